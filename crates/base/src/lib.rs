@@ -1,0 +1,22 @@
+//! Ids, names, source files, diagnostics and targets: what every other crate shares.
+
+mod diagnostic;
+mod id;
+mod name;
+mod source;
+pub mod sym;
+mod target;
+
+pub use diagnostic::{Diagnostic, Note, Severity};
+pub use id::{Id, IdVec};
+pub use name::{Name, Names};
+pub use rustc_hash::{FxHashMap as HashMap, FxHashSet as HashSet};
+pub use source::{FileId, Loc, Position, SourceFile, Sources};
+pub use target::{Arch, ArchSuffix, DebugInfo, Dialect, FloatMode, HostAbi, HostCompilerFamily, LongDouble, Target};
+
+/// What the passes over one source file share. Passes on several threads may use it at once.
+#[derive(Default)]
+pub struct Session {
+    pub names: Names,
+    pub sources: Sources,
+}

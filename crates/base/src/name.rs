@@ -1,0 +1,40 @@
+//! Interned spellings.
+
+use hashbrown::HashTable;
+use rustc_hash::FxBuildHasher;
+use std::hash::BuildHasher;
+use std::sync::{Mutex, PoisonError};
+
+crate::define_id! {
+    /// The spelling of a token. Those in [`crate::sym`] have fixed values.
+    pub struct Name;
+}
+
+pub struct Names {
+    texts: boxcar::Vec<Box<str>>,
+    table: Mutex<HashTable<Name>>,
+}
+
+impl Default for Names {
+    fn default() -> Self {
+        let names = Names { texts: boxcar::Vec::new(), table: Mutex::new(HashTable::with_capacity(1 << 14)) };
+        for text in crate::sym::SPELLINGS {
+            names.intern(text);
+        }
+        names
+    }
+}
+
+impl Names {
+    pub fn intern(&self, text: &str) -> Name {
+        let hash = FxBuildHasher.hash_one(text);
+        let mut table = self.table.lock().unwrap_or_else(PoisonError::into_inner);
+        let entry = table.entry(hash, |&name| self.text(name) == text, |&name| FxBuildHasher.hash_one(self.text(name)));
+        *entry.or_insert_with(|| Name::new(self.texts.push(text.into()))).get()
+    }
+
+    #[inline]
+    pub fn text(&self, name: Name) -> &str {
+        &self.texts[name.index()]
+    }
+}

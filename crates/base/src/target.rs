@@ -1,0 +1,141 @@
+//! What a device pass compiles for.
+
+use std::fmt;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum ArchSuffix {
+    #[default]
+    None,
+    /// `sm_100f`
+    Family,
+    /// `sm_90a`
+    Specific,
+}
+
+/// A GPU architecture. It prints as the part after `sm_` or `compute_`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Arch {
+    pub sm: u32,
+    pub suffix: ArchSuffix,
+}
+
+impl Arch {
+    pub const fn plain(sm: u32) -> Self {
+        Arch { sm, suffix: ArchSuffix::None }
+    }
+}
+
+impl fmt::Display for Arch {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let suffix = match self.suffix {
+            ArchSuffix::None => "",
+            ArchSuffix::Family => "f",
+            ArchSuffix::Specific => "a",
+        };
+        write!(f, "{}{suffix}", self.sm)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Dialect {
+    Cxx98,
+    Cxx11,
+    Cxx14,
+    Cxx17,
+    Cxx20,
+    Cxx23,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum LongDouble {
+    X87,
+    Quad,
+    DoubleDouble,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum HostCompilerFamily {
+    Gcc,
+    Clang,
+}
+
+/// The host's rules that device code has to follow, since objects cross by their bytes. Hosts are LP64.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct HostAbi {
+    pub family: HostCompilerFamily,
+    pub char_is_signed: bool,
+    pub wchar_is_signed: bool,
+    pub long_double: LongDouble,
+    /// AArch64: unnamed and zero-width bit-fields raise the alignment of their class.
+    pub unnamed_bit_fields_align: bool,
+}
+
+impl HostAbi {
+    pub const X86_64_GCC: HostAbi = HostAbi {
+        family: HostCompilerFamily::Gcc,
+        char_is_signed: true,
+        wchar_is_signed: true,
+        long_double: LongDouble::X87,
+        unnamed_bit_fields_align: false,
+    };
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct FloatMode {
+    pub flush_denormals: bool,
+    pub precise_division: bool,
+    pub precise_sqrt: bool,
+    pub contract: bool,
+    /// `sinf`, `expf` and their kin become the approximate intrinsics.
+    pub approximate_functions: bool,
+}
+
+impl Default for FloatMode {
+    fn default() -> Self {
+        FloatMode {
+            flush_denormals: false,
+            precise_division: true,
+            precise_sqrt: true,
+            contract: true,
+            approximate_functions: false,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum DebugInfo {
+    #[default]
+    None,
+    Lines,
+    Full,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Target {
+    pub arch: Arch,
+    /// The PTX ISA version as (major, minor).
+    pub ptx_version: (u32, u32),
+    pub dialect: Dialect,
+    pub host: HostAbi,
+    pub float: FloatMode,
+    /// Separate compilation: external device functions and variables may be defined or used elsewhere.
+    pub relocatable: bool,
+    pub debug: DebugInfo,
+    /// 0 to 3.
+    pub opt_level: u8,
+}
+
+impl Default for Target {
+    fn default() -> Self {
+        Target {
+            arch: Arch::plain(90),
+            ptx_version: (9, 0),
+            dialect: Dialect::Cxx17,
+            host: HostAbi::X86_64_GCC,
+            float: FloatMode::default(),
+            relocatable: false,
+            debug: DebugInfo::None,
+            opt_level: 3,
+        }
+    }
+}

@@ -1,0 +1,1 @@
+//! C++ as data: types, declarations, typed trees and mangling.

@@ -1,0 +1,1 @@
+//! The host side of a CUDA file: rewrite, launch stubs and registration.

@@ -1,0 +1,1 @@
+//! The SSA intermediate representation and the libdevice reader.

@@ -1,0 +1,1 @@
+//! Typed C++ trees to IR.

@@ -1,0 +1,1 @@
+//! Untyped C++ trees, parsed on demand.

@@ -1,0 +1,56 @@
+//! Preprocessed tokens.
+
+use base::{Loc, Name};
+
+/// The index of a token in its translation unit. Lookup compares these.
+pub type Pos = u32;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum TokenKind {
+    Identifier,
+    Keyword,
+    Punctuator,
+    /// A preprocessing number, with any suffix.
+    Number,
+    /// With its prefix, quotes and any suffix.
+    Character,
+    /// With its prefix, quotes and any suffix.
+    String,
+    /// A character that starts no token.
+    Stray,
+    End,
+}
+
+/// Keywords and punctuators have their canonical spelling: `and` is `&&`, `__inline__` is `inline`. A word that the
+/// dialect does not reserve is an identifier whose `text` differs from the keyword's. A launch's brackets are `<<` `<`
+/// and `>>` `>`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Token {
+    pub text: Name,
+    pub loc: Loc,
+    pub kind: TokenKind,
+    pub space_before: bool,
+}
+
+/// A `#pragma` or `_Pragma` that the preprocessor does not consume itself.
+#[derive(Clone, Debug)]
+pub struct Pragma {
+    /// The token that follows it.
+    pub before: Pos,
+    pub loc: Loc,
+    /// Its own tokens, as a range of [`Tokens::tokens`] after the `End` token, where they can be parsed. Another `End`
+    /// follows them. Macros are expanded in `unroll` and `pack`.
+    pub words: std::ops::Range<Pos>,
+}
+
+/// A preprocessed translation unit whose brackets are balanced.
+#[derive(Clone, Debug, Default)]
+pub struct Tokens {
+    pub tokens: Vec<Token>,
+    /// The position of the `End` token that ends the translation unit.
+    pub end: Pos,
+    /// For each of `()[]{}`, the position of the other half of the pair.
+    pub partners: Vec<Pos>,
+    /// In order of position.
+    pub pragmas: Vec<Pragma>,
+}

@@ -1,0 +1,1 @@
+//! The warpcc compiler driver.
