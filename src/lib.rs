@@ -1,1 +1,2 @@
 //! The warpcc compiler driver.
+pub mod compile;

@@ -6,6 +6,7 @@ mod name;
 mod source;
 pub mod sym;
 mod target;
+pub mod trace;
 
 pub use diagnostic::{Diagnostic, Note, Severity};
 pub use id::{Id, IdVec};

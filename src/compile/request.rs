@@ -1,0 +1,106 @@
+//! What the driver asks of the compiler proper, and what it lends it.
+
+use base::{Arch, DebugInfo, Diagnostic, FloatMode};
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::process::{Command, Output};
+
+/// A failure that the user has already been told about.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Failed;
+
+/// In command-line order.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum PreprocessorOption {
+    /// `NAME`, `NAME=VALUE` or `NAME(ARGS)=VALUE`.
+    Define(String),
+    Undefine(String),
+    /// `-iquote`
+    QuoteDir(PathBuf),
+    /// `-I`
+    Dir(PathBuf),
+    /// `-isystem`, and the toolkit's own folders.
+    SystemDir(PathBuf),
+    /// `-idirafter`
+    LastDir(PathBuf),
+    /// `-include`; `cuda_runtime.h` comes as one of these.
+    Include(PathBuf),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Goal {
+    /// The text of the host pass, if it is wanted, and then of each device pass, with line markers.
+    Preprocess,
+    /// PTX for each architecture, and host assembly if it is wanted.
+    Compile,
+}
+
+/// One CUDA source file to compile.
+#[derive(Clone, Debug)]
+pub struct Request {
+    /// As the user spelled it.
+    pub source: PathBuf,
+    pub goal: Goal,
+    /// Whether host output is wanted. Without it the host compiler runs only if roots need it.
+    pub host_code: bool,
+    /// One device pass each; empty under `--cuda-host-only`.
+    pub archs: Vec<Arch>,
+    /// Holds every macro that all passes share: `__CUDACC__`, `__NVCC__`, `__CUDA_ARCH_LIST__` and those that flags
+    /// imply. The host compiler's own macros and those of one architecture are not here.
+    pub preprocessor: Vec<PreprocessorOption>,
+    pub host_compiler: PathBuf,
+    /// `-std`, `-O`, `-g`, `-W…`, `-f…`, `-m…`, `--target` and so on, with no option of the preprocessor left in them.
+    pub host_flags: Vec<OsString>,
+    /// The toolkit's version as (major, minor).
+    pub toolkit_version: (u32, u32),
+    pub ptx_version: (u32, u32),
+    /// `None` under `-nocudalib`.
+    pub libdevice: Option<PathBuf>,
+    pub float: FloatMode,
+    pub debug: DebugInfo,
+    pub device_opt_level: u8,
+    pub relocatable: bool,
+    pub per_thread_stream: bool,
+    pub static_template_stubs: bool,
+    pub hidden_visibility: bool,
+    /// `--check-all`
+    pub check_all: bool,
+    /// `--no-prune` clears it.
+    pub prune: bool,
+    /// `--device-opt-limit`: stop the optimiser after this many passes.
+    pub pass_limit: Option<u32>,
+    /// Ask the host compiler for coloured diagnostics.
+    pub colour: bool,
+    /// A path without extension for this source's intermediate files. The driver removes or keeps them.
+    pub scratch: PathBuf,
+    /// Where the host compiler's answers about itself may be kept.
+    pub cache_dir: Option<PathBuf>,
+}
+
+/// The label that host assembly uses for the fatbin container. The driver appends its definition.
+pub const FATBIN_LABEL: &str = "__warpcc_fatbin";
+
+#[derive(Default)]
+pub struct Compiled {
+    /// Preprocessed text, or the host's assembly with its registration code, wrapper and module id.
+    pub text: Vec<u8>,
+    /// Every file that any pass read, the source first, and whether it is a system header.
+    pub dependencies: Vec<(PathBuf, bool)>,
+}
+
+pub type Task<'a> = Box<dyn FnOnce() -> Result<(), Failed> + Send + 'a>;
+
+/// The driver's services. Any thread may call them.
+pub trait Driver: Sync {
+    /// Shows a diagnostic unless another pass gave the same one. `-w` and `-Werror` are applied here.
+    fn report(&self, diagnostic: &Diagnostic);
+    /// Passes on text from the host compiler.
+    fn relay(&self, text: &[u8]);
+    /// Runs a tool to its end with its output captured. Failing to start, or death by a signal, is reported.
+    fn run(&self, command: &mut Command) -> Result<Output, Failed>;
+    /// Runs the tasks on threads with large stacks, as many at once as there are free job slots, and waits for all.
+    /// They start in order, so a task may wait for an earlier one, never for a later one. Panics are reported.
+    fn parallel(&self, tasks: Vec<Task<'_>>) -> Result<(), Failed>;
+    /// Takes the finished PTX of one architecture and assembles it. Call it from that pass's task.
+    fn deliver_ptx(&self, arch: Arch, ptx: String) -> Result<(), Failed>;
+}
