@@ -1,0 +1,28 @@
+//! The untyped tree. It lives in an arena and serves every instantiation of a template.
+//!
+//! Class, enumeration and function bodies and all substatements stay token positions, to be parsed when the names
+//! before them are known.
+
+mod declaration;
+mod expression;
+mod name;
+mod statement;
+
+pub use declaration::*;
+pub use expression::*;
+pub use name::*;
+pub use statement::*;
+
+use base::Name;
+use syntax::Pos;
+
+/// The tokens `start..end`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Span {
+    pub start: Pos,
+    pub end: Pos,
+}
+
+/// The names that a `...` may expand: each identifier in its pattern that is looked up unqualified and that no nested
+/// expansion, fold or `sizeof...` takes, once. Analysis finds out which of them are packs.
+pub type PackNames<'a> = &'a [Name];
