@@ -45,9 +45,49 @@ symbols! {
 
     // Identifiers that the language gives a meaning
     BEGIN "begin"  END "end"  FINAL "final"  GET "get"  OVERRIDE "override"  STD "std"  TYPE "type"  VALUE "value"
+
+    // Operator functions. Those up to `OP_MINUS_MINUS` are in the order of their punctuators.
+    OP_TILDE "operator~"  OP_BANG "operator!"  OP_PLUS "operator+"  OP_MINUS "operator-"  OP_STAR "operator*"
+    OP_SLASH "operator/"  OP_PERCENT "operator%"  OP_CARET "operator^"  OP_AMP "operator&"  OP_PIPE "operator|"
+    OP_ASSIGN "operator="  OP_PLUS_ASSIGN "operator+="  OP_MINUS_ASSIGN "operator-="  OP_STAR_ASSIGN "operator*="
+    OP_SLASH_ASSIGN "operator/="  OP_PERCENT_ASSIGN "operator%="  OP_CARET_ASSIGN "operator^="
+    OP_AMP_ASSIGN "operator&="  OP_PIPE_ASSIGN "operator|="  OP_EQ "operator=="  OP_NE "operator!="  OP_LT "operator<"
+    OP_GT "operator>"  OP_LE "operator<="  OP_GE "operator>="  OP_SPACESHIP "operator<=>"  OP_AMP_AMP "operator&&"
+    OP_PIPE_PIPE "operator||"  OP_SHL "operator<<"  OP_SHR "operator>>"  OP_SHL_ASSIGN "operator<<="
+    OP_SHR_ASSIGN "operator>>="  OP_PLUS_PLUS "operator++"  OP_MINUS_MINUS "operator--"  OP_COMMA "operator,"
+    OP_ARROW "operator->"  OP_ARROW_STAR "operator->*"  OP_CALL "operator()"  OP_INDEX "operator[]"
+    OP_NEW "operator new"  OP_DELETE "operator delete"  OP_NEW_ARRAY "operator new[]"
+    OP_DELETE_ARRAY "operator delete[]"  OP_CO_AWAIT "operator co_await"
+
+    // The names under which special members are filed
+    CONSTRUCTOR "(constructor)"  DESTRUCTOR "(destructor)"  CONVERSION "(conversion)"
+
+    // CUDA's attributes
+    GLOBAL "global"  DEVICE "device"  HOST "host"  CONSTANT "constant"  SHARED "shared"  MANAGED "managed"
 }
 
 /// Whether some dialect reserves `name`.
 pub fn is_keyword(name: Name) -> bool {
     (ALIGNAS..=TYPEOF).contains(&name)
+}
+
+/// The name of the function that overloads `token`. An opening bracket stands for its pair.
+pub fn operator_function(token: Name) -> Option<Name> {
+    Some(match token {
+        COMMA => OP_COMMA,
+        ARROW => OP_ARROW,
+        ARROW_STAR => OP_ARROW_STAR,
+        L_PAREN => OP_CALL,
+        L_BRACKET => OP_INDEX,
+        NEW => OP_NEW,
+        DELETE => OP_DELETE,
+        CO_AWAIT => OP_CO_AWAIT,
+        _ if (TILDE..=MINUS_MINUS).contains(&token) => Name::new(token.index() - TILDE.index() + OP_TILDE.index()),
+        _ => return None,
+    })
+}
+
+/// Whether `name` is one of the `OP_` names.
+pub fn is_operator_function(name: Name) -> bool {
+    (OP_TILDE..=OP_CO_AWAIT).contains(&name)
 }
