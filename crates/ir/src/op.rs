@@ -1,0 +1,417 @@
+//! Types and operations.
+
+use crate::{AsmId, Effects, FuncId, GlobalId, SigId, Slot, flag_set, spelled_enum};
+
+spelled_enum! {
+    /// Integers have no sign: operations do. `I1` is never loaded or stored.
+    Type {
+        Void "void", I1 "i1", I8 "i8", I16 "i16", I32 "i32", I64 "i64", I128 "i128", F32 "f32", F64 "f64",
+        /// Several results, which [`Op::Result`] takes apart.
+        Tuple "tuple",
+    }
+}
+
+impl Type {
+    pub const PTR: Type = Type::I64;
+
+    /// The integer type of 1, 2, 4, 8 or 16 bytes.
+    pub fn int_of_size(bytes: u64) -> Option<Type> {
+        [Type::I8, Type::I16, Type::I32, Type::I64, Type::I128].into_iter().find(|ty| ty.size() == bytes)
+    }
+
+    pub const fn bits(self) -> u32 {
+        match self {
+            Type::Void | Type::Tuple => 0,
+            Type::I1 => 1,
+            Type::I8 => 8,
+            Type::I16 => 16,
+            Type::I32 | Type::F32 => 32,
+            Type::I64 | Type::F64 => 64,
+            Type::I128 => 128,
+        }
+    }
+
+    pub const fn size(self) -> u64 {
+        self.bits().div_ceil(8) as u64
+    }
+
+    pub const fn is_float(self) -> bool {
+        matches!(self, Type::F32 | Type::F64)
+    }
+
+    pub const fn is_int(self) -> bool {
+        self.bits() != 0 && !self.is_float()
+    }
+
+    /// The integer type of the same width.
+    pub const fn as_int(self) -> Type {
+        match self {
+            Type::F32 => Type::I32,
+            Type::F64 => Type::I64,
+            other => other,
+        }
+    }
+
+    /// All of the type's bits set, up to 64.
+    pub const fn mask(self) -> u64 {
+        if self.bits() >= 64 { u64::MAX } else { (1 << self.bits()) - 1 }
+    }
+
+    /// Reads `bits` as a signed number of this type.
+    pub const fn signed(self, bits: u64) -> i64 {
+        let unused = 64u32.saturating_sub(self.bits()) & 63;
+        (bits << unused) as i64 >> unused
+    }
+}
+
+spelled_enum! {
+    /// A PTX state space.
+    Space { Generic "generic", Global "global", Shared "shared", Constant "const", Local "local", Param "param", }
+}
+
+impl Space {
+    pub fn address_type(self) -> Type {
+        if self == Space::Shared { Type::I32 } else { Type::I64 }
+    }
+}
+
+flag_set! {
+    /// Promises about an integer operation, and the mode of a floating one.
+    Flags {
+        /// No signed wrap.
+        NSW 0 "nsw",
+        /// No unsigned wrap.
+        NUW 1 "nuw",
+        /// Subnormal `F32` inputs and results become zero.
+        FTZ 2 "ftz",
+        /// May be fused into a multiply-add.
+        CONTRACT 3 "contract",
+        /// An `F32` division or square root need not be correctly rounded.
+        APPROX 4 "approx",
+        /// An approximate division may also lose the ends of the range.
+        FAST 5 "fast",
+    }
+}
+
+impl Flags {
+    pub const NO_WRAP: Flags = Flags::NSW.with(Flags::NUW);
+}
+
+spelled_enum! {
+    /// The result has the operand's type, but for `Clz` and `Popcount`, which give `I32`.
+    Unary {
+        Abs "abs",
+        /// The width, for zero.
+        Clz "clz",
+        Popcount "popcount", BitReverse "bitreverse", FNeg "fneg", FAbs "fabs", Sqrt "sqrt",
+        Floor "floor", Ceil "ceil", FTrunc "ftrunc", RoundEven "roundeven",
+    }
+}
+
+spelled_enum! {
+    /// Operands and result have one type, but a shift's amount is `I32`. As in PTX, a shift by the width or more
+    /// shifts everything out, and a division by zero gives some value.
+    Binary {
+        Add "add", Sub "sub", Mul "mul", SDiv "sdiv", UDiv "udiv", SRem "srem", URem "urem",
+        And "and", Or "or", Xor "xor", Shl "shl", LShr "lshr", AShr "ashr",
+        SMin "smin", SMax "smax", UMin "umin", UMax "umax", SMulHigh "smulhigh", UMulHigh "umulhigh",
+        /// An address plus a signed number of bytes.
+        PtrAdd "ptradd",
+        FAdd "fadd", FSub "fsub", FMul "fmul", FDiv "fdiv", FMin "fmin", FMax "fmax",
+        /// The magnitude of the left side with the sign of the right.
+        CopySign "copysign",
+    }
+}
+
+impl Binary {
+    pub fn is_shift(self) -> bool {
+        matches!(self, Binary::Shl | Binary::LShr | Binary::AShr)
+    }
+
+    pub fn is_commutative(self) -> bool {
+        use Binary::*;
+        matches!(
+            self,
+            Add | Mul | And | Or | Xor | SMin | SMax | UMin | UMax | SMulHigh | UMulHigh | FAdd | FMul | FMin | FMax
+        )
+    }
+}
+
+spelled_enum! {
+    Ternary {
+        /// `a * b + c`, rounded once.
+        Fma "fma",
+        /// `I32`: the high word of `b:a` shifted left by `c % 32`.
+        FunnelLeft "funnelleft",
+        /// `I32`: the low word of `b:a` shifted right by `c % 32`.
+        FunnelRight "funnelright",
+        /// `I32`: bytes of `b:a`, chosen by the nibbles of `c` as PTX's `prmt` does.
+        Permute "permute",
+    }
+}
+
+spelled_enum! {
+    /// Gives `I1`. Floating comparisons with a `U` are also true when either side is a NaN: C's `!=` is `FUNe`.
+    Compare {
+        Eq "eq", Ne "ne", SLt "slt", SLe "sle", SGt "sgt", SGe "sge", ULt "ult", ULe "ule", UGt "ugt", UGe "uge",
+        FEq "feq", FNe "fne", FLt "flt", FLe "fle", FGt "fgt", FGe "fge",
+        FUEq "fueq", FUNe "fune", FULt "fult", FULe "fule", FUGt "fugt", FUGe "fuge",
+        Ordered "ordered", Unordered "unordered",
+    }
+}
+
+impl Compare {
+    fn partner(self, pairs: &[(Compare, Compare)]) -> Compare {
+        pairs.iter().find_map(|&(a, b)| (self == a).then_some(b).or((self == b).then_some(a))).unwrap_or(self)
+    }
+
+    /// The comparison that is true when this one is false.
+    #[must_use]
+    pub fn negated(self) -> Compare {
+        use Compare::*;
+        let floating = [(FEq, FUNe), (FNe, FUEq), (FLt, FUGe), (FLe, FUGt), (FGt, FULe), (FGe, FULt)];
+        let others = [(Eq, Ne), (SLt, SGe), (SLe, SGt), (ULt, UGe), (ULe, UGt), (Ordered, Unordered)];
+        self.partner(&others).partner(&floating)
+    }
+
+    /// The comparison that gives the same answer with the operands exchanged.
+    #[must_use]
+    pub fn swapped(self) -> Compare {
+        use Compare::*;
+        self.partner(&[(SLt, SGt), (SLe, SGe), (ULt, UGt), (ULe, UGe)]).partner(&[
+            (FLt, FGt),
+            (FLe, FGe),
+            (FULt, FUGt),
+            (FULe, FUGe),
+        ])
+    }
+
+    pub fn is_float(self) -> bool {
+        self >= Compare::FEq
+    }
+
+    pub fn is_signed(self) -> bool {
+        (Compare::SLt..=Compare::SGe).contains(&self)
+    }
+}
+
+spelled_enum! {
+    /// Conversions to a floating type round to nearest. Those to an integer round toward zero.
+    Cast {
+        Trunc "trunc", ZExt "zext", SExt "sext", FloatToFloat "fconvert",
+        SignedToFloat "stof", UnsignedToFloat "utof", FloatToSigned "ftos", FloatToUnsigned "ftou",
+        /// Between an integer and a floating type of one width.
+        Bits "bits",
+    }
+}
+
+spelled_enum! {
+    Axis { X "x", Y "y", Z "z", }
+}
+
+/// An `I32` register that keeps its value while a thread runs. Others are read by an [`crate::Asm`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Special {
+    ThreadIdx(Axis),
+    BlockDim(Axis),
+    BlockIdx(Axis),
+    GridDim(Axis),
+    LaneId,
+}
+
+impl Special {
+    pub fn all() -> impl Iterator<Item = Special> {
+        let kinds = [Special::ThreadIdx, Special::BlockDim, Special::BlockIdx, Special::GridDim];
+        kinds.into_iter().flat_map(|kind| Axis::ALL.iter().map(move |&axis| kind(axis))).chain([Special::LaneId])
+    }
+
+    /// The least and the greatest value.
+    pub fn range(self) -> (u32, u32) {
+        let threads = |axis| if axis == Axis::Z { 64 } else { 1024 };
+        let blocks = |axis| if axis == Axis::X { i32::MAX as u32 } else { 65535 };
+        match self {
+            Special::ThreadIdx(axis) => (0, threads(axis) - 1),
+            Special::BlockDim(axis) => (1, threads(axis)),
+            Special::BlockIdx(axis) => (0, blocks(axis) - 1),
+            Special::GridDim(axis) => (1, blocks(axis)),
+            Special::LaneId => (0, 31),
+        }
+    }
+}
+
+impl std::fmt::Display for Special {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        match self {
+            Special::ThreadIdx(axis) => write!(f, "tid.{axis}"),
+            Special::BlockDim(axis) => write!(f, "ntid.{axis}"),
+            Special::BlockIdx(axis) => write!(f, "ctaid.{axis}"),
+            Special::GridDim(axis) => write!(f, "nctaid.{axis}"),
+            Special::LaneId => f.write_str("laneid"),
+        }
+    }
+}
+
+/// A power of two, in bytes.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Align(u8);
+
+impl Align {
+    /// The greatest power of two that divides `bytes`.
+    pub const fn new(bytes: u64) -> Align {
+        Align((bytes | 1 << 30).trailing_zeros() as u8)
+    }
+
+    pub const fn bytes(self) -> u64 {
+        1 << self.0
+    }
+
+    /// What is left of this alignment `offset` bytes on.
+    #[must_use]
+    pub fn at(self, offset: u64) -> Align {
+        self.min(Align::new(offset))
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Access {
+    /// May be less than the size: the access is then split.
+    pub align: Align,
+    pub space: Space,
+    pub volatile: bool,
+    /// Nothing writes this memory while the kernel runs.
+    pub invariant: bool,
+}
+
+impl Access {
+    pub fn aligned(align: Align) -> Access {
+        Access { align, space: Space::Generic, volatile: false, invariant: false }
+    }
+}
+
+spelled_enum! {
+    /// The operands are the address and the value; `Load` has no value, and `CompareExchange` has the expected value
+    /// and the new one. All but `Store` give the old value. `Add` also takes floating types.
+    AtomicOp {
+        Load "load", Store "store", Exchange "exch", CompareExchange "cas", Add "add", And "and", Or "or", Xor "xor",
+        SMin "smin", SMax "smax", UMin "umin", UMax "umax", Increment "inc", Decrement "dec",
+    }
+}
+
+spelled_enum! {
+    Order { Relaxed "relaxed", Acquire "acquire", Release "release", AcqRel "acq_rel", SeqCst "seq_cst", }
+}
+
+spelled_enum! {
+    Scope { Block "cta", Cluster "cluster", Device "gpu", System "sys", }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Atomic {
+    pub op: AtomicOp,
+    pub order: Order,
+    pub scope: Scope,
+}
+
+/// Something with an address.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Symbol {
+    Global(GlobalId),
+    Function(FuncId),
+    Slot(Slot),
+    /// The bytes of a parameter as they were passed, read-only.
+    Param(u32),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Op {
+    // Leaves, which are in no block.
+    /// The bits of a constant of up to 64 bits, zero-extended.
+    Const(u64),
+    /// An uninitialised value. The optimiser may choose it, and concludes nothing else from it.
+    Undef,
+    Param(u32),
+    /// An address: generic, or in the symbol's own space.
+    Address(Symbol, Space),
+    Special(Special),
+
+    /// One operand for each predecessor, in their order.
+    Phi,
+    Unary(Unary),
+    Binary(Binary),
+    Ternary(Ternary),
+    Compare(Compare),
+    Cast(Cast),
+    /// Condition, value if true, value if false.
+    Select,
+    /// An integer from its low and high halves.
+    Concat,
+    /// The low and the high half of an `I128`.
+    Low,
+    High,
+    Result(u32),
+    ToGeneric(Space),
+    ToSpace(Space),
+    IsSpace(Space),
+
+    Load(Access),
+    /// So many consecutive values of a type, as a tuple.
+    LoadVector(Access, Type, u8),
+    /// Address, and one value or a vector's.
+    Store(Access),
+    /// Destination, source, size. Unless they may overlap, the two are disjoint or the same.
+    Copy {
+        to: Access,
+        from: Access,
+        may_overlap: bool,
+    },
+    /// Destination, `I8` value, size.
+    Fill(Access),
+    /// The slot whose address is the operand becomes uninitialised.
+    Forget,
+    Atomic(Atomic, Space),
+    Fence(Order, Scope),
+    Call(FuncId),
+    /// The arguments, then the function's address.
+    CallIndirect(SigId),
+    Asm(AsmId, Effects),
+
+    // Terminators. Their targets are the block's successors.
+    Jump,
+    Branch,
+    Return,
+    Unreachable,
+    Trap,
+
+    /// Replaced by its operand, until [`crate::Body::sweep`].
+    Replaced,
+    Removed,
+}
+
+impl Op {
+    pub fn is_leaf(self) -> bool {
+        matches!(self, Op::Const(_) | Op::Undef | Op::Param(_) | Op::Address(..) | Op::Special(_))
+    }
+
+    pub fn is_terminator(self) -> bool {
+        matches!(self, Op::Jump | Op::Branch | Op::Return | Op::Unreachable | Op::Trap)
+    }
+
+    pub fn is_gone(self) -> bool {
+        matches!(self, Op::Replaced | Op::Removed)
+    }
+
+    pub fn effects(self) -> Effects {
+        let volatile = |access: Access| Effects::VOLATILE.only_if(access.volatile);
+        match self {
+            Op::Load(access) | Op::LoadVector(access, ..) => Effects::READS | volatile(access),
+            Op::Store(access) | Op::Fill(access) => Effects::WRITES | volatile(access),
+            Op::Copy { to, from, .. } => Effects::READS | Effects::WRITES | volatile(to) | volatile(from),
+            Op::Forget => Effects::WRITES,
+            Op::Atomic(..) | Op::Fence(..) => Effects::READS | Effects::WRITES | Effects::VOLATILE,
+            Op::Call(_) | Op::CallIndirect(_) => Effects::ALL,
+            Op::Asm(_, effects) => effects,
+            Op::Jump | Op::Branch | Op::Return | Op::Unreachable | Op::Trap => Effects::VOLATILE,
+            _ => Effects::NONE,
+        }
+    }
+}
