@@ -1,7 +1,99 @@
-//! Where a class keeps its subobjects.
+//! Sizes, and where a class keeps its subobjects, by the Itanium C++ ABI. Offsets are in bytes unless named bits.
 
-#[derive(Clone, Debug)]
+use crate::{ClassId, FieldId, FloatKind, Program, Slot, Type, TypeKind, Vtables};
+
+#[derive(Clone, Debug, Default)]
 pub struct Layout {
     pub size: u64,
     pub align: u64,
+    /// Without the tail padding that other objects may use: what assignment may write. Zero for an empty class.
+    pub data_size: u64,
+    /// As a base: also without the virtual bases.
+    pub base_size: u64,
+    pub base_align: u64,
+    pub is_empty: bool,
+    /// It begins with a pointer to a vtable.
+    pub is_dynamic: bool,
+    /// The base that shares that pointer.
+    pub primary_base: Option<PrimaryBase>,
+    /// For each field.
+    pub field_bits: Vec<u64>,
+    /// For each direct base. A virtual one's holds only in a complete object.
+    pub base_offsets: Vec<u64>,
+    /// Direct and indirect, in the order of construction.
+    pub virtual_bases: Vec<VirtualBase>,
+    /// What its vtable holds from the address point on. Set by `sema`'s query for it.
+    pub slots: Option<Vec<Slot>>,
+    /// Set by `sema`'s query for them.
+    pub vtables: Option<Vtables>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct PrimaryBase {
+    pub class: ClassId,
+    pub is_virtual: bool,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct VirtualBase {
+    pub class: ClassId,
+    /// In a complete object.
+    pub offset: u64,
+    /// In any object, the base's offset is the `long` this many bytes (a negative number) from the address point.
+    pub vtable_offset: i64,
+}
+
+impl Layout {
+    pub fn virtual_base(&self, class: ClassId) -> &VirtualBase {
+        self.virtual_bases.iter().find(|base| base.class == class).expect("a virtual base of this class")
+    }
+}
+
+/// These need the layouts of the classes involved to be known.
+impl Program<'_> {
+    pub fn layout(&self, class: ClassId) -> &Layout {
+        self.classes[class].layout.as_deref().expect("the class has been laid out")
+    }
+
+    /// A reference counts as a pointer, `void` and a function as one byte, and an array of unknown bound as none.
+    pub fn size_of(&self, ty: Type) -> u64 {
+        match self.kind(ty) {
+            TypeKind::Int(kind) => u64::from(kind.bits() / 8),
+            TypeKind::Float(FloatKind::BFloat | FloatKind::Half) => 2,
+            TypeKind::Float(FloatKind::Float) => 4,
+            TypeKind::Float(FloatKind::LongDouble | FloatKind::Quad) => 16,
+            TypeKind::MemberPointer { member, .. } if self.is_function(member) => 16,
+            TypeKind::Float(FloatKind::Double)
+            | TypeKind::Nullptr
+            | TypeKind::Pointer(_)
+            | TypeKind::LvalueReference(_)
+            | TypeKind::RvalueReference(_)
+            | TypeKind::MemberPointer { .. } => 8,
+            TypeKind::Array(element, length) => self.size_of(element).saturating_mul(length.unwrap_or(0)),
+            TypeKind::Class(class) => self.layout(class).size,
+            TypeKind::Enum(id) => self.size_of(self.enums[id].underlying),
+            TypeKind::Complex(part) => 2 * self.size_of(part),
+            TypeKind::Vector(element, length) => (self.size_of(element) * u64::from(length)).next_power_of_two(),
+            _ => 1,
+        }
+    }
+
+    pub fn align_of(&self, ty: Type) -> u64 {
+        match self.kind(ty) {
+            TypeKind::Array(part, _) | TypeKind::Complex(part) => self.align_of(part),
+            TypeKind::Class(class) => self.layout(class).align,
+            TypeKind::MemberPointer { .. } => 8,
+            _ => self.size_of(ty),
+        }
+    }
+
+    pub fn field_bit_offset(&self, field: FieldId) -> u64 {
+        let field = &self.fields[field];
+        self.layout(field.class).field_bits[field.index as usize]
+    }
+
+    /// For a bit-field, the byte in which it begins.
+    pub fn field_offset(&self, field: FieldId) -> u64 {
+        self.field_bit_offset(field) / 8
+    }
 }

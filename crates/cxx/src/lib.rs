@@ -3,17 +3,22 @@
 mod argument;
 mod constant;
 mod declaration;
+mod float;
 mod intern;
 mod layout;
 mod program;
+mod show;
 mod tree;
 mod types;
+mod vtable;
 
 pub use argument::{Arg, Args, Param};
 pub use constant::{Address, AddressBase, Const, ConstId, MemberPointer, Step};
 pub use declaration::*;
-pub use layout::Layout;
+pub use float::{FloatCategory, FloatFormat, Rounding};
+pub use layout::{Layout, PrimaryBase, VirtualBase};
 pub use parse::ast::{Qualifiers, RefQualifier};
 pub use program::Program;
 pub use tree::*;
 pub use types::{FloatKind, IntKind, Signature, Type, TypeKind};
+pub use vtable::{Slot, VTABLE_HEADER, VirtualTarget, VtableEntry, VtablePointer, Vtables};
