@@ -1,1 +1,3 @@
 //! PTX text and the fatbin container.
+
+pub mod fatbin;
