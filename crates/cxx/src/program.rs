@@ -20,6 +20,7 @@ pub struct Program<'a> {
     pub functions: IdVec<FunctionId, Function<'a>>,
     pub variables: IdVec<VariableId, Variable<'a>>,
     pub strings: IdVec<StringId, StringLiteral<'a>>,
+    pub device: DeviceCode<'a>,
 
     pub(crate) types: Interner<TypeKind<'a>>,
     pub(crate) dependent_types: Vec<bool>,
@@ -43,6 +44,7 @@ impl<'a> Program<'a> {
             functions: IdVec::default(),
             variables: IdVec::default(),
             strings: IdVec::default(),
+            device: DeviceCode::default(),
             types: Interner::default(),
             dependent_types: Vec::new(),
             arg_lists: Interner::default(),
