@@ -21,6 +21,9 @@ impl Default for Names {
         for text in crate::sym::SPELLINGS {
             names.intern(text);
         }
+        for text in crate::sym::SPELLINGS {
+            names.texts.push((*text).into());
+        }
         names
     }
 }
@@ -31,6 +34,11 @@ impl Names {
         let mut table = self.table.lock().unwrap_or_else(PoisonError::into_inner);
         let entry = table.entry(hash, |&name| self.text(name) == text, |&name| FxBuildHasher.hash_one(self.text(name)));
         *entry.or_insert_with(|| Name::new(self.texts.push(text.into()))).get()
+    }
+
+    /// A second name with the spelling of `keyword`, for dialects in which that word is an ordinary identifier.
+    pub fn unreserved(keyword: Name) -> Name {
+        Name::new(crate::sym::SPELLINGS.len() + keyword.index())
     }
 
     #[inline]

@@ -1,6 +1,6 @@
 //! Source files and places in them.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 crate::define_id! {
@@ -28,6 +28,14 @@ pub struct SourceFile {
     /// Found in a system or toolkit folder: not the user's own code.
     pub is_system: bool,
     line_starts: OnceLock<Vec<u32>>,
+    renumberings: boxcar::Vec<Renumbering>,
+}
+
+/// The effect of a `#line` directive.
+struct Renumbering {
+    from_line: u32,
+    path: PathBuf,
+    number: u32,
 }
 
 impl SourceFile {
@@ -38,6 +46,20 @@ impl SourceFile {
         let line = starts.partition_point(|&start| start <= offset);
         Position { line: line as u32, column: offset - starts[line - 1] + 1 }
     }
+
+    /// From the physical line `from_line` on, lines count from `number` and belong to `path`.
+    pub fn renumber(&self, from_line: u32, path: PathBuf, number: u32) {
+        self.renumberings.push(Renumbering { from_line, path, number });
+    }
+
+    /// The file and number that `#line` directives give to a physical line.
+    pub fn presumed(&self, line: u32) -> (&Path, u32) {
+        let earlier = self.renumberings.iter().map(|(_, entry)| entry).filter(|entry| entry.from_line <= line);
+        match earlier.max_by_key(|entry| entry.from_line) {
+            Some(entry) => (&entry.path, entry.number.saturating_add(line - entry.from_line)),
+            None => (&self.path, line),
+        }
+    }
 }
 
 #[derive(Default)]
@@ -47,7 +69,8 @@ pub struct Sources {
 
 impl Sources {
     pub fn add(&self, path: PathBuf, text: String, is_system: bool) -> FileId {
-        FileId::new(self.files.push(SourceFile { path, text, is_system, line_starts: OnceLock::new() }))
+        let file = SourceFile { path, text, is_system, line_starts: OnceLock::new(), renumberings: boxcar::Vec::new() };
+        FileId::new(self.files.push(file))
     }
 
     pub fn file(&self, id: FileId) -> &SourceFile {

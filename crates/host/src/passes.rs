@@ -1,0 +1,167 @@
+//! The preprocessor's settings for the host pass and for each device pass.
+
+use crate::HostCompiler;
+use base::{Arch, ArchSuffix, Diagnostic};
+use std::fmt::Write;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+use std::time::UNIX_EPOCH;
+use syntax::preprocess::{self, Config, Features, Files, IncludeFolder, Input, Preprocessed};
+
+/// In command-line order.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum PreprocessorOption {
+    /// `NAME`, `NAME=VALUE` or `NAME(ARGS)=VALUE`.
+    Define(String),
+    Undefine(String),
+    /// `-iquote`
+    QuoteDir(PathBuf),
+    /// `-I`
+    Dir(PathBuf),
+    /// `-isystem`, and the toolkit's own folders.
+    SystemDir(PathBuf),
+    /// `-idirafter`
+    LastDir(PathBuf),
+    /// `-include`; `cuda_runtime.h` comes as one of these.
+    Include(PathBuf),
+}
+
+#[derive(Clone, Copy)]
+pub enum Pass<'a> {
+    Host,
+    Device { arch: Arch, has_builtin: &'a (dyn Fn(&str) -> bool + Sync) },
+}
+
+/// What the passes over one source file share.
+pub struct Passes<'a> {
+    compiler: &'a HostCompiler<'a>,
+    source: &'a Path,
+    command_line: String,
+    includes: Vec<PathBuf>,
+    folders: Vec<IncludeFolder>,
+    quote_only_folders: usize,
+    toolkit_version: (u32, u32),
+    now: u64,
+}
+
+impl<'a> Passes<'a> {
+    pub fn new(
+        compiler: &'a HostCompiler,
+        source: &'a Path,
+        options: &[PreprocessorOption],
+        toolkit_version: (u32, u32),
+    ) -> Self {
+        let (mut command_line, mut includes) = (String::new(), Vec::new());
+        for option in options {
+            match option {
+                PreprocessorOption::Define(text) => {
+                    let (name, value) = text.split_once('=').unwrap_or((text, "1"));
+                    // The empty line ends a value whose last character is a backslash.
+                    _ = writeln!(command_line, "#define {name} {}\n", value.lines().next().unwrap_or(""));
+                }
+                PreprocessorOption::Undefine(name) => _ = writeln!(command_line, "#undef {name}"),
+                PreprocessorOption::Include(path) => includes.push(path.clone()),
+                _ => {}
+            }
+        }
+        let (folders, quote_only_folders) = search_order(options, &compiler.folders);
+        let fixed_time = std::env::var("SOURCE_DATE_EPOCH").ok().and_then(|seconds| seconds.parse().ok());
+        let now = fixed_time.unwrap_or_else(|| UNIX_EPOCH.elapsed().map_or(0, |time| time.as_secs()));
+        Passes { compiler, source, command_line, includes, folders, quote_only_folders, toolkit_version, now }
+    }
+
+    /// With `text_only` the tokens are only good for printing.
+    pub fn preprocess(&self, files: &Files, pass: Pass, text_only: bool) -> Result<Preprocessed, Vec<Diagnostic>> {
+        let mut built_in = self.compiler.macros.clone();
+        let device_features;
+        let features: &dyn Features = match pass {
+            Pass::Host => self.compiler,
+            Pass::Device { arch, has_builtin } => {
+                built_in.push_str(&architecture_macros(arch, self.toolkit_version));
+                device_features = DeviceFeatures { compiler: self.compiler, has_builtin };
+                &device_features
+            }
+        };
+        let mut inputs = vec![
+            Input::Text { name: "<built-in>", text: built_in },
+            Input::Text { name: "<command-line>", text: self.command_line.clone() },
+        ];
+        inputs.extend(self.includes.iter().cloned().map(Input::Include));
+        inputs.push(Input::Main(self.source.into()));
+        let config = Config {
+            inputs,
+            folders: self.folders.clone(),
+            quote_only_folders: self.quote_only_folders,
+            features,
+            gnu_extensions: self.compiler.macro_value("__STRICT_ANSI__").is_none(),
+            text_only,
+            now: self.now,
+        };
+        preprocess::preprocess(files, &config)
+    }
+}
+
+/// As in g++, a folder that is also a system folder keeps only its place among those.
+fn search_order(options: &[PreprocessorOption], standard: &[PathBuf]) -> (Vec<IncludeFolder>, usize) {
+    const QUOTE: u8 = 0;
+    const USER: u8 = 1;
+    const SYSTEM: u8 = 2;
+    const STANDARD: u8 = 3;
+    const LAST: u8 = 4;
+    let given = options.iter().filter_map(|option| match option {
+        PreprocessorOption::QuoteDir(path) => Some((QUOTE, path)),
+        PreprocessorOption::Dir(path) => Some((USER, path)),
+        PreprocessorOption::SystemDir(path) => Some((SYSTEM, path)),
+        PreprocessorOption::LastDir(path) => Some((LAST, path)),
+        _ => None,
+    });
+    let all = given.chain(standard.iter().map(|path| (STANDARD, path)));
+    let mut existing: Vec<_> = all
+        .filter_map(|(rank, path)| path.metadata().ok().map(|folder| (rank, path, (folder.dev(), folder.ino()))))
+        .collect();
+    existing.sort_by_key(|&(rank, ..)| rank);
+    let (mut folders, mut quote_only) = (Vec::new(), 0);
+    for (index, &(rank, path, identity)) in existing.iter().enumerate() {
+        let gives_way = |(other_index, &(other_rank, _, other)): (usize, &(u8, _, _))| {
+            let outranked = other_rank == STANDARD && rank != STANDARD || other_rank >= SYSTEM && rank < SYSTEM;
+            other == identity && (outranked || other_rank == rank && other_index < index)
+        };
+        if !existing.iter().enumerate().any(gives_way) {
+            folders.push(IncludeFolder { path: path.clone(), is_system: rank >= SYSTEM });
+            quote_only += usize::from(rank == QUOTE);
+        }
+    }
+    (folders, quote_only)
+}
+
+fn architecture_macros(Arch { sm, suffix }: Arch, toolkit_version: (u32, u32)) -> String {
+    let mut text = format!("#define __CUDA_ARCH__ {sm}0\n#define CUDA_DOUBLE_MATH_FUNCTIONS 1\n");
+    if suffix == ArchSuffix::Specific {
+        _ = writeln!(text, "#define __CUDA_ARCH_FEAT_SM{sm}_ALL 1");
+    }
+    for (least, name) in [(ArchSuffix::Family, "FAMILY_SPECIFIC"), (ArchSuffix::Specific, "SPECIFIC")] {
+        if suffix >= least && toolkit_version >= (12, 9) {
+            _ = writeln!(text, "#define __CUDA_ARCH_{name}__ {sm}0");
+        }
+    }
+    text
+}
+
+/// The host compiler's answers, less the builtins that device code cannot use.
+struct DeviceFeatures<'a> {
+    compiler: &'a HostCompiler<'a>,
+    has_builtin: &'a (dyn Fn(&str) -> bool + Sync),
+}
+
+impl Features for DeviceFeatures<'_> {
+    fn operators(&self) -> &[String] {
+        self.compiler.operators()
+    }
+
+    fn answer(&self, operator: &str, operand: &str, likely_next: &dyn Fn() -> Vec<String>) -> Result<u64, String> {
+        if operator.ends_with("_builtin") && !(self.has_builtin)(operand) {
+            return Ok(0);
+        }
+        self.compiler.answer(operator, operand, likely_next)
+    }
+}

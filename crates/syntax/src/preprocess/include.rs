@@ -1,0 +1,150 @@
+//! Finding, entering and leaving files ([cpp.include]).
+
+use super::files::File;
+use super::lex::{Kind, PpToken};
+use super::{Fallible, FileChangeKind, Frame, Input, Preprocessor, error, spell};
+use base::{Diagnostic, FileId, HashMap, HashSet, Loc};
+use std::path::Path;
+
+const MAX_DEPTH: usize = 200;
+const MAX_INCLUSIONS: usize = 1 << 20;
+
+#[derive(Default)]
+pub(super) struct State<'a> {
+    /// By the header's name and the first folder to search.
+    found: HashMap<(&'a str, usize), Option<Frame<'a>>>,
+    /// The files with `#pragma once`, by time and size.
+    once: HashMap<(u64, usize), Vec<FileId>>,
+    seen: HashSet<FileId>,
+    inclusions: usize,
+}
+
+impl<'a> Preprocessor<'a> {
+    /// Returns false if the input has nothing to add.
+    pub(super) fn start_input(&mut self, input: &Input) -> Fallible<bool> {
+        let missing =
+            |path: &Path| Box::new(Diagnostic::error(None, format!("cannot find the file '{}'", path.display())));
+        let frame = match input {
+            Input::Text { name, text } => {
+                let file = self.files.add_text(name, text.clone(), &mut self.interner)?;
+                self.includes.seen.insert(file.id);
+                Frame { file, at: 0, next_folder: None, is_system: true }
+            }
+            Input::Include(path) => match self.open(path, false, Some(0))? {
+                Some(frame) => frame,
+                None => self.search(path, 0)?.ok_or_else(|| missing(path))?,
+            },
+            Input::Main(path) => {
+                let frame = self.open(path, false, None)?.ok_or_else(|| missing(path))?;
+                self.output.set_main_file(frame.file.id);
+                frame
+            }
+        };
+        let is_needed = self.is_needed(frame.file);
+        if is_needed {
+            self.frame = frame;
+            self.output.change_file(FileChangeKind::Start, Loc { file: frame.file.id, offset: 0 }, frame.is_system);
+        }
+        Ok(is_needed)
+    }
+
+    fn open(&mut self, path: &Path, is_system: bool, next_folder: Option<usize>) -> Fallible<Option<Frame<'a>>> {
+        let file = self.files.load(path, is_system, &mut self.interner)?;
+        Ok(file.map(|file| Frame { file, at: 0, next_folder, is_system }))
+    }
+
+    fn search(&mut self, name: &Path, first_folder: usize) -> Fallible<Option<Frame<'a>>> {
+        for (index, folder) in self.config.folders.iter().enumerate().skip(first_folder) {
+            if let Some(frame) = self.open(&folder.path.join(name), folder.is_system, Some(index + 1))? {
+                return Ok(Some(frame));
+            }
+        }
+        Ok(None)
+    }
+
+    /// The name in `"name"` or `<name>`, and whether it is quoted.
+    fn header_name(&mut self, tokens: &[PpToken], loc: Loc) -> Fallible<(&'a str, bool)> {
+        let spelling = match tokens.first() {
+            Some(first) if matches!(first.kind, Kind::String | Kind::HeaderName) => first.text,
+            _ => self.interner.intern(&spell(self.session, tokens)),
+        };
+        let between = |open, close| self.text(spelling).strip_prefix(open)?.strip_suffix(close);
+        match (between('"', '"'), between('<', '>')) {
+            (Some(name), _) => Ok((name, true)),
+            (_, Some(name)) => Ok((name.trim(), false)),
+            _ => error(loc, "expected \"file\" or <file>"),
+        }
+    }
+
+    pub(super) fn find_header(&mut self, tokens: &[PpToken], is_next: bool, loc: Loc) -> Fallible<Option<Frame<'a>>> {
+        let (name, is_quoted) = self.header_name(tokens, loc)?;
+        let found = self.find_named(name, is_quoted, self.frame.next_folder.filter(|_| is_next));
+        found.map_err(|problem| Box::new(Diagnostic { loc: problem.loc.or(Some(loc)), ..*problem }))
+    }
+
+    fn find_named(&mut self, name: &'a str, is_quoted: bool, from: Option<usize>) -> Fallible<Option<Frame<'a>>> {
+        if is_quoted && from.is_none() || name.starts_with('/') {
+            let includer = self.session.sources.file(self.frame.file.id);
+            let beside = includer.path.parent().unwrap_or(Path::new("")).join(name);
+            if let Some(frame) = self.open(&beside, includer.is_system, Some(0))? {
+                return Ok(Some(frame));
+            }
+        }
+        let first_folder = from.unwrap_or(if is_quoted { 0 } else { self.config.quote_only_folders });
+        if let Some(&found) = self.includes.found.get(&(name, first_folder)) {
+            return Ok(found);
+        }
+        let found = self.search(Path::new(name), first_folder)?;
+        self.includes.found.insert((name, first_folder), found);
+        Ok(found)
+    }
+
+    pub(super) fn include(&mut self, operands: &[PpToken], is_next: bool, loc: Loc, resume: Loc) -> Fallible<()> {
+        let tokens = self.expand_all(operands, loc)?;
+        let name_loc = operands.first().map_or(loc, |name| name.loc);
+        let Some(mut frame) = self.find_header(&tokens, is_next, name_loc)? else {
+            let name = self.header_name(&tokens, loc)?.0;
+            return error(name_loc, format!("cannot find the header '{name}' in any include folder"));
+        };
+        if !self.is_needed(frame.file) {
+            return Ok(());
+        }
+        self.includes.inclusions += 1;
+        if self.includers.len() == MAX_DEPTH {
+            return error(loc, format!("#include nests deeper than the limit of {MAX_DEPTH}"));
+        } else if self.includes.inclusions > MAX_INCLUSIONS {
+            return error(loc, format!("files are included more often than the limit of {MAX_INCLUSIONS}"));
+        }
+        frame.is_system |= self.frame.is_system;
+        self.includers.push((std::mem::replace(&mut self.frame, frame), resume));
+        self.output.change_file(FileChangeKind::Enter(loc), Loc { file: frame.file.id, offset: 0 }, frame.is_system);
+        Ok(())
+    }
+
+    /// Notes a dependency on `file`, and says whether reading it again could change anything.
+    fn is_needed(&mut self, file: &File) -> bool {
+        if self.includes.seen.insert(file.id) {
+            self.output.add_dependency(file.id);
+        }
+        if file.lexed.guard.is_some_and(|guard| self.macros.find(guard).is_some()) {
+            return false;
+        }
+        let text = |id| &self.session.sources.file(id).text;
+        let alike = self.includes.once.get(&(file.modified, text(file.id).len()));
+        !alike.into_iter().flatten().any(|&other| other == file.id || text(other) == text(file.id))
+    }
+
+    pub(super) fn mark_once(&mut self) {
+        let file = self.frame.file;
+        let key = (file.modified, self.session.sources.file(file.id).text.len());
+        self.includes.once.entry(key).or_default().push(file.id);
+    }
+
+    /// Returns false at the end of an input.
+    pub(super) fn leave_file(&mut self) -> bool {
+        let Some((frame, resume)) = self.includers.pop() else { return false };
+        self.frame = frame;
+        self.output.change_file(FileChangeKind::Return, resume, frame.is_system);
+        true
+    }
+}

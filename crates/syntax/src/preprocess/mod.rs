@@ -1,0 +1,253 @@
+//! The preprocessor ([cpp]).
+//!
+//! Tokens come from a stack of pending tokens, which macro expansions push in reverse, and when that is empty from the
+//! current file. Directives are obeyed as they are read, so the rest sees only text.
+
+mod builtin;
+mod condition;
+mod directive;
+mod expand;
+mod files;
+mod include;
+mod lex;
+mod macros;
+mod output;
+mod pragma;
+mod print;
+#[cfg(test)]
+mod tests;
+
+pub use files::{Disk, FileContents, FileSystem, Files};
+pub use print::{Printer, preprocessed_text, quote};
+
+use crate::{Pos, Tokens};
+use base::{Diagnostic, FileId, HashMap, Loc, Name, Session, Severity};
+use files::File;
+use lex::{Interner, Kind, PpToken};
+use std::path::PathBuf;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct IncludeFolder {
+    pub path: PathBuf,
+    pub is_system: bool,
+}
+
+/// One piece of a translation unit.
+#[derive(Clone, Debug)]
+pub enum Input {
+    /// Text of the compiler's own, such as predefined macros, under a name like `<built-in>`.
+    Text {
+        name: &'static str,
+        text: String,
+    },
+    /// As by `-include`: looked for in the working folder, then in the include folders.
+    Include(PathBuf),
+    Main(PathBuf),
+}
+
+/// Answers `__has_builtin(x)` and its kin.
+pub trait Features: Sync {
+    /// The operators that exist, apart from `__has_include` and `__has_include_next`.
+    fn operators(&self) -> &[String];
+
+    /// The value of `operator(operand)`. `likely_next` lists operands that may be asked about soon.
+    fn answer(&self, operator: &str, operand: &str, likely_next: &dyn Fn() -> Vec<String>) -> Result<u64, String>;
+}
+
+pub struct Config<'a> {
+    /// Read in order.
+    pub inputs: Vec<Input>,
+    /// Searched in order. `#include <...>` leaves out the first `quote_only_folders`.
+    pub folders: Vec<IncludeFolder>,
+    pub quote_only_folders: usize,
+    pub features: &'a dyn Features,
+    /// `typeof` is a keyword, and `, ## __VA_ARGS__` drops its comma in a macro with no other parameter.
+    pub gnu_extensions: bool,
+    /// The tokens are for printing: words keep their spelling, and brackets need not be balanced.
+    pub text_only: bool,
+    /// Seconds since 1970, for `__DATE__` and `__TIME__`.
+    pub now: u64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FileChangeKind {
+    /// The start of an [`Input`].
+    Start,
+    /// The start of a file included at the given place.
+    Enter(Loc),
+    Return,
+    /// The rest of the file counts as a system header.
+    BecomeSystem,
+    /// A `#line` directive.
+    Renumber,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct FileChange {
+    /// The token that follows it.
+    pub before: Pos,
+    /// How many pragmas precede it.
+    pub pragmas_before: u32,
+    pub kind: FileChangeKind,
+    /// Where reading goes on.
+    pub loc: Loc,
+    /// Whether warnings are off from here.
+    pub is_system: bool,
+}
+
+#[derive(Debug, Default)]
+pub struct Preprocessed {
+    pub tokens: Tokens,
+    pub file_changes: Vec<FileChange>,
+    /// Every file that was read, in order, each once.
+    pub dependencies: Vec<FileId>,
+    pub main_file: Option<FileId>,
+    pub warnings: Vec<Diagnostic>,
+    /// With `text_only`, the `#define` lines of the macros that are defined at the end.
+    pub macro_definitions: Vec<String>,
+}
+
+type Fallible<T> = Result<T, Box<Diagnostic>>;
+
+fn error<T>(loc: Loc, message: impl Into<String>) -> Fallible<T> {
+    Err(Box::new(Diagnostic::error(loc, message)))
+}
+
+/// A file that is being read.
+#[derive(Clone, Copy)]
+struct Frame<'a> {
+    file: &'a File,
+    /// The index of the next token.
+    at: usize,
+    /// Where `#include_next` starts its search.
+    next_folder: Option<usize>,
+    is_system: bool,
+}
+
+/// Names that the preprocessor looks for.
+struct Words {
+    defined: Name,
+    va_args: Name,
+    va_opt: Name,
+    pragma_operator: Name,
+}
+
+struct Preprocessor<'a> {
+    session: &'a Session,
+    files: &'a Files<'a>,
+    config: &'a Config<'a>,
+    interner: Interner<'a>,
+    words: Words,
+    frame: Frame<'a>,
+    /// The files that include the current one, each with the place where it goes on.
+    includers: Vec<(Frame<'a>, Loc)>,
+    includes: include::State<'a>,
+    macros: macros::Table<'a>,
+    pushed_macros: HashMap<Name, Vec<Option<usize>>>,
+    expansion: expand::State,
+    deferred_pragmas: Vec<(Loc, Vec<PpToken>)>,
+    counter: u64,
+    output: output::Output,
+    diagnostics: Vec<Diagnostic>,
+}
+
+/// Runs one pass. The diagnostics of a failed pass include its warnings.
+pub fn preprocess(files: &Files, config: &Config) -> Result<Preprocessed, Vec<Diagnostic>> {
+    let mut interner = Interner::new(&files.session.names);
+    let start = files.add_text("<built-in>", String::new(), &mut interner).map_err(|problem| vec![problem])?;
+    let mut preprocessor = Preprocessor::new(files, config, interner, start);
+    let outcome = config.inputs.iter().try_for_each(|input| preprocessor.read_input(input));
+    let macro_definitions = if config.text_only { preprocessor.macros.definitions(files.session) } else { Vec::new() };
+    let Preprocessor { output, mut diagnostics, frame, .. } = preprocessor;
+    let failed = diagnostics.iter().any(|diagnostic| diagnostic.severity == Severity::Error);
+    match outcome {
+        Ok(()) if failed => {}
+        Ok(()) => match output.finish(files.session, frame.file.lexed.tokens[frame.at].loc) {
+            Ok(finished) => return Ok(Preprocessed { warnings: diagnostics, macro_definitions, ..finished }),
+            Err(problem) => diagnostics.push(*problem),
+        },
+        Err(problem) => diagnostics.push(*problem),
+    }
+    Err(diagnostics)
+}
+
+impl<'a> Preprocessor<'a> {
+    fn new(files: &'a Files<'a>, config: &'a Config<'a>, mut interner: Interner<'a>, start: &'a File) -> Self {
+        let words = Words {
+            defined: interner.intern("defined"),
+            va_args: interner.intern("__VA_ARGS__"),
+            va_opt: interner.intern("__VA_OPT__"),
+            pragma_operator: interner.intern("_Pragma"),
+        };
+        Preprocessor {
+            session: files.session,
+            files,
+            config,
+            words,
+            frame: Frame { file: start, at: 0, next_folder: None, is_system: true },
+            includers: Vec::new(),
+            includes: include::State::default(),
+            macros: builtin::initial_macros(config.features, &mut interner),
+            pushed_macros: HashMap::default(),
+            expansion: expand::State::default(),
+            deferred_pragmas: Vec::new(),
+            counter: 0,
+            output: output::Output::new(files.dialect, config, &mut interner),
+            diagnostics: Vec::new(),
+            interner,
+        }
+    }
+
+    fn read_input(&mut self, input: &Input) -> Fallible<()> {
+        if !self.start_input(input)? {
+            return Ok(());
+        }
+        loop {
+            self.copy_plain_text();
+            let token = self.next_expanded()?;
+            match token.kind {
+                Kind::End if self.leave_file() => {}
+                Kind::End => return Ok(()),
+                Kind::Pragma => self.emit_deferred_pragma(token),
+                Kind::Identifier if token.text == self.words.pragma_operator => self.pragma_operator(token)?,
+                _ => self.output.push_checked(token)?,
+            }
+        }
+    }
+
+    /// The short way for most tokens: straight from the file to the output.
+    #[inline]
+    fn copy_plain_text(&mut self) {
+        if !self.expansion.is_idle() {
+            return;
+        }
+        for &token in &self.frame.file.lexed.tokens[self.frame.at..] {
+            match token.kind {
+                Kind::Directive | Kind::End => return,
+                Kind::Identifier if self.macros.find(token.text).is_some() => return,
+                _ => self.output.push(token),
+            }
+            self.frame.at += 1;
+        }
+    }
+
+    fn text(&self, name: Name) -> &'a str {
+        self.session.names.text(name)
+    }
+
+    fn warn(&mut self, loc: Loc, message: String) {
+        self.diagnostics.push(Diagnostic::warning(loc, message));
+    }
+}
+
+/// The text of some tokens, with a space wherever the source had any.
+fn spell(session: &Session, tokens: &[PpToken]) -> String {
+    let mut text = String::new();
+    for token in tokens.iter().filter(|token| token.kind != Kind::Pragma) {
+        if token.has(lex::SPACE_BEFORE) && !text.is_empty() {
+            text.push(' ');
+        }
+        text.push_str(session.names.text(token.text));
+    }
+    text
+}

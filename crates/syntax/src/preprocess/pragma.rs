@@ -1,0 +1,72 @@
+//! `#pragma` and `_Pragma`. Those that are not the preprocessor's own go on to the output.
+
+use super::lex::{self, Kind, PpToken};
+use super::{Fallible, FileChangeKind, Preprocessor, error};
+use base::{Diagnostic, Loc};
+
+impl Preprocessor<'_> {
+    /// Returns a token if the pragma must keep its place among a macro's arguments.
+    pub(super) fn pragma(&mut self, words: &[PpToken], loc: Loc) -> Fallible<Option<PpToken>> {
+        let word = |index: usize| words.get(index).map_or("", |token| self.text(token.text));
+        match (word(0), word(1)) {
+            ("", _) | ("GCC", "poison" | "dependency") => {}
+            ("clang", "deprecated" | "final" | "restrict_expansion" | "include_instead") => {}
+            ("once", _) => self.mark_once(),
+            ("GCC" | "clang", "system_header") => {
+                if !self.frame.is_system && !self.includers.is_empty() {
+                    self.frame.is_system = true;
+                    self.output.change_file(FileChangeKind::BecomeSystem, loc, true);
+                }
+            }
+            ("GCC", "warning") if words.len() > 2 => self.warn(loc, self.unquote(words[2])?),
+            ("GCC", "error") if words.len() > 2 => {
+                self.diagnostics.push(Diagnostic::error(loc, self.unquote(words[2])?))
+            }
+            (action @ ("push_macro" | "pop_macro"), "(") if words.len() > 2 => {
+                let name = self.session.names.intern(&self.unquote(words[2])?);
+                let saved = self.pushed_macros.entry(name).or_default();
+                if action == "push_macro" {
+                    saved.push(self.macros.find(name));
+                } else if let Some(definition) = saved.pop() {
+                    self.macros.bind(name, definition);
+                }
+            }
+            ("unroll" | "pack" | "message" | "omp" | "redefine_extname", _) => return self.pass_on(words, 1, loc),
+            ("GCC", "unroll") | ("clang", "loop") => return self.pass_on(words, 2, loc),
+            _ => return self.pass_on(words, words.len(), loc),
+        }
+        Ok(None)
+    }
+
+    /// Macros are expanded after the first `literal` words.
+    fn pass_on(&mut self, words: &[PpToken], literal: usize, loc: Loc) -> Fallible<Option<PpToken>> {
+        let words = [&words[..literal], &self.expand_all(&words[literal..], loc)?].concat();
+        if self.expansion.collecting_arguments {
+            self.deferred_pragmas.push((loc, words));
+            return Ok(Some(PpToken::indexed(Kind::Pragma, self.deferred_pragmas.len() - 1, loc)));
+        }
+        self.output.push_pragma(loc, &words);
+        Ok(None)
+    }
+
+    pub(super) fn emit_deferred_pragma(&mut self, token: PpToken) {
+        let (loc, words) = &self.deferred_pragmas[token.index()];
+        self.output.push_pragma(*loc, words);
+    }
+
+    pub(super) fn pragma_operator(&mut self, name: PpToken) -> Fallible<()> {
+        let [string] = self.operand(name, true)?[..] else {
+            return error(name.loc, "_Pragma takes one string literal");
+        };
+        let text = self.unquote(string)?;
+        let mut words = match lex::lex(&text, name.loc.file, self.files.dialect, &mut self.interner) {
+            Ok(lexed) if lexed.directives.is_empty() => lexed.tokens,
+            _ => return error(name.loc, "this string is not a pragma"),
+        };
+        words.pop();
+        for word in &mut words {
+            word.loc = name.loc;
+        }
+        self.pragma(&words, name.loc).map(drop)
+    }
+}
