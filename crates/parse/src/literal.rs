@@ -1,0 +1,245 @@
+//! The values of number, character and string tokens [lex.literal]. Errors are messages for the user.
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Number {
+    Integer {
+        value: u128,
+        decimal: bool,
+        suffix: String,
+    },
+    /// `digits` has no separators, and may be hexadecimal.
+    Float {
+        digits: String,
+        suffix: String,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Encoding {
+    Plain,
+    Wide,
+    Utf8,
+    Utf16,
+    Utf32,
+}
+
+/// A character or string literal.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Text {
+    pub encoding: Encoding,
+    /// Without a string's terminator.
+    pub units: Vec<u32>,
+    pub suffix: String,
+}
+
+pub fn number(token: &str) -> Result<Number, String> {
+    let text = token.replace('\'', "");
+    let (radix, start) = match text.as_bytes() {
+        [b'0', b'x' | b'X', ..] => (16, 2),
+        [b'0', b'b' | b'B', b'0'..=b'9', ..] => (2, 2),
+        _ => (10, 0),
+    };
+    let run = |from: usize, radix: u32| from + text[from..].chars().take_while(|c| c.is_digit(radix)).count();
+    let whole_end = run(start, radix.max(10));
+    let mut end = whole_end;
+    if text[end..].starts_with('.') {
+        end = run(end + 1, radix.max(10));
+    }
+    if text[end..].starts_with(if radix == 16 { ['p', 'P'] } else { ['e', 'E'] }) {
+        let digits = end + 1 + usize::from(text[end + 1..].starts_with(['+', '-']));
+        end = run(digits, 10);
+        if end == digits {
+            return Err(format!("the exponent of '{token}' has no digits"));
+        }
+    } else if radix == 16 && end != whole_end {
+        return Err(format!("the hexadecimal floating literal '{token}' needs an exponent"));
+    }
+    let (digits, suffix) = (&text[..end], text[end..].to_owned());
+    let has_digits = text[start..].trim_start_matches('.').starts_with(|c: char| c.is_digit(radix.max(10)));
+    if !has_digits || suffix.contains(['.', '+', '-']) || radix == 2 && end != whole_end {
+        return Err(format!("'{token}' is not a number"));
+    }
+    if end != whole_end {
+        return Ok(Number::Float { digits: digits.to_owned(), suffix });
+    }
+    let radix = if radix == 10 && digits.starts_with('0') { 8 } else { radix };
+    match u128::from_str_radix(&digits[start..], radix) {
+        Ok(value) => Ok(Number::Integer { value, decimal: radix == 10, suffix }),
+        Err(error) if *error.kind() == std::num::IntErrorKind::PosOverflow => Err(format!("'{token}' is too large")),
+        Err(_) => Err(format!("'{token}' has a digit that base {radix} lacks")),
+    }
+}
+
+pub fn character(token: &str) -> Result<Text, String> {
+    let Quoted { encoding, body, suffix, .. } = split(token, '\'')?;
+    let mut text = Text { encoding, units: Vec::new(), suffix: suffix.to_owned() };
+    text.push_escaped(body)?;
+    match text.units.len() {
+        0 => Err("a character literal cannot be empty".to_owned()),
+        2.. if !matches!(encoding, Encoding::Plain | Encoding::Wide) => {
+            Err(format!("{token} needs more than one code unit"))
+        }
+        _ => Ok(text),
+    }
+}
+
+/// Concatenates adjacent string tokens.
+pub fn string<'t>(tokens: impl Iterator<Item = &'t str>) -> Result<Text, String> {
+    let pieces = tokens.map(|token| split(token, '"')).collect::<Result<Vec<_>, _>>()?;
+    let encoding = agreed(pieces.iter().map(|piece| piece.encoding), Encoding::Plain, "encodings")?;
+    let suffix = agreed(pieces.iter().map(|piece| piece.suffix), "", "suffixes")?;
+    let mut text = Text { encoding, units: Vec::new(), suffix: suffix.to_owned() };
+    for piece in pieces {
+        if piece.is_raw {
+            piece.body.replace("\r\n", "\n").chars().for_each(|c| text.push(c));
+        } else {
+            text.push_escaped(piece.body)?;
+        }
+    }
+    Ok(text)
+}
+
+fn agreed<T: PartialEq>(values: impl Iterator<Item = T>, neutral: T, what: &str) -> Result<T, String> {
+    let mut given = values.filter(|value| *value != neutral);
+    match given.next() {
+        Some(first) if given.all(|other| other == first) => Ok(first),
+        Some(_) => Err(format!("adjacent string literals have different {what}")),
+        None => Ok(neutral),
+    }
+}
+
+struct Quoted<'t> {
+    encoding: Encoding,
+    is_raw: bool,
+    body: &'t str,
+    suffix: &'t str,
+}
+
+fn split(token: &str, quote: char) -> Result<Quoted<'_>, String> {
+    let unclosed = || format!("this literal lacks its closing {quote}");
+    let (prefix, rest) = token.split_once(quote).ok_or_else(unclosed)?;
+    let (mut body, suffix) = rest.rsplit_once(quote).ok_or_else(unclosed)?;
+    let is_raw = prefix.ends_with('R');
+    if is_raw {
+        body = body.split_once('(').and_then(|(_, rest)| rest.rsplit_once(')')).ok_or_else(unclosed)?.0;
+    }
+    let encoding = match prefix.trim_end_matches('R') {
+        "L" => Encoding::Wide,
+        "u8" => Encoding::Utf8,
+        "u" => Encoding::Utf16,
+        "U" => Encoding::Utf32,
+        _ => Encoding::Plain,
+    };
+    Ok(Quoted { encoding, is_raw, body, suffix })
+}
+
+impl Text {
+    fn push(&mut self, c: char) {
+        match self.encoding {
+            Encoding::Plain | Encoding::Utf8 => self.units.extend(c.encode_utf8(&mut [0; 4]).bytes().map(u32::from)),
+            Encoding::Utf16 => self.units.extend(c.encode_utf16(&mut [0; 2]).iter().map(|&unit| u32::from(unit))),
+            Encoding::Wide | Encoding::Utf32 => self.units.push(c.into()),
+        }
+    }
+
+    /// Like g++, this keeps the low bits of a value that is too large.
+    fn push_unit(&mut self, value: u32) {
+        self.units.push(match self.encoding {
+            Encoding::Plain | Encoding::Utf8 => value & 0xff,
+            Encoding::Utf16 => value & 0xffff,
+            Encoding::Wide | Encoding::Utf32 => value,
+        });
+    }
+
+    fn push_escaped(&mut self, mut rest: &str) -> Result<(), String> {
+        while let Some((plain, escape)) = rest.split_once('\\') {
+            plain.chars().for_each(|c| self.push(c));
+            rest = self.push_escape(escape)?;
+        }
+        rest.chars().for_each(|c| self.push(c));
+        Ok(())
+    }
+
+    /// Takes the text after a backslash, and gives what follows the escape sequence.
+    fn push_escape<'t>(&mut self, text: &'t str) -> Result<&'t str, String> {
+        let letter = text.chars().next().ok_or("this literal ends in a backslash")?;
+        let mut rest = &text[letter.len_utf8()..];
+        let malformed = || format!("the escape sequence '\\{letter}' is malformed");
+        match letter {
+            '0'..='7' => {
+                rest = text;
+                self.push_unit(take_digits(&mut rest, 8, 1, 3).ok_or_else(malformed)?);
+            }
+            'x' => self.push_unit(take_digits(&mut rest, 16, 1, usize::MAX).ok_or_else(malformed)?),
+            'o' if rest.starts_with('{') => self.push_unit(take_digits(&mut rest, 8, 1, 0).ok_or_else(malformed)?),
+            'u' | 'U' => {
+                let length = if letter == 'u' { 4 } else { 8 };
+                self.push(take_digits(&mut rest, 16, length, length).and_then(char::from_u32).ok_or_else(malformed)?);
+            }
+            'N' => return Err("named character escapes are not supported: write the code point with '\\u'".to_owned()),
+            'a' => self.push('\x07'),
+            'b' => self.push('\x08'),
+            'e' | 'E' => self.push('\x1b'),
+            'f' => self.push('\x0c'),
+            'n' => self.push('\n'),
+            'r' => self.push('\r'),
+            't' => self.push('\t'),
+            'v' => self.push('\x0b'),
+            other => self.push(other),
+        }
+        Ok(rest)
+    }
+}
+
+/// Takes between `least` and `most` digits, or any number of them in braces.
+fn take_digits(text: &mut &str, radix: u32, least: usize, most: usize) -> Option<u32> {
+    let digits;
+    if let Some(braced) = text.strip_prefix('{') {
+        (digits, *text) = braced.split_once('}').filter(|(digits, _)| !digits.is_empty())?;
+    } else {
+        let length = text.chars().take(most).take_while(|c| c.is_digit(radix)).count();
+        (digits, *text) = (length >= least).then(|| text.split_at(length))?;
+    }
+    digits.chars().try_fold(0u32, |value, c| Some(value.wrapping_mul(radix).wrapping_add(c.to_digit(radix)?)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn units(tokens: &[&str]) -> Vec<u32> {
+        string(tokens.iter().copied()).unwrap().units
+    }
+
+    #[test]
+    fn numbers_have_their_radix_and_suffix() {
+        let integer = |value, decimal, suffix: &str| Ok(Number::Integer { value, decimal, suffix: suffix.into() });
+        assert_eq!(number("1'000ull"), integer(1000, true, "ull"));
+        assert_eq!(number("0xFEu"), integer(254, false, "u"));
+        assert_eq!(number("017"), integer(15, false, ""));
+        assert_eq!(number("0b101_km"), integer(5, false, "_km"));
+        for (token, digits, suffix) in
+            [("09.5f", "09.5", "f"), (".5e-3L", ".5e-3", "L"), ("0x.8p1f16", "0x.8p1", "f16")]
+        {
+            assert_eq!(number(token), Ok(Number::Float { digits: digits.into(), suffix: suffix.into() }));
+        }
+        for malformed in ["09", "0x", "1e", "1.2.3", "0x1.8", "0b12", "0xe+1", "0b1.1"] {
+            assert!(number(malformed).is_err(), "{malformed}");
+        }
+    }
+
+    #[test]
+    fn strings_are_encoded_after_they_are_joined() {
+        assert_eq!(units(&[r#""\x41\101\n""#, r#""é""#]), [65, 65, 10, 0xc3, 0xa9]);
+        assert_eq!(units(&[r#""é""#, r#"u"\U0001F600""#]), [0xe9, 0xd83d, 0xde00]);
+        assert_eq!(units(&[r#"R"x(\)")x""#]), [92, 41, 34]);
+        assert!(string([r#"u"a""#, r#"U"b""#].into_iter()).is_err());
+    }
+
+    #[test]
+    fn characters_keep_all_their_units() {
+        assert_eq!(character(r"'\''").unwrap().units, [39]);
+        assert_eq!(character("'ab'").unwrap().units, [97, 98]);
+        assert!(character("''").is_err() && character("u8'é'").is_err());
+    }
+}
