@@ -1,1 +1,3 @@
-fn main() {}
+fn main() -> std::process::ExitCode {
+    warpcc::main(&std::env::args_os().skip(1).collect::<Vec<_>>())
+}

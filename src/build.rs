@@ -1,0 +1,79 @@
+//! A compiler command from start to end: options, plan, run.
+
+use crate::cli::{self, Options, Query, help};
+use crate::compile::Failed;
+use crate::exec::{self, Executor, Jobs, Temporary, fault};
+use crate::plan::{Call, Planner};
+use crate::report::Reporter;
+use base::ArchSuffix;
+use std::ffi::OsString;
+use std::os::unix::process::CommandExt;
+use std::path::Path;
+use std::process::Command;
+
+/// Builds what `arguments` ask for. Any failure has been reported.
+pub fn build(arguments: &[OsString]) -> Result<(), Failed> {
+    let server = exec::inherited_jobserver();
+    let mut report = Reporter::new();
+    let options = cli::read(arguments).map_err(|why| report.error(why))?;
+    report.colour = options.colour.unwrap_or(report.colour);
+    (report.no_warnings, report.warnings_are_errors) = (options.no_warnings, options.warnings_are_errors);
+    options.warnings.iter().for_each(|warning| report.warning(warning));
+    fault::silence_panics();
+    fault::guard(&Default::default(), &report, || run(&options, &report, Jobs::new(options.threads, server)))
+}
+
+fn run(options: &Options, report: &Reporter, jobs: Jobs) -> Result<(), Failed> {
+    let mut planner = Planner::new(options, report)?;
+    if let Some(query) = options.query {
+        return crate::print(&answer(query, &planner)?);
+    }
+    let shows_plan = options.verbose || options.dry_run;
+    if shows_plan {
+        report.relay(format!("warpcc {}\n{}", env!("CARGO_PKG_VERSION"), planner.describe_toolkit()));
+        if options.inputs.is_empty() {
+            return Ok(());
+        }
+    }
+    let parent = std::env::temp_dir();
+    let made = (!options.dry_run).then(|| Temporary::folder_in(&parent)).transpose();
+    let temporary = made.map_err(|error| report.error(format!("cannot make a folder in {}: {error}", parent.display())))?;
+    let temporary_dir = temporary.as_ref().map_or_else(|| parent.join(".warpccXXXXXX"), |dir| dir.path().to_owned());
+    let keep_dir = options.keep_dir.as_deref().unwrap_or(Path::new("."));
+    let plan = planner.plan(if options.keep { keep_dir } else { &temporary_dir })?;
+    if shows_plan {
+        report.relay(plan.lines().iter().map(|line| format!("#$ {line}\n")).collect::<String>());
+    }
+    if options.dry_run {
+        return Ok(());
+    }
+    Executor { options, report, jobs, temporary_dir: &temporary_dir }.run(&plan)?;
+    drop(temporary);
+    plan.program.map_or(Ok(()), |Call { program, args, .. }| {
+        let error = Command::new(&program).args(args).exec();
+        Err(report.error(format!("cannot run {}: {error}", program.display())))
+    })
+}
+
+fn answer(query: Query, planner: &Planner) -> Result<String, Failed> {
+    let assembler = &planner.assembler;
+    let list = |prefix: &str| {
+        planner.toolkit.as_ref().ok_or_else(|| planner.missing_toolkit())?;
+        let plain = assembler.archs.iter().filter(|arch| arch.suffix == ArchSuffix::None);
+        Ok(plain.map(|arch| format!("{prefix}_{arch}\n")).collect())
+    };
+    match query {
+        Query::Help => Ok(help::help()),
+        Query::RealArchs => list("sm"),
+        Query::VirtualArchs => list("compute"),
+        Query::Version => {
+            let (version, build) = (assembler.version, assembler.build);
+            // Build tools know a CUDA compiler by these phrases of nvcc's.
+            let identity = format!(
+                "Stands in for nvcc: NVIDIA (R) Cuda compiler driver\nCuda compilation tools, release {version}, V{version}.{build}"
+            );
+            let identity = if planner.toolkit.is_some() { &identity } else { "No CUDA toolkit found; see `warpcc toolkit list`" };
+            Ok(format!("warpcc {}\n{identity}\n", env!("CARGO_PKG_VERSION")))
+        }
+    }
+}

@@ -1,0 +1,105 @@
+//! The texts made from the flag table: `--help`, the reference page and shell completions.
+
+use super::flag::{Flag, Takes};
+use super::table::{SECTIONS, flags};
+
+const USAGE: &str = "\
+warpcc compiles CUDA C++. It takes nvcc's flags and clang's.
+
+Usage:
+  warpcc [FLAGS] FILE...             compile and link .cu, .cpp, .c, .o and .a files
+  warpcc run --help                  run a program, on the CPU if asked
+  warpcc toolkit list [FLAGS]        show the CUDA toolkits on this machine, and which is used
+  warpcc toolkit install [VERSION]   get a toolkit from NVIDIA's Python wheels
+  warpcc completions bash|zsh|fish   print a completion script
+";
+
+const PAGE_INTRODUCTION: &str = "\
+# Flags
+
+warpcc takes nvcc's flags and clang's CUDA flags, in any mix. This page is made from the flag table in
+`src/cli/table`; `UPDATE_EXPECT=1 cargo test --lib` writes it anew.
+
+- A value follows `=` or a space. `-I`, `-D`, `-U`, `-L`, `-l` and `-O` may be glued to theirs. BOOL is `true` or `false`.
+- As under nvcc, lists split at commas: `-DA=1,B=2` defines two macros, and `\\,` is a comma. A comma that nvcc could
+  not take is kept: `-DA=1,2`, `-DX=f(a,b)`, `-Xcompiler -Wl,-z,now`, or a folder that exists with a comma in its name.
+- Other flags that begin with `-W`, `-f` or `-m` go to the host compiler. Any other unknown flag is an error.
+- `NVCC_PREPEND_FLAGS` and `NVCC_APPEND_FLAGS` go before and after the arguments.
+";
+
+/// The spellings, with the value after the last.
+fn synopsis(flag: &Flag, quote: &str) -> String {
+    let value = match flag.takes {
+        Takes::Nothing => String::new(),
+        Takes::Optional(_) => format!("[={}]", flag.value),
+        Takes::Value | Takes::Glued => format!(" {}", flag.value),
+    };
+    format!("{quote}{}{value}{quote}", flag.names().collect::<Vec<_>>().join(&format!("{quote}, {quote}")))
+}
+
+pub fn help() -> String {
+    let mut text = USAGE.to_owned();
+    for (title, flags) in SECTIONS {
+        text += &format!("\n{title}:\n");
+        for flag in *flags {
+            let synopsis = synopsis(flag, "");
+            let gap = if synopsis.len() > 32 { format!("\n{:36}", "") } else { "  ".to_owned() };
+            text += &format!("  {synopsis:32}{gap}{}\n", flag.help);
+        }
+    }
+    text
+}
+
+#[cfg_attr(not(test), expect(dead_code, reason = "a test keeps docs/flags.md equal to it"))]
+pub fn reference_page() -> String {
+    let mut text = PAGE_INTRODUCTION.to_owned();
+    for (title, flags) in SECTIONS {
+        text += &format!("\n## {title}\n\n| Flag | Meaning |\n|---|---|\n");
+        for flag in *flags {
+            text += &format!("| {} | {} |\n", synopsis(flag, "`").replace('|', "\\|"), flag.help.replace('_', "\\_"));
+        }
+    }
+    text
+}
+
+pub fn completions(shell: &str) -> Option<String> {
+    match shell {
+        "bash" => Some(bash_completions()),
+        "zsh" => Some(format!("autoload -U +X bashcompinit && bashcompinit\n{}", bash_completions())),
+        "fish" => Some(flags().flat_map(|flag| flag.names().map(|name| fish_completion(flag, name))).collect()),
+        _ => None,
+    }
+}
+
+fn bash_completions() -> String {
+    let names = flags().flat_map(Flag::names).collect::<Vec<_>>().join(" ");
+    let cases: String = flags()
+        .filter(|flag| !flag.choices().is_empty())
+        .map(|flag| format!("    {}) words='{}' ;;\n", flag.spellings.replace(' ', "|"), flag.choices().join(" ")))
+        .collect();
+    format!(
+        r#"_warpcc() {{
+  local word=${{COMP_WORDS[COMP_CWORD]}} flag=${{COMP_WORDS[COMP_CWORD-1]}} words=
+  [[ $flag == = ]] && flag=${{COMP_WORDS[COMP_CWORD-2]}}
+  [[ $word == = ]] && word=
+  case $flag in
+{cases}    toolkit) words='list install' ;;
+    completions) words='bash zsh fish' ;;
+    *) [[ $word == -* ]] && words='{names}' ;;
+  esac
+  COMPREPLY=($(compgen -W "$words" -- "$word"))
+}}
+complete -o default -F _warpcc warpcc
+"#
+    )
+}
+
+fn fish_completion(flag: &Flag, name: &str) -> String {
+    let option = name.strip_prefix("--").map_or_else(|| format!("-o '{}'", &name[1..]), |long| format!("-l '{long}'"));
+    let value = match (flag.takes, flag.choices()) {
+        (Takes::Nothing | Takes::Optional(_), _) => String::new(),
+        (_, choices) if choices.is_empty() => " -r".to_owned(),
+        (_, choices) => format!(" -x -a '{}'", choices.join(" ")),
+    };
+    format!("complete -c warpcc {option}{value} -d '{}'\n", flag.help.replace('\'', "\\'"))
+}

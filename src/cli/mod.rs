@@ -1,0 +1,31 @@
+//! From the words of a command line to [`Options`].
+
+mod flag;
+pub mod help;
+mod options;
+mod parse;
+mod table;
+#[cfg(test)]
+mod tests;
+pub mod words;
+
+pub use options::{
+    CompressMode, Dependencies, Floats, Gpus, Input, Language, Options, Query, Runtime, Sides, Stage, ToolkitSearch,
+};
+
+use std::env;
+use std::ffi::OsString;
+
+/// Reads the arguments together with those that nvcc's environment variables add.
+pub fn read(arguments: &[OsString]) -> Result<Options, String> {
+    let from_environment = |name: &str| {
+        let text = env::var_os(name).unwrap_or_default();
+        words::split_shell(text.as_encoded_bytes()).ok_or_else(|| format!("a quote is left open in {name}"))
+    };
+    let (before, after) = (from_environment("NVCC_PREPEND_FLAGS")?, from_environment("NVCC_APPEND_FLAGS")?);
+    let mut options = parse::parse([&before, arguments, &after].concat())?;
+    if options.host_compiler.is_none() {
+        options.host_compiler = env::var_os("NVCC_CCBIN").filter(|path| !path.is_empty()).map(Into::into);
+    }
+    Ok(options)
+}

@@ -1,0 +1,205 @@
+//! What a command line says, before any toolkit or file has been looked at.
+
+use crate::compile::PreprocessorOption;
+use base::DebugInfo;
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+/// Where a build stops. When flags name several, the earliest stage wins.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Stage {
+    Dependencies,
+    Preprocess,
+    Check,
+    Ptx,
+    Cubin,
+    Fatbin,
+    Assembly,
+    Object,
+    Archive,
+    #[default]
+    Link,
+}
+
+/// A question that is answered in place of a build.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Query {
+    Help,
+    Version,
+    RealArchs,
+    VirtualArchs,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Language {
+    Cuda,
+    Cxx,
+    C,
+    Assembly,
+    Ptx,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Input {
+    /// With the language of the `-x` before it.
+    File(PathBuf, Option<Language>),
+    Library(OsString),
+    /// A word for the link command, whose place among the inputs matters.
+    LinkWord(OsString),
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Sides {
+    #[default]
+    Both,
+    Host,
+    Device,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Runtime {
+    Static,
+    Shared,
+    None,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum CompressMode {
+    #[default]
+    Default,
+    Size,
+    Speed,
+    None,
+}
+
+/// The architecture flags as spelled: their meaning depends on the toolkit.
+#[derive(Clone, Debug, Default)]
+pub struct Gpus {
+    pub arch: Option<String>,
+    pub code: Vec<String>,
+    pub gencode: Vec<String>,
+    /// clang's `--offload-arch` (true) and `--no-offload-arch` (false), in order.
+    pub offload: Vec<(bool, String)>,
+    /// clang's `--cuda-include-ptx` (true) and its `--no-` form, in order.
+    pub include_ptx: Vec<(bool, String)>,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Floats {
+    pub fast_math: bool,
+    pub flush_denormals: Option<bool>,
+    pub precise_division: Option<bool>,
+    pub precise_sqrt: Option<bool>,
+    pub contract: Option<bool>,
+    pub approximate_functions: Option<bool>,
+    /// `-ffast-math` and `-ffp-contract`, which clang applies to both sides and nvcc forwards to the host alone.
+    pub clang_fast_math: bool,
+    pub clang_contract: Option<bool>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Dependencies {
+    pub with_compile: bool,
+    pub skip_system: bool,
+    pub phony: bool,
+    pub file: Option<PathBuf>,
+    /// Each with whether it still needs make's quoting.
+    pub targets: Vec<(OsString, bool)>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct ToolkitSearch {
+    pub path: Option<PathBuf>,
+    pub ignore_env: bool,
+    pub sysroot: Option<PathBuf>,
+    pub ptxas: Option<PathBuf>,
+    pub libdevice_dir: Option<PathBuf>,
+    pub target_dir: Option<String>,
+    pub no_libdevice: bool,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    pub query: Option<Query>,
+    pub stage: Stage,
+    pub sides: Sides,
+    pub inputs: Vec<Input>,
+    /// The `-x` in force, and the one for sources that no `-x` precedes.
+    pub language: Option<Language>,
+    pub default_language: Option<Language>,
+    pub output: Option<PathBuf>,
+    pub output_dir: Option<PathBuf>,
+    pub run: bool,
+    pub run_args: Vec<OsString>,
+
+    pub preprocessor: Vec<PreprocessorOption>,
+    pub dependencies: Dependencies,
+    pub no_cuda_headers: bool,
+    pub relaxed_constexpr: bool,
+    pub extended_lambda: bool,
+    pub per_thread_stream: bool,
+    pub static_template_stubs: Option<bool>,
+    pub hidden_visibility: Option<bool>,
+
+    pub toolkit: ToolkitSearch,
+    pub no_version_check: bool,
+    pub target: Option<String>,
+    pub host_compiler: Option<PathBuf>,
+    pub host_flags: Vec<OsString>,
+    pub forward_unknown: bool,
+    pub forward_unknown_to_linker: bool,
+
+    pub gpus: Gpus,
+    pub floats: Floats,
+    pub device_debug: DebugInfo,
+    pub optimise_debug: bool,
+    pub device_opt: Option<u8>,
+    pub pass_limit: Option<u32>,
+    pub ptxas_flags: Vec<OsString>,
+    pub split_compile: Option<u32>,
+    pub fast_compile: Option<String>,
+    pub compress_mode: CompressMode,
+    pub compress_all: bool,
+
+    pub relocatable: bool,
+    pub device_link: bool,
+    pub no_device_link: bool,
+    pub device_lto: bool,
+    pub nvlink_flags: Vec<OsString>,
+    pub library_dirs: Vec<PathBuf>,
+    pub runtime: Option<Runtime>,
+    pub no_device_runtime: bool,
+    pub shared: bool,
+    pub partial_link: bool,
+    pub archiver: Option<PathBuf>,
+    pub archiver_flags: Vec<OsString>,
+
+    pub no_warnings: bool,
+    pub warnings_are_errors: bool,
+    pub colour: Option<bool>,
+    pub check_all: bool,
+    pub no_prune: bool,
+    pub verbose: bool,
+    pub dry_run: bool,
+    pub keep: bool,
+    pub keep_dir: Option<PathBuf>,
+    pub threads: Option<usize>,
+    pub time_trace: Option<PathBuf>,
+    pub reproducer: Option<PathBuf>,
+    /// What reading the command line has to warn of.
+    pub warnings: Vec<String>,
+}
+
+impl Options {
+    pub fn stop_at(&mut self, stage: Stage) {
+        self.stage = self.stage.min(stage);
+    }
+
+    pub fn host(&mut self, flag: impl Into<OsString>) {
+        self.host_flags.push(flag.into());
+    }
+
+    pub fn link_word(&mut self, word: impl Into<OsString>) {
+        self.inputs.push(Input::LinkWord(word.into()));
+    }
+}

@@ -1,0 +1,157 @@
+//! Reads a command line by the flag table.
+
+use super::flag::{Action, Flag, Takes, Value};
+use super::options::{Input, Options};
+use super::{table, words};
+use std::collections::VecDeque;
+use std::ffi::{OsStr, OsString};
+use std::path::Path;
+
+/// Ends files that include themselves.
+const MAX_ARGUMENT_FILES: usize = 1000;
+
+/// Flags that the table lacks and that are the host compiler's by their shape, as under clang.
+const HOST_PREFIXES: &[&str] = &["-W", "-f", "-m", "-gdwarf", "-ggdb", "-gno-", "-gz", "-static-lib"];
+const CUDA_PREFIXES: &[&str] = &["-fgpu", "-fno-gpu", "-fcuda", "-fno-cuda", "-foffload", "-fno-offload"];
+
+pub fn parse(arguments: impl IntoIterator<Item = OsString>) -> Result<Options, String> {
+    let mut parser = Parser { rest: arguments.into_iter().collect(), ..Parser::default() };
+    while let Some(word) = parser.rest.pop_front() {
+        parser.word(&word)?;
+    }
+    parser.finish()
+}
+
+#[derive(Default)]
+struct Parser {
+    options: Options,
+    rest: VecDeque<OsString>,
+    /// A later flag may allow them.
+    unknown: Vec<OsString>,
+    files_read: usize,
+}
+
+impl Parser {
+    fn word(&mut self, word: &OsStr) -> Result<(), String> {
+        if let Some(file) = words::strip_prefix(word, "@") {
+            let words = self.read_file(file.as_ref())?;
+            self.insert(words);
+        } else if word == "-" || !words::starts_with_any(word, &["-"]) {
+            self.options.inputs.push(Input::File(word.into(), self.options.language));
+        } else if let Some((flag, name, attached)) = look_up(word) {
+            self.flag(flag, name, word, attached)?;
+        } else if words::starts_with_any(word, &["-Wl,"]) {
+            self.options.link_word(word);
+        } else if words::starts_with_any(word, HOST_PREFIXES) && !words::starts_with_any(word, CUDA_PREFIXES) {
+            self.options.host(word);
+        } else {
+            self.unknown.push(word.to_owned());
+        }
+        Ok(())
+    }
+
+    fn flag(&mut self, flag: &Flag, name: &str, word: &OsStr, attached: Option<&OsStr>) -> Result<(), String> {
+        let separate = match (flag.takes, attached) {
+            (Takes::Nothing, _) | (_, Some(_)) => None,
+            (Takes::Optional(is_value), None) => self.rest.pop_front_if(|next| next.to_str().is_some_and(is_value)),
+            _ => Some(self.rest.pop_front().ok_or_else(|| format!("{name} needs a value ({})", flag.value))?),
+        };
+        let value = Value::new(attached.or(separate.as_deref()).unwrap_or_default());
+        let invalid = |expected: &str| format!("invalid value '{}' for {name}: expected {expected}", value.raw.display());
+        let choices = flag.choices();
+        let is_omitted = value.raw.is_empty() && matches!(flag.takes, Takes::Optional(_));
+        if !choices.is_empty() && !is_omitted && !choices.iter().any(|choice| value.raw == *choice) {
+            return Err(invalid(&format!("one of {}", choices.join(", "))));
+        }
+        let spelled = [word.to_owned()].into_iter().chain(separate.clone());
+        match flag.action {
+            Action::Switch(action) => action(&mut self.options),
+            Action::Read(action) => action(&mut self.options, &value),
+            Action::Host => self.options.host_flags.extend(spelled),
+            Action::Linker => self.options.inputs.extend(spelled.map(Input::LinkWord)),
+            Action::OptionsFile => self.options_files(&value)?,
+            Action::Ignore => {}
+            Action::Warn => self.options.warnings.push(format!("{name} has no effect: {}", flag.help)),
+            Action::Refuse => return Err(format!("{name} is not supported: {}", flag.help)),
+        }
+        value.complaint().map_or(Ok(()), |expected| Err(invalid(&expected)))
+    }
+
+    /// nvcc takes a second layer of quotes off the definitions in its options files.
+    fn options_files(&mut self, list: &Value) -> Result<(), String> {
+        for file in list.paths().iter().rev() {
+            let unquoted = self.read_file(file)?.into_iter().map(|word| match word.to_str() {
+                Some(text) if text.starts_with("-D") => {
+                    text.split("\\\"").map(|part| part.replace('"', "")).collect::<Vec<_>>().join("\"").into()
+                }
+                _ => word,
+            });
+            self.insert(unquoted.collect());
+        }
+        Ok(())
+    }
+
+    fn read_file(&mut self, file: &Path) -> Result<Vec<OsString>, String> {
+        let failure = |why: &str| format!("cannot read arguments from {}: {why}", file.display());
+        self.files_read += 1;
+        if self.files_read > MAX_ARGUMENT_FILES {
+            return Err(failure("it includes itself"));
+        }
+        let mut text = std::fs::read(file).map_err(|error| failure(&error.to_string()))?;
+        if text.contains(&0) {
+            return Err(failure("it is UTF-16 or not text; save it as UTF-8"));
+        }
+        text.retain(|&byte| byte != b'\r');
+        words::split_shell(text.strip_prefix(b"\xef\xbb\xbf").unwrap_or(&text)).ok_or_else(|| failure("a quote is left open"))
+    }
+
+    fn insert(&mut self, words: Vec<OsString>) {
+        for word in words.into_iter().rev() {
+            self.rest.push_front(word);
+        }
+    }
+
+    fn finish(mut self) -> Result<Options, String> {
+        for word in self.unknown {
+            if self.options.forward_unknown && !words::starts_with_any(&word, CUDA_PREFIXES) {
+                self.options.host(word);
+            } else if self.options.forward_unknown_to_linker {
+                self.options.link_word(word);
+            } else {
+                return Err(format!("unknown flag '{}'; {}", word.display(), suggestion(&word.to_string_lossy())));
+            }
+        }
+        Ok(self.options)
+    }
+}
+
+/// The row, its spelling, and a value that is part of the word. A whole name beats a glued one.
+fn look_up(word: &OsStr) -> Option<(&'static Flag, &'static str, Option<&OsStr>)> {
+    let mut glued = None;
+    for flag in table::flags() {
+        for name in flag.names() {
+            let Some(rest) = words::strip_prefix(word, name) else { continue };
+            match (words::strip_prefix(rest, "="), flag.takes) {
+                _ if rest.is_empty() => return Some((flag, name, None)),
+                (_, Takes::Nothing) => {}
+                (Some(value), _) => return Some((flag, name, Some(value))),
+                (None, Takes::Glued) if !name.starts_with("--") => glued = Some((flag, name, Some(rest))),
+                (None, Takes::Optional(is_value)) if name.len() == 2 && rest.to_str().is_some_and(is_value) => {
+                    glued = Some((flag, name, Some(rest)));
+                }
+                (None, _) => {}
+            }
+        }
+    }
+    glued
+}
+
+fn suggestion(word: &str) -> String {
+    let typed = word.split('=').next().unwrap_or(word);
+    let distances = table::flags().flat_map(Flag::names).map(|name| (strsim::osa_distance(typed, name), name));
+    match distances.min_by_key(|&(distance, _)| distance) {
+        Some((0, name)) => format!("{name} takes no value"),
+        Some((distance, name)) if distance <= typed.len().div_ceil(4) => format!("did you mean '{name}'?"),
+        _ => "see --help, or put -Xcompiler before it if it is the host compiler's".to_owned(),
+    }
+}

@@ -1,0 +1,146 @@
+//! Flags for device code and the toolkit.
+
+use crate::cli::flag::{Flag, Value, switch, valued};
+use crate::cli::{CompressMode, Options, Query, Stage};
+use base::DebugInfo;
+
+#[rustfmt::skip]
+pub const ARCHITECTURES: &[Flag] = &[
+    valued("-arch --gpu-architecture", "ARCH",
+        "sm_NN (cubin and PTX), compute_NN (PTX), native, all or all-major", architecture),
+    valued("-code --gpu-code", "CODES", "What to make from -arch=compute_NN: sm_NN, compute_NN or lto_NN",
+        |o, v| o.gpus.code.extend(v.names())),
+    valued("-gencode --generate-code", "arch=ARCH,code=CODES", "Add one such pair",
+        |o, v| o.gpus.gencode.push(v.text().into())),
+    valued("--offload-arch --cuda-gpu-arch", "ARCH", "Add a cubin and PTX for sm_NN or native",
+        |o, v| o.gpus.offload.extend(v.names().map(|name| (true, name)))),
+    valued("--no-offload-arch --no-cuda-gpu-arch", "ARCH", "Take back an earlier --offload-arch, or all",
+        |o, v| o.gpus.offload.extend(v.names().map(|name| (false, name)))),
+    valued("--cuda-include-ptx", "ARCH", "Embed the PTX of this --offload-arch, or of all (the default)",
+        |o, v| o.gpus.include_ptx.push((true, v.text().into()))),
+    valued("--no-cuda-include-ptx", "ARCH", "Do not embed it", |o, v| o.gpus.include_ptx.push((false, v.text().into()))),
+    switch("--list-gpu-code -code-ls", "List the toolkit's sm_NN", |o| o.query = Some(Query::RealArchs)),
+    switch("--list-gpu-arch -arch-ls", "List the toolkit's compute_NN", |o| o.query = Some(Query::VirtualArchs)),
+];
+
+#[rustfmt::skip]
+pub const CODE: &[Flag] = &[
+    valued("--device-opt", "0|1|2|3", "How hard to optimise device code; the default is 3, whatever -O says",
+        |o, v| o.device_opt = Some(v.number())),
+    valued("--device-opt-limit", "N", "Stop the optimiser after N passes, to find the one that is at fault",
+        |o, v| o.pass_limit = Some(v.number())),
+    switch("-lineinfo --generate-line-info -gline-tables-only -gline-directives-only", "Add line tables",
+        |o| o.device_debug = o.device_debug.max(DebugInfo::Lines)),
+    switch("-G --device-debug --cuda-noopt-device-debug", "Add line tables and do not optimise",
+        |o| o.device_debug = DebugInfo::Full),
+    switch("--no-cuda-noopt-device-debug", "Optimise in spite of an earlier -G",
+        |o| o.device_debug = o.device_debug.min(DebugInfo::Lines)),
+    valued("-dopt --dopt", "on|off", "Optimise in spite of -G", |o, v| o.optimise_debug = v.text() == "on"),
+    valued("-maxrregcount --maxrregcount", "N", "Cap the registers of each thread",
+        |o, v| o.ptxas_flags.push(format!("-maxrregcount={}", v.number::<u32>()).into())),
+    valued("-Xptxas --ptxas-options -Xcuda-ptxas", "ARGS", "Arguments for ptxas", |o, v| o.ptxas_flags.extend(v.words())),
+    switch("-res-usage --resource-usage", "Show each kernel's registers and memory",
+        |o| { o.ptxas_flags.push("-v".into()); o.nvlink_flags.push("-v".into()) }),
+    valued("-e --entries", "NAMES", "Assemble only these kernels", |o, v| o.ptxas_flags.push(v.after("--entry="))),
+    valued("--split-compile -split-compile --split-compile-extended -split-compile-extended", "N",
+        "Let ptxas use N threads; 0 is one for each CPU", |o, v| o.split_compile = Some(v.number())),
+    valued("-Ofc --Ofast-compile", "0|min|mid|max", "Let ptxas trade kernel speed for build time",
+        |o, v| o.fast_compile = Some(v.text().into())),
+    valued("--compress-mode -compress-mode", "default|size|balance|speed|none", "How to compress the fatbin",
+        |o, v| compress_mode(o, v, v.text())),
+    switch("--no-compress -no-compress --no-offload-compress", "Do not compress the fatbin",
+        |o| o.compress_mode = CompressMode::None),
+    switch("--offload-compress", "Compress cubins as well as PTX", |o| o.compress_all = true),
+    valued("-Xfatbin --fatbin-options -Xcuda-fatbinary", "ARGS", "-compress-all, -compress=BOOL or -compress-mode=MODE",
+        fatbin_options),
+];
+
+#[rustfmt::skip]
+pub const FLOATS: &[Flag] = &[
+    switch("--use_fast_math -use_fast_math", "Flush denormals; approximate division, square root, sinf and its kin",
+        |o| o.floats.fast_math = true),
+    valued("--ftz -ftz", "BOOL", "Flush float denormals to zero", |o, v| o.floats.flush_denormals = Some(v.boolean())),
+    valued("--prec-div -prec-div", "BOOL", "Round float division exactly",
+        |o, v| o.floats.precise_division = Some(v.boolean())),
+    valued("--prec-sqrt -prec-sqrt", "BOOL", "Round float square roots exactly",
+        |o, v| o.floats.precise_sqrt = Some(v.boolean())),
+    valued("--fmad -fmad", "BOOL", "Fuse multiplication and addition", |o, v| o.floats.contract = Some(v.boolean())),
+    switch("-fgpu-flush-denormals-to-zero -fcuda-flush-denormals-to-zero", "--ftz=true",
+        |o| o.floats.flush_denormals = Some(true)),
+    switch("-fno-gpu-flush-denormals-to-zero -fno-cuda-flush-denormals-to-zero", "--ftz=false",
+        |o| o.floats.flush_denormals = Some(false)),
+    switch("-fgpu-approx-transcendentals -fcuda-approx-transcendentals", "Approximate sinf, expf and their kin",
+        |o| o.floats.approximate_functions = Some(true)),
+    switch("-fno-gpu-approx-transcendentals -fno-cuda-approx-transcendentals", "Do not approximate them",
+        |o| o.floats.approximate_functions = Some(false)),
+    switch("-fcuda-prec-sqrt", "--prec-sqrt=true", |o| o.floats.precise_sqrt = Some(true)),
+    switch("-fno-cuda-prec-sqrt", "--prec-sqrt=false", |o| o.floats.precise_sqrt = Some(false)),
+    switch("-ffast-math", "Fast math on both sides; on the host alone under -forward-unknown-to-host-compiler",
+        |o| { o.floats.clang_fast_math = true; o.host("-ffast-math") }),
+    switch("-fno-fast-math", "Undo it", |o| { o.floats.clang_fast_math = false; o.host("-fno-fast-math") }),
+    valued("-ffp-contract", "off|on|fast|fast-honor-pragmas", "Fuse on both sides, or not; the same exception",
+        |o, v| { o.floats.clang_contract = Some(v.text() != "off"); o.host(v.after("-ffp-contract=")) }),
+];
+
+#[rustfmt::skip]
+pub const SEPARATE: &[Flag] = &[
+    valued("-rdc --relocatable-device-code", "BOOL", "Let device code use what other files define",
+        |o, v| o.relocatable = v.boolean()),
+    switch("-fgpu-rdc -fcuda-rdc", "-rdc=true", |o| o.relocatable = true),
+    switch("-fno-gpu-rdc -fno-cuda-rdc", "-rdc=false", |o| o.relocatable = false),
+    switch("-dc --device-c", "-rdc=true -c", |o| { o.relocatable = true; o.stop_at(Stage::Object) }),
+    switch("-dw --device-w", "-rdc=false -c", |o| { o.relocatable = false; o.stop_at(Stage::Object) }),
+    switch("-dlink --device-link", "Link only the device code, into an object", |o| o.device_link = true),
+    switch("-nodlink --no-device-link", "Skip the device link when linking", |o| o.no_device_link = true),
+    switch("-dlto --dlink-time-opt -lto --lto -gen-opt-lto --gen-opt-lto", "Gives an ordinary device link, with a note",
+        |o| o.device_lto = true),
+    valued("-foffload-lto", "full|thin", "The same", |o, _| o.device_lto = true).optional(|_| false),
+    switch("-fno-offload-lto", "Undo it", |o| o.device_lto = false),
+    valued("-Xnvlink --nvlink-options -Xoffload-linker", "ARGS", "Arguments for nvlink",
+        |o, v| o.nvlink_flags.extend(v.words())),
+    valued("-cudadevrt --cudadevrt", "static|none", "Whether to link the runtime for launches from the device",
+        |o, v| o.no_device_runtime = v.text() == "none"),
+];
+
+#[rustfmt::skip]
+pub const TOOLKIT: &[Flag] = &[
+    valued("--cuda-path", "DIR", "Use this toolkit and no other", |o, v| o.toolkit.path = v.path()),
+    switch("--cuda-path-ignore-env", "Do not find the toolkit through the environment", |o| o.toolkit.ignore_env = true),
+    valued("--ptxas-path", "FILE", "Use this ptxas", |o, v| o.toolkit.ptxas = v.path()),
+    valued("-ldir --libdevice-directory", "DIR", "Take libdevice from DIR", |o, v| o.toolkit.libdevice_dir = v.path()),
+    valued("-target-dir --target-directory", "NAME", "Take headers and libraries from the toolkit's targets/NAME",
+        |o, v| o.toolkit.target_dir = Some(v.text().into())),
+    switch("-nocudalib -nogpulib --no-offloadlib", "Do without libdevice", |o| o.toolkit.no_libdevice = true),
+    switch("--no-cuda-version-check", "Do not check architectures against the toolkit", |o| o.no_version_check = true),
+];
+
+fn architecture(options: &mut Options, value: &Value) {
+    let name = value.text();
+    if let Some(earlier) = options.gpus.arch.replace(name.into()).filter(|earlier| earlier != name) {
+        options.warnings.push(format!("-arch={name} replaces -arch={earlier}; use -gencode to build for both"));
+    }
+}
+
+fn compress_mode(options: &mut Options, value: &Value, mode: &str) {
+    options.compress_mode = match mode {
+        "default" => CompressMode::Default,
+        "size" | "balance" => CompressMode::Size,
+        "speed" => CompressMode::Speed,
+        "none" => CompressMode::None,
+        _ => return value.complain("default, size, balance, speed or none"),
+    };
+}
+
+fn fatbin_options(options: &mut Options, value: &Value) {
+    for word in value.words() {
+        let word = word.to_string_lossy();
+        let word = word.trim_start_matches('-');
+        match word.split_once('=').unwrap_or((word, "")) {
+            ("compress-all", _) => options.compress_all = true,
+            ("compress", "false") => options.compress_mode = CompressMode::None,
+            ("compress", _) => {}
+            ("compress-mode", mode) => compress_mode(options, value, mode),
+            _ => value.complain("-compress-all, -compress=BOOL or -compress-mode=MODE"),
+        }
+    }
+}

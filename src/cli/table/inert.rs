@@ -1,0 +1,52 @@
+//! Flags of nvcc and clang that warpcc does not act on, each with the reason.
+
+use crate::cli::flag::Action::{Ignore, Refuse, Warn};
+use crate::cli::flag::{Flag, plain, valued};
+
+#[rustfmt::skip]
+pub const IGNORED: &[Flag] = &[
+    plain("-allow-unsupported-compiler --allow-unsupported-compiler", "", "Every host compiler is allowed", Ignore),
+    plain("-m64 --m64", "", "Code is always 64-bit", Ignore),
+    valued("--machine -m", "64", "Code is always 64-bit", |_, v| if v.text() != "64" { v.complain("64") }),
+    plain("--offload-new-driver --no-offload-new-driver --offload-link", "",
+        "A link always includes the device link", Ignore),
+    plain("-Wno-deprecated-gpu-targets --Wno-deprecated-gpu-targets -Wno-unknown-cuda-version -Wno-cuda-compat \
+           -Qunused-arguments -Wno-unused-command-line-argument", "", "warpcc gives no such warning", Ignore),
+    plain("-diag-suppress --diag-suppress -diag-warn --diag-warn -diag-error --diag-error -Xcudafe", "VALUE",
+        "They steer nvcc's numbered diagnostics", Ignore),
+    plain("-err-no --display-error-number -no-err-no --no-display-error-number", "", "Diagnostics have no numbers", Ignore),
+    plain("-brief-diag --brief-diagnostics", "BOOL", "Diagnostics have one form", Ignore),
+    plain("-jobserver --jobserver", "", "make's jobserver is always obeyed", Ignore),
+    plain("-objtemp --objdir-as-tempdir -noprof --dont-use-profile -use-local-env --use-local-env", "",
+        "They steer how nvcc sets itself up", Ignore),
+    plain("-frandom-seed --frandom-seed", "SEED", "Output is always reproducible", Ignore),
+    plain("-extra-device-vectorization --extra-device-vectorization -restrict --restrict -fcuda-short-ptr \
+           -fno-cuda-short-ptr", "", "Hints for another optimiser; results are the same", Ignore),
+    plain("-jtd --jump-table-density -fgpu-inline-threshold", "N", "Hints for another optimiser; results are the same", Ignore),
+    plain("-src-in-ptx --source-in-ptx", "", "It adds only comments", Ignore),
+    plain("-fgpu-defer-diag -fno-gpu-defer-diag -fcuda-allow-variadic-functions -fgpu-exclude-wrong-side-overloads", "",
+        "They relax checks that only clang makes", Ignore),
+];
+
+#[rustfmt::skip]
+pub const WARNED: &[Flag] = &[
+    plain("-Wdefault-stream-launch --Wdefault-stream-launch -Wmissing-launch-bounds --Wmissing-launch-bounds \
+           -Wext-lambda-captures-this --Wext-lambda-captures-this", "", "warpcc has no such warning", Warn),
+    plain("-nohdinitlist --no-host-device-initializer-list -nohdmoveforward --no-host-device-move-forward \
+           -fno-cuda-host-device-constexpr", "", "device code may always call these functions", Warn),
+    plain("-Xcicc -Xarch_device -opt-info --optimization-info", "VALUE", "it steers another compiler's optimiser", Warn),
+    plain("-time --time", "FILE", "use --time-trace", Warn),
+    plain("-device-stack-protector --device-stack-protector", "BOOL", "device stacks get no canaries", Warn),
+    plain("-keep-device-functions --keep-device-functions", "", "use -rdc=true to keep unused device functions", Warn),
+];
+
+#[rustfmt::skip]
+pub const REFUSED: &[Flag] = &[
+    plain("-optix-ir --optix-ir -ltoir --ltoir -emit-llvm", "", "warpcc makes no NVVM or LLVM IR; use -ptx", Refuse),
+    plain("-cuda --cuda", "", "warpcc makes no self-contained C++; use -S or -c", Refuse),
+    plain("-m32", "", "CUDA has no 32-bit hosts", Refuse),
+    plain("-ewp --extensible-whole-program -reloc-ptx --relocatable-ptx", "", "use -rdc=true", Refuse),
+    plain("-sanitize --sanitize", "TOOL", "use `warpcc run --cpu`, or compute-sanitizer with -lineinfo", Refuse),
+    plain("-hls --host-linker-script", "VALUE", "warpcc writes no linker scripts", Refuse),
+    plain("-clean --clean-targets", "", "warpcc leaves intermediate files only under --keep", Refuse),
+];

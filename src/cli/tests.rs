@@ -1,0 +1,71 @@
+use super::flag::{Action, Takes};
+use super::{Input, Options, Stage, help, parse, table};
+use crate::compile::PreprocessorOption as Pre;
+use std::collections::HashSet;
+use std::ffi::OsString;
+
+fn read(line: &str) -> Result<Options, String> {
+    parse::parse(line.split(' ').map(OsString::from))
+}
+
+#[test]
+fn every_spelling_is_unique_and_parses() {
+    let mut seen = HashSet::new();
+    for flag in table::flags().filter(|flag| !matches!(flag.action, Action::OptionsFile)) {
+        let value = match (flag.choices().first(), flag.value) {
+            (Some(choice), _) => choice,
+            (None, "BOOL") => "true",
+            (None, "ARGS") => "-compress-all",
+            (None, _) => "64",
+        };
+        for name in flag.names() {
+            assert!(name.starts_with('-') && seen.insert(name), "{name:?} is malformed or listed twice");
+            let line = if matches!(flag.takes, Takes::Nothing) { name.to_owned() } else { format!("{name}={value}") };
+            let parsed = read(&line);
+            assert_eq!(parsed.is_err(), matches!(flag.action, Action::Refuse), "{line}: {parsed:?}");
+        }
+    }
+}
+
+#[test]
+fn whole_names_beat_glued_values() {
+    let options = read("-lineinfo -lm -Ofc=min -O3 -lib -Iinc -isystem=sys -t4").unwrap();
+    assert_eq!(options.inputs, [Input::Library("m".into())]);
+    assert_eq!(options.host_flags, ["-O3"]);
+    assert_eq!(options.preprocessor, [Pre::Dir("inc".into()), Pre::SystemDir("sys".into())]);
+    assert_eq!((options.stage, options.threads), (Stage::Archive, Some(4)));
+}
+
+#[test]
+fn werror_takes_a_value_only_if_it_is_nvccs() {
+    assert!(read("-Werror all-warnings").unwrap().inputs.is_empty());
+    assert_eq!(read("-Werror a.cu").unwrap().inputs.len(), 1);
+    let options = read("-Werror=cross-execution-space-call,reorder -Werror=return-type").unwrap();
+    assert_eq!(options.host_flags, ["-Werror=reorder", "-Werror=return-type"]);
+    assert!(!options.warnings_are_errors);
+}
+
+#[test]
+fn unknown_flags_get_a_suggestion_unless_they_are_forwarded() {
+    assert_eq!(read("--use-fast-math").unwrap_err(), "unknown flag '--use-fast-math'; did you mean '--use_fast_math'?");
+    assert!(read("-fgpu-rcd").unwrap_err().ends_with("did you mean '-fgpu-rdc'?"));
+    assert_eq!(read("--odd -forward-unknown-to-host-compiler").unwrap().host_flags, ["--odd"]);
+    assert_eq!(read("-Wall -fPIC -march=native -pthread").unwrap().host_flags.len(), 4);
+}
+
+#[test]
+fn argument_files_follow_their_compilers_quoting() {
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join("flags");
+    std::fs::write(&file, "\u{feff}-DA=\\\"q\\\"\r\n-DB=\\\\\\\"q\\\\\\\" -I\"a b\"\r\n").unwrap();
+    let expected = |a: &str, b: &str| [Pre::Define(a.into()), Pre::Define(b.into()), Pre::Dir("a b".into())];
+    assert_eq!(read(&format!("-optf {}", file.display())).unwrap().preprocessor, expected("A=q", "B=\"q\""));
+    assert_eq!(read(&format!("@{}", file.display())).unwrap().preprocessor, expected("A=\"q\"", "B=\\\"q\\\""));
+    std::fs::write(&file, format!("@{}", file.display())).unwrap();
+    assert!(read(&format!("@{}", file.display())).unwrap_err().ends_with("it includes itself"));
+}
+
+#[test]
+fn the_reference_page_is_current() {
+    expect_test::expect_file!["../../docs/flags.md"].assert_eq(&help::reference_page());
+}

@@ -1,0 +1,141 @@
+//! Splitting and quoting the words of command lines.
+//!
+//! nvcc splits the values of list flags at commas and clang does not. Where nvcc's reading cannot have been meant,
+//! the comma is kept.
+
+use std::ffi::{OsStr, OsString};
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use std::path::{Path, PathBuf};
+
+pub fn join(prefix: &str, rest: impl AsRef<OsStr>) -> OsString {
+    let mut word = OsString::from(prefix);
+    word.push(rest);
+    word
+}
+
+pub fn strip_prefix<'a>(word: &'a OsStr, prefix: &str) -> Option<&'a OsStr> {
+    word.as_bytes().strip_prefix(prefix.as_bytes()).map(OsStr::from_bytes)
+}
+
+pub fn starts_with_any(word: &OsStr, prefixes: &[&str]) -> bool {
+    prefixes.iter().any(|prefix| strip_prefix(word, prefix).is_some())
+}
+
+/// Splits as a POSIX shell does, without any expansion. `None` if a quote is left open.
+pub fn split_shell(text: &[u8]) -> Option<Vec<OsString>> {
+    Some(shlex::bytes::split(text)?.into_iter().map(OsString::from_vec).collect())
+}
+
+/// Quotes a word for a POSIX shell in the way that build tools expect to read from nvcc: in double quotes, if at all.
+pub fn quote(word: &OsStr) -> String {
+    let word = word.to_string_lossy();
+    if !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "+,-./:=@_%".contains(c)) {
+        return word.into_owned();
+    }
+    let escaped = word.chars().flat_map(|c| "\"\\$`".contains(c).then_some('\\').into_iter().chain([c]));
+    format!("\"{}\"", escaped.collect::<String>())
+}
+
+pub fn quote_all(words: impl IntoIterator<Item = impl AsRef<OsStr>>) -> String {
+    words.into_iter().map(|word| quote(word.as_ref())).collect::<Vec<_>>().join(" ")
+}
+
+/// Splits at commas outside double quotes and parentheses, where `splits(piece so far, rest)` agrees. `\,` is a comma.
+fn split_commas(text: &[u8], splits: impl Fn(&[u8], &[u8]) -> bool) -> Vec<Vec<u8>> {
+    let (mut pieces, mut piece) = (Vec::new(), Vec::new());
+    let (mut quoted, mut depth, mut at) = (false, 0, 0);
+    while let Some(&byte) = text.get(at) {
+        at += 1;
+        match (byte, text.get(at)) {
+            (b'\\', Some(b',')) => {
+                piece.push(b',');
+                at += 1;
+                continue;
+            }
+            (b',', _) if !quoted && depth <= 0 && splits(&piece, &text[at..]) => {
+                pieces.push(std::mem::take(&mut piece));
+                continue;
+            }
+            (b'"', _) => quoted = !quoted,
+            (b'(', _) if !quoted => depth += 1,
+            (b')', _) if !quoted => depth -= 1,
+            _ => {}
+        }
+        piece.push(byte);
+    }
+    pieces.push(piece);
+    pieces.retain(|piece| !piece.is_empty());
+    pieces
+}
+
+/// `A=1,B=2` is two definitions. `A=1,2` and `A=pair<int,int>` are one, since no definition follows the comma.
+pub fn split_definitions(text: &str) -> Vec<String> {
+    let starts_definition = |piece: &[u8], rest: &[u8]| {
+        let count = |wanted| piece.iter().filter(|&&byte| byte == wanted).count();
+        let name = rest.iter().take_while(|byte| byte.is_ascii_alphanumeric() || **byte == b'_').count();
+        let is_name = name > 0 && !rest[0].is_ascii_digit() && matches!(rest.get(name), None | Some(b'=' | b','));
+        is_name && count(b'<') <= count(b'>') && count(b'{') <= count(b'}')
+    };
+    let pieces = split_commas(text.as_bytes(), starts_definition);
+    pieces.iter().map(|piece| String::from_utf8_lossy(piece).into_owned()).collect()
+}
+
+/// A comma list of paths, unless the whole of it names something that exists.
+pub fn split_paths(list: &OsStr) -> Vec<PathBuf> {
+    let bytes = list.as_bytes();
+    if bytes.iter().any(|byte| b",\"".contains(byte)) && Path::new(list).exists() {
+        return vec![list.into()];
+    }
+    let unquote = |piece: &[u8]| {
+        let inner = piece.strip_prefix(b"\"").and_then(|rest| rest.strip_suffix(b"\""));
+        PathBuf::from(OsStr::from_bytes(inner.unwrap_or(piece)))
+    };
+    split_commas(bytes, |_, _| true).iter().map(|piece| unquote(piece)).collect()
+}
+
+/// The value of `-Xcompiler` and its kin: split at commas, then as a shell would.
+pub fn split_tool_arguments(list: &OsStr) -> Option<Vec<OsString>> {
+    let splits = |piece: &[u8], rest: &[u8]| {
+        let word = piece.rsplit(|&byte| byte == b' ').next().unwrap_or_default();
+        let is_pass_through = matches!(word, [b'-', b'W', b'l' | b'a' | b'p'] | [b'-', b'W', b'l' | b'a' | b'p', b',', ..]);
+        let continues_value = word.starts_with(b"-f") && word.contains(&b'=') && rest.first().is_some_and(u8::is_ascii_alphabetic);
+        !is_pass_through && !continues_value
+    };
+    let mut words = Vec::new();
+    for piece in split_commas(list.as_bytes(), splits) {
+        words.extend(split_shell(&piece)?);
+    }
+    Some(words)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn definitions_split_only_where_another_begins() {
+        assert_eq!(split_definitions("A=1,B=2,C"), ["A=1", "B=2", "C"]);
+        assert_eq!(split_definitions(r"A=x\,y"), ["A=x,y"]);
+        for whole in ["A=1,2,3", "X=f(a,b,c)", "F(a,b)=a", "S=\"a,b,c\"", "T=tuple<int,int,int>", "L={a,b,c}"] {
+            assert_eq!(split_definitions(whole), [whole]);
+        }
+    }
+
+    #[test]
+    fn tool_arguments_follow_nvcc() {
+        let split = |list: &str| split_tool_arguments(list.as_ref()).unwrap();
+        assert_eq!(split("-fPIC,-Wall -Wextra"), ["-fPIC", "-Wall", "-Wextra"]);
+        assert_eq!(split("'-fPIC'"), ["-fPIC"]);
+        assert_eq!(split(r#","-O3","-I/a b""#), ["-O3", "-I/a b"]);
+        assert_eq!(split(r"-Wl\,-z\,now"), ["-Wl,-z,now"]);
+        assert_eq!(split("-Wl,-z,now"), ["-Wl,-z,now"]);
+        assert_eq!(split("-fsanitize=address,undefined,-g"), ["-fsanitize=address,undefined", "-g"]);
+        assert!(split("").is_empty());
+    }
+
+    #[test]
+    fn quoting_survives_a_shell() {
+        let words = ["plain", "", "a b", "$HOME", "q\"uote", "back\\slash", "`x`", "it's", "日本"];
+        assert_eq!(split_shell(quote_all(words).as_bytes()).unwrap(), words);
+    }
+}

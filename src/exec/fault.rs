@@ -1,0 +1,50 @@
+//! Turns a panic into a report that says whose fault it is, and saves reproducers.
+
+use crate::cli::words;
+use crate::compile::Failed;
+use crate::report::Reporter;
+use base::{Diagnostic, Sources};
+use std::backtrace::{Backtrace, BacktraceStatus};
+use std::cell::Cell;
+use std::panic::{self, AssertUnwindSafe};
+use std::path::{Component, Path};
+
+thread_local! {
+    static LAST_PANIC: Cell<Option<String>> = const { Cell::new(None) };
+}
+
+/// Leaves the reporting of panics to [`guard`].
+pub fn silence_panics() {
+    panic::set_hook(Box::new(|info| {
+        let place = info.location().map(|place| format!(" (panicked at {place})")).unwrap_or_default();
+        let backtrace = Some(Backtrace::capture()).filter(|trace| trace.status() == BacktraceStatus::Captured);
+        let backtrace = backtrace.map(|trace| format!("\n{trace}")).unwrap_or_default();
+        let message = format!("{}{place}{backtrace}", info.payload_as_str().unwrap_or("no message"));
+        LAST_PANIC.set(Some(message));
+    }));
+}
+
+pub fn guard(sources: &Sources, report: &Reporter, work: impl FnOnce() -> Result<(), Failed>) -> Result<(), Failed> {
+    base::trace::forget_place();
+    panic::catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_| {
+        let message = format!("internal fault in warpcc: {}", LAST_PANIC.take().unwrap_or_default());
+        let advice = "this is a bug in warpcc, not in your code; add `--save-reproducer DIR` to collect what a report needs";
+        let place = base::trace::last_place().filter(|loc| loc.file.index() < sources.files().count());
+        report.diagnostic(sources, &Diagnostic::error(place, message).with_note(None, advice))
+    })
+}
+
+/// Copies each file that was read to its absolute path under `dir/files`, beside the command that read it.
+pub fn save_reproducer(dir: &Path, sources: &Sources) -> std::io::Result<()> {
+    std::fs::create_dir_all(dir)?;
+    let folder = words::quote(std::env::current_dir()?.as_os_str());
+    let command = words::quote_all(std::env::args_os());
+    std::fs::write(dir.join("command.txt"), format!("# warpcc {}\ncd {folder}\n{command}\n", env!("CARGO_PKG_VERSION")))?;
+    for original in sources.files().filter_map(|file| file.path.canonicalize().ok()) {
+        let relative = original.components().filter(|part| matches!(part, Component::Normal(_)));
+        let copy = dir.join("files").join(relative.collect::<std::path::PathBuf>());
+        std::fs::create_dir_all(copy.parent().unwrap_or(dir))?;
+        std::fs::write(copy, std::fs::read(&original)?)?;
+    }
+    Ok(())
+}

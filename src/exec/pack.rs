@@ -1,0 +1,63 @@
+//! Puts device code into a fatbin, and a fatbin into host assembly.
+
+use crate::compile::FATBIN_LABEL;
+use crate::plan::Packing;
+use base::Arch;
+use object::{Object, ObjectSection};
+use ptx::fatbin::{Entry, Kind};
+use std::path::Path;
+
+/// From this architecture on, the container repeats the cubin's `.nv.compat` section.
+const FIRST_WITH_COMPATIBILITY_RECORD: u32 = 100;
+
+pub fn ptx_entry(packing: &Packing, arch: Arch, ptx: &str) -> Entry {
+    let version = ptx.lines().find_map(|line| {
+        let (major, minor) = line.trim_start().strip_prefix(".version")?.trim().split_once('.')?;
+        Some((major.parse().ok()?, minor.parse().ok()?))
+    });
+    let entry = Entry::new(Kind::Ptx, arch, version.unwrap_or_default(), ptx.into());
+    Entry { compression: packing.ptx, options: packing.jit_flags.clone(), ..described(packing, entry) }
+}
+
+pub fn cubin_entry(packing: &Packing, arch: Arch, cubin: Vec<u8>) -> Entry {
+    let abi_version = cubin.get(8).copied().unwrap_or_default();
+    let record = object::File::parse(&cubin[..]).ok().and_then(|elf| elf.section_by_name(".nv.compat")?.data().ok());
+    let record = record.filter(|_| arch.sm >= FIRST_WITH_COMPATIBILITY_RECORD);
+    // The toolkit puts a zero before the record and counts only the record, so its last byte, a zero, is left over.
+    let options = record.and_then(<[u8]>::split_last).map(|(_, rest)| [&[0], rest].concat()).unwrap_or_default();
+    let entry = Entry::new(Kind::Cubin, arch, (1, abi_version.into()), cubin);
+    Entry { compression: packing.cubins, options, ..described(packing, entry) }
+}
+
+fn described(packing: &Packing, entry: Entry) -> Entry {
+    Entry { debug: packing.debug, source_name: packing.source_name.clone(), ..entry }
+}
+
+pub enum Contents<'a> {
+    File(&'a Path),
+    Bytes(&'a [u8]),
+}
+
+/// Assembly that defines [`FATBIN_LABEL`].
+pub fn fatbin_section(relocatable: bool, contents: Contents) -> String {
+    let name = if relocatable { "__nv_relfatbin" } else { ".nv_fatbin" };
+    section(name, "a", &format!(".balign 8\n{FATBIN_LABEL}:\n{}", data(contents)))
+}
+
+pub fn section(name: &str, flags: &str, body: &str) -> String {
+    format!("\n.pushsection {name},\"{flags}\",%progbits\n{body}.popsection\n")
+}
+
+pub fn data(contents: Contents) -> String {
+    match contents {
+        Contents::File(path) => format!(".incbin {}\n", string(path.as_os_str().as_encoded_bytes())),
+        Contents::Bytes(bytes) => bytes.chunks(64).map(|line| format!(".ascii {}\n", string(line))).collect(),
+    }
+}
+
+/// A string literal that assemblers and C compilers read alike.
+pub fn string(bytes: &[u8]) -> String {
+    let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b" ./_-,:".contains(&byte);
+    let spell = |&byte: &u8| if is_plain(byte) { char::from(byte).to_string() } else { format!("\\{byte:03o}") };
+    format!("\"{}\"", bytes.iter().map(spell).collect::<String>())
+}

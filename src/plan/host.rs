@@ -1,0 +1,122 @@
+//! The host compiler, and which of the user's flags each of its jobs gets.
+
+use crate::cli::{Language, Options, words};
+use crate::compile::PreprocessorOption as Pre;
+use crate::triple::Triple;
+use std::ffi::{OsStr, OsString};
+use std::path::{Path, PathBuf};
+
+const LINK_ONLY: &[&str] = &["-Wl,", "-l", "-L", "-shared", "-static", "-rdynamic", "-pie", "-no-pie", "-fuse-ld="];
+const FOR_ASSEMBLER: &[&str] =
+    &["-Wa,", "-m", "--target=", "--gcc-", "-B", "-gz", "-gsplit-dwarf", "-fintegrated-as", "-fno-integrated-as"];
+/// With these the compiler names other files after its output, so the output cannot have a passing name.
+const SIDE_FILES: &[&str] = &["--coverage", "-ftest-coverage", "-fprofile-", "-gsplit-dwarf", "-fstack-usage", "-fdump-"];
+
+type FromValue = fn(&OsStr) -> Pre;
+
+const PREPROCESSOR_FLAGS: &[(&str, FromValue)] = &[
+    ("-D", |value| Pre::Define(value.to_string_lossy().into())),
+    ("-U", |value| Pre::Undefine(value.to_string_lossy().into())),
+    ("-I", |value| Pre::Dir(value.into())),
+    ("-isystem", |value| Pre::SystemDir(value.into())),
+    ("-iquote", |value| Pre::QuoteDir(value.into())),
+    ("-idirafter", |value| Pre::LastDir(value.into())),
+    ("-include", |value| Pre::Include(value.into())),
+];
+
+pub struct Host {
+    pub compiler: PathBuf,
+    /// Those that came through `-Xcompiler`, which our own preprocessor has to obey too.
+    pub preprocessor: Vec<Pre>,
+    flags: Vec<OsString>,
+    link_only: Vec<OsString>,
+}
+
+impl Host {
+    pub fn new(options: &Options, triple: &Triple) -> Host {
+        let compiler = choose_compiler(options.host_compiler.as_deref(), triple);
+        let mut host = Host { compiler, preprocessor: Vec::new(), flags: Vec::new(), link_only: Vec::new() };
+        if let Some(target) = options.target.as_ref().filter(|_| host.name().contains("clang")) {
+            host.flags.push(format!("--target={target}").into());
+        }
+        let mut rest = options.host_flags.iter().flat_map(|word| match word.to_str().and_then(|w| w.strip_prefix("-Wp,")) {
+            Some(list) if list.starts_with("-D") || list.starts_with("-U") => list.split(',').map(Into::into).collect(),
+            _ => vec![word.clone()],
+        });
+        while let Some(word) = rest.next() {
+            let known = PREPROCESSOR_FLAGS.iter().find_map(|(name, read)| Some((words::strip_prefix(&word, name)?, read)));
+            match known {
+                Some((value, read)) if value.is_empty() => host.preprocessor.extend(rest.next().map(|value| read(&value))),
+                Some((value, read)) => host.preprocessor.push(read(value)),
+                None if word == "-Xlinker" => host.link_only.extend([word].into_iter().chain(rest.next())),
+                None if words::starts_with_any(&word, LINK_ONLY) => host.link_only.push(word),
+                None => host.flags.push(word),
+            }
+        }
+        host
+    }
+
+    fn name(&self) -> String {
+        self.compiler.file_name().unwrap_or_default().to_string_lossy().into()
+    }
+
+    /// A `-std` of the other language is left out.
+    pub fn compile_flags(&self, language: Language) -> Vec<OsString> {
+        let fits = |flag: &&OsString| match flag.to_str().and_then(|flag| flag.strip_prefix("-std=")) {
+            Some(standard) => language != Language::Assembly && standard.contains("++") == (language != Language::C),
+            None => true,
+        };
+        self.flags.iter().filter(fits).cloned().collect()
+    }
+
+    pub fn assembler_flags(&self) -> Vec<OsString> {
+        let mut chosen = Vec::new();
+        let mut rest = self.flags.iter().cloned();
+        while let Some(flag) = rest.next() {
+            match flag.to_str() {
+                Some("-Xassembler" | "-B" | "-target") => chosen.extend([flag].into_iter().chain(rest.next())),
+                Some("-mllvm") => drop(rest.next()),
+                _ if words::starts_with_any(&flag, FOR_ASSEMBLER) => chosen.push(flag),
+                _ => {}
+            }
+        }
+        chosen
+    }
+
+    pub fn link_flags(&self) -> Vec<OsString> {
+        let shared = self.flags.iter().filter(|flag| !words::starts_with_any(flag, &["-std="]));
+        shared.chain(&self.link_only).cloned().collect()
+    }
+
+    /// What `gcc` and `clang` leave out of a link, unlike `g++` and `clang++`.
+    pub fn cxx_libraries(&self) -> &'static [&'static str] {
+        if self.name().contains("++") { &[] } else { &["-lstdc++", "-lm"] }
+    }
+
+    pub fn writes_side_files(&self) -> bool {
+        self.flags.iter().any(|flag| words::starts_with_any(flag, SIDE_FILES))
+    }
+}
+
+fn choose_compiler(named: Option<&Path>, triple: &Triple) -> PathBuf {
+    let gxx = if triple.is_cross() { format!("{}-g++", triple.multiarch()) } else { "g++".to_owned() };
+    let names = [gxx.as_str(), "clang++"];
+    match named {
+        Some(dir) if dir.is_dir() => names.map(|name| dir.join(name)).into_iter().find(|path| path.exists()).unwrap_or(dir.join(&gxx)),
+        Some(program) => program.to_owned(),
+        None => names.into_iter().find(|name| crate::on_path(name).is_some()).unwrap_or(&gxx).into(),
+    }
+}
+
+pub fn spell(options: &[Pre]) -> Vec<OsString> {
+    let spell_one = |option: &Pre| match option {
+        Pre::Define(text) => vec![words::join("-D", text)],
+        Pre::Undefine(name) => vec![words::join("-U", name)],
+        Pre::Dir(dir) => vec![words::join("-I", dir)],
+        Pre::SystemDir(dir) => vec!["-isystem".into(), dir.into()],
+        Pre::QuoteDir(dir) => vec!["-iquote".into(), dir.into()],
+        Pre::LastDir(dir) => vec!["-idirafter".into(), dir.into()],
+        Pre::Include(file) => vec!["-include".into(), file.into()],
+    };
+    options.iter().flat_map(spell_one).collect()
+}

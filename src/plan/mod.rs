@@ -1,0 +1,260 @@
+//! From options to a [`Plan`]. Planning reads files; only `exec` writes any.
+
+mod choice;
+mod gpu;
+mod host;
+mod link;
+mod objects;
+mod source;
+mod step;
+
+pub use objects::STAMP_SECTION;
+pub use step::{Call, Cubin, CudaJob, DeviceLink, Packing, Plan, Rule, Step};
+
+use crate::cli::{Input, Language, Options, Sides, Stage, words};
+use crate::compile::Failed;
+use crate::report::Reporter;
+use crate::toolkit::{self, Assembler, Toolkit, Version};
+use crate::triple::Triple;
+use gpu::Selection;
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+pub struct Planner<'a> {
+    options: &'a Options,
+    report: &'a Reporter,
+    triple: Triple,
+    pub toolkit: Option<Toolkit>,
+    pub assembler: Assembler,
+    host: host::Host,
+    gpus: Selection,
+    archs_are_named: bool,
+    /// The inputs of a link that exist already.
+    objects: Vec<objects::Contents>,
+    scratch: PathBuf,
+}
+
+struct Source {
+    path: PathBuf,
+    language: Language,
+    /// Without extension.
+    scratch: PathBuf,
+}
+
+impl<'a> Planner<'a> {
+    pub fn new(options: &'a Options, report: &'a Reporter) -> Result<Self, Failed> {
+        let triple = Triple::of(options.target.as_deref(), options.host_compiler.as_deref());
+        let objects = if options.stage == Stage::Link || options.device_link { link::survey(options) } else { Vec::new() };
+        let toolkit = choice::toolkit(options, &triple, &objects, has_device_source(options));
+        let ptxas = toolkit.as_ref().map(|toolkit| &toolkit.ptxas).or(options.toolkit.ptxas.as_ref());
+        let version = toolkit.as_ref().map_or(Version::DEFAULT, |toolkit| toolkit.version);
+        let assembler = Assembler::ask(ptxas.map_or("ptxas".as_ref(), PathBuf::as_path), version);
+        let is_packed = options.stage >= Stage::Fatbin && options.sides != Sides::Device;
+        let mut gpus = Selection::read(&options.gpus, &assembler, is_packed, report).map_err(|why| report.error(why))?;
+        let archs_are_named = !gpus.passes.is_empty();
+        if !archs_are_named {
+            gpus = Selection::with_cubin_and_ptx(assembler.version.default_arch());
+        }
+        let host = host::Host::new(options, &triple);
+        Ok(Planner { options, report, triple, toolkit, assembler, host, gpus, archs_are_named, objects, scratch: PathBuf::new() })
+    }
+
+    /// What `-v` says of the toolkit. Build tools read the `#$` lines as they do nvcc's.
+    pub fn describe_toolkit(&self) -> String {
+        let Some(toolkit) = &self.toolkit else { return String::new() };
+        let includes = words::quote_all(toolkit.include_dirs.iter().map(|dir| words::join("-I", dir)));
+        let system = words::quote_all(toolkit.cccl_dir.iter().flat_map(|dir| ["-isystem".as_ref(), dir.as_os_str()]));
+        let libdevice_dir = toolkit.libdevice.as_deref().and_then(Path::parent).unwrap_or(&toolkit.root).display();
+        let (root, version, libraries) = (toolkit.root.display(), toolkit.version, words::quote_all(link::library_dir_flags(toolkit)));
+        format!(
+            "Found CUDA installation: {root}, version {version}\n#$ TOP={root}\n#$ NVVMIR_LIBRARY_DIR={libdevice_dir}\n\
+             #$ INCLUDES={includes}\n#$ SYSTEM_INCLUDES={system}\n#$ LIBRARIES={libraries}\n"
+        )
+    }
+
+    pub fn missing_toolkit(&self) -> Failed {
+        self.report.error(toolkit::explain_absence(&self.options.toolkit, &self.triple))
+    }
+
+    /// Intermediate files go in `scratch`.
+    pub fn plan(&mut self, scratch: &Path) -> Result<Plan, Failed> {
+        self.scratch = scratch.to_owned();
+        self.check_inputs()?;
+        self.check_toolkit()?;
+        let mut plan = Plan::default();
+        let (mut inputs, mut modules, mut stems) = (Vec::new(), Vec::new(), HashSet::new());
+        for input in &self.options.inputs {
+            let Some(source) = self.source(input, &mut stems, &mut plan) else {
+                inputs.push(input.clone());
+                continue;
+            };
+            let output = if self.links() { source.scratch_file("o") } else { self.output(&source.default_name(self.compile_stage()))? };
+            plan.compiles.extend(self.compile(&source, &output)?);
+            if source.language == Language::Cuda && self.options.relocatable && self.options.sides != Sides::Host {
+                modules.push(output.clone());
+            }
+            inputs.push(Input::File(output, None));
+        }
+        if self.links() {
+            let output = self.output(self.default_link_output().as_ref())?;
+            plan.links = self.link(&inputs, &modules, &output)?;
+            let runs = self.options.run && self.options.stage == Stage::Link;
+            plan.program = runs.then(|| Call::new(Path::new(".").join(output)).args(&self.options.run_args));
+        } else if plan.compiles.len() > 1 && self.options.stage <= Stage::Preprocess {
+            // What goes to standard output has to stay in order.
+            plan.links = std::mem::take(&mut plan.compiles);
+        }
+        Ok(plan)
+    }
+
+    fn links(&self) -> bool {
+        let options = self.options;
+        (options.stage > Stage::Object && options.sides != Sides::Device) || (options.device_link && options.stage >= Stage::Cubin)
+    }
+
+    /// How far each source is taken.
+    fn compile_stage(&self) -> Stage {
+        match (self.options.stage, self.options.sides) {
+            _ if self.links() => Stage::Object,
+            (Stage::Assembly, Sides::Device) => Stage::Ptx,
+            (Stage::Object | Stage::Archive | Stage::Link, Sides::Device) if self.gpus.real_archs().len() == 1 => Stage::Cubin,
+            (Stage::Object | Stage::Archive | Stage::Link, Sides::Device) => Stage::Fatbin,
+            (stage, _) => stage,
+        }
+    }
+
+    fn source(&self, input: &Input, stems: &mut HashSet<PathBuf>, plan: &mut Plan) -> Option<Source> {
+        let Input::File(path, language) = input else { return None };
+        let language = language_of(self.options, path, *language)?;
+        let path = if path == "-" { plan.stdin_file.insert(self.scratch.join("stdin")).clone() } else { path.clone() };
+        let mut scratch = self.scratch.join(path.file_stem().unwrap_or_default());
+        while !stems.insert(scratch.clone()) {
+            scratch = with_suffix(&scratch, &stems.len().to_string());
+        }
+        Some(Source { path, language, scratch })
+    }
+
+    fn default_link_output(&self) -> &'static str {
+        match (self.options.stage, self.options.device_link) {
+            (Stage::Archive, _) => "a.a",
+            (Stage::Cubin, true) => "a_dlink.cubin",
+            (Stage::Fatbin, true) => "a_dlink.fatbin",
+            (_, true) => "a_dlink.o",
+            (_, false) => "a.out",
+        }
+    }
+
+    fn output(&self, default_name: &Path) -> Result<PathBuf, Failed> {
+        let dir = self.options.output_dir.as_deref().filter(|_| default_name != "-").unwrap_or("".as_ref());
+        let output = self.options.output.clone().unwrap_or_else(|| dir.join(default_name));
+        let existing = output.canonicalize().ok().filter(|path| path.is_file());
+        if existing.is_some() && files(self.options).any(|(path, _)| path.canonicalize().ok() == existing) {
+            return Err(self.report.error(format!("the output {} is also an input", output.display())));
+        }
+        Ok(output)
+    }
+
+    fn check_inputs(&self) -> Result<(), Failed> {
+        let (options, report) = (self.options, self.report);
+        for (path, language) in files(options) {
+            match (path.metadata(), language) {
+                (_, None) if path == "-" => return Err(report.error("standard input needs -x to name its language")),
+                (Err(error), _) if path != "-" && !options.dry_run => return Err(report.error(format!("{}: {error}", path.display()))),
+                (Ok(metadata), _) if metadata.is_dir() => return Err(report.error(format!("{} is a folder", path.display()))),
+                (_, None) if !self.links() => report.warning(format!("{} is unused, since nothing is linked", path.display())),
+                _ => {}
+            }
+        }
+        let sources = files(options).filter(|(_, language)| language.is_some()).count();
+        if options.inputs.is_empty() || (sources == 0 && !self.links()) {
+            return Err(report.error("no input files; see --help"));
+        }
+        if sources > 1 && options.output.is_some() && !self.links() {
+            return Err(report.error("-o names one file, but each source has an output of its own; use -odir"));
+        }
+        if !self.triple.is_buildable() && !options.dry_run {
+            let target = &self.triple.spelling;
+            return Err(report.error(format!("cannot build for {target}: hosts are Linux on x86-64, aarch64 or ppc64le")));
+        }
+        Ok(())
+    }
+
+    fn check_toolkit(&self) -> Result<(), Failed> {
+        let (options, report) = (self.options, self.report);
+        let has_device_source = has_device_source(options);
+        let links_runtime = options.stage == Stage::Link && options.runtime != Some(crate::cli::Runtime::None);
+        let Some(toolkit) = &self.toolkit else {
+            let is_needed = has_device_source || links_runtime || options.toolkit.path.is_some();
+            return if is_needed && !options.no_cuda_headers { Err(self.missing_toolkit()) } else { Ok(()) };
+        };
+        let (version, root) = (toolkit.version, toolkit.root.display());
+        if version < Version::OLDEST {
+            let advice = "run `warpcc toolkit install` and pass the --cuda-path that it prints";
+            return Err(report.error(format!("CUDA {version} at {root} is older than {}, which warpcc needs; {advice}", Version::OLDEST)));
+        }
+        if (options.device_lto || self.gpus.wants_lto) && !options.no_warnings {
+            report.note("warpcc has no device link-time optimisation; the device code is linked in the ordinary way");
+        }
+        choice::check_objects(toolkit, &self.objects, report)?;
+        let uses_toolkit = !options.no_cuda_headers || self.compile_stage() >= Stage::Cubin;
+        if !has_device_source || !uses_toolkit || options.no_version_check || options.sides == Sides::Host {
+            return Ok(());
+        }
+        let mut lacking = self.gpus.real_archs();
+        lacking.extend(self.gpus.passes.keys());
+        lacking.retain(|arch| !self.assembler.archs.contains(arch));
+        let mut verdict = Ok(());
+        for arch in lacking {
+            verdict = Err(report.error(format!("GPU arch sm_{arch} is not in CUDA {version} at {root}; {}", toolkit::where_to_find(arch))));
+        }
+        verdict
+    }
+}
+
+impl Source {
+    fn scratch_file(&self, suffix: &str) -> PathBuf {
+        with_suffix(&self.scratch, suffix)
+    }
+
+    fn default_name(&self, stage: Stage) -> PathBuf {
+        let suffix = match stage {
+            Stage::Dependencies | Stage::Preprocess | Stage::Check => return "-".into(),
+            Stage::Ptx => "ptx",
+            Stage::Cubin => "cubin",
+            Stage::Fatbin => "fatbin",
+            Stage::Assembly => "s",
+            Stage::Object | Stage::Archive | Stage::Link => "o",
+        };
+        with_suffix(self.path.file_stem().unwrap_or_default().as_ref(), suffix)
+    }
+}
+
+fn with_suffix(path: &Path, suffix: &str) -> PathBuf {
+    path.with_added_extension(suffix)
+}
+
+fn files(options: &Options) -> impl Iterator<Item = (&Path, Option<Language>)> {
+    options.inputs.iter().filter_map(|input| match input {
+        Input::File(path, language) => Some((path.as_path(), language_of(options, path, *language))),
+        _ => None,
+    })
+}
+
+fn has_device_source(options: &Options) -> bool {
+    files(options).any(|(_, language)| matches!(language, Some(Language::Cuda | Language::Ptx)))
+}
+
+/// `None` for an input of the linker.
+fn language_of(options: &Options, path: &Path, named: Option<Language>) -> Option<Language> {
+    let by_suffix = match path.extension().and_then(|suffix| suffix.to_str()).unwrap_or_default() {
+        "o" | "obj" | "a" | "so" | "cubin" => return None,
+        _ if path.file_name().is_some_and(|name| name.to_string_lossy().contains(".so.")) => return None,
+        "cu" => Some(Language::Cuda),
+        "cpp" | "cc" | "cxx" | "c++" | "C" => Some(Language::Cxx),
+        "c" => Some(Language::C),
+        "s" | "S" => Some(Language::Assembly),
+        "ptx" => Some(Language::Ptx),
+        _ => None,
+    };
+    named.or(options.default_language).or(by_suffix)
+}

@@ -1,0 +1,167 @@
+//! A build as data: what will be run and written.
+
+use super::host;
+use crate::cli::{Stage, words};
+use crate::compile::Request;
+use base::Arch;
+use ptx::fatbin::Compression;
+use std::ffi::{OsStr, OsString};
+use std::path::{Path, PathBuf};
+
+#[derive(Default)]
+pub struct Plan {
+    /// Where to save standard input, if it is a source.
+    pub stdin_file: Option<PathBuf>,
+    /// Independent of each other.
+    pub compiles: Vec<Step>,
+    /// One after the other, once all of those are done.
+    pub links: Vec<Step>,
+    /// For `-run`.
+    pub program: Option<Call>,
+}
+
+pub enum Step {
+    Tool(Call),
+    Cuda(Box<CudaJob>),
+    DeviceLink(Box<DeviceLink>),
+}
+
+#[derive(Clone, Debug)]
+pub struct Call {
+    pub program: PathBuf,
+    pub args: Vec<OsString>,
+    /// Which argument names the output, if that is to appear whole or not at all.
+    pub output_at: Option<usize>,
+}
+
+impl Call {
+    pub fn new(program: impl Into<PathBuf>) -> Call {
+        Call { program: program.into(), args: Vec::new(), output_at: None }
+    }
+
+    pub fn args(mut self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Call {
+        self.args.extend(args.into_iter().map(|arg| arg.as_ref().to_owned()));
+        self
+    }
+
+    pub fn arg(self, arg: impl AsRef<OsStr>) -> Call {
+        self.args([arg])
+    }
+
+    pub fn staged(mut self, output: &Path) -> Call {
+        self.output_at = Some(self.args.len());
+        self.arg(output)
+    }
+
+    pub fn line(&self) -> String {
+        words::quote_all([self.program.as_os_str()].into_iter().chain(self.args.iter().map(OsString::as_os_str)))
+    }
+}
+
+pub struct CudaJob {
+    pub request: Request,
+    /// The source is PTX already.
+    pub from_ptx: bool,
+    pub passes: Vec<Pass>,
+    pub packing: Packing,
+    /// No later than `Stage::Object`.
+    pub stage: Stage,
+    pub output: PathBuf,
+    pub assembly_file: PathBuf,
+    pub assemble: Call,
+    pub rule: Option<Rule>,
+    /// Names the toolkit in the object, for a later link.
+    pub stamp: Option<Vec<u8>>,
+}
+
+pub struct Pass {
+    pub arch: Arch,
+    pub ptx_file: PathBuf,
+    pub embeds_ptx: bool,
+    pub cubins: Vec<Cubin>,
+}
+
+pub struct Cubin {
+    pub arch: Arch,
+    pub file: PathBuf,
+    pub call: Call,
+}
+
+pub struct Packing {
+    pub file: PathBuf,
+    pub ptx: Compression,
+    pub cubins: Compression,
+    pub debug: bool,
+    pub source_name: Vec<u8>,
+    /// The ptxas flags for the driver's JIT compiler.
+    pub jit_flags: Vec<u8>,
+}
+
+/// A make rule that lists the headers.
+pub struct Rule {
+    pub file: PathBuf,
+    /// Each with whether it still needs make's quoting.
+    pub targets: Vec<(OsString, bool)>,
+    pub skip_system: bool,
+    pub phony: bool,
+}
+
+pub struct DeviceLink {
+    pub cubins: Vec<Cubin>,
+    /// Lists the modules when there is no cubin to make, and so no other run of nvlink.
+    pub list_modules: Option<Call>,
+    pub modules_file: PathBuf,
+    pub packing: Packing,
+    /// `Stage::Cubin`, `Stage::Fatbin` or `Stage::Object`.
+    pub stage: Stage,
+    pub output: PathBuf,
+    pub registration_file: PathBuf,
+    pub compile: Call,
+}
+
+impl Plan {
+    /// For `-v` and `-###`. Steps that run inside warpcc are shown as `warpcc:STEP`.
+    pub fn lines(&self) -> Vec<String> {
+        let steps = self.compiles.iter().chain(&self.links).flat_map(|step| match step {
+            Step::Tool(call) => vec![call.clone()],
+            Step::Cuda(job) => job.calls(),
+            Step::DeviceLink(link) => link.calls(),
+        });
+        steps.chain(self.program.clone()).map(|call| call.line()).collect()
+    }
+}
+
+impl CudaJob {
+    fn calls(&self) -> Vec<Call> {
+        let request = &self.request;
+        let compile = |side: &str| Call::new(side).args(host::spell(&request.preprocessor)).arg(&request.source);
+        let mut calls = Vec::new();
+        if request.host_code {
+            let host = compile("warpcc:host").arg("-ccbin").arg(&request.host_compiler).args(&request.host_flags);
+            calls.push(host.arg("-o").arg(if self.stage == Stage::Object { &self.assembly_file } else { &self.output }));
+        }
+        for pass in &self.passes {
+            let output = if self.stage <= Stage::Ptx { &self.output } else { &pass.ptx_file };
+            let device = compile("warpcc:device").args(["-arch", &format!("compute_{}", pass.arch), "-o"]).arg(output);
+            calls.extend((!self.from_ptx).then_some(device));
+            calls.extend(pass.cubins.iter().map(|cubin| cubin.call.clone()));
+        }
+        if self.stage >= Stage::Fatbin && !self.passes.is_empty() {
+            let ptx = self.passes.iter().filter(|pass| pass.embeds_ptx).map(|pass| &pass.ptx_file);
+            let cubins = self.passes.iter().flat_map(|pass| &pass.cubins).map(|cubin| &cubin.file);
+            calls.push(Call::new("warpcc:fatbin").args(cubins.chain(ptx)).arg("-o").arg(&self.packing.file));
+        }
+        calls.extend((self.stage == Stage::Object).then(|| self.assemble.clone()));
+        calls
+    }
+}
+
+impl DeviceLink {
+    fn calls(&self) -> Vec<Call> {
+        let mut calls: Vec<_> = self.cubins.iter().map(|cubin| &cubin.call).chain(&self.list_modules).cloned().collect();
+        let files = self.cubins.iter().map(|cubin| &cubin.file);
+        calls.push(Call::new("warpcc:fatbin").args(files).arg("-o").arg(&self.packing.file));
+        calls.extend((self.stage == Stage::Object).then(|| self.compile.clone()));
+        calls
+    }
+}

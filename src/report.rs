@@ -1,0 +1,124 @@
+//! Draws diagnostics on standard error.
+
+use crate::compile::Failed;
+use anstyle::{AnsiColor, Style};
+use base::{Diagnostic, Loc, Severity, Sources};
+use std::collections::HashSet;
+use std::fmt::Display;
+use std::io::{IsTerminal, Write};
+use std::sync::Mutex;
+use unicode_width::UnicodeWidthChar;
+
+/// How many characters of a long source line are shown on each side of the caret.
+const EXCERPT_REACH: usize = 120;
+
+const BOLD: Style = Style::new().bold();
+const ERROR: (&str, Style) = ("error", AnsiColor::Red.on_default().bold());
+const WARNING: (&str, Style) = ("warning", AnsiColor::Magenta.on_default().bold());
+const NOTE: (&str, Style) = ("note", AnsiColor::Cyan.on_default().bold());
+const CARET: Style = AnsiColor::Green.on_default().bold();
+
+#[derive(Default)]
+pub struct Reporter {
+    pub colour: bool,
+    pub no_warnings: bool,
+    pub warnings_are_errors: bool,
+    /// Passes for different architectures tend to find the same faults.
+    shown: Mutex<HashSet<String>>,
+}
+
+impl Reporter {
+    pub fn new() -> Self {
+        let is_refused = std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty());
+        let is_dumb = std::env::var_os("TERM").is_some_and(|name| name == "dumb");
+        Reporter { colour: std::io::stderr().is_terminal() && !is_refused && !is_dumb, ..Reporter::default() }
+    }
+
+    /// Nobody is left to tell if standard error itself fails.
+    pub fn relay(&self, text: impl AsRef<[u8]>) {
+        let _ = std::io::stderr().write_all(text.as_ref());
+    }
+
+    pub fn error(&self, message: impl Display) -> Failed {
+        self.once(self.heading("warpcc", ERROR, message));
+        Failed
+    }
+
+    /// A warning about the command line, which `-Werror` leaves a warning.
+    pub fn warning(&self, message: impl Display) {
+        if !self.no_warnings {
+            self.once(self.heading("warpcc", WARNING, message));
+        }
+    }
+
+    pub fn note(&self, message: impl Display) {
+        self.once(self.heading("warpcc", NOTE, message));
+    }
+
+    /// Fails if the diagnostic counts as an error.
+    pub fn diagnostic(&self, sources: &Sources, diagnostic: &Diagnostic) -> Result<(), Failed> {
+        let is_warning = diagnostic.severity == Severity::Warning;
+        if is_warning && self.no_warnings {
+            return Ok(());
+        }
+        let is_error = !is_warning || self.warnings_are_errors;
+        let mut text = self.draw(sources, diagnostic.loc, if is_error { ERROR } else { WARNING }, &diagnostic.message);
+        for note in &diagnostic.notes {
+            text += &self.draw(sources, note.loc, NOTE, &note.message);
+        }
+        self.once(text);
+        if is_error { Err(Failed) } else { Ok(()) }
+    }
+
+    fn once(&self, text: String) {
+        if crate::lock(&self.shown).insert(text.clone()) {
+            self.relay(text);
+        }
+    }
+
+    fn paint(&self, style: Style, text: impl Display) -> String {
+        if self.colour { format!("{style}{text}{style:#}") } else { text.to_string() }
+    }
+
+    fn heading(&self, place: &str, (label, style): (&str, Style), message: impl Display) -> String {
+        format!("{} {} {message}\n", self.paint(BOLD, format!("{place}:")), self.paint(style, format!("{label}:")))
+    }
+
+    fn draw(&self, sources: &Sources, loc: Option<Loc>, kind: (&str, Style), message: &str) -> String {
+        let Some(loc) = loc else { return self.heading("warpcc", kind, message) };
+        let file = sources.file(loc.file);
+        let position = sources.position(loc);
+        let heading = self.heading(&format!("{}:{}:{}", file.path.display(), position.line, position.column), kind, message);
+        let (line, indent) = excerpt(&file.text, loc.offset as usize);
+        let number = format!("{:5}", position.line);
+        format!("{heading}{number} | {line}\n{} | {indent}{}\n", " ".repeat(number.len()), self.paint(CARET, '^'))
+    }
+}
+
+/// The line around `offset`, and the blanks that put a caret under it.
+fn excerpt(text: &str, offset: usize) -> (String, String) {
+    let (before, after) = text.split_at(text.floor_char_boundary(offset));
+    let in_line = |c: &char| *c != '\n' && *c != '\r';
+    let printable = |c: char| if c.is_control() && c != '\t' { '\u{fffd}' } else { c };
+    let mut before: Vec<char> = before.chars().rev().take_while(in_line).take(EXCERPT_REACH).map(printable).collect();
+    before.reverse();
+    let blank = |&c: &char| if c == '\t' { "\t".to_owned() } else { " ".repeat(c.width().unwrap_or(1)) };
+    let indent = before.iter().map(blank).collect();
+    (before.into_iter().chain(after.chars().take_while(in_line).take(EXCERPT_REACH).map(printable)).collect(), indent)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_caret_stands_under_the_place() {
+        let sources = Sources::default();
+        let text = "first\r\n\t/* 日本 */ oops;\r\n";
+        let loc = Loc { file: sources.add("a.cu".into(), text.into(), false), offset: text.find("oops").unwrap() as u32 };
+        let drawn = Reporter::default().draw(&sources, Some(loc), ERROR, "bad");
+        assert_eq!(drawn, "a.cu:2:15: error: bad\n    2 | \t/* 日本 */ oops;\n      | \t           ^\n");
+        let coloured = Reporter { colour: true, ..Reporter::default() }.draw(&sources, Some(loc), ERROR, "bad");
+        assert!(coloured.contains("\x1b[31merror:"));
+    }
+}

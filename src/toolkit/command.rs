@@ -1,0 +1,87 @@
+//! The `warpcc toolkit` command.
+
+use super::{Toolkit, Version, install, search};
+use crate::triple::Triple;
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+const USAGE: &str = "\
+Usage:
+  warpcc toolkit list [FLAGS]
+      Show every place that is searched, what it holds, and which toolkit a build with these FLAGS would use.
+  warpcc toolkit install [VERSION] [--with LIBRARY,...]
+      Get a toolkit from NVIDIA's Python wheels, through pip, and print its folder.
+      VERSION is 11.8, 12.N, 13.N, a major version or `latest`; the default is 13.0.
+      --with adds libraries such as curand, cublas or nvrtc.
+";
+
+/// Returns the text for standard output.
+pub fn command(arguments: &[OsString]) -> Result<String, String> {
+    let texts: Vec<&str> = arguments.iter().map(|word| word.to_str().unwrap_or("?")).collect();
+    match texts[..] {
+        _ if texts.iter().any(|word| ["--help", "-h"].contains(word)) => Ok(USAGE.to_owned()),
+        ["list", ..] => list(&arguments[1..]),
+        ["install", ref rest @ ..] => {
+            let (version, libraries) = install_arguments(rest)?;
+            let root = install::install(version.unwrap_or(&Version::DEFAULT.to_string()), &libraries)?;
+            Ok(format!("{}\n", root.display()))
+        }
+        _ => Err(format!("expected `list` or `install`\n{USAGE}")),
+    }
+}
+
+fn install_arguments<'a>(words: &[&'a str]) -> Result<(Option<&'a str>, Vec<&'a str>), String> {
+    let (mut version, mut libraries) = (None, Vec::new());
+    let mut words = words.iter().copied();
+    while let Some(word) = words.next() {
+        match if word == "--with" { words.next() } else { word.strip_prefix("--with=") } {
+            Some(list) => libraries.extend(list.split(',')),
+            None if version.is_none() && !word.starts_with('-') => version = Some(word),
+            None => return Err(format!("unexpected '{word}'\n{USAGE}")),
+        }
+    }
+    match libraries.iter().find(|name| name.is_empty() || !name.chars().all(|c| c.is_ascii_alphanumeric())) {
+        Some(name) => Err(format!("'{name}' is not the name of a CUDA library")),
+        None => Ok((version, libraries)),
+    }
+}
+
+fn list(arguments: &[OsString]) -> Result<String, String> {
+    let options = crate::cli::read(arguments)?;
+    let triple = Triple::of(options.target.as_deref(), options.host_compiler.as_deref());
+    let mut text = String::new();
+    let mut winner = None;
+    for candidate in search::candidates(&options.toolkit, &triple) {
+        text += &format!("{} ({})\n", candidate.folder.display(), candidate.origin);
+        text += &match (&candidate.toolkit, winner) {
+            (Err(why), _) => format!("  not usable: {why}\n"),
+            (Ok(toolkit), Some(earlier)) => describe(toolkit, &format!("not used: {earlier} comes first")),
+            (Ok(toolkit), None) => {
+                winner = Some(candidate.origin);
+                describe(toolkit, if toolkit.version < Version::OLDEST { "found first, but too old" } else { "IN USE" })
+            }
+        };
+    }
+    if winner.is_none() {
+        text += "No toolkit is usable. `warpcc toolkit install` gets one.\n";
+    }
+    Ok(text)
+}
+
+fn describe(toolkit: &Toolkit, verdict: &str) -> String {
+    let runtimes = [toolkit.library("libcudart_static.a"), toolkit.library("libcudart.so"), toolkit.versioned_library("cudart")];
+    let parts: [(&str, Vec<PathBuf>); 6] = [
+        ("ptxas", vec![toolkit.ptxas.clone()]),
+        ("nvlink", toolkit.nvlink.iter().cloned().collect()),
+        ("libdevice", toolkit.libdevice.iter().cloned().collect()),
+        ("headers", toolkit.include_dirs.iter().chain(&toolkit.cccl_dir).cloned().collect()),
+        ("cudart", runtimes.into_iter().flatten().collect()),
+        ("cudadevrt", toolkit.library("libcudadevrt.a").into_iter().collect()),
+    ];
+    let mut text = format!("  CUDA {}, {verdict}\n", toolkit.version);
+    for (name, paths) in parts {
+        let paths: Vec<_> = paths.iter().map(|path| path.strip_prefix(&toolkit.root).unwrap_or(path).to_string_lossy()).collect();
+        text += &format!("    {name:10} {}\n", if paths.is_empty() { "none".to_owned() } else { paths.join(", ") });
+    }
+    text
+}

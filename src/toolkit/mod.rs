@@ -1,0 +1,14 @@
+//! Finding, describing and installing CUDA toolkits.
+
+mod assembler;
+mod command;
+mod install;
+mod layout;
+mod release;
+mod search;
+
+pub use assembler::Assembler;
+pub use command::command;
+pub use layout::Toolkit;
+pub use release::{Version, parse_arch, where_to_find};
+pub use search::{candidates, explain_absence, find};

@@ -1,0 +1,114 @@
+//! The places where a toolkit may be, in the order of preference.
+
+use super::layout::{Toolkit, children, wheel_roots};
+use super::release::Version;
+use crate::cli::ToolkitSearch;
+use crate::triple::{System, Triple};
+use std::env;
+use std::path::{Path, PathBuf};
+
+const ON_PATH: &str = "ptxas on PATH";
+
+pub struct Candidate {
+    pub folder: PathBuf,
+    /// What pointed here.
+    pub origin: &'static str,
+    pub toolkit: Result<Toolkit, String>,
+}
+
+type Finder = fn(&ToolkitSearch, &Triple) -> Vec<PathBuf>;
+
+const ENVIRONMENT: &[(&str, Finder)] = &[
+    ("CUDA_HOME", |_, _| variable("CUDA_HOME")),
+    ("CUDA_PATH", |_, _| variable("CUDA_PATH")),
+    (ON_PATH, |_, _| beside_ptxas()),
+    ("the conda environment", |_, _| [variable("CONDA_PREFIX"), wheels_under(&variable("CONDA_PREFIX"))].concat()),
+    ("the Python environment", |_, _| wheels_under(&variable("VIRTUAL_ENV"))),
+    ("the Python environment of warpcc", |_, _| wheels_under(&own_prefix())),
+];
+
+const FIXED_PLACES: &[(&str, Finder)] =
+    &[("a default place", default_places), ("warpcc toolkit install", |_, _| installed())];
+
+/// Looks at each place only when it is asked for.
+pub fn candidates<'a>(search: &'a ToolkitSearch, triple: &'a Triple) -> impl Iterator<Item = Candidate> + 'a {
+    let named: &[(&str, Finder)] = &[("--cuda-path", |search, _| search.path.iter().cloned().collect())];
+    let finders = match (&search.path, search.ignore_env) {
+        (Some(_), _) => named.to_vec(),
+        (None, true) => FIXED_PLACES.to_vec(),
+        (None, false) => [ENVIRONMENT, FIXED_PLACES].concat(),
+    };
+    let places = finders.into_iter().flat_map(|(origin, find)| find(search, triple).into_iter().map(move |folder| (origin, folder)));
+    places.map(|(origin, folder)| {
+        let toolkit = Toolkit::at(&folder, search, triple).and_then(|toolkit| {
+            // A stray ptxas is weak evidence of a toolkit, so there libdevice is never waived.
+            let is_waived = search.no_libdevice && origin != ON_PATH;
+            if toolkit.libdevice.is_some() || is_waived { Ok(toolkit) } else { Err("no libdevice".to_owned()) }
+        });
+        Candidate { folder, origin, toolkit }
+    })
+}
+
+pub fn find(search: &ToolkitSearch, triple: &Triple) -> Option<Toolkit> {
+    candidates(search, triple).find_map(|candidate| candidate.toolkit.ok())
+}
+
+/// The error for when [`find`] has found nothing.
+pub fn explain_absence(search: &ToolkitSearch, triple: &Triple) -> String {
+    let telling = candidates(search, triple).filter(|candidate| search.path.is_some() || candidate.folder.exists());
+    let reasons = telling.filter_map(|Candidate { folder, origin, toolkit }| {
+        toolkit.err().map(|why| format!("\n  not {} ({origin}): {why}", folder.display()))
+    });
+    let advice = "run `warpcc toolkit install` to get one, or name one with --cuda-path or CUDA_HOME";
+    format!("cannot find CUDA installation; {advice}{}", reasons.collect::<String>())
+}
+
+fn variable(name: &str) -> Vec<PathBuf> {
+    env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from).into_iter().collect()
+}
+
+fn beside_ptxas() -> Vec<PathBuf> {
+    let programs = ["ptxas", "ptxas.exe"].into_iter().flat_map(crate::on_path);
+    let spellings = programs.flat_map(|path| [path.clone(), path.canonicalize().unwrap_or(path)]);
+    let mut roots: Vec<_> = spellings.filter_map(|path| prefix_of(&path)).collect();
+    roots.dedup();
+    roots
+}
+
+/// The folder above the `bin` that holds `program`.
+fn prefix_of(program: &Path) -> Option<PathBuf> {
+    program.parent().filter(|dir| dir.ends_with("bin"))?.parent().map(Path::to_owned)
+}
+
+fn own_prefix() -> Vec<PathBuf> {
+    env::current_exe().ok().and_then(|program| prefix_of(&program)).into_iter().collect()
+}
+
+fn wheels_under(prefixes: &[PathBuf]) -> Vec<PathBuf> {
+    let pythons = prefixes.iter().flat_map(|prefix| children(&prefix.join("lib"), "python3"));
+    pythons.flat_map(|python| wheel_roots(&python.join("site-packages"))).collect()
+}
+
+fn default_places(search: &ToolkitSearch, triple: &Triple) -> Vec<PathBuf> {
+    let root = search.sysroot.as_deref().unwrap_or(Path::new("/"));
+    if triple.system == System::Windows {
+        return newest_first(&root.join("Program Files/NVIDIA GPU Computing Toolkit/CUDA"), "v");
+    }
+    let local = root.join("usr/local");
+    [vec![local.join("cuda")], newest_first(&local, "cuda-"), vec![root.join("usr/lib/cuda")]].concat()
+}
+
+fn installed() -> Vec<PathBuf> {
+    super::install::folder().map(|folder| newest_first(&folder, "")).unwrap_or_default()
+}
+
+/// The folders named by `prefix` and a version.
+fn newest_first(dir: &Path, prefix: &str) -> Vec<PathBuf> {
+    let version = |path: &Path| {
+        let text = path.file_name()?.to_str()?.strip_prefix(prefix)?;
+        Version::parse(text).or_else(|| Some(Version(text.parse().ok()?, 0)))
+    };
+    let mut found: Vec<_> = children(dir, prefix).into_iter().filter_map(|path| Some((version(&path)?, path))).collect();
+    found.sort();
+    found.into_iter().rev().map(|(_, path)| path).collect()
+}

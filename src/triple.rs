@@ -1,0 +1,94 @@
+//! The machine that host code is built for.
+
+use std::path::Path;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Cpu {
+    X86_64,
+    Aarch64,
+    Ppc64le,
+    Other64,
+    Other32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum System {
+    Linux,
+    Windows,
+    Other,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Triple {
+    pub spelling: String,
+    pub cpu: Cpu,
+    pub system: System,
+}
+
+impl Triple {
+    /// What `--target` says, or else the prefix of a cross compiler's name, or else this machine.
+    pub fn of(target: Option<&str>, host_compiler: Option<&Path>) -> Triple {
+        let name = host_compiler.and_then(Path::file_name).and_then(|name| name.to_str());
+        target.or(name.filter(|name| name.contains("-linux-"))).map_or_else(Triple::native, Triple::parse)
+    }
+
+    pub fn native() -> Triple {
+        let cpu = if cfg!(target_arch = "powerpc64") { "powerpc64le" } else { std::env::consts::ARCH };
+        Triple::parse(&format!("{cpu}-{}", std::env::consts::OS))
+    }
+
+    fn parse(spelling: &str) -> Triple {
+        let cpu = match spelling.split('-').next().unwrap_or_default() {
+            "x86_64" | "amd64" => Cpu::X86_64,
+            "aarch64" | "arm64" => Cpu::Aarch64,
+            "powerpc64le" | "ppc64le" => Cpu::Ppc64le,
+            other if other.contains("64") => Cpu::Other64,
+            _ => Cpu::Other32,
+        };
+        let has = |word| spelling.contains(word);
+        let system = match (has("linux"), has("windows") || has("mingw") || has("win32")) {
+            (true, _) => System::Linux,
+            (_, true) => System::Windows,
+            _ => System::Other,
+        };
+        Triple { spelling: spelling.to_owned(), cpu, system }
+    }
+
+    pub fn is_buildable(&self) -> bool {
+        self.system == System::Linux && !matches!(self.cpu, Cpu::Other64 | Cpu::Other32)
+    }
+
+    pub fn is_cross(&self) -> bool {
+        let native = Triple::native();
+        (self.cpu, self.system) != (native.cpu, native.system)
+    }
+
+    /// The prefix of Debian's cross compilers, and the name of its library folder.
+    pub fn multiarch(&self) -> &str {
+        match (self.system, self.cpu) {
+            (System::Linux, Cpu::X86_64) => "x86_64-linux-gnu",
+            (System::Linux, Cpu::Aarch64) => "aarch64-linux-gnu",
+            (System::Linux, Cpu::Ppc64le) => "powerpc64le-linux-gnu",
+            _ => &self.spelling,
+        }
+    }
+
+    /// The folders under a toolkit's `targets` that serve this machine.
+    pub fn toolkit_targets(&self) -> &'static [&'static str] {
+        match self.cpu {
+            Cpu::X86_64 => &["x86_64-linux"],
+            Cpu::Aarch64 => &["sbsa-linux", "aarch64-linux"],
+            Cpu::Ppc64le => &["ppc64le-linux"],
+            Cpu::Other64 | Cpu::Other32 => &[],
+        }
+    }
+
+    pub fn nvlink_name(&self) -> &'static str {
+        match self.cpu {
+            Cpu::X86_64 => "X86_64",
+            Cpu::Aarch64 => "AARCH64",
+            Cpu::Ppc64le => "PPC64LE",
+            Cpu::Other64 | Cpu::Other32 => "unknown",
+        }
+    }
+}
