@@ -37,7 +37,8 @@ fn run(options: &Options, report: &Reporter, jobs: Jobs) -> Result<(), Failed> {
     }
     let parent = std::env::temp_dir();
     let made = (!options.dry_run).then(|| Temporary::folder_in(&parent)).transpose();
-    let temporary = made.map_err(|error| report.error(format!("cannot make a folder in {}: {error}", parent.display())))?;
+    let temporary =
+        made.map_err(|error| report.error(format!("cannot make a folder in {}: {error}", parent.display())))?;
     let temporary_dir = temporary.as_ref().map_or_else(|| parent.join(".warpccXXXXXX"), |dir| dir.path().to_owned());
     let keep_dir = options.keep_dir.as_deref().unwrap_or(Path::new("."));
     let plan = planner.plan(if options.keep { keep_dir } else { &temporary_dir })?;
@@ -72,7 +73,8 @@ fn answer(query: Query, planner: &Planner) -> Result<String, Failed> {
             let identity = format!(
                 "Stands in for nvcc: NVIDIA (R) Cuda compiler driver\nCuda compilation tools, release {version}, V{version}.{build}"
             );
-            let identity = if planner.toolkit.is_some() { &identity } else { "No CUDA toolkit found; see `warpcc toolkit list`" };
+            let identity =
+                if planner.toolkit.is_some() { &identity } else { "No CUDA toolkit found; see `warpcc toolkit list`" };
             Ok(format!("warpcc {}\n{identity}\n", env!("CARGO_PKG_VERSION")))
         }
     }

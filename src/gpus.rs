@@ -15,7 +15,8 @@ unsafe fn ask_driver() -> Option<Vec<Arch>> {
         let driver = Box::leak(Box::new(libloading::Library::new("libcuda.so.1").ok()?));
         let init = driver.get::<unsafe extern "C" fn(c_uint) -> c_int>(b"cuInit").ok()?;
         let device_count = driver.get::<unsafe extern "C" fn(*mut c_int) -> c_int>(b"cuDeviceGetCount").ok()?;
-        let attribute = driver.get::<unsafe extern "C" fn(*mut c_int, c_int, c_int) -> c_int>(b"cuDeviceGetAttribute").ok()?;
+        let attribute =
+            driver.get::<unsafe extern "C" fn(*mut c_int, c_int, c_int) -> c_int>(b"cuDeviceGetAttribute").ok()?;
         let mut count = 0;
         if init(0) != 0 || device_count(&mut count) != 0 {
             return None;

@@ -88,7 +88,8 @@ impl Reporter {
         let Some(loc) = loc else { return self.heading("warpcc", kind, message) };
         let file = sources.file(loc.file);
         let position = sources.position(loc);
-        let heading = self.heading(&format!("{}:{}:{}", file.path.display(), position.line, position.column), kind, message);
+        let heading =
+            self.heading(&format!("{}:{}:{}", file.path.display(), position.line, position.column), kind, message);
         let (line, indent) = excerpt(&file.text, loc.offset as usize);
         let number = format!("{:5}", position.line);
         format!("{heading}{number} | {line}\n{} | {indent}{}\n", " ".repeat(number.len()), self.paint(CARET, '^'))
@@ -115,7 +116,8 @@ mod tests {
     fn the_caret_stands_under_the_place() {
         let sources = Sources::default();
         let text = "first\r\n\t/* 日本 */ oops;\r\n";
-        let loc = Loc { file: sources.add("a.cu".into(), text.into(), false), offset: text.find("oops").unwrap() as u32 };
+        let loc =
+            Loc { file: sources.add("a.cu".into(), text.into(), false), offset: text.find("oops").unwrap() as u32 };
         let drawn = Reporter::default().draw(&sources, Some(loc), ERROR, "bad");
         assert_eq!(drawn, "a.cu:2:15: error: bad\n    2 | \t/* 日本 */ oops;\n      | \t           ^\n");
         let coloured = Reporter { colour: true, ..Reporter::default() }.draw(&sources, Some(loc), ERROR, "bad");

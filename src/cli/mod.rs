@@ -9,9 +9,7 @@ mod table;
 mod tests;
 pub mod words;
 
-pub use options::{
-    CompressMode, Dependencies, Floats, Gpus, Input, Language, Options, Query, Runtime, Sides, Stage, ToolkitSearch,
-};
+pub use options::{CompressMode, Floats, Gpus, Input, Language, Options, Query, Runtime, Sides, Stage, ToolkitSearch};
 
 use std::env;
 use std::ffi::OsString;

@@ -57,7 +57,8 @@ impl Parser {
             _ => Some(self.rest.pop_front().ok_or_else(|| format!("{name} needs a value ({})", flag.value))?),
         };
         let value = Value::new(attached.or(separate.as_deref()).unwrap_or_default());
-        let invalid = |expected: &str| format!("invalid value '{}' for {name}: expected {expected}", value.raw.display());
+        let invalid =
+            |expected: &str| format!("invalid value '{}' for {name}: expected {expected}", value.raw.display());
         let choices = flag.choices();
         let is_omitted = value.raw.is_empty() && matches!(flag.takes, Takes::Optional(_));
         if !choices.is_empty() && !is_omitted && !choices.iter().any(|choice| value.raw == *choice) {
@@ -102,7 +103,8 @@ impl Parser {
             return Err(failure("it is UTF-16 or not text; save it as UTF-8"));
         }
         text.retain(|&byte| byte != b'\r');
-        words::split_shell(text.strip_prefix(b"\xef\xbb\xbf").unwrap_or(&text)).ok_or_else(|| failure("a quote is left open"))
+        words::split_shell(text.strip_prefix(b"\xef\xbb\xbf").unwrap_or(&text))
+            .ok_or_else(|| failure("a quote is left open"))
     }
 
     fn insert(&mut self, words: Vec<OsString>) {

@@ -97,8 +97,10 @@ pub fn split_paths(list: &OsStr) -> Vec<PathBuf> {
 pub fn split_tool_arguments(list: &OsStr) -> Option<Vec<OsString>> {
     let splits = |piece: &[u8], rest: &[u8]| {
         let word = piece.rsplit(|&byte| byte == b' ').next().unwrap_or_default();
-        let is_pass_through = matches!(word, [b'-', b'W', b'l' | b'a' | b'p'] | [b'-', b'W', b'l' | b'a' | b'p', b',', ..]);
-        let continues_value = word.starts_with(b"-f") && word.contains(&b'=') && rest.first().is_some_and(u8::is_ascii_alphabetic);
+        let is_pass_through =
+            matches!(word, [b'-', b'W', b'l' | b'a' | b'p'] | [b'-', b'W', b'l' | b'a' | b'p', b',', ..]);
+        let continues_value =
+            word.starts_with(b"-f") && word.contains(&b'=') && rest.first().is_some_and(u8::is_ascii_alphabetic);
         !is_pass_through && !continues_value
     };
     let mut words = Vec::new();

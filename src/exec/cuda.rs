@@ -15,7 +15,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 pub fn run(executor: &Executor, job: &CudaJob) -> Result<(), Failed> {
     let _span = base::trace::span("source", || job.request.source.display().to_string());
     let session = Session::default();
-    let services = Services { executor, job, session: &session, entries: Mutex::default(), has_errors: AtomicBool::new(false) };
+    let services =
+        Services { executor, job, session: &session, entries: Mutex::default(), has_errors: AtomicBool::new(false) };
     let outcome = fault::guard(&session.sources, executor.report, || services.build());
     if let Some(dir) = &executor.options.reproducer {
         executor.written(dir, fault::save_reproducer(dir, &session.sources))?;
@@ -34,7 +35,8 @@ struct Services<'a> {
 impl Services<'_> {
     fn build(&self) -> Result<(), Failed> {
         let (executor, job) = (self.executor, self.job);
-        let compiled = if job.from_ptx { self.read_ptx()? } else { compile::compile(&job.request, self.session, self)? };
+        let compiled =
+            if job.from_ptx { self.read_ptx()? } else { compile::compile(&job.request, self.session, self)? };
         if self.has_errors.load(Ordering::Relaxed) {
             return Err(Failed);
         }
@@ -49,9 +51,13 @@ impl Services<'_> {
                 executor.publish(&job.output, &entry.data)?;
             }
             Stage::Fatbin => executor.publish(&job.output, &fatbin::write(&entries))?,
-            Stage::Assembly | Stage::Object | Stage::Archive | Stage::Link => self.finish_host_code(compiled.text, &entries)?,
+            Stage::Assembly | Stage::Object | Stage::Archive | Stage::Link => {
+                self.finish_host_code(compiled.text, &entries)?
+            }
         }
-        job.rule.as_ref().map_or(Ok(()), |wanted| executor.publish(&wanted.file, &rule::text(wanted, &compiled.dependencies)))
+        job.rule
+            .as_ref()
+            .map_or(Ok(()), |wanted| executor.publish(&wanted.file, &rule::text(wanted, &compiled.dependencies)))
     }
 
     fn read_ptx(&self) -> Result<Compiled, Failed> {
@@ -68,7 +74,8 @@ impl Services<'_> {
             let fatbin = fatbin::write(entries);
             drop(span);
             executor.write(&job.packing.file, &fatbin)?;
-            let contents = if job.stage == Stage::Assembly { Contents::Bytes(&fatbin) } else { Contents::File(&job.packing.file) };
+            let contents =
+                if job.stage == Stage::Assembly { Contents::Bytes(&fatbin) } else { Contents::File(&job.packing.file) };
             assembly.extend(pack::fatbin_section(job.request.relocatable, contents).bytes());
         }
         if let Some(stamp) = &job.stamp {

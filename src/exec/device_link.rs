@@ -20,7 +20,8 @@ pub fn run(executor: &Executor, link: &DeviceLink) -> Result<(), Failed> {
     let has_run = !link.cubins.is_empty() || link.list_modules.is_some();
     let listing = if has_run { executor.read(&link.modules_file)? } else { Vec::new() };
     let listing = String::from_utf8_lossy(&listing);
-    let modules: Vec<_> = listing.lines().filter_map(|line| line.strip_prefix("DEFINE_REGISTER_FUNC(")?.strip_suffix(')')).collect();
+    let modules: Vec<_> =
+        listing.lines().filter_map(|line| line.strip_prefix("DEFINE_REGISTER_FUNC(")?.strip_suffix(')')).collect();
     executor.write(&link.registration_file, registration(link, &modules).as_bytes())?;
     executor.call(&link.compile)
 }
@@ -31,5 +32,8 @@ fn registration(link: &DeviceLink, modules: &[&str]) -> String {
     }
     let fatbin = pack::string(pack::fatbin_section(false, Contents::File(&link.packing.file)).as_bytes());
     let definitions: String = modules.iter().map(|id| format!("MODULE({id})\n")).collect();
-    format!("#define MODULES {}\n#define FATBIN {FATBIN_LABEL}\n__asm__({fatbin});\n{REGISTRATION}{definitions}", modules.len())
+    format!(
+        "#define MODULES {}\n#define FATBIN {FATBIN_LABEL}\n__asm__({fatbin});\n{REGISTRATION}{definitions}",
+        modules.len()
+    )
 }

@@ -28,7 +28,8 @@ pub fn guard(sources: &Sources, report: &Reporter, work: impl FnOnce() -> Result
     base::trace::forget_place();
     panic::catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_| {
         let message = format!("internal fault in warpcc: {}", LAST_PANIC.take().unwrap_or_default());
-        let advice = "this is a bug in warpcc, not in your code; add `--save-reproducer DIR` to collect what a report needs";
+        let advice =
+            "this is a bug in warpcc, not in your code; add `--save-reproducer DIR` to collect what a report needs";
         let place = base::trace::last_place().filter(|loc| loc.file.index() < sources.files().count());
         report.diagnostic(sources, &Diagnostic::error(place, message).with_note(None, advice))
     })
@@ -39,7 +40,10 @@ pub fn save_reproducer(dir: &Path, sources: &Sources) -> std::io::Result<()> {
     std::fs::create_dir_all(dir)?;
     let folder = words::quote(std::env::current_dir()?.as_os_str());
     let command = words::quote_all(std::env::args_os());
-    std::fs::write(dir.join("command.txt"), format!("# warpcc {}\ncd {folder}\n{command}\n", env!("CARGO_PKG_VERSION")))?;
+    std::fs::write(
+        dir.join("command.txt"),
+        format!("# warpcc {}\ncd {folder}\n{command}\n", env!("CARGO_PKG_VERSION")),
+    )?;
     for original in sources.files().filter_map(|file| file.path.canonicalize().ok()) {
         let relative = original.components().filter(|part| matches!(part, Component::Normal(_)));
         let copy = dir.join("files").join(relative.collect::<std::path::PathBuf>());

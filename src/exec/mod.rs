@@ -52,7 +52,14 @@ impl Executor<'_> {
         }
         let no_sources = Sources::default();
         self.parallel(&no_sources, plan.compiles.iter().map(|step| Box::new(|| self.step(step)) as Task).collect())?;
-        self.parallel(&no_sources, plan.links.first().map(|_| Box::new(|| plan.links.iter().try_for_each(|step| self.step(step))) as Task).into_iter().collect())
+        self.parallel(
+            &no_sources,
+            plan.links
+                .first()
+                .map(|_| Box::new(|| plan.links.iter().try_for_each(|step| self.step(step))) as Task)
+                .into_iter()
+                .collect(),
+        )
     }
 
     fn step(&self, step: &Step) -> Result<(), Failed> {
@@ -65,7 +72,9 @@ impl Executor<'_> {
 
     fn parallel(&self, sources: &Sources, tasks: Vec<Task<'_>>) -> Result<(), Failed> {
         let guarded = tasks.into_iter().map(|task| Box::new(|| fault::guard(sources, self.report, task)) as Task);
-        self.jobs.parallel(guarded.collect()).map_err(|error| self.report.error(format!("cannot start a thread: {error}")))?
+        self.jobs
+            .parallel(guarded.collect())
+            .map_err(|error| self.report.error(format!("cannot start a thread: {error}")))?
     }
 
     fn make_cubins(&self, cubins: &[Cubin], packing: &Packing) -> Result<Vec<Entry>, Failed> {
@@ -92,7 +101,11 @@ impl Executor<'_> {
             match output.status.code() {
                 Some(0) => Ok(()),
                 _ if !output.stderr.is_empty() => Err(Failed),
-                _ => Err(self.report.error(format!("{} failed without a message ({})", call.program.display(), output.status))),
+                _ => Err(self.report.error(format!(
+                    "{} failed without a message ({})",
+                    call.program.display(),
+                    output.status
+                ))),
             }
         };
         let Some(at) = call.output_at else { return run(&args) };
@@ -113,7 +126,8 @@ impl Executor<'_> {
         let _span = base::trace::span("tool", || program.file_name().unwrap_or_default().to_string_lossy().into());
         command.env("TMPDIR", self.temporary_dir).stdout(Stdio::piped()).stderr(Stdio::piped());
         let program = program.display();
-        let output = process::run(command).map_err(|error| self.report.error(format!("cannot run {program}: {error}")))?;
+        let output =
+            process::run(command).map_err(|error| self.report.error(format!("cannot run {program}: {error}")))?;
         if output.status.signal().is_some() {
             self.report.relay(&output.stderr);
             return Err(self.report.error(format!("{program} was killed ({})", output.status)));
@@ -126,7 +140,9 @@ impl Executor<'_> {
         let dir = output.parent().filter(|dir| !dir.as_os_str().is_empty()).unwrap_or(".".as_ref());
         match output.metadata() {
             Ok(metadata) if metadata.is_dir() => return self.written(output, Err(io::ErrorKind::IsADirectory.into())),
-            Ok(metadata) if !metadata.is_file() || output.starts_with("/dev/fd") || dir == "/dev" => return create(output),
+            Ok(metadata) if !metadata.is_file() || output.starts_with("/dev/fd") || dir == "/dev" => {
+                return create(output);
+            }
             _ => self.written(output, dir.metadata())?,
         };
         let staged = self.written(output, Temporary::name_in(dir))?;

@@ -13,7 +13,8 @@ pub fn toolkit(options: &Options, triple: &Triple, objects: &[Contents], has_cud
     let newest = newest(objects).filter(|_| search.path.is_none() && !has_cuda_source);
     let original = newest.and_then(|object| {
         let is_same = |toolkit: &Toolkit| Some(toolkit.version) == object.version;
-        let recorded = object.toolkit_root.iter().filter_map(|root| Toolkit::at(root, &ToolkitSearch::default(), triple).ok());
+        let recorded =
+            object.toolkit_root.iter().filter_map(|root| Toolkit::at(root, &ToolkitSearch::default(), triple).ok());
         let others = toolkit::candidates(search, triple).filter_map(|candidate| candidate.toolkit.ok());
         recorded.chain(others).find(is_same)
     });
@@ -21,7 +22,9 @@ pub fn toolkit(options: &Options, triple: &Triple, objects: &[Contents], has_cud
 }
 
 pub fn check_objects(toolkit: &Toolkit, objects: &[Contents], report: &Reporter) -> Result<(), Failed> {
-    let Some((object, version)) = newest(objects).and_then(|object| Some((object, object.version?))) else { return Ok(()) };
+    let Some((object, version)) = newest(objects).and_then(|object| Some((object, object.version?))) else {
+        return Ok(());
+    };
     // Finished device code runs on any runtime of its major version; nvlink is stricter.
     if version.0 > toolkit.version.0 || (version > toolkit.version && !object.modules.is_empty()) {
         return Err(report.error(format!(
@@ -36,5 +39,8 @@ pub fn check_objects(toolkit: &Toolkit, objects: &[Contents], report: &Reporter)
 }
 
 fn newest(objects: &[Contents]) -> Option<&Contents> {
-    objects.iter().filter(|object| object.version.is_some()).max_by_key(|object| (object.version, object.toolkit_root.is_some()))
+    objects
+        .iter()
+        .filter(|object| object.version.is_some())
+        .max_by_key(|object| (object.version, object.toolkit_root.is_some()))
 }

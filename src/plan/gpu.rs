@@ -101,7 +101,10 @@ impl Selection {
             }
         }
         let arch = arch.filter(|_| !codes.is_empty());
-        self.add_pair(arch.ok_or_else(|| format!("-gencode {specification}: expected arch=compute_NN,code=sm_NN"))?, codes)
+        self.add_pair(
+            arch.ok_or_else(|| format!("-gencode {specification}: expected arch=compute_NN,code=sm_NN"))?,
+            codes,
+        )
     }
 
     fn add_pair<'a>(&mut self, name: &str, codes: impl IntoIterator<Item = &'a str>) -> Result<(), String> {
@@ -186,7 +189,8 @@ mod tests {
 
     #[test]
     fn flags_mean_what_they_do_to_clang() {
-        let line = "--offload-arch=sm_75,sm_80 --cuda-gpu-arch=sm_90 --no-offload-arch=sm_75 --no-cuda-include-ptx=sm_80";
+        let line =
+            "--offload-arch=sm_75,sm_80 --cuda-gpu-arch=sm_90 --no-offload-arch=sm_75 --no-cuda-include-ptx=sm_80";
         assert_eq!(passes(line).unwrap(), "80: sm_80; 90: sm_90 ptx");
     }
 }

@@ -10,7 +10,8 @@ const LINK_ONLY: &[&str] = &["-Wl,", "-l", "-L", "-shared", "-static", "-rdynami
 const FOR_ASSEMBLER: &[&str] =
     &["-Wa,", "-m", "--target=", "--gcc-", "-B", "-gz", "-gsplit-dwarf", "-fintegrated-as", "-fno-integrated-as"];
 /// With these the compiler names other files after its output, so the output cannot have a passing name.
-const SIDE_FILES: &[&str] = &["--coverage", "-ftest-coverage", "-fprofile-", "-gsplit-dwarf", "-fstack-usage", "-fdump-"];
+const SIDE_FILES: &[&str] =
+    &["--coverage", "-ftest-coverage", "-fprofile-", "-gsplit-dwarf", "-fstack-usage", "-fdump-"];
 
 type FromValue = fn(&OsStr) -> Pre;
 
@@ -39,14 +40,20 @@ impl Host {
         if let Some(target) = options.target.as_ref().filter(|_| host.name().contains("clang")) {
             host.flags.push(format!("--target={target}").into());
         }
-        let mut rest = options.host_flags.iter().flat_map(|word| match word.to_str().and_then(|w| w.strip_prefix("-Wp,")) {
-            Some(list) if list.starts_with("-D") || list.starts_with("-U") => list.split(',').map(Into::into).collect(),
-            _ => vec![word.clone()],
-        });
+        let mut rest =
+            options.host_flags.iter().flat_map(|word| match word.to_str().and_then(|w| w.strip_prefix("-Wp,")) {
+                Some(list) if list.starts_with("-D") || list.starts_with("-U") => {
+                    list.split(',').map(Into::into).collect()
+                }
+                _ => vec![word.clone()],
+            });
         while let Some(word) = rest.next() {
-            let known = PREPROCESSOR_FLAGS.iter().find_map(|(name, read)| Some((words::strip_prefix(&word, name)?, read)));
+            let known =
+                PREPROCESSOR_FLAGS.iter().find_map(|(name, read)| Some((words::strip_prefix(&word, name)?, read)));
             match known {
-                Some((value, read)) if value.is_empty() => host.preprocessor.extend(rest.next().map(|value| read(&value))),
+                Some((value, read)) if value.is_empty() => {
+                    host.preprocessor.extend(rest.next().map(|value| read(&value)))
+                }
                 Some((value, read)) => host.preprocessor.push(read(value)),
                 None if word == "-Xlinker" => host.link_only.extend([word].into_iter().chain(rest.next())),
                 None if words::starts_with_any(&word, LINK_ONLY) => host.link_only.push(word),
@@ -102,7 +109,9 @@ fn choose_compiler(named: Option<&Path>, triple: &Triple) -> PathBuf {
     let gxx = if triple.is_cross() { format!("{}-g++", triple.multiarch()) } else { "g++".to_owned() };
     let names = [gxx.as_str(), "clang++"];
     match named {
-        Some(dir) if dir.is_dir() => names.map(|name| dir.join(name)).into_iter().find(|path| path.exists()).unwrap_or(dir.join(&gxx)),
+        Some(dir) if dir.is_dir() => {
+            names.map(|name| dir.join(name)).into_iter().find(|path| path.exists()).unwrap_or(dir.join(&gxx))
+        }
         Some(program) => program.to_owned(),
         None => names.into_iter().find(|name| crate::on_path(name).is_some()).unwrap_or(&gxx).into(),
     }

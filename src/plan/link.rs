@@ -19,7 +19,8 @@ pub fn survey(options: &Options) -> Vec<Contents> {
         Input::File(path, language) => super::language_of(options, path, *language).is_none().then(|| path.clone()),
         Input::Library(name) if name == "cudadevrt" => None,
         Input::Library(name) => {
-            let archive = words::strip_prefix(name, ":").map_or_else(|| with_suffix(words::join("lib", name).as_ref(), "a"), PathBuf::from);
+            let archive = words::strip_prefix(name, ":")
+                .map_or_else(|| with_suffix(words::join("lib", name).as_ref(), "a"), PathBuf::from);
             options.library_dirs.iter().map(|dir| dir.join(&archive)).find(|path| path.exists())
         }
         Input::LinkWord(_) => None,
@@ -47,8 +48,13 @@ impl Planner<'_> {
         if let Some(object) = &linked_object {
             steps.push(self.device_link(fresh_modules, object)?);
         }
-        let inputs: Vec<_> = linked_object.into_iter().map(|path| Input::File(path, None)).chain(inputs.iter().cloned()).collect();
-        steps.push(Step::Tool(if options.stage == Stage::Archive { self.archive(&inputs, output) } else { self.host_link(&inputs, output)? }));
+        let inputs: Vec<_> =
+            linked_object.into_iter().map(|path| Input::File(path, None)).chain(inputs.iter().cloned()).collect();
+        steps.push(Step::Tool(if options.stage == Stage::Archive {
+            self.archive(&inputs, output)
+        } else {
+            self.host_link(&inputs, output)?
+        }));
         Ok(steps)
     }
 
@@ -58,21 +64,24 @@ impl Planner<'_> {
     }
 
     fn archive(&self, inputs: &[Input], output: &Path) -> Call {
-        let members = inputs.iter().filter_map(|input| if let Input::File(path, _) = input { Some(path) } else { None });
+        let members =
+            inputs.iter().filter_map(|input| if let Input::File(path, _) = input { Some(path) } else { None });
         let archiver = self.options.archiver.clone().unwrap_or_else(|| "ar".into());
         Call::new(archiver).args(&self.options.archiver_flags).arg("qcsD").staged(output).args(members)
     }
 
     fn host_link(&self, inputs: &[Input], output: &Path) -> Result<Call, Failed> {
         let options = self.options;
-        let call = Call::new(&self.host.compiler).args(self.host.link_flags()).args(options.shared.then_some("-shared"));
+        let call =
+            Call::new(&self.host.compiler).args(self.host.link_flags()).args(options.shared.then_some("-shared"));
         let mut versioned = Vec::new();
         let spelled: Vec<OsString> = inputs.iter().map(|input| self.link_word(input, &mut versioned)).collect();
         let user_dirs = options.library_dirs.iter().map(|dir| words::join("-L", dir));
         if options.partial_link {
             return Ok(call.args(["-r", "-nostdlib"]).args(spelled).args(user_dirs).arg("-o").staged(output));
         }
-        let runtimes: Vec<_> = self.runtimes()?.iter().map(|name| self.library_word(name.as_ref(), &mut versioned)).collect();
+        let runtimes: Vec<_> =
+            self.runtimes()?.iter().map(|name| self.library_word(name.as_ref(), &mut versioned)).collect();
         let mut call = call.arg("-Wl,--start-group").args(spelled).args(user_dirs);
         call = call.args(self.toolkit.iter().flat_map(library_dir_flags)).args(runtimes).args(SYSTEM_LIBRARIES);
         call = call.args(self.host.cxx_libraries()).arg("-Wl,--end-group");
@@ -93,7 +102,9 @@ impl Planner<'_> {
     /// The loader knows nothing of a wheel's folders, so those that a shared library comes from go in `run_dirs`.
     fn library_word(&self, name: &OsStr, run_dirs: &mut Vec<PathBuf>) -> OsString {
         let wheel = self.toolkit.as_ref().filter(|toolkit| toolkit.is_from_wheels());
-        let Some(file) = wheel.and_then(|toolkit| toolkit.versioned_library(name.to_str()?)) else { return words::join("-l", name) };
+        let Some(file) = wheel.and_then(|toolkit| toolkit.versioned_library(name.to_str()?)) else {
+            return words::join("-l", name);
+        };
         run_dirs.extend(file.parent().map(Path::to_owned));
         let is_linked = wheel.is_some_and(|toolkit| toolkit.library(&format!("lib{}.so", name.display())).is_some());
         if is_linked { words::join("-l", name) } else { words::join("-l:", file.file_name().unwrap_or_default()) }
@@ -105,7 +116,9 @@ impl Planner<'_> {
         let runtime = match self.options.runtime {
             Some(Runtime::Static) if !has_static && !self.options.dry_run => {
                 let root = toolkit.root.display();
-                return Err(self.report.error(format!("the toolkit at {root} has no static runtime; use -cudart shared")));
+                return Err(self
+                    .report
+                    .error(format!("the toolkit at {root} has no static runtime; use -cudart shared")));
             }
             Some(Runtime::None) => None,
             Some(Runtime::Shared) => Some("cudart"),
@@ -143,8 +156,13 @@ impl Planner<'_> {
         }
         let registration_file = with_suffix(&scratch, "c");
         let machine_flags = self.host.assembler_flags();
-        let protection = self.host.compile_flags(Language::C).into_iter().filter(|flag| words::starts_with_any(flag, &["-fcf-protection"]));
-        let compile = Call::new(&self.host.compiler).args(machine_flags).args(protection).args(["-O1", "-fPIC", "-c", "-x", "c"]);
+        let protection = self
+            .host
+            .compile_flags(Language::C)
+            .into_iter()
+            .filter(|flag| words::starts_with_any(flag, &["-fcf-protection"]));
+        let compile =
+            Call::new(&self.host.compiler).args(machine_flags).args(protection).args(["-O1", "-fPIC", "-c", "-x", "c"]);
         Ok(Step::DeviceLink(Box::new(DeviceLink {
             cubins,
             list_modules,

@@ -44,19 +44,32 @@ struct Source {
 impl<'a> Planner<'a> {
     pub fn new(options: &'a Options, report: &'a Reporter) -> Result<Self, Failed> {
         let triple = Triple::of(options.target.as_deref(), options.host_compiler.as_deref());
-        let objects = if options.stage == Stage::Link || options.device_link { link::survey(options) } else { Vec::new() };
+        let objects =
+            if options.stage == Stage::Link || options.device_link { link::survey(options) } else { Vec::new() };
         let toolkit = choice::toolkit(options, &triple, &objects, has_device_source(options));
         let ptxas = toolkit.as_ref().map(|toolkit| &toolkit.ptxas).or(options.toolkit.ptxas.as_ref());
         let version = toolkit.as_ref().map_or(Version::DEFAULT, |toolkit| toolkit.version);
         let assembler = Assembler::ask(ptxas.map_or("ptxas".as_ref(), PathBuf::as_path), version);
         let is_packed = options.stage >= Stage::Fatbin && options.sides != Sides::Device;
-        let mut gpus = Selection::read(&options.gpus, &assembler, is_packed, report).map_err(|why| report.error(why))?;
+        let mut gpus =
+            Selection::read(&options.gpus, &assembler, is_packed, report).map_err(|why| report.error(why))?;
         let archs_are_named = !gpus.passes.is_empty();
         if !archs_are_named {
             gpus = Selection::with_cubin_and_ptx(assembler.version.default_arch());
         }
         let host = host::Host::new(options, &triple);
-        Ok(Planner { options, report, triple, toolkit, assembler, host, gpus, archs_are_named, objects, scratch: PathBuf::new() })
+        Ok(Planner {
+            options,
+            report,
+            triple,
+            toolkit,
+            assembler,
+            host,
+            gpus,
+            archs_are_named,
+            objects,
+            scratch: PathBuf::new(),
+        })
     }
 
     /// What `-v` says of the toolkit. Build tools read the `#$` lines as they do nvcc's.
@@ -65,7 +78,8 @@ impl<'a> Planner<'a> {
         let includes = words::quote_all(toolkit.include_dirs.iter().map(|dir| words::join("-I", dir)));
         let system = words::quote_all(toolkit.cccl_dir.iter().flat_map(|dir| ["-isystem".as_ref(), dir.as_os_str()]));
         let libdevice_dir = toolkit.libdevice.as_deref().and_then(Path::parent).unwrap_or(&toolkit.root).display();
-        let (root, version, libraries) = (toolkit.root.display(), toolkit.version, words::quote_all(link::library_dir_flags(toolkit)));
+        let (root, version, libraries) =
+            (toolkit.root.display(), toolkit.version, words::quote_all(link::library_dir_flags(toolkit)));
         format!(
             "Found CUDA installation: {root}, version {version}\n#$ TOP={root}\n#$ NVVMIR_LIBRARY_DIR={libdevice_dir}\n\
              #$ INCLUDES={includes}\n#$ SYSTEM_INCLUDES={system}\n#$ LIBRARIES={libraries}\n"
@@ -88,7 +102,11 @@ impl<'a> Planner<'a> {
                 inputs.push(input.clone());
                 continue;
             };
-            let output = if self.links() { source.scratch_file("o") } else { self.output(&source.default_name(self.compile_stage()))? };
+            let output = if self.links() {
+                source.scratch_file("o")
+            } else {
+                self.output(&source.default_name(self.compile_stage()))?
+            };
             plan.compiles.extend(self.compile(&source, &output)?);
             if source.language == Language::Cuda && self.options.relocatable && self.options.sides != Sides::Host {
                 modules.push(output.clone());
@@ -109,7 +127,8 @@ impl<'a> Planner<'a> {
 
     fn links(&self) -> bool {
         let options = self.options;
-        (options.stage > Stage::Object && options.sides != Sides::Device) || (options.device_link && options.stage >= Stage::Cubin)
+        (options.stage > Stage::Object && options.sides != Sides::Device)
+            || (options.device_link && options.stage >= Stage::Cubin)
     }
 
     /// How far each source is taken.
@@ -117,7 +136,9 @@ impl<'a> Planner<'a> {
         match (self.options.stage, self.options.sides) {
             _ if self.links() => Stage::Object,
             (Stage::Assembly, Sides::Device) => Stage::Ptx,
-            (Stage::Object | Stage::Archive | Stage::Link, Sides::Device) if self.gpus.real_archs().len() == 1 => Stage::Cubin,
+            (Stage::Object | Stage::Archive | Stage::Link, Sides::Device) if self.gpus.real_archs().len() == 1 => {
+                Stage::Cubin
+            }
             (Stage::Object | Stage::Archive | Stage::Link, Sides::Device) => Stage::Fatbin,
             (stage, _) => stage,
         }
@@ -159,9 +180,15 @@ impl<'a> Planner<'a> {
         for (path, language) in files(options) {
             match (path.metadata(), language) {
                 (_, None) if path == "-" => return Err(report.error("standard input needs -x to name its language")),
-                (Err(error), _) if path != "-" && !options.dry_run => return Err(report.error(format!("{}: {error}", path.display()))),
-                (Ok(metadata), _) if metadata.is_dir() => return Err(report.error(format!("{} is a folder", path.display()))),
-                (_, None) if !self.links() => report.warning(format!("{} is unused, since nothing is linked", path.display())),
+                (Err(error), _) if path != "-" && !options.dry_run => {
+                    return Err(report.error(format!("{}: {error}", path.display())));
+                }
+                (Ok(metadata), _) if metadata.is_dir() => {
+                    return Err(report.error(format!("{} is a folder", path.display())));
+                }
+                (_, None) if !self.links() => {
+                    report.warning(format!("{} is unused, since nothing is linked", path.display()))
+                }
                 _ => {}
             }
         }
@@ -174,7 +201,9 @@ impl<'a> Planner<'a> {
         }
         if !self.triple.is_buildable() && !options.dry_run {
             let target = &self.triple.spelling;
-            return Err(report.error(format!("cannot build for {target}: hosts are Linux on x86-64, aarch64 or ppc64le")));
+            return Err(
+                report.error(format!("cannot build for {target}: hosts are Linux on x86-64, aarch64 or ppc64le"))
+            );
         }
         Ok(())
     }
@@ -190,7 +219,10 @@ impl<'a> Planner<'a> {
         let (version, root) = (toolkit.version, toolkit.root.display());
         if version < Version::OLDEST {
             let advice = "run `warpcc toolkit install` and pass the --cuda-path that it prints";
-            return Err(report.error(format!("CUDA {version} at {root} is older than {}, which warpcc needs; {advice}", Version::OLDEST)));
+            return Err(report.error(format!(
+                "CUDA {version} at {root} is older than {}, which warpcc needs; {advice}",
+                Version::OLDEST
+            )));
         }
         if (options.device_lto || self.gpus.wants_lto) && !options.no_warnings {
             report.note("warpcc has no device link-time optimisation; the device code is linked in the ordinary way");
@@ -205,7 +237,10 @@ impl<'a> Planner<'a> {
         lacking.retain(|arch| !self.assembler.archs.contains(arch));
         let mut verdict = Ok(());
         for arch in lacking {
-            verdict = Err(report.error(format!("GPU arch sm_{arch} is not in CUDA {version} at {root}; {}", toolkit::where_to_find(arch))));
+            verdict = Err(report.error(format!(
+                "GPU arch sm_{arch} is not in CUDA {version} at {root}; {}",
+                toolkit::where_to_find(arch)
+            )));
         }
         verdict
     }

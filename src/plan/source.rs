@@ -31,7 +31,8 @@ impl Planner<'_> {
         let mut call = self.host_call(source.language).args(self.report.colour.then_some("-fdiagnostics-color=always"));
         if let Some(rule) = rule {
             let flags = if stage == Stage::Dependencies { ["-M", "-MM"] } else { ["-MD", "-MMD"] };
-            call = call.arg(flags[usize::from(skip_system)]).arg("-MF").arg(rule.file).args(rule.phony.then_some("-MP"));
+            call =
+                call.arg(flags[usize::from(skip_system)]).arg("-MF").arg(rule.file).args(rule.phony.then_some("-MP"));
             for (target, needs_quoting) in rule.targets {
                 call = call.arg(if needs_quoting { "-MQ" } else { "-MT" }).arg(target);
             }
@@ -52,13 +53,17 @@ impl Planner<'_> {
     }
 
     fn host_call(&self, language: Language) -> Call {
-        Call::new(&self.host.compiler).args(self.host.compile_flags(language)).args(host::spell(&self.preprocessor(language)))
+        Call::new(&self.host.compiler)
+            .args(self.host.compile_flags(language))
+            .args(host::spell(&self.preprocessor(language)))
     }
 
     /// CMake learns the implicit include folders from `-Xcompiler -v`, which a preprocessed file would not show.
     fn show_include_search(&self, source: &Source) -> Option<Step> {
         let is_asked = self.options.host_flags.iter().any(|flag| flag == "-v") && source.language == Language::Cuda;
-        is_asked.then(|| Step::Tool(self.host_call(Language::Cxx).args(["-E", "-x", "c++", "/dev/null", "-o", "/dev/null"])))
+        is_asked.then(|| {
+            Step::Tool(self.host_call(Language::Cxx).args(["-E", "-x", "c++", "/dev/null", "-o", "/dev/null"]))
+        })
     }
 
     fn with_output(&self, call: Call, output: &Path) -> Call {
@@ -90,7 +95,11 @@ impl Planner<'_> {
         let passes = self.passes(source);
         let cubins = passes.iter().map(|pass| pass.cubins.len()).sum::<usize>();
         if (stage == Stage::Ptx && passes.len() != 1) || (stage == Stage::Cubin && cubins != 1) {
-            let wanted = if stage == Stage::Ptx { "PTX needs exactly one architecture" } else { "a cubin needs exactly one sm_NN" };
+            let wanted = if stage == Stage::Ptx {
+                "PTX needs exactly one architecture"
+            } else {
+                "a cubin needs exactly one sm_NN"
+            };
             return Err(self.report.error(format!("{wanted}; -fatbin takes several")));
         }
         let assembly_file = source.scratch_file("s");
@@ -129,7 +138,8 @@ impl Planner<'_> {
             ("--split-compile", self.options.split_compile.map(|threads| threads.to_string())),
             ("--Ofast-compile", self.options.fast_compile.clone()),
         ];
-        let mut call = Call::new(&self.assembler.path).arg(format!("-arch=sm_{arch}")).arg("-m64").args(self.ptxas_flags());
+        let mut call =
+            Call::new(&self.assembler.path).arg(format!("-arch=sm_{arch}")).arg("-m64").args(self.ptxas_flags());
         for (flag, value) in speed_flags {
             match value {
                 Some(value) if self.assembler.has_flag(flag) => call = call.arg(format!("{flag}={value}")),
@@ -166,7 +176,8 @@ impl Planner<'_> {
             _ => Compression::Lz4,
         };
         let debug = options.device_debug == DebugInfo::Full;
-        let packs_cubins = options.compress_all || options.compress_mode != CompressMode::Default || relocatable || debug;
+        let packs_cubins =
+            options.compress_all || options.compress_mode != CompressMode::Default || relocatable || debug;
         let named = (options.device_debug != DebugInfo::None).then(|| source.as_os_str().as_encoded_bytes().to_vec());
         Packing {
             file,
@@ -250,7 +261,8 @@ impl Planner<'_> {
             (is_cuda && options.relaxed_constexpr, "__CUDACC_RELAXED_CONSTEXPR__"),
             (options.per_thread_stream, "CUDA_API_PER_THREAD_DEFAULT_STREAM"),
         ];
-        let mut macros: Vec<_> = switches.iter().filter(|(is_on, _)| *is_on).map(|(_, name)| format!("{name}=1")).collect();
+        let mut macros: Vec<_> =
+            switches.iter().filter(|(is_on, _)| *is_on).map(|(_, name)| format!("{name}=1")).collect();
         macros.extend([
             format!("__CUDACC_VER_MAJOR__={major}"),
             format!("__CUDACC_VER_MINOR__={minor}"),

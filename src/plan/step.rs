@@ -138,7 +138,11 @@ impl CudaJob {
         let mut calls = Vec::new();
         if request.host_code {
             let host = compile("warpcc:host").arg("-ccbin").arg(&request.host_compiler).args(&request.host_flags);
-            calls.push(host.arg("-o").arg(if self.stage == Stage::Object { &self.assembly_file } else { &self.output }));
+            calls.push(host.arg("-o").arg(if self.stage == Stage::Object {
+                &self.assembly_file
+            } else {
+                &self.output
+            }));
         }
         for pass in &self.passes {
             let output = if self.stage <= Stage::Ptx { &self.output } else { &pass.ptx_file };
@@ -158,7 +162,8 @@ impl CudaJob {
 
 impl DeviceLink {
     fn calls(&self) -> Vec<Call> {
-        let mut calls: Vec<_> = self.cubins.iter().map(|cubin| &cubin.call).chain(&self.list_modules).cloned().collect();
+        let mut calls: Vec<_> =
+            self.cubins.iter().map(|cubin| &cubin.call).chain(&self.list_modules).cloned().collect();
         let files = self.cubins.iter().map(|cubin| &cubin.file);
         calls.push(Call::new("warpcc:fatbin").args(files).arg("-o").arg(&self.packing.file));
         calls.extend((self.stage == Stage::Object).then(|| self.compile.clone()));

@@ -69,7 +69,7 @@ fn list(arguments: &[OsString]) -> Result<String, String> {
 }
 
 fn describe(toolkit: &Toolkit, verdict: &str) -> String {
-    let runtimes = [toolkit.library("libcudart_static.a"), toolkit.library("libcudart.so"), toolkit.versioned_library("cudart")];
+    let runtimes = [toolkit.library("libcudart_static.a"), toolkit.versioned_library("cudart")];
     let parts: [(&str, Vec<PathBuf>); 6] = [
         ("ptxas", vec![toolkit.ptxas.clone()]),
         ("nvlink", toolkit.nvlink.iter().cloned().collect()),
@@ -80,7 +80,8 @@ fn describe(toolkit: &Toolkit, verdict: &str) -> String {
     ];
     let mut text = format!("  CUDA {}, {verdict}\n", toolkit.version);
     for (name, paths) in parts {
-        let paths: Vec<_> = paths.iter().map(|path| path.strip_prefix(&toolkit.root).unwrap_or(path).to_string_lossy()).collect();
+        let paths: Vec<_> =
+            paths.iter().map(|path| path.strip_prefix(&toolkit.root).unwrap_or(path).to_string_lossy()).collect();
         text += &format!("    {name:10} {}\n", if paths.is_empty() { "none".to_owned() } else { paths.join(", ") });
     }
     text

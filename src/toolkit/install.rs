@@ -39,9 +39,11 @@ pub fn install(wanted: &str, libraries: &[&str]) -> Result<PathBuf, String> {
     let staging = Temporary::folder_in(&folder).map_err(failure)?;
     let fresh = staging.path().join("new");
     download(&requirement, &libraries, &fresh, staging.path())?;
-    let toolkit = inspect(&fresh).map_err(|why| format!("NVIDIA's wheels for CUDA {wanted} hold no whole toolkit: {why}"))?;
+    let toolkit =
+        inspect(&fresh).map_err(|why| format!("NVIDIA's wheels for CUDA {wanted} hold no whole toolkit: {why}"))?;
     add_library_links(&toolkit).map_err(failure)?;
-    fs::write(fresh.join(LIBRARIES_FILE), libraries.iter().map(|name| format!("{name}\n")).collect::<String>()).map_err(failure)?;
+    fs::write(fresh.join(LIBRARIES_FILE), libraries.iter().map(|name| format!("{name}\n")).collect::<String>())
+        .map_err(failure)?;
 
     let destination = folder.join(toolkit.version.to_string());
     if destination.exists() {
@@ -70,7 +72,16 @@ fn inspect(folder: &Path) -> Result<Toolkit, String> {
 fn download(requirement: &str, libraries: &BTreeSet<&str>, target: &Path, scratch: &Path) -> Result<(), String> {
     let extras: Vec<_> = ["nvcc", "cudart", "cccl"].into_iter().chain(libraries.iter().copied()).collect();
     let mut pip = Command::new("python3");
-    pip.args(["-m", "pip", "install", "--only-binary=:all:", "--no-compile", "--no-user", "--no-warn-conflicts", "--target"]);
+    pip.args([
+        "-m",
+        "pip",
+        "install",
+        "--only-binary=:all:",
+        "--no-compile",
+        "--no-user",
+        "--no-warn-conflicts",
+        "--target",
+    ]);
     pip.arg(target).arg(format!("cuda-toolkit[{}]{requirement}", extras.join(",")));
     pip.env("TMPDIR", scratch).env("PIP_ROOT_USER_ACTION", "ignore").env("PIP_REQUIRE_VIRTUALENV", "false");
     // Standard output is kept for the toolkit's path.

@@ -59,11 +59,13 @@ impl Toolkit {
         self.library_dirs.iter().map(|dir| dir.join(file_name)).find(|file| file.exists())
     }
 
-    /// `libNAME.so.N`, for the wheels, which have no `libNAME.so` for `-lNAME` to find.
+    /// `libNAME.so.N`. The wheels have no `libNAME.so` for `-lNAME` to find.
     pub fn versioned_library(&self, name: &str) -> Option<PathBuf> {
-        let prefix = format!("lib{name}.so");
-        let versions = self.library_dirs.iter().flat_map(|dir| children(dir, &format!("{prefix}.")));
-        versions.min().filter(|_| self.library(&prefix).is_none())
+        self.library_dirs.iter().flat_map(|dir| children(dir, &format!("lib{name}.so."))).min()
+    }
+
+    pub fn is_from_wheels(&self) -> bool {
+        self.root.parent().is_some_and(|parent| wheel_roots(parent).contains(&self.root))
     }
 }
 
@@ -116,13 +118,15 @@ fn library_dirs(prefixes: &[PathBuf], triple: &Triple) -> Vec<PathBuf> {
         (_, Cpu::Other32) => vec!["lib"],
         _ => vec!["lib64", &multiarch, "lib"],
     };
-    let found = prefixes.iter().filter_map(|prefix| names.iter().map(|name| prefix.join(name)).find(|dir| dir.is_dir()));
+    let found =
+        prefixes.iter().filter_map(|prefix| names.iter().map(|name| prefix.join(name)).find(|dir| dir.is_dir()));
     let with_stubs = found.flat_map(|dir| [dir.clone(), dir.join("stubs")]);
     with_stubs.filter(|dir| dir.is_dir()).collect()
 }
 
 fn tool(prefixes: &[PathBuf], name: &str) -> Result<PathBuf, String> {
-    let mut paths = prefixes.iter().flat_map(|prefix| ["", ".exe"].map(|suffix| prefix.join(format!("bin/{name}{suffix}"))));
+    let mut paths =
+        prefixes.iter().flat_map(|prefix| ["", ".exe"].map(|suffix| prefix.join(format!("bin/{name}{suffix}"))));
     let path = paths.find(|path| path.symlink_metadata().is_ok()).ok_or_else(|| format!("no bin/{name}"))?;
     let mut start = [0; 2];
     let mut file = File::open(&path).map_err(|error| format!("cannot open {}: {error}", path.display()))?;
@@ -137,7 +141,9 @@ fn tool(prefixes: &[PathBuf], name: &str) -> Result<PathBuf, String> {
 
 fn header_version(include_dirs: &[PathBuf]) -> Option<Version> {
     let macros = [("cuda_runtime_api.h", "CUDART_VERSION"), ("cuda.h", "CUDA_VERSION")];
-    let number = macros.iter().find_map(|(header, name)| include_dirs.iter().find_map(|dir| definition(&dir.join(header), name)))?;
+    let number = macros
+        .iter()
+        .find_map(|(header, name)| include_dirs.iter().find_map(|dir| definition(&dir.join(header), name)))?;
     Some(Version(number / 1000, number % 1000 / 10))
 }
 

@@ -36,7 +36,9 @@ impl Version {
     pub fn archs(self) -> Vec<Arch> {
         let suffixes = [ArchSuffix::None, ArchSuffix::Family, ArchSuffix::Specific];
         let all = ARCHS.iter().flat_map(|row| row.0).flat_map(|&sm| suffixes.map(|suffix| Arch { sm, suffix }));
-        let is_offered = |arch: &Arch| releases(*arch).is_some_and(|(first, last)| first <= self && last.is_none_or(|last| self <= last));
+        let is_offered = |arch: &Arch| {
+            releases(*arch).is_some_and(|(first, last)| first <= self && last.is_none_or(|last| self <= last))
+        };
         all.filter(is_offered).collect()
     }
 }

@@ -38,7 +38,9 @@ pub fn candidates<'a>(search: &'a ToolkitSearch, triple: &'a Triple) -> impl Ite
         (None, true) => FIXED_PLACES.to_vec(),
         (None, false) => [ENVIRONMENT, FIXED_PLACES].concat(),
     };
-    let places = finders.into_iter().flat_map(|(origin, find)| find(search, triple).into_iter().map(move |folder| (origin, folder)));
+    let places = finders
+        .into_iter()
+        .flat_map(|(origin, find)| find(search, triple).into_iter().map(move |folder| (origin, folder)));
     places.map(|(origin, folder)| {
         let toolkit = Toolkit::at(&folder, search, triple).and_then(|toolkit| {
             // A stray ptxas is weak evidence of a toolkit, so there libdevice is never waived.
@@ -108,7 +110,8 @@ fn newest_first(dir: &Path, prefix: &str) -> Vec<PathBuf> {
         let text = path.file_name()?.to_str()?.strip_prefix(prefix)?;
         Version::parse(text).or_else(|| Some(Version(text.parse().ok()?, 0)))
     };
-    let mut found: Vec<_> = children(dir, prefix).into_iter().filter_map(|path| Some((version(&path)?, path))).collect();
+    let mut found: Vec<_> =
+        children(dir, prefix).into_iter().filter_map(|path| Some((version(&path)?, path))).collect();
     found.sort();
     found.into_iter().rev().map(|(_, path)| path).collect()
 }

@@ -60,6 +60,10 @@ pub fn working_on(loc: Loc) {
     PLACE.set(Some(loc));
 }
 
+pub fn forget_place() {
+    PLACE.set(None);
+}
+
 pub fn last_place() -> Option<Loc> {
     PLACE.get()
 }

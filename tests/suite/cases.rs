@@ -1,0 +1,128 @@
+//! Runs each file under `tests/cases` as its first comments say, and each program in `bench` at its small size.
+//!
+//! ```text
+//! // flags: FLAGS               may name more sources beside the case
+//! // arch: sm_90a               the default is sm_90
+//! // toolkit: 11.8              the default is 13.0
+//! // expect: run                on the CPU it prints exactly "ok" and exits 0
+//! // expect: error LINE WORDS   it is refused, and the message names LINE and WORDS
+//! // expect: fault LINE         it builds, and the CPU's checks stop it with a report that names LINE
+//! // expect: compiles           it gives PTX under --check-all; if it is plain C++, g++ must accept it too
+//! // ptx-has: TEXT              with `compiles`, any number of times
+//! // ptx-lacks: TEXT
+//! ```
+
+use crate::support::{DEFAULT_TOOLKIT, Folder, Outcome, Ran, Test, WARPCC, command, ensure, project, run, toolkit};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+pub fn tests() -> Vec<Test> {
+    let name = |case: &Case, top: &Path| case.path.strip_prefix(top).unwrap().with_extension("").display().to_string();
+    let top = project().join("tests/cases");
+    let cases = sources(&top).into_iter().filter(|case| case.field("expect").is_some());
+    let mut tests: Vec<_> = cases.map(|case| Test::new(name(&case, &top), move || case.check())).collect();
+    let benchmarks = sources(&project().join("bench")).into_iter().filter(|case| case.text.contains("bench.h"));
+    tests.extend(benchmarks.map(|case| Test::new(name(&case, project()), move || case.runs(&["--", "--small"]))));
+    tests
+}
+
+pub fn sources(dir: &Path) -> Vec<Case> {
+    let mut paths: Vec<_> = std::fs::read_dir(dir).unwrap().map(|entry| entry.unwrap().path()).collect();
+    paths.sort();
+    let read = |path: PathBuf| match path.extension() {
+        _ if path.is_dir() => sources(&path),
+        Some(suffix) if suffix == "cu" => {
+            vec![Case { text: String::from_utf8_lossy(&std::fs::read(&path).unwrap()).into(), path }]
+        }
+        _ => Vec::new(),
+    };
+    paths.into_iter().flat_map(read).collect()
+}
+
+pub struct Case {
+    pub path: PathBuf,
+    pub text: String,
+}
+
+impl Case {
+    fn fields(&self, key: &str) -> impl Iterator<Item = &str> {
+        let prefix = format!("// {key}:");
+        self.text.lines().filter_map(move |line| Some(line.strip_prefix(&prefix)?.trim()))
+    }
+
+    fn field(&self, key: &str) -> Option<&str> {
+        self.fields(key).next()
+    }
+
+    fn name(&self) -> &str {
+        self.path.file_name().unwrap().to_str().unwrap()
+    }
+
+    fn flags(&self) -> Vec<String> {
+        shlex::split(self.field("flags").unwrap_or_default()).unwrap()
+    }
+
+    pub fn compiler(&self, output: &Path) -> Command {
+        let mut compiler = command(WARPCC, self.path.parent().unwrap());
+        compiler.env("CUDA_HOME", toolkit(self.field("toolkit").unwrap_or(DEFAULT_TOOLKIT)));
+        compiler.arg(self.name()).arg(format!("-arch={}", self.field("arch").unwrap_or("sm_90")));
+        compiler.args(["-cudart", "shared"]).args(self.flags()).arg("-o").arg(output);
+        compiler
+    }
+
+    fn check(&self) -> Outcome {
+        match self.field("expect").unwrap().splitn(3, ' ').collect::<Vec<_>>()[..] {
+            ["run"] => self.runs(&[]),
+            ["error", line, words] => self.is_refused(line, words),
+            ["fault", line] => {
+                let ran =
+                    self.launch(&[])?.check(|ran| ran.code.is_some_and(|code| code != 0), "no fault was found")?;
+                self.names_line(ran, line)
+            }
+            ["compiles"] => self.compiles(),
+            _ => Err("the `expect` line is malformed".into()),
+        }
+    }
+
+    fn launch(&self, arguments: &[&str]) -> Result<Ran, libtest_mimic::Failed> {
+        let folder = Folder::new();
+        run(&mut self.compiler(&folder.path("case"))).succeeds()?;
+        Ok(folder.launch("case", arguments))
+    }
+
+    fn runs(&self, arguments: &[&str]) -> Outcome {
+        self.launch(arguments)?.prints("ok")
+    }
+
+    fn is_refused(&self, line: &str, words: &str) -> Outcome {
+        let folder = Folder::new();
+        let ran = run(&mut self.compiler(&folder.path("case"))).is_refused()?;
+        let says_words = |ran: &Ran| ran.text().replace(self.name(), "").to_lowercase().contains(&words.to_lowercase());
+        self.names_line(ran.check(says_words, &format!("'{words}' is not said"))?, line)?;
+        ensure(std::fs::read_dir(folder.root())?.next().is_none(), "a failed build left a file")
+    }
+
+    fn names_line(&self, ran: Ran, line: &str) -> Outcome {
+        let place = format!("{}:{line}", self.name());
+        let is_named =
+            |ran: &Ran| ran.text().split(&place).skip(1).any(|rest| !rest.starts_with(|c: char| c.is_ascii_digit()));
+        ran.check(is_named, &format!("line {line} is not named")).map(drop)
+    }
+
+    fn compiles(&self) -> Outcome {
+        let folder = Folder::new();
+        let cuda_words = ["__global__", "__device__", "__host__", "__constant__", "#include <cu", "#include <thrust"];
+        let is_plain_cxx = !cuda_words.iter().any(|word| self.text.contains(word));
+        if is_plain_cxx {
+            let standard = self.flags().into_iter().filter(|flag| flag.starts_with("-std="));
+            run(folder.command("g++").args(standard).args(["-fsyntax-only", "-w", "-x", "c++"]).arg(&self.path))
+                .succeeds()?;
+        }
+        let output = folder.path("case.ptx");
+        run(self.compiler(&output).args(["-ptx", "--check-all"]).args(is_plain_cxx.then_some("-nocudainc")))
+            .succeeds()?;
+        let ptx = std::fs::read_to_string(output)?;
+        self.fields("ptx-has").try_for_each(|text| ensure(ptx.contains(text), format!("no '{text}' in:\n{ptx}")))?;
+        self.fields("ptx-lacks").try_for_each(|text| ensure(!ptx.contains(text), format!("'{text}' in:\n{ptx}")))
+    }
+}

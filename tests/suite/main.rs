@@ -1,0 +1,18 @@
+//! Every test that runs the `warpcc` command. One binary, since each further one is another link.
+
+mod cases;
+mod detection;
+mod known_failures;
+mod support;
+
+use libtest_mimic::{Arguments, Trial};
+use std::process::ExitCode;
+
+fn main() -> ExitCode {
+    let known = known_failures::List::read();
+    let tests = [cases::tests(), detection::tests()];
+    let trials: Vec<Trial> = tests.into_iter().flatten().map(|test| known.trial(test)).collect();
+    let conclusion = libtest_mimic::run(&Arguments::from_args(), trials);
+    known.finish();
+    conclusion.exit_code()
+}
