@@ -3,11 +3,13 @@
 mod argument;
 mod constant;
 mod declaration;
+pub mod demangle;
 mod device;
 mod float;
 mod intern;
 mod layout;
 pub mod library;
+pub mod mangle;
 mod program;
 mod show;
 mod tree;

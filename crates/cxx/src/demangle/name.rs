@@ -1,0 +1,252 @@
+//! Encodings, names, substitutions and template arguments.
+
+use super::{Decoded, Decoder, Id, Node, NodeId, Signature};
+use crate::Type;
+
+impl<'s> Decoder<'s> {
+    pub(super) fn encoding(&mut self) -> Decoded<NodeId> {
+        let mut signature = Signature::default();
+        let name = self.name(None, &mut signature)?;
+        if matches!(self.peek(), 0 | b'E' | b'.') {
+            return Ok(name);
+        }
+        if self.eat("Ua9enable_if") {
+            self.template_arguments()?;
+        }
+        if self.has_result(name) {
+            signature.result = Some(self.ty()?);
+        }
+        self.parameters(&mut signature)?;
+        self.requires_clause()?;
+        Ok(self.add(Node::Function { name, signature }))
+    }
+
+    fn has_result(&self, name: NodeId) -> bool {
+        let Node::Specialization(template, _) = self.nodes[name] else { return false };
+        !matches!(self.nodes[template], Node::Name { id: Id::Constructor | Id::Destructor | Id::Conversion(_), .. })
+    }
+
+    fn requires_clause(&mut self) -> Decoded<()> {
+        if self.eat("Q") { self.expression().map(drop) } else { Ok(()) }
+    }
+
+    /// A member function's qualifiers go into `signature`. The whole name is not made substitutable.
+    pub(super) fn name(&mut self, scope: Option<NodeId>, signature: &mut Signature) -> Decoded<NodeId> {
+        if self.eat("N") {
+            return self.nested(|decoder| decoder.nested_name(scope, signature));
+        }
+        if self.eat("Z") {
+            return self.nested(|decoder| decoder.local_name(signature));
+        }
+        let is_substitution = self.peek() == b'S' && !self.looks_at("St");
+        let name = if is_substitution {
+            self.substitution()?
+        } else {
+            let scope = if self.eat("St") { Some(self.std()) } else { scope };
+            self.unqualified_name(scope)?
+        };
+        if self.peek() == b'I' && !is_substitution {
+            self.substitutable(name);
+        }
+        self.with_arguments(name)
+    }
+
+    pub(super) fn with_arguments(&mut self, template: NodeId) -> Decoded<NodeId> {
+        if self.peek() != b'I' {
+            return Ok(template);
+        }
+        let arguments = self.template_arguments()?;
+        Ok(self.add(Node::Specialization(template, arguments)))
+    }
+
+    fn nested_name(&mut self, mut scope: Option<NodeId>, signature: &mut Signature) -> Decoded<NodeId> {
+        self.eat("H");
+        signature.qualifiers = self.qualifiers();
+        signature.ref_qualifier = self.ref_qualifier();
+        loop {
+            let (prefix, is_new) = match (self.peek(), self.byte(1), scope) {
+                (b'S', b't', _) => self.take(2).map(|_| (self.std(), false))?,
+                (b'S', ..) => (self.substitution()?, false),
+                (b'I', _, Some(template)) => (self.with_arguments(template)?, true),
+                (b'T', ..) => (self.template_parameter()?, true),
+                (b'D', b't' | b'T', _) => (self.decltype()?, true),
+                _ => (self.unqualified_name(scope)?, true),
+            };
+            if self.eat("E") {
+                return Ok(prefix);
+            }
+            if is_new {
+                self.substitutable(prefix);
+            }
+            // The data member whose initialiser has a closure.
+            self.eat("M");
+            scope = Some(prefix);
+        }
+    }
+
+    fn local_name(&mut self, signature: &mut Signature) -> Decoded<NodeId> {
+        let scope = Some(self.encoding()?);
+        self.expect("E")?;
+        if self.peek() == b'd' && matches!(self.byte(1), b'_' | b'0'..=b'9') && self.eat("d") {
+            self.index()?;
+        }
+        let is_string = self.peek() == b's' && !self.byte(1).is_ascii_alphabetic() && self.eat("s");
+        let name = if is_string {
+            self.add(Node::Name { scope, id: Id::Other, tags: Vec::new() })
+        } else {
+            self.name(scope, signature)?
+        };
+        if self.peek() == b'_' && self.byte(1).is_ascii_digit() {
+            self.at += 2;
+        } else if self.byte(2).is_ascii_digit() && self.eat("__") {
+            self.index()?;
+        }
+        Ok(name)
+    }
+
+    pub(super) fn source_name(&mut self) -> Decoded<&'s str> {
+        match self.number() {
+            Some(length) => self.take(length),
+            None => self.fail(),
+        }
+    }
+
+    pub(super) fn unqualified_name(&mut self, scope: Option<NodeId>) -> Decoded<NodeId> {
+        // A constrained friend, and internal linkage.
+        self.eat("F");
+        self.eat("L");
+        let id = if self.peek().is_ascii_digit() { Id::Identifier(self.source_name()?) } else { self.special_id()? };
+        let mut tags = Vec::new();
+        while self.eat("B") {
+            tags.push(self.source_name()?);
+        }
+        Ok(self.add(Node::Name { scope, id, tags }))
+    }
+
+    fn special_id(&mut self) -> Decoded<Id<'s>> {
+        let code = self.take(2)?;
+        Ok(match code.as_bytes() {
+            b"CI" => self.take(1).and_then(|_| self.ty()).map(|_| Id::Constructor)?,
+            [b'C', b'1'..=b'5'] => Id::Constructor,
+            [b'D', b'0'..=b'5'] => Id::Destructor,
+            b"DC" => self
+                .until("E", |decoder| decoder.nested(|decoder| decoder.unqualified_name(None)))
+                .map(|_| Id::Other)?,
+            b"Ut" => Id::UnnamedType(self.index()?),
+            b"Ul" => self.closure()?,
+            b"li" => Id::LiteralOperator(self.source_name()?),
+            b"cv" => {
+                let outer = std::mem::replace(&mut self.in_conversion, true);
+                let ty = self.ty()?;
+                self.in_conversion = outer;
+                Id::Conversion(ty)
+            }
+            _ if crate::mangle::operator_named(code).is_some() => Id::Operator(code),
+            _ => return self.fail(),
+        })
+    }
+
+    fn closure(&mut self) -> Decoded<Id<'s>> {
+        while self.parameter_declaration()? {}
+        self.requires_clause()?;
+        let mut signature = Signature::default();
+        self.parameters(&mut signature)?;
+        self.requires_clause()?;
+        self.expect("E")?;
+        Ok(Id::Closure(signature.parameters, self.index()?))
+    }
+
+    /// Skips the declaration of a template parameter, if one is here.
+    fn parameter_declaration(&mut self) -> Decoded<bool> {
+        if self.eat("Tk") {
+            self.name(None, &mut Signature::default())?;
+        } else if self.eat("Tn") {
+            self.ty()?;
+        } else if self.eat("Tp") {
+            self.nested(Self::parameter_declaration)?;
+        } else if self.eat("Tt") {
+            while self.nested(Self::parameter_declaration)? {}
+            self.requires_clause()?;
+            self.expect("E")?;
+        } else {
+            return Ok(self.eat("Ty"));
+        }
+        Ok(true)
+    }
+
+    fn template_arguments(&mut self) -> Decoded<Vec<NodeId>> {
+        self.expect("I")?;
+        let outer = std::mem::replace(&mut self.in_conversion, false);
+        let mut arguments = Vec::new();
+        while !matches!(self.peek(), b'E' | b'Q') {
+            arguments.push(self.template_argument()?);
+        }
+        self.requires_clause()?;
+        self.in_conversion = outer;
+        self.expect("E").map(|()| arguments)
+    }
+
+    pub(super) fn template_argument(&mut self) -> Decoded<NodeId> {
+        self.parameter_declaration()?;
+        if self.eat("X") {
+            let expression = self.expression()?;
+            return self.expect("E").map(|()| expression);
+        }
+        if self.eat("J") || self.eat("I") {
+            let elements = self.nested(|decoder| decoder.until("E", Self::template_argument))?;
+            return Ok(self.add(Node::Pack(elements)));
+        }
+        if self.peek() == b'L' { self.expression() } else { self.ty() }
+    }
+
+    pub(super) fn template_parameter(&mut self) -> Decoded<NodeId> {
+        self.expect("T")?;
+        if self.eat("L") {
+            self.index()?;
+        }
+        let index = self.index()?;
+        Ok(self.add(Node::TemplateParameter(index)))
+    }
+
+    fn std(&mut self) -> NodeId {
+        self.add(Node::Name { scope: None, id: Id::Identifier("std"), tags: Vec::new() })
+    }
+
+    fn in_std(&mut self, name: &'static str) -> NodeId {
+        let scope = Some(self.std());
+        self.add(Node::Name { scope, id: Id::Identifier(name), tags: Vec::new() })
+    }
+
+    /// `std::name<char, std::more<char>...>`
+    fn for_characters(&mut self, name: &'static str, more: &[&'static str]) -> NodeId {
+        let mut arguments = vec![self.add(Node::Fundamental(Type::CHAR))];
+        arguments.extend(more.iter().map(|name| self.for_characters(name, &[])));
+        let template = self.in_std(name);
+        self.add(Node::Specialization(template, arguments))
+    }
+
+    pub(super) fn substitution(&mut self) -> Decoded<NodeId> {
+        self.expect("S")?;
+        if self.peek().is_ascii_lowercase() {
+            return Ok(match self.take(1)? {
+                "a" => self.in_std("allocator"),
+                "b" => self.in_std("basic_string"),
+                "s" => self.for_characters("basic_string", &["char_traits", "allocator"]),
+                "i" => self.for_characters("basic_istream", &["char_traits"]),
+                "o" => self.for_characters("basic_ostream", &["char_traits"]),
+                "d" => self.for_characters("basic_iostream", &["char_traits"]),
+                _ => return self.fail(),
+            });
+        }
+        let digits = self.take_while(|byte| byte.is_ascii_digit() || byte.is_ascii_uppercase());
+        let index = if digits.is_empty() {
+            Some(0)
+        } else {
+            usize::from_str_radix(digits, 36).ok().and_then(|n| n.checked_add(1))
+        };
+        match index.and_then(|index| self.substitutions.get(index)) {
+            Some(&node) => self.expect("_").map(|()| node),
+            None => self.fail(),
+        }
+    }
+}

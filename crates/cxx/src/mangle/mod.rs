@@ -1,0 +1,185 @@
+//! Symbols for functions and variables, by the Itanium C++ ABI, section 5.1.
+//!
+//! They are those of g++, except where the program lacks what the ABI spells: a dependent expression in a template's
+//! signature is named by a hash of its tokens, and an unnamed type outside functions by its place in its file.
+
+mod codes;
+mod name;
+mod numbering;
+mod types;
+mod value;
+
+pub use codes::operator_named;
+pub(crate) use codes::{FUNDAMENTAL_CODES, QUALIFIER_CODES};
+
+use crate::*;
+use base::HashMap;
+use numbering::Numbering;
+use std::fmt::Write;
+
+/// Which of a constructor's or destructor's functions is meant. Other functions ignore it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Variant {
+    Complete,
+    Base,
+    Deleting,
+}
+
+/// Making one reads the whole program, so keep it for as long as the program stays the same.
+pub struct Mangler<'p, 'a> {
+    program: &'p Program<'a>,
+    numbering: Numbering<'a>,
+}
+
+impl<'p, 'a> Mangler<'p, 'a> {
+    pub fn new(program: &'p Program<'a>) -> Self {
+        Mangler { program, numbering: Numbering::of(program) }
+    }
+
+    pub fn function(&self, id: FunctionId, variant: Variant) -> String {
+        match self.program.functions[id].symbol {
+            Some(symbol) => self.program.text(symbol).to_owned(),
+            None if has_plain_name(self.program, Entity::Function(id)) => {
+                self.program.text(self.program.functions[id].name).to_owned()
+            }
+            None => self.written("_Z", |out| out.function_encoding(id, variant)),
+        }
+    }
+
+    pub fn variable(&self, id: VariableId) -> String {
+        match self.program.variables[id].name {
+            Some(name) if has_plain_name(self.program, Entity::Variable(id)) => self.program.text(name).to_owned(),
+            _ => self.written("_Z", |out| out.name(Entity::Variable(id))),
+        }
+    }
+
+    /// The flag that tells whether a static local has been initialised.
+    pub fn guard(&self, id: VariableId) -> String {
+        self.written("_ZGV", |out| out.name(Entity::Variable(id)))
+    }
+
+    pub fn vtable(&self, class: ClassId) -> String {
+        self.written("_ZTV", |out| out.ty(self.program.classes[class].ty))
+    }
+
+    pub fn table_of_vtables(&self, class: ClassId) -> String {
+        self.written("_ZTT", |out| out.ty(self.program.classes[class].ty))
+    }
+
+    /// A type alone, as `std::type_info::name` gives it.
+    pub fn ty(&self, ty: Type) -> String {
+        self.written("", |out| out.ty(ty))
+    }
+
+    fn written(&self, prefix: &str, write: impl FnOnce(&mut Writer<'_, 'a>)) -> String {
+        let mut writer = Writer::new(self.program, &self.numbering);
+        writer.put(prefix);
+        write(&mut writer);
+        writer.text
+    }
+}
+
+/// What has a name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+enum Entity {
+    Namespace(NamespaceId),
+    Class(ClassId),
+    Enum(EnumId),
+    Template(TemplateId),
+    Function(FunctionId),
+    Variable(VariableId),
+    Field(FieldId),
+}
+
+fn has_plain_name(program: &Program, entity: Entity) -> bool {
+    let is_global = name::parent(program, entity) == Parent::Namespace(NamespaceId::GLOBAL);
+    match entity {
+        Entity::Function(id) => {
+            let function = &program.functions[id];
+            function.flags.contains(FunctionFlags::EXTERN_C) || is_global && program.text(function.name) == "main"
+        }
+        Entity::Variable(id) => {
+            let variable = &program.variables[id];
+            variable.flags.contains(VariableFlags::EXTERN_C) || is_global && variable.instance.is_none()
+        }
+        _ => false,
+    }
+}
+
+/// What a substitution can stand for.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Component {
+    /// A namespace or a template.
+    Entity(Entity),
+    Type(Type),
+    /// The function type in a pointer to a member of a class.
+    Method(Type, Type),
+    /// By its pattern.
+    Expansion(Type),
+    TemplateParam(Param),
+    MemberTemplate(Type, base::Name),
+}
+
+struct Writer<'p, 'a> {
+    program: &'p Program<'a>,
+    numbering: &'p Numbering<'a>,
+    text: String,
+    substitutions: HashMap<Component, usize>,
+    variant: Variant,
+}
+
+impl<'p, 'a> Writer<'p, 'a> {
+    fn new(program: &'p Program<'a>, numbering: &'p Numbering<'a>) -> Self {
+        Writer {
+            program,
+            numbering,
+            text: String::new(),
+            substitutions: HashMap::default(),
+            variant: Variant::Complete,
+        }
+    }
+
+    fn put(&mut self, text: &str) {
+        self.text.push_str(text);
+    }
+
+    fn display(&mut self, value: impl std::fmt::Display) {
+        write!(self.text, "{value}").expect("a string takes any text");
+    }
+
+    fn source_name(&mut self, name: &str) {
+        self.display(name.len());
+        self.put(name);
+    }
+
+    /// `_` for 0, `0_` for 1, and so on.
+    fn index(&mut self, index: usize) {
+        if index > 0 {
+            self.display(index - 1);
+        }
+        self.put("_");
+    }
+
+    /// Writes the substitution for `component`, if it has one.
+    fn substitute(&mut self, component: Component) -> bool {
+        let Some(&index) = self.substitutions.get(&component) else { return false };
+        self.put("S");
+        let start = self.text.len();
+        let mut rest = index.checked_sub(1);
+        while let Some(number) = rest {
+            self.text.insert(start, b"0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ"[number % 36].into());
+            rest = Some(number / 36).filter(|&rest| rest > 0);
+        }
+        self.put("_");
+        true
+    }
+
+    /// Writes the substitution for `component`, or else writes it out and makes it one.
+    fn substitutable(&mut self, component: Component, write: impl FnOnce(&mut Self)) {
+        if !self.substitute(component) {
+            write(self);
+            let index = self.substitutions.len();
+            self.substitutions.entry(component).or_insert(index);
+        }
+    }
+}
