@@ -41,7 +41,8 @@ symbols! {
 
     // Keywords of the GNU and CUDA dialects
     ATTRIBUTE "__attribute__"  COMPLEX "_Complex"  EXTENSION "__extension__"  IMAG "__imag__"  INT128 "__int128"
-    NOINLINE "__noinline__"  NULL "__null"  REAL "__real__"  RESTRICT "__restrict__"  TYPEOF "__typeof__"
+    NOINLINE "__noinline__"  NULL "__null"  REAL "__real__"  RESTRICT "__restrict__"  THREAD "__thread"
+    TYPEOF "__typeof__"
 
     // Identifiers that the language gives a meaning
     BEGIN "begin"  END "end"  FINAL "final"  GET "get"  OVERRIDE "override"  STD "std"  TYPE "type"  VALUE "value"

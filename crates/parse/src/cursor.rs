@@ -308,7 +308,7 @@ impl<'a, 'o> Cursor<'a, 'o> {
 
     /// Of two readings that both fail, the one that got further is more likely the intended one.
     fn further(&self, failure: Failure) -> Failure {
-        self.furthest.filter(|other| other.pos > failure.pos && failure.problem != Problem::TooDeep).unwrap_or(failure)
+        self.furthest.filter(|other| other.pos >= failure.pos && failure.problem != Problem::TooDeep).unwrap_or(failure)
     }
 
     pub fn diagnose(&self, failure: Failure) -> Diagnostic {

@@ -103,7 +103,7 @@ pub(crate) fn specifier(text: Name) -> Option<Specifiers> {
         sym::TYPEDEF => Specifiers::TYPEDEF,
         sym::STATIC => Specifiers::STATIC,
         sym::EXTERN => Specifiers::EXTERN,
-        sym::THREAD_LOCAL => Specifiers::THREAD_LOCAL,
+        sym::THREAD_LOCAL | sym::THREAD => Specifiers::THREAD_LOCAL,
         sym::MUTABLE => Specifiers::MUTABLE,
         sym::INLINE => Specifiers::INLINE,
         sym::VIRTUAL => Specifiers::VIRTUAL,

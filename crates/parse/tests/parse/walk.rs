@@ -3,10 +3,10 @@
 
 use base::{Diagnostic, HashMap, Name, sym};
 use host::standalone::Unit;
-use warpcc_parse::ast::*;
-use warpcc_parse::{BuiltinForm, Context, NameClass, Oracle, Parser};
 use syntax::Pos;
 use syntax::outline::{self, Access, ClassOutline, Entry, EntryKind, ItemKind, Items, Outline};
+use warpcc_parse::ast::*;
+use warpcc_parse::{BuiltinForm, Context, NameClass, Oracle, Parser};
 
 pub struct Walk<'a> {
     pub parser: Parser<'a>,
@@ -22,7 +22,11 @@ pub struct Walk<'a> {
 impl<'a> Oracle<'a> for Walk<'a> {
     fn classify(&mut self, path: &Path<'a>) -> NameClass {
         let Id::Identifier(name) = path.last.id else { return NameClass::Function };
-        if path.qualifier.iter().any(|segment| segment.arguments.is_some() || self.in_scope(self.text(segment.pos)).is_some()) {
+        if path
+            .qualifier
+            .iter()
+            .any(|segment| segment.arguments.is_some() || self.in_scope(self.text(segment.pos)).is_some())
+        {
             return NameClass::Unknown;
         }
         let local = self.in_scope(name).filter(|_| !path.is_qualified());
@@ -35,7 +39,8 @@ impl<'a> Oracle<'a> for Walk<'a> {
 
     fn builtin_form(&mut self, name: Name) -> Option<BuiltinForm> {
         let text = self.parser.session.names.text(name);
-        let takes_types = ["__is_", "__has_", "__reference_", "__builtin_bit_cast", "__builtin_va_arg", "__builtin_is_"];
+        let takes_types =
+            ["__is_", "__has_", "__reference_", "__builtin_bit_cast", "__builtin_va_arg", "__builtin_is_"];
         if self.anywhere.contains_key(&name) {
             None
         } else if text == "__underlying_type" {
@@ -64,8 +69,16 @@ fn class_of(entry: &Entry) -> Option<NameClass> {
 
 impl<'a> Walk<'a> {
     pub fn all(unit: &'a Unit, arena: &'a bumpalo::Bump, outline: &'a Outline) -> Self {
-        let parser = Parser { session: &unit.session, tokens: &unit.preprocessed.tokens, arena, dialect: unit.target.dialect };
-        let mut walk = Walk { parser, outline, anywhere: HashMap::default(), scope: Vec::new(), problems: Vec::new(), statements: Vec::new() };
+        let parser =
+            Parser { session: &unit.session, tokens: &unit.preprocessed.tokens, arena, dialect: unit.target.dialect };
+        let mut walk = Walk {
+            parser,
+            outline,
+            anywhere: HashMap::default(),
+            scope: Vec::new(),
+            problems: Vec::new(),
+            statements: Vec::new(),
+        };
         walk.items(&outline.items, Context::Namespace);
         walk
     }
@@ -150,7 +163,9 @@ impl<'a> Walk<'a> {
         match ty {
             TypeSpec::Enum(&EnumSpec { body: Some(open), .. }) => {
                 let result = self.parser.enumerators(self, open);
-                self.checked(result);
+                for enumerator in self.checked(result).unwrap_or_default() {
+                    self.anywhere.entry(enumerator.name).or_insert(NameClass::Value);
+                }
             }
             TypeSpec::Class(&ClassSpec { name, bases, body: Some(open), .. }) => {
                 let name = name.map(|path| self.text(path.last.pos));
@@ -159,7 +174,14 @@ impl<'a> Walk<'a> {
                     let result = self.parser.bases(self, pos);
                     self.checked(result);
                 }
-                let ClassOutline { items, .. } = outline::skim_class(self.parser.tokens, &self.parser.session.names, self.outline, open, name.unwrap_or(sym::EMPTY), Access::Public);
+                let ClassOutline { items, .. } = outline::skim_class(
+                    self.parser.tokens,
+                    &self.parser.session.names,
+                    self.outline,
+                    open,
+                    name.unwrap_or(sym::EMPTY),
+                    Access::Public,
+                );
                 let depth = self.scope.len();
                 self.scope.extend(items.entries().iter().filter_map(|entry| Some((entry.name, class_of(entry)?))));
                 self.scope[depth..].sort_by_key(|(_, class)| *class == NameClass::ValueTemplate);
@@ -173,7 +195,9 @@ impl<'a> Walk<'a> {
     fn declarator(&mut self, declared: &InitDeclarator<'a>, is_typedef: bool) {
         let Some(Derivation::Function(function)) = declared.declarator.derivations.last() else {
             let name = declared.declarator.name.and_then(Path::identifier);
-            return self.scope.extend(name.map(|name| (name, if is_typedef { NameClass::Type } else { NameClass::Value })));
+            return self
+                .scope
+                .extend(name.map(|name| (name, if is_typedef { NameClass::Type } else { NameClass::Value })));
         };
         let Some(FunctionBody::Block { initializers, open, .. }) = declared.body else { return };
         let names = function.parameters.iter().filter_map(|parameter| parameter.declarator.name?.identifier());
@@ -207,8 +231,14 @@ impl<'a> Walk<'a> {
                 self.declaration(variable);
                 [Some(body), None]
             }
-            StmtKind::If { then, otherwise, .. } | StmtKind::IfConsteval { then, otherwise, .. } => [Some(then), otherwise],
-            StmtKind::Switch { body, .. } | StmtKind::While { body, .. } | StmtKind::Do { body, .. } | StmtKind::For { body, .. } | StmtKind::RangeFor { body, .. } => [Some(body), None],
+            StmtKind::If { then, otherwise, .. } | StmtKind::IfConsteval { then, otherwise, .. } => {
+                [Some(then), otherwise]
+            }
+            StmtKind::Switch { body, .. }
+            | StmtKind::While { body, .. }
+            | StmtKind::Do { body, .. }
+            | StmtKind::For { body, .. }
+            | StmtKind::RangeFor { body, .. } => [Some(body), None],
             StmtKind::Labeled(_, next) => [next, None],
             _ => [None, None],
         };

@@ -123,7 +123,8 @@ impl Skimmer<'_> {
             let Some(path) = self.path() else { return false };
             let role = self.roles.of(path.name);
             let is_parameter = self.flags.contains(ItemFlags::TEMPLATE);
-            if role.contains(Role::VALUE) && !role.contains(Role::TYPE) && !is_parameter {
+            let is_enumerator = path.qualifier.is_some_and(|scope| self.roles.of(scope).contains(Role::ENUM));
+            if is_enumerator || role.contains(Role::VALUE) && !role.contains(Role::TYPE) && !is_parameter {
                 return self.is_identifier(self.pos);
             }
         } else if self.is(self.pos, TokenKind::Keyword) {

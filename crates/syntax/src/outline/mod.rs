@@ -313,6 +313,7 @@ bitflags::bitflags! {
         const TYPE = 1;
         const TEMPLATE = 2;
         const VALUE = 4;
+        const ENUM = 8;
     }
 }
 

@@ -202,6 +202,7 @@ impl Builder<'_> {
 
 fn role_of(entry: &Entry) -> Role {
     let role = match entry.kind {
+        EntryKind::Enum => Role::TYPE | Role::ENUM,
         _ if entry.kind.is_type() => Role::TYPE,
         EntryKind::Function | EntryKind::Variable | EntryKind::Enumerator | EntryKind::AnonymousMember => Role::VALUE,
         _ => Role::empty(),

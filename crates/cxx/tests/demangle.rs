@@ -1,0 +1,54 @@
+//! Decodes what the host compilers really write.
+
+use base::HostCompilerFamily;
+use std::process::Command;
+use warpcc_cxx::demangle::{Id, Node, decode};
+
+const COMPILERS: [(&str, HostCompilerFamily); 2] =
+    [("g++", HostCompilerFamily::Gcc), ("clang++-22", HostCompilerFamily::Clang)];
+
+/// The symbols that a compiler defines for `signatures.cpp`.
+fn symbols(compiler: &str) -> Option<Vec<String>> {
+    let source = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/signatures.cpp");
+    let output = Command::new(compiler).args(["-std=c++20", "-w", "-S", "-o", "-", source]).output().ok()?;
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    let assembly = String::from_utf8(output.stdout).unwrap();
+    let labels = assembly.lines().filter_map(|line| Some(line.split_once(':')?.0.to_owned()));
+    Some(labels.filter(|label| label.starts_with("_Z")).collect())
+}
+
+/// Each `probe` ends in two `Mark*`. The second is a substitution, which is wrong if anything before was miscounted.
+#[test]
+fn substitutions_are_counted_through_every_kind_of_signature() {
+    for (compiler, family) in COMPILERS {
+        let Some(symbols) = symbols(compiler) else {
+            assert_ne!(family, HostCompilerFamily::Gcc, "g++ is missing");
+            continue;
+        };
+        let probes: Vec<_> =
+            symbols.iter().filter(|symbol| symbol.contains("probe") && symbol.contains("4Mark")).collect();
+        assert!(probes.len() >= 20, "{symbols:?}");
+        for text in probes {
+            let symbol = decode(text, family).unwrap_or_else(|error| panic!("{text}: {error:?}"));
+            let Node::Function { signature, .. } = &symbol[symbol.root] else { panic!("{text} is no function") };
+            assert!(matches!(signature.parameters[..], [.., first, second] if first == second), "{text}");
+        }
+    }
+}
+
+#[test]
+fn a_static_local_has_its_function_as_its_scope() {
+    let symbol = decode("_ZZN2ns6kernelIJiLin3EEEEvvE6marker", HostCompilerFamily::Gcc).unwrap();
+    let Node::Name { scope: Some(scope), id: Id::Identifier("marker"), .. } = symbol[symbol.root] else { panic!() };
+    let Node::Function { name, .. } = symbol[scope] else { panic!() };
+    let Node::Specialization(_, arguments) = &symbol[name] else { panic!() };
+    let Node::Pack(elements) = &symbol[arguments[0]] else { panic!() };
+    assert!(matches!(symbol[elements[1]], Node::Literal { value: "n3", .. }));
+}
+
+#[test]
+fn a_damaged_symbol_is_an_error() {
+    for text in ["", "_Z", "_Z9short", "_Z1fS_", "_Z1fIXé", "_ZN1a", "_Z1fILi", "_Z99999999999999999999f"] {
+        assert!(decode(text, HostCompilerFamily::Gcc).is_err(), "{text}");
+    }
+}
