@@ -9,12 +9,21 @@
 mod asm;
 mod body;
 mod builder;
+mod cfg;
+mod dominators;
+pub mod libdevice;
+mod loops;
 mod module;
 mod op;
+mod reach;
+pub mod text;
+mod verify;
 
 pub use asm::{Asm, AsmId, AsmInput, Effects};
 pub use body::{Args, Block, BlockData, Body, Inst, Slot, SlotData, Unroll, Value};
 pub use builder::Builder;
+pub use dominators::Dominators;
+pub use loops::{Loop, LoopId, Loops};
 pub use module::{
     FuncId, Function, Global, GlobalId, Initializer, Inlining, Kernel, Linkage, Module, Param, Passing, Relocation,
     SigId, Signature, Storage,
@@ -23,6 +32,8 @@ pub use op::{
     Access, Align, Atomic, AtomicOp, Axis, Binary, Cast, Compare, Flags, Op, Order, Scope, Space, Special, Symbol,
     Ternary, Type, Unary,
 };
+pub use reach::Reachable;
+pub use verify::{verify, verify_body};
 
 /// Declares an enum together with each variant's spelling in the text form.
 macro_rules! spelled_enum {

@@ -345,9 +345,14 @@ pub enum Op {
     Select,
     /// An integer from its low and high halves.
     Concat,
-    /// The low and the high half of an `I128`.
+    /// The low half of an `I128`.
     Low,
+    /// The high half of an integer of 32 bits or more.
     High,
+    /// The `I64` product of two `I32`.
+    MulWide {
+        signed: bool,
+    },
     Result(u32),
     ToGeneric(Space),
     ToSpace(Space),

@@ -1,0 +1,297 @@
+//! A function's frame, blocks, branches and operands.
+
+use crate::registers::{CLASSES, Register, Registers};
+use crate::{Unit, calls, layout, put, statement};
+use base::{DebugInfo, Diagnostic, HashMap, Loc};
+use ir::{Block, Body, FuncId, Function, Op, Space, Symbol, Type, Unroll, Value};
+use std::fmt;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Operand {
+    Register(Register),
+    Literal(Type, u64),
+}
+
+impl fmt::Display for Operand {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match *self {
+            Operand::Register(register) => register.fmt(f),
+            Operand::Literal(Type::F32, bits) => write!(f, "0f{bits:08X}"),
+            Operand::Literal(Type::F64, bits) => write!(f, "0d{bits:016X}"),
+            Operand::Literal(Type::I1, bits) => bits.fmt(f),
+            Operand::Literal(ty, bits) => ty.signed(bits).fmt(f),
+        }
+    }
+}
+
+/// One of several moves that happen at once.
+#[derive(Clone, Copy)]
+pub struct Move {
+    pub ty: Type,
+    pub to: Register,
+    pub from: Operand,
+}
+
+/// The PTX type that moves a register of `ty`.
+pub fn register_type(ty: Type) -> &'static str {
+    match ty {
+        Type::I1 => "pred",
+        Type::I8 | Type::I16 => "b16",
+        Type::I32 => "b32",
+        Type::I64 => "b64",
+        Type::I128 => "b128",
+        ty => ty.name(),
+    }
+}
+
+pub struct Emitter<'a, 'u> {
+    pub unit: &'u mut Unit<'a>,
+    pub function: &'a Function,
+    pub body: &'a Body,
+    pub registers: Registers,
+    pub code: String,
+    id: FuncId,
+    loc: Option<Loc>,
+}
+
+pub fn emit<'a>(out: &mut String, unit: &mut Unit<'a>, id: FuncId, body: &'a Body) -> Result<(), Diagnostic> {
+    let function = &unit.module.functions[id];
+    let order = layout::order(body);
+    let registers = Registers::new(unit.module, body, &order);
+    let mut emitter = Emitter { unit, function, body, registers, code: String::new(), id, loc: None };
+    emitter.prologue();
+    for (index, &block) in order.iter().enumerate() {
+        emitter.block(block, order.get(index + 1).copied())?;
+    }
+    out.push('\n');
+    calls::head(out, function, emitter.unit.target);
+    calls::kernel_directives(out, function, emitter.unit.target);
+    out.push_str("\n{\n");
+    for (slot, data) in body.slots.iter() {
+        put!(out, "\t.local .align {} .b8 __local_{}[{}];\n", data.align.bytes(), slot.index(), data.size.max(1));
+    }
+    for ((ty, prefix), count) in CLASSES.into_iter().zip(emitter.registers.counts).filter(|&(_, count)| count > 0) {
+        put!(out, "\t.reg .{ty} {prefix}<{}>;\n", count + 1);
+    }
+    put!(out, "\n{}}}\n", emitter.code);
+    Ok(())
+}
+
+impl Emitter<'_, '_> {
+    fn prologue(&mut self) {
+        self.mark_place(self.function.loc);
+        for (value, inst) in self.body.values.iter() {
+            match inst.op {
+                _ if !self.registers.is_read[value] => {}
+                Op::Param(index) => self.read_param(value, index),
+                Op::Special(register) => {
+                    let to = self.register(value);
+                    statement!(self, "mov.u32 {to}, %{register}");
+                }
+                _ => {}
+            }
+        }
+    }
+
+    fn mark_place(&mut self, loc: Option<Loc>) {
+        let Some(loc) = loc.filter(|_| self.unit.target.debug != DebugInfo::None && loc != self.loc) else { return };
+        self.loc = Some(loc);
+        let files = &mut self.unit.files;
+        let known = files.iter().position(|&file| file == loc.file);
+        files.extend(known.is_none().then_some(loc.file));
+        let (file, position) = (known.unwrap_or(files.len() - 1) + 1, self.unit.sources.position(loc));
+        put!(self.code, "\t.loc {file} {} {}\n", position.line, position.column);
+    }
+
+    fn label(&self, block: Block) -> String {
+        format!("$L__BB{}_{}", self.id.index(), block.index())
+    }
+
+    fn block(&mut self, block: Block, next: Option<Block>) -> Result<(), Diagnostic> {
+        if block != Block::ENTRY {
+            let label = self.label(block);
+            put!(self.code, "{label}:\n");
+            self.loc = None;
+        }
+        if self.body[block].unroll == Unroll::By(1) {
+            statement!(self, ".pragma \"nounroll\"");
+        }
+        for &value in &self.body[block].insts {
+            let inst = &self.body[value];
+            if !self.registers.is_emitted(self.body, value) || matches!(inst.op, Op::Result(_)) {
+                continue;
+            }
+            self.mark_place(inst.loc);
+            match inst.op {
+                Op::Jump => {
+                    let moves = self.edge_moves(block, self.body[block].succs[0]);
+                    self.go_to(moves, self.body[block].succs[0], next);
+                }
+                Op::Branch => self.branch(block, inst.args[0], next),
+                Op::Return => self.ret(&inst.args),
+                // Without the `exit`, ptxas sees an edge to whatever comes next, which can break convergence.
+                Op::Trap => statement!(self, "trap;\n\texit"),
+                Op::Unreachable => statement!(self, "exit"),
+                Op::Call(_) | Op::CallIndirect(_) => self.call(value),
+                Op::Asm(asm, _) => self.asm(value, asm)?,
+                Op::Load(access) => self.load(value, access, inst.ty, 1),
+                Op::LoadVector(access, ty, lanes) => self.load(value, access, ty, lanes.into()),
+                Op::Store(access) => self.store(value, access),
+                Op::Atomic(atomic, space) => self.atomic(value, atomic, space),
+                Op::Fence(order, scope) => self.fence(order, scope),
+                Op::ToGeneric(_) | Op::ToSpace(_) | Op::IsSpace(_) => self.change_space(value),
+                _ => self.compute(value),
+            }
+        }
+        Ok(())
+    }
+
+    fn go_to(&mut self, moves: Vec<Move>, target: Block, next: Option<Block>) {
+        self.parallel_moves(moves);
+        if Some(target) != next {
+            let label = self.label(target);
+            statement!(self, "bra.uni {label}");
+        }
+    }
+
+    fn branch(&mut self, block: Block, condition: Value, next: Option<Block>) {
+        let condition = self.in_register(condition);
+        let succs = &self.body[block].succs;
+        let mut moves = [0, 1].map(|side| self.edge_moves(block, succs[side]));
+        // Moves that the other side cannot notice go before the branch.
+        for side in [0, 1] {
+            if !self.are_noticed(&moves[side], succs[side], condition, &moves[1 - side], succs[1 - side]) {
+                self.parallel_moves(std::mem::take(&mut moves[side]));
+            }
+        }
+        let taken = match (moves[0].is_empty(), moves[1].is_empty()) {
+            (true, false) => 0,
+            (false, true) => 1,
+            _ => usize::from(Some(succs[0]) == next),
+        };
+        let (negation, target) = (if taken == 1 { "!" } else { "" }, self.label(succs[taken]));
+        let (on_taken, on_other) = (std::mem::take(&mut moves[taken]), std::mem::take(&mut moves[1 - taken]));
+        if on_taken.is_empty() {
+            statement!(self, "@{negation}{condition} bra {target}");
+            return self.go_to(on_other, succs[1 - taken], next);
+        }
+        statement!(self, "@{negation}{condition} bra {target}_{}", block.index());
+        self.go_to(on_other, succs[1 - taken], None);
+        put!(self.code, "{target}_{}:\n", block.index());
+        self.go_to(on_taken, succs[taken], next);
+    }
+
+    /// Whether `moves`, for the phis of `target`, overwrite something that the branch or its other edge needs.
+    fn are_noticed(
+        &mut self,
+        moves: &[Move],
+        target: Block,
+        condition: Register,
+        others: &[Move],
+        other: Block,
+    ) -> bool {
+        let is_read = |to| to == condition || others.iter().any(|each| each.from == Operand::Register(to));
+        self.body[target].phis.iter().any(|&phi| {
+            let to = self.registers.is_read[phi].then(|| self.register(phi));
+            let moved = to.filter(|&to| moves.iter().any(|each| each.to == to));
+            moved.is_some_and(|to| is_read(to) || self.registers.is_busy_at(phi, other))
+        })
+    }
+
+    fn edge_moves(&mut self, from: Block, to: Block) -> Vec<Move> {
+        let mut moves = Vec::new();
+        for (&phi, arg) in self.body[to].phis.iter().zip(self.body.edge_args(from, to)) {
+            if self.registers.is_read[phi] && self.body[arg].op != Op::Undef {
+                moves.push(Move { ty: self.body[phi].ty, to: self.register(phi), from: self.operand(arg) });
+            }
+        }
+        moves.retain(|each| each.from != Operand::Register(each.to));
+        moves
+    }
+
+    /// A source that an earlier move overwrites is saved first.
+    pub fn parallel_moves(&mut self, mut moves: Vec<Move>) {
+        moves.retain(|each| each.from != Operand::Register(each.to));
+        let written: HashMap<Register, usize> =
+            moves.iter().enumerate().map(|(index, each)| (each.to, index)).collect();
+        for (index, each) in moves.iter_mut().enumerate() {
+            if matches!(each.from, Operand::Register(from) if written.get(&from).is_some_and(|&at| at < index)) {
+                let saved = self.registers.fresh(each.ty);
+                self.mov(each.ty, saved, each.from);
+                each.from = Operand::Register(saved);
+            }
+        }
+        moves.into_iter().for_each(|each| self.mov(each.ty, each.to, each.from));
+    }
+
+    pub fn mov(&mut self, ty: Type, to: Register, from: Operand) {
+        if ty != Type::I128 {
+            return statement!(self, "mov.{} {to}, {from}", register_type(ty));
+        }
+        let [low, high] = halves(from);
+        self.mov(Type::I64, to, low);
+        self.mov(Type::I64, to.high(), high);
+    }
+
+    pub fn register(&mut self, value: Value) -> Register {
+        self.registers.of(value, self.body[value].ty)
+    }
+
+    /// The register for an output of `value`, which nothing may read.
+    pub fn output(&mut self, value: Value, index: u32, ty: Type) -> Register {
+        match self.registers.output(self.body, value, index) {
+            Some(result) => self.register(result),
+            None => self.registers.fresh(ty),
+        }
+    }
+
+    pub fn operand(&mut self, value: Value) -> Operand {
+        let ty = self.body[value].ty;
+        match self.body[value].op {
+            Op::Const(bits) => Operand::Literal(ty, bits),
+            Op::Undef => Operand::Literal(ty, 0),
+            Op::Address(symbol, space) => Operand::Register(self.address_of(symbol, space)),
+            _ => Operand::Register(self.register(value)),
+        }
+    }
+
+    pub fn in_register(&mut self, value: Value) -> Register {
+        match self.operand(value) {
+            Operand::Register(register) => register,
+            literal => {
+                let register = self.registers.fresh(self.body[value].ty);
+                self.mov(self.body[value].ty, register, literal);
+                register
+            }
+        }
+    }
+
+    pub fn symbol_name(&self, symbol: Symbol) -> String {
+        match symbol {
+            Symbol::Global(id) => self.unit.module.globals[id].name.clone(),
+            Symbol::Function(id) => self.unit.module.functions[id].name.clone(),
+            Symbol::Slot(slot) => format!("__local_{}", slot.index()),
+            Symbol::Param(index) => format!("__param_{index}"),
+        }
+    }
+
+    fn address_of(&mut self, symbol: Symbol, space: Space) -> Register {
+        let (ty, name, home) = (space.address_type(), self.symbol_name(symbol), self.unit.module.space_of(symbol));
+        let own = self.registers.fresh(ty);
+        statement!(self, "mov.u{} {own}, {name}", ty.bits());
+        if space == home {
+            return own;
+        }
+        let generic = self.registers.fresh(ty);
+        statement!(self, "cvta.{home}.u64 {generic}, {own}");
+        generic
+    }
+}
+
+/// The low and high words of an `I128`.
+pub fn halves(operand: Operand) -> [Operand; 2] {
+    match operand {
+        Operand::Register(low) => [low, low.high()].map(Operand::Register),
+        Operand::Literal(_, bits) => [bits, 0].map(|half| Operand::Literal(Type::I64, half)),
+    }
+}
