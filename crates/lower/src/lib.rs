@@ -1,1 +1,53 @@
-//! Typed C++ trees to IR.
+//! Typed C++ trees to IR, by the Itanium C++ ABI. It reads a finished [`cxx::Program`] and cannot ask for more.
+//!
+//! A function is lowered when a root, or a function that has been lowered, first mentions it.
+
+mod abi;
+mod allocation;
+mod arithmetic;
+mod asm;
+mod builtins;
+mod call;
+mod class;
+mod cleanup;
+mod complex;
+mod constant;
+mod expression;
+mod frame;
+mod function;
+mod global;
+mod initialize;
+mod member_pointer;
+mod place;
+mod statement;
+mod unit;
+
+use base::Diagnostic;
+use cxx::{Program, Root};
+use unit::{Unit, Variant};
+
+/// Stops at the first error.
+pub fn lower(program: &Program, warnings: &mut Vec<Diagnostic>) -> Result<ir::Module, Diagnostic> {
+    let mut unit = Unit::new(program);
+    for &root in &program.device.roots {
+        match root {
+            Root::Function(function) => {
+                let id = unit.function(function, Variant::Complete);
+                unit.module.functions[id].keep = true;
+                if program.target.relocatable {
+                    let id = unit.function(function, Variant::Base);
+                    unit.module.functions[id].keep = true;
+                }
+            }
+            Root::Variable(variable) => {
+                let id = global::variable(&mut unit, variable);
+                unit.module.globals[id].keep = true;
+            }
+        }
+    }
+    while let Some((id, definition)) = unit.next_definition() {
+        function::define(&mut unit, id, &definition);
+    }
+    warnings.append(&mut unit.warnings);
+    unit.error.map_or(Ok(unit.module), Err)
+}

@@ -1,0 +1,207 @@
+//! `asm` statements.
+
+use crate::builtins::warp;
+use crate::expression::scalar;
+use crate::frame::Frame;
+use crate::place::{self, Lvalue, lvalue};
+use crate::abi;
+use cxx::{AddressBase, AsmOperand, Const, Program, Type};
+use ir::{Asm, AsmInput, Cast, Value};
+use std::fmt::Write;
+
+/// The type of the register that a constraint asks for.
+fn register(constraint: &str) -> Option<ir::Type> {
+    constraint.chars().find_map(|letter| match letter {
+        'c' | 'h' => Some(ir::Type::I16),
+        'r' => Some(ir::Type::I32),
+        'l' => Some(ir::Type::I64),
+        'q' => Some(ir::Type::I128),
+        'f' => Some(ir::Type::F32),
+        'd' => Some(ir::Type::F64),
+        _ => None,
+    })
+}
+
+#[derive(Default)]
+struct Operands {
+    targets: Vec<Lvalue>,
+    outputs: Vec<ir::Type>,
+    inputs: Vec<AsmInput>,
+    values: Vec<Value>,
+    /// What stands in the template for each operand of the source.
+    spellings: Vec<String>,
+}
+
+impl Operands {
+    /// Gives its spelling.
+    fn add_input(&mut self, kind: AsmInput, value: Value) -> String {
+        self.inputs.push(kind);
+        self.values.push(value);
+        match kind {
+            AsmInput::Tied(output) => format!("%{output}"),
+            _ => format!("%{}", self.outputs.len() + self.inputs.len() - 1),
+        }
+    }
+}
+
+pub fn statement(f: &mut Frame, source: &cxx::Asm) {
+    match prepare(f, source) {
+        Ok((template, operands)) => {
+            let clobbers_memory = source.clobbers.contains(&"memory");
+            let is_volatile = source.is_volatile || !source.is_extended;
+            let asm = Asm::inline(template, operands.outputs, operands.inputs, is_volatile, clobbers_memory);
+            let results = f.b.asm(&mut f.unit.module, asm, &operands.values);
+            for ((output, target), result) in source.outputs.iter().zip(operands.targets).zip(results) {
+                let value = coerce(f, result, operand_type(f.p, output.value.ty), false);
+                place::store(f, target, &[value]);
+            }
+        }
+        Err(message) => f.fail(message),
+    }
+}
+
+fn prepare(f: &mut Frame, source: &cxx::Asm) -> Result<(String, Operands), String> {
+    let mut operands = Operands::default();
+    for (index, output) in source.outputs.iter().enumerate() {
+        operands.outputs.push(checked_register(f.p, output)?);
+        operands.targets.push(lvalue(f, output.value));
+        operands.spellings.push(format!("%{index}"));
+    }
+    for input in source.inputs {
+        let spelling = add_input(f, &mut operands, input)?;
+        operands.spellings.push(spelling);
+    }
+    for (index, output) in source.outputs.iter().enumerate().filter(|(_, it)| it.constraint.contains('+')) {
+        let old = read(f, operands.targets[index], output.value.ty);
+        let old = coerce(f, old, operands.outputs[index], abi::is_signed(f.p, output.value.ty));
+        operands.add_input(AsmInput::Tied(index as u32), old);
+    }
+    let mut template = translate(f.p, source, &operands.spellings)?;
+    if f.p.target.arch.sm >= warp::FIRST_WITHOUT_LOCKSTEP && unsynchronised(&template).is_some() {
+        let mask = warp::legacy_mask(f);
+        template = synchronised(&template, &operands.add_input(AsmInput::Register, mask));
+    }
+    Ok((template, operands))
+}
+
+/// A class goes in a register by its bytes.
+fn operand_type(p: &Program, ty: Type) -> ir::Type {
+    if abi::launch_mode(p, ty) == abi::Mode::Scalar {
+        return abi::stored_type(p, ty);
+    }
+    ir::Type::int_of_size(p.size_of(ty)).unwrap_or(ir::Type::Void)
+}
+
+fn checked_register(p: &Program, operand: &AsmOperand) -> Result<ir::Type, String> {
+    let constraint = operand.constraint;
+    let wanted = register(constraint).ok_or_else(|| format!("device code has no asm constraint \"{constraint}\""))?;
+    let given = operand_type(p, operand.value.ty);
+    if given.bits() == wanted.bits() || given.is_int() && wanted.is_int() && given.bits() < wanted.bits() {
+        return Ok(wanted);
+    }
+    let ty = p.show_type(operand.value.ty);
+    Err(format!("an asm operand of type `{ty}` does not fit the {} bits of constraint \"{constraint}\"", wanted.bits()))
+}
+
+fn read(f: &mut Frame, from: Lvalue, ty: Type) -> Value {
+    if from.bits.is_some() { place::load(f, from, ty)[0] } else { f.read(from.place, operand_type(f.p, ty)) }
+}
+
+fn coerce(f: &mut Frame, value: Value, to: ir::Type, signed: bool) -> Value {
+    if f.b.ty(value).bits() == to.bits() { f.b.cast(Cast::Bits, value, to) } else { f.resize(value, to, signed) }
+}
+
+fn add_input(f: &mut Frame, operands: &mut Operands, input: &AsmOperand) -> Result<String, String> {
+    let (e, constraint) = (input.value, input.constraint);
+    let folded = f.p.device.folded(e);
+    if constraint == "C" {
+        let text = folded.and_then(|pointer| constant_text(f.p, pointer));
+        return Ok(text.ok_or("an asm operand with constraint \"C\" must be a constant array of characters")?.replace('%', "%%"));
+    }
+    let is_immediate = register(constraint).is_none() && constraint.contains(['n', 'i']);
+    if let (true, Some(Const::Int(value))) = (is_immediate, folded) {
+        return Ok(value.to_string());
+    }
+    let value = if e.is_glvalue() {
+        let from = lvalue(f, e);
+        read(f, from, e.ty)
+    } else {
+        scalar(f, e)
+    };
+    let signed = abi::is_signed(f.p, e.ty);
+    let (kind, ty) = match constraint.parse::<u32>().ok().and_then(|index| Some((index, *operands.outputs.get(index as usize)?))) {
+        Some((index, ty)) => (AsmInput::Tied(index), ty),
+        None if is_immediate && f.b.ty(value).bits() < 32 => (AsmInput::Immediate, ir::Type::I32),
+        None if is_immediate => (AsmInput::Immediate, f.b.ty(value)),
+        None => (AsmInput::Register, checked_register(f.p, input)?),
+    };
+    let value = coerce(f, value, ty, signed);
+    Ok(operands.add_input(kind, value))
+}
+
+/// The characters that a constant pointer leads to, up to a zero.
+pub fn constant_text(p: &Program, pointer: Const) -> Option<String> {
+    let Const::Address(address) = pointer else { return None };
+    let units: Vec<u32> = match address.base {
+        AddressBase::String(string) => p.strings[string].units.to_vec(),
+        AddressBase::Variable(variable) => {
+            let Const::Array { elements, .. } = p.fixed_value(variable)? else { return None };
+            elements.iter().map(|&unit| if let Const::Int(unit) = unit { unit as u32 } else { 0 }).collect()
+        }
+        _ => return None,
+    };
+    let text = units.into_iter().skip(address.offset as usize).take_while(|&unit| unit != 0);
+    Some(text.map(|unit| char::from(unit as u8)).collect())
+}
+
+/// From GCC's template syntax, in which `%laneid` may stand for itself, to the IR's.
+fn translate(p: &Program, source: &cxx::Asm, spellings: &[String]) -> Result<String, String> {
+    let (mut template, mut rest) = (String::with_capacity(source.text.len()), source.text);
+    while let Some((before, after)) = rest.split_once('%') {
+        template.push_str(before);
+        let is_number = |text: &str| text.starts_with(|c: char| c.is_ascii_digit());
+        let after = after.strip_prefix('n').filter(|&number| source.is_extended && is_number(number)).unwrap_or(after);
+        let digits = after.bytes().take_while(u8::is_ascii_digit).count();
+        let (text, length) = match after.as_bytes().first() {
+            Some(b'%') => ("%%", 1),
+            _ if !source.is_extended => ("%%", 0),
+            Some(b'=') => ("%=", 1),
+            Some(b'{' | b'}' | b'|') => ("", 0),
+            Some(b'0'..=b'9') => {
+                let spelling = after[..digits].parse().ok().and_then(|index: usize| spellings.get(index));
+                (spelling.ok_or_else(|| format!("the asm statement has no operand %{}", &after[..digits]))?.as_str(), digits)
+            }
+            Some(b'[') => {
+                let name = after[1..].split(']').next().unwrap_or_default();
+                let is_named = |operand: &AsmOperand| operand.name.is_some_and(|it| p.text(it) == name);
+                let index = source.outputs.iter().chain(source.inputs).position(is_named);
+                let index = index.ok_or_else(|| format!("the asm statement has no operand %[{name}]"))?;
+                (spellings[index].as_str(), after.len().min(name.len() + 2))
+            }
+            _ => ("%%", 0),
+        };
+        template.push_str(text);
+        rest = &after[length..];
+    }
+    Ok(template + rest)
+}
+
+/// Where the opcode of the first `shfl` or `vote` without `.sync` ends.
+fn unsynchronised(template: &str) -> Option<usize> {
+    let starts = ["shfl.", "vote."].into_iter().flat_map(|opcode| template.match_indices(opcode));
+    let is_legacy = |&(start, _): &(usize, &str)| {
+        let opcode = template[start..].split_whitespace().next().unwrap_or_default();
+        !opcode.contains(".sync") && !template[..start].ends_with(|c: char| c.is_alphanumeric() || c == '_')
+    };
+    starts.filter(is_legacy).map(|(start, opcode)| start + opcode.len()).min()
+}
+
+fn synchronised(template: &str, mask: &str) -> String {
+    let (mut result, mut rest) = (String::new(), template);
+    while let Some(split) = unsynchronised(rest) {
+        let end = rest[split..].find(';').map_or(rest.len(), |length| split + length);
+        let _ = write!(result, "{}sync.{}, {mask}", &rest[..split], &rest[split..end]);
+        rest = &rest[end..];
+    }
+    result + rest
+}

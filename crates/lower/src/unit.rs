@@ -1,0 +1,171 @@
+//! The module under construction, and the functions that still need bodies.
+
+use crate::{abi, builtins, global};
+use base::{DebugInfo, Diagnostic, HashMap, Loc};
+use cxx::{FunctionFlags, FunctionId, FunctionKind, Program, VirtualTarget, mangle};
+use ir::{FuncId, GlobalId, Inlining, Linkage, Module};
+
+/// Which entry to a constructor or destructor. Only a class with virtual bases has two.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Variant {
+    Complete,
+    /// Leaves out the virtual bases, and takes a table of vtables after `this`.
+    Base,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Definition {
+    Function(FunctionId, Variant),
+    Thunk(VirtualTarget),
+    /// What a vtable holds for a pure function.
+    Trap,
+}
+
+/// A function to define, and the use that first asked for it.
+struct Request {
+    id: FuncId,
+    definition: Definition,
+    user: Option<usize>,
+    loc: Option<Loc>,
+}
+
+pub struct Unit<'a> {
+    pub p: &'a Program<'a>,
+    pub module: Module,
+    pub globals: HashMap<global::Key, GlobalId>,
+    /// The first error. Lowering runs on to the end of the function with made-up values.
+    pub error: Option<Diagnostic>,
+    pub warnings: Vec<Diagnostic>,
+    /// The use of a function that is being lowered.
+    pub use_loc: Option<Loc>,
+    functions: HashMap<Definition, FuncId>,
+    requests: Vec<Request>,
+    started: usize,
+}
+
+impl<'a> Unit<'a> {
+    pub fn new(p: &'a Program<'a>) -> Self {
+        Unit {
+            p,
+            module: Module::default(),
+            globals: HashMap::default(),
+            error: None,
+            warnings: Vec::new(),
+            use_loc: None,
+            functions: HashMap::default(),
+            requests: Vec::new(),
+            started: 0,
+        }
+    }
+
+    pub fn next_definition(&mut self) -> Option<(FuncId, Definition)> {
+        let request = self.requests.get(self.started).filter(|_| self.error.is_none())?;
+        self.started += 1;
+        Some((request.id, request.definition.clone()))
+    }
+
+    /// The innermost place in the user's own files that leads to `loc`.
+    pub fn user_loc(&self, loc: Option<Loc>) -> Option<Loc> {
+        let requests = std::iter::successors(self.started.checked_sub(1), |&index| self.requests[index].user);
+        let mut places = loc.into_iter().chain(requests.filter_map(|index| self.requests[index].loc));
+        places.find(|place| !self.p.session.sources.file(place.file).is_system).or(loc)
+    }
+
+    pub fn fail(&mut self, loc: Option<Loc>, message: impl Into<String>) {
+        if self.error.is_none() {
+            let shown = self.user_loc(loc);
+            let error = Diagnostic::error(shown, message);
+            self.error = Some(if shown == loc { error } else { error.with_note(loc, "in this library code") });
+        }
+    }
+
+    pub fn function(&mut self, function: FunctionId, variant: Variant) -> FuncId {
+        let variant = if abi::takes_tables(self.p, function, variant) { variant } else { Variant::Complete };
+        self.request(Definition::Function(function, variant))
+    }
+
+    pub fn request(&mut self, definition: Definition) -> FuncId {
+        if let Some(&id) = self.functions.get(&definition) {
+            return id;
+        }
+        let (mut declared, has_body) = self.declaration(&definition);
+        if has_body && self.module.function_named(&declared.name).is_some_and(|_| declared.linkage == Linkage::Internal)
+        {
+            declared.name = self.private_name(&declared.name);
+        }
+        let id = self.module.declare(declared);
+        self.functions.insert(definition.clone(), id);
+        if has_body {
+            self.requests.push(Request { id, definition, user: self.started.checked_sub(1), loc: self.use_loc });
+        }
+        id
+    }
+
+    fn private_name(&self, stem: &str) -> String {
+        format!("{}${}", identifier(stem), self.module.functions.len())
+    }
+
+    fn declaration(&self, definition: &Definition) -> (ir::Function, bool) {
+        let private = |stem, signature| ir::Function {
+            linkage: Linkage::Internal,
+            ..ir::Function::new(self.private_name(stem), signature)
+        };
+        match *definition {
+            Definition::Trap => (private("pure_virtual", ir::Signature::default()), true),
+            Definition::Thunk(ref target) => {
+                (private("thunk", abi::signature_of(self.p, target.function, Variant::Complete)), true)
+            }
+            Definition::Function(id, variant) => {
+                let signature = abi::signature_of(self.p, id, variant);
+                if builtins::implements(self.p, id) {
+                    return (private("builtin", signature), true);
+                }
+                (self.user_function(id, variant, signature), self.p.functions[id].body.is_some())
+            }
+        }
+    }
+
+    fn user_function(&self, id: FunctionId, variant: Variant, signature: ir::Signature) -> ir::Function {
+        let (p, function) = (self.p, &self.p.functions[id]);
+        let inlining = match function.flags {
+            flags if flags.contains(FunctionFlags::NOINLINE) => Inlining::Never,
+            flags if flags.contains(FunctionFlags::ALWAYS_INLINE) => Inlining::Always,
+            _ => Inlining::Auto,
+        };
+        let kernel = function.flags.contains(FunctionFlags::GLOBAL).then(|| abi::kernel(p, id));
+        // Nobody sees the name of a function that is about to be inlined, and mangling a template's is slow.
+        let is_unseen = function.body.is_some()
+            && kernel.is_none()
+            && inlining != Inlining::Never
+            && !p.target.relocatable
+            && p.target.debug != DebugInfo::Full;
+        let name = match function.symbol {
+            _ if is_unseen => self.private_name(p.text(function.name)),
+            Some(symbol) => p.text(symbol).to_owned(),
+            None => mangled(p, id, variant),
+        };
+        let linkage = if function.body.is_some() { linkage(function.linkage) } else { Linkage::External };
+        ir::Function { linkage, inlining, kernel, loc: Some(p.loc(function.pos)), ..ir::Function::new(name, signature) }
+    }
+}
+
+fn mangled(p: &Program, id: FunctionId, variant: Variant) -> String {
+    match (p.functions[id].kind, variant) {
+        (FunctionKind::Constructor | FunctionKind::Destructor, Variant::Base) => mangle::base_object_function(p, id),
+        _ => mangle::function(p, id),
+    }
+}
+
+pub fn linkage(linkage: cxx::Linkage) -> Linkage {
+    match linkage {
+        cxx::Linkage::Internal => Linkage::Internal,
+        cxx::Linkage::Weak => Linkage::Weak,
+        cxx::Linkage::External => Linkage::External,
+    }
+}
+
+/// `text` without what PTX does not allow in a name.
+pub fn identifier(text: &str) -> String {
+    let kept = text.chars().filter(|&c| c.is_ascii_alphanumeric() || c == '_');
+    std::iter::once('_').chain(kept).collect()
+}
