@@ -39,6 +39,8 @@ pub struct DeviceCode<'a> {
     pub addressed: HashSet<VariableId>,
     /// The local that every `return` of a function names, and which therefore is the result object.
     pub named_results: HashMap<FunctionId, VariableId>,
+    /// Virtual functions that only the host can call.
+    pub host_overriders: HashSet<FunctionId>,
     pub handles: HashMap<VariableId, Handle>,
     /// Values of expressions that cannot be left to run time, by the expression's address.
     folded: HashMap<usize, Const<'a>>,
@@ -155,6 +157,22 @@ impl<'a> Program<'a> {
             Parent::Class(_) => false,
         };
         is_global.then(|| self.text(function.name))
+    }
+
+    /// A function of the C library that warpcc implements, whatever definition the system's headers give it.
+    pub fn is_library_function(&self, id: FunctionId) -> bool {
+        let function = &self.functions[id];
+        let first_statement = function.body.and_then(|body| body.statements.first());
+        function.flags.contains(FunctionFlags::EXTERN_C)
+            && library::is_function(self.text(function.name))
+            && first_statement.is_none_or(|statement| self.is_system(statement.pos))
+    }
+
+    /// Whether the field is an anonymous union, whose members no destructor destroys.
+    pub fn is_anonymous_union(&self, field: FieldId) -> bool {
+        let field = &self.fields[field];
+        let class = self.class_of(field.ty).map(|class| &self.classes[class]);
+        field.name.is_none() && class.is_some_and(|class| class.is_union) && !self.classes[field.class].is_closure
     }
 
     /// Whether device code cannot compute with the type.

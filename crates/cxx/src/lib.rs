@@ -1,6 +1,7 @@
 //! C++ as data: types, declarations, constants and typed trees. It holds no rule that needs lookup.
 
 mod argument;
+pub mod atomic;
 mod constant;
 mod declaration;
 pub mod demangle;

@@ -1,10 +1,10 @@
 //! `asm` statements.
 
+use crate::abi;
 use crate::builtins::warp;
 use crate::expression::scalar;
 use crate::frame::Frame;
 use crate::place::{self, Lvalue, lvalue};
-use crate::abi;
 use cxx::{AddressBase, AsmOperand, Const, Program, Type};
 use ir::{Asm, AsmInput, Cast, Value};
 use std::fmt::Write;
@@ -116,7 +116,9 @@ fn add_input(f: &mut Frame, operands: &mut Operands, input: &AsmOperand) -> Resu
     let folded = f.p.device.folded(e);
     if constraint == "C" {
         let text = folded.and_then(|pointer| constant_text(f.p, pointer));
-        return Ok(text.ok_or("an asm operand with constraint \"C\" must be a constant array of characters")?.replace('%', "%%"));
+        return Ok(text
+            .ok_or("an asm operand with constraint \"C\" must be a constant array of characters")?
+            .replace('%', "%%"));
     }
     let is_immediate = register(constraint).is_none() && constraint.contains(['n', 'i']);
     if let (true, Some(Const::Int(value))) = (is_immediate, folded) {
@@ -129,12 +131,13 @@ fn add_input(f: &mut Frame, operands: &mut Operands, input: &AsmOperand) -> Resu
         scalar(f, e)
     };
     let signed = abi::is_signed(f.p, e.ty);
-    let (kind, ty) = match constraint.parse::<u32>().ok().and_then(|index| Some((index, *operands.outputs.get(index as usize)?))) {
-        Some((index, ty)) => (AsmInput::Tied(index), ty),
-        None if is_immediate && f.b.ty(value).bits() < 32 => (AsmInput::Immediate, ir::Type::I32),
-        None if is_immediate => (AsmInput::Immediate, f.b.ty(value)),
-        None => (AsmInput::Register, checked_register(f.p, input)?),
-    };
+    let (kind, ty) =
+        match constraint.parse::<u32>().ok().and_then(|index| Some((index, *operands.outputs.get(index as usize)?))) {
+            Some((index, ty)) => (AsmInput::Tied(index), ty),
+            None if is_immediate && f.b.ty(value).bits() < 32 => (AsmInput::Immediate, ir::Type::I32),
+            None if is_immediate => (AsmInput::Immediate, f.b.ty(value)),
+            None => (AsmInput::Register, checked_register(f.p, input)?),
+        };
     let value = coerce(f, value, ty, signed);
     Ok(operands.add_input(kind, value))
 }
@@ -169,7 +172,10 @@ fn translate(p: &Program, source: &cxx::Asm, spellings: &[String]) -> Result<Str
             Some(b'{' | b'}' | b'|') => ("", 0),
             Some(b'0'..=b'9') => {
                 let spelling = after[..digits].parse().ok().and_then(|index: usize| spellings.get(index));
-                (spelling.ok_or_else(|| format!("the asm statement has no operand %{}", &after[..digits]))?.as_str(), digits)
+                (
+                    spelling.ok_or_else(|| format!("the asm statement has no operand %{}", &after[..digits]))?.as_str(),
+                    digits,
+                )
             }
             Some(b'[') => {
                 let name = after[1..].split(']').next().unwrap_or_default();

@@ -136,7 +136,11 @@ fn vtables(unit: &mut Unit, class: ClassId) -> GlobalId {
                 VtableEntry::Function(target) => (0, Some(virtual_target(unit, target))),
             };
             let offset = contents.bytes.len() as u64;
-            contents.relocations.extend(function.map(|id| Relocation { offset, target: Symbol::Function(id), addend: 0 }));
+            contents.relocations.extend(function.map(|id| Relocation {
+                offset,
+                target: Symbol::Function(id),
+                addend: 0,
+            }));
             contents.bytes.extend(word.to_le_bytes());
         }
         Some(contents)
@@ -144,7 +148,7 @@ fn vtables(unit: &mut Unit, class: ClassId) -> GlobalId {
 }
 
 fn virtual_target(unit: &mut Unit, target: &VirtualTarget) -> ir::FuncId {
-    if !unit.p.is_device_callable(target.function) {
+    if unit.p.device.host_overriders.contains(&target.function) {
         unit.request(Definition::Trap)
     } else if target.this_adjustment == 0 && target.result_path.is_empty() && target.deallocator.is_none() {
         unit.function(target.function, Variant::Complete)
@@ -159,7 +163,8 @@ fn table_of_tables(unit: &mut Unit, class: ClassId) -> GlobalId {
     let declare = |unit: &Unit| global::private_constant(unit, "vtables", size as u64, WORD);
     global::define(unit, Key::TableOfTables(class), declare, |unit| {
         let target = Symbol::Global(vtables(unit, class));
-        let relocation = |(index, &point): (u64, &u32)| Relocation { offset: 8 * index, target, addend: 8 * i64::from(point) };
+        let relocation =
+            |(index, &point): (u64, &u32)| Relocation { offset: 8 * index, target, addend: 8 * i64::from(point) };
         Some(Initializer { bytes: vec![0; size], relocations: (0..).zip(points).map(relocation).collect() })
     })
 }
@@ -197,7 +202,8 @@ impl Structor {
             return;
         };
         for (index, pointer) in (0..).zip(&tables(f.p, self.class).pointers) {
-            let holder = pointer.virtual_base.map_or(self.this, |base| virtual_base(f, self.this.address, self.class, base));
+            let holder =
+                pointer.virtual_base.map_or(self.this, |base| virtual_base(f, self.this.address, self.class, base));
             let (slot, point) = (f.offset(holder, pointer.offset), table_entry(f, given, 8 * index));
             f.write(slot, point);
         }
@@ -269,7 +275,7 @@ impl Structor {
         }
         for &id in class.fields.iter().filter(|_| !class.is_union) {
             let field = &p.fields[id];
-            if !p.is_variant_holder(id) && abi::is_aggregate(p, field.ty) {
+            if !p.is_anonymous_union(id) && abi::is_aggregate(p, field.ty) {
                 let object = place::field(f, self.this, id).place.into();
                 cleanup::push(f, object, field.ty, Lifetime::Scope);
             }

@@ -9,7 +9,8 @@ use ir::{Args, Binary, Cast, Compare, Unary, Value};
 
 /// `a * c ± b * d` and `b * c ∓ a * d`: the product, or the product with the second factor's conjugate.
 fn product(f: &mut Frame, ty: Type, [a, b, c, d]: [Value; 4], conjugate: bool) -> [Value; 2] {
-    let [ac, bd, bc, ad] = [(a, c), (b, d), (b, c), (a, d)].map(|(x, y)| scalar_binary(f, BinaryOp::Multiply, ty, x, y));
+    let [ac, bd, bc, ad] =
+        [(a, c), (b, d), (b, c), (a, d)].map(|(x, y)| scalar_binary(f, BinaryOp::Multiply, ty, x, y));
     let (real, imaginary) =
         if conjugate { (BinaryOp::Add, BinaryOp::Subtract) } else { (BinaryOp::Subtract, BinaryOp::Add) };
     [scalar_binary(f, real, ty, ac, bd), scalar_binary(f, imaginary, ty, bc, ad)]

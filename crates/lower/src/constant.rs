@@ -98,7 +98,8 @@ impl Pieces<'_, '_> {
         let mut pattern = pieces(self.unit, element, filler);
         pattern.retain(|(_, piece)| !matches!(piece, Piece::Scalar(_, 0) | Piece::Byte(0)));
         if !pattern.is_empty() {
-            let placed = |index| pattern.iter().map(move |&(position, piece)| (offset + index * size + position, piece));
+            let placed =
+                |index| pattern.iter().map(move |&(position, piece)| (offset + index * size + position, piece));
             self.list.extend(rest.flat_map(placed));
         }
     }
@@ -148,7 +149,9 @@ impl Pieces<'_, '_> {
                 let slot = p.slot_of(function);
                 match slot {
                     Some(slot) => self.word(offset, member_pointer::slot_end(slot)),
-                    None => self.address(offset, &Address { base: AddressBase::Function(function), path: &[], offset: 0 }),
+                    None => {
+                        self.address(offset, &Address { base: AddressBase::Function(function), path: &[], offset: 0 })
+                    }
                 }
                 self.word(offset + 8, 2 * adjustment + i64::from(slot.is_some()));
             }

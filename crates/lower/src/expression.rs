@@ -186,7 +186,12 @@ fn convert(f: &mut Frame, conversion: Conversion, operand: &Expr, e: &Expr) -> A
 }
 
 /// Emits the arm of `?:` that the condition selects.
-pub fn choose(f: &mut Frame, condition: &Expr, arms: [&Expr; 2], mut emit: impl FnMut(&mut Frame, &Expr) -> Args) -> Args {
+pub fn choose(
+    f: &mut Frame,
+    condition: &Expr,
+    arms: [&Expr; 2],
+    mut emit: impl FnMut(&mut Frame, &Expr) -> Args,
+) -> Args {
     let is_throw = |arm: &Expr| matches!(arm.kind, ExprKind::Throw);
     if let Some(arm) = f.p.evident_integer(condition).map(|value| arms[usize::from(value == 0)])
         && !is_throw(arm)

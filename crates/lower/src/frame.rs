@@ -170,7 +170,13 @@ impl<'u, 'a> Frame<'u, 'a> {
     }
 
     /// PTX that has no operation in the IR. The template's operands are the outputs and then the inputs.
-    pub fn ptx(&mut self, template: impl Into<String>, outputs: &[ir::Type], inputs: &[Value], effects: Effects) -> Args {
+    pub fn ptx(
+        &mut self,
+        template: impl Into<String>,
+        outputs: &[ir::Type],
+        inputs: &[Value],
+        effects: Effects,
+    ) -> Args {
         self.b.asm(&mut self.unit.module, Asm::instruction(template, outputs, inputs.len(), effects), inputs)
     }
 
@@ -206,7 +212,8 @@ impl<'u, 'a> Frame<'u, 'a> {
         self.b.switch_to(end);
         let widest = arms.iter().map(|(_, values)| values).max_by_key(|values| values.len());
         let merge = |(index, &first): (usize, &Value)| {
-            let incoming: Vec<_> = arms.iter().filter_map(|(from, values)| Some((*from, *values.get(index)?))).collect();
+            let incoming: Vec<_> =
+                arms.iter().filter_map(|(from, values)| Some((*from, *values.get(index)?))).collect();
             self.b.phi(self.b.ty(first), &incoming)
         };
         widest.into_iter().flatten().enumerate().map(merge).collect()

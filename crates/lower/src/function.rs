@@ -27,7 +27,9 @@ pub fn define(unit: &mut Unit, id: FuncId, definition: &Definition) {
             let mut parameters = parameters.into_iter();
             let result = take_result(&mut f, function, &mut parameters);
             match f.p.functions[function].body {
-                Some(body) if !builtins::implements(f.p, function) => user_body(&mut f, function, variant, body, parameters),
+                Some(body) if !builtins::implements(f.p, function) => {
+                    user_body(&mut f, function, variant, body, parameters)
+                }
                 _ => builtin_body(&mut f, function, result, parameters),
             }
         }

@@ -4,7 +4,7 @@ use crate::frame::Frame;
 use crate::place::{self, Place};
 use crate::unit::{self, Unit};
 use crate::{abi, constant};
-use cxx::{ClassId, Const, Expr, ExprKind, Handle, Program, Storage, StringId, Type, VariableFlags, VariableId, mangle};
+use cxx::{ClassId, Const, Expr, ExprKind, Handle, Program, Storage, StringId, Type, VariableFlags, VariableId};
 use ir::{Align, Axis, Global, GlobalId, Initializer, Linkage, Special, Value};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -62,7 +62,7 @@ pub fn guard(f: &mut Frame, variable: VariableId) -> Value {
     let declare = |unit: &Unit| match unit.p.variables[variable].linkage {
         cxx::Linkage::Internal => private(unit, "guard", 4, Align::new(4)),
         _ => {
-            let name = format!("{}$guard", mangle::variable(unit.p, variable));
+            let name = unit.mangler().guard(variable);
             Global { linkage: Linkage::Weak, ..Global::new(name, ir::Storage::Global, 4, Align::new(4)) }
         }
     };
@@ -81,12 +81,17 @@ pub fn string(unit: &mut Unit, id: StringId) -> GlobalId {
 
 pub fn variable(unit: &mut Unit, id: VariableId) -> GlobalId {
     let variable = &unit.p.variables[id];
-    define(unit, Key::Variable(id), |unit| declaration(unit, id), |unit| match variable.value {
-        _ if variable.storage == Storage::Shared => Some(Initializer::default()),
-        None if variable.flags.contains(VariableFlags::UNDEFINED) && unit.p.target.relocatable => None,
-        _ if unit.p.device.handles.contains_key(&id) => Some(Initializer::default()),
-        value => Some(constant::initializer(unit, variable.ty, value)),
-    })
+    define(
+        unit,
+        Key::Variable(id),
+        |unit| declaration(unit, id),
+        |unit| match variable.value {
+            _ if variable.storage == Storage::Shared => Some(Initializer::default()),
+            None if variable.flags.contains(VariableFlags::UNDEFINED) && unit.p.target.relocatable => None,
+            _ if unit.p.device.handles.contains_key(&id) => Some(Initializer::default()),
+            value => Some(constant::initializer(unit, variable.ty, value)),
+        },
+    )
 }
 
 fn has_mutable_part(p: &Program, ty: Type) -> bool {
@@ -132,7 +137,7 @@ fn declaration(unit: &Unit, id: VariableId) -> Global {
             Global { storage, ..private(unit, variable.name.map_or("", |name| p.text(name)), size, align) }
         }
         symbol => {
-            let name = symbol.map_or_else(|| mangle::variable(p, id), |&symbol| p.text(symbol).to_owned());
+            let name = symbol.map_or_else(|| unit.mangler().variable(id), |&symbol| p.text(symbol).to_owned());
             let linkage = if is_undefined { Linkage::External } else { unit::linkage(variable.linkage) };
             Global { linkage, ..Global::new(name, storage, size, align) }
         }

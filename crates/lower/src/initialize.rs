@@ -60,7 +60,9 @@ fn object(f: &mut Frame, to: Destination, e: &Expr) {
         ExprKind::Zero => constant::store(f, to.place, size, e.ty, None),
         ExprKind::Load(source) => copy(f, to.place, size, source),
         _ if e.is_glvalue() => copy(f, to.place, size, e),
-        ExprKind::Convert(Conversion::Identity, operand) | ExprKind::MemberDefault(operand) => initialize(f, to, operand),
+        ExprKind::Convert(Conversion::Identity, operand) | ExprKind::MemberDefault(operand) => {
+            initialize(f, to, operand)
+        }
         ExprKind::Construct { constructor, arguments, zero_first } => {
             if zero_first {
                 constant::store(f, to.place, size, e.ty, None);

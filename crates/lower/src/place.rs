@@ -148,7 +148,12 @@ fn materialize(f: &mut Frame, temporary: &Temporary, ty: Type) -> Place {
     let place = f.temporary(ty);
     statement::begin_lifetime(f, place, ty);
     initialize(f, place.into(), temporary.initializer);
-    cleanup::push(f, Destination::from(place), ty, if is_extended { Lifetime::Scope } else { Lifetime::FullExpression });
+    cleanup::push(
+        f,
+        Destination::from(place),
+        ty,
+        if is_extended { Lifetime::Scope } else { Lifetime::FullExpression },
+    );
     place
 }
 
@@ -186,14 +191,19 @@ pub fn element(f: &mut Frame, first: Place, index: Value, signed: bool, ty: Type
     match f.b.body.as_const(index) {
         Some(index) => f.offset(first, index.wrapping_mul(size)),
         None if size == 1 => Place { address: f.b.ptr_add(first.address, index), align: Align::new(1), ..first },
-        None => Place { address: f.b.index(first.address, index, true, size as i64), align: first.align.at(size), ..first },
+        None => {
+            Place { address: f.b.index(first.address, index, true, size as i64), align: first.align.at(size), ..first }
+        }
     }
 }
 
 /// The field's own storage, even if it is a reference.
 pub fn field(f: &mut Frame, object: Place, id: FieldId) -> Lvalue {
     let offset = f.p.field_bit_offset(id);
-    Lvalue { place: f.offset(object, offset / 8), bits: f.p.fields[id].bit_width.map(|width| (offset as u32 % 8, width)) }
+    Lvalue {
+        place: f.offset(object, offset / 8),
+        bits: f.p.fields[id].bit_width.map(|width| (offset as u32 % 8, width)),
+    }
 }
 
 fn member(f: &mut Frame, object: Place, id: FieldId) -> Lvalue {

@@ -241,7 +241,8 @@ pub fn begin_lifetime(f: &mut Frame, object: Place, ty: Type) {
 
 pub fn declare(f: &mut Frame, id: VariableId, lifetime: Lifetime) {
     let (p, variable) = (f.p, &f.p.variables[id]);
-    let (ty, initializer) = (variable.ty, variable.initializer.filter(|it| !matches!(it.kind, ExprKind::Uninitialized)));
+    let (ty, initializer) =
+        (variable.ty, variable.initializer.filter(|it| !matches!(it.kind, ExprKind::Uninitialized)));
     if variable.storage != Storage::Automatic {
         let is_dynamic = variable.value.is_none() && variable.storage != Storage::Shared;
         return initializer.filter(|_| is_dynamic).into_iter().for_each(|value| initialize_once(f, id, value));
@@ -252,10 +253,15 @@ pub fn declare(f: &mut Frame, id: VariableId, lifetime: Lifetime) {
         return;
     }
     let (fixed, is_addressed) = (p.fixed_value(id), p.device.addressed.contains(&id));
-    if fixed.is_some() && (!is_addressed || p.is_array(ty) && global::is_immutable(p, id)) && !abi::is_aggregate(p, p.innermost_element(ty)) {
+    if fixed.is_some()
+        && (!is_addressed || p.is_array(ty) && global::is_immutable(p, id))
+        && !abi::is_aggregate(p, p.innermost_element(ty))
+    {
         return;
     }
-    if let Some(value) = initializer.filter(|_| !is_addressed && !ty.is_volatile() && abi::launch_mode(p, ty) == abi::Mode::Scalar) {
+    if let Some(value) =
+        initializer.filter(|_| !is_addressed && !ty.is_volatile() && abi::launch_mode(p, ty) == abi::Mode::Scalar)
+    {
         let undefined = f.b.undef(abi::value_type(p, ty));
         f.locals.insert(id, Local::Value(undefined));
         let values = evaluate(f, value);

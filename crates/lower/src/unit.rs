@@ -2,8 +2,9 @@
 
 use crate::{abi, builtins, global};
 use base::{DebugInfo, Diagnostic, HashMap, Loc};
-use cxx::{FunctionFlags, FunctionId, FunctionKind, Program, VirtualTarget, mangle};
+use cxx::{FunctionFlags, FunctionId, Program, VirtualTarget, mangle};
 use ir::{FuncId, GlobalId, Inlining, Linkage, Module};
+use std::cell::OnceCell;
 
 /// Which entry to a constructor or destructor. Only a class with virtual bases has two.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -38,6 +39,7 @@ pub struct Unit<'a> {
     pub warnings: Vec<Diagnostic>,
     /// The use of a function that is being lowered.
     pub use_loc: Option<Loc>,
+    mangler: OnceCell<mangle::Mangler<'a, 'a>>,
     functions: HashMap<Definition, FuncId>,
     requests: Vec<Request>,
     started: usize,
@@ -52,10 +54,15 @@ impl<'a> Unit<'a> {
             error: None,
             warnings: Vec::new(),
             use_loc: None,
+            mangler: OnceCell::new(),
             functions: HashMap::default(),
             requests: Vec::new(),
             started: 0,
         }
+    }
+
+    pub fn mangler(&self) -> &mangle::Mangler<'a, 'a> {
+        self.mangler.get_or_init(|| mangle::Mangler::new(self.p))
     }
 
     pub fn next_definition(&mut self) -> Option<(FuncId, Definition)> {
@@ -142,17 +149,11 @@ impl<'a> Unit<'a> {
         let name = match function.symbol {
             _ if is_unseen => self.private_name(p.text(function.name)),
             Some(symbol) => p.text(symbol).to_owned(),
-            None => mangled(p, id, variant),
+            None if variant == Variant::Base => self.mangler().function(id, mangle::Variant::Base),
+            None => self.mangler().function(id, mangle::Variant::Complete),
         };
         let linkage = if function.body.is_some() { linkage(function.linkage) } else { Linkage::External };
         ir::Function { linkage, inlining, kernel, loc: Some(p.loc(function.pos)), ..ir::Function::new(name, signature) }
-    }
-}
-
-fn mangled(p: &Program, id: FunctionId, variant: Variant) -> String {
-    match (p.functions[id].kind, variant) {
-        (FunctionKind::Constructor | FunctionKind::Destructor, Variant::Base) => mangle::base_object_function(p, id),
-        _ => mangle::function(p, id),
     }
 }
 
