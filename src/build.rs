@@ -20,10 +20,10 @@ pub fn build(arguments: &[OsString]) -> Result<(), Failed> {
     (report.no_warnings, report.warnings_are_errors) = (options.no_warnings, options.warnings_are_errors);
     options.warnings.iter().for_each(|warning| report.warning(warning));
     fault::silence_panics();
-    fault::guard(&Default::default(), &report, || run(&options, &report, Jobs::new(options.threads, server)))
+    fault::guard(&Default::default(), &report, || run(arguments, &options, &report, Jobs::new(options.threads, server)))
 }
 
-fn run(options: &Options, report: &Reporter, jobs: Jobs) -> Result<(), Failed> {
+fn run(arguments: &[OsString], options: &Options, report: &Reporter, jobs: Jobs) -> Result<(), Failed> {
     let mut planner = Planner::new(options, report)?;
     if let Some(query) = options.query {
         return crate::print(&answer(query, &planner)?);
@@ -43,7 +43,11 @@ fn run(options: &Options, report: &Reporter, jobs: Jobs) -> Result<(), Failed> {
     let keep_dir = options.keep_dir.as_deref().unwrap_or(Path::new("."));
     let plan = planner.plan(if options.keep { keep_dir } else { &temporary_dir })?;
     if shows_plan {
-        report.relay(plan.lines().iter().map(|line| format!("#$ {line}\n")).collect::<String>());
+        let script = crate::sccache::script(arguments, &plan).transpose();
+        let script = script.map_err(|error| report.error(format!("cannot prepare the steps for sccache: {error}")))?;
+        report.relay(
+            script.unwrap_or_else(|| plan.lines()).iter().map(|line| format!("#$ {line}\n")).collect::<String>(),
+        );
     }
     if options.dry_run {
         return Ok(());

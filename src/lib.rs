@@ -7,6 +7,7 @@ mod exec;
 mod gpus;
 mod plan;
 mod report;
+mod sccache;
 mod toolkit;
 mod triple;
 
@@ -14,6 +15,7 @@ use compile::Failed;
 use report::Reporter;
 use std::env;
 use std::ffi::OsString;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -28,6 +30,7 @@ pub fn main(arguments: &[OsString]) -> ExitCode {
             let script = rest.first().and_then(|shell| cli::help::completions(shell.to_str()?));
             show(script.ok_or_else(|| "name a shell: bash, zsh or fish".to_owned()))
         }
+        Some((first, _)) if sccache::is_step(first) => sccache::run_step(arguments),
         _ => build::build(arguments),
     };
     if outcome.is_ok() { ExitCode::SUCCESS } else { ExitCode::FAILURE }
@@ -50,6 +53,11 @@ fn user_dir(variable: &str, under_home: &str) -> Option<PathBuf> {
 
 fn cache_dir() -> Option<PathBuf> {
     user_dir("XDG_CACHE_HOME", ".cache")
+}
+
+/// A short name for `value`, the same in every run of this binary.
+fn digest(value: impl Hash) -> String {
+    format!("{:016x}", BuildHasherDefault::<DefaultHasher>::default().hash_one(value))
 }
 
 fn on_path(program: &str) -> Option<PathBuf> {

@@ -2,7 +2,6 @@
 
 use super::release::{Version, parse_arch};
 use base::Arch;
-use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -47,9 +46,8 @@ impl Assembler {
 
 fn cached_answer(ptxas: &Path) -> Option<String> {
     let metadata = ptxas.metadata().ok()?;
-    let mut identity = DefaultHasher::new();
-    (ptxas, metadata.len(), metadata.modified().ok()).hash(&mut identity);
-    let file = crate::cache_dir().map(|dir| dir.join(format!("ptxas-{:016x}", identity.finish())));
+    let identity = crate::digest((ptxas, metadata.len(), metadata.modified().ok()));
+    let file = crate::cache_dir().map(|dir| dir.join(format!("ptxas-{identity}")));
     if let Some(answer) = file.as_ref().and_then(|file| std::fs::read_to_string(file).ok()) {
         return Some(answer);
     }

@@ -51,16 +51,24 @@ pub fn on_path(program: &str) -> Option<PathBuf> {
     std::env::split_paths(&std::env::var_os("PATH")?).map(|dir| dir.join(program)).find(|path| path.is_file())
 }
 
-/// The root of a toolkit from `warpcc toolkit install`, which gets it on first use.
+/// The root of a toolkit from `warpcc toolkit install`, which gets it on first use. It goes in the user's cache, so that
+/// it outlives `cargo clean` and does not change which toolkit their own builds find.
 pub fn toolkit(version: &str) -> PathBuf {
     static ROOTS: LazyLock<Mutex<HashMap<String, PathBuf>>> = LazyLock::new(Mutex::default);
     let install = || {
         let libraries: &[&str] = if version == DEFAULT_TOOLKIT { &["--with", "curand"] } else { &[] };
-        let output = Command::new(WARPCC).args(["toolkit", "install", version]).args(libraries).output().unwrap();
+        let mut installer = Command::new(WARPCC);
+        installer.env("XDG_DATA_HOME", std::env::home_dir().unwrap().join(".cache/warpcc-tests"));
+        let output = installer.args(["toolkit", "install", version]).args(libraries).output().unwrap();
         assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
         String::from_utf8(output.stdout).unwrap().trim_end().into()
     };
-    ROOTS.lock().unwrap().entry(version.to_owned()).or_insert_with(install).clone()
+    ROOTS
+        .lock()
+        .unwrap_or_else(std::sync::PoisonError::into_inner)
+        .entry(version.to_owned())
+        .or_insert_with(install)
+        .clone()
 }
 
 /// A command with a time limit, for which the default toolkit is the one to find.
