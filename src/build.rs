@@ -13,14 +13,17 @@ use std::process::Command;
 
 /// Builds what `arguments` ask for. Any failure has been reported.
 pub fn build(arguments: &[OsString]) -> Result<(), Failed> {
+    build_options(arguments, &cli::read(arguments).map_err(|why| Reporter::new().error(why))?)
+}
+
+pub fn build_options(arguments: &[OsString], options: &Options) -> Result<(), Failed> {
     let server = exec::inherited_jobserver();
     let mut report = Reporter::new();
-    let options = cli::read(arguments).map_err(|why| report.error(why))?;
     report.colour = options.colour.unwrap_or(report.colour);
     (report.no_warnings, report.warnings_are_errors) = (options.no_warnings, options.warnings_are_errors);
     options.warnings.iter().for_each(|warning| report.warning(warning));
     fault::silence_panics();
-    fault::guard(&Default::default(), &report, || run(arguments, &options, &report, Jobs::new(options.threads, server)))
+    fault::guard(&Default::default(), &report, || run(arguments, options, &report, Jobs::new(options.threads, server)))
 }
 
 fn run(arguments: &[OsString], options: &Options, report: &Reporter, jobs: Jobs) -> Result<(), Failed> {

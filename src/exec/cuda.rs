@@ -7,7 +7,7 @@ use crate::compile::{self, Compiled, Driver, Failed, Task};
 use crate::lock;
 use crate::plan::{CudaJob, STAMP_SECTION};
 use base::{Arch, Diagnostic, Session};
-use ptx::fatbin::{self, Entry, Kind};
+use ptx::fatbin::{Entry, Kind};
 use std::process::{Command, Output};
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -50,7 +50,7 @@ impl Services<'_> {
                 let entry = entries.iter().find(|entry| entry.kind == kind).expect("the plan has one pass");
                 executor.publish(&job.output, &entry.data)?;
             }
-            Stage::Fatbin => executor.publish(&job.output, &fatbin::write(&entries))?,
+            Stage::Fatbin => executor.publish(&job.output, &pack::fatbin(&entries))?,
             Stage::Assembly | Stage::Object | Stage::Archive | Stage::Link => {
                 self.finish_host_code(compiled.text, &entries)?
             }
@@ -70,9 +70,7 @@ impl Services<'_> {
     fn finish_host_code(&self, mut assembly: Vec<u8>, entries: &[Entry]) -> Result<(), Failed> {
         let (executor, job) = (self.executor, self.job);
         if !job.passes.is_empty() {
-            let span = base::trace::span("phase", || "fatbin".to_owned());
-            let fatbin = fatbin::write(entries);
-            drop(span);
+            let fatbin = pack::fatbin(entries);
             executor.write(&job.packing.file, &fatbin)?;
             let contents =
                 if job.stage == Stage::Assembly { Contents::Bytes(&fatbin) } else { Contents::File(&job.packing.file) };

@@ -5,7 +5,6 @@ use super::pack::{self, Contents};
 use crate::cli::Stage;
 use crate::compile::{FATBIN_LABEL, Failed};
 use crate::plan::DeviceLink;
-use ptx::fatbin;
 
 const REGISTRATION: &str = include_str!("registration.c");
 
@@ -14,8 +13,8 @@ pub fn run(executor: &Executor, link: &DeviceLink) -> Result<(), Failed> {
     let entries = executor.make_cubins(&link.cubins, &link.packing)?;
     match link.stage {
         Stage::Cubin => return executor.publish(&link.output, &entries[0].data),
-        Stage::Fatbin => return executor.publish(&link.output, &fatbin::write(&entries)),
-        _ => executor.write(&link.packing.file, &fatbin::write(&entries))?,
+        Stage::Fatbin => return executor.publish(&link.output, &pack::fatbin(&entries)),
+        _ => executor.write(&link.packing.file, &pack::fatbin(&entries))?,
     }
     let has_run = !link.cubins.is_empty() || link.list_modules.is_some();
     let listing = if has_run { executor.read(&link.modules_file)? } else { Vec::new() };

@@ -40,7 +40,7 @@ impl Drop for Slot<'_> {
     }
 }
 
-/// Has to be called before any file is opened, since make names the jobserver by its descriptors.
+/// Has to be called while warpcc has no file open, since make names the jobserver by its descriptors.
 pub fn inherited_jobserver() -> Option<jobserver::Client> {
     // SAFETY: see above; with `true` the descriptors are also checked to be pipes.
     unsafe { jobserver::Client::from_env_ext(true) }.client.ok()

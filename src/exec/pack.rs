@@ -6,9 +6,18 @@ use base::Arch;
 use object::{Object, ObjectSection};
 use ptx::fatbin::{Entry, Kind};
 use std::path::Path;
+use structured_zstd::encoding::{CompressionLevel, compress_to_vec};
 
 /// From this architecture on, the container repeats the cubin's `.nv.compat` section.
 const FIRST_WITH_COMPATIBILITY_RECORD: u32 = 100;
+
+/// The lowest level at which PTX comes out smaller than from the toolkit's fatbinary.
+const ZSTD_LEVEL: CompressionLevel = CompressionLevel::Level(7);
+
+pub fn fatbin(entries: &[Entry]) -> Vec<u8> {
+    let _span = base::trace::span("phase", || "fatbin".to_owned());
+    ptx::fatbin::write(entries, |data| compress_to_vec(data, ZSTD_LEVEL))
+}
 
 pub fn ptx_entry(packing: &Packing, arch: Arch, ptx: &str) -> Entry {
     let version = ptx.lines().find_map(|line| {

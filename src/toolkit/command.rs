@@ -53,11 +53,11 @@ fn list(arguments: &[OsString]) -> Result<String, String> {
     let mut winner = None;
     for candidate in search::candidates(&options.toolkit, &triple) {
         text += &format!("{} ({})\n", candidate.folder.display(), candidate.origin);
-        text += &match (&candidate.toolkit, winner) {
+        text += &match (&candidate.toolkit, &winner) {
             (Err(why), _) => format!("  not usable: {why}\n"),
             (Ok(toolkit), Some(earlier)) => describe(toolkit, &format!("not used: {earlier} comes first")),
             (Ok(toolkit), None) => {
-                winner = Some(candidate.origin);
+                winner = Some(candidate.folder.display().to_string());
                 describe(toolkit, if toolkit.version < Version::OLDEST { "found first, but too old" } else { "IN USE" })
             }
         };
@@ -70,6 +70,8 @@ fn list(arguments: &[OsString]) -> Result<String, String> {
 
 fn describe(toolkit: &Toolkit, verdict: &str) -> String {
     let runtimes = [toolkit.library("libcudart_static.a"), toolkit.versioned_library("cudart")];
+    let wheels = toolkit.root.parent().filter(|_| toolkit.root.ends_with("cuda_nvcc"));
+    let top = wheels.unwrap_or(&toolkit.root);
     let parts: [(&str, Vec<PathBuf>); 6] = [
         ("ptxas", vec![toolkit.ptxas.clone()]),
         ("nvlink", toolkit.nvlink.iter().cloned().collect()),
@@ -80,8 +82,7 @@ fn describe(toolkit: &Toolkit, verdict: &str) -> String {
     ];
     let mut text = format!("  CUDA {}, {verdict}\n", toolkit.version);
     for (name, paths) in parts {
-        let paths: Vec<_> =
-            paths.iter().map(|path| path.strip_prefix(&toolkit.root).unwrap_or(path).to_string_lossy()).collect();
+        let paths: Vec<_> = paths.iter().map(|path| path.strip_prefix(top).unwrap_or(path).to_string_lossy()).collect();
         text += &format!("    {name:10} {}\n", if paths.is_empty() { "none".to_owned() } else { paths.join(", ") });
     }
     text

@@ -190,5 +190,5 @@ fn the_list_says_why_candidates_lost() -> Outcome {
     ["copied", "usr/local/cuda", "usr/lib/cuda"].iter().for_each(|root| machine.toolkit(root, 12080));
     machine.0.write("copied/bin/ptxas", "../../real/bin/ptxas");
     let listed = machine.say("CUDA_HOME=~/copied toolkit list").succeeds()?;
-    listed.says("is a text file")?.says("CUDA 12.8, IN USE")?.says("not used: a default place comes first").map(drop)
+    listed.says("is a text file")?.says("CUDA 12.8, IN USE")?.says("usr/local/cuda comes first").map(drop)
 }

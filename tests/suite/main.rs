@@ -1,8 +1,11 @@
 //! Every test that runs the `warpcc` command. One binary, since each further one is another link.
 
+mod build_systems;
 mod cases;
 mod detection;
+mod driver;
 mod known_failures;
+mod robustness;
 mod support;
 
 use libtest_mimic::{Arguments, Trial};
@@ -10,7 +13,7 @@ use std::process::ExitCode;
 
 fn main() -> ExitCode {
     let known = known_failures::List::read();
-    let tests = [cases::tests(), detection::tests()];
+    let tests = [cases::tests(), detection::tests(), driver::tests(), build_systems::tests(), robustness::tests()];
     let trials: Vec<Trial> = tests.into_iter().flatten().map(|test| known.trial(test)).collect();
     let conclusion = libtest_mimic::run(&Arguments::from_args(), trials);
     known.finish();

@@ -168,6 +168,11 @@ impl Folder {
         command(program, self.root())
     }
 
+    /// The arguments are separated by single spaces.
+    pub fn warpcc(&self, arguments: &str) -> Ran {
+        run(self.command(WARPCC).args(arguments.split(' ')))
+    }
+
     /// Runs a program on the CPU.
     pub fn launch(&self, program: &str, arguments: &[&str]) -> Ran {
         run(self.command(WARPCC).args(["run", "--cpu"]).arg(self.path(program)).args(arguments))

@@ -6,7 +6,7 @@ mod tests;
 mod write;
 
 pub use read::{Error, read, size};
-pub use write::write;
+pub use write::{ZstdEncoder, write};
 
 use base::Arch;
 

@@ -1,6 +1,10 @@
 use super::*;
 use base::ArchSuffix;
 
+fn write(entries: &[Entry]) -> Vec<u8> {
+    super::write(entries, |data| ruzstd::encoding::compress_to_vec(data, ruzstd::encoding::CompressionLevel::Fastest))
+}
+
 fn sample(compression: Compression) -> Vec<Entry> {
     let specific = Arch { sm: 100, suffix: ArchSuffix::Specific };
     let ptx = Entry::new(Kind::Ptx, specific, (9, 0), b".version 9.0\n".repeat(40));

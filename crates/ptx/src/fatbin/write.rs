@@ -2,10 +2,13 @@ use super::{Compression, ENTRY_HEADER_SIZE, Entry, HEADER_SIZE, Kind, MAGIC, fla
 use base::ArchSuffix;
 use std::borrow::Cow;
 
-pub fn write(entries: &[Entry]) -> Vec<u8> {
+/// Makes one zstd frame. The caller brings it: a good encoder is large, and the runtime stand-in only reads.
+pub type ZstdEncoder = fn(&[u8]) -> Vec<u8>;
+
+pub fn write(entries: &[Entry], zstd: ZstdEncoder) -> Vec<u8> {
     let mut out = vec![0; HEADER_SIZE];
     for entry in entries {
-        write_entry(entry, &mut out);
+        write_entry(entry, zstd, &mut out);
     }
     let size = (out.len() - HEADER_SIZE) as u64;
     put(&mut out, 0, MAGIC.to_le_bytes());
@@ -15,13 +18,13 @@ pub fn write(entries: &[Entry]) -> Vec<u8> {
     out
 }
 
-fn write_entry(entry: &Entry, out: &mut Vec<u8>) {
+fn write_entry(entry: &Entry, zstd: ZstdEncoder, out: &mut Vec<u8>) {
     let plain = match entry.kind {
         Kind::Ptx => Cow::Owned([&entry.data[..], b"\0"].concat()),
         Kind::Cubin => Cow::Borrowed(&entry.data[..]),
     };
     let mut header = header(entry);
-    let packed = compress(&plain, entry.compression);
+    let packed = compress(&plain, entry.compression, zstd);
     if let Some(packed) = &packed {
         put(&mut header, 16, (packed.len() as u32).to_le_bytes());
         put(&mut header, 56, (plain.len() as u64).to_le_bytes());
@@ -73,11 +76,11 @@ fn flags(entry: &Entry) -> u64 {
     flag::ALWAYS | suffix | compression | record | if entry.debug { flag::DEBUG } else { 0 }
 }
 
-fn compress(data: &[u8], compression: Compression) -> Option<Vec<u8>> {
+fn compress(data: &[u8], compression: Compression, zstd: ZstdEncoder) -> Option<Vec<u8>> {
     match compression {
         Compression::None => None,
         Compression::Lz4 => Some(lz4_flex::block::compress(data)),
-        Compression::Zstd => Some(ruzstd::encoding::compress_to_vec(data, ruzstd::encoding::CompressionLevel::Fastest)),
+        Compression::Zstd => Some(zstd(data)),
     }
 }
 

@@ -1,0 +1,2 @@
+#define FACTOR 3
+__device__ int scale(int x);

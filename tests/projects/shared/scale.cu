@@ -1,0 +1,3 @@
+#include "factor.h"
+
+__device__ int scale(int x) { return FACTOR * x; }

@@ -1,0 +1,127 @@
+//! Real build tools with warpcc in nvcc's place. Each builds `tests/projects`, whose program prints 14 times a factor.
+
+use crate::support::{Folder, Outcome, Ran, Test, WARPCC, ensure, project, run, tests};
+use std::process::Command;
+
+pub fn tests() -> Vec<Test> {
+    tests![
+        cmake_with_ninja["cmake", "ninja"],
+        cmake_with_make["cmake", "make"],
+        meson["meson", "ninja"],
+        cc_crate,
+        ccache["ccache"],
+        sccache["sccache"],
+    ]
+}
+
+fn checkout(name: &str) -> Folder {
+    let folder = Folder::new();
+    for part in ["shared", name] {
+        run(folder.command("cp").arg("-r").arg(project().join("tests/projects").join(part).join(".")).arg("."));
+    }
+    folder
+}
+
+fn builds_and_follows_the_header(folder: &Folder, build: &mut Command, program: &str) -> Outcome {
+    run(build).succeeds()?;
+    folder.launch(program, &[]).prints("42")?;
+    folder.write("factor.h", std::fs::read_to_string(folder.path("factor.h"))?.replace('3', "5"));
+    run(build).succeeds()?;
+    folder.launch(program, &[]).prints("70")
+}
+
+fn cmake(generator: &str) -> Outcome {
+    let folder = checkout("cmake");
+    let compiler = format!("-DCMAKE_CUDA_COMPILER={WARPCC}");
+    run(folder.command("cmake").args(["-B", "build", "-G", generator, &compiler])).succeeds()?.says("NVIDIA 13.0.")?;
+    builds_and_follows_the_header(&folder, folder.command("cmake").args(["--build", "build", "-j2"]), "build/app")
+}
+
+fn cmake_with_ninja() -> Outcome {
+    cmake("Ninja")
+}
+
+fn cmake_with_make() -> Outcome {
+    cmake("Unix Makefiles")
+}
+
+fn meson() -> Outcome {
+    let folder = checkout("meson");
+    folder.write("native.ini", format!("[binaries]\ncuda = '{WARPCC}'\n"));
+    run(folder.command("meson").args(["setup", "build", "--native-file", "native.ini"])).succeeds()?;
+    builds_and_follows_the_header(&folder, folder.command("ninja").args(["-C", "build"]), "build/app")
+}
+
+fn cc_crate() -> Outcome {
+    let folder = checkout("crate");
+    std::fs::rename(folder.path("manifest.toml"), folder.path("Cargo.toml"))?;
+    run(folder.command(env!("CARGO")).args(["build", "--target-dir", "out"]).env("NVCC", WARPCC)).succeeds()?;
+    folder.launch("out/debug/app", &[]).prints("42")
+}
+
+/// Each side's number is hidden from the other's preprocessor.
+fn two_sided(host: u32, device: u32) -> String {
+    format!(
+        "#include <cstdio>\n__managed__ int result;\n\
+         __host__ __device__ int number() {{\n#ifdef __CUDA_ARCH__\n return {device};\n#else\n return {host};\n#endif\n}}\n\
+         __global__ void kernel() {{ result = number(); }}\n\
+         int main() {{ kernel<<<1, 1>>>(); cudaDeviceSynchronize(); printf(\"%d %d\\n\", number(), result); }}\n"
+    )
+}
+
+/// `cache` runs the cache's command, and `hits` says how often it has hit so far.
+fn hits_only_what_is_unchanged(folder: &Folder, cache: impl Fn(&[&str]) -> Ran, hits: impl Fn() -> u64) -> Outcome {
+    for (host, device, expected_hits) in [(1, 2, 0), (1, 2, 1), (3, 2, 1), (3, 4, 1)] {
+        folder.write("app.cu", two_sided(host, device));
+        cache(&[WARPCC, "-arch=sm_80", "-MD", "-MF", "app.d", "-c", "app.cu", "-o", "app.o"]).succeeds()?;
+        ensure(hits() == expected_hits, format!("{} hits after building ({host}, {device})", hits()))?;
+        ensure(std::fs::read_to_string(folder.path("app.d"))?.contains("cstdio"), "no dependencies")?;
+        run(folder.command(WARPCC).args(["app.o", "-cudart", "shared", "-o", "app"])).succeeds()?;
+        folder.launch("app", &[]).prints(&format!("{host} {device}"))?;
+        ["app.o", "app.d"].iter().try_for_each(|file| std::fs::remove_file(folder.path(file)))?;
+    }
+    Ok(())
+}
+
+fn ccache() -> Outcome {
+    let folder = Folder::new();
+    let cache = |arguments: &[&str]| {
+        run(folder
+            .command("ccache")
+            .args(arguments)
+            .env("CCACHE_DIR", folder.path("cache"))
+            .env("CCACHE_COMPILERTYPE", "nvcc"))
+    };
+    let hits = || {
+        let count = |line: &str| line.split_once("_cache_hit\t")?.1.parse::<u64>().ok();
+        cache(&["--print-stats"]).stdout.lines().filter_map(count).sum()
+    };
+    hits_only_what_is_unchanged(&folder, cache, hits)
+}
+
+fn sccache() -> Outcome {
+    let folder = Folder::new();
+    let free_port = std::net::TcpListener::bind("127.0.0.1:0")?.local_addr()?.port().to_string();
+    let cache = |arguments: &[&str]| {
+        let mut command = folder.command("sccache");
+        command
+            .env("SCCACHE_DIR", folder.path("cache"))
+            .env("SCCACHE_SERVER_PORT", &free_port)
+            .env("SCCACHE_IDLE_TIMEOUT", "120");
+        run(command.args(arguments))
+    };
+    let hits = || {
+        let statistics: serde_json::Value =
+            serde_json::from_str(&cache(&["--show-stats", "--stats-format=json"]).stdout).unwrap();
+        statistics["stats"]["cache_hits"]["counts"]
+            .as_object()
+            .unwrap()
+            .values()
+            .filter_map(|count| count.as_u64())
+            .sum()
+    };
+    cache(&["--start-server"]).succeeds()?;
+    let outcome = hits_only_what_is_unchanged(&folder, cache, hits);
+    cache(&["--stop-server"]);
+    outcome
+}

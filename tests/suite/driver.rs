@@ -1,0 +1,242 @@
+//! Outputs, toolkits, separate compilation and cross builds, with the real tools.
+
+use crate::cases;
+use crate::support::{DEFAULT_TOOLKIT, Folder, Outcome, Test, WARPCC, ensure, project, run, tests, toolkit};
+use base::Arch;
+use object::{Object, ObjectSection};
+use ptx::fatbin::{self, Compression, Kind};
+use std::fs;
+
+const OTHER_TOOLKITS: [&str; 3] = ["11.8", "12.9", "13.5"];
+pub const KERNEL: &str = "__global__ void kernel(int* out) { *out = threadIdx.x; }\n";
+
+pub fn tests() -> Vec<Test> {
+    let mut all = tests![
+        the_example_runs,
+        each_stage_makes_its_file,
+        a_fatbin_holds_what_was_asked_for,
+        objects_are_no_larger_than_nvccs,
+        dependencies_cover_both_sides,
+        host_sources_and_archives_link,
+        separate_compilation_in_every_shape,
+        a_link_returns_to_the_toolkit_that_compiled,
+        objects_mix_with_nvccs,
+        clang_is_a_host_compiler["clang++"],
+        aarch64_layouts["aarch64-linux-gnu-g++"],
+        ppc64le_layouts["powerpc64le-linux-gnu-g++"],
+        a_trace_shows_headers_and_tools,
+        bash_completes_flags["bash"],
+    ];
+    for version in OTHER_TOOLKITS {
+        all.push(Test::new(format!("driver/core_builds_on_{version}"), move || core_builds_on(version)));
+        all.push(Test::new(format!("driver/every_arch_builds_on_{version}"), move || every_arch_builds_on(version)));
+    }
+    all
+}
+
+fn with_kernel() -> Folder {
+    let folder = Folder::new();
+    folder.write("k.cu", KERNEL);
+    folder
+}
+
+fn with_separate_sources() -> Folder {
+    let folder = Folder::new();
+    for (name, copy) in [("separate_compilation.cu", "a.cu"), ("separate_compilation_other.cu", "b.cu")] {
+        folder.write(copy, fs::read(project().join("tests/cases/toolchain").join(name)).unwrap());
+    }
+    folder
+}
+
+fn the_example_runs() -> Outcome {
+    run(Folder::new().command(WARPCC).args(["run", "--cpu"]).arg(project().join("examples/axpy.cu")))
+        .prints("y[999] = 1999")
+}
+
+fn each_stage_makes_its_file() -> Outcome {
+    let folder = with_kernel();
+    let stages: [(&str, &str, &[u8]); 7] = [
+        ("-ptx", "k.ptx", b".entry _Z6kernelPi"),
+        ("-cubin", "k.cubin", b".text._Z6kernelPi"),
+        ("-fatbin", "k.fatbin", b"\x50\xed\x55\xba"),
+        ("-S", "k.s", b".nv_fatbin"),
+        ("-c", "k.o", b"__cudaRegisterFunction"),
+        ("--cuda-device-only -S -lineinfo --offload-arch=sm_80 -o clang.ptx", "clang.ptx", b".loc"),
+        ("-c --keep -arch=sm_80", "k.compute_80.ptx", b".target sm_80"),
+    ];
+    for (flags, file, expected) in stages {
+        folder.warpcc(&format!("k.cu {flags}")).succeeds()?;
+        ensure(
+            fs::read(folder.path(file))?.windows(expected.len()).any(|window| window == expected),
+            format!("{file} is wrong"),
+        )?;
+    }
+    folder.warpcc("-c k.s -o again.o").succeeds()?;
+    folder.warpcc("-E k.cu").succeeds()?.says("kernel")?;
+    folder.warpcc("-c k.cu -Xptxas -v").succeeds()?.says("registers")?;
+    run(folder.command(WARPCC).args(["-x", "cu", "-", "-ptx", "-o", "-"]).stdin(fs::File::open(folder.path("k.cu"))?))
+        .says(".entry")?;
+    folder.warpcc("k.cu -o k.cu").is_refused()?.says("also an input").map(drop)
+}
+
+fn a_fatbin_holds_what_was_asked_for() -> Outcome {
+    let folder = with_kernel();
+    let codes = "-gencode arch=compute_80,code=[sm_80,sm_86] -gencode arch=compute_90,code=compute_90";
+    for (flags, cubins) in [("", Compression::None), (" -Xfatbin -compress-all", Compression::Zstd)] {
+        folder.warpcc(&format!("k.cu -fatbin {codes}{flags}")).succeeds()?;
+        let entries = fatbin::read(&fs::read(folder.path("k.fatbin"))?)?;
+        let found: Vec<_> = entries.iter().map(|entry| (entry.kind, entry.arch, entry.compression)).collect();
+        let expected = [(Kind::Cubin, 80, cubins), (Kind::Cubin, 86, cubins), (Kind::Ptx, 90, Compression::Zstd)];
+        ensure(found == expected.map(|(kind, sm, packed)| (kind, Arch::plain(sm), packed)), format!("{found:?}"))?;
+    }
+    Ok(())
+}
+
+fn nvcc(folder: &Folder, line: &str) -> Outcome {
+    let program = toolkit(DEFAULT_TOOLKIT).join("bin/nvcc");
+    run(folder.command(program).arg("-allow-unsupported-compiler").args(line.split(' '))).succeeds().map(drop)
+}
+
+fn objects_are_no_larger_than_nvccs() -> Outcome {
+    let folder = Folder::new();
+    folder.write("axpy.cu", fs::read(project().join("examples/axpy.cu"))?);
+    nvcc(&folder, "-O2 -dc axpy.cu -o theirs.o")?;
+    folder.warpcc("-O2 -dc axpy.cu -o ours.o").succeeds()?;
+    let (ours, theirs) = (folder.path("ours.o").metadata()?.len(), folder.path("theirs.o").metadata()?.len());
+    ensure(ours <= theirs, format!("{ours} bytes against {theirs}"))
+}
+
+fn dependencies_cover_both_sides() -> Outcome {
+    let folder = Folder::new();
+    folder.write("k.cu", "#ifdef __CUDA_ARCH__\n#include \"device.h\"\n#else\n#include \"host side.h\"\n#endif\n");
+    folder.write("device.h", "");
+    folder.write("host side.h", "");
+    folder
+        .warpcc("-MM k.cu")
+        .succeeds()?
+        .says("k.o: k.cu")?
+        .says("device.h")?
+        .says("host\\ side.h")?
+        .never_says("cuda_runtime.h")?;
+    folder.warpcc("-MD -c k.cu -o out.o").succeeds()?;
+    let rule = fs::read_to_string(folder.path("out.d"))?;
+    ensure(rule.starts_with("out.o: k.cu") && rule.contains("cuda_runtime.h"), rule)
+}
+
+fn host_sources_and_archives_link() -> Outcome {
+    let folder = Folder::new();
+    folder.write("class.c", "int class = __CUDACC_VER_MAJOR__;\nint major(void) { return class; }\n");
+    folder.write("main.cpp", "#include <cuda_runtime.h>\n#include <cstdio>\nextern \"C\" int major();\nint main() { printf(\"%d %d\", major(), CUDART_VERSION); }");
+    folder.warpcc("-std=c++17 -Wall -Werror -lib class.c -o libmajor.a").succeeds()?;
+    folder.warpcc("-std=c++17 -pthread -ccbin gcc main.cpp -L. -lmajor -run").prints("13 13000")
+}
+
+fn separate_compilation_in_every_shape() -> Outcome {
+    let folder = with_separate_sources();
+    let archs = "-gencode arch=compute_80,code=sm_80 -gencode arch=compute_90,code=[sm_90,compute_90]";
+    folder.warpcc(&format!("-dc -Xcompiler -fPIC a.cu b.cu {archs}")).succeeds()?;
+    let shapes = [
+        "a.o b.o",
+        "-dlink a.o b.o -o linked.o; a.o b.o linked.o",
+        "-lib b.o -o libb.a; a.o -L. -lb",
+        "-shared -cudart shared a.o b.o -o libwhole.so; -L. -lwhole -Wl,-rpath,$ORIGIN",
+        "-fgpu-rdc --offload-new-driver --offload-arch=sm_90 a.cu b.o",
+    ];
+    for shape in shapes {
+        format!("{shape} -cudart shared -o app")
+            .split("; ")
+            .try_for_each(|line| folder.warpcc(line).succeeds().map(drop))?;
+        folder.launch("app", &[]).prints("ok")?;
+    }
+    folder.warpcc("-dlto -gencode arch=compute_90,code=lto_90 a.o b.o").succeeds()?.says("note:")?;
+    folder.warpcc("a.o").is_refused()?.says("weigh").map(drop)
+}
+
+fn a_link_returns_to_the_toolkit_that_compiled() -> Outcome {
+    let folder = with_separate_sources();
+    let newest = toolkit("13.5");
+    run(folder.command(WARPCC).args(["-dc", "a.cu", "b.cu", "--cuda-path"]).arg(&newest)).succeeds()?;
+    folder.warpcc("-v a.o b.o").succeeds()?.says(&format!("{}/bin/nvlink", newest.display()))?;
+    let refused =
+        run(folder.command(WARPCC).args(["a.o", "b.o", "--cuda-path"]).arg(toolkit(DEFAULT_TOOLKIT))).is_refused()?;
+    refused.says(".o was compiled with CUDA 13.5")?.says("CUDA 13.0")?.says("toolkit install 13.5").map(drop)
+}
+
+fn objects_mix_with_nvccs() -> Outcome {
+    let folder = with_separate_sources();
+    nvcc(&folder, "-arch=sm_90 -dc a.cu -o a_nvcc.o")?;
+    nvcc(&folder, "-arch=sm_90 -dc b.cu -o b_nvcc.o")?;
+    folder.warpcc("-arch=sm_90 -dc a.cu b.cu").succeeds()?;
+    nvcc(&folder, "-arch=sm_90 -cudadevrt none -dlink a.o b_nvcc.o -o linked.o")?;
+    for objects in ["a_nvcc.o b.o", "a.o b_nvcc.o", "a.o b_nvcc.o linked.o"] {
+        folder.warpcc(&format!("{objects} -cudart shared -o app")).succeeds()?;
+        folder.launch("app", &[]).prints("ok")?;
+    }
+    Ok(())
+}
+
+fn clang_is_a_host_compiler() -> Outcome {
+    let folder = with_separate_sources();
+    folder.warpcc("-ccbin clang++ -Wall -Werror -rdc=true a.cu b.cu -cudart shared -o app").succeeds()?;
+    folder.launch("app", &[]).prints("ok")
+}
+
+/// The same table of layout facts is made by the target's g++ and by the device side.
+fn cross_layouts(target: &str, machine: object::Architecture) -> Outcome {
+    let folder = Folder::new();
+    folder.write("layouts.cu", include_str!("../projects/layouts.cu"));
+    folder.warpcc(&format!("--target={target} -c layouts.cu")).succeeds()?;
+    let bytes = fs::read(folder.path("layouts.o"))?;
+    let object = object::File::parse(&bytes[..])?;
+    ensure(object.architecture() == machine, "the object is for another machine")?;
+    let section = |file: &object::File, name| file.section_by_name(name).unwrap().data().unwrap().to_vec();
+    let cubin = fatbin::read(&section(&object, ".nv_fatbin"))?.remove(0).data;
+    let (host, device) = (section(&object, ".facts"), section(&object::File::parse(&cubin[..])?, ".nv.global.init"));
+    ensure(!host.is_empty() && host == device, format!("host {host:?}\ndevice {device:?}"))
+}
+
+fn aarch64_layouts() -> Outcome {
+    cross_layouts("aarch64-linux-gnu", object::Architecture::Aarch64)
+}
+
+fn ppc64le_layouts() -> Outcome {
+    cross_layouts("powerpc64le-linux-gnu", object::Architecture::PowerPc64)
+}
+
+fn a_trace_shows_headers_and_tools() -> Outcome {
+    let folder = with_kernel();
+    folder.warpcc("-c k.cu --time-trace trace.json").succeeds()?;
+    let trace: serde_json::Value = serde_json::from_slice(&fs::read(folder.path("trace.json"))?)?;
+    let has = |category: &&str| trace["traceEvents"].as_array().unwrap().iter().any(|event| event["cat"] == *category);
+    ensure(["header", "pass", "tool"].iter().all(has), "a kind of span is missing")
+}
+
+fn bash_completes_flags() -> Outcome {
+    let script = r#"eval "$("$0" completions bash)"
+        for line in '--use_f' '-cudart sh'; do COMP_WORDS=(warpcc $line); COMP_CWORD=$((${#COMP_WORDS[@]} - 1)); _warpcc; echo "${COMPREPLY[@]}"; done"#;
+    run(Folder::new().command("bash").args(["-c", script, WARPCC])).prints("--use_fast_math\nshared")
+}
+
+fn core_builds_on(version: &str) -> Outcome {
+    let folder = Folder::new();
+    cases::sources(&project().join("tests/cases/core")).iter().take(10).try_for_each(|case| {
+        run(case.compiler(&folder.path("case")).env("CUDA_HOME", toolkit(version))).succeeds()?;
+        folder.launch("case", &[]).prints("ok")
+    })
+}
+
+fn every_arch_builds_on(version: &str) -> Outcome {
+    let folder = with_kernel();
+    let suffixed: &[&str] = if version == "11.8" { &[] } else { &["--offload-arch=sm_90a,sm_100a,sm_100f,sm_120a"] };
+    run(folder
+        .command(WARPCC)
+        .args(["-fatbin", "-arch=all", "k.cu"])
+        .args(suffixed)
+        .env("CUDA_HOME", toolkit(version)))
+    .succeeds()?;
+    let listed =
+        run(folder.command(WARPCC).arg("--list-gpu-code").env("CUDA_HOME", toolkit(version))).succeeds()?.stdout;
+    let entries = fatbin::read(&fs::read(folder.path("k.fatbin"))?)?;
+    let is_built = |name| entries.iter().any(|entry| entry.kind == Kind::Cubin && format!("sm_{}", entry.arch) == name);
+    ensure(listed.lines().count() > 10 && listed.lines().all(is_built), listed.clone())
+}
