@@ -1,8 +1,17 @@
 //! The host side of a CUDA file: what the host compiler says about itself, the rewrite, and registration.
 
+mod assembly;
 mod compiler;
+mod edits;
+mod messages;
 mod passes;
+mod prune;
+mod rewrite;
 pub mod standalone;
+mod view;
 
+pub use assembly::HostObject;
 pub use compiler::{HostCompiler, RunTool};
+pub use messages::{Flags, Messages};
 pub use passes::{Pass, Passes, PreprocessorOption};
+pub use rewrite::{Options, Rewritten, rewrite};

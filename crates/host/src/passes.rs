@@ -8,6 +8,23 @@ use std::path::{Path, PathBuf};
 use std::time::UNIX_EPOCH;
 use syntax::preprocess::{self, Config, Features, Files, IncludeFolder, Input, Preprocessed};
 
+const LAMBDA_TRAITS: &str = "\
+#define __nv_is_extended_device_lambda_closure_type(...) (::__warpcc::space_of<__VA_ARGS__ >::value == 1)
+#define __nv_is_extended_device_lambda_with_preserved_return_type(...) (::__warpcc::space_of<__VA_ARGS__ >::value == 1)
+#define __nv_is_extended_host_device_lambda_closure_type(...) (::__warpcc::space_of<__VA_ARGS__ >::value == 2)
+";
+
+/// The toolkit's host definitions of `rsqrtf`, `sinpi` and their kin, which its header gives only outside CUDA.
+const HOST_MATH: &str = "\
+#ifdef __MATH_FUNCTIONS_HPP__
+#undef __MATH_FUNCTIONS_HPP__
+#undef __CUDACC__
+#define __CUDA_INTERNAL_COMPILATION__
+#define __CUDA_INCLUDE_COMPILER_INTERNAL_HEADERS__
+#include <crt/math_functions.hpp>
+#endif
+";
+
 /// In command-line order.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum PreprocessorOption {
@@ -75,7 +92,10 @@ impl<'a> Passes<'a> {
         let mut built_in = self.compiler.macros.clone();
         let device_features;
         let features: &dyn Features = match pass {
-            Pass::Host => self.compiler,
+            Pass::Host => {
+                built_in.push_str(if text_only { "" } else { LAMBDA_TRAITS });
+                self.compiler
+            }
             Pass::Device { arch, has_builtin } => {
                 built_in.push_str(&architecture_macros(arch, self.toolkit_version));
                 device_features = DeviceFeatures { compiler: self.compiler, has_builtin };
@@ -87,6 +107,9 @@ impl<'a> Passes<'a> {
             Input::Text { name: "<command-line>", text: self.command_line.clone() },
         ];
         inputs.extend(self.includes.iter().cloned().map(Input::Include));
+        if matches!(pass, Pass::Host) && !text_only {
+            inputs.push(Input::Isolated { name: "<built-in>", text: HOST_MATH.into() });
+        }
         inputs.push(Input::Main(self.source.into()));
         let config = Config {
             inputs,

@@ -1,5 +1,6 @@
 //! Lexer, preprocessor and the skimmed outline of declarations.
 
+pub mod crossing;
 pub mod outline;
 pub mod preprocess;
 mod token;

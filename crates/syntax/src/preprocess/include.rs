@@ -25,7 +25,7 @@ impl<'a> Preprocessor<'a> {
         let missing =
             |path: &Path| Box::new(Diagnostic::error(None, format!("cannot find the file '{}'", path.display())));
         let frame = match input {
-            Input::Text { name, text } => {
+            Input::Text { name, text } | Input::Isolated { name, text } => {
                 let file = self.files.add_text(name, text.clone(), &mut self.interner)?;
                 self.includes.seen.insert(file.id);
                 Frame { file, at: 0, next_folder: None, is_system: true }

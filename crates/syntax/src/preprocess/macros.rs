@@ -39,7 +39,7 @@ pub(super) struct Body {
 #[derive(Default)]
 pub(super) struct Table<'a> {
     /// For each name, one more than the index of its macro, or zero.
-    by_name: Vec<u32>,
+    pub by_name: Vec<u32>,
     pub all: Vec<Macro<'a>>,
 }
 

@@ -40,6 +40,8 @@ pub enum Input {
         name: &'static str,
         text: String,
     },
+    /// Like `Text`, but what it does to macros is undone at its end.
+    Isolated { name: &'static str, text: String },
     /// As by `-include`: looked for in the working folder, then in the include folders.
     Include(PathBuf),
     Main(PathBuf),
@@ -199,9 +201,17 @@ impl<'a> Preprocessor<'a> {
     }
 
     fn read_input(&mut self, input: &Input) -> Fallible<()> {
-        if !self.start_input(input)? {
-            return Ok(());
+        let saved = matches!(input, Input::Isolated { .. }).then(|| self.macros.by_name.clone());
+        if self.start_input(input)? {
+            self.read_to_end()?;
         }
+        if let Some(saved) = saved {
+            self.macros.by_name = saved;
+        }
+        Ok(())
+    }
+
+    fn read_to_end(&mut self) -> Fallible<()> {
         loop {
             self.copy_plain_text();
             let token = self.next_expanded()?;

@@ -50,6 +50,9 @@ pub struct Printer<'a> {
     source_line: std::ops::Range<u32>,
     line_start: usize,
     is_system: bool,
+    is_quiet: bool,
+    /// Whether inserted text has pushed the output past the source's columns.
+    is_displaced: bool,
 }
 
 impl<'a> Printer<'a> {
@@ -66,6 +69,8 @@ impl<'a> Printer<'a> {
             source_line: 0..0,
             line_start: 0,
             is_system: false,
+            is_quiet: false,
+            is_displaced: false,
         };
         // The first marker names the translation unit.
         if let Some(file) = unit.main_file {
@@ -123,7 +128,7 @@ impl<'a> Printer<'a> {
         let file = self.session.sources.file(loc.file);
         let line = file.position(loc.offset).line;
         let (path, number) = file.presumed(line);
-        let system = if self.is_system { " 3" } else { "" };
+        let system = if self.is_system || self.is_quiet { " 3" } else { "" };
         _ = write!(self.out, "# {number} {}{flag}{system}", quote(path.as_os_str().as_encoded_bytes()));
         self.newline();
         (self.file, self.line) = (Some(loc.file), line);
@@ -152,6 +157,9 @@ impl<'a> Printer<'a> {
     #[inline]
     pub fn go_to(&mut self, pos: Pos) {
         let loc = self.unit.tokens.tokens[pos as usize].loc;
+        if std::mem::take(&mut self.is_displaced) && self.source_line.contains(&loc.offset) {
+            self.file = None;
+        }
         self.go_to_line(loc);
         if !self.is_system {
             let wanted = self.line_start + (loc.offset - self.source_line.start).min(512) as usize;
@@ -221,13 +229,29 @@ impl<'a> Printer<'a> {
         self.out.push(b' ');
     }
 
-    /// Turns the host compiler's warnings off or on from the token at `pos`, and returns the earlier setting.
-    pub fn set_system(&mut self, pos: Pos, is_system: bool) -> bool {
-        let earlier = std::mem::replace(&mut self.is_system, is_system);
-        if earlier != is_system {
-            self.marker(self.unit.tokens.tokens[pos as usize].loc, "");
+    /// Turns the host compiler's warnings off or on for the tokens that follow.
+    #[inline]
+    pub fn set_quiet(&mut self, is_quiet: bool) {
+        if is_quiet != self.is_quiet {
+            self.is_quiet = is_quiet;
+            self.file = self.file.filter(|_| self.is_system);
         }
-        earlier
+    }
+
+    /// After inserted text, lets the tokens that follow `pos` on its line have their own columns again.
+    pub fn resume_at(&mut self, pos: Pos) {
+        let tokens = &self.unit.tokens.tokens;
+        if !self.is_system && !self.is_quiet && tokens[pos as usize].loc != tokens[pos as usize + 1].loc {
+            self.is_displaced = true;
+        }
+    }
+
+    /// Writes lines of the caller's own as a system header called `name`.
+    pub fn lines(&mut self, name: &str, text: &str) {
+        self.end_line();
+        _ = write!(self.out, "# 1 \"{name}\" 3\n{text}");
+        self.newline();
+        self.file = None;
     }
 
     pub fn pragma(&mut self, pragma: &Pragma) {

@@ -1,0 +1,283 @@
+//! Reads the kernels and variables from the host compiler's assembly, and appends the data that registers them.
+
+use crate::rewrite::{MANAGED_PREFIX, MARKER_PREFIX, MARKER_SLOT, Rewritten, SHAPE_PREFIX, Shadow, ShadowKind};
+use base::{Diagnostic, HashMap, HashSet};
+use std::fmt::Write;
+use syntax::crossing::{self, Crossing, HostKernel, HostVariable};
+use syntax::preprocess::quote;
+
+const LOCAL_TYPE_PREFIX: &str = "_ZN8__warpcc5localI";
+/// Member initialisers of device constructors stay in the host's text, and may name these.
+const BUILTIN_VARIABLES: &[&str] = &["threadIdx", "blockIdx", "blockDim", "gridDim", "warpSize"];
+
+/// As `kind` in the prelude.
+#[derive(Clone, Copy)]
+enum EntryKind {
+    Kernel = 1,
+    Variable,
+    Constant,
+    Managed,
+    Texture,
+    Surface,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+enum Binding {
+    #[default]
+    Local,
+    Global,
+    Weak,
+}
+
+#[derive(Default)]
+struct Symbols<'t> {
+    /// In order, each with its size if that is a number.
+    defined: Vec<(&'t str, Option<u64>)>,
+    bindings: HashMap<&'t str, Binding>,
+}
+
+fn read_symbols(text: &[u8]) -> Symbols<'_> {
+    let mut symbols = Symbols::default();
+    for line in text.split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii_start) {
+        if !matches!(line, [b'.', b's', b'i', ..] | [b'.', b'c', b'o', ..] | [b'.', b'l', b'c', ..] | [b'.', b'g' | b'w', ..]) {
+            continue;
+        }
+        let Ok(line) = std::str::from_utf8(line) else { continue };
+        let mut words = line.split([' ', '\t', ',']).filter(|word| !word.is_empty());
+        let (Some(directive), Some(symbol)) = (words.next(), words.next()) else { continue };
+        match directive {
+            ".size" | ".comm" | ".lcomm" => symbols.defined.push((symbol, words.next().and_then(|size| size.parse().ok()))),
+            ".globl" | ".global" => _ = symbols.bindings.insert(symbol, Binding::Global),
+            ".weak" => _ = symbols.bindings.insert(symbol, Binding::Weak),
+            _ => {}
+        }
+    }
+    symbols
+}
+
+/// The names of a namespace-scope variable and of its named namespaces.
+fn variable_path(symbol: &str) -> Vec<&str> {
+    let Some(mut rest) = symbol.strip_prefix("_Z") else { return vec![symbol.trim_matches('"')] };
+    rest = rest.strip_prefix('N').unwrap_or(rest);
+    let mut path = Vec::new();
+    if let Some(inner) = rest.strip_prefix("St") {
+        (rest, path) = (inner, vec!["std"]);
+    }
+    loop {
+        let is_tag = rest.starts_with('B');
+        rest = rest.strip_prefix(['L', 'B']).unwrap_or(rest);
+        let digits = rest.bytes().take_while(u8::is_ascii_digit).count();
+        let Some((name, after)) = rest[..digits].parse().ok().and_then(|length| rest[digits..].split_at_checked(length)) else {
+            return path;
+        };
+        path.extend((!is_tag && !name.starts_with("_GLOBAL__N")).then_some(name));
+        rest = after;
+    }
+}
+
+/// The mangled encoding of the kernel that holds this marker, and the index of its definition.
+fn parse_marker(symbol: &str) -> Option<(&str, usize)> {
+    let (encoding, index) = symbol.trim_matches('"').strip_prefix("_ZZ")?.rsplit_once(MARKER_PREFIX)?;
+    Some((encoding.trim_end_matches(|digit: char| digit.is_ascii_digit()).strip_suffix('E')?, index.parse().ok()?))
+}
+
+fn is_symbol_byte(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'.' | b'$' | 0x80..)
+}
+
+pub struct HostObject {
+    /// Complete but for the fatbin's container.
+    pub assembly: Vec<u8>,
+    pub crossing: Crossing,
+}
+
+struct Registrar<'r, 't> {
+    rewritten: &'r Rewritten<'r>,
+    symbols: &'r Symbols<'t>,
+    crossing: Crossing,
+    entries: String,
+    /// Strings and slots that the entries point to, and directives about symbols.
+    trailer: String,
+    count: usize,
+    /// Symbols that are made this file's own.
+    private: HashSet<&'t str>,
+}
+
+impl Rewritten<'_> {
+    /// Takes the host compiler's output for [`Self::text`]. The wrapper refers to the container as `fatbin_label`.
+    pub fn register(&self, assembly: &[u8], fatbin_label: &str) -> Result<HostObject, Diagnostic> {
+        let symbols = read_symbols(assembly);
+        let anchors = crossing::make_anchors(self.view.tokens, &self.anchors);
+        let crossing = Crossing { anchors, sites: self.sites.clone(), ..Crossing::default() };
+        let (entries, trailer, private) = Default::default();
+        let mut registrar = Registrar { rewritten: self, symbols: &symbols, crossing, entries, trailer, count: 0, private };
+        registrar.add_all()?;
+        let mut text = assembly.to_vec();
+        if self.options.registers {
+            text.extend(registrar.data(fatbin_label).into_bytes());
+        }
+        for name in BUILTIN_VARIABLES.iter().filter(|name| !symbols.defined.iter().any(|(symbol, _)| symbol == *name)) {
+            let is_used = memchr::memmem::find(assembly, name.as_bytes()).is_some();
+            text.extend(is_used.then(|| format!("\t.weak {name}\n")).unwrap_or_default().into_bytes());
+        }
+        Ok(HostObject { assembly: registrar.privatise(&text), crossing: registrar.crossing })
+    }
+}
+
+impl<'t> Registrar<'_, 't> {
+    fn add_all(&mut self) -> Result<(), Diagnostic> {
+        let (rewritten, symbols) = (self.rewritten, self.symbols);
+        let functions: HashMap<&str, &str> =
+            symbols.defined.iter().filter(|(_, size)| size.is_none()).map(|&(symbol, _)| (symbol.trim_matches('"'), symbol)).collect();
+        let shadows: HashMap<&[&str], usize> = rewritten.shadows.iter().enumerate().map(|(index, (path, _))| (&path[..], index)).collect();
+        for (symbol, size) in symbols.defined.iter().filter_map(|&(symbol, size)| Some((symbol, size?))) {
+            if let Some((encoding, index)) = parse_marker(symbol).filter(|&(_, index)| index < rewritten.kernels.len()) {
+                let kernel = &rewritten.kernels[index];
+                let name = rewritten.view.spell(kernel.name);
+                let Some(stub) = functions.get(format!("_Z{encoding}").as_str()).or(functions.get(name)) else {
+                    let loc = self.crossing.anchors[kernel.anchor.index()].loc;
+                    return Err(Diagnostic::error(loc, format!("the host compiler gave the kernel '{name}' an unexpected symbol")));
+                };
+                self.add_kernel(index, stub, symbol, size);
+            } else if symbol.starts_with(LOCAL_TYPE_PREFIX) {
+                self.crossing.local_types.push(symbol.into());
+            } else if let Some(&index) = shadows.get(&variable_path(symbol)[..]) {
+                self.add_variable(index, symbol, size);
+            }
+        }
+        Ok(())
+    }
+
+    fn binding(&self, symbol: &str) -> Binding {
+        self.symbols.bindings.get(symbol).copied().unwrap_or_default()
+    }
+
+    /// PTX has no `.` in names, and under separate compilation one file's private names must differ from another's.
+    fn device_name(&self, name: &str, symbol: &str) -> String {
+        let options = self.rewritten.options;
+        let mut text = if options.relocatable && self.binding(symbol) == Binding::Local { format!("{}_", options.module) } else { String::new() };
+        for character in name.trim_matches('"').chars() {
+            match character {
+                '.' => text.push('$'),
+                _ if character.is_ascii() => text.push(character),
+                _ => _ = write!(text, "$u{:x}$", u32::from(character)),
+            }
+        }
+        text
+    }
+
+    fn hide(&mut self, symbol: &str) {
+        if self.binding(symbol) != Binding::Local {
+            _ = writeln!(self.trailer, "\t.hidden {symbol}");
+        }
+    }
+
+    fn add_entry(&mut self, kind: EntryKind, host: &str, name: &str, slot: &str, bytes: u64) {
+        let label = format!(".Lwarpcc_name{}", self.count);
+        self.count += 1;
+        _ = writeln!(self.entries, "\t.quad {}, {host}, {label}, {slot}, {bytes}", kind as u8);
+        _ = writeln!(self.trailer, "\t.section .rodata\n{label}:\n\t.asciz {}", quote(name.as_bytes()));
+    }
+
+    fn add_kernel(&mut self, index: usize, stub: &'t str, marker: &'t str, size: u64) {
+        let (options, kernel) = (self.rewritten.options, &self.rewritten.kernels[index]);
+        let device_name = self.device_name(stub, stub);
+        self.add_entry(EntryKind::Kernel, stub, &device_name, marker, 0);
+        self.hide(marker);
+        if options.hidden_visibility && !kernel.sets_visibility {
+            self.hide(stub);
+        }
+        if options.static_template_stubs && !options.relocatable && kernel.is_template && self.binding(stub) == Binding::Weak {
+            self.private.extend([stub, marker]);
+        }
+        let symbol = stub.trim_matches('"').into();
+        self.crossing.kernels.push(HostKernel { symbol, device_name, definition: kernel.anchor, parameter_bytes: size.saturating_sub(MARKER_SLOT) });
+    }
+
+    fn add_variable(&mut self, index: usize, host: &'t str, size: u64) {
+        let options = self.rewritten.options;
+        let Shadow { kind, anchor, sets_visibility } = self.rewritten.shadows[index].1;
+        if !options.relocatable && self.binding(host) != Binding::Local && (!sets_visibility || kind == ShadowKind::Shared) && !matches!(kind, ShadowKind::Texture | ShadowKind::Surface) {
+            self.private.insert(host);
+        }
+        if options.hidden_visibility && !sets_visibility && !self.private.contains(host) || self.binding(host) == Binding::Weak && self.private.contains(host) {
+            self.hide(host);
+        }
+        let symbol = self.own_symbol(index, host.trim_matches('"'));
+        let plain = symbol.strip_prefix("_ZL").map(|rest| rest.trim_start_matches(|digit: char| digit.is_ascii_digit()));
+        let device_name = self.device_name(plain.filter(|&name| self.rewritten.shadows[index].0.len() == 1 && variable_path(&symbol) == [name]).unwrap_or(&symbol), host);
+        let slot = format!(".Lwarpcc_slot{}", self.count);
+        let is_reference = matches!(kind, ShadowKind::Texture | ShadowKind::Surface);
+        match kind {
+            ShadowKind::Shared => return,
+            ShadowKind::Device => self.add_entry(EntryKind::Variable, host, &device_name, "0", size),
+            ShadowKind::Constant => self.add_entry(EntryKind::Constant, host, &device_name, "0", size),
+            ShadowKind::Managed => {
+                _ = writeln!(self.trailer, "\t.section __nv_managed_data__,\"aw\"\n\t.balign 8\n{slot}:\n\t.quad 0");
+                self.add_entry(EntryKind::Managed, host, &device_name, &slot, size);
+            }
+            // Without references in the runtime, the device variable holds an object's handle.
+            _ if options.toolkit_version.0 >= 12 => self.add_entry(EntryKind::Variable, host, &device_name, "0", 8),
+            ShadowKind::Texture => self.add_entry(EntryKind::Texture, host, &device_name, "0", self.shape(index)),
+            ShadowKind::Surface => self.add_entry(EntryKind::Surface, host, &device_name, "0", self.shape(index)),
+        }
+        self.crossing.variables.push(HostVariable { symbol, device_name, definition: anchor, size: (!is_reference).then_some(size) });
+    }
+
+    /// The symbol that a variable would have if its shadow had not been renamed.
+    fn own_symbol(&self, index: usize, host: &str) -> String {
+        let shadow = self.rewritten.shadows[index].0.last().copied().unwrap_or_default();
+        match shadow.strip_prefix(MANAGED_PREFIX) {
+            Some(name) if host == shadow => name.into(),
+            Some(name) => host.replacen(&format!("{}{shadow}", shadow.len()), &format!("{}{name}", name.len()), 1),
+            None => host.into(),
+        }
+    }
+
+    fn shape(&self, index: usize) -> u64 {
+        let name = format!("{SHAPE_PREFIX}{index}");
+        self.symbols.defined.iter().find(|(symbol, _)| variable_path(symbol).last() == Some(&name.as_str())).and_then(|&(_, size)| size).unwrap_or(0)
+    }
+
+    fn data(&self, fatbin_label: &str) -> String {
+        let options = self.rewritten.options;
+        let mut text = format!("\t.section .data.rel.ro,\"aw\"\n\t.balign 8\n__warpcc_entries:\n{}\t.quad 0\n{}", self.entries, self.trailer);
+        if options.relocatable {
+            let module = &options.module;
+            _ = writeln!(text, "\t.section __nv_module_id,\"a\"\n\t.asciz \"{module}\"");
+            _ = writeln!(text, "\t.globl __fatbinwrap{module}\n\t.set __fatbinwrap{module}, __warpcc_wrapper");
+        }
+        text + &format!("\t.section .nvFatBinSegment,\"aw\"\n\t.balign 8\n__warpcc_wrapper:\n\t.long 0x466243b1, 1\n\t.quad {fatbin_label}, 0\n")
+    }
+
+    /// A global symbol loses its `.globl`. A weak one is renamed, since its section's group has its name.
+    fn privatise(&self, text: &[u8]) -> Vec<u8> {
+        if self.private.is_empty() {
+            return text.to_vec();
+        }
+        let is = |word: &[u8], binding| std::str::from_utf8(word).is_ok_and(|word| self.private.contains(word) && self.binding(word) == binding);
+        let mut out = Vec::with_capacity(text.len() + text.len() / 8);
+        for line in text.split_inclusive(|&byte| byte == b'\n') {
+            let mut words = line.split(u8::is_ascii_whitespace).filter(|word| !word.is_empty());
+            match words.next() {
+                Some(b".globl" | b".global") if words.next().is_some_and(|symbol| is(symbol, Binding::Global)) => continue,
+                Some(b".asciz" | b".string" | b".ascii") => {
+                    out.extend_from_slice(line);
+                    continue;
+                }
+                _ => {}
+            }
+            let mut rest = line;
+            while let Some(start) = rest.windows(2).position(|pair| pair == b"_Z") {
+                let end = start + rest[start..].iter().take_while(|&&byte| is_symbol_byte(byte)).count();
+                out.extend_from_slice(&rest[..end]);
+                if is(&rest[start..end], Binding::Weak) {
+                    out.extend([b".", self.rewritten.options.module.as_bytes()].concat());
+                }
+                rest = &rest[end..];
+            }
+            out.extend_from_slice(rest);
+        }
+        out
+    }
+}

@@ -1,0 +1,140 @@
+// What the rewritten host code calls. It comes before any header, and is valid in every dialect.
+// Each line that starts with "//?" heads a part that is left out when the file has no use for it.
+#pragma GCC diagnostic ignored "-Wunused-function"
+#pragma GCC diagnostic ignored "-Wunused-local-typedefs"
+#pragma GCC diagnostic ignored "-Wpragmas"
+namespace __warpcc {
+typedef __typeof__(sizeof 0) size;
+struct extent { unsigned x, y, z; };
+template <class T> struct space_of { static const int value = 0; };
+template <class T> struct space_of<const T> : space_of<T> {};
+
+//? launch
+int pop_configuration(extent*, extent*, size*, void**) __asm__("__cudaPopCallConfiguration");
+int launch_kernel(const void*, extent, extent, void**, size, void*) __asm__("@LAUNCH@");
+// A kernel's marker starts with the address under which its stub was registered.
+static __attribute__((noinline, unused)) void launch(const char* marker, void** arguments) {
+  extent grid, block;
+  size shared;
+  void *stream, *stub;
+  __builtin_memcpy(&stub, marker, sizeof stub);
+  if (pop_configuration(&grid, &block, &shared, &stream) == 0)
+    launch_kernel(stub, grid, block, arguments, shared, stream);
+}
+
+//? registration
+enum kind { end, kernel, variable, constant_variable, managed_variable, texture, surface };
+// For a texture or surface, `bytes` holds twice its dimension, plus one if reads are normalised.
+struct entry { size what; void* host; const char* name; void* slot; size bytes; };
+// Both are defined in the assembly that is appended to this file's.
+extern const entry entries[] __asm__("__warpcc_entries") __attribute__((visibility("hidden")));
+extern char wrapper __asm__("__warpcc_wrapper") __attribute__((visibility("hidden")));
+void register_function(void**, void*, const char*, const char*, int, void*, void*, void*, void*, void*) __asm__("__cudaRegisterFunction");
+void register_variable(void**, void*, const char*, const char*, int, size, int, int) __asm__("__cudaRegisterVar");
+void register_managed(void**, void*, const char*, const char*, int, size, int, int) __asm__("__cudaRegisterManagedVar");
+void register_texture(void**, void*, const char*, const char*, int, int, int) __asm__("__cudaRegisterTexture");
+void register_surface(void**, void*, const char*, const char*, int, int) __asm__("__cudaRegisterSurface");
+static void** handle;
+static __attribute__((cold)) void register_entries(void** module) {
+  handle = module;
+  for (const entry* e = entries; e->what != end; ++e) {
+    if (e->what == kernel) {
+      __builtin_memcpy(e->slot, &e->host, sizeof e->host);
+      register_function(module, e->host, e->name, e->name, -1, 0, 0, 0, 0, 0);
+    } else if (e->what == managed_variable) {
+      register_managed(module, e->slot, e->name, e->name, 0, e->bytes, 0, 0);
+//? references
+    } else if (e->what == texture) {
+      register_texture(module, e->host, e->name, e->name, int(e->bytes / 2), int(e->bytes % 2), 0);
+    } else if (e->what == surface) {
+      register_surface(module, e->host, e->name, e->name, int(e->bytes / 2), 0);
+//? registration
+    } else {
+      register_variable(module, e->host, e->name, e->name, 0, e->bytes, e->what == constant_variable, 0);
+    }
+  }
+}
+
+//? whole
+void** register_fatbin(void*) __asm__("__cudaRegisterFatBinary");
+void end_registration(void**) __asm__("__cudaRegisterFatBinaryEnd");
+void unregister_fatbin(void**) __asm__("__cudaUnregisterFatBinary");
+int at_exit(void (*)()) __asm__("atexit");
+static void stop() { unregister_fatbin(handle); }
+static __attribute__((constructor(101))) void start() {
+  register_entries(register_fatbin(&wrapper));
+  end_registration(handle);
+  at_exit(stop);
+}
+
+//? relocatable
+void register_linked(void (*)(void**), void*, const char*, void (*)(void*)) __asm__("__cudaRegisterLinkedBinary@MODULE@");
+static void keep(void*) {}
+static __attribute__((constructor(101))) void start() { register_linked(register_entries, &wrapper, "@MODULE@", keep); }
+
+//? managed
+char load_module(void**) __asm__("__cudaInitModule");
+static __attribute__((noinline, unused)) void* managed(const volatile void* shadow) {
+  load_module(handle);
+  const entry* e = entries;
+  while (e->host != shadow) ++e;
+  return *static_cast<void**>(e->slot);
+}
+
+//? managed_unregistered
+static __attribute__((unused)) void* managed(const volatile void* shadow) { return const_cast<void*>(shadow); }
+
+//? references
+template <int Shape> struct sized { char bytes[Shape]; };
+template <template <class, int> class S, class T, int Dim> sized<2 * Dim> surface_shape(const S<T, Dim>&);
+
+//? variadic
+template <size... Sizes> struct sum { static const size value = 0; };
+template <size First, size... Rest> struct sum<First, Rest...> { static const size value = First + sum<Rest...>::value; };
+
+//? sites
+template <class...> struct list;
+template <class T, T> struct argument;
+template <template <class...> class> struct template_name;
+template <bool IsKnown, unsigned long long Bits> struct constant;
+template <int Site, class T, class... Lists> struct local { static char mark __attribute__((used)); };
+template <int Site, class T, class... Lists> char local<Site, T, Lists...>::mark;
+template <int Site, int Space, size Size, class F, class... Lists> struct lambda : F {
+  explicit constexpr lambda(F&& closure, int) : F(static_cast<F&&>(closure)) {}
+};
+template <int Site, int Space, size Size, class F, class... Lists> struct space_of<lambda<Site, Space, Size, F, Lists...> > {
+  static const int value = Space;
+};
+template <int Site, int Space, class... Lists, class F> constexpr lambda<Site, Space, sizeof(F), F, Lists...> wrap(F&& closure) {
+  return lambda<Site, Space, sizeof(F), F, Lists...>(static_cast<F&&>(closure), 0);
+}
+// The bits of a scalar's value. For any other type it is no constant.
+struct anything { template <class T> constexpr anything(const T&) {} };
+template <class T, bool = __is_enum(T)> struct bits { static unsigned long long of(anything); };
+template <class T> struct integer_bits { static constexpr unsigned long long of(T x) { return (unsigned long long)x; } };
+template <class T> struct bits<T, true> : integer_bits<T> {};
+template <> struct bits<const bool> : integer_bits<bool> {};
+template <> struct bits<const char> : integer_bits<char> {};
+template <> struct bits<const signed char> : integer_bits<signed char> {};
+template <> struct bits<const unsigned char> : integer_bits<unsigned char> {};
+template <> struct bits<const wchar_t> : integer_bits<wchar_t> {};
+template <> struct bits<const char16_t> : integer_bits<char16_t> {};
+template <> struct bits<const char32_t> : integer_bits<char32_t> {};
+template <> struct bits<const short> : integer_bits<short> {};
+template <> struct bits<const unsigned short> : integer_bits<unsigned short> {};
+template <> struct bits<const int> : integer_bits<int> {};
+template <> struct bits<const unsigned> : integer_bits<unsigned> {};
+template <> struct bits<const long> : integer_bits<long> {};
+template <> struct bits<const unsigned long> : integer_bits<unsigned long> {};
+template <> struct bits<const long long> : integer_bits<long long> {};
+template <> struct bits<const unsigned long long> : integer_bits<unsigned long long> {};
+//? float_sites
+struct float_bits { static constexpr unsigned long long of(double x) { return __builtin_bit_cast(unsigned long long, x); } };
+template <> struct bits<const float> : float_bits {};
+template <> struct bits<const double> : float_bits {};
+//? always
+}
+
+//? gcc
+// Device bodies that the host has to keep may use it.
+static inline __attribute__((unused)) void __builtin_assume(bool) {}

@@ -1,0 +1,136 @@
+//! What the host side tells a device pass: which kernels and variables it needs, and what its lambdas can see.
+//!
+//! Types travel as mangled names, in which the templates of namespace `__warpcc` (the host's prelude) carry the facts:
+//! `lambda<Site, Space, Size, Closure, Lists...>` and `local<Site, Type, Lists...>`, with one `list<...>` per binding.
+
+use crate::{Pos, Tokens};
+use base::{HashMap, Loc, Name};
+
+/// A token, named so that another pass can find it although the passes see different text.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Anchor {
+    pub loc: Loc,
+    text: Name,
+    /// Among the tokens with this place and spelling, of which one macro use can make many.
+    ordinal: u32,
+}
+
+base::define_id! {
+    pub struct AnchorId;
+}
+
+/// Calls `visit` for every token whose place is one of `wanted`.
+fn visit_anchors(tokens: &Tokens, wanted: impl Iterator<Item = Loc>, mut visit: impl FnMut(Anchor, Pos)) {
+    let mut files = Vec::new();
+    let mut counts: HashMap<Loc, HashMap<Name, u32>> = HashMap::default();
+    for loc in wanted {
+        files.resize(files.len().max(loc.file.index() + 1), false);
+        files[loc.file.index()] = true;
+        counts.entry(loc).or_default();
+    }
+    if files.is_empty() {
+        return;
+    }
+    for (pos, token) in (0..tokens.end).zip(&tokens.tokens) {
+        if files.get(token.loc.file.index()) == Some(&true)
+            && let Some(counts) = counts.get_mut(&token.loc)
+        {
+            let count = counts.entry(token.text).or_default();
+            visit(Anchor { loc: token.loc, text: token.text, ordinal: *count }, pos);
+            *count += 1;
+        }
+    }
+}
+
+pub fn make_anchors(tokens: &Tokens, positions: &[Pos]) -> Vec<Anchor> {
+    let mut found = HashMap::default();
+    let wanted = positions.iter().map(|&pos| tokens.tokens[pos as usize].loc);
+    visit_anchors(tokens, wanted, |anchor, pos| _ = found.insert(pos, anchor));
+    positions.iter().map(|pos| found[pos]).collect()
+}
+
+pub fn find_anchors(tokens: &Tokens, anchors: &[Anchor]) -> Vec<Option<Pos>> {
+    let mut found = HashMap::default();
+    visit_anchors(tokens, anchors.iter().map(|anchor| anchor.loc), |anchor, pos| _ = found.insert(anchor, pos));
+    anchors.iter().map(|anchor| found.get(anchor).copied()).collect()
+}
+
+/// What a name stands for, and what its `list<...>` holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    /// The type.
+    Type,
+    /// `argument<Type, Value>`
+    Argument,
+    /// `template_name<Template>`
+    Template,
+    /// Its declared type; for a `const` one that is no pack, then `constant<IsKnown, Bits>`.
+    Variable(Capture),
+    /// The type of the initialiser.
+    InitCapture(Capture),
+    /// The type of `*this`.
+    This(Capture),
+    /// The class whose members are in scope.
+    Class,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Capture {
+    None,
+    Copy,
+    Reference,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Binding {
+    pub name: Name,
+    pub role: Role,
+    pub is_pack: bool,
+    /// For a `constexpr` variable, the start of its declaration.
+    pub declaration: Option<AnchorId>,
+}
+
+/// A lambda or a type in a host function.
+#[derive(Clone, Debug)]
+pub struct Site {
+    /// With `distance`, it finds the lambda's `[` or the type's `class`, `struct`, `union` or `enum`.
+    pub anchor: AnchorId,
+    /// How many tokens before the anchor the site starts.
+    pub distance: u32,
+    /// The captured ones are in the order of the closure's fields.
+    pub bindings: Vec<Binding>,
+    /// The using-declarations, using-directives, namespace aliases and function declarations in scope.
+    pub statements: Vec<AnchorId>,
+    /// Local names in scope that the host did not see used, and so did not report.
+    pub unreported: Vec<Name>,
+}
+
+#[derive(Clone, Debug)]
+pub struct HostKernel {
+    /// Mangled, unless it has C linkage.
+    pub symbol: String,
+    /// The name under which it is registered.
+    pub device_name: String,
+    /// The name in its definition.
+    pub definition: AnchorId,
+    pub parameter_bytes: u64,
+}
+
+#[derive(Clone, Debug)]
+pub struct HostVariable {
+    pub symbol: String,
+    pub device_name: String,
+    pub definition: AnchorId,
+    /// `None` for a texture or surface reference.
+    pub size: Option<u64>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Crossing {
+    pub anchors: Vec<Anchor>,
+    pub sites: Vec<Site>,
+    pub kernels: Vec<HostKernel>,
+    pub variables: Vec<HostVariable>,
+    /// The symbols of `local<...>::mark`, one for each instance of a local type.
+    pub local_types: Vec<String>,
+}
