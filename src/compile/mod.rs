@@ -1,12 +1,123 @@
 //! The compiler proper: one CUDA source file to PTX for each architecture and to host assembly.
+//!
+//! The host pass and the device passes start together. A device pass works on its plain kernels while the host compiler
+//! runs, and then takes from it the kernel templates that host code instantiated.
 
+mod device_pass;
+mod exposure;
+mod host_pass;
 mod request;
 
-pub use request::{Compiled, Driver, FATBIN_LABEL, Failed, Goal, PreprocessorOption, Request, Task};
+pub use host::PreprocessorOption;
+pub use request::{Compiled, Driver, FATBIN_LABEL, Failed, Goal, Request, Task};
 
-use base::{Diagnostic, Session};
+use base::{Diagnostic, FileId, Session};
+use host::{HostCompiler, HostObject, Pass, Passes};
+use std::process::Command;
+use std::sync::OnceLock;
+use syntax::preprocess::{self, Disk, Files, Preprocessed};
 
-pub fn compile(request: &Request, _session: &Session, driver: &dyn Driver) -> Result<Compiled, Failed> {
-    driver.report(&Diagnostic::error(None, format!("cannot compile {} yet", request.source.display())));
-    Err(Failed)
+/// What the passes over one source file share.
+struct Compilation<'a> {
+    request: &'a Request,
+    session: &'a Session,
+    driver: &'a dyn Driver,
+    compiler: &'a HostCompiler<'a>,
+    passes: Passes<'a>,
+    files: Files<'a>,
+    /// The files that each pass read: the host's, then each architecture's.
+    read: Vec<OnceLock<Vec<FileId>>>,
+    host_object: OnceLock<Result<HostObject, Failed>>,
+}
+
+pub fn compile(request: &Request, session: &Session, driver: &dyn Driver) -> Result<Compiled, Failed> {
+    let cannot_run = OnceLock::new();
+    let run = |command: &mut Command| {
+        driver.run(command).map_err(|failed| format!("{:?}", cannot_run.get_or_init(|| failed)))
+    };
+    let probed = HostCompiler::probe(&request.host_compiler, &request.host_flags, request.cache_dir.as_deref(), &run);
+    let compiler = probed.map_err(|why| {
+        if cannot_run.get().is_none() {
+            driver.report(&Diagnostic::error(None, why));
+        }
+        Failed
+    })?;
+    let compilation = Compilation {
+        request,
+        session,
+        driver,
+        compiler: &compiler,
+        passes: Passes::new(&compiler, &request.source, &request.preprocessor, request.toolkit_version),
+        files: Files::new(session, &Disk, compiler.dialect()),
+        read: (0..=request.archs.len()).map(|_| OnceLock::new()).collect(),
+        host_object: OnceLock::new(),
+    };
+    let text = match request.goal {
+        Goal::Preprocess => compilation.preprocessed_text()?,
+        Goal::Compile => compilation.build()?,
+    };
+    Ok(Compiled { text, dependencies: compilation.dependencies() })
+}
+
+impl Compilation<'_> {
+    /// The host pass is pass 0.
+    fn wanted_passes(&self) -> std::ops::RangeInclusive<usize> {
+        usize::from(!self.request.host_code)..=self.request.archs.len()
+    }
+
+    fn for_each_pass(&self, work: &(dyn Fn(usize) -> Result<(), Failed> + Sync)) -> Result<(), Failed> {
+        self.driver.parallel(self.wanted_passes().map(|index| Box::new(move || work(index)) as Task).collect())
+    }
+
+    fn preprocessed_text(&self) -> Result<Vec<u8>, Failed> {
+        let texts: Vec<OnceLock<Vec<u8>>> = self.read.iter().map(|_| OnceLock::new()).collect();
+        self.for_each_pass(&|index| {
+            let unit = self.preprocess(index)?;
+            texts[index].get_or_init(|| preprocess::preprocessed_text(self.session, &unit, self.compiler.dialect()));
+            Ok(())
+        })?;
+        Ok(texts.into_iter().filter_map(OnceLock::into_inner).flatten().collect())
+    }
+
+    fn build(&self) -> Result<Vec<u8>, Failed> {
+        self.for_each_pass(&|index| {
+            if index == 0 { self.host_object().map(drop) } else { device_pass::run(self, index) }
+        })?;
+        Ok(if self.request.host_code { self.host_object()?.assembly.clone() } else { Vec::new() })
+    }
+
+    /// Runs the host pass, or waits for the thread that does.
+    fn host_object(&self) -> Result<&HostObject, Failed> {
+        self.host_object.get_or_init(|| host_pass::run(self)).as_ref().map_err(|&failed| failed)
+    }
+
+    fn preprocess(&self, index: usize) -> Result<Preprocessed, Failed> {
+        let _span = base::trace::span("phase", || "preprocess".into());
+        let pass = match index.checked_sub(1) {
+            Some(index) => Pass::Device { arch: self.request.archs[index], has_builtin: &device_pass::has_builtin },
+            None => Pass::Host,
+        };
+        let outcome = self.passes.preprocess(&self.files, pass, self.request.goal == Goal::Preprocess);
+        let unit = outcome.map_err(|problems| self.fail(&problems))?;
+        self.report(&unit.warnings);
+        self.read[index].get_or_init(|| unit.dependencies.clone());
+        Ok(unit)
+    }
+
+    fn report(&self, diagnostics: &[Diagnostic]) {
+        diagnostics.iter().for_each(|diagnostic| self.driver.report(diagnostic));
+    }
+
+    fn fail(&self, diagnostics: &[Diagnostic]) -> Failed {
+        self.report(diagnostics);
+        Failed
+    }
+
+    fn dependencies(&self) -> Vec<(std::path::PathBuf, bool)> {
+        let mut seen = base::HashSet::from_iter([self.request.source.as_os_str()]);
+        let files = self.read.iter().filter_map(OnceLock::get).flatten().map(|&id| self.session.sources.file(id));
+        let headers =
+            files.filter(|file| seen.insert(file.path.as_os_str())).map(|file| (file.path.clone(), file.is_system));
+        std::iter::once((self.request.source.clone(), false)).chain(headers).collect()
+    }
 }

@@ -1,6 +1,7 @@
 //! What the driver asks of the compiler proper, and what it lends it.
 
 use base::{Arch, DebugInfo, Diagnostic, FloatMode};
+use host::PreprocessorOption;
 use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::{Command, Output};
@@ -8,24 +9,6 @@ use std::process::{Command, Output};
 /// A failure that the user has already been told about.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Failed;
-
-/// In command-line order.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum PreprocessorOption {
-    /// `NAME`, `NAME=VALUE` or `NAME(ARGS)=VALUE`.
-    Define(String),
-    Undefine(String),
-    /// `-iquote`
-    QuoteDir(PathBuf),
-    /// `-I`
-    Dir(PathBuf),
-    /// `-isystem`, and the toolkit's own folders.
-    SystemDir(PathBuf),
-    /// `-idirafter`
-    LastDir(PathBuf),
-    /// `-include`; `cuda_runtime.h` comes as one of these.
-    Include(PathBuf),
-}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Goal {

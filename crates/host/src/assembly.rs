@@ -39,14 +39,19 @@ struct Symbols<'t> {
 fn read_symbols(text: &[u8]) -> Symbols<'_> {
     let mut symbols = Symbols::default();
     for line in text.split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii_start) {
-        if !matches!(line, [b'.', b's', b'i', ..] | [b'.', b'c', b'o', ..] | [b'.', b'l', b'c', ..] | [b'.', b'g' | b'w', ..]) {
+        if !matches!(
+            line,
+            [b'.', b's', b'i', ..] | [b'.', b'c', b'o', ..] | [b'.', b'l', b'c', ..] | [b'.', b'g' | b'w', ..]
+        ) {
             continue;
         }
         let Ok(line) = std::str::from_utf8(line) else { continue };
         let mut words = line.split([' ', '\t', ',']).filter(|word| !word.is_empty());
         let (Some(directive), Some(symbol)) = (words.next(), words.next()) else { continue };
         match directive {
-            ".size" | ".comm" | ".lcomm" => symbols.defined.push((symbol, words.next().and_then(|size| size.parse().ok()))),
+            ".size" | ".comm" | ".lcomm" => {
+                symbols.defined.push((symbol, words.next().and_then(|size| size.parse().ok())))
+            }
             ".globl" | ".global" => _ = symbols.bindings.insert(symbol, Binding::Global),
             ".weak" => _ = symbols.bindings.insert(symbol, Binding::Weak),
             _ => {}
@@ -67,7 +72,9 @@ fn variable_path(symbol: &str) -> Vec<&str> {
         let is_tag = rest.starts_with('B');
         rest = rest.strip_prefix(['L', 'B']).unwrap_or(rest);
         let digits = rest.bytes().take_while(u8::is_ascii_digit).count();
-        let Some((name, after)) = rest[..digits].parse().ok().and_then(|length| rest[digits..].split_at_checked(length)) else {
+        let Some((name, after)) =
+            rest[..digits].parse().ok().and_then(|length| rest[digits..].split_at_checked(length))
+        else {
             return path;
         };
         path.extend((!is_tag && !name.starts_with("_GLOBAL__N")).then_some(name));
@@ -110,7 +117,8 @@ impl Rewritten<'_> {
         let anchors = crossing::make_anchors(self.view.tokens, &self.anchors);
         let crossing = Crossing { anchors, sites: self.sites.clone(), ..Crossing::default() };
         let (entries, trailer, private) = Default::default();
-        let mut registrar = Registrar { rewritten: self, symbols: &symbols, crossing, entries, trailer, count: 0, private };
+        let mut registrar =
+            Registrar { rewritten: self, symbols: &symbols, crossing, entries, trailer, count: 0, private };
         registrar.add_all()?;
         let mut text = assembly.to_vec();
         if self.options.registers {
@@ -127,16 +135,25 @@ impl Rewritten<'_> {
 impl<'t> Registrar<'_, 't> {
     fn add_all(&mut self) -> Result<(), Diagnostic> {
         let (rewritten, symbols) = (self.rewritten, self.symbols);
-        let functions: HashMap<&str, &str> =
-            symbols.defined.iter().filter(|(_, size)| size.is_none()).map(|&(symbol, _)| (symbol.trim_matches('"'), symbol)).collect();
-        let shadows: HashMap<&[&str], usize> = rewritten.shadows.iter().enumerate().map(|(index, (path, _))| (&path[..], index)).collect();
+        let functions: HashMap<&str, &str> = symbols
+            .defined
+            .iter()
+            .filter(|(_, size)| size.is_none())
+            .map(|&(symbol, _)| (symbol.trim_matches('"'), symbol))
+            .collect();
+        let shadows: HashMap<&[&str], usize> =
+            rewritten.shadows.iter().enumerate().map(|(index, (path, _))| (&path[..], index)).collect();
         for (symbol, size) in symbols.defined.iter().filter_map(|&(symbol, size)| Some((symbol, size?))) {
-            if let Some((encoding, index)) = parse_marker(symbol).filter(|&(_, index)| index < rewritten.kernels.len()) {
+            if let Some((encoding, index)) = parse_marker(symbol).filter(|&(_, index)| index < rewritten.kernels.len())
+            {
                 let kernel = &rewritten.kernels[index];
                 let name = rewritten.view.spell(kernel.name);
                 let Some(stub) = functions.get(format!("_Z{encoding}").as_str()).or(functions.get(name)) else {
                     let loc = self.crossing.anchors[kernel.anchor.index()].loc;
-                    return Err(Diagnostic::error(loc, format!("the host compiler gave the kernel '{name}' an unexpected symbol")));
+                    return Err(Diagnostic::error(
+                        loc,
+                        format!("the host compiler gave the kernel '{name}' an unexpected symbol"),
+                    ));
                 };
                 self.add_kernel(index, stub, symbol, size);
             } else if symbol.starts_with(LOCAL_TYPE_PREFIX) {
@@ -155,7 +172,11 @@ impl<'t> Registrar<'_, 't> {
     /// PTX has no `.` in names, and under separate compilation one file's private names must differ from another's.
     fn device_name(&self, name: &str, symbol: &str) -> String {
         let options = self.rewritten.options;
-        let mut text = if options.relocatable && self.binding(symbol) == Binding::Local { format!("{}_", options.module) } else { String::new() };
+        let mut text = if options.relocatable && self.binding(symbol) == Binding::Local {
+            format!("{}_", options.module)
+        } else {
+            String::new()
+        };
         for character in name.trim_matches('"').chars() {
             match character {
                 '.' => text.push('$'),
@@ -187,25 +208,46 @@ impl<'t> Registrar<'_, 't> {
         if options.hidden_visibility && !kernel.sets_visibility {
             self.hide(stub);
         }
-        if options.static_template_stubs && !options.relocatable && kernel.is_template && self.binding(stub) == Binding::Weak {
+        if options.static_template_stubs
+            && !options.relocatable
+            && kernel.is_template
+            && self.binding(stub) == Binding::Weak
+        {
             self.private.extend([stub, marker]);
         }
         let symbol = stub.trim_matches('"').into();
-        self.crossing.kernels.push(HostKernel { symbol, device_name, definition: kernel.anchor, parameter_bytes: size.saturating_sub(MARKER_SLOT) });
+        self.crossing.kernels.push(HostKernel {
+            symbol,
+            device_name,
+            definition: kernel.anchor,
+            parameter_bytes: size.saturating_sub(MARKER_SLOT),
+        });
     }
 
     fn add_variable(&mut self, index: usize, host: &'t str, size: u64) {
         let options = self.rewritten.options;
         let Shadow { kind, anchor, sets_visibility } = self.rewritten.shadows[index].1;
-        if !options.relocatable && self.binding(host) != Binding::Local && (!sets_visibility || kind == ShadowKind::Shared) && !matches!(kind, ShadowKind::Texture | ShadowKind::Surface) {
+        if !options.relocatable
+            && self.binding(host) != Binding::Local
+            && (!sets_visibility || kind == ShadowKind::Shared)
+            && !matches!(kind, ShadowKind::Texture | ShadowKind::Surface)
+        {
             self.private.insert(host);
         }
-        if options.hidden_visibility && !sets_visibility && !self.private.contains(host) || self.binding(host) == Binding::Weak && self.private.contains(host) {
+        if options.hidden_visibility && !sets_visibility && !self.private.contains(host)
+            || self.binding(host) == Binding::Weak && self.private.contains(host)
+        {
             self.hide(host);
         }
         let symbol = self.own_symbol(index, host.trim_matches('"'));
-        let plain = symbol.strip_prefix("_ZL").map(|rest| rest.trim_start_matches(|digit: char| digit.is_ascii_digit()));
-        let device_name = self.device_name(plain.filter(|&name| self.rewritten.shadows[index].0.len() == 1 && variable_path(&symbol) == [name]).unwrap_or(&symbol), host);
+        let plain =
+            symbol.strip_prefix("_ZL").map(|rest| rest.trim_start_matches(|digit: char| digit.is_ascii_digit()));
+        let device_name = self.device_name(
+            plain
+                .filter(|&name| self.rewritten.shadows[index].0.len() == 1 && variable_path(&symbol) == [name])
+                .unwrap_or(&symbol),
+            host,
+        );
         let slot = format!(".Lwarpcc_slot{}", self.count);
         let is_reference = matches!(kind, ShadowKind::Texture | ShadowKind::Surface);
         match kind {
@@ -221,7 +263,12 @@ impl<'t> Registrar<'_, 't> {
             ShadowKind::Texture => self.add_entry(EntryKind::Texture, host, &device_name, "0", self.shape(index)),
             ShadowKind::Surface => self.add_entry(EntryKind::Surface, host, &device_name, "0", self.shape(index)),
         }
-        self.crossing.variables.push(HostVariable { symbol, device_name, definition: anchor, size: (!is_reference).then_some(size) });
+        self.crossing.variables.push(HostVariable {
+            symbol,
+            device_name,
+            definition: anchor,
+            size: (!is_reference).then_some(size),
+        });
     }
 
     /// The symbol that a variable would have if its shadow had not been renamed.
@@ -236,18 +283,28 @@ impl<'t> Registrar<'_, 't> {
 
     fn shape(&self, index: usize) -> u64 {
         let name = format!("{SHAPE_PREFIX}{index}");
-        self.symbols.defined.iter().find(|(symbol, _)| variable_path(symbol).last() == Some(&name.as_str())).and_then(|&(_, size)| size).unwrap_or(0)
+        self.symbols
+            .defined
+            .iter()
+            .find(|(symbol, _)| variable_path(symbol).last() == Some(&name.as_str()))
+            .and_then(|&(_, size)| size)
+            .unwrap_or(0)
     }
 
     fn data(&self, fatbin_label: &str) -> String {
         let options = self.rewritten.options;
-        let mut text = format!("\t.section .data.rel.ro,\"aw\"\n\t.balign 8\n__warpcc_entries:\n{}\t.quad 0\n{}", self.entries, self.trailer);
+        let mut text = format!(
+            "\t.section .data.rel.ro,\"aw\"\n\t.balign 8\n__warpcc_entries:\n{}\t.quad 0\n{}",
+            self.entries, self.trailer
+        );
         if options.relocatable {
             let module = &options.module;
             _ = writeln!(text, "\t.section __nv_module_id,\"a\"\n\t.asciz \"{module}\"");
             _ = writeln!(text, "\t.globl __fatbinwrap{module}\n\t.set __fatbinwrap{module}, __warpcc_wrapper");
         }
-        text + &format!("\t.section .nvFatBinSegment,\"aw\"\n\t.balign 8\n__warpcc_wrapper:\n\t.long 0x466243b1, 1\n\t.quad {fatbin_label}, 0\n")
+        text + &format!(
+            "\t.section .nvFatBinSegment,\"aw\"\n\t.balign 8\n__warpcc_wrapper:\n\t.long 0x466243b1, 1\n\t.quad {fatbin_label}, 0\n"
+        )
     }
 
     /// A global symbol loses its `.globl`. A weak one is renamed, since its section's group has its name.
@@ -255,12 +312,16 @@ impl<'t> Registrar<'_, 't> {
         if self.private.is_empty() {
             return text.to_vec();
         }
-        let is = |word: &[u8], binding| std::str::from_utf8(word).is_ok_and(|word| self.private.contains(word) && self.binding(word) == binding);
+        let is = |word: &[u8], binding| {
+            std::str::from_utf8(word).is_ok_and(|word| self.private.contains(word) && self.binding(word) == binding)
+        };
         let mut out = Vec::with_capacity(text.len() + text.len() / 8);
         for line in text.split_inclusive(|&byte| byte == b'\n') {
             let mut words = line.split(u8::is_ascii_whitespace).filter(|word| !word.is_empty());
             match words.next() {
-                Some(b".globl" | b".global") if words.next().is_some_and(|symbol| is(symbol, Binding::Global)) => continue,
+                Some(b".globl" | b".global") if words.next().is_some_and(|symbol| is(symbol, Binding::Global)) => {
+                    continue;
+                }
                 Some(b".asciz" | b".string" | b".ascii") => {
                     out.extend_from_slice(line);
                     continue;

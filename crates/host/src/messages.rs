@@ -23,9 +23,12 @@ enum Deprecation {
 
 impl Flags {
     pub fn new(user: &[OsString], options: &Options) -> Self {
-        let last = |flags: &[&'static str]| user.iter().rev().find_map(|flag| flags.iter().copied().find(|known| flag == known));
+        let last = |flags: &[&'static str]| {
+            user.iter().rev().find_map(|flag| flags.iter().copied().find(|known| flag == known))
+        };
         let is_silent = last(&["-w"]).is_some();
-        let shown = last(&["-Wno-deprecated-declarations", "-Wdeprecated-declarations", "-Werror=deprecated-declarations"]);
+        let shown =
+            last(&["-Wno-deprecated-declarations", "-Wdeprecated-declarations", "-Werror=deprecated-declarations"]);
         let is_error = match last(&["-Werror=deprecated-declarations", "-Wno-error=deprecated-declarations"]) {
             Some(flag) => flag.starts_with("-Werror"),
             None => last(&["-Werror", "-Wno-error"]) == Some("-Werror"),
@@ -35,11 +38,19 @@ impl Flags {
             _ if is_error => Deprecation::Error,
             _ => Deprecation::Warning,
         };
-        let silences = |flag: &&OsString| is_silent && (*flag == "-w" || flag.as_encoded_bytes().starts_with(b"-Werror"));
+        let silences =
+            |flag: &&OsString| is_silent && (*flag == "-w" || flag.as_encoded_bytes().starts_with(b"-Werror"));
         let mut arguments: Vec<OsString> = user.iter().filter(|flag| !silences(flag)).cloned().collect();
         let own: &[&str] = match options.family {
-            HostCompilerFamily::Clang => &["-Qunused-arguments", "-Wno-unknown-warning-option", "-Wno-gnu-line-marker", "-Wno-unused-private-field",
-                "-Wno-unused-const-variable", "-Wno-unneeded-internal-declaration", "-Wno-unused-lambda-capture"],
+            HostCompilerFamily::Clang => &[
+                "-Qunused-arguments",
+                "-Wno-unknown-warning-option",
+                "-Wno-gnu-line-marker",
+                "-Wno-unused-private-field",
+                "-Wno-unused-const-variable",
+                "-Wno-unneeded-internal-declaration",
+                "-Wno-unused-lambda-capture",
+            ],
             HostCompilerFamily::Gcc if options.needs_permissive() => &["-fpermissive"],
             HostCompilerFamily::Gcc => &["-Wno-changes-meaning"],
         };
@@ -101,7 +112,9 @@ impl Rewritten<'_> {
             let is_forgiven = headline.contains("[-fpermissive]") && !flags.is_permissive;
             match (place, headline.split_once(DEVICE_NOTICE)) {
                 (None, _) => messages.text.push_str(&text),
-                (Some(place), Some((_, rest))) => messages.diagnostics.extend(self.device_call(place, rest.split(" [-W").next().unwrap_or(rest))),
+                (Some(place), Some((_, rest))) => {
+                    messages.diagnostics.extend(self.device_call(place, rest.split(" [-W").next().unwrap_or(rest)))
+                }
                 _ if is_forgiven && headline.contains("changes meaning") => {}
                 _ if is_forgiven || is_deprecation && flags.deprecation == Deprecation::Error => {
                     messages.has_error = true;
@@ -123,26 +136,44 @@ impl Rewritten<'_> {
             let loc = view.token(pos).loc;
             view.session.sources.file(loc.file).presumed(view.session.sources.position(loc).line)
         };
-        let spans_line = |start, end| presumed(start).0 == path && (presumed(start).1..=presumed(end).1).contains(&line);
+        let spans_line =
+            |start, end| presumed(start).0 == path && (presumed(start).1..=presumed(end).1).contains(&line);
         let bodies = self.host_bodies.iter().filter(|body| spans_line(body.start, body.end - 1));
-        let on_line: Vec<(Pos, Pos)> =
-            bodies.flat_map(|body| body.range().map(|pos| (body.start, pos))).filter(|&(_, pos)| presumed(pos) == (path, line)).collect();
-        let runs_on_host = |&(start, pos): &(Pos, Pos)| !self.device_lambdas.iter().any(|lambda| lambda.contains(pos)) && is_evaluated(view, start, pos);
-        let is_unnamed = name.starts_with('(') || name.strip_prefix("operator").is_some_and(|rest| !rest.starts_with(|next: char| next.is_alphanumeric() || next == '_'));
+        let on_line: Vec<(Pos, Pos)> = bodies
+            .flat_map(|body| body.range().map(|pos| (body.start, pos)))
+            .filter(|&(_, pos)| presumed(pos) == (path, line))
+            .collect();
+        let runs_on_host = |&(start, pos): &(Pos, Pos)| {
+            !self.device_lambdas.iter().any(|lambda| lambda.contains(pos)) && is_evaluated(view, start, pos)
+        };
+        let is_unnamed = name.starts_with('(')
+            || name
+                .strip_prefix("operator")
+                .is_some_and(|rest| !rest.starts_with(|next: char| next.is_alphanumeric() || next == '_'));
         let pos = if is_unnamed {
             on_line.first().filter(|_| on_line.iter().all(runs_on_host))?.1
         } else {
-            let is_call = |pos: Pos| view.spelling(pos) == name && view.after_path(pos).is_some_and(|end| view.text(end) == sym::L_PAREN);
+            let is_call = |pos: Pos| {
+                view.spelling(pos) == name && view.after_path(pos).is_some_and(|end| view.text(end) == sym::L_PAREN)
+            };
             on_line.iter().find(|found| is_call(found.1) && runs_on_host(found))?.1
         };
         let callee = if name.starts_with('(') { "a conversion function".into() } else { format!("'{name}'") };
-        Some(Diagnostic::error(view.token(pos).loc, format!("a __host__ function cannot call {callee}, which is a __device__ function")))
+        Some(Diagnostic::error(
+            view.token(pos).loc,
+            format!("a __host__ function cannot call {callee}, which is a __device__ function"),
+        ))
     }
 }
 
 /// Whether the token at `pos`, in a body that starts at `start`, is outside every unevaluated operand.
 fn is_evaluated(view: View, start: Pos, pos: Pos) -> bool {
-    let mut keywords = (start..pos).filter(|&at| matches!(view.text(at), sym::DECLTYPE | sym::SIZEOF | sym::NOEXCEPT | sym::TYPEOF | sym::ALIGNOF | sym::TYPEID | sym::REQUIRES));
+    let mut keywords = (start..pos).filter(|&at| {
+        matches!(
+            view.text(at),
+            sym::DECLTYPE | sym::SIZEOF | sym::NOEXCEPT | sym::TYPEOF | sym::ALIGNOF | sym::TYPEID | sym::REQUIRES
+        )
+    });
     !keywords.any(|at| {
         let end = view.after(at + 1);
         pos < if view.text(at) == sym::REQUIRES { view.after(end) } else { end }

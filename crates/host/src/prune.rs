@@ -16,7 +16,8 @@ const UNSPOKEN: &str = "begin end get tuple_size tuple_element value type initia
     unhandled_exception return_void return_value yield_value await_transform await_ready await_suspend await_resume \
     get_return_object_on_allocation_failure from_address from_promise address nothrow data size main cudaTextureReadMode \
     __cudaPushCallConfiguration";
-const EMITTING_ATTRIBUTES: &[&str] = &["used", "constructor", "destructor", "alias", "ifunc", "retain", "weakref", "init_priority"];
+const EMITTING_ATTRIBUTES: &[&str] =
+    &["used", "constructor", "destructor", "alias", "ifunc", "retain", "weakref", "init_priority"];
 
 /// A declaration that may be left out.
 struct Candidate {
@@ -70,7 +71,10 @@ pub(crate) fn live_spans(view: View, outline: &Outline, edits: &Edits, main_file
     pruner.classify_names();
     UNSPOKEN.split_whitespace().for_each(|name| pruner.mention(view.session.names.intern(name)));
     for pragma in &view.tokens.pragmas {
-        if matches!(view.spell(view.tokens.tokens[pragma.words.start as usize].text), "omp" | "acc" | "weak" | "redefine_extname") {
+        if matches!(
+            view.spell(view.tokens.tokens[pragma.words.start as usize].text),
+            "omp" | "acc" | "weak" | "redefine_extname"
+        ) {
             pragma.words.clone().for_each(|pos| pruner.mention(view.tokens.tokens[pos as usize].text));
         }
     }
@@ -87,11 +91,15 @@ pub(crate) fn live_spans(view: View, outline: &Outline, edits: &Edits, main_file
     while let Some(index) = pruner.ready.pop() {
         pruner.make_live(index);
     }
-    let mut dead: Vec<Span> = pruner.candidates.iter().filter(|candidate| candidate.missing > 0).map(|candidate| candidate.span).collect();
+    let mut dead: Vec<Span> =
+        pruner.candidates.iter().filter(|candidate| candidate.missing > 0).map(|candidate| candidate.span).collect();
     dead.sort_unstable_by_key(|span| span.start);
     dead.push(span(view.tokens.end, view.tokens.end));
     let mut start = 0;
-    dead.into_iter().map(|gap| span(std::mem::replace(&mut start, gap.end), gap.start)).filter(|live| live.start < live.end).collect()
+    dead.into_iter()
+        .map(|gap| span(std::mem::replace(&mut start, gap.end), gap.start))
+        .filter(|live| live.start < live.end)
+        .collect()
 }
 
 fn is_called_unspoken(name: Name) -> bool {
@@ -110,8 +118,12 @@ impl Pruner<'_> {
     fn classify_names(&mut self) {
         for entry in self.outline.items.entries() {
             match entry.kind {
-                EntryKind::Class | EntryKind::Enum | EntryKind::ElaboratedClass => self.word(entry.name).is_class = true,
-                EntryKind::Alias | EntryKind::Variable | EntryKind::Enumerator => self.word(entry.name).is_ambiguous = true,
+                EntryKind::Class | EntryKind::Enum | EntryKind::ElaboratedClass => {
+                    self.word(entry.name).is_class = true
+                }
+                EntryKind::Alias | EntryKind::Variable | EntryKind::Enumerator => {
+                    self.word(entry.name).is_ambiguous = true
+                }
                 EntryKind::Instantiation if !self.outline.items[entry.item].flags.contains(ItemFlags::EXTERN) => {
                     self.instantiated.insert(entry.name);
                 }
@@ -148,7 +160,9 @@ impl Pruner<'_> {
             let token = self.view.token(pos);
             match token.kind {
                 TokenKind::Identifier if !self.edits.is_deleted(pos) => self.mention(token.text),
-                TokenKind::Number | TokenKind::String | TokenKind::Character if !self.word(token.text).is_live => self.mention_suffix(token.text),
+                TokenKind::Number | TokenKind::String | TokenKind::Character if !self.word(token.text).is_live => {
+                    self.mention_suffix(token.text)
+                }
                 _ => {}
             }
         }
@@ -160,9 +174,14 @@ impl Pruner<'_> {
         let text = self.view.spell(literal);
         let start = match text.find('_').filter(|_| !text.contains(['"', '\''])) {
             Some(start) => start,
-            None => text.rfind(|character: char| !character.is_alphabetic() && character != '_').map_or(0, |last| last + 1),
+            None => {
+                text.rfind(|character: char| !character.is_alphabetic() && character != '_').map_or(0, |last| last + 1)
+            }
         };
-        let quoted_suffix = text.rsplit_once(['"', '\'']).map(|(_, suffix)| suffix).filter(|_| !text.starts_with(|first: char| first.is_ascii_digit()));
+        let quoted_suffix = text
+            .rsplit_once(['"', '\''])
+            .map(|(_, suffix)| suffix)
+            .filter(|_| !text.starts_with(|first: char| first.is_ascii_digit()));
         if let Some(suffix) = quoted_suffix.or(text.get(start..)).filter(|suffix| !suffix.is_empty()) {
             self.mention(self.view.session.names.intern(&format!("operator\"\"{suffix}")));
         }
@@ -191,12 +210,15 @@ impl Pruner<'_> {
     }
 
     fn add_item(&mut self, item: &Item, entries: &[Entry]) {
-        let Some(first) = entries.first().filter(|_| item.kind == ItemKind::Declaration && !self.emits(item, entries)) else {
+        let Some(first) = entries.first().filter(|_| item.kind == ItemKind::Declaration && !self.emits(item, entries))
+        else {
             let is_library_check = item.kind == ItemKind::StaticAssert && self.view.is_system(item.head);
             return self.add(item, if is_library_check { &[&[]] } else { &[] });
         };
         let names: Vec<Name> = entries.iter().map(|entry| entry.name).collect();
-        let class = first.qualifier.filter(|&name| self.word(name).is_class && !matches!(first.kind, EntryKind::Using | EntryKind::UsingType));
+        let class = first
+            .qualifier
+            .filter(|&name| self.word(name).is_class && !matches!(first.kind, EntryKind::Using | EntryKind::UsingType));
         let mut conditions: Vec<Vec<Name>> = Vec::new();
         if let Some(class) = class {
             conditions.push(vec![class]);
@@ -208,7 +230,9 @@ impl Pruner<'_> {
         } else if first.qualifier.is_none() {
             conditions.extend(self.operand_conditions(item, first));
         }
-        if matches!(first.kind, EntryKind::ClassSpecialization | EntryKind::VariableSpecialization) && self.view.text(first.pos + 1) == sym::LT {
+        if matches!(first.kind, EntryKind::ClassSpecialization | EntryKind::VariableSpecialization)
+            && self.view.text(first.pos + 1) == sym::LT
+        {
             conditions.extend(self.argument_conditions(item, first));
         }
         self.add(item, &conditions.iter().map(Vec::as_slice).collect::<Vec<_>>());
@@ -222,11 +246,21 @@ impl Pruner<'_> {
         let name = view.find(span(start, end), sym::LT).unwrap_or(end) - 1;
         let is_last = name + 1 == end || view.after_angles(name + 1) == Some(end);
         let is_parameter = (item.span.start..item.head).any(|pos| view.text(pos) == view.text(name));
-        let is_member = view.before(name) == sym::COLON_COLON && view.is_identifier(name - 2) && self.outline.has_type(view.text(name - 2));
+        let is_member = view.before(name) == sym::COLON_COLON
+            && view.is_identifier(name - 2)
+            && self.outline.has_type(view.text(name - 2));
         let word = *self.word(view.text(name));
-        let is_dependent = name > start && (item.span.start..item.head).any(|pos| view.is_identifier(pos) && view.text(pos) == view.text(start));
+        let is_dependent = name > start
+            && (item.span.start..item.head).any(|pos| view.is_identifier(pos) && view.text(pos) == view.text(start));
         let is_expression = matches!(view.text(end), sym::L_PAREN | sym::L_BRACE | sym::COLON_COLON);
-        (is_last && word.is_class && !word.is_ambiguous && !is_parameter && !is_member && !is_dependent && !is_expression).then_some(name)
+        (is_last
+            && word.is_class
+            && !word.is_ambiguous
+            && !is_parameter
+            && !is_member
+            && !is_dependent
+            && !is_expression)
+            .then_some(name)
     }
 
     /// A specialisation can only match if the classes among its arguments exist.
@@ -240,16 +274,26 @@ impl Pruner<'_> {
     /// An operator template can only be called if the class templates that it deduces from exist.
     fn operand_conditions(&mut self, item: &Item, operator: &Entry) -> Vec<Vec<Name>> {
         let view = self.view;
-        let Some(open) = operator.open.filter(|_| !(sym::OP_NEW..=sym::OP_DELETE_ARRAY).contains(&operator.name)) else { return Vec::new() };
-        let is_parameter = |text: Name| (item.span.start..item.head).any(|pos| view.is_identifier(pos) && view.text(pos) == text);
+        let Some(open) = operator.open.filter(|_| !(sym::OP_NEW..=sym::OP_DELETE_ARRAY).contains(&operator.name))
+        else {
+            return Vec::new();
+        };
+        let is_parameter =
+            |text: Name| (item.span.start..item.head).any(|pos| view.is_identifier(pos) && view.text(pos) == text);
         let (mut deduced, mut any, mut is_open_ended) = (Vec::new(), Vec::new(), false);
         for parameter in view.parameters(open) {
             match self.class_named(item, parameter.span) {
-                Some(name) if view.text(name + 1) == sym::LT && is_parameter(view.text(name + 2)) && view.text(name + 3) != sym::COLON_COLON => {
+                Some(name)
+                    if view.text(name + 1) == sym::LT
+                        && is_parameter(view.text(name + 2))
+                        && view.text(name + 3) != sym::COLON_COLON =>
+                {
                     deduced.push(vec![view.text(name)]);
                 }
                 Some(name) => any.push(view.text(name)),
-                None => is_open_ended |= (parameter.span.start..parameter.declarator.pos).any(|pos| view.is_identifier(pos)),
+                None => {
+                    is_open_ended |= (parameter.span.start..parameter.declarator.pos).any(|pos| view.is_identifier(pos))
+                }
             }
         }
         deduced.extend((deduced.is_empty() && !is_open_ended && !any.is_empty()).then_some(any));
@@ -265,13 +309,17 @@ impl Pruner<'_> {
         if flags.contains(ItemFlags::TEMPLATE) {
             return false;
         }
-        let is_discardable = flags.intersects(ItemFlags::INLINE | ItemFlags::STATIC | ItemFlags::CONSTEXPR | ItemFlags::DELETED);
-        let is_shadow = flags.intersects(ItemFlags::DEVICE | ItemFlags::CONSTANT) && !flags.contains(ItemFlags::MANAGED);
+        let is_discardable =
+            flags.intersects(ItemFlags::INLINE | ItemFlags::STATIC | ItemFlags::CONSTEXPR | ItemFlags::DELETED);
+        let is_shadow =
+            flags.intersects(ItemFlags::DEVICE | ItemFlags::CONSTANT) && !flags.contains(ItemFlags::MANAGED);
         let defines = entries.iter().any(|entry| match entry.kind {
             EntryKind::Function | EntryKind::FunctionSpecialization => entry.is_definition && !is_discardable,
             EntryKind::Variable | EntryKind::VariableSpecialization | EntryKind::AnonymousMember => {
                 let is_static_shadow = is_shadow && flags.contains(ItemFlags::STATIC);
-                entry.is_definition && !is_static_shadow && (!flags.contains(ItemFlags::CONSTEXPR) || entry.qualifier.is_some())
+                entry.is_definition
+                    && !is_static_shadow
+                    && (!flags.contains(ItemFlags::CONSTEXPR) || entry.qualifier.is_some())
             }
             _ => false,
         });
@@ -281,14 +329,19 @@ impl Pruner<'_> {
     fn forces_emission(&self, pos: Pos, head: Pos) -> bool {
         let view = self.view;
         match view.text(pos) {
-            sym::ATTRIBUTE => !self.edits.is_deleted(pos) && view.has_attribute(span(pos, pos + 1), EMITTING_ATTRIBUTES),
-            sym::COLON_COLON if view.text(pos.wrapping_sub(2)) == sym::L_BRACKET => EMITTING_ATTRIBUTES.contains(&view.spelling(pos + 1).trim_matches('_')),
+            sym::ATTRIBUTE => {
+                !self.edits.is_deleted(pos) && view.has_attribute(span(pos, pos + 1), EMITTING_ATTRIBUTES)
+            }
+            sym::COLON_COLON if view.text(pos.wrapping_sub(2)) == sym::L_BRACKET => {
+                EMITTING_ATTRIBUTES.contains(&view.spelling(pos + 1).trim_matches('_'))
+            }
             // A static data member that is `inline` may have a dynamic initialiser.
             sym::INLINE if pos > head + 1 && (view.before(pos) == sym::STATIC || view.text(pos + 1) == sym::STATIC) => {
                 let start = pos - Pos::from(view.before(pos) == sym::STATIC);
                 let name = view.after_specifiers(start).map(|end| view.declarator(end).pos);
                 let is_constexpr = view.before(start) == sym::CONSTEXPR || view.text(start + 2) == sym::CONSTEXPR;
-                !is_constexpr && name.is_some_and(|name| view.is_identifier(name) && view.text(name + 1) != sym::L_PAREN)
+                !is_constexpr
+                    && name.is_some_and(|name| view.is_identifier(name) && view.text(name + 1) != sym::L_PAREN)
             }
             _ => false,
         }
@@ -316,7 +369,10 @@ impl Pruner<'_> {
     /// A virtual function stays, and so mentions the name of its overriders.
     fn is_optional_member(&self, item: &Item, member: &Entry) -> bool {
         let may_go = match member.kind {
-            EntryKind::Function => (item.body.is_some() || member.is_template || !item.flags.contains(ItemFlags::FRIEND)) && !is_called_unspoken(member.name),
+            EntryKind::Function => {
+                (item.body.is_some() || member.is_template || !item.flags.contains(ItemFlags::FRIEND))
+                    && !is_called_unspoken(member.name)
+            }
             EntryKind::Alias => true,
             EntryKind::Variable => item.flags.contains(ItemFlags::CONSTEXPR),
             _ => false,

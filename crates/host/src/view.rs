@@ -16,8 +16,10 @@ pub(crate) fn span(start: Pos, end: Pos) -> Span {
 
 pub(crate) fn is_fundamental_type(text: Name) -> bool {
     use sym::*;
-    matches!(text, VOID | BOOL | CHAR | CHAR8_T | CHAR16_T | CHAR32_T | WCHAR_T | SHORT | INT | LONG | SIGNED | UNSIGNED)
-        || matches!(text, FLOAT | DOUBLE | INT128 | AUTO)
+    matches!(
+        text,
+        VOID | BOOL | CHAR | CHAR8_T | CHAR16_T | CHAR32_T | WCHAR_T | SHORT | INT | LONG | SIGNED | UNSIGNED
+    ) || matches!(text, FLOAT | DOUBLE | INT128 | AUTO)
 }
 
 pub(crate) fn is_class_key(text: Name) -> bool {
@@ -97,7 +99,8 @@ impl<'a> View<'a> {
 
     /// The positions in `span` that are in no bracket pair of its own.
     pub fn outermost(self, span: Span) -> impl Iterator<Item = Pos> + use<'a> {
-        std::iter::successors(Some(span.start), move |&pos| Some(self.after(pos))).take_while(move |&pos| pos < span.end)
+        std::iter::successors(Some(span.start), move |&pos| Some(self.after(pos)))
+            .take_while(move |&pos| pos < span.end)
     }
 
     pub fn find(self, span: Span, text: Name) -> Option<Pos> {
@@ -272,7 +275,8 @@ impl<'a> View<'a> {
     pub fn template_headers(self, headers: Span) -> Vec<Pos> {
         let (mut opens, mut pos) = (Vec::new(), headers.start);
         while pos < headers.end {
-            if self.text(pos) == sym::TEMPLATE && self.text(pos + 1) == sym::LT && self.before(pos) != sym::COLON_COLON {
+            if self.text(pos) == sym::TEMPLATE && self.text(pos + 1) == sym::LT && self.before(pos) != sym::COLON_COLON
+            {
                 opens.push(pos + 1);
                 pos = self.after_angles(pos + 1).unwrap_or(headers.end);
             } else {
@@ -288,8 +292,12 @@ impl<'a> View<'a> {
         let classify = |written: Span| {
             let (first, second) = (self.text(written.start), written.start + 1);
             if first == sym::TEMPLATE {
-                let takes_types = self.template_parameters(second).iter().all(|(kind, _)| *kind == TemplateParameterKind::Type);
-                return Some((TemplateParameterKind::Template { takes_types }, self.declarator(self.after_angles(second)? + 1)));
+                let takes_types =
+                    self.template_parameters(second).iter().all(|(kind, _)| *kind == TemplateParameterKind::Type);
+                return Some((
+                    TemplateParameterKind::Template { takes_types },
+                    self.declarator(self.after_angles(second)? + 1),
+                ));
             }
             let names_a_type = self.after_path(second).is_some_and(|end| end > second + 1);
             if matches!(first, sym::CLASS | sym::TYPENAME) && !names_a_type {
@@ -306,7 +314,9 @@ pub(crate) enum TemplateParameterKind {
     Type,
     /// Or a type that a concept constrains.
     Value,
-    Template { takes_types: bool },
+    Template {
+        takes_types: bool,
+    },
 }
 
 #[derive(Clone, Copy)]

@@ -5,6 +5,7 @@
 mod expression;
 mod name;
 mod types;
+mod walk;
 
 use crate::{Qualifiers, RefQualifier, Type};
 use base::{HostCompilerFamily, IdVec};

@@ -43,7 +43,11 @@ pub(super) fn rewrite_all(rewritten: &mut Rewritten) {
     let outline = rewritten.outline;
     for (id, item) in outline.items.iter() {
         let siblings = &outline.namespaces[item.namespace].names;
-        rewrite_item(rewritten, Place { item, items: &outline.items, siblings, class: None }, outline.items.entries_of(id));
+        rewrite_item(
+            rewritten,
+            Place { item, items: &outline.items, siblings, class: None },
+            outline.items.entries_of(id),
+        );
     }
 }
 
@@ -53,15 +57,19 @@ fn rewrite_item(rewritten: &mut Rewritten, place: Place, entries: &[Entry]) {
     if place.class.is_none() {
         variable::note_reference_types(rewritten, place, entries);
     }
-    let is_exposed = |entry: &Entry| entry.key.is_some() || rewritten.options.exposed_functions.contains(view.spell(entry.name));
+    let is_exposed =
+        |entry: &Entry| entry.key.is_some() || rewritten.options.exposed_functions.contains(view.spell(entry.name));
     let may_be_exposed = !rewritten.options.exposed_functions.is_empty() && entries.iter().any(is_exposed);
-    if is_plain && view.is_system(item.head) && !may_be_exposed && entries.iter().all(|entry| entry.qualifier.is_none()) {
+    if is_plain && view.is_system(item.head) && !may_be_exposed && entries.iter().all(|entry| entry.qualifier.is_none())
+    {
         return sides::drop_if_in_c_library(rewritten, place, entries);
     }
     if let Some((name, open)) = class_body(view, place) {
         rewrite_class(rewritten, place, name, open);
     }
-    let is_function = |entry: &&Entry| entry.open.is_some_and(|open| view.text(open) == sym::L_PAREN) && entry.kind != EntryKind::Alias;
+    let is_function = |entry: &&Entry| {
+        entry.open.is_some_and(|open| view.text(open) == sym::L_PAREN) && entry.kind != EntryKind::Alias
+    };
     if let Some(function) = entries.iter().find(is_function) {
         rewrite_function(rewritten, place, function);
     } else {
@@ -72,7 +80,8 @@ fn rewrite_item(rewritten: &mut Rewritten, place: Place, entries: &[Entry]) {
     }
     if place.class.is_some() && rewritten.options.needs_permissive() {
         let renames = |entry: &Entry| entry.key.is_none() && rewritten.outline.has_type(entry.name);
-        if entries.iter().any(renames) || item.flags.contains(ItemFlags::TYPEDEF) || view.text(item.head) == sym::USING {
+        if entries.iter().any(renames) || item.flags.contains(ItemFlags::TYPEDEF) || view.text(item.head) == sym::USING
+        {
             rewritten.edits.quieten(place.head());
         }
     }
@@ -80,7 +89,8 @@ fn rewrite_item(rewritten: &mut Rewritten, place: Place, entries: &[Entry]) {
 
 /// The name and the brace of the class that an item defines.
 pub(crate) fn class_body_of(view: View, item: &Item) -> Option<(Name, Pos)> {
-    let is_specifier = |pos: &Pos| !matches!(view.text(*pos), sym::ASSIGN | sym::LT | sym::L_BRACE) && !view.is_identifier(*pos);
+    let is_specifier =
+        |pos: &Pos| !matches!(view.text(*pos), sym::ASSIGN | sym::LT | sym::L_BRACE) && !view.is_identifier(*pos);
     let mut specifiers = view.outermost(span(item.head, item.span.end)).take_while(is_specifier);
     let key = specifiers.find(|&pos| is_class_key(view.text(pos))).filter(|&key| view.text(key) != sym::ENUM)?;
     let open = view.class_specifier(key).open?;
@@ -130,7 +140,11 @@ fn rewrite_function(rewritten: &mut Rewritten, place: Place, function: &Entry) {
     if !flags.intersects(ItemFlags::DEVICE | ItemFlags::CONSTEXPR) && !view.is_system(body.start) {
         rewritten.host_bodies.push(whole);
     }
-    let name = if function.name == sym::CONSTRUCTOR || sym::is_operator_function(function.name) { "" } else { view.spell(function.name) };
+    let name = if function.name == sym::CONSTRUCTOR || sym::is_operator_function(function.name) {
+        ""
+    } else {
+        view.spell(function.name)
+    };
     let is_exposed = rewritten.options.exposed_functions.contains(name);
     if is_exposed || rewritten.has_space_attribute(whole) {
         scope::walk_function(rewritten, place, function, flags, is_exposed);
@@ -145,9 +159,11 @@ fn rewrite_device_function(rewritten: &mut Rewritten, place: Place, function: &E
     }
     let is_special = matches!(function.name, sym::CONSTRUCTOR | sym::DESTRUCTOR);
     let mut prefix = String::new();
-    let may_be_marked = !item.flags.intersects(ItemFlags::CONSTEXPR | ItemFlags::FRIEND) && function.kind == EntryKind::Function;
+    let may_be_marked =
+        !item.flags.intersects(ItemFlags::CONSTEXPR | ItemFlags::FRIEND) && function.kind == EntryKind::Function;
     if may_be_marked && !is_special && !sides::is_also_for_host(rewritten, place, function) {
-        prefix = format!("__attribute__((deprecated(\"{DEVICE_NOTICE}{}\")))", view.spell(function.name).replace('"', ""));
+        prefix =
+            format!("__attribute__((deprecated(\"{DEVICE_NOTICE}{}\")))", view.spell(function.name).replace('"', ""));
     }
     if let Some(body) = item.body {
         let keeps_body = item.flags.intersects(ItemFlags::CONSTEXPR | ItemFlags::DEDUCED);

@@ -21,7 +21,8 @@ pub(super) fn rewrite(rewritten: &mut Rewritten, place: Place, function: &Entry)
     let (mut copies, mut addresses, mut size) = (String::new(), String::new(), MARKER_SLOT.to_string());
     for (index, parameter) in view.parameters(open).into_iter().enumerate() {
         let declarator = parameter.declarator;
-        let mut name = declarator.name.map_or_else(|| format!("__warpcc_parameter{index}"), |name| view.spell(name).into());
+        let mut name =
+            declarator.name.map_or_else(|| format!("__warpcc_parameter{index}"), |name| view.spell(name).into());
         if declarator.name.is_none() {
             rewritten.edits.insert_before(declarator.pos, name.as_str());
         }
@@ -60,7 +61,8 @@ fn check(rewritten: &mut Rewritten, place: Place, function: &Entry) {
     let (view, flags) = (rewritten.view, place.item.flags);
     let name = view.spell(function.name);
     let specifiers = span(place.item.head, function.declarator.start);
-    let first_type = view.outermost(specifiers).map(|pos| view.text(pos)).find(|&text| is_fundamental_type(text) || text == sym::LT);
+    let first_type =
+        view.outermost(specifiers).map(|pos| view.text(pos)).find(|&text| is_fundamental_type(text) || text == sym::LT);
     if first_type.is_some_and(|text| !matches!(text, sym::VOID | sym::AUTO | sym::LT)) {
         rewritten.error(function.pos, format!("the kernel '{name}' must return void"));
     } else if flags.intersects(ItemFlags::HOST | ItemFlags::DEVICE) {

@@ -55,8 +55,12 @@ fn callee_start(view: View, end: Pos) -> Option<Pos> {
             start -= 1;
         } else if joins {
             start -= 1;
-            let is_global = view.text(start) == sym::COLON_COLON && view.before(start) == sym::R_PAREN && !ends_decltype(view, start);
-            match piece_start(view, start).filter(|_| !is_global && view.before(start) != sym::R_BRACE || view.text(start) == sym::DOT) {
+            let is_global = view.text(start) == sym::COLON_COLON
+                && view.before(start) == sym::R_PAREN
+                && !ends_decltype(view, start);
+            match piece_start(view, start)
+                .filter(|_| !is_global && view.before(start) != sym::R_BRACE || view.text(start) == sym::DOT)
+            {
                 Some(earlier) => start = earlier,
                 None => return Some(start),
             }
@@ -81,7 +85,8 @@ fn piece_start(view: View, end: Pos) -> Option<Pos> {
     match view.text(last) {
         sym::R_PAREN | sym::R_BRACKET | sym::R_BRACE => {
             let open = view.partner(last);
-            let is_condition = matches!(view.before(open), sym::IF | sym::WHILE | sym::FOR | sym::SWITCH | sym::CONSTEXPR);
+            let is_condition =
+                matches!(view.before(open), sym::IF | sym::WHILE | sym::FOR | sym::SWITCH | sym::CONSTEXPR);
             (!is_condition && view.text(open + 1) != sym::L_BRACKET).then_some(open)
         }
         sym::GT | sym::SHR => opening_angle(view, last)?.checked_sub(1),

@@ -16,10 +16,10 @@ pub(crate) use variable::{MANAGED_PREFIX, SHAPE_PREFIX};
 use crate::edits::Edits;
 use crate::view::{View, span};
 use base::{Diagnostic, Dialect, HashMap, HashSet, HostCompilerFamily, Name, Session};
-use syntax::crossing::{AnchorId, Site};
-use syntax::outline::{Outline, Span};
-use syntax::preprocess::Preprocessed;
 use syntax::Pos;
+use syntax::crossing::{AnchorId, Site};
+use syntax::outline::{Entry, EntryKind, ItemFlags, Outline, Span};
+use syntax::preprocess::Preprocessed;
 
 const PRELUDE: &str = include_str!("../prelude.h");
 
@@ -154,13 +154,25 @@ impl Rewritten<'_> {
         live.any(|pos| names.contains(&self.view.text(pos)) && !self.edits.is_deleted(pos) && !templates.contains(&pos))
     }
 
+    /// Whether a mangled name spells the function called `name` without its parameters.
+    pub fn has_unmangled_function(&self, name: &str) -> bool {
+        let name = self.view.session.names.intern(name);
+        let is_unmangled = |entry: &Entry| {
+            self.outline.items[entry.item].flags.contains(ItemFlags::EXTERN_C) || self.view.spell(name) == "main"
+        };
+        let mut entries = self.outline.namespaces.values().flat_map(|namespace| namespace.names.get(name));
+        entries.any(|entry| entry.kind == EntryKind::Function && entry.is_definition && is_unmangled(entry))
+    }
+
     fn prelude(&self) -> String {
         let options = self.options;
         let has = |kinds: &[ShadowKind]| self.shadows.iter().any(|(_, shadow)| kinds.contains(&shadow.kind));
         let is_wanted = |part| match part {
             "launch" => !self.kernels.is_empty(),
             "registration" => options.registers,
-            "references" => options.registers && options.toolkit_version.0 < 12 && has(&[ShadowKind::Texture, ShadowKind::Surface]),
+            "references" => {
+                options.registers && options.toolkit_version.0 < 12 && has(&[ShadowKind::Texture, ShadowKind::Surface])
+            }
             "whole" => options.registers && !options.relocatable,
             "relocatable" => options.registers && options.relocatable,
             "managed" => options.registers && has(&[ShadowKind::Managed]),

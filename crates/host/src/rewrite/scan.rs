@@ -16,7 +16,8 @@ fn is_space(name: Name) -> bool {
 /// Returns the position of each `<<<`.
 pub(super) fn strip_attributes(rewritten: &mut Rewritten) -> Vec<Pos> {
     let view = rewritten.view;
-    let others: HashSet<Name> = DEVICE_ATTRIBUTES.split_whitespace().map(|name| view.session.names.intern(name)).collect();
+    let others: HashSet<Name> =
+        DEVICE_ATTRIBUTES.split_whitespace().map(|name| view.session.names.intern(name)).collect();
     let mut launches = Vec::new();
     let mut pos = 0;
     while pos < view.tokens.end {

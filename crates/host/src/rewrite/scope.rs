@@ -17,8 +17,14 @@ const DEEPEST_NESTING: u32 = 1024;
 pub(super) enum Meaning {
     Type,
     Argument,
-    Template { takes_types: bool },
-    Variable { is_const: bool, is_automatic: bool, constexpr_at: Option<Pos> },
+    Template {
+        takes_types: bool,
+    },
+    Variable {
+        is_const: bool,
+        is_automatic: bool,
+        constexpr_at: Option<Pos>,
+    },
     /// The device reads the statement that starts here.
     Statement(Pos),
 }
@@ -76,12 +82,20 @@ pub(super) struct Walker<'r, 'a> {
     depth: u32,
 }
 
-pub(super) fn walk_function(rewritten: &mut Rewritten, place: Place, function: &Entry, flags: ItemFlags, wraps_all: bool) {
+pub(super) fn walk_function(
+    rewritten: &mut Rewritten,
+    place: Place,
+    function: &Entry,
+    flags: ItemFlags,
+    wraps_all: bool,
+) {
     let mut walker = Walker::new(rewritten, place, wraps_all);
     let qualifier = function.qualifier.filter(|&name| walker.rewritten.is_class_name(name));
     walker.class = walker.class.or(qualifier);
     let explicit_object = function.open.is_some_and(|open| walker.view.text(open + 1) == sym::THIS);
-    walker.has_this = (place.class.is_some() || qualifier.is_some()) && !flags.intersects(ItemFlags::STATIC | ItemFlags::FRIEND) && !explicit_object;
+    walker.has_this = (place.class.is_some() || qualifier.is_some())
+        && !flags.intersects(ItemFlags::STATIC | ItemFlags::FRIEND)
+        && !explicit_object;
     if let Some(open) = function.open {
         walker.declare_parameters(open);
     }
@@ -114,9 +128,19 @@ impl<'r, 'a> Walker<'r, 'a> {
     fn new(rewritten: &'r mut Rewritten<'a>, place: Place, wraps_all: bool) -> Self {
         let view = rewritten.view;
         let class = place.class.map(|class| class.name).filter(|&name| name != sym::EMPTY);
-        let mut walker =
-            Walker { rewritten, view, locals: Vec::new(), uses: Vec::new(), frames: Vec::new(), class, has_this: false, wraps_all, depth: 0 };
-        let mut headers: Vec<Span> = std::iter::successors(place.class, |class| class.outer).map(|class| class.headers).collect();
+        let mut walker = Walker {
+            rewritten,
+            view,
+            locals: Vec::new(),
+            uses: Vec::new(),
+            frames: Vec::new(),
+            class,
+            has_this: false,
+            wraps_all,
+            depth: 0,
+        };
+        let mut headers: Vec<Span> =
+            std::iter::successors(place.class, |class| class.outer).map(|class| class.headers).collect();
         headers.insert(0, place.headers());
         for open in headers.into_iter().rev().flat_map(|headers| view.template_headers(headers)) {
             walker.declare_template_parameters(open);
@@ -148,14 +172,21 @@ impl<'r, 'a> Walker<'r, 'a> {
         let starts = (end.saturating_sub(64)..end).rev().filter(|&pos| view.is_identifier(pos));
         let Some(name) = starts.into_iter().find(|&pos| view.after_path(pos) == Some(end)) else { return false };
         let mut namespaces = self.rewritten.outline.namespaces.values();
-        namespaces.any(|namespace| namespace.names.get(view.text(name)).iter().any(|entry| entry.kind == EntryKind::Concept))
+        namespaces
+            .any(|namespace| namespace.names.get(view.text(name)).iter().any(|entry| entry.kind == EntryKind::Concept))
     }
 
     fn declare_parameters(&mut self, open: Pos) {
         self.expression(self.view.inside(open));
-        for Declarator { name, is_pack, .. } in self.view.parameters(open).into_iter().map(|parameter| parameter.declarator) {
+        for Declarator { name, is_pack, .. } in
+            self.view.parameters(open).into_iter().map(|parameter| parameter.declarator)
+        {
             if let Some(name) = name {
-                self.declare(name, Meaning::Variable { is_const: false, is_automatic: true, constexpr_at: None }, is_pack);
+                self.declare(
+                    name,
+                    Meaning::Variable { is_const: false, is_automatic: true, constexpr_at: None },
+                    is_pack,
+                );
             }
         }
     }
@@ -192,7 +223,9 @@ impl<'r, 'a> Walker<'r, 'a> {
                 self.scoped(|this| this.statements(view.inside(pos)));
                 end = view.after(pos);
             }
-            sym::IF | sym::WHILE | sym::FOR | sym::SWITCH | sym::CATCH => self.scoped(|this| end = this.controlled(span(pos, rest.end))),
+            sym::IF | sym::WHILE | sym::FOR | sym::SWITCH | sym::CATCH => {
+                self.scoped(|this| end = this.controlled(span(pos, rest.end)))
+            }
             sym::DO => self.scoped(|this| end = this.statement(span(pos + 1, rest.end))),
             sym::ELSE | sym::TRY => end = pos + 1,
             sym::CASE | sym::DEFAULT => {
@@ -248,9 +281,16 @@ impl<'r, 'a> Walker<'r, 'a> {
             sym::NAMESPACE => self.declare(view.text(start + 1), Meaning::Statement(start), false),
             sym::USING => {
                 let is_directive = matches!(view.text(start + 1), sym::NAMESPACE | sym::ENUM);
-                self.declare(if is_directive { sym::EMPTY } else { view.before(statement.end) }, Meaning::Statement(start), false);
+                self.declare(
+                    if is_directive { sym::EMPTY } else { view.before(statement.end) },
+                    Meaning::Statement(start),
+                    false,
+                );
             }
-            _ => match view.after_specifiers(start).filter(|&end| self.is_declaration(span(start, end), statement.end, is_condition)) {
+            _ => match view
+                .after_specifiers(start)
+                .filter(|&end| self.is_declaration(span(start, end), statement.end, is_condition))
+            {
                 Some(end) => self.declaration(span(start, end), statement.end),
                 None => self.expression(statement),
             },
@@ -261,19 +301,26 @@ impl<'r, 'a> Walker<'r, 'a> {
         let view = self.view;
         let first = self.find(view.text(specifiers.start)).map(|index| self.locals[index].meaning);
         let is_value = matches!(first, Some(Meaning::Variable { .. } | Meaning::Argument));
-        if is_value && view.text(specifiers.start + 1) != sym::COLON_COLON || view.text(specifiers.start) == sym::THIS || specifiers.end > end {
+        if is_value && view.text(specifiers.start + 1) != sym::COLON_COLON
+            || view.text(specifiers.start) == sym::THIS
+            || specifiers.end > end
+        {
             return false;
         }
         let declarator = view.declarator(specifiers.end);
         if declarator.name.is_none() {
             let binds = view.text(declarator.pos) == sym::L_BRACKET && view.find(specifiers, sym::AUTO).is_some();
-            return binds || specifiers.end == end && view.outermost(specifiers).any(|pos| is_class_key(view.text(pos)));
+            return binds
+                || specifiers.end == end && view.outermost(specifiers).any(|pos| is_class_key(view.text(pos)));
         }
         let next = view.after_attributes(declarator.pos + 1);
         if view.text(specifiers.end) == sym::L_PAREN {
             // `f(*p)[0] = 1` is told from `T (*p)[1] = q` by whether `p` is known already.
-            let is_certain = view.token(specifiers.start).kind == TokenKind::Keyword || self.find(view.text(declarator.pos)).is_none();
-            return is_certain && next + 1 == view.after(specifiers.end) && matches!(view.text(next + 1), sym::L_PAREN | sym::L_BRACKET);
+            let is_certain = view.token(specifiers.start).kind == TokenKind::Keyword
+                || self.find(view.text(declarator.pos)).is_none();
+            return is_certain
+                && next + 1 == view.after(specifiers.end)
+                && matches!(view.text(next + 1), sym::L_PAREN | sym::L_BRACKET);
         }
         match view.text(next) {
             sym::ASSIGN | sym::L_BRACE | sym::COLON => true,
@@ -286,7 +333,10 @@ impl<'r, 'a> Walker<'r, 'a> {
     fn declaration(&mut self, specifiers: Span, end: Pos) {
         let view = self.view;
         let first_use = self.uses.len();
-        let has = |keyword| view.find(span(specifiers.start, view.find(specifiers, sym::LT).unwrap_or(specifiers.end)), keyword).is_some();
+        let has = |keyword| {
+            view.find(span(specifiers.start, view.find(specifiers, sym::LT).unwrap_or(specifiers.end)), keyword)
+                .is_some()
+        };
         let key = view.outermost(specifiers).find(|&pos| is_class_key(view.text(pos)));
         let defined = key.filter(|&key| view.class_specifier(key).open.is_some());
         let frame = defined.map(|key| self.local_type(key));
@@ -299,17 +349,27 @@ impl<'r, 'a> Walker<'r, 'a> {
         let mut first_name = None;
         for written in view.split(span(specifiers.end, end)) {
             let declarator = view.declarator(written.start);
-            let is_const = constexpr_at.is_some() || declarator.is_const_pointer.unwrap_or(is_const) && !declarator.is_reference;
+            let is_const =
+                constexpr_at.is_some() || declarator.is_const_pointer.unwrap_or(is_const) && !declarator.is_reference;
             let variable = Meaning::Variable { is_const, is_automatic, constexpr_at };
             let Some(name) = declarator.name else {
                 self.expression(span(view.after(declarator.pos), written.end));
-                let bound = if view.text(declarator.pos) == sym::L_BRACKET { view.inside(declarator.pos) } else { Span::default() };
+                let bound = if view.text(declarator.pos) == sym::L_BRACKET {
+                    view.inside(declarator.pos)
+                } else {
+                    Span::default()
+                };
                 for pos in bound.range().filter(|&pos| view.is_identifier(pos)) {
-                    self.declare(view.text(pos), Meaning::Variable { is_const: false, is_automatic, constexpr_at: None }, false);
+                    self.declare(
+                        view.text(pos),
+                        Meaning::Variable { is_const: false, is_automatic, constexpr_at: None },
+                        false,
+                    );
                 }
                 continue;
             };
-            let is_function = view.text(declarator.pos + 1) == sym::L_PAREN && self.holds_parameters(declarator.pos + 1);
+            let is_function =
+                view.text(declarator.pos + 1) == sym::L_PAREN && self.holds_parameters(declarator.pos + 1);
             let meaning = match () {
                 _ if has(sym::TYPEDEF) => Meaning::Type,
                 _ if is_function => Meaning::Statement(specifiers.start),
@@ -328,7 +388,8 @@ impl<'r, 'a> Walker<'r, 'a> {
 
     fn holds_parameters(&self, open: Pos) -> bool {
         let view = self.view;
-        let is_named = view.after_specifiers(open + 1).is_some_and(|end| view.is_identifier(end) || view.before(end) == sym::VOID);
+        let is_named =
+            view.after_specifiers(open + 1).is_some_and(|end| view.is_identifier(end) || view.before(end) == sym::VOID);
         view.text(open + 1) == sym::R_PAREN || is_named
     }
 
@@ -389,7 +450,8 @@ impl<'r, 'a> Walker<'r, 'a> {
     fn is_unqualified(&self, pos: Pos) -> bool {
         let pos = pos - Pos::from(matches!(self.view.before(pos), sym::TEMPLATE));
         !matches!(self.view.before(pos), sym::DOT | sym::ARROW | sym::COLON_COLON)
-            || self.view.before(pos) == sym::ARROW && self.find(self.view.text(pos)).is_some_and(|index| self.locals[index].meaning == Meaning::Type)
+            || self.view.before(pos) == sym::ARROW
+                && self.find(self.view.text(pos)).is_some_and(|index| self.locals[index].meaning == Meaning::Type)
     }
 
     /// The parts of the lambda that starts at `open`, if one does, and its parameter lists.
@@ -425,7 +487,11 @@ impl<'r, 'a> Walker<'r, 'a> {
         let attribute = |name| view.attributes(head).find(|&pos| view.text(pos) == name);
         let has_return_type = return_type.is_some_and(|start| (start..pos).all(|at| view.text(at) != sym::AUTO));
         let (device, is_host) = (attribute(sym::DEVICE), attribute(sym::HOST).is_some());
-        Some((Lambda { open, body: span(pos, view.after(pos)), device, is_host, has_return_type }, template, parameters))
+        Some((
+            Lambda { open, body: span(pos, view.after(pos)), device, is_host, has_return_type },
+            template,
+            parameters,
+        ))
     }
 
     fn lambda(&mut self, open: Pos) -> Option<Pos> {
@@ -436,7 +502,11 @@ impl<'r, 'a> Walker<'r, 'a> {
         let frame = self.new_frame(default, captures, lambda.device.is_some());
         self.scoped(|this| {
             for capture in frame.captures.iter().filter(|capture| capture.initializer.is_some()) {
-                this.declare(capture.name, Meaning::Variable { is_const: false, is_automatic: true, constexpr_at: None }, capture.is_pack);
+                this.declare(
+                    capture.name,
+                    Meaning::Variable { is_const: false, is_automatic: true, constexpr_at: None },
+                    capture.is_pack,
+                );
             }
             this.frames.push(frame);
             template.inspect(|&open| this.declare_template_parameters(open));

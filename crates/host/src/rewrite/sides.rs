@@ -27,7 +27,9 @@ fn parameter_key(view: View, function: &Entry) -> Vec<Name> {
     for parameter in view.parameters(open) {
         let name = parameter.declarator.name.map(|_| parameter.declarator.pos);
         let by_value = parameter.declarator.is_const_pointer.is_none() && !parameter.declarator.is_reference;
-        let counts = |&pos: &u32| Some(pos) != name && view.text(pos) != sym::RESTRICT && !(by_value && view.text(pos) == sym::CONST);
+        let counts = |&pos: &u32| {
+            Some(pos) != name && view.text(pos) != sym::RESTRICT && !(by_value && view.text(pos) == sym::CONST)
+        };
         key.extend(parameter.span.range().filter(counts).map(|pos| view.text(pos)));
         key.push(sym::COMMA);
     }
@@ -44,7 +46,8 @@ fn head_key(view: View, item: &Item, function: &Entry) -> Vec<Name> {
         for part in [span(item.span.start, function.pos), span(view.after(open), function.declarator.end)] {
             let mut pos = view.after_attributes(part.start);
             while pos < part.end {
-                key.extend(Some(view.text(pos)).filter(|&text| !matches!(text, sym::INLINE | sym::STATIC)));
+                let text = if view.text(pos) == sym::TYPENAME { sym::CLASS } else { view.text(pos) };
+                key.extend(Some(text).filter(|&text| !matches!(text, sym::INLINE | sym::STATIC)));
                 pos = view.after_attributes(pos + 1);
             }
         }
@@ -53,18 +56,28 @@ fn head_key(view: View, item: &Item, function: &Entry) -> Vec<Name> {
 }
 
 /// The other declarations in the same scope that are spelled with the same signature.
-fn twins<'c>(rewritten: &Rewritten<'c>, place: Place<'c>, function: &'c Entry, wanted: impl Fn(&Item) -> bool) -> Vec<(&'c Item, &'c Entry)> {
+fn twins<'c>(
+    rewritten: &Rewritten<'c>,
+    place: Place<'c>,
+    function: &'c Entry,
+    wanted: impl Fn(&Item) -> bool,
+) -> Vec<(&'c Item, &'c Entry)> {
     let view = rewritten.view;
     let is_out_of_line = function.qualifier.is_some() && place.class.is_none();
     let index = if is_out_of_line { &rewritten.outline.qualified } else { place.siblings };
     let mut own = None;
-    let others = index.get(function.name).iter().filter(|other| other.pos != function.pos && other.kind == function.kind);
-    let others = others.filter(|other| other.qualifier == function.qualifier).map(|other| (&place.items[other.item], other));
+    let others =
+        index.get(function.name).iter().filter(|other| other.pos != function.pos && other.kind == function.kind);
+    let others =
+        others.filter(|other| other.qualifier == function.qualifier).map(|other| (&place.items[other.item], other));
     let mut is_twin = |item: &Item, other: &Entry| {
-        let (parameters, head) = own.get_or_insert_with(|| (parameter_key(view, function), head_key(view, place.item, function)));
+        let (parameters, head) =
+            own.get_or_insert_with(|| (parameter_key(view, function), head_key(view, place.item, function)));
         *parameters == parameter_key(view, other) && *head == head_key(view, item, other)
     };
-    others.filter(|&(item, other)| wanted(item) && item.namespace == place.item.namespace && is_twin(item, other)).collect()
+    others
+        .filter(|&(item, other)| wanted(item) && item.namespace == place.item.namespace && is_twin(item, other))
+        .collect()
 }
 
 fn count_parameters(view: View, function: &Entry) -> usize {
@@ -80,8 +93,11 @@ pub(super) fn merged_flags(rewritten: &Rewritten, place: Place, function: &Entry
     if let Some(prototypes) = function.qualifier.and_then(|class| rewritten.members.0.get(&(class, function.name))) {
         let (key, count) = (parameter_key(view, function), count_parameters(view, function));
         let is_spelled_alike = prototypes.iter().any(|prototype| prototype.parameters == key);
-        let matching = prototypes.iter().filter(|other| if is_spelled_alike { other.parameters == key } else { other.count == count });
-        let (all, any) = matching.fold((ItemFlags::all(), ItemFlags::empty()), |(all, any), other| (all & other.flags, any | other.flags));
+        let matching = prototypes
+            .iter()
+            .filter(|other| if is_spelled_alike { other.parameters == key } else { other.count == count });
+        let (all, any) = matching
+            .fold((ItemFlags::all(), ItemFlags::empty()), |(all, any), other| (all & other.flags, any | other.flags));
         let inherited = if all & SPACES == any & SPACES { all & SPACES } else { ItemFlags::empty() };
         return flags | inherited | all & any & ItemFlags::STATIC;
     }
@@ -103,6 +119,9 @@ pub(super) fn is_also_for_host(rewritten: &Rewritten, place: Place, function: &E
     if place.item.flags.contains(ItemFlags::EXTERN_C) {
         let global = rewritten.outline.namespaces[Outline::GLOBAL].names.get(function.name);
         return global.iter().any(|other| for_host(&rewritten.outline.items[other.item]));
+    }
+    if rewritten.view.is_system(function.pos) {
+        return place.siblings.get(function.name).iter().any(|other| for_host(&place.items[other.item]));
     }
     !twins(rewritten, place, function, for_host).is_empty()
 }
@@ -140,22 +159,32 @@ fn has_host_twin(rewritten: &Rewritten, place: Place, function: &Entry) -> bool 
 /// The toolkit redeclares library functions to make them callable on the device, not always as the library has them.
 fn redeclares_library_function(rewritten: &Rewritten, place: Place, function: &Entry) -> bool {
     let (view, item) = (rewritten.view, place.item);
-    if function.is_definition || place.class.is_some() || !view.has_attribute(place.head(), &["cudart_builtin", "device_builtin"]) {
+    if function.is_definition
+        || place.class.is_some()
+        || !view.has_attribute(place.head(), &["cudart_builtin", "device_builtin"])
+    {
         return false;
     }
     let mut namespaces = std::iter::successors(Some(item.namespace), |&id| rewritten.outline.namespaces[id].parent);
     if namespaces.any(|id| rewritten.outline.namespaces[id].name == sym::STD) {
         return true;
     }
-    let is_noexcept = |entry: &Entry| view.outermost(entry.declarator).any(|pos| matches!(view.text(pos), sym::NOEXCEPT | sym::THROW));
+    let is_noexcept = |entry: &Entry| {
+        view.outermost(entry.declarator).any(|pos| matches!(view.text(pos), sym::NOEXCEPT | sym::THROW))
+    };
     library_declarations(rewritten, place, function).any(|other| is_noexcept(other) != is_noexcept(function))
 }
 
 /// The C library's own declarations of a global function that the toolkit declares too.
-fn library_declarations<'c>(rewritten: &'c Rewritten, place: Place<'c>, function: &'c Entry) -> impl Iterator<Item = &'c Entry> {
+fn library_declarations<'c>(
+    rewritten: &'c Rewritten,
+    place: Place<'c>,
+    function: &'c Entry,
+) -> impl Iterator<Item = &'c Entry> {
     place.siblings.get(function.name).iter().filter(move |other| {
         let flags = place.items[other.item].flags;
-        let is_c = flags.contains(ItemFlags::EXTERN_C) && !flags.intersects(SPACES) && other.kind == EntryKind::Function;
+        let is_c =
+            flags.contains(ItemFlags::EXTERN_C) && !flags.intersects(SPACES) && other.kind == EntryKind::Function;
         is_c && !other.is_definition && rewritten.view.is_system(other.pos)
     })
 }

@@ -38,13 +38,18 @@ impl Report {
             Meaning::Variable { is_const: true, .. } if !local.is_pack => {
                 let bits = format!("::__warpcc::bits<decltype({name})>::of({name})");
                 let known = format!("__builtin_constant_p({bits})");
-                (Role::Variable(capture), format!("decltype({name}), ::__warpcc::constant<{known}, {known} ? {bits} : 0>"))
+                (
+                    Role::Variable(capture),
+                    format!("decltype({name}), ::__warpcc::constant<{known}, {known} ? {bits} : 0>"),
+                )
             }
             Meaning::Variable { .. } => (Role::Variable(capture), format!("decltype({name})")),
             Meaning::Template { .. } | Meaning::Statement(_) => return,
         };
         self.add(local.name, role, local.is_pack, &contents);
-        if let (Meaning::Variable { constexpr_at: Some(start), .. }, Some(binding)) = (local.meaning, self.bindings.last_mut()) {
+        if let (Meaning::Variable { constexpr_at: Some(start), .. }, Some(binding)) =
+            (local.meaning, self.bindings.last_mut())
+        {
             binding.declaration = Some(walker.rewritten.anchor(start));
         }
     }
@@ -62,7 +67,8 @@ impl Report {
             }
         }
         let anchor_id = walker.rewritten.anchor(anchor);
-        let site = Site { anchor: anchor_id, distance: anchor - start, bindings: self.bindings, statements, unreported };
+        let site =
+            Site { anchor: anchor_id, distance: anchor - start, bindings: self.bindings, statements, unreported };
         walker.rewritten.sites.push(site);
         (walker.rewritten.sites.len() - 1, self.lists)
     }
@@ -72,8 +78,11 @@ impl Report {
 fn mentioned(walker: &Walker, frame: &Frame, body: Span) -> Vec<(usize, bool)> {
     let mut direct: Vec<usize> = walker.uses[frame.first_use..].to_vec();
     // Under `#ifdef __CUDA_ARCH__` the device may read names that the host does not.
-    let words = conditional_text(walker.view, body).split(|character: char| !character.is_alphanumeric() && character != '_');
-    let hidden = words.filter_map(|word| walker.locals[..frame.outer_locals].iter().rposition(|local| walker.view.spell(local.name) == word));
+    let words =
+        conditional_text(walker.view, body).split(|character: char| !character.is_alphanumeric() && character != '_');
+    let hidden = words.filter_map(|word| {
+        walker.locals[..frame.outer_locals].iter().rposition(|local| walker.view.spell(local.name) == word)
+    });
     let is_variable = |index: usize| matches!(walker.locals[index].meaning, Meaning::Variable { is_const: false, .. });
     direct.extend(hidden.filter(|&index| !is_variable(index) || frame.default != Capture::None));
     let mut all: Vec<(usize, bool)> = Vec::new();
@@ -101,7 +110,9 @@ fn conditional_text<'a>(view: View<'a>, body: Span) -> &'a str {
 /// Whether the lambdas between a local and the one being wrapped let it through.
 fn can_reach(walker: &Walker, index: Option<usize>, name: Name) -> bool {
     let between = walker.frames.iter().filter(|frame| index.is_none_or(|index| index < frame.outer_locals));
-    between.into_iter().all(|frame| frame.default != Capture::None || frame.captures.iter().any(|capture| capture.name == name))
+    between
+        .into_iter()
+        .all(|frame| frame.default != Capture::None || frame.captures.iter().any(|capture| capture.name == name))
 }
 
 fn spell(view: View, tokens: Span) -> String {
@@ -135,14 +146,20 @@ pub(super) fn wrap_lambda(walker: &mut Walker, frame: &Frame, lambda: &Lambda) {
             continue;
         }
         let is_automatic = matches!(local.meaning, Meaning::Variable { is_automatic: true, .. });
-        let capture = if is_direct && is_automatic && can_reach(walker, Some(index), local.name) { frame.default } else { Capture::None };
+        let capture = if is_direct && is_automatic && can_reach(walker, Some(index), local.name) {
+            frame.default
+        } else {
+            Capture::None
+        };
         if capture != Capture::None {
-            let (reference, dots) = (if capture == Capture::Reference { "&" } else { "" }, if local.is_pack { "..." } else { "" });
+            let (reference, dots) =
+                (if capture == Capture::Reference { "&" } else { "" }, if local.is_pack { "..." } else { "" });
             added.push(format!("{reference}{}{dots}", view.spell(local.name)));
         }
         report.add_local(walker, local, capture);
     }
-    if walker.has_this && frame.default != Capture::None && !report.has(sym::THIS) && can_reach(walker, None, sym::THIS) {
+    if walker.has_this && frame.default != Capture::None && !report.has(sym::THIS) && can_reach(walker, None, sym::THIS)
+    {
         added.push("this".into());
         report.add(sym::THIS, Role::This(Capture::Reference), false, "decltype(*this)");
     }

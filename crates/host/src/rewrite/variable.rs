@@ -21,9 +21,10 @@ pub(super) fn note_reference_types(rewritten: &mut Rewritten, place: Place, entr
     let view = rewritten.view;
     let Some(first) = entries.first() else { return };
     if let Some(key) = first.key.filter(|&key| view.is_attribute(key + 1)) {
-        for (attribute, kind, count) in
-            [("device_builtin_texture_type", ShadowKind::Texture, 3), ("device_builtin_surface_type", ShadowKind::Surface, 2)]
-        {
+        for (attribute, kind, count) in [
+            ("device_builtin_texture_type", ShadowKind::Texture, 3),
+            ("device_builtin_surface_type", ShadowKind::Surface, 2),
+        ] {
             if view.has_attribute(span(key, first.pos), &[attribute]) {
                 check_reference_template(rewritten, place, first, attribute, count);
                 rewritten.reference_types.insert(first.name, kind);
@@ -33,8 +34,13 @@ pub(super) fn note_reference_types(rewritten: &mut Rewritten, place: Place, entr
     if rewritten.reference_types.is_empty() || !matches!(first.kind, EntryKind::Alias | EntryKind::Variable) {
         return;
     }
-    let start = view.find(place.head(), sym::ASSIGN).filter(|_| first.kind == EntryKind::Alias).map_or(place.item.head, |at| at + 1);
-    let Some(name) = view.outermost(span(start, place.item.span.end)).find(|&pos| view.is_identifier(pos)) else { return };
+    let start = view
+        .find(place.head(), sym::ASSIGN)
+        .filter(|_| first.kind == EntryKind::Alias)
+        .map_or(place.item.head, |at| at + 1);
+    let Some(name) = view.outermost(span(start, place.item.span.end)).find(|&pos| view.is_identifier(pos)) else {
+        return;
+    };
     let Some(&kind) = rewritten.reference_types.get(&view.text(name)) else { return };
     for entry in entries.iter().filter(|entry| entry.declarator.start == entry.pos) {
         if entry.kind == EntryKind::Alias {
@@ -51,7 +57,9 @@ fn check_reference_template(rewritten: &mut Rewritten, place: Place, class: &Ent
     let kinds: Vec<_> = headers.iter().flat_map(|&open| view.template_parameters(open)).map(|(kind, _)| kind).collect();
     let is_right = match kinds.split_first() {
         _ if class.kind == EntryKind::ClassSpecialization => true,
-        Some((TemplateParameterKind::Type, rest)) => kinds.len() == count && rest.iter().all(|&kind| kind == TemplateParameterKind::Value),
+        Some((TemplateParameterKind::Type, rest)) => {
+            kinds.len() == count && rest.iter().all(|&kind| kind == TemplateParameterKind::Value)
+        }
         _ => false,
     };
     if !is_right {
@@ -77,7 +85,8 @@ fn add_reference(rewritten: &mut Rewritten, place: Place, entry: &Entry, kind: S
         _ => (String::new(), "::__warpcc::surface_shape".into()),
     };
     let exact = rewritten.exact_size_attribute();
-    let marker = format!("{helper} static char {SHAPE_PREFIX}{index}[sizeof({shape}({name}))] __attribute__((used{exact}));");
+    let marker =
+        format!("{helper} static char {SHAPE_PREFIX}{index}[sizeof({shape}({name}))] __attribute__((used{exact}));");
     rewritten.edits.insert_after(place.item.span.end - 1, marker);
     rewritten.edits.quieten(place.item.span);
 }
@@ -86,9 +95,12 @@ fn add_shadow<'a>(rewritten: &mut Rewritten<'a>, place: Place, entry: &Entry, na
     let (view, namespaces) = (rewritten.view, &rewritten.outline.namespaces);
     let mut path = vec![name];
     path.extend((qualifier_start(rewritten, entry)..entry.pos).step_by(2).rev().map(|pos| view.spelling(pos)));
-    let enclosing = std::iter::successors(Some(&namespaces[place.item.namespace]), |inner| Some(&namespaces[inner.parent?]));
+    let enclosing =
+        std::iter::successors(Some(&namespaces[place.item.namespace]), |inner| Some(&namespaces[inner.parent?]));
     let is_c = place.item.flags & (ItemFlags::EXTERN_C | ItemFlags::STATIC) == ItemFlags::EXTERN_C;
-    path.extend(enclosing.filter(|namespace| namespace.name != sym::EMPTY && !is_c).map(|namespace| view.spell(namespace.name)));
+    path.extend(
+        enclosing.filter(|namespace| namespace.name != sym::EMPTY && !is_c).map(|namespace| view.spell(namespace.name)),
+    );
     path.reverse();
     let sets_visibility = view.has_attribute(place.head(), &["visibility"]);
     let shadow = Shadow { kind, anchor: rewritten.anchor(entry.pos), sets_visibility };
@@ -111,7 +123,8 @@ pub(super) fn rewrite(rewritten: &mut Rewritten, place: Place, entries: &[Entry]
     let attributes = format!("__attribute__((unused{}))", rewritten.exact_size_attribute());
     rewritten.edits.insert_before(after_standard_attributes(view, place.item.head), attributes);
     for entry in entries.iter().filter(is_variable) {
-        let name = if kind == ShadowKind::Managed { bind_managed(rewritten, place, entry) } else { view.spell(entry.name) };
+        let name =
+            if kind == ShadowKind::Managed { bind_managed(rewritten, place, entry) } else { view.spell(entry.name) };
         if entry.is_definition {
             add_shadow(rewritten, place, entry, name, kind);
         }
@@ -129,7 +142,9 @@ fn bind_managed<'a>(rewritten: &mut Rewritten<'a>, place: Place, entry: &Entry) 
     if let Some(&open) = view.template_headers(place.headers()).first() {
         header = spell(open - 1..place.item.head);
         let parameters = view.template_parameters(open);
-        let names = parameters.iter().map(|(_, own)| format!("{}{}", view.spelling(own.pos), if own.is_pack { "..." } else { "" }));
+        let names = parameters
+            .iter()
+            .map(|(_, own)| format!("{}{}", view.spelling(own.pos), if own.is_pack { "..." } else { "" }));
         arguments = format!("<{}>", names.collect::<Vec<_>>().join(", "));
         if entry.kind == EntryKind::VariableSpecialization {
             return shadow;
@@ -139,14 +154,20 @@ fn bind_managed<'a>(rewritten: &mut Rewritten<'a>, place: Place, entry: &Entry) 
     let storage = match () {
         _ if !entry.is_definition => "extern",
         _ if flags.contains(ItemFlags::INLINE) => "inline",
-        _ if flags.contains(ItemFlags::STATIC) || !rewritten.options.relocatable && !is_declared_extern(place, entry) => "static",
+        _ if flags.contains(ItemFlags::STATIC)
+            || !rewritten.options.relocatable && !is_declared_extern(place, entry) =>
+        {
+            "static"
+        }
         _ => "",
     };
     let thread = if rewritten.options.dialect >= Dialect::Cxx11 { "thread_local" } else { "" };
     let object = format!("{qualifier}{shadow}{arguments}");
-    let mut reference = format!("{header} __attribute__((unused)) {storage} {thread} __typeof__({object})& {qualifier}{name}");
+    let mut reference =
+        format!("{header} __attribute__((unused)) {storage} {thread} __typeof__({object})& {qualifier}{name}");
     if entry.is_definition {
-        reference += &format!(" = *static_cast<__typeof__({object})*>(::__warpcc::managed(__builtin_addressof({object})))");
+        reference +=
+            &format!(" = *static_cast<__typeof__({object})*>(::__warpcc::managed(__builtin_addressof({object})))");
     }
     rewritten.edits.insert_after(place.item.span.end - 1, reference + ";");
     shadow

@@ -33,6 +33,10 @@ impl State {
     pub fn is_idle(&self) -> bool {
         self.pending.is_empty()
     }
+
+    pub fn next_pending(&self) -> Option<PpToken> {
+        self.pending.last().copied()
+    }
 }
 
 #[derive(Clone)]

@@ -41,7 +41,10 @@ pub enum Input {
         text: String,
     },
     /// Like `Text`, but what it does to macros is undone at its end.
-    Isolated { name: &'static str, text: String },
+    Isolated {
+        name: &'static str,
+        text: String,
+    },
     /// As by `-include`: looked for in the working folder, then in the include folders.
     Include(PathBuf),
     Main(PathBuf),
@@ -220,6 +223,7 @@ impl<'a> Preprocessor<'a> {
                 Kind::End => return Ok(()),
                 Kind::Pragma => self.emit_deferred_pragma(token),
                 Kind::Identifier if token.text == self.words.pragma_operator => self.pragma_operator(token)?,
+                Kind::Punctuator if token.text == base::sym::HASH && self.expanded_pragma(token)? => {}
                 _ => self.output.push_checked(token)?,
             }
         }

@@ -54,6 +54,26 @@ impl Preprocessor<'_> {
         self.output.push_pragma(*loc, words);
     }
 
+    /// nvcc preprocesses twice, so a macro whose expansion is `#pragma ...` makes a pragma.
+    pub(super) fn expanded_pragma(&mut self, hash: PpToken) -> Fallible<bool> {
+        if self
+            .expansion
+            .next_pending()
+            .is_none_or(|next| next.kind != Kind::Identifier || self.text(next.text) != "pragma")
+        {
+            return Ok(false);
+        }
+        let mut words = Vec::new();
+        while self.expansion.next_pending().is_some_and(|next| next.loc == hash.loc && next.kind != Kind::EndOfMacro) {
+            words.push(self.next_raw()?);
+        }
+        // A count that the macro was given as an argument has a place of its own.
+        while self.expansion.next_pending().is_some_and(|next| next.kind == Kind::Number) {
+            words.push(self.next_raw()?);
+        }
+        self.pragma(words.get(1..).unwrap_or_default(), hash.loc).map(|_| true)
+    }
+
     pub(super) fn pragma_operator(&mut self, name: PpToken) -> Fallible<()> {
         let [string] = self.operand(name, true)?[..] else {
             return error(name.loc, "_Pragma takes one string literal");

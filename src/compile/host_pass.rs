@@ -1,0 +1,121 @@
+//! The host pass: rewrite, host compiler, registration.
+
+use super::{Compilation, FATBIN_LABEL, Failed, exposure};
+use base::Diagnostic;
+use base::trace::span;
+use host::{Flags, HostObject, Messages, Options, Rewritten};
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::process::Command;
+use syntax::outline;
+use syntax::preprocess::Preprocessed;
+
+pub(super) fn run(compilation: &Compilation) -> Result<HostObject, Failed> {
+    let session = compilation.session;
+    let unit = compilation.preprocess(0)?;
+    let outline = timed("skim", || outline::skim(&unit.tokens, &session.names));
+    let mut options = options(compilation, &unit);
+    loop {
+        let rewritten = timed("rewrite", || host::rewrite(session, &unit, &outline, &options));
+        let rewritten = rewritten.map_err(|problems| compilation.fail(&problems))?;
+        if !compilation.request.host_code && !rewritten.has_live_templates() {
+            return Ok(HostObject { assembly: Vec::new(), crossing: Default::default() });
+        }
+        let (assembly, messages) = compile(compilation, &rewritten, &options)?;
+        let object = timed("register", || rewritten.register(&assembly, FATBIN_LABEL));
+        let object = object.map_err(|problem| compilation.fail(&[problem]))?;
+        let mut exposed = exposure::unreported_functions(&rewritten, &object.crossing, options.family);
+        exposed.retain(|name| !options.exposed_functions.contains(name));
+        if exposed.is_empty() {
+            compilation.driver.relay(messages.text.as_bytes());
+            return Ok(object);
+        }
+        options.exposed_functions.extend(exposed);
+    }
+}
+
+pub(super) fn timed<T>(phase: &str, work: impl FnOnce() -> T) -> T {
+    let _span = span("phase", || phase.into());
+    work()
+}
+
+fn options(compilation: &Compilation, unit: &Preprocessed) -> Options {
+    let (request, compiler) = (compilation.request, compilation.compiler);
+    Options {
+        dialect: compiler.dialect(),
+        family: compiler.family(),
+        compiler_version: compiler.major_version(),
+        toolkit_version: request.toolkit_version,
+        registers: !request.archs.is_empty(),
+        relocatable: request.relocatable,
+        per_thread_stream: request.per_thread_stream,
+        static_template_stubs: request.static_template_stubs,
+        hidden_visibility: request.hidden_visibility,
+        module: module_id(compilation, unit),
+        exposed_functions: Default::default(),
+    }
+}
+
+/// Made from the file's name and from the user's own tokens, so that it does not depend on where the build runs.
+fn module_id(compilation: &Compilation, unit: &Preprocessed) -> String {
+    let (session, mut hasher) = (compilation.session, DefaultHasher::new());
+    (compilation.request.source.file_name(), &compilation.request.archs).hash(&mut hasher);
+    for pair in unit
+        .file_changes
+        .windows(2)
+        .map(|pair| (pair[0], pair[1].before))
+        .chain(unit.file_changes.last().map(|&last| (last, unit.tokens.end)))
+    {
+        let (change, end) = pair;
+        let tokens = &unit.tokens.tokens[change.before as usize..end as usize];
+        tokens
+            .iter()
+            .take(if change.is_system { 0 } else { usize::MAX })
+            .for_each(|token| session.names.text(token.text).hash(&mut hasher));
+    }
+    format!("_warpcc_{:016x}", hasher.finish())
+}
+
+/// Pruning goes by spelling alone, so any error is checked against the whole text.
+fn compile(compilation: &Compilation, rewritten: &Rewritten, options: &Options) -> Result<(Vec<u8>, Messages), Failed> {
+    let flags = Flags::new(&compilation.request.host_flags, options);
+    let mut prune = compilation.request.prune;
+    loop {
+        let (assembly, messages) = run_host_compiler(compilation, rewritten, &flags, prune)?;
+        match assembly {
+            Some(assembly) if messages.diagnostics.is_empty() => return Ok((assembly, messages)),
+            None if prune => prune = false,
+            _ => {
+                compilation.driver.relay(messages.text.as_bytes());
+                return Err(compilation.fail(&messages.diagnostics));
+            }
+        }
+    }
+}
+
+fn run_host_compiler(
+    compilation: &Compilation,
+    rewritten: &Rewritten,
+    flags: &Flags,
+    prune: bool,
+) -> Result<(Option<Vec<u8>>, Messages), Failed> {
+    let request = compilation.request;
+    let input = request.scratch.with_added_extension(if prune { "host.ii" } else { "whole.ii" });
+    std::fs::write(&input, timed("prune and print", || rewritten.text(prune))).map_err(|error| {
+        compilation.fail(&[Diagnostic::error(None, format!("cannot write '{}': {error}", input.display()))])
+    })?;
+    let mut command = Command::new(&request.host_compiler);
+    command.args(&flags.arguments);
+    if !request.host_code {
+        command.args(["-O0", "-g0"]);
+    }
+    command.arg(if request.colour { "-fdiagnostics-color=always" } else { "-fdiagnostics-color=never" });
+    // The filter reads English.
+    command.args(["-S", "-o", "-"]).arg(&input).env("LANGUAGE", "en");
+    let output = compilation.driver.run(&mut command)?;
+    let mut messages = rewritten.filter(&output.stderr, flags);
+    if !output.status.success() && messages.text.is_empty() {
+        let why = format!("the host compiler '{}' failed with {}", request.host_compiler.display(), output.status);
+        messages.diagnostics.push(Diagnostic::error(None, why));
+    }
+    Ok(((output.status.success() && !messages.has_error).then_some(output.stdout), messages))
+}
