@@ -43,6 +43,7 @@ fn two_steps(arguments: &[OsString], job: &CudaJob) -> io::Result<Vec<String>> {
     let step = words::quote_all([named_cicc(&program)?, format!("{KEY_FLAG}{key}").into(), text.clone()]);
     let command = words::quote_all(&arguments);
     Ok(vec![
+        format!("PATH={}", env::var_os("PATH").unwrap_or_default().display()),
         format!("{COMMAND_VARIABLE}={} {command}", words::quote(dir.as_os_str())),
         format!("{} {command} {}", words::quote(program.as_os_str()), words::quote_all(preprocess)),
         format!("{step} -o {}", words::quote(dir.join(&job.output).as_os_str())),

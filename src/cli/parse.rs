@@ -37,7 +37,7 @@ impl Parser {
             let words = self.read_file(file.as_ref())?;
             self.insert(words);
         } else if word == "-" || !words::starts_with_any(word, &["-"]) {
-            self.options.inputs.push(Input::File(word.into(), self.options.language));
+            self.options.inputs.push(Input::File(words::unquote_path(word), self.options.language));
         } else if let Some((flag, name, attached)) = look_up(word) {
             self.flag(flag, name, word, attached)?;
         } else if words::starts_with_any(word, &["-Wl,"]) {

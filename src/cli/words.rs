@@ -86,11 +86,13 @@ pub fn split_paths(list: &OsStr) -> Vec<PathBuf> {
     if bytes.iter().any(|byte| b",\"".contains(byte)) && Path::new(list).exists() {
         return vec![list.into()];
     }
-    let unquote = |piece: &[u8]| {
-        let inner = piece.strip_prefix(b"\"").and_then(|rest| rest.strip_suffix(b"\""));
-        PathBuf::from(OsStr::from_bytes(inner.unwrap_or(piece)))
-    };
-    split_commas(bytes, |_, _| true).iter().map(|piece| unquote(piece)).collect()
+    split_commas(bytes, |_, _| true).iter().map(|piece| unquote_path(OsStr::from_bytes(piece))).collect()
+}
+
+/// nvcc pastes paths into shell lines, so some callers wrap them in a further pair of quotes.
+pub fn unquote_path(path: &OsStr) -> PathBuf {
+    let inner = path.as_bytes().strip_prefix(b"\"").and_then(|rest| rest.strip_suffix(b"\""));
+    inner.filter(|_| !Path::new(path).exists()).map_or(path, OsStr::from_bytes).into()
 }
 
 /// The value of `-Xcompiler` and its kin: split at commas, then as a shell would.

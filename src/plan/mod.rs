@@ -94,8 +94,12 @@ impl<'a> Planner<'a> {
     pub fn plan(&mut self, scratch: &Path) -> Result<Plan, Failed> {
         self.scratch = scratch.to_owned();
         self.check_inputs()?;
-        self.check_toolkit()?;
         let mut plan = Plan::default();
+        if let Some(program) = self.finished_program() {
+            plan.program = Some(self.run_call(program));
+            return Ok(plan);
+        }
+        self.check_toolkit()?;
         let (mut inputs, mut modules, mut stems) = (Vec::new(), Vec::new(), HashSet::new());
         for input in &self.options.inputs {
             let Some(source) = self.source(input, &mut stems, &mut plan) else {
@@ -117,12 +121,23 @@ impl<'a> Planner<'a> {
             let output = self.output(self.default_link_output().as_ref())?;
             plan.links = self.link(&inputs, &modules, &output)?;
             let runs = self.options.run && self.options.stage == Stage::Link;
-            plan.program = runs.then(|| Call::new(Path::new(".").join(output)).args(&self.options.run_args));
+            plan.program = runs.then(|| self.run_call(&output));
         } else if plan.compiles.len() > 1 && self.options.stage <= Stage::Preprocess {
             // What goes to standard output has to stay in order.
             plan.links = std::mem::take(&mut plan.compiles);
         }
         Ok(plan)
+    }
+
+    /// Meson starts a program that it has built with `--run PROGRAM`.
+    fn finished_program(&self) -> Option<&Path> {
+        let [Input::File(path, language)] = &self.options.inputs[..] else { return None };
+        let is_link_input = path.extension().is_some_and(|suffix| suffix == "o" || suffix == "a");
+        (self.options.run && !is_link_input && language_of(self.options, path, *language).is_none()).then_some(path)
+    }
+
+    fn run_call(&self, program: &Path) -> Call {
+        Call::new(Path::new(".").join(program)).args(&self.options.run_args)
     }
 
     fn links(&self) -> bool {

@@ -47,7 +47,7 @@ fn cmake_with_make() -> Outcome {
 
 fn meson() -> Outcome {
     let folder = checkout("meson");
-    folder.write("native.ini", format!("[binaries]\ncuda = '{WARPCC}'\n"));
+    folder.write("native.ini", format!("[binaries]\ncpp = 'g++'\ncuda = '{WARPCC}'\n"));
     run(folder.command("meson").args(["setup", "build", "--native-file", "native.ini"])).succeeds()?;
     builds_and_follows_the_header(&folder, folder.command("ninja").args(["-C", "build"]), "build/app")
 }
@@ -108,7 +108,8 @@ fn sccache() -> Outcome {
             .env("SCCACHE_DIR", folder.path("cache"))
             .env("SCCACHE_SERVER_PORT", &free_port)
             .env("SCCACHE_IDLE_TIMEOUT", "120");
-        run(command.args(arguments))
+        // In direct mode some releases skip the dependency file, whatever the compiler.
+        run(command.env("SCCACHE_DIRECT", "false").args(arguments))
     };
     let hits = || {
         let statistics: serde_json::Value =

@@ -96,7 +96,7 @@ impl Case {
 
     fn is_refused(&self, line: &str, words: &str) -> Outcome {
         let folder = Folder::new();
-        let ran = run(&mut self.compiler(&folder.path("case"))).is_refused()?;
+        let ran = run(&mut self.compiler(&folder.path("case"))).fails_cleanly()?;
         let says_words = |ran: &Ran| ran.text().replace(self.name(), "").to_lowercase().contains(&words.to_lowercase());
         self.names_line(ran.check(says_words, &format!("'{words}' is not said"))?, line)?;
         ensure(std::fs::read_dir(folder.root())?.next().is_none(), "a failed build left a file")

@@ -116,7 +116,7 @@ fn the_target_chooses_folders() -> Outcome {
     machine.say("-### k.cu --target=aarch64-linux-gnu").succeeds()?.says("targets/sbsa-linux/lib ")?;
     machine
         .say("k.cu --target=x86_64-apple-macosx")
-        .is_refused()?
+        .fails_cleanly()?
         .says("cannot build for x86_64-apple-macosx")
         .map(drop)
 }
@@ -138,12 +138,12 @@ fn wheels_and_conda_are_understood() -> Outcome {
 
 fn absence_is_explained() -> Outcome {
     let machine = Machine::new();
-    machine.say("k.cu").is_refused()?.says(MISSING)?.says("warpcc toolkit install")?;
+    machine.say("k.cu").fails_cleanly()?.says(MISSING)?.says("warpcc toolkit install")?;
     machine.say("-### -c k.cu -nocudainc -nocudalib").succeeds()?;
     machine.toolkit("usr/local/cuda", 13000);
     machine
         .say("k.cu --cuda-path=~/wrong")
-        .is_refused()?
+        .fails_cleanly()?
         .says(MISSING)?
         .says("wrong (--cuda-path): no such folder")
         .map(drop)
@@ -165,13 +165,13 @@ fn each_lacking_arch_is_one_error() -> Outcome {
         let text = machine.say(&format!("{line} {flags}")).text();
         ensure(text.matches("error: GPU arch sm_1").count() == expected, format!("{flags}: {text}"))?;
     }
-    machine.say(line).is_refused()?.says("CUDA 12.8 and later have it").map(drop)
+    machine.say(line).fails_cleanly()?.says("CUDA 12.8 and later have it").map(drop)
 }
 
 fn old_toolkits_are_refused_and_new_ones_used() -> Outcome {
     let machine = Machine::new();
     machine.toolkit("old", 11020);
-    machine.say("-v k.cu --cuda-path=~/old").is_refused()?.says("version 11.2")?.says("warpcc toolkit install")?;
+    machine.say("-v k.cu --cuda-path=~/old").fails_cleanly()?.says("version 11.2")?.says("warpcc toolkit install")?;
     machine.toolkit("new", 15000);
     machine.0.script("new/bin/ptxas", "echo \"release 15.0, V15.0.7\"; echo \"'sm_150','sm_150a'\"");
     machine.say("-### k.cu --cuda-path=~/new -arch=sm_150a").succeeds()?.says("__CUDACC_VER_BUILD__=7").map(drop)

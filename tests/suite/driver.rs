@@ -76,7 +76,7 @@ fn each_stage_makes_its_file() -> Outcome {
     folder.warpcc("-c k.cu -Xptxas -v").succeeds()?.says("registers")?;
     run(folder.command(WARPCC).args(["-x", "cu", "-", "-ptx", "-o", "-"]).stdin(fs::File::open(folder.path("k.cu"))?))
         .says(".entry")?;
-    folder.warpcc("k.cu -o k.cu").is_refused()?.says("also an input").map(drop)
+    folder.warpcc("k.cu -o k.cu").fails_cleanly()?.says("also an input").map(drop)
 }
 
 fn a_fatbin_holds_what_was_asked_for() -> Outcome {
@@ -149,7 +149,7 @@ fn separate_compilation_in_every_shape() -> Outcome {
         folder.launch("app", &[]).prints("ok")?;
     }
     folder.warpcc("-dlto -gencode arch=compute_90,code=lto_90 a.o b.o").succeeds()?.says("note:")?;
-    folder.warpcc("a.o").is_refused()?.says("weigh").map(drop)
+    folder.warpcc("a.o").fails_cleanly()?.says("weigh").map(drop)
 }
 
 fn a_link_returns_to_the_toolkit_that_compiled() -> Outcome {
@@ -157,8 +157,8 @@ fn a_link_returns_to_the_toolkit_that_compiled() -> Outcome {
     let newest = toolkit("13.5");
     run(folder.command(WARPCC).args(["-dc", "a.cu", "b.cu", "--cuda-path"]).arg(&newest)).succeeds()?;
     folder.warpcc("-v a.o b.o").succeeds()?.says(&format!("{}/bin/nvlink", newest.display()))?;
-    let refused =
-        run(folder.command(WARPCC).args(["a.o", "b.o", "--cuda-path"]).arg(toolkit(DEFAULT_TOOLKIT))).is_refused()?;
+    let refused = run(folder.command(WARPCC).args(["a.o", "b.o", "--cuda-path"]).arg(toolkit(DEFAULT_TOOLKIT)))
+        .fails_cleanly()?;
     refused.says(".o was compiled with CUDA 13.5")?.says("CUDA 13.0")?.says("toolkit install 13.5").map(drop)
 }
 

@@ -75,7 +75,7 @@ fn failures_leave_the_earlier_output() -> Outcome {
         ("", "-Dkernel=42", "error"),
     ];
     for (prelude, flags, message) in failures {
-        run(&mut site.build(prelude, flags)).is_refused()?.says(message)?;
+        run(&mut site.build(prelude, flags)).fails_cleanly()?.says(message)?;
         site.is_untouched()?;
     }
     Ok(())
@@ -183,6 +183,6 @@ fn a_failed_install_leaves_nothing() -> Outcome {
     folder.script("bin/python3", "while [ \"$1\" != --target ]; do shift; done; /bin/mkdir -p \"$2/nvidia\"; exit 1");
     let mut install = Command::new(WARPCC);
     install.args(["toolkit", "install", "12.8"]).env("PATH", folder.path("bin")).env("XDG_DATA_HOME", folder.root());
-    run(&mut install).is_refused()?.says("pip could not install")?;
+    run(&mut install).fails_cleanly()?.says("pip could not install")?;
     ensure(names(&folder.path("warpcc/toolkits")) == [".lock"], "files are left")
 }

@@ -118,7 +118,7 @@ impl Ran {
         self.check(|ran| ran.code == Some(0), "failed")
     }
 
-    pub fn is_refused(self) -> Result<Ran, Failed> {
+    pub fn fails_cleanly(self) -> Result<Ran, Failed> {
         self.check(|ran| ran.code == Some(1) && !ran.stderr.contains("internal fault"), "not refused cleanly")
     }
 

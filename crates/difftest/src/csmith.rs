@@ -12,7 +12,11 @@ const FLAGS: &str = "--lang-cpp --cpp11 --no-argc --no-packed-struct --no-volati
 
 /// Two namespaces and a kernel, and the statement that checks them. Csmith leaves a file in `scratch`.
 pub fn program(seed: u64, scratch: &Path) -> io::Result<(String, String)> {
-    let output = Command::new("csmith").args(FLAGS.split(' ')).args(["--seed", &seed.to_string()]).current_dir(scratch).output()?;
+    let output = Command::new("csmith")
+        .args(FLAGS.split(' '))
+        .args(["--seed", &seed.to_string()])
+        .current_dir(scratch)
+        .output()?;
     let source = String::from_utf8_lossy(&output.stdout);
     let source = source.replace("#include \"csmith.h\"", "").replace("int main (void)", "static uint64_t run()");
     let counted = |line: &str| match line.trim_start() {

@@ -47,7 +47,8 @@ impl Generator {
                 b'c' => self.condition(inner),
                 b'l' => self.target(),
                 b'k' => self.constant(),
-                b'd' => [self.rng.u32(2..20), 1 << self.rng.u32(1..20), self.rng.u32(2..1 << 30)][self.rng.usize(..3)].to_string(),
+                b'd' => [self.rng.u32(2..20), 1 << self.rng.u32(1..20), self.rng.u32(2..1 << 30)][self.rng.usize(..3)]
+                    .to_string(),
                 b's' => self.rng.u32(1..32).to_string(),
                 b'r' => self.index(ROW_REACH),
                 b'a' => self.index(8),
@@ -60,7 +61,10 @@ impl Generator {
     }
 
     fn constant(&mut self) -> String {
-        format!("{}u", if self.rng.bool() { INTERESTING[self.rng.usize(..INTERESTING.len())] } else { self.rng.u32(..) })
+        format!(
+            "{}u",
+            if self.rng.bool() { INTERESTING[self.rng.usize(..INTERESTING.len())] } else { self.rng.u32(..) }
+        )
     }
 
     /// Mostly affine in the loop counters, which is what the loop passes look for.
@@ -134,7 +138,11 @@ impl Generator {
             "($e < $e)", "(int($e) <= int($e))", "(int($e) > 0)", "($e % 3 == 0)", "(($e & 4) != 0)", "(t.tid < $s)",
             "(t.n > 4)", "(i64($w) < i64($w))",
         ];
-        let template = if depth > 0 && self.rng.u32(..4) == 0 { self.pick(&["($c && $c)", "($c || $c)", "(!$c)"]) } else { self.pick(&simple) };
+        let template = if depth > 0 && self.rng.u32(..4) == 0 {
+            self.pick(&["($c && $c)", "($c || $c)", "(!$c)"])
+        } else {
+            self.pick(&simple)
+        };
         self.fill(template, depth)
     }
 

@@ -51,7 +51,9 @@ impl Setup {
         let mut tally = Tally::default();
         for level in OPTIMISATION_LEVELS {
             match self.attempt(scratch.path(), level)? {
-                Ok(printed) => (tally.same, tally.skipped) = (printed.matches("same").count(), printed.matches("skipped").count()),
+                Ok(printed) => {
+                    (tally.same, tally.skipped) = (printed.matches("same").count(), printed.matches("skipped").count())
+                }
                 Err(why) if seeds.end - seeds.start == 1 => {
                     return Ok(Tally { failed: vec![(seeds.start, format!("{level}: {why}"))], ..Tally::default() });
                 }
@@ -72,17 +74,26 @@ impl Setup {
         if limited(bad)?.is_ok() {
             return Ok("there is no difference".to_owned());
         }
-        if self.on_gpu && (Setup { on_gpu: false, compiler: self.compiler.clone(), flags: self.flags.clone(), ..*self }).attempt(scratch.path(), "--device-opt=3")?.is_ok() {
+        if self.on_gpu
+            && (Setup { on_gpu: false, compiler: self.compiler.clone(), flags: self.flags.clone(), ..*self })
+                .attempt(scratch.path(), "--device-opt=3")?
+                .is_ok()
+        {
             return Ok("only the GPU disagrees: the same PTX is right on the CPU, so look at ptxas".to_owned());
         }
         if let Err(why) = limited(good)? {
-            return Ok(format!("it goes wrong with no optimisation at all, so look before the optimiser or after it:\n{why}"));
+            return Ok(format!(
+                "it goes wrong with no optimisation at all, so look before the optimiser or after it:\n{why}"
+            ));
         }
         while bad - good > 1 {
             let middle = good.midpoint(bad);
             *(if limited(middle)?.is_ok() { &mut good } else { &mut bad }) = middle;
         }
-        Ok(format!("--device-opt-limit={good} is right and {bad} is wrong:\n{}", limited(bad)?.err().unwrap_or_default()))
+        Ok(format!(
+            "--device-opt-limit={good} is right and {bad} is wrong:\n{}",
+            limited(bad)?.err().unwrap_or_default()
+        ))
     }
 
     fn prepare(&self, seeds: Range<u64>) -> io::Result<tempfile::TempDir> {
@@ -108,6 +119,10 @@ impl Setup {
 
 impl Tally {
     pub fn plus(self, other: Tally) -> Tally {
-        Tally { same: self.same + other.same, skipped: self.skipped + other.skipped, failed: [self.failed, other.failed].concat() }
+        Tally {
+            same: self.same + other.same,
+            skipped: self.skipped + other.skipped,
+            failed: [self.failed, other.failed].concat(),
+        }
     }
 }

@@ -13,7 +13,9 @@ const SEEDS_IN_A_BATCH: usize = 20;
 fn main() -> std::io::Result<ExitCode> {
     let mut arguments = std::env::args().skip(1);
     let action = arguments.next().unwrap_or_default();
-    let range = |text: String| text.split_once("..").and_then(|(first, end)| Some(first.parse::<u64>().ok()?..end.parse().ok()?));
+    let range = |text: String| {
+        text.split_once("..").and_then(|(first, end)| Some(first.parse::<u64>().ok()?..end.parse().ok()?))
+    };
     let seeds = arguments.next().and_then(range);
     let compiler = std::env::current_exe()?.with_file_name("warpcc");
     let mut setup = Setup { compiler, flags: Vec::new(), generator: Generator::Kernels, on_gpu: false };
