@@ -8,6 +8,7 @@ mod passes;
 mod prune;
 mod rewrite;
 pub mod standalone;
+mod supplement;
 mod view;
 
 pub use assembly::HostObject;

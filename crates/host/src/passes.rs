@@ -1,6 +1,6 @@
 //! The preprocessor's settings for the host pass and for each device pass.
 
-use crate::HostCompiler;
+use crate::{HostCompiler, supplement};
 use base::{Arch, ArchSuffix, Diagnostic};
 use std::fmt::Write;
 use std::os::unix::fs::MetadataExt;
@@ -89,6 +89,21 @@ impl<'a> Passes<'a> {
 
     /// With `text_only` the tokens are only good for printing.
     pub fn preprocess(&self, files: &Files, pass: Pass, text_only: bool) -> Result<Preprocessed, Vec<Diagnostic>> {
+        let first = self.preprocess_with(files, pass, text_only, Vec::new())?;
+        if text_only || self.includes.is_empty() {
+            return Ok(first);
+        }
+        let removed = supplement::removed(&first.tokens.tokens, &files.session.names, self.toolkit_version);
+        if removed.is_empty() { Ok(first) } else { self.preprocess_with(files, pass, text_only, removed) }
+    }
+
+    fn preprocess_with(
+        &self,
+        files: &Files,
+        pass: Pass,
+        text_only: bool,
+        supplements: Vec<Input>,
+    ) -> Result<Preprocessed, Vec<Diagnostic>> {
         let mut built_in = self.compiler.macros.clone();
         let device_features;
         let features: &dyn Features = match pass {
@@ -106,7 +121,11 @@ impl<'a> Passes<'a> {
             Input::Text { name: "<built-in>", text: built_in },
             Input::Text { name: "<command-line>", text: self.command_line.clone() },
         ];
-        inputs.extend(self.includes.iter().cloned().map(Input::Include));
+        // The toolkit's header is the first, and the user's may need what it lacks.
+        let mut includes = self.includes.iter().cloned().map(Input::Include);
+        inputs.extend(includes.next());
+        inputs.extend((matches!(pass, Pass::Device { .. }) && !text_only).then(supplement::device));
+        inputs.extend(supplements.into_iter().chain(includes));
         if matches!(pass, Pass::Host) && !text_only {
             inputs.push(Input::Isolated { name: "<built-in>", text: HOST_MATH.into() });
         }

@@ -94,12 +94,10 @@ fn declared_entry(p: &Program, id: FunctionId) -> Option<Entry> {
     if function.body.is_some() && !p.is_library_function(id) {
         return None;
     }
-    let name = p.global_name(id)?;
-    if let Some(intrinsic) = function.symbol.map(|symbol| p.text(symbol)) {
-        if intrinsic.starts_with("llvm.") {
-            return Some((system::llvm_intrinsic, 0));
-        }
+    if function.symbol.is_some_and(|symbol| p.text(symbol).starts_with("llvm.")) {
+        return Some((system::llvm_intrinsic, 0));
     }
+    let name = p.global_name(id)?;
     let is_toolkit = function.flags.contains(FunctionFlags::TOOLKIT_BUILTIN);
     let is_reserved = is_toolkit || name.starts_with("__") || p.is_system(function.pos) || p.is_library_function(id);
     if !is_reserved && !base::sym::is_operator_function(function.name) {

@@ -53,7 +53,7 @@ type Loaded = Result<Option<File>, Diagnostic>;
 
 /// The lexed files of one compilation. Passes on several threads may use it at once.
 pub struct Files<'a> {
-    pub(super) session: &'a Session,
+    pub session: &'a Session,
     pub(super) dialect: Dialect,
     system: &'a dyn FileSystem,
     slots: boxcar::Vec<OnceLock<Loaded>>,

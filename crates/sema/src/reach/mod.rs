@@ -1,0 +1,166 @@
+//! From the roots to all that they reach. The walk asks for everything that lowering will read, and checks that all of
+//! it may run on the device.
+
+mod seeds;
+mod sides;
+mod textures;
+mod walk;
+
+pub use seeds::seed_roots;
+
+use crate::prelude::*;
+use crate::{class, function, layout, special, vtable};
+use base::{Diagnostic, HashMap, HashSet};
+use cxx::{KernelAttributes, Program, Root};
+use walk::Walk;
+
+/// After so many errors, more are unlikely to help.
+const MOST_ERRORS: usize = 20;
+
+/// The first use of a function.
+#[derive(Clone, Copy)]
+struct Use {
+    user: Option<FunctionId>,
+    pos: Pos,
+}
+
+#[derive(Default)]
+pub(crate) struct State {
+    uses: HashMap<FunctionId, Use>,
+    pending: std::collections::VecDeque<FunctionId>,
+    variables: HashSet<VariableId>,
+    /// The classes whose vtables, and the classes whose constants, have all that they need.
+    vtables: HashSet<ClassId>,
+    constant_classes: HashSet<ClassId>,
+    roots: HashSet<Root>,
+    failures: Vec<Fail>,
+}
+
+pub fn add_root(tu: &mut Tu, root: Root) {
+    if !tu.reach.roots.insert(root) {
+        return;
+    }
+    tu.device.roots.push(root);
+    match root {
+        Root::Function(function) => enqueue(tu, function, Use { user: None, pos: tu.functions[function].pos }),
+        Root::Variable(variable) => {
+            let pos = tu.variables[variable].pos;
+            let result = Walk::new(tu, None).static_variable(variable, pos);
+            tu.reach.failures.extend(result.err());
+        }
+    }
+}
+
+pub fn finish(mut tu: Tu) -> Result<Program, Vec<Diagnostic>> {
+    drain(&mut tu);
+    let assertions = class::check_assertions(&mut tu);
+    let mut errors: Vec<Diagnostic> = Vec::new();
+    for error in tu.reach.failures.iter().chain(&assertions).map(|&fail| tu.diagnostic(fail)) {
+        if !errors.iter().any(|known| (known.loc, &known.message) == (error.loc, &error.message)) {
+            errors.push(error);
+        }
+    }
+    if errors.is_empty() { Ok(tu.program) } else { Err(errors) }
+}
+
+fn enqueue(tu: &mut Tu, function: FunctionId, first: Use) {
+    if let std::collections::hash_map::Entry::Vacant(entry) = tu.reach.uses.entry(function) {
+        entry.insert(first);
+        tu.reach.pending.push_back(function);
+    }
+}
+
+fn drain(tu: &mut Tu) {
+    while tu.reach.failures.len() < MOST_ERRORS
+        && let Some(function) = tu.reach.pending.pop_front()
+    {
+        if let Err(fail) = complete(tu, function) {
+            let fail = with_callers(tu, fail, function);
+            tu.reach.failures.push(fail);
+        }
+    }
+}
+
+fn with_callers(tu: &mut Tu, mut fail: Fail, mut function: FunctionId) -> Fail {
+    while let Use { user: Some(user), pos } = tu.reach.uses[&function] {
+        let context = problem!(tu, pos, "{} is used here, in {}", function, user);
+        (fail, function) = (tu.with_context(fail, context), user);
+    }
+    fail
+}
+
+fn complete(tu: &mut Tu, id: FunctionId) -> Sem<()> {
+    let pos = tu.functions[id].pos;
+    base::trace::working_on(tu.loc(pos));
+    let is_replaced = tu.is_system(pos) && tu.is_library_function(id) && !sides::is_replaceable(tu, id);
+    let body = if is_replaced { None } else { function::body(tu, id)? };
+    signature(tu, tu.signature_of(id), pos)?;
+    if tu.functions[id].flags.contains(FunctionFlags::GLOBAL) {
+        kernel(tu, id)?;
+    }
+    let mut walk = Walk::new(tu, Some(id));
+    if let Some(class) = walk.tu.class_of_method(id) {
+        match walk.tu.functions[id].kind {
+            FunctionKind::Constructor => vtables(&mut walk, class, pos)?,
+            FunctionKind::Destructor => {
+                vtables(&mut walk, class, pos)?;
+                destroyed_subobjects(&mut walk, class, pos)?;
+            }
+            _ => {}
+        }
+    }
+    body.map_or(Ok(()), |body| walk.body(id, body))
+}
+
+/// What it takes to call a function of this type.
+fn signature(tu: &mut Tu, signature: &Signature, pos: Pos) -> Sem<()> {
+    for &ty in signature.parameters.iter().chain([&signature.result]) {
+        if let Some(class) = tu.class_of(ty) {
+            layout::of_class(tu, class, pos)?;
+            special::is_passed_by_address(tu, class)?;
+        }
+    }
+    Ok(())
+}
+
+fn kernel(tu: &mut Tu, id: FunctionId) -> Sem<()> {
+    let (pos, signature) = (tu.functions[id].pos, tu.signature_of(id));
+    if !signature.result.is_void() {
+        return fatal!(tu, pos, "the kernel {} must return void", id);
+    }
+    if signature.variadic || tu.functions[id].kind != FunctionKind::Free {
+        return fatal!(tu, pos, "the kernel {} can take neither '...' nor 'this'", id);
+    }
+    let attributes = KernelAttributes {
+        launch_bounds: function::attribute_values(tu, id, "launch_bounds")?,
+        cluster_dims: function::attribute_values(tu, id, "cluster_dims")?,
+        block_size: function::attribute_values(tu, id, "block_size")?,
+        max_registers: function::attribute_values(tu, id, "maxnreg")?,
+    };
+    tu.device.kernels.insert(id, attributes);
+    Ok(())
+}
+
+fn vtables(walk: &mut Walk, class: ClassId, pos: Pos) -> Sem<()> {
+    layout::of_class(walk.tu, class, pos)?;
+    if !walk.tu.layout(class).is_dynamic || !walk.tu.reach.vtables.insert(class) {
+        return Ok(());
+    }
+    for function in vtable::tables(walk.tu, class)? {
+        if sides::is_on_device(walk.tu, function) {
+            walk.function(function, pos)?;
+        } else {
+            walk.tu.device.host_overriders.insert(function);
+        }
+    }
+    Ok(())
+}
+
+fn destroyed_subobjects(walk: &mut Walk, class: ClassId, pos: Pos) -> Sem<()> {
+    let (tu, declared) = (&*walk.tu, &walk.tu.classes[class]);
+    let virtual_bases = tu.layout(class).virtual_bases.iter().map(|base| base.class);
+    let bases = declared.bases.iter().map(|base| base.class).chain(virtual_bases).map(|base| tu.classes[base].ty);
+    let fields = declared.fields.iter().filter(|&&field| !declared.is_union && !tu.is_anonymous_union(field));
+    let types: Vec<_> = bases.chain(fields.map(|&field| tu.fields[field].ty)).collect();
+    types.into_iter().try_for_each(|ty| walk.destroyed(ty, pos))
+}

@@ -1,0 +1,143 @@
+//! The roots that need no help from the host compiler, and the user's device code that no root reaches.
+
+use super::walk::Walk;
+use super::{add_root, drain};
+use crate::lookup::home;
+use crate::prelude::*;
+use crate::{class, function, namespace};
+use cxx::{Linkage, Root};
+use syntax::outline::{Item, ItemId};
+
+/// Analyses the plain kernels and all that they reach. Any errors wait for [`super::finish`].
+pub fn seed_roots(tu: &mut Tu) {
+    let outline = tu.outline;
+    for (id, item) in outline.items.iter() {
+        if may_hold_root(tu, id, item) {
+            let result = seed(tu, id, item);
+            tu.reach.failures.extend(result.err());
+        }
+    }
+    drain(tu);
+    for (id, item) in outline.items.iter() {
+        if !item.flags.contains(ItemFlags::TEMPLATE) && !tu.is_system(item.head) {
+            let result = check_unreached(tu, id, item);
+            note_unreached(tu, result);
+        }
+    }
+}
+
+fn may_hold_root(tu: &Tu, id: ItemId, item: &Item) -> bool {
+    let (flags, entries) = (item.flags, tu.outline.items.entries_of(id));
+    let is_instantiation = flags.contains(ItemFlags::INSTANTIATION) && !flags.contains(ItemFlags::EXTERN);
+    if flags.contains(ItemFlags::TEMPLATE) || !is_instantiation && !entries.iter().any(|entry| entry.is_definition) {
+        return false;
+    }
+    let is_variable = |entry: &Entry| matches!(entry.kind, EntryKind::Variable | EntryKind::VariableSpecialization);
+    if entries.iter().any(is_variable) {
+        // Libraries have hundreds of constant function objects, and the host asks for any that it uses.
+        return flags.intersects(ItemFlags::DEVICE | ItemFlags::CONSTANT | ItemFlags::MANAGED)
+            && !flags.contains(ItemFlags::SHARED)
+            && !flags.intersects(ItemFlags::CONSTEXPR | ItemFlags::INLINE)
+            && !(flags.contains(ItemFlags::CONST) && tu.is_system(item.head));
+    }
+    let is_exported = tu.target.relocatable
+        && flags.contains(ItemFlags::DEVICE)
+        && (is_instantiation || !flags.intersects(ItemFlags::INLINE | ItemFlags::STATIC | ItemFlags::CONSTEXPR));
+    flags.contains(ItemFlags::GLOBAL) || is_exported
+}
+
+fn functions(entity: Entity) -> impl Iterator<Item = FunctionId> {
+    let overloads = if let Entity::Functions(overloads) = entity { overloads } else { &[] };
+    overloads.iter().filter_map(|overload| match overload.callable {
+        Callable::Function(function) => Some(function),
+        Callable::Template(_) => None,
+    })
+}
+
+fn seed(tu: &mut Tu, id: ItemId, item: &Item) -> Sem<()> {
+    for entity in namespace::declared(tu, id)? {
+        if let Entity::Variable(variable) = entity {
+            add_root(tu, Root::Variable(variable));
+        }
+        for function in functions(entity) {
+            if item.flags.contains(ItemFlags::GLOBAL) || tu.functions[function].linkage != Linkage::Internal {
+                add_root(tu, Root::Function(function));
+            }
+        }
+    }
+    Ok(())
+}
+
+/// What warpcc does not support is no error in code that is never compiled.
+fn note_unreached(tu: &mut Tu, result: Sem<()>) {
+    let is_error = |fail: &Fail| !tu.diagnostic(*fail).message.contains("not supported");
+    if let Some(fail) = result.err().filter(is_error) {
+        tu.reach.failures.push(fail);
+    }
+}
+
+fn check_unreached(tu: &mut Tu, id: ItemId, item: &Item) -> Sem<()> {
+    let scope = ScopeId::of_namespace(NamespaceId::new(item.namespace.index()));
+    if item.kind == syntax::outline::ItemKind::StaticAssert {
+        return check_assertion(tu, id);
+    }
+    if item.flags.contains(ItemFlags::DEVICE) && item.body.is_some() {
+        return namespace::declared(tu, id)?.into_iter().flat_map(functions).try_for_each(|it| check_function(tu, it));
+    }
+    let defines_class =
+        |entry: &&Entry| entry.kind == EntryKind::Class && entry.is_definition && entry.qualifier.is_none();
+    match tu.outline.items.entries_of(id).iter().find(defines_class) {
+        Some(entry) if is_beside_source(tu, item) && mentions_device(tu, item) => check_members(tu, scope, entry),
+        _ => Ok(()),
+    }
+}
+
+/// The host compiler checks it too, and it may speak of host code that warpcc cannot analyse. So only a plain `false`
+/// is an error here.
+fn check_assertion(tu: &mut Tu, id: ItemId) -> Sem<()> {
+    match namespace::declared(tu, id) {
+        Err(fail) if tu.diagnostic(fail).message.starts_with("static assertion") => Err(fail),
+        _ => Ok(()),
+    }
+}
+
+/// A header-only library reached by `-I` has thousands of classes, which a program uses few of.
+fn is_beside_source(tu: &Tu, item: &Item) -> bool {
+    let folder = |file| tu.session.sources.file(file).path.parent();
+    folder(tu.loc(tu.tokens.end - 1).file) == folder(tu.loc(item.head).file)
+}
+
+fn mentions_device(tu: &Tu, item: &Item) -> bool {
+    item.span.range().any(|pos| tu.token(pos).text == sym::DEVICE)
+}
+
+fn check_members<'a>(tu: &mut Tu<'a>, scope: ScopeId, entry: &'a Entry) -> Sem<()> {
+    let Some(Entity::Type(ty)) = home::declare(tu, scope, entry, entry.pos)? else { return Ok(()) };
+    let Some(class) = tu.class_of(ty) else { return Ok(()) };
+    let end = tu.tokens.end;
+    class::complete(tu, class, end)?;
+    let (members, Some(outline)) = (class::scope(tu, class, end)?, class::outline(tu, class)) else { return Ok(()) };
+    for entry in outline.items.entries().iter().filter(|entry| entry.kind == EntryKind::Function && !entry.is_template)
+    {
+        let item = &outline.items[entry.item];
+        if item.body.is_some() && item.flags & (ItemFlags::DEVICE | ItemFlags::FRIEND) == ItemFlags::DEVICE {
+            let declared = home::declare(tu, members, entry, end)?;
+            declared.into_iter().flat_map(functions).try_for_each(|function| check_function(tu, function))?;
+        }
+    }
+    Ok(())
+}
+
+fn check_function(tu: &mut Tu, id: FunctionId) -> Sem<()> {
+    if tu.reach.uses.contains_key(&id) {
+        return Ok(());
+    }
+    let Some(body) = function::body(tu, id)? else { return Ok(()) };
+    // A function for both sides may use the host's functions as long as only the host calls it.
+    if tu.functions[id].flags.contains(FunctionFlags::HOST) {
+        return Ok(());
+    }
+    let mut walk = Walk::new(tu, Some(id));
+    walk.follows_calls = false;
+    walk.body(id, body)
+}

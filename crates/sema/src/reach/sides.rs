@@ -1,0 +1,117 @@
+//! Which functions and variables device code may use.
+
+use crate::prelude::*;
+use cxx::{Storage, VariableFlags};
+
+/// A function of the C library that a program may define for itself.
+pub(super) fn is_replaceable(tu: &Tu, function: FunctionId) -> bool {
+    matches!(tu.text(tu.functions[function].name), "malloc" | "free")
+}
+
+pub(super) fn is_on_device(tu: &Tu, id: FunctionId) -> bool {
+    use FunctionFlags as Flags;
+    let function = &tu.functions[id];
+    if function
+        .flags
+        .intersects(Flags::DEVICE | Flags::CONSTEXPR | Flags::CONSTEVAL | Flags::DEFAULTED | Flags::IMPLICIT)
+    {
+        return true;
+    }
+    let is_local = || tu.ancestors(function.parent).any(|outer| matches!(outer, Parent::Function(_)));
+    let is_unmarked = !function.flags.contains(Flags::HOST);
+    is_unmarked && (function.flags.contains(Flags::LAMBDA) || tu.class_of_method(id).is_some() && is_local())
+        || tu.is_system(function.pos) && (tu.is_library_function(id) || is_unmarked && is_inline_standard(tu, id))
+}
+
+/// An inline function or a template of the standard library, which has reserved names outside `std`.
+fn is_inline_standard(tu: &Tu, id: FunctionId) -> bool {
+    let function = &tu.functions[id];
+    let names = tu.ancestors(function.parent).filter_map(|outer| match outer {
+        Parent::Namespace(namespace) => tu.namespaces[namespace].name,
+        _ => None,
+    });
+    let outermost = names.last().unwrap_or(function.name);
+    let is_allocation = (sym::OP_NEW..=sym::OP_DELETE_ARRAY).contains(&outermost);
+    is_allocation
+        || (outermost == sym::STD || tu.text(outermost).starts_with("__")) && function.linkage != cxx::Linkage::External
+}
+
+pub(super) fn wrong_function<T>(tu: &mut Tu, function: FunctionId, user: Option<FunctionId>, pos: Pos) -> Sem<T> {
+    let problem = match user {
+        Some(user) => {
+            let side = side_of(tu, user);
+            problem!(tu, pos, "{} is a host function, and cannot be used in the {} {}", function, side, user)
+        }
+        None => problem!(tu, pos, "{} is a host function, and cannot be used by a device variable", function),
+    };
+    let declared = problem!(tu, tu.functions[function].pos, "declared here without __device__");
+    tu.problems[problem].notes = tu.list(&[declared]);
+    Err(Fail::Fatal(problem))
+}
+
+fn side_of(tu: &Tu, function: FunctionId) -> &'static str {
+    match tu.functions[function].flags {
+        flags if flags.contains(FunctionFlags::GLOBAL) => "kernel",
+        flags if flags.contains(FunctionFlags::DEVICE) && !flags.contains(FunctionFlags::HOST) => "device function",
+        _ => "device side of",
+    }
+}
+
+/// For a variable that is not automatic, once its value has been asked for.
+pub(super) fn check_variable(tu: &mut Tu, id: VariableId, pos: Pos) -> Sem<()> {
+    let variable = &tu.variables[id];
+    let is_local = matches!(variable.parent, Parent::Function(_)) && !variable.flags.contains(VariableFlags::UNDEFINED);
+    // Such an object has no state for the two sides to disagree about.
+    let is_tag = tu.class_of(variable.ty).is_some_and(|class| tu.layout(class).is_empty);
+    match variable.storage {
+        Storage::Thread => fatal!(tu, pos, "device code cannot use the thread-local variable {}", id),
+        Storage::Static if is_local || is_tag || tu.fixed_value(id).is_some() => Ok(()),
+        Storage::Static => {
+            fatal!(tu, pos, "{} is a host variable, and cannot be used in device code unless it is constexpr", id)
+        }
+        Storage::Shared if !is_default(variable.initializer) => {
+            fatal!(tu, tu.variables[id].pos, "the __shared__ variable {} cannot have an initialiser", id)
+        }
+        Storage::Shared => Ok(()),
+        _ if variable.flags.contains(VariableFlags::UNDEFINED)
+            && !tu.target.relocatable
+            && variable.value.is_none() =>
+        {
+            fatal!(tu, pos, "{} is not defined in this file; to share it between files, compile with -rdc=true", id)
+        }
+        _ if is_local || variable.value.is_some() => Ok(()),
+        _ => match variable.initializer {
+            Some(initializer) if !does_nothing(tu, initializer)? => {
+                fatal!(tu, tu.variables[id].pos, "the device variable {} needs a constant initialiser", id)
+            }
+            _ => Ok(()),
+        },
+    }
+}
+
+fn is_default(initializer: Option<&Expr>) -> bool {
+    initializer.is_none_or(|initializer| match initializer.kind {
+        ExprKind::Uninitialized | ExprKind::Construct { arguments: [], .. } => true,
+        ExprKind::Array { elements: [], filler } => is_default(filler),
+        _ => false,
+    })
+}
+
+/// Whether an initialiser leaves zeroed memory as it is.
+fn does_nothing(tu: &mut Tu, initializer: &Expr) -> Sem<bool> {
+    match initializer.kind {
+        ExprKind::Uninitialized | ExprKind::Zero | ExprKind::Array { elements: [], filler: None } => Ok(true),
+        ExprKind::Array { elements: [], filler: Some(filler) } => does_nothing(tu, filler),
+        ExprKind::Construct { constructor, arguments: [], .. } => {
+            let Some(body) = crate::function::body(tu, constructor)? else { return Ok(false) };
+            for member in body.initializers {
+                if !does_nothing(tu, member.value)? {
+                    return Ok(false);
+                }
+            }
+            let is_dynamic = tu.class_of(initializer.ty).is_some_and(|class| tu.layout(class).is_dynamic);
+            Ok(body.statements.is_empty() && !is_dynamic)
+        }
+        _ => Ok(false),
+    }
+}
