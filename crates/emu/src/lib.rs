@@ -1,1 +1,46 @@
-//! The PTX emulator.
+//! Runs PTX on the CPU, and checks it for faults. Knows neither C++ nor the compiler's IR.
+//!
+//! A function is decoded once (`code`, `isa`) into closures that each work on the 32 lanes of a warp. `exec` schedules
+//! lanes, warps and blocks; `check` finds races and uses of uninitialised memory.
+
+mod check;
+mod code;
+mod exec;
+mod fault;
+mod float;
+mod isa;
+pub mod memory;
+mod program;
+mod registers;
+mod simd;
+pub mod texture;
+
+use std::sync::Mutex;
+use std::sync::atomic::AtomicU64;
+
+pub use exec::Launch;
+pub use fault::{Fault, FaultKind, demangled};
+pub use program::{Kernel, Program};
+
+/// The number of multiprocessors that the device claims, which programs size their grids by.
+pub const MULTIPROCESSORS: u32 = 8;
+
+/// What all the programs of a process share.
+pub struct Device {
+    pub memory: memory::Memory,
+    pub textures: texture::Textures,
+    /// What kernels have printed and the host has not yet shown.
+    pub output: Mutex<Vec<u8>>,
+    /// The bytes that `malloc` in kernels may hand out.
+    pub heap_limit: AtomicU64,
+    heap_used: AtomicU64,
+    checks: bool,
+}
+
+impl Device {
+    pub fn new(checks: bool) -> &'static Device {
+        let (textures, output, heap_used) = Default::default();
+        let (memory, heap_limit) = (memory::Memory::new(checks), AtomicU64::new(8 << 20));
+        Box::leak(Box::new(Device { memory, textures, output, heap_limit, heap_used, checks }))
+    }
+}

@@ -1,0 +1,4 @@
+//! The checks that need state of their own. Bounds and alignment are checked where an access is resolved.
+
+pub mod races;
+pub mod uninitialised;

@@ -1,0 +1,173 @@
+//! Uses of uninitialised memory.
+//!
+//! Reading such memory is no fault: padding is copied, and libraries compute on lanes whose results they drop. So an
+//! uninitialised byte has two values, zero and [`DEFINED`], and whatever reads it is computed with both. A value is in
+//! doubt where the two differ, and that is a fault once it steers a branch, makes an address, is printed, or is a
+//! computed result stored in global memory. While no register is in doubt, none of this runs.
+
+use crate::code::{Flow, Site};
+use crate::exec::Context;
+use crate::fault::{Fault, FaultKind, Outcome};
+use crate::registers::{Dst, Mask, Regs, Row, Src, first_lane, spread, truth};
+use crate::simd::true_lanes;
+
+/// The second value of uninitialised bytes: large as an integer and as a float. A shadow byte is this, exclusive-or
+/// the difference between the byte's two values, so untouched shadow pages mean "uninitialised".
+pub const DEFINED: u32 = 0x7f7f_7f7f;
+
+/// The load that brought a doubtful value into a register.
+#[derive(Clone, Copy)]
+pub struct Origin {
+    pub site: &'static Site,
+    pub address: u64,
+}
+
+#[derive(Clone, Copy)]
+pub struct Doubt {
+    /// The bits in which the second value differs.
+    pub bits: Row,
+    /// The lanes that hold more than a copy of uninitialised bits.
+    pub computed: Mask,
+    pub origin: Origin,
+}
+
+impl Doubt {
+    /// For bits that came from memory, where only their pattern tells a copy from a result.
+    pub fn loaded(value: &Row, bits: Row, origin: Origin) -> Doubt {
+        let computed = Row::from_fn(|lane| bits.0[lane] & (value.0[lane] | !DEFINED)).nonzero();
+        Doubt { bits, computed, origin }
+    }
+}
+
+/// The doubts about a warp's rows.
+#[derive(Default)]
+pub struct Doubts {
+    rows: Vec<Option<Box<Doubt>>>,
+    count: usize,
+}
+
+impl Doubts {
+    #[inline(always)]
+    pub fn is_empty(&self) -> bool {
+        self.count == 0
+    }
+
+    pub fn clear(&mut self) {
+        self.rows.clear();
+        self.count = 0;
+    }
+
+    #[inline]
+    pub fn get(&self, row: usize) -> Option<&Doubt> {
+        self.rows.get(row)?.as_deref()
+    }
+
+    /// Replaces the doubt about some lanes of a row.
+    pub fn assign(&mut self, row: usize, mask: Mask, new: Option<Doubt>) {
+        let new = new.filter(|new| new.bits.nonzero() & mask != 0);
+        let Some(mut doubt) = self.get(row).copied().or(new.map(|new| Doubt { bits: Row::ZERO, ..new })) else { return };
+        doubt.bits.assign(mask, new.as_ref().map_or(&Row::ZERO, |new| &new.bits));
+        let doubtful = doubt.bits.nonzero();
+        doubt.computed = (doubt.computed & !mask | new.map_or(0, |new| new.computed & mask)) & doubtful;
+        doubt.origin = new.map_or(doubt.origin, |new| new.origin);
+        self.rows.resize_with(self.rows.len().max(row + 1), || None);
+        self.count = self.count + usize::from(doubtful != 0) - usize::from(self.rows[row].is_some());
+        match &mut self.rows[row] {
+            Some(kept) if doubtful != 0 => **kept = doubt,
+            slot => *slot = (doubtful != 0).then(|| Box::new(doubt)),
+        }
+    }
+}
+
+impl Context<'_> {
+    #[inline]
+    pub fn doubt(&self, src: Src) -> Option<&Doubt> {
+        self.warp.doubts.get(self.frame.base + src.register()?.0 as usize)
+    }
+
+    #[inline]
+    pub fn set_doubt(&mut self, dst: Dst, mask: Mask, doubt: Option<Doubt>) {
+        if doubt.is_some() || self.doubt(dst.into()).is_some() {
+            self.warp.doubts.assign(self.frame.base + dst.0 as usize, mask, doubt);
+        }
+    }
+
+    pub fn uninitialised(&self, mask: Mask, usage: &str, origin: Origin) -> Box<Fault> {
+        self.fault(FaultKind::Uninitialised, mask, &format!("{usage} uninitialised memory"))
+            .note(format!("the memory was read at {}", origin.site))
+            .note(format!("it is {}", self.describe(origin.address)))
+    }
+
+    /// Faults if a row is in doubt in an active lane.
+    pub fn require_certain(&self, row: Dst, mask: Mask, usage: &str) -> Outcome {
+        match self.doubt(row.into()).map(|doubt| (doubt.bits.nonzero() & mask, doubt.origin)) {
+            Some((doubtful, origin)) if doubtful != 0 => Err(self.uninitialised(doubtful, usage, origin)),
+            _ => Ok(()),
+        }
+    }
+
+    /// Comes before an operation that acts on its operands, and whose results are certain unless it says otherwise.
+    pub fn require_certain_operands(&mut self, mask: Mask) -> Outcome {
+        let info = &self.op.info;
+        info.reads.iter().try_for_each(|&row| self.require_certain(row, mask, "an address or operand depends on"))?;
+        info.writes.iter().for_each(|&row| self.set_doubt(row, mask, None));
+        Ok(())
+    }
+
+    /// Runs a pure operation on the first values and, if an input is in doubt, on the second ones.
+    /// `run` is told which; `brought` is a doubt that comes from other lanes.
+    pub fn run_with_doubts(&mut self, active: Mask, mask: Mask, brought: Option<Doubt>, run: &dyn Fn(Regs, Mask, bool)) {
+        let (op, regs) = (self.op, self.regs);
+        let guard = op.guard.and_then(|guard| self.doubt(guard.predicate.into())).copied();
+        let second_mask = mask ^ guard.map_or(0, |guard| true_lanes(&guard.bits) & active);
+        let inputs = op.info.reads.iter().filter_map(|&row| self.doubt(row.into())).chain(&guard);
+        let (mut origin, mut computed, mut unknown) = (brought.map(|doubt| doubt.origin), mask ^ second_mask, 0);
+        for doubt in inputs.filter(|doubt| doubt.bits.nonzero() & active != 0) {
+            origin = Some(doubt.origin);
+            computed |= doubt.computed;
+            unknown |= doubt.computed | Row::from_fn(|lane| truth(doubt.bits.0[lane] == DEFINED)).nonzero();
+        }
+        let Some(origin) = origin else {
+            run(regs, mask, false);
+            return op.info.writes.iter().for_each(|&row| self.set_doubt(row, mask, None));
+        };
+        if op.info.flow != Flow::Moves || brought.is_some_and(|doubt| doubt.computed != 0) {
+            computed = !0;
+        }
+        let second = self.second_values();
+        run(regs, mask, false);
+        run(second, second_mask, true);
+        let forced = if op.info.flow == Flow::Compares { unknown & mask } else { 0 };
+        for &row in &op.info.writes {
+            let differing = regs.row(row.into()).xor(&second.row(row.into()));
+            let bits = Row::from_fn(|lane| differing.0[lane] | spread(forced, lane));
+            self.set_doubt(row, mask | second_mask, Some(Doubt { bits, computed, origin }));
+        }
+    }
+
+    /// A frame that holds the second values of the rows that the current operation touches.
+    fn second_values(&mut self) -> Regs {
+        let rows = self.worker.second_frame.len().max(self.frame.code.rows);
+        self.worker.second_frame.resize(rows, Row::ZERO);
+        for &row in self.op.info.reads.iter().chain(&self.op.info.writes) {
+            let value = self.regs.row(row.into()).xor(self.doubt(row.into()).map_or(&Row::ZERO, |doubt| &doubt.bits));
+            self.worker.second_frame[row.0 as usize] = value;
+        }
+        // SAFETY: it is as large as the frame, and is resized only here.
+        unsafe { Regs::new(&mut self.worker.second_frame) }
+    }
+
+    /// Faults if the memory that an atomic operation is about to update holds no initialised byte.
+    ///
+    /// # Safety
+    /// `shadow` must be the shadow of `size` bytes.
+    pub unsafe fn require_initialised_target(&self, mask: Mask, shadow: *const u8, size: usize, at: u64) -> Outcome {
+        // SAFETY: the caller's promise.
+        if unsafe { std::slice::from_raw_parts(shadow, size) }.iter().any(|&byte| byte != 0) {
+            return Ok(());
+        }
+        let lane = 1 << first_lane(mask);
+        let fault = self.fault(FaultKind::Uninitialised, lane, "an atomic operation updates uninitialised memory");
+        Err(fault.note(format!("it is {}", self.describe(at))))
+    }
+}

@@ -1,0 +1,180 @@
+//! Functions in the form that runs: each instruction is decoded once, into closures over whole rows of lanes.
+
+mod decoder;
+mod frame;
+mod operands;
+mod order;
+
+use ptx::{Body, Location};
+use smallvec::SmallVec;
+
+use crate::exec::Context;
+use crate::fault::{Fault, Outcome};
+use crate::program::{Program, Routine};
+use crate::registers::{Dst, Mask, Regs, Row, Src};
+pub use decoder::{Decoded, Decoder, Undecodable};
+pub use frame::{CARRY, Frame, Home, LOCAL_BASE, Local};
+pub use operands::{Address, Addresses, Output};
+
+/// Computes registers from registers.
+pub type Pure = Box<dyn Fn(Regs, Mask) + Send + Sync>;
+/// Touches memory or other state, and may fault.
+pub type Effect = Box<dyn Fn(&mut Context, Mask) -> Outcome + Send + Sync>;
+/// Computes the results of some lanes from the value that each member of a warp operation brought.
+pub type Exchange = Box<dyn Fn(Regs, Mask, &Brought) + Send + Sync>;
+
+pub struct Brought {
+    pub value: [Row; 2],
+    /// For each lane, the lanes that take part with it.
+    pub members: Row,
+}
+
+pub struct Code {
+    pub source: &'static ptx::Function<'static>,
+    pub ops: Vec<Op>,
+    /// The size of a frame of registers.
+    pub rows: usize,
+    /// The first row and the number of rows of each result, then of each parameter.
+    pub formals: Vec<(Dst, u32)>,
+    pub locals: Vec<Local>,
+    pub local_bytes: u32,
+    pub local_align: u32,
+    pub shared: Vec<&'static ptx::Variable<'static>>,
+    pub callees: Vec<usize>,
+}
+
+pub struct Op {
+    pub guard: Option<Guard>,
+    pub action: Action,
+    pub info: Box<OpInfo>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Guard {
+    pub predicate: Dst,
+    /// All ones for `@!p`.
+    pub inverted: Mask,
+}
+
+pub enum Action {
+    Pure(Pure),
+    Effect(Effect),
+    Jump(usize),
+    Switch(Box<(Src, Vec<usize>)>),
+    Call(Box<Call>),
+    Return,
+    Exit,
+    Barrier(Box<Barrier>),
+    Collective(Box<Collective>),
+}
+
+pub struct Call {
+    pub callee: Callee,
+    /// The rows of each argument and each result.
+    pub arguments: Vec<Vec<Src>>,
+    pub results: Vec<Vec<Dst>>,
+}
+
+#[derive(Clone, Copy)]
+pub enum Callee {
+    Direct(usize),
+    Indirect(Src),
+}
+
+pub struct Barrier {
+    pub id: Src,
+    /// The number of threads, if not all.
+    pub count: Option<Src>,
+    pub waits: bool,
+    /// Whether all threads must come to this very instruction.
+    pub aligned: bool,
+    pub reduction: Option<(Reduction, Dst, Src)>,
+}
+
+#[derive(Clone, Copy)]
+pub enum Reduction {
+    Count,
+    All,
+    Any,
+}
+
+/// An operation for which lanes of a warp wait for each other.
+pub struct Collective {
+    /// Lanes meet only in operations of the same name, which need not be the same instruction.
+    pub name: &'static str,
+    /// The mask of lanes to wait for; without one, the active lanes.
+    pub members: Option<Src>,
+    pub value: [Src; 2],
+    pub exchange: Option<Exchange>,
+}
+
+/// What only the checks and the reports need to know about an operation.
+pub struct OpInfo {
+    pub site: Site,
+    pub reads: SmallVec<[Dst; 4]>,
+    pub writes: SmallVec<[Dst; 2]>,
+    pub flow: Flow,
+}
+
+/// What a pure operation makes of uninitialised bits.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Flow {
+    /// It only moves or masks them, as copying padding or setting a bit-field does.
+    Moves,
+    Computes,
+    /// It compares them, so its result is in doubt even where two trials agree.
+    Compares,
+}
+
+/// Where an instruction came from.
+#[derive(Clone, Copy)]
+pub struct Site {
+    lines: &'static Lines,
+    location: Option<u32>,
+    ptx_line: u32,
+}
+
+struct Lines {
+    files: &'static [(u32, String)],
+    locations: Vec<Location>,
+}
+
+impl Site {
+    /// `file:line` of the instruction, then of each call that it was inlined into.
+    pub fn positions(&self) -> Vec<String> {
+        let at = |index: usize| self.lines.locations[index];
+        let chain = std::iter::successors(self.location.map(|index| at(index as usize)), |at_| at_.inlined_at.map(at));
+        let name = |location: Location| {
+            let (_, file) = self.lines.files.iter().find(|(number, _)| *number == location.file)?;
+            (location.line != 0).then(|| format!("{file}:{}", location.line))
+        };
+        let mut positions: Vec<String> = chain.filter_map(name).collect();
+        positions.dedup();
+        if positions.is_empty() {
+            positions.push(format!("PTX line {}", self.ptx_line));
+        }
+        positions
+    }
+
+    pub fn has_source_lines(&self) -> bool {
+        !self.lines.files.is_empty()
+    }
+}
+
+impl std::fmt::Display for Site {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        out.write_str(&self.positions().join(", inlined at "))
+    }
+}
+
+pub fn decode(program: &'static Program, routine: &Routine) -> Outcome<Code> {
+    let mut body: Body<'static> = routine.source.parse_body().map_err(Fault::unsupported)?;
+    order::for_reconvergence(&mut body.instructions);
+    let frame = Frame::lay_out(program, routine, &body)?;
+    let locations = std::mem::take(&mut body.locations);
+    let lines = Box::leak(Box::new(Lines { files: &program.modules[routine.module].files, locations }));
+    let mut function = decoder::Function::new(program, routine, &body, frame, lines);
+    function.copy_addressed_parameters()?;
+    let starts: Vec<usize> = body.instructions.iter().map(|instruction| function.add(instruction)).collect();
+    Ok(function.finish(&starts))
+}

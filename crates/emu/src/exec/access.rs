@@ -1,0 +1,483 @@
+//! Loads, stores and atomic updates by the lanes of a warp.
+
+use std::sync::Mutex;
+use std::sync::atomic::Ordering::{Acquire, Release, SeqCst};
+use std::sync::atomic::{AtomicU16, AtomicU32, AtomicU64, fence};
+
+use ptx::Space;
+
+use super::Context;
+use super::region::{Place, Request, Span};
+use crate::check::races::{Access, Conflict, Order};
+use crate::check::uninitialised::{DEFINED, Doubt, Origin};
+use crate::code::Addresses;
+use crate::fault::Outcome;
+use crate::registers::{ALL, Dst, LANES, Mask, Row, Src, first_lane, lanes};
+
+const MAX_PIECES: usize = 8;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Strength {
+    Plain,
+    /// Volatile or atomic: other threads may access the location at the same time, and it can serve as a flag.
+    Strong,
+}
+
+/// How one lane's access divides into rows.
+#[derive(Clone, Copy)]
+pub struct Shape {
+    /// 1, 2 or 4 bytes.
+    piece: u32,
+    pub pieces: usize,
+    pub space: Option<Space>,
+    pub strength: Strength,
+}
+
+impl Shape {
+    /// `count` elements of `bytes` each, if that is a size that an instruction can access.
+    pub fn new(bytes: u32, count: usize, space: Option<Space>) -> Option<Shape> {
+        let (piece, pieces) = (bytes.min(4), count * bytes.div_ceil(4) as usize);
+        let fits = bytes.is_power_of_two() && pieces.is_power_of_two() && pieces <= MAX_PIECES;
+        fits.then_some(Shape { piece, pieces, space, strength: Strength::Plain })
+    }
+
+    fn size(self) -> u32 {
+        self.piece * self.pieces as u32
+    }
+
+    /// The bits of a row that a piece fills.
+    fn bits(self) -> u32 {
+        u32::MAX >> (32 - 8 * self.piece)
+    }
+
+    fn request(self, writes: bool) -> Request {
+        Request { size: self.size(), writes, space: self.space }
+    }
+}
+
+/// The pieces that were last loaded, or are about to be stored.
+#[derive(Default)]
+pub struct Data {
+    pub rows: [Row; MAX_PIECES],
+    /// The doubtful bits of `rows`, valid only if there is an `origin`.
+    pub doubtful: [Row; MAX_PIECES],
+    pub origin: Option<Origin>,
+    /// The lanes about to store a result computed from uninitialised memory.
+    computed: Mask,
+}
+
+impl Data {
+    pub fn doubt(&self, piece: usize) -> Option<Doubt> {
+        self.origin.map(|origin| Doubt::loaded(&self.rows[piece], self.doubtful[piece], origin))
+    }
+
+    fn suspect(&mut self, origin: Origin) {
+        if self.origin.replace(origin).is_none() {
+            self.doubtful = Default::default();
+        }
+    }
+
+    pub fn clear_doubts(&mut self) {
+        (self.origin, self.computed) = (None, 0);
+    }
+}
+
+/// Room for one whole access of each lane.
+#[repr(align(32))]
+struct Staging([[u8; 32]; LANES]);
+
+impl Staging {
+    const OFFSETS: [u64; LANES] = {
+        let (mut offsets, mut lane) = ([0; LANES], 0);
+        while lane < LANES {
+            offsets[lane] = 32 * lane as u64;
+            lane += 1;
+        }
+        offsets
+    };
+
+    fn new() -> Staging {
+        Staging([[0; 32]; LANES])
+    }
+
+    fn of(rows: &[Row], shape: Shape) -> Staging {
+        let mut staging = Staging::new();
+        // SAFETY: each lane has room for the largest access.
+        unsafe { scatter(staging.0.as_mut_ptr().cast(), &Staging::OFFSETS, ALL, shape, rows) };
+        staging
+    }
+}
+
+#[inline(always)]
+fn is_contiguous(offsets: &[u64; LANES]) -> bool {
+    (0..LANES).fold(0, |gaps, lane| gaps | offsets[lane] ^ (offsets[0] + 4 * lane as u64)) == 0
+}
+
+/// # Safety
+/// Every lane's offset must leave room for the whole shape.
+#[inline(always)]
+unsafe fn gather(base: *const u8, offsets: &[u64; LANES], mask: Mask, shape: Shape, rows: &mut [Row]) {
+    let at = |lane: usize, piece: usize| base.wrapping_add(offsets[lane] as usize + piece * shape.piece as usize);
+    // SAFETY: the caller's promise.
+    unsafe {
+        if shape.piece == 4 && shape.pieces == 1 && is_contiguous(offsets) {
+            return rows[0].assign(mask, &Row(at(0, 0).cast::<[u32; LANES]>().read_unaligned()));
+        }
+        for (piece, row) in rows[..shape.pieces].iter_mut().enumerate() {
+            let loaded = match shape.piece {
+                1 => Row::from_fn(|lane| at(lane, piece).read().into()),
+                2 => Row::from_fn(|lane| at(lane, piece).cast::<u16>().read_unaligned().into()),
+                _ => Row::from_fn(|lane| at(lane, piece).cast::<u32>().read_unaligned()),
+            };
+            row.assign(mask, &loaded);
+        }
+    }
+}
+
+/// # Safety
+/// As for [`gather`].
+#[inline(always)]
+unsafe fn scatter(base: *mut u8, offsets: &[u64; LANES], mask: Mask, shape: Shape, rows: &[Row]) {
+    let at = |lane: usize, piece: usize| base.wrapping_add(offsets[lane] as usize + piece * shape.piece as usize);
+    // SAFETY: the caller's promise.
+    unsafe {
+        if mask == ALL && shape.piece == 4 && shape.pieces == 1 && is_contiguous(offsets) {
+            return at(0, 0).cast::<[u32; LANES]>().write_unaligned(rows[0].0);
+        }
+        for (piece, row) in rows[..shape.pieces].iter().enumerate() {
+            match shape.piece {
+                1 => lanes(mask).for_each(|lane| at(lane, piece).write(row.0[lane] as u8)),
+                2 => lanes(mask).for_each(|lane| at(lane, piece).cast::<u16>().write_unaligned(row.0[lane] as u16)),
+                _ => lanes(mask).for_each(|lane| at(lane, piece).cast::<u32>().write_unaligned(row.0[lane])),
+            }
+        }
+    }
+}
+
+#[cfg(target_arch = "x86_64")]
+type Widest = std::arch::x86_64::__m128i;
+#[cfg(not(target_arch = "x86_64"))]
+type Widest = u128;
+
+/// Copies with one load and one store, so that another core sees all of the bytes or none.
+///
+/// # Safety
+/// Both pointers must be valid for `size` bytes, and aligned to that.
+#[inline(always)]
+unsafe fn copy_whole(to: *mut u8, from: *const u8, size: u32) {
+    unsafe fn copy<T>(to: *mut u8, from: *const u8) {
+        // SAFETY: the outer function's promise.
+        unsafe { to.cast::<T>().write_volatile(from.cast::<T>().read_volatile()) }
+    }
+    // SAFETY: the caller's promise.
+    unsafe {
+        match size {
+            1 => copy::<u8>(to, from),
+            2 => copy::<u16>(to, from),
+            4 => copy::<u32>(to, from),
+            8 => copy::<u64>(to, from),
+            16 => copy::<Widest>(to, from),
+            _ => copy::<[Widest; 2]>(to, from),
+        }
+    }
+}
+
+/// # Safety
+/// Both pointers must be valid for `size` bytes.
+#[inline(always)]
+unsafe fn are_equal(a: *const u8, b: *const u8, size: u32) -> bool {
+    // SAFETY: the caller's promise.
+    unsafe {
+        match size {
+            4 => a.cast::<u32>().read_unaligned() == b.cast::<u32>().read_unaligned(),
+            _ => std::slice::from_raw_parts(a, size as usize) == std::slice::from_raw_parts(b, size as usize),
+        }
+    }
+}
+
+/// Replaces a value atomically, and returns the old one.
+///
+/// # Safety
+/// `at` must be valid for `size` bytes, and aligned to that.
+unsafe fn fetch_update(at: *mut u8, size: u32, update: &mut dyn FnMut(u128) -> u128) -> u128 {
+    static WIDE: Mutex<()> = Mutex::new(());
+    macro_rules! with {
+        ($atomic:ty) => {{
+            // SAFETY: the caller's promise.
+            let cell = unsafe { <$atomic>::from_ptr(at.cast()) };
+            cell.fetch_update(SeqCst, SeqCst, |old| Some(update(old.into()) as _)).unwrap_or_else(|old| old).into()
+        }};
+    }
+    match size {
+        2 => with!(AtomicU16),
+        4 => with!(AtomicU32),
+        8 => with!(AtomicU64),
+        _ => {
+            let (_locked, mut old) = (WIDE.lock(), 0u128);
+            // SAFETY: the caller's promise.
+            unsafe {
+                copy_whole((&raw mut old).cast(), at, size);
+                copy_whole(at, std::ptr::from_ref(&update(old)).cast(), size);
+            }
+            old
+        }
+    }
+}
+
+impl Context<'_> {
+    fn race_access(&self, size: u32, strength: Strength) -> Access {
+        let strong = strength == Strength::Strong;
+        Access { site: &self.op.info.site, warp: self.warp.index, size: size as usize, strong }
+    }
+
+    /// Orders the warp's accesses through the flags at some addresses.
+    pub fn synchronise(&mut self, addresses: &Addresses, mask: Mask, step: fn(&mut Order, usize, u64)) {
+        if let Some(order) = self.block.order.as_mut().filter(|_| !self.block.shared.is_unused()) {
+            step(order, self.warp.index, lanes(mask).fold(0, |buckets, lane| buckets | Order::bucket(addresses[lane])));
+        }
+    }
+
+    /// Loads into the worker's data.
+    #[inline(always)]
+    pub fn load(&mut self, addresses: &Addresses, mask: Mask, shape: Shape) -> Outcome {
+        self.worker.data.clear_doubts();
+        let mut rest = mask;
+        while rest != 0 {
+            let span = self.locate(addresses, rest, shape.request(false))?;
+            // Inactive lanes of the data mean nothing, and whole rows are faster to write.
+            let written = if rest == mask { ALL } else { span.lanes };
+            match shape.strength {
+                // SAFETY: a span's offsets lie in its region.
+                Strength::Plain => unsafe {
+                    gather(span.region.data, &span.offsets, written, shape, &mut self.worker.data.rows);
+                },
+                Strength::Strong => self.load_strong(addresses, &span, shape),
+            }
+            if !span.region.shadow.is_null() {
+                self.load_doubts(addresses, &span, shape);
+            }
+            if let (Place::Shared(piece), Some(order)) = (span.region.place, &self.block.order) {
+                let (access, offsets) = (self.race_access(shape.size(), shape.strength), span.offsets.map(|at| at as u32));
+                let read = self.block.shared.pieces[piece].history.read(order, access, span.lanes, Row(offsets));
+                read.map_err(|conflict| self.race(addresses, &conflict, false))?;
+            }
+            rest &= !span.lanes;
+        }
+        Ok(())
+    }
+
+    /// [`Self::load`], compiled once for the instructions that are not worth a copy of it.
+    #[inline(never)]
+    pub fn load_slowly(&mut self, addresses: &Addresses, mask: Mask, shape: Shape) -> Outcome {
+        self.load(addresses, mask, shape)
+    }
+
+    #[inline(never)]
+    fn load_strong(&mut self, addresses: &Addresses, span: &Span, shape: Shape) {
+        let mut staging = Staging::new();
+        // SAFETY: a span's offsets lie in its region and are aligned; the staging area has room for any access.
+        unsafe {
+            for lane in lanes(span.lanes) {
+                copy_whole(staging.0[lane].as_mut_ptr(), span.region.data.add(span.offsets[lane] as usize), shape.size());
+            }
+            gather(staging.0.as_ptr().cast(), &Staging::OFFSETS, span.lanes, shape, &mut self.worker.data.rows);
+        }
+        fence(Acquire);
+        self.note_poll();
+        self.synchronise(addresses, span.lanes, Order::acquire);
+    }
+
+    #[inline(always)]
+    fn load_doubts(&mut self, addresses: &Addresses, span: &Span, shape: Shape) {
+        let word = Shape { pieces: 1, ..shape };
+        for piece in 0..shape.pieces {
+            let mut shadow = [Row::ZERO];
+            let base = span.region.shadow.wrapping_add(piece * shape.piece as usize);
+            // SAFETY: the shadow is as long as the region.
+            unsafe { gather(base, &span.offsets, ALL, word, &mut shadow) };
+            let bits = shadow[0].xor(&Row::splat(DEFINED & shape.bits()));
+            if bits.0.iter().fold(0, |any, bits| any | bits) != 0 {
+                self.note_doubt(addresses, span.lanes, piece, &bits);
+            }
+        }
+    }
+
+    #[cold]
+    fn note_doubt(&mut self, addresses: &Addresses, mask: Mask, piece: usize, bits: &Row) {
+        let doubtful = bits.nonzero() & mask;
+        if doubtful != 0 {
+            self.worker.data.suspect(Origin { site: &self.op.info.site, address: addresses[first_lane(doubtful)] });
+            self.worker.data.doubtful[piece].assign(mask, bits);
+        }
+    }
+
+    /// Moves a loaded piece to a register.
+    #[inline(always)]
+    pub fn deliver(&mut self, piece: usize, dst: Dst, mask: Mask) {
+        self.regs.write(dst, mask, &self.worker.data.rows[piece]);
+        if self.worker.data.origin.is_some() {
+            self.set_doubt(dst, mask, self.worker.data.doubt(piece));
+        }
+    }
+
+    /// Puts registers in the worker's data, one for each piece.
+    #[inline(always)]
+    pub fn stage(&mut self, sources: &[Src], mask: Mask, shape: Shape) {
+        self.worker.data.clear_doubts();
+        for (piece, &src) in sources.iter().enumerate() {
+            self.worker.data.rows[piece] = self.regs.row(src);
+            if let Some(doubt) = self.doubt(src).copied() {
+                self.stage_doubt(piece, &doubt, mask, shape);
+            }
+        }
+    }
+
+    /// Notes a doubt about a piece that is about to be stored.
+    #[cold]
+    pub fn stage_doubt(&mut self, piece: usize, doubt: &Doubt, mask: Mask, shape: Shape) {
+        let (bits, data) = (Row(doubt.bits.0.map(|bits| bits & shape.bits())), &mut self.worker.data);
+        if bits.nonzero() & mask != 0 {
+            data.suspect(doubt.origin);
+            data.doubtful[piece] = bits;
+            data.computed |= bits.nonzero() & doubt.computed & mask;
+        }
+    }
+
+    /// Stores the worker's data.
+    #[inline(always)]
+    pub fn store(&mut self, addresses: &Addresses, mut mask: Mask, shape: Shape) -> Outcome {
+        if self.worker.data.origin.is_some() {
+            self.warp.local.keep_doubts();
+        }
+        while mask != 0 {
+            let span = self.locate(addresses, mask, shape.request(true))?;
+            let is_raced = matches!(span.region.place, Place::Shared(_)) && self.block.order.is_some();
+            if is_raced || shape.strength == Strength::Strong || self.worker.data.origin.is_some() {
+                self.store_by_lane(addresses, &span, shape)?;
+            } else {
+                static CERTAIN: [Row; MAX_PIECES] = [Row([DEFINED; LANES]); MAX_PIECES];
+                for (base, rows) in [(span.region.shadow, &CERTAIN), (span.region.data, &self.worker.data.rows)] {
+                    if !base.is_null() {
+                        // SAFETY: a span's offsets lie in its region, and the shadow is as long.
+                        unsafe { scatter(base, &span.offsets, span.lanes, shape, rows) };
+                    }
+                }
+            }
+            mask &= !span.lanes;
+        }
+        Ok(())
+    }
+
+    /// [`Self::store`], compiled once.
+    #[inline(never)]
+    pub fn store_slowly(&mut self, addresses: &Addresses, mask: Mask, shape: Shape) -> Outcome {
+        self.store(addresses, mask, shape)
+    }
+
+    #[inline(never)]
+    fn store_by_lane(&mut self, addresses: &Addresses, span: &Span, shape: Shape) -> Outcome {
+        let (data, region, size) = (&self.worker.data, span.region, shape.size());
+        let shadows = match data.origin {
+            Some(origin) if region.place == Place::Global && data.computed & span.lanes != 0 => {
+                return Err(self.uninitialised(data.computed & span.lanes, "a stored result is computed from", origin));
+            }
+            Some(_) => &Staging::of(&data.doubtful.map(|bits| bits.xor(&Row::splat(DEFINED))), shape),
+            None => const { &Staging([[DEFINED as u8; 32]; LANES]) },
+        };
+        let (values, access) = (Staging::of(&data.rows, shape), self.race_access(size, shape.strength));
+        let mut raced = match (region.place, &self.block.order) {
+            (Place::Shared(piece), Some(order)) => Some((&mut self.block.shared.pieces[piece].history, order)),
+            _ => None,
+        };
+        raced.iter_mut().for_each(|(history, order)| history.begin_writes(order, size as usize));
+        fence(Release);
+        let written: Result<(), Conflict> = lanes(span.lanes).try_for_each(|lane| {
+            let (offset, mut changed) = (span.offsets[lane] as usize, false);
+            // The shadow comes first, so that whoever sees a flag's value also sees that it is initialised.
+            for (base, from) in [(region.shadow, shadows.0[lane].as_ptr()), (region.data, values.0[lane].as_ptr())] {
+                // SAFETY: a span's offsets lie in its region and are aligned, and the shadow is as long.
+                unsafe {
+                    if !base.is_null() {
+                        changed |= !are_equal(base.add(offset), from, size);
+                        copy_whole(base.add(offset), from, size);
+                    }
+                }
+            }
+            match &mut raced {
+                Some((history, order)) if changed => history.write(order, access, lane, offset)?,
+                Some((history, order)) => history.rewrite(order, access, lane, offset),
+                None => {}
+            }
+            Ok(())
+        });
+        written.map_err(|conflict| self.race(addresses, &conflict, true))?;
+        if shape.strength == Strength::Strong {
+            self.synchronise(addresses, span.lanes, Order::release);
+        }
+        Ok(())
+    }
+
+    /// Updates memory atomically for each lane in turn. `update` is given a lane and the old value, perhaps more than
+    /// once. If it `reads`, the memory must be initialised.
+    pub fn update(
+        &mut self,
+        addresses: &Addresses,
+        mask: Mask,
+        shape: Shape,
+        reads: bool,
+        update: &mut dyn FnMut(usize, u128) -> u128,
+    ) -> Outcome {
+        let (size, mut rest) = (shape.size(), mask);
+        self.synchronise(addresses, mask, Order::acquire);
+        while rest != 0 {
+            let span = self.locate(addresses, rest, shape.request(true))?;
+            let mut changed = 0;
+            for lane in lanes(span.lanes) {
+                let (offset, mut new) = (span.offsets[lane] as usize, 0);
+                // SAFETY: a span's offsets lie in its region and are aligned, and the shadow is as long.
+                let old = unsafe {
+                    if !span.region.shadow.is_null() {
+                        let shadow = span.region.shadow.add(offset);
+                        if reads {
+                            self.require_initialised_target(1 << lane, shadow, size as usize, addresses[lane])?;
+                        }
+                        shadow.write_bytes(DEFINED as u8, size as usize);
+                    }
+                    fetch_update(span.region.data.add(offset), size, &mut |old| {
+                        new = update(lane, old) & (u128::MAX >> (128 - 8 * size));
+                        new
+                    })
+                };
+                changed |= Mask::from(old != new) << lane;
+            }
+            self.check_updates(addresses, &span, size, changed)?;
+            rest &= !span.lanes;
+        }
+        self.synchronise(addresses, mask, Order::release);
+        Ok(())
+    }
+
+    fn check_updates(&mut self, addresses: &Addresses, span: &Span, size: u32, changed: Mask) -> Outcome {
+        self.block.progressed |= changed != 0;
+        if changed != span.lanes {
+            self.note_poll();
+        }
+        let (Place::Shared(piece), Some(order)) = (span.region.place, &self.block.order) else { return Ok(()) };
+        let access = self.race_access(size, Strength::Strong);
+        let history = &mut self.block.shared.pieces[piece].history;
+        history.begin_writes(order, size as usize);
+        let written = lanes(changed).try_for_each(|lane| history.write(order, access, lane, span.offsets[lane] as usize));
+        written.map_err(|conflict| self.race(addresses, &conflict, true))
+    }
+
+    /// Loads one lane's value of up to 8 bytes, which must be initialised.
+    pub fn load_certain(&mut self, lane: usize, address: u64, bytes: u32, usage: &str) -> Outcome<u64> {
+        let shape = Shape::new(bytes, 1, None).expect("a scalar's size");
+        self.load_slowly(&[address; LANES], 1 << lane, shape)?;
+        let data = &self.worker.data;
+        match data.origin {
+            Some(origin) => Err(self.uninitialised(1 << lane, usage, origin)),
+            None => Ok(data.rows[..shape.pieces].iter().rfold(0, |value, row| value << 32 | u64::from(row.0[lane]))),
+        }
+    }
+}

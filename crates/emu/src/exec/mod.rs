@@ -1,0 +1,63 @@
+//! Runs a launch: `grid` shares blocks among the processor's cores, `block` takes turns among warps, and `warp` runs
+//! the lanes of one. The other modules serve instructions.
+
+mod access;
+mod block;
+mod collective;
+mod grid;
+mod region;
+mod report;
+pub mod shared;
+mod warp;
+
+use std::rc::Rc;
+
+use crate::code::Op;
+use crate::program::Kernel;
+use crate::registers::{LANES, Regs, Row};
+pub use access::{Data, Shape, Strength};
+
+#[derive(Clone)]
+pub struct Launch {
+    pub kernel: Kernel,
+    pub grid: [u32; 3],
+    pub block: [u32; 3],
+    pub dynamic_shared_bytes: u32,
+    /// Laid out as [`Kernel::parameters`] says.
+    pub parameters: Vec<u8>,
+    pub cooperative: bool,
+}
+
+/// What one host thread keeps for all the blocks that it runs.
+#[derive(Default)]
+pub struct Worker {
+    pub data: Box<Data>,
+    pub second_frame: Vec<Row>,
+    regions: region::Cache,
+}
+
+/// All that an instruction can see.
+pub struct Context<'a> {
+    pub grid: &'a grid::Grid<'a>,
+    pub block: &'a mut block::State,
+    pub warp: &'a mut warp::Warp,
+    pub worker: &'a mut Worker,
+    pub frame: Rc<warp::Frame>,
+    pub regs: Regs,
+    pub op: &'static Op,
+}
+
+impl Context<'_> {
+    pub fn device(&self) -> &'static crate::Device {
+        self.grid.launch.kernel.program.device
+    }
+
+    pub fn thread_id(&self, lane: usize) -> [u32; 3] {
+        coordinates((self.warp.index * LANES + lane) as u64, self.grid.launch.block)
+    }
+}
+
+fn coordinates(index: u64, size: [u32; 3]) -> [u32; 3] {
+    let [x, y, _] = size.map(u64::from);
+    [index % x, index / x % y, index / x / y].map(|coordinate| coordinate as u32)
+}

@@ -1,0 +1,93 @@
+//! Words the reports: what happened, where in the source, in which thread, and to which memory.
+
+use ptx::Space;
+
+use super::region::Request;
+use super::{Context, coordinates, shared};
+use crate::check::races::Conflict;
+use crate::code::Addresses;
+use crate::fault::{Fault, FaultKind, bytes, demangled, placement};
+use crate::memory::window;
+use crate::registers::{Mask, first_lane};
+
+const MAX_CALLERS_SHOWN: usize = 12;
+
+fn triple([x, y, z]: [u32; 3]) -> String {
+    format!("({x},{y},{z})")
+}
+
+fn verb(writes: bool) -> &'static str {
+    if writes { "write" } else { "read" }
+}
+
+impl Context<'_> {
+    /// A fault of the first lane in `mask` at the current instruction.
+    #[cold]
+    pub fn fault(&self, kind: FaultKind, mask: Mask, message: &str) -> Box<Fault> {
+        let (site, kernel) = (&self.op.info.site, demangled(self.grid.launch.kernel.name()));
+        let positions = site.positions();
+        let mut notes: Vec<String> = positions[1..].iter().map(|position| format!("inlined at {position}")).collect();
+        let calls = self.frame.chain().filter_map(|frame| frame.caller.as_ref()).take(MAX_CALLERS_SHOWN);
+        notes.extend(calls.map(|(caller, pc)| format!("called from {}", caller.code.ops[*pc].info.site)));
+        let (thread, block) = (triple(self.thread_id(first_lane(mask))), triple(self.block.id));
+        notes.push(format!("in kernel {kernel}, thread {thread} of block {block}"));
+        notes.extend((!site.has_source_lines()).then(|| "build with -lineinfo to see source lines".to_owned()));
+        Box::new(Fault { kind, headline: format!("{}: error: {message}", positions[0]), notes })
+    }
+
+    /// Says where an address lies with respect to the nearest allocation or variable.
+    pub fn describe(&self, address: u64) -> String {
+        let (offset, launch) = (address as u32, self.grid.launch);
+        let place = |start: u32, size: u32, object: &str| placement(offset.into(), start.into(), size.into(), object);
+        match window::of(address) {
+            window::SHARED => match shared::variable_at(launch, offset) {
+                Some((start, size, Some(name))) => place(start, size, &format!("the shared variable `{}`", demangled(name))),
+                Some((shared::RESERVED_START, size, _)) => place(shared::RESERVED_START, size, "the reserved shared memory"),
+                Some((start, size, None)) => place(start, size, "the dynamic shared memory"),
+                None => "far from every shared variable".to_owned(),
+            },
+            window::LOCAL => match self.local_at_or_below(offset) {
+                Some((start, local)) => place(start, local.size, &format!("the local variables in `{}`", local.name)),
+                None => "before every local variable".to_owned(),
+            },
+            window::PARAMETERS => place(0, launch.parameters.len() as u32, "the kernel's parameters"),
+            _ => self.device().memory.describe(address),
+        }
+    }
+
+    #[cold]
+    pub(super) fn bad_access(&mut self, address: u64, mask: Mask, request: Request) -> Box<Fault> {
+        let memory = &self.device().memory;
+        let is_constant = memory.at_or_below(address).is_some_and(|found| found.kind == crate::memory::Kind::Constant);
+        let space = match window::of(address) {
+            window::SHARED => "shared",
+            window::LOCAL => "local",
+            window::PARAMETERS => "parameter",
+            _ if request.space == Some(Space::Const) || is_constant && request.space.is_none() => "constant",
+            _ => "global",
+        };
+        let (kind, problem) = if self.region(address, request).is_some() {
+            (FaultKind::MisalignedAddress, "misaligned")
+        } else if self.region(address, Request { writes: false, space: None, ..request }).is_some() {
+            (FaultKind::IllegalAddress, "illegal")
+        } else if memory.is_freed(address) {
+            (FaultKind::IllegalAddress, "use after free:")
+        } else {
+            (FaultKind::IllegalAddress, "out-of-bounds")
+        };
+        let (verb, size) = (verb(request.writes), bytes(request.size.into()));
+        self.fault(kind, mask, &format!("{problem} {verb} of {size} in {space} memory"))
+            .note(format!("the address {address:#x} is {}", self.describe(address)))
+    }
+
+    #[cold]
+    pub(super) fn race(&self, addresses: &Addresses, conflict: &Conflict, writes: bool) -> Box<Fault> {
+        let (earlier, later) = (verb(conflict.earlier_wrote), verb(writes));
+        let other = triple(coordinates(conflict.earlier.thread.into(), self.grid.launch.block));
+        let site = conflict.earlier.site.map(ToString::to_string).unwrap_or_default();
+        let message = format!("race on shared memory: no synchronisation orders this {later} and another thread's {earlier}");
+        self.fault(FaultKind::Race, 1 << conflict.lane, &message)
+            .note(format!("the other {earlier} is by thread {other} at {site}"))
+            .note(format!("the memory is {}", self.describe(addresses[conflict.lane])))
+    }
+}

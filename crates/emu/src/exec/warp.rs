@@ -1,0 +1,383 @@
+//! Runs the lanes of a warp. Lanes at the same place form a strand, and the strand that is furthest behind runs first,
+//! so that it catches up with the others and joins them.
+
+use std::hash::{Hash, Hasher};
+use std::rc::Rc;
+
+use super::Context;
+use super::region::LocalMemory;
+use crate::check::uninitialised::Doubts;
+use crate::code::{Action, Call, Callee, Code, LOCAL_BASE, Op};
+use crate::fault::{FaultKind, Outcome, demangled};
+use crate::registers::{Dst, Mask, Regs, Row, Src, first_lane, lanes};
+use crate::simd::true_lanes;
+
+/// Trips round a loop that polls, after which other lanes get to run. It is enough for 32 lanes to win a
+/// compare-and-swap in turn and stay together.
+const POLLS_PER_TURN: u32 = 40;
+/// Trips round any loop, after which other warps get to run.
+const TRIPS_PER_TURN: u32 = 1 << 14;
+/// Such turns, after which the warp's other lanes get to run too.
+const LONG_TURNS: u32 = 64;
+/// Limits on a thread's calls, in rows of registers and bytes of local memory.
+const MAX_ROWS: usize = 1 << 18;
+const MAX_LOCAL_BYTES: u32 = 1 << 20;
+
+/// One call, shared by the lanes that made it together.
+pub struct Frame {
+    pub code: &'static Code,
+    /// Its first row among the warp's.
+    pub base: usize,
+    pub local_base: u32,
+    /// The frame and position of the call.
+    pub caller: Option<(Rc<Frame>, usize)>,
+}
+
+impl Frame {
+    pub fn of_kernel(code: &'static Code) -> Frame {
+        Frame { code, base: 0, local_base: code.local_align.max(256), caller: None }
+    }
+
+    /// This frame, then those of its callers.
+    pub fn chain(&self) -> impl Iterator<Item = &Frame> {
+        std::iter::successors(Some(self), |frame| frame.caller.as_ref().map(|(caller, _)| &**caller))
+    }
+
+    /// Whether the same calls led to both, even if at different times.
+    fn is_same(&self, other: &Frame) -> bool {
+        let place = |frame: &Frame| (frame.base, std::ptr::from_ref(frame.code), frame.caller.as_ref().map(|c| c.1));
+        let mut pairs = self.chain().zip(other.chain()).take_while(|(a, b)| !std::ptr::eq(*a, *b));
+        pairs.all(|(a, b)| place(a) == place(b))
+    }
+}
+
+impl Drop for Frame {
+    /// Drops a deep chain without recursion.
+    fn drop(&mut self) {
+        let mut caller = self.caller.take();
+        while let Some(mut frame) = caller.and_then(|(frame, _)| Rc::into_inner(frame)) {
+            caller = frame.caller.take();
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Status {
+    Ready,
+    /// Ready in the warp's next turn.
+    Yielded,
+    AtBarrier(u8),
+    AtCollective,
+}
+
+pub struct Strand {
+    pub frame: Rc<Frame>,
+    pub pc: usize,
+    pub lanes: Mask,
+    pub status: Status,
+}
+
+impl Strand {
+    pub fn op(&self) -> &'static Op {
+        &self.frame.code.ops[self.pc]
+    }
+}
+
+#[derive(Default)]
+pub struct Warp {
+    pub index: usize,
+    /// The lanes that have not exited.
+    pub live: Mask,
+    pub strands: Vec<Strand>,
+    pub local: LocalMemory,
+    pub doubts: Doubts,
+    rows: Vec<Row>,
+    /// Whether the current trip round a loop has read something that another thread may change.
+    polled: bool,
+    polls: u32,
+    trips: u32,
+    long_turns: u32,
+    /// A hash of the warp's state when it last gave way in a loop.
+    fingerprint: u64,
+}
+
+impl Warp {
+    pub fn start(&mut self, index: usize, live: Mask, frame: &Rc<Frame>) {
+        (self.index, self.live) = (index, live);
+        self.doubts.clear();
+        self.local.forget_doubts();
+        self.enter(frame, live);
+    }
+
+    fn enter(&mut self, frame: &Rc<Frame>, lanes: Mask) {
+        self.rows.resize(self.rows.len().max(frame.base + frame.code.rows), Row::ZERO);
+        if frame.code.local_bytes > 0 {
+            self.local.reserve(frame.local_base + frame.code.local_bytes);
+            self.registers(frame).write(LOCAL_BASE, lanes, &Row::splat(frame.local_base));
+            self.doubts.assign(frame.base + LOCAL_BASE.0 as usize, lanes, None);
+        }
+        self.park(frame, 0, lanes, Status::Ready);
+    }
+
+    pub fn registers(&mut self, frame: &Frame) -> Regs {
+        // SAFETY: the rows move only in `enter`, after which the running strand asks for its registers again.
+        unsafe { Regs::new(&mut self.rows[frame.base..frame.base + frame.code.rows]) }
+    }
+
+    pub fn can_run(&self) -> bool {
+        self.strands.iter().any(|strand| strand.status <= Status::Yielded)
+    }
+
+    /// Leaves lanes at a place, together with any that are there already.
+    pub fn park(&mut self, frame: &Rc<Frame>, pc: usize, lanes: Mask, status: Status) {
+        if lanes == 0 {
+            return;
+        }
+        let is_there = |other: &&mut Strand| {
+            other.pc == pc && (other.status == status || other.status.max(status) == Status::Yielded) && other.frame.is_same(frame)
+        };
+        match self.strands.iter_mut().find(is_there) {
+            Some(other) => (other.lanes, other.status) = (other.lanes | lanes, other.status.max(status)),
+            None => self.strands.push(Strand { frame: frame.clone(), pc, lanes, status }),
+        }
+    }
+
+    fn take_hindmost(&mut self) -> Option<Strand> {
+        let ready = self.strands.iter().enumerate().filter(|(_, strand)| strand.status == Status::Ready);
+        let (at, _) = ready.min_by_key(|(_, strand)| (std::cmp::Reverse(strand.frame.base), strand.pc))?;
+        Some(self.strands.swap_remove(at))
+    }
+
+    fn copy_row(&mut self, from: (&Frame, Src), to: (&Frame, Dst), mask: Mask) {
+        let value = self.registers(from.0).row(from.1);
+        self.registers(to.0).write(to.1, mask, &value);
+        if !self.doubts.is_empty() {
+            let doubt = from.1.register().and_then(|row| self.doubts.get(from.0.base + row.0 as usize)).copied();
+            self.doubts.assign(to.0.base + to.1.0 as usize, mask, doubt);
+        }
+    }
+
+    /// Whether the warp differs from the last time this was asked.
+    fn has_changed(&mut self) -> bool {
+        let mut hasher = rustc_hash::FxHasher::default();
+        let used = self.strands.iter().map(|strand| strand.frame.base + strand.frame.code.rows).max().unwrap_or(0);
+        self.rows[..used].hash(&mut hasher);
+        self.local.bytes().hash(&mut hasher);
+        let places = self.strands.iter().fold(0, |sum, strand| sum ^ (strand.pc as u64 + 1) * u64::from(strand.lanes));
+        let fingerprint = hasher.finish() ^ places;
+        std::mem::replace(&mut self.fingerprint, fingerprint) != fingerprint
+    }
+}
+
+/// Whether the warp goes on after a strand has stopped.
+#[derive(PartialEq)]
+enum Then {
+    NextStrand,
+    NextWarp,
+}
+
+impl Context<'_> {
+    /// Notes that an instruction read something which its thread may be waiting for.
+    pub fn note_poll(&mut self) {
+        (self.warp.polled, self.block.polled) = (true, true);
+    }
+
+    pub(super) fn switch_to(&mut self, frame: &Rc<Frame>, pc: usize) {
+        self.frame = frame.clone();
+        (self.regs, self.op) = (self.warp.registers(frame), &frame.code.ops[pc]);
+    }
+
+    pub(super) fn run_warp(&mut self) -> Outcome {
+        for strand in self.warp.strands.iter_mut().filter(|strand| strand.status == Status::Yielded) {
+            strand.status = Status::Ready;
+        }
+        (self.warp.polls, self.warp.trips) = (0, 0);
+        while let Some(strand) = self.warp.take_hindmost() {
+            self.switch_to(&strand.frame, strand.pc);
+            if self.run_strand(strand.pc, strand.lanes)? == Then::NextWarp {
+                break;
+            }
+        }
+        if !self.block.progressed {
+            self.block.progressed = !self.warp.can_run() || self.warp.has_changed();
+        }
+        Ok(())
+    }
+
+    fn park(&mut self, pc: usize, lanes: Mask, status: Status) {
+        self.warp.park(&self.frame, pc, lanes, status);
+    }
+
+    fn run_strand(&mut self, mut pc: usize, mut active: Mask) -> Outcome<Then> {
+        let (ops, regs) = (&self.frame.code.ops[..], self.regs);
+        let ahead = |other: &&Strand| other.status == Status::Ready && other.pc > pc && other.frame.is_same(&self.frame);
+        // Where the nearest other strand waits to be joined.
+        let mut limit = self.warp.strands.iter().filter(ahead).map(|other| other.pc).min().unwrap_or(usize::MAX);
+        while pc < limit {
+            let op = &ops[pc];
+            let guarded = |guard: crate::code::Guard| true_lanes(&regs.row(guard.predicate.into())) ^ guard.inverted;
+            let mask = active & op.guard.map_or(!0, guarded);
+            if !self.warp.doubts.is_empty() && self.step_with_doubts(op, active, mask)? || mask == 0 {
+                pc += 1;
+                continue;
+            }
+            match op.action {
+                Action::Pure(ref run) => run(regs, mask),
+                Action::Effect(ref run) => {
+                    self.op = op;
+                    run(self, mask)?;
+                }
+                Action::Jump(target) if mask != active && target > pc => {
+                    self.park(target, mask, Status::Ready);
+                    (limit, active) = (limit.min(target), active & !mask);
+                }
+                Action::Jump(target) => {
+                    if mask != active {
+                        self.park(pc + 1, active & !mask, Status::Ready);
+                        (limit, active) = (pc + 1, mask);
+                    }
+                    if target <= pc && let Some(then) = self.loop_back(target, active) {
+                        return Ok(then);
+                    }
+                    pc = target;
+                    continue;
+                }
+                _ => {
+                    self.op = op;
+                    if let Some(then) = self.control(pc, mask)? {
+                        self.warp.park(&self.frame, pc + 1, active & !mask, Status::Ready);
+                        self.settle_after(op);
+                        return Ok(then);
+                    }
+                }
+            }
+            pc += 1;
+        }
+        self.park(pc, active, Status::Ready);
+        Ok(Then::NextStrand)
+    }
+
+    /// Does what uninitialised values call for, and returns whether that has run the operation.
+    fn step_with_doubts(&mut self, op: &'static Op, active: Mask, mask: Mask) -> Outcome<bool> {
+        self.op = op;
+        if let Action::Pure(run) = &op.action {
+            self.run_with_doubts(active, mask, None, &|regs, mask, _| run(regs, mask));
+            return Ok(true);
+        }
+        if let Some(guard) = op.guard {
+            self.require_certain(guard.predicate, active, "a branch depends on")?;
+        }
+        if !matches!(op.action, Action::Collective(_)) {
+            self.require_certain_operands(mask)?;
+        }
+        Ok(false)
+    }
+
+    /// Counts a trip round a loop, and parks the lanes if others should run now.
+    #[inline]
+    fn loop_back(&mut self, target: usize, lanes: Mask) -> Option<Then> {
+        let warp = &mut *self.warp;
+        warp.polls += u32::from(std::mem::take(&mut warp.polled));
+        warp.trips += 1;
+        let (status, then) = if warp.polls == POLLS_PER_TURN {
+            warp.polls = 0;
+            (Status::Yielded, Then::NextStrand)
+        } else if warp.trips >= TRIPS_PER_TURN {
+            warp.trips = 0;
+            warp.long_turns = (warp.long_turns + 1) % LONG_TURNS;
+            if warp.long_turns == 0 { (Status::Yielded, Then::NextStrand) } else { (Status::Ready, Then::NextWarp) }
+        } else {
+            return None;
+        };
+        self.park(target, lanes, status);
+        Some(then)
+    }
+
+    /// Runs an operation that may take lanes elsewhere. Returns nothing if they simply go on.
+    fn control(&mut self, pc: usize, mask: Mask) -> Outcome<Option<Then>> {
+        match &self.op.action {
+            Action::Switch(switch) => self.switch(pc, switch.0, &switch.1, mask)?,
+            Action::Call(call) => self.call(pc, call, mask)?,
+            Action::Return if self.frame.caller.is_some() => self.return_to_caller(mask),
+            Action::Return | Action::Exit => {
+                self.warp.live &= !mask;
+                self.block.progressed = true;
+            }
+            Action::Barrier(barrier) => {
+                let id = self.arrive(barrier, mask)?;
+                if !barrier.waits {
+                    self.park(pc + 1, mask, Status::Ready);
+                    return Ok(Some(Then::NextWarp));
+                }
+                self.park(pc, mask, Status::AtBarrier(id));
+            }
+            Action::Collective(collective) if self.meet_at_once(collective, mask) => return Ok(None),
+            Action::Collective(_) => self.park(pc, mask, Status::AtCollective),
+            Action::Pure(_) | Action::Effect(_) | Action::Jump(_) => unreachable!("run by the strand's loop"),
+        }
+        Ok(Some(Then::NextStrand))
+    }
+
+    /// Lanes that arrive at a warp operation, or exit, may be the last that others wait for.
+    fn settle_after(&mut self, op: &Op) {
+        let may_release = matches!(op.action, Action::Collective(_) | Action::Return | Action::Exit);
+        if may_release && self.warp.strands.iter().any(|strand| strand.status == Status::AtCollective) {
+            self.meet_waiting_lanes();
+        }
+    }
+
+    fn switch(&mut self, pc: usize, index: Src, targets: &[usize], mask: Mask) -> Outcome {
+        for lane in lanes(mask) {
+            let Some(&target) = targets.get(self.regs.word(index, lane) as usize) else {
+                return Err(self.fault(FaultKind::IllegalInstruction, 1 << lane, "a branch's index is outside its table"));
+            };
+            self.park(target, 1 << lane, if target <= pc { Status::Yielded } else { Status::Ready });
+        }
+        Ok(())
+    }
+
+    fn call(&mut self, pc: usize, call: &Call, mut mask: Mask) -> Outcome {
+        let program = self.grid.launch.kernel.program;
+        let routine = match call.callee {
+            Callee::Direct(routine) => routine,
+            Callee::Indirect(pointer) => {
+                let address: u64 = self.regs.get(pointer, first_lane(mask));
+                let others = Row::from_fn(|lane| (self.regs.get::<u64>(pointer, lane) != address).into()).nonzero();
+                self.park(pc, mask & others, Status::Ready);
+                mask &= !others;
+                let message = || format!("a call through the pointer {address:#x}, which is no device function's address");
+                program.routine_at(address).ok_or_else(|| self.fault(FaultKind::IllegalAddress, mask, &message()))?
+            }
+        };
+        let (code, caller) = (program.code(routine)?, self.frame.clone());
+        let parameters = code.formals.get(code.source.results.len()..).unwrap_or_default();
+        if code.source.is_kernel || parameters.len() != call.arguments.len() {
+            let message = format!("a call does not match the parameters of {}", demangled(code.source.name));
+            return Err(self.fault(FaultKind::IllegalInstruction, mask, &message));
+        }
+        let base = caller.base + caller.code.rows;
+        let local_base = (caller.local_base + caller.code.local_bytes).next_multiple_of(code.local_align);
+        if base > MAX_ROWS || local_base > MAX_LOCAL_BYTES {
+            return Err(self.fault(FaultKind::StackOverflow, mask, "stack overflow"));
+        }
+        let frame = Rc::new(Frame { code, base, local_base, caller: Some((caller.clone(), pc)) });
+        self.warp.enter(&frame, mask);
+        for (argument, &(first, rows)) in call.arguments.iter().zip(parameters) {
+            for (row, &src) in (0..rows).zip(argument) {
+                self.warp.copy_row((&caller, src), (&frame, first.nth(row)), mask);
+            }
+        }
+        Ok(())
+    }
+
+    fn return_to_caller(&mut self, mask: Mask) {
+        let Some((caller, pc)) = &self.frame.caller else { return };
+        let Action::Call(call) = &caller.code.ops[*pc].action else { unreachable!("a frame is made by a call") };
+        for (result, &(first, rows)) in call.results.iter().zip(&self.frame.code.formals) {
+            for (row, &dst) in (0..rows).zip(result) {
+                self.warp.copy_row((&self.frame, first.nth(row).into()), (caller, dst), mask);
+            }
+        }
+        self.warp.park(caller, pc + 1, mask, Status::Ready);
+    }
+}

@@ -1,0 +1,94 @@
+//! `atom` and `red`.
+
+use ptx::{Space, Type};
+
+use super::float::extreme;
+use super::integer::widen;
+use super::{cache_hints, ordering};
+use crate::code::{Decoded, Decoder, Undecodable};
+use crate::exec::Shape;
+use crate::float::{Format, Rounding, canonical, flushed, sum_rounded_to_odd};
+use crate::memory::window;
+use crate::registers::{LANES, Regs, Row, Src, extend, rows_of};
+
+/// Gives the new value from the old one, the operands, and whether the memory is global.
+type Update = Box<dyn Fn(u128, [u128; 2], bool) -> u128 + Send + Sync>;
+
+fn update(name: &str, ty: Type) -> Option<Update> {
+    let integer = |function: fn(i128, i128) -> i128| -> Update {
+        let value = move |bits: u128| widen(extend(bits as u64, ty), ty);
+        Box::new(move |old, [b, _], _| function(value(old), value(b)) as u128)
+    };
+    let packed = |function: fn(f64, f64) -> f64| -> Option<Update> {
+        let (format, count) = Format::of(ty)?;
+        Some(Box::new(move |old, [b, _], _| {
+            let element = |index| {
+                let value = |bits: u128| format.decode(format.unpack(bits as u64, index));
+                format.encode(function(value(old), value(b)), Rounding::Nearest) << (index * format.bits())
+            };
+            (0..count).fold(0, |all, index| all | element(index)).into()
+        }))
+    };
+    Some(match name {
+        "exch" => Box::new(|_, [b, _], _| b),
+        "cas" => Box::new(move |old, [b, c], _| if (old ^ b) << (128 - ty.bits()) == 0 { c } else { old }),
+        // In global memory, single-precision addition flushes subnormals.
+        "add" if ty == Type::F32 => Box::new(|old, [b, _], is_global| {
+            let flush = |value| if is_global { flushed(value) } else { value };
+            canonical(flush(flush(f32::from_bits(old as u32)) + flush(f32::from_bits(b as u32)))).to_bits().into()
+        }),
+        "add" if ty == Type::F64 => packed(|a, b| a + b)?,
+        "add" if !ty.is_integer() => packed(|a, b| sum_rounded_to_odd(a, b, Rounding::Nearest))?,
+        "min" if !ty.is_integer() => packed(|a, b| extreme!(f64, a, b, false))?,
+        "max" if !ty.is_integer() => packed(|a, b| extreme!(f64, a, b, true))?,
+        "add" => integer(|old, b| old + b),
+        "min" => integer(i128::min),
+        "max" => integer(i128::max),
+        "and" => integer(|old, b| old & b),
+        "or" => integer(|old, b| old | b),
+        "xor" => integer(|old, b| old ^ b),
+        "inc" => integer(|old, b| if old >= b { 0 } else { old + 1 }),
+        "dec" => integer(|old, b| if old == 0 || old > b { b } else { old - 1 }),
+        _ => return None,
+    })
+}
+
+fn wide_value(regs: Regs, src: Src, rows: u32, lane: usize) -> u128 {
+    (0..rows).rfold(0, |value, row| value << 32 | u128::from(regs.word(src.nth(row), lane)))
+}
+
+pub fn decode(d: &mut Decoder) -> Decoded {
+    ordering(d);
+    cache_hints(d);
+    d.has("noftz");
+    let (space, count, ty) = (d.space(), d.vector(), d.ty()?);
+    let name = d.take(Some).ok_or(Undecodable::Form)?;
+    let shape = Shape::new(ty.bytes(), 1, space).filter(|_| ty.bytes() >= 2 && space != Some(Space::Const));
+    let (shape, rows) = (shape.ok_or(Undecodable::Form)?, rows_of(ty));
+    let at = usize::from(d.instruction.opcode == "atom");
+    let (address, update) = (d.address(at, space)?, update(name, ty).ok_or(Undecodable::Form)?);
+    let mut elements = Vec::new();
+    for index in 0..count {
+        let element = |operand| d.elements(operand)?.get(index).ok_or(Undecodable::Form);
+        let (value, result) = (element(at + 1)?, if at == 1 { element(0)? } else { &ptx::Operand::Sink });
+        let first = d.source(value, ty)?;
+        let second = if name == "cas" { d.src(at + 2, ty)? } else { first };
+        elements.push(([first, second], d.destination(result, ty)?));
+    }
+    let reads = name != "exch";
+    d.effect(move |context, mask| {
+        let (regs, mut addresses) = (context.regs, address.of_lanes(context.regs));
+        for &(sources, dst) in &elements {
+            let mut olds = [0; LANES];
+            context.update(&addresses, mask, shape, reads, &mut |lane, old| {
+                olds[lane] = old;
+                let operands = sources.map(|src| wide_value(regs, src, rows, lane));
+                update(old, operands, window::of(addresses[lane]) != window::SHARED)
+            })?;
+            (0..rows).for_each(|row| regs.write(dst.nth(row), mask, &Row::from_fn(|lane| (olds[lane] >> (32 * row)) as u32)));
+            addresses = addresses.map(|address| address.wrapping_add(ty.bytes().into()));
+        }
+        Ok(())
+    });
+    Ok(())
+}

@@ -1,0 +1,331 @@
+//! Global memory: allocations, their addresses, and the shadow that says which bytes are initialised.
+//!
+//! Device memory lies at addresses that the host has not mapped, so the host cannot read it by mistake. No address is
+//! used twice, and allocations are far apart, so a stale or stray pointer never lands in another allocation.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::ptr::null_mut;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::sync::{Arc, RwLock, RwLockReadGuard, RwLockWriteGuard};
+
+use crate::check::uninitialised::DEFINED;
+use crate::fault::placement;
+
+const DEVICE_ADDRESSES: std::ops::Range<u64> = 0x2000_0000_0000..0x5000_0000_0000;
+/// The hardware's granularity of allocation, within which an overrun goes unnoticed there.
+pub(crate) const PADDING: u64 = 512;
+const GAP: u64 = 1 << 16;
+const REMEMBERED_FREES: usize = 1 << 14;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    Device,
+    /// From `malloc` in a kernel.
+    Heap,
+    /// A `__device__` variable.
+    Variable,
+    Constant,
+    Managed,
+    Pinned,
+    /// The program's own memory, made known to the device.
+    Registered,
+}
+
+impl Kind {
+    pub fn is_host_visible(self) -> bool {
+        matches!(self, Kind::Managed | Kind::Pinned | Kind::Registered)
+    }
+}
+
+/// Zeroed bytes, which cost nothing until they are touched.
+pub(crate) struct Storage {
+    pub bytes: *mut u8,
+    /// The length of the mapping, or 0 if the bytes come from the C heap.
+    mapped: usize,
+}
+
+// SAFETY: the bytes are plain data, and the emulated program answers for its own races.
+unsafe impl Send for Storage {}
+// SAFETY: as above.
+unsafe impl Sync for Storage {}
+
+impl Storage {
+    pub fn zeroed(size: u64) -> Option<Storage> {
+        // SAFETY: no preconditions.
+        let bytes = unsafe { libc::calloc(size.max(1) as usize, 1) }.cast::<u8>();
+        (!bytes.is_null()).then(|| Storage { bytes, mapped: 0 })
+    }
+
+    /// Whole pages, whose addresses stay reserved after they are dropped.
+    fn pages(size: u64) -> Option<Storage> {
+        let mapped = (size + PADDING) as usize;
+        let (access, flags) = (libc::PROT_READ | libc::PROT_WRITE, libc::MAP_PRIVATE | libc::MAP_ANONYMOUS);
+        // SAFETY: a fresh mapping touches nothing that exists.
+        let bytes = unsafe { libc::mmap(null_mut(), mapped, access, flags, -1, 0) };
+        (bytes != libc::MAP_FAILED).then(|| Storage { bytes: bytes.cast(), mapped })
+    }
+}
+
+impl Drop for Storage {
+    fn drop(&mut self) {
+        let reserve = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_FIXED | libc::MAP_NORESERVE;
+        // SAFETY: the bytes are this value's own.
+        unsafe {
+            match self.mapped {
+                0 => libc::free(self.bytes.cast()),
+                length => drop(libc::mmap(self.bytes.cast(), length, libc::PROT_NONE, reserve, -1, 0)),
+            }
+        }
+    }
+}
+
+pub struct Allocation {
+    pub start: u64,
+    pub size: u64,
+    pub kind: Kind,
+    /// How a report names it.
+    label: String,
+    storage: Option<Storage>,
+    shadow: Option<Storage>,
+    /// Set once a single copy has covered everything, after which the shadow is not kept.
+    wholly_defined: AtomicBool,
+}
+
+impl Allocation {
+    /// Where the host finds the byte at a device address of this allocation.
+    pub fn host_pointer(&self, address: u64) -> *mut u8 {
+        let first = self.storage.as_ref().map_or(self.start as *mut u8, |storage| storage.bytes);
+        first.wrapping_add((address - self.start) as usize)
+    }
+
+    /// The shadow of the byte at an address, or null if all bytes count as initialised.
+    pub(crate) fn shadow(&self, address: u64) -> *mut u8 {
+        match &self.shadow {
+            Some(shadow) if !self.wholly_defined.load(Ordering::Relaxed) => {
+                shadow.bytes.wrapping_add((address - self.start) as usize)
+            }
+            _ => null_mut(),
+        }
+    }
+
+    pub fn holds(&self, address: u64, length: u64) -> bool {
+        address >= self.start && length <= self.size && address - self.start <= self.size - length
+    }
+
+    /// Records that the host wrote a range, with the shadow of its source if that has one.
+    fn mark_written(&self, address: u64, length: u64, source: *const u8) {
+        if source.is_null() && length == self.size {
+            self.wholly_defined.store(true, Ordering::Relaxed);
+        }
+        let shadow = self.shadow(address);
+        // SAFETY: callers have checked both ranges against their allocations, whose shadows are as long.
+        unsafe {
+            match (shadow.is_null(), source.is_null()) {
+                (true, _) => {}
+                (false, true) => shadow.write_bytes(DEFINED as u8, length as usize),
+                (false, false) => shadow.copy_from(source, length as usize),
+            }
+        }
+    }
+}
+
+#[derive(Default)]
+struct Table {
+    live: BTreeMap<u64, Arc<Allocation>>,
+    /// The start, size and label of the latest freed allocations.
+    freed: VecDeque<(u64, u64, String)>,
+    addresses_used: u64,
+    bytes_used: u64,
+    count: u64,
+}
+
+pub struct Memory {
+    table: RwLock<Table>,
+    /// Counts frees, so that kernels know when to look their allocations up again.
+    pub(crate) generation: AtomicU64,
+    tracks_initialisation: bool,
+    capacity: u64,
+}
+
+/// A range that runs over the end of an allocation, or lies in device memory that is not allocated.
+#[derive(Debug)]
+pub struct BadRange;
+
+impl Memory {
+    pub(crate) fn new(tracks_initialisation: bool) -> Memory {
+        // SAFETY: no preconditions.
+        let capacity = unsafe { libc::sysconf(libc::_SC_PHYS_PAGES) * libc::sysconf(libc::_SC_PAGESIZE) } as u64;
+        Memory { table: RwLock::default(), generation: AtomicU64::new(0), tracks_initialisation, capacity }
+    }
+
+    fn table(&self) -> RwLockReadGuard<'_, Table> {
+        self.table.read().expect("no panic while the table is locked")
+    }
+
+    fn table_mut(&self) -> RwLockWriteGuard<'_, Table> {
+        self.table.write().expect("no panic while the table is locked")
+    }
+
+    /// The free and the total bytes.
+    pub fn usage(&self) -> (u64, u64) {
+        (self.capacity.saturating_sub(self.table().bytes_used), self.capacity)
+    }
+
+    /// Allocates for a call such as `cudaMalloc`, which reports will name.
+    pub fn allocate(&self, size: u64, kind: Kind, call: &str) -> Option<Arc<Allocation>> {
+        self.allocate_labelled(size, kind, |number| format!("allocation {number}, from {call}"))
+    }
+
+    pub(crate) fn allocate_labelled(
+        &self,
+        size: u64,
+        kind: Kind,
+        label: impl FnOnce(u64) -> String,
+    ) -> Option<Arc<Allocation>> {
+        if size > self.usage().0 {
+            return None;
+        }
+        let padded = size.next_multiple_of(PADDING);
+        let storage = if kind.is_host_visible() { Storage::pages(size)? } else { Storage::zeroed(padded)? };
+        let from_call = !matches!(kind, Kind::Variable | Kind::Constant);
+        let tracked = self.tracks_initialisation && matches!(kind, Kind::Device | Kind::Heap);
+        let shadow = if tracked { Some(Storage::zeroed(size)?) } else { None };
+        let mut table = self.table_mut();
+        let mut start = storage.bytes as u64;
+        if !kind.is_host_visible() {
+            let gap = if kind == Kind::Heap { PADDING } else { GAP };
+            start = (DEVICE_ADDRESSES.start + table.addresses_used + gap + padded).next_multiple_of(gap);
+            table.addresses_used = start + 2 * padded - DEVICE_ADDRESSES.start;
+            DEVICE_ADDRESSES.contains(&(start + padded)).then_some(())?;
+        }
+        table.count += u64::from(from_call);
+        let label = label(table.count);
+        Some(table.insert(start, size, kind, label, Some(storage), shadow))
+    }
+
+    /// Lets kernels use a range of the program's own memory, unless they already can use part of it.
+    pub fn register(&self, start: u64, size: u64) -> Option<Arc<Allocation>> {
+        let mut table = self.table_mut();
+        let below = table.live.range(..start.checked_add(size)?).next_back();
+        if below.is_some_and(|(_, other)| other.start + other.size > start) {
+            return None;
+        }
+        Some(table.insert(start, size, Kind::Registered, "registered host memory".to_owned(), None, None))
+    }
+
+    /// Frees the allocation that starts at an address, if it is of an accepted kind, and returns its size.
+    pub fn free(&self, start: u64, accepted: &[Kind]) -> Option<u64> {
+        let mut table = self.table_mut();
+        accepted.contains(&table.live.get(&start)?.kind).then_some(())?;
+        let allocation = table.live.remove(&start)?;
+        table.bytes_used -= allocation.size;
+        if table.freed.len() == REMEMBERED_FREES {
+            table.freed.pop_front();
+        }
+        table.freed.push_back((start, allocation.size, allocation.label.clone()));
+        self.generation.fetch_add(1, Ordering::Release);
+        Some(allocation.size)
+    }
+
+    pub fn allocations(&self) -> Vec<Arc<Allocation>> {
+        self.table().live.values().cloned().collect()
+    }
+
+    /// The allocation that starts at an address or closest below it.
+    pub(crate) fn at_or_below(&self, address: u64) -> Option<Arc<Allocation>> {
+        self.table().live.range(..=address).next_back().map(|(_, allocation)| allocation.clone())
+    }
+
+    pub fn find(&self, address: u64) -> Option<Arc<Allocation>> {
+        self.at_or_below(address).filter(|allocation| allocation.holds(address, 1))
+    }
+
+    /// The allocation that holds a range, or nothing if the range is ordinary host memory.
+    pub fn resolve(&self, address: u64, length: u64) -> Result<Option<Arc<Allocation>>, BadRange> {
+        match self.find(address) {
+            Some(allocation) if allocation.holds(address, length) => Ok(Some(allocation)),
+            Some(allocation) if allocation.kind == Kind::Registered => Ok(None),
+            None if address != 0 && !DEVICE_ADDRESSES.contains(&address) => Ok(None),
+            _ => Err(BadRange),
+        }
+    }
+
+    /// Copies between any two kinds of memory.
+    ///
+    /// # Safety
+    /// A range outside every allocation must be valid host memory.
+    pub unsafe fn copy(&self, to: u64, from: u64, length: u64) -> Result<(), BadRange> {
+        let (target, source) = (self.resolve(to, length)?, self.resolve(from, length)?);
+        let pointer = |allocation: &Option<Arc<Allocation>>, address| {
+            allocation.as_ref().map_or(address as *mut u8, |allocation| allocation.host_pointer(address))
+        };
+        // SAFETY: `resolve` or the caller vouches for each range.
+        unsafe { pointer(&target, to).copy_from(pointer(&source, from), length as usize) };
+        if let Some(target) = target {
+            target.mark_written(to, length, source.map_or(null_mut(), |source| source.shadow(from)));
+        }
+        Ok(())
+    }
+
+    pub fn fill(&self, to: u64, byte: u8, length: u64) -> Result<(), BadRange> {
+        let target = self.resolve(to, length)?.ok_or(BadRange)?;
+        // SAFETY: the allocation holds the range.
+        unsafe { target.host_pointer(to).write_bytes(byte, length as usize) };
+        target.mark_written(to, length, null_mut());
+        Ok(())
+    }
+
+    pub(crate) fn is_freed(&self, address: u64) -> bool {
+        self.table().freed.iter().any(|&(start, size, _)| (start..start + size).contains(&address))
+    }
+
+    /// Says where an address lies with respect to the nearest allocation, live or freed.
+    pub(crate) fn describe(&self, address: u64) -> String {
+        let table = self.table();
+        let live = table.live.values().map(|found| (found.start, found.size, &found.label, ""));
+        let freed = table.freed.iter().map(|(start, size, label)| (*start, *size, label, ", which has been freed"));
+        let distance = |start: u64, size: u64| start.saturating_sub(address).max(address.saturating_sub(start + size));
+        match live.chain(freed).min_by_key(|&(start, size, ..)| distance(start, size)) {
+            Some((start, size, label, state)) if distance(start, size) <= size.max(GAP) => {
+                placement(address, start, size, label) + state
+            }
+            _ if address < GAP => "a null pointer, or close to one".to_owned(),
+            _ if DEVICE_ADDRESSES.contains(&address) => "far from every allocation".to_owned(),
+            _ => "not device memory: it may be an ordinary host pointer".to_owned(),
+        }
+    }
+}
+
+impl Table {
+    fn insert(
+        &mut self,
+        start: u64,
+        size: u64,
+        kind: Kind,
+        label: String,
+        storage: Option<Storage>,
+        shadow: Option<Storage>,
+    ) -> Arc<Allocation> {
+        let wholly_defined = AtomicBool::new(false);
+        let allocation = Arc::new(Allocation { start, size, kind, label, storage, shadow, wholly_defined });
+        self.bytes_used += size;
+        self.live.insert(start, allocation.clone());
+        allocation
+    }
+}
+
+/// The upper halves of the generic addresses of the spaces that are not global memory.
+pub(crate) mod window {
+    pub const SHARED: u32 = 0x00f1_0000;
+    pub const LOCAL: u32 = 0x00f2_0000;
+    pub const PARAMETERS: u32 = 0x00f3_0000;
+    pub const FUNCTIONS: u32 = 0x00f4_0000;
+
+    pub fn of(address: u64) -> u32 {
+        (address >> 32) as u32
+    }
+
+    pub fn address(window: u32, offset: u32) -> u64 {
+        u64::from(window) << 32 | u64::from(offset)
+    }
+}

@@ -1,0 +1,1 @@
+#[derive(Default)] pub struct Textures; impl Textures { pub fn reserve(&self)->u64{0} }
