@@ -25,6 +25,8 @@ pub enum Kind {
     /// A `__device__` variable.
     Variable,
     Constant,
+    /// The storage of a CUDA array, which only textures, surfaces and copies reach.
+    Array,
     Managed,
     Pinned,
     /// The program's own memory, made known to the device.

@@ -160,25 +160,25 @@ impl Program {
         routine.code.get_or_init(|| code::decode(self, routine)).as_ref().map_err(Clone::clone)
     }
 
-    /// Looks a name up as the host does, which sees internal names too: those of the given module first.
-    fn registered(&self, module: usize, name: &'static str) -> Option<&Symbol> {
-        let mut owners = [Some(module), None].into_iter().chain((0..self.modules.len()).map(Some));
+    /// Looks a name up as the host does, which sees internal names too.
+    fn registered(&self, name: &'static str) -> Option<&Symbol> {
+        let mut owners = [None].into_iter().chain((0..self.modules.len()).map(Some));
         owners.find_map(|owner| self.symbols.get(&(owner, name)))
     }
 
-    pub fn variable(&self, module: usize, name: &'static str) -> Option<Arc<Allocation>> {
-        let Symbol::Global(allocation) = self.registered(module, name)? else { return None };
+    pub fn variable(&self, name: &'static str) -> Option<Arc<Allocation>> {
+        let Symbol::Global(allocation) = self.registered(name)? else { return None };
         Some(allocation.clone())
     }
 
     /// The handle that a texture or surface reference stands for.
-    pub fn handle(&self, module: usize, name: &'static str) -> Option<u64> {
-        let Symbol::Handle(handle) = self.registered(module, name)? else { return None };
+    pub fn handle(&self, name: &'static str) -> Option<u64> {
+        let Symbol::Handle(handle) = self.registered(name)? else { return None };
         Some(*handle)
     }
 
-    pub fn kernel(&'static self, module: usize, name: &'static str) -> Outcome<Option<Kernel>> {
-        let Some(&Symbol::Routine(entry)) = self.registered(module, name) else { return Ok(None) };
+    pub fn kernel(&'static self, name: &'static str) -> Outcome<Option<Kernel>> {
+        let Some(&Symbol::Routine(entry)) = self.registered(name) else { return Ok(None) };
         let (mut reached, mut queue) = (FxHashSet::from_iter([entry]), vec![entry]);
         let (mut shared, mut local_bytes) = (FxHashMap::default(), 0);
         while let Some(routine) = queue.pop() {

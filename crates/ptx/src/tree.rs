@@ -111,7 +111,12 @@ pub struct Variable<'a> {
 pub enum Initial<'a> {
     Literal(Literal),
     /// The address of a symbol, shifted right when the element holds one byte of it.
-    Address { symbol: &'a str, offset: i64, generic: bool, shift: u32 },
+    Address {
+        symbol: &'a str,
+        offset: i64,
+        generic: bool,
+        shift: u32,
+    },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

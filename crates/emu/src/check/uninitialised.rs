@@ -65,7 +65,9 @@ impl Doubts {
     /// Replaces the doubt about some lanes of a row.
     pub fn assign(&mut self, row: usize, mask: Mask, new: Option<Doubt>) {
         let new = new.filter(|new| new.bits.nonzero() & mask != 0);
-        let Some(mut doubt) = self.get(row).copied().or(new.map(|new| Doubt { bits: Row::ZERO, ..new })) else { return };
+        let Some(mut doubt) = self.get(row).copied().or(new.map(|new| Doubt { bits: Row::ZERO, ..new })) else {
+            return;
+        };
         doubt.bits.assign(mask, new.as_ref().map_or(&Row::ZERO, |new| &new.bits));
         let doubtful = doubt.bits.nonzero();
         doubt.computed = (doubt.computed & !mask | new.map_or(0, |new| new.computed & mask)) & doubtful;
@@ -116,7 +118,13 @@ impl Context<'_> {
 
     /// Runs a pure operation on the first values and, if an input is in doubt, on the second ones.
     /// `run` is told which; `brought` is a doubt that comes from other lanes.
-    pub fn run_with_doubts(&mut self, active: Mask, mask: Mask, brought: Option<Doubt>, run: &dyn Fn(Regs, Mask, bool)) {
+    pub fn run_with_doubts(
+        &mut self,
+        active: Mask,
+        mask: Mask,
+        brought: Option<Doubt>,
+        run: &dyn Fn(Regs, Mask, bool),
+    ) {
         let (op, regs) = (self.op, self.regs);
         let guard = op.guard.and_then(|guard| self.doubt(guard.predicate.into())).copied();
         let second_mask = mask ^ guard.map_or(0, |guard| true_lanes(&guard.bits) & active);

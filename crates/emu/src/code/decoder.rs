@@ -129,7 +129,8 @@ impl Decoder<'_, '_> {
     /// Takes the first remaining modifier that `read` understands.
     pub fn take<T>(&mut self, read: impl Fn(&'static str) -> Option<T>) -> Option<T> {
         let mut modifiers = self.instruction.modifiers.iter().take(64).enumerate();
-        let (index, value) = modifiers.find_map(|(i, &m)| (self.taken >> i & 1 == 0).then(|| Some((i, read(m)?)))?)?;
+        let (index, value) =
+            modifiers.find_map(|(i, &m)| (self.taken >> i & 1 == 0).then(|| Some((i, read(m)?)))?)?;
         self.taken |= 1 << index;
         Some(value)
     }

@@ -33,7 +33,11 @@ pub struct Local {
 #[derive(Clone)]
 pub enum Home {
     /// A parameter of a call, kept in rows, with the offset of its copy in local memory if its address is taken.
-    Rows { first: Dst, count: u32, copy: Option<u32> },
+    Rows {
+        first: Dst,
+        count: u32,
+        copy: Option<u32>,
+    },
     Local(u32),
     KernelParameter(u32),
     Symbol(Symbol),
@@ -90,7 +94,14 @@ impl Frame {
                 _ if index < kernel_parameters.len() => Home::KernelParameter(kernel_parameters[index].0 as u32),
                 Space::Param => {
                     let is_input = (routine.source.results.len()..body.formals.len()).contains(&index);
-                    let copy = if is_input && addressed[index] { Some(frame.add_local(&ptx::Variable { size: variable.size.next_multiple_of(4), ..variable.clone() })?) } else { None };
+                    let copy = if is_input && addressed[index] {
+                        Some(frame.add_local(&ptx::Variable {
+                            size: variable.size.next_multiple_of(4),
+                            ..variable.clone()
+                        })?)
+                    } else {
+                        None
+                    };
                     Home::Rows { first: rows[value], count: sizes[value], copy }
                 }
                 Space::Local => Home::Local(frame.add_local(variable)?),

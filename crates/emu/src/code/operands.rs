@@ -28,7 +28,6 @@ pub struct Address {
     offset: i64,
     /// The window of the instruction's state space, if it has one.
     window: Option<u32>,
-    pub space: Option<Space>,
 }
 
 impl Address {
@@ -44,8 +43,8 @@ impl Address {
     }
 
     pub fn local(offset: u32) -> Address {
-        let (window, space) = (Some(window::LOCAL), Some(Space::Local));
-        Address { low: LOCAL_BASE.into(), high: Src::zero(), offset: offset.into(), window, space }
+        let window = Some(window::LOCAL);
+        Address { low: LOCAL_BASE.into(), high: Src::zero(), offset: offset.into(), window }
     }
 }
 
@@ -78,7 +77,11 @@ impl<'d> Decoder<'d, '_> {
     }
 
     pub fn integer(&self, index: usize) -> Decoded<i64> {
-        if let Operand::Literal(Literal::Integer(value)) = self.operand(index)? { Ok(*value) } else { Err(Undecodable::Form) }
+        if let Operand::Literal(Literal::Integer(value)) = self.operand(index)? {
+            Ok(*value)
+        } else {
+            Err(Undecodable::Form)
+        }
     }
 
     pub fn reading(&mut self, src: Src, rows: u32) -> Src {
@@ -235,13 +238,13 @@ impl<'d> Decoder<'d, '_> {
         if let Some((first, rows)) = self.register(base) {
             let rows = if window.is_some() { 1 } else { rows };
             let low = self.reading(first.into(), rows);
-            return Ok(Address { low, high: if rows > 1 { low.nth(1) } else { Src::zero() }, offset, window, space });
+            return Ok(Address { low, high: if rows > 1 { low.nth(1) } else { Src::zero() }, offset, window });
         }
         Ok(match self.base(base)? {
             Base::Local(start) => Address { offset: offset.wrapping_add(start.into()), ..Address::local(0) },
             Base::Fixed(address, own) => {
                 let offset = offset.wrapping_add_unsigned(address);
-                Address { low: Src::zero(), high: Src::zero(), offset, window: window.or(own), space }
+                Address { low: Src::zero(), high: Src::zero(), offset, window: window.or(own) }
             }
         })
     }

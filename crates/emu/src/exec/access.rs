@@ -77,6 +77,13 @@ impl Data {
         }
     }
 
+    /// Moves the first piece right, to store a narrow value from the middle of a register.
+    pub fn shift_first_piece(&mut self, bits: u32) {
+        for row in [&mut self.rows[0], &mut self.doubtful[0]] {
+            row.0 = row.0.map(|word| word >> bits);
+        }
+    }
+
     pub fn clear_doubts(&mut self) {
         (self.origin, self.computed) = (None, 0);
     }
@@ -257,7 +264,8 @@ impl Context<'_> {
                 self.load_doubts(addresses, &span, shape);
             }
             if let (Place::Shared(piece), Some(order)) = (span.region.place, &self.block.order) {
-                let (access, offsets) = (self.race_access(shape.size(), shape.strength), span.offsets.map(|at| at as u32));
+                let (access, offsets) =
+                    (self.race_access(shape.size(), shape.strength), span.offsets.map(|at| at as u32));
                 let read = self.block.shared.pieces[piece].history.read(order, access, span.lanes, Row(offsets));
                 read.map_err(|conflict| self.race(addresses, &conflict, false))?;
             }
@@ -278,7 +286,11 @@ impl Context<'_> {
         // SAFETY: a span's offsets lie in its region and are aligned; the staging area has room for any access.
         unsafe {
             for lane in lanes(span.lanes) {
-                copy_whole(staging.0[lane].as_mut_ptr(), span.region.data.add(span.offsets[lane] as usize), shape.size());
+                copy_whole(
+                    staging.0[lane].as_mut_ptr(),
+                    span.region.data.add(span.offsets[lane] as usize),
+                    shape.size(),
+                );
             }
             gather(staging.0.as_ptr().cast(), &Staging::OFFSETS, span.lanes, shape, &mut self.worker.data.rows);
         }
@@ -466,7 +478,8 @@ impl Context<'_> {
         let access = self.race_access(size, Strength::Strong);
         let history = &mut self.block.shared.pieces[piece].history;
         history.begin_writes(order, size as usize);
-        let written = lanes(changed).try_for_each(|lane| history.write(order, access, lane, span.offsets[lane] as usize));
+        let written =
+            lanes(changed).try_for_each(|lane| history.write(order, access, lane, span.offsets[lane] as usize));
         written.map_err(|conflict| self.race(addresses, &conflict, true))
     }
 

@@ -106,7 +106,7 @@ impl Block {
 
     fn release_if_complete(&mut self, id: usize) {
         let arrivals = &mut self.state.barriers[id];
-        let (mut live, mut arrived, mut threads) = (0, 0, 0);
+        let (mut live, mut arrived, mut threads): (Mask, Mask, u32) = (0, 0, 0);
         for (index, (warp, &present)) in self.warps.iter().zip(&arrivals.lanes).enumerate() {
             live |= Mask::from(warp.live != 0) << index;
             if present != 0 && warp.live & !present == 0 {

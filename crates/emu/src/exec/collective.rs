@@ -89,7 +89,8 @@ impl Context<'_> {
         }
         let members = meeting.brought.members;
         let agree = |a: usize, b: usize| members.0[a] == members.0[b] && names[a] == names[b];
-        let is_complete = |lane: usize| members.0[lane] & !present == 0 && lanes(members.0[lane]).all(|m| agree(lane, m));
+        let is_complete =
+            |lane: usize| members.0[lane] & !present == 0 && lanes(members.0[lane]).all(|m| agree(lane, m));
         let complete = lanes(present).filter(|&lane| is_complete(lane)).fold(0, |mask, lane| mask | 1 << lane);
         for strand in &waiting {
             if strand.lanes & complete != 0 {

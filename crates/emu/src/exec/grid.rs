@@ -10,9 +10,9 @@ use std::time::{Duration, Instant};
 
 use super::block::{Block, Turn};
 use super::{Launch, Worker, coordinates};
-use crate::registers::{LANES, Row};
 use crate::fault::{Fault, Outcome};
 use crate::memory::Kind;
+use crate::registers::{LANES, Row};
 
 /// More than any GPU holds at once.
 const MAX_RESIDENT_BLOCKS: usize = 8192;
@@ -106,7 +106,8 @@ impl Grid<'_> {
         let (mut worker, mut resident, mut spare) = (Worker::default(), Vec::<Block>::new(), Vec::new());
         let (mut stuck, mut polling_turns) = (false, 0);
         while !self.failed.load(Relaxed) {
-            if resident.is_empty() || ((stuck || polling_turns > POLLING_TURNS) && resident.len() < MAX_RESIDENT_BLOCKS) {
+            if resident.is_empty() || ((stuck || polling_turns > POLLING_TURNS) && resident.len() < MAX_RESIDENT_BLOCKS)
+            {
                 let index = self.next_block.fetch_add(1, Relaxed);
                 if index < self.blocks {
                     let mut block: Block = spare.pop().unwrap_or_default();

@@ -156,7 +156,13 @@ impl Context<'_> {
                 let (start, local) = self.local_at_or_below(address as u32)?;
                 let (data, shadow) = (pointer(&mut self.warp.local.data), pointer(&mut self.warp.local.shadow));
                 let size = if self.device().checks { local.size } else { local.size.next_multiple_of(16) + 16 };
-                Region { place: Place::Local, start: window::address(window::LOCAL, start), size: size.into(), data, shadow }
+                Region {
+                    place: Place::Local,
+                    start: window::address(window::LOCAL, start),
+                    size: size.into(),
+                    data,
+                    shadow,
+                }
             }
             window::PARAMETERS => Region {
                 place: Place::Constant,
@@ -174,7 +180,8 @@ impl Context<'_> {
     pub(super) fn local_at_or_below(&self, address: u32) -> Option<(u32, &'static crate::code::Local)> {
         let frame = self.frame.chain().find(|frame| frame.local_base <= address && !frame.code.locals.is_empty())?;
         let locals = &frame.code.locals;
-        let local = &locals[locals.partition_point(|local| frame.local_base + local.offset <= address).checked_sub(1)?];
+        let local =
+            &locals[locals.partition_point(|local| frame.local_base + local.offset <= address).checked_sub(1)?];
         Some((frame.local_base + local.offset, local))
     }
 
@@ -193,7 +200,8 @@ impl Context<'_> {
         let Allocation { start, size, kind, .. } = *allocation;
         let size = if device.checks || kind == Kind::Registered { size } else { size.next_multiple_of(PADDING) };
         let place = if kind == Kind::Constant { Place::Constant } else { Place::Global };
-        let region = Region { place, start, size, data: allocation.host_pointer(start), shadow: allocation.shadow(start) };
+        let region =
+            Region { place, start, size, data: allocation.host_pointer(start), shadow: allocation.shadow(start) };
         *entry = Some((region, allocation));
         Some(region)
     }

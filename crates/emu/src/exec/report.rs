@@ -41,8 +41,12 @@ impl Context<'_> {
         let place = |start: u32, size: u32, object: &str| placement(offset.into(), start.into(), size.into(), object);
         match window::of(address) {
             window::SHARED => match shared::variable_at(launch, offset) {
-                Some((start, size, Some(name))) => place(start, size, &format!("the shared variable `{}`", demangled(name))),
-                Some((shared::RESERVED_START, size, _)) => place(shared::RESERVED_START, size, "the reserved shared memory"),
+                Some((start, size, Some(name))) => {
+                    place(start, size, &format!("the shared variable `{}`", demangled(name)))
+                }
+                Some((shared::RESERVED_START, size, _)) => {
+                    place(shared::RESERVED_START, size, "the reserved shared memory")
+                }
                 Some((start, size, None)) => place(start, size, "the dynamic shared memory"),
                 None => "far from every shared variable".to_owned(),
             },
@@ -85,7 +89,8 @@ impl Context<'_> {
         let (earlier, later) = (verb(conflict.earlier_wrote), verb(writes));
         let other = triple(coordinates(conflict.earlier.thread.into(), self.grid.launch.block));
         let site = conflict.earlier.site.map(ToString::to_string).unwrap_or_default();
-        let message = format!("race on shared memory: no synchronisation orders this {later} and another thread's {earlier}");
+        let message =
+            format!("race on shared memory: no synchronisation orders this {later} and another thread's {earlier}");
         self.fault(FaultKind::Race, 1 << conflict.lane, &message)
             .note(format!("the other {earlier} is by thread {other} at {site}"))
             .note(format!("the memory is {}", self.describe(addresses[conflict.lane])))

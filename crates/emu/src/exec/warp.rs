@@ -134,7 +134,9 @@ impl Warp {
             return;
         }
         let is_there = |other: &&mut Strand| {
-            other.pc == pc && (other.status == status || other.status.max(status) == Status::Yielded) && other.frame.is_same(frame)
+            other.pc == pc
+                && (other.status == status || other.status.max(status) == Status::Yielded)
+                && other.frame.is_same(frame)
         };
         match self.strands.iter_mut().find(is_there) {
             Some(other) => (other.lanes, other.status) = (other.lanes | lanes, other.status.max(status)),
@@ -210,7 +212,8 @@ impl Context<'_> {
 
     fn run_strand(&mut self, mut pc: usize, mut active: Mask) -> Outcome<Then> {
         let (ops, regs) = (&self.frame.code.ops[..], self.regs);
-        let ahead = |other: &&Strand| other.status == Status::Ready && other.pc > pc && other.frame.is_same(&self.frame);
+        let ahead =
+            |other: &&Strand| other.status == Status::Ready && other.pc > pc && other.frame.is_same(&self.frame);
         // Where the nearest other strand waits to be joined.
         let mut limit = self.warp.strands.iter().filter(ahead).map(|other| other.pc).min().unwrap_or(usize::MAX);
         while pc < limit {
@@ -236,7 +239,9 @@ impl Context<'_> {
                         self.park(pc + 1, active & !mask, Status::Ready);
                         (limit, active) = (pc + 1, mask);
                     }
-                    if target <= pc && let Some(then) = self.loop_back(target, active) {
+                    if target <= pc
+                        && let Some(then) = self.loop_back(target, active)
+                    {
                         return Ok(then);
                     }
                     pc = target;
@@ -329,7 +334,11 @@ impl Context<'_> {
     fn switch(&mut self, pc: usize, index: Src, targets: &[usize], mask: Mask) -> Outcome {
         for lane in lanes(mask) {
             let Some(&target) = targets.get(self.regs.word(index, lane) as usize) else {
-                return Err(self.fault(FaultKind::IllegalInstruction, 1 << lane, "a branch's index is outside its table"));
+                return Err(self.fault(
+                    FaultKind::IllegalInstruction,
+                    1 << lane,
+                    "a branch's index is outside its table",
+                ));
             };
             self.park(target, 1 << lane, if target <= pc { Status::Yielded } else { Status::Ready });
         }
@@ -345,7 +354,8 @@ impl Context<'_> {
                 let others = Row::from_fn(|lane| (self.regs.get::<u64>(pointer, lane) != address).into()).nonzero();
                 self.park(pc, mask & others, Status::Ready);
                 mask &= !others;
-                let message = || format!("a call through the pointer {address:#x}, which is no device function's address");
+                let message =
+                    || format!("a call through the pointer {address:#x}, which is no device function's address");
                 program.routine_at(address).ok_or_else(|| self.fault(FaultKind::IllegalAddress, mask, &message()))?
             }
         };

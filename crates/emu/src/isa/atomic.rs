@@ -85,7 +85,9 @@ pub fn decode(d: &mut Decoder) -> Decoded {
                 let operands = sources.map(|src| wide_value(regs, src, rows, lane));
                 update(old, operands, window::of(addresses[lane]) != window::SHARED)
             })?;
-            (0..rows).for_each(|row| regs.write(dst.nth(row), mask, &Row::from_fn(|lane| (olds[lane] >> (32 * row)) as u32)));
+            (0..rows).for_each(|row| {
+                regs.write(dst.nth(row), mask, &Row::from_fn(|lane| (olds[lane] >> (32 * row)) as u32))
+            });
             addresses = addresses.map(|address| address.wrapping_add(ty.bytes().into()));
         }
         Ok(())

@@ -58,7 +58,9 @@ pub fn decode(d: &mut Decoder) -> Decoded {
         "fns" => d.map3(nth_set_bit),
         "bmsk" => {
             let amount = clamp_or_wrap(d)?;
-            d.scalar(B32, &[U32; 2], move |[start, length, ..]| ones(amount(length as u32).into()) << amount(start as u32))
+            d.scalar(B32, &[U32; 2], move |[start, length, ..]| {
+                ones(amount(length as u32).into()) << amount(start as u32)
+            })
         }
         "szext" => {
             let amount = clamp_or_wrap(d)?;
@@ -119,9 +121,9 @@ fn permute(d: &mut Decoder) -> Decoded {
         (0..4).fold(0, |word, index| word | byte(selectors >> (4 * index)) << (8 * index))
     };
     match d.take(|name| MODES.iter().find(|(mode, _)| *mode == name)) {
-        Some((_, table)) => d.scalar(B32, &[B32; 3], move |[a, b, c, _]| {
-            select(a as u32, b as u32, table[c as usize % 4]).into()
-        }),
+        Some((_, table)) => {
+            d.scalar(B32, &[B32; 3], move |[a, b, c, _]| select(a as u32, b as u32, table[c as usize % 4]).into())
+        }
         None => d.map3(select),
     }
 }

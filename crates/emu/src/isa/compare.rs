@@ -12,7 +12,7 @@ use crate::float::{Format, Rounding, flushed};
 
 /// The relations for which a comparison holds.
 #[derive(Clone, Copy)]
-struct Relations {
+pub struct Relations {
     less: bool,
     equal: bool,
     greater: bool,
@@ -20,7 +20,7 @@ struct Relations {
 }
 
 impl Relations {
-    fn named(name: &str) -> Option<Relations> {
+    pub fn named(name: &str) -> Option<Relations> {
         let unordered = name.len() == 3 && name.ends_with('u') || name == "nan";
         let (less, equal, greater) = match name.strip_suffix('u').unwrap_or(name) {
             "eq" => (false, true, false),
@@ -37,7 +37,7 @@ impl Relations {
     }
 
     #[inline(always)]
-    fn hold<T: PartialOrd>(self, a: T, b: T) -> bool {
+    pub fn hold<T: PartialOrd>(self, a: T, b: T) -> bool {
         // Asks whether one of the relations that differ from the unordered case is the true one.
         let differs = |wanted: bool, holds: bool| (wanted ^ self.unordered) & holds;
         (differs(self.less, a < b) | differs(self.equal, a == b) | differs(self.greater, a > b)) ^ self.unordered

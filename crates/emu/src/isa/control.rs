@@ -10,10 +10,12 @@ use crate::registers::{Dst, Src};
 
 pub fn decode(d: &mut Decoder) -> Decoded {
     d.has("uni");
-    let label = |operand: &Operand| if let Operand::Label(target) = *operand { Ok(target) } else { Err(Undecodable::Form) };
+    let label =
+        |operand: &Operand| if let Operand::Label(target) = *operand { Ok(target) } else { Err(Undecodable::Form) };
     let action = match d.instruction.opcode {
         "bra" => Action::Jump(label(d.operand(0)?)?),
-        "brx" if d.has("idx") => {
+        "brx" => {
+            d.one_of(&["idx"])?;
             let targets = d.elements(1)?.iter().map(label).collect::<Decoded<_>>()?;
             Action::Switch(Box::new((d.src(0, Type::U32)?, targets)))
         }
@@ -58,7 +60,9 @@ fn call(d: &mut Decoder) -> Decoded {
             d.function.callees.push(routine);
             Callee::Direct(routine)
         }
-        (Operand::Symbol(name), Err(undefined)) => return library::call(d, name, &arguments, &results).ok_or(undefined),
+        (Operand::Symbol(name), Err(undefined)) => {
+            return library::call(d, name, &arguments, &results).ok_or(undefined);
+        }
         _ => return Err(Undecodable::Form),
     };
     d.emit(Action::Call(Box::new(Call { callee, arguments, results })));

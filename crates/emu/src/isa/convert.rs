@@ -131,7 +131,9 @@ fn float_to_float(d: &mut Decoder, to: Type, from: Type, integral: Option<Roundi
     match (count, source_count) {
         (1, 1) => d.scalar(to, &[from], move |[a, ..]| convert(a)),
         (2, 1) => d.scalar(to, &[from; 2], move |[a, b, ..]| convert(a) << width | convert(b)),
-        (2, 2) => d.scalar(to, &[from], move |[a, ..]| convert(source.unpack(a, 1)) << width | convert(source.unpack(a, 0))),
+        (2, 2) => {
+            d.scalar(to, &[from], move |[a, ..]| convert(source.unpack(a, 1)) << width | convert(source.unpack(a, 0)))
+        }
         _ => Err(Undecodable::Form),
     }
 }

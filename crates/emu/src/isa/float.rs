@@ -58,7 +58,7 @@ pub fn decode(d: &mut Decoder) -> Decoded {
         "rcp" => Operation::Reciprocal,
         "sqrt" => Operation::SquareRoot,
         "abs" | "neg" | "copysign" => return sign(d, ty, finish),
-        "min" | "max" => return extreme(d, ty, finish),
+        "min" | "max" => return min_or_max(d, ty, finish),
         _ => return transcendental(d, ty, finish),
     };
     let plain = finish.rounding == Rounding::Nearest && !finish.saturates;
@@ -70,7 +70,8 @@ pub fn decode(d: &mut Decoder) -> Decoded {
             operation.directed_double(inputs.map(f64::from_bits), finish.rounding).to_bits()
         }),
         _ => elementwise(d, ty, operation.inputs(), move |format, inputs| {
-            finish.output(format, operation.for_narrowing(inputs.map(|bits| finish.input(format, bits)), finish.rounding))
+            finish
+                .output(format, operation.for_narrowing(inputs.map(|bits| finish.input(format, bits)), finish.rounding))
         }),
     }
 }
@@ -235,7 +236,7 @@ macro_rules! extreme {
 
 pub(super) use extreme;
 
-fn extreme(d: &mut Decoder, ty: Type, finish: Finish) -> Decoded {
+fn min_or_max(d: &mut Decoder, ty: Type, finish: Finish) -> Decoded {
     let (larger, keeps_nan) = (d.instruction.opcode == "max", d.has("NaN"));
     let magnitudes = d.has("xorsign") && d.has("abs");
     match ty {

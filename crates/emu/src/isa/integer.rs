@@ -60,7 +60,9 @@ fn saturating_sum(a: u64, b: u64) -> u64 {
 fn multiply(d: &mut Decoder, ty: Type, adds: bool) -> Decoded {
     match (d.one_of(&["lo", "hi", "wide"])?, ty, adds) {
         ("lo", _, false) => with_integer!(unsigned(ty), T => d.map2(T::wrapping_mul)),
-        ("lo", _, true) => with_integer!(unsigned(ty), T => d.map3(|a: T, b: T, c: T| a.wrapping_mul(b).wrapping_add(c))),
+        ("lo", _, true) => {
+            with_integer!(unsigned(ty), T => d.map3(|a: T, b: T, c: T| a.wrapping_mul(b).wrapping_add(c)))
+        }
         ("wide", Type::U32, false) => d.map2(|a: u32, b: u32| u64::from(a) * u64::from(b)),
         ("wide", Type::S32, false) => d.map2(|a: i32, b: i32| i64::from(a) * i64::from(b)),
         ("wide", Type::U32, true) => d.map3(|a: u32, b: u32, c: u64| c.wrapping_add(u64::from(a) * u64::from(b))),
@@ -83,7 +85,9 @@ fn multiply_24_bits(d: &mut Decoder, ty: Type, adds: bool) -> Decoded {
     let shift = if d.one_of(&["lo", "hi"])? == "hi" { 16 } else { 0 };
     let add = if d.has("sat") { saturating_sum } else { u64::wrapping_add };
     let low_24 = move |value: u64| extend(value << 8, ty) as i64 >> 8;
-    d.scalar(ty, &[ty; 3][..2 + usize::from(adds)], move |[a, b, c, _]| add(((low_24(a) * low_24(b)) >> shift) as u64, c))
+    d.scalar(ty, &[ty; 3][..2 + usize::from(adds)], move |[a, b, c, _]| {
+        add(((low_24(a) * low_24(b)) >> shift) as u64, c)
+    })
 }
 
 fn with_carry(d: &mut Decoder, ty: Type, sets_carry: bool) -> Decoded {

@@ -27,7 +27,8 @@ pub fn call(d: &mut Decoder, name: &str, arguments: &[Vec<Src>], results: &[Vec<
     d.effect(move |context, mask| {
         let regs = context.regs;
         for lane in lanes(mask) {
-            let value = |rows: &Vec<Src>| rows.iter().rfold(0, |value, &src| value << 32 | u64::from(regs.word(src, lane)));
+            let value =
+                |rows: &Vec<Src>| rows.iter().rfold(0, |value, &src| value << 32 | u64::from(regs.word(src, lane)));
             let returned = function(context, lane, &arguments.iter().map(value).collect::<Vec<_>>())?;
             result.iter().zip([returned, returned >> 32]).for_each(|(&dst, word)| regs.set(dst, lane, word as u32));
         }
@@ -39,7 +40,8 @@ pub fn call(d: &mut Decoder, name: &str, arguments: &[Vec<Src>], results: &[Vec<
 fn malloc(context: &mut Context, _: usize, arguments: &[u64]) -> Outcome<u64> {
     let (device, size) = (context.device(), arguments[0]);
     let limit = device.heap_limit.load(Relaxed);
-    let reserved = device.heap_used.fetch_update(Relaxed, Relaxed, |used| used.checked_add(size).filter(|&sum| sum <= limit));
+    let reserved =
+        device.heap_used.fetch_update(Relaxed, Relaxed, |used| used.checked_add(size).filter(|&sum| sum <= limit));
     let allocation = reserved.ok().and_then(|_| device.memory.allocate(size, Kind::Heap, "malloc in a kernel"));
     Ok(allocation.map_or(0, |allocation| allocation.start))
 }
@@ -63,6 +65,7 @@ fn assertion_failed(context: &mut Context, lane: usize, arguments: &[u64]) -> Ou
     };
     let (condition, file, line, function) = (text(0)?, text(1)?, arguments[2] as u32, text(3)?);
     let [block, thread] = [context.block.id, context.thread_id(lane)].map(|[x, y, z]| format!("[{x},{y},{z}]"));
-    let headline = format!("{file}:{line}: {function}: block: {block}, thread: {thread} Assertion `{condition}` failed.");
+    let headline =
+        format!("{file}:{line}: {function}: block: {block}, thread: {thread} Assertion `{condition}` failed.");
     Err(Box::new(Fault { kind: FaultKind::Assertion, headline, notes: Vec::new() }))
 }

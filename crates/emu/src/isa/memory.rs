@@ -16,7 +16,8 @@ fn describe<'d>(d: &mut Decoder<'d, '_>, data: usize) -> Decoded<(Type, Shape, &
     cache_hints(d);
     let strength = if ordering(d) { Strength::Strong } else { Strength::Plain };
     let (space, count, ty, elements) = (d.space(), d.vector(), d.ty()?, d.elements(data)?);
-    let mut shape = Shape::new(ty.bytes(), count, space).filter(|_| elements.len() == count).ok_or(Undecodable::Form)?;
+    let mut shape =
+        Shape::new(ty.bytes(), count, space).filter(|_| elements.len() == count).ok_or(Undecodable::Form)?;
     shape.strength = strength;
     d.flow = Flow::Moves;
     Ok((ty, shape, elements))
@@ -34,7 +35,8 @@ fn parameter(d: &Decoder, index: usize, shape: Shape) -> Decoded<Option<(Home, u
 /// The fields of a call's parameter that the pieces of an access lie in.
 fn fields(ty: Type, shape: Shape, offset: u32, rows: u32) -> Decoded<Vec<Field>> {
     let piece = ty.bytes().min(4);
-    if !offset.is_multiple_of(piece) || u64::from(offset) + u64::from(piece) * shape.pieces as u64 > 4 * u64::from(rows) {
+    if !offset.is_multiple_of(piece) || u64::from(offset) + u64::from(piece) * shape.pieces as u64 > 4 * u64::from(rows)
+    {
         return Err(Undecodable::Because("an access to a parameter is misaligned or out of its bounds".to_owned()));
     }
     Ok((0..shape.pieces as u32).map(|index| Field::at(8 * (offset + index * piece), 8 * piece)).collect())
@@ -43,10 +45,14 @@ fn fields(ty: Type, shape: Shape, offset: u32, rows: u32) -> Decoded<Vec<Field>>
 pub fn load(d: &mut Decoder) -> Decoded {
     let (ty, shape, elements) = describe(d, 0)?;
     let targets = elements.iter().map(|element| d.target(element, ty)).collect::<Decoded<Vec<_>>>()?;
-    let rows: Vec<Dst> = targets.iter().flat_map(|&(first, _)| (0..rows_of(ty)).map(move |row| first.nth(row))).collect();
+    let rows: Vec<Dst> =
+        targets.iter().flat_map(|&(first, _)| (0..rows_of(ty)).map(move |row| first.nth(row))).collect();
     match parameter(d, 1, shape)? {
         Some((Home::Rows { first, count, .. }, offset)) => {
-            fields(ty, shape, offset, count)?.iter().zip(rows).for_each(|(field, dst)| field.extract(d, dst, first.into()));
+            fields(ty, shape, offset, count)?
+                .iter()
+                .zip(rows)
+                .for_each(|(field, dst)| field.extract(d, dst, first.into()));
         }
         Some((Home::KernelParameter(start), offset)) => {
             load_kernel_parameter(d, start as usize + offset as usize, ty.bytes().min(4) as usize, rows);

@@ -31,12 +31,30 @@ pub use special::read as read_special;
 macro_rules! with_integer {
     ($ty:expr, $T:ident => $body:expr) => {
         match $ty {
-            ptx::Type::U16 | ptx::Type::B16 => { type $T = u16; $body }
-            ptx::Type::U32 | ptx::Type::B32 => { type $T = u32; $body }
-            ptx::Type::U64 | ptx::Type::B64 => { type $T = u64; $body }
-            ptx::Type::S16 => { type $T = i16; $body }
-            ptx::Type::S32 => { type $T = i32; $body }
-            ptx::Type::S64 => { type $T = i64; $body }
+            ptx::Type::U16 | ptx::Type::B16 => {
+                type $T = u16;
+                $body
+            }
+            ptx::Type::U32 | ptx::Type::B32 => {
+                type $T = u32;
+                $body
+            }
+            ptx::Type::U64 | ptx::Type::B64 => {
+                type $T = u64;
+                $body
+            }
+            ptx::Type::S16 => {
+                type $T = i16;
+                $body
+            }
+            ptx::Type::S32 => {
+                type $T = i32;
+                $body
+            }
+            ptx::Type::S64 => {
+                type $T = i64;
+                $body
+            }
             _ => Err(crate::code::Undecodable::Form),
         }
     };
@@ -46,8 +64,14 @@ macro_rules! with_integer {
 macro_rules! with_word {
     ($ty:expr, $T:ident => $body:expr) => {
         match $ty.bits() {
-            ..=32 => { type $T = u32; $body }
-            64 => { type $T = u64; $body }
+            ..=32 => {
+                type $T = u32;
+                $body
+            }
+            64 => {
+                type $T = u64;
+                $body
+            }
             _ => Err(crate::code::Undecodable::Form),
         }
     };
@@ -57,13 +81,16 @@ use {with_integer, with_word};
 
 pub fn decode(d: &mut Decoder) -> Decoded {
     let opcode = d.instruction.opcode;
-    let is_float = d.instruction.modifiers.iter().filter_map(|name| Type::named(name)).any(|ty| Format::of(ty).is_some());
+    let is_float =
+        d.instruction.modifiers.iter().filter_map(|name| Type::named(name)).any(|ty| Format::of(ty).is_some());
     match opcode {
         "add" | "sub" | "mul" | "mad" | "div" | "abs" | "neg" | "min" | "max" if is_float => float::decode(d),
         "fma" | "rcp" | "sqrt" | "rsqrt" | "sin" | "cos" | "lg2" | "ex2" | "tanh" | "copysign" => float::decode(d),
         "add" | "sub" | "mul" | "mad" | "div" | "abs" | "neg" | "min" | "max" | "rem" => integer::decode(d),
         "addc" | "subc" | "madc" | "mul24" | "mad24" | "sad" | "dp4a" | "dp2a" => integer::decode(d),
-        "and" | "or" | "xor" | "not" | "cnot" | "lop3" | "shl" | "shr" | "shf" | "prmt" | "bfe" | "bfi" => bits::decode(d),
+        "and" | "or" | "xor" | "not" | "cnot" | "lop3" | "shl" | "shr" | "shf" | "prmt" | "bfe" | "bfi" => {
+            bits::decode(d)
+        }
         "popc" | "clz" | "brev" | "bfind" | "fns" | "bmsk" | "szext" => bits::decode(d),
         "setp" | "set" | "selp" | "slct" | "testp" => compare::decode(d),
         "cvt" => convert::decode(d),
@@ -95,7 +122,9 @@ fn hint(d: &mut Decoder) -> Decoded {
 /// Takes the modifiers that only steer caches.
 fn cache_hints(d: &mut Decoder) {
     let is_hint = |name: &str| {
-        ["ca", "cg", "cs", "lu", "cv", "wb", "wt", "nc"].contains(&name) || name.starts_with("L1::") || name.starts_with("L2::")
+        ["ca", "cg", "cs", "lu", "cv", "wb", "wt", "nc"].contains(&name)
+            || name.starts_with("L1::")
+            || name.starts_with("L2::")
     };
     while d.take(|name| is_hint(name).then_some(())).is_some() {}
 }

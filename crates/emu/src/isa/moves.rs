@@ -28,7 +28,9 @@ pub fn copy_rows(d: &mut Decoder, dst: Dst, src: Src, rows: u32) {
     d.pure(match rows {
         1 => simd::map(dst, [src; 3], |word: u32, (), ()| word),
         2 => simd::map(dst, [src; 3], |words: u64, (), ()| words),
-        _ => Box::new(move |regs, mask| (0..rows).for_each(|row| regs.write(dst.nth(row), mask, &regs.row(src.nth(row))))),
+        _ => Box::new(move |regs, mask| {
+            (0..rows).for_each(|row| regs.write(dst.nth(row), mask, &regs.row(src.nth(row))))
+        }),
     });
 }
 
@@ -66,11 +68,13 @@ fn copy(d: &mut Decoder) -> Decoded {
     let parts = targets.len().max(sources.len()) as u32;
     let part = [Type::B8, Type::B16, Type::B32, Type::B64].into_iter().find(|part| part.bits() * parts == ty.bits());
     match (targets, sources, part) {
-        _ if targets.len() == count && sources.len() == count => targets.iter().zip(sources).try_for_each(|(to, from)| {
-            let (src, (dst, _)) = (d.value(from, ty)?, d.target(to, ty)?);
-            copy_rows(d, dst, src, rows_of(ty));
-            Ok(())
-        }),
+        _ if targets.len() == count && sources.len() == count => {
+            targets.iter().zip(sources).try_for_each(|(to, from)| {
+                let (src, (dst, _)) = (d.value(from, ty)?, d.target(to, ty)?);
+                copy_rows(d, dst, src, rows_of(ty));
+                Ok(())
+            })
+        }
         ([whole], _, Some(part)) => pack(d, whole, ty, sources, part),
         (_, [whole], Some(part)) => {
             let src = d.value(whole, ty)?;

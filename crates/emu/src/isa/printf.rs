@@ -33,9 +33,12 @@ macro_rules! formatted {
     ($specification:expr, $value:expr) => {{
         let specification = CString::new($specification).unwrap_or_default();
         // SAFETY: the specification converts exactly one value, of the type that is passed.
-        let print = |text: &mut Vec<u8>| unsafe { libc::snprintf(text.as_mut_ptr().cast(), text.len(), specification.as_ptr(), $value) };
+        let print = |text: &mut Vec<u8>| unsafe {
+            libc::snprintf(text.as_mut_ptr().cast(), text.len(), specification.as_ptr(), $value)
+        };
         let mut text = vec![0; 1];
-        text.resize(print(&mut text).max(0) as usize + 1, 0);
+        let length = print(&mut text).max(0) as usize;
+        text.resize(length + 1, 0);
         print(&mut text);
         text.pop();
         text

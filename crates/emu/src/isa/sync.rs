@@ -11,6 +11,7 @@ use crate::fault::Outcome;
 use crate::registers::{LANES, Mask, Src, lanes};
 
 pub fn decode(d: &mut Decoder) -> Decoded {
+    let within_warp = d.has("warp") && d.has("sync");
     match d.instruction.opcode {
         "mbarrier" => return barrier_object(d),
         "nanosleep" => d.effect(|context, _| {
@@ -21,7 +22,7 @@ pub fn decode(d: &mut Decoder) -> Decoded {
             fence(Ordering::SeqCst);
             Ok(())
         }),
-        _ if d.has("warp") && d.has("sync") => {
+        _ if within_warp => {
             let members = d.src(0, Type::B32)?;
             meet(d, "bar.warp", members);
             return Ok(());
@@ -77,7 +78,9 @@ impl State {
 
     fn pack(self) -> u64 {
         let fields = [self.expected, self.pending, self.bytes];
-        fields.iter().fold(self.phase.into(), |bits, &field| bits << FIELD_BITS | field as u64 & ((1 << FIELD_BITS) - 1))
+        fields
+            .iter()
+            .fold(self.phase.into(), |bits, &field| bits << FIELD_BITS | field as u64 & ((1 << FIELD_BITS) - 1))
     }
 
     fn after(mut self, arrival: Arrival) -> State {
@@ -155,7 +158,8 @@ fn barrier_object(d: &mut Decoder) -> Decoded {
             };
             d.effect(move |context, mask| {
                 let regs = context.regs;
-                let before = change_barrier(context, &address.of_lanes(regs), mask, &|lane| arrival(regs.get(argument, lane)))?;
+                let before =
+                    change_barrier(context, &address.of_lanes(regs), mask, &|lane| arrival(regs.get(argument, lane)))?;
                 lanes(mask).for_each(|lane| regs.set(token, lane, before[lane]));
                 Ok(())
             });

@@ -1,1 +1,98 @@
-pub fn decode(_: &mut crate::code::Decoder) -> crate::code::Decoded { Err(crate::code::Undecodable::Form) }
+//! The video instructions, which compute on bytes, half-words or words: `vadd`, `vabsdiff4`, `vset2` and their kin.
+
+use ptx::{Operand, Type};
+
+use super::compare::Relations;
+use crate::code::{Decoded, Decoder, Undecodable};
+use crate::registers::Src;
+
+type Operation = Box<dyn Fn(i64, i64) -> i64 + Send + Sync>;
+
+/// An operand, and the digits of its selector, such as `b3210` or `h1`.
+fn selected<'d>(d: &Decoder<'d, '_>, index: usize) -> Decoded<(&'d Operand<'static>, Option<(u32, Vec<u32>)>)> {
+    let Operand::Component(inner, selector) = d.operand(index)? else { return Ok((d.operand(index)?, None)) };
+    let width = if selector.starts_with('b') { 8 } else { 16 };
+    let digits = selector.chars().skip(1).map(|digit| digit.to_digit(8).ok_or(Undecodable::Form));
+    Ok((inner, Some((width, digits.collect::<Decoded<_>>()?))))
+}
+
+fn field(bits: u64, width: u32, index: u32, ty: Type) -> i64 {
+    let top = bits.unbounded_shr(width * index) << (64 - width);
+    if ty.is_signed() { top as i64 >> (64 - width) } else { (top >> (64 - width)) as i64 }
+}
+
+fn saturated(value: i64, width: u32, ty: Type) -> i64 {
+    if ty.is_signed() {
+        value.clamp(-1 << (width - 1), (1 << (width - 1)) - 1)
+    } else {
+        value.clamp(0, (1 << width) - 1)
+    }
+}
+
+fn merged(into: u64, value: i64, width: u32, index: u32) -> u64 {
+    let bits = (u64::MAX >> (64 - width)).unbounded_shl(width * index);
+    into & !bits | (value as u64).unbounded_shl(width * index) & bits
+}
+
+fn operation(d: &mut Decoder, name: &str) -> Decoded<Operation> {
+    Ok(match name {
+        "vadd" => Box::new(|a, b| a + b),
+        "vsub" => Box::new(|a, b| a - b),
+        "vabsdiff" => Box::new(|a, b| (a - b).abs()),
+        "vavrg" => Box::new(|a, b| (a + b + i64::from(a + b >= 0)) >> 1),
+        "vmin" => Box::new(i64::min),
+        "vmax" => Box::new(i64::max),
+        "vset" => {
+            let relations = d.take(Relations::named).ok_or(Undecodable::Form)?;
+            Box::new(move |a, b| relations.hold(a, b).into())
+        }
+        "vshl" | "vshr" => {
+            let (kept, left) = (if d.one_of(&["clamp", "wrap"])? == "wrap" { 31 } else { !0 }, name == "vshl");
+            Box::new(move |a, b| {
+                let by = (b & kept).clamp(0, 32);
+                if left { a.saturating_mul(1 << by) } else { a >> by }
+            })
+        }
+        _ => return Err(Undecodable::Form),
+    })
+}
+
+pub fn decode(d: &mut Decoder) -> Decoded {
+    let name = d.instruction.opcode.trim_end_matches(['2', '4']);
+    let count = d.instruction.opcode[name.len()..].parse::<u32>().ok().filter(|&count| count <= 4).unwrap_or(1);
+    let operation = operation(d, name)?;
+    let result = if name == "vset" { Type::U32 } else { d.ty()? };
+    let (types, saturates) = ([d.ty()?, d.ty()?], d.has("sat"));
+    let second = d.any_of(&["add", "min", "max"]);
+    let [(target, written), (a, a_fields), (b, b_fields)] = [selected(d, 0)?, selected(d, 1)?, selected(d, 2)?];
+    let c = if d.instruction.operands.len() > 3 { d.src(3, Type::B32)? } else { Src::zero() };
+    let sources = [d.source(a, Type::B32)?, d.source(b, Type::B32)?, c].map(|src| (src, Type::B32));
+    // Selectors list fields from the most significant. Those of a packed form count through both operands.
+    let or_in_order =
+        |fields: Option<_>, first: u32| fields.unwrap_or((32 / count, (first..first + count).rev().collect()));
+    let fields = [or_in_order(a_fields, 0), or_in_order(b_fields, if count > 1 { count } else { 0 })];
+    let (width, written) = or_in_order(written, 0);
+    if fields.iter().any(|(_, digits)| digits.len() != count as usize)
+        || (count > 1 && written.iter().any(|&w| w >= count))
+    {
+        return Err(Undecodable::Form);
+    }
+    let function = move |[a, b, c, _]: [u64; 4]| {
+        let words = if count > 1 { [b << 32 | a; 2] } else { [a, b] };
+        let combine = |total: u64, &index: &u32| {
+            let position = if count > 1 { count - 1 - index } else { 0 } as usize;
+            let [x, y] = [0, 1].map(|side| field(words[side], fields[side].0, fields[side].1[position], types[side]));
+            let value = if saturates { saturated(operation(x, y), width, result) } else { operation(x, y) };
+            match second {
+                Some("add") => total.wrapping_add_signed(value),
+                Some("min") => value.min(field(c, 32, 0, result)) as u64,
+                Some(_) => value.max(field(c, 32, 0, result)) as u64,
+                None => merged(total, value, width, index),
+            }
+        };
+        [written.iter().fold(c, combine), 0]
+    };
+    let output = d.output(target, Type::B32)?;
+    d.lanewise(vec![output], sources.to_vec(), Box::new(function));
+    Ok(())
+}

@@ -43,11 +43,17 @@ pub fn decode(d: &mut Decoder) -> Decoded {
 type Compute = Box<dyn Fn(Regs, Mask, &Brought) -> [Row; 2] + Send + Sync>;
 
 fn shuffle(d: &mut Decoder) -> Decoded<Compute> {
-    fn by(amounts: Src, bounds: Src, source: impl Fn(i32, i32, i32) -> i32 + Send + Sync + 'static, up: bool) -> Compute {
+    fn by(
+        amounts: Src,
+        bounds: Src,
+        source: impl Fn(i32, i32, i32) -> i32 + Send + Sync + 'static,
+        up: bool,
+    ) -> Compute {
         Box::new(move |regs, _, brought| {
             let (mut from, mut valid) = (Row::ZERO, Row::ZERO);
             for lane in 0..LANES {
-                let (own, amount, bounds) = (lane as i32, regs.get::<i32>(amounts, lane), regs.get::<i32>(bounds, lane));
+                let (own, amount, bounds) =
+                    (lane as i32, regs.get::<i32>(amounts, lane), regs.get::<i32>(bounds, lane));
                 let segment = bounds >> 8 & 31;
                 let (other, limit) = (source(own, amount & 31, segment), own & segment | bounds & 31 & !segment);
                 let inside = if up { other >= limit } else { other <= limit };

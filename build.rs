@@ -1,0 +1,49 @@
+//! Builds the libraries that `warpcc run` preloads, for the binary to carry: Cargo installs no shared library.
+
+use std::env;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+/// Names a stand-in that is already built, to carry instead of building one.
+const PREBUILT: &str = "WARPCC_PREBUILT_CUDART";
+
+fn variable(name: &str) -> String {
+    env::var(name).unwrap_or_else(|_| panic!("Cargo sets {name}"))
+}
+
+fn run(command: &mut Command) {
+    assert!(command.status().is_ok_and(|status| status.success()), "this failed: {command:?}");
+}
+
+/// The emulator is always optimised. Its folder is shared by all of a profile's builds, checks and tests.
+fn build_stand_in(out: &Path) -> PathBuf {
+    for input in ["crates/base", "crates/ptx", "crates/emu", "crates/cudart", "Cargo.toml"] {
+        println!("cargo::rerun-if-changed={input}");
+    }
+    let (target, folder) = (variable("TARGET"), out.ancestors().nth(3).unwrap_or(out).join("stand-in"));
+    let mut cargo = Command::new(variable("CARGO"));
+    cargo.args(["build", "--profile=stand-in", "--package=warpcc-cudart", "--target", &target, "--target-dir"]).arg(&folder);
+    run(cargo.env_remove("RUSTC_WORKSPACE_WRAPPER").env_remove("CARGO_BUILD_BUILD_DIR"));
+    folder.join(target).join("stand-in/libwarpcc_cudart.so")
+}
+
+fn build_versioned_library(out: &Path, release: u32, name: &str) {
+    let script = out.join(format!("{release}.map"));
+    fs::write(&script, format!("{name} {{ global: cuda*; local: *; }};")).expect("the build folder is writable");
+    let mut cc = Command::new(env::var_os("RUSTC_LINKER").unwrap_or_else(|| "cc".into()));
+    cc.args(["-shared", "-fPIC", "-O2", "-s", "crates/cudart/versions.c", &format!("-DRELEASE={release}")]);
+    cc.args(["-Xlinker", "-soname", "-Xlinker", name, "-Xlinker", "--version-script", "-Xlinker"]).arg(script);
+    run(cc.arg("-o").arg(out.join(name)));
+}
+
+fn main() {
+    let out = PathBuf::from(variable("OUT_DIR"));
+    println!("cargo::rerun-if-env-changed={PREBUILT}");
+    println!("cargo::rerun-if-changed=crates/cudart/versions.c");
+    let stand_in = env::var_os(PREBUILT).map_or_else(|| build_stand_in(&out), PathBuf::from);
+    println!("cargo::rustc-env=WARPCC_STAND_IN={}", stand_in.display());
+    for (release, name) in [(11, "libcudart.so.11.0"), (12, "libcudart.so.12"), (13, "libcudart.so.13")] {
+        build_versioned_library(&out, release, name);
+    }
+}
