@@ -23,7 +23,9 @@ fn build_stand_in(out: &Path) -> PathBuf {
     }
     let (target, folder) = (variable("TARGET"), out.ancestors().nth(3).unwrap_or(out).join("stand-in"));
     let mut cargo = Command::new(variable("CARGO"));
-    cargo.args(["build", "--profile=stand-in", "--package=warpcc-cudart", "--target", &target, "--target-dir"]).arg(&folder);
+    cargo
+        .args(["build", "--profile=stand-in", "--package=warpcc-cudart", "--target", &target, "--target-dir"])
+        .arg(&folder);
     run(cargo.env_remove("RUSTC_WORKSPACE_WRAPPER").env_remove("CARGO_BUILD_BUILD_DIR"));
     folder.join(target).join("stand-in/libwarpcc_cudart.so")
 }

@@ -7,6 +7,7 @@ mod exec;
 mod gpus;
 mod plan;
 mod report;
+mod run;
 mod sccache;
 mod toolkit;
 mod triple;

@@ -27,8 +27,10 @@ pub fn check_runs_on_cpu(program: &Path) -> Result<(), String> {
     let bytes = ReadCache::new(File::open(program).map_err(|why| format!("cannot read {name}: {why}"))?);
     let Ok(file) = object::File::parse(&bytes) else { return Ok(()) };
     let has_section = |wanted: &str| file.sections().any(|section| section.name() == Ok(wanted));
-    let imports = |wanted: &str| file.dynamic_symbols().any(|symbol| symbol.is_undefined() && symbol.name() == Ok(wanted));
-    let has_own_runtime = file.symbols().any(|symbol| symbol.is_definition() && symbol.name() == Ok("__cudaRegisterFatBinary"));
+    let imports =
+        |wanted: &str| file.dynamic_symbols().any(|symbol| symbol.is_undefined() && symbol.name() == Ok(wanted));
+    let has_own_runtime =
+        file.symbols().any(|symbol| symbol.is_definition() && symbol.name() == Ok("__cudaRegisterFatBinary"));
     if has_own_runtime || (has_section(".nvFatBinSegment") && !imports("__cudaRegisterFatBinary")) {
         return Err(format!(
             "{name} has the static CUDA runtime linked in, which the CPU run cannot replace; link it with \

@@ -17,8 +17,12 @@ macro_rules! built {
 }
 
 /// The stand-in, and an almost empty library with the name of each release of the runtime.
-const LIBRARIES: [&[u8]; 4] =
-    [include_bytes!(env!("WARPCC_STAND_IN")), built!("libcudart.so.11.0"), built!("libcudart.so.12"), built!("libcudart.so.13")];
+const LIBRARIES: [&[u8]; 4] = [
+    include_bytes!(env!("WARPCC_STAND_IN")),
+    built!("libcudart.so.11.0"),
+    built!("libcudart.so.12"),
+    built!("libcudart.so.13"),
+];
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Device {
@@ -63,7 +67,8 @@ pub fn execute(program: &Path, arguments: &[OsString], options: Options) -> Resu
     let ran = crate::exec::process::run(command.args(arguments));
     let status = ran.map_err(|why| format!("cannot run {}: {why}", program.display()))?.status;
     if status.signal() == Some(libc::SIGSEGV) {
-        let message = "the program's host code crashed with a segmentation fault; reading a device pointer is one cause";
+        let message =
+            "the program's host code crashed with a segmentation fault; reading a device pointer is one cause";
         crate::report::Reporter::new().note(message);
     }
     Ok(ExitCode::from(status.code().or(status.signal().map(|signal| 128 + signal)).unwrap_or(1) as u8))
@@ -74,7 +79,10 @@ fn locate(program: &Path) -> Result<PathBuf, String> {
     let is_bare = program.components().count() == 1;
     let here = if is_bare { Path::new(".").join(program) } else { program.to_owned() };
     let on_path = || program.to_str().filter(|_| is_bare).and_then(crate::on_path);
-    Some(here).filter(|path| path.is_file()).or_else(on_path).ok_or_else(|| format!("{}: no such program", program.display()))
+    Some(here)
+        .filter(|path| path.is_file())
+        .or_else(on_path)
+        .ok_or_else(|| format!("{}: no such program", program.display()))
 }
 
 /// The libraries are kept in memory, so no folder has to be writable or allow execution, and nothing is left behind.
@@ -88,7 +96,11 @@ fn preload(command: &mut Command, checks: bool) -> io::Result<Vec<File>> {
     let mut sanitizer = OsString::from("verify_asan_link_order=0:");
     sanitizer.push(std::env::var_os("ASAN_OPTIONS").unwrap_or_default());
     command.env("ASAN_OPTIONS", sanitizer);
-    if checks { command.env_remove("WARPCC_NO_CHECKS") } else { command.env("WARPCC_NO_CHECKS", "1") };
+    if checks {
+        command.env_remove("WARPCC_NO_CHECKS")
+    } else {
+        command.env("WARPCC_NO_CHECKS", "1")
+    };
     Ok(files)
 }
 
