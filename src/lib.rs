@@ -26,6 +26,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 pub fn main(arguments: &[OsString]) -> ExitCode {
     let show = |answer: Result<String, String>| print(&answer.map_err(|why| Reporter::new().error(why))?);
     let outcome = match arguments.split_first() {
+        Some((command, rest)) if command == "run" => return run::command(rest).unwrap_or(ExitCode::FAILURE),
         Some((command, rest)) if command == "toolkit" => show(toolkit::command(rest)),
         Some((command, rest)) if command == "completions" => {
             let script = rest.first().and_then(|shell| cli::help::completions(shell.to_str()?));

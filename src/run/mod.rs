@@ -1,6 +1,9 @@
 //! Runs a CUDA program on a GPU, or on the CPU behind the stand-in for the CUDA runtime.
 
+mod command;
 mod inspect;
+
+pub use command::command;
 
 use std::ffi::OsString;
 use std::fs::File;

@@ -3,7 +3,9 @@
 mod build_systems;
 mod cases;
 mod detection;
+mod differential;
 mod driver;
+mod fuzz;
 mod known_failures;
 mod robustness;
 mod support;
@@ -13,7 +15,15 @@ use std::process::ExitCode;
 
 fn main() -> ExitCode {
     let known = known_failures::List::read();
-    let tests = [cases::tests(), detection::tests(), driver::tests(), build_systems::tests(), robustness::tests()];
+    let tests = [
+        cases::tests(),
+        detection::tests(),
+        driver::tests(),
+        build_systems::tests(),
+        robustness::tests(),
+        fuzz::tests(),
+        differential::tests(),
+    ];
     let trials: Vec<Trial> = tests.into_iter().flatten().map(|test| known.trial(test)).collect();
     let conclusion = libtest_mimic::run(&Arguments::from_args(), trials);
     known.finish();

@@ -143,6 +143,10 @@ impl Folder {
         Folder(tempfile::Builder::new().prefix("warpcc-test").tempdir().unwrap())
     }
 
+    pub fn keep(self) -> PathBuf {
+        self.0.keep()
+    }
+
     pub fn root(&self) -> &Path {
         self.0.path()
     }

@@ -87,6 +87,9 @@ template <class P> __global__ void kernel(Memory* m, int n, int offset) {
     phase<P>(which, s, m, {tid, n, offset, shared[which % 2], shared[1 - which % 2]});
     s.v[which] += warp_operation(P::warp >> 6 * which & 63, s.v[3], tid);
   }
+#ifdef DEVICE_ERROR
+  s.v[0] += DEVICE_ERROR;
+#endif
   m->digests[tid] = digest(s);
 }
 
