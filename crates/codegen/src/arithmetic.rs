@@ -92,6 +92,10 @@ fn compare(op: Compare) -> Spelling {
     }
 }
 
+fn is_one(body: &ir::Body, value: Value) -> bool {
+    body.as_const(value) == Some(if body[value].ty == Type::F32 { 1f32.to_bits().into() } else { 1f64.to_bits() })
+}
+
 fn flush(inst: &Inst) -> &'static str {
     if inst.flags.has(Flags::FTZ) { ".ftz" } else { "" }
 }
@@ -109,6 +113,13 @@ impl Emitter<'_, '_> {
             }
             Op::Binary(Binary::CopySign) => {
                 self.plain(value, binary(Binary::CopySign, inst.flags), &[args[1], args[0]])
+            }
+            Op::Binary(Binary::FDiv) if is_one(self.body, args[0]) => {
+                self.plain(
+                    value,
+                    (if inst.flags.has(Flags::APPROX) { "rcp.approx" } else { "rcp.rn" }, 'f'),
+                    &args[1..],
+                );
             }
             Op::Unary(op) => self.plain(value, unary(op, inst.flags), args),
             Op::Binary(op) => self.plain(value, binary(op, inst.flags), args),

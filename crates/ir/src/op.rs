@@ -186,6 +186,13 @@ impl Compare {
         ])
     }
 
+    /// The signed or the unsigned form of an integer comparison.
+    #[must_use]
+    pub fn with_sign(self, signed: bool) -> Compare {
+        use Compare::*;
+        if self.is_signed() == signed { self } else { self.partner(&[(SLt, ULt), (SLe, ULe), (SGt, UGt), (SGe, UGe)]) }
+    }
+
     pub fn is_float(self) -> bool {
         self >= Compare::FEq
     }

@@ -1,1 +1,45 @@
-//! The optimiser.
+//! The optimiser. It does what ptxas does not, and leaves instruction selection and scheduling to it.
+//!
+//! [`pipeline`] lists the passes. Between two passes a body is swept and has no unreachable blocks.
+
+mod analysis;
+mod branches;
+mod call_graph;
+mod dead_code;
+mod debugging;
+mod duplicate;
+mod editor;
+mod inline;
+mod legalise;
+mod loops;
+mod memory;
+mod pipeline;
+mod shorthand;
+mod simplify;
+
+pub use debugging::Debugging;
+
+use base::{Diagnostic, Sources, Target};
+use ir::libdevice::Library;
+use ir::{Function, Module};
+
+pub struct Options<'a> {
+    pub target: &'a Target,
+    pub sources: &'a Sources,
+    pub libdevice: Option<&'a Library>,
+    pub debug: Debugging,
+}
+
+/// Links libdevice in, optimises as the target's level asks, and leaves what `codegen::emit` takes.
+pub fn optimise(module: &mut Module, options: &Options) -> Result<(), Diagnostic> {
+    let _span = base::trace::span("phase", || "Optimise".into());
+    call_graph::run(module, options)
+}
+
+/// What a pass may read besides the body that it changes.
+#[derive(Clone, Copy)]
+struct Context<'a> {
+    module: &'a Module,
+    target: &'a Target,
+    function: &'a Function,
+}

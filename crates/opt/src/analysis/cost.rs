@@ -1,0 +1,39 @@
+//! Rough counts of machine instructions.
+
+use ir::{Binary, Block, Body, Cast, Effects, Flags, Op, Type, Unary, Value};
+
+pub fn cost(body: &Body, value: Value) -> u32 {
+    let inst = &body[value];
+    let has_constant = || body.as_const(body.arg(value, 1)).is_some();
+    match inst.op {
+        Op::Binary(Binary::PtrAdd) if has_constant() => 0,
+        Op::Cast(Cast::Bits | Cast::Trunc) | Op::Result(_) | Op::Phi | Op::Forget | Op::Jump | Op::Low | Op::High => 0,
+        Op::Cast(Cast::ZExt | Cast::SExt) if inst.ty == Type::I64 => 0,
+        Op::Binary(Binary::SDiv | Binary::UDiv | Binary::SRem | Binary::URem) => {
+            if has_constant() {
+                3
+            } else {
+                20
+            }
+        }
+        Op::Binary(Binary::FDiv) | Op::Unary(Unary::Sqrt) => {
+            if inst.flags.has(Flags::APPROX) {
+                3
+            } else {
+                10
+            }
+        }
+        Op::Call(_) | Op::CallIndirect(_) => 10,
+        Op::Asm(..) => 2,
+        _ => 1,
+    }
+}
+
+pub fn cost_of_blocks(body: &Body, blocks: &[Block]) -> u32 {
+    blocks.iter().flat_map(|&block| &body[block].insts).map(|&value| cost(body, value)).sum()
+}
+
+/// `None` if the instruction may not run where the program would not have run it.
+pub fn speculation_cost(body: &Body, value: Value) -> Option<u32> {
+    (body[value].op.effects() == Effects::NONE).then(|| cost(body, value))
+}

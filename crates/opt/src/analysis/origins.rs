@@ -1,0 +1,299 @@
+//! Where each pointer comes from, and so which accesses may touch the same bytes. Types play no part: CUDA code
+//! puns them freely.
+
+use crate::Context;
+use base::{HashSet, IdVec};
+use ir::{Access, Binary, Body, Effects, Op, Space, Storage, Symbol, Type, Value};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Object {
+    Symbol(Symbol),
+    /// What a pointer parameter points into.
+    Param(u32),
+    DynamicShared,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Origin {
+    pub object: Option<Object>,
+    /// `Generic` if unknown.
+    pub space: Space,
+    /// It may also be null or uninitialised.
+    pub may_be_null: bool,
+}
+
+impl Origin {
+    const UNKNOWN: Origin = Origin { object: None, space: Space::Generic, may_be_null: true };
+
+    fn in_space(space: Space) -> Origin {
+        Origin { space, ..Origin::UNKNOWN }
+    }
+
+    fn union(self, other: Origin) -> Origin {
+        Origin {
+            object: self.object.filter(|_| self.object == other.object),
+            space: if self.space == other.space { self.space } else { Space::Generic },
+            may_be_null: self.may_be_null || other.may_be_null,
+        }
+    }
+}
+
+/// The bytes that an access touches.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Place {
+    pub base: Value,
+    pub offset: i64,
+    /// `None` reaches to the end of the object.
+    pub size: Option<u64>,
+    pub space: Space,
+}
+
+/// Splits the constant part from an address.
+pub fn split_offset(body: &Body, address: Value) -> (Value, i64) {
+    let (mut base, mut offset) = (body.resolve(address), 0i64);
+    while body[base].op == Op::Binary(Binary::PtrAdd) {
+        let Some(more) = body.as_signed(body.arg(base, 1)) else { break };
+        (base, offset) = (body.arg(base, 0), offset.wrapping_add(more));
+    }
+    (base, offset)
+}
+
+/// The pointer that is left when all offsets are taken off.
+pub fn strip_offsets(body: &Body, mut address: Value) -> Value {
+    const DEPTH: usize = 16;
+    for _ in 0..DEPTH {
+        if body[address].op == Op::Binary(Binary::PtrAdd) {
+            address = body.arg(address, 0);
+        }
+    }
+    address
+}
+
+impl Place {
+    fn new(body: &Body, address: Value, size: Option<u64>, access: Access) -> Place {
+        let (base, offset) = split_offset(body, address);
+        Place { base, offset, size, space: access.space }
+    }
+
+    /// What the instruction reads, if that is one place and no volatile access.
+    pub fn read_by(body: &Body, value: Value) -> Option<Place> {
+        let inst = &body[value];
+        let (index, size, access) = match inst.op {
+            Op::Load(access) => (0, Some(inst.ty.size()), access),
+            Op::LoadVector(access, ty, lanes) => (0, Some(ty.size() * u64::from(lanes)), access),
+            Op::Copy { from, .. } => (1, body.as_const(body.arg(value, 2)), from),
+            _ => return None,
+        };
+        (!access.volatile).then(|| Place::new(body, inst.args[index], size, access))
+    }
+
+    /// What the instruction writes, if that is one place and no volatile access.
+    pub fn written_by(body: &Body, value: Value) -> Option<Place> {
+        let inst = &body[value];
+        let (size, access) = match inst.op {
+            Op::Store(access) => (Some(body[inst.args[1]].ty.size() * (inst.args.len() as u64 - 1)), access),
+            Op::Copy { to, .. } | Op::Fill(to) => (body.as_const(body.arg(value, 2)), to),
+            Op::Forget => (None, Access::aligned(Default::default())),
+            _ => return None,
+        };
+        (!access.volatile).then(|| Place::new(body, inst.args[0], size, access))
+    }
+
+    fn end(self) -> i128 {
+        self.size.map_or(i128::MAX, |size| i128::from(self.offset) + i128::from(size))
+    }
+}
+
+/// Whether the instruction may change what a later load sees. A volatile load may be how a thread waits for
+/// another's stores.
+pub fn is_write(op: Op) -> bool {
+    let effects = op.effects();
+    effects.has(Effects::WRITES) || effects.has(Effects::READS) && effects.has(Effects::VOLATILE)
+}
+
+pub struct Origins<'a> {
+    context: Context<'a>,
+    /// `None` for a value that is only ever null or uninitialised.
+    origins: IdVec<Value, Option<Origin>>,
+    /// Objects that pointers of unknown origin may point into.
+    escaped: HashSet<Object>,
+    written: HashSet<Object>,
+}
+
+impl<'a> Origins<'a> {
+    pub fn new(context: Context<'a>, body: &Body) -> Origins<'a> {
+        let (escaped, written) = Default::default();
+        let mut this = Origins { context, origins: body.value_table(None), escaped, written };
+        for (value, _) in body.values.iter().filter(|(_, inst)| inst.op.is_leaf()) {
+            this.origins[value] = this.derive(body, value);
+        }
+        let values: Vec<Value> =
+            body.reverse_postorder().into_iter().flat_map(|block| body.block_values(block)).collect();
+        let mut changed = true;
+        while std::mem::take(&mut changed) {
+            for &value in &values {
+                let origin = union(this.origins[value], this.derive(body, value));
+                changed |= std::mem::replace(&mut this.origins[value], origin) != origin;
+            }
+        }
+        values.into_iter().for_each(|value| this.note_uses(body, value));
+        this
+    }
+
+    fn derive(&self, body: &Body, value: Value) -> Option<Origin> {
+        let inst = &body[value];
+        let (is_kernel, first) = (self.context.function.kernel.is_some(), || self.origins[inst.args[0]]);
+        let known = |object, space| Some(Origin { object: Some(object), space, may_be_null: false });
+        match inst.op {
+            Op::Const(0) | Op::Undef => None,
+            Op::Address(Symbol::Global(id), _) if self.context.module.globals[id].storage == Storage::DynamicShared => {
+                known(Object::DynamicShared, Space::Shared)
+            }
+            Op::Address(symbol, _) => known(Object::Symbol(symbol), self.context.module.space_of(symbol)),
+            // The host can only hand a kernel addresses in global memory.
+            Op::Param(index) if inst.ty == Type::PTR => {
+                let space = if is_kernel { Space::Global } else { Space::Generic };
+                Some(Origin { object: Some(Object::Param(index)), space, may_be_null: true })
+            }
+            Op::Load(_) if is_kernel && inst.ty == Type::PTR && first()?.space == Space::Param => {
+                Some(Origin::in_space(Space::Global))
+            }
+            Op::ToGeneric(space) => Some(Origin::in_space(space)),
+            // An offset from null is an address that was computed as an integer.
+            Op::Binary(Binary::PtrAdd) if body[inst.args[0]].op != Op::Const(0) => first(),
+            Op::Binary(Binary::Add | Binary::And | Binary::Or) if is_small_adjustment(body, value) => {
+                Some(Origin::in_space(first().map_or(Space::Generic, |origin| origin.space)))
+            }
+            Op::Phi | Op::Select => {
+                let args = &inst.args[usize::from(inst.op == Op::Select)..];
+                let may_be_null = args.iter().any(|&arg| self.origins[arg].is_none() && body[arg].op.is_leaf());
+                let merged = args.iter().fold(None, |merged, &arg| union(merged, self.origins[arg]))?;
+                Some(Origin { may_be_null: merged.may_be_null || may_be_null, ..merged })
+            }
+            _ => Some(Origin::UNKNOWN),
+        }
+    }
+
+    fn note_uses(&mut self, body: &Body, value: Value) {
+        let inst = &body[value];
+        for (index, &arg) in inst.args.iter().enumerate() {
+            let Some(object) = self.of(arg).object else { continue };
+            match (inst.op, index) {
+                (Op::Load(_) | Op::LoadVector(..) | Op::Compare(_) | Op::IsSpace(_) | Op::Forget, _)
+                | (Op::Copy { .. }, 1) => {}
+                (Op::Store(_) | Op::Copy { .. } | Op::Fill(_) | Op::Atomic(..), 0) => _ = self.written.insert(object),
+                (Op::Binary(Binary::PtrAdd), 0) | (Op::Phi | Op::Select, _)
+                    if self.of(value).object == Some(object) => {}
+                (Op::Asm(asm, _), _) if self.only_reads_through(object, asm) => {}
+                _ => _ = self.escaped.insert(object),
+            }
+        }
+    }
+
+    /// Assembly that is given a pointer to const, and can neither store nor hand the pointer on.
+    fn only_reads_through(&self, object: Object, asm: ir::AsmId) -> bool {
+        let Object::Param(index) = object else { return false };
+        let asm = &self.context.module.asms[asm];
+        self.context.function.signature.params.get(index as usize).is_some_and(|param| param.points_to_const)
+            && !asm.outputs.contains(&Type::PTR)
+            && !["st.", "store", "atom", "red", "bulk"].iter().any(|word| asm.template.contains(word))
+    }
+
+    pub fn of(&self, value: Value) -> Origin {
+        self.origins.get(value).copied().flatten().unwrap_or(Origin::UNKNOWN)
+    }
+
+    /// Also looks through offsets that are newer than the analysis.
+    fn of_place(&self, body: &Body, place: Place) -> Origin {
+        let origin = self.of(strip_offsets(body, place.base));
+        if place.space == Space::Generic { origin } else { Origin { space: place.space, ..origin } }
+    }
+
+    pub fn has_escaped(&self, object: Object) -> bool {
+        self.escaped.contains(&object)
+    }
+
+    fn is_restrict(&self, object: Object) -> bool {
+        let params = &self.context.function.signature.params;
+        matches!(object, Object::Param(index) if params.get(index as usize).is_some_and(|param| param.restrict))
+    }
+
+    /// Whether only pointers that are known to come from `object` can reach it.
+    fn is_private(&self, object: Object) -> bool {
+        (matches!(object, Object::Symbol(Symbol::Slot(_))) || self.is_restrict(object)) && !self.has_escaped(object)
+    }
+
+    /// Whether no thread changes the memory while the kernel runs.
+    pub fn is_invariant(&self, body: &Body, place: Place) -> bool {
+        let origin = self.of_place(body, place);
+        match origin.object {
+            _ if matches!(origin.space, Space::Constant | Space::Param) => true,
+            Some(Object::Symbol(Symbol::Global(id))) => self.context.module.globals[id].immutable,
+            Some(object @ Object::Param(_)) => {
+                self.context.function.kernel.is_some() && self.is_private(object) && !self.written.contains(&object)
+            }
+            _ => false,
+        }
+    }
+
+    pub fn may_overlap(&self, body: &Body, a: Place, b: Place) -> bool {
+        if a.base == b.base && a.space == b.space {
+            return i128::from(a.offset) < b.end() && i128::from(b.offset) < a.end();
+        }
+        let (a, b) = (self.of_place(body, a), self.of_place(body, b));
+        if a.space != b.space && a.space != Space::Generic && b.space != Space::Generic {
+            return false;
+        }
+        match (a.object, b.object) {
+            (None, None) => true,
+            (Some(a), Some(b)) if a == b => true,
+            (Some(object), None) | (None, Some(object)) => !self.is_private(object),
+            (Some(param @ Object::Param(_)), Some(other)) | (Some(other), Some(param @ Object::Param(_))) => {
+                !(self.is_restrict(param)
+                    || self.is_restrict(other)
+                    || matches!(other, Object::Symbol(Symbol::Slot(_))))
+            }
+            (Some(_), Some(_)) => false,
+        }
+    }
+
+    /// Whether a call, a barrier or the like may touch the place.
+    fn is_exposed(&self, body: &Body, place: Place) -> bool {
+        let object = self.of_place(body, place).object;
+        !object.is_some_and(|object| matches!(object, Object::Symbol(Symbol::Slot(_))) && !self.has_escaped(object))
+    }
+
+    /// Volatile and atomic accesses also order other threads' accesses, so they touch all that is exposed.
+    fn may_touch(&self, body: &Body, inst: Value, known: Option<Place>, place: Place) -> bool {
+        let is_operand =
+            |&arg: &Value| self.of(strip_offsets(body, body.resolve(arg))).object == self.of_place(body, place).object;
+        match known {
+            Some(known) if !body[inst].op.effects().has(Effects::VOLATILE) => self.may_overlap(body, known, place),
+            _ => self.is_exposed(body, place) || body[inst].args.iter().any(is_operand),
+        }
+    }
+
+    pub fn may_write(&self, body: &Body, inst: Value, place: Place) -> bool {
+        is_write(body[inst].op) && self.may_touch(body, inst, Place::written_by(body, inst), place)
+    }
+
+    pub fn may_read(&self, body: &Body, inst: Value, place: Place) -> bool {
+        body[inst].op.effects().has(Effects::READS | Effects::VOLATILE)
+            && self.may_touch(body, inst, Place::read_by(body, inst), place)
+    }
+}
+
+fn union(a: Option<Origin>, b: Option<Origin>) -> Option<Origin> {
+    a.zip(b).map(|(a, b)| a.union(b)).or(a).or(b)
+}
+
+/// Integer arithmetic that keeps an address in its space, as in rounding it up.
+fn is_small_adjustment(body: &Body, value: Value) -> bool {
+    const LIMIT: i64 = 1 << 16;
+    let range = match body[value].op {
+        Op::Binary(Binary::And) => -LIMIT..0,
+        Op::Binary(Binary::Or) => 0..LIMIT,
+        _ => -LIMIT..LIMIT,
+    };
+    body.as_signed(body[value].args[1]).is_some_and(|constant| range.contains(&constant))
+}

@@ -1,0 +1,179 @@
+//! The order of work. A function is first *prepared*, after its callees: they are inlined into it, and it is tidied
+//! cheaply. Only the functions that are still needed after that are *finished*, so a loop is unrolled once, however
+//! many wrappers lie around it.
+
+use crate::legalise::wide;
+use crate::memory::spaces::AsmVariants;
+use crate::pipeline::{Passes, Progress};
+use crate::{Context, Options, inline};
+use base::{Diagnostic, HashMap, HashSet};
+use ir::{AsmInput, Body, FuncId, Inlining, Linkage, Module, Op, Storage, Symbol};
+
+/// Functions that the driver supplies to every module.
+const SYSTEM_CALLS: &[&str] = &["vprintf", "malloc", "free", "__assertfail"];
+
+#[derive(Clone, Copy, Default)]
+struct Summary {
+    is_prepared: bool,
+    is_recursive: bool,
+    /// Has an operand that must become a constant, so it is optimised and inlined at any level.
+    needs_constants: bool,
+    size: usize,
+}
+
+struct Walk<'a> {
+    module: &'a mut Module,
+    options: &'a Options<'a>,
+    progress: Progress,
+    /// A function is here from the start of its preparation.
+    summaries: HashMap<FuncId, Summary>,
+}
+
+pub fn run(module: &mut Module, options: &Options) -> Result<(), Diagnostic> {
+    let variants = AsmVariants::new(module);
+    let mut pending = module.roots(options.target.relocatable);
+    let mut walk = Walk { module, options, progress: Progress::default(), summaries: HashMap::default() };
+    let (mut seen, mut finished) = (HashSet::default(), Vec::new());
+    while let Some(symbol) = pending.pop() {
+        match symbol {
+            _ if !seen.insert(symbol) => {}
+            Symbol::Function(id) => {
+                if let Some(body) = walk.finish(id, &variants)? {
+                    body.each_symbol(&mut |used, _| pending.push(used));
+                    finished.push((id, body));
+                }
+            }
+            _ => pending.extend(walk.module.references(symbol)),
+        }
+    }
+    module.functions.values_mut().for_each(|function| function.body = None);
+    finished.into_iter().for_each(|(id, body)| module.functions[id].body = Some(body));
+    if options.target.relocatable { Ok(()) } else { check_definitions(module) }
+}
+
+fn check_definitions(module: &Module) -> Result<(), Diagnostic> {
+    let undefined = |symbol| match symbol {
+        Symbol::Function(id) => {
+            let function = &module.functions[id];
+            (function.body.is_none() && !SYSTEM_CALLS.contains(&function.name.as_str()))
+                .then_some((&function.name, function.loc))
+        }
+        Symbol::Global(id) => {
+            let global = &module.globals[id];
+            (global.initializer.is_none() && global.storage != Storage::DynamicShared)
+                .then_some((&global.name, global.loc))
+        }
+        _ => None,
+    };
+    let mut first = None;
+    for body in module.functions.values().filter_map(|function| function.body.as_ref()) {
+        body.each_symbol(&mut |symbol, loc| first = first.or_else(|| Some((undefined(symbol)?, loc))));
+    }
+    let reachable = module.reachable(false);
+    for (id, global) in module.globals.iter().filter(|&(id, _)| reachable.globals[id]) {
+        first = first
+            .or_else(|| Some((module.references(Symbol::Global(id)).into_iter().find_map(undefined)?, global.loc)));
+    }
+    let Some(((name, declared), used)) = first else { return Ok(()) };
+    let error =
+        Diagnostic::error(used.or(declared), format!("device code uses `{name}`, which this file does not define"));
+    Err(error.with_note(declared, "a definition in another file needs -rdc=true"))
+}
+
+fn callees(body: &Body) -> impl Iterator<Item = FuncId> {
+    body.all_values().filter_map(|value| if let Op::Call(callee) = body[value].op { Some(callee) } else { None })
+}
+
+fn has_open_immediates(module: &Module, body: &Body) -> bool {
+    body.all_values().any(|value| {
+        let Op::Asm(asm, _) = body[value].op else { return false };
+        let mut inputs = module.asms[asm].inputs.iter().zip(&body[value].args);
+        inputs.any(|(&input, &arg)| input == AsmInput::Immediate && body.as_const(arg).is_none())
+    })
+}
+
+impl Walk<'_> {
+    fn passes<'p>(&'p mut self, id: FuncId, body: &'p mut Body, optimise: bool) -> Passes<'p> {
+        let context =
+            Context { module: self.module, target: self.options.target, function: &self.module.functions[id] };
+        Passes { context, body, optimise, debug: &self.options.debug, progress: &mut self.progress }
+    }
+
+    /// Returns whether the function comes from libdevice.
+    fn link(&mut self, id: FuncId) -> Result<bool, Diagnostic> {
+        let function = &self.module.functions[id];
+        let (loc, is_missing) = (function.loc, function.body.is_none() && function.linkage != Linkage::Internal);
+        let Some(library) = self.options.libdevice.filter(|_| is_missing) else { return Ok(false) };
+        library.define(self.module, id, self.options.target).map_err(|message| Diagnostic::error(loc, message))
+    }
+
+    fn prepare(&mut self, id: FuncId) -> Result<(), Diagnostic> {
+        /// Tidying can turn an indirect call into a direct one.
+        const ROUNDS: usize = 4;
+        if let Some(summary) = self.summaries.get_mut(&id) {
+            summary.is_recursive |= !summary.is_prepared;
+            return Ok(());
+        }
+        let is_library = self.link(id)?;
+        let Some(mut body) = self.module.functions[id].body.take() else { return Ok(()) };
+        self.summaries.insert(id, Summary::default());
+        // libdevice's branches for other architectures must go at any level.
+        let mut optimise = self.options.target.opt_level > 0 || is_library;
+        wide::link_helpers(self.module, &body);
+        self.passes(id, &mut body, optimise).start();
+        for _ in 0..ROUNDS {
+            for callee in callees(&body) {
+                self.prepare(callee)?;
+            }
+            self.inline_into(id, &mut body);
+            optimise |= has_open_immediates(self.module, &body);
+            if !self.passes(id, &mut body, optimise).tidy() {
+                break;
+            }
+        }
+        let needs_constants = has_open_immediates(self.module, &body);
+        let summary = self.summaries.entry(id).or_default();
+        *summary = Summary { is_prepared: true, needs_constants, size: body.values.len(), ..*summary };
+        self.module.functions[id].body = Some(body);
+        Ok(())
+    }
+
+    fn inline_into(&mut self, id: FuncId, body: &mut Body) {
+        const TINY: usize = 50;
+        /// What the copies of one callee may add to one caller, and the size at which a caller is full.
+        const GROWTH: usize = 20_000;
+        const FULL: usize = 100_000;
+        let mut counts: HashMap<FuncId, usize> = HashMap::default();
+        callees(body).for_each(|callee| *counts.entry(callee).or_default() += 1);
+        let (module, level) = (&*self.module, self.options.target.opt_level);
+        let mut size = body.values.len();
+        if !counts.is_empty() {
+            inline::expand(body, Some(self.options.sources), &mut |body, value| {
+                let Op::Call(callee) = body[value].op else { return None };
+                let (function, summary) = (&module.functions[callee], self.summaries.get(&callee)?);
+                let is_worthwhile =
+                    summary.size <= TINY || level > 1 && summary.size * (counts[&callee] - 1) <= GROWTH && size < FULL;
+                let is_wanted = match function.inlining {
+                    _ if summary.is_recursive || function.kernel.is_some() => false,
+                    Inlining::Never => false,
+                    Inlining::Always => true,
+                    Inlining::Auto => summary.needs_constants || level > 0 && is_worthwhile,
+                };
+                size += if is_wanted { summary.size } else { 0 };
+                Some((function.body.as_ref().filter(|_| is_wanted)?, Some(&function.signature)))
+            });
+            self.passes(id, body, true).check("inline");
+        }
+    }
+
+    fn finish(&mut self, id: FuncId, variants: &AsmVariants) -> Result<Option<Body>, Diagnostic> {
+        let function = &self.module.functions[id];
+        function.loc.inspect(|&loc| base::trace::working_on(loc));
+        let _span = base::trace::span("function", || function.name.clone());
+        self.prepare(id)?;
+        let Some(mut body) = self.module.functions[id].body.clone() else { return Ok(None) };
+        let optimise = self.options.target.opt_level > 0 || self.summaries[&id].needs_constants;
+        self.passes(id, &mut body, optimise).finish(variants);
+        Ok(Some(body))
+    }
+}

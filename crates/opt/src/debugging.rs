@@ -1,0 +1,32 @@
+//! Switches for finding the pass that broke a program.
+
+#[derive(Clone, Debug, Default)]
+pub struct Debugging {
+    /// Checks the IR after every pass.
+    pub verify: bool,
+    /// Prints the function after each of these passes. `all` stands for every one.
+    pub dump: Vec<String>,
+    /// Passes that do not run.
+    pub skip: Vec<String>,
+    /// Runs only so many optional passes, and names the last.
+    pub stop: Option<u32>,
+}
+
+impl Debugging {
+    /// Reads a list such as `verify,dump=unroll,skip=hoist,stop=120`.
+    pub fn parse(text: &str) -> Result<Debugging, String> {
+        let mut debugging = Debugging::default();
+        for item in text.split_terminator(',') {
+            match item.split_once('=').unwrap_or((item, "")) {
+                ("verify", "") => debugging.verify = true,
+                ("dump", pass) => debugging.dump.push(pass.into()),
+                ("skip", pass) => debugging.skip.push(pass.into()),
+                ("stop", count) => {
+                    debugging.stop = Some(count.parse().map_err(|_| format!("`{count}` is not a count"))?)
+                }
+                _ => return Err(format!("`{item}` is none of verify, dump=PASS, skip=PASS and stop=COUNT")),
+            }
+        }
+        Ok(debugging)
+    }
+}

@@ -1,0 +1,7 @@
+//! Passes that turn what PTX lacks, or ptxas does badly, into what it has.
+
+pub mod abi;
+pub mod blocks;
+pub mod division;
+pub mod select;
+pub mod wide;

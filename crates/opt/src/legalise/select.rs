@@ -1,0 +1,145 @@
+//! The last pass: leaves only what PTX has an instruction for, and picks the fused and wide forms that ptxas
+//! would not find by itself.
+
+use crate::Context;
+use crate::editor::{Editor, Mode, sweep};
+use crate::simplify::select_truth;
+use base::IdVec;
+use ir::{Binary, Body, Cast, Compare, Flags, Inst, Op, Ternary, Type, Unary, Value};
+
+pub fn run(context: Context, body: &mut Body) {
+    let uses = body.use_counts();
+    sweep(context, body, Mode::Literal, &mut |editor: &mut Editor, value: Value| {
+        let inst = editor.body[value].clone();
+        if let Op::Store(_) = inst.op {
+            return split_store(editor, value, &inst);
+        }
+        let improved =
+            |editor: &mut Editor| (context.target.opt_level > 0).then(|| improve(editor, &inst, &uses)).flatten();
+        if let Some(new) = make_legal(editor, &inst).or_else(|| improved(editor)) {
+            editor.body.replace(value, new);
+        }
+    });
+}
+
+fn split_store(editor: &mut Editor, store: Value, inst: &Inst) {
+    let (Op::Store(access), &[address, value]) = (inst.op, &inst.args[..]) else { return };
+    if let Some(part) = Type::int_of_size(access.align.bytes()).filter(|part| part.size() < editor.ty(value).size()) {
+        for offset in (0..editor.ty(value).size()).step_by(part.size() as usize) {
+            let bytes = editor.extract(value, offset, part);
+            editor.store_at(address, access, offset, bytes);
+        }
+        editor.body.remove(store);
+    }
+}
+
+fn join_bytes(editor: &mut Editor, low: Value, high: Value) -> Value {
+    let [low, high] = [low, high].map(|byte| editor.cast(Cast::ZExt, byte, Type::I16));
+    let high = editor.binary_with(Binary::Shl, high, 8);
+    editor.binary(Binary::Or, low, high)
+}
+
+fn truncate(editor: &mut Editor, value: Value, to: Type) -> Value {
+    if to != Type::I1 {
+        return editor.cast(Cast::Trunc, value, to);
+    }
+    let word = editor.resize(value, Type::I32, false);
+    let bit = editor.binary_with(Binary::And, word, 1);
+    editor.compare_with(Compare::Ne, bit, 0)
+}
+
+fn make_legal(editor: &mut Editor, inst: &Inst) -> Option<Value> {
+    let (&first, ty) = (inst.args.first()?, inst.ty);
+    let source = editor.ty(first);
+    match inst.op {
+        Op::Load(access) if access.align.bytes() < ty.size() => {
+            Some(editor.assemble(0, ty, &mut |editor, offset, part| {
+                if part == Type::I16 && access.align.bytes() == 1 {
+                    let [low, high] = [0, 1].map(|byte| editor.load_at(first, access, offset + byte, Type::I8));
+                    return Some(join_bytes(editor, low, high));
+                }
+                (part.size() <= access.align.bytes()).then(|| editor.load_at(first, access, offset, part))
+            }))
+        }
+        Op::Concat if source == Type::I8 => Some(join_bytes(editor, first, inst.args[1])),
+        Op::Select if ty == Type::I1 => Some(select_truth(editor, first, inst.args[1], inst.args[2])),
+        Op::Cast(Cast::Trunc) if ty == Type::I1 => Some(truncate(editor, first, ty)),
+        Op::Cast(cast @ (Cast::FloatToSigned | Cast::FloatToUnsigned)) if ty.bits() < 32 => {
+            let word = editor.emit(Op::Cast(cast), Type::I32, inst.flags, &[first]);
+            Some(truncate(editor, word, ty))
+        }
+        _ if source.is_int() && source.bits() < 32 => in_words(editor, inst, source),
+        _ => None,
+    }
+}
+
+/// Does an operation on narrow integers in 32 bits, if their registers cannot do it.
+fn in_words(editor: &mut Editor, inst: &Inst, source: Type) -> Option<Value> {
+    use Binary::*;
+    let signed = match inst.op {
+        Op::Binary(And | Or | Xor) => return None,
+        Op::Binary(Add | Sub | Mul | Shl) if source != Type::I1 => return None,
+        Op::Binary(_) | Op::Compare(_) if source == Type::I16 => return None,
+        Op::Binary(op) => matches!(op, SDiv | SRem | AShr | SMin | SMax | SMulHigh),
+        Op::Compare(op) => op.is_signed(),
+        Op::Unary(op) => op == Unary::Abs,
+        Op::Cast(cast @ (Cast::SignedToFloat | Cast::UnsignedToFloat)) if source == Type::I1 => {
+            cast == Cast::SignedToFloat
+        }
+        _ => return None,
+    };
+    let args: ir::Args = inst.args.iter().map(|&arg| editor.resize(arg, Type::I32, signed)).collect();
+    let is_high = matches!(inst.op, Op::Binary(SMulHigh | UMulHigh));
+    let (op, unused) = (if is_high { Op::Binary(Mul) } else { inst.op }, i64::from(32 - source.bits()));
+    let ty = if matches!(op, Op::Compare(_) | Op::Cast(_)) { inst.ty } else { Type::I32 };
+    let result = editor.emit(op, ty, Flags::NONE, &args);
+    let result = match op {
+        Op::Unary(Unary::Clz) => editor.binary_with(Add, result, -unused),
+        Op::Unary(Unary::BitReverse) => editor.binary_with(LShr, result, unused),
+        _ if is_high => editor.binary_with(LShr, result, source.bits().into()),
+        _ => result,
+    };
+    Some(if ty == inst.ty { result } else { truncate(editor, result, inst.ty) })
+}
+
+fn improve(editor: &mut Editor, inst: &Inst, uses: &IdVec<Value, u32>) -> Option<Value> {
+    match (inst.op, &inst.args[..]) {
+        (Op::Binary(Binary::FAdd), &[a, b]) if inst.flags.has(Flags::CONTRACT) => fuse(editor, inst, a, b, uses),
+        (Op::Binary(Binary::Mul), &[a, b]) if inst.ty == Type::I64 => multiply_wide(editor, a, b),
+        (Op::Binary(Binary::Shl), &[a, amount]) if inst.ty == Type::I64 => {
+            let factor = editor.int(Type::I64, 1 << editor.body.as_const(amount).filter(|&amount| amount < 31)?);
+            multiply_wide(editor, a, factor)
+        }
+        (Op::Cast(Cast::Trunc), &[shifted]) if inst.ty.bits() >= 16 => {
+            let (whole, amount) = editor.as_shift(Binary::LShr, shifted)?;
+            let is_high_half = amount == inst.ty.bits().into() && editor.ty(whole).bits() == 2 * inst.ty.bits();
+            is_high_half.then(|| editor.emit(Op::High, inst.ty, Flags::NONE, &[whole]))
+        }
+        _ => None,
+    }
+}
+
+/// Of two products, the one with fewer uses is fused, and of equals the first. That is nvcc's choice too, so the
+/// results agree to the bit.
+fn fuse(editor: &mut Editor, sum: &Inst, a: Value, b: Value, uses: &IdVec<Value, u32>) -> Option<Value> {
+    let is_product = |&(product, _): &(Value, Value)| {
+        editor.body[product].op == Op::Binary(Binary::FMul)
+            && editor.body[product].flags == sum.flags
+            && editor.home(product) == editor.block
+    };
+    let (product, addend) =
+        [(a, b), (b, a)].into_iter().filter(is_product).min_by_key(|&(product, _)| uses[product])?;
+    let args = [editor.body.arg(product, 0), editor.body.arg(product, 1), addend];
+    Some(editor.emit(Op::Ternary(Ternary::Fma), sum.ty, sum.flags & Flags::FTZ, &args))
+}
+
+fn multiply_wide(editor: &mut Editor, a: Value, b: Value) -> Option<Value> {
+    let is_widened = |value| editor.as_extension(value).is_some() || editor.body.as_const(value).is_some();
+    let fits = |signed| [a, b].into_iter().all(|value| is_widened(value) && editor.fits_in(value, Type::I32, signed));
+    let signed = [true, false].into_iter().find(|&signed| fits(signed))?;
+    let args = [a, b].map(|value| match editor.as_extension(value) {
+        Some((narrow, signed)) => editor.resize(narrow, Type::I32, signed),
+        None => editor.int(Type::I32, editor.body.as_signed(value).unwrap_or(0)),
+    });
+    Some(editor.emit(Op::MulWide { signed }, Type::I64, Flags::NONE, &args))
+}

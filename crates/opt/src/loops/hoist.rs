@@ -1,0 +1,133 @@
+//! Takes out of a loop what it does not change: arithmetic, loads, and the traffic to a place that it updates.
+
+use super::{Nest, Shape, choose_disjoint};
+use crate::Context;
+use crate::analysis::origins::{Origins, Place, is_write};
+use crate::duplicate::restore_ssa;
+use base::IdVec;
+use ir::{Access, Block, Body, Effects, Inst, Op, SlotData, Space, Symbol, Type, Value};
+
+/// In a loop with more writes than this, only memory that never changes is known to be steady.
+const MOST_WRITES: usize = 256;
+
+pub fn run(context: Context, body: &mut Body) -> bool {
+    let Some(nest) = Nest::new(body) else { return false };
+    let (origins, mut homes) = (Origins::new(context, body), nest.homes.clone());
+    for shape in nest.shapes(body) {
+        hoist(context, body, shape, &origins, &mut homes);
+    }
+    true
+}
+
+/// The blocks that run before the loop can be left or repeated.
+fn certain_blocks<'a>(body: &Body, shape: Shape<'a>) -> impl Fn(Block) -> bool + use<'a> {
+    let dominators = &shape.nest.dominators;
+    let last = shape.exits(body).into_iter().fold(shape.latch, |last, (from, _)| dominators.common(last, from));
+    move |block| dominators.dominates(block, last)
+}
+
+fn hoist(context: Context, body: &mut Body, shape: Shape, origins: &Origins, homes: &mut IdVec<Value, Block>) {
+    let writes: Vec<Value> = shape.insts(body).filter(|&value| is_write(body[value].op)).collect();
+    let is_certain = certain_blocks(body, shape);
+    for &block in shape.blocks.iter().filter(|&&block| shape.nest.loops.innermost(block) == Some(shape.id)) {
+        for value in std::mem::take(&mut body[block].insts) {
+            let is_steady = |place: Place| {
+                let is_unwritten = || {
+                    writes.len() <= MOST_WRITES && !writes.iter().any(|&write| origins.may_write(body, write, place))
+                };
+                (is_certain(block) || is_always_there(context, body, place))
+                    && (origins.is_invariant(body, place) || is_unwritten())
+            };
+            let moves = body[value].args.iter().all(|&arg| !shape.contains(homes[arg]))
+                && match body[value].op {
+                    Op::Load(_) => Place::read_by(body, value).is_some_and(is_steady),
+                    op => op.effects() == Effects::NONE,
+                };
+            if moves {
+                body.insert_before_terminator(shape.preheader, value);
+                homes[value] = shape.preheader;
+            } else {
+                body[block].insts.push(value);
+            }
+        }
+    }
+}
+
+/// Whether the place may be read even where the program does not read it.
+fn is_always_there(context: Context, body: &Body, place: Place) -> bool {
+    let size = match body[place.base].op {
+        Op::Address(Symbol::Param(_), _) => u64::MAX,
+        Op::Address(symbol @ Symbol::Global(id), _) if context.module.space_of(symbol) == Space::Constant => {
+            context.module.globals[id].size
+        }
+        _ => return false,
+    };
+    u64::try_from(place.offset).is_ok_and(|offset| place.size.is_some_and(|length| offset + length <= size))
+}
+
+/// A place that a loop stores to in every iteration, and that nothing else in the loop may touch.
+struct Accumulator {
+    store: Value,
+    accesses: Vec<Value>,
+}
+
+/// Keeps each accumulator in a slot for the length of the loop. The slot then becomes a register.
+pub fn promote_memory(context: Context, body: &mut Body) -> bool {
+    let Some(nest) = Nest::new(body) else { return false };
+    let origins = Origins::new(context, body);
+    let chosen = choose_disjoint(nest.shapes(body), |shape| {
+        Some(accumulators(body, shape, &origins)).filter(|found| !found.is_empty())
+    });
+    for (shape, accumulators) in &chosen {
+        let exits: Vec<Block> = shape.exits(body).into_iter().map(|(from, to)| body.split_edge(from, to)).collect();
+        accumulators.iter().for_each(|accumulator| promote(body, accumulator, shape.preheader, &exits));
+    }
+    if !chosen.is_empty() {
+        restore_ssa(context, body);
+    }
+    !chosen.is_empty()
+}
+
+fn accumulators(body: &Body, shape: Shape, origins: &Origins) -> Vec<Accumulator> {
+    let others: Vec<Value> = shape
+        .insts(body)
+        .filter(|&value| body[value].op.effects() != Effects::NONE && !body[value].op.is_terminator())
+        .collect();
+    let (is_certain, mut found) = (certain_blocks(body, shape), Vec::<Accumulator>::new());
+    for &store in others.iter().filter(|&&store| matches!(body[store].op, Op::Store(_)) && others.len() <= MOST_WRITES)
+    {
+        let Some(place) = Place::written_by(body, store) else { continue };
+        if shape.defines(body[store].args[0])
+            || !is_certain(shape.nest.homes[store])
+            || found.iter().any(|known| known.accesses.contains(&store))
+        {
+            continue;
+        }
+        let touches = |&other: &Value| origins.may_write(body, other, place) || origins.may_read(body, other, place);
+        let accesses: Vec<Value> = others.iter().copied().filter(touches).collect();
+        let is_same = |&other: &Value| {
+            matches!(body[other].op, Op::Load(_) | Op::Store(_))
+                && Place::read_by(body, other).or(Place::written_by(body, other)) == Some(place)
+        };
+        if accesses.iter().all(is_same) && !shape.exits(body).is_empty() {
+            found.push(Accumulator { store, accesses });
+        }
+    }
+    found
+}
+
+fn promote(body: &mut Body, Accumulator { store, accesses }: &Accumulator, preheader: Block, exits: &[Block]) {
+    let Inst { op: Op::Store(access), ref args, loc, .. } = body[*store] else { return };
+    let (address, ty) = (args[0], body[args[1]].ty);
+    let slot = body.slots.push(SlotData { size: ty.size(), align: access.align });
+    let slot = body.leaf(Op::Address(Symbol::Slot(slot), Space::Generic), Type::PTR);
+    let mut copy = |block, from, to| {
+        let value =
+            body.values.push(Inst { loc, ..Inst::new(Op::Load(Access { invariant: false, ..access }), ty, &[from]) });
+        let store = body.values.push(Inst { loc, ..Inst::new(Op::Store(access), Type::Void, &[to, value]) });
+        [value, store].into_iter().for_each(|inst| body.insert_before_terminator(block, inst));
+    };
+    copy(preheader, address, slot);
+    exits.iter().for_each(|&exit| copy(exit, slot, address));
+    accesses.iter().for_each(|&access| body[access].args[0] = slot);
+}

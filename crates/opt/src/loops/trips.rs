@@ -1,0 +1,138 @@
+//! How often a loop runs.
+
+use super::Shape;
+use crate::analysis::facts::Facts;
+use base::{HashMap, HashSet, IdVec};
+use ir::{Binary, Block, Body, Compare, Effects, Flags, Op, Type, Value};
+
+/// A loop that goes on while `counter op bound`, where the counter changes by the same step in each iteration.
+#[derive(Clone, Copy)]
+pub struct Counter {
+    pub phi: Value,
+    pub start: Value,
+    pub step: Value,
+    pub next: Value,
+    /// Whether the test reads `next` or `phi`.
+    pub tests_next: bool,
+    pub op: Compare,
+    pub bound: Value,
+}
+
+/// The condition of a branch out of the loop, and the value of it that stays in.
+fn exit_test(body: &Body, shape: Shape, block: Block) -> (Value, bool) {
+    (body[body.terminator(block)].args[0], shape.contains(body[block].succs[0]))
+}
+
+/// The exits that every iteration comes to.
+pub fn regular_exits(body: &Body, shape: Shape) -> Vec<Block> {
+    let is_regular = |&block: &Block| {
+        shape.nest.dominators.dominates(block, shape.latch) && shape.nest.loops.innermost(block) == Some(shape.id)
+    };
+    shape.exits(body).into_iter().map(|(from, _)| from).filter(is_regular).collect()
+}
+
+impl Counter {
+    pub fn of_exit(body: &Body, shape: Shape, exit: Block) -> Option<Counter> {
+        let (condition, stays) = exit_test(body, shape, exit);
+        let (Op::Compare(op), &[a, b]) = (body[condition].op, &body[condition].args[..]) else { return None };
+        let op = if stays { op } else { op.negated() };
+        let (op, tested, bound) = if shape.defines(b) { (op.swapped(), b, a) } else { (op, a, b) };
+        let counter = |&phi: &Value| {
+            let (start, next) = shape.incoming(body, phi);
+            let step = match (body[next].op, &body[next].args[..]) {
+                (Op::Binary(Binary::Add | Binary::PtrAdd), &[left, step]) if left == phi => step,
+                (Op::Binary(Binary::Add), &[step, right]) if right == phi => step,
+                _ => return None,
+            };
+            let counter = Counter { phi, start, step, next, tests_next: tested == next, op, bound };
+            ((tested == phi || tested == next) && !shape.defines(step) && !shape.defines(bound)).then_some(counter)
+        };
+        body[shape.header].phis.iter().find_map(counter).filter(|_| !op.is_float())
+    }
+
+    /// The most iterations, when the start and the bound are a constant apart.
+    pub fn trips(self, body: &Body) -> Option<u64> {
+        let split = |value: Value| match (body[value].op, body.as_const(value)) {
+            (_, Some(bits)) => {
+                (None, if self.op.is_signed() { body[value].ty.signed(bits).into() } else { bits.into() }, true)
+            }
+            (Op::Binary(Binary::Add | Binary::PtrAdd), _)
+                if let Some(constant) = body.as_signed(body[value].args[1]) =>
+            {
+                (Some(body[value].args[0]), i128::from(constant), self.never_wraps(body, value))
+            }
+            _ => (Some(value), 0, true),
+        };
+        let ((base, start, start_is_exact), (other, bound, bound_is_exact)) = (split(self.start), split(self.bound));
+        let step = i128::from(body.as_signed(self.step).filter(|&step| step != 0 && base == other)?);
+        let distance = (bound - start - if self.tests_next { step } else { 0 }) * step.signum();
+        let (op, step) = (if step < 0 { self.op.swapped() } else { self.op }, step.abs());
+        let hits_bound = distance >= 0 && distance % step == 0;
+        let is_exact = start_is_exact && bound_is_exact && self.never_wraps(body, self.next);
+        let passes = match op {
+            Compare::Ne | Compare::SLt | Compare::ULt if hits_bound => distance / step,
+            Compare::SLt | Compare::ULt if is_exact => (distance + step - 1) / step,
+            Compare::SLe | Compare::ULe if is_exact => (distance + step) / step,
+            _ => return None,
+        };
+        u64::try_from(passes.max(0) + 1).ok()
+    }
+
+    fn never_wraps(self, body: &Body, sum: Value) -> bool {
+        body[sum].op == Op::Binary(Binary::PtrAdd) || self.op.is_signed() && body[sum].flags.has(Flags::NSW)
+    }
+}
+
+/// The most iterations, if that is at most `most` and at most `most_unsure` of them may or may not leave by `exit`.
+/// It is found by running the instructions that
+/// the exit depends on, on what is known of their operands.
+pub fn simulate(
+    body: &Body,
+    shape: Shape,
+    exit: Block,
+    facts: &IdVec<Value, Facts>,
+    (most, most_unsure): (u64, u64),
+) -> Option<u64> {
+    let (condition, stays) = exit_test(body, shape, exit);
+    let slice = slice(body, shape, condition)?;
+    let phis: Vec<Value> = body[shape.header].phis.iter().copied().filter(|phi| slice.contains(phi)).collect();
+    let work: Vec<Value> = shape.insts(body).filter(|value| slice.contains(value)).collect();
+    let mut state: HashMap<Value, Facts> = phis.iter().map(|&phi| (phi, facts[shape.incoming(body, phi).0])).collect();
+    let mut unsure = 0;
+    for trips in 1..=most {
+        for &value in &work {
+            let result = Facts::of_inst(body, &body[value], &|arg| state.get(&arg).copied().unwrap_or(facts[arg]));
+            state.insert(value, result);
+        }
+        let now = |value| state.get(&value).copied().unwrap_or(facts[value]);
+        match now(condition).as_const() {
+            Some(holds) if (holds == 1) != stays => return Some(trips),
+            Some(_) => {}
+            None if unsure == most_unsure => return None,
+            None => unsure += 1,
+        }
+        let next: Vec<(Value, Facts)> = phis.iter().map(|&phi| (phi, now(shape.incoming(body, phi).1))).collect();
+        state.extend(next);
+    }
+    None
+}
+
+/// The header's phis and the loop's integer arithmetic that `value` depends on.
+fn slice(body: &Body, shape: Shape, value: Value) -> Option<HashSet<Value>> {
+    const LARGEST: usize = 64;
+    let (mut slice, mut pending) = (HashSet::default(), vec![value]);
+    while let Some(value) = pending.pop() {
+        let inst = &body[value];
+        let is_counter = inst.op == Op::Phi && shape.nest.homes[value] == shape.header;
+        let is_arithmetic = inst.op != Op::Phi && inst.op.effects() == Effects::NONE;
+        if shape.defines(value)
+            && inst.ty.is_int()
+            && inst.ty != Type::I128
+            && (is_counter || is_arithmetic)
+            && slice.insert(value)
+        {
+            pending.extend(&inst.args);
+        }
+    }
+    (slice.len() <= LARGEST).then_some(slice)
+}

@@ -1,0 +1,72 @@
+//! Replaces a loop that runs a known, small number of times with that many copies of its body.
+
+use super::trips::{Counter, regular_exits, simulate};
+use super::{Nest, Shape, choose_disjoint};
+use crate::Context;
+use crate::analysis::cost::cost_of_blocks;
+use crate::analysis::facts::Facts;
+use crate::analysis::origins::{split_offset, strip_offsets};
+use crate::duplicate::{Duplicate, restore_ssa, route_through_slots};
+use base::IdVec;
+use ir::{Body, Inst, Op, Symbol, Type, Unroll, Value};
+
+/// The cost that the copies may have together.
+const BUDGET: u64 = 600;
+/// For a loop that indexes an array on the stack, which can then live in registers.
+const ARRAY_BUDGET: u64 = 8000;
+const PRAGMA_BUDGET: u64 = 1 << 20;
+
+pub fn completely(context: Context, body: &mut Body) -> bool {
+    let Some(nest) = Nest::new(body) else { return false };
+    let facts = Facts::of_body(context, body, &nest.dominators.order);
+    let chosen = choose_disjoint(nest.shapes(body), |shape| copies(context, body, shape, &facts));
+    if chosen.is_empty() {
+        return false;
+    }
+    route_through_slots(body, chosen.iter().map(|(shape, _)| shape.blocks));
+    let never = body.new_block();
+    body.terminate(never, Inst::new(Op::Unreachable, Type::Void, &[]), &[]);
+    for (shape, copies) in chosen {
+        let last = (0..copies)
+            .fold(shape.preheader, |from, _| Duplicate::for_edge(body, shape.blocks, from).blocks[&shape.latch]);
+        if body[last].succs.contains(&never) {
+            body.fold_branch(last, never)
+        } else {
+            body.redirect(last, shape.header, never, &[])
+        }
+    }
+    restore_ssa(context, body);
+    true
+}
+
+fn copies(context: Context, body: &Body, shape: Shape, facts: &IdVec<Value, Facts>) -> Option<u64> {
+    let cost = u64::from(cost_of_blocks(body, shape.blocks)).saturating_sub(2).max(1);
+    // A bound that only the operands' ranges give leaves a test in every copy.
+    let limits = match body[shape.header].unroll {
+        Unroll::Full => (PRAGMA_BUDGET / (cost + 16), 64),
+        Unroll::By(count) => (count.max(1).into(), count.into()),
+        Unroll::Auto if context.target.opt_level < 2 => (1, 0),
+        Unroll::Auto if indexes_slot(body, shape) => ((ARRAY_BUDGET / cost).clamp(1, 512), 16),
+        Unroll::Auto if shape.is_innermost() => ((BUDGET / cost).clamp(1, 64), 4),
+        Unroll::Auto => ((BUDGET / cost).clamp(1, 16), 0),
+    };
+    let bound = |exit| match Counter::of_exit(body, shape, exit).and_then(|counter| counter.trips(body)) {
+        Some(trips) if trips <= limits.0 => Some(trips),
+        _ => simulate(body, shape, exit, facts, limits),
+    };
+    regular_exits(body, shape).into_iter().filter_map(bound).min()
+}
+
+/// Whether the loop accesses a slot at an offset that changes in it.
+fn indexes_slot(body: &Body, shape: Shape) -> bool {
+    let is_slot = |address| matches!(body[strip_offsets(body, address)].op, Op::Address(Symbol::Slot(_), _));
+    let is_indexed = |&address: &Value| {
+        let (base, root) = (split_offset(body, address).0, strip_offsets(body, address));
+        shape.defines(base)
+            && (is_slot(root) || body[root].op == Op::Phi && body[root].args.iter().any(|&start| is_slot(start)))
+    };
+    shape.insts(body).any(|value| {
+        matches!(body[value].op, Op::Load(_) | Op::Store(_) | Op::Copy { .. } | Op::Fill(_))
+            && body[value].args.iter().any(is_indexed)
+    })
+}

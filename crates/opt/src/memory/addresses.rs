@@ -1,0 +1,220 @@
+//! Rewrites each address as `base + invariant terms + varying terms + constant`. Then neighbouring accesses share one
+//! register and differ in the instruction's offset, what a loop does not change can be hoisted, and a term costs one
+//! wide multiply-add. A 32-bit index is only taken apart where it is known not to wrap.
+
+use crate::Context;
+use crate::editor::{Editor, Hooks, Mode, sweep_with};
+use base::{HashMap, IdVec};
+use ir::{AsmInput, Binary, Block, Body, Cast, Dominators, Loops, Op, Type, Value};
+
+const DEEPEST: u32 = 8;
+
+/// An integer of any width, read as signed or unsigned if it is narrower than the address.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Atom {
+    value: Value,
+    signed: bool,
+}
+
+#[derive(Clone, Copy)]
+struct Term {
+    atom: Atom,
+    times: Option<Atom>,
+    scale: i64,
+    /// The part `c * stride` of `(index + c) * stride`, by which neighbours differ.
+    is_stride: bool,
+}
+
+#[derive(Default)]
+struct Sum {
+    terms: Vec<Term>,
+    constant: i64,
+}
+
+struct Rewriter {
+    loops: Loops,
+    is_address: IdVec<Value, bool>,
+    /// How many multiplications there are of an index, plus any constant, by a stride.
+    products: HashMap<(Value, Value), u32>,
+    /// The last address made from a pointer and a stride: its multiple of the stride, and its value.
+    neighbours: HashMap<(Value, Atom), (i64, Value)>,
+}
+
+pub fn reassociate(context: Context, body: &mut Body) -> bool {
+    let (mut is_address, mut products) = (body.value_table(false), HashMap::default());
+    for value in body.all_values() {
+        let args = &body[value].args;
+        let mut address = match body[value].op {
+            Op::Load(_) | Op::Store(_) | Op::Atomic(..) => Some(args[0]),
+            Op::Asm(asm, _) => context.module.asms[asm]
+                .inputs
+                .iter()
+                .position(|&input| input == AsmInput::Address)
+                .map(|index| args[index]),
+            Op::Binary(Binary::Mul) if body.as_const(args[1]).is_none() => {
+                for (index, stride) in [(args[0], args[1]), (args[1], args[0])] {
+                    *products.entry((without_constant(body, index).0, stride)).or_default() += 1;
+                }
+                None
+            }
+            _ => None,
+        };
+        while let Some(sum) = address.filter(|&sum| body[sum].op == Op::Binary(Binary::PtrAdd) && !is_address[sum]) {
+            is_address[sum] = true;
+            address = Some(body[sum].args[0]);
+        }
+    }
+    let dominators = Dominators::new(body);
+    let mut rewriter =
+        Rewriter { loops: Loops::new(body, &dominators), is_address, products, neighbours: HashMap::default() };
+    sweep_with(context, body, &dominators, Mode::Share, &mut rewriter);
+    true
+}
+
+fn without_constant(body: &Body, value: Value) -> (Value, i64) {
+    let is_sum = body[value].op == Op::Binary(Binary::Add);
+    is_sum.then(|| Some((body.arg(value, 0), body.as_signed(body.arg(value, 1))?))).flatten().unwrap_or((value, 0))
+}
+
+impl Rewriter {
+    /// How many of the loops around the current block the value changes in.
+    fn depth(&self, editor: &Editor, value: Value) -> usize {
+        let home: Block = editor.home(value);
+        self.loops.around(editor.block).filter(|&id| self.loops.contains(id, home)).count()
+    }
+
+    fn depth_of_term(&self, editor: &Editor, term: &Term) -> usize {
+        self.depth(editor, term.atom.value).max(term.times.map_or(0, |atom| self.depth(editor, atom.value)))
+    }
+
+    /// Adds `atom * scale` to `sum`. Returns whether taking it apart gained anything.
+    fn add(&self, editor: &Editor, sum: &mut Sum, ty: Type, atom: Atom, scale: i64, depth: u32) -> bool {
+        let Atom { value, signed } = atom;
+        let own = editor.ty(value);
+        if let Some(bits) = editor.body.as_const(value) {
+            let constant = if signed { own.signed(bits) } else { bits as i64 };
+            sum.constant = sum.constant.wrapping_add(constant.wrapping_mul(scale));
+            return true;
+        }
+        let (terms, constant) = (sum.terms.len(), sum.constant);
+        let atom = Atom { value, signed: signed || own.bits() >= ty.bits() || editor.is_non_negative(value) };
+        if let Some(gained) =
+            (depth < DEEPEST).then(|| self.take_apart(editor, sum, ty, atom, scale, depth + 1)).flatten()
+        {
+            return gained;
+        }
+        sum.terms.truncate(terms);
+        sum.terms.push(Term { atom, times: None, scale, is_stride: false });
+        sum.constant = constant;
+        false
+    }
+
+    /// `None` leaves the atom whole.
+    fn take_apart(&self, editor: &Editor, sum: &mut Sum, ty: Type, atom: Atom, scale: i64, depth: u32) -> Option<bool> {
+        let Atom { value, signed } = atom;
+        let is_wide = editor.ty(value).bits() >= ty.bits();
+        if let Some((value, inner_signed)) = editor.as_extension(value) {
+            return (signed || !inner_signed)
+                .then(|| self.add(editor, sum, ty, Atom { value, signed: inner_signed }, scale, depth));
+        }
+        if let Some(value) = editor.as_cast(Cast::Trunc, value).filter(|&wide| is_wide && editor.ty(wide) == Type::I64)
+        {
+            return Some(self.add(editor, sum, ty, Atom { value, signed }, scale, depth));
+        }
+        let Op::Binary(op) = editor.body[value].op else { return None };
+        let [left, right] = [0, 1].map(|index| Atom { value: editor.body.arg(value, index), signed });
+        let is_exact = is_wide || editor.is_exact(value, signed);
+        if let Some((_, factor)) = editor.as_scaled(value).filter(|&(_, factor)| is_exact && (signed || factor > 0)) {
+            return Some(self.add(editor, sum, ty, left, scale.wrapping_mul(factor), depth));
+        }
+        let sign = match op {
+            Binary::Add if is_exact => 1,
+            Binary::Sub if is_exact => -1,
+            Binary::Or if editor.are_disjoint(left.value, right.value) => 1,
+            Binary::Mul if is_exact && ty == Type::I64 => {
+                return [(left, right), (right, left)]
+                    .into_iter()
+                    .find_map(|(index, stride)| self.add_product(editor, sum, index, stride, scale));
+            }
+            _ => return None,
+        };
+        let gained = self.add(editor, sum, ty, left, scale, depth)
+            | self.add(editor, sum, ty, right, scale.wrapping_mul(sign), depth);
+        let here = self.loops.around(editor.block).count();
+        let separates = (self.depth(editor, left.value) == here) != (self.depth(editor, right.value) == here);
+        (gained || separates).then_some(true)
+    }
+
+    fn add_product(&self, editor: &Editor, sum: &mut Sum, index: Atom, stride: Atom, scale: i64) -> Option<bool> {
+        let (rest, constant) = without_constant(editor.body, index.value);
+        let is_exact = constant == 0
+            || editor.ty(rest) == Type::I64
+            || editor.is_exact(index.value, index.signed) && (index.signed || constant > 0);
+        if !is_exact || *self.products.get(&(rest, stride.value))? < 2 {
+            return None;
+        }
+        sum.terms.push(Term { atom: Atom { value: rest, ..index }, times: Some(stride), scale, is_stride: false });
+        sum.terms.push(Term { atom: stride, times: None, scale: scale.wrapping_mul(constant), is_stride: true });
+        Some(true)
+    }
+
+    fn add_stride(&mut self, editor: &mut Editor, pointer: Value, term: Term) -> Value {
+        let dominates =
+            |&&(_, address): &&(i64, Value)| editor.dominators.dominates(editor.home(address), editor.block);
+        let (reached, from) =
+            self.neighbours.get(&(pointer, term.atom)).filter(dominates).copied().unwrap_or((0, pointer));
+        let is_nearer = term.scale.abs_diff(reached) < term.scale.unsigned_abs();
+        let (reached, from) = if is_nearer { (reached, from) } else { (0, pointer) };
+        let step = emit_term(editor, Term { scale: term.scale.wrapping_sub(reached), ..term }, editor.ty(pointer));
+        let address = editor.binary(Binary::PtrAdd, from, step);
+        self.neighbours.insert((pointer, term.atom), (term.scale, address));
+        address
+    }
+
+    /// Adds `offset`, which changes at `depth`, inside any part of `pointer` that changes more often.
+    fn add_offset(&self, editor: &mut Editor, pointer: Value, offset: Value, depth: usize) -> Value {
+        let varying = editor.as_binary(Binary::PtrAdd, pointer).filter(|&(root, varying)| {
+            let outer = self.depth(editor, varying);
+            outer > depth && outer > self.depth(editor, root)
+        });
+        let Some((root, varying)) = varying else { return editor.binary(Binary::PtrAdd, pointer, offset) };
+        let steady = editor.binary(Binary::PtrAdd, root, offset);
+        editor.binary(Binary::PtrAdd, steady, varying)
+    }
+}
+
+fn emit_term(editor: &mut Editor, term: Term, ty: Type) -> Value {
+    let mut product = editor.resize(term.atom.value, ty, term.atom.signed);
+    if let Some(times) = term.times {
+        let times = editor.resize(times.value, ty, times.signed);
+        product = editor.binary(Binary::Mul, product, times);
+    }
+    editor.binary_with(Binary::Mul, product, term.scale)
+}
+
+impl Hooks for Rewriter {
+    fn visit(&mut self, editor: &mut Editor, value: Value) {
+        let Some((base, offset)) = editor.as_binary(Binary::PtrAdd, value).filter(|_| self.is_address[value]) else {
+            return;
+        };
+        let (mut pointer, constant) = editor.as_binary_with(Binary::PtrAdd, base).unwrap_or((base, 0));
+        let (mut sum, ty) = (Sum { terms: Vec::new(), constant }, editor.ty(value));
+        self.add(editor, &mut sum, ty, Atom { value: offset, signed: true }, 1, 0);
+        sum.terms.sort_by_key(|term| (term.is_stride, self.depth_of_term(editor, term), term.atom.value));
+        sum.terms.dedup_by(|next, kept| {
+            let is_like = (next.atom, next.times, next.is_stride) == (kept.atom, kept.times, kept.is_stride);
+            kept.scale = kept.scale.wrapping_add(if is_like { next.scale } else { 0 });
+            is_like
+        });
+        for term in sum.terms {
+            pointer = if term.is_stride {
+                self.add_stride(editor, pointer, term)
+            } else {
+                let offset = emit_term(editor, term, ty);
+                self.add_offset(editor, pointer, offset, self.depth_of_term(editor, &term))
+            };
+        }
+        let address = editor.binary_with(Binary::PtrAdd, pointer, sum.constant);
+        editor.body.replace(value, address);
+    }
+}

@@ -1,0 +1,9 @@
+//! Passes over loads, stores and their addresses.
+
+pub mod addresses;
+pub mod forward;
+mod partition;
+pub mod scalars;
+pub mod slots;
+pub mod spaces;
+pub mod vectorise;

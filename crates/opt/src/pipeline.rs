@@ -1,0 +1,155 @@
+//! The passes, in their order.
+
+use crate::branches::{self, Stage};
+use crate::editor::{Editor, Mode, sweep};
+use crate::legalise::{abi, blocks, division, select, wide};
+use crate::loops::{hoist, rotate, runtime_unroll, unroll};
+use crate::memory::spaces::{self, AsmVariants};
+use crate::memory::{addresses, forward, scalars, slots, vectorise};
+use crate::{Context, Debugging, dead_code};
+use ir::{Body, Op};
+
+/// How many optional passes have been asked for, over the whole module.
+#[derive(Default)]
+pub struct Progress(u32);
+
+pub struct Passes<'a> {
+    pub context: Context<'a>,
+    pub body: &'a mut Body,
+    pub optimise: bool,
+    pub debug: &'a Debugging,
+    pub progress: &'a mut Progress,
+}
+
+fn simplify(context: Context, body: &mut Body) -> bool {
+    sweep(context, body, Mode::Simplify, &mut |_: &mut Editor, _| {})
+}
+
+impl Passes<'_> {
+    /// Before inlining.
+    pub fn start(&mut self) {
+        self.body.remove_unreachable_blocks();
+        self.check("start");
+        self.require("wide", wide::split);
+    }
+
+    /// After inlining. Returns whether an indirect call became direct.
+    pub fn tidy(&mut self) -> bool {
+        let count =
+            |body: &Body| body.all_values().filter(|&value| matches!(body[value].op, Op::CallIndirect(_))).count();
+        let indirect_calls = count(self.body);
+        self.clean_up(Stage::Callee);
+        if indirect_calls > 0 && self.run("forward", forward::run) {
+            self.clean_up(Stage::Callee);
+        }
+        self.body.compact();
+        indirect_calls > 0 && count(self.body) < indirect_calls
+    }
+
+    pub fn finish(&mut self, variants: &AsmVariants) {
+        self.require("abi", abi::pass_in_pieces);
+        self.clean_up(Stage::Early);
+        self.unroll_nests();
+        if self.run("slots", slots::forward_copies) {
+            self.clean_up(Stage::Early);
+        }
+        self.require("blocks", blocks::expand);
+        self.run("forward", forward::run);
+        self.clean_up(Stage::Late);
+        if self.context.target.opt_level > 1 {
+            self.improve_loops();
+        }
+        self.run("division", division::by_constants);
+        self.run("spaces", |context, body| spaces::infer(context, body, variants));
+        self.run("simplify", simplify);
+        self.run("addresses", addresses::reassociate);
+        self.run("forward", forward::run);
+        self.run("dead-code", dead_code::run);
+        self.run("hoist", hoist::run);
+        self.run("vector-loads", vectorise::loads);
+        self.run("vector-stores", vectorise::stores);
+        self.run("short-division", division::shorten);
+        self.run("dead-code", dead_code::run);
+        self.run("branches", |_, body| branches::simplify(body, Stage::Late));
+        self.require("select", select::run);
+        self.body.compact();
+    }
+
+    /// Moves variables into registers, and simplifies. Each enables the other.
+    fn clean_up(&mut self, stage: Stage) {
+        const ROUNDS: usize = 8;
+        for round in 0..ROUNDS {
+            let promoted = self.run("scalars", |context, body| scalars::promote(context, body, stage));
+            if !promoted && round == 0 {
+                self.run("simplify", simplify);
+            }
+            self.run("dead-code", dead_code::run);
+            let mut changed = self.run("branches", |_, body| branches::simplify(body, stage));
+            changed |= stage != Stage::Callee && self.run("thread", branches::thread);
+            changed |= self.run("unmerge", slots::unmerge_loads);
+            if changed {
+                self.run("simplify", simplify);
+                self.run("dead-code", dead_code::run);
+            } else if !promoted && round > 0 || !scalars::has_slots(self.body) {
+                break;
+            }
+        }
+    }
+
+    /// Each round unrolls one level of every nest.
+    fn unroll_nests(&mut self) {
+        const ROUNDS: usize = 16;
+        if self.run("rotate", rotate::run) {
+            self.clean_up(Stage::Early);
+        }
+        for _ in 0..ROUNDS {
+            if !self.run("unroll", unroll::completely) {
+                break;
+            }
+            self.clean_up(Stage::Early);
+        }
+    }
+
+    fn improve_loops(&mut self) {
+        self.run("hoist", hoist::run);
+        if self.run("promote", hoist::promote_memory) {
+            self.clean_up(Stage::Late);
+        }
+        self.unroll_nests();
+        if self.run("runtime-unroll", runtime_unroll::run) {
+            self.clean_up(Stage::Late);
+        }
+    }
+
+    /// An optional pass, which returns whether it changed anything that others should look at.
+    fn run(&mut self, name: &'static str, pass: impl FnOnce(Context, &mut Body) -> bool) -> bool {
+        if !self.optimise || self.debug.skip.iter().any(|skipped| skipped == name) {
+            return false;
+        }
+        self.progress.0 += 1;
+        if self.debug.stop == Some(self.progress.0) {
+            eprintln!("last pass: {name} on {}", self.context.function.name);
+        }
+        self.debug.stop.is_none_or(|stop| self.progress.0 <= stop) && self.require(name, pass)
+    }
+
+    fn require<T>(&mut self, name: &'static str, pass: impl FnOnce(Context, &mut Body) -> T) -> T {
+        /// A span for each pass on each small function would swamp the trace.
+        const TRACED_SIZE: usize = 300;
+        let span = (self.body.values.len() > TRACED_SIZE).then(|| base::trace::span("pass", || name.into()));
+        let result = pass(self.context, self.body);
+        drop(span);
+        self.check(name);
+        result
+    }
+
+    pub fn check(&self, name: &str) {
+        let Context { module, function, .. } = self.context;
+        if self.debug.dump.iter().any(|wanted| wanted == name || wanted == "all") {
+            eprintln!("; after {name}\n{}", ir::text::print_function(module, function, Some(self.body)));
+        }
+        if let Some(Err(fault)) = self.debug.verify.then(|| ir::verify_body(module, function, self.body)) {
+            panic!("after the pass `{name}`: {fault}");
+        }
+    }
+}
