@@ -82,6 +82,7 @@ impl Edits {
     /// Only the tokens in `kept` are printed, whose spans are in order.
     pub fn print(&self, view: View, unit: &Preprocessed, dialect: Dialect, prelude: &str, kept: &[Span]) -> Vec<u8> {
         let mut writer = Writer { edits: self, view, printer: Printer::new(view.session, unit, dialect) };
+        writer.printer.skip_empty_files();
         writer.printer.lines("<warpcc>", prelude);
         for &span in kept {
             writer.tokens(span, MOVED);

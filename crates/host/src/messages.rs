@@ -55,7 +55,7 @@ impl Flags {
             HostCompilerFamily::Gcc => &["-Wno-changes-meaning"],
         };
         // Link-time optimisation would hide the symbols that registration needs.
-        let common = ["-Wdeprecated-declarations", "-Wno-error=deprecated-declarations", "-fno-lto"];
+        let common = ["-Wdeprecated-declarations", "-Wno-error=deprecated-declarations", "-Wno-psabi", "-fno-lto"];
         arguments.extend(own.iter().chain(&common).map(OsString::from));
         Flags { arguments, is_silent, is_permissive: last(&["-fpermissive"]).is_some(), deprecation }
     }

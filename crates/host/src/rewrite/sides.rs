@@ -129,7 +129,7 @@ pub(super) fn is_also_for_host(rewritten: &Rewritten, place: Place, function: &E
 pub(super) fn is_unwanted(rewritten: &mut Rewritten, place: Place, function: &Entry, flags: ItemFlags) -> bool {
     let view = rewritten.view;
     let is_dropped = if flags & SPACES == ItemFlags::DEVICE {
-        has_host_twin(rewritten, place, function)
+        has_host_twin(rewritten, place, function) || repeats_library_definition(rewritten, place, function)
     } else {
         view.is_system(function.pos) && redeclares_library_function(rewritten, place, function)
     };
@@ -154,6 +154,12 @@ fn has_host_twin(rewritten: &Rewritten, place: Place, function: &Entry) -> bool 
     // A prototype with no annotation is that of the device function, unless the host has a definition of its own.
     let is_library = |other: &Entry| rewritten.view.is_system(other.pos) && other.pos < function.pos;
     twins.iter().any(|(_, other)| is_library(other) || other.is_definition && function.is_definition)
+}
+
+/// `#if __CUDA_ARCH__ < 600` holds in the host pass too, so there a fallback for old GPUs meets the toolkit's function.
+fn repeats_library_definition(rewritten: &Rewritten, place: Place, function: &Entry) -> bool {
+    let view = rewritten.view;
+    function.is_definition && !view.is_system(function.pos) && !twins(rewritten, place, function, |item| view.is_system(item.head)).is_empty()
 }
 
 /// The toolkit redeclares library functions to make them callable on the device, not always as the library has them.

@@ -51,6 +51,9 @@ pub struct Printer<'a> {
     line_start: usize,
     is_system: bool,
     is_quiet: bool,
+    skips_empty_files: bool,
+    /// The files entered since the last marker: where each is included, and whether that is in a system header.
+    unannounced: Vec<(Loc, bool, &'a FileChange)>,
     /// Whether inserted text has pushed the output past the source's columns.
     is_displaced: bool,
 }
@@ -70,6 +73,8 @@ impl<'a> Printer<'a> {
             line_start: 0,
             is_system: false,
             is_quiet: false,
+            skips_empty_files: false,
+            unannounced: Vec::new(),
             is_displaced: false,
         };
         // The first marker names the translation unit.
@@ -94,20 +99,37 @@ impl<'a> Printer<'a> {
         Some(pragma)
     }
 
-    fn change_file(&mut self, change: &FileChange) {
-        let flag = match change.kind {
-            FileChangeKind::Enter(directive) => {
-                self.go_to_line(directive);
-                if self.out.len() > self.line_start {
-                    self.marker(directive, "");
-                }
-                " 1"
+    /// Leaves out the markers of files from which nothing is printed.
+    pub fn skip_empty_files(&mut self) {
+        self.skips_empty_files = true;
+    }
+
+    fn change_file(&mut self, change: &'a FileChange) {
+        let was_system = std::mem::replace(&mut self.is_system, change.is_system);
+        match change.kind {
+            FileChangeKind::Enter(directive) => self.unannounced.push((directive, was_system, change)),
+            FileChangeKind::Return if self.unannounced.pop().is_none() => return self.marker(change.loc, " 2"),
+            _ => {}
+        }
+        self.file = None;
+        if !self.skips_empty_files {
+            self.change_line(change.loc);
+        }
+    }
+
+    fn announce_files(&mut self) {
+        let is_system = self.is_system;
+        for (directive, includer_is_system, change) in std::mem::take(&mut self.unannounced) {
+            self.is_system = includer_is_system;
+            // Only the way to the user's own headers needs its line numbers.
+            if !includer_is_system || self.file != Some(directive.file) {
+                self.marker(directive, "");
             }
-            FileChangeKind::Return => " 2",
-            _ => "",
-        };
-        self.is_system = change.is_system;
-        self.marker(change.loc, flag);
+            self.is_system = change.is_system;
+            self.marker(change.loc, " 1");
+        }
+        self.file = self.file.filter(|_| self.is_system == is_system);
+        self.is_system = is_system;
     }
 
     fn end_line(&mut self) {
@@ -142,10 +164,11 @@ impl<'a> Printer<'a> {
     }
 
     fn change_line(&mut self, loc: Loc) {
+        self.announce_files();
         let file = self.session.sources.file(loc.file);
         let position = file.position(loc.offset);
         match position.line.checked_sub(self.line) {
-            Some(gap @ 0..8) if self.file == Some(loc.file) => (0..gap).for_each(|_| self.newline()),
+            Some(gap @ 0..48) if self.file == Some(loc.file) => (0..gap).for_each(|_| self.newline()),
             _ => self.marker(loc, ""),
         }
         let rest = &file.text.as_bytes()[loc.offset as usize..];
