@@ -70,7 +70,13 @@ fn class_named(pruner: &Pruner, item: &Item, type_id: Span) -> Option<(Pos, Reac
     let is_dependent = is_template_parameter(pruner, item, start) || is_template_parameter(pruner, item, name);
     let is_expression = matches!(view.text(end), sym::L_PAREN | sym::L_BRACE | sym::COLON_COLON);
     let word = pruner.word(view.text(name));
-    if !is_last || word.classes == 0 || word.is_ambiguous || is_member || is_dependent || is_expression {
+    if !is_last || word.classes == 0 || is_member || is_dependent || is_expression {
+        return None;
+    }
+    let neighbours = pruner.outline.namespaces[item.namespace].names.get(view.text(name));
+    if name == start && neighbours.iter().any(|entry| matches!(entry.kind, EntryKind::Class | EntryKind::Enum)) {
+        return Some((name, pruner.namespaces.root[item.namespace]));
+    } else if word.is_ambiguous {
         return None;
     }
     // A using-declaration lets the class be in any namespace, whatever the path says.
@@ -88,23 +94,20 @@ fn argument_conditions(pruner: &Pruner, item: &Item, entry: &Entry) -> Vec<Condi
     classes.map(|(name, reach)| vec![(view.text(name), reach)]).collect()
 }
 
-/// An operator template can only be called if the class templates that it deduces from exist. Any other operator needs
-/// one of its classes.
+/// An operator template can only be called if the class templates that it deduces from exist. Any other operator of a
+/// system library is taken to need one of its classes.
 fn operand_conditions(pruner: &Pruner, item: &Item, operator: &Entry) -> Vec<Condition> {
     let view = pruner.view;
     let Some(open) = operator.open.filter(|_| !(sym::OP_NEW..=sym::OP_DELETE_ARRAY).contains(&operator.name)) else { return Vec::new() };
-    let (mut deduced, mut any, mut is_open_ended) = (Vec::new(), Vec::new(), false);
+    let (mut deduced, mut any) = (Vec::new(), Vec::new());
     for parameter in view.parameters(open) {
-        let Some((name, reach)) = class_named(pruner, item, parameter.span) else {
-            is_open_ended |= (parameter.span.start..parameter.declarator.pos).any(|pos| view.is_identifier(pos));
-            continue;
-        };
+        let Some((name, reach)) = class_named(pruner, item, parameter.span) else { continue };
         let is_deduced = view.text(name + 1) == sym::LT && is_template_parameter(pruner, item, name + 2) && view.text(name + 3) != sym::COLON_COLON;
         match is_deduced {
             true => deduced.push(vec![(view.text(name), reach)]),
             false => any.push((view.text(name), reach)),
         }
     }
-    deduced.extend((deduced.is_empty() && !is_open_ended && !any.is_empty()).then_some(any));
+    deduced.extend((deduced.is_empty() && view.is_system(item.head) && !any.is_empty()).then_some(any));
     deduced
 }

@@ -4,7 +4,7 @@ use super::Rewritten;
 use super::declarations::Place;
 use crate::view::{View, span};
 use base::{HashMap, Name, sym};
-use syntax::TokenKind;
+use syntax::{Pos, TokenKind};
 use syntax::outline::{Entry, EntryKind, Item, ItemFlags, Outline};
 
 const SPACES: ItemFlags = ItemFlags::HOST.union(ItemFlags::DEVICE).union(ItemFlags::GLOBAL);
@@ -27,10 +27,9 @@ fn parameter_key(view: View, function: &Entry) -> Vec<Name> {
     for parameter in view.parameters(open) {
         let name = parameter.declarator.name.map(|_| parameter.declarator.pos);
         let by_value = parameter.declarator.is_const_pointer.is_none() && !parameter.declarator.is_reference;
-        let counts = |&pos: &u32| {
-            Some(pos) != name && view.text(pos) != sym::RESTRICT && !(by_value && view.text(pos) == sym::CONST)
-        };
-        key.extend(parameter.span.range().filter(counts).map(|pos| view.text(pos)));
+        let is_top_const = |pos: Pos| view.text(pos) == sym::CONST && (by_value || pos + 1 == parameter.declarator.pos);
+let counts = |&pos: &Pos| Some(pos) != name && view.text(pos) != sym::RESTRICT && !is_top_const(pos);
+key.extend(parameter.span.range().filter(counts).map(|pos| view.text(pos)));
         key.push(sym::COMMA);
     }
     let qualifiers = (view.after(open)..).map(|pos| view.text(pos));

@@ -1,0 +1,129 @@
+//! The kernels and variables that host code uses, rebuilt from the mangled names that the host compiler gave them.
+
+mod callable;
+mod decode;
+mod site;
+mod value;
+
+use crate::prelude::*;
+use crate::{layout, reach};
+use base::{HashMap, HostCompilerFamily};
+use cxx::Root;
+use cxx::demangle::{self, NodeId, Symbol};
+use decode::Decoder;
+use syntax::crossing::{self, AnchorId, Crossing, HostKernel, HostVariable};
+
+/// What one device pass knows of the host's side.
+struct Host<'h> {
+    crossing: &'h Crossing,
+    /// Where this pass has each anchor's token.
+    anchors: Vec<Option<Pos>>,
+    family: HostCompilerFamily,
+    /// For each type local to a host function, by its fingerprint, the symbol that describes it and its arguments.
+    local_types: HashMap<u64, Vec<(Symbol<'h>, Vec<NodeId>)>>,
+}
+
+/// The types that have been rebuilt, by their fingerprints.
+type Known = HashMap<u64, Type>;
+
+impl<'h> Host<'h> {
+    fn new(tu: &Tu, crossing: &'h Crossing) -> Self {
+        let family = tu.target.host.family;
+        let mut local_types: HashMap<_, Vec<_>> = HashMap::default();
+        for symbol in crossing.local_types.iter().filter_map(|symbol| demangle::decode(symbol, family).ok()) {
+            let arguments = symbol.scope(symbol.root).and_then(|class| symbol.prelude_arguments(class, "local"));
+            if let Some(arguments) = arguments.filter(|arguments| arguments.len() >= 2) {
+                local_types.entry(symbol.fingerprints()[arguments[1]]).or_default().push((symbol, arguments));
+            }
+        }
+        Host { crossing, anchors: crossing::find_anchors(tu.tokens, &crossing.anchors), family, local_types }
+    }
+
+    fn find(&self, anchor: AnchorId) -> Option<Pos> {
+        self.anchors[anchor.index()]
+    }
+
+    /// Where an error about the definition at `anchor` belongs, even if only the host pass has that definition.
+    fn place(&self, tu: &Tu, anchor: AnchorId) -> Pos {
+        let loc = self.crossing.anchors[anchor.index()].loc;
+        let is_before = |&pos: &Pos| tu.loc(pos).file == loc.file && tu.loc(pos) <= loc;
+        self.find(anchor).or_else(|| (0..tu.tokens.end).rev().find(is_before)).unwrap_or(tu.tokens.end)
+    }
+}
+
+/// Any errors wait for [`crate::finish`].
+pub fn add_host_roots(tu: &mut Tu, crossing: &Crossing) {
+    let _span = base::trace::span("phase", || "host roots".into());
+    let (host, mut known) = (Host::new(tu, crossing), Known::default());
+    for kernel in &crossing.kernels {
+        let result = add_kernel(tu, &host, &mut known, kernel);
+        reach::note_failure(tu, result);
+    }
+    for variable in &crossing.variables {
+        let result = add_variable(tu, &host, &mut known, variable);
+        reach::note_failure(tu, result);
+    }
+}
+
+/// `None` for a name with C linkage, or a global variable's.
+fn decode_root<'h>(tu: &mut Tu, host: &Host, symbol: &'h str, pos: Pos) -> Sem<Option<Symbol<'h>>> {
+    match symbol.starts_with("_Z").then(|| demangle::decode(symbol, host.family)).transpose() {
+        Ok(decoded) => Ok(decoded),
+        Err(_) => fatal!(tu, pos, "the host compiler's name for this, {}, is not supported", &*tu.arena.alloc_str(symbol)),
+    }
+}
+
+/// What has this name in any namespace, for a symbol that does not say which.
+fn unmangled<'a>(tu: &mut Tu<'a>, symbol: &str, anchor: Option<Pos>) -> Sem<Option<Entity<'a>>> {
+    let name = tu.intern(symbol);
+    let written_in = anchor.and_then(|pos| tu.outline.items.at(pos)).map(|item| tu.outline.items[item].namespace);
+    let declares = |&id: &syntax::outline::NamespaceId| !tu.outline.namespaces[id].names.get(name).is_empty();
+    match written_in.into_iter().chain(tu.outline.namespaces.ids()).find(declares) {
+        Some(id) => crate::lookup::namespace::own(tu, NamespaceId::new(id.index()), name, tu.tokens.end, crate::lookup::Want::Any),
+        None => Ok(None),
+    }
+}
+
+/// What `#if __CUDA_ARCH__` leaves out of this pass is no error: a launch of it fails at run time, as under nvcc.
+fn add_kernel(tu: &mut Tu, host: &Host, known: &mut Known, kernel: &HostKernel) -> Sem<()> {
+    let (anchor, pos) = (host.find(kernel.definition), host.place(tu, kernel.definition));
+    base::trace::working_on(tu.loc(pos));
+    let found = match decode_root(tu, host, &kernel.symbol, pos)? {
+        Some(symbol) => Decoder::new(tu, host, known, &symbol, pos).function(symbol.root, anchor, true)?,
+        None => unmangled(tu, &kernel.symbol, anchor)?.and_then(|entity| callable::with_c_linkage(tu, entity)),
+    };
+    let Some(function) = found else {
+        return anchor.map_or(Ok(()), |_| fatal!(tu, pos, "the host's instance of this kernel does not exist in device code"));
+    };
+    let mut bytes = 0;
+    for &ty in tu.signature_of(function).parameters {
+        bytes += if tu.is_reference(ty) { 8 } else { layout::size_and_align(tu, ty, pos)?.0 };
+    }
+    if bytes != kernel.parameter_bytes {
+        return fatal!(tu, pos, "the parameters of {} take {} bytes on the host but {} on the device", function, kernel.parameter_bytes, bytes);
+    }
+    tu.functions[function].symbol = Some(tu.intern(&kernel.device_name));
+    reach::add_root(tu, Root::Function(function));
+    Ok(())
+}
+
+fn add_variable(tu: &mut Tu, host: &Host, known: &mut Known, shadow: &HostVariable) -> Sem<()> {
+    let (anchor, pos) = (host.find(shadow.definition), host.place(tu, shadow.definition));
+    let found = match decode_root(tu, host, &shadow.symbol, pos)? {
+        Some(symbol) => Decoder::new(tu, host, known, &symbol, pos).variable(symbol.root)?,
+        None => match unmangled(tu, &shadow.symbol, anchor)? {
+            Some(Entity::Variable(variable)) => Some(variable),
+            _ => None,
+        },
+    };
+    let Some(variable) = found else { return Ok(()) };
+    let name = tu.intern(&shadow.device_name);
+    tu.device.variable_symbols.insert(variable, name);
+    reach::add_root(tu, Root::Variable(variable));
+    let Some(host_size) = shadow.size else { return Ok(()) };
+    let size = layout::size_and_align(tu, tu.variables[variable].ty, pos)?.0;
+    if size != host_size && size != 0 && !tu.is_reference(tu.variables[variable].ty) {
+        return fatal!(tu, pos, "{} takes {} bytes on the host but {} on the device", variable, host_size, size);
+    }
+    Ok(())
+}

@@ -1,0 +1,110 @@
+//! Non-type template arguments from the nodes of a mangled name.
+
+use super::decode::Decoder;
+use crate::lookup::Want;
+use crate::prelude::*;
+use crate::{class, consteval, init};
+use cxx::demangle::{Node, NodeId};
+use cxx::{Address, AddressBase, Member, MemberPointer};
+
+impl<'a> Decoder<'_, 'a> {
+    pub fn value(&mut self, node: NodeId) -> Sem<Arg> {
+        let (ty, value) = self.constant(node)?;
+        Ok(Arg::Value(ty, self.tu.intern_const(value)))
+    }
+
+    /// The number in a literal node.
+    pub fn number(&mut self, node: NodeId) -> Sem<i128> {
+        let Node::Literal { value, .. } = self.symbol[node] else { return self.unsupported("a number of an unknown form") };
+        let (digits, sign) = value.strip_prefix('n').map_or((value, 1), |digits| (digits, -1));
+        match digits.parse::<u128>() {
+            Ok(magnitude) => Ok((magnitude as i128).wrapping_mul(sign)),
+            Err(_) => self.unsupported("a number of an unknown form"),
+        }
+    }
+
+    fn constant(&mut self, node: NodeId) -> Sem<(Type, Const<'a>)> {
+        match self.symbol[node] {
+            Node::Literal { ty, value } => {
+                let ty = self.ty(ty)?;
+                match self.tu.kind(ty) {
+                    _ if self.tu.int_format(ty).is_some() => Ok((ty, Const::Int(self.number(node).map(|value| self.tu.wrap(value, ty))?))),
+                    TypeKind::Float(_) if let Ok(bits) = u128::from_str_radix(value, 16) => Ok((ty, Const::Float(bits))),
+                    TypeKind::Nullptr | TypeKind::Pointer(_) | TypeKind::MemberPointer { .. } => Ok((ty, Const::Null)),
+                    _ => self.unsupported("a literal of this type"),
+                }
+            }
+            Node::Entity(entity) => self.address(entity, false),
+            Node::Expression("ad", ref operands) if let Some(&Node::Entity(entity)) = operands.first().map(|&operand| &self.symbol[operand]) => {
+                self.address(entity, true)
+            }
+            Node::Expression("tl", ref operands) if let Some((&ty, parts)) = operands.split_first() => {
+                let ty = self.ty(ty)?;
+                let value = self.aggregate(ty, parts)?;
+                // Evaluation gives the value its canonical form.
+                Ok((ty, consteval::evaluate(self.tu, self.tu.constant_expr(value, ty, self.pos))?))
+            }
+            _ => self.unsupported("the address of a subobject"),
+        }
+    }
+
+    /// A pointer to the entity, or a reference.
+    fn address(&mut self, node: NodeId, is_pointer: bool) -> Sem<(Type, Const<'a>)> {
+        let (base, ty) = if let Some(function) = self.function_named(node)? {
+            let ty = crate::function::full_type(self.tu, function, self.pos)?;
+            match self.tu.class_of_method(function).filter(|_| self.tu.functions[function].kind == FunctionKind::Method) {
+                Some(class) => return Ok(self.member_pointer(class, ty, Member::Function(function))),
+                None => (AddressBase::Function(function), ty),
+            }
+        } else if let Some(variable) = self.variable(node)? {
+            (AddressBase::Variable(variable), self.tu.variables[variable].ty)
+        } else if let Some(Entity::Field(field)) = self.entity(node, Want::Any)? {
+            return Ok(self.member_pointer(self.tu.fields[field].class, self.tu.fields[field].ty, Member::Field(field)));
+        } else {
+            return self.missing(node);
+        };
+        let ty = if is_pointer { self.tu.pointer_to(ty) } else { self.tu.lvalue_reference_to(ty) };
+        Ok((ty, Const::Address(self.tu.alloc(Address { base, path: &[], offset: 0 }))))
+    }
+
+    fn function_named(&mut self, node: NodeId) -> Sem<Option<FunctionId>> {
+        match self.symbol[node] {
+            Node::Specialization(..) => Ok(None),
+            Node::Function { .. } => self.function(node, None, false)?.map_or_else(|| self.missing(node), |function| Ok(Some(function))),
+            _ => self.function(node, None, false),
+        }
+    }
+
+    fn member_pointer(&mut self, class: ClassId, member_type: Type, member: Member) -> (Type, Const<'a>) {
+        let kind = TypeKind::MemberPointer { class: self.tu.classes[class].ty, member: member_type };
+        (self.tu.intern_type(kind), Const::Member(self.tu.alloc(MemberPointer { member, conversions: &[] })))
+    }
+
+    fn part(&mut self, ty: Type, node: Option<NodeId>) -> Sem<Const<'a>> {
+        match node.map(|node| (node, &self.symbol[node])) {
+            Some((_, Node::Expression("tl", operands))) => self.aggregate(ty, operands.get(1..).unwrap_or_default()),
+            Some((node, _)) => Ok(self.constant(node)?.1),
+            None if self.tu.is_class(ty) || self.tu.is_array(ty) => self.aggregate(ty, &[]),
+            None => {
+                let zero = init::value(self.tu, Env::at(ScopeId::GLOBAL), ty, self.pos)?;
+                consteval::evaluate(self.tu, zero)
+            }
+        }
+    }
+
+    /// A class's value is mangled member by member, whatever its constructors, and without trailing zeros.
+    fn aggregate(&mut self, ty: Type, parts: &[NodeId]) -> Sem<Const<'a>> {
+        let types: Vec<Type> = match self.tu.kind(ty) {
+            TypeKind::Array(element, Some(length)) => vec![element; length as usize],
+            TypeKind::Class(class) if !self.tu.classes[class].is_union => {
+                let fields = class::fields(self.tu, class, self.pos)?.iter().map(|&field| self.tu.fields[field].ty);
+                self.tu.classes[class].bases.iter().map(|base| self.tu.classes[base.class].ty).chain(fields).collect()
+            }
+            _ => return self.unsupported("the value of a union"),
+        };
+        let values = types.into_iter().enumerate().map(|(index, ty)| self.part(ty, parts.get(index).copied()));
+        let values = values.collect::<Sem<Vec<_>>>()?;
+        let values = self.tu.list(&values);
+        Ok(if self.tu.is_array(ty) { Const::Array { elements: values, filler: None } } else { Const::Aggregate(values) })
+    }
+}
