@@ -6,11 +6,14 @@
 use crate::Context;
 use crate::branches::Stage;
 use crate::memory::scalars;
-use base::HashMap;
+use base::{HashMap, IdVec};
 use ir::{Access, Align, Block, BlockData, Body, Inst, Op, SlotData, Space, Symbol, Type, Value};
 
-/// The regions are disjoint.
-pub fn route_through_slots<'a>(body: &mut Body, regions: impl Iterator<Item = &'a [Block]>) {
+/// The regions are disjoint. Returns the address of each routed value's slot.
+pub fn route_through_slots<'a>(
+    body: &mut Body,
+    regions: impl Iterator<Item = &'a [Block]>,
+) -> IdVec<Value, Option<Value>> {
     let mut region_of = body.block_table(None);
     for (index, blocks) in regions.enumerate() {
         blocks.iter().for_each(|&block| region_of[block] = Some(index));
@@ -53,11 +56,14 @@ pub fn route_through_slots<'a>(body: &mut Body, regions: impl Iterator<Item = &'
     for block in body.blocks.ids().filter(|&block| region_of[block].is_some()) {
         let routed: Vec<_> =
             body.block_values(block).filter_map(|value| Some([(*slots.get(value)?)?, value])).collect();
-        for args in routed {
-            let store = body.values.push(Inst::new(Op::Store(access), Type::Void, &args));
-            body.insert_before_terminator(block, store);
-        }
+        routed.into_iter().for_each(|[slot, value]| store_at_end(body, block, slot, value));
     }
+    slots
+}
+
+pub fn store_at_end(body: &mut Body, block: Block, slot: Value, value: Value) {
+    let store = body.values.push(Inst::new(Op::Store(Access::aligned(Align::new(16))), Type::Void, &[slot, value]));
+    body.insert_before_terminator(block, store);
 }
 
 pub fn restore_ssa(context: Context, body: &mut Body) {

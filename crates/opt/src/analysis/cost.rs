@@ -2,6 +2,12 @@
 
 use ir::{Binary, Block, Body, Cast, Effects, Flags, Op, Type, Unary, Value};
 
+pub const DIVISION_BY_CONSTANT: u32 = 3;
+
+pub fn is_division(op: Op) -> bool {
+    matches!(op, Op::Binary(Binary::SDiv | Binary::UDiv | Binary::SRem | Binary::URem))
+}
+
 pub fn cost(body: &Body, value: Value) -> u32 {
     let inst = &body[value];
     let has_constant = || body.as_const(body.arg(value, 1)).is_some();
@@ -9,13 +15,8 @@ pub fn cost(body: &Body, value: Value) -> u32 {
         Op::Binary(Binary::PtrAdd) if has_constant() => 0,
         Op::Cast(Cast::Bits | Cast::Trunc) | Op::Result(_) | Op::Phi | Op::Forget | Op::Jump | Op::Low | Op::High => 0,
         Op::Cast(Cast::ZExt | Cast::SExt) if inst.ty == Type::I64 => 0,
-        Op::Binary(Binary::SDiv | Binary::UDiv | Binary::SRem | Binary::URem) => {
-            if has_constant() {
-                3
-            } else {
-                20
-            }
-        }
+        op if is_division(op) && has_constant() => DIVISION_BY_CONSTANT,
+        op if is_division(op) => 20,
         Op::Binary(Binary::FDiv) | Op::Unary(Unary::Sqrt) => {
             if inst.flags.has(Flags::APPROX) {
                 3

@@ -8,7 +8,7 @@ use base::IdVec;
 use ir::{Binary, Body, Cast, Compare, Flags, Inst, Op, Ternary, Type, Unary, Value};
 
 pub fn run(context: Context, body: &mut Body) {
-    let uses = body.use_counts();
+    let uses = fusable_uses(body);
     sweep(context, body, Mode::Literal, &mut |editor: &mut Editor, value: Value| {
         let inst = editor.body[value].clone();
         if let Op::Store(_) = inst.op {
@@ -119,13 +119,23 @@ fn improve(editor: &mut Editor, inst: &Inst, uses: &IdVec<Value, u32>) -> Option
     }
 }
 
-/// Of two products, the one with fewer uses is fused, and of equals the first. That is nvcc's choice too, so the
-/// results agree to the bit.
+/// How often each value is used, or `u32::MAX` if some use is no addition that could absorb a product.
+fn fusable_uses(body: &Body) -> IdVec<Value, u32> {
+    let mut uses = body.value_table(0u32);
+    for inst in body.all_values().map(|value| &body[value]) {
+        let is_sum = matches!(inst.op, Op::Binary(Binary::FAdd | Binary::FSub)) && inst.flags.has(Flags::CONTRACT);
+        inst.args.iter().for_each(|&arg| uses[arg] = uses[arg].saturating_add(if is_sum { 1 } else { u32::MAX }));
+    }
+    uses
+}
+
+/// Of two products, the one with fewer uses is fused, and of equals the first.
 fn fuse(editor: &mut Editor, sum: &Inst, a: Value, b: Value, uses: &IdVec<Value, u32>) -> Option<Value> {
     let is_product = |&(product, _): &(Value, Value)| {
         editor.body[product].op == Op::Binary(Binary::FMul)
             && editor.body[product].flags == sum.flags
             && editor.home(product) == editor.block
+            && uses[product] != u32::MAX
     };
     let (product, addend) =
         [(a, b), (b, a)].into_iter().filter(is_product).min_by_key(|&(product, _)| uses[product])?;

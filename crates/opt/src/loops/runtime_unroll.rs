@@ -5,7 +5,8 @@ use super::trips::Counter;
 use super::{Nest, Shape, choose_disjoint};
 use crate::Context;
 use crate::analysis::cost::cost_of_blocks;
-use crate::duplicate::{Duplicate, restore_ssa, route_through_slots};
+use crate::duplicate::{Duplicate, restore_ssa, route_through_slots, store_at_end};
+use base::IdVec;
 use ir::{Binary, Block, Body, Compare, Effects, Inst, Op, Type, Unroll, Value};
 
 const LARGEST_FACTOR: u32 = 1024;
@@ -37,13 +38,13 @@ pub fn run(context: Context, body: &mut Body) -> bool {
         Plan::WithRemainder(counter, direction) => Some(guard(body, *shape, *factor, counter, direction)),
         _ => None,
     };
-    let guards: Vec<Option<(Value, Value)>> = chosen.iter().map(guard_of).collect();
-    route_through_slots(body, chosen.iter().map(|(shape, _)| shape.blocks));
+    let guards: Vec<Option<[Value; 4]>> = chosen.iter().map(guard_of).collect();
+    let slots = route_through_slots(body, chosen.iter().map(|(shape, _)| shape.blocks));
     for ((shape, (factor, plan)), guard) in chosen.into_iter().zip(guards) {
         let is_asked = matches!(std::mem::replace(&mut body[shape.header].unroll, Unroll::By(1)), Unroll::By(_));
         match (plan, guard) {
             (Plan::WithRemainder(counter, direction), Some(guard)) => {
-                let main = add_main_loop(body, shape, factor, (counter.next, direction.op), guard);
+                let main = add_main_loop(body, shape, factor, counter, direction.op, guard, &slots);
                 body[main].unroll = if is_asked { Unroll::By(1) } else { Unroll::Auto };
             }
             (plan, _) => replicate(body, shape, factor, matches!(plan, Plan::Exact)),
@@ -134,60 +135,91 @@ fn replicate(body: &mut Body, shape: Shape, factor: u32, drop_tests: bool) {
 }
 
 /// The main loop goes on while `next op limit`. Returns its header.
+///
+/// The result is `if (has_room) main; if (more) remainder;`. With one loop jumping past the other, ptxas could not
+/// reconverge the warp between them.
 fn add_main_loop(
     body: &mut Body,
     shape: Shape,
     factor: u32,
-    (next, op): (Value, Compare),
-    (has_room, limit): (Value, Value),
+    counter: Counter,
+    op: Compare,
+    [has_room, limit, step, bound]: [Value; 4],
+    slots: &IdVec<Value, Option<Value>>,
 ) -> Block {
-    let starts = body.edge_args(shape.preheader, shape.header);
-    let main = body.new_block();
-    let phis: Vec<Value> =
-        starts.iter().map(|&start| body.append(main, Inst::new(Op::Phi, body[start].ty, &[]))).collect();
+    let (starts, results) = (body.edge_args(shape.preheader, shape.header), body.edge_args(shape.latch, shape.header));
+    let exit = shape.exits(body)[0].1;
+    // What the loop gives when the main loop is skipped does not matter, so it is what costs no register.
+    let stand_in = |body: &mut Body, value: Value| match results.iter().position(|&result| result == value) {
+        Some(index) => starts[index],
+        None => body.leaf(Op::Undef, body[value].ty),
+    };
+    let outputs = body.edge_args(shape.latch, exit);
+    let skipped: Vec<Value> =
+        starts.iter().copied().chain(outputs.iter().map(|&value| stand_in(body, value))).collect();
+    let values = shape.blocks.iter().flat_map(|&block| body.block_values(block));
+    for (slot, value) in values.filter_map(|value| Some(((*slots.get(value)?)?, value))).collect::<Vec<_>>() {
+        let value = stand_in(body, value);
+        store_at_end(body, shape.preheader, slot, value);
+    }
+
+    let [main, between] = [(); 2].map(|()| body.new_block());
+    let new_phis = |body: &mut Body, block, like: &[Value]| -> Vec<Value> {
+        like.iter().map(|&value| body.append(block, Inst::new(Op::Phi, body[value].ty, &[]))).collect()
+    };
+    let (phis, merged) = (new_phis(body, main, &starts), new_phis(body, between, &skipped));
     let (entry, last) = chain(body, shape, factor, &phis, true);
     body.terminate(main, Inst::new(Op::Jump, Type::Void, &[]), &[entry]);
+    let latch = last.blocks[&shape.latch];
+    let finished: Vec<Value> = results.iter().chain(&outputs).map(|&value| last.value(value)).collect();
+    let goes_on = append(body, latch, Op::Compare(op), [last.value(counter.next), limit]);
+    set_branch(body, latch, goes_on, [(main, &finished), (between, &finished)]);
+    set_branch(body, shape.preheader, has_room, [(main, &skipped), (between, &skipped)]);
 
-    let terminator = body.terminator(shape.preheader);
-    body[terminator] = Inst::new(Op::Branch, Type::Void, &[has_room]);
-    body[shape.preheader].succs.insert(0, main);
-    body.add_pred(main, shape.preheader, &starts);
-
-    // The last copy's own test moves out of the main loop, and chooses between the remainder and the exit.
-    let (latch, check) = (last.blocks[&shape.latch], body.new_block());
-    let nexts = body.edge_args(latch, shape.header);
-    let branch = body[latch].insts.pop().expect("a latch has a terminator");
-    body[branch].args[0] = body.append(check, body[body[branch].args[0]].clone());
-    body[check].insts.push(branch);
-    body.move_succs(latch, check);
-    let goes_on = body.append(latch, Inst::new(Op::Compare(op), Type::I1, &[last.value(next), limit]));
-    body.terminate(latch, Inst::new(Op::Branch, Type::Void, &[goes_on]), &[check]);
-    body[latch].succs.insert(0, main);
-    body.add_pred(main, latch, &nexts);
+    // The original loop runs at least once, so it always runs if the main loop did not.
+    body.terminate(between, Inst::new(Op::Unreachable, Type::Void, &[]), &[]);
+    let mut tested = merged[body[shape.header].phis.iter().position(|&phi| phi == counter.phi).unwrap_or(0)];
+    if !counter.tests_next {
+        tested = append(body, between, Op::Binary(Binary::Sub), [tested, step]);
+    }
+    let (passes, yes) = (append(body, between, Op::Compare(counter.op), [tested, bound]), body.constant(Type::I1, 1));
+    let was_skipped = append(body, between, Op::Binary(Binary::Xor), [has_room, yes]);
+    let more = append(body, between, Op::Binary(Binary::Or), [was_skipped, passes]);
+    set_branch(body, between, more, [(shape.header, &merged), (exit, &merged[starts.len()..])]);
     main
 }
 
-/// Whether a whole group of iterations lies ahead at the start, and the bound for the first counter of a group.
+/// Adds an instruction before the block's terminator.
+fn append(body: &mut Body, block: Block, op: Op, args: [Value; 2]) -> Value {
+    let ty = if matches!(op, Op::Compare(_)) { Type::I1 } else { body[args[0]].ty };
+    let value = body.values.push(Inst::new(op, ty, &args));
+    body.insert_before_terminator(block, value);
+    value
+}
+
+/// Replaces the block's terminator. Each target comes with the operands for its phis.
+fn set_branch(body: &mut Body, block: Block, condition: Value, targets: [(Block, &[Value]); 2]) {
+    let old = std::mem::replace(&mut body[block].succs, targets.iter().map(|&(target, _)| target).collect());
+    old.into_iter().for_each(|succ| body.remove_pred(succ, block));
+    targets.into_iter().for_each(|(target, args)| body.add_pred(target, block, args));
+    let terminator = body.terminator(block);
+    body[terminator] = Inst { loc: body[terminator].loc, ..Inst::new(Op::Branch, Type::Void, &[condition]) };
+}
+
+/// Whether a whole group of iterations lies ahead at the start, the bound for the first counter of a group,
+/// and copies of the step and the bound that the preheader owns.
 fn guard(
     body: &mut Body,
     shape: Shape,
     factor: u32,
     counter: Counter,
     Direction { rises, op }: Direction,
-) -> (Value, Value) {
+) -> [Value; 4] {
     let ty = body[counter.phi].ty;
     let [one, largest, others] = [1, largest_step(ty), u64::from(factor - 1)].map(|bits| body.constant(ty, bits));
     let [zero, yes] = [body.constant(ty, 0), body.constant(Type::I1, 1)];
     let is_pointer = body[counter.next].op == Op::Binary(Binary::PtrAdd);
-    let mut emit = |op: Op, args: [Value; 2]| {
-        let value = body.values.push(Inst::new(
-            op,
-            if matches!(op, Op::Compare(_)) { Type::I1 } else { body[args[0]].ty },
-            &args,
-        ));
-        body.insert_before_terminator(shape.preheader, value);
-        value
-    };
+    let mut emit = |op, args| append(body, shape.preheader, op, args);
     let span = emit(Op::Binary(Binary::Mul), [counter.step, others]);
     let back = emit(Op::Binary(Binary::Sub), [zero, span]);
     let limit = emit(Op::Binary(if is_pointer { Binary::PtrAdd } else { Binary::Add }), [counter.bound, back]);
@@ -202,5 +234,6 @@ fn guard(
         if rises { emit(Op::Compare(Compare::ULt), [step_less_one, largest]) } else { yes },
     ];
     let both = emit(Op::Binary(Binary::And), [tests[0], tests[1]]);
-    (emit(Op::Binary(Binary::And), [both, tests[2]]), limit)
+    let [step, bound] = [counter.step, counter.bound].map(|value| emit(Op::Binary(Binary::Add), [value, zero]));
+    [emit(Op::Binary(Binary::And), [both, tests[2]]), limit, step, bound]
 }

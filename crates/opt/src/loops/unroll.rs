@@ -3,12 +3,12 @@
 use super::trips::{Counter, regular_exits, simulate};
 use super::{Nest, Shape, choose_disjoint};
 use crate::Context;
-use crate::analysis::cost::cost_of_blocks;
+use crate::analysis::cost::{DIVISION_BY_CONSTANT, cost, is_division};
 use crate::analysis::facts::Facts;
 use crate::analysis::origins::{split_offset, strip_offsets};
 use crate::duplicate::{Duplicate, restore_ssa, route_through_slots};
-use base::IdVec;
-use ir::{Body, Inst, Op, Symbol, Type, Unroll, Value};
+use base::{HashSet, IdVec};
+use ir::{Binary, Body, Effects, Inst, Op, Symbol, Type, Unroll, Value};
 
 /// The cost that the copies may have together.
 const BUDGET: u64 = 600;
@@ -40,7 +40,7 @@ pub fn completely(context: Context, body: &mut Body) -> bool {
 }
 
 fn copies(context: Context, body: &Body, shape: Shape, facts: &IdVec<Value, Facts>) -> Option<u64> {
-    let cost = u64::from(cost_of_blocks(body, shape.blocks)).saturating_sub(2).max(1);
+    let cost = cost_of_copy(body, shape);
     // A bound that only the operands' ranges give leaves a test in every copy.
     let limits = match body[shape.header].unroll {
         Unroll::Full => (PRAGMA_BUDGET / (cost + 16), 64),
@@ -55,6 +55,37 @@ fn copies(context: Context, body: &Body, shape: Shape, facts: &IdVec<Value, Fact
         _ => simulate(body, shape, exit, facts, limits),
     };
     regular_exits(body, shape).into_iter().filter_map(bound).min()
+}
+
+/// Leaves out what becomes constant in each copy, supposing that the loops inside are unrolled too.
+fn cost_of_copy(body: &Body, shape: Shape) -> u64 {
+    let (mut folded, mut total) = (HashSet::default(), 1);
+    for value in shape.blocks.iter().flat_map(|&block| body.block_values(block)) {
+        let is_known = |arg: &Value| body.as_const(*arg).is_some() || folded.contains(arg);
+        let inst = &body[value];
+        let folds = match inst.op {
+            Op::Phi => is_counter(body, shape, value) && inst.args.iter().any(is_known),
+            Op::Binary(Binary::PtrAdd) if is_known(&inst.args[1]) => continue,
+            op => (op.effects() == Effects::NONE || op == Op::Branch) && inst.args.iter().all(is_known),
+        };
+        if folds {
+            folded.insert(value);
+        } else {
+            total += u64::from(if is_division(inst.op) && is_known(&inst.args[1]) {
+                DIVISION_BY_CONSTANT
+            } else {
+                cost(body, value)
+            });
+        }
+    }
+    total
+}
+
+/// A phi of a loop's header that is combined with a constant in each iteration.
+fn is_counter(body: &Body, shape: Shape, phi: Value) -> bool {
+    let is_step =
+        |&next: &Value| matches!(body[next].args[..], [old, step] if old == phi && body.as_const(step).is_some());
+    shape.nest.loops.is_header(shape.nest.homes[phi]) && body[phi].args.iter().any(is_step)
 }
 
 /// Whether the loop accesses a slot at an offset that changes in it.

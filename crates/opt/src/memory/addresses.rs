@@ -36,12 +36,14 @@ struct Rewriter {
     is_address: IdVec<Value, bool>,
     /// How many multiplications there are of an index, plus any constant, by a stride.
     products: HashMap<(Value, Value), u32>,
+    /// Likewise for sums of two values, each plus any constant.
+    sums: HashMap<(Value, Value), u32>,
     /// The last address made from a pointer and a stride: its multiple of the stride, and its value.
     neighbours: HashMap<(Value, Atom), (i64, Value)>,
 }
 
 pub fn reassociate(context: Context, body: &mut Body) -> bool {
-    let (mut is_address, mut products) = (body.value_table(false), HashMap::default());
+    let (mut is_address, mut products, mut sums) = (body.value_table(false), HashMap::default(), HashMap::default());
     for value in body.all_values() {
         let args = &body[value].args;
         let mut address = match body[value].op {
@@ -57,6 +59,10 @@ pub fn reassociate(context: Context, body: &mut Body) -> bool {
                 }
                 None
             }
+            Op::Binary(Binary::Add) if body.as_const(args[1]).is_none() => {
+                *sums.entry(summands(body, args[0], args[1])).or_default() += 1;
+                None
+            }
             _ => None,
         };
         while let Some(sum) = address.filter(|&sum| body[sum].op == Op::Binary(Binary::PtrAdd) && !is_address[sum]) {
@@ -66,7 +72,7 @@ pub fn reassociate(context: Context, body: &mut Body) -> bool {
     }
     let dominators = Dominators::new(body);
     let mut rewriter =
-        Rewriter { loops: Loops::new(body, &dominators), is_address, products, neighbours: HashMap::default() };
+        Rewriter { loops: Loops::new(body, &dominators), is_address, products, sums, neighbours: HashMap::default() };
     sweep_with(context, body, &dominators, Mode::Share, &mut rewriter);
     true
 }
@@ -74,6 +80,11 @@ pub fn reassociate(context: Context, body: &mut Body) -> bool {
 fn without_constant(body: &Body, value: Value) -> (Value, i64) {
     let is_sum = body[value].op == Op::Binary(Binary::Add);
     is_sum.then(|| Some((body.arg(value, 0), body.as_signed(body.arg(value, 1))?))).flatten().unwrap_or((value, 0))
+}
+
+fn summands(body: &Body, a: Value, b: Value) -> (Value, Value) {
+    let (a, b) = (without_constant(body, a).0, without_constant(body, b).0);
+    (a.min(b), a.max(b))
 }
 
 impl Rewriter {
@@ -142,7 +153,9 @@ impl Rewriter {
             | self.add(editor, sum, ty, right, scale.wrapping_mul(sign), depth);
         let here = self.loops.around(editor.block).count();
         let separates = (self.depth(editor, left.value) == here) != (self.depth(editor, right.value) == here);
-        (gained || separates).then_some(true)
+        let has_neighbours =
+            self.sums.get(&summands(editor.body, left.value, right.value)).is_some_and(|&count| count > 1);
+        (gained || separates || has_neighbours).then_some(gained || has_neighbours)
     }
 
     fn add_product(&self, editor: &Editor, sum: &mut Sum, index: Atom, stride: Atom, scale: i64) -> Option<bool> {

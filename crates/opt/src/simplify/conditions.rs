@@ -11,7 +11,9 @@ pub fn compare(editor: &mut Editor, op: Compare, a: Value, b: Value) -> Option<V
     if let Some(order) = known_order(editor, op, a, b).or_else(|| super::pointers::order(editor, is_equality, a, b)) {
         return Some(editor.int(Type::I1, holds(op, Some(order)).into()));
     }
-    if let Some(answer) = decided_by_branch(editor, op, Flags::NONE, a, b) {
+    if let Some(answer) =
+        decided_by_branch(editor, op, Flags::NONE, a, b).or_else(|| super::pointers::compare_offsets(editor, op, a, b))
+    {
         return Some(answer);
     }
     let Some(constant) = editor.body.as_signed(b) else { return narrow(editor, op, a, b) };

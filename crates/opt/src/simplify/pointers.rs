@@ -2,7 +2,7 @@
 
 use crate::analysis::origins::{split_offset, strip_offsets};
 use crate::editor::Editor;
-use ir::{Access, Align, Binary, Inst, Op, Space, Storage, Symbol, Type, Value};
+use ir::{Access, Align, Binary, Compare, Inst, Op, Space, Storage, Symbol, Type, Value};
 use std::cmp::Ordering;
 
 pub fn offset(editor: &mut Editor, base: Value, offset: Value) -> Option<Value> {
@@ -38,6 +38,18 @@ pub fn order(editor: &Editor, is_equality: bool, a: Value, b: Value) -> Option<O
         symbol => symbol.is_some() && offset == 0,
     };
     (is_equality && (is_null_test || is_inside(first, x) && is_inside(second, y))).then_some(Ordering::Greater)
+}
+
+/// Two pointers from one base compare as their offsets do, which are often the same in every thread.
+pub fn compare_offsets(editor: &mut Editor, op: Compare, a: Value, b: Value) -> Option<Value> {
+    let ((first, x), (second, y)) = (split_offset(editor.body, a), split_offset(editor.body, b));
+    let (op, offset, constant) =
+        match (editor.as_binary(Binary::PtrAdd, first), editor.as_binary(Binary::PtrAdd, second)) {
+            (Some((base, offset)), _) if base == second => (op, offset, y.checked_sub(x)?),
+            (_, Some((base, offset))) if base == first => (op.swapped(), offset, x.checked_sub(y)?),
+            _ => return None,
+        };
+    Some(editor.compare_with(op.with_sign(true), offset, constant))
 }
 
 pub fn access(editor: &mut Editor, inst: &mut Inst) -> Option<Value> {
