@@ -252,6 +252,7 @@ impl Planner<'_> {
             (true, "__WARPCC__"),
             (true, "__NVCC__"),
             (true, "__NV_NO_HOST_COMPILER_CHECK"),
+            (true, "_ALLOW_UNSUPPORTED_LIBCPP"),
             (is_cuda, "__CUDACC__"),
             (is_cuda, "__NVCC_DIAG_PRAGMA_SUPPORT__"),
             (is_cuda && version >= Version(12, 8), "__CUDACC_DEVICE_ATOMIC_BUILTINS__"),

@@ -26,8 +26,12 @@ pub(super) fn of_item(pruner: &Pruner, item: &Item, entries: &[Entry]) -> Vec<Co
     let root = pruner.namespaces.root[item.namespace];
     let mut conditions = Vec::new();
     if let Some(class) = first.qualifier.filter(|&name| !is_using(first) && pruner.word(name).classes != 0) {
-        conditions.push(vec![(class, if root == GLOBAL || root & pruner.word(class).classes == 0 { EVERYWHERE } else { root })]);
-        let is_member_used_unnamed = first.key.is_some() || is_called_unspoken(first.name) || pruner.instantiated.contains(&class);
+        conditions.push(vec![(
+            class,
+            if root == GLOBAL || root & pruner.word(class).classes == 0 { EVERYWHERE } else { root },
+        )]);
+        let is_member_used_unnamed =
+            first.key.is_some() || is_called_unspoken(first.name) || pruner.instantiated.contains(&class);
         conditions.extend((!is_member_used_unnamed).then(|| vec![(first.name, MEMBERS)]));
     } else if !is_called_unspoken(first.name) {
         conditions.push(entries.iter().map(|entry| (entry.name, places_of(item, entry, root))).collect());
@@ -66,7 +70,9 @@ fn class_named(pruner: &Pruner, item: &Item, type_id: Span) -> Option<(Pos, Reac
     let end = view.after_path(start)?;
     let name = view.find(span(start, end), sym::LT).unwrap_or(end) - 1;
     let is_last = name + 1 == end || view.after_angles(name + 1) == Some(end);
-    let is_member = view.before(name) == sym::COLON_COLON && view.is_identifier(name - 2) && pruner.outline.has_type(view.text(name - 2));
+    let is_member = view.before(name) == sym::COLON_COLON
+        && view.is_identifier(name - 2)
+        && pruner.outline.has_type(view.text(name - 2));
     let is_dependent = is_template_parameter(pruner, item, start) || is_template_parameter(pruner, item, name);
     let is_expression = matches!(view.text(end), sym::L_PAREN | sym::L_BRACE | sym::COLON_COLON);
     let word = pruner.word(view.text(name));
@@ -89,8 +95,11 @@ fn class_named(pruner: &Pruner, item: &Item, type_id: Span) -> Option<(Pos, Reac
 /// A specialisation can only match if the classes among its arguments exist.
 fn argument_conditions(pruner: &Pruner, item: &Item, entry: &Entry) -> Vec<Condition> {
     let view = pruner.view;
-    let Some(end) = view.after_angles(entry.pos + 1).filter(|_| view.text(entry.pos + 1) == sym::LT) else { return Vec::new() };
-    let classes = view.split(span(entry.pos + 2, end - 1)).into_iter().filter_map(|argument| class_named(pruner, item, argument));
+    let Some(end) = view.after_angles(entry.pos + 1).filter(|_| view.text(entry.pos + 1) == sym::LT) else {
+        return Vec::new();
+    };
+    let classes =
+        view.split(span(entry.pos + 2, end - 1)).into_iter().filter_map(|argument| class_named(pruner, item, argument));
     classes.map(|(name, reach)| vec![(view.text(name), reach)]).collect()
 }
 
@@ -98,11 +107,15 @@ fn argument_conditions(pruner: &Pruner, item: &Item, entry: &Entry) -> Vec<Condi
 /// system library is taken to need one of its classes.
 fn operand_conditions(pruner: &Pruner, item: &Item, operator: &Entry) -> Vec<Condition> {
     let view = pruner.view;
-    let Some(open) = operator.open.filter(|_| !(sym::OP_NEW..=sym::OP_DELETE_ARRAY).contains(&operator.name)) else { return Vec::new() };
+    let Some(open) = operator.open.filter(|_| !(sym::OP_NEW..=sym::OP_DELETE_ARRAY).contains(&operator.name)) else {
+        return Vec::new();
+    };
     let (mut deduced, mut any) = (Vec::new(), Vec::new());
     for parameter in view.parameters(open) {
         let Some((name, reach)) = class_named(pruner, item, parameter.span) else { continue };
-        let is_deduced = view.text(name + 1) == sym::LT && is_template_parameter(pruner, item, name + 2) && view.text(name + 3) != sym::COLON_COLON;
+        let is_deduced = view.text(name + 1) == sym::LT
+            && is_template_parameter(pruner, item, name + 2)
+            && view.text(name + 3) != sym::COLON_COLON;
         match is_deduced {
             true => deduced.push(vec![(view.text(name), reach)]),
             false => any.push((view.text(name), reach)),

@@ -15,18 +15,24 @@ pub(super) fn emits(view: View, item: &Item, entries: &[Entry]) -> bool {
     if flags.contains(ItemFlags::TEMPLATE) {
         return false;
     }
-    let is_discardable = flags.intersects(ItemFlags::INLINE | ItemFlags::STATIC | ItemFlags::CONSTEXPR | ItemFlags::DELETED);
+    let is_discardable =
+        flags.intersects(ItemFlags::INLINE | ItemFlags::STATIC | ItemFlags::CONSTEXPR | ItemFlags::DELETED);
     let is_shadow = flags.intersects(ItemFlags::DEVICE | ItemFlags::CONSTANT) && !flags.contains(ItemFlags::MANAGED);
     let is_private_shadow = is_shadow && flags.contains(ItemFlags::STATIC);
     let defines = entries.iter().any(|entry| match entry.kind {
         EntryKind::Function | EntryKind::FunctionSpecialization => entry.is_definition && !is_discardable,
         EntryKind::Variable | EntryKind::VariableSpecialization | EntryKind::AnonymousMember => {
-            let is_constant = flags.contains(ItemFlags::CONSTEXPR) && entry.qualifier.is_none() && !flags.contains(ItemFlags::EXTERN);
+            let is_constant =
+                flags.contains(ItemFlags::CONSTEXPR) && entry.qualifier.is_none() && !flags.contains(ItemFlags::EXTERN);
             entry.is_definition && !is_private_shadow && !is_constant
         }
         _ => false,
     });
-    defines || item.span.range().any(|pos| is_emitting_attribute(view, pos) || pos > item.head + 1 && starts_inline_variable(view, pos))
+    defines
+        || item
+            .span
+            .range()
+            .any(|pos| is_emitting_attribute(view, pos) || pos > item.head + 1 && starts_inline_variable(view, pos))
 }
 
 /// Whether a class can do without this member if nothing names it. A virtual function stays, and so names its overriders.
@@ -37,7 +43,9 @@ pub(super) fn is_optional_member(view: View, item: &Item, member: &Entry) -> boo
         EntryKind::Variable => item.flags.contains(ItemFlags::CONSTEXPR),
         _ => false,
     };
-    may_go && item.kind == ItemKind::Declaration && !view.outermost(item.span).any(|pos| is_emitting_attribute(view, pos))
+    may_go
+        && item.kind == ItemKind::Declaration
+        && !view.outermost(item.span).any(|pos| is_emitting_attribute(view, pos))
 }
 
 #[inline]
@@ -57,7 +65,9 @@ fn starts_inline_variable(view: View, pos: Pos) -> bool {
     if view.text(pos) != sym::INLINE {
         return false;
     }
-    let is_specifier = |&at: &Pos| matches!(view.text(at), sym::STATIC | sym::CONST | sym::CONSTEXPR | sym::THREAD_LOCAL | sym::INLINE);
+    let is_specifier = |&at: &Pos| {
+        matches!(view.text(at), sym::STATIC | sym::CONST | sym::CONSTEXPR | sym::THREAD_LOCAL | sym::INLINE)
+    };
     let start = (0..=pos).rev().take_while(is_specifier).last().unwrap_or(pos);
     let Some(end) = view.after_specifiers(start) else { return false };
     let has = |keyword| view.find(span(start, end), keyword).is_some();

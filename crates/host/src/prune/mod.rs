@@ -15,10 +15,12 @@ use syntax::outline::{self, Access, EntryKind, Item, ItemFlags, Outline, Span};
 use syntax::{Pos, TokenKind};
 
 /// Names that the language, the host compiler or the rewrite may use without their being written.
-const ALWAYS_USED: &str = "initializer_list align_val_t nothrow_t destroying_delete_t main cudaTextureReadMode __cudaPushCallConfiguration";
+const ALWAYS_USED: &str =
+    "initializer_list align_val_t nothrow_t destroying_delete_t main cudaTextureReadMode __cudaPushCallConfiguration";
 const USED_BY_RANGE_FOR: &str = "begin end";
 const USED_BY_BINDINGS: &str = "get tuple_size tuple_element value type";
-const USED_BY_COMPARISON: &str = "strong_ordering weak_ordering partial_ordering less equal equivalent greater unordered";
+const USED_BY_COMPARISON: &str =
+    "strong_ordering weak_ordering partial_ordering less equal equivalent greater unordered";
 const USED_BY_COROUTINES: &str = "coroutine_traits coroutine_handle promise_type get_return_object initial_suspend final_suspend \
     unhandled_exception return_void return_value yield_value await_transform await_ready await_suspend await_resume \
     get_return_object_on_allocation_failure from_address from_promise address nothrow";
@@ -104,19 +106,26 @@ pub(crate) fn live_spans(view: View, outline: &Outline, edits: &Edits, main_file
     while let Some(index) = pruner.ready.pop() {
         pruner.make_live(index);
     }
-    let mut dead: Vec<Span> = pruner.candidates.iter().filter(|candidate| candidate.missing > 0).map(|candidate| candidate.span).collect();
+    let mut dead: Vec<Span> =
+        pruner.candidates.iter().filter(|candidate| candidate.missing > 0).map(|candidate| candidate.span).collect();
     dead.sort_unstable_by_key(|span| span.start);
     let mut dead = with_empty_namespaces(view, outline, dead);
     dead.push(span(view.tokens.end, view.tokens.end));
     let mut start = 0;
-    dead.into_iter().map(|gap| span(std::mem::replace(&mut start, gap.end), gap.start)).filter(|live| live.start < live.end).collect()
+    dead.into_iter()
+        .map(|gap| span(std::mem::replace(&mut start, gap.end), gap.start))
+        .filter(|live| live.start < live.end)
+        .collect()
 }
 
 /// Joins the dead spans that touch, and widens them over each namespace that is reopened only to hold them.
 fn with_empty_namespaces(view: View, outline: &Outline, dead: Vec<Span>) -> Vec<Span> {
     let first_braces: HashSet<Pos> = outline.namespaces.values().map(|namespace| namespace.head.end).collect();
     let head_of = |open: Pos| {
-        let start = (0..open).rev().take_while(|&pos| !matches!(view.text(pos), sym::SEMI | sym::L_BRACE | sym::R_BRACE)).last()?;
+        let start = (0..open)
+            .rev()
+            .take_while(|&pos| !matches!(view.text(pos), sym::SEMI | sym::L_BRACE | sym::R_BRACE))
+            .last()?;
         let is_namespace = view.text(start + Pos::from(view.text(start) == sym::INLINE)) == sym::NAMESPACE;
         (is_namespace && !first_braces.contains(&open)).then_some(start)
     };
@@ -125,7 +134,10 @@ fn with_empty_namespaces(view: View, outline: &Outline, dead: Vec<Span>) -> Vec<
         loop {
             if let Some(earlier) = joined.pop_if(|earlier| earlier.end == gap.start) {
                 gap.start = earlier.start;
-            } else if view.text(gap.end) == sym::R_BRACE && view.partner(gap.end) + 1 == gap.start && let Some(start) = head_of(gap.start - 1) {
+            } else if view.text(gap.end) == sym::R_BRACE
+                && view.partner(gap.end) + 1 == gap.start
+                && let Some(start) = head_of(gap.start - 1)
+            {
                 gap = span(start, gap.end + 1);
             } else {
                 break;
@@ -152,10 +164,16 @@ impl Pruner<'_> {
     fn classify_names(&mut self) {
         for entry in self.outline.items.entries() {
             match entry.kind {
-                EntryKind::Class | EntryKind::Enum | EntryKind::ElaboratedClass => self.word_mut(entry.name).classes |= self.namespaces.root[self.outline.items[entry.item].namespace],
-EntryKind::Using | EntryKind::UsingType => self.word_mut(entry.name).is_imported = true,
-                EntryKind::Alias | EntryKind::Variable | EntryKind::Enumerator => self.word_mut(entry.name).is_ambiguous = true,
-                EntryKind::Instantiation if entry.key.is_some() && !self.outline.items[entry.item].flags.contains(ItemFlags::EXTERN) => {
+                EntryKind::Class | EntryKind::Enum | EntryKind::ElaboratedClass => {
+                    self.word_mut(entry.name).classes |= self.namespaces.root[self.outline.items[entry.item].namespace]
+                }
+                EntryKind::Using | EntryKind::UsingType => self.word_mut(entry.name).is_imported = true,
+                EntryKind::Alias | EntryKind::Variable | EntryKind::Enumerator => {
+                    self.word_mut(entry.name).is_ambiguous = true
+                }
+                EntryKind::Instantiation
+                    if entry.key.is_some() && !self.outline.items[entry.item].flags.contains(ItemFlags::EXTERN) =>
+                {
                     self.instantiated.insert(entry.name);
                 }
                 _ => {}
@@ -166,7 +184,10 @@ EntryKind::Using | EntryKind::UsingType => self.word_mut(entry.name).is_imported
     fn scan_pragmas(&mut self) {
         let tokens = &self.view.tokens.tokens;
         for pragma in &self.view.tokens.pragmas {
-            if matches!(self.view.spell(tokens[pragma.words.start as usize].text), "omp" | "acc" | "weak" | "redefine_extname") {
+            if matches!(
+                self.view.spell(tokens[pragma.words.start as usize].text),
+                "omp" | "acc" | "weak" | "redefine_extname"
+            ) {
                 pragma.words.clone().for_each(|pos| self.mention(tokens[pos as usize].text, EVERYWHERE));
             }
         }
@@ -189,7 +210,8 @@ EntryKind::Using | EntryKind::UsingType => self.word_mut(entry.name).is_imported
     fn wake(&mut self, mut link: u32, reach: Reach) {
         while link != 0 {
             let waiting = self.waiting[link as usize - 1];
-            if let Some(candidate) = self.conditions[waiting.condition as usize].take_if(|_| waiting.reach & reach != 0) {
+            if let Some(candidate) = self.conditions[waiting.condition as usize].take_if(|_| waiting.reach & reach != 0)
+            {
                 let missing = &mut self.candidates[candidate as usize].missing;
                 *missing -= 1;
                 self.ready.extend((*missing == 0).then_some(candidate as usize));
@@ -210,7 +232,9 @@ EntryKind::Using | EntryKind::UsingType => self.word_mut(entry.name).is_imported
                 }
                 TokenKind::Keyword => self.scan_keyword(pos, &mut lookup),
                 TokenKind::Punctuator if token.text == sym::SPACESHIP => self.mention_all(USED_BY_COMPARISON),
-                TokenKind::Number | TokenKind::String | TokenKind::Character if self.word(token.text).reached == 0 => self.mention_suffix(token.text),
+                TokenKind::Number | TokenKind::String | TokenKind::Character if self.word(token.text).reached == 0 => {
+                    self.mention_suffix(token.text)
+                }
                 _ => {}
             }
         }
@@ -221,8 +245,12 @@ EntryKind::Using | EntryKind::UsingType => self.word_mut(entry.name).is_imported
         let view = self.view;
         match view.text(pos) {
             sym::NAMESPACE => lookup.open_all(),
-            sym::FOR if view.text(pos + 1) == sym::L_PAREN && view.find(view.inside(pos + 1), sym::COLON).is_some() => self.mention_all(USED_BY_RANGE_FOR),
-            sym::AUTO if view.text(view.declarator(pos + 1).pos) == sym::L_BRACKET => self.mention_all(USED_BY_BINDINGS),
+            sym::FOR if view.text(pos + 1) == sym::L_PAREN && view.find(view.inside(pos + 1), sym::COLON).is_some() => {
+                self.mention_all(USED_BY_RANGE_FOR)
+            }
+            sym::AUTO if view.text(view.declarator(pos + 1).pos) == sym::L_BRACKET => {
+                self.mention_all(USED_BY_BINDINGS)
+            }
             sym::CO_AWAIT | sym::CO_RETURN | sym::CO_YIELD => self.mention_all(USED_BY_COROUTINES),
             sym::TYPEID | sym::DYNAMIC_CAST => self.mention_all("type_info"),
             _ => {}
@@ -273,7 +301,10 @@ EntryKind::Using | EntryKind::UsingType => self.word_mut(entry.name).is_imported
         self.scan(span(view.after(open), whole.end), root);
         for (id, item) in class.items.iter() {
             match class.items.entries_of(id) {
-                [member] if !conditions::is_called_unspoken(member.name) && emission::is_optional_member(view, item, member) => {
+                [member]
+                    if !conditions::is_called_unspoken(member.name)
+                        && emission::is_optional_member(view, item, member) =>
+                {
                     self.add(item, root, &[vec![(member.name, MEMBERS)]]);
                 }
                 _ => self.add(item, root, &[]),

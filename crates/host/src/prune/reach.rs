@@ -50,11 +50,13 @@ impl Namespaces {
             let (own, holders) = namespaces.named.entry(alias.name).or_default();
             (*own, *holders) = (*own | target, *holders | root);
         }
-        let mut directives: Vec<_> = outline.namespaces.values().flat_map(|namespace| &namespace.using_directives).collect();
+        let mut directives: Vec<_> =
+            outline.namespaces.values().flat_map(|namespace| &namespace.using_directives).collect();
         directives.sort();
         for item in directives.into_iter().map(|&id| &outline.items[id]) {
             let root = namespaces.root[item.namespace];
-            namespaces.nominated[root.trailing_zeros() as usize] |= namespaces.target(view, view.after_attributes(item.head) + 2, root);
+            namespaces.nominated[root.trailing_zeros() as usize] |=
+                namespaces.target(view, view.after_attributes(item.head) + 2, root);
         }
         namespaces
     }

@@ -60,13 +60,18 @@ pub(super) fn rewrite(rewritten: &mut Rewritten, place: Place, function: &Entry)
 pub(super) fn check_calls(rewritten: &mut Rewritten) {
     let (view, outline) = (rewritten.view, rewritten.outline);
     let mut names: HashSet<Name> = rewritten.kernels.iter().map(|kernel| kernel.name).collect();
-    for entry in outline.items.entries().iter().filter(|entry| !outline.items[entry.item].flags.contains(ItemFlags::GLOBAL)) {
+    for entry in
+        outline.items.entries().iter().filter(|entry| !outline.items[entry.item].flags.contains(ItemFlags::GLOBAL))
+    {
         names.remove(&entry.name);
     }
     for body in rewritten.host_bodies.clone() {
         for pos in body.range().filter(|&pos| names.contains(&view.text(pos))) {
             let starts_statement = matches!(view.before(pos), sym::SEMI | sym::L_BRACE | sym::R_BRACE);
-            let is_call = |pos| view.after_path(pos).is_some_and(|end| view.text(end) == sym::L_PAREN && view.text(view.after(end)) == sym::SEMI);
+            let is_call = |pos| {
+                view.after_path(pos)
+                    .is_some_and(|end| view.text(end) == sym::L_PAREN && view.text(view.after(end)) == sym::SEMI)
+            };
             // Any other mention in the function may declare the name anew, and so may its class or a base.
             let Some(item) = outline.items.at(pos).filter(|&id| outline.items[id].body.is_some()) else { continue };
             let is_member = outline.items.entries_of(item).iter().any(|entry| entry.qualifier.is_some());

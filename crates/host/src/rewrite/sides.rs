@@ -4,8 +4,8 @@ use super::Rewritten;
 use super::declarations::Place;
 use crate::view::{View, span};
 use base::{HashMap, Name, sym};
-use syntax::{Pos, TokenKind};
 use syntax::outline::{Entry, EntryKind, Item, ItemFlags, Outline};
+use syntax::{Pos, TokenKind};
 
 const SPACES: ItemFlags = ItemFlags::HOST.union(ItemFlags::DEVICE).union(ItemFlags::GLOBAL);
 
@@ -28,8 +28,8 @@ fn parameter_key(view: View, function: &Entry) -> Vec<Name> {
         let name = parameter.declarator.name.map(|_| parameter.declarator.pos);
         let by_value = parameter.declarator.is_const_pointer.is_none() && !parameter.declarator.is_reference;
         let is_top_const = |pos: Pos| view.text(pos) == sym::CONST && (by_value || pos + 1 == parameter.declarator.pos);
-let counts = |&pos: &Pos| Some(pos) != name && view.text(pos) != sym::RESTRICT && !is_top_const(pos);
-key.extend(parameter.span.range().filter(counts).map(|pos| view.text(pos)));
+        let counts = |&pos: &Pos| Some(pos) != name && view.text(pos) != sym::RESTRICT && !is_top_const(pos);
+        key.extend(parameter.span.range().filter(counts).map(|pos| view.text(pos)));
         key.push(sym::COMMA);
     }
     let qualifiers = (view.after(open)..).map(|pos| view.text(pos));
@@ -158,16 +158,21 @@ fn has_host_twin(rewritten: &Rewritten, place: Place, function: &Entry) -> bool 
 /// `#if __CUDA_ARCH__ < 600` holds in the host pass too, so there a fallback for old GPUs meets the toolkit's function.
 fn repeats_library_definition(rewritten: &Rewritten, place: Place, function: &Entry) -> bool {
     let view = rewritten.view;
-    function.is_definition && !view.is_system(function.pos) && !twins(rewritten, place, function, |item| view.is_system(item.head)).is_empty()
+    function.is_definition
+        && !view.is_system(function.pos)
+        && !twins(rewritten, place, function, |item| view.is_system(item.head)).is_empty()
 }
 
 /// The toolkit redeclares library functions to make them callable on the device, not always as the library has them.
 fn redeclares_library_function(rewritten: &Rewritten, place: Place, function: &Entry) -> bool {
     let (view, item) = (rewritten.view, place.item);
-    if function.is_definition
-        || place.class.is_some()
-        || !view.has_attribute(place.head(), &["cudart_builtin", "device_builtin"])
-    {
+    if place.class.is_some() || !view.has_attribute(place.head(), &["cudart_builtin", "device_builtin"]) {
+        return false;
+    }
+    let is_imported = |other: &Entry| other.kind == EntryKind::Using && other.pos < function.pos;
+    if !item.flags.contains(ItemFlags::EXTERN_C) && place.siblings.get(function.name).iter().any(is_imported) {
+        return true;
+    } else if function.is_definition {
         return false;
     }
     let mut namespaces = std::iter::successors(Some(item.namespace), |&id| rewritten.outline.namespaces[id].parent);

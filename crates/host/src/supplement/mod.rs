@@ -30,8 +30,9 @@ pub(crate) fn removed(tokens: &[Token], names: &Names, toolkit_version: (u32, u3
     }
     let references = ["texture", "surface"].map(|name| names.intern(name));
     let calls: Vec<Name> = RUNTIME_CALLS.iter().map(|name| names.intern(name)).collect();
-    let mentions =
-        (1..tokens.len()).filter(|&at| references.contains(&tokens[at].text) || calls.contains(&tokens[at].text));
+    let mut is_watched = vec![false; references.iter().chain(&calls).map(|name| name.index() + 1).max().unwrap_or(0)];
+    references.iter().chain(&calls).for_each(|name| is_watched[name.index()] = true);
+    let mentions = (1..tokens.len()).filter(|&at| is_watched.get(tokens[at].text.index()) == Some(&true));
     let (of_references, of_calls): (Vec<_>, Vec<_>) = mentions.partition(|&at| references.contains(&tokens[at].text));
 
     let declares_class = |&at: &usize| matches!(tokens[at - 1].text, sym::STRUCT | sym::CLASS | sym::USING);

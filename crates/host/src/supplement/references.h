@@ -80,10 +80,10 @@ inline cudaError_t __bind(const textureReference* __texture, const cudaResourceD
   return __status != cudaSuccess ? __status : __replace_handle(__texture, __object, cudaDestroyTextureObject);
 }
 
-inline size_t __device_limit(cudaDeviceAttr __attribute) {
+inline size_t __device_limit(cudaDeviceAttr __which) {
   int __device = 0, __value = 0;
   cudaGetDevice(&__device);
-  cudaDeviceGetAttribute(&__value, __attribute, __device);
+  cudaDeviceGetAttribute(&__value, __which, __device);
   return __value > 0 ? size_t(__value) : 1;
 }
 

@@ -29,11 +29,6 @@ pub(super) struct State {
 }
 
 impl State {
-    #[inline]
-    pub fn is_idle(&self) -> bool {
-        self.pending.is_empty()
-    }
-
     pub fn next_pending(&self) -> Option<PpToken> {
         self.pending.last().copied()
     }
@@ -72,6 +67,7 @@ impl Preprocessor<'_> {
 
     fn next_in_file(&mut self) -> Fallible<PpToken> {
         self.expansion.work = 0;
+        self.macros.recall.is_tainted = true;
         loop {
             let token = self.frame.file.lexed.tokens[self.frame.at];
             match token.kind {
@@ -89,23 +85,38 @@ impl Preprocessor<'_> {
         }
     }
 
-    fn next_is_open_parenthesis(&mut self) -> bool {
-        while let Some(&token) = self.expansion.pending.last() {
-            if token.kind != Kind::EndOfMacro {
-                return token.is(sym::L_PAREN);
-            }
+    /// Ends the expansions that have no token left, and says whether the file is next.
+    #[inline]
+    pub(super) fn finish_expansions(&mut self) -> bool {
+        while let Some(token) = self.expansion.pending.pop_if(|token| token.kind == Kind::EndOfMacro) {
             self.macros.all[token.index()].is_active = false;
-            self.expansion.pending.pop();
         }
-        self.frame.file.lexed.tokens[self.frame.at].is(sym::L_PAREN)
+        self.expansion.pending.is_empty()
+    }
+
+    fn next_is_open_parenthesis(&mut self) -> bool {
+        self.macros.recall.is_tainted |= self.finish_expansions();
+        self.expansion.next_pending().unwrap_or(self.frame.file.lexed.tokens[self.frame.at]).is(sym::L_PAREN)
+    }
+
+    /// Like [`Self::next_expanded`], but `None` where that would go on in the file.
+    pub(super) fn next_of_expansion(&mut self) -> Fallible<Option<PpToken>> {
+        while !self.finish_expansions() {
+            if let Some(token) = self.next_unless_replaced()? {
+                return Ok(Some(token));
+            }
+        }
+        self.expansion.owed_space = 0;
+        Ok(None)
     }
 
     /// The macro that `token` names and that may replace it.
     #[inline]
-    fn replaceable(&self, token: &mut PpToken) -> Option<usize> {
+    fn replaceable(&mut self, token: &mut PpToken) -> Option<usize> {
         if token.kind != Kind::Identifier || token.has(PAINTED) {
             return None;
         }
+        self.macros.recall.note_lookup(token.text);
         let index = self.macros.find(token.text)?;
         if self.macros.all[index].is_active {
             token.flags |= PAINTED;
@@ -117,19 +128,29 @@ impl Preprocessor<'_> {
     #[inline]
     pub(super) fn next_expanded(&mut self) -> Fallible<PpToken> {
         loop {
-            let mut token = self.next_raw()?;
-            token.flags |= std::mem::take(&mut self.expansion.owed_space);
-            match self.replaceable(&mut token) {
-                Some(index) if self.replace(index, token)? => self.expansion.owed_space = token.flags & SPACE_BEFORE,
-                _ => return Ok(token),
+            if let Some(token) = self.next_unless_replaced()? {
+                return Ok(token);
             }
         }
     }
 
+    #[inline(always)]
+    fn next_unless_replaced(&mut self) -> Fallible<Option<PpToken>> {
+        let mut token = self.next_raw()?;
+        token.flags |= std::mem::take(&mut self.expansion.owed_space);
+        match self.replaceable(&mut token) {
+            Some(index) if self.replace(index, token)? => self.expansion.owed_space = token.flags & SPACE_BEFORE,
+            _ => return Ok(Some(token)),
+        }
+        Ok(None)
+    }
+
     /// Pushes the replacement for a macro's name, unless it needs arguments and has none.
-    fn replace(&mut self, index: usize, name: PpToken) -> Fallible<bool> {
+    #[inline(never)]
+    pub(super) fn replace(&mut self, index: usize, name: PpToken) -> Fallible<bool> {
         let body = match &self.macros.all[index].definition {
             &Definition::Builtin(builtin) => {
+                self.macros.recall.is_tainted = true;
                 let value = self.nested(name.loc, |this| this.builtin_value(builtin, name))?;
                 self.expansion.pending.extend(value);
                 return Ok(value.is_some());
@@ -159,7 +180,8 @@ impl Preprocessor<'_> {
         state.arguments.truncate(first_argument);
         state.work += replacement.len() + 1;
         state.pending.push(PpToken::indexed(Kind::EndOfMacro, index, name.loc));
-        state.pending.extend(replacement.drain(..).rev());
+        state.pending.extend(replacement.iter().rev());
+        replacement.clear();
         state.spare_buffers.push(replacement);
         self.macros.all[index].is_active = true;
         self.check_size(0, name.loc)?;
@@ -220,6 +242,10 @@ impl Preprocessor<'_> {
         let (mut pasting, mut left_is_empty, mut owed_space) = (false, true, 0);
         let mut previous_is_comma = false;
         while let Some(&part) = parts.split_off_first() {
+            if !pasting && !part.has(PASTE_NEXT) && !matches!(part.kind, Kind::Parameter | Kind::Optional) {
+                out.push(PpToken { loc: call.loc, flags: part.flags | std::mem::take(&mut owed_space), ..part });
+                continue;
+            }
             let start = out.len();
             match part.kind {
                 Kind::Parameter => {
@@ -284,9 +310,9 @@ impl Preprocessor<'_> {
         if let Some(expanded) = expanded {
             return Ok(expanded);
         }
-        let tokens = &self.expansion.argument_tokens[written.clone()];
-        let mut expanded = written;
-        if tokens.iter().any(|&token| self.replaceable(&mut { token }).is_some()) {
+        let mut expanded = written.clone();
+        if written.clone().any(|at| self.replaceable(&mut { self.expansion.argument_tokens[at] }).is_some()) {
+            let tokens = &self.expansion.argument_tokens[written];
             self.expansion.pending.push(PpToken::indexed(Kind::End, 0, loc));
             self.expansion.pending.extend(tokens.iter().rev());
             expanded.start = self.expansion.argument_tokens.len();

@@ -227,15 +227,13 @@ impl Scanner<'_> {
 
     fn block_comment_end(self, start: usize) -> Option<usize> {
         let bytes = self.text.as_bytes().get(start + 3..)?;
-        memchr::memchr_iter(b'/', bytes).map(|at| start + 3 + at).find(|&at| self.byte(at - 1) == b'*').map(|at| at + 1)
+        memchr::memchr_iter(b'/', bytes).map(|at| start + 4 + at).find(|&end| self.byte(end - 2) == b'*')
     }
 
     #[inline]
-    fn word_end(self, mut at: usize) -> usize {
-        while is_word_byte(self.byte(at)) {
-            at += 1;
-        }
-        at
+    fn word_end(self, start: usize) -> usize {
+        let rest = &self.text.as_bytes()[start..];
+        start + rest.iter().position(|&byte| !is_word_byte(byte)).unwrap_or(rest.len())
     }
 
     #[inline(always)]
@@ -317,7 +315,7 @@ impl Scanner<'_> {
         if is_suffix && self.dialect >= Dialect::Cxx11 { end } else { start }
     }
 
-    #[inline]
+    #[inline(always)]
     fn punctuator(self, at: usize) -> Option<(Name, usize)> {
         let third = || self.byte(at + 2);
         Some(match (self.byte(at), self.byte(at + 1)) {
@@ -492,7 +490,8 @@ impl Lexer<'_, '_, '_> {
         let (mut at, mut flags, mut at_line_start) = (0, SPACE_BEFORE, true);
         while let Some(&byte) = scanner.text.as_bytes().get(at) {
             match byte {
-                b' ' | b'\t' | b'\r' | 0 | 0x0b | 0x0c => at += 1,
+                b' ' => at += scanner.text.as_bytes()[at..].iter().take_while(|&&byte| byte == b' ').count(),
+                b'\t' | b'\r' | 0 | 0x0b | 0x0c => at += 1,
                 b'\n' => {
                     self.end_line(at)?;
                     at_line_start = true;

@@ -2,6 +2,7 @@
 
 use super::builtin::Builtin;
 use super::lex::{Kind, PASTE_NEXT, PpToken, SPACE_BEFORE, STRINGIFY};
+use super::recall::Recall;
 use super::{Fallible, Words, error, spell};
 use base::{Name, Session, sym};
 use std::rc::Rc;
@@ -20,6 +21,10 @@ pub(super) struct Macro<'a> {
 }
 
 impl<'a> Macro<'a> {
+    pub fn is_object_like(&self) -> bool {
+        self.written().is_some_and(|tokens| !has_parameters(tokens))
+    }
+
     pub fn written(&self) -> Option<&'a [PpToken]> {
         match self.definition {
             Definition::Builtin(_) => None,
@@ -41,6 +46,7 @@ pub(super) struct Table<'a> {
     /// For each name, one more than the index of its macro, or zero.
     pub by_name: Vec<u32>,
     pub all: Vec<Macro<'a>>,
+    pub recall: Recall,
 }
 
 impl<'a> Table<'a> {
@@ -50,6 +56,7 @@ impl<'a> Table<'a> {
     }
 
     pub fn bind(&mut self, name: Name, index: Option<usize>) {
+        self.recall.note_change(name);
         if self.by_name.len() <= name.index() {
             self.by_name.resize((name.index() + 1).next_power_of_two(), 0);
         }
@@ -68,9 +75,13 @@ impl<'a> Table<'a> {
     }
 }
 
+fn has_parameters(written: &[PpToken]) -> bool {
+    written.get(1).is_some_and(|open| open.is(sym::L_PAREN) && !open.has(SPACE_BEFORE))
+}
+
 pub(super) fn analyse(written: &[PpToken], words: &Words) -> Fallible<Body> {
     let mut rest = &written[1..];
-    let is_function = rest.first().is_some_and(|open| open.is(sym::L_PAREN) && !open.has(SPACE_BEFORE));
+    let is_function = has_parameters(written);
     let (names, is_variadic) = if is_function { parameters(&mut rest, words)? } else { (Vec::new(), false) };
     let mut body = Body { parameters: is_function.then_some(names.len()), is_variadic, parts: Vec::new() };
     body.add_parts(rest, &names, words)?;

@@ -14,6 +14,7 @@ mod macros;
 mod output;
 mod pragma;
 mod print;
+mod recall;
 #[cfg(test)]
 mod tests;
 
@@ -210,38 +211,52 @@ impl<'a> Preprocessor<'a> {
         }
         if let Some(saved) = saved {
             self.macros.by_name = saved;
+            self.macros.recall.forget();
         }
         Ok(())
     }
 
     fn read_to_end(&mut self) -> Fallible<()> {
         loop {
-            self.copy_plain_text();
-            let token = self.next_expanded()?;
-            match token.kind {
-                Kind::End if self.leave_file() => {}
-                Kind::End => return Ok(()),
-                Kind::Pragma => self.emit_deferred_pragma(token),
-                Kind::Identifier if token.text == self.words.pragma_operator => self.pragma_operator(token)?,
-                Kind::Punctuator if token.text == base::sym::HASH && self.expanded_pragma(token)? => {}
-                _ => self.output.push_checked(token)?,
+            if self.finish_expansions() {
+                self.copy_plain_text()?;
+            }
+            match self.next_expanded()? {
+                PpToken { kind: Kind::End, .. } if self.leave_file() => {}
+                PpToken { kind: Kind::End, .. } => return Ok(()),
+                token => self.emit(token)?,
             }
         }
     }
 
-    /// The short way for most tokens: straight from the file to the output.
     #[inline]
-    fn copy_plain_text(&mut self) {
-        if !self.expansion.is_idle() {
-            return;
+    fn emit(&mut self, token: PpToken) -> Fallible<()> {
+        match token.kind {
+            Kind::Pragma => self.emit_deferred_pragma(token),
+            Kind::Identifier if token.text == self.words.pragma_operator => self.pragma_operator(token)?,
+            Kind::Punctuator if token.text == base::sym::HASH && self.expanded_pragma(token)? => {}
+            _ => self.output.push_checked(token)?,
         }
-        for &token in &self.frame.file.lexed.tokens[self.frame.at..] {
+        Ok(())
+    }
+
+    /// The short way for most tokens: straight from the file to the output.
+    fn copy_plain_text(&mut self) -> Fallible<()> {
+        loop {
+            let token = self.frame.file.lexed.tokens[self.frame.at];
             match token.kind {
-                Kind::Directive | Kind::End => return,
-                Kind::Identifier if self.macros.find(token.text).is_some() => return,
-                _ => self.output.push(token),
+                Kind::Directive | Kind::End => return Ok(()),
+                Kind::Identifier if let Some(index) = self.macros.find(token.text) => {
+                    let is_done = self.replay(index, token)? || self.record(index)? && self.finish_expansions();
+                    if !is_done {
+                        return Ok(());
+                    }
+                }
+                _ => {
+                    self.output.push(token);
+                    self.frame.at += 1;
+                }
             }
-            self.frame.at += 1;
         }
     }
 

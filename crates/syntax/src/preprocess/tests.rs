@@ -61,7 +61,9 @@ fn assert_like_gcc(text: &str) {
     let output = child.wait_with_output().unwrap();
     let expected = output.status.success().then(|| tokens(&output.stdout).unwrap());
     assert_eq!(tokens(text.as_bytes()).ok(), expected, "for:\n{text}");
-    if let Ok(printed) = run(&[("<stdin>", text.as_bytes())], true, |session, unit| preprocessed_text(session, unit, Dialect::Cxx20)) {
+    if let Ok(printed) =
+        run(&[("<stdin>", text.as_bytes())], true, |session, unit| preprocessed_text(session, unit, Dialect::Cxx20))
+    {
         assert_eq!(tokens(&printed).ok(), expected, "printed for:\n{text}");
     }
 }
@@ -80,6 +82,7 @@ fn macros_expand_as_in_gcc() {
         "#define f(a,b) b a\nf(1,\n#ifdef f\n2\n#else\n3\n#endif\n)",
         "#define A 1\n#pragma push_macro(\"A\")\n#undef A\nA\n_Pragma(\"pop_macro(\\\"A\\\")\")\nA",
         "#line 40 \"other.h\"\n__LINE__ __FILE__\n__LINE__",
+        "#define A B c\n#define B 1\nA A\n#undef B\nA\n#define c(x) x\nA(2) A A(3)\n#define L __LINE__\nL\nL",
         "#define f(a,b) a\nf(1)",
         "#define f(a) a##+\nf(1)",
         "#define f(a) a\nf((1)",
@@ -91,8 +94,22 @@ fn macros_expand_as_in_gcc() {
 #[test]
 fn conditions_evaluate_as_in_gcc() {
     for condition in [
-        "-1 < 0u", "-1 >> 70", "1 << -1", "(1 ? -1 : 0u) > 0", "0 && 1 / 0", "1 / 0", "'\\377' < 0", "'ab' == 24930", "L'\\x100' == 256",
-        "0x1'0 == 0b1'0000 and not 00", "defined X || defined(__FILE__)", "true + false + other == 1", "-7 % 2 == -1", "1 +", "1.0", "(0, 1)",
+        "-1 < 0u",
+        "-1 >> 70",
+        "1 << -1",
+        "(1 ? -1 : 0u) > 0",
+        "0 && 1 / 0",
+        "1 / 0",
+        "'\\377' < 0",
+        "'ab' == 24930",
+        "L'\\x100' == 256",
+        "0x1'0 == 0b1'0000 and not 00",
+        "defined X || defined(__FILE__)",
+        "true + false + other == 1",
+        "-7 % 2 == -1",
+        "1 +",
+        "1.0",
+        "(0, 1)",
     ] {
         assert_like_gcc(&format!("#if {condition}\nyes\n#else\nno\n#endif\n"));
     }
@@ -122,8 +139,17 @@ fn random_macros_expand_as_in_gcc() {
     };
     for _ in 0..60 {
         let mut text = String::new();
-        for (head, own) in [("A", "1"), ("B", "z"), ("F(x)", "x"), ("G(x,y)", "y x"), ("S(x)", "x ## 0"), ("V(x,...)", "__VA_OPT__(x __VA_ARGS__)")] {
-            let body: Vec<_> = (0..3).map(|_| pick(&[own, own, "A", "B", "F", "F(x)", "G(x,A)", "V(x)", "V(x,B)", "S(x)", "(x)", ""])).collect();
+        for (head, own) in [
+            ("A", "1"),
+            ("B", "z"),
+            ("F(x)", "x"),
+            ("G(x,y)", "y x"),
+            ("S(x)", "x ## 0"),
+            ("V(x,...)", "__VA_OPT__(x __VA_ARGS__)"),
+        ] {
+            let body: Vec<_> = (0..3)
+                .map(|_| pick(&[own, own, "A", "B", "F", "F(x)", "G(x,A)", "V(x)", "V(x,B)", "S(x)", "(x)", ""]))
+                .collect();
             text += &format!("#define {head} {}\n", body.join(" "));
         }
         text.extend((0..4).map(|_| pick(&["A ", "B ", "F(A) ", "G(B,A) ", "G(,F)(2) ", "V(A,B) ", "F(F)(B) "])));
@@ -148,7 +174,8 @@ fn includes_follow_the_search_order() {
 
 #[test]
 fn keywords_are_canonical_and_pragmas_keep_their_place() {
-    let text = b"#define N 4\n#define id(x) x\n#define U #pragma nounroll\n__inline__ and id(a\n#pragma unroll N\nb) U c";
+    let text =
+        b"#define N 4\n#define id(x) x\n#define U #pragma nounroll\n__inline__ and id(a\n#pragma unroll N\nb) U c";
     assert_eq!(run(&[("m", text)], false, spellings).unwrap(), "inline && a b c unroll 4 nounroll");
     let places = run(&[("m", text)], false, |_, unit| unit.tokens.pragmas.iter().map(|pragma| pragma.before).collect());
     assert_eq!(places, Ok(vec![3, 4]));
