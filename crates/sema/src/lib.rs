@@ -1,1 +1,62 @@
-//! On-demand C++ analysis.
+//! Semantic analysis on demand: a declaration is parsed and checked when something first needs it.
+//!
+//! There is one checker, over an untyped tree and a scope. A template is instantiated by checking its tree in a scope
+//! that binds its parameters, so nothing is ever substituted into a type. Dependent types exist only as patterns for
+//! deduction and ordering.
+
+#[macro_use]
+mod problem;
+
+mod attribute;
+mod build;
+mod builtins;
+mod class;
+mod consteval;
+mod conv;
+mod enumeration;
+mod expr;
+mod function;
+mod init;
+mod layout;
+mod lookup;
+mod memo;
+mod namespace;
+mod noexcept;
+mod over;
+mod parsing;
+mod reach;
+mod scope;
+mod site;
+mod special;
+mod stmt;
+mod template;
+mod traits;
+mod tu;
+mod types;
+mod variable;
+mod vtable;
+
+pub use builtins::has_builtin;
+pub use problem::{Fail, Sem};
+pub use reach::{add_root, finish, seed_roots};
+pub use tu::Tu;
+
+/// What nearly every module needs.
+mod prelude {
+    pub(crate) use crate::build::{Element, Operand, OverloadSet};
+    pub(crate) use crate::memo::Memo;
+    pub(crate) use crate::problem::{Detail, Fail, Probe, Sem};
+    pub(crate) use crate::scope::{Callable, Entity, Env, Overload, ScopeId, ScopeKind};
+    pub(crate) use crate::site::Site;
+    pub(crate) use crate::tu::Tu;
+    pub(crate) use base::{Dialect, Name, sym};
+    pub(crate) use cxx::{
+        Access, Arg, Args, Category, ClassId, Const, Conversion, Expr, ExprKind, FieldId, FunctionFlags, FunctionId,
+        FunctionKind, NamespaceId, Parent, Qualifiers, RefQualifier, Signature, Stmt, StmtKind, TemplateId,
+        TemplateKind, Type, TypeKind, VariableId,
+    };
+    pub(crate) use parse::ast;
+    pub(crate) use smallvec::SmallVec;
+    pub(crate) use syntax::Pos;
+    pub(crate) use syntax::outline::{Entry, EntryKind, ItemFlags};
+}

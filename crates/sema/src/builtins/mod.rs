@@ -65,7 +65,9 @@ impl<'a> Call<'_, 'a> {
         let promotes = tu.text(self.name).ends_with("printf");
         let argument = |index: usize| match parameters.get(index) {
             Some(&ty) => self.converted(tu, index, ty),
-            None if promotes => self.operand(tu, index).and_then(|it| crate::expr::call::variadic(tu, self.env, it)),
+            None if promotes => {
+                self.operand(tu, index).and_then(|it| crate::expr::call::variadic_argument(tu, self.env, it.into()))
+            }
             None => self.value(tu, index),
         };
         let arguments = (0..self.operands.len()).map(argument).collect::<Sem<SmallVec<[_; 8]>>>()?;

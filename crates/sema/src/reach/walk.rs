@@ -202,7 +202,7 @@ impl<'t, 'a> Walk<'t, 'a> {
     fn member(&mut self, member: Member, pos: Pos) -> Sem<()> {
         match member {
             Member::Field(field) => self.class(self.tu.fields[field].class, pos),
-            Member::Function(function) if class::virtuals::is_virtual(self.tu, function)? => self.slots(function, pos),
+            Member::Function(function) if class::is_virtual(self.tu, function)? => self.slots(function, pos),
             Member::Function(function) => self.function(function, pos),
         }
     }

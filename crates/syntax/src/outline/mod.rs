@@ -200,6 +200,10 @@ pub struct Entry {
 pub struct NameIndex(HashMap<Name, SmallVec<[Entry; 1]>>);
 
 impl NameIndex {
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     pub fn get(&self, name: Name) -> &[Entry] {
         self.0.get(&name).map_or(&[], |entries| entries)
     }

@@ -1,0 +1,286 @@
+//! Classes [class]. Completing one works out only its bases: each member waits until its name is looked up.
+
+pub(crate) mod access;
+pub(crate) mod fields;
+pub(crate) mod hierarchy;
+mod virtuals;
+
+pub(crate) use fields::fields;
+pub(crate) use hierarchy::has_virtual_bases;
+pub(crate) use virtuals::{is_polymorphic, is_virtual, overrides, virtual_functions};
+
+use crate::lookup::{self, Want};
+use crate::memo::Boundary;
+use crate::prelude::*;
+use crate::template::{self, dependence, pack};
+use crate::{attribute, expr, parsing, site, special, stmt};
+use syntax::outline::ClassOutline;
+
+#[derive(Clone, Copy)]
+pub(crate) struct Definition<'a> {
+    pub spec: &'a ast::ClassSpec<'a>,
+    pub outline: &'a ClassOutline,
+    pub scope: ScopeId,
+}
+
+/// Where a class's definition is to be found.
+#[derive(Clone, Copy, Default)]
+pub(crate) enum Source<'a> {
+    /// Among this scope's declarations of its name.
+    Named(ScopeId),
+    Specifier(ScopeId, &'a ast::ClassSpec<'a>),
+    /// By choosing among its template's specialisations.
+    #[default]
+    Instance,
+}
+
+/// What an anonymous struct or union is the type of.
+#[derive(Clone, Copy)]
+pub(crate) enum Holder {
+    Field(FieldId),
+    Variable(VariableId),
+}
+
+#[derive(Default)]
+pub(crate) struct Info<'a> {
+    pub source: Source<'a>,
+    pub completion: Memo<bool>,
+    pub definition: Option<Definition<'a>>,
+    /// What the parameters of the template or partial specialisation that it is instantiated from stand for.
+    pub bound: Option<Args>,
+    /// For each base, whether the template's definition could not see into it.
+    pub dependent_bases: &'a [bool],
+    /// No other file can name it.
+    pub is_internal: bool,
+    pub holder: Option<Holder>,
+    pub closure: Option<Box<expr::lambda::Closure<'a>>>,
+    pub conversions: Option<&'a [Overload]>,
+    pub special: special::State<'a>,
+    fields: Memo<&'a [FieldId]>,
+    virtual_functions: Memo<&'a [FunctionId]>,
+    is_polymorphic: Option<bool>,
+}
+
+pub(crate) fn create<'a>(tu: &mut Tu<'a>, name: Option<Name>, parent: Parent, pos: Pos, source: Source<'a>) -> ClassId {
+    let id = tu.classes.next_id();
+    let ty = tu.intern_type(TypeKind::Class(id));
+    tu.classes.push(cxx::Class {
+        name,
+        parent,
+        pos,
+        ty,
+        instance: None,
+        is_union: false,
+        is_final: false,
+        is_closure: false,
+        bases: &[],
+        fields: &[],
+        layout: None,
+        destructor: None,
+        is_passed_by_address: false,
+    });
+    let is_internal = crate::function::is_internal(tu, parent);
+    tu.class_info.push(Info { source, is_internal, ..Info::default() })
+}
+
+/// The class called `name` in `home`.
+pub(crate) fn named(tu: &mut Tu, home: ScopeId, name: Name, is_union: bool, pos: Pos) -> Type {
+    if let Some(&known) = tu.names.tags.get(&(home, name)) {
+        return known;
+    }
+    let class = create(tu, Some(name), tu.scopes[home].owner, pos, Source::Named(home));
+    tu.classes[class].is_union = is_union;
+    let ty = tu.classes[class].ty;
+    tu.names.tags.insert((home, name), ty);
+    if matches!(tu.scopes[home].kind, ScopeKind::Block) {
+        lookup::declare(tu, home, name, pos, Entity::Type(ty));
+    }
+    ty
+}
+
+/// The block, class or namespace that gets what is declared in `scope`.
+pub(crate) fn declaring_scope(tu: &Tu, scope: ScopeId) -> ScopeId {
+    let declares = |kind| matches!(kind, ScopeKind::Block | ScopeKind::Class(_) | ScopeKind::Namespace(_));
+    tu.enclosing(scope).find(|(_, scope)| declares(scope.kind)).map_or(ScopeId::GLOBAL, |(id, _)| id)
+}
+
+pub(crate) fn of_specifier<'a>(tu: &mut Tu<'a>, env: Env, spec: &'a ast::ClassSpec<'a>) -> Sem<Type> {
+    let (home, is_union) = (declaring_scope(tu, env.scope), spec.key == ast::ClassKey::Union);
+    let Some(path) = spec.name else { return Ok(unnamed(tu, home, spec)) };
+    let Some(name) = path.identifier() else { return lookup::type_named(tu, env, path, Want::Type) };
+    if spec.body.is_some() {
+        let ty = named(tu, home, name, is_union, spec.pos);
+        if let (Some(class), ScopeKind::Block) = (tu.class_of(ty), tu.scopes[home].kind) {
+            tu.class_info[class].source = Source::Specifier(home, spec);
+            tu.class_info[class].completion = Memo::Unasked;
+            tu.classes[class].pos = spec.pos;
+        }
+        return Ok(ty);
+    }
+    match lookup::path(tu, env, path, Want::Type)? {
+        Some(entity) => lookup::type_of(tu, env, entity, &path.last),
+        None => {
+            let is_home = |kind| matches!(kind, ScopeKind::Block | ScopeKind::Namespace(_));
+            let home = tu.enclosing(home).find(|(_, scope)| is_home(scope.kind)).map_or(home, |(id, _)| id);
+            Ok(named(tu, home, name, is_union, spec.pos))
+        }
+    }
+}
+
+pub(crate) fn unnamed<'a>(tu: &mut Tu<'a>, home: ScopeId, spec: &'a ast::ClassSpec<'a>) -> Type {
+    if let Some(&known) = tu.names.unnamed_types.get(&(home, spec.pos)) {
+        return known;
+    }
+    let class = create(tu, None, tu.scopes[home].owner, spec.pos, Source::Specifier(home, spec));
+    tu.classes[class].is_union = spec.key == ast::ClassKey::Union;
+    let ty = tu.classes[class].ty;
+    tu.names.unnamed_types.insert((home, spec.pos), ty);
+    ty
+}
+
+pub(crate) fn outline<'a>(tu: &Tu<'a>, class: ClassId) -> Option<&'a ClassOutline> {
+    tu.class_info[class].definition.map(|definition| definition.outline)
+}
+
+/// Not a typedef name for linkage.
+pub(crate) fn written_name(tu: &Tu, class: ClassId) -> Option<Name> {
+    lookup::identifier(&tu.class_info[class].definition?.spec.name?.last)
+}
+
+/// The scope of a class's members. It is there before the bases are.
+pub(crate) fn scope(tu: &mut Tu, class: ClassId, pos: Pos) -> Sem<ScopeId> {
+    if tu.class_info[class].definition.is_none() {
+        complete(tu, class, pos)?;
+    }
+    match (tu.class_info[class].definition, &tu.class_info[class].closure) {
+        (Some(definition), _) => Ok(definition.scope),
+        (None, Some(closure)) => Ok(closure.scope),
+        (None, None) => fail!(tu, pos, "the type {} is incomplete", class),
+    }
+}
+
+#[inline]
+pub(crate) fn complete(tu: &mut Tu, class: ClassId, pos: Pos) -> Sem<()> {
+    if matches!(tu.class_info[class].completion, Memo::Done(true)) { Ok(()) } else { complete_anew(tu, class, pos) }
+}
+
+fn complete_anew(tu: &mut Tu, class: ClassId, pos: Pos) -> Sem<()> {
+    let is_defined = tu.memoized(
+        Boundary::Instantiation,
+        class,
+        pos,
+        |tu| &mut tu.class_info[class].completion,
+        |tu| {
+            let Some((parent, spec)) = find_definition(tu, class, pos)? else { return Ok(false) };
+            define(tu, class, parent, spec)?;
+            let has_assertions = outline(tu, class).is_some_and(|outline| !outline.static_asserts.is_empty());
+            if has_assertions && !tu.is_system(spec.pos) {
+                tu.unchecked_classes.push((class, pos));
+            }
+            Ok(true)
+        },
+    )?;
+    if is_defined { Ok(()) } else { fail!(tu, pos, "the type {} is incomplete", class) }
+}
+
+fn find_definition<'a>(tu: &mut Tu<'a>, class: ClassId, pos: Pos) -> Sem<Option<(ScopeId, &'a ast::ClassSpec<'a>)>> {
+    let home = match (tu.class_info[class].source, tu.classes[class].instance) {
+        (Source::Specifier(scope, spec), _) => return Ok(Some((scope, spec))),
+        (Source::Named(home), _) => home,
+        (Source::Instance, None) => return Ok(None),
+        (Source::Instance, Some(instance)) => {
+            let Some(chosen) = template::specialization::choose(tu, instance, pos)? else { return Ok(None) };
+            tu.class_info[class].bound = chosen.bound;
+            return Ok(chosen.site.class_spec().filter(|spec| spec.body.is_some()).map(|spec| (chosen.scope, spec)));
+        }
+    };
+    let name = tu.classes[class].name.unwrap_or(sym::EMPTY);
+    let defines =
+        |entry: &Entry| matches!(entry.kind, EntryKind::Class | EntryKind::ClassSpecialization) && entry.is_definition;
+    let inside = site::entries(tu, home, name).iter().find(|entry| defines(entry));
+    // A member of a class template may be explicitly specialised outside it.
+    if inside.is_none() || tu.scopes[home].in_template {
+        let outside = site::out_of_line(tu, tu.scopes[home].owner, name)?.iter().find(|(entry, _)| defines(entry));
+        if let Some((_, site)) = outside {
+            return Ok(site.class_spec().map(|spec| (site.scope, spec)));
+        }
+    }
+    let Some(key) = inside.and_then(|entry| entry.key) else { return Ok(None) };
+    Ok(match parsing::type_specifier(tu, home, key)? {
+        ast::TypeSpec::Class(spec) => Some((home, spec)),
+        _ => None,
+    })
+}
+
+/// Gives the class its members' scope, in `parent`, and its bases.
+pub(crate) fn define<'a>(tu: &mut Tu<'a>, class: ClassId, parent: ScopeId, spec: &'a ast::ClassSpec<'a>) -> Sem<()> {
+    let Some(open) = spec.body else { return Ok(()) };
+    let outline = parsing::class_outline(tu, spec, open);
+    let scope = tu.new_scope(parent, ScopeKind::Class(class));
+    tu.class_info[class].definition = Some(Definition { spec, outline, scope });
+    let declared = &mut tu.classes[class];
+    (declared.is_union, declared.is_final, declared.pos) = (spec.key == ast::ClassKey::Union, spec.is_final, spec.pos);
+    let Some(first_base) = spec.bases else { return Ok(()) };
+
+    let (mut bases, mut dependent) = (Vec::new(), Vec::new());
+    // The members are not visible yet, but the class's access rights apply.
+    let env = Env::at(tu.new_scope(parent, ScopeKind::Context));
+    tu.scopes[env.scope].owner = Parent::Class(class);
+    for base in parsing::bases(tu, parent, first_base)? {
+        let (pos, was_dependent) = (base.path.span.start, dependence::was_dependent(tu, parent, base.path.span));
+        let access = match base.access {
+            Some(sym::PRIVATE) => Access::Private,
+            Some(sym::PROTECTED) => Access::Protected,
+            None if spec.key == ast::ClassKey::Class => Access::Private,
+            _ => Access::Public,
+        };
+        pack::for_each(tu, env, base.expansion, pos, |tu, env, _| {
+            let ty = lookup::type_named(tu, env, base.path, Want::Type)?;
+            match tu.class_of(ty) {
+                _ if tu.is_dependent(ty) => {}
+                None => return fail!(tu, pos, "the base {} is not a class", ty),
+                Some(class) => {
+                    complete(tu, class, pos)?;
+                    bases.push(cxx::Base { class, is_virtual: base.is_virtual, access });
+                    dependent.push(was_dependent);
+                }
+            }
+            Ok(())
+        })?;
+    }
+    tu.classes[class].bases = tu.list(&bases);
+    tu.class_info[class].dependent_bases = tu.list(&dependent);
+    Ok(())
+}
+
+/// The alignment that the class's own attributes ask for.
+pub(crate) fn alignment(tu: &mut Tu, class: ClassId) -> Sem<Option<u64>> {
+    let Some(definition) = tu.class_info[class].definition else { return Ok(None) };
+    attribute::alignment(tu, Env::at(definition.scope), definition.spec.attributes)
+}
+
+pub(crate) fn is_packed(tu: &mut Tu, class: ClassId) -> Sem<bool> {
+    let definition = tu.class_info[class].definition;
+    Ok(definition.is_some_and(|definition| attribute::find(tu, definition.spec.attributes, "packed").is_some()))
+}
+
+fn check_assertions_of(tu: &mut Tu, class: ClassId) -> Sem<()> {
+    let Some(Definition { outline, scope, .. }) = tu.class_info[class].definition else { return Ok(()) };
+    for &item in &outline.static_asserts {
+        let declaration = site::parse_item(tu, scope, &outline.items[item])?;
+        stmt::declaration::static_assertion(tu, Env::at(scope), declaration)?;
+    }
+    Ok(())
+}
+
+/// Checks the `static_assert`s of the classes completed since the last call, but for those in system headers.
+pub(crate) fn check_assertions(tu: &mut Tu) -> Vec<Fail> {
+    let mut failures = Vec::new();
+    while let Some((class, pos)) = tu.unchecked_classes.pop() {
+        if let Err(fail) = check_assertions_of(tu, class) {
+            let context = problem!(tu, pos, "in {}, required here", class);
+            failures.push(tu.with_context(fail, context));
+        }
+    }
+    failures
+}

@@ -1,0 +1,228 @@
+//! Naming a local or `this`, which inside a lambda may capture it [expr.prim.lambda.capture].
+
+use super::lambda::{Closure, closure};
+use super::member;
+use crate::class::{fields, hierarchy};
+use crate::lookup::{self, Want};
+use crate::prelude::*;
+use crate::template::{dependence, pack};
+use crate::types::{Specified, placeholder};
+use crate::{consteval, init, variable};
+use ast::CaptureMode;
+use cxx::Storage;
+
+#[derive(Clone, Copy)]
+pub(crate) struct Capture<'a> {
+    /// `None` for `this` and `*this`.
+    pub variable: Option<VariableId>,
+    pub field: FieldId,
+    pub initializer: &'a Expr<'a>,
+}
+
+/// The closure whose call operator's body `env` is in.
+fn enclosing_closure(tu: &Tu, env: Env) -> Option<(FunctionId, ClassId)> {
+    let function = tu.current_function(env)?;
+    Some((function, tu.class_of_method(function).filter(|&class| tu.classes[class].is_closure)?))
+}
+
+pub(crate) fn variable<'a>(tu: &mut Tu<'a>, env: Env, variable: VariableId, pos: Pos) -> Sem<&'a Expr<'a>> {
+    let cxx::Variable { storage, parent, ty, .. } = tu.variables[variable];
+    let named = tu.variable_expr(variable, pos);
+    if placeholder::is_in(tu, ty) {
+        return fail!(tu, pos, "{} is used before its type is deduced", variable);
+    }
+    if storage != Storage::Automatic || parent == tu.owner(env) || is_constant(tu, variable)? {
+        return Ok(named);
+    }
+    match enclosing_closure(tu, env) {
+        Some((function, class)) if env.unevaluated => {
+            let is_const =
+                is_copied(tu, class, variable) && tu.signature_of(function).qualifiers.contains(Qualifiers::CONST);
+            Ok(if is_const { tu.lvalue(named.kind, tu.qualified(named.ty, Qualifiers::CONST), pos) } else { named })
+        }
+        Some((function, class)) => through_closure(tu, function, class, Some(variable), pos),
+        None if env.unevaluated => Ok(named),
+        None => fail!(tu, pos, "{} belongs to an enclosing function", variable),
+    }
+}
+
+/// Its value is known, so it needs no capture.
+fn is_constant(tu: &mut Tu, variable: VariableId) -> Sem<bool> {
+    let declared = &tu.variables[variable];
+    Ok(declared.ty.is_const() && declared.initializer.is_some() && consteval::is_usable(tu, variable)?)
+}
+
+fn find<'a>(tu: &mut Tu<'a>, class: ClassId, variable: Option<VariableId>) -> Option<Capture<'a>> {
+    closure(tu, class).captures.iter().copied().find(|capture| capture.variable == variable)
+}
+
+fn is_copied(tu: &mut Tu, class: ClassId, variable: VariableId) -> bool {
+    match find(tu, class, Some(variable)) {
+        Some(capture) => !tu.is_reference(tu.fields[capture.field].ty),
+        None => closure(tu, class).lambda.default_capture == Some(CaptureMode::Copy),
+    }
+}
+
+pub(crate) fn this<'a>(tu: &mut Tu<'a>, env: Env, pos: Pos) -> Sem<&'a Expr<'a>> {
+    let Some(object) = tu.scopes[env.scope].this else { return fail!(tu, pos, "there is no 'this' here") };
+    let Some((function, class)) = enclosing_closure(tu, env).filter(|_| !env.unevaluated) else {
+        let pointer = tu.pointer_to(object);
+        return Ok(tu.prvalue(ExprKind::This, pointer, pos));
+    };
+    let captured = through_closure(tu, function, class, None, pos)?;
+    Ok(if tu.is_class(captured.ty) { tu.address_of(captured) } else { tu.rvalue(captured) })
+}
+
+/// The closure's member for a variable or for `this`.
+fn through_closure<'a>(
+    tu: &mut Tu<'a>,
+    function: FunctionId,
+    class: ClassId,
+    variable: Option<VariableId>,
+    pos: Pos,
+) -> Sem<&'a Expr<'a>> {
+    let Closure { lambda, is_sealed, .. } = *closure(tu, class);
+    let field = match (find(tu, class, variable), lambda.default_capture.filter(|_| !is_sealed), variable) {
+        (Some(capture), ..) => capture.field,
+        (None, Some(mode), Some(_)) => add(tu, class, variable, mode, pos)?,
+        (None, Some(_), None) => add(tu, class, None, CaptureMode::Reference, pos)?,
+        (None, None, Some(variable)) => return fail!(tu, pos, "{} is not captured", variable),
+        (None, None, None) => return fail!(tu, pos, "'this' is not captured"),
+    };
+    let object = match (tu.functions[function].kind, tu.function_info[function].parameters.first()) {
+        (FunctionKind::ExplicitObject, Some(&object)) => {
+            hierarchy::to_base(tu, None, tu.variable_expr(object, pos), class)?
+        }
+        _ => tu.this_object(tu.classes[class].ty.with(tu.signature_of(function).qualifiers), pos),
+    };
+    member::field(tu, object, field, pos)
+}
+
+/// Adds a member to the closure.
+pub(crate) fn push<'a>(
+    tu: &mut Tu<'a>,
+    class: ClassId,
+    variable: Option<VariableId>,
+    ty: Type,
+    initializer: &'a Expr<'a>,
+) -> FieldId {
+    let (name, index) =
+        (variable.and_then(|variable| tu.variables[variable].name), closure(tu, class).captures.len() as u32);
+    let field =
+        tu.fields.push(cxx::Field { index, ..fields::plain(class, name.or(Some(sym::THIS)), ty, initializer.pos) });
+    closure(tu, class).captures.push(Capture { variable, field, initializer });
+    field
+}
+
+fn add(tu: &mut Tu, class: ClassId, captured: Option<VariableId>, mode: CaptureMode, pos: Pos) -> Sem<FieldId> {
+    let env = closure(tu, class).env;
+    let source = match captured {
+        Some(captured) => variable(tu, env, captured, pos)?,
+        None => this(tu, env, pos)?,
+    };
+    let (ty, initializer) = match (captured, mode) {
+        (None, CaptureMode::Reference) => (source.ty, source),
+        (Some(_), _) if mode == CaptureMode::Reference || tu.is_function(source.ty) => {
+            (tu.lvalue_reference_to(source.ty), source)
+        }
+        _ => {
+            let source = if captured.is_none() { tu.dereference(source, pos) } else { source };
+            let ty = captured.map_or(source.ty, |captured| tu.non_reference(tu.variables[captured].ty));
+            (ty, init::memberwise(tu, env, ty, source)?)
+        }
+    };
+    Ok(push(tu, class, captured, ty, initializer))
+}
+
+/// The captures in the lambda's brackets.
+pub(super) fn add_written(tu: &mut Tu, class: ClassId) -> Sem<()> {
+    let Closure { lambda, env, scope, .. } = *closure(tu, class);
+    for written in lambda.captures {
+        let (name, pos) = (written.name, written.pos);
+        if written.initializer.is_some() {
+            add_initialized(tu, class, written)?;
+        } else if name == sym::THIS {
+            add(tu, class, None, written.mode, pos)?;
+            if written.mode == CaptureMode::Copy && !lambda.specifiers.contains(ast::Specifiers::MUTABLE) {
+                tu.scopes[scope].this = tu.scopes[scope].this.map(|this| this.with(Qualifiers::CONST));
+            }
+        } else {
+            let variables = lookup::local(tu, env.scope, name, pos).map(|(_, entity)| variables_of(tu, entity));
+            for variable in variables.map_or_else(|| fail!(tu, pos, "{} is not a local variable", name), Ok)? {
+                add(tu, class, Some(variable), written.mode, pos)?;
+            }
+        }
+    }
+    Ok(())
+}
+
+/// The automatic variables that a name stands for.
+fn variables_of(tu: &Tu, entity: Entity) -> SmallVec<[VariableId; 1]> {
+    match entity {
+        Entity::Variable(variable) if tu.variables[variable].storage == Storage::Automatic => {
+            smallvec::smallvec![variable]
+        }
+        Entity::Pack(elements) => elements.iter().flat_map(|&element| variables_of(tu, element)).collect(),
+        _ => SmallVec::new(),
+    }
+}
+
+fn add_initialized<'a>(tu: &mut Tu<'a>, class: ClassId, written: &ast::Capture<'a>) -> Sem<()> {
+    let (Closure { lambda, env, scope, .. }, pos) = (&*closure(tu, class), written.pos);
+    let (end, env, scope, mut declared) =
+        (lambda.captures.last().map_or(pos, |last| last.pos), *env, *scope, Vec::new());
+    let placeholder =
+        if written.mode == CaptureMode::Reference { tu.lvalue_reference_to(Type::AUTO) } else { Type::AUTO };
+    pack::for_each(tu, env, written.expansion, pos, |tu, env, _| {
+        let (operands, form) = init::operands(tu, env, written.initializer)?;
+        let ty = variable::deduce(tu, env, None, Specified::Type(placeholder, None), (&operands, form), pos)?;
+        let initializer = init::by_form(tu, env, ty, &operands, form, pos)?;
+        let variable = variable::create(tu, Some(written.name), Parent::Class(class), ty, Storage::Automatic, pos);
+        push(tu, class, Some(variable), ty, initializer);
+        declared.push(Entity::Variable(variable));
+        Ok(())
+    })?;
+    let entity = if written.expansion.is_some() { Entity::Pack(tu.list(&declared)) } else { declared[0] };
+    lookup::declare(tu, scope, written.name, end, entity);
+    Ok(())
+}
+
+/// Captures by default whatever the body's tokens could mean, without checking them.
+pub(super) fn add_mentioned(tu: &mut Tu, class: ClassId) -> Sem<()> {
+    let Closure { lambda, env, scope, .. } = *closure(tu, class);
+    let Some(mode) = lambda.default_capture else { return Ok(()) };
+    let is_parameter = |name| {
+        lambda
+            .function
+            .parameters
+            .iter()
+            .any(|parameter| crate::types::function::parameter_name(parameter) == Some(name))
+    };
+    for pos in lambda.body..lambda.span.end {
+        let mut needs_this = tu.token(pos).text == sym::THIS;
+        if let Some(name) = dependence::free_name(tu, pos).filter(|&name| !is_parameter(name)) {
+            let local = lookup::local(tu, scope, name, lambda.body);
+            for variable in local.map(|(_, entity)| variables_of(tu, entity)).unwrap_or_default() {
+                if find(tu, class, Some(variable)).is_none() && !is_constant(tu, variable)? {
+                    // The name may well mean something else, so what cannot be captured is left out.
+                    add(tu, class, Some(variable), mode, pos).probe()?;
+                }
+            }
+            needs_this = local.is_none() && find(tu, class, None).is_none() && is_instance_member(tu, env, name, pos)?;
+        }
+        if needs_this && find(tu, class, None).is_none() {
+            add(tu, class, None, CaptureMode::Reference, pos).probe()?;
+        }
+    }
+    Ok(())
+}
+
+fn is_instance_member(tu: &mut Tu, env: Env, name: Name, pos: Pos) -> Sem<bool> {
+    let Some(class) = tu.scopes[env.scope].this.and_then(|this| tu.class_of(this)) else { return Ok(false) };
+    // A member named through a qualifier starts with a type.
+    let is_qualifier = tu.token(pos + 1).text == sym::COLON_COLON;
+    Ok(match lookup::member::find(tu, class, name, pos, Want::Any).probe()?.flatten().map(|member| member.entity) {
+        Some(Entity::Field(_) | Entity::Functions(_)) => true,
+        found => is_qualifier && found.is_some(),
+    })
+}

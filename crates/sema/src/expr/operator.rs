@@ -1,0 +1,337 @@
+//! Unary and binary operators [expr.unary], [expr.compound].
+
+use super::{condition, member, name, resolved};
+use crate::conv::arithmetic::{self, balance, is_integer_like, is_number, promote};
+use crate::conv::standard;
+use crate::lookup::{self, Want};
+use crate::over::operator::{Outcome, resolve};
+use crate::prelude::*;
+use crate::{init, special, types};
+use cxx::{BinaryOp, CompareOp, UnaryOp};
+
+fn at(pos: Pos) -> ast::Span {
+    ast::Span { start: pos, end: pos + 1 }
+}
+
+/// `&operand`, which may be a pointer to member or name several functions.
+pub(super) fn address<'a>(tu: &mut Tu<'a>, env: Env, operand: &'a ast::Expr<'a>, span: ast::Span) -> Sem<Operand<'a>> {
+    let checked = match operand.kind {
+        ast::ExprKind::Path(path) if !path.qualifier.is_empty() => {
+            let context = lookup::qualifier(tu, env, path, None)?;
+            match (lookup::require_segment(tu, env, context, &path.last, Want::Any)?, context) {
+                (Entity::Field(field), Some(lookup::Context::Type(_))) => {
+                    return member::pointer_to_field(tu, field, span.start).map(Operand::Expr);
+                }
+                (entity, _) => name::of_entity(tu, env, path, context, entity)?,
+            }
+        }
+        _ => super::check(tu, env, operand)?,
+    };
+    match checked {
+        Operand::Overloads(set) => Ok(Operand::Overloads(tu.alloc(OverloadSet { is_address: true, ..*set }))),
+        _ => unary(tu, env, sym::AMP, checked, span).map(Operand::Expr),
+    }
+}
+
+pub(crate) fn prefix<'a>(
+    tu: &mut Tu<'a>,
+    env: Env,
+    operator: Name,
+    operand: Operand<'a>,
+    pos: Pos,
+) -> Sem<&'a Expr<'a>> {
+    unary(tu, env, operator, operand, at(pos))
+}
+
+pub(super) fn unary<'a>(
+    tu: &mut Tu<'a>,
+    env: Env,
+    operator: Name,
+    operand: Operand<'a>,
+    span: ast::Span,
+) -> Sem<&'a Expr<'a>> {
+    let (operand, pos) = match resolve(tu, env, operator, &[operand], span)? {
+        Outcome::Call(call) => return Ok(call),
+        Outcome::Builtin(operands) => (resolved(tu, env, operands[0])?, span.start),
+    };
+    let is_vector = matches!(tu.kind(operand.ty), TypeKind::Vector(..));
+    match operator {
+        sym::AMP if operand.category == Category::Lvalue && arithmetic::bit_width(tu, operand).is_none() => {
+            Ok(tu.address_of(operand))
+        }
+        sym::AMP => fail!(tu, pos, "only an lvalue that is no bit-field has an address"),
+        sym::PLUS_PLUS | sym::MINUS_MINUS => step(tu, operator, operand, pos),
+        sym::BANG => {
+            condition(tu, env, operand).map(|value| tu.prvalue(ExprKind::Unary(UnaryOp::Not, value), Type::BOOL, pos))
+        }
+        sym::REAL | sym::IMAG => Ok(match tu.kind(operand.ty) {
+            TypeKind::Complex(part) => {
+                let index = tu.int((operator == sym::IMAG).into(), Type::INT, pos);
+                tu.expr(ExprKind::Part(operand, index), part.with(operand.ty.qualifiers()), operand.category, pos)
+            }
+            _ if operator == sym::REAL => operand,
+            _ => tu.prvalue(ExprKind::Zero, operand.ty, pos),
+        }),
+        _ => match (operator, promote(tu, operand)) {
+            (sym::STAR, pointer) if tu.pointee(pointer.ty).is_some_and(|pointee| !pointee.is_void()) => {
+                Ok(tu.dereference(pointer, pos))
+            }
+            (sym::PLUS, value) if is_number(tu, value.ty) || tu.is_pointer(value.ty) => {
+                Ok(tu.alloc(Expr { pos, ..*value }))
+            }
+            (sym::MINUS, value) if is_number(tu, value.ty) || is_vector => {
+                Ok(tu.prvalue(ExprKind::Unary(UnaryOp::Negate, value), value.ty, pos))
+            }
+            (sym::TILDE, value) if is_number(tu, value.ty) && !tu.is_floating(value.ty) || is_vector => {
+                Ok(tu.prvalue(ExprKind::Unary(UnaryOp::Complement, value), value.ty, pos))
+            }
+            _ => fail!(tu, pos, "{} does not apply to {}", operator, operand.ty),
+        },
+    }
+}
+
+pub(super) fn postfix<'a>(
+    tu: &mut Tu<'a>,
+    env: Env,
+    operator: Name,
+    operand: Operand<'a>,
+    span: ast::Span,
+) -> Sem<&'a Expr<'a>> {
+    match resolve(tu, env, operator, &[operand, tu.int(0, Type::INT, span.end - 1).into()], span)? {
+        Outcome::Call(call) => Ok(call),
+        Outcome::Builtin(operands) => {
+            let target = resolved(tu, env, operands[0])?;
+            step(tu, operator, target, span.start).map(|modified| tu.prvalue(modified.kind, modified.ty, span.start))
+        }
+    }
+}
+
+fn step<'a>(tu: &mut Tu<'a>, operator: Name, target: &'a Expr<'a>, pos: Pos) -> Sem<&'a Expr<'a>> {
+    if target.ty.unqualified() == Type::BOOL && (operator == sym::MINUS_MINUS || tu.since(Dialect::Cxx17)) {
+        return fail!(tu, pos, "{} does not apply to 'bool'", operator);
+    }
+    let op = if operator == sym::PLUS_PLUS { BinaryOp::Add } else { BinaryOp::Subtract };
+    modify(tu, operator, op, target, tu.int(1, Type::INT, pos), pos)
+}
+
+/// Checks a chain such as `a + b + c` in a loop, as generated code has very long ones.
+pub(super) fn chain<'a>(tu: &mut Tu<'a>, env: Env, whole: &'a ast::Expr<'a>) -> Sem<&'a Expr<'a>> {
+    let (mut leftmost, mut links) = (whole, SmallVec::<[_; 4]>::new());
+    while let ast::ExprKind::Binary(operator, left, right) = leftmost.kind {
+        links.push((operator, right, leftmost.span));
+        leftmost = left;
+    }
+    let mut so_far = super::check(tu, env, leftmost)?;
+    for (operator, right, span) in links.into_iter().rev() {
+        let right = super::check(tu, env, right)?;
+        so_far = binary(tu, env, operator, so_far, right, span)?.into();
+    }
+    resolved(tu, env, so_far)
+}
+
+fn arithmetic_op(operator: Name) -> Option<(BinaryOp, bool)> {
+    const OPERATORS: [(Name, Name, BinaryOp); 10] = [
+        (sym::PLUS, sym::PLUS_ASSIGN, BinaryOp::Add),
+        (sym::MINUS, sym::MINUS_ASSIGN, BinaryOp::Subtract),
+        (sym::STAR, sym::STAR_ASSIGN, BinaryOp::Multiply),
+        (sym::SLASH, sym::SLASH_ASSIGN, BinaryOp::Divide),
+        (sym::PERCENT, sym::PERCENT_ASSIGN, BinaryOp::Remainder),
+        (sym::AMP, sym::AMP_ASSIGN, BinaryOp::And),
+        (sym::PIPE, sym::PIPE_ASSIGN, BinaryOp::Or),
+        (sym::CARET, sym::CARET_ASSIGN, BinaryOp::Xor),
+        (sym::SHL, sym::SHL_ASSIGN, BinaryOp::ShiftLeft),
+        (sym::SHR, sym::SHR_ASSIGN, BinaryOp::ShiftRight),
+    ];
+    OPERATORS.iter().find(|row| row.0 == operator || row.1 == operator).map(|row| (row.2, row.1 == operator))
+}
+
+pub(crate) fn binary<'a>(
+    tu: &mut Tu<'a>,
+    env: Env,
+    operator: Name,
+    left: Operand<'a>,
+    right: Operand<'a>,
+    span: ast::Span,
+) -> Sem<&'a Expr<'a>> {
+    let (operands, pos) = match resolve(tu, env, operator, &[left, right], span)? {
+        Outcome::Call(call) => return Ok(call),
+        Outcome::Builtin(operands) => (operands, span.start),
+    };
+    let left = resolved(tu, env, operands[0])?;
+    if operator == sym::ASSIGN {
+        require_modifiable(tu, left, pos)?;
+        let value = init::copy(tu, env, left.ty.unqualified(), operands[1])?;
+        return Ok(tu.lvalue(ExprKind::Assign { target: left, value }, left.ty, pos));
+    }
+    let right = resolved(tu, env, operands[1])?;
+    match (operator, arithmetic_op(operator)) {
+        (_, Some((op, true))) => modify(tu, operator, op, left, right, pos),
+        (_, Some((op, false))) => compute(tu, operator, op, left, right, pos),
+        (sym::COMMA, _) => {
+            let discarded = tu.discarded(left);
+            Ok(tu.expr(ExprKind::Comma(discarded, right), right.ty, right.category, pos))
+        }
+        (sym::AMP_AMP | sym::PIPE_PIPE, _) => {
+            let (left, right) = (condition(tu, env, left)?, condition(tu, env, right)?);
+            Ok(tu.prvalue(
+                if operator == sym::AMP_AMP { ExprKind::And(left, right) } else { ExprKind::Or(left, right) },
+                Type::BOOL,
+                pos,
+            ))
+        }
+        (sym::DOT_STAR, _) => member::through_pointer(tu, env, left, right),
+        (sym::ARROW_STAR, _) => {
+            let object = unary(tu, env, sym::STAR, left.into(), span)?;
+            member::through_pointer(tu, env, object, right)
+        }
+        _ => compare(tu, env, operator, left, right, pos),
+    }
+}
+
+fn mismatch<T>(tu: &mut Tu, operator: Name, left: &Expr, right: &Expr, pos: Pos) -> Sem<T> {
+    fail!(tu, pos, "{} does not apply to {} and {}", operator, left.ty, right.ty)
+}
+
+fn require_modifiable(tu: &mut Tu, target: &Expr, pos: Pos) -> Sem<()> {
+    if target.category != Category::Lvalue {
+        return fail!(tu, pos, "only an lvalue can be modified");
+    }
+    if target.ty.is_const() || !tu.is_scalar(target.ty) {
+        return fail!(tu, pos, "an object of type {} cannot be modified", target.ty);
+    }
+    Ok(())
+}
+
+fn modify<'a>(
+    tu: &mut Tu<'a>,
+    operator: Name,
+    op: BinaryOp,
+    target: &'a Expr<'a>,
+    right: &'a Expr<'a>,
+    pos: Pos,
+) -> Sem<&'a Expr<'a>> {
+    require_modifiable(tu, target, pos)?;
+    let (value, computation) = match compute(tu, operator, op, target, right, pos)? {
+        Expr { kind: ExprKind::Binary(_, _, value), ty, .. } if tu.enum_of(target.ty).is_none() => (*value, *ty),
+        Expr { kind: ExprKind::PointerOffset { index, index_first: false, .. }, ty, .. } => (*index, *ty),
+        _ => return mismatch(tu, operator, target, right, pos),
+    };
+    Ok(tu.lvalue(ExprKind::Modify { op, target, value, computation }, target.ty, pos))
+}
+
+fn require_object_pointer(tu: &mut Tu, pointer: &Expr) -> Sem<()> {
+    match tu.pointee(pointer.ty).filter(|&pointee| !tu.is_function(pointee)) {
+        Some(pointee) => types::require_complete(tu, pointee, pointer.pos),
+        None => fail!(tu, pointer.pos, "there is no arithmetic on {}", pointer.ty),
+    }
+}
+
+fn offset<'a>(tu: &mut Tu<'a>, left: &'a Expr<'a>, right: &'a Expr<'a>, subtract: bool, pos: Pos) -> Sem<&'a Expr<'a>> {
+    let index_first = !tu.is_pointer(left.ty);
+    let (pointer, index) = if index_first { (right, left) } else { (left, right) };
+    require_object_pointer(tu, pointer)?;
+    let index = promote(tu, index);
+    Ok(tu.prvalue(ExprKind::PointerOffset { pointer, index, subtract, index_first }, pointer.ty, pos))
+}
+
+fn compute<'a>(
+    tu: &mut Tu<'a>,
+    operator: Name,
+    op: BinaryOp,
+    left: &'a Expr<'a>,
+    right: &'a Expr<'a>,
+    pos: Pos,
+) -> Sem<&'a Expr<'a>> {
+    let (left, right) = (tu.rvalue(left), tu.rvalue(right));
+    let integers = (is_integer_like(tu, left.ty), is_integer_like(tu, right.ty));
+    let takes_floats = matches!(op, BinaryOp::Add | BinaryOp::Subtract | BinaryOp::Multiply | BinaryOp::Divide);
+    let (left, right) = match (op, tu.pointee(left.ty), tu.pointee(right.ty)) {
+        (BinaryOp::ShiftLeft | BinaryOp::ShiftRight, ..) if integers == (true, true) => {
+            (promote(tu, left), promote(tu, right))
+        }
+        _ if integers == (true, true) || takes_floats && is_number(tu, left.ty) && is_number(tu, right.ty) => {
+            balance(tu, left, right)
+        }
+        _ if left.ty == right.ty && matches!(tu.kind(left.ty), TypeKind::Vector(..)) => (left, right),
+        (BinaryOp::Add | BinaryOp::Subtract, Some(_), None) if integers.1 => {
+            return offset(tu, left, right, op == BinaryOp::Subtract, pos);
+        }
+        (BinaryOp::Add, None, Some(_)) if integers.0 => return offset(tu, left, right, false, pos),
+        (BinaryOp::Subtract, Some(first), Some(second)) if first.unqualified() == second.unqualified() => {
+            require_object_pointer(tu, left)?;
+            return Ok(tu.prvalue(ExprKind::PointerDifference(left, right), Type::PTRDIFF, pos));
+        }
+        _ => return mismatch(tu, operator, left, right, pos),
+    };
+    Ok(tu.prvalue(ExprKind::Binary(op, left, right), left.ty, pos))
+}
+
+/// Two prvalue pointers, pointers to members or null pointer constants, converted to their composite type.
+pub(super) fn common_pointers<'a>(
+    tu: &mut Tu<'a>,
+    env: Env,
+    left: &'a Expr<'a>,
+    right: &'a Expr<'a>,
+) -> Sem<Option<(&'a Expr<'a>, &'a Expr<'a>)>> {
+    let Some(ty) = standard::composite_pointer(tu, left, right)? else { return Ok(None) };
+    Ok(Some((standard::apply(tu, Some(env), left, ty)?, standard::apply(tu, Some(env), right, ty)?)))
+}
+
+fn compare<'a>(
+    tu: &mut Tu<'a>,
+    env: Env,
+    operator: Name,
+    first: &'a Expr<'a>,
+    second: &'a Expr<'a>,
+    pos: Pos,
+) -> Sem<&'a Expr<'a>> {
+    let (left, right, is_equality) = (tu.rvalue(first), tu.rvalue(second), matches!(operator, sym::EQ | sym::NE));
+    let converted = if left.ty == right.ty && tu.enum_of(left.ty).is_some() {
+        Some((left, right))
+    } else if is_number(tu, left.ty) && is_number(tu, right.ty) {
+        Some(balance(tu, left, right))
+    } else if is_equality || tu.is_pointer(left.ty) && tu.is_pointer(right.ty) {
+        common_pointers(tu, env, left, right)?
+    } else {
+        None
+    };
+    let Some((left, right)) = converted else { return mismatch(tu, operator, first, second, pos) };
+    let op = match operator {
+        sym::EQ => CompareOp::Equal,
+        sym::NE => CompareOp::NotEqual,
+        sym::LT => CompareOp::Less,
+        sym::LE => CompareOp::LessEqual,
+        sym::GT => CompareOp::Greater,
+        sym::GE => CompareOp::GreaterEqual,
+        _ => return special::compare::three_way(tu, left, right, pos),
+    };
+    Ok(tu.prvalue(ExprKind::Compare(op, left, right), Type::BOOL, pos))
+}
+
+pub(super) fn subscript<'a>(
+    tu: &mut Tu<'a>,
+    env: Env,
+    base: &'a ast::Expr<'a>,
+    indices: &'a [ast::Expr<'a>],
+    span: ast::Span,
+) -> Sem<&'a Expr<'a>> {
+    let (mut operands, pos) = (vec![super::check(tu, env, base)?], span.start);
+    operands.extend(super::operands(tu, env, indices)?);
+    let (base, index) = match resolve(tu, env, sym::L_BRACKET, &operands, span)? {
+        Outcome::Call(call) => return Ok(call),
+        Outcome::Builtin(operands) if operands.len() == 2 => {
+            (resolved(tu, env, operands[0])?, resolved(tu, env, operands[1])?)
+        }
+        Outcome::Builtin(_) => return fail!(tu, pos, "a built-in subscript takes one index"),
+    };
+    if let TypeKind::Vector(part, _) = tu.kind(base.ty) {
+        let index = promote(tu, index);
+        return Ok(tu.expr(ExprKind::Part(base, index), part.with(base.ty.qualifiers()), base.category, pos));
+    }
+    let pointer = compute(tu, sym::L_BRACKET, BinaryOp::Add, base, index, pos)?;
+    if !tu.is_pointer(pointer.ty) {
+        return fail!(tu, pos, "{} cannot be subscripted", base.ty);
+    }
+    let element = tu.dereference(pointer, pos);
+    Ok(if tu.is_array(base.ty) && base.category != Category::Lvalue { tu.xvalue(element) } else { element })
+}

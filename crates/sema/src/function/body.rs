@@ -1,0 +1,131 @@
+//! Checking a function's definition [dcl.fct.def].
+
+use super::{constructor, redeclaration};
+use crate::memo::Boundary;
+use crate::prelude::*;
+use crate::types::{self, placeholder};
+use crate::{attribute, lookup, parsing, special, stmt, variable};
+use cxx::{Body, VariableFlags};
+
+/// `None` if the function is not defined. Its flags are complete afterwards.
+pub(crate) fn body<'a>(tu: &mut Tu<'a>, function: FunctionId) -> Sem<Option<&'a Body<'a>>> {
+    body_for(tu, function, tu.functions[function].pos)
+}
+
+fn body_for<'a>(tu: &mut Tu<'a>, function: FunctionId, pos: Pos) -> Sem<Option<&'a Body<'a>>> {
+    if let Some(body) = tu.functions[function].body {
+        return Ok(Some(body));
+    }
+    let body = tu.memoized(
+        Boundary::Instantiation,
+        function,
+        pos,
+        |tu| &mut tu.function_info[function].body,
+        |tu| define(tu, function),
+    )?;
+    tu.functions[function].body = body;
+    Ok(body)
+}
+
+fn define<'a>(tu: &mut Tu<'a>, function: FunctionId) -> Sem<Option<&'a Body<'a>>> {
+    redeclaration::gather(tu, function)?;
+    let info = &tu.function_info[function];
+    let is_specialized = info.sites.iter().any(|site| site.is_explicit_specialization());
+    let site = info
+        .sites
+        .iter()
+        .rev()
+        .copied()
+        .find(|site| site.body().is_some() && site.is_explicit_specialization() == is_specialized);
+    match site.and_then(|site| Some((site, site.body()?))) {
+        _ if info.inherited.is_some() || tu.functions[function].flags.contains(FunctionFlags::DEFAULTED) => {
+            special::define(tu, function).map(Some)
+        }
+        Some((_, ast::FunctionBody::Default)) => special::define(tu, function).map(Some),
+        Some((site, ast::FunctionBody::Block { initializers, open, .. })) => {
+            written(tu, function, site, initializers, open).map(Some)
+        }
+        _ => Ok(None),
+    }
+}
+
+/// The block in which a function's parameters are declared, inside `scope`.
+pub(crate) fn body_env(tu: &mut Tu, function: FunctionId, scope: ScopeId) -> Env {
+    let declared = &tu.functions[function];
+    let this = match (declared.kind, tu.class_of_method(function)) {
+        _ if declared.name == sym::OP_CALL && declared.flags.contains(FunctionFlags::LAMBDA) => tu.scopes[scope].this,
+        (FunctionKind::Free | FunctionKind::ExplicitObject, _) | (_, None) => None,
+        (_, Some(class)) => Some(tu.classes[class].ty.with(tu.signature_of(function).qualifiers)),
+    };
+    let scope = tu.this_scope(scope, ScopeKind::CompleteClass, this);
+    tu.scopes[scope].owner = Parent::Function(function);
+    tu.new_block(Env::at(scope))
+}
+
+fn written<'a>(
+    tu: &mut Tu<'a>,
+    function: FunctionId,
+    site: Site<'a>,
+    initializers: Option<Pos>,
+    open: Pos,
+) -> Sem<&'a Body<'a>> {
+    let env = body_env(tu, function, site.scope);
+    let parameters = declare_parameters(tu, env, site)?;
+    if parameters.len() != tu.signature_of(function).parameters.len() {
+        return fail!(tu, open, "the definition does not match the declaration of {}", function);
+    }
+    tu.function_info[function].parameters = parameters;
+    let initializers = match tu.functions[function].kind {
+        FunctionKind::Constructor => {
+            let written = initializers.map_or(Ok(&[][..]), |pos| parsing::member_initializers(tu, env.scope, pos))?;
+            constructor::initializers(tu, env, function, written)?
+        }
+        _ => &[],
+    };
+    let statements = stmt::function_body(tu, env, function, open)?;
+    let result = tu.signature_of(function).result;
+    if placeholder::is_in(tu, result) {
+        if !matches!(tu.kind(result), TypeKind::Auto { .. }) {
+            return fail!(tu, open, "the return type {} cannot be deduced without a return statement", result);
+        }
+        set_result(tu, function, Type::VOID);
+    }
+    Ok(tu.alloc(Body { parameters, initializers, statements }))
+}
+
+fn declare_parameters<'a>(tu: &mut Tu<'a>, env: Env, site: Site<'a>) -> Sem<&'a [VariableId]> {
+    let mut all = Vec::new();
+    for parameter in site.function().map_or(&[][..], |function| function.parameters) {
+        let (types, is_pack) = types::function::parameter(tu, env.unevaluated(), parameter)?;
+        let (name, first) = (types::function::parameter_name(parameter), all.len());
+        let attributes = parameter.specs.attributes.iter().chain(parameter.declarator.attributes);
+        let mut flags = VariableFlags::PARAMETER;
+        flags.set(VariableFlags::GRID_CONSTANT, attribute::find(tu, attributes, "grid_constant").is_some());
+        for ty in types.into_iter().filter(|ty| !ty.is_void()) {
+            let variable = variable::automatic(tu, env, name, ty, parameter.span.start);
+            tu.variables[variable].flags = flags;
+            tu.variable_info[variable].type_span = Some(parameter.span);
+            all.push(variable);
+        }
+        let entities = tu.arena.alloc_slice_fill_iter(all[first..].iter().map(|&variable| Entity::Variable(variable)));
+        if let (Some(name), Some(entity)) =
+            (name, if is_pack { Some(Entity::Pack(entities)) } else { entities.first().copied() })
+        {
+            lookup::declare(tu, env.scope, name, parameter.span.end, entity);
+        }
+    }
+    Ok(tu.list(&all))
+}
+
+pub(crate) fn set_result(tu: &mut Tu, function: FunctionId, result: Type) {
+    tu.functions[function].ty =
+        types::function::changed(tu, tu.functions[function].ty, |signature| Signature { result, ..signature });
+}
+
+/// The function's return type. If that has to be deduced, its body is checked.
+pub(crate) fn deduce_result(tu: &mut Tu, function: FunctionId, pos: Pos) -> Sem<Type> {
+    if placeholder::is_in(tu, tu.signature_of(function).result) && body_for(tu, function, pos)?.is_none() {
+        return fail!(tu, pos, "{} is used before its return type is deduced", function);
+    }
+    Ok(tu.signature_of(function).result)
+}

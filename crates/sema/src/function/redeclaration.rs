@@ -1,0 +1,276 @@
+//! Finding all declarations of one function: repeated ones, those outside its class, and explicit specialisations.
+
+use crate::lookup::{self, Want, home};
+use crate::prelude::*;
+use crate::template::{self, constraints, order};
+use crate::{expr, over, site};
+use cxx::{Instance, Linkage};
+
+pub(super) fn add_site<'a>(tu: &mut Tu<'a>, function: FunctionId, site: Site<'a>) -> Sem<()> {
+    let flags = super::flags_at(tu, site);
+    if let Some(label) = site.declarator().and_then(|(_, declarator)| declarator.asm_label) {
+        let symbol = expr::literal::text(tu, label)?;
+        tu.functions[function].symbol = Some(tu.intern(symbol));
+    }
+    let declared = &mut tu.functions[function];
+    declared.flags |= flags;
+    if declared.linkage == Linkage::External && declared.flags.contains(FunctionFlags::INLINE) {
+        declared.linkage = Linkage::Weak;
+    }
+    tu.function_info[function].sites.push(site);
+    Ok(())
+}
+
+/// The entries before this one that could declare the same function. Two definitions never do.
+fn earlier_entries<'a>(tu: &Tu<'a>, home: ScopeId, entry: &'a Entry) -> impl Iterator<Item = &'a Entry> + use<'a> {
+    let in_namespace = matches!(tu.scopes[home].kind, ScopeKind::Namespace(_));
+    let all = if in_namespace { site::entries(tu, home, entry.name) } else { &[] };
+    let before = all.iter().take_while(|other| other.pos < entry.pos);
+    before.filter(|other| other.kind == EntryKind::Function && !(other.is_definition && entry.is_definition))
+}
+
+fn callable_of<'a>(tu: &mut Tu<'a>, home: ScopeId, entry: &'a Entry) -> Sem<Option<Callable>> {
+    if home::is_being_declared(tu, home, entry) {
+        return Ok(None);
+    }
+    Ok(match home::declare(tu, home, entry, entry.pos)? {
+        Some(Entity::Functions([only])) => Some(only.callable),
+        _ => None,
+    })
+}
+
+/// One is only `__host__` and the other only `__device__`, so they overload each other.
+fn are_for_different_sides(first: FunctionFlags, second: FunctionFlags) -> bool {
+    let sides = FunctionFlags::HOST | FunctionFlags::DEVICE;
+    (first & sides) ^ (second & sides) == sides && first.intersects(sides) && second.intersects(sides)
+}
+
+fn same_parameters(tu: &Tu, first: Type, second: Type) -> bool {
+    tu.signature(first).zip(tu.signature(second)).is_some_and(|(a, b)| {
+        (a.parameters, a.variadic, a.qualifiers, a.ref_qualifier)
+            == (b.parameters, b.variadic, b.qualifiers, b.ref_qualifier)
+    })
+}
+
+fn redeclares<'a>(tu: &mut Tu<'a>, function: FunctionId, site: Site<'a>, ty: Type) -> bool {
+    let (declared, known) = (&tu.functions[function], &tu.function_info[function].sites);
+    let has_requires = |site: Site| site.declarator().is_some_and(|(_, declarator)| declarator.requires.is_some());
+    let is_defined = |site: &Site| site.body().is_some() && !site.is_explicit_specialization();
+    let result = |ty| tu.signature(ty).map(|signature| signature.result);
+    same_parameters(tu, declared.declared_ty, ty)
+        && (declared.name != sym::CONVERSION || result(declared.declared_ty) == result(ty))
+        && !are_for_different_sides(declared.flags, super::flags_at(tu, site))
+        && !(is_defined(&site) && known.iter().any(is_defined))
+        && known.first().is_none_or(|&first| has_requires(first) == has_requires(site))
+}
+
+pub(super) fn earlier_function<'a>(
+    tu: &mut Tu<'a>,
+    home: ScopeId,
+    entry: &'a Entry,
+    site: Site<'a>,
+    ty: Type,
+) -> Sem<Option<FunctionId>> {
+    for other in earlier_entries(tu, home, entry).filter(|other| !other.is_template) {
+        if let Some(Callable::Function(function)) = callable_of(tu, home, other)?
+            && redeclares(tu, function, site, ty)
+        {
+            return Ok(Some(function));
+        }
+    }
+    Ok(None)
+}
+
+fn shape(site: Site) -> (usize, Option<usize>) {
+    (site.head.map_or(0, |head| head.parameters.len()), site.function().map(|function| function.parameters.len()))
+}
+
+/// Whether `site` declares the template. Outside a class, its return type is looked up where it is written.
+fn redeclares_template<'a>(
+    tu: &mut Tu<'a>,
+    template: TemplateId,
+    site: Site<'a>,
+    is_only_candidate: bool,
+) -> Sem<bool> {
+    let first = template::site(tu, template)?;
+    if shape(first) != shape(site) || are_for_different_sides(super::flags_at(tu, first), super::flags_at(tu, site)) {
+        return Ok(false);
+    }
+    if is_only_candidate {
+        return Ok(true);
+    }
+    let Some(own) = template::function::pattern_at(tu, Some(template), site, &[]).probe()? else { return Ok(false) };
+    Ok(template::function::pattern(tu, template).probe()? == Some(own)
+        && constraints::head_spelling(tu, first)? == constraints::head_spelling(tu, site)?)
+}
+
+pub(super) fn earlier_template<'a>(tu: &mut Tu<'a>, home: ScopeId, entry: &'a Entry) -> Sem<Option<TemplateId>> {
+    for other in earlier_entries(tu, home, entry).filter(|other| other.is_template == entry.is_template) {
+        let site = site::of_entry(tu, home, entry)?;
+        if let Some(Callable::Template(template)) = callable_of(tu, home, other)?
+            && !(site.body().is_some() && tu.template_info[template].sites.iter().any(|known| known.body().is_some()))
+            && redeclares_template(tu, template, site, false)?
+        {
+            tu.template_info[template].sites.push(site);
+            return Ok(Some(template));
+        }
+    }
+    Ok(None)
+}
+
+/// Declares every entry called `name`, so that each adds itself to the function that it redeclares.
+fn declare_all(tu: &mut Tu, home: ScopeId, name: Name) -> Sem<()> {
+    if let ScopeKind::Namespace(_) = tu.scopes[home].kind {
+        for entry in site::entries(tu, home, name).iter().filter(|entry| entry.kind == EntryKind::Function) {
+            callable_of(tu, home, entry)?;
+        }
+    }
+    Ok(())
+}
+
+fn gather_template(tu: &mut Tu, template: TemplateId) -> Sem<()> {
+    let (cxx::Template { name, parent, .. }, home) = (tu.templates[template], tu.template_info[template].home);
+    if std::mem::replace(&mut tu.template_info[template].is_gathered, true) {
+        return Ok(());
+    }
+    let first = template::site(tu, template)?;
+    if first.body().is_none() {
+        declare_all(tu, home, name)?;
+    }
+    let mut is_only = matches!(parent, Parent::Class(_));
+    for entry in
+        site::entries(tu, home, name).iter().filter(|entry| entry.kind == EntryKind::Function && entry.is_template)
+    {
+        if is_only && entry.pos != tu.templates[template].pos {
+            is_only = shape(site::of_entry(tu, home, entry)?) != shape(first);
+        }
+    }
+    for &(entry, site) in site::out_of_line(tu, parent, name)? {
+        let is_template = site.head.is_none_or(|head| !head.parameters.is_empty());
+        if matches!(entry.kind, EntryKind::Function | EntryKind::FunctionSpecialization)
+            && is_template
+            && redeclares_template(tu, template, site, is_only)?
+        {
+            tu.template_info[template].sites.push(site);
+        }
+    }
+    Ok(())
+}
+
+/// Finds the function's other declarations, and merges what they say.
+pub(crate) fn gather(tu: &mut Tu, function: FunctionId) -> Sem<()> {
+    if std::mem::replace(&mut tu.function_info[function].is_gathered, true) {
+        return Ok(());
+    }
+    let cxx::Function { name, parent, instance, .. } = tu.functions[function];
+    if let Some(instance) = instance {
+        return gather_instance(tu, function, instance);
+    }
+    let home = match parent {
+        Parent::Namespace(namespace) => ScopeId::of_namespace(namespace),
+        _ => tu.function_info[function].scope,
+    };
+    declare_all(tu, home, name)?;
+    for &(entry, site) in site::out_of_line(tu, parent, name)? {
+        let is_function =
+            matches!(entry.kind, EntryKind::Function | EntryKind::FunctionSpecialization | EntryKind::Variable);
+        if is_function && site.head.is_none() && site.function().is_some() {
+            let ty = parameters_only(tu, site)?;
+            if redeclares(tu, function, site, ty) {
+                add_site(tu, function, site)?;
+            }
+        }
+    }
+    Ok(())
+}
+
+/// The type of an out-of-line declaration. Its return type matters only for a conversion function.
+fn parameters_only<'a>(tu: &mut Tu<'a>, site: Site<'a>) -> Sem<Type> {
+    let is_conversion =
+        site.path(EntryKind::Function).is_some_and(|path| matches!(path.last.id, ast::Id::Conversion(_)));
+    let Some(&function) = site.function().filter(|_| !is_conversion) else {
+        return Ok(super::declared_type(tu, site)?.0);
+    };
+    let function = tu.alloc(ast::FunctionDeclarator { trailing_return: None, ..function });
+    let pos = site.declaration.span.start;
+    Ok(crate::types::function::without_noexcept(tu, Env::at(site.scope), Type::VOID, function, None, pos)?.0)
+}
+
+fn gather_instance(tu: &mut Tu, function: FunctionId, Instance { template, args }: Instance) -> Sem<()> {
+    gather_template(tu, template)?;
+    for index in 1..tu.template_info[template].sites.len() {
+        let site = tu.template_info[template].sites[index];
+        let scope = template::bind(tu, Some(template), site, tu.args(args));
+        add_site(tu, function, Site { scope, ..site })?;
+    }
+    for &(specialized, site) in explicit_specializations(tu, template)? {
+        if specialized == function {
+            // It is inline or deleted only if it says so itself.
+            tu.functions[function].flags -= FunctionFlags::DELETED;
+            add_site(tu, function, site)?;
+        }
+    }
+    Ok(())
+}
+
+fn explicit_specializations<'a>(tu: &mut Tu<'a>, template: TemplateId) -> Sem<&'a [(FunctionId, Site<'a>)]> {
+    let (cxx::Template { name, parent, .. }, home) = (tu.templates[template], tu.template_info[template].home);
+    if let Some(&known) = tu.instances.explicit_functions.get(&(parent, name)) {
+        return Ok(known);
+    }
+    let homes: SmallVec<[ScopeId; 4]> = match parent {
+        Parent::Namespace(namespace) => {
+            lookup::namespace::inline_ancestors(tu, namespace).map(ScopeId::of_namespace).collect()
+        }
+        _ => smallvec::smallvec![home],
+    };
+    let mut sites = Vec::new();
+    for home in homes {
+        for entry in
+            site::entries(tu, home, name).iter().filter(|entry| entry.kind == EntryKind::FunctionSpecialization)
+        {
+            sites.push(site::of_entry(tu, home, entry)?);
+        }
+    }
+    let is_specialization =
+        |site: &Site| site.head.is_some_and(|head| head.parameters.is_empty()) && site.function().is_some();
+    sites.extend(site::out_of_line(tu, parent, name)?.iter().map(|&(_, site)| site).filter(is_specialization));
+    let mut all = Vec::new();
+    for site in sites {
+        all.extend(specialized(tu, parent, name, site).probe()?.map(|function| (function, site)));
+    }
+    let all = tu.list(&all);
+    tu.instances.explicit_functions.insert((parent, name), all);
+    Ok(all)
+}
+
+/// The function of `parent` that an explicit specialisation or instantiation declares [temp.deduct.decl].
+pub(crate) fn specialized<'a>(tu: &mut Tu<'a>, parent: Parent, name: Name, site: Site<'a>) -> Sem<FunctionId> {
+    crate::class::access::ignoring(tu, |tu| {
+        let (env, pos) = (Env::at(site.scope), site.declaration.span.start);
+        let found = match parent {
+            Parent::Class(class) => lookup::member::find(tu, class, name, pos, Want::Any)?.map(|member| member.entity),
+            _ => {
+                lookup::namespace::own(tu, tu.enclosing_namespace(parent), name, site.declaration.span.end, Want::Any)?
+            }
+        };
+        let arguments = site.path(EntryKind::Function).and_then(|path| path.last.arguments);
+        let explicit = template::arguments::written(tu, env, arguments.unwrap_or_default())?;
+        let ty = super::declared_type(tu, site)?.0;
+        let mut matches = Vec::new();
+        for overload in if let Some(Entity::Functions(overloads)) = found { overloads } else { &[] } {
+            let function = match overload.callable {
+                Callable::Template(template) => {
+                    template::function::for_type(tu, env, template, explicit, tu.signature(ty), pos).probe()?
+                }
+                Callable::Function(function) => Some(function)
+                    .filter(|_| arguments.is_none() && site.head.is_none() && matches!(parent, Parent::Class(_))),
+            };
+            matches.extend(function.filter(|&function| tu.functions[function].declared_ty == ty));
+        }
+        match over::best(&matches, |&a, &b| order::compare(tu, a, b, order::Context::Type))? {
+            Some(&function) => Ok(function),
+            None => fail!(tu, pos, "the declaration matches no single template {}", name),
+        }
+    })
+}

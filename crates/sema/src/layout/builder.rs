@@ -1,0 +1,299 @@
+//! Section 2.4 of the Itanium C++ ABI, with the System V rules for bit-fields.
+
+use super::empty::{Component, EmptySubobjects};
+use super::pack::Packing;
+use super::subobjects::Subobjects;
+use crate::{Sem, Tu, class, special};
+use base::HostCompilerFamily;
+use cxx::*;
+use syntax::Pos;
+
+const POINTER: u64 = 8;
+
+pub fn lay_out(tu: &mut Tu, class: ClassId, pos: Pos) -> Sem<Layout> {
+    let Class { bases, fields, .. } = tu.classes[class];
+    bases.iter().try_for_each(|base| super::of_class(tu, base.class, pos))?;
+    let mut bytes = 0u64;
+    for &field in fields {
+        super::of_type(tu, tu.fields[field].ty, tu.fields[field].pos)?;
+        bytes = bytes.saturating_add(tu.size_of(tu.fields[field].ty));
+    }
+    if bytes >= super::SIZE_LIMIT {
+        return fail!(tu, pos, "the class {} is too large", class);
+    }
+    let rules = Rules::of(tu, class)?;
+    let is_dynamic = class::is_polymorphic(tu, class) || class::has_virtual_bases(tu, class);
+    let alignment = class::alignment(tu, class)?.unwrap_or(1);
+    let mut layout = Builder::new(tu, class, &rules, is_dynamic, alignment).build();
+    // Asking costs more than the layout, and matters only if there is tail padding.
+    if layout.data_size < layout.size && !layout.is_empty && !is_dynamic && special::is_pod_for_layout(tu, class)? {
+        (layout.data_size, layout.base_size) = (layout.size, layout.size);
+    }
+    Ok(layout)
+}
+
+/// What lowers alignments in one class.
+pub struct Rules {
+    is_packed: bool,
+    /// The members that the class's `packed` attribute leaves alone.
+    unpacked: Vec<FieldId>,
+    pragma_limit: Option<u64>,
+}
+
+impl Rules {
+    pub fn of(tu: &mut Tu, class: ClassId) -> Sem<Rules> {
+        let is_packed = class::is_packed(tu, class)?;
+        let mut unpacked = Vec::new();
+        for &field in if is_packed { tu.classes[class].fields } else { &[] } {
+            if let Some(member) = tu.class_of(tu.innermost_element(tu.fields[field].ty))
+                && !special::is_pod_for_layout(tu, member)?
+                && !class::is_packed(tu, member)?
+            {
+                unpacked.push(field);
+            }
+        }
+        if tu.layout.packing.is_none() {
+            tu.layout.packing = Some(Packing::read(tu));
+        }
+        let Class { fields, pos, .. } = tu.classes[class];
+        let defined_at = fields.first().map_or(pos, |&field| tu.fields[field].pos);
+        Ok(Rules {
+            is_packed,
+            unpacked,
+            pragma_limit: tu.layout.packing.as_ref().and_then(|packing| packing.at(defined_at)),
+        })
+    }
+
+    fn limited(&self, alignment: u64) -> u64 {
+        self.pragma_limit.map_or(alignment, |limit| alignment.min(limit))
+    }
+
+    fn packs(&self, program: &Program, field: FieldId) -> bool {
+        program.fields[field].is_packed || self.is_packed && !self.unpacked.contains(&field)
+    }
+
+    pub fn field_alignment(&self, program: &Program, field: FieldId) -> u64 {
+        let Field { ty, alignment, .. } = program.fields[field];
+        let natural = if self.packs(program, field) { 1 } else { program.align_of(ty) };
+        self.limited(natural.max(alignment.unwrap_or(1)))
+    }
+}
+
+struct Builder<'p, 'a> {
+    program: &'p Program<'a>,
+    class: &'p Class<'a>,
+    rules: &'p Rules,
+    graph: Subobjects,
+    /// For each virtual base that is some subobject's primary base, the subobject that it goes with.
+    hosts: Vec<Option<usize>>,
+    offsets: Vec<u64>,
+    empty: EmptySubobjects,
+    layout: Layout,
+    /// Where the next bit-field may begin.
+    data_bits: u64,
+}
+
+impl<'p, 'a> Builder<'p, 'a> {
+    fn new(program: &'p Program<'a>, class: ClassId, rules: &'p Rules, is_dynamic: bool, align: u64) -> Self {
+        let graph = Subobjects::of(program, class);
+        let mut hosts = vec![None; graph.0.len()];
+        for node in 1..graph.0.len() {
+            if let Some(primary) = graph.primary_base(program, node).filter(|&primary| graph.0[primary].is_virtual) {
+                hosts[primary].get_or_insert(node);
+            }
+        }
+        let (offsets, empty) = (vec![0; graph.0.len()], EmptySubobjects::default());
+        let layout = Layout { align, is_dynamic, ..Layout::default() };
+        Builder { program, class: &program.classes[class], rules, graph, hosts, offsets, empty, layout, data_bits: 0 }
+    }
+
+    fn layout_of(&self, node: usize) -> &'p Layout {
+        self.program.layout(self.graph.0[node].class)
+    }
+
+    /// The layout of a member that other subobjects may overlap.
+    fn overlappable(&self, field: FieldId) -> Option<&'p Layout> {
+        let Field { ty, no_unique_address, .. } = self.program.fields[field];
+        self.program.class_of(ty).filter(|_| no_unique_address).map(|class| self.program.layout(class))
+    }
+
+    fn build(mut self) -> Layout {
+        let (nodes, fields) = (1..self.graph.0.len(), self.class.fields);
+        let members = fields.iter().filter_map(|&field| self.overlappable(field));
+        let empty = nodes.clone().map(|node| self.layout_of(node)).chain(members).filter(|layout| layout.is_empty);
+        self.empty.reach = empty.map(|layout| layout.size).max().unwrap_or(0);
+        self.layout.is_empty = self.is_empty();
+
+        let primary = self.place_vtable_pointer();
+        let direct = self.graph.0[0].bases.clone();
+        for &base in &direct {
+            if !self.graph.0[base].is_virtual && Some(base) != primary {
+                self.place_base(base);
+            }
+        }
+        self.data_bits = self.layout.data_size * 8;
+        self.layout.field_bits = fields.iter().map(|&field| self.place_field(field)).collect();
+        (self.layout.base_size, self.layout.base_align) = (self.layout.size, self.layout.align);
+        for node in nodes {
+            if self.graph.0[node].is_virtual && self.hosts[node].is_none() {
+                self.place_base(node);
+            }
+        }
+        self.layout.base_offsets = direct.iter().map(|&base| self.offsets[base]).collect();
+        self.layout.virtual_bases = self.virtual_bases(primary);
+        self.layout.size = self.layout.size.max(self.layout.is_empty.into()).next_multiple_of(self.layout.align);
+        self.layout
+    }
+
+    fn is_empty(&self) -> bool {
+        let takes_no_room = |&field: &FieldId| {
+            self.program.fields[field].bit_width == Some(0) || self.overlappable(field).is_some_and(|of| of.is_empty)
+        };
+        !self.layout.is_dynamic
+            && self.graph.0[0].bases.iter().all(|&base| self.layout_of(base).is_empty)
+            && self.class.fields.iter().all(takes_no_room)
+    }
+
+    /// Gives the primary base.
+    fn place_vtable_pointer(&mut self) -> Option<usize> {
+        if !self.layout.is_dynamic {
+            return None;
+        }
+        let is_virtual = |node: usize| self.graph.0[node].is_virtual;
+        let mut direct = self.graph.0[0].bases.iter().copied();
+        let nearly_empty = (1..self.graph.0.len()).filter(|&node| is_virtual(node) && self.is_nearly_empty(node));
+        let primary = (direct.find(|&base| !is_virtual(base) && self.layout_of(base).is_dynamic))
+            .or_else(|| nearly_empty.min_by_key(|&node| self.hosts[node].is_some()));
+        match primary {
+            Some(node) => {
+                self.layout.primary_base =
+                    Some(PrimaryBase { class: self.graph.0[node].class, is_virtual: is_virtual(node) });
+                self.hosts[node] = Some(0);
+                self.place_base(node);
+            }
+            None => self.occupy(POINTER, POINTER, self.rules.limited(if self.rules.is_packed { 1 } else { POINTER })),
+        }
+        primary
+    }
+
+    fn is_nearly_empty(&self, node: usize) -> bool {
+        self.layout_of(node).is_dynamic && self.layout_of(node).base_size == POINTER
+    }
+
+    fn occupy(&mut self, data_end: u64, end: u64, align: u64) {
+        self.layout.data_size = self.layout.data_size.max(data_end);
+        self.layout.size = self.layout.size.max(end).max(data_end);
+        self.layout.align = self.layout.align.max(align);
+    }
+
+    /// A base with the subobjects that go with it, and their offsets in it.
+    fn parts(&self, node: usize, offset: u64, parts: &mut Vec<(usize, u64)>) {
+        parts.push((node, offset));
+        for (&base, within) in self.graph.0[node].bases.iter().zip(&self.layout_of(node).base_offsets) {
+            if !self.graph.0[base].is_virtual {
+                self.parts(base, offset + within, parts);
+            }
+        }
+        if let Some(guest) = self.graph.primary_base(self.program, node).filter(|&base| self.hosts[base] == Some(node))
+        {
+            self.parts(guest, offset, parts);
+        }
+    }
+
+    fn place_base(&mut self, node: usize) {
+        let mut parts = Vec::new();
+        self.parts(node, 0, &mut parts);
+        let classes: Vec<_> = parts.iter().map(|&(part, within)| (self.graph.0[part].class, within)).collect();
+        let base = self.layout_of(node);
+        let align = self.rules.limited(base.base_align);
+        let offset = self.find_room(Component::Base(&classes), base.is_empty, align);
+        parts.iter().for_each(|&(part, within)| self.offsets[part] = offset + within);
+        if base.is_empty {
+            self.occupy(0, offset + base.size, align);
+        } else {
+            self.occupy(offset + base.base_size, 0, align);
+        }
+    }
+
+    fn find_room(&mut self, component: Component, is_empty: bool, align: u64) -> u64 {
+        let after_data = (self.layout.data_size.next_multiple_of(align)..).step_by(align as usize);
+        let mut offsets = is_empty.then_some(0).into_iter().chain(after_data);
+        let offset = offsets.find(|&offset| !self.empty.conflicts(self.program, component, offset)).unwrap_or(0);
+        self.empty.take(self.program, component, offset, is_empty);
+        offset
+    }
+
+    /// Gives its offset in bits.
+    fn place_field(&mut self, id: FieldId) -> u64 {
+        let field = &self.program.fields[id];
+        if let Some(width) = field.bit_width {
+            return self.place_bit_field(id, width.into());
+        }
+        let (size, align) = (self.program.size_of(field.ty), self.rules.field_alignment(self.program, id));
+        let overlappable = self.overlappable(id).filter(|_| !self.class.is_union);
+        let is_empty = overlappable.is_some_and(|layout| layout.is_empty);
+        let offset = if self.class.is_union { 0 } else { self.find_room(Component::Field(field.ty), is_empty, align) };
+        let data_size = overlappable.map_or(size, |layout| layout.base_size.max(layout.data_size));
+        if is_empty {
+            self.occupy(0, offset + size, align);
+        } else {
+            self.occupy(offset + data_size, 0, align);
+        }
+        let keeps_bits = is_empty && self.program.target.host.family == HostCompilerFamily::Gcc;
+        if !keeps_bits {
+            self.data_bits = self.layout.data_size * 8;
+        }
+        offset * 8
+    }
+
+    fn place_bit_field(&mut self, id: FieldId, width: u64) -> u64 {
+        let field = &self.program.fields[id];
+        let (unit_bits, is_packed) = (self.program.size_of(field.ty) * 8, self.rules.packs(self.program, id));
+        // One that is wider than its type is aligned like the widest integer that it holds.
+        let natural =
+            if width > unit_bits { (1 << (width / 8).ilog2()).min(16) } else { self.program.align_of(field.ty) };
+        let requested = field.alignment.map(|alignment| self.rules.limited(alignment));
+        let mut start = if self.class.is_union { 0 } else { self.data_bits };
+        start = requested.map_or(start, |alignment| start.next_multiple_of(alignment * 8));
+        let may_straddle = is_packed || self.rules.pragma_limit.is_some();
+        if width == 0 || !may_straddle && start % (natural * 8) + width > unit_bits {
+            start = start.next_multiple_of(natural * 8);
+        }
+        let align = match self.rules.pragma_limit {
+            _ if field.name.is_none() && !self.program.target.host.unnamed_bit_fields_align => 1,
+            _ if width == 0 => natural,
+            Some(limit) => natural.min(limit).max(requested.unwrap_or(1)),
+            None => if is_packed { 1 } else { natural }.max(requested.unwrap_or(1)),
+        };
+        self.data_bits = start + width;
+        self.occupy(self.data_bits.div_ceil(8), 0, align);
+        start
+    }
+
+    fn virtual_bases(&self, primary: Option<usize>) -> Vec<VirtualBase> {
+        let mut order = Vec::new();
+        self.construction_order(0, &mut order);
+        // A vtable extends its primary base's, so those offsets keep their places.
+        let inherited = primary.map_or(&[][..], |primary| &self.layout_of(primary).virtual_bases);
+        let inherited_offset = |class| inherited.iter().find(|base| base.class == class).map(|base| base.vtable_offset);
+        let mut last = -VTABLE_HEADER - 8 * inherited.len() as i64;
+        let bases = order.into_iter().map(|node| {
+            let class = self.graph.0[node].class;
+            let vtable_offset = inherited_offset(class).unwrap_or_else(|| {
+                last -= 8;
+                last
+            });
+            VirtualBase { class, offset: self.offsets[node], vtable_offset }
+        });
+        bases.collect()
+    }
+
+    fn construction_order(&self, node: usize, order: &mut Vec<usize>) {
+        for &base in &self.graph.0[node].bases {
+            if !order.contains(&base) {
+                self.construction_order(base, order);
+                order.extend(self.graph.0[base].is_virtual.then_some(base));
+            }
+        }
+    }
+}

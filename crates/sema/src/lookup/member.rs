@@ -1,0 +1,164 @@
+//! Member name lookup [class.member.lookup].
+
+use super::{Want, home};
+use crate::prelude::*;
+use crate::{class, expr, special};
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Member<'a> {
+    pub entity: Entity<'a>,
+    /// The class that declares it.
+    pub home: Option<ClassId>,
+    /// Functions have their own, for after overload resolution.
+    pub access: Access,
+}
+
+/// Completes the class and looks in it and its bases.
+pub(crate) fn find<'a>(tu: &mut Tu<'a>, class: ClassId, name: Name, pos: Pos, want: Want) -> Sem<Option<Member<'a>>> {
+    if let Some(&known) = tu.names.members.get(&(class, name, want)) {
+        return Ok(known);
+    }
+    class::complete(tu, class, pos)?;
+    let premature_before = tu.premature_questions;
+    let found = match own(tu, class, name, pos, Pos::MAX, want)? {
+        None => in_bases(tu, class, name, pos, want, false)?,
+        found => found,
+    };
+    if tu.premature_questions == premature_before {
+        tu.names.members.insert((class, name, want), found);
+    }
+    Ok(found)
+}
+
+pub(crate) fn functions<'a>(tu: &mut Tu<'a>, class: ClassId, name: Name, pos: Pos) -> Sem<&'a [Overload]> {
+    Ok(match find(tu, class, name, pos, Want::Any)? {
+        Some(Member { entity: Entity::Functions(overloads), .. }) => overloads,
+        _ => &[],
+    })
+}
+
+/// For unqualified lookup, which sees the members before `before` and no dependent base.
+pub(super) fn from_inside<'a>(
+    tu: &mut Tu<'a>,
+    class: ClassId,
+    name: Name,
+    pos: Pos,
+    before: Pos,
+    want: Want,
+) -> Sem<Option<Entity<'a>>> {
+    let found = match own(tu, class, name, pos, before, want)? {
+        None => in_bases(tu, class, name, pos, want, true)?,
+        found => found,
+    };
+    Ok(found.map(|member| member.entity))
+}
+
+/// What the class itself declares, explicitly or not.
+pub(crate) fn own<'a>(
+    tu: &mut Tu<'a>,
+    class: ClassId,
+    name: Name,
+    pos: Pos,
+    before: Pos,
+    want: Want,
+) -> Sem<Option<Member<'a>>> {
+    let public = |entity| Member { entity, home: Some(class), access: Access::Public };
+    let mut found = None;
+    if let Some(definition) = tu.class_info[class].definition {
+        found = home::find(tu, definition.scope, definition.outline.names.get(name), pos, before, want)?;
+        if found.is_none() && !definition.outline.using_enums.is_empty() && want == Want::Any {
+            found =
+                home::used_enumerator(tu, definition.scope, &definition.outline.using_enums, name, before)?.map(public);
+        }
+        if found.is_none() && want != Want::Namespace && class::written_name(tu, class) == Some(name) {
+            return Ok(Some(public(Entity::Injected(class))));
+        }
+    }
+    if want != Want::Any || !(sym::is_operator_function(name) || (sym::CONSTRUCTOR..=sym::CONVERSION).contains(&name)) {
+        return Ok(found);
+    }
+    let written = match found {
+        Some(Member { entity: Entity::Functions(overloads), .. }) => overloads,
+        _ => expr::lambda::members(tu, class, name)?,
+    };
+    let implicit = special::implicit_members(tu, class, name, written)?;
+    let all = super::merge_overloads(tu, written, implicit);
+    Ok(if all.is_empty() { found } else { Some(public(Entity::Functions(all))) })
+}
+
+fn in_bases<'a>(
+    tu: &mut Tu<'a>,
+    class: ClassId,
+    name: Name,
+    pos: Pos,
+    want: Want,
+    skip_dependent: bool,
+) -> Sem<Option<Member<'a>>> {
+    let mut found: Option<Member<'a>> = None;
+    for (index, base) in tu.classes[class].bases.iter().enumerate() {
+        if skip_dependent && tu.class_info[class].dependent_bases.get(index) == Some(&true) {
+            continue;
+        }
+        let Some(other) = find(tu, base.class, name, pos, want)? else { continue };
+        found = Some(match found {
+            None => other,
+            Some(first) => dominant(tu, first, other, name, pos)?,
+        });
+    }
+    Ok(found)
+}
+
+fn dominant<'a>(tu: &mut Tu<'a>, first: Member<'a>, second: Member<'a>, name: Name, pos: Pos) -> Sem<Member<'a>> {
+    let hides = |derived: Member, base: Member| {
+        derived.home.zip(base.home).is_some_and(|(derived, base)| class::hierarchy::shares_base(tu, derived, base))
+    };
+    let are_functions = matches!((first.entity, second.entity), (Entity::Functions(_), Entity::Functions(_)));
+    if first.home == second.home || hides(first, second) {
+        Ok(first)
+    } else if hides(second, first) {
+        Ok(second)
+    } else if !are_functions && super::merge(tu, first.entity, second.entity).is_some() {
+        Ok(first)
+    } else {
+        fail!(tu, pos, "the member {} is found in several base classes", name)
+    }
+}
+
+/// The conversion functions of a class and its bases that no other hides.
+pub(crate) fn conversions<'a>(tu: &mut Tu<'a>, class: ClassId, pos: Pos) -> Sem<&'a [Overload]> {
+    if let Some(known) = tu.class_info[class].conversions {
+        return Ok(known);
+    }
+    class::complete(tu, class, pos)?;
+    let premature_before = tu.premature_questions;
+    let mut all = match own(tu, class, sym::CONVERSION, pos, Pos::MAX, Want::Any)? {
+        Some(Member { entity: Entity::Functions(overloads), .. }) => overloads.to_vec(),
+        _ => Vec::new(),
+    };
+    let own_count = all.len();
+    for base in tu.classes[class].bases {
+        for &inherited in conversions(tu, base.class, pos)? {
+            let target = conversion_target(tu, inherited.callable)?;
+            let mut is_hidden = all.iter().any(|known| known.callable == inherited.callable);
+            for known in &all[..own_count] {
+                is_hidden |= conversion_target(tu, known.callable)? == target;
+            }
+            if !is_hidden {
+                all.push(inherited);
+            }
+        }
+    }
+    let all = tu.list(&all);
+    if tu.premature_questions == premature_before {
+        tu.class_info[class].conversions = Some(all);
+    }
+    Ok(all)
+}
+
+fn conversion_target(tu: &mut Tu, callable: Callable) -> Sem<Option<Type>> {
+    let ty = match callable {
+        Callable::Function(function) => tu.functions[function].declared_ty,
+        Callable::Template(template) => crate::template::function::pattern(tu, template)?,
+    };
+    Ok(tu.signature(ty).map(|signature| signature.result))
+}

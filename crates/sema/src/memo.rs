@@ -1,0 +1,80 @@
+//! Laziness in one place: remembered answers, cycles, the depth limit and the instantiation chain.
+
+use crate::prelude::*;
+
+const DEEPEST_QUERY: u32 = 4096;
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) enum Memo<T> {
+    #[default]
+    Unasked,
+    Running,
+    Done(T),
+    Failed(Fail),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Boundary {
+    /// Substitution: a failure stays as it is.
+    Immediate,
+    /// Instantiation leaves the immediate context, so a failure becomes fatal.
+    Instantiation,
+}
+
+impl<'a> Tu<'a> {
+    /// Answers a question about `subject`, asked at `pos`, once.
+    #[inline]
+    pub(crate) fn memoized<T: Copy>(
+        &mut self,
+        boundary: Boundary,
+        subject: impl Into<Detail<'a>>,
+        pos: Pos,
+        slot: impl for<'t> Fn(&'t mut Tu<'a>) -> &'t mut Memo<T>,
+        compute: impl FnOnce(&mut Tu<'a>) -> Sem<T>,
+    ) -> Sem<T> {
+        let memo = slot(self);
+        match *memo {
+            Memo::Done(value) => return Ok(value),
+            Memo::Failed(fail) => return Err(fail),
+            Memo::Running => return Err(self.cycle(subject.into(), pos)),
+            Memo::Unasked => *memo = Memo::Running,
+        }
+        let premature_before = self.premature_questions;
+        let result = self.nested(pos, compute).map_err(|fail| self.leave(boundary, fail, subject.into(), pos));
+        let may_change = self.premature_questions != premature_before;
+        *slot(self) = match result {
+            Ok(value) => Memo::Done(value),
+            Err(_) if may_change => Memo::Unasked,
+            Err(fail) => Memo::Failed(fail),
+        };
+        result
+    }
+
+    /// Counts towards the depth limit.
+    pub(crate) fn nested<T>(&mut self, pos: Pos, compute: impl FnOnce(&mut Tu<'a>) -> Sem<T>) -> Sem<T> {
+        if self.depth == DEEPEST_QUERY {
+            return fatal!(self, pos, "template instantiation is nested too deeply");
+        }
+        self.depth += 1;
+        let result = compute(self);
+        self.depth -= 1;
+        result
+    }
+
+    #[cold]
+    fn cycle(&mut self, subject: Detail<'a>, pos: Pos) -> Fail {
+        let problem = problem!(self, pos, "{} is needed before it is complete", subject);
+        self.premature(problem)
+    }
+
+    #[cold]
+    fn leave(&mut self, boundary: Boundary, fail: Fail, subject: Detail<'a>, pos: Pos) -> Fail {
+        let fail = match fail {
+            Fail::IllFormed(_) if boundary == Boundary::Immediate => return fail,
+            Fail::IllFormed(problem) if !self.problems[problem].is_premature => Fail::Fatal(problem),
+            _ => fail,
+        };
+        let context = problem!(self, pos, "in {}, required here", subject);
+        self.with_context(fail, context)
+    }
+}

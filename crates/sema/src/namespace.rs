@@ -1,0 +1,71 @@
+//! What an item at namespace scope declares, for those that start from the outline and not from a name.
+
+use crate::lookup::{self, Context, Want, home};
+use crate::prelude::*;
+use crate::{class, function, site, stmt, template};
+use syntax::outline::{ItemId, ItemKind};
+
+/// Its functions, variables and classes, unless they are templates. A `static_assert` is checked.
+pub(crate) fn declared<'a>(tu: &mut Tu<'a>, id: ItemId) -> Sem<Vec<Entity<'a>>> {
+    let item = &tu.outline.items[id];
+    let scope = ScopeId::of_namespace(NamespaceId::new(item.namespace.index()));
+    if matches!(item.kind, ItemKind::StaticAssert | ItemKind::Unknown) {
+        let declaration = site::parse_item(tu, scope, item)?;
+        stmt::declaration::static_assertion(tu, Env::at(scope), declaration)?;
+    }
+    let mut all = Vec::new();
+    for entry in tu.outline.items.entries_of(id) {
+        if entry.qualifier.is_none() && entry.kind.binds_name() {
+            all.extend(home::declare(tu, scope, entry, entry.pos)?);
+        } else if !entry.is_template && entry.kind != EntryKind::Enumerator {
+            let site = site::of_entry(tu, scope, entry)?;
+            all.extend(class::access::ignoring(tu, |tu| declared_elsewhere(tu, entry, site))?);
+        }
+    }
+    Ok(all)
+}
+
+/// What a declaration with a qualified name, a specialisation or an explicit instantiation refers to.
+fn declared_elsewhere<'a>(tu: &mut Tu<'a>, entry: &'a Entry, site: Site<'a>) -> Sem<Option<Entity<'a>>> {
+    let (env, Some(path)) = (Env::at(site.scope), site.path(entry.kind)) else { return Ok(None) };
+    let context = lookup::qualifier(tu, env, path, None)?;
+    if site.function().is_none() {
+        return Ok(Some(
+            match (lookup::require_segment(tu, env, context, &path.last, Want::Any)?, path.last.arguments) {
+                (Entity::Template(template), Some(arguments))
+                    if tu.templates[template].kind == TemplateKind::Variable =>
+                {
+                    let written = template::arguments::written(tu, env, arguments)?;
+                    template::value_instance(tu, env, template, written, entry.pos)?
+                }
+                (entity @ Entity::Template(_), Some(_)) => Entity::Type(lookup::type_of(tu, env, entity, &path.last)?),
+                (entity, _) => entity,
+            },
+        ));
+    }
+    let (parent, scope) = match context {
+        None => (tu.owner(env), site.scope),
+        Some(Context::Namespace(namespace)) => (Parent::Namespace(namespace), site.scope),
+        Some(Context::Type(ty)) if let Some(class) = tu.class_of(ty) => {
+            (Parent::Class(class), class::scope(tu, class, entry.pos)?)
+        }
+        Some(Context::Type(ty)) => return fail!(tu, entry.pos, "{} is not a class", ty),
+    };
+    let site = Site { scope, ..site };
+    if entry.kind != EntryKind::Function
+        && let Some(function) = function::redeclaration::specialized(tu, parent, entry.name, site).probe()?
+    {
+        return Ok(Some(function::entity(tu, Callable::Function(function))));
+    }
+    let found =
+        context.map_or(Ok(None), |context| lookup::in_context(tu, env, context, entry.name, entry.pos, Want::Any))?;
+    for overload in if let Some(Entity::Functions(overloads)) = found { overloads } else { &[] } {
+        if let Callable::Function(function) = overload.callable {
+            function::redeclaration::gather(tu, function)?;
+            if tu.function_info[function].sites.iter().any(|known| known.declaration.span == site.declaration.span) {
+                return Ok(Some(function::entity(tu, overload.callable)));
+            }
+        }
+    }
+    fail!(tu, entry.pos, "the declaration matches no earlier declaration of {}", entry.name)
+}

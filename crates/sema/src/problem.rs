@@ -1,0 +1,215 @@
+//! Failures as values. Template libraries fail substitution all the time, so no text is made until one is shown.
+
+use crate::Tu;
+use base::{Diagnostic, Name};
+use cxx::{Args, ClassId, FunctionId, Instance, Parent, TemplateId, Type, VariableId};
+use syntax::Pos;
+
+base::define_id! {
+    pub struct ProblemId;
+}
+
+pub type Sem<T> = Result<T, Fail>;
+
+#[derive(Clone, Copy, Debug)]
+pub enum Fail {
+    /// In the immediate context: a substitution failure, if something is trying one.
+    IllFormed(ProblemId),
+    /// An error whatever the context. "Not supported" and "too deep" are always this, or they would quietly choose
+    /// another overload.
+    Fatal(ProblemId),
+}
+
+impl Fail {
+    pub(crate) fn problem(self) -> ProblemId {
+        let (Fail::IllFormed(problem) | Fail::Fatal(problem)) = self;
+        problem
+    }
+}
+
+pub(crate) trait Probe<T> {
+    /// Turns a substitution failure into `None`.
+    fn probe(self) -> Sem<Option<T>>;
+}
+
+impl<T> Probe<T> for Sem<T> {
+    fn probe(self) -> Sem<Option<T>> {
+        match self {
+            Ok(value) => Ok(Some(value)),
+            Err(Fail::IllFormed(_)) => Ok(None),
+            Err(fatal) => Err(fatal),
+        }
+    }
+}
+
+/// What stands for a `{}` in a message. All but text and numbers are shown in quotes.
+#[derive(Clone, Copy, Debug)]
+pub enum Detail<'a> {
+    Text(&'a str),
+    Number(i64),
+    Name(Name),
+    Type(Type),
+    Args(Args),
+    Function(FunctionId),
+    Variable(VariableId),
+    Template(TemplateId),
+    Instance(Instance),
+    Parent(Parent),
+    Constructor(Type),
+    /// The types of a call's arguments. `auto` stands for one that has none.
+    Arguments(&'a [Type]),
+}
+
+macro_rules! details {
+    ($($source:ty => $make:expr,)*) => {
+        $(impl<'a> From<$source> for Detail<'a> {
+            fn from(value: $source) -> Self {
+                $make(value)
+            }
+        })*
+    };
+}
+
+details! {
+    &'a str => Detail::Text,
+    i64 => Detail::Number,
+    usize => |number| Detail::Number(number as i64),
+    u64 => |number| Detail::Number(number as i64),
+    i128 => |number| Detail::Number(number as i64),
+    Name => Detail::Name,
+    Type => Detail::Type,
+    Args => Detail::Args,
+    FunctionId => Detail::Function,
+    VariableId => Detail::Variable,
+    TemplateId => Detail::Template,
+    Instance => Detail::Instance,
+    Parent => Detail::Parent,
+    ClassId => |class| Detail::Parent(Parent::Class(class)),
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Problem<'a> {
+    pos: Pos,
+    text: &'static str,
+    details: &'a [Detail<'a>],
+    pub notes: &'a [ProblemId],
+    /// If there is one, this problem only says what was being done when that one arose.
+    cause: Option<ProblemId>,
+    /// It comes of asking for something that is still being worked out, so it may not last.
+    pub is_premature: bool,
+}
+
+/// A [`ProblemId`] from a position, a message and its details.
+macro_rules! problem {
+    ($tu:expr, $pos:expr, $text:literal $(, $detail:expr)* $(,)?) => {{
+        let (pos, details) = ($pos, [$($crate::problem::Detail::from($detail)),*]);
+        $tu.problem(pos, $text, &details)
+    }};
+}
+
+/// An `Err` that substitution may recover from.
+macro_rules! fail {
+    ($($arguments:tt)*) => { Err($crate::Fail::IllFormed(problem!($($arguments)*))) };
+}
+
+/// An `Err` that nothing recovers from.
+macro_rules! fatal {
+    ($($arguments:tt)*) => { Err($crate::Fail::Fatal(problem!($($arguments)*))) };
+}
+
+/// How many steps of a long instantiation chain are shown at each end.
+const CHAIN_ENDS: usize = 4;
+
+impl<'a> Tu<'a> {
+    pub(crate) fn problem(&mut self, pos: Pos, text: &'static str, details: &[Detail<'a>]) -> ProblemId {
+        let details = self.arena.alloc_slice_copy(details);
+        self.problems.push(Problem { pos, text, details, notes: &[], cause: None, is_premature: false })
+    }
+
+    /// A soft failure that asking again later may not repeat.
+    pub(crate) fn premature(&mut self, problem: ProblemId) -> Fail {
+        self.premature_questions += 1;
+        self.problems[problem].is_premature = true;
+        Fail::IllFormed(problem)
+    }
+
+    /// Adds a step to the failure's instantiation chain.
+    pub(crate) fn with_context(&mut self, fail: Fail, context: ProblemId) -> Fail {
+        self.problems[context].cause = Some(fail.problem());
+        self.problems[context].is_premature = self.problems[fail.problem()].is_premature;
+        match fail {
+            Fail::IllFormed(_) => Fail::IllFormed(context),
+            Fail::Fatal(_) => Fail::Fatal(context),
+        }
+    }
+
+    /// The error starts at the user's own line, if the chain that led to it has one.
+    pub fn diagnostic(&self, fail: Fail) -> Diagnostic {
+        let mut chain = self.chain(fail.problem());
+        let root = chain.remove(0);
+        let users = chain.iter().find(|step| !self.is_system(step.pos)).filter(|_| self.is_system(root.pos));
+        let mut diagnostic = Diagnostic::error(self.loc(users.unwrap_or(&root).pos), self.message(&root));
+        if users.is_some() {
+            diagnostic = diagnostic.with_note(self.loc(root.pos), "the error arises here");
+        }
+        for &note in root.notes {
+            let note = self.chain(note);
+            let texts: Vec<_> = [note.last(), note.first().filter(|_| note.len() > 1)]
+                .into_iter()
+                .flatten()
+                .map(|problem| self.message(problem))
+                .collect();
+            diagnostic = diagnostic.with_note(self.loc(note[note.len() - 1].pos), texts.join(": "));
+        }
+        for (index, step) in chain.iter().enumerate() {
+            if index < CHAIN_ENDS || index + CHAIN_ENDS >= chain.len() {
+                diagnostic = diagnostic.with_note(self.loc(step.pos), self.message(step));
+            } else if index == CHAIN_ENDS {
+                diagnostic = diagnostic.with_note(None, format!("{} more steps", chain.len() - 2 * CHAIN_ENDS));
+            }
+        }
+        diagnostic
+    }
+
+    /// The root cause first.
+    fn chain(&self, outermost: ProblemId) -> Vec<Problem<'a>> {
+        let steps = std::iter::successors(Some(outermost), |&step| self.problems[step].cause);
+        let mut chain: Vec<_> = steps.map(|step| self.problems[step]).collect();
+        chain.reverse();
+        chain
+    }
+
+    fn message(&self, problem: &Problem) -> String {
+        let mut details = problem.details.iter();
+        let mut pieces = problem.text.split("{}");
+        let mut message = String::from(pieces.next().unwrap_or_default());
+        for piece in pieces {
+            message.extend(details.next().map(|&detail| self.show(detail)));
+            message.push_str(piece);
+        }
+        message
+    }
+
+    fn show(&self, detail: Detail) -> String {
+        let quoted = match detail {
+            Detail::Text(text) => return text.into(),
+            Detail::Number(number) => return number.to_string(),
+            Detail::Constructor(ty) => return format!("the constructor of '{}'", self.show_type(ty)),
+            Detail::Arguments(types) => {
+                let show = |&ty: &Type| if ty == Type::AUTO { "...".into() } else { self.show_type(ty) };
+                return format!("({})", types.iter().map(show).collect::<Vec<_>>().join(", "));
+            }
+            Detail::Name(name) => self.text(name).into(),
+            Detail::Type(ty) => self.show_type(ty),
+            Detail::Args(args) => self.show_args(args),
+            Detail::Function(function) => self.show_function(function),
+            Detail::Variable(variable) => self.show_variable(variable),
+            Detail::Template(template) => self.text(self.templates[template].name).into(),
+            Detail::Instance(Instance { template, args }) => {
+                format!("{}{}", self.text(self.templates[template].name), self.show_args(args))
+            }
+            Detail::Parent(parent) => self.show_parent(parent),
+        };
+        format!("'{quoted}'")
+    }
+}

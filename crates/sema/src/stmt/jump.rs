@@ -1,0 +1,108 @@
+//! Labels and `return` [stmt.label], [stmt.return].
+
+use super::flow;
+use crate::prelude::*;
+use crate::types::{Specified, placeholder};
+use crate::{expr, function, init, variable};
+
+pub(super) fn label<'a>(tu: &mut Tu<'a>, env: Env, label: ast::Label<'a>, pos: Pos) -> Sem<StmtKind<'a>> {
+    let range = match label {
+        ast::Label::Named(name) if flow(tu).labels.insert(name) => return Ok(StmtKind::Label(name)),
+        ast::Label::Named(name) => return fail!(tu, pos, "the label {} is defined twice", name),
+        ast::Label::Case(low, high) => {
+            Some((expr::integer_constant(tu, env, low)?, expr::integer_constant(tu, env, high.unwrap_or(low))?))
+        }
+        ast::Label::Default => None,
+    };
+    let Some(ty) = flow(tu).switches.last().map(|switch| switch.ty) else {
+        return fail!(tu, pos, "the label is not in a switch");
+    };
+    let range = range.map(|(low, high)| (tu.wrap(low, ty), tu.wrap(high, ty)));
+    let added = flow(tu).switches.last_mut().and_then(|switch| match range {
+        Some(range) => switch.values.insert(range.0).then(|| {
+            switch.cases.push(range);
+            StmtKind::Case(switch.cases.len() as u32 - 1)
+        }),
+        None => (!std::mem::replace(&mut switch.has_default, true)).then_some(StmtKind::Default),
+    });
+    added.map_or_else(|| fail!(tu, pos, "the switch has this label twice"), Ok)
+}
+
+pub(super) fn return_statement<'a>(
+    tu: &mut Tu<'a>,
+    env: Env,
+    value: Option<&'a ast::Expr<'a>>,
+    pos: Pos,
+) -> Sem<StmtKind<'a>> {
+    let function = flow(tu).function;
+    let operand = value.map(|value| expr::check(tu, env, value)).transpose()?;
+    let result = result_type(tu, env, function, operand, pos)?;
+    let value = match (operand, result.is_void()) {
+        (None, true) => None,
+        (Some(Operand::Expr(value)), true) if value.ty.is_void() => Some(value),
+        (Some(_), true) => return fail!(tu, pos, "{} returns no value", function),
+        (None, false) => return fail!(tu, pos, "{} has to return a value", function),
+        (Some(operand), false) => {
+            Some(match moved_local(tu, env, operand).filter(|_| !tu.is_reference(result) || tu.since(Dialect::Cxx20)) {
+                Some(moved) => init::copy(tu, env, result, moved.into())
+                    .probe()?
+                    .map_or_else(|| init::copy(tu, env, result, operand), Ok)?,
+                None => init::copy(tu, env, result, operand)?,
+            })
+        }
+    };
+    Ok(StmtKind::Return(value))
+}
+
+/// The function's return type, which the statement may deduce.
+fn result_type<'a>(
+    tu: &mut Tu<'a>,
+    env: Env,
+    function: FunctionId,
+    operand: Option<Operand<'a>>,
+    pos: Pos,
+) -> Sem<Type> {
+    let known = tu.signature_of(function).result;
+    let Some(declared) = tu
+        .signature(tu.functions[function].declared_ty)
+        .map(|signature| signature.result)
+        .filter(|&ty| placeholder::is_in(tu, ty))
+    else {
+        return Ok(known);
+    };
+    let deduced = match operand.filter(|operand| !operand.as_expr().is_some_and(|value| value.ty.is_void())) {
+        None => Type::VOID,
+        Some(Operand::Braced(..)) => return fail!(tu, pos, "a return type cannot be deduced from a braced list"),
+        Some(operand) => {
+            variable::deduce(tu, env, None, Specified::Type(declared, None), (&[operand], init::Form::Copy), pos)?
+        }
+    };
+    if !placeholder::is_in(tu, known) && known != deduced {
+        return fail!(tu, pos, "the return type is deduced as {} here, but as {} before", deduced, known);
+    }
+    function::set_result(tu, function, deduced);
+    Ok(deduced)
+}
+
+/// A local object or rvalue reference of class type, as the xvalue that returning it tries first [class.copy.elision].
+fn moved_local<'a>(tu: &Tu<'a>, env: Env, operand: Operand<'a>) -> Option<&'a Expr<'a>> {
+    let value = operand
+        .as_expr()
+        .filter(|value| tu.is_class(value.ty) && value.category == Category::Lvalue && !value.ty.is_volatile())?;
+    let named = match value.kind {
+        ExprKind::Convert(Conversion::Identity, inner)
+            if inner.ty == value.ty && tu.token(inner.pos - 2).text == sym::RETURN =>
+        {
+            inner
+        }
+        _ => value,
+    };
+    let ExprKind::Variable(variable) = named.kind else { return None };
+    let cxx::Variable { storage, parent, ty, .. } = tu.variables[variable];
+    let is_movable = match tu.kind(ty) {
+        TypeKind::LvalueReference(_) => false,
+        TypeKind::RvalueReference(_) => tu.since(Dialect::Cxx20) && tu.variable_info[variable].binding_type.is_none(),
+        _ => true,
+    };
+    (is_movable && storage == cxx::Storage::Automatic && parent == tu.owner(env)).then(|| tu.xvalue(named))
+}

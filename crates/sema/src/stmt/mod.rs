@@ -1,0 +1,228 @@
+//! Statements [stmt]. Each is parsed only when its turn comes, so a discarded branch never is.
+
+mod asm;
+mod bindings;
+pub(crate) mod declaration;
+mod jump;
+mod loops;
+pub(crate) mod range_for;
+
+pub(crate) use loops::loop_body;
+
+use crate::conv::{self, arithmetic};
+use crate::prelude::*;
+use crate::{expr, init, parsing};
+use ast::StmtKind as Syntax;
+
+struct Switch {
+    ty: Type,
+    cases: Vec<(i128, i128)>,
+    values: base::HashSet<i128>,
+    has_default: bool,
+}
+
+/// What jumps may refer to in the function being checked.
+pub(crate) struct Flow {
+    function: FunctionId,
+    loops: u32,
+    switches: Vec<Switch>,
+    labels: base::HashSet<Name>,
+    gotos: Vec<(Name, Pos)>,
+}
+
+fn flow<'t>(tu: &'t mut Tu) -> &'t mut Flow {
+    tu.flows.last_mut().expect("statements are checked only in a function")
+}
+
+pub(crate) fn function_body<'a>(tu: &mut Tu<'a>, env: Env, function: FunctionId, open: Pos) -> Sem<&'a [Stmt<'a>]> {
+    tu.flows.push(Flow { function, loops: 0, switches: Vec::new(), labels: Default::default(), gotos: Vec::new() });
+    let statements = block(tu, env, open);
+    let missing =
+        tu.flows.pop().and_then(|flow| flow.gotos.into_iter().find(|(label, _)| !flow.labels.contains(label)));
+    match (statements?, missing) {
+        (_, Some((label, pos))) => fail!(tu, pos, "the label {} is not defined", label),
+        (statements, None) => Ok(statements),
+    }
+}
+
+/// The statements between the brace at `open` and its partner, in `env` itself.
+fn block<'a>(tu: &mut Tu<'a>, env: Env, open: Pos) -> Sem<&'a [Stmt<'a>]> {
+    let (mut pos, close, mut out) = (open + 1, tu.tokens.partners[open as usize], Vec::new());
+    while pos < close {
+        let statement = parsing::statement(tu, env.scope, pos)?;
+        check(tu, env, statement, &mut out)?;
+        pos = statement.span.end;
+    }
+    Ok(tu.list(&out))
+}
+
+/// GNU's `({ … })`, whose value is that of its last statement.
+pub(crate) fn as_expression<'a>(tu: &mut Tu<'a>, env: Env, open: Pos) -> Sem<&'a Expr<'a>> {
+    if tu.current_function(env).is_none() || tu.current_function(env) != tu.flows.last().map(|flow| flow.function) {
+        return fail!(tu, open, "a statement expression is allowed only in a function's body");
+    }
+    let env = tu.new_block(env);
+    let (mut pos, close, mut out, mut result) = (open + 1, tu.tokens.partners[open as usize], Vec::new(), None);
+    while pos < close {
+        let statement = parsing::statement(tu, env.scope, pos)?;
+        pos = statement.span.end;
+        match statement.kind {
+            Syntax::Expr(last) if pos == close => {
+                let value = expr::value(tu, env, last)?;
+                let ty = tu.decayed(value.ty);
+                result = Some(if ty.is_void() { value } else { init::copy(tu, env, ty, value.into())? });
+            }
+            _ => check(tu, env, statement, &mut out)?,
+        }
+    }
+    Ok(tu.prvalue(ExprKind::Statements(tu.list(&out), result), result.map_or(Type::VOID, |value| value.ty), open))
+}
+
+fn as_one<'a>(tu: &Tu<'a>, statements: &[Stmt<'a>], pos: Pos) -> Stmt<'a> {
+    match statements {
+        [only] if !matches!(only.kind, StmtKind::Declare(_)) => *only,
+        _ => Stmt { kind: StmtKind::Block(tu.list(statements)), pos },
+    }
+}
+
+/// The statement at `pos`, in a block of its own.
+fn substatement<'a>(tu: &mut Tu<'a>, env: Env, pos: Pos) -> Sem<&'a Stmt<'a>> {
+    let (statement, mut out) = (parsing::statement(tu, env.scope, pos)?, Vec::new());
+    let env =
+        if matches!(statement.kind, Syntax::Declaration(_) | Syntax::Labeled(..)) { tu.new_block(env) } else { env };
+    tu.nested(pos, |tu| check(tu, env, statement, &mut out))?;
+    Ok(tu.alloc(as_one(tu, &out, pos)))
+}
+
+fn discarded<'a>(tu: &mut Tu<'a>, env: Env, syntax: &'a ast::Expr<'a>) -> Sem<&'a Expr<'a>> {
+    expr::value(tu, env, syntax).map(|value| tu.discarded(value))
+}
+
+fn check<'a>(tu: &mut Tu<'a>, env: Env, statement: &'a ast::Stmt<'a>, out: &mut Vec<Stmt<'a>>) -> Sem<()> {
+    let pos = statement.span.start;
+    let kind = match statement.kind {
+        Syntax::Empty => return Ok(()),
+        Syntax::Declaration(declared) => return declaration::check(tu, env, declared, out),
+        Syntax::Labeled(label, next) => return labeled(tu, env, label, next, pos, out),
+        Syntax::Expr(value) => StmtKind::Expr(discarded(tu, env, value)?),
+        // Nothing can be thrown on a device, so the handlers never run.
+        Syntax::Try(_) if !tu.is_system(pos) => return fatal!(tu, pos, "exceptions are not supported in device code"),
+        Syntax::Block(open) | Syntax::Try(open) => {
+            let env = tu.new_block(env);
+            StmtKind::Block(tu.nested(pos, |tu| block(tu, env, open))?)
+        }
+        Syntax::IfConsteval { negated, then, otherwise } => {
+            let empty = tu.alloc(Stmt { kind: StmtKind::Block(&[]), pos });
+            let (then, otherwise) =
+                (substatement(tu, env, then)?, otherwise.map_or(Ok(empty), |pos| substatement(tu, env, pos))?);
+            if negated { StmtKind::IfConsteval(otherwise, then) } else { StmtKind::IfConsteval(then, otherwise) }
+        }
+        Syntax::If { .. }
+        | Syntax::Switch { .. }
+        | Syntax::While { .. }
+        | Syntax::Do { .. }
+        | Syntax::For { .. }
+        | Syntax::RangeFor { .. } => scoped(tu, env, statement)?.kind,
+        Syntax::Break if flow(tu).loops > 0 || !flow(tu).switches.is_empty() => StmtKind::Break,
+        Syntax::Continue if flow(tu).loops > 0 => StmtKind::Continue,
+        Syntax::Break | Syntax::Continue => return fail!(tu, pos, "there is no loop to leave here"),
+        Syntax::Return(value) => jump::return_statement(tu, env, value, pos)?,
+        Syntax::Goto(label) => {
+            flow(tu).gotos.push((label, pos));
+            StmtKind::Goto(label)
+        }
+        Syntax::Asm(syntax) => asm::check(tu, env, syntax, pos)?,
+        Syntax::ComputedGoto(_) => return fatal!(tu, pos, "a computed goto is not supported in device code"),
+        Syntax::CoReturn => return fatal!(tu, pos, "coroutines are not supported in device code"),
+    };
+    out.push(Stmt { kind, pos });
+    Ok(())
+}
+
+/// A selection or iteration statement, with what its init-statement and condition declare.
+fn scoped<'a>(tu: &mut Tu<'a>, env: Env, statement: &'a ast::Stmt<'a>) -> Sem<Stmt<'a>> {
+    let (pos, mut out) = (statement.span.start, Vec::new());
+    let (init, declares) = match statement.kind {
+        Syntax::If { init, condition, .. } | Syntax::Switch { init, condition, .. } => {
+            (init, matches!(condition, ast::Condition::Declaration(_)))
+        }
+        Syntax::For { init, .. } | Syntax::RangeFor { init, .. } => (init, true),
+        _ => (None, true),
+    };
+    let env = if declares || init.is_some() { tu.new_block(env) } else { env };
+    init.map_or(Ok(()), |init| check(tu, env, init, &mut out))?;
+    let kind = match statement.kind {
+        Syntax::If { constexpr: true, condition, then, otherwise, .. } => {
+            let tested = tested(tu, env.unevaluated(), condition, &mut out)?;
+            let tested = expr::condition(tu, env, tested)?;
+            let taken = if expr::integer_value(tu, env, tested.into())? != 0 { Some(then) } else { otherwise };
+            taken.map_or(Ok(StmtKind::Block(&[])), |taken| substatement(tu, env, taken).map(|taken| taken.kind))?
+        }
+        Syntax::If { condition, then, otherwise, .. } => {
+            let tested = tested(tu, env, condition, &mut out)?;
+            StmtKind::If(
+                expr::condition(tu, env, tested)?,
+                substatement(tu, env, then)?,
+                otherwise.map(|pos| substatement(tu, env, pos)).transpose()?,
+            )
+        }
+        Syntax::Switch { condition, body, .. } => {
+            let tested = tested(tu, env, condition, &mut out)?;
+            switch(tu, env, tested, body)?
+        }
+        Syntax::RangeFor { variable, range, body, .. } => {
+            let unroll = loops::unroll(tu, env, pos)?;
+            range_for::check(tu, env, variable, range, body, unroll, pos, &mut out)?;
+            return Ok(as_one(tu, &out, pos));
+        }
+        _ => loops::check(tu, env, statement)?,
+    };
+    out.push(Stmt { kind, pos });
+    Ok(as_one(tu, &out, pos))
+}
+
+/// A condition's value, after the declaration that it may be.
+fn tested<'a>(tu: &mut Tu<'a>, env: Env, condition: ast::Condition<'a>, out: &mut Vec<Stmt<'a>>) -> Sem<&'a Expr<'a>> {
+    let declared = match condition {
+        ast::Condition::Expr(value) => return expr::value(tu, env, value),
+        ast::Condition::Declaration(declared) => declared,
+    };
+    let first = out.len();
+    declaration::check(tu, Env::at(env.scope), declared, out)?;
+    match out.get(first) {
+        Some(&Stmt { kind: StmtKind::Declare(variable), pos }) => Ok(tu.variable_expr(variable, pos)),
+        _ => fail!(tu, declared.span.start, "a condition has to declare a variable"),
+    }
+}
+
+fn switch<'a>(tu: &mut Tu<'a>, env: Env, tested: &'a Expr<'a>, body: Pos) -> Sem<StmtKind<'a>> {
+    let value = conv::user::contextually(tu, env, tested, |tu, ty| tu.int_format(ty).is_some())?;
+    let value = arithmetic::promote(tu, value);
+    if tu.int_format(value.ty).is_none() {
+        return fail!(tu, value.pos, "a switch needs an integer, not {}", value.ty);
+    }
+    flow(tu).switches.push(Switch { ty: value.ty, cases: Vec::new(), values: Default::default(), has_default: false });
+    let body = substatement(tu, env, body)?;
+    let (cases, has_default) =
+        flow(tu).switches.pop().map_or((Vec::new(), false), |switch| (switch.cases, switch.has_default));
+    Ok(StmtKind::Switch { value, cases: tu.list(&cases), has_default, body })
+}
+
+fn labeled<'a>(
+    tu: &mut Tu<'a>,
+    env: Env,
+    label: ast::Label<'a>,
+    next: Option<Pos>,
+    pos: Pos,
+    out: &mut Vec<Stmt<'a>>,
+) -> Sem<()> {
+    let (mut label, mut next, mut pos) = (label, next, pos);
+    loop {
+        out.push(Stmt { kind: jump::label(tu, env, label, pos)?, pos });
+        let Some(at) = next else { return Ok(()) };
+        match parsing::statement(tu, env.scope, at)? {
+            &ast::Stmt { kind: Syntax::Labeled(inner, after), .. } => (label, next, pos) = (inner, after, at),
+            statement => return check(tu, env, statement, out),
+        }
+    }
+}

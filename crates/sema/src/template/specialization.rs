@@ -1,0 +1,223 @@
+//! Choosing among a class or variable template's explicit and partial specialisations [temp.spec.partial].
+
+use super::arguments::{self, Binder};
+use super::deduce::Deduction;
+use super::{constraints, order};
+use crate::class::access;
+use crate::lookup::{self, Want};
+use crate::prelude::*;
+use crate::site;
+use base::HashMap;
+use cxx::Instance;
+use std::cmp::Ordering;
+
+#[derive(Clone, Copy)]
+struct Specialization<'a> {
+    site: Site<'a>,
+    arguments: &'a [ast::TemplateArgument<'a>],
+    /// Its arguments in terms of its own parameters.
+    pattern: Args,
+    is_definition: bool,
+}
+
+#[derive(Default)]
+pub(crate) struct State<'a> {
+    /// Those whose arguments are yet to be worked out, last first.
+    pending: Option<Vec<(&'a Entry, Site<'a>)>>,
+    explicit: HashMap<Args, Specialization<'a>>,
+    partial: Vec<Specialization<'a>>,
+    /// Whether the first partial specialisation is at least as specialised as the second.
+    orderings: HashMap<(usize, usize), bool>,
+}
+
+pub(crate) struct Chosen<'a> {
+    pub site: Site<'a>,
+    /// Binds the declaration's template parameters.
+    pub scope: ScopeId,
+    /// What it binds them to. An explicit specialisation has none.
+    pub bound: Option<Args>,
+}
+
+fn is_specialization(entry: &Entry) -> bool {
+    matches!(entry.kind, EntryKind::ClassSpecialization | EntryKind::VariableSpecialization)
+}
+
+fn declarations<'a>(tu: &mut Tu<'a>, template: TemplateId) -> Sem<Vec<(&'a Entry, Site<'a>)>> {
+    let (cxx::Template { name, parent, .. }, home) = (tu.templates[template], tu.template_info[template].home);
+    let homes: SmallVec<[ScopeId; 4]> = match parent {
+        Parent::Namespace(namespace) => {
+            lookup::namespace::inline_ancestors(tu, namespace).map(ScopeId::of_namespace).collect()
+        }
+        _ => smallvec::smallvec![home],
+    };
+    let mut all = Vec::new();
+    for written_in in homes {
+        for entry in site::entries(tu, written_in, name).iter().filter(|entry| is_specialization(entry)) {
+            let names_this = written_in == home
+                || matches!(lookup::unqualified(tu, written_in, name, entry.pos, Want::Any).probe()?, Some(Some(Entity::Template(named))) if named == template);
+            if names_this {
+                all.push((entry, site::of_entry(tu, written_in, entry)?));
+            }
+        }
+    }
+    all.extend(site::out_of_line(tu, parent, name)?.iter().filter(|(entry, _)| is_specialization(entry)));
+    all.sort_by_key(|(entry, _)| std::cmp::Reverse(entry.pos));
+    Ok(all)
+}
+
+/// The specialisation's arguments when its own parameters are bound by `scope`.
+fn arguments_in<'a>(
+    tu: &mut Tu<'a>,
+    template: TemplateId,
+    scope: ScopeId,
+    written: &'a [ast::TemplateArgument<'a>],
+    pos: Pos,
+) -> Sem<Args> {
+    let env = Env::at(scope).unevaluated();
+    let written = arguments::written(tu, env, written)?;
+    arguments::complete(tu, env, template, written, pos)?.map_or_else(|| arguments::unconverted(tu, env, written), Ok)
+}
+
+fn lexical(site: Site) -> Site {
+    Site { scope: site.lexical, ..site }
+}
+
+/// Works out the specialisations' arguments. That may instantiate the same template, which then sees those so far.
+fn gather(tu: &mut Tu, template: TemplateId) -> Sem<()> {
+    if tu.template_info[template].specializations.pending.is_none() {
+        let all = declarations(tu, template)?;
+        tu.template_info[template].specializations.pending.get_or_insert(all);
+    }
+    let mut postponed = Vec::new();
+    while let Some((entry, site)) = tu.template_info[template].specializations.pending.as_mut().and_then(Vec::pop) {
+        let Some(arguments) = site.path(entry.kind).and_then(|path| path.last.arguments) else { continue };
+        let is_partial = site.head.is_some_and(|head| !head.parameters.is_empty());
+        let scope =
+            if is_partial { super::pattern_scope(tu, Some(template), lexical(site), &[]) } else { site.lexical };
+        let premature_before = tu.premature_questions;
+        let pattern = match access::ignoring(tu, |tu| arguments_in(tu, template, scope, arguments, entry.pos)) {
+            Ok(pattern) => pattern,
+            Err(_) if tu.premature_questions != premature_before => {
+                // It names something that is being defined, so it comes later in the file than this use.
+                tu.premature_questions = premature_before;
+                postponed.push((entry, site));
+                continue;
+            }
+            // Arguments that cannot be formed equal none that can.
+            Err(_) if !is_partial => continue,
+            Err(fail) => return Err(Fail::Fatal(fail.problem())),
+        };
+        let found = Specialization { site, arguments, pattern, is_definition: entry.is_definition };
+        record(&mut tu.template_info[template].specializations, found, is_partial);
+    }
+    tu.template_info[template].specializations.pending.get_or_insert_default().extend(postponed.into_iter().rev());
+    Ok(())
+}
+
+fn record<'a>(state: &mut State<'a>, found: Specialization<'a>, is_partial: bool) {
+    let known = match is_partial {
+        true => state
+            .partial
+            .iter_mut()
+            .find(|known| known.pattern == found.pattern && !(known.is_definition && found.is_definition)),
+        false => Some(state.explicit.entry(found.pattern).or_insert(found)),
+    };
+    match known {
+        Some(known) if found.is_definition && !(is_partial && constraints::differ(known.site, found.site)) => {
+            *known = found
+        }
+        Some(known) if !is_partial || !constraints::differ(known.site, found.site) => {}
+        _ => state.partial.push(found),
+    }
+}
+
+/// What the partial specialisation's parameters are if it matches `args`.
+fn deduce<'a>(
+    tu: &mut Tu<'a>,
+    template: TemplateId,
+    partial: Specialization<'a>,
+    args: Args,
+    pos: Pos,
+) -> Sem<Option<Args>> {
+    let (site, parameters) = (lexical(partial.site), partial.site.head.map_or(&[][..], |head| head.parameters));
+    let mut deduction = Deduction::new(parameters);
+    if !deduction.args(tu, partial.pattern, args) || !deduction.deduce_value_types(tu, site, parameters)? {
+        return Ok(None);
+    }
+    let mut binder = Binder { template: None, site, parameters, args: SmallVec::new() };
+    let Some(bound) = deduction.finish(tu, Env::at(site.scope).unevaluated(), &mut binder, &[], 0, pos).probe()? else {
+        return Ok(None);
+    };
+    let scope = super::bind(tu, Some(template), site, tu.args(bound));
+    if !tu.are_dependent(args) && !constraints::hold(tu, site, scope)? {
+        return Ok(None);
+    }
+    let substituted = arguments_in(tu, template, scope, partial.arguments, pos).probe()?;
+    let is_same = |substituted: Args| {
+        substituted == args || tu.are_dependent(args) && tu.flatten(substituted) == tu.flatten(args)
+    };
+    Ok(substituted.is_some_and(is_same).then_some(bound))
+}
+
+fn is_at_least_as_specialized(tu: &mut Tu, template: TemplateId, first: usize, second: usize, pos: Pos) -> Sem<bool> {
+    let state = &tu.template_info[template].specializations;
+    if let Some(&known) = state.orderings.get(&(first, second)) {
+        return Ok(known);
+    }
+    let answer = deduce(tu, template, state.partial[second], state.partial[first].pattern, pos)?.is_some();
+    tu.template_info[template].specializations.orderings.insert((first, second), answer);
+    Ok(answer)
+}
+
+fn compare(tu: &mut Tu, template: TemplateId, first: (usize, Args), second: (usize, Args), pos: Pos) -> Sem<Ordering> {
+    let forwards = is_at_least_as_specialized(tu, template, first.0, second.0, pos)?;
+    let backwards = is_at_least_as_specialized(tu, template, second.0, first.0, pos)?;
+    if forwards != backwards {
+        return Ok(forwards.cmp(&backwards));
+    }
+    let [own, other] = [first, second].map(|(index, bound)| {
+        let partial = tu.template_info[template].specializations.partial[index];
+        (partial, super::bind(tu, Some(template), lexical(partial.site), tu.args(bound)))
+    });
+    let packs = |partial: Specialization| order::count_expansions(tu, Arg::Pack(partial.pattern));
+    match packs(other.0).cmp(&packs(own.0)) {
+        Ordering::Equal => constraints::compare(tu, (own.0.site, own.1), (other.0.site, other.1)),
+        order => Ok(order),
+    }
+}
+
+/// The declaration that an instance is made from. `None` if that is a primary template that is not defined.
+pub(crate) fn choose<'a>(tu: &mut Tu<'a>, Instance { template, args }: Instance, pos: Pos) -> Sem<Option<Chosen<'a>>> {
+    gather(tu, template)?;
+    if let Some(&Specialization { site, .. }) = tu.template_info[template].specializations.explicit.get(&args) {
+        return Ok(Some(Chosen { site, scope: site.scope, bound: None }));
+    }
+    let mut matches: SmallVec<[(usize, Args); 2]> = SmallVec::new();
+    for index in 0..tu.template_info[template].specializations.partial.len() {
+        let partial = tu.template_info[template].specializations.partial[index];
+        matches.extend(deduce(tu, template, partial, args, pos)?.map(|bound| (index, bound)));
+    }
+    let (site, bound) = match crate::over::best(&matches, |&a, &b| compare(tu, template, a, b, pos))? {
+        Some(&(index, bound)) => (tu.template_info[template].specializations.partial[index].site, bound),
+        None if !matches.is_empty() => {
+            return fail!(tu, pos, "several partial specialisations match {}", Instance { template, args });
+        }
+        None => match primary(tu, template)? {
+            Some(site) => (site, args),
+            None => return Ok(None),
+        },
+    };
+    Ok(Some(Chosen { site, scope: super::bind(tu, Some(template), site, tu.args(bound)), bound: Some(bound) }))
+}
+
+/// The primary template's definition. A variable template always has one.
+pub(crate) fn primary<'a>(tu: &mut Tu<'a>, template: TemplateId) -> Sem<Option<Site<'a>>> {
+    let sites = super::sites(tu, template)?;
+    if tu.templates[template].kind == TemplateKind::Variable {
+        let is_initialized =
+            |site: &&Site| site.declarator().is_some_and(|(_, declarator)| declarator.initializer.is_some());
+        return Ok(sites.iter().find(is_initialized).or(sites.first()).copied());
+    }
+    let definitions = sites.iter().filter(|site| site.class_spec().is_some_and(|spec| spec.body.is_some()));
+    Ok(definitions.max_by_key(|site| site.is_explicit_specialization()).copied())
+}

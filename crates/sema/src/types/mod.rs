@@ -1,0 +1,235 @@
+//! The types that specifiers and declarators spell [dcl.meaning].
+
+pub(crate) mod function;
+pub(crate) mod placeholder;
+
+use crate::lookup::{self, Want};
+use crate::prelude::*;
+use crate::template::{self, Written, dependence};
+use crate::{attribute, class, enumeration, expr, traits};
+use ast::{Derivation, Fundamental, TypeSpec};
+
+#[derive(Clone, Copy)]
+pub(crate) enum Specified {
+    /// With the alignment of the typedef that names it.
+    Type(Type, Option<u32>),
+    /// A template whose arguments are to be deduced.
+    Template(TemplateId),
+}
+
+fn fundamental(kind: Fundamental) -> Type {
+    match kind {
+        Fundamental::Void => Type::VOID,
+        Fundamental::Bool => Type::BOOL,
+        Fundamental::Char => Type::CHAR,
+        Fundamental::SignedChar => Type::SIGNED_CHAR,
+        Fundamental::UnsignedChar => Type::UNSIGNED_CHAR,
+        Fundamental::WChar => Type::WCHAR,
+        Fundamental::Char8 => Type::CHAR8,
+        Fundamental::Char16 => Type::CHAR16,
+        Fundamental::Char32 => Type::CHAR32,
+        Fundamental::Short => Type::SHORT,
+        Fundamental::UnsignedShort => Type::UNSIGNED_SHORT,
+        Fundamental::Int => Type::INT,
+        Fundamental::UnsignedInt => Type::UNSIGNED_INT,
+        Fundamental::Long => Type::LONG,
+        Fundamental::UnsignedLong => Type::UNSIGNED_LONG,
+        Fundamental::LongLong => Type::LONG_LONG,
+        Fundamental::UnsignedLongLong => Type::UNSIGNED_LONG_LONG,
+        Fundamental::Int128 => Type::INT128,
+        Fundamental::UnsignedInt128 => Type::UNSIGNED_INT128,
+        Fundamental::Float => Type::FLOAT,
+        Fundamental::Double => Type::DOUBLE,
+        Fundamental::LongDouble => Type::LONG_DOUBLE,
+    }
+}
+
+/// The types that the host compilers know by an identifier.
+pub(crate) fn predefined(tu: &mut Tu, name: Name) -> Option<Type> {
+    Some(match tu.text(name) {
+        "__int128_t" => Type::INT128,
+        "__uint128_t" => Type::UNSIGNED_INT128,
+        "_Float16" | "__fp16" => Type::HALF,
+        "__bf16" => Type::BFLOAT,
+        "__float128" => Type::QUAD,
+        "__builtin_va_list" => tu.pointer_to(Type::CHAR),
+        _ => return None,
+    })
+}
+
+pub(crate) fn specified<'a>(tu: &mut Tu<'a>, env: Env, specs: &ast::DeclSpecs<'a>) -> Sem<Specified> {
+    let mut alignment = None;
+    let ty = match specs.ty {
+        TypeSpec::None => Type::VOID,
+        TypeSpec::Fundamental(kind) => fundamental(kind),
+        TypeSpec::Complex(kind) => tu.intern_type(TypeKind::Complex(fundamental(kind))),
+        TypeSpec::Named(path) => match lookup::require(tu, env, path, Want::Any)? {
+            Entity::Template(template) if path.last.arguments.is_none() => return Ok(Specified::Template(template)),
+            entity => {
+                if let Entity::AlignedType(_, bytes) = entity {
+                    alignment = Some(bytes);
+                }
+                lookup::type_of(tu, env, entity, &path.last)?
+            }
+        },
+        TypeSpec::Auto { decltype: true, .. } => Type::DECLTYPE_AUTO,
+        TypeSpec::Auto { .. } => placeholder::invented_type(tu, env, specs)?.unwrap_or(Type::AUTO),
+        TypeSpec::Decltype(operand) => expr::decltype(tu, env, operand)?,
+        TypeSpec::Typeof(operand) => match dependence::opaque_type(tu, env, specs.span)? {
+            Some(opaque) => opaque,
+            None => {
+                let ty = expr::type_or_type_of(tu, env, operand)?;
+                tu.non_reference(ty)
+            }
+        },
+        TypeSpec::Builtin(name, arguments) => match dependence::opaque_type(tu, env, specs.span)? {
+            Some(opaque) => opaque,
+            None => {
+                let types = builtin_arguments(tu, env, arguments, specs.span.start)?;
+                traits::transform(tu, env, name, &types, specs.span.start)?
+            }
+        },
+        TypeSpec::Class(spec) => class::of_specifier(tu, env, spec)?,
+        TypeSpec::Enum(spec) => enumeration::of_specifier(tu, env, spec)?,
+    };
+    Ok(Specified::Type(tu.qualified(ty, specs.qualifiers), alignment))
+}
+
+pub(crate) fn builtin_arguments<'a>(
+    tu: &mut Tu<'a>,
+    env: Env,
+    arguments: &'a [ast::TemplateArgument<'a>],
+    pos: Pos,
+) -> Sem<Vec<Type>> {
+    let as_type = |tu: &mut Tu<'a>, argument: &Written<'a>| match argument.as_type(tu) {
+        Some(ty) => Ok(ty),
+        None => fail!(tu, pos, "the builtin's arguments must be types"),
+    };
+    template::arguments::written(tu, env, arguments)?.iter().map(|argument| as_type(tu, argument)).collect()
+}
+
+pub(crate) fn of_specs<'a>(tu: &mut Tu<'a>, env: Env, specs: &ast::DeclSpecs<'a>) -> Sem<Type> {
+    match specified(tu, env, specs)? {
+        Specified::Type(ty, _) => Ok(ty),
+        Specified::Template(template) => fail!(tu, specs.span.start, "{} needs template arguments", template),
+    }
+}
+
+pub(crate) fn of_id<'a>(tu: &mut Tu<'a>, env: Env, id: &ast::TypeId<'a>) -> Sem<Type> {
+    let base = of_specs(tu, env, id.specs)?;
+    let base = attribute::adjusted_type(tu, env, base, id.specs.attributes)?;
+    derive(tu, env, base, id.derivations, id.span.start)
+}
+
+pub(crate) fn of_declarator<'a>(
+    tu: &mut Tu<'a>,
+    env: Env,
+    base: Type,
+    specs: &ast::DeclSpecs<'a>,
+    declarator: &ast::Declarator<'a>,
+) -> Sem<Type> {
+    let base = attribute::adjusted_type(tu, env, base, specs.attributes.iter().chain(declarator.attributes))?;
+    derive(tu, env, base, declarator.derivations, declarator.span.start)
+}
+
+pub(crate) fn derive<'a>(tu: &mut Tu<'a>, env: Env, base: Type, derivations: &[Derivation<'a>], pos: Pos) -> Sem<Type> {
+    derivations.iter().try_fold(base, |ty, &derivation| derive_once(tu, env, ty, derivation, pos))
+}
+
+/// A function type with qualifiers, to which nothing can point or refer.
+fn is_abominable(tu: &Tu, ty: Type) -> bool {
+    tu.signature(ty)
+        .is_some_and(|function| !function.qualifiers.is_empty() || function.ref_qualifier != RefQualifier::None)
+}
+
+fn derive_once<'a>(tu: &mut Tu<'a>, env: Env, ty: Type, derivation: Derivation<'a>, pos: Pos) -> Sem<Type> {
+    match derivation {
+        Derivation::Pointer(_) if tu.is_reference(ty) || is_abominable(tu, ty) => {
+            fail!(tu, pos, "there is no pointer to {}", ty)
+        }
+        Derivation::Pointer(qualifiers) => Ok(tu.pointer_to(ty).with(qualifiers)),
+        Derivation::LvalueReference(_) | Derivation::RvalueReference(_) if ty.is_void() || is_abominable(tu, ty) => {
+            fail!(tu, pos, "there is no reference to {}", ty)
+        }
+        Derivation::LvalueReference(_) => Ok(tu.lvalue_reference_to(ty)),
+        Derivation::RvalueReference(_) => Ok(tu.rvalue_reference_to(ty)),
+        Derivation::MemberPointer(path, qualifiers) => {
+            let class = lookup::type_named(tu, env, path, Want::Type)?.unqualified();
+            if !(tu.is_class(class) || tu.is_dependent(class)) || tu.is_reference(ty) || ty.is_void() {
+                return fail!(tu, pos, "there is no pointer to a member of {} of type {}", class, ty);
+            }
+            Ok(tu.intern_type(TypeKind::MemberPointer { class, member: ty }).with(qualifiers))
+        }
+        Derivation::Array(bound) => array(tu, env, ty, bound, pos),
+        Derivation::Function(declarator) => function::of_type(tu, env, ty, declarator, pos),
+    }
+}
+
+fn array<'a>(tu: &mut Tu<'a>, env: Env, element: Type, bound: Option<&'a ast::Expr<'a>>, pos: Pos) -> Sem<Type> {
+    let is_unbounded = matches!(tu.kind(element), TypeKind::Array(_, None));
+    if element.is_void() || tu.is_reference(element) || tu.is_function(element) || is_unbounded {
+        return fail!(tu, pos, "there is no array of {}", element);
+    }
+    let Some(bound) = bound else { return Ok(tu.array_of(element, None)) };
+    if let Some(dependent) = dependence::value(tu, env, bound)? {
+        return Ok(tu
+            .intern_type(TypeKind::DependentArray(element.unqualified(), dependent))
+            .with(element.qualifiers()));
+    }
+    match expr::integer_constant(tu, env, bound)? {
+        // GCC allows an empty array, but not as the outcome of substitution.
+        0 if env.unevaluated && tu.scopes[env.scope].in_template => fail!(tu, bound.span.start, "the array is empty"),
+        length @ 0..=0xffff_ffff_ffff => Ok(tu.array_of(element, Some(length as u64))),
+        length => fail!(tu, bound.span.start, "{} is not a valid array length", length),
+    }
+}
+
+/// What a typedef or an alias-declaration names.
+pub(crate) fn alias<'a>(tu: &mut Tu<'a>, env: Env, site: Site<'a>) -> Sem<Entity<'a>> {
+    let (ty, alignment) = if let ast::DeclarationKind::Alias { ty, attributes, name, .. } = site.declaration.kind {
+        let named = of_id(tu, env, ty)?;
+        name_for_linkage(tu, named, ty.specs, name);
+        let named = attribute::adjusted_type(tu, env, named, attributes)?;
+        (named, attribute::alignment(tu, env, attributes.iter().chain(ty.specs.attributes))?)
+    } else {
+        let (specs, ast::InitDeclarator { declarator, .. }) = site.require_declarator(tu)?;
+        let Specified::Type(base, inherited) = specified(tu, env, specs)? else {
+            return fail!(tu, specs.span.start, "the template needs template arguments");
+        };
+        let ty = of_declarator(tu, env, base, specs, declarator)?;
+        if let Some(name) = declarator.name.and_then(ast::Path::identifier) {
+            name_for_linkage(tu, ty, specs, name);
+        }
+        let inherited = inherited.filter(|_| tu.innermost_element(ty) == base).map(u64::from);
+        (ty, attribute::alignment(tu, env, site.attributes())?.or(inherited))
+    };
+    Ok(alignment.map_or(Entity::Type(ty), |bytes| Entity::AlignedType(ty, bytes as u32)))
+}
+
+fn name_for_linkage(tu: &mut Tu, ty: Type, specs: &ast::DeclSpecs, name: Name) {
+    match (tu.kind(ty), specs.ty) {
+        (TypeKind::Class(class), TypeSpec::Class(_)) => _ = tu.classes[class].name.get_or_insert(name),
+        (TypeKind::Enum(id), TypeSpec::Enum(_)) => _ = tu.enums[id].name.get_or_insert(name),
+        _ => {}
+    }
+}
+
+/// Whether the site declares a function through a typedef.
+pub(crate) fn names_function_type<'a>(tu: &mut Tu<'a>, site: Site<'a>) -> Sem<bool> {
+    let (specs, declarator) = site.require_declarator(tu)?;
+    let may_be_function = declarator.declarator.derivations.is_empty()
+        && declarator.initializer.is_none()
+        && matches!(specs.ty, TypeSpec::Named(_) | TypeSpec::Decltype(_) | TypeSpec::Typeof(_));
+    Ok(may_be_function
+        && matches!(specified(tu, Env::at(site.scope), specs)?, Specified::Type(ty, _) if tu.is_function(ty)))
+}
+
+/// Completes the class that the type is, or is an array of.
+pub(crate) fn require_complete(tu: &mut Tu, ty: Type, pos: Pos) -> Sem<()> {
+    match tu.kind(ty) {
+        TypeKind::Void | TypeKind::Array(_, None) => fail!(tu, pos, "the type {} is incomplete", ty),
+        TypeKind::Array(element, _) => require_complete(tu, element, pos),
+        TypeKind::Class(class) => class::complete(tu, class, pos),
+        _ => Ok(()),
+    }
+}
