@@ -13,7 +13,7 @@ use syntax::crossing::{Binding, Capture, Role, Site as HostSite};
 impl<'d, 'a> Decoder<'d, 'a> {
     /// From the arguments of `__warpcc::lambda`.
     pub fn closure(&mut self, arguments: &[NodeId]) -> Sem<Type> {
-        let [index, space, size, closure, lists @ ..] = arguments else { return self.unsupported("a lambda of an unknown form") };
+        let [index, _space, size, closure, lists @ ..] = arguments else { return self.unsupported("a lambda of an unknown form") };
         let (site, pos) = self.site(*index)?;
         let env = self.surroundings(site, pos, *closure, lists)?;
         let mut written = parsing::expression(self.tu, env.scope, pos)?;
@@ -29,8 +29,6 @@ impl<'d, 'a> Decoder<'d, 'a> {
         if host_size != i128::from(device_size) {
             return fatal!(self.tu, pos, "this lambda's captures take {} bytes on the host but {} on the device", host_size, device_size);
         }
-        let space = self.number(*space)?;
-        self.tu.extended_lambdas.extend(self.tu.program.class_of(ty).filter(|_| space != 0).map(|class| (class, space == 2)));
         Ok(ty)
     }
 
