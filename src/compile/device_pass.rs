@@ -1,19 +1,71 @@
 //! One device pass: analysis, lowering, optimisation, PTX.
 
+use super::host_pass::timed;
 use super::{Compilation, Failed};
-use base::Diagnostic;
-
-pub(super) fn has_builtin(_name: &str) -> bool {
-    true
-}
+use base::{Diagnostic, Target};
+use ir::libdevice::Library;
+use syntax::outline::{self, EntryKind, ItemFlags, Outline};
 
 pub(super) fn run(compilation: &Compilation, index: usize) -> Result<(), Failed> {
+    let (request, sources) = (compilation.request, &compilation.session.sources);
+    let target = target(compilation, index - 1);
+    let fail = |problem: Diagnostic| compilation.fail(&[problem]);
+    let mut module = front_end(compilation, index, target)?;
+    let libdevice = compilation.libdevice.get_or_init(|| read_libdevice(compilation).map_err(fail));
+    let libdevice = libdevice.as_ref().map_err(|&failed| failed)?.as_ref();
+    let debug = opt::Debugging::parse(&std::env::var("WARPCC_OPT").unwrap_or_default());
+    let mut debug = debug.map_err(|why| fail(Diagnostic::error(None, format!("in WARPCC_OPT, {why}"))))?;
+    debug.stop = request.pass_limit.or(debug.stop);
+    opt::optimise(&mut module, &opt::Options { target: &target, sources, libdevice, debug }).map_err(fail)?;
+    let ptx = timed("emit", || codegen::emit(&module, &target, sources)).map_err(fail)?;
+    drop(module);
+    compilation.driver.deliver_ptx(target.arch, ptx)
+}
+
+fn target(compilation: &Compilation, index: usize) -> Target {
     let request = compilation.request;
-    compilation.preprocess(index)?;
-    let crossing = &compilation.host_object()?.crossing;
-    let count = crossing.kernels.len();
-    Err(compilation.fail(&[Diagnostic::error(
-        None,
-        format!("cannot compile the {count} kernels of {} yet", request.source.display()),
-    )]))
+    Target {
+        arch: request.archs[index],
+        ptx_version: request.ptx_version,
+        dialect: compilation.compiler.dialect(),
+        host: compilation.compiler.abi(),
+        float: request.float,
+        relocatable: request.relocatable,
+        debug: request.debug,
+        opt_level: request.device_opt_level,
+    }
+}
+
+fn front_end(compilation: &Compilation, index: usize, target: Target) -> Result<ir::Module, Failed> {
+    let session = compilation.session;
+    let tokens = compilation.preprocess(index)?.tokens;
+    let outline = timed("skim", || outline::skim(&tokens, &session.names));
+    let arena = bumpalo::Bump::new();
+    let mut tu = sema::Tu::new(&arena, session, &tokens, &outline, target);
+    timed("analyse", || sema::seed_roots(&mut tu));
+    if compilation.request.host_code || has_device_templates(&outline) {
+        sema::add_host_roots(&mut tu, &compilation.host_object()?.crossing);
+    }
+    let program = timed("analyse", || sema::finish(tu)).map_err(|problems| compilation.fail(&problems))?;
+    let mut warnings = Vec::new();
+    let module = timed("lower", || lower::lower(&program, &mut warnings));
+    compilation.report(&warnings);
+    module.map_err(|problem| compilation.fail(&[problem]))
+}
+
+/// Whether host code could instantiate a kernel or a device variable.
+fn has_device_templates(outline: &Outline) -> bool {
+    outline.items.iter().any(|(id, item)| {
+        let is_variable = outline.items.entries_of(id).iter().any(|entry| entry.kind == EntryKind::Variable);
+        let is_stored = item.flags.intersects(ItemFlags::DEVICE | ItemFlags::CONSTANT | ItemFlags::MANAGED);
+        let is_root = item.flags.contains(ItemFlags::GLOBAL)
+            || is_variable && is_stored && !item.flags.contains(ItemFlags::CONSTEXPR);
+        is_root && item.flags.contains(ItemFlags::TEMPLATE)
+    })
+}
+
+fn read_libdevice(compilation: &Compilation) -> Result<Option<Library>, Diagnostic> {
+    let Some(path) = &compilation.request.libdevice else { return Ok(None) };
+    let library = std::fs::read(path).map_err(|error| error.to_string()).and_then(|bytes| Library::parse(&bytes));
+    library.map(Some).map_err(|why| Diagnostic::error(None, format!("cannot read '{}': {why}", path.display())))
 }

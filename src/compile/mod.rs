@@ -28,6 +28,7 @@ struct Compilation<'a> {
     /// The files that each pass read: the host's, then each architecture's.
     read: Vec<OnceLock<Vec<FileId>>>,
     host_object: OnceLock<Result<HostObject, Failed>>,
+    libdevice: OnceLock<Result<Option<ir::libdevice::Library>, Failed>>,
 }
 
 pub fn compile(request: &Request, session: &Session, driver: &dyn Driver) -> Result<Compiled, Failed> {
@@ -51,6 +52,7 @@ pub fn compile(request: &Request, session: &Session, driver: &dyn Driver) -> Res
         files: Files::new(session, &Disk, compiler.dialect()),
         read: (0..=request.archs.len()).map(|_| OnceLock::new()).collect(),
         host_object: OnceLock::new(),
+        libdevice: OnceLock::new(),
     };
     let text = match request.goal {
         Goal::Preprocess => compilation.preprocessed_text()?,
@@ -94,7 +96,7 @@ impl Compilation<'_> {
     fn preprocess(&self, index: usize) -> Result<Preprocessed, Failed> {
         let _span = base::trace::span("phase", || "preprocess".into());
         let pass = match index.checked_sub(1) {
-            Some(index) => Pass::Device { arch: self.request.archs[index], has_builtin: &device_pass::has_builtin },
+            Some(index) => Pass::Device { arch: self.request.archs[index], has_builtin: &sema::has_builtin },
             None => Pass::Host,
         };
         let outcome = self.passes.preprocess(&self.files, pass, self.request.goal == Goal::Preprocess);

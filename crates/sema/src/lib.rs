@@ -25,6 +25,7 @@ mod noexcept;
 mod over;
 mod parsing;
 mod reach;
+mod roots;
 mod scope;
 mod site;
 mod special;
@@ -39,6 +40,7 @@ mod vtable;
 pub use builtins::has_builtin;
 pub use problem::{Fail, Sem};
 pub use reach::{add_root, finish, seed_roots};
+pub use roots::add_host_roots;
 pub use tu::Tu;
 
 /// What nearly every module needs.

@@ -40,7 +40,7 @@ fn may_satisfy(kind: EntryKind, want: Want) -> bool {
 }
 
 /// What the entries before `before` come to, for a use at `pos`.
-pub(super) fn find<'a>(
+pub(crate) fn find<'a>(
     tu: &mut Tu<'a>,
     home: ScopeId,
     entries: &'a [Entry],

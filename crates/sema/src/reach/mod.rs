@@ -51,6 +51,10 @@ pub fn add_root(tu: &mut Tu, root: Root) {
     }
 }
 
+pub(crate) fn note_failure(tu: &mut Tu, result: Sem<()>) {
+    tu.reach.failures.extend(result.err());
+}
+
 pub fn finish(mut tu: Tu) -> Result<Program, Vec<Diagnostic>> {
     drain(&mut tu);
     let assertions = class::check_assertions(&mut tu);

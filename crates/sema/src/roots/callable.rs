@@ -10,7 +10,9 @@ use cxx::demangle::{Node, NodeId};
 pub(super) fn with_c_linkage(tu: &Tu, entity: Entity) -> Option<FunctionId> {
     let Entity::Functions(overloads) = entity else { return None };
     overloads.iter().find_map(|overload| match overload.callable {
-        Callable::Function(function) if tu.functions[function].flags.contains(FunctionFlags::EXTERN_C) => Some(function),
+        Callable::Function(function) if tu.functions[function].flags.contains(FunctionFlags::EXTERN_C) => {
+            Some(function)
+        }
         _ => None,
     })
 }
@@ -31,7 +33,9 @@ impl Decoder<'_, '_> {
         for overload in overloads {
             let function = match (overload.callable, arguments) {
                 (Callable::Function(function), None) => function,
-                (Callable::Template(template), Some(arguments)) if !is_kernel || self.is_kernel_template(template)? => {
+                (Callable::Template(template), Some(arguments))
+                    if !is_kernel || self.is_kernel_template(template)? =>
+                {
                     match self.specialization(template, arguments) {
                         Err(soft @ Fail::IllFormed(_)) => {
                             rejection = Some(soft);
@@ -42,7 +46,9 @@ impl Decoder<'_, '_> {
                 }
                 _ => continue,
             };
-            if self.tu.signature_of(function).qualifiers == signature.qualifiers && self.takes(function, &signature.parameters)? {
+            if self.tu.signature_of(function).qualifiers == signature.qualifiers
+                && self.takes(function, &signature.parameters)?
+            {
                 viable.push(function);
             }
         }
@@ -67,21 +73,28 @@ impl Decoder<'_, '_> {
     fn choose(&mut self, mut viable: Vec<FunctionId>, definition: Option<Pos>) -> Sem<Option<FunctionId>> {
         if viable.len() > 1 {
             for &function in &viable {
-                function::gather(self.tu, function)?;
+                function::redeclaration::gather(self.tu, function)?;
             }
             let tu = &*self.tu;
             let is_defined_there = |function: FunctionId| {
                 let mut sites = tu.function_info[function].sites.iter();
-                sites.any(|site| definition.is_some_and(|pos| site.declaration.span.contains(pos)))
+                sites.any(|site| {
+                    definition
+                        .is_some_and(|pos| (site.declaration.span.start..site.declaration.span.end).contains(&pos))
+                })
             };
-            let is_for_device = |function: FunctionId| tu.functions[function].flags.intersects(FunctionFlags::DEVICE | FunctionFlags::GLOBAL);
+            let is_for_device = |function: FunctionId| {
+                tu.functions[function].flags.intersects(FunctionFlags::DEVICE | FunctionFlags::GLOBAL)
+            };
             let rank = |function| (is_defined_there(function), is_for_device(function));
             let best = viable.iter().map(|&function| rank(function)).max();
             viable.retain(|&function| Some(rank(function)) == best);
         }
         match viable[..] {
             [] | [_] => Ok(viable.pop()),
-            [first, ..] => fatal!(self.tu, self.pos, "which overload of {} host code uses cannot be told on the device", first),
+            [first, ..] => {
+                fatal!(self.tu, self.pos, "which overload of {} host code uses cannot be told on the device", first)
+            }
         }
     }
 
@@ -106,13 +119,18 @@ impl Decoder<'_, '_> {
     /// Compares as far as that needs no substitution, and without regard to qualifiers that a parameter could add.
     fn may_be(&mut self, node: NodeId, ty: Type, args: &[Arg]) -> Sem<bool> {
         Ok(match (&self.symbol[node], self.tu.kind(ty)) {
-            _ if args.is_empty() => self.ty(node).is_ok_and(|own| own.unqualified() == ty.unqualified() && (own == ty || self.tu.is_array(own))),
+            _ if args.is_empty() => self
+                .ty(node)
+                .is_ok_and(|own| own.unqualified() == ty.unqualified() && (own == ty || self.tu.is_array(own))),
             (&Node::TemplateParameter(index), _) => {
                 let own = args.get(index).and_then(|arg| arg.as_type());
-                own.is_none_or(|own| self.tu.is_array(own) || self.tu.non_reference(own).unqualified() == ty.unqualified())
+                own.is_none_or(|own| {
+                    self.tu.is_array(own) || self.tu.non_reference(own).unqualified() == ty.unqualified()
+                })
             }
             (&Node::Qualified(inner, qualifiers), _) => {
-                (ty.with(qualifiers) == ty || self.tu.is_function(ty)) && self.may_be(inner, ty.without(qualifiers), args)?
+                (ty.with(qualifiers) == ty || self.tu.is_function(ty))
+                    && self.may_be(inner, ty.without(qualifiers), args)?
             }
             (&Node::Pointer(inner), TypeKind::Pointer(pointee)) => self.may_be(inner, pointee, args)?,
             (Node::Pointer(_), _) => false,

@@ -44,14 +44,18 @@ impl<'d, 'a> Decoder<'d, 'a> {
             Node::Qualified(inner, qualifiers) => return self.ty(inner).map(|ty| self.tu.qualified(ty, qualifiers)),
             Node::Name { .. } | Node::Specialization(..) => return self.named_type(node),
             Node::FunctionType(ref signature) => return self.function_type(signature),
-            Node::Array(element, Bound::Number(length)) => return self.ty(element).map(|ty| self.tu.array_of(ty, Some(length))),
+            Node::Array(element, Bound::Number(length)) => {
+                return self.ty(element).map(|ty| self.tu.array_of(ty, Some(length)));
+            }
             Node::Array(element, Bound::Unknown) => return self.ty(element).map(|ty| self.tu.array_of(ty, None)),
             Node::Pointer(inner) => TypeKind::Pointer(self.ty(inner)?),
             Node::LvalueReference(inner) => TypeKind::LvalueReference(self.ty(inner)?),
             Node::RvalueReference(inner) => TypeKind::RvalueReference(self.ty(inner)?),
             Node::Complex(part) => TypeKind::Complex(self.ty(part)?),
             Node::Vector(element, Bound::Number(length)) => TypeKind::Vector(self.ty(element)?, length as u32),
-            Node::MemberPointer { class, member } => TypeKind::MemberPointer { class: self.ty(class)?, member: self.ty(member)? },
+            Node::MemberPointer { class, member } => {
+                TypeKind::MemberPointer { class: self.ty(class)?, member: self.ty(member)? }
+            }
             _ => return self.unsupported("a type of the host compiler's own"),
         };
         Ok(self.tu.intern_type(kind))
@@ -61,7 +65,13 @@ impl<'d, 'a> Decoder<'d, 'a> {
         let result = written.result.map_or(Ok(Type::VOID), |result| self.ty(result))?;
         let parameters = written.parameters.iter().map(|&parameter| self.ty(parameter)).collect::<Sem<Vec<_>>>()?;
         let &demangle::Signature { variadic, qualifiers, ref_qualifier, noexcept, .. } = written;
-        Ok(self.tu.function_type(Signature { variadic, qualifiers, ref_qualifier, noexcept, ..Signature::new(result, &parameters) }))
+        Ok(self.tu.function_type(Signature {
+            variadic,
+            qualifiers,
+            ref_qualifier,
+            noexcept,
+            ..Signature::new(result, &parameters)
+        }))
     }
 
     fn named_type(&mut self, node: NodeId) -> Sem<Type> {
@@ -69,7 +79,9 @@ impl<'d, 'a> Decoder<'d, 'a> {
             return self.closure(&arguments);
         }
         match self.host.local_types.get(&self.fingerprints[node]).map(Vec::as_slice) {
-            Some([(marker, arguments)]) => return Decoder::new(self.tu, self.host, self.known, marker, self.pos).local_type(arguments),
+            Some([(marker, arguments)]) => {
+                return Decoder::new(self.tu, self.host, self.known, marker, self.pos).local_type(arguments);
+            }
             Some(_) => return self.unsupported("one of several local types that have one name in one function"),
             None => {}
         }
@@ -80,8 +92,12 @@ impl<'d, 'a> Decoder<'d, 'a> {
                 template::class_instance(self.tu, instance, self.pos)
             }
             &Node::Name { scope: Some(scope), id: Id::UnnamedType(number), .. } => self.unnamed_member(scope, number),
-            Node::Name { id: Id::Closure(..), .. } => self.unsupported("a lambda outside a function that has no __device__ annotation"),
-            _ if self.symbol.identifier(node).is_some_and(|name| name.starts_with(['.', '$'])) => self.unsupported("a type that has no name"),
+            Node::Name { id: Id::Closure(..), .. } => {
+                self.unsupported("a lambda outside a function that has no __device__ annotation")
+            }
+            _ if self.symbol.identifier(node).is_some_and(|name| name.starts_with(['.', '$'])) => {
+                self.unsupported("a type that has no name")
+            }
             _ => match self.entity(node, Want::Type)? {
                 Some(Entity::Type(ty) | Entity::AlignedType(ty, _)) => Ok(ty),
                 Some(Entity::Injected(class)) => Ok(self.tu.classes[class].ty),
@@ -102,9 +118,13 @@ impl<'d, 'a> Decoder<'d, 'a> {
         let items = class::outline(self.tu, class).into_iter().flat_map(|outline| outline.items.iter());
         let mut unnamed = Vec::new();
         for (_, item) in items.filter(|(_, item)| !item.flags.intersects(ItemFlags::TYPEDEF | ItemFlags::TEMPLATE)) {
-            let is_key = |&pos: &Pos| matches!(self.tu.token(pos).text, sym::STRUCT | sym::CLASS | sym::UNION | sym::ENUM);
-            let mut head = (item.head..item.span.end).take_while(|&pos| self.tu.token(pos).kind == syntax::TokenKind::Keyword);
-            unnamed.extend(head.find(is_key).filter(|&key| matches!(self.tu.token(key + 1).text, sym::L_BRACE | sym::COLON)));
+            let is_key =
+                |&pos: &Pos| matches!(self.tu.token(pos).text, sym::STRUCT | sym::CLASS | sym::UNION | sym::ENUM);
+            let mut head =
+                (item.head..item.span.end).take_while(|&pos| self.tu.token(pos).kind == syntax::TokenKind::Keyword);
+            unnamed.extend(
+                head.find(is_key).filter(|&key| matches!(self.tu.token(key + 1).text, sym::L_BRACE | sym::COLON)),
+            );
         }
         match unnamed.get(number) {
             Some(&key) => self.defined_at(Env::at(home), key),
@@ -132,7 +152,9 @@ impl<'d, 'a> Decoder<'d, 'a> {
 
     /// What the name stands for in its own scope, if this pass declares it.
     pub fn entity(&mut self, node: NodeId, want: Want) -> Sem<Option<Entity<'a>>> {
-        let Node::Name { scope, ref id, .. } = self.symbol[node] else { return self.unsupported("a name of an unknown form") };
+        let Node::Name { scope, ref id, .. } = self.symbol[node] else {
+            return self.unsupported("a name of an unknown form");
+        };
         let name = match id {
             Id::Identifier(text) => self.tu.intern(text),
             Id::Operator(code) if let Some((name, _)) = cxx::mangle::operator_named(code) => name,
@@ -143,7 +165,8 @@ impl<'d, 'a> Decoder<'d, 'a> {
             let home = ScopeId::of_namespace(namespace);
             let entries = crate::site::entries(self.tu, home, name);
             // An inline namespace may have another entity of the name.
-            let found = if entries.is_empty() { None } else { lookup::home::find(self.tu, home, entries, end, end, want)? };
+            let found =
+                if entries.is_empty() { None } else { lookup::home::find(self.tu, home, entries, end, end, want)? };
             return Ok(found.map(|member| member.entity));
         }
         let Some(scope) = scope else { return Ok(None) };
@@ -184,7 +207,8 @@ impl<'d, 'a> Decoder<'d, 'a> {
         for (parameter, &argument) in binder.parameters.iter().zip(arguments) {
             let arg = match &self.symbol[argument] {
                 Node::Pack(elements) if parameter.is_pack => {
-                    let converted = elements.iter().enumerate().map(|(index, &element)| self.argument(&binder, element, index));
+                    let converted =
+                        elements.iter().enumerate().map(|(index, &element)| self.argument(&binder, element, index));
                     let elements = converted.collect::<Sem<Vec<_>>>()?;
                     self.tu.pack(&elements)
                 }
@@ -213,7 +237,11 @@ impl<'d, 'a> Decoder<'d, 'a> {
 
     pub fn variable(&mut self, node: NodeId) -> Sem<Option<VariableId>> {
         let Node::Specialization(name, arguments) = &self.symbol[node] else {
-            return Ok(if let Some(Entity::Variable(variable)) = self.entity(node, Want::Any)? { Some(variable) } else { None });
+            return Ok(if let Some(Entity::Variable(variable)) = self.entity(node, Want::Any)? {
+                Some(variable)
+            } else {
+                None
+            });
         };
         let Some(Entity::Template(template)) = self.entity(*name, Want::Any)? else { return Ok(None) };
         let instance = self.instance(template, arguments)?;

@@ -69,7 +69,9 @@ pub fn add_host_roots(tu: &mut Tu, crossing: &Crossing) {
 fn decode_root<'h>(tu: &mut Tu, host: &Host, symbol: &'h str, pos: Pos) -> Sem<Option<Symbol<'h>>> {
     match symbol.starts_with("_Z").then(|| demangle::decode(symbol, host.family)).transpose() {
         Ok(decoded) => Ok(decoded),
-        Err(_) => fatal!(tu, pos, "the host compiler's name for this, {}, is not supported", &*tu.arena.alloc_str(symbol)),
+        Err(_) => {
+            fatal!(tu, pos, "the host compiler's name for this, {}, is not supported", &*tu.arena.alloc_str(symbol))
+        }
     }
 }
 
@@ -79,7 +81,13 @@ fn unmangled<'a>(tu: &mut Tu<'a>, symbol: &str, anchor: Option<Pos>) -> Sem<Opti
     let written_in = anchor.and_then(|pos| tu.outline.items.at(pos)).map(|item| tu.outline.items[item].namespace);
     let declares = |&id: &syntax::outline::NamespaceId| !tu.outline.namespaces[id].names.get(name).is_empty();
     match written_in.into_iter().chain(tu.outline.namespaces.ids()).find(declares) {
-        Some(id) => crate::lookup::namespace::own(tu, NamespaceId::new(id.index()), name, tu.tokens.end, crate::lookup::Want::Any),
+        Some(id) => crate::lookup::namespace::own(
+            tu,
+            NamespaceId::new(id.index()),
+            name,
+            tu.tokens.end,
+            crate::lookup::Want::Any,
+        ),
         None => Ok(None),
     }
 }
@@ -93,14 +101,22 @@ fn add_kernel(tu: &mut Tu, host: &Host, known: &mut Known, kernel: &HostKernel) 
         None => unmangled(tu, &kernel.symbol, anchor)?.and_then(|entity| callable::with_c_linkage(tu, entity)),
     };
     let Some(function) = found else {
-        return anchor.map_or(Ok(()), |_| fatal!(tu, pos, "the host's instance of this kernel does not exist in device code"));
+        return anchor
+            .map_or(Ok(()), |_| fatal!(tu, pos, "the host's instance of this kernel does not exist in device code"));
     };
     let mut bytes = 0;
     for &ty in tu.signature_of(function).parameters {
         bytes += if tu.is_reference(ty) { 8 } else { layout::size_and_align(tu, ty, pos)?.0 };
     }
     if bytes != kernel.parameter_bytes {
-        return fatal!(tu, pos, "the parameters of {} take {} bytes on the host but {} on the device", function, kernel.parameter_bytes, bytes);
+        return fatal!(
+            tu,
+            pos,
+            "the parameters of {} take {} bytes on the host but {} on the device",
+            function,
+            kernel.parameter_bytes,
+            bytes
+        );
     }
     tu.functions[function].symbol = Some(tu.intern(&kernel.device_name));
     reach::add_root(tu, Root::Function(function));

@@ -13,7 +13,9 @@ use syntax::crossing::{Binding, Capture, Role, Site as HostSite};
 impl<'d, 'a> Decoder<'d, 'a> {
     /// From the arguments of `__warpcc::lambda`.
     pub fn closure(&mut self, arguments: &[NodeId]) -> Sem<Type> {
-        let [index, _space, size, closure, lists @ ..] = arguments else { return self.unsupported("a lambda of an unknown form") };
+        let [index, _space, size, closure, lists @ ..] = arguments else {
+            return self.unsupported("a lambda of an unknown form");
+        };
         let (site, pos) = self.site(*index)?;
         let env = self.surroundings(site, pos, *closure, lists)?;
         let mut written = parsing::expression(self.tu, env.scope, pos)?;
@@ -27,7 +29,13 @@ impl<'d, 'a> Decoder<'d, 'a> {
         let ty = expr::value(self.tu, env, written)?.ty;
         let (host_size, device_size) = (self.number(*size)?, layout::size_and_align(self.tu, ty, pos)?.0);
         if host_size != i128::from(device_size) {
-            return fatal!(self.tu, pos, "this lambda's captures take {} bytes on the host but {} on the device", host_size, device_size);
+            return fatal!(
+                self.tu,
+                pos,
+                "this lambda's captures take {} bytes on the host but {} on the device",
+                host_size,
+                device_size
+            );
         }
         Ok(ty)
     }
@@ -40,30 +48,48 @@ impl<'d, 'a> Decoder<'d, 'a> {
     }
 
     fn site(&mut self, index: NodeId) -> Sem<(&'d HostSite, Pos)> {
-        let Some(site) = self.host.crossing.sites.get(self.number(index)? as usize) else { return self.unsupported("a lambda of another file") };
+        let Some(site) = self.host.crossing.sites.get(self.number(index)? as usize) else {
+            return self.unsupported("a lambda of another file");
+        };
         match self.host.find(site.anchor).and_then(|anchor| anchor.checked_sub(site.distance)) {
             Some(pos) => Ok((site, pos)),
-            None => fatal!(self.tu, self.host.place(self.tu, site.anchor), "a kernel uses the lambda or type that follows, which '__CUDA_ARCH__' hides from device code"),
+            None => fatal!(
+                self.tu,
+                self.host.place(self.tu, site.anchor),
+                "a kernel uses the lambda or type that follows, which '__CUDA_ARCH__' hides from device code"
+            ),
         }
     }
 
     fn capture(&self, binding: &Binding, pos: Pos) -> Option<ast::Capture<'a>> {
-        let (Role::Variable(capture) | Role::InitCapture(capture) | Role::This(capture)) = binding.role else { return None };
+        let (Role::Variable(capture) | Role::InitCapture(capture) | Role::This(capture)) = binding.role else {
+            return None;
+        };
         let mode = match capture {
             Capture::None => return None,
             Capture::Copy => ast::CaptureMode::Copy,
             Capture::Reference => ast::CaptureMode::Reference,
         };
-        Some(ast::Capture { pos, name: binding.name, mode, initializer: None, expansion: binding.is_pack.then(|| self.tu.list(&[binding.name])) })
+        Some(ast::Capture {
+            pos,
+            name: binding.name,
+            mode,
+            initializer: None,
+            expansion: binding.is_pack.then(|| self.tu.list(&[binding.name])),
+        })
     }
 
     /// The scope that stands in for the host function's. `entity` is the host's name for what is at `pos`.
     fn surroundings(&mut self, site: &HostSite, pos: Pos, entity: NodeId, lists: &[NodeId]) -> Sem<Env> {
         let lists: Option<Vec<_>> = lists.iter().map(|&list| self.symbol.prelude_arguments(list, "list")).collect();
-        let Some(lists) = lists.filter(|lists| lists.len() == site.bindings.len()) else { return self.unsupported("a lambda of another file") };
+        let Some(lists) = lists.filter(|lists| lists.len() == site.bindings.len()) else {
+            return self.unsupported("a lambda of another file");
+        };
         let bindings = || site.bindings.iter().zip(&lists);
         let scopes = std::iter::successors(self.symbol.scope(entity), |&scope| self.symbol.scope(scope));
-        let mut outer = ScopeId::of_namespace(scopes.into_iter().find_map(|scope| self.namespace(Some(scope))).unwrap_or(NamespaceId::GLOBAL));
+        let mut outer = ScopeId::of_namespace(
+            scopes.into_iter().find_map(|scope| self.namespace(Some(scope))).unwrap_or(NamespaceId::GLOBAL),
+        );
         let mut this = None;
         for (binding, list) in bindings() {
             match (binding.role, &list[..]) {
@@ -86,14 +112,17 @@ impl<'d, 'a> Decoder<'d, 'a> {
         for start in site.statements.iter().filter_map(|&anchor| self.host.find(anchor)) {
             // One that fails speaks of host code, which device code then cannot name.
             let declaration = parsing::declaration(self.tu, env.scope, start, parse::Context::Block);
-            _ = declaration.and_then(|declaration| stmt::declaration::check(self.tu, env, declaration, &mut Vec::new()));
+            _ = declaration
+                .and_then(|declaration| stmt::declaration::check(self.tu, env, declaration, &mut Vec::new()));
         }
         let env = self.tu.new_block(env);
         let mut constants = Vec::new();
         for (binding, list) in bindings().filter(|(binding, _)| !matches!(binding.role, Role::This(_) | Role::Class)) {
             let entity = self.bound_entity(env, binding, list, pos)?;
             lookup::declare(self.tu, env.scope, binding.name, 0, entity);
-            if let (Entity::Variable(variable), Some(start)) = (entity, binding.declaration.and_then(|anchor| self.host.find(anchor))) {
+            if let (Entity::Variable(variable), Some(start)) =
+                (entity, binding.declaration.and_then(|anchor| self.host.find(anchor)))
+            {
                 constants.push((start, variable));
             }
         }
@@ -120,7 +149,10 @@ impl<'d, 'a> Decoder<'d, 'a> {
             if !binding.is_pack {
                 return self.local_variable(env, binding, list, pos);
             }
-            let elements = list.chunks(1).map(|element| self.local_variable(env, binding, element, pos)).collect::<Sem<Vec<_>>>()?;
+            let elements = list
+                .chunks(1)
+                .map(|element| self.local_variable(env, binding, element, pos))
+                .collect::<Sem<Vec<_>>>()?;
             return Ok(Entity::Pack(self.tu.list(&elements)));
         }
         let args = list.iter().map(|&node| self.bound_argument(node)).collect::<Sem<Vec<_>>>()?;
@@ -180,8 +212,14 @@ fn make_constant<'a>(tu: &mut Tu<'a>, variable: VariableId, value: &'a Expr<'a>,
 /// The host can report only the values of scalars, so any other constant is worked out from its declaration.
 fn initialize_from_source(tu: &mut Tu, env: Env, variable: VariableId, start: Pos) -> Sem<()> {
     let cxx::Variable { name, ty, initializer: None, .. } = tu.variables[variable] else { return Ok(()) };
-    let ast::DeclarationKind::Simple(_, declarators) = parsing::declaration(tu, env.scope, start, parse::Context::Block)?.kind else { return Ok(()) };
-    if let Some(declarator) = declarators.iter().find(|declarator| declarator.declarator.name.and_then(ast::Path::identifier) == name) {
+    let ast::DeclarationKind::Simple(_, declarators) =
+        parsing::declaration(tu, env.scope, start, parse::Context::Block)?.kind
+    else {
+        return Ok(());
+    };
+    if let Some(declarator) =
+        declarators.iter().find(|declarator| declarator.declarator.name.and_then(ast::Path::identifier) == name)
+    {
         let value = init::from_syntax(tu, env, ty, declarator.initializer, start)?;
         make_constant(tu, variable, value, Role::Variable(Capture::Copy));
     }

@@ -15,7 +15,9 @@ impl<'a> Decoder<'_, 'a> {
 
     /// The number in a literal node.
     pub fn number(&mut self, node: NodeId) -> Sem<i128> {
-        let Node::Literal { value, .. } = self.symbol[node] else { return self.unsupported("a number of an unknown form") };
+        let Node::Literal { value, .. } = self.symbol[node] else {
+            return self.unsupported("a number of an unknown form");
+        };
         let (digits, sign) = value.strip_prefix('n').map_or((value, 1), |digits| (digits, -1));
         match digits.parse::<u128>() {
             Ok(magnitude) => Ok((magnitude as i128).wrapping_mul(sign)),
@@ -28,14 +30,20 @@ impl<'a> Decoder<'_, 'a> {
             Node::Literal { ty, value } => {
                 let ty = self.ty(ty)?;
                 match self.tu.kind(ty) {
-                    _ if self.tu.int_format(ty).is_some() => Ok((ty, Const::Int(self.number(node).map(|value| self.tu.wrap(value, ty))?))),
-                    TypeKind::Float(_) if let Ok(bits) = u128::from_str_radix(value, 16) => Ok((ty, Const::Float(bits))),
+                    _ if self.tu.int_format(ty).is_some() => {
+                        Ok((ty, Const::Int(self.number(node).map(|value| self.tu.wrap(value, ty))?)))
+                    }
+                    TypeKind::Float(_) if let Ok(bits) = u128::from_str_radix(value, 16) => {
+                        Ok((ty, Const::Float(bits)))
+                    }
                     TypeKind::Nullptr | TypeKind::Pointer(_) | TypeKind::MemberPointer { .. } => Ok((ty, Const::Null)),
                     _ => self.unsupported("a literal of this type"),
                 }
             }
             Node::Entity(entity) => self.address(entity, false),
-            Node::Expression("ad", ref operands) if let Some(&Node::Entity(entity)) = operands.first().map(|&operand| &self.symbol[operand]) => {
+            Node::Expression("ad", ref operands)
+                if let Some(&Node::Entity(entity)) = operands.first().map(|&operand| &self.symbol[operand]) =>
+            {
                 self.address(entity, true)
             }
             Node::Expression("tl", ref operands) if let Some((&ty, parts)) = operands.split_first() => {
@@ -52,14 +60,19 @@ impl<'a> Decoder<'_, 'a> {
     fn address(&mut self, node: NodeId, is_pointer: bool) -> Sem<(Type, Const<'a>)> {
         let (base, ty) = if let Some(function) = self.function_named(node)? {
             let ty = crate::function::full_type(self.tu, function, self.pos)?;
-            match self.tu.class_of_method(function).filter(|_| self.tu.functions[function].kind == FunctionKind::Method) {
+            match self.tu.class_of_method(function).filter(|_| self.tu.functions[function].kind == FunctionKind::Method)
+            {
                 Some(class) => return Ok(self.member_pointer(class, ty, Member::Function(function))),
                 None => (AddressBase::Function(function), ty),
             }
         } else if let Some(variable) = self.variable(node)? {
             (AddressBase::Variable(variable), self.tu.variables[variable].ty)
         } else if let Some(Entity::Field(field)) = self.entity(node, Want::Any)? {
-            return Ok(self.member_pointer(self.tu.fields[field].class, self.tu.fields[field].ty, Member::Field(field)));
+            return Ok(self.member_pointer(
+                self.tu.fields[field].class,
+                self.tu.fields[field].ty,
+                Member::Field(field),
+            ));
         } else {
             return self.missing(node);
         };
@@ -70,7 +83,9 @@ impl<'a> Decoder<'_, 'a> {
     fn function_named(&mut self, node: NodeId) -> Sem<Option<FunctionId>> {
         match self.symbol[node] {
             Node::Specialization(..) => Ok(None),
-            Node::Function { .. } => self.function(node, None, false)?.map_or_else(|| self.missing(node), |function| Ok(Some(function))),
+            Node::Function { .. } => {
+                self.function(node, None, false)?.map_or_else(|| self.missing(node), |function| Ok(Some(function)))
+            }
             _ => self.function(node, None, false),
         }
     }
@@ -105,6 +120,10 @@ impl<'a> Decoder<'_, 'a> {
         let values = types.into_iter().enumerate().map(|(index, ty)| self.part(ty, parts.get(index).copied()));
         let values = values.collect::<Sem<Vec<_>>>()?;
         let values = self.tu.list(&values);
-        Ok(if self.tu.is_array(ty) { Const::Array { elements: values, filler: None } } else { Const::Aggregate(values) })
+        Ok(if self.tu.is_array(ty) {
+            Const::Array { elements: values, filler: None }
+        } else {
+            Const::Aggregate(values)
+        })
     }
 }

@@ -25,7 +25,7 @@ pub(crate) fn static_assertion<'a>(tu: &mut Tu<'a>, env: Env, declaration: &'a a
     }
 }
 
-pub(super) fn check<'a>(
+pub(crate) fn check<'a>(
     tu: &mut Tu<'a>,
     env: Env,
     declaration: &'a ast::Declaration<'a>,
