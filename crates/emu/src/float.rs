@@ -104,6 +104,16 @@ impl Format {
         if bits & self.nan() < 1 << self.fraction { bits & self.sign() } else { bits }
     }
 
+    pub fn smallest_normal(self) -> f64 {
+        self.decode(1 << self.fraction)
+    }
+
+    /// The quiet NaN that keeps the sign and the leading payload of a double-precision one.
+    pub fn nan_like(self, double: u64) -> u64 {
+        let payload = (double & ((1 << 52) - 1) | 1 << 51) >> (52 - self.fraction);
+        ((double >> 63) * self.sign()) | self.infinity() | payload
+    }
+
     /// Replaces an infinity by the largest finite value of its sign.
     pub fn finite(self, bits: u64) -> u64 {
         bits - u64::from(bits & self.nan() == self.infinity())
@@ -185,7 +195,9 @@ pub fn saturate(value: f64) -> f64 {
 /// The NaN that single-precision instructions produce.
 #[inline(always)]
 pub fn canonical(value: f32) -> f32 {
-    if value.is_nan() { f32::from_bits(0x7fff_ffff) } else { value }
+    // Integer operations, because the optimiser may take one floating-point NaN for another.
+    let nan = u32::from(value.is_nan()).wrapping_neg();
+    f32::from_bits((value.to_bits() | nan) ^ nan << 31)
 }
 
 /// Replaces a subnormal by the zero of its sign.

@@ -118,11 +118,14 @@ fn float_to_float(d: &mut Decoder, to: Type, from: Type, integral: Option<Roundi
         _ => {}
     }
     let ((target, count), (source, source_count)) = Format::of(to).zip(Format::of(from)).ok_or(Undecodable::Form)?;
-    // Flushing concerns single precision alone.
-    let reading = Finish { flushes: finish.flushes && from == F32, ..finish };
+    // Flushing concerns single precision alone, and the hardware skips it on the way to a half.
+    let reading = Finish { flushes: finish.flushes && from == F32 && to != F16, ..finish };
     let writing = Finish { flushes: finish.flushes && to == F32, ..finish };
     let convert = move |bits: u64| {
         let value = reading.input(source, bits);
+        if from == F64 && value.is_nan() && !finish.saturates {
+            return target.nan_like(bits);
+        }
         let bits = writing.output(target, integral.map_or(value, |rounding| rounding.to_integral(value)));
         let bits = if stays_finite && !value.is_nan() { target.finite(bits) } else { bits };
         if to == Type::Tf32 { bits << 13 } else { bits }

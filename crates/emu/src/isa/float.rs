@@ -40,7 +40,9 @@ impl Finish {
     pub fn output(self, format: Format, value: f64) -> u64 {
         let value = if self.saturates { saturate(value) } else { value };
         let bits = format.encode(if self.relu && value <= 0.0 { 0.0 } else { value }, self.rounding);
-        if self.flushes { format.flush(bits) } else { bits }
+        // A result is flushed if it would be subnormal when rounded to full precision.
+        let is_tiny = || format.decode(format.encode(2.0 * value, self.rounding)).abs() < 2.0 * format.smallest_normal();
+        if self.flushes && value.abs() < format.smallest_normal() && is_tiny() { bits & format.sign() } else { bits }
     }
 }
 
@@ -63,8 +65,8 @@ pub fn decode(d: &mut Decoder) -> Decoded {
     };
     let plain = finish.rounding == Rounding::Nearest && !finish.saturates;
     match ty {
-        Type::F32 if plain && finish.flushes => single(d, operation, flushed),
-        Type::F32 if plain => single(d, operation, |value| value),
+        Type::F32 if plain && finish.flushes => single::<true>(d, operation),
+        Type::F32 if plain => single::<false>(d, operation),
         Type::F64 if plain => double(d, operation),
         Type::F64 => elementwise(d, ty, operation.inputs(), move |_, inputs| {
             operation.directed_double(inputs.map(f64::from_bits), finish.rounding).to_bits()
@@ -90,16 +92,23 @@ pub fn elementwise(
     })
 }
 
-fn single(d: &mut Decoder, operation: Operation, flush: impl Fn(f32) -> f32 + Copy + Send + Sync + 'static) -> Decoded {
-    let out = move |value| canonical(flush(value));
+fn single<const FLUSHES: bool>(d: &mut Decoder, operation: Operation) -> Decoded {
+    let flush = |value| if FLUSHES { flushed(value) } else { value };
+    // Twice the result shows whether it is subnormal when rounded to full precision.
+    let out = move |value: f32, twice: f32| {
+        canonical(if FLUSHES && twice.abs() < 2.0 * f32::MIN_POSITIVE { 0f32.copysign(value) } else { flush(value) })
+    };
     match operation {
-        Operation::Add => d.map2(move |a, b| out(flush(a) + flush(b))),
-        Operation::Subtract => d.map2(move |a, b| out(flush(a) - flush(b))),
-        Operation::Multiply => d.map2(move |a, b| out(flush(a) * flush(b))),
-        Operation::Fma => d.map3(move |a, b, c| out(flush(a).mul_add(flush(b), flush(c)))),
-        Operation::Divide => d.map2(move |a, b| out(flush(a) / flush(b))),
-        Operation::Reciprocal => d.map1(move |a| out(flush(a).recip())),
-        Operation::SquareRoot => d.map1(move |a| out(flush(a).sqrt())),
+        Operation::Add => d.map2(move |a, b| out(flush(a) + flush(b), 1.0)),
+        Operation::Subtract => d.map2(move |a, b| out(flush(a) - flush(b), 1.0)),
+        Operation::Multiply => d.map2(move |a, b| out(flush(a) * flush(b), 2.0 * flush(a) * flush(b))),
+        Operation::Fma => d.map3(move |a, b, c| {
+            let (a, b, c): (f32, f32, f32) = (flush(a), flush(b), flush(c));
+            out(a.mul_add(b, c), (2.0 * a).mul_add(b, 2.0 * c))
+        }),
+        Operation::Divide => d.map2(move |a, b| out(flush(a) / flush(b), 2.0 * flush(a) / flush(b))),
+        Operation::Reciprocal => d.map1(move |a| out(flush(a).recip(), 1.0)),
+        Operation::SquareRoot => d.map1(move |a| out(flush(a).sqrt(), 1.0)),
     }
 }
 

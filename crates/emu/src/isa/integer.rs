@@ -99,16 +99,15 @@ fn with_carry(d: &mut Decoder, ty: Type, sets_carry: bool) -> Decoded {
     if !multiplies {
         sources.insert(1, (d.constant(1), ty));
     }
-    if opcode.len() == 4 {
-        sources.push((d.reading(CARRY.into(), 1), Type::U32));
-    }
+    let carry = if opcode.ends_with('c') { d.reading(CARRY.into(), 1) } else { d.constant(subtracts.into()) };
+    sources.push((carry, Type::U32));
     let mut outputs = vec![d.output(d.operand(0)?, ty)?];
     outputs.extend(sets_carry.then(|| Output { dst: d.writing(CARRY, 1), ty: Type::U32, wide: false }));
     let bits = move |value: u64| i128::from(extend(value, unsigned(ty)));
     let function = move |[a, b, c, carry]: [u64; 4]| {
         let product = bits(if high { high_product(a, b, ty) } else { a.wrapping_mul(b) });
-        let addend = bits(c) + i128::from(carry & 1);
-        let total = if subtracts { product - addend } else { product + addend };
+        // The machine subtracts by adding the complement, and nvcc relies on that meaning of the flag.
+        let total = product + bits(if subtracts { !c } else { c }) + i128::from(carry & 1);
         [total as u64, (total >> ty.bits()) as u64 & 1]
     };
     d.lanewise(outputs, sources, Box::new(function));

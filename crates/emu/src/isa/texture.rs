@@ -95,7 +95,8 @@ impl Instruction {
         let faces = if place.is_cube { 6 } else { 1 };
         let layer = place.layer.map_or(0, |layer| regs.word(layer, lane) as usize);
         let geometry = Geometry {
-            dimensions: place.coordinates.len() - usize::from(place.is_cube),
+            // A plain line is a plane of one row, sampled at its edge.
+            dimensions: (place.coordinates.len() - usize::from(place.is_cube)).max(2 - usize::from(place.layer.is_some())),
             slice: layer.min((image.size[2] / faces).saturating_sub(1)) * faces + face,
             is_cube: place.is_cube,
             offset: words(regs, &self.offset, lane).map(|offset| offset as i32),
@@ -122,7 +123,8 @@ impl Instruction {
 fn on_face(direction: [f32; 3], gradient: [f32; 3]) -> [f32; 3] {
     let major = cube_face(direction).0 / 2;
     let along = |axis: usize| {
-        (gradient[axis] * direction[major] - direction[axis] * gradient[major]) / (2.0 * direction[major].powi(2))
+        let moved = (direction[axis] + gradient[axis]) / (direction[major] + gradient[major]);
+        (moved - direction[axis] / direction[major]) / 2.0
     };
     [along((major + 1) % 3), along((major + 2) % 3), 0.0]
 }

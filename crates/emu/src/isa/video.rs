@@ -50,7 +50,9 @@ fn operation(d: &mut Decoder, name: &str) -> Decoded<Operation> {
             let (kept, left) = (if d.one_of(&["clamp", "wrap"])? == "wrap" { 31 } else { !0 }, name == "vshl");
             Box::new(move |a, b| {
                 let by = (b & kept).clamp(0, 32);
-                if left { a.saturating_mul(1 << by) } else { a >> by }
+                // Only the low word, and whether it overflowed, matter.
+                let shifted = i128::from(a) << by;
+                if left { ((shifted >> 32).clamp(-2, 1) as i64) << 32 | i64::from(shifted as u32) } else { a >> by }
             })
         }
         _ => return Err(Undecodable::Form),

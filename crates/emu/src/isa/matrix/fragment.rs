@@ -54,17 +54,20 @@ impl Fragment {
         let per_register = (32 / bits).max(1);
         // A matrix is cut into tiles of 8 lines. Four neighbouring lanes share a line, each with a run of elements.
         let run = if role == Role::Accumulator { 2 } else { per_register };
-        let (lines, length) = if role == Role::B { (columns, rows) } else { (rows, columns) };
+        // The widest shape is computed as the transpose of the tallest.
+        let is_transposed = size.n == 32;
+        let by_columns = role == Role::B || (role == Role::Accumulator && is_transposed);
+        let (lines, length) = if by_columns { (columns, rows) } else { (rows, columns) };
         let (distinct, held) = (rows * columns / LANES, registers * per_register);
         if length < 4 * run || held < distinct || !held.is_multiple_of(distinct) {
             return Err(Undecodable::Form);
         }
-        let (down, along) = (lines / 8, length / (4 * run));
+        let (down, along) = (if role == Role::B && !is_transposed { 1 } else { (lines / 8).min(2) }, length / (4 * run));
         let position = |element: usize, lane: usize| {
             let tile = element % distinct / run;
-            let (line, start) = if role == Role::B { (tile / along, tile % along) } else { (tile % down, tile / down) };
+            let (line, start) = (tile / (down * along) * down + tile % down, tile / down % along);
             let (line, at) = (8 * line + lane / 4, (4 * start + lane % 4) * run + element % run);
-            if role == Role::B { (at as u16, line as u16) } else { (line as u16, at as u16) }
+            if by_columns { (at as u16, line as u16) } else { (line as u16, at as u16) }
         };
         let positions = (0..held).map(|element| std::array::from_fn(|lane| position(element, lane))).collect();
         Ok(Fragment { ty, positions, distinct })

@@ -69,6 +69,20 @@ impl Matrix {
 /// Gives the bits of one element of the result from a row, a column and the accumulator.
 type Dot = Box<dyn Fn(&[f64], &[f64], f64) -> u64 + Send + Sync>;
 
+/// Hopper's tensor cores cut each product, and the accumulator, 25 bits below the largest exponent among them.
+/// `smallest` holds the smallest normal input and accumulator, whose exponents subnormals share.
+fn aligned_sum(a: &[f64], b: &[f64], c: f64, smallest: [f64; 2]) -> f64 {
+    let power = |value: f64, least: f64| if value == 0.0 { 0.0 } else { f64::from_bits(value.to_bits() & 0x7ff << 52).max(least) };
+    let powers = a.iter().zip(b).map(|(&a, &b)| power(a, smallest[0]) * power(b, smallest[0]));
+    let largest = powers.fold(power(c, smallest[1]), f64::max);
+    let terms = a.iter().zip(b).map(|(a, b)| a * b).chain([c]);
+    if largest == 0.0 || largest.is_infinite() {
+        return terms.sum::<f64>() + 0.0;
+    }
+    let scale = f64::from(1 << 25) / largest;
+    terms.map(|term| (term * scale) as i64).sum::<i64>() as f64 / scale
+}
+
 fn dot(d: &mut Decoder, result: Type, input: Type) -> Decoded<Dot> {
     let stays_finite = d.has("satfinite");
     let pairs =
@@ -85,12 +99,12 @@ fn dot(d: &mut Decoder, result: Type, input: Type) -> Decoded<Dot> {
             d.has("rn");
             Box::new(|a, b, c| a.iter().zip(b).fold(c, |sum, (a, b)| a.mul_add(*b, sum)).to_bits())
         }
-        (_, Some(((format, _), _))) => {
+        (_, Some(((format, _), (input, _)))) => {
             let rounding = if result == Type::F32 { Rounding::Zero } else { Rounding::Nearest };
+            let smallest = [input.smallest_normal(), format.smallest_normal()];
             Box::new(move |a, b, c| {
-                let total = c + pairs(a, b, |a, b| a * b);
-                let nearest = format.encode(total, Rounding::Nearest);
-                if format.finite(nearest) == nearest { format.encode(total, rounding) } else { nearest }
+                let total = aligned_sum(a, b, c, smallest);
+                format.encode(total, if total.abs() < 2f64.powi(128) { rounding } else { Rounding::Nearest })
             })
         }
         _ => return Err(Undecodable::Form),
