@@ -4,6 +4,9 @@
 int warpcc_device_properties(void *properties, int device, int release);
 int warpcc_function_attributes(void *attributes, const void *kernel, int release);
 int warpcc_capture_information(void *stream, int *status, unsigned long long *id, void **graph);
+void warpcc_note_release(int release);
+
+void __cudaRegisterFatBinaryEnd(void) { warpcc_note_release(RELEASE); }
 
 int cudaGetDeviceProperties(void *properties, int device) {
   return warpcc_device_properties(properties, device, RELEASE == 12 ? 11 : RELEASE);

@@ -9,7 +9,6 @@ use crate::process::{device, stop};
 use crate::stream;
 
 const LAYERED: u32 = 1;
-pub const SURFACE_LOAD_STORE: u32 = 2;
 const CUBEMAP: u32 = 4;
 
 #[repr(C)]
@@ -39,14 +38,14 @@ impl ChannelFormat {
 }
 
 #[derive(Clone)]
-pub struct Array {
-    pub image: Image,
-    pub flags: u32,
+struct Array {
+    image: Image,
+    flags: u32,
     format: ChannelFormat,
     extent: Extent,
 }
 
-pub static ARRAYS: Handles<Array> = Handles::new();
+static ARRAYS: Handles<Array> = Handles::new();
 /// The arrays that are the levels of each.
 static MIPMAPPED: Handles<Vec<u64>> = Handles::new();
 

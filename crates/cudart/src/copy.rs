@@ -88,7 +88,7 @@ fn transfer<const N: usize>(
     };
     match when {
         Some(stream) => stream::submit(stream, work),
-        None => stream::synchronise().and_then(|()| work()),
+        None => stream::synchronise_legacy().and_then(|()| work()),
     }
 }
 

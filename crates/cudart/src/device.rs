@@ -37,7 +37,7 @@ api! {
     fn cudaGetDeviceCount(count: Out<i32>) { count.set(1) }
     fn cudaGetDevice | cudaChooseDevice | cudaDeviceGetByPCIBusId(ordinal: Out<i32>) { ordinal.set(0) }
     fn cudaSetDevice | cudaInitDevice(ordinal: i32) { check(ordinal) }
-    fn cudaDeviceSynchronize | cudaThreadSynchronize() { stream::synchronise() }
+    fn cudaDeviceSynchronize | cudaThreadSynchronize() { stream::synchronise_device() }
     fn cudaDeviceReset | cudaThreadExit() {
         reset();
         Ok(())

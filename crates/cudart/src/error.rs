@@ -66,6 +66,7 @@ errors! {
     StreamCaptureInvalidated 901 "operation failed due to a previous error during capture",
     StreamCaptureUnmatched 903 "the capture was not initiated in this stream",
     StreamCaptureUnjoined 904 "capturing stream has unjoined work",
+    StreamCaptureImplicit 906 "operation would make the legacy stream depend on a capturing blocking stream",
     CapturedEvent 907 "operation not permitted on an event last recorded in a capturing stream",
     GraphExecUpdateFailure 910 "the graph update was not performed",
     Unknown 999 "unknown error",
@@ -126,14 +127,12 @@ const UNKNOWN: &str = "unrecognized error code\0";
 
 #[unsafe(no_mangle)]
 extern "C" fn cudaPeekAtLastError() -> i32 {
-    usable().map_or_else(|error| error as i32, |()| LAST.get())
+    LAST.get()
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn cudaGetLastError() -> i32 {
-    let code = cudaPeekAtLastError();
-    LAST.set(0);
-    code
+    LAST.replace(0)
 }
 
 #[unsafe(no_mangle)]

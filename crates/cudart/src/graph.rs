@@ -6,7 +6,7 @@ use crate::stream::{self, Work};
 
 #[derive(Clone, Default)]
 pub struct Graph {
-    nodes: Vec<Work>,
+    pub nodes: Vec<Work>,
     /// Set when its capture did something that a capture must not.
     pub is_invalid: bool,
 }

@@ -51,6 +51,13 @@ static REFERENCES: Handles<(Named, bool)> = Handles::new();
 static MODULES: Mutex<Vec<&'static Module>> = Mutex::new(Vec::new());
 static ARCHITECTURE: AtomicU32 = AtomicU32::new(HOPPER);
 
+static RELEASE: AtomicU32 = AtomicU32::new(13);
+
+/// Chooses between the code that CUDA 13 gives for a mistake and the one that earlier releases gave.
+pub fn by_release(from_13: Error, earlier: Error) -> Error {
+    if RELEASE.load(Relaxed) >= 13 { from_13 } else { earlier }
+}
+
 /// The architecture that the device claims: a later one than Hopper only if some PTX needs it.
 pub fn architecture() -> u32 {
     ARCHITECTURE.load(Relaxed)
@@ -98,7 +105,7 @@ impl Named {
 }
 
 pub fn kernel(stub: u64) -> Status<(Kernel, Function)> {
-    let function = FUNCTIONS.get(stub).or(Err(Error::InvalidDeviceFunction))?;
+    let function = FUNCTIONS.get(stub).map_err(|error| by_release(error, Error::InvalidDeviceFunction))?;
     let load = || function.named.program().kernel(function.named.1).unwrap_or_else(|fault| stop(fault));
     let kernel = function.kernel.or_else(load).ok_or(Error::InvalidDeviceFunction)?;
     FUNCTIONS.with(stub, |function| function.kernel = Some(kernel))?;
@@ -145,7 +152,9 @@ extern "C" fn __cudaRegisterFatBinary(wrapper: In<Wrapper>) -> &'static Module {
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn __cudaRegisterFatBinaryEnd(_: &Module) {}
+extern "C" fn warpcc_note_release(release: u32) {
+    RELEASE.store(release, Relaxed);
+}
 
 #[unsafe(no_mangle)]
 extern "C" fn __cudaUnregisterFatBinary(_: &Module) {}

@@ -4,6 +4,8 @@ use std::ffi::c_void;
 use std::sync::Arc;
 use std::time::Instant;
 
+use rustc_hash::FxHashMap;
+
 use crate::error::{self, Error, Status, require};
 use crate::ffi::{Handles, Out};
 use crate::graph::{self, GRAPHS};
@@ -14,22 +16,30 @@ pub type Work = Arc<dyn Fn() -> Status + Send + Sync>;
 
 const LEGACY: u64 = 1;
 const PER_THREAD: u64 = 2;
+const NON_BLOCKING: u32 = 1;
 const EVENT_DISABLES_TIMING: u32 = 2;
 pub const PRIORITIES: [i32; 2] = [0, -5];
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone)]
+struct Capture {
+    graph: u64,
+    began_here: bool,
+    /// For each stream, how many of its captured nodes come before this point.
+    follows: FxHashMap<u64, usize>,
+}
+
+#[derive(Clone, Default)]
 struct Stream {
     flags: u32,
     priority: i32,
-    /// The graph that its work goes to, and whether the capture began here.
-    capture: Option<(u64, bool)>,
+    capture: Option<Capture>,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 struct Event {
     flags: u32,
     recorded: Option<Instant>,
-    captured_by: Option<u64>,
+    capture: Option<Capture>,
 }
 
 static STREAMS: Handles<Stream> = Handles::new();
@@ -45,7 +55,24 @@ fn with_stream<R>(handle: u64, use_it: impl FnOnce(&mut Stream) -> R) -> Status<
 }
 
 pub fn capturing(stream: u64) -> Status<Option<u64>> {
-    with_stream(stream, |stream| stream.capture.map(|(graph, _)| graph))
+    with_stream(stream, |stream| stream.capture.as_ref().map(|capture| capture.graph))
+}
+
+/// Fails, and spoils their graphs, if any of the chosen streams is capturing.
+fn forbid_captures(is_affected: impl Fn(&Stream) -> bool, error: Error) -> Status {
+    let mut graphs = Vec::new();
+    STREAMS.for_each(|stream| graphs.extend(stream.capture.as_ref().filter(|_| is_affected(stream)).map(|c| c.graph)));
+    graphs.iter().try_for_each(|&graph| GRAPHS.with(graph, |graph| graph.is_invalid = true))?;
+    require(graphs.is_empty(), error)
+}
+
+/// Comes before a call that waits for the legacy stream, which waits for all blocking streams.
+pub fn synchronise_legacy() -> Status {
+    forbid_captures(|stream| stream.flags != NON_BLOCKING, Error::StreamCaptureImplicit).and_then(|()| synchronise())
+}
+
+pub fn synchronise_device() -> Status {
+    forbid_captures(|_| true, Error::StreamCaptureUnsupported).and_then(|()| synchronise())
 }
 
 /// Does some work, unless a kernel has faulted.
@@ -56,7 +83,11 @@ pub fn perform(work: &dyn Fn() -> Status) -> Status {
 
 pub fn submit(stream: u64, work: impl Fn() -> Status + Send + Sync + 'static) -> Status {
     match capturing(stream)? {
-        Some(graph) => graph::capture(graph, Arc::new(work)),
+        Some(graph) => {
+            let count = |capture: &mut Capture| *capture.follows.entry(stream.max(PER_THREAD)).or_default() += 1;
+            with_stream(stream, |stream| stream.capture.iter_mut().for_each(count))?;
+            graph::capture(graph, Arc::new(work))
+        }
         None => perform(&work),
     }
 }
@@ -75,32 +106,43 @@ fn wait_for(stream: u64) -> Status {
 }
 
 fn create(handle: Out<u64>, flags: u32, priority: i32) -> Status {
-    error::usable().and(require(flags <= 1, Error::InvalidValue))?;
+    error::usable().and(require(flags <= NON_BLOCKING, Error::InvalidValue))?;
     handle.set(STREAMS.add(Stream { flags, priority: priority.clamp(PRIORITIES[1], PRIORITIES[0]), capture: None }))
 }
 
 fn create_event(handle: Out<u64>, flags: u32) -> Status {
     error::usable().and(require(flags < 8, Error::InvalidValue))?;
-    handle.set(EVENTS.add(Event { flags, recorded: None, captured_by: None }))
+    handle.set(EVENTS.add(Event { flags, recorded: None, capture: None }))
 }
 
 fn begin_capture(stream: u64) -> Status {
     require(stream != LEGACY, Error::StreamCaptureUnsupported)?;
     require(capturing(stream)?.is_none(), Error::IllegalState)?;
     let graph = GRAPHS.add(graph::Graph::default());
-    with_stream(stream, |stream| stream.capture = Some((graph, true)))
+    with_stream(stream, |stream| stream.capture = Some(Capture { graph, began_here: true, follows: FxHashMap::default() }))
 }
 
 fn end_capture(stream: u64, result: Out<u64>) -> Status {
-    let (graph, began_here) = with_stream(stream, |stream| stream.capture)?.ok_or(Error::IllegalState)?;
+    let Capture { graph, began_here, follows } = with_stream(stream, |s| s.capture.clone())?.ok_or(Error::IllegalState)?;
     require(began_here, Error::StreamCaptureUnmatched)?;
-    STREAMS.for_each(|stream| stream.capture = stream.capture.filter(|&(other, _)| other != graph));
-    EVENTS.for_each(|event| event.captured_by = event.captured_by.filter(|&other| other != graph));
-    if GRAPHS.with(graph, |graph| graph.is_invalid)? {
-        result.set_if_wanted(0);
-        return GRAPHS.remove(graph).and(Err(Error::StreamCaptureInvalidated));
-    }
-    result.set(graph)
+    STREAMS.for_each(|stream| drop(stream.capture.take_if(|capture| capture.graph == graph)));
+    EVENTS.for_each(|event| drop(event.capture.take_if(|capture| capture.graph == graph)));
+    let outcome = GRAPHS.with(graph, |graph| {
+        require(!graph.is_invalid, Error::StreamCaptureInvalidated)?;
+        require(graph.nodes.len() == follows.values().sum::<usize>(), Error::StreamCaptureUnjoined)
+    })?;
+    result.set(if outcome.is_ok() { graph } else { GRAPHS.remove(graph).map(|_| 0)? }).and(outcome)
+}
+
+/// Waiting for a captured event makes a stream part of the capture.
+fn wait_for_event(stream: u64, event: u64) -> Status {
+    let Some(recorded) = EVENTS.get(event)?.capture else { return capturing(stream).and(error::usable()) };
+    with_stream(stream, |stream| {
+        let own = stream.capture.get_or_insert_with(|| Capture { began_here: false, ..recorded.clone() });
+        for (&other, &count) in &recorded.follows {
+            own.follows.entry(other).and_modify(|known| *known = count.max(*known)).or_insert(count);
+        }
+    })
 }
 
 fn capture_information(stream: u64, status: Out<i32>, id: Out<u64>, graph: Out<u64>) -> Status {
@@ -112,8 +154,8 @@ fn capture_information(stream: u64, status: Out<i32>, id: Out<u64>, graph: Out<u
 
 fn record(event: u64, stream: u64, flags: u32) -> Status {
     let is_external = flags & 1 == 1;
-    match capturing(stream)? {
-        Some(graph) if !is_external => EVENTS.with(event, |event| event.captured_by = Some(graph)),
+    match with_stream(stream, |stream| stream.capture.clone())? {
+        Some(capture) if !is_external => EVENTS.with(event, |event| event.capture = Some(capture)),
         _ => EVENTS.get(event).and_then(|_| {
             error::usable()?;
             submit(stream, move || EVENTS.with(event, |event| event.recorded = Some(Instant::now())))
@@ -138,8 +180,7 @@ api! {
         capturing(stream).map(drop)
     }
     fn cudaStreamWaitEvent | cudaStreamWaitEvent_ptsz(stream: u64, event: u64) {
-        let joined = EVENTS.get(event)?.captured_by.map(|graph| (graph, false));
-        with_stream(stream, |stream| stream.capture = stream.capture.or(joined)).and(error::usable())
+        wait_for_event(stream, event)
     }
     fn cudaLaunchHostFunc | cudaLaunchHostFunc_ptsz(stream: u64, function: Option<extern "C" fn(*mut c_void)>, data: usize) {
         let function = function.ok_or(Error::InvalidValue)?;
@@ -175,7 +216,7 @@ api! {
     fn cudaEventRecord | cudaEventRecord_ptsz(event: u64, stream: u64) { record(event, stream, 0) }
     fn cudaEventRecordWithFlags | cudaEventRecordWithFlags_ptsz(event: u64, stream: u64, flags: u32) { record(event, stream, flags) }
     fn cudaEventSynchronize | cudaEventQuery(event: u64) {
-        require(EVENTS.get(event)?.captured_by.is_none(), Error::CapturedEvent)?;
+        require(EVENTS.get(event)?.capture.is_none(), Error::CapturedEvent)?;
         synchronise()
     }
     fn cudaEventElapsedTime | cudaEventElapsedTime_v2(milliseconds: Out<f32>, start: u64, end: u64) {

@@ -2,7 +2,7 @@
 
 use emu::texture::{Addressing, ChannelKind, Image, Sampler, Texture};
 
-use crate::array::{self, ARRAYS, ChannelFormat, SURFACE_LOAD_STORE};
+use crate::array::{self, ChannelFormat};
 use crate::error::{self, Error, Status, require};
 use crate::ffi::{Handles, In, Out};
 use crate::process::{device, stop};
@@ -96,9 +96,7 @@ pub fn texture(resource: &Resource, description: &Description) -> Status<Texture
 }
 
 pub fn surface(array: u64) -> Status<Texture> {
-    let array = ARRAYS.get(array)?;
-    require(array.flags & SURFACE_LOAD_STORE != 0, Error::InvalidValue)?;
-    Ok(Texture { levels: vec![array.image], sampler: Sampler::default() })
+    Ok(Texture { levels: vec![array::image(array)?], sampler: Sampler::default() })
 }
 
 fn add(handle: Out<u64>, texture: Texture, resource: Resource, description: Description) -> Status {

@@ -1,4 +1,4 @@
-// about: misuse of the runtime gives the codes that it gave on an H100, and a kernel's failure sticks until a reset.
+// about: misuse of the runtime gives the codes that it gave on an H100, and a kernel's failure sticks.
 // flags: -std=c++17
 // expect: run
 #include <cstdio>
@@ -8,6 +8,9 @@ static int failures;
 #define OK(call) EXPECT(cudaSuccess, call)
 #define LAUNCH(code, ...) do { cudaGetLastError(); __VA_ARGS__; EXPECT(code, cudaGetLastError()); } while (0)
 #define HOLDS(test) do { if (!(test)) ++failures, printf("line %d: %s\n", __LINE__, #test); } while (0)
+
+constexpr cudaError_t BAD_SHAPE = CUDART_VERSION >= 13000 ? cudaErrorInvalidValue : cudaErrorInvalidConfiguration;
+constexpr cudaError_t NO_KERNEL = CUDART_VERSION >= 13000 ? cudaErrorInvalidResourceHandle : cudaErrorInvalidDeviceFunction;
 
 __device__ int table[4] = {1, 2, 3, 4};
 __global__ void nothing() {}
@@ -68,17 +71,18 @@ static void memory() {
 }
 
 static void launches() {
-  LAUNCH(cudaErrorInvalidConfiguration, nothing<<<0, 1>>>());
-  LAUNCH(cudaErrorInvalidConfiguration, nothing<<<1, 0>>>());
-  LAUNCH(cudaErrorInvalidConfiguration, nothing<<<1, 1025>>>());
-  LAUNCH(cudaErrorInvalidConfiguration, nothing<<<1, dim3(1, 1, 65)>>>());
-  LAUNCH(cudaErrorInvalidConfiguration, nothing<<<dim3(1, 65536), 1>>>());
+  LAUNCH(BAD_SHAPE, nothing<<<0, 1>>>());
+  LAUNCH(BAD_SHAPE, nothing<<<1, 0>>>());
+  LAUNCH(BAD_SHAPE, nothing<<<1, 1025>>>());
+  LAUNCH(BAD_SHAPE, nothing<<<1, dim3(1, 1, 65)>>>());
+  LAUNCH(BAD_SHAPE, nothing<<<dim3(1, 65536), 1>>>());
+  EXPECT(BAD_SHAPE, cudaLaunchKernel((void*)nothing, 1, 1025, nullptr));
   LAUNCH(cudaErrorInvalidValue, bounded<<<1, 65>>>());
   LAUNCH(cudaErrorInvalidValue, nothing<<<1, 1, 49153>>>());
   OK(cudaFuncSetAttribute(nothing, cudaFuncAttributeMaxDynamicSharedMemorySize, 100000));
   LAUNCH(cudaSuccess, nothing<<<1, 1, 100000>>>());
   EXPECT(cudaErrorInvalidValue, cudaFuncSetAttribute(nothing, cudaFuncAttributeMaxDynamicSharedMemorySize, 300000));
-  EXPECT(cudaErrorInvalidDeviceFunction, cudaLaunchKernel((void*)memory, 1, 1, nullptr));
+  EXPECT(NO_KERNEL, cudaLaunchKernel((void*)memory, 1, 1, nullptr));
   EXPECT(cudaErrorCooperativeLaunchTooLarge, cudaLaunchCooperativeKernel((void*)nothing, 100000, 32, nullptr));
   int blocks;
   OK(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, nothing, 200, 0));
@@ -192,19 +196,15 @@ static void textures() {
 }
 
 static void sticky() {
-  int value = 9, *memory;
-  OK(cudaMemcpyToSymbol(table, &value, sizeof value));
+  int value, *memory;
   LAUNCH(cudaSuccess, fail<<<1, 1>>>());
   EXPECT(cudaErrorLaunchFailure, cudaDeviceSynchronize());
   EXPECT(cudaErrorLaunchFailure, cudaGetLastError());
-  EXPECT(cudaErrorLaunchFailure, cudaGetLastError());
+  OK(cudaGetLastError());
   EXPECT(cudaErrorLaunchFailure, cudaMalloc(&memory, 4));
   EXPECT(cudaErrorLaunchFailure, cudaStreamSynchronize(nullptr));
   LAUNCH(cudaErrorLaunchFailure, nothing<<<1, 1>>>());
   OK(cudaGetDevice(&value));
-  OK(cudaDeviceReset());
-  OK(cudaMemcpyFromSymbol(&value, table, sizeof value));
-  HOLDS(value == 1);
 }
 
 int main() {

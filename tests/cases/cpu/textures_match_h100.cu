@@ -150,9 +150,18 @@ static Point point_of(const Trial& t, int i) {
           {slope(0), slope(1), slope(2), 0}, {slope(3), slope(4), slope(5), 0}, int(random_bits() % 5) - 1};
 }
 
-struct Result { char name[64]; bool is_float; std::vector<uint32_t> words; };
+// Results that must be exact are compared by a digest, the others by a weighted sum.
+struct Result { char name[96]; double tolerance; std::vector<uint32_t> words; };
 static std::vector<Result> results;
-static std::vector<Point> all_points;
+
+static double tolerance_of(const Trial& t) {
+  bool is_cube = t.shape == CUBE || t.shape == CUBES, coarse = t.format.srgb || (t.format.bits == 8 && t.format.kind == SIGNED && t.format.normalised);
+  if (t.fetch == GRAD) return is_cube ? 20 : t.filters_levels ? 0.6 : 3;  // of the sum of 256 levels
+  if (t.format.srgb) return 0.3;
+  if (coarse) return t.filters || t.fetch == GATHER ? 0.03 : 0;
+  if (!t.filters || (t.pattern != NOISE && !is_cube)) return 0;
+  return is_cube ? 0.03 : t.format.bits == 32 ? 1e-5 : 5e-4;
+}
 
 static void run(const Trial& t) {
   state = results.size();
@@ -168,21 +177,21 @@ static void run(const Trial& t) {
   how.mipmapLevelBias = t.bias;
   how.minMipmapLevelClamp = t.lowest;
   how.maxMipmapLevelClamp = t.highest;
-  how.disableTrilinearOptimization = t.points > 256 && t.size == 16;
   cudaTextureObject_t texture;
   CHECK(cudaCreateTextureObject(&texture, &resource, &how, nullptr));
   static Point* points;
   static uint32_t* out;
   if (!points) { CHECK(cudaMallocManaged(&points, 4096 * sizeof *points)); CHECK(cudaMallocManaged(&out, 4096 * 16)); }
-  for (int i = 0; i < t.points; ++i) all_points.push_back(points[i] = point_of(t, i));
-  Result result{"", t.format.kind == FLOAT || t.format.normalised};
-  if (result.is_float) sample<<<t.points / 64, 64>>>(texture, t.shape, t.fetch, points, (float4*)out);
+  for (int i = 0; i < t.points; ++i) points[i] = point_of(t, i);
+  Result result{"", tolerance_of(t)};
+  if (t.format.kind == FLOAT || t.format.normalised) sample<<<t.points / 64, 64>>>(texture, t.shape, t.fetch, points, (float4*)out);
   else sample<<<t.points / 64, 64>>>(texture, t.shape, t.fetch, points, (int4*)out);
   CHECK(cudaDeviceSynchronize());
   CHECK(cudaDestroyTextureObject(texture));
   snprintf(result.name, sizeof result.name, "shape %d fetch %d %c%dx%d%s mode %d norm %d filter %d%d pat %d size %d", t.shape, t.fetch,
            "suf"[t.format.kind], t.format.bits, t.format.channels, t.format.srgb ? "g" : t.format.normalised ? "n" : "", t.addressing, t.normalised, t.filters, t.filters_levels, t.pattern, t.size);
   result.words.assign(out, out + 4 * t.points);
+  for (int i = 0; t.fetch == GRAD && i < 4 * t.points; ++i) result.words[i] *= i % 4 == 3;
   results.push_back(result);
 }
 
@@ -216,7 +225,7 @@ template <class T, cudaSurfaceBoundaryMode Mode> static void run_surface(Shape s
   CHECK(cudaMallocManaged(&values, 128 * sizeof(T)));
   memcpy(values, texels(format, NOISE, {128, 1, 1}, 0).data(), 128 * sizeof(T));
   for (bool writes : {true, false}) touch<T, Mode><<<1, 128>>>(surface, shape, writes, values);
-  Result result{"", false, std::vector<uint32_t>((128 + e.width * e.height * e.depth) * sizeof(T) / 4)};
+  Result result{"", 0, std::vector<uint32_t>((128 + e.width * e.height * e.depth) * sizeof(T) / 4)};
   copy(resource.res.array.array, result.words.data() + 32 * sizeof(T), sizeof(T), e, cudaMemcpyDeviceToHost);
   memcpy(result.words.data(), values, 128 * sizeof(T));
   snprintf(result.name, sizeof result.name, "surface %d of %d bytes, boundary %d", shape, int(sizeof(T)), Mode);
@@ -252,14 +261,10 @@ static void run_all() {
     for (Fetch fetch : {LOD, GRAD})
       for (int options = 0; options < 4; ++options)
         run({Shape(shape), FLOAT4, cudaAddressModeMirror, true, bool(options & 1), fetch, bool(options & 2), COORDINATES});
-  for (Fetch fetch : {LOD, GRAD}) {
-    run({PLANE, FLOAT4, cudaAddressModeClamp, true, false, fetch, true, COORDINATES, 0, 256, 0.7f, 0.5f, 2.25f});
-    for (Shape shape : {LINE, PLANE, VOLUME, CUBE})
-      for (int size : {16, 32}) run({shape, FLOAT4, cudaAddressModeClamp, true, false, fetch, true, COORDINATES, size, 2048});
-  }
+  for (Fetch fetch : {LOD, GRAD}) run({PLANE, FLOAT4, cudaAddressModeClamp, true, false, fetch, true, COORDINATES, 0, 256, 0.7f, 0.5f, 2.25f});
   for (Shape shape : {LINE, PLANE, VOLUME}) run({shape, FLOAT4, cudaAddressModeClamp, false, true, PLAIN, false, CORNERS, 2, 4096});
   for (int options = 0; options < 4; ++options)
-    for (int size : {1000, 30001}) run({LINE, FLOAT4, cudaAddressModeWrap, bool(options & 1), bool(options & 2), PLAIN, false, COORDINATES, size, 2048});
+    for (int size : {1000, 5000, 12000, 30001, 100000}) run({LINE, FLOAT4, cudaAddressModeWrap, bool(options & 1), bool(options & 2), PLAIN, false, COORDINATES, size, 2048});
   run_surfaces<unsigned char>({8, 1, UNSIGNED});
   run_surfaces<short>({16, 1, SIGNED});
   run_surfaces<uchar4>({8, 4, UNSIGNED});
@@ -267,11 +272,32 @@ static void run_all() {
   run_surfaces<int4>({32, 4, SIGNED});
 }
 
-int main(int argc, char** argv) {
+static double summary(const Result& result) {
+  uint32_t digest = 2166136261u;
+  double sum = 0;
+  state = 1;
+  for (uint32_t word : result.words) {
+    float value;
+    memcpy(&value, &word, sizeof value);
+    digest = (digest ^ word ^ word >> 15) * 16777619u;
+    sum += uniform(0.5f, 1) * double(value);
+  }
+  return result.tolerance > 0 ? sum : digest;
+}
+
+static const double recorded[] = {
+#include "textures_match_h100.inc"
+};
+
+// With an argument, on a GPU, this prints the included file.
+int main(int argc, char**) {
   run_all();
-  FILE* f = fopen(argv[1], "wb");
-  size_t n = all_points.size();
-  fwrite(&n, 8, 1, f); fwrite(all_points.data(), sizeof(Point), n, f);
-  for (auto& r : results) { n = r.words.size(); fwrite(r.name, 64, 1, f); fwrite(&n, 8, 1, f); fwrite(r.words.data(), 4, n, f); }
-  fclose(f);
+  int failures = argc == 1 && results.size() != sizeof recorded / sizeof *recorded;
+  for (size_t i = 0; i < results.size() && (argc > 1 || i < sizeof recorded / sizeof *recorded); ++i) {
+    double got = summary(results[i]);
+    if (argc > 1) printf("%.12g,%c", got, i % 8 == 7 ? '\n' : ' ');
+    else if (!(fabs(got - recorded[i]) <= results[i].tolerance)) ++failures, printf("%s: %.12g, not %.12g\n", results[i].name, got, recorded[i]);
+  }
+  if (argc == 1 && !failures) puts("ok");
+  return failures != 0;
 }

@@ -112,7 +112,7 @@ impl Form {
         let (inputs, outputs) = (8 * self.inputs.len(), 8 * self.outputs.len());
         let mut ptx = format!(
             ".visible .entry {name}(.param .u64 inputs, .param .u64 outputs, .param .u64 scratch) {{
-             .shared .align 2048 .b8 tiles[6144];
+             .shared .align 1024 .b8 tiles[6144];
              .reg .b32 a<8>, b<8>, c<8>, own, tile; .reg .b64 d<6>, from, to, far; .reg .pred p<2>;
              mov.u32 a0, %tid.x; mov.u32 a1, tiles; mad.lo.u32 own, a0, 32, a1; and.b32 tile, own, -1024;
              mov.u32 a1, %ctaid.x; mad.lo.u32 a0, a1, {BLOCK}, a0;

@@ -46,6 +46,8 @@ pub struct Fragment {
     pub positions: Vec<[(u16, u16); LANES]>,
     /// The elements after these repeat them.
     pub distinct: usize,
+    /// Whether the elements of a register are neighbours in a column, rather than in a row.
+    pub by_columns: bool,
 }
 
 impl Fragment {
@@ -70,7 +72,7 @@ impl Fragment {
             if by_columns { (at as u16, line as u16) } else { (line as u16, at as u16) }
         };
         let positions = (0..held).map(|element| std::array::from_fn(|lane| position(element, lane))).collect();
-        Ok(Fragment { ty, positions, distinct })
+        Ok(Fragment { ty, positions, distinct, by_columns })
     }
 
     /// The register that holds an element, and the element's lowest bit in it.

@@ -109,7 +109,7 @@ fn transfer_fragment(d: &mut Decoder) -> Decoded {
         registers.push(if loads { d.destination(element, register)?.into() } else { d.value(element, register)? });
     }
     // Elements narrower than a byte come in whole words; so do others that are neighbours in memory.
-    let packed = by_rows != (role == Role::B) && ty.bits() < 32;
+    let packed = by_rows != fragment.by_columns && ty.bits() < 32;
     let (step, bits) = if packed { (32 / ty.bits() as usize, 32) } else { (1, ty.bits()) };
     let shape = Shape::new(bits / 8, 1, space).ok_or(Undecodable::Form)?;
     d.effect(move |context, mask| {

@@ -76,7 +76,7 @@ fn aligned_sum(a: &[f64], b: &[f64], c: f64, smallest: [f64; 2]) -> f64 {
     let powers = a.iter().zip(b).map(|(&a, &b)| power(a, smallest[0]) * power(b, smallest[0]));
     let largest = powers.fold(power(c, smallest[1]), f64::max);
     let terms = a.iter().zip(b).map(|(a, b)| a * b).chain([c]);
-    if largest == 0.0 || largest.is_infinite() {
+    if largest == 0.0 || !terms.clone().sum::<f64>().is_finite() {
         return terms.sum::<f64>() + 0.0;
     }
     let scale = f64::from(1 << 25) / largest;
