@@ -23,6 +23,7 @@ fn arguments<'a>(tu: &mut Tu<'a>, env: Env, attribute: &ast::Attribute) -> Sem<&
 
 fn integer<'a>(tu: &mut Tu<'a>, env: Env, argument: Written<'a>, pos: Pos) -> Sem<i128> {
     match argument {
+        Written::Arg(Arg::Value(_, value)) if let Const::Int(int) = tu.constant(value) => Ok(int),
         Written::Value(operand) => expr::integer_value(tu, env, operand),
         _ => fail!(tu, pos, "the attribute's argument is not an integer constant"),
     }
