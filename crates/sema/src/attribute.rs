@@ -24,6 +24,7 @@ fn arguments<'a>(tu: &mut Tu<'a>, env: Env, attribute: &ast::Attribute) -> Sem<&
 fn integer<'a>(tu: &mut Tu<'a>, env: Env, argument: Written<'a>, pos: Pos) -> Sem<i128> {
     match argument {
         Written::Value(operand) => expr::integer_value(tu, env, operand),
+        Written::Arg(Arg::Value(_, value)) if let Const::Int(int) = tu.constant(value) => Ok(int),
         _ => fail!(tu, pos, "the attribute's argument is not an integer constant"),
     }
 }

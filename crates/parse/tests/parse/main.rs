@@ -96,6 +96,7 @@ fn the_outline_finds_every_name() {
     for (source, expected) in [
         ("typedef struct S { struct Node *next; } A, *B;", "Class S, ElaboratedClass Node, Alias A, Alias B"),
         ("enum E { p = 1 < 2, q }; enum class F { r };", "Enum E, Enumerator p, Enumerator q, Enum F"),
+        ("using A = enum E { p };", "Alias A, Enum E, Enumerator p"),
         ("static union { int i; struct { int j : 2; }; };", "AnonymousMember i, AnonymousMember j"),
         (
             "int (*p)(int), (f)(int), v(3), w = v < 2, z = v > 1;",

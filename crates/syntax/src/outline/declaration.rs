@@ -137,7 +137,19 @@ impl Skimmer<'_> {
                 break;
             }
         }
+        if self.eat(sym::ASSIGN) && !self.flags.contains(ItemFlags::TEMPLATE) {
+            self.aliased_definition();
+        }
         Some(ItemKind::Declaration)
+    }
+
+    /// An alias may define a class or an enumeration, as a typedef may.
+    fn aliased_definition(&mut self) {
+        while self.eat(sym::CONST) || self.eat(sym::VOLATILE) {}
+        if matches!(self.peek(), sym::CLASS | sym::STRUCT | sym::UNION | sym::ENUM) {
+            self.flags |= ItemFlags::TYPEDEF;
+            self.type_specifier();
+        }
     }
 
     /// Stops at the first declarator, and says whether a type came before it.
