@@ -1,0 +1,140 @@
+//! Class hierarchies: where their parts lie, and where virtual calls go.
+
+use super::{pick, sometimes};
+use fastrand::Rng;
+use std::fmt::Write;
+
+const INTEGERS: [(&str, u32); 5] = [("char", 8), ("short", 16), ("int", 32), ("unsigned", 32), ("long long", 64)];
+const SCALARS: [&str; 8] = ["char", "char", "short", "int", "double", "void *", "__int128", "bool"];
+const MOST_SUBOBJECTS: usize = 12;
+
+/// Each class's direct bases, and whether they are virtual.
+#[derive(Default)]
+struct Hierarchy(Vec<Vec<(usize, bool)>>);
+
+impl Hierarchy {
+    /// Gives the new class's base clause.
+    fn add(&mut self, rng: &mut Rng, virtual_odds: u32) -> String {
+        let (class, mut bases) = (self.0.len(), Vec::new());
+        for _ in 0..rng.usize(..4).min(class) {
+            let base = rng.usize(..class);
+            if self.subobjects(base).len() < MOST_SUBOBJECTS && bases.iter().all(|&(known, _)| known != base) {
+                bases.push((base, rng.u32(..virtual_odds) == 0));
+            }
+        }
+        let written = bases.iter().map(|&(base, is_virtual)| format!("{}C{base}", if is_virtual { "virtual " } else { "" }));
+        let clause = written.collect::<Vec<_>>().join(", ");
+        self.0.push(bases);
+        if clause.is_empty() { clause } else { format!(": {clause}") }
+    }
+
+    /// Each as the classes on the way to it from the last virtual base, or from the complete class.
+    fn subobjects(&self, class: usize) -> Vec<Vec<usize>> {
+        let mut found = vec![vec![class]];
+        let mut next = 0;
+        while let Some(path) = found.get(next).cloned() {
+            for &(base, is_virtual) in &self.0[path[path.len() - 1]] {
+                let longer = if is_virtual { vec![base] } else { [&path[..], &[base]].concat() };
+                found.extend((!found.contains(&longer)).then_some(longer));
+            }
+            next += 1;
+        }
+        found
+    }
+
+    /// With the class itself.
+    fn unambiguous_bases(&self, class: usize) -> Vec<usize> {
+        let all: Vec<usize> = self.subobjects(class).iter().map(|path| path[path.len() - 1]).collect();
+        all.iter().copied().filter(|&base| all.iter().filter(|&&other| other == base).count() == 1).collect()
+    }
+}
+
+pub fn layouts(rng: &mut Rng) -> String {
+    let (mut hierarchy, mut text, mut checks) = (Hierarchy::default(), String::new(), String::new());
+    for class in 0..60 {
+        let bases = hierarchy.add(rng, 6);
+        let (mut members, mut probes) = (String::new(), String::new());
+        for index in 0..pick(rng, &[0, 0, 0, 1, 1, 2, 3, 5]) {
+            add_field(rng, class, index, &mut members, &mut probes);
+        }
+        members += sometimes(rng, 5, &format!(" BOTH C{class}() {{}}"));
+        members += sometimes(rng, 8, &format!(" BOTH virtual void f{class}() {{}}"));
+        let packed = if bases.is_empty() { sometimes(rng, 5, "__attribute__((packed)) ") } else { "" };
+        let aligned = sometimes(rng, 20, "__attribute__((aligned(16))) ");
+        let limit = pick(rng, &["", "", "", "", "", "", "", "", "2", "4"]);
+        writeln!(text, "#pragma pack({limit})\nstruct {packed}{aligned}C{class} {bases} {{{members} }};").unwrap();
+        for base in hierarchy.unambiguous_bases(class) {
+            write!(probes, "\n    LOG((char *)static_cast<C{base} *>(&object) - (char *)&object);").unwrap();
+        }
+        let sizes = format!("LOG(sizeof(C{class}));\n    LOG(alignof(C{class}));");
+        let object = format!("C{class} object;{probes}");
+        writeln!(text, "BOTH __noinline__ void probe{class}(Log &log) {{\n    {sizes}").unwrap();
+        writeln!(text, "    if constexpr (sizeof(C{class}) < 2048) {{ {object}\n}} }}").unwrap();
+        write!(checks, " probe{class}(log);").unwrap();
+    }
+    format!("{FIRST_BIT}{text}#pragma pack()\nBOTH void record(Log &log) {{{checks} }}\n")
+}
+
+const FIRST_BIT: &str = "BOTH __noinline__ void clear(void *object, int size) { while (size--) ((char *)object)[size] = 0; }
+BOTH __noinline__ int first_bit(void *object) { int at = 0; while (!(((char *)object)[at / 8] >> at % 8 & 1)) ++at; return at; }
+";
+
+fn add_field(rng: &mut Rng, class: usize, index: usize, members: &mut String, probes: &mut String) {
+    let name = format!("m{class}_{index}");
+    if rng.u32(..3) == 0 {
+        let (ty, bits) = pick(rng, &INTEGERS);
+        if rng.u32(..4) == 0 {
+            let width = rng.u32(..bits);
+            return write!(members, " {ty} : {};", pick(rng, &[0, width])).unwrap();
+        }
+        write!(members, " {ty} {name} : {};", rng.u32(1..=bits)).unwrap();
+        let set = format!("C{class} copy; clear(&copy, sizeof copy); copy.{name} = 1;");
+        return write!(probes, "\n    {{ {set} LOG(first_bit(&copy)); }}").unwrap();
+    }
+    let is_class = class > 0 && rng.bool();
+    let ty = if is_class { format!("C{}", rng.usize(..class.min(20))) } else { pick(rng, &SCALARS).into() };
+    let overlap = if is_class { sometimes(rng, 2, "[[no_unique_address]] ") } else { "" };
+    let (array, aligned) = (sometimes(rng, 6, "[3]"), sometimes(rng, 12, " __attribute__((aligned(8)))"));
+    write!(members, " {overlap}{ty} {name}{array}{aligned};").unwrap();
+    write!(probes, "\n    LOG((char *)&object.{name} - (char *)&object);").unwrap();
+}
+
+/// Every function logs its class and where it finds its bases, also while the object is built and destroyed.
+pub fn dispatch(rng: &mut Rng) -> String {
+    let (mut hierarchy, mut text, mut checks) = (Hierarchy::default(), String::new(), String::new());
+    let mut functions: Vec<Vec<usize>> = Vec::new();
+    for class in 0..16 {
+        let bases = hierarchy.add(rng, 2);
+        let inherited: Vec<usize> = hierarchy.0[class].iter().flat_map(|&(base, _)| functions[base].clone()).collect();
+        // What two bases bring is overridden, so that its final overrider is unique.
+        let is_contested = |function: &usize| inherited.iter().filter(|&other| other == function).count() > 1;
+        let own: Vec<usize> = (0..4).filter(|function| rng.u32(..4) == 0 || is_contested(function)).collect();
+        functions.push((0..4).filter(|function| own.contains(function) || inherited.contains(function)).collect());
+
+        let (mut offsets, mut calls) = (String::new(), String::new());
+        for base in hierarchy.unambiguous_bases(class) {
+            write!(offsets, " LOG((char *)static_cast<C{base} *>(this) - (char *)this);").unwrap();
+            for function in &functions[base] {
+                write!(calls, " static_cast<C{base} *>(this)->f{function}(log);").unwrap();
+            }
+        }
+        writeln!(text, "struct C{class} {bases} {{ {}", sometimes(rng, 2, "int data;")).unwrap();
+        for function in own {
+            writeln!(text, "    BOTH virtual void f{function}(Log &log) {{ LOG({class});{offsets} }}").unwrap();
+        }
+        writeln!(text, "    BOTH __noinline__ void visit() {{ Log &log = *CURRENT;{offsets}{calls} }}").unwrap();
+        writeln!(text, "    BOTH C{class}() {{ visit(); }}\n    BOTH virtual ~C{class}() {{ visit(); }}\n}};").unwrap();
+        let base = pick(rng, &hierarchy.unambiguous_bases(class));
+        writeln!(checks, "    delete static_cast<C{base} *>(new C{class});").unwrap();
+    }
+    format!("{CURRENT_LOG}{text}BOTH void record(Log &log) {{\n    CURRENT = &log;\n{checks}}}\n")
+}
+
+const CURRENT_LOG: &str = "Log *host_log;
+__device__ Log *device_log;
+#ifdef __CUDA_ARCH__
+#define CURRENT device_log
+#else
+#define CURRENT host_log
+#endif
+";

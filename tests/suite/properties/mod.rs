@@ -1,0 +1,79 @@
+//! Seeded random programs on which device code has to agree with the host compiler.
+//!
+//! `WARPCC_SEEDS=FIRST..END` runs other seeds. A failure keeps its program and says where.
+
+mod classes;
+mod constants;
+mod symbols;
+
+use crate::support::{Folder, Outcome, Test, WARPCC, run};
+use fastrand::Rng;
+
+/// Runs the program's `record` on both sides, and compares what they log.
+const HARNESS: &str = r#"
+__global__ void record_on_device(Log *log) { record(*log); }
+int main() {
+    static Log host;
+    Log *device;
+    cudaMallocManaged(&device, sizeof host);
+    device->count = 0;
+    record(host);
+    record_on_device<<<1, 1>>>(device);
+    if (cudaDeviceSynchronize() != cudaSuccess || host.count == 0) return 1;
+    for (int at = 0; at < host.count; ++at)
+        if (at >= device->count || host.values[at] != device->values[at])
+            return printf("line %d: host %lld, device %lld\n", host.lines[at], host.values[at], device->values[at]), 1;
+    puts(host.count == device->count ? "ok" : "the device logs more");
+}
+"#;
+
+const PRELUDE: &str = r#"#include <stdio.h>
+#define BOTH __host__ __device__
+#define LOG(...) log.add(__LINE__, (long long)(__VA_ARGS__))
+struct Log {
+    int count, lines[1 << 15];
+    long long values[1 << 15];
+    BOTH __noinline__ void add(int line, long long value) { lines[count] = line, values[count++] = value; }
+};
+"#;
+
+type Property = fn(&mut Rng, &Folder) -> Outcome;
+
+pub fn tests() -> Vec<Test> {
+    let seeds = std::env::var("WARPCC_SEEDS").unwrap_or("0..2".into());
+    let (first, end) = seeds.split_once("..").expect("WARPCC_SEEDS is FIRST..END");
+    let properties: [(&str, Property); 4] = [
+        ("layout", |rng, folder| sides_agree(folder, &classes::layouts(rng))),
+        ("dispatch", |rng, folder| sides_agree(folder, &classes::dispatch(rng))),
+        ("constants", |rng, folder| sides_agree(folder, &constants::program(rng))),
+        ("symbols", symbols::agree),
+    ];
+    let seeds = first.parse::<u64>().unwrap()..end.parse().unwrap();
+    let test = |seed, (name, property)| Test::new(format!("properties/{name}/{seed}"), move || check(property, seed));
+    seeds.flat_map(|seed| properties.map(|property| test(seed, property))).collect()
+}
+
+fn check(property: Property, seed: u64) -> Outcome {
+    let folder = Folder::new();
+    property(&mut Rng::with_seed(seed), &folder).map_err(|failure| {
+        let message = format!("{}\nkept in {}", failure.message().unwrap_or_default(), folder.root().display());
+        std::mem::forget(folder);
+        message.into()
+    })
+}
+
+fn sides_agree(folder: &Folder, program: &str) -> Outcome {
+    folder.write("random.cu", [PRELUDE, program, HARNESS].concat());
+    let flags = ["-std=c++20", "-w", "-arch=compute_90", "-cudart", "shared", "random.cu", "-o", "random"];
+    run(folder.command(WARPCC).args(flags)).succeeds()?;
+    folder.launch("random", &[]).prints("ok")
+}
+
+fn pick<T: Clone>(rng: &mut Rng, choices: &[T]) -> T {
+    choices[rng.usize(..choices.len())].clone()
+}
+
+/// `text` one time in `odds`, and otherwise nothing.
+fn sometimes<'t>(rng: &mut Rng, odds: u32, text: &'t str) -> &'t str {
+    if rng.u32(..odds) == 0 { text } else { "" }
+}
