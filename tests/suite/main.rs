@@ -7,6 +7,7 @@ mod differential;
 mod driver;
 mod fuzz;
 mod known_failures;
+mod properties;
 mod robustness;
 mod support;
 
@@ -22,6 +23,7 @@ fn main() -> ExitCode {
         build_systems::tests(),
         robustness::tests(),
         fuzz::tests(),
+        properties::tests(),
         differential::tests(),
     ];
     let trials: Vec<Trial> = tests.into_iter().flatten().map(|test| known.trial(test)).collect();

@@ -22,7 +22,8 @@ impl Hierarchy {
                 bases.push((base, rng.u32(..virtual_odds) == 0));
             }
         }
-        let written = bases.iter().map(|&(base, is_virtual)| format!("{}C{base}", if is_virtual { "virtual " } else { "" }));
+        let written =
+            bases.iter().map(|&(base, is_virtual)| format!("{}C{base}", if is_virtual { "virtual " } else { "" }));
         let clause = written.collect::<Vec<_>>().join(", ");
         self.0.push(bases);
         if clause.is_empty() { clause } else { format!(": {clause}") }

@@ -9,7 +9,8 @@ const TYPES: [&str; 9] =
 const PLACES: [&str; 9] =
     ["a", "b", "s.small", "s.bits", "s.flags", "s.wide", "s.table[a & 3]", "*cursor", "s.table[1]"];
 
-const STATE: &str = "struct State { short small; int bits : 5; unsigned flags : 11; unsigned __int128 wide; long table[4]; };
+const STATE: &str =
+    "struct State { short small; int bits : 5; unsigned flags : 11; unsigned __int128 wide; long table[4]; };
 template <class T> BOTH constexpr T divide(T a, T b) { return b == 0 || b == T(-1) ? a : a / b + a % b; }
 ";
 
@@ -19,10 +20,12 @@ pub fn program(rng: &mut Rng) -> String {
         let body: String = (0..5).map(|_| format!("    {}\n", statement(rng, 2))).collect();
         let sum = PLACES.map(|place| format!("(unsigned long)({place})")).join(" * 31 ^ ");
         writeln!(text, "BOTH constexpr unsigned long f{function}(unsigned long a, int b) {{").unwrap();
-        writeln!(text, "    State s{{1, -2, 3}};\n    long *cursor = s.table + 2;\n{body}    return {sum};\n}}").unwrap();
+        writeln!(text, "    State s{{1, -2, 3}};\n    long *cursor = s.table + 2;\n{body}    return {sum};\n}}")
+            .unwrap();
         let (a, b) = (rng.u64(..), rng.i32(-999..999));
         writeln!(checks, "    {{ constexpr unsigned long folded = f{function}({a}ul, {b}); LOG(folded); }}").unwrap();
-        writeln!(checks, "    {{ volatile unsigned long a = {a}ul; volatile int b = {b}; LOG(f{function}(a, b)); }}").unwrap();
+        writeln!(checks, "    {{ volatile unsigned long a = {a}ul; volatile int b = {b}; LOG(f{function}(a, b)); }}")
+            .unwrap();
     }
     format!("{text}BOTH void record(Log &log) {{\n{checks}}}\n")
 }
@@ -33,7 +36,12 @@ fn statement(rng: &mut Rng, depth: u32) -> String {
     match if depth == 0 { 0 } else { value.len() % 7 } {
         1 => format!("if ({value}) {{ {} }} else {{ {} }}", inner(), inner()),
         2 => format!("for (int i = 0; i < 3; ++i) {{ {} if (({value}) & 1) continue; {} }}", inner(), inner()),
-        3 => format!("switch (int(({value}) & 3)) {{ case 0: {} default: {} break; case 2: {} }}", inner(), inner(), inner()),
+        3 => format!(
+            "switch (int(({value}) & 3)) {{ case 0: {} default: {} break; case 2: {} }}",
+            inner(),
+            inner(),
+            inner()
+        ),
         4 => format!("{{ State copy = s; {} s.small ^= copy.bits; cursor = &s.table[({value}) & 3]; }}", inner()),
         _ => format!("{place} {} {value};", pick(rng, &["=", "^=", "|=", "=", "&="])),
     }
@@ -41,9 +49,14 @@ fn statement(rng: &mut Rng, depth: u32) -> String {
 
 fn expression(rng: &mut Rng, depth: u32) -> String {
     if depth == 0 {
-        return if rng.u32(..4) == 0 { format!("({})", rng.i64(..) >> rng.u32(1..64)) } else { pick(rng, &PLACES).into() };
+        return if rng.u32(..4) == 0 {
+            format!("({})", rng.i64(..) >> rng.u32(1..64))
+        } else {
+            pick(rng, &PLACES).into()
+        };
     }
-    let (ty, left, right) = (pick(rng, &TYPES), expression(rng, depth - 1), expression(&mut rng.fork(), rng.u32(..depth)));
+    let (ty, left, right) =
+        (pick(rng, &TYPES), expression(rng, depth - 1), expression(&mut rng.fork(), rng.u32(..depth)));
     let unsigned = pick(rng, &["unsigned", "unsigned long", "unsigned __int128"]);
     let inner = match rng.u32(..8) {
         0 | 1 => format!("({unsigned}){left} {} ({unsigned}){right}", pick(rng, &["+", "-", "*"])),

@@ -15,7 +15,15 @@ template <class T> struct Trait { using type = T; };
 ";
 
 const LEAVES: [&str; 10] = [
-    "int", "unsigned char", "double", "long long", "char16_t", "outer::S", "outer::S::Nested", "outer::E", "__int128",
+    "int",
+    "unsigned char",
+    "double",
+    "long long",
+    "char16_t",
+    "outer::S",
+    "outer::S::Nested",
+    "outer::E",
+    "__int128",
     "decltype(nullptr)",
 ];
 
@@ -42,7 +50,8 @@ pub fn agree(rng: &mut Rng, folder: &Folder) -> Outcome {
     let mut text = String::from(DECLARATIONS);
     for index in 0..60 {
         let [first, second] = [3, 2].map(|depth| ty(rng, depth, &[]));
-        writeln!(text, "namespace outer {{ __global__ void plain{index}(Id<{first}> *, Id<{second}> *) {{}} }}").unwrap();
+        writeln!(text, "namespace outer {{ __global__ void plain{index}(Id<{first}> *, Id<{second}> *) {{}} }}")
+            .unwrap();
         let pattern = ty(rng, 3, &["T", "U"]);
         let head = format!("__global__ void generic{index}(Id<{pattern}> *, outer::List<T, Rest...> *)");
         writeln!(text, "template <class T, class U, int N, class... Rest> {head} {{}}").unwrap();
@@ -51,7 +60,8 @@ pub fn agree(rng: &mut Rng, folder: &Folder) -> Outcome {
     }
     folder.write("random.cu", text);
     run(folder.command("g++").args(["-std=c++17", "-D__global__=", "-x", "c++", "-c", "random.cu"])).succeeds()?;
-    let symbols = run(folder.command("nm").args(["--defined-only", "--format=just-symbols", "random.o"])).succeeds()?.stdout;
+    let symbols =
+        run(folder.command("nm").args(["--defined-only", "--format=just-symbols", "random.o"])).succeeds()?.stdout;
     run(folder.command(WARPCC).args(["-std=c++17", "-nocudainc", "-ptx", "random.cu"])).succeeds()?;
     let ptx = std::fs::read_to_string(folder.path("random.ptx"))?;
     ensure(symbols.lines().count() == 180, "g++ defines other symbols than expected")?;
