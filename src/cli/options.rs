@@ -178,6 +178,7 @@ pub struct Options {
     pub warnings_are_errors: bool,
     pub colour: Option<bool>,
     pub check_all: bool,
+    pub default_device: bool,
     pub no_prune: bool,
     pub verbose: bool,
     pub dry_run: bool,

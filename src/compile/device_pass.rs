@@ -31,6 +31,7 @@ fn target(compilation: &Compilation, index: usize) -> Target {
         host: compilation.compiler.abi(),
         float: request.float,
         relocatable: request.relocatable,
+        default_device: request.default_device,
         debug: request.debug,
         opt_level: request.device_opt_level,
     }
@@ -43,6 +44,9 @@ fn front_end(compilation: &Compilation, index: usize, target: Target) -> Result<
     let arena = bumpalo::Bump::new();
     let mut tu = sema::Tu::new(&arena, session, &tokens, &outline, target);
     timed("analyse", || sema::seed_roots(&mut tu));
+    if compilation.request.check_all {
+        timed("analyse", || sema::check_all(&mut tu));
+    }
     if compilation.request.host_code || has_device_templates(&outline) {
         sema::add_host_roots(&mut tu, &compilation.host_object()?.crossing);
     }

@@ -48,6 +48,7 @@ pub struct Request {
     pub hidden_visibility: bool,
     /// `--check-all`
     pub check_all: bool,
+    pub default_device: bool,
     /// `--no-prune` clears it.
     pub prune: bool,
     /// `--device-opt-limit`: stop the optimiser after this many passes.

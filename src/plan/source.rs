@@ -212,6 +212,7 @@ impl Planner<'_> {
             static_template_stubs: options.static_template_stubs.unwrap_or(version >= Version(13, 0)),
             hidden_visibility: options.hidden_visibility.unwrap_or(version >= Version(13, 0)),
             check_all: options.check_all,
+            default_device: options.default_device,
             prune: !options.no_prune,
             pass_limit: options.pass_limit,
             colour: self.report.colour,

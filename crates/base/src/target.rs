@@ -120,6 +120,8 @@ pub struct Target {
     pub float: FloatMode,
     /// Separate compilation: external device functions and variables may be defined or used elsewhere.
     pub relocatable: bool,
+    /// What has no execution or memory space is for the device.
+    pub default_device: bool,
     pub debug: DebugInfo,
     /// 0 to 3.
     pub opt_level: u8,
@@ -134,6 +136,7 @@ impl Default for Target {
             host: HostAbi::X86_64_GCC,
             float: FloatMode::default(),
             relocatable: false,
+            default_device: false,
             debug: DebugInfo::None,
             opt_level: 3,
         }

@@ -39,7 +39,7 @@ mod vtable;
 
 pub use builtins::has_builtin;
 pub use problem::{Fail, Sem};
-pub use reach::{add_root, finish, seed_roots};
+pub use reach::{add_root, check_all, finish, seed_roots};
 pub use roots::add_host_roots;
 pub use tu::Tu;
 

@@ -98,7 +98,9 @@ pub const DIAGNOSTICS: &[Flag] = &[
         |o, v| o.colour = (v.text() != "auto").then(|| v.text() != "never")).optional(|_| false),
     switch("-fcolor-diagnostics", "Always colour diagnostics", |o| o.colour = Some(true)),
     switch("-fno-color-diagnostics -fno-diagnostics-color", "Never colour diagnostics", |o| o.colour = Some(false)),
-    switch("--check-all", "Analyse every declaration, not only those that kernels reach", |o| o.check_all = true),
+    switch("--check-all", "Analyse all of your own declarations, not only those that kernels reach", |o| o.check_all = true),
+    switch("-default-device --default-device --device-as-default-execution-space",
+        "Let device code use functions and variables that are not marked __device__", |o| o.default_device = true),
 ];
 
 #[rustfmt::skip]

@@ -1,11 +1,13 @@
 //! From the roots to all that they reach. The walk asks for everything that lowering will read, and checks that all of
 //! it may run on the device.
 
+mod exhaustive;
 mod seeds;
 mod sides;
 mod textures;
 mod walk;
 
+pub use exhaustive::check_all;
 pub use seeds::seed_roots;
 
 use crate::prelude::*;

@@ -69,7 +69,7 @@ fn seed(tu: &mut Tu, id: ItemId, item: &Item) -> Sem<()> {
 }
 
 /// What warpcc does not support is no error in code that is never compiled.
-fn note_unreached(tu: &mut Tu, result: Sem<()>) {
+pub(super) fn note_unreached(tu: &mut Tu, result: Sem<()>) {
     let is_error = |fail: &Fail| !tu.diagnostic(*fail).message.contains("not supported");
     if let Some(fail) = result.err().filter(is_error) {
         tu.reach.failures.push(fail);

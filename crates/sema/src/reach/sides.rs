@@ -19,7 +19,8 @@ pub(super) fn is_on_device(tu: &Tu, id: FunctionId) -> bool {
     }
     let is_local = || tu.ancestors(function.parent).any(|outer| matches!(outer, Parent::Function(_)));
     let is_unmarked = !function.flags.contains(Flags::HOST);
-    is_unmarked && (function.flags.contains(Flags::LAMBDA) || tu.class_of_method(id).is_some() && is_local())
+    let is_so_by_default = tu.target.default_device || function.flags.contains(Flags::LAMBDA);
+    is_unmarked && (is_so_by_default || tu.class_of_method(id).is_some() && is_local())
         || tu.is_system(function.pos) && (tu.is_library_function(id) || is_unmarked && is_inline_standard(tu, id))
 }
 
@@ -66,7 +67,7 @@ pub(super) fn check_variable(tu: &mut Tu, id: VariableId, pos: Pos) -> Sem<()> {
     match variable.storage {
         Storage::Thread => fatal!(tu, pos, "device code cannot use the thread-local variable {}", id),
         Storage::Static if is_local || is_tag || tu.fixed_value(id).is_some() => Ok(()),
-        Storage::Static => {
+        Storage::Static if !tu.target.default_device => {
             fatal!(tu, pos, "{} is a host variable, and cannot be used in device code unless it is constexpr", id)
         }
         Storage::Shared if !is_default(variable.initializer) => {
