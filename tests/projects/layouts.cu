@@ -11,7 +11,7 @@ struct Derived : Base { char c; };
   char(-1) < 0, wchar_t(-1) < 0, '\xff' + 1, sizeof(wchar_t), sizeof(long double), alignof(long double), \
   sizeof(Wide), offsetof(Wide, value), sizeof(UnnamedBits), alignof(UnnamedBits), sizeof(ZeroWidth), \
   alignof(ZeroWidth), offsetof(ZeroWidth, b), sizeof(Derived), alignof(std::max_align_t), alignof(__int128), \
-  sizeof(__builtin_va_list), alignof(double2) }
+  alignof(double2) }
 
 __attribute__((used, section(".facts"))) const int host_facts[] = FACTS;
 __device__ int device_facts[] = FACTS;

@@ -208,7 +208,7 @@ fn a_trace_shows_headers_and_tools() -> Outcome {
     folder.warpcc("-c k.cu --time-trace trace.json").succeeds()?;
     let trace: serde_json::Value = serde_json::from_slice(&fs::read(folder.path("trace.json"))?)?;
     let has = |category: &&str| trace["traceEvents"].as_array().unwrap().iter().any(|event| event["cat"] == *category);
-    ensure(["header", "pass", "tool"].iter().all(has), "a kind of span is missing")
+    ensure(["header", "template", "pass", "tool"].iter().all(has), "a kind of span is missing")
 }
 
 fn bash_completes_flags() -> Outcome {

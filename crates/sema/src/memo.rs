@@ -39,8 +39,10 @@ impl<'a> Tu<'a> {
             Memo::Running => return Err(self.cycle(subject.into(), pos)),
             Memo::Unasked => *memo = Memo::Running,
         }
+        let subject = subject.into();
+        let _span = (boundary == Boundary::Instantiation).then(|| base::trace::span("template", || self.show(subject)));
         let premature_before = self.premature_questions;
-        let result = self.nested(pos, compute).map_err(|fail| self.leave(boundary, fail, subject.into(), pos));
+        let result = self.nested(pos, compute).map_err(|fail| self.leave(boundary, fail, subject, pos));
         let may_change = self.premature_questions != premature_before;
         *slot(self) = match result {
             Ok(value) => Memo::Done(value),

@@ -190,7 +190,7 @@ impl<'a> Tu<'a> {
         message
     }
 
-    fn show(&self, detail: Detail) -> String {
+    pub(crate) fn show(&self, detail: Detail) -> String {
         let quoted = match detail {
             Detail::Text(text) => return text.into(),
             Detail::Number(number) => return number.to_string(),

@@ -116,7 +116,8 @@ impl<'a> Preprocessor<'a> {
             return error(loc, format!("files are included more often than the limit of {MAX_INCLUSIONS}"));
         }
         frame.is_system |= self.frame.is_system;
-        self.includers.push((std::mem::replace(&mut self.frame, frame), resume));
+        let span = base::trace::span("header", || self.session.sources.file(frame.file.id).path.display().to_string());
+        self.includers.push((std::mem::replace(&mut self.frame, frame), resume, span));
         self.output.change_file(FileChangeKind::Enter(loc), Loc { file: frame.file.id, offset: 0 }, frame.is_system);
         Ok(())
     }
@@ -142,7 +143,7 @@ impl<'a> Preprocessor<'a> {
 
     /// Returns false at the end of an input.
     pub(super) fn leave_file(&mut self) -> bool {
-        let Some((frame, resume)) = self.includers.pop() else { return false };
+        let Some((frame, resume, _span)) = self.includers.pop() else { return false };
         self.frame = frame;
         self.output.change_file(FileChangeKind::Return, resume, frame.is_system);
         true

@@ -146,7 +146,7 @@ struct Preprocessor<'a> {
     words: Words,
     frame: Frame<'a>,
     /// The files that include the current one, each with the place where it goes on.
-    includers: Vec<(Frame<'a>, Loc)>,
+    includers: Vec<(Frame<'a>, Loc, base::trace::Span)>,
     includes: include::State<'a>,
     macros: macros::Table<'a>,
     pushed_macros: HashMap<Name, Vec<Option<usize>>>,
