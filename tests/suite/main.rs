@@ -3,6 +3,7 @@
 mod build_systems;
 mod cases;
 mod detection;
+mod device_library;
 mod differential;
 mod driver;
 mod fuzz;
@@ -19,6 +20,7 @@ fn main() -> ExitCode {
     let tests = [
         cases::tests(),
         detection::tests(),
+        device_library::tests(),
         driver::tests(),
         build_systems::tests(),
         robustness::tests(),
