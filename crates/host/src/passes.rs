@@ -90,11 +90,15 @@ impl<'a> Passes<'a> {
     /// With `text_only` the tokens are only good for printing.
     pub fn preprocess(&self, files: &Files, pass: Pass, text_only: bool) -> Result<Preprocessed, Vec<Diagnostic>> {
         let first = self.preprocess_with(files, pass, text_only, Vec::new())?;
-        if text_only || self.includes.is_empty() {
+        if text_only || !self.has_toolkit() {
             return Ok(first);
         }
         let removed = supplement::removed(&first.tokens.tokens, &files.session.names, self.toolkit_version);
         if removed.is_empty() { Ok(first) } else { self.preprocess_with(files, pass, text_only, removed) }
+    }
+
+    fn has_toolkit(&self) -> bool {
+        self.includes.first().is_some_and(|first| first.ends_with("cuda_runtime.h"))
     }
 
     fn preprocess_with(
@@ -123,7 +127,10 @@ impl<'a> Passes<'a> {
         ];
         // The toolkit's header is the first, and the user's may need what it lacks.
         let mut includes = self.includes.iter().cloned().map(Input::Include);
-        inputs.extend(includes.next());
+        if self.has_toolkit() {
+            inputs.push(supplement::before_toolkit());
+            inputs.extend(includes.next());
+        }
         inputs.extend((matches!(pass, Pass::Device { .. }) && !text_only).then(supplement::device));
         inputs.extend(supplements.into_iter().chain(includes));
         if matches!(pass, Pass::Host) && !text_only {

@@ -18,6 +18,21 @@ const RUNTIME_CALLS: &[&str] = &[
     "cudaSetDoubleForHost",
 ];
 
+/// Toolkits use these macros of glibc's whatever the C library.
+const GLIBC_MACROS: &str = "\
+#include <features.h>
+#ifndef __THROW
+#define __THROW
+#endif
+#ifndef __GNUC_PREREQ
+#define __GNUC_PREREQ(major, minor) 0
+#endif
+";
+
+pub(crate) fn before_toolkit() -> Input {
+    Input::Text { name: "<built-in>", text: GLIBC_MACROS.into() }
+}
+
 pub(crate) fn device() -> Input {
     Input::Text { name: "<warpcc>/device.h", text: include_str!("device.h").into() }
 }
