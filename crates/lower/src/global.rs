@@ -133,6 +133,10 @@ fn declaration(unit: &Unit, id: VariableId) -> Global {
     let is_local = matches!(variable.parent, cxx::Parent::Function(_)) && !is_undefined;
     let is_shared_with_other_files = p.target.relocatable && variable.linkage != cxx::Linkage::Internal;
     let global = match p.device.variable_symbols.get(&id) {
+        // Each function may declare the same name with a type of its own.
+        _ if storage == ir::Storage::DynamicShared => {
+            Global { storage, linkage: Linkage::External, ..private(unit, "shared", size, align) }
+        }
         None if is_copy || variable.name.is_none() || is_local && !is_shared_with_other_files => {
             Global { storage, ..private(unit, variable.name.map_or("", |name| p.text(name)), size, align) }
         }
