@@ -13,10 +13,10 @@ struct Traced {
 };
 
 BOTH Traced named(Log& log, int id) {
-  for (;; ++id) {
-    Traced result(log, id);
-    if (id % 3 == 0) return result;
-  }
+  Traced before(log, 8), result(log, id);
+  if (id % 3 == 0) return result;
+  Traced after(log, 9);
+  return result;
 }
 
 struct Root {
