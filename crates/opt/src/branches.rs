@@ -4,7 +4,7 @@
 use crate::Context;
 use crate::analysis::cost::speculation_cost;
 use crate::duplicate::{Duplicate, restore_ssa, route_through_slots};
-use ir::{Binary, Block, BlockData, Body, Dominators, Effects, Inst, Op, Type, Unroll, Value};
+use ir::{Binary, Block, BlockData, Body, Dominators, Effects, Inst, Module, Op, Type, Unroll, Value};
 
 /// How far a function has come.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -21,7 +21,7 @@ const SPECULATION_BUDGET: u32 = 4;
 const MOST_SELECTS: usize = 6;
 
 /// Returns whether it made something for the simplifier to look at.
-pub fn simplify(body: &mut Body, stage: Stage) -> bool {
+pub fn simplify(module: &Module, body: &mut Body, stage: Stage) -> bool {
     if body.blocks.len() == 1 {
         return false;
     }
@@ -42,8 +42,8 @@ pub fn simplify(body: &mut Body, stage: Stage) -> bool {
         while !body[block].insts.is_empty() {
             let merged = absorb_successor(body, block);
             let converted = avoid_unreachable(body, block)
-                || convert_to_selects(body, block, stage)
-                || join_conditions(body, block);
+                || convert_to_selects(module, body, block, stage)
+                || join_conditions(module, body, block);
             made_work |= converted;
             if !(merged || converted) {
                 if !is_header[block] {
@@ -106,10 +106,10 @@ fn discard(body: &mut Body, block: Block) {
 }
 
 /// Whether only `pred` leads to the block, and its work may as well be done there.
-fn is_cheap_side(body: &Body, side: Block, pred: Block) -> bool {
+fn is_cheap_side(module: &Module, body: &Body, side: Block, pred: Block) -> bool {
     let work = &body[side].insts[..body[side].insts.len() - 1];
     let add = |total: u32, &value: &Value| {
-        Some(total + speculation_cost(body, value)?).filter(|&total| total <= SPECULATION_BUDGET)
+        Some(total + speculation_cost(module, body, value)?).filter(|&total| total <= SPECULATION_BUDGET)
     };
     body[side].preds[..] == [pred]
         && side != pred
@@ -131,11 +131,11 @@ fn insert(body: &mut Body, block: Block, op: Op, ty: Type, args: &[Value]) -> Va
     value
 }
 
-fn convert_to_selects(body: &mut Body, block: Block, stage: Stage) -> bool {
+fn convert_to_selects(module: &Module, body: &mut Body, block: Block, stage: Stage) -> bool {
     let [if_true, if_false] = body[block].succs[..] else { return false };
     // For each way: the block from which it enters the join, and the join.
     let way = |side: Block| match body[side].succs[..] {
-        [next] if is_cheap_side(body, side, block) => (side, next),
+        [next] if is_cheap_side(module, body, side, block) => (side, next),
         _ => (block, side),
     };
     let ways = [(way(if_true), way(if_false)), (way(if_true), (block, if_false)), ((block, if_true), way(if_false))];
@@ -164,12 +164,12 @@ fn convert_to_selects(body: &mut Body, block: Block, stage: Stage) -> bool {
 }
 
 /// Two branches in a row that share a target become one, on `&&` or `||` of their conditions.
-fn join_conditions(body: &mut Body, block: Block) -> bool {
+fn join_conditions(module: &Module, body: &mut Body, block: Block) -> bool {
     let [a, b] = body[block].succs[..] else { return false };
     let is_joinable = |&(second, shared): &(Block, Block)| {
         body[second].succs.len() == 2
             && body[second].succs.contains(&shared)
-            && is_cheap_side(body, second, block)
+            && is_cheap_side(module, body, second, block)
             && body.edge_args(block, shared) == body.edge_args(second, shared)
     };
     let Some((second, shared)) = [(a, b), (b, a)].into_iter().find(is_joinable) else { return false };

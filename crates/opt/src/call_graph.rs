@@ -5,9 +5,9 @@
 use crate::legalise::wide;
 use crate::memory::spaces::AsmVariants;
 use crate::pipeline::{Passes, Progress};
-use crate::{Context, Options, inline};
+use crate::{Context, Options, has_open_immediate, inline, restrict};
 use base::{Diagnostic, HashMap, HashSet};
-use ir::{AsmInput, Body, FuncId, Inlining, Linkage, Module, Op, Storage, Symbol};
+use ir::{Body, FuncId, Inlining, Linkage, Module, Op, Storage, Symbol};
 
 /// Functions that the driver supplies to every module.
 const SYSTEM_CALLS: &[&str] = &["vprintf", "malloc", "free", "__assertfail"];
@@ -31,6 +31,7 @@ struct Walk<'a> {
 
 pub fn run(module: &mut Module, options: &Options) -> Result<(), Diagnostic> {
     let variants = AsmVariants::new(module);
+    align_shared_arrays(module, options);
     let mut pending = module.roots(options.target.relocatable);
     let mut walk = Walk { module, options, progress: Progress::default(), summaries: HashMap::default() };
     let (mut seen, mut finished) = (HashSet::default(), Vec::new());
@@ -49,6 +50,19 @@ pub fn run(module: &mut Module, options: &Options) -> Result<(), Diagnostic> {
     module.functions.values_mut().for_each(|function| function.body = None);
     finished.into_iter().for_each(|(id, body)| module.functions[id].body = Some(body));
     if options.target.relocatable { Ok(()) } else { check_definitions(module) }
+}
+
+/// Their alignment costs next to nothing, and lets accesses be merged.
+fn align_shared_arrays(module: &mut Module, options: &Options) {
+    let wanted = ir::Align::new(16);
+    for global in module.globals.values_mut().filter(|_| options.target.opt_level > 1) {
+        let is_ours = !options.target.relocatable || global.linkage == Linkage::Internal;
+        if global.storage == Storage::DynamicShared
+            || global.storage == Storage::Shared && is_ours && global.size.is_multiple_of(16)
+        {
+            global.align = global.align.max(wanted);
+        }
+    }
 }
 
 fn check_definitions(module: &Module) -> Result<(), Diagnostic> {
@@ -85,11 +99,7 @@ fn callees(body: &Body) -> impl Iterator<Item = FuncId> {
 }
 
 fn has_open_immediates(module: &Module, body: &Body) -> bool {
-    body.all_values().any(|value| {
-        let Op::Asm(asm, _) = body[value].op else { return false };
-        let mut inputs = module.asms[asm].inputs.iter().zip(&body[value].args);
-        inputs.any(|(&input, &arg)| input == AsmInput::Immediate && body.as_const(arg).is_none())
-    })
+    body.all_values().any(|value| has_open_immediate(module, body, value))
 }
 
 impl Walk<'_> {
@@ -125,7 +135,10 @@ impl Walk<'_> {
             for callee in callees(&body) {
                 self.prepare(callee)?;
             }
-            self.inline_into(id, &mut body);
+            if optimise && body.all_values().any(|value| restrict::promises(self.module, body[value].op)) {
+                self.inherit_restrict(id, &mut body);
+            }
+            self.inline_into(id, &mut body, true);
             optimise |= has_open_immediates(self.module, &body);
             if !self.passes(id, &mut body, optimise).tidy() {
                 break;
@@ -138,7 +151,16 @@ impl Walk<'_> {
         Ok(())
     }
 
-    fn inline_into(&mut self, id: FuncId, body: &mut Body) {
+    fn inherit_restrict(&mut self, id: FuncId, body: &mut Body) {
+        self.inline_into(id, body, false);
+        let mut passes = self.passes(id, body, true);
+        passes.tidy();
+        for index in restrict::inherited(passes.context, passes.body) {
+            self.module.functions[id].signature.params[index].restrict = true;
+        }
+    }
+
+    fn inline_into(&mut self, id: FuncId, body: &mut Body, with_restrict: bool) {
         const TINY: usize = 50;
         /// What the copies of one callee may add to one caller, and the size at which a caller is full.
         const GROWTH: usize = 20_000;
@@ -155,6 +177,7 @@ impl Walk<'_> {
                     summary.size <= TINY || level > 1 && summary.size * (counts[&callee] - 1) <= GROWTH && size < FULL;
                 let is_wanted = match function.inlining {
                     _ if summary.is_recursive || function.kernel.is_some() => false,
+                    _ if !with_restrict && restrict::promises(module, body[value].op) => false,
                     Inlining::Never => false,
                     Inlining::Always => true,
                     Inlining::Auto => summary.needs_constants || level > 0 && is_worthwhile,

@@ -14,14 +14,16 @@ mod legalise;
 mod loops;
 mod memory;
 mod pipeline;
+mod restrict;
 mod shorthand;
 mod simplify;
+mod sink;
 
 pub use debugging::Debugging;
 
 use base::{Diagnostic, Sources, Target};
 use ir::libdevice::Library;
-use ir::{Function, Module};
+use ir::{AsmInput, Body, Function, Module, Op, Value};
 
 pub struct Options<'a> {
     pub target: &'a Target,
@@ -42,4 +44,11 @@ struct Context<'a> {
     module: &'a Module,
     target: &'a Target,
     function: &'a Function,
+}
+
+/// Whether the instruction has an operand that must be a constant and is not one yet.
+fn has_open_immediate(module: &Module, body: &Body, value: Value) -> bool {
+    let Op::Asm(asm, _) = body[value].op else { return false };
+    let mut inputs = module.asms[asm].inputs.iter().zip(&body[value].args);
+    inputs.any(|(&input, &arg)| input == AsmInput::Immediate && body.as_const(arg).is_none())
 }

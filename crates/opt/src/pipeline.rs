@@ -3,10 +3,10 @@
 use crate::branches::{self, Stage};
 use crate::editor::{Editor, Mode, sweep};
 use crate::legalise::{abi, blocks, division, select, wide};
-use crate::loops::{hoist, rotate, runtime_unroll, unroll};
+use crate::loops::{hoist, rotate, runtime_unroll, strength, unroll};
 use crate::memory::spaces::{self, AsmVariants};
 use crate::memory::{addresses, forward, scalars, slots, vectorise};
-use crate::{Context, Debugging, dead_code};
+use crate::{Context, Debugging, dead_code, sink};
 use ir::{Body, Op};
 
 /// How many optional passes have been asked for, over the whole module.
@@ -49,28 +49,35 @@ impl Passes<'_> {
     pub fn finish(&mut self, variants: &AsmVariants) {
         self.require("abi", abi::pass_in_pieces);
         self.clean_up(Stage::Early);
-        self.unroll_nests();
+        self.unroll_nests(Stage::Early);
         if self.run("slots", slots::forward_copies) {
             self.clean_up(Stage::Early);
         }
         self.require("blocks", blocks::expand);
         self.run("forward", forward::run);
         self.clean_up(Stage::Late);
-        if self.context.target.opt_level > 1 {
-            self.improve_loops();
+        self.run("hoist", hoist::run);
+        if self.run("promote", hoist::promote_memory) {
+            self.clean_up(Stage::Late);
         }
+        self.unroll_nests(Stage::Late);
         self.run("division", division::by_constants);
         self.run("spaces", |context, body| spaces::infer(context, body, variants));
         self.run("simplify", simplify);
-        self.run("addresses", addresses::reassociate);
-        self.run("forward", forward::run);
-        self.run("dead-code", dead_code::run);
-        self.run("hoist", hoist::run);
+        self.improve_addresses();
+        if self.run("strength", strength::reduce) {
+            self.clean_up(Stage::Late);
+        }
+        if self.context.target.opt_level > 1 && self.run("runtime-unroll", runtime_unroll::run) {
+            self.clean_up(Stage::Late);
+            self.improve_addresses();
+        }
         self.run("vector-loads", vectorise::loads);
         self.run("vector-stores", vectorise::stores);
         self.run("short-division", division::shorten);
         self.run("dead-code", dead_code::run);
-        self.run("branches", |_, body| branches::simplify(body, Stage::Late));
+        self.run("branches", |context, body| branches::simplify(context.module, body, Stage::Late));
+        self.run("sink", sink::run);
         self.require("select", select::run);
         self.body.compact();
     }
@@ -84,7 +91,7 @@ impl Passes<'_> {
                 self.run("simplify", simplify);
             }
             self.run("dead-code", dead_code::run);
-            let mut changed = self.run("branches", |_, body| branches::simplify(body, stage));
+            let mut changed = self.run("branches", |context, body| branches::simplify(context.module, body, stage));
             changed |= stage != Stage::Callee && self.run("thread", branches::thread);
             changed |= self.run("unmerge", slots::unmerge_loads);
             if changed {
@@ -97,28 +104,29 @@ impl Passes<'_> {
     }
 
     /// Each round unrolls one level of every nest.
-    fn unroll_nests(&mut self) {
+    fn unroll_nests(&mut self, stage: Stage) {
         const ROUNDS: usize = 16;
         if self.run("rotate", rotate::run) {
-            self.clean_up(Stage::Early);
+            self.clean_up(stage);
         }
         for _ in 0..ROUNDS {
-            if !self.run("unroll", unroll::completely) {
+            // An index into a slot may itself be kept in that slot.
+            let forwarded = |this: &mut Self| {
+                stage == Stage::Early && scalars::has_slots(this.body) && this.run("forward", forward::run)
+            };
+            if !self.run("unroll", unroll::completely) && !forwarded(self) {
                 break;
             }
-            self.clean_up(Stage::Early);
+            self.clean_up(stage);
         }
     }
 
-    fn improve_loops(&mut self) {
+    fn improve_addresses(&mut self) {
+        self.run("dead-code", dead_code::run);
+        self.run("addresses", addresses::reassociate);
+        self.run("forward", forward::run);
+        self.run("dead-code", dead_code::run);
         self.run("hoist", hoist::run);
-        if self.run("promote", hoist::promote_memory) {
-            self.clean_up(Stage::Late);
-        }
-        self.unroll_nests();
-        if self.run("runtime-unroll", runtime_unroll::run) {
-            self.clean_up(Stage::Late);
-        }
     }
 
     /// An optional pass, which returns whether it changed anything that others should look at.

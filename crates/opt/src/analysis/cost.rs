@@ -1,6 +1,6 @@
 //! Rough counts of machine instructions.
 
-use ir::{Binary, Block, Body, Cast, Effects, Flags, Op, Type, Unary, Value};
+use ir::{Binary, Block, Body, Cast, Effects, Flags, Module, Op, Type, Unary, Value};
 
 pub const DIVISION_BY_CONSTANT: u32 = 3;
 
@@ -8,7 +8,7 @@ pub fn is_division(op: Op) -> bool {
     matches!(op, Op::Binary(Binary::SDiv | Binary::UDiv | Binary::SRem | Binary::URem))
 }
 
-pub fn cost(body: &Body, value: Value) -> u32 {
+pub fn cost(module: &Module, body: &Body, value: Value) -> u32 {
     let inst = &body[value];
     let has_constant = || body.as_const(body.arg(value, 1)).is_some();
     match inst.op {
@@ -25,16 +25,20 @@ pub fn cost(body: &Body, value: Value) -> u32 {
             }
         }
         Op::Call(_) | Op::CallIndirect(_) => 10,
-        Op::Asm(..) => 2,
+        Op::Asm(asm, _) => {
+            let text = &module.asms[asm].template;
+            text.matches(';').count().saturating_sub(text.matches(".reg").count() + text.matches("mov.").count()).max(1)
+                as u32
+        }
         _ => 1,
     }
 }
 
-pub fn cost_of_blocks(body: &Body, blocks: &[Block]) -> u32 {
-    blocks.iter().flat_map(|&block| &body[block].insts).map(|&value| cost(body, value)).sum()
+pub fn cost_of_blocks(module: &Module, body: &Body, blocks: &[Block]) -> u32 {
+    blocks.iter().flat_map(|&block| &body[block].insts).map(|&value| cost(module, body, value)).sum()
 }
 
 /// `None` if the instruction may not run where the program would not have run it.
-pub fn speculation_cost(body: &Body, value: Value) -> Option<u32> {
-    (body[value].op.effects() == Effects::NONE).then(|| cost(body, value))
+pub fn speculation_cost(module: &Module, body: &Body, value: Value) -> Option<u32> {
+    (body[value].op.effects() == Effects::NONE).then(|| cost(module, body, value))
 }

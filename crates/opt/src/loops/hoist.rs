@@ -1,11 +1,12 @@
 //! Takes out of a loop what it does not change: arithmetic, loads, and the traffic to a place that it updates.
 
+use super::invariants::Invariants;
 use super::{Nest, Shape, choose_disjoint};
 use crate::Context;
 use crate::analysis::origins::{Origins, Place, is_write};
 use crate::duplicate::restore_ssa;
 use base::IdVec;
-use ir::{Access, Block, Body, Effects, Inst, Op, SlotData, Space, Symbol, Type, Value};
+use ir::{Access, Binary, Block, Body, Effects, Inst, Op, SlotData, Space, Symbol, Type, Value};
 
 /// In a loop with more writes than this, only memory that never changes is known to be steady.
 const MOST_WRITES: usize = 256;
@@ -27,23 +28,33 @@ fn certain_blocks<'a>(body: &Body, shape: Shape<'a>) -> impl Fn(Block) -> bool +
 }
 
 fn hoist(context: Context, body: &mut Body, shape: Shape, origins: &Origins, homes: &mut IdVec<Value, Block>) {
+    let own_blocks =
+        || shape.blocks.iter().copied().filter(|&block| shape.nest.loops.innermost(block) == Some(shape.id));
     let writes: Vec<Value> = shape.insts(body).filter(|&value| is_write(body[value].op)).collect();
-    let is_certain = certain_blocks(body, shape);
-    for &block in shape.blocks.iter().filter(|&&block| shape.nest.loops.innermost(block) == Some(shape.id)) {
-        for value in std::mem::take(&mut body[block].insts) {
-            let is_steady = |place: Place| {
-                let is_unwritten = || {
-                    writes.len() <= MOST_WRITES && !writes.iter().any(|&write| origins.may_write(body, write, place))
-                };
-                (is_certain(block) || is_always_there(context, body, place))
-                    && (origins.is_invariant(body, place) || is_unwritten())
+    let (is_certain, mut invariants) = (certain_blocks(body, shape), Invariants::default());
+    for (block, &value) in own_blocks().flat_map(|block| body[block].insts.iter().map(move |value| (block, value))) {
+        let is_steady = |place: Place| {
+            let is_unwritten =
+                || writes.len() <= MOST_WRITES && !writes.iter().any(|&write| origins.may_write(body, write, place));
+            (is_certain(block) || is_always_there(context, body, place))
+                && (origins.is_invariant(body, place) || is_unwritten())
+        };
+        let is_invariant = body[value].args.iter().all(|&arg| !shape.contains(homes[arg]) || invariants.contains(arg))
+            && match body[value].op {
+                Op::Load(_) => Place::read_by(body, value).is_some_and(is_steady),
+                op => op.effects() == Effects::NONE,
             };
-            let moves = body[value].args.iter().all(|&arg| !shape.contains(homes[arg]))
-                && match body[value].op {
-                    Op::Load(_) => Place::read_by(body, value).is_some_and(is_steady),
-                    op => op.effects() == Effects::NONE,
-                };
-            if moves {
+        if is_invariant {
+            invariants.push(value);
+        }
+    }
+    let chosen = invariants.choose(context.module, body, shape);
+    for block in own_blocks() {
+        for value in std::mem::take(&mut body[block].insts) {
+            // A constant offset and a tuple's results take no register of their own.
+            let is_free = matches!(body[value].op, Op::Result(_))
+                || body[value].op == Op::Binary(Binary::PtrAdd) && body.as_const(body[value].args[1]).is_some();
+            if chosen.contains(&value) || is_free && !shape.contains(homes[body[value].args[0]]) {
                 body.insert_before_terminator(shape.preheader, value);
                 homes[value] = shape.preheader;
             } else {

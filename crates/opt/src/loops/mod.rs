@@ -1,8 +1,10 @@
 //! Passes over loops.
 
 pub mod hoist;
+mod invariants;
 pub mod rotate;
 pub mod runtime_unroll;
+pub mod strength;
 mod trips;
 pub mod unroll;
 

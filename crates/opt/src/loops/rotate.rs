@@ -5,14 +5,17 @@ use super::{Nest, Shape};
 use crate::Context;
 use crate::analysis::cost::cost_of_blocks;
 use crate::duplicate::{Duplicate, restore_ssa, route_through_slots};
-use ir::{Block, Body, Effects};
+use ir::{Block, Body, Effects, Module};
 
 const LARGEST_TEST: u32 = 24;
 
 pub fn run(context: Context, body: &mut Body) -> bool {
     let Some(nest) = Nest::new(body) else { return false };
-    let chosen: Vec<(Shape, Block)> =
-        nest.shapes(body).into_iter().filter_map(|shape| Some((shape, new_header(body, shape)?))).collect();
+    let chosen: Vec<(Shape, Block)> = nest
+        .shapes(body)
+        .into_iter()
+        .filter_map(|shape| Some((shape, new_header(context.module, body, shape)?)))
+        .collect();
     if chosen.is_empty() {
         return false;
     }
@@ -25,11 +28,11 @@ pub fn run(context: Context, body: &mut Body) -> bool {
     true
 }
 
-fn new_header(body: &Body, shape: Shape) -> Option<Block> {
+fn new_header(module: &Module, body: &Body, shape: Shape) -> Option<Block> {
     let [a, b] = body[shape.header].succs[..] else { return None };
     let inside = if shape.contains(a) { a } else { b };
     let is_convergent = body[shape.header].insts.iter().any(|&value| body[value].op.effects().has(Effects::CONVERGENT));
     let tests_at_top =
         shape.contains(a) != shape.contains(b) && body[shape.latch].succs.iter().all(|&succ| shape.contains(succ));
-    (tests_at_top && !is_convergent && cost_of_blocks(body, &[shape.header]) <= LARGEST_TEST).then_some(inside)
+    (tests_at_top && !is_convergent && cost_of_blocks(module, body, &[shape.header]) <= LARGEST_TEST).then_some(inside)
 }

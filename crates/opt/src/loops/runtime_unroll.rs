@@ -7,7 +7,7 @@ use crate::Context;
 use crate::analysis::cost::cost_of_blocks;
 use crate::duplicate::{Duplicate, restore_ssa, route_through_slots, store_at_end};
 use base::IdVec;
-use ir::{Binary, Block, Body, Compare, Effects, Inst, Op, Type, Unroll, Value};
+use ir::{Binary, Block, Body, Compare, Effects, Inst, Module, Op, Type, Unroll, Value};
 
 const LARGEST_FACTOR: u32 = 1024;
 
@@ -29,7 +29,7 @@ struct Direction {
 
 pub fn run(context: Context, body: &mut Body) -> bool {
     let Some(nest) = Nest::new(body) else { return false };
-    let chosen = choose_disjoint(nest.shapes(body), |shape| plan(body, shape));
+    let chosen = choose_disjoint(nest.shapes(body), |shape| plan(context.module, body, shape));
     if chosen.is_empty() {
         return false;
     }
@@ -54,36 +54,37 @@ pub fn run(context: Context, body: &mut Body) -> bool {
     true
 }
 
-fn plan(body: &Body, shape: Shape) -> Option<(u32, Plan)> {
-    let cost = cost_of_blocks(body, shape.blocks);
+fn plan(module: &Module, body: &Body, shape: Shape) -> Option<(u32, Plan)> {
+    let cost = cost_of_blocks(module, body, shape.blocks);
     let has_calls = shape.insts(body).any(|value| matches!(body[value].op, Op::Call(_) | Op::CallIndirect(_)));
+    // Values that move from one variable to the next in each iteration stop costing moves.
+    let phis = &body[shape.header].phis;
+    let slides = phis.iter().filter(|&&phi| phis.contains(&shape.incoming(body, phi).1)).count() >= 4;
     let (factor, is_asked) = match body[shape.header].unroll {
         Unroll::By(0 | 1) => return None,
         Unroll::By(factor) => (factor.min(LARGEST_FACTOR), true),
-        _ if !shape.is_innermost() || has_calls || cost > 100 => return None,
-        _ => (if cost <= 50 { 4 } else { 2 }, false),
+        _ if !shape.is_innermost() || has_calls || cost > if slides { 160 } else { 100 } => return None,
+        _ => (if cost <= 50 || slides { 4 } else { 2 }, false),
     };
     let is_single_exit = matches!(shape.exits(body)[..], [(from, _)] if from == shape.latch);
     let counter = is_single_exit.then(|| Counter::of_exit(body, shape, shape.latch)).flatten();
-    let is_constant =
-        |counter: &Counter| body.as_const(counter.start).is_some() && body.as_const(counter.bound).is_some();
-    let trips = counter
-        .filter(|counter| is_constant(counter) && reaches_bound_directly(body, *counter))
-        .and_then(|counter| counter.trips(body));
+    let trips = counter.and_then(|counter| counter.exact_trips(body));
     // With a remainder, threads that leave at different times would wait at different copies of a barrier.
     let direction =
         counter.filter(|_| !shape.has(body, Effects::CONVERGENT)).and_then(|counter| direction(body, counter));
-    match (counter, direction) {
+    // A grid-stride loop often runs once, and gains only if the loads of several iterations can overlap.
+    let is_promising =
+        |counter: &Counter| is_asked || body.as_const(counter.step).is_some() || loads_overlap(body, shape, cost);
+    match (counter.filter(is_promising), direction) {
         _ if trips.is_some_and(|trips| trips.is_multiple_of(factor.into())) => Some((factor, Plan::Exact)),
         (Some(counter), Some(direction)) => Some((factor, Plan::WithRemainder(counter, direction))),
         _ => is_asked.then_some((factor, Plan::Replicate)),
     }
 }
 
-/// Whether [`Counter::trips`] is the true count and not only a limit: the counter does not wrap on its way.
-fn reaches_bound_directly(body: &Body, counter: Counter) -> bool {
-    [counter.start, counter.bound].iter().all(|&end| body.as_signed(end).is_some_and(|end| end >= 0))
-        && direction(body, counter).is_some()
+fn loads_overlap(body: &Body, shape: Shape, cost: u32) -> bool {
+    let is_steady = |value: Value| if let Op::Load(access) = body[value].op { access.invariant } else { true };
+    !shape.has(body, Effects::WRITES) || cost <= 25 && shape.insts(body).all(is_steady)
 }
 
 fn direction(body: &Body, counter: Counter) -> Option<Direction> {

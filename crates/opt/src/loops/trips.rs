@@ -52,6 +52,15 @@ impl Counter {
 
     /// The most iterations, when the start and the bound are a constant apart.
     pub fn trips(self, body: &Body) -> Option<u64> {
+        self.count(body).map(|(trips, _)| trips)
+    }
+
+    /// The number of iterations, if no other exit is taken.
+    pub fn exact_trips(self, body: &Body) -> Option<u64> {
+        self.count(body).filter(|&(_, is_exact)| is_exact).map(|(trips, _)| trips)
+    }
+
+    fn count(self, body: &Body) -> Option<(u64, bool)> {
         let split = |value: Value| match (body[value].op, body.as_const(value)) {
             (_, Some(bits)) => {
                 (None, if self.op.is_signed() { body[value].ty.signed(bits).into() } else { bits.into() }, true)
@@ -75,7 +84,10 @@ impl Counter {
             Compare::SLe | Compare::ULe if is_exact => (distance + step) / step,
             _ => return None,
         };
-        u64::try_from(passes.max(0) + 1).ok()
+        Some((
+            u64::try_from(passes.max(0) + 1).ok()?,
+            is_exact || op == Compare::Ne || base.is_none() && hits_bound && start >= 0 && bound >= 0 && op.is_signed(),
+        ))
     }
 
     fn never_wraps(self, body: &Body, sum: Value) -> bool {

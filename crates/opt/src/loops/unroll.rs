@@ -1,14 +1,15 @@
-//! Replaces a loop that runs a known, small number of times with that many copies of its body.
+//! Replaces a loop that runs a known, small number of times with that many copies of its body, and removes one
+//! that does nothing.
 
 use super::trips::{Counter, regular_exits, simulate};
 use super::{Nest, Shape, choose_disjoint};
-use crate::Context;
 use crate::analysis::cost::{DIVISION_BY_CONSTANT, cost, is_division};
 use crate::analysis::facts::Facts;
 use crate::analysis::origins::{split_offset, strip_offsets};
 use crate::duplicate::{Duplicate, restore_ssa, route_through_slots};
+use crate::{Context, has_open_immediate};
 use base::{HashSet, IdVec};
-use ir::{Binary, Body, Effects, Inst, Op, Symbol, Type, Unroll, Value};
+use ir::{Binary, Body, Effects, Inst, Module, Op, Symbol, Type, Unroll, Value};
 
 /// The cost that the copies may have together.
 const BUDGET: u64 = 600;
@@ -19,7 +20,9 @@ const PRAGMA_BUDGET: u64 = 1 << 20;
 pub fn completely(context: Context, body: &mut Body) -> bool {
     let Some(nest) = Nest::new(body) else { return false };
     let facts = Facts::of_body(context, body, &nest.dominators.order);
-    let chosen = choose_disjoint(nest.shapes(body), |shape| copies(context, body, shape, &facts));
+    let uses = body.use_counts();
+    let plan = |shape| if is_idle(body, shape, &uses) { Some(0) } else { copies(context, body, shape, &facts) };
+    let chosen = choose_disjoint(nest.shapes(body), plan);
     if chosen.is_empty() {
         return false;
     }
@@ -27,6 +30,11 @@ pub fn completely(context: Context, body: &mut Body) -> bool {
     let never = body.new_block();
     body.terminate(never, Inst::new(Op::Unreachable, Type::Void, &[]), &[]);
     for (shape, copies) in chosen {
+        if copies == 0 {
+            let (from, to) = shape.exits(body)[0];
+            body.fold_branch(from, to);
+            continue;
+        }
         let last = (0..copies)
             .fold(shape.preheader, |from, _| Duplicate::for_edge(body, shape.blocks, from).blocks[&shape.latch]);
         if body[last].succs.contains(&never) {
@@ -39,10 +47,26 @@ pub fn completely(context: Context, body: &mut Body) -> bool {
     true
 }
 
+/// Whether the loop is counted, and leaves nothing behind.
+fn is_idle(body: &Body, shape: Shape, uses: &IdVec<Value, u32>) -> bool {
+    if !shape.is_innermost() || shape.has(body, Effects::WRITES | Effects::VOLATILE) {
+        return false;
+    }
+    let values = || shape.blocks.iter().flat_map(|&block| body.block_values(block));
+    let own_uses = values().flat_map(|value| &body[value].args).filter(|&&arg| shape.defines(arg)).count();
+    own_uses == values().map(|value| uses[value] as usize).sum()
+        && shape.exits(body).len() == 1
+        && matches!(regular_exits(body, shape)[..], [exit] if Counter::of_exit(body, shape, exit).is_some())
+}
+
 fn copies(context: Context, body: &Body, shape: Shape, facts: &IdVec<Value, Facts>) -> Option<u64> {
-    let cost = cost_of_copy(body, shape);
+    let cost = cost_of_copy(context.module, body, shape);
     // A bound that only the operands' ranges give leaves a test in every copy.
     let limits = match body[shape.header].unroll {
+        // Thousands of instructions around an inner loop would only overflow the instruction cache.
+        Unroll::Full if !shape.is_innermost() && !needs_constants(context.module, body, shape) => {
+            ((ARRAY_BUDGET / cost).max(1), 64)
+        }
         Unroll::Full => (PRAGMA_BUDGET / (cost + 16), 64),
         Unroll::By(count) => (count.max(1).into(), count.into()),
         Unroll::Auto if context.target.opt_level < 2 => (1, 0),
@@ -58,7 +82,7 @@ fn copies(context: Context, body: &Body, shape: Shape, facts: &IdVec<Value, Fact
 }
 
 /// Leaves out what becomes constant in each copy, supposing that the loops inside are unrolled too.
-fn cost_of_copy(body: &Body, shape: Shape) -> u64 {
+fn cost_of_copy(module: &Module, body: &Body, shape: Shape) -> u64 {
     let (mut folded, mut total) = (HashSet::default(), 1);
     for value in shape.blocks.iter().flat_map(|&block| body.block_values(block)) {
         let is_known = |arg: &Value| body.as_const(*arg).is_some() || folded.contains(arg);
@@ -74,7 +98,7 @@ fn cost_of_copy(body: &Body, shape: Shape) -> u64 {
             total += u64::from(if is_division(inst.op) && is_known(&inst.args[1]) {
                 DIVISION_BY_CONSTANT
             } else {
-                cost(body, value)
+                cost(module, body, value)
             });
         }
     }
@@ -86,6 +110,10 @@ fn is_counter(body: &Body, shape: Shape, phi: Value) -> bool {
     let is_step =
         |&next: &Value| matches!(body[next].args[..], [old, step] if old == phi && body.as_const(step).is_some());
     shape.nest.loops.is_header(shape.nest.homes[phi]) && body[phi].args.iter().any(is_step)
+}
+
+fn needs_constants(module: &Module, body: &Body, shape: Shape) -> bool {
+    indexes_slot(body, shape) || shape.insts(body).any(|value| has_open_immediate(module, body, value))
 }
 
 /// Whether the loop accesses a slot at an offset that changes in it.

@@ -5,7 +5,7 @@
 use crate::Context;
 use crate::editor::{Editor, Hooks, Mode, sweep_with};
 use base::{HashMap, IdVec};
-use ir::{AsmInput, Binary, Block, Body, Cast, Dominators, Loops, Op, Type, Value};
+use ir::{Binary, Block, Body, Cast, Dominators, Loops, Op, Type, Value};
 
 const DEEPEST: u32 = 8;
 
@@ -46,28 +46,18 @@ pub fn reassociate(context: Context, body: &mut Body) -> bool {
     let (mut is_address, mut products, mut sums) = (body.value_table(false), HashMap::default(), HashMap::default());
     for value in body.all_values() {
         let args = &body[value].args;
-        let mut address = match body[value].op {
-            Op::Load(_) | Op::Store(_) | Op::Atomic(..) => Some(args[0]),
-            Op::Asm(asm, _) => context.module.asms[asm]
-                .inputs
-                .iter()
-                .position(|&input| input == AsmInput::Address)
-                .map(|index| args[index]),
+        match body[value].op {
+            Op::Load(_) | Op::Store(_) | Op::Atomic(..) => mark_address(body, args[0], &mut is_address),
+            Op::Asm(..) => args.iter().for_each(|&arg| mark_address(body, arg, &mut is_address)),
             Op::Binary(Binary::Mul) if body.as_const(args[1]).is_none() => {
                 for (index, stride) in [(args[0], args[1]), (args[1], args[0])] {
                     *products.entry((without_constant(body, index).0, stride)).or_default() += 1;
                 }
-                None
             }
             Op::Binary(Binary::Add) if body.as_const(args[1]).is_none() => {
                 *sums.entry(summands(body, args[0], args[1])).or_default() += 1;
-                None
             }
-            _ => None,
-        };
-        while let Some(sum) = address.filter(|&sum| body[sum].op == Op::Binary(Binary::PtrAdd) && !is_address[sum]) {
-            is_address[sum] = true;
-            address = Some(body[sum].args[0]);
+            _ => {}
         }
     }
     let dominators = Dominators::new(body);
@@ -75,6 +65,12 @@ pub fn reassociate(context: Context, body: &mut Body) -> bool {
         Rewriter { loops: Loops::new(body, &dominators), is_address, products, sums, neighbours: HashMap::default() };
     sweep_with(context, body, &dominators, Mode::Share, &mut rewriter);
     true
+}
+
+fn mark_address(body: &Body, mut address: Value, is_address: &mut IdVec<Value, bool>) {
+    while body[address].op == Op::Binary(Binary::PtrAdd) && !std::mem::replace(&mut is_address[address], true) {
+        address = body[address].args[0];
+    }
 }
 
 fn without_constant(body: &Body, value: Value) -> (Value, i64) {

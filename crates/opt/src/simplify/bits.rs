@@ -63,6 +63,10 @@ fn with_constant(editor: &mut Editor, op: Binary, a: Value, constant: i64) -> Op
             let (flags, args) = (editor.body[a].flags, editor.body[a].args.clone());
             Some(editor.emit(Op::Compare(compare.negated()), Type::I1, flags, &args))
         }
+        (Binary::And, Op::Binary(Binary::Add)) if let Some((aligned, low)) = split_low_constant(editor, a) => {
+            let masked = editor.binary_with(op, aligned, constant);
+            Some(editor.binary_with(Binary::Add, masked, low & constant))
+        }
         (Binary::And, Op::Binary(inner @ (Binary::Or | Binary::Xor | Binary::Add))) => {
             // An operand that cannot reach the bits that are kept plays no part.
             let mask = constant as u64 & editor.ty(a).mask();
@@ -72,6 +76,26 @@ fn with_constant(editor: &mut Editor, op: Binary, a: Value, constant: i64) -> Op
         }
         _ => None,
     }
+}
+
+/// Takes from a sum the part of its constant that only fills the other operand's trailing zeros. In an unrolled loop
+/// that leaves one value for several iterations.
+fn split_low_constant(editor: &mut Editor, sum: Value) -> Option<(Value, i64)> {
+    let (base, constant) = editor.as_binary_with(Binary::Add, sum)?;
+    let low = constant & !(-1i64).unbounded_shl(editor.facts(base).trailing_zeros().min(30));
+    (low != 0).then(|| (editor.flagged_with(Binary::Add, editor.body[sum].flags, base, constant - low), low))
+}
+
+/// Moves a constant out of a sum that is shifted right.
+fn shift_sum(editor: &mut Editor, op: Binary, sum: Value, amount: i64) -> Option<Value> {
+    let (base, constant) = editor.as_binary_with(Binary::Add, sum)?;
+    let is_exact = editor.is_exact(sum, op == Binary::AShr) && (op == Binary::AShr || constant > 0);
+    let (base, constant) = match constant.trailing_zeros() as i64 >= amount {
+        true => is_exact.then_some((base, constant))?,
+        false => split_low_constant(editor, sum)?,
+    };
+    let shifted = editor.binary_with(op, base, amount);
+    Some(editor.flagged_with(Binary::Add, Flags::NSW.only_if(op == Binary::AShr), shifted, constant >> amount))
 }
 
 /// `high << n | low >> (32 - n)`
@@ -110,6 +134,9 @@ pub fn shift(editor: &mut Editor, op: Binary, flags: Flags, a: Value, amount: Va
     }
     if op == Binary::Shl {
         return shift_left(editor, flags, a, amount);
+    }
+    if let Some(moved) = shift_sum(editor, op, a, amount) {
+        return Some(moved);
     }
     if let Some((base, inner)) = editor.as_shift(op, a) {
         return Some(editor.binary_with(op, base, inner + amount));

@@ -1,0 +1,147 @@
+//! Gives an address that moves by a variable stride a pointer of its own, which each iteration advances. A constant
+//! stride needs none: scaling the counter and adding the base is one instruction.
+
+use super::{Nest, Shape};
+use crate::Context;
+use crate::editor::{Editor, Hooks, Mode, sweep_with};
+use base::HashMap;
+use ir::{Binary, Block, Body, Inst, Op, Type, Value};
+
+/// Each pointer holds two registers.
+const MOST_POINTERS: usize = 8;
+const DEEPEST: u32 = 8;
+
+/// A value that changes by the same amount in each iteration, as a tree over values that the loop leaves alone.
+enum Affine {
+    Steady(Operand),
+    Counter { start: Operand, step: Operand },
+    Sum(Binary, Box<Affine>, Box<Affine>),
+    Product(Box<Affine>, Operand),
+    Scaled(Box<Affine>, i64),
+}
+
+/// A value, and whether it is signed.
+type Operand = (Value, bool);
+
+impl Affine {
+    fn has_variable_step(&self) -> bool {
+        match self {
+            Affine::Steady(_) | Affine::Counter { .. } => false,
+            Affine::Sum(_, a, b) => a.has_variable_step() || b.has_variable_step(),
+            Affine::Product(..) => true,
+            Affine::Scaled(inner, _) => inner.has_variable_step(),
+        }
+    }
+
+    /// The first value and the step, in 64 bits.
+    fn emit(&self, editor: &mut Editor) -> [Value; 2] {
+        let widen = |editor: &mut Editor, (value, signed): Operand| {
+            editor.resize(editor.body.resolve(value), Type::I64, signed)
+        };
+        match self {
+            Affine::Steady(value) => [widen(editor, *value), editor.int(Type::I64, 0)],
+            Affine::Counter { start, step } => [widen(editor, *start), widen(editor, *step)],
+            Affine::Sum(op, a, b) => {
+                let (a, b) = (a.emit(editor), b.emit(editor));
+                [0, 1].map(|part| editor.binary(*op, a[part], b[part]))
+            }
+            Affine::Product(inner, factor) => {
+                let factor = widen(editor, *factor);
+                inner.emit(editor).map(|part| editor.binary(Binary::Mul, part, factor))
+            }
+            Affine::Scaled(inner, factor) => {
+                inner.emit(editor).map(|part| editor.binary_with(Binary::Mul, part, *factor))
+            }
+        }
+    }
+}
+
+/// A narrow value must be known not to wrap, since its steps are added up in 64 bits.
+fn affine(editor: &Editor, shape: Shape, (value, signed): Operand, depth: u32) -> Option<Affine> {
+    let body = &*editor.body;
+    if !shape.defines(value) {
+        return Some(Affine::Steady((value, signed)));
+    }
+    let signed = signed || editor.is_non_negative(value);
+    let inner = |operand| affine(editor, shape, operand, depth.checked_sub(1)?).map(Box::new);
+    let is_exact = |value| editor.ty(value) == Type::I64 || editor.is_exact(value, signed);
+    if let Some((narrow, is_signed)) = editor.as_extension(value) {
+        return inner((narrow, is_signed))
+            .filter(|_| signed || !is_signed || editor.ty(value) == Type::I64)
+            .map(|tree| *tree);
+    }
+    if body[shape.header].phis.contains(&value) {
+        let (start, next) = shape.incoming(body, value);
+        let (a, b) = editor
+            .as_binary(Binary::Add, next)
+            .filter(|_| editor.ty(value) == Type::I64 || signed && body[next].flags.has(ir::Flags::NSW))?;
+        let step = if a == value { b } else { Some(a).filter(|_| b == value)? };
+        return (!shape.defines(step)).then_some(Affine::Counter { start: (start, signed), step: (step, signed) });
+    }
+    let (Op::Binary(op), &[a, b]) = (body[value].op, &body[value].args[..]) else { return None };
+    match (op, editor.as_scaled(value)) {
+        _ if !is_exact(value) => None,
+        (_, Some((_, factor))) if signed || factor > 0 => Some(Affine::Scaled(inner((a, signed))?, factor)),
+        (Binary::Add | Binary::Sub, _) => Some(Affine::Sum(op, inner((a, signed))?, inner((b, signed))?)),
+        (Binary::Mul, _) if !shape.defines(b) => Some(Affine::Product(inner((a, signed))?, (b, signed))),
+        (Binary::Mul, _) if !shape.defines(a) => Some(Affine::Product(inner((b, signed))?, (a, signed))),
+        _ => None,
+    }
+}
+
+/// An address that becomes a phi.
+struct Pointer {
+    address: Value,
+    offset: Affine,
+    header: Block,
+    latch: Block,
+}
+
+/// Pointers by the preheader of their loop.
+#[derive(Default)]
+struct Pointers {
+    planned: HashMap<Block, Vec<Pointer>>,
+}
+
+pub fn reduce(context: Context, body: &mut Body) -> bool {
+    let Some(nest) = Nest::new(body) else { return false };
+    let (shapes, mut pointers) = (nest.shapes(body), Pointers::default());
+    sweep_with(context, body, &nest.dominators, Mode::Literal, &mut |editor: &mut Editor, address: Value| {
+        let Some(shape) = nest.loops.innermost(editor.block).map(|id| shapes[id.index()]) else { return };
+        let is_candidate = |&(base, _): &(Value, Value)| editor.ty(address) == Type::I64 && !shape.defines(base);
+        let Some((_, offset)) = editor.as_binary(Binary::PtrAdd, address).filter(is_candidate) else { return };
+        let Some(offset) = affine(editor, shape, (offset, true), DEEPEST).filter(Affine::has_variable_step) else {
+            return;
+        };
+        let planned = pointers.planned.entry(shape.preheader).or_default();
+        planned.extend((planned.len() < MOST_POINTERS).then_some(Pointer {
+            address,
+            offset,
+            header: shape.header,
+            latch: shape.latch,
+        }));
+    });
+    if pointers.planned.is_empty() {
+        return false;
+    }
+    sweep_with(context, body, &nest.dominators, Mode::Literal, &mut pointers);
+    true
+}
+
+impl Hooks for Pointers {
+    fn visit(&mut self, editor: &mut Editor, value: Value) {
+        if !editor.body[value].op.is_terminator() {
+            return;
+        }
+        for Pointer { address, offset, header, latch } in self.planned.remove(&editor.block).unwrap_or_default() {
+            let [start, step] = offset.emit(editor);
+            let first = editor.binary(Binary::PtrAdd, editor.body.arg(address, 0), start);
+            let phi = editor.body.append(header, Inst::new(Op::Phi, Type::PTR, &[first, first]));
+            let next = editor.body.values.push(Inst::new(Op::Binary(Binary::PtrAdd), Type::PTR, &[phi, step]));
+            editor.body.insert_before_terminator(latch, next);
+            let index = editor.body.pred_index(header, latch);
+            editor.body[phi].args[index] = next;
+            editor.body.replace(address, phi);
+        }
+    }
+}
