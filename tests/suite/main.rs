@@ -2,6 +2,7 @@
 
 mod build_systems;
 mod cases;
+mod cpu_run;
 mod detection;
 mod device_library;
 mod differential;
@@ -19,6 +20,7 @@ fn main() -> ExitCode {
     let known = known_failures::List::read();
     let tests = [
         cases::tests(),
+        cpu_run::tests(),
         detection::tests(),
         device_library::tests(),
         driver::tests(),

@@ -1,4 +1,4 @@
-//! Compiles the loops over lanes a second time for wide vector units, and chooses a version when an instruction is
+//! Compiles the loops over lanes again for each width of vector unit, and chooses a version when an instruction is
 //! decoded.
 
 use crate::code::{Effect, Pure};
@@ -6,44 +6,50 @@ use crate::exec::Context;
 use crate::fault::Outcome;
 use crate::registers::{Dst, LANES, Lane, Mask, Regs, Row, Src};
 
+#[cfg(target_arch = "x86_64")]
+macro_rules! try_version {
+    ($run:ident($($argument:ident: $ty:ty),*) -> $result:ty, $boxed:ty, $($feature:tt)*) => {
+        if $(is_x86_feature_detected!($feature))&&* {
+            // A closure inherits the features of the function that defines it.
+            $(#[target_feature(enable = $feature)])*
+            #[allow(clippy::redundant_closure)]
+            fn widened<F: Fn($($ty),*) -> $result + Send + Sync + 'static>(run: F) -> $boxed {
+                Box::new(move |$($argument: $ty),*| run($($argument),*))
+            }
+            // SAFETY: the processor has the features.
+            return unsafe { widened($run) };
+        }
+    };
+}
+
 macro_rules! versioned {
-    ($(#[$doc:meta])* $name:ident($($argument:ident: $ty:ty),*) -> $result:ty, $boxed:ty) => {
-        $(#[$doc])*
-        pub fn $name<F: Fn($($ty),*) -> $result + Send + Sync + 'static>(run: F) -> $boxed {
+    ($name:ident $parameters:tt -> $result:ty, $boxed:ty, $($types:ty),*) => {
+        /// `run` must be marked `#[inline(always)]` to gain from this.
+        pub fn $name<F: Fn($($types),*) -> $result + Send + Sync + 'static>(run: F) -> $boxed {
             #[cfg(target_arch = "x86_64")]
-            if has_wide_vectors() {
-                // A closure inherits the features of the function that defines it.
-                #[target_feature(enable = "avx2,fma,bmi1,bmi2,lzcnt,popcnt")]
-                #[allow(clippy::redundant_closure)]
-                fn widened<F: Fn($($ty),*) -> $result + Send + Sync + 'static>(run: F) -> $boxed {
-                    Box::new(move |$($argument: $ty),*| run($($argument),*))
-                }
-                // SAFETY: the processor has the features.
-                return unsafe { widened(run) };
+            {
+                try_version!(run $parameters -> $result, $boxed, "avx512f" "avx512vl" "avx512bw" "avx512dq" "avx512cd" "bmi1" "bmi2");
+                try_version!(run $parameters -> $result, $boxed, "avx2" "fma" "bmi1" "bmi2" "lzcnt" "popcnt");
             }
             Box::new(run)
         }
     };
 }
 
-versioned! {
-    /// `run` must be marked `#[inline(always)]` to gain from this.
-    pure(regs: Regs, mask: Mask) -> (), Pure
-}
+versioned!(pure(regs: Regs, mask: Mask) -> (), Pure, Regs, Mask);
+versioned!(effect(context: &mut Context, mask: Mask) -> Outcome, Effect, &mut Context, Mask);
 
-versioned! {
-    /// `run` must be marked `#[inline(always)]` to gain from this.
-    effect(context: &mut Context, mask: Mask) -> Outcome, Effect
-}
-
-#[cfg(target_arch = "x86_64")]
-fn has_wide_vectors() -> bool {
-    is_x86_feature_detected!("avx2")
-        && is_x86_feature_detected!("fma")
-        && is_x86_feature_detected!("bmi1")
-        && is_x86_feature_detected!("bmi2")
-        && is_x86_feature_detected!("lzcnt")
-        && is_x86_feature_detected!("popcnt")
+/// Asks for the cache lines of a row that may soon be read. The address need not be valid.
+#[inline(always)]
+pub fn prefetch_row(address: usize) {
+    #[cfg(target_arch = "x86_64")]
+    for line in [0, 64, 127] {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        // SAFETY: a prefetch never faults.
+        unsafe { _mm_prefetch::<_MM_HINT_T0>(std::ptr::without_provenance(address.wrapping_add(line))) };
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    let _ = address;
 }
 
 /// Applies a function in all lanes, and keeps the results of the active ones.
@@ -79,4 +85,25 @@ pub fn true_lanes(row: &Row) -> Mask {
     }
     #[cfg(not(target_arch = "x86_64"))]
     row.nonzero()
+}
+
+/// Reads four words for each lane into four rows, by transposing.
+///
+/// # Safety
+/// There must be 16 bytes at each offset.
+#[cfg(target_arch = "x86_64")]
+#[inline(always)]
+pub unsafe fn gather_quads(base: *const u8, offsets: &[u64; LANES], rows: &mut [Row]) {
+    use std::arch::x86_64::{_MM_TRANSPOSE4_PS, _mm_loadu_ps, _mm_storeu_ps};
+    for first in (0..LANES).step_by(4) {
+        // SAFETY: the caller's promise; each store covers four of a row's words.
+        unsafe {
+            let quad = |lane: usize| _mm_loadu_ps(base.add(offsets[first + lane] as usize).cast());
+            let (mut a, mut b, mut c, mut d) = (quad(0), quad(1), quad(2), quad(3));
+            _MM_TRANSPOSE4_PS(&mut a, &mut b, &mut c, &mut d);
+            for (row, words) in rows[..4].iter_mut().zip([a, b, c, d]) {
+                _mm_storeu_ps(row.0[first..].as_mut_ptr().cast(), words);
+            }
+        }
+    }
 }

@@ -8,6 +8,7 @@
 use crate::code::{Flow, Site};
 use crate::exec::Context;
 use crate::fault::{Fault, FaultKind, Outcome};
+use crate::memory::window;
 use crate::registers::{Dst, Mask, Regs, Row, Src, first_lane, spread, truth};
 use crate::simd::true_lanes;
 
@@ -95,9 +96,11 @@ impl Context<'_> {
     }
 
     pub fn uninitialised(&self, mask: Mask, usage: &str, origin: Origin) -> Box<Fault> {
-        self.fault(FaultKind::Uninitialised, mask, &format!("{usage} uninitialised memory"))
-            .note(format!("the memory was read at {}", origin.site))
-            .note(format!("it is {}", self.describe(origin.address)))
+        let fault = self.fault(FaultKind::Uninitialised, mask, &format!("{usage} uninitialised memory"));
+        let explain = |start: &str, origin: Origin| format!("{start} at {}, {}", origin.site, self.describe(origin.address));
+        let earlier = self.block.first_stored_doubt.filter(|_| window::of(origin.address) >= window::SHARED);
+        let earlier = earlier.map(|earlier| explain("it may have been computed from the uninitialised read", earlier));
+        earlier.into_iter().fold(fault.note(explain("the value was read", origin)), Fault::note)
     }
 
     /// Faults if a row is in doubt in an active lane.

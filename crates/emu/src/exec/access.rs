@@ -14,7 +14,7 @@ use crate::code::Addresses;
 use crate::fault::Outcome;
 use crate::registers::{ALL, Dst, LANES, Mask, Row, Src, first_lane, lanes};
 
-const MAX_PIECES: usize = 8;
+pub const MAX_PIECES: usize = 8;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Strength {
@@ -39,6 +39,10 @@ impl Shape {
         let (piece, pieces) = (bytes.min(4), count * bytes.div_ceil(4) as usize);
         let fits = bytes.is_power_of_two() && pieces.is_power_of_two() && pieces <= MAX_PIECES;
         fits.then_some(Shape { piece, pieces, space, strength: Strength::Plain })
+    }
+
+    pub fn is_plain_word(self) -> bool {
+        self.piece == 4 && self.pieces == 1 && self.strength == Strength::Plain
     }
 
     fn size(self) -> u32 {
@@ -129,6 +133,10 @@ unsafe fn gather(base: *const u8, offsets: &[u64; LANES], mask: Mask, shape: Sha
     unsafe {
         if shape.piece == 4 && shape.pieces == 1 && is_contiguous(offsets) {
             return rows[0].assign(mask, &Row(at(0, 0).cast::<[u32; LANES]>().read_unaligned()));
+        }
+        #[cfg(target_arch = "x86_64")]
+        if shape.piece == 4 && shape.pieces == 4 && mask == ALL {
+            return crate::simd::gather_quads(base, offsets, rows);
         }
         for (piece, row) in rows[..shape.pieces].iter_mut().enumerate() {
             let loaded = match shape.piece {
@@ -244,6 +252,35 @@ impl Context<'_> {
         }
     }
 
+    /// The commonest load, in one step. Returns false if it needs the general path.
+    #[inline(always)]
+    pub fn load_row(&mut self, address: u64, dst: Dst, mask: Mask) -> bool {
+        let Some([data, shadow]) = self.global_row(address, false) else { return false };
+        self.prefetch_after(data.addr());
+        // SAFETY: the allocation holds the row, and its shadow is as long.
+        unsafe {
+            if !shadow.is_null() && shadow.read_unaligned().iter().fold(0, |any, word| any | word ^ DEFINED) != 0 {
+                return false;
+            }
+            self.regs.write(dst, mask, &Row(data.read_unaligned()));
+        }
+        true
+    }
+
+    /// The commonest store, by all lanes, in one step. Returns false if it needs the general path.
+    #[inline(always)]
+    pub fn store_row(&mut self, address: u64, src: Src) -> bool {
+        let Some([data, shadow]) = self.global_row(address, true).filter(|_| self.doubt(src).is_none()) else { return false };
+        // SAFETY: the allocation holds the row, and its shadow is as long.
+        unsafe {
+            if !shadow.is_null() {
+                shadow.write_unaligned([DEFINED; LANES]);
+            }
+            data.write_unaligned(self.regs.row(src).0);
+        }
+        true
+    }
+
     /// Loads into the worker's data.
     #[inline(always)]
     pub fn load(&mut self, addresses: &Addresses, mask: Mask, shape: Shape) -> Outcome {
@@ -265,8 +302,8 @@ impl Context<'_> {
             }
             if let (Place::Shared(piece), Some(order)) = (span.region.place, &self.block.order) {
                 let (access, offsets) =
-                    (self.race_access(shape.size(), shape.strength), span.offsets.map(|at| at as u32));
-                let read = self.block.shared.pieces[piece].history.read(order, access, span.lanes, Row(offsets));
+                    (self.race_access(shape.size(), shape.strength), Row::from_fn(|lane| span.offsets[lane] as u32));
+                let read = self.block.shared.pieces[piece].history.read(order, access, span.lanes, offsets);
                 read.map_err(|conflict| self.race(addresses, &conflict, false))?;
             }
             rest &= !span.lanes;
@@ -301,15 +338,13 @@ impl Context<'_> {
 
     #[inline(always)]
     fn load_doubts(&mut self, addresses: &Addresses, span: &Span, shape: Shape) {
-        let word = Shape { pieces: 1, ..shape };
-        for piece in 0..shape.pieces {
-            let mut shadow = [Row::ZERO];
-            let base = span.region.shadow.wrapping_add(piece * shape.piece as usize);
-            // SAFETY: the shadow is as long as the region.
-            unsafe { gather(base, &span.offsets, ALL, word, &mut shadow) };
-            let bits = shadow[0].xor(&Row::splat(DEFINED & shape.bits()));
-            if bits.0.iter().fold(0, |any, bits| any | bits) != 0 {
-                self.note_doubt(addresses, span.lanes, piece, &bits);
+        let shadows = &mut self.worker.shadows;
+        // SAFETY: the shadow is as long as the region.
+        unsafe { gather(span.region.shadow, &span.offsets, ALL, shape, shadows) };
+        let certain = DEFINED & shape.bits();
+        if shadows[..shape.pieces].iter().fold(0, |any, row| row.0.iter().fold(any, |any, word| any | word ^ certain)) != 0 {
+            for piece in 0..shape.pieces {
+                self.note_doubt(addresses, span.lanes, piece, &self.worker.shadows[piece].xor(&Row::splat(certain)));
             }
         }
     }
@@ -396,6 +431,9 @@ impl Context<'_> {
             Some(_) => &Staging::of(&data.doubtful.map(|bits| bits.xor(&Row::splat(DEFINED))), shape),
             None => const { &Staging([[DEFINED as u8; 32]; LANES]) },
         };
+        if region.place != Place::Global && data.computed & span.lanes != 0 {
+            self.block.first_stored_doubt = self.block.first_stored_doubt.or(data.origin);
+        }
         let (values, access) = (Staging::of(&data.rows, shape), self.race_access(size, shape.strength));
         let mut raced = match (region.place, &self.block.order) {
             (Place::Shared(piece), Some(order)) => Some((&mut self.block.shared.pieces[piece].history, order)),

@@ -7,6 +7,7 @@ use super::shared::SharedMemory;
 use super::warp::{Frame, Status, Warp};
 use super::{Context, Worker, coordinates};
 use crate::check::races::Order;
+use crate::check::uninitialised::Origin;
 use crate::code::{Action, Barrier, Op, Reduction};
 use crate::fault::{Fault, FaultKind, Outcome};
 use crate::registers::{ALL, LANES, Mask, Row, first_lane, lanes, truth};
@@ -47,6 +48,9 @@ pub struct State {
     /// Set when an instruction changes what another thread may be waiting for.
     pub progressed: bool,
     pub polled: bool,
+    /// The source of the first result computed from uninitialised memory that went to shared or local memory. A later
+    /// load of it knows only its own place.
+    pub first_stored_doubt: Option<Origin>,
     barriers: [Arrivals; BARRIERS],
     barriers_in_use: Mask,
 }
@@ -62,7 +66,7 @@ impl Block {
         let (launch, state) = (grid.launch, &mut self.state);
         let threads = launch.block.iter().product::<u32>() as usize;
         self.warps.resize_with(threads.div_ceil(LANES), Warp::default);
-        (state.id, state.index) = (coordinates(index, launch.grid), index);
+        (state.id, state.index, state.first_stored_doubt) = (coordinates(index, launch.grid), index, None);
         lanes(std::mem::take(&mut state.barriers_in_use)).for_each(|id| state.barriers[id] = Arrivals::default());
         if launch.kernel.program.device.checks {
             let histories_hold = state.order.get_or_insert_default().start_block(self.warps.len());

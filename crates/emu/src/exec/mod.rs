@@ -33,6 +33,7 @@ pub struct Launch {
 pub struct Worker {
     pub data: Box<Data>,
     pub second_frame: Vec<Row>,
+    shadows: [Row; access::MAX_PIECES],
     regions: region::Cache,
 }
 

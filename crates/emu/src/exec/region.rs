@@ -53,12 +53,14 @@ const CACHE_ENTRIES: usize = 64;
 /// The allocation that each instruction used last.
 pub struct Cache {
     entries: [Option<(Region, Arc<Allocation>)>; CACHE_ENTRIES],
+    /// The row that each instruction accessed last.
+    rows: [usize; CACHE_ENTRIES],
     generation: u64,
 }
 
 impl Default for Cache {
     fn default() -> Cache {
-        Cache { entries: [const { None }; CACHE_ENTRIES], generation: 0 }
+        Cache { entries: [const { None }; CACHE_ENTRIES], rows: [0; CACHE_ENTRIES], generation: 0 }
     }
 }
 
@@ -115,7 +117,8 @@ impl Context<'_> {
         let Some(region) = self.region(first, request).filter(|_| first & (size - 1) == 0) else {
             return Err(self.bad_access(first, mask, request));
         };
-        let mut offsets = addresses.map(|address| address.wrapping_sub(region.start));
+        let mut offsets = *addresses;
+        offsets.iter_mut().for_each(|offset| *offset = offset.wrapping_sub(region.start));
         let first = first - region.start;
         if mask != ALL {
             keep_lanes(&mut offsets, mask, first);
@@ -139,7 +142,18 @@ impl Context<'_> {
         Ok(Span { region, lanes, offsets })
     }
 
+    /// The data and shadow of a row of words in global memory, if the row is aligned and one allocation holds it.
+    #[inline(always)]
+    pub(super) fn global_row(&mut self, address: u64, writes: bool) -> Option<[*mut [u32; LANES]; 2]> {
+        const SIZE: u64 = size_of::<Row>() as u64;
+        let is_plausible = window::of(address) < window::SHARED && address.is_multiple_of(4);
+        let region = is_plausible.then(|| self.global_region(address, SIZE))??;
+        let at = |base: *mut u8| if base.is_null() { null_mut() } else { base.wrapping_add((address - region.start) as usize).cast() };
+        (region.holds(address, SIZE) && !(writes && region.place == Place::Constant)).then(|| [at(region.data), at(region.shadow)])
+    }
+
     /// The region that holds the whole access and allows it.
+    #[inline(always)]
     pub(super) fn region(&mut self, address: u64, request: Request) -> Option<Region> {
         let (size, launch) = (u64::from(request.size), self.grid.launch);
         let region = match window::of(address) {
@@ -186,15 +200,35 @@ impl Context<'_> {
     }
 
     #[inline(always)]
+    fn cache_index(&self) -> usize {
+        std::ptr::from_ref(self.op).addr() / size_of_val(self.op) % CACHE_ENTRIES
+    }
+
+    /// Expects the instruction to step as far again, in the next warp or trip. The processor cannot tell, since all
+    /// loads share the same machine code.
+    #[inline(always)]
+    pub(super) fn prefetch_after(&mut self, row: usize) {
+        let index = self.cache_index();
+        let previous = std::mem::replace(&mut self.worker.regions.rows[index], row);
+        crate::simd::prefetch_row(row.wrapping_add(row.wrapping_sub(previous)));
+    }
+
+    #[inline(always)]
     fn global_region(&mut self, address: u64, size: u64) -> Option<Region> {
+        self.warp.global_accesses = self.warp.global_accesses.wrapping_add(1);
+        let index = self.cache_index();
+        let generation = self.device().memory.generation.load(Ordering::Acquire);
+        match &self.worker.regions.entries[index] {
+            Some((region, _)) if generation == self.worker.regions.generation && region.holds(address, size) => Some(*region),
+            _ => self.look_up(address, index, generation),
+        }
+    }
+
+    #[inline(never)]
+    fn look_up(&mut self, address: u64, index: usize, generation: u64) -> Option<Region> {
         let (device, cache) = (self.device(), &mut self.worker.regions);
-        let generation = device.memory.generation.load(Ordering::Acquire);
         if generation != cache.generation {
             *cache = Cache { generation, ..Cache::default() };
-        }
-        let entry = &mut cache.entries[std::ptr::from_ref(self.op).addr() / size_of_val(self.op) % CACHE_ENTRIES];
-        if let Some((region, _)) = entry.as_ref().filter(|(region, _)| region.holds(address, size)) {
-            return Some(*region);
         }
         let allocation = device.memory.at_or_below(address)?;
         let Allocation { start, size, kind, .. } = *allocation;
@@ -202,7 +236,7 @@ impl Context<'_> {
         let place = if kind == Kind::Constant { Place::Constant } else { Place::Global };
         let region =
             Region { place, start, size, data: allocation.host_pointer(start), shadow: allocation.shadow(start) };
-        *entry = Some((region, allocation));
+        cache.entries[index] = Some((region, allocation));
         Some(region)
     }
 }

@@ -17,7 +17,10 @@ use crate::simd::true_lanes;
 const POLLS_PER_TURN: u32 = 40;
 /// Trips round any loop, after which other warps get to run.
 const TRIPS_PER_TURN: u32 = 1 << 14;
-/// Such turns, after which the warp's other lanes get to run too.
+/// Accesses to global memory, after which other warps get to run at the end of a trip. Neighbouring warps mostly use
+/// neighbouring memory, so keeping them in step suits the processor's caches.
+const ACCESSES_PER_TURN: u32 = 16;
+/// Turns of that many trips, after which the warp's other lanes get to run too.
 const LONG_TURNS: u32 = 64;
 /// Limits on a thread's calls, in rows of registers and bytes of local memory.
 const MAX_ROWS: usize = 1 << 18;
@@ -91,12 +94,15 @@ pub struct Warp {
     pub strands: Vec<Strand>,
     pub local: LocalMemory,
     pub doubts: Doubts,
+    pub global_accesses: u32,
     rows: Vec<Row>,
     /// Whether the current trip round a loop has read something that another thread may change.
     polled: bool,
     polls: u32,
     trips: u32,
     long_turns: u32,
+    /// Whether this turn ended only for the sake of the caches.
+    gave_way: bool,
     /// A hash of the warp's state when it last gave way in a loop.
     fingerprint: u64,
 }
@@ -193,15 +199,18 @@ impl Context<'_> {
         for strand in self.warp.strands.iter_mut().filter(|strand| strand.status == Status::Yielded) {
             strand.status = Status::Ready;
         }
-        (self.warp.polls, self.warp.trips) = (0, 0);
+        (self.warp.global_accesses, self.warp.gave_way) = (0, false);
         while let Some(strand) = self.warp.take_hindmost() {
             self.switch_to(&strand.frame, strand.pc);
             if self.run_strand(strand.pc, strand.lanes)? == Then::NextWarp {
                 break;
             }
         }
+        if !self.warp.gave_way {
+            (self.warp.polls, self.warp.trips) = (0, 0);
+        }
         if !self.block.progressed {
-            self.block.progressed = !self.warp.can_run() || self.warp.has_changed();
+            self.block.progressed = self.warp.gave_way || !self.warp.can_run() || self.warp.has_changed();
         }
         Ok(())
     }
@@ -218,6 +227,11 @@ impl Context<'_> {
         let mut limit = self.warp.strands.iter().filter(ahead).map(|other| other.pc).min().unwrap_or(usize::MAX);
         while pc < limit {
             let op = &ops[pc];
+            if let (Action::Pure(run), None, true) = (&op.action, op.guard, self.warp.doubts.is_empty()) {
+                run(regs, active);
+                pc += 1;
+                continue;
+            }
             let guarded = |guard: crate::code::Guard| true_lanes(&regs.row(guard.predicate.into())) ^ guard.inverted;
             let mask = active & op.guard.map_or(!0, guarded);
             if !self.warp.doubts.is_empty() && self.step_with_doubts(op, active, mask)? || mask == 0 {
@@ -291,6 +305,9 @@ impl Context<'_> {
             warp.trips = 0;
             warp.long_turns = (warp.long_turns + 1) % LONG_TURNS;
             if warp.long_turns == 0 { (Status::Yielded, Then::NextStrand) } else { (Status::Ready, Then::NextWarp) }
+        } else if warp.global_accesses >= ACCESSES_PER_TURN && warp.polls == 0 {
+            warp.gave_way = true;
+            (Status::Ready, Then::NextWarp)
         } else {
             return None;
         };

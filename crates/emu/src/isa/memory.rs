@@ -8,7 +8,7 @@ use super::{cache_hints, ordering};
 use crate::code::{Action, Address, Decoded, Decoder, Flow, Home, Undecodable};
 use crate::exec::{Shape, Strength};
 use crate::fault::FaultKind;
-use crate::registers::{Dst, Row, Src, rows_of, truth};
+use crate::registers::{ALL, Dst, Row, Src, rows_of, truth};
 use crate::simd;
 
 /// The type and shape of an access, and the operands that hold its data.
@@ -74,6 +74,12 @@ fn load_rows(d: &mut Decoder, address: Address, shape: Shape, rows: Vec<Dst>) {
     d.emit(Action::Effect(simd::effect(
         #[inline(always)]
         move |context, mask| {
+            if shape.is_plain_word()
+                && let Some(first) = address.of_consecutive_words(context.regs, mask)
+                && context.load_row(first, rows[0], mask)
+            {
+                return Ok(());
+            }
             context.load(&address.of_lanes(context.regs), mask, shape)?;
             for (piece, &dst) in rows.iter().enumerate() {
                 context.deliver(piece, dst, mask);
@@ -140,6 +146,13 @@ fn store_rows(d: &mut Decoder, address: Address, shape: Shape, rows: Vec<Src>) {
     d.emit(Action::Effect(simd::effect(
         #[inline(always)]
         move |context, mask| {
+            if shape.is_plain_word()
+                && mask == ALL
+                && let Some(first) = address.of_consecutive_words(context.regs, mask)
+                && context.store_row(first, rows[0])
+            {
+                return Ok(());
+            }
             context.stage(&rows, mask, shape);
             context.store(&address.of_lanes(context.regs), mask, shape)
         },

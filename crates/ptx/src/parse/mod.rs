@@ -4,6 +4,8 @@ mod body;
 mod constant;
 mod cursor;
 mod declaration;
+#[cfg(test)]
+mod tests;
 
 use std::fmt;
 
