@@ -92,7 +92,8 @@ fn a_closed_library_is_refused() -> Outcome {
 }
 
 fn a_missing_call_is_named() -> Outcome {
-    let ran = on_cpu("int main() { cudaIpcMemHandle_t h; puts(\"before\"); cudaIpcGetMemHandle(&h, 0); puts(\"after\"); }")?;
+    let ran =
+        on_cpu("int main() { cudaIpcMemHandle_t h; puts(\"before\"); cudaIpcGetMemHandle(&h, 0); puts(\"after\"); }")?;
     ran.fails_cleanly()?.says("before")?.says("cudaIpcGetMemHandle")?.never_says("after").map(drop)
 }
 

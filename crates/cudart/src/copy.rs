@@ -2,12 +2,12 @@
 
 use emu::texture::Image;
 
-use crate::array;
 use crate::error::{Error, Status, require};
 use crate::ffi::{Extent, In, PitchedPointer};
 use crate::module::variable;
 use crate::process::device;
 use crate::stream;
+use crate::{array, backlog};
 
 const HOST_TO_DEVICE: i32 = 1;
 const DEVICE_TO_HOST: i32 = 2;
@@ -87,7 +87,13 @@ fn transfer<const N: usize>(
         rows.try_for_each(|row| each(sides.map(|side| side.moved(row).start), width as u64))
     };
     match when {
-        Some(stream) => stream::submit(stream, work),
+        Some(stream) => {
+            // The program may reuse pageable memory as soon as the call returns.
+            if sides.iter().any(|side| device().memory.find(side.start).is_none()) {
+                backlog::wait_for(&backlog::ends(Some(stream::lane(stream)?)));
+            }
+            stream::submit(stream, work)
+        }
         None => stream::synchronise_legacy().and_then(|()| work()),
     }
 }

@@ -22,7 +22,7 @@ pub fn check(ordinal: i32) -> Status {
 }
 
 fn reset() {
-    crate::process::show_output();
+    stream::synchronise().unwrap_or(());
     error::forget_fault();
     let (memory, kept) = (&device().memory, module::reset_variables());
     for allocation in memory.allocations().iter().filter(|allocation| !kept.contains(&allocation.start)) {

@@ -2,6 +2,7 @@
 
 use std::cell::RefCell;
 use std::mem::ManuallyDrop;
+use std::sync::Arc;
 
 use emu::{Kernel, Launch, MULTIPROCESSORS, demangled};
 
@@ -10,7 +11,7 @@ use crate::ffi::{Dim3, In, Out};
 use crate::module::{self, FUNCTIONS, Function};
 use crate::process::{self, stop};
 use crate::properties::limits;
-use crate::stream;
+use crate::{backlog, stream};
 
 #[repr(C)]
 #[derive(Clone, Copy)]
@@ -104,10 +105,12 @@ fn launch(stub: u64, configuration: Configuration, arguments: In<u64>, cooperati
     parameters.resize(parameters.len().next_multiple_of(16), 0);
     crate::reference::refresh();
     let launch = Launch { kernel, grid, block, dynamic_shared_bytes: shared as u32, parameters, cooperative };
-    stream::submit(stream, move || {
-        launch.run().unwrap_or_else(|fault| process::report(&fault));
+    let lane = stream::lane(stream)?;
+    let work = move || {
+        launch.run(&|| backlog::note_stall(lane)).unwrap_or_else(|fault| process::report(&fault));
         Ok(())
-    })
+    };
+    stream::schedule(stream, kernel.may_wait, Arc::new(work))
 }
 
 api! {

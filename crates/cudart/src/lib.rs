@@ -1,7 +1,8 @@
 //! A stand-in for libcudart, which `warpcc run` preloads into a program. It runs the program's PTX in the emulator.
 //!
-//! Work is done when it is submitted, which is one of the orders that streams allow. Errors and printed text still
-//! appear only when the program next waits for the device, as they do on a GPU.
+//! Work is done when it is submitted, which is one of the orders that streams allow, unless a kernel waits for later
+//! work (`backlog`). Errors and printed text appear only
+//! when the program next waits for the device, as they do on a GPU.
 
 #![allow(non_snake_case, reason = "the functions have CUDA's names")]
 
@@ -19,6 +20,7 @@ macro_rules! api {
 }
 
 mod array;
+mod backlog;
 mod copy;
 mod device;
 mod error;

@@ -72,7 +72,10 @@ api! {
     /// Memory that a graph allocates and frees stays allocated, for its next launch.
     fn cudaFreeAsync | cudaFreeAsync_ptsz(address: u64, stream: u64) {
         error::usable()?;
-        if stream::capturing(stream)?.is_some() { Ok(()) } else { free(address, &[Kind::Device]) }
+        match stream::capturing(stream)? {
+            Some(_) => Ok(()),
+            None => stream::submit(stream, move || free(address, &[Kind::Device])),
+        }
     }
 
     fn cudaHostRegister(address: u64, size: u64) {

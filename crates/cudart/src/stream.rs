@@ -6,6 +6,7 @@ use std::time::Instant;
 
 use rustc_hash::FxHashMap;
 
+use crate::backlog::{self, Lane, Marker};
 use crate::error::{self, Error, Status, require};
 use crate::ffi::{Handles, Out};
 use crate::graph::{self, GRAPHS};
@@ -39,6 +40,8 @@ struct Stream {
 struct Event {
     flags: u32,
     recorded: Option<Instant>,
+    /// The unfinished work that came before its latest record.
+    after: Vec<Marker>,
     capture: Option<Capture>,
 }
 
@@ -68,7 +71,8 @@ fn forbid_captures(is_affected: impl Fn(&Stream) -> bool, error: Error) -> Statu
 
 /// Comes before a call that waits for the legacy stream, which waits for all blocking streams.
 pub fn synchronise_legacy() -> Status {
-    forbid_captures(|stream| stream.flags != NON_BLOCKING, Error::StreamCaptureImplicit).and_then(|()| synchronise())
+    forbid_captures(|stream| stream.flags != NON_BLOCKING, Error::StreamCaptureImplicit)?;
+    wait_until(&backlog::ends(Some(Lane::Legacy)))
 }
 
 pub fn synchronise_device() -> Status {
@@ -81,28 +85,57 @@ pub fn perform(work: &dyn Fn() -> Status) -> Status {
     if error::has_faulted() { Ok(()) } else { work() }
 }
 
+pub fn lane(handle: u64) -> Status<Lane> {
+    with_stream(handle, |stream| match stream.flags {
+        _ if handle <= PER_THREAD => Lane::Legacy,
+        NON_BLOCKING => Lane::NonBlocking(handle),
+        _ => Lane::Blocking(handle),
+    })
+}
+
 pub fn submit(stream: u64, work: impl Fn() -> Status + Send + Sync + 'static) -> Status {
-    match capturing(stream)? {
-        Some(graph) => {
-            let count = |capture: &mut Capture| *capture.follows.entry(stream.max(PER_THREAD)).or_default() += 1;
-            with_stream(stream, |stream| stream.capture.iter_mut().for_each(count))?;
-            graph::capture(graph, Arc::new(work))
-        }
-        None => perform(&work),
+    schedule(stream, false, Arc::new(work))
+}
+
+/// Work that `may_wait` for what the program does next must not hold up the caller.
+pub fn schedule(stream: u64, may_wait: bool, work: Work) -> Status {
+    let lane = lane(stream)?;
+    if let Some(graph) = capturing(stream)? {
+        let count = |capture: &mut Capture| *capture.follows.entry(stream.max(PER_THREAD)).or_default() += 1;
+        with_stream(stream, |stream| stream.capture.iter_mut().for_each(count))?;
+        graph::capture(graph, work)
+    } else if may_wait || !backlog::ends(Some(lane)).is_empty() {
+        error::usable().map(|()| backlog::add(lane, Vec::new(), work))
+    } else {
+        perform(&*work)
     }
 }
 
-/// Waits for the device, which shows what its kernels printed and how they ended.
-pub fn synchronise() -> Status {
+/// Waiting shows what kernels printed, and how they ended.
+fn wait_until(markers: &[Marker]) -> Status {
+    backlog::wait_for(markers);
     process::show_output();
     error::notice_fault()
 }
 
-fn wait_for(stream: u64) -> Status {
+fn query(markers: &[Marker]) -> Status {
+    require(backlog::has_reached(markers), Error::NotReady).and_then(|()| wait_until(&[]))
+}
+
+pub fn synchronise() -> Status {
+    wait_until(&backlog::ends(None))
+}
+
+fn end_of_stream(stream: u64) -> Status<Vec<Marker>> {
     match capturing(stream)? {
         Some(graph) => GRAPHS.with(graph, |graph| graph.is_invalid = true).and(Err(Error::StreamCaptureUnsupported)),
-        None => synchronise(),
+        None => Ok(backlog::ends(Some(lane(stream)?))),
     }
+}
+
+fn end_of_event(event: u64) -> Status<Vec<Marker>> {
+    let event = EVENTS.get(event)?;
+    require(event.capture.is_none(), Error::CapturedEvent).map(|()| event.after)
 }
 
 fn create(handle: Out<u64>, flags: u32, priority: i32) -> Status {
@@ -112,18 +145,21 @@ fn create(handle: Out<u64>, flags: u32, priority: i32) -> Status {
 
 fn create_event(handle: Out<u64>, flags: u32) -> Status {
     error::usable().and(require(flags < 8, Error::InvalidValue))?;
-    handle.set(EVENTS.add(Event { flags, recorded: None, capture: None }))
+    handle.set(EVENTS.add(Event { flags, recorded: None, after: Vec::new(), capture: None }))
 }
 
 fn begin_capture(stream: u64) -> Status {
     require(stream != LEGACY, Error::StreamCaptureUnsupported)?;
     require(capturing(stream)?.is_none(), Error::IllegalState)?;
     let graph = GRAPHS.add(graph::Graph::default());
-    with_stream(stream, |stream| stream.capture = Some(Capture { graph, began_here: true, follows: FxHashMap::default() }))
+    with_stream(stream, |stream| {
+        stream.capture = Some(Capture { graph, began_here: true, follows: FxHashMap::default() })
+    })
 }
 
 fn end_capture(stream: u64, result: Out<u64>) -> Status {
-    let Capture { graph, began_here, follows } = with_stream(stream, |s| s.capture.clone())?.ok_or(Error::IllegalState)?;
+    let Capture { graph, began_here, follows } =
+        with_stream(stream, |s| s.capture.clone())?.ok_or(Error::IllegalState)?;
     require(began_here, Error::StreamCaptureUnmatched)?;
     STREAMS.for_each(|stream| drop(stream.capture.take_if(|capture| capture.graph == graph)));
     EVENTS.for_each(|event| drop(event.capture.take_if(|capture| capture.graph == graph)));
@@ -136,7 +172,14 @@ fn end_capture(stream: u64, result: Out<u64>) -> Status {
 
 /// Waiting for a captured event makes a stream part of the capture.
 fn wait_for_event(stream: u64, event: u64) -> Status {
-    let Some(recorded) = EVENTS.get(event)?.capture else { return capturing(stream).and(error::usable()) };
+    let Event { capture, after, .. } = EVENTS.get(event)?;
+    let Some(recorded) = capture else {
+        let lane = lane(stream)?;
+        if !backlog::has_reached(&after) {
+            backlog::add(lane, after, Arc::new(|| Ok(())));
+        }
+        return error::usable();
+    };
     with_stream(stream, |stream| {
         let own = stream.capture.get_or_insert_with(|| Capture { began_here: false, ..recorded.clone() });
         for (&other, &count) in &recorded.follows {
@@ -156,10 +199,15 @@ fn record(event: u64, stream: u64, flags: u32) -> Status {
     let is_external = flags & 1 == 1;
     match with_stream(stream, |stream| stream.capture.clone())? {
         Some(capture) if !is_external => EVENTS.with(event, |event| event.capture = Some(capture)),
-        _ => EVENTS.get(event).and_then(|_| {
-            error::usable()?;
-            submit(stream, move || EVENTS.with(event, |event| event.recorded = Some(Instant::now())))
-        }),
+        _ => {
+            EVENTS.get(event).and(error::usable())?;
+            submit(stream, move || {
+                // The program may destroy an event that is still pending.
+                EVENTS.with(event, |event| event.recorded = Some(Instant::now())).or(Ok(()))
+            })?;
+            let after = backlog::ends(Some(lane(stream)?));
+            EVENTS.with(event, |event| event.after = after)
+        }
     }
 }
 
@@ -168,7 +216,8 @@ api! {
     fn cudaStreamCreateWithFlags(handle: Out<u64>, flags: u32) { create(handle, flags, 0) }
     fn cudaStreamCreateWithPriority(handle: Out<u64>, flags: u32, priority: i32) { create(handle, flags, priority) }
     fn cudaStreamDestroy(stream: u64) { STREAMS.remove(stream).map(drop) }
-    fn cudaStreamSynchronize | cudaStreamSynchronize_ptsz | cudaStreamQuery | cudaStreamQuery_ptsz(stream: u64) { wait_for(stream) }
+    fn cudaStreamSynchronize | cudaStreamSynchronize_ptsz(stream: u64) { wait_until(&end_of_stream(stream)?) }
+    fn cudaStreamQuery | cudaStreamQuery_ptsz(stream: u64) { query(&end_of_stream(stream)?) }
     fn cudaStreamGetFlags | cudaStreamGetFlags_ptsz(stream: u64, flags: Out<u32>) { flags.set(with_stream(stream, |s| s.flags)?) }
     fn cudaStreamGetPriority | cudaStreamGetPriority_ptsz(stream: u64, priority: Out<i32>) {
         priority.set(with_stream(stream, |stream| stream.priority)?)
@@ -192,8 +241,15 @@ api! {
     fn cudaStreamAddCallback | cudaStreamAddCallback_ptsz(stream: u64, callback: Option<extern "C" fn(u64, i32, usize)>, data: usize) {
         let callback = callback.ok_or(Error::InvalidValue)?;
         require(capturing(stream)?.is_none(), Error::StreamCaptureUnsupported)?;
-        callback(stream, synchronise().map_or_else(|error| error as i32, |()| 0), data);
-        Ok(())
+        let call = move |outcome: Status| callback(stream, outcome.map_or_else(|error| error as i32, |()| 0), data);
+        if error::has_faulted() {
+            call(synchronise());
+            return Ok(());
+        }
+        submit(stream, move || {
+            call(Ok(()));
+            Ok(())
+        })
     }
 
     fn cudaStreamBeginCapture(stream: u64) { begin_capture(stream.max(LEGACY)) }
@@ -215,14 +271,13 @@ api! {
     fn cudaEventDestroy(event: u64) { EVENTS.remove(event).map(drop) }
     fn cudaEventRecord | cudaEventRecord_ptsz(event: u64, stream: u64) { record(event, stream, 0) }
     fn cudaEventRecordWithFlags | cudaEventRecordWithFlags_ptsz(event: u64, stream: u64, flags: u32) { record(event, stream, flags) }
-    fn cudaEventSynchronize | cudaEventQuery(event: u64) {
-        require(EVENTS.get(event)?.capture.is_none(), Error::CapturedEvent)?;
-        synchronise()
-    }
+    fn cudaEventSynchronize(event: u64) { wait_until(&end_of_event(event)?) }
+    fn cudaEventQuery(event: u64) { query(&end_of_event(event)?) }
     fn cudaEventElapsedTime | cudaEventElapsedTime_v2(milliseconds: Out<f32>, start: u64, end: u64) {
         error::usable()?;
         let time = |event| {
             let event: Event = EVENTS.get(event)?;
+            require(backlog::has_reached(&event.after), Error::NotReady)?;
             event.recorded.filter(|_| event.flags & EVENT_DISABLES_TIMING == 0).ok_or(Error::InvalidResourceHandle)
         };
         let (start, end) = (time(start)?, time(end)?);

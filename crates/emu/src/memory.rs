@@ -64,13 +64,18 @@ impl Storage {
         let (access, flags) = (libc::PROT_READ | libc::PROT_WRITE, libc::MAP_PRIVATE | libc::MAP_ANONYMOUS);
         // SAFETY: a fresh mapping touches nothing that exists.
         let bytes = unsafe { libc::mmap(null_mut(), mapped, access, flags, -1, 0) };
-        (bytes != libc::MAP_FAILED).then(|| Storage { bytes: bytes.cast(), mapped }).inspect(|storage| storage.prefer_huge_pages(size))
+        (bytes != libc::MAP_FAILED)
+            .then(|| Storage { bytes: bytes.cast(), mapped })
+            .inspect(|storage| storage.prefer_huge_pages(size))
     }
 
     /// Kernels stride through memory, which small pages make slow.
     fn prefer_huge_pages(&self, size: u64) {
         const HUGE_PAGE: usize = 2 << 20;
-        let (start, end) = (self.bytes.addr().next_multiple_of(HUGE_PAGE), (self.bytes.addr() + size as usize) / HUGE_PAGE * HUGE_PAGE);
+        let (start, end) = (
+            self.bytes.addr().next_multiple_of(HUGE_PAGE),
+            (self.bytes.addr() + size as usize) / HUGE_PAGE * HUGE_PAGE,
+        );
         if start < end {
             // SAFETY: the advice changes no contents, and may be refused.
             unsafe { libc::madvise(self.bytes.with_addr(start).cast(), end - start, libc::MADV_HUGEPAGE) };

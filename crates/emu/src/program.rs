@@ -180,15 +180,16 @@ impl Program {
     pub fn kernel(&'static self, name: &'static str) -> Outcome<Option<Kernel>> {
         let Some(&Symbol::Routine(entry)) = self.registered(name) else { return Ok(None) };
         let (mut reached, mut queue) = (FxHashSet::from_iter([entry]), vec![entry]);
-        let (mut shared, mut local_bytes) = (FxHashMap::default(), 0);
+        let (mut shared, mut local_bytes, mut may_wait) = (FxHashMap::default(), 0, false);
         while let Some(routine) = queue.pop() {
             let code = self.code(routine)?;
             shared.extend(code.shared.iter().map(|&variable| (std::ptr::from_ref(variable), variable.size)));
             local_bytes += code.locals.iter().map(|local| u64::from(local.size)).sum::<u64>();
+            may_wait |= code.may_wait;
             queue.extend(code.callees.iter().filter(|&&callee| reached.insert(callee)));
         }
         let (code, sm) = (self.code(entry)?, self.modules[self.routines[entry].module].sm);
-        Ok(Some(Kernel { program: self, code, sm, shared_bytes: shared.values().sum(), local_bytes }))
+        Ok(Some(Kernel { program: self, code, sm, shared_bytes: shared.values().sum(), local_bytes, may_wait }))
     }
 }
 
@@ -201,6 +202,8 @@ pub struct Kernel {
     /// Its static shared memory.
     pub shared_bytes: u64,
     pub local_bytes: u64,
+    /// Whether it can wait in a loop for something outside the kernel to write to memory.
+    pub may_wait: bool,
 }
 
 impl Kernel {

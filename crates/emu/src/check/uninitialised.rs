@@ -97,7 +97,8 @@ impl Context<'_> {
 
     pub fn uninitialised(&self, mask: Mask, usage: &str, origin: Origin) -> Box<Fault> {
         let fault = self.fault(FaultKind::Uninitialised, mask, &format!("{usage} uninitialised memory"));
-        let explain = |start: &str, origin: Origin| format!("{start} at {}, {}", origin.site, self.describe(origin.address));
+        let explain =
+            |start: &str, origin: Origin| format!("{start} at {}, {}", origin.site, self.describe(origin.address));
         let earlier = self.block.first_stored_doubt.filter(|_| window::of(origin.address) >= window::SHARED);
         let earlier = earlier.map(|earlier| explain("it may have been computed from the uninitialised read", earlier));
         earlier.into_iter().fold(fault.note(explain("the value was read", origin)), Fault::note)

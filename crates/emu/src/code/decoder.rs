@@ -94,10 +94,13 @@ impl<'a> Function<'a> {
                 _ => {}
             }
         }
+        let loops =
+            self.ops.iter().enumerate().any(|(at, op)| matches!(op.action, Action::Jump(target) if target <= at));
+        let may_wait = loops && self.body.instructions.iter().any(isa::can_poll_global_memory);
         let Function { routine, ops, shared, callees, frame, .. } = self;
         let Frame { rows, formals, locals, local_bytes, local_align, .. } = frame;
         let (source, rows) = (routine.source, rows as usize);
-        Code { source, ops, rows, formals, locals, local_bytes, local_align, shared, callees }
+        Code { source, ops, rows, formals, locals, local_bytes, local_align, shared, callees, may_wait }
     }
 }
 

@@ -22,8 +22,9 @@ pub const TEMPORARIES: std::ops::Range<u32> = 6..18;
 
 const MAX_LOCAL_BYTES: u64 = 512 << 10;
 /// Unused bytes after each local variable, so that an overrun is noticed.
-const LOCAL_GAP: u64 = 32;
+pub const LOCAL_GAP: u64 = 32;
 
+#[derive(Clone, Copy)]
 pub struct Local {
     pub name: &'static str,
     pub offset: u32,

@@ -13,7 +13,7 @@ use crate::fault::{Fault, Outcome};
 use crate::program::{Program, Routine};
 use crate::registers::{Dst, Mask, Regs, Row, Src};
 pub use decoder::{Decoded, Decoder, Undecodable};
-pub use frame::{CARRY, Frame, Home, LOCAL_BASE, Local};
+pub use frame::{CARRY, Frame, Home, LOCAL_BASE, LOCAL_GAP, Local};
 pub use operands::{Address, Addresses, Output};
 
 /// Computes registers from registers.
@@ -41,6 +41,7 @@ pub struct Code {
     pub local_align: u32,
     pub shared: Vec<&'static ptx::Variable<'static>>,
     pub callees: Vec<usize>,
+    pub may_wait: bool,
 }
 
 pub struct Op {

@@ -48,7 +48,8 @@ impl Address {
         let lane = first_lane(mask);
         let (low, high) = (regs.word(self.low, lane).checked_sub(4 * lane as u32)?, regs.word(self.high, lane));
         let stray = |lane: usize| {
-            (regs.word(self.low, lane) ^ low.wrapping_add(4 * lane as u32) | regs.word(self.high, lane) ^ high) & spread(mask, lane)
+            (regs.word(self.low, lane) ^ low.wrapping_add(4 * lane as u32) | regs.word(self.high, lane) ^ high)
+                & spread(mask, lane)
         };
         let is_run = self.window.is_none() && low <= !0 << 7 && (0..LANES).fold(0, |any, lane| any | stray(lane)) == 0;
         is_run.then(|| (u64::from(high) << 32 | u64::from(low)).wrapping_add_signed(self.offset))

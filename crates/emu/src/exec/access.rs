@@ -270,7 +270,9 @@ impl Context<'_> {
     /// The commonest store, by all lanes, in one step. Returns false if it needs the general path.
     #[inline(always)]
     pub fn store_row(&mut self, address: u64, src: Src) -> bool {
-        let Some([data, shadow]) = self.global_row(address, true).filter(|_| self.doubt(src).is_none()) else { return false };
+        let Some([data, shadow]) = self.global_row(address, true).filter(|_| self.doubt(src).is_none()) else {
+            return false;
+        };
         // SAFETY: the allocation holds the row, and its shadow is as long.
         unsafe {
             if !shadow.is_null() {
@@ -342,7 +344,9 @@ impl Context<'_> {
         // SAFETY: the shadow is as long as the region.
         unsafe { gather(span.region.shadow, &span.offsets, ALL, shape, shadows) };
         let certain = DEFINED & shape.bits();
-        if shadows[..shape.pieces].iter().fold(0, |any, row| row.0.iter().fold(any, |any, word| any | word ^ certain)) != 0 {
+        if shadows[..shape.pieces].iter().fold(0, |any, row| row.0.iter().fold(any, |any, word| any | word ^ certain))
+            != 0
+        {
             for piece in 0..shape.pieces {
                 self.note_doubt(addresses, span.lanes, piece, &self.worker.shadows[piece].xor(&Row::splat(certain)));
             }

@@ -1,10 +1,8 @@
 //! A block: its warps take turns, and meet at barriers.
 
-use std::rc::Rc;
-
 use super::grid::Grid;
 use super::shared::SharedMemory;
-use super::warp::{Frame, Status, Warp};
+use super::warp::{Status, Warp};
 use super::{Context, Worker, coordinates};
 use crate::check::races::Order;
 use crate::check::uninitialised::Origin;
@@ -72,9 +70,8 @@ impl Block {
             let histories_hold = state.order.get_or_insert_default().start_block(self.warps.len());
             state.shared.forget_contents(histories_hold);
         }
-        let frame = Rc::new(Frame::of_kernel(launch.kernel.code));
         for (index, warp) in self.warps.iter_mut().enumerate() {
-            warp.start(index, ALL >> LANES.saturating_sub(threads - index * LANES), &frame);
+            warp.start(index, ALL >> LANES.saturating_sub(threads - index * LANES), launch.kernel.code);
         }
     }
 

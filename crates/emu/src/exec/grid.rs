@@ -20,6 +20,7 @@ const MAX_RESIDENT_BLOCKS: usize = 8192;
 const POLLING_TURNS: u32 = 16;
 /// A launch that is over sooner is not worth starting threads for.
 const SOLO_TIME: Duration = Duration::from_micros(150);
+const STALL_TIME: Duration = Duration::from_millis(5);
 /// How long nothing may change, in case a host thread is about to write what the kernel waits for.
 const DEADLOCK_TIME: Duration = Duration::from_secs(3);
 
@@ -29,6 +30,7 @@ pub struct Grid<'a> {
     pub workspace: u64,
     /// The `%tid` of each warp's lanes.
     pub thread_ids: Vec<[Row; 3]>,
+    on_stall: &'a (dyn Fn() -> bool + Sync),
     blocks: u64,
     next_block: AtomicU64,
     failed: AtomicBool,
@@ -46,13 +48,16 @@ impl Launch {
         (0..self.block.iter().product()).step_by(LANES).map(of_warp).collect()
     }
 
-    pub fn run(&self) -> Result<(), Box<Fault>> {
+    /// `on_stall` is called while every thread waits for a write from outside the kernel. It says whether none can
+    /// come, which after a while is a deadlock.
+    pub fn run(&self, on_stall: &(dyn Fn() -> bool + Sync)) -> Result<(), Box<Fault>> {
         static CORES: LazyLock<usize> = LazyLock::new(|| std::thread::available_parallelism().map_or(1, usize::from));
         let memory = &self.kernel.program.device.memory;
         let label = |_| "the grid's barrier".to_owned();
         let workspace = self.cooperative.then(|| memory.allocate_labelled(64, Kind::Variable, label)).flatten();
         let grid = Grid {
             launch: self,
+            on_stall,
             workspace: workspace.map_or(0, |workspace| workspace.start),
             thread_ids: self.thread_ids(),
             blocks: self.grid.iter().map(|&size| u64::from(size)).product(),
@@ -118,7 +123,8 @@ impl Grid<'_> {
                     break;
                 }
             }
-            if self.set_busy(busy, !stuck) > DEADLOCK_TIME {
+            let idle = self.set_busy(busy, !stuck);
+            if idle > STALL_TIME && (self.on_stall)() && idle > DEADLOCK_TIME {
                 return Err(resident[0].deadlock(self, &mut worker));
             } else if stuck {
                 std::thread::sleep(Duration::from_micros(50));

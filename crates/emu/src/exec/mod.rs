@@ -3,6 +3,7 @@
 
 mod access;
 mod block;
+mod call;
 mod collective;
 mod grid;
 mod region;
@@ -43,7 +44,7 @@ pub struct Context<'a> {
     pub block: &'a mut block::State,
     pub warp: &'a mut warp::Warp,
     pub worker: &'a mut Worker,
-    pub frame: Rc<warp::Frame>,
+    pub frame: Rc<call::Frame>,
     pub regs: Regs,
     pub op: &'static Op,
 }

@@ -148,8 +148,11 @@ impl Context<'_> {
         const SIZE: u64 = size_of::<Row>() as u64;
         let is_plausible = window::of(address) < window::SHARED && address.is_multiple_of(4);
         let region = is_plausible.then(|| self.global_region(address, SIZE))??;
-        let at = |base: *mut u8| if base.is_null() { null_mut() } else { base.wrapping_add((address - region.start) as usize).cast() };
-        (region.holds(address, SIZE) && !(writes && region.place == Place::Constant)).then(|| [at(region.data), at(region.shadow)])
+        let at = |base: *mut u8| {
+            if base.is_null() { null_mut() } else { base.wrapping_add((address - region.start) as usize).cast() }
+        };
+        (region.holds(address, SIZE) && !(writes && region.place == Place::Constant))
+            .then(|| [at(region.data), at(region.shadow)])
     }
 
     /// The region that holds the whole access and allows it.
@@ -167,7 +170,7 @@ impl Context<'_> {
                 Region { place: Place::Shared(index), start, size: piece.size.into(), data, shadow }
             }
             window::LOCAL if size <= LOCAL_UNIT => {
-                let (start, local) = self.local_at_or_below(address as u32)?;
+                let (start, local) = self.frame.local_at_or_below(address as u32)?;
                 let (data, shadow) = (pointer(&mut self.warp.local.data), pointer(&mut self.warp.local.shadow));
                 let size = if self.device().checks { local.size } else { local.size.next_multiple_of(16) + 16 };
                 Region {
@@ -190,15 +193,6 @@ impl Context<'_> {
         (region.holds(address, size) && !(request.writes && region.place == Place::Constant)).then_some(region)
     }
 
-    /// The local variable of a live call that starts at an address or closest below it, and where it starts.
-    pub(super) fn local_at_or_below(&self, address: u32) -> Option<(u32, &'static crate::code::Local)> {
-        let frame = self.frame.chain().find(|frame| frame.local_base <= address && !frame.code.locals.is_empty())?;
-        let locals = &frame.code.locals;
-        let local =
-            &locals[locals.partition_point(|local| frame.local_base + local.offset <= address).checked_sub(1)?];
-        Some((frame.local_base + local.offset, local))
-    }
-
     #[inline(always)]
     fn cache_index(&self) -> usize {
         std::ptr::from_ref(self.op).addr() / size_of_val(self.op) % CACHE_ENTRIES
@@ -219,7 +213,9 @@ impl Context<'_> {
         let index = self.cache_index();
         let generation = self.device().memory.generation.load(Ordering::Acquire);
         match &self.worker.regions.entries[index] {
-            Some((region, _)) if generation == self.worker.regions.generation && region.holds(address, size) => Some(*region),
+            Some((region, _)) if generation == self.worker.regions.generation && region.holds(address, size) => {
+                Some(*region)
+            }
             _ => self.look_up(address, index, generation),
         }
     }

@@ -50,7 +50,7 @@ impl Context<'_> {
                 Some((start, size, None)) => place(start, size, "the dynamic shared memory"),
                 None => "far from every shared variable".to_owned(),
             },
-            window::LOCAL => match self.local_at_or_below(offset) {
+            window::LOCAL => match self.frame.local_at_or_below(offset) {
                 Some((start, local)) => place(start, local.size, &format!("the local variables in `{}`", local.name)),
                 None => "before every local variable".to_owned(),
             },

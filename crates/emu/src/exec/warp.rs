@@ -5,11 +5,12 @@ use std::hash::{Hash, Hasher};
 use std::rc::Rc;
 
 use super::Context;
+use super::call::Frame;
 use super::region::LocalMemory;
 use crate::check::uninitialised::Doubts;
-use crate::code::{Action, Call, Callee, Code, LOCAL_BASE, Op};
-use crate::fault::{FaultKind, Outcome, demangled};
-use crate::registers::{Dst, Mask, Regs, Row, Src, first_lane, lanes};
+use crate::code::{Action, LOCAL_BASE, Op};
+use crate::fault::{FaultKind, Outcome};
+use crate::registers::{Dst, Mask, Regs, Row, Src, lanes};
 use crate::simd::true_lanes;
 
 /// Trips round a loop that polls, after which other lanes get to run. It is enough for 32 lanes to win a
@@ -22,48 +23,6 @@ const TRIPS_PER_TURN: u32 = 1 << 14;
 const ACCESSES_PER_TURN: u32 = 16;
 /// Turns of that many trips, after which the warp's other lanes get to run too.
 const LONG_TURNS: u32 = 64;
-/// Limits on a thread's calls, in rows of registers and bytes of local memory.
-const MAX_ROWS: usize = 1 << 18;
-const MAX_LOCAL_BYTES: u32 = 1 << 20;
-
-/// One call, shared by the lanes that made it together.
-pub struct Frame {
-    pub code: &'static Code,
-    /// Its first row among the warp's.
-    pub base: usize,
-    pub local_base: u32,
-    /// The frame and position of the call.
-    pub caller: Option<(Rc<Frame>, usize)>,
-}
-
-impl Frame {
-    pub fn of_kernel(code: &'static Code) -> Frame {
-        Frame { code, base: 0, local_base: code.local_align.max(256), caller: None }
-    }
-
-    /// This frame, then those of its callers.
-    pub fn chain(&self) -> impl Iterator<Item = &Frame> {
-        std::iter::successors(Some(self), |frame| frame.caller.as_ref().map(|(caller, _)| &**caller))
-    }
-
-    /// Whether the same calls led to both, even if at different times.
-    fn is_same(&self, other: &Frame) -> bool {
-        let place = |frame: &Frame| (frame.base, std::ptr::from_ref(frame.code), frame.caller.as_ref().map(|c| c.1));
-        let mut pairs = self.chain().zip(other.chain()).take_while(|(a, b)| !std::ptr::eq(*a, *b));
-        pairs.all(|(a, b)| place(a) == place(b))
-    }
-}
-
-impl Drop for Frame {
-    /// Drops a deep chain without recursion.
-    fn drop(&mut self) {
-        let mut caller = self.caller.take();
-        while let Some(mut frame) = caller.and_then(|(frame, _)| Rc::into_inner(frame)) {
-            caller = frame.caller.take();
-        }
-    }
-}
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Status {
     Ready,
@@ -108,14 +67,14 @@ pub struct Warp {
 }
 
 impl Warp {
-    pub fn start(&mut self, index: usize, live: Mask, frame: &Rc<Frame>) {
+    pub fn start(&mut self, index: usize, live: Mask, kernel: &'static crate::code::Code) {
         (self.index, self.live) = (index, live);
         self.doubts.clear();
         self.local.forget_doubts();
-        self.enter(frame, live);
+        self.enter(&Rc::new(Frame::of_kernel(kernel)), live);
     }
 
-    fn enter(&mut self, frame: &Rc<Frame>, lanes: Mask) {
+    pub(super) fn enter(&mut self, frame: &Rc<Frame>, lanes: Mask) {
         self.rows.resize(self.rows.len().max(frame.base + frame.code.rows), Row::ZERO);
         if frame.code.local_bytes > 0 {
             self.local.reserve(frame.local_base + frame.code.local_bytes);
@@ -156,7 +115,7 @@ impl Warp {
         Some(self.strands.swap_remove(at))
     }
 
-    fn copy_row(&mut self, from: (&Frame, Src), to: (&Frame, Dst), mask: Mask) {
+    pub(super) fn copy_row(&mut self, from: (&Frame, Src), to: (&Frame, Dst), mask: Mask) {
         let value = self.registers(from.0).row(from.1);
         self.registers(to.0).write(to.1, mask, &value);
         if !self.doubts.is_empty() {
@@ -215,7 +174,7 @@ impl Context<'_> {
         Ok(())
     }
 
-    fn park(&mut self, pc: usize, lanes: Mask, status: Status) {
+    pub(super) fn park(&mut self, pc: usize, lanes: Mask, status: Status) {
         self.warp.park(&self.frame, pc, lanes, status);
     }
 
@@ -360,51 +319,5 @@ impl Context<'_> {
             self.park(target, 1 << lane, if target <= pc { Status::Yielded } else { Status::Ready });
         }
         Ok(())
-    }
-
-    fn call(&mut self, pc: usize, call: &Call, mut mask: Mask) -> Outcome {
-        let program = self.grid.launch.kernel.program;
-        let routine = match call.callee {
-            Callee::Direct(routine) => routine,
-            Callee::Indirect(pointer) => {
-                let address: u64 = self.regs.get(pointer, first_lane(mask));
-                let others = Row::from_fn(|lane| (self.regs.get::<u64>(pointer, lane) != address).into()).nonzero();
-                self.park(pc, mask & others, Status::Ready);
-                mask &= !others;
-                let message =
-                    || format!("a call through the pointer {address:#x}, which is no device function's address");
-                program.routine_at(address).ok_or_else(|| self.fault(FaultKind::IllegalAddress, mask, &message()))?
-            }
-        };
-        let (code, caller) = (program.code(routine)?, self.frame.clone());
-        let parameters = code.formals.get(code.source.results.len()..).unwrap_or_default();
-        if code.source.is_kernel || parameters.len() != call.arguments.len() {
-            let message = format!("a call does not match the parameters of {}", demangled(code.source.name));
-            return Err(self.fault(FaultKind::IllegalInstruction, mask, &message));
-        }
-        let base = caller.base + caller.code.rows;
-        let local_base = (caller.local_base + caller.code.local_bytes).next_multiple_of(code.local_align);
-        if base > MAX_ROWS || local_base > MAX_LOCAL_BYTES {
-            return Err(self.fault(FaultKind::StackOverflow, mask, "stack overflow"));
-        }
-        let frame = Rc::new(Frame { code, base, local_base, caller: Some((caller.clone(), pc)) });
-        self.warp.enter(&frame, mask);
-        for (argument, &(first, rows)) in call.arguments.iter().zip(parameters) {
-            for (row, &src) in (0..rows).zip(argument) {
-                self.warp.copy_row((&caller, src), (&frame, first.nth(row)), mask);
-            }
-        }
-        Ok(())
-    }
-
-    fn return_to_caller(&mut self, mask: Mask) {
-        let Some((caller, pc)) = &self.frame.caller else { return };
-        let Action::Call(call) = &caller.code.ops[*pc].action else { unreachable!("a frame is made by a call") };
-        for (result, &(first, rows)) in call.results.iter().zip(&self.frame.code.formals) {
-            for (row, &dst) in (0..rows).zip(result) {
-                self.warp.copy_row((&self.frame, first.nth(row).into()), (caller, dst), mask);
-            }
-        }
-        self.warp.park(caller, pc + 1, mask, Status::Ready);
     }
 }

@@ -41,7 +41,8 @@ impl Finish {
         let value = if self.saturates { saturate(value) } else { value };
         let bits = format.encode(if self.relu && value <= 0.0 { 0.0 } else { value }, self.rounding);
         // A result is flushed if it would be subnormal when rounded to full precision.
-        let is_tiny = || format.decode(format.encode(2.0 * value, self.rounding)).abs() < 2.0 * format.smallest_normal();
+        let is_tiny =
+            || format.decode(format.encode(2.0 * value, self.rounding)).abs() < 2.0 * format.smallest_normal();
         if self.flushes && value.abs() < format.smallest_normal() && is_tiny() { bits & format.sign() } else { bits }
     }
 }

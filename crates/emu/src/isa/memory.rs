@@ -1,4 +1,4 @@
-//! `ld` and `st`.
+//! `ld`, `st` and the stack.
 
 use ptx::{Operand, Space, Type};
 
@@ -8,7 +8,7 @@ use super::{cache_hints, ordering};
 use crate::code::{Action, Address, Decoded, Decoder, Flow, Home, Undecodable};
 use crate::exec::{Shape, Strength};
 use crate::fault::FaultKind;
-use crate::registers::{ALL, Dst, Row, Src, rows_of, truth};
+use crate::registers::{ALL, Dst, Row, Src, first_lane, lanes, rows_of, truth};
 use crate::simd;
 
 /// The type and shape of an access, and the operands that hold its data.
@@ -163,5 +163,31 @@ fn store_rows(d: &mut Decoder, address: Address, shape: Shape, rows: Vec<Src>) {
 pub fn spill(d: &mut Decoder, first: Dst, rows: u32, offset: u32) -> Decoded {
     let shape = Shape::new(4, 1, Some(Space::Local)).ok_or(Undecodable::Form)?;
     (0..rows).for_each(|row| store_rows(d, Address::local(offset + 4 * row), shape, vec![first.nth(row).into()]));
+    Ok(())
+}
+
+/// `alloca`, `stacksave` and `stackrestore`. The lanes of a call share its layout, so each gets the largest size.
+pub fn stack(d: &mut Decoder) -> Decoded {
+    let (opcode, ty) = (d.instruction.opcode, d.ty()?);
+    if opcode == "stackrestore" {
+        let saved = d.src(0, ty)?;
+        d.effect(move |context, mask| {
+            context.restore_stack(mask, context.regs.word(saved, first_lane(mask)));
+            Ok(())
+        });
+        return Ok(());
+    }
+    let size = (opcode == "alloca").then(|| d.src(1, ty)).transpose()?;
+    let align = d.integer(2).ok().and_then(|align| u32::try_from(align).ok()).unwrap_or(8);
+    let output = d.output(d.operand(0)?, ty)?;
+    d.effect(move |context, mask| {
+        let regs = context.regs;
+        let value = match size.and_then(|size| lanes(mask).map(|lane| regs.typed(size, ty, lane)).max()) {
+            Some(size) => context.allocate_on_stack(mask, size, align)?,
+            None => context.frame.local_end(),
+        };
+        lanes(mask).for_each(|lane| output.set(regs, lane, value.into()));
+        Ok(())
+    });
     Ok(())
 }

@@ -97,6 +97,7 @@ pub fn decode(d: &mut Decoder) -> Decoded {
         "mov" | "cvta" | "isspacep" => moves::decode(d),
         "ld" | "ldu" => memory::load(d),
         "st" => memory::store(d),
+        "alloca" | "stacksave" | "stackrestore" => memory::stack(d),
         "atom" | "red" => atomic::decode(d),
         "cp" => copy::decode(d),
         "bra" | "brx" | "call" | "ret" | "exit" | "trap" | "brkpt" => control::decode(d),
@@ -111,6 +112,13 @@ pub fn decode(d: &mut Decoder) -> Decoded {
         _ if opcode.starts_with('v') => video::decode(d),
         _ => Err(Undecodable::Form),
     }
+}
+
+pub fn can_poll_global_memory(instruction: &ptx::Instruction) -> bool {
+    let has = |names: &[&str]| instruction.modifiers.iter().any(|modifier| names.contains(modifier));
+    let is_strong =
+        instruction.opcode == "atom" || (instruction.opcode == "ld" && has(&["volatile", "relaxed", "acquire"]));
+    is_strong && !has(&["shared", "shared::cta"])
 }
 
 /// An instruction that changes timing alone.

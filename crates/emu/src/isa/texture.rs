@@ -96,7 +96,8 @@ impl Instruction {
         let layer = place.layer.map_or(0, |layer| regs.word(layer, lane) as usize);
         let geometry = Geometry {
             // A plain line is a plane of one row, sampled at its edge.
-            dimensions: (place.coordinates.len() - usize::from(place.is_cube)).max(2 - usize::from(place.layer.is_some())),
+            dimensions: (place.coordinates.len() - usize::from(place.is_cube))
+                .max(2 - usize::from(place.layer.is_some())),
             slice: layer.min((image.size[2] / faces).saturating_sub(1)) * faces + face,
             is_cube: place.is_cube,
             offset: words(regs, &self.offset, lane).map(|offset| offset as i32),

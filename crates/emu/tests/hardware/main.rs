@@ -32,7 +32,7 @@ fn emulate(form: &Form) -> Vec<u64> {
         let (kernel, grid) = (program.kernel("form")?.unwrap(), [(form.threads() / BLOCK) as u32, 1, 1]);
         let parameters = [from, to, scratch].map(u64::to_le_bytes).concat();
         Launch { kernel, grid, block: [BLOCK as u32, 1, 1], dynamic_shared_bytes: 0, parameters, cooperative: false }
-            .run()
+            .run(&|| true)
     });
     launch.unwrap_or_else(|fault| panic!("{}\n{fault}", form.text));
     outputs
@@ -42,7 +42,8 @@ impl Form {
     /// The ISA does not say which NaN a result of these types is.
     fn defined_bits(&self, position: usize, bits: u64) -> u64 {
         let ty = self.outputs[position % self.outputs.len()].as_str();
-        let is_open = matches!(ty, "f64" | "tf32") && Float::named(ty).is_some_and(|float| float.value(bits, 0).is_nan());
+        let is_open =
+            matches!(ty, "f64" | "tf32") && Float::named(ty).is_some_and(|float| float.value(bits, 0).is_nan());
         if is_open { !0 } else { bits }
     }
 

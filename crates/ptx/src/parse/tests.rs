@@ -14,7 +14,8 @@ fn inner_scopes_hide_registers_and_labels() {
 
 #[test]
 fn constants_follow_c() {
-    let operands = &body("op 1 + 2 * 3 << 1, -0x10, 017, (3 > 2) ? 5 : 6, WARP_SZ - 1, 1.5e+1, -0f3F800000;").instructions[0];
+    let operands =
+        &body("op 1 + 2 * 3 << 1, -0x10, 017, (3 > 2) ? 5 : 6, WARP_SZ - 1, 1.5e+1, -0f3F800000;").instructions[0];
     let integers = [14, -16, 15, 5, 31].map(Literal::Integer);
     let expected = integers.into_iter().chain([Literal::F64(15f64.to_bits()), Literal::F32((-1f32).to_bits())]);
     assert_eq!(operands.operands, expected.map(Operand::Literal).collect::<Vec<_>>());
@@ -30,7 +31,9 @@ fn short_rows_of_an_initialiser_are_padded() {
 
 #[test]
 fn locations_chain_through_inlining() {
-    let body = body(".loc 1 9 1\n.loc 2 5 3, function_name f, inlined_at 1 9 1\n.loc 3 7 3, function_name g, inlined_at 2 5 3\nret;");
+    let body = body(
+        ".loc 1 9 1\n.loc 2 5 3, function_name f, inlined_at 1 9 1\n.loc 3 7 3, function_name g, inlined_at 2 5 3\nret;",
+    );
     let chain = std::iter::successors(body.instructions[0].location, |&at| body.locations[at].inlined_at);
     assert_eq!(chain.map(|at| body.locations[at].line).collect::<Vec<_>>(), [7, 5, 9]);
 }
@@ -42,7 +45,10 @@ fn file_names_are_unescaped() {
 
 #[test]
 fn errors_name_their_line() {
-    assert_eq!(parse("/* a\nb */\n.global .u32 ;x").unwrap_err().to_string(), "PTX line 3: expected a directive before `x`");
+    assert_eq!(
+        parse("/* a\nb */\n.global .u32 ;x").unwrap_err().to_string(),
+        "PTX line 3: expected a directive before `x`"
+    );
     let deep = format!(".global .u32 a = {}1;", "(".repeat(100_000));
     assert!(parse(&deep).unwrap_err().message.contains("nesting"));
 }

@@ -64,7 +64,8 @@ impl Fragment {
         if length < 4 * run || held < distinct || !held.is_multiple_of(distinct) {
             return Err(Undecodable::Form);
         }
-        let (down, along) = (if role == Role::B && !is_transposed { 1 } else { (lines / 8).min(2) }, length / (4 * run));
+        let (down, along) =
+            (if role == Role::B && !is_transposed { 1 } else { (lines / 8).min(2) }, length / (4 * run));
         let position = |element: usize, lane: usize| {
             let tile = element % distinct / run;
             let (line, start) = (tile / (down * along) * down + tile % down, tile / down % along);

@@ -72,7 +72,9 @@ type Dot = Box<dyn Fn(&[f64], &[f64], f64) -> u64 + Send + Sync>;
 /// Hopper's tensor cores cut each product, and the accumulator, 25 bits below the largest exponent among them.
 /// `smallest` holds the smallest normal input and accumulator, whose exponents subnormals share.
 fn aligned_sum(a: &[f64], b: &[f64], c: f64, smallest: [f64; 2]) -> f64 {
-    let power = |value: f64, least: f64| if value == 0.0 { 0.0 } else { f64::from_bits(value.to_bits() & 0x7ff << 52).max(least) };
+    let power = |value: f64, least: f64| {
+        if value == 0.0 { 0.0 } else { f64::from_bits(value.to_bits() & 0x7ff << 52).max(least) }
+    };
     let powers = a.iter().zip(b).map(|(&a, &b)| power(a, smallest[0]) * power(b, smallest[0]));
     let largest = powers.fold(power(c, smallest[1]), f64::max);
     let terms = a.iter().zip(b).map(|(a, b)| a * b).chain([c]);
