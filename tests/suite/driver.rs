@@ -149,6 +149,8 @@ fn separate_compilation_in_every_shape() -> Outcome {
         folder.launch("app", &[]).prints("ok")?;
     }
     folder.warpcc("-dlto -gencode arch=compute_90,code=lto_90 a.o b.o").succeeds()?.says("note:")?;
+    folder.write("launch.cu", include_str!("../projects/device_launch.cu"));
+    folder.warpcc("-rdc=true launch.cu").succeeds()?;
     folder.warpcc("a.o").fails_cleanly()?.says("weigh").map(drop)
 }
 
@@ -204,7 +206,8 @@ fn ppc64le_layouts() -> Outcome {
 }
 
 fn a_trace_shows_headers_and_tools() -> Outcome {
-    let folder = with_kernel();
+    let folder = Folder::new();
+    folder.write("k.cu", fs::read(project().join("tests/cases/core/integers.cu"))?);
     folder.warpcc("-c k.cu --time-trace trace.json").succeeds()?;
     let trace: serde_json::Value = serde_json::from_slice(&fs::read(folder.path("trace.json"))?)?;
     let has = |category: &&str| trace["traceEvents"].as_array().unwrap().iter().any(|event| event["cat"] == *category);

@@ -18,6 +18,10 @@ pub fn find(name: &str) -> Option<Entry> {
     Some(match name {
         "abs" | "labs" | "llabs" => (absolute, 1),
         "__brev" | "__brevll" | "bitreverse8" | "bitreverse16" | "bitreverse32" | "bitreverse64" => (reverse_bits, 1),
+        "__nv_fshl_wrap_impl" | "__nv_fshl_clamp_impl" | "__nv_fshr_wrap_impl" | "__nv_fshr_clamp_impl" => {
+            (funnel_shift, 3)
+        }
+        _ if name.starts_with("__nv_idp4a_") || name.starts_with("__nv_idp2a_") => (dot_product, 3),
         "__byte_perm" => (permute, 3),
         "bswap16" | "bswap32" | "bswap64" | "bswap128" | "__nv_bswap16_impl" | "__nv_bswap32_impl"
         | "__nv_bswap64_impl" => (|f, call| Some(swap_bytes(f, call.value(0))), 1),
@@ -40,6 +44,19 @@ fn binary_operation(name: &str) -> Option<Binary> {
 fn absolute(f: &mut Frame, call: &Invocation) -> Option<Value> {
     let x = call.value(0);
     Some(f.b.unary(if f.b.ty(x).is_float() { Unary::FAbs } else { Unary::Abs }, x))
+}
+
+/// The arguments are the high word, the low word and the shift.
+fn funnel_shift(f: &mut Frame, call: &Invocation) -> Option<Value> {
+    let (direction, mode) = call.name.strip_prefix("__nv_fsh")?.strip_suffix("_impl")?.split_once('_')?;
+    call.ptx(f, format!("shf.{direction}.{mode}.b32 %0, %2, %1, %3;"), ir::Effects::NONE)
+}
+
+/// `__nv_idp2a_lo_s_s_impl` is `dp2a.lo.s32.s32`.
+fn dot_product(f: &mut Frame, call: &Invocation) -> Option<Value> {
+    let words = call.name.strip_prefix("__nv_i")?.strip_suffix("_impl")?;
+    let instruction = words.replace("_s", ".s32").replace("_u", ".u32").replace('_', ".");
+    call.ptx(f, format!("{instruction} %0, %1, %2, %3;"), ir::Effects::NONE)
 }
 
 fn permute(f: &mut Frame, call: &Invocation) -> Option<Value> {

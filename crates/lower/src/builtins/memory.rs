@@ -29,6 +29,7 @@ pub fn find(name: &str) -> Option<Entry> {
         "__nv_isClusterShared_impl" => {
             (|f, call| Some(f.ptx("isspacep.shared::cluster %0, %1;", &[I1], &call.values(), Effects::NONE)[0]), 1)
         }
+        _ if name.starts_with("__nv_ldg_") => (load_read_only, 1),
         _ if name.starts_with("__nv_memcpy_async_shared_global_") => (copy_asynchronously, 3),
         _ => return None,
     })
@@ -55,10 +56,31 @@ fn space_operation(name: &str) -> Option<(super::Handler, Space)> {
         "shared" | "Shared" => Space::Shared,
         "constant" | "Constant" => Space::Constant,
         "local" | "Local" => Space::Local,
-        "grid_constant" | "GridConstant" => Space::Param,
+        "grid_constant" | "GridConstant" | "param" => Space::Param,
         _ => return None,
     };
     Some((handler, space))
+}
+
+/// `__nv_ldg_f_impl(from)` returns a scalar, and `__nv_ldg_f4_impl(from, to)` fills in a vector.
+fn load_read_only(f: &mut Frame, call: &Invocation) -> Option<Value> {
+    let from = call.object(f, 0);
+    let load = |f: &mut Frame, offset, ty| {
+        let lane = f.offset(from, offset);
+        let address = f.b.to_space(lane.address, Space::Global);
+        f.b.load(ty, address, Access { space: Space::Global, invariant: true, ..lane.access() })
+    };
+    if call.arguments.len() == 1 {
+        return Some(load(f, 0, call.result_type(f.p)));
+    }
+    let lanes = if call.name.contains('4') { 4 } else { 2 };
+    let lane_size = f.p.size_of(f.p.pointee(call.arguments[0].ty)?) / lanes;
+    for offset in (0..lanes).map(|lane| lane * lane_size) {
+        let value = load(f, offset, ir::Type::int_of_size(lane_size)?);
+        let to = f.offset(call.object(f, 1), offset);
+        f.write(to, value);
+    }
+    None
 }
 
 /// A pointer's type says nothing here: `memcpy` is how programs reach misaligned data.

@@ -30,6 +30,7 @@ pub fn find(name: &str) -> Option<Entry> {
             (|f, call| Some(vote(f, word(call.name, 2), Some(call.value(0)), call.value(1))), 2)
         }
         "__all" | "__any" | "__ballot" => (legacy_vote, 1),
+        "__nv_activemask_impl" => (|f, call| call.ptx(f, "activemask.b32 %0;", Effects::WARP), 0),
         "legacy_warp_mask" => (|f, _| Some(legacy_mask(f)), 0),
         "__match32_any_sync" | "__match64_any_sync" => {
             (|f, call| call.ptx(f, format!("match.any.sync.b{} %0, %2, %1;", &call.name[7..9]), Effects::WARP), 2)
