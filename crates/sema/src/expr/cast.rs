@@ -39,10 +39,12 @@ pub(super) fn functional<'a>(
     }
 }
 
-/// The result of a cast is no literal and no name.
+/// The result of a cast is no literal and no name, and is not promoted as a bit-field.
 fn as_result<'a>(tu: &Tu<'a>, value: &'a Expr<'a>, pos: Pos) -> &'a Expr<'a> {
     if matches!(value.kind, ExprKind::Constant(_)) {
         tu.alloc(Expr { pos, ..*value })
+    } else if matches!(value.kind, ExprKind::Load(field) if arithmetic::bit_width(tu, field).is_some()) {
+        tu.prvalue(ExprKind::Convert(Conversion::Identity, value), value.ty, pos)
     } else {
         super::not_a_name(tu, value)
     }
