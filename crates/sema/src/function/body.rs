@@ -94,9 +94,10 @@ fn written<'a>(
 }
 
 fn declare_parameters<'a>(tu: &mut Tu<'a>, env: Env, site: Site<'a>) -> Sem<&'a [VariableId]> {
-    let mut all = Vec::new();
+    // Unlike the body, a parameter's type does not see the members declared after it.
+    let (mut all, mut declarator) = (Vec::new(), Env::at(site.scope).unevaluated());
     for parameter in site.function().map_or(&[][..], |function| function.parameters) {
-        let (types, is_pack) = types::function::parameter(tu, env.unevaluated(), parameter)?;
+        let (types, is_pack) = types::function::parameter(tu, declarator, parameter)?;
         let (name, first) = (types::function::parameter_name(parameter), all.len());
         let attributes = parameter.specs.attributes.iter().chain(parameter.declarator.attributes);
         let mut flags = VariableFlags::PARAMETER;
@@ -112,6 +113,7 @@ fn declare_parameters<'a>(tu: &mut Tu<'a>, env: Env, site: Site<'a>) -> Sem<&'a 
             (name, if is_pack { Some(Entity::Pack(entities)) } else { entities.first().copied() })
         {
             lookup::declare(tu, env.scope, name, parameter.span.end, entity);
+            declarator.scope = tu.new_scope(declarator.scope, ScopeKind::Parameter(name, tu.alloc(entity)));
         }
     }
     Ok(tu.list(&all))

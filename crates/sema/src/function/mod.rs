@@ -129,8 +129,8 @@ pub(crate) fn parameter_scope(tu: &mut Tu, function: FunctionId) -> Sem<Env> {
     let Some(&site) = tu.function_info[function].sites.first() else {
         return Ok(Env::at(tu.function_info[function].scope));
     };
-    let scope = tu.new_scope(site.scope, ScopeKind::CompleteClass);
-    Ok(declared_type(tu, Site { scope, ..site })?.1)
+    let env = declared_type(tu, site)?.1;
+    Ok(env.within(tu.new_scope(env.scope, ScopeKind::CompleteClass)))
 }
 
 /// What one declaration says about its function.

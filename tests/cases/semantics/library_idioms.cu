@@ -1,0 +1,26 @@
+// about: things that template libraries rely on, each cut down to a few lines.
+// flags: -std=c++20
+// expect: compiles
+#include <type_traits>
+#include <utility>
+using namespace std;
+
+using Order = enum Order { relaxed, strict };
+template <int N> struct alignas(N) Aligned {};
+static_assert(strict == 1 && alignof(Aligned<32>) == 32);
+
+// A parameter's type does not see the members after it.
+struct year { int n; };
+struct Date {
+  constexpr Date(const ::year& y, int) noexcept(true) : y(y) {}
+  ::year y;
+  constexpr ::year year() const { return y; }
+};
+static_assert(Date({3}, 0).year().n == 3);
+
+struct Base {};
+struct Picky {
+  template <class T> int operator()(const T&) const;
+  int operator()(Base) const = delete;
+};
+static_assert(!is_invocable_v<Picky&, Base> && is_invocable_v<Picky&, int>);
