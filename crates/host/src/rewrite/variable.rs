@@ -161,7 +161,8 @@ fn bind_managed<'a>(rewritten: &mut Rewritten<'a>, place: Place, entry: &Entry) 
         }
         _ => "",
     };
-    let thread = if rewritten.options.dialect >= Dialect::Cxx11 { "thread_local" } else { "" };
+    // g++ never initialises a `thread_local` variable template. Without it the reference is bound before `main`.
+    let thread = if rewritten.options.dialect >= Dialect::Cxx11 && header.is_empty() { "thread_local" } else { "" };
     let object = format!("{qualifier}{shadow}{arguments}");
     let mut reference =
         format!("{header} __attribute__((unused)) {storage} {thread} __typeof__({object})& {qualifier}{name}");

@@ -93,14 +93,12 @@ pub fn unary(name: &str) -> Option<Predicate> {
         "__has_trivial_move_constructor" => |tu, of| of.of_members(tu, MoveConstructor, special::is_trivial),
         "__has_trivial_move_assign" => |tu, of| of.of_members(tu, MoveAssignment, special::is_trivial),
         "__has_nothrow_move_assign" => |tu, of| of.of_members(tu, MoveAssignment, noexcept::of_function),
-        "__nv_is_extended_device_lambda_closure_type" => {
+        // The host keeps a device lambda's body, so its return type is always preserved.
+        "__nv_is_extended_device_lambda_closure_type" | "__nv_is_extended_device_lambda_with_preserved_return_type" => {
             |tu, of| Ok(extended_lambda(tu, of)?.is_some_and(|kind| !kind.is_host))
         }
         "__nv_is_extended_host_device_lambda_closure_type" => {
             |tu, of| Ok(extended_lambda(tu, of)?.is_some_and(|kind| kind.is_host))
-        }
-        "__nv_is_extended_device_lambda_with_preserved_return_type" => {
-            |tu, of| Ok(extended_lambda(tu, of)?.is_some_and(|kind| !kind.is_host && kind.has_written_result))
         }
         _ => return None,
     })
@@ -191,7 +189,6 @@ fn is_literal(tu: &mut Tu, ty: Type, pos: Pos) -> Sem<bool> {
 
 struct ExtendedLambda {
     is_host: bool,
-    has_written_result: bool,
 }
 
 /// A lambda marked `__device__` in a function that runs on the host.
@@ -210,6 +207,5 @@ fn extended_lambda(tu: &mut Tu, of: Question) -> Sem<Option<ExtendedLambda>> {
     let flags = function::flags_at(tu, site);
     let is_extended =
         flags.contains(FunctionFlags::DEVICE) && !tu.ancestors(tu.classes[class].parent).any(is_device_only);
-    let has_written_result = site.function().is_some_and(|function| function.trailing_return.is_some());
-    Ok(is_extended.then_some(ExtendedLambda { is_host: flags.contains(FunctionFlags::HOST), has_written_result }))
+    Ok(is_extended.then_some(ExtendedLambda { is_host: flags.contains(FunctionFlags::HOST) }))
 }
