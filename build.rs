@@ -32,7 +32,8 @@ fn build_stand_in(out: &Path) -> PathBuf {
 
 fn build_versioned_library(out: &Path, release: u32, name: &str) {
     let script = out.join(format!("{release}.map"));
-    fs::write(&script, format!("{name} {{ global: cuda*; __cuda*; local: *; }};")).expect("the build folder is writable");
+    fs::write(&script, format!("{name} {{ global: cuda*; __cuda*; local: *; }};"))
+        .expect("the build folder is writable");
     let mut cc = Command::new(env::var_os("RUSTC_LINKER").unwrap_or_else(|| "cc".into()));
     cc.args(["-shared", "-fPIC", "-O2", "-s", "crates/cudart/versions.c", &format!("-DRELEASE={release}")]);
     cc.args(["-Xlinker", "-soname", "-Xlinker", name, "-Xlinker", "--version-script", "-Xlinker"]).arg(script);

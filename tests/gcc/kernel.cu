@@ -8,13 +8,13 @@ int call(int (*entry)()) { return entry(); }
 template <class Count, class Words> int call(int (*entry)(Count, Words)) { return entry(1, (Words)arguments); }
 
 extern "C" {
-void exit(int code) {
+__attribute__((device)) void exit(int code) {
     status = code;
     asm volatile("exit;" ::: "memory");
     __builtin_unreachable();
 }
 
-void abort() { exit(134); }
+__attribute__((device)) void abort() { exit(134); }
 
 int puts(const char *) { return 0; }
 
@@ -27,8 +27,8 @@ int strcmp(const char *left, const char *right) {
 
 char *strcpy(char *to, const char *from) { return (char *)__builtin_memcpy(to, from, __builtin_strlen(from) + 1); }
 
-__global__ void run_test() { status = call(::main); }
+__attribute__((global)) void run_test() { status = call(::main); }
 
-__global__ void report_status(int *result) { *result = status; }
+__attribute__((global)) void report_status(int *result) { *result = status; }
 }
 }

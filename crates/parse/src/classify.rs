@@ -74,7 +74,7 @@ impl<'a> Cursor<'a, '_> {
 
     pub(crate) fn starts_path(&self) -> bool {
         self.is_identifier(self.pos)
-            || self.current == sym::DECLTYPE && self.ahead(2) != sym::AUTO
+            || self.current == sym::DECLTYPE && (self.ahead(2), self.ahead(3)) != (sym::AUTO, sym::R_PAREN)
             || self.current == sym::COLON_COLON && !matches!(self.ahead(1), sym::NEW | sym::DELETE)
     }
 

@@ -42,7 +42,10 @@ impl<'a> Tu<'a> {
         let subject = subject.into();
         let _span = (boundary == Boundary::Instantiation).then(|| base::trace::span("template", || self.show(subject)));
         let premature_before = self.premature_questions;
+        // The answer must not depend on who asks first.
+        let asker = (std::mem::take(&mut self.names.ignores_access), self.caller.take());
         let result = self.nested(pos, compute).map_err(|fail| self.leave(boundary, fail, subject, pos));
+        (self.names.ignores_access, self.caller) = asker;
         let may_change = self.premature_questions != premature_before;
         *slot(self) = match result {
             Ok(value) => Memo::Done(value),

@@ -17,7 +17,7 @@ pub(crate) fn declared<'a>(tu: &mut Tu<'a>, id: ItemId) -> Sem<Vec<Entity<'a>>> 
     for entry in tu.outline.items.entries_of(id) {
         if entry.qualifier.is_none() && entry.kind.binds_name() {
             all.extend(home::declare(tu, scope, entry, entry.pos)?);
-        } else if !entry.is_template && entry.kind != EntryKind::Enumerator {
+        } else if !entry.is_template && !matches!(entry.kind, EntryKind::Enumerator | EntryKind::DeductionGuide) {
             let site = site::of_entry(tu, scope, entry)?;
             all.extend(class::access::ignoring(tu, |tu| declared_elsewhere(tu, entry, site))?);
         }
@@ -28,6 +28,9 @@ pub(crate) fn declared<'a>(tu: &mut Tu<'a>, id: ItemId) -> Sem<Vec<Entity<'a>>> 
 /// What a declaration with a qualified name, a specialisation or an explicit instantiation refers to.
 fn declared_elsewhere<'a>(tu: &mut Tu<'a>, entry: &'a Entry, site: Site<'a>) -> Sem<Option<Entity<'a>>> {
     let (env, Some(path)) = (Env::at(site.scope), site.path(entry.kind)) else { return Ok(None) };
+    if site.function().is_some_and(crate::types::placeholder::is_abbreviated) {
+        return Ok(None);
+    }
     let context = lookup::qualifier(tu, env, path, None)?;
     if site.function().is_none() {
         return Ok(Some(

@@ -208,7 +208,10 @@ fn bind<'a>(tu: &mut Tu<'a>, parent: Parent, entry: &'a Entry) -> Sem<Option<Sit
     }
     let site = Site { scope, lexical, declaration, head: own_heads.first(), ordinal: entry.ordinal };
     let Some(path) = site.path(entry.kind).filter(|_| own_heads.len() <= 1) else { return Ok(None) };
-    let names_parent = match (lookup::qualifier(tu, Env::at(lexical), path, None).probe()?.flatten(), parent) {
+    let names_parent = match (
+        class::access::ignoring(tu, |tu| lookup::qualifier(tu, Env::at(lexical), path, None)).probe()?.flatten(),
+        parent,
+    ) {
         (Some(Context::Type(ty)), Parent::Class(class)) => tu.class_of(ty) == Some(class),
         (Some(Context::Namespace(named)), Parent::Namespace(namespace)) => {
             lookup::namespace::inline_ancestors(tu, namespace).any(|outer| outer == named)

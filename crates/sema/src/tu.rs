@@ -39,6 +39,8 @@ pub struct Tu<'a> {
     pub(crate) problems: IdVec<ProblemId, Problem<'a>>,
     pub(crate) premature_questions: u32,
     pub(crate) depth: u32,
+    /// The outermost call for which a default argument is being checked.
+    pub(crate) caller: Option<(Env, Pos)>,
 }
 
 impl<'a> Deref for Tu<'a> {
@@ -89,6 +91,7 @@ impl<'a> Tu<'a> {
             problems: IdVec::default(),
             premature_questions: 0,
             depth: 0,
+            caller: None,
         };
         for namespace in outline.namespaces.values() {
             let parent = namespace.parent.map(|parent| NamespaceId::new(parent.index()));

@@ -131,7 +131,7 @@ pub(crate) fn written_type<'a>(
         return types::specified(tu, env, specs);
     };
     let ty = types::of_declarator(tu, env, base, specs, declarator)?;
-    let alignment = alignment.filter(|_| tu.innermost_element(ty) == base);
+    let alignment = alignment.filter(|_| tu.innermost_element(ty) == tu.innermost_element(base));
     Ok(Specified::Type(
         if specs.specifiers.contains(Specifiers::CONSTEXPR) { tu.qualified(ty, Qualifiers::CONST) } else { ty },
         alignment,

@@ -62,7 +62,14 @@ pub fn agree(rng: &mut Rng, folder: &Folder) -> Outcome {
     run(folder.command("g++").args(["-std=c++17", "-D__global__=", "-x", "c++", "-c", "random.cu"])).succeeds()?;
     let symbols =
         run(folder.command("nm").args(["--defined-only", "--format=just-symbols", "random.o"])).succeeds()?.stdout;
-    run(folder.command(WARPCC).args(["-std=c++17", "-nocudainc", "-ptx", "random.cu"])).succeeds()?;
+    run(folder.command(WARPCC).args([
+        "-std=c++17",
+        "-nocudainc",
+        "-D__global__=__attribute__((global))",
+        "-ptx",
+        "random.cu",
+    ]))
+    .succeeds()?;
     let ptx = std::fs::read_to_string(folder.path("random.ptx"))?;
     ensure(symbols.lines().count() == 180, "g++ defines other symbols than expected")?;
     symbols.lines().try_for_each(|symbol| ensure(ptx.contains(&format!(".entry {symbol}(")), format!("no {symbol}")))

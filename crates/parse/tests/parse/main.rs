@@ -78,7 +78,9 @@ fn errors_say_what_was_expected() {
 
 #[test]
 fn nested_ambiguities_do_not_take_exponential_time() {
-    for (open, close) in [("g<decltype(", "){}>()"), ("sizeof(T(*a[", "]) + 1)"), ("(T(", ") + 1)"), ("a.m < (", ") > b")] {
+    for (open, close) in
+        [("g<decltype(", "){}>()"), ("sizeof(T(*a[", "]) + 1)"), ("(T(", ") + 1)"), ("a.m < (", ") > b")]
+    {
         let (_, problems) = statement(&format!("{}1{};", open.repeat(40), close.repeat(40)));
         assert_eq!(problems, "", "{open}");
     }

@@ -29,8 +29,8 @@ pub(super) fn find(name: &str) -> Option<(Check, usize)> {
         "complex" => (complex, 2),
         "va_start" | "va_end" => (|tu, call| argument_lists(tu, call, 1), 1),
         "va_copy" => (|tu, call| argument_lists(tu, call, 2), 2),
-        "LINE" => (line, 0),
-        "FILE" | "FUNCTION" => (place_name, 0),
+        "LINE" | "COLUMN" | "FILE" | "FUNCTION" => (super::location::part, 0),
+        "source_location" => (super::location::whole, 0),
         _ if checked_type(name).is_some() => (checked, 3),
         _ => return None,
     })
@@ -85,24 +85,6 @@ fn argument_lists<'a>(tu: &mut Tu<'a>, call: &Call<'_, 'a>, count: usize) -> Sem
     };
     let arguments = (0..count).map(address).collect::<Sem<Vec<_>>>()?;
     Ok(call.finish(tu, &arguments, Type::VOID))
-}
-
-fn line<'a>(tu: &mut Tu<'a>, call: &Call<'_, 'a>) -> Sem<&'a Expr<'a>> {
-    Ok(tu.int(tu.session.sources.position(tu.loc(call.pos)).line.into(), Type::INT, call.pos))
-}
-
-fn place_name<'a>(tu: &mut Tu<'a>, call: &Call<'_, 'a>) -> Sem<&'a Expr<'a>> {
-    let text = match tu.current_function(call.env) {
-        _ if tu.text(call.name).ends_with("FILE") => {
-            tu.session.sources.file(tu.loc(call.pos).file).path.to_string_lossy().into_owned()
-        }
-        Some(function) => tu.text(tu.functions[function].name).to_owned(),
-        None => String::new(),
-    };
-    let units = &*tu.arena.alloc_slice_fill_iter(text.as_bytes().iter().map(|&byte| u32::from(byte)));
-    let ty = tu.array_of(Type::CHAR.with(Qualifiers::CONST), Some(units.len() as u64 + 1));
-    let string = tu.strings.push(cxx::StringLiteral { units, ty });
-    Ok(tu.rvalue(tu.lvalue(ExprKind::String(string), ty, call.pos)))
 }
 
 /// For `__builtin_umull_overflow` and its kin: the operands' type, unless they keep their own.

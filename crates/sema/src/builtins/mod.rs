@@ -1,6 +1,7 @@
 //! Calls to builtin functions that no header declares.
 
 mod generic;
+mod location;
 mod prototypes;
 
 use crate::prelude::*;

@@ -43,6 +43,12 @@ pub(crate) fn allows(tu: &Tu, env: Env, class: ClassId, access: Access) -> bool 
             || is_friend_of_derived(tu, class, &names))
 }
 
+/// Whether `base` is `derived` or an accessible base of it.
+pub(crate) fn reaches(tu: &Tu, env: Env, derived: ClassId, base: ClassId) -> bool {
+    let leads_there = |next: &cxx::Base| reaches(tu, env, next.class, base) && allows(tu, env, derived, next.access);
+    derived == base || tu.classes[derived].bases.iter().any(leads_there)
+}
+
 fn is_friend_of_derived(tu: &Tu, base: ClassId, names: &[Name]) -> bool {
     !names.is_empty()
         && tu.classes.ids().any(|derived| befriends(tu, derived, names) && hierarchy::has_base(tu, derived, base))

@@ -31,7 +31,8 @@ pub(crate) fn declare<'a>(tu: &mut Tu<'a>, class: ClassId, entry: &Entry, site: 
         return fail!(tu, entry.pos, "the type of the member {} needs template arguments", entry.name);
     };
     let ty = types::of_declarator(tu, env, base, specs, &declarator.declarator)?;
-    let typedef_alignment = typedef_alignment.filter(|_| tu.innermost_element(ty) == base).map(u64::from);
+    let typedef_alignment =
+        typedef_alignment.filter(|_| tu.innermost_element(ty) == tu.innermost_element(base)).map(u64::from);
     let bit_width = declarator.bit_width.map(|width| expr::integer_constant(tu, env, width)).transpose()?;
     if bit_width.is_some_and(|width| width < 0 || tu.int_format(ty).is_none()) {
         return fail!(tu, entry.pos, "the bit-field needs an integral type and a width that is not negative");

@@ -235,7 +235,8 @@ pub(crate) fn define<'a>(tu: &mut Tu<'a>, class: ClassId, parent: ScopeId, spec:
             _ => Access::Public,
         };
         pack::for_each(tu, env, base.expansion, pos, |tu, env, _| {
-            let ty = lookup::type_named(tu, env, base.path, Want::Type)?;
+            // Access may come from a base that is named later.
+            let ty = access::ignoring(tu, |tu| lookup::type_named(tu, env, base.path, Want::Type))?;
             match tu.class_of(ty) {
                 _ if tu.is_dependent(ty) => {}
                 None => return fail!(tu, pos, "the base {} is not a class", ty),

@@ -26,7 +26,12 @@ impl<'a> Machine<'_, 'a> {
                 Value::Pointer(place) => Ok(place),
                 _ => Ok(self.at_bytes(Root::Absolute, expr.ty, 0)),
             },
-            ExprKind::Temporary(temporary) => {
+            // The temporary has the qualifiers of the reference that it is made for.
+            ExprKind::Temporary(temporary)
+            | ExprKind::Convert(Conversion::Identity, &Expr { kind: ExprKind::Temporary(temporary), .. })
+                if temporary.initializer.ty.unqualified() == expr.ty.unqualified()
+                    || matches!(expr.kind, ExprKind::Temporary(_)) =>
+            {
                 let is_extended = temporary.is_extended.get();
                 let lifetime = if is_extended { self.frame.extension } else { Lifetime::FullExpression };
                 self.materialize(temporary.initializer, expr.ty, lifetime)

@@ -50,7 +50,7 @@ pub(super) fn sequence<'a>(
     let is_related = is_related(tu, value.ty, referent, pos)?;
     let may_convert = tu.is_class(value.ty) && !is_related && allow.user;
     if may_convert
-        && !binding.is_rvalue_reference
+        && (!binding.is_rvalue_reference || tu.is_function(referent))
         && let Some(direct) = user::sequence(tu, env, value, Goal::Lvalue(referent), allow)?
     {
         return Ok(Some(bound(direct)));

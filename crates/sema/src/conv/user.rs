@@ -67,7 +67,9 @@ pub(crate) fn sequence<'a>(
         add_constructors(tu, env, &mut set, value.into(), to)?;
     }
     let call = Call { object: Object::Given(value), ..Call::new(env, &[], value.pos) };
-    for overload in functions(tu, value)? {
+    let of_lambda = expr::lambda::generic_conversion(tu, env, value.ty, to, value.pos)?;
+    let of_lambda = of_lambda.map(|function| Overload::free(Callable::Function(function)));
+    for overload in functions(tu, value)?.iter().chain(&of_lambda) {
         let function = match overload.callable {
             Callable::Function(function) => Some(function),
             Callable::Template(template) => {

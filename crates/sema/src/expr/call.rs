@@ -60,6 +60,9 @@ fn by_path<'a>(
     }
     let mut set = match found {
         Some(Entity::Functions(overloads)) => name::overloads(tu, env, path, overloads)?,
+        None if (sym::OP_NEW..=sym::OP_DELETE_ARRAY).contains(&name) && path.qualifier.is_empty() => {
+            OverloadSet::new(name, super::new::candidates(tu, name, Type::VOID, true, pos)?, pos)
+        }
         None => name::overloads(tu, env, path, &[])?,
         Some(entity) => {
             let (callee, operands) =
@@ -101,7 +104,9 @@ pub(crate) fn call<'a>(
     pos: Pos,
 ) -> Sem<&'a Expr<'a>> {
     let callee = match callee {
-        Operand::Overloads(set) if !set.is_address => return of_overloads(tu, env, set, None, operands, pos),
+        Operand::Overloads(set) if !set.is_address || set.overloads.iter().all(|overload| overload.home.is_none()) => {
+            return of_overloads(tu, env, set, None, operands, pos);
+        }
         _ => super::resolved(tu, env, callee)?,
     };
     let (target, object, ty) = match callee.kind {
@@ -262,7 +267,11 @@ pub(crate) fn arguments<'a>(
     let signature = tu.signature_of(function);
     let mut all = converted(tu, env, signature, operands, pos)?;
     for index in operands.len()..signature.parameters.len() {
-        all.push(function::default_argument(tu, function, index, pos)?);
+        let outer = tu.caller;
+        tu.caller = outer.or(Some((env, pos)));
+        let default = function::default_argument(tu, function, index, pos);
+        tu.caller = outer;
+        all.push(default?);
     }
     Ok(tu.list(&all))
 }

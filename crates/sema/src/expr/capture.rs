@@ -49,7 +49,9 @@ pub(crate) fn variable<'a>(tu: &mut Tu<'a>, env: Env, variable: VariableId, pos:
 /// Its value is known, so it needs no capture.
 fn is_constant(tu: &mut Tu, variable: VariableId) -> Sem<bool> {
     let declared = &tu.variables[variable];
-    Ok(declared.ty.is_const() && declared.initializer.is_some() && consteval::is_usable(tu, variable)?)
+    Ok((declared.ty.is_const() || declared.flags.contains(cxx::VariableFlags::CONSTEXPR))
+        && declared.initializer.is_some()
+        && consteval::is_usable(tu, variable)?)
 }
 
 fn find<'a>(tu: &mut Tu<'a>, class: ClassId, variable: Option<VariableId>) -> Option<Capture<'a>> {

@@ -6,7 +6,7 @@ use crate::conv::{reference, standard};
 use crate::init::{self, Form};
 use crate::prelude::*;
 use crate::types::{Specified, placeholder};
-use crate::{over, template, vtable};
+use crate::{over, special, template, vtable};
 use ast::CastKind;
 
 pub(super) fn functional<'a>(
@@ -29,6 +29,9 @@ pub(super) fn functional<'a>(
         && vtable::is_abstract(tu, class)?
     {
         return fail!(tu, pos, "{} is abstract", ty);
+    }
+    if env.unevaluated {
+        special::require_destructible(tu, env, ty, pos)?;
     }
     match (form, &operands[..]) {
         (Form::Direct, &[only]) if !matches!(only, Operand::Braced(..)) => {

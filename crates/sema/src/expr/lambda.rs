@@ -17,6 +17,8 @@ pub(crate) struct Closure<'a> {
     pub is_sealed: bool,
     call: &'a [Overload],
     conversion: Option<&'a [Overload]>,
+    /// A generic lambda's conversion functions so far, by the call operator that each leads to.
+    instance_conversions: Vec<(FunctionId, FunctionId)>,
 }
 
 const FLAGS: FunctionFlags = FunctionFlags::LAMBDA.union(FunctionFlags::CONSTEXPR).union(FunctionFlags::INLINE);
@@ -53,6 +55,7 @@ pub(crate) fn create<'a>(tu: &mut Tu<'a>, env: Env, lambda: &'a ast::Lambda<'a>)
         is_sealed: false,
         call: &[],
         conversion: None,
+        instance_conversions: Vec::new(),
     }));
     class
 }
@@ -151,6 +154,33 @@ pub(crate) fn members<'a>(tu: &mut Tu<'a>, class: ClassId, name: Name) -> Sem<&'
         }
         _ => Ok(&[]),
     }
+}
+
+/// The conversion function with which a generic lambda without captures becomes the function pointer `target`.
+pub(crate) fn generic_conversion(
+    tu: &mut Tu,
+    env: Env,
+    source: Type,
+    target: Type,
+    pos: Pos,
+) -> Sem<Option<FunctionId>> {
+    let Some(class) = tu.class_of(source).filter(|&class| tu.classes[class].is_closure) else { return Ok(None) };
+    let Closure { lambda, call, .. } = *closure(tu, class);
+    let signature = tu.pointee(target).and_then(|function| tu.signature(function));
+    let has_captures = lambda.default_capture.is_some() || !lambda.captures.is_empty();
+    let (&[Overload { callable: Callable::Template(template), .. }], Some(_), false) = (call, signature, has_captures)
+    else {
+        return Ok(None);
+    };
+    let Some(call) = template::function::for_type(tu, env, template, &[], signature, pos).probe()? else {
+        return Ok(None);
+    };
+    if let Some(&(_, known)) = closure(tu, class).instance_conversions.iter().find(|known| known.0 == call) {
+        return Ok(Some(known));
+    }
+    let conversion = to_function_pointer(tu, class, call)?;
+    closure(tu, class).instance_conversions.push((call, conversion));
+    Ok(Some(conversion))
 }
 
 fn returning<'a>(tu: &mut Tu<'a>, function: FunctionId, parameters: &'a [VariableId], value: &'a Expr<'a>) {

@@ -97,7 +97,7 @@ fn written_elements<'a>(
 }
 
 /// The allocation or deallocation functions for `ty`, whose class's own hide the global ones.
-fn candidates<'a>(tu: &mut Tu<'a>, name: Name, ty: Type, global: bool, pos: Pos) -> Sem<&'a [Overload]> {
+pub(super) fn candidates<'a>(tu: &mut Tu<'a>, name: Name, ty: Type, global: bool, pos: Pos) -> Sem<&'a [Overload]> {
     if let Some(class) = tu.class_of(tu.innermost_element(ty)).filter(|_| !global)
         && class::complete(tu, class, pos).probe()?.is_some()
         && let own @ [_, ..] = member::functions(tu, class, name, pos)?
@@ -177,7 +177,7 @@ fn allocator<'a>(
 
 /// Whether `delete[]` has to know the length (Itanium ABI, section 2.7).
 fn needs_cookie(tu: &mut Tu, element: Type, pos: Pos) -> Sem<bool> {
-    if !tu.is_class(tu.innermost_element(element)) {
+    if !tu.is_class(tu.innermost_element(element)) || types::require_complete(tu, element, pos).probe()?.is_none() {
         return Ok(false);
     }
     let deallocator = usual_deallocator(tu, sym::OP_DELETE_ARRAY, element, false, pos).probe()?;
@@ -227,7 +227,9 @@ pub(crate) fn delete<'a>(
         return fail!(tu, pos, "an expression of the type {} cannot be deleted", pointer.ty);
     };
     let mut is_virtual = false;
-    if let Some(class) = tu.class_of(tu.innermost_element(object)) {
+    if let Some(class) = tu.class_of(tu.innermost_element(object))
+        && (env.unevaluated || class::complete(tu, class, pos).probe()?.is_some())
+    {
         let destructor = special::usable_destructor(tu, env, class, pos)?;
         is_virtual = !is_array && class::is_virtual(tu, destructor)?;
     }

@@ -243,6 +243,7 @@ fn compute<'a>(
     pos: Pos,
 ) -> Sem<&'a Expr<'a>> {
     let (left, right) = (tu.rvalue(left), tu.rvalue(right));
+    let (left, right) = spread(tu, left, right);
     let integers = (is_integer_like(tu, left.ty), is_integer_like(tu, right.ty));
     let takes_floats = matches!(op, BinaryOp::Add | BinaryOp::Subtract | BinaryOp::Multiply | BinaryOp::Divide);
     let (left, right) = match (op, tu.pointee(left.ty), tu.pointee(right.ty)) {
@@ -286,7 +287,9 @@ fn compare<'a>(
     pos: Pos,
 ) -> Sem<&'a Expr<'a>> {
     let (left, right, is_equality) = (tu.rvalue(first), tu.rvalue(second), matches!(operator, sym::EQ | sym::NE));
-    let converted = if left.ty == right.ty && tu.enum_of(left.ty).is_some() {
+    let (left, right) = spread(tu, left, right);
+    let is_vector = matches!(tu.kind(left.ty), TypeKind::Vector(..));
+    let converted = if left.ty == right.ty && (is_vector || tu.enum_of(left.ty).is_some()) {
         Some((left, right))
     } else if is_number(tu, left.ty) && is_number(tu, right.ty) {
         Some(balance(tu, left, right))
@@ -305,7 +308,25 @@ fn compare<'a>(
         sym::GE => CompareOp::GreaterEqual,
         _ => return special::compare::three_way(tu, left, right, pos),
     };
-    Ok(tu.prvalue(ExprKind::Compare(op, left, right), Type::BOOL, pos))
+    let ty = truth_type(tu, left.ty);
+    Ok(tu.prvalue(ExprKind::Compare(op, left, right), ty, pos))
+}
+
+/// A number beside a vector stands for each of its elements.
+fn spread<'a>(tu: &Tu<'a>, left: &'a Expr<'a>, right: &'a Expr<'a>) -> (&'a Expr<'a>, &'a Expr<'a>) {
+    let like = |value: &'a Expr<'a>, other: &Expr| match tu.kind(other.ty) {
+        TypeKind::Vector(part, _) if is_number(tu, value.ty) => tu.arithmetic(tu.arithmetic(value, part), other.ty),
+        _ => value,
+    };
+    (like(left, right), like(right, left))
+}
+
+/// Vectors compare element by element.
+fn truth_type(tu: &mut Tu, compared: Type) -> Type {
+    let TypeKind::Vector(part, count) = tu.kind(compared) else { return Type::BOOL };
+    let masks = [Type::SIGNED_CHAR, Type::SHORT, Type::INT, Type::LONG, Type::INT128];
+    let mask = masks[tu.size_of(part).ilog2() as usize];
+    tu.intern_type(TypeKind::Vector(mask, count))
 }
 
 pub(super) fn subscript<'a>(

@@ -10,7 +10,7 @@ use crate::lookup::home;
 use crate::prelude::*;
 use crate::template::{self, constraints};
 use crate::types::{self, placeholder};
-use crate::{attribute, expr, noexcept, site, special};
+use crate::{attribute, class, expr, noexcept, site, special};
 use ast::Specifiers;
 use cxx::{Body, Instance, Linkage};
 
@@ -235,7 +235,8 @@ pub(crate) fn declare<'a>(tu: &mut Tu<'a>, home: ScopeId, entry: &'a Entry, site
     if site.function().is_some_and(placeholder::is_abbreviated) {
         return declare_template(tu, home, entry);
     }
-    let (item, ty) = (site::item(tu, home, entry), declared_type(tu, site)?.0);
+    // It may be some class's friend.
+    let (item, ty) = (site::item(tu, home, entry), class::access::ignoring(tu, |tu| declared_type(tu, site))?.0);
     if let Some(function) = redeclaration::earlier_function(tu, home, entry, site, ty)? {
         redeclaration::add_site(tu, function, site)?;
         return Ok(Callable::Function(function));

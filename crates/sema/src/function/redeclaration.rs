@@ -171,6 +171,7 @@ pub(crate) fn gather(tu: &mut Tu, function: FunctionId) -> Sem<()> {
         _ => tu.function_info[function].scope,
     };
     declare_all(tu, home, name)?;
+    adopt_c_definition(tu, function)?;
     for &(entry, site) in site::out_of_line(tu, parent, name)? {
         let is_function =
             matches!(entry.kind, EntryKind::Function | EntryKind::FunctionSpecialization | EntryKind::Variable);
@@ -178,6 +179,30 @@ pub(crate) fn gather(tu: &mut Tu, function: FunctionId) -> Sem<()> {
             let ty = parameters_only(tu, site)?;
             if redeclares(tu, function, site, ty) {
                 add_site(tu, function, site)?;
+            }
+        }
+    }
+    Ok(())
+}
+
+/// A function with C linkage is the same in every namespace [dcl.link].
+fn adopt_c_definition(tu: &mut Tu, function: FunctionId) -> Sem<()> {
+    let (name, flags, outline) = (tu.functions[function].name, tu.functions[function].flags, tu.outline);
+    if !flags.contains(FunctionFlags::EXTERN_C)
+        || tu.function_info[function].sites.iter().any(|site| site.body().is_some())
+    {
+        return Ok(());
+    }
+    let defines = |entry: &&Entry| {
+        let flags = outline.items[entry.item].flags & (ItemFlags::EXTERN_C | ItemFlags::STATIC | ItemFlags::TEMPLATE);
+        entry.kind == EntryKind::Function && entry.is_definition && flags == ItemFlags::EXTERN_C
+    };
+    for (id, namespace) in outline.namespaces.iter() {
+        if let Some(entry) = namespace.names.get(name).iter().find(defines) {
+            let site = site::of_entry(tu, ScopeId::of_namespace(NamespaceId::new(id.index())), entry)?;
+            let ty = parameters_only(tu, site)?;
+            if redeclares(tu, function, site, ty) {
+                return add_site(tu, function, site);
             }
         }
     }

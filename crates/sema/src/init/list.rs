@@ -75,6 +75,7 @@ pub(crate) fn initialize<'a>(
         (TypeKind::Array(..), Some(only)) if aggregate::is_string_for(tu, ty, only) => {
             aggregate::from_array(tu, ty, only)
         }
+        (TypeKind::Vector(..), Some(only)) if only.ty.unqualified() == ty.unqualified() => by_only(tu, only.into()),
         (TypeKind::Array(..) | TypeKind::Vector(..), _) => aggregate::braced(tu, env, ty, elements, pos),
         (TypeKind::Complex(_), _) if elements.len() == 2 => aggregate::braced(tu, env, ty, elements, pos),
         (TypeKind::Class(class), _) if special::is_aggregate(tu, class)? => match only {

@@ -88,9 +88,12 @@ fn friends<'a>(tu: &mut Tu<'a>, class: ClassId, name: Name, pos: Pos) -> Sem<&'a
             continue;
         }
         let flags = site::item(tu, definition.scope, entry).flags;
-        let more = if !entry.is_definition && !flags.intersects(ItemFlags::DEFAULTED | ItemFlags::DELETED) {
-            // It only announces a function of the namespace, which may be declared there later.
-            in_namespace(tu, tu.enclosing_namespace(Parent::Class(class)), name, Pos::MAX)?
+        let only_announces = !entry.is_definition && !flags.intersects(ItemFlags::DEFAULTED | ItemFlags::DELETED);
+        // The namespace may declare the function later.
+        let more = if only_announces
+            && let later @ [_, ..] = in_namespace(tu, tu.enclosing_namespace(Parent::Class(class)), name, Pos::MAX)?
+        {
+            later
         } else if home::is_being_declared(tu, definition.scope, entry) {
             &[]
         } else if let Some(Entity::Functions(overloads)) = home::declare(tu, definition.scope, entry, pos)? {

@@ -73,7 +73,7 @@ fn merge_entries<'a>(
     let mut overloads: Vec<Overload> = Vec::new();
     let (mut tag, mut other) = (None, None);
     for entry in entries.iter().filter(|entry| may_satisfy(entry.kind, want)) {
-        if entry.kind == EntryKind::Function && is_being_declared(tu, home, entry) {
+        if matches!(entry.kind, EntryKind::Function | EntryKind::Alias) && is_being_declared(tu, home, entry) {
             tu.premature_questions += 1;
             continue;
         }

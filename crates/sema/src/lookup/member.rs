@@ -2,7 +2,7 @@
 
 use super::{Want, home};
 use crate::prelude::*;
-use crate::{class, expr, special};
+use crate::{class, enumeration, expr, special};
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Member<'a> {
@@ -70,6 +70,9 @@ pub(crate) fn own<'a>(
             found =
                 home::used_enumerator(tu, definition.scope, &definition.outline.using_enums, name, before)?.map(public);
         }
+        if found.is_none() && want == Want::Any {
+            found = enumerator_defined_outside(tu, definition, name)?.map(public);
+        }
         if found.is_none() && want != Want::Namespace && class::written_name(tu, class) == Some(name) {
             return Ok(Some(public(Entity::Injected(class))));
         }
@@ -84,6 +87,26 @@ pub(crate) fn own<'a>(
     let implicit = special::implicit_members(tu, class, name, written)?;
     let all = super::merge_overloads(tu, written, implicit);
     Ok(if all.is_empty() { found } else { Some(public(Entity::Functions(all))) })
+}
+
+fn enumerator_defined_outside<'a>(
+    tu: &mut Tu<'a>,
+    class: class::Definition<'a>,
+    name: Name,
+) -> Sem<Option<Entity<'a>>> {
+    if !tu.outline.qualified.get(name).iter().any(|entry| entry.kind == EntryKind::Enumerator) {
+        return Ok(None);
+    }
+    for entry in
+        class.outline.items.entries().iter().filter(|entry| entry.kind == EntryKind::Enum && !entry.is_definition)
+    {
+        let ty = enumeration::of_entry(tu, class.scope, entry)?;
+        let unscoped = tu.enum_of(ty).filter(|&id| !tu.enums[id].is_scoped);
+        if let Some(found) = unscoped.and_then(|id| enumeration::enumerator(tu, id, name)) {
+            return Ok(Some(found));
+        }
+    }
+    Ok(None)
 }
 
 fn in_bases<'a>(

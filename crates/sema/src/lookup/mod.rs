@@ -147,6 +147,12 @@ pub(crate) fn in_context<'a>(
         TypeKind::Class(class) => {
             let Some(found) = member::find(tu, class, name, pos, want)? else { return Ok(None) };
             class::access::check(tu, env, found.home, found.access, name, pos)?;
+            let may_substitute = env.unevaluated && tu.scopes[env.scope].in_template;
+            if let Some(home) =
+                found.home.filter(|&home| may_substitute && !class::access::reaches(tu, env, class, home))
+            {
+                return fail!(tu, pos, "{} is a member of {}, which is an inaccessible base of {}", name, home, class);
+            }
             Ok(Some(found.entity))
         }
         TypeKind::Enum(id) => Ok(enumeration::enumerator(tu, id, name)),

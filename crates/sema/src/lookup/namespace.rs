@@ -72,6 +72,10 @@ pub(crate) fn add_directive(tu: &mut Tu, scope: ScopeId, pos: Pos, nominee: Name
 }
 
 pub(crate) fn named<'a>(tu: &mut Tu<'a>, scope: ScopeId, path: &ast::Path<'a>) -> Sem<NamespaceId> {
+    // Compilers know `std` before any header declares it.
+    if path.identifier() == Some(sym::STD) && !outline(tu, NamespaceId::GLOBAL).children.contains_key(&sym::STD) {
+        return Ok(tu.enclosing_namespace(tu.scopes[scope].owner));
+    }
     match super::require(tu, Env::at(scope), path, Want::Namespace)? {
         Entity::Namespace(namespace) => Ok(namespace),
         _ => fail!(tu, path.last.pos, "{} is not a namespace", super::key(&path.last)),

@@ -152,6 +152,10 @@ pub(super) fn add<'a>(tu: &mut Tu<'a>, env: Env, set: &mut Set, operator: Name, 
         sym::BANG | sym::AMP_AMP | sym::PIPE_PIPE => maker.add(tu, [Type::BOOL; 2], Allow::EXPLICIT),
         sym::STAR if !is_binary => maker.add_each(tu, 0, |tu, ty| tu.is_pointer(ty), None),
         sym::AMP if !is_binary => Ok(()),
+        sym::ARROW_STAR => maker.sources[1]
+            .values(tu, |tu, ty| tu.is_member_pointer(ty))
+            .into_iter()
+            .try_for_each(|member| maker.add_each(tu, 0, is_object_pointer, Some(member))),
         sym::PLUS | sym::MINUS | sym::L_BRACKET => {
             if operator != sym::L_BRACKET {
                 maker.add_arithmetic(tu, false)?;

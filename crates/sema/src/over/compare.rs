@@ -24,7 +24,7 @@ pub(super) fn candidates(tu: &mut Tu, a: &Candidate, b: &Candidate, has_object: 
     let (Some(first), Some(second)) = (a.function, b.function) else {
         return Ok(by_kind.then(a.function.is_some().cmp(&b.function.is_some())));
     };
-    let by_derivation = by_derivation(tu, first, second);
+    let by_derivation = by_derivation(tu, first, second, a.conversions.len());
     if by_derivation.is_ne()
         && by_kind.is_eq()
         && (a.home == b.home || tu.functions[first].kind == FunctionKind::Constructor)
@@ -51,9 +51,11 @@ pub(super) fn candidates(tu: &mut Tu, a: &Candidate, b: &Candidate, has_object: 
 }
 
 /// A derived class's function hides the one with the same parameters that a using-declaration brings from its base.
-fn by_derivation(tu: &Tu, first: FunctionId, second: FunctionId) -> Ordering {
-    let same_parameters = tu.signature_of(first).parameters == tu.signature_of(second).parameters
-        && tu.functions[first].name == tu.functions[second].name;
+fn by_derivation(tu: &Tu, first: FunctionId, second: FunctionId, arguments: usize) -> Ordering {
+    let compared = if tu.functions[first].kind == FunctionKind::Constructor { arguments } else { usize::MAX };
+    let parameters = |function| tu.signature_of(function).parameters.iter().take(compared);
+    let same_parameters =
+        parameters(first).eq(parameters(second)) && tu.functions[first].name == tu.functions[second].name;
     match tu.class_of_method(first).zip(tu.class_of_method(second)).filter(|_| same_parameters) {
         Some((a, b)) => hierarchy::has_base(tu, a, b).cmp(&hierarchy::has_base(tu, b, a)),
         None => Ordering::Equal,

@@ -154,6 +154,14 @@ impl Set {
             return Ok(());
         }
         let first = site.function().and_then(|function| function.parameters.first());
+        if let (Object::Given(object), Some(function)) = (call.object, site.function())
+            && !conv::standard::keeps_qualifiers(object.ty, Type::VOID.with(function.qualifiers))
+            && !site.specifiers().intersects(ast::Specifiers::STATIC | ast::Specifiers::CONSTEXPR)
+            && !first.is_some_and(|first| first.specs.specifiers.contains(ast::Specifiers::THIS))
+        {
+            self.reject(overload.callable, Rejection::Object);
+            return Ok(());
+        }
         let with_object: Vec<_>;
         let arguments = match call.object {
             Object::Given(object)

@@ -10,7 +10,8 @@ use cxx::VariableFlags;
 pub fn check_all(tu: &mut Tu) {
     let outline = tu.outline;
     for (id, item) in outline.items.iter() {
-        if !item.flags.contains(ItemFlags::TEMPLATE) && !tu.is_system(item.head) {
+        let is_elsewhere = item.flags.contains(ItemFlags::INSTANTIATION | ItemFlags::EXTERN);
+        if !item.flags.contains(ItemFlags::TEMPLATE) && !is_elsewhere && !tu.is_system(item.head) {
             base::trace::working_on(tu.loc(item.head));
             let defines_class = outline.items.entries_of(id).iter().any(is_class_definition);
             let result = namespace::declared(tu, id)

@@ -155,3 +155,22 @@ pub(crate) fn usable_destructor(tu: &mut Tu, env: Env, class: ClassId, pos: Pos)
     class::access::check(tu, env, Some(class), tu.functions[destructor].access, sym::DESTRUCTOR, pos)?;
     Ok(destructor)
 }
+
+pub(crate) fn require_destructible(tu: &mut Tu, env: Env, ty: Type, pos: Pos) -> Sem<()> {
+    match tu.class_of(tu.innermost_element(ty)) {
+        Some(class) if mentions_destructor(tu, class).probe()? == Some(true) => {
+            usable_destructor(tu, env, class, pos).map(drop)
+        }
+        _ => Ok(()),
+    }
+}
+
+fn mentions_destructor(tu: &mut Tu, class: ClassId) -> Sem<bool> {
+    if let Some(known) = tu.class_info[class].special.mentions_destructor {
+        return Ok(known);
+    }
+    let parts = super::part_classes(tu, class)?;
+    let is_own = !entries(tu, class, sym::DESTRUCTOR).is_empty();
+    let found = parts.into_iter().try_fold(is_own, |found, part| Ok(found || mentions_destructor(tu, part)?))?;
+    Ok(*tu.class_info[class].special.mentions_destructor.insert(found))
+}

@@ -7,7 +7,7 @@ mod define;
 mod property;
 
 pub(crate) use crate::expr::new::deallocator;
-pub(crate) use analyze::{Defaulted, analyze, is_trivial, usable_destructor};
+pub(crate) use analyze::{Defaulted, analyze, is_trivial, require_destructible, usable_destructor};
 pub(crate) use declare::{destructor, destructor_of, implicit_members, inheriting, is_move};
 pub(crate) use define::define;
 pub(crate) use property::*;
@@ -28,6 +28,8 @@ pub(crate) struct State<'a> {
     inheriting: Vec<(FunctionId, FunctionId)>,
     is_plain: Option<bool>,
     has_destructor: Option<bool>,
+    /// It or one of its parts declares one.
+    mentions_destructor: Option<bool>,
     is_passed_by_address: Option<bool>,
 }
 

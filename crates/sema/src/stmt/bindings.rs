@@ -19,10 +19,12 @@ pub(crate) fn declare<'a>(
     out: &mut Vec<Stmt<'a>>,
 ) -> Sem<()> {
     let (names, pos) = (declarator.bindings, declarator.declarator.span.start);
-    if specs.specifiers.intersects(ast::Specifiers::STATIC | ast::Specifiers::THREAD_LOCAL) {
-        return fatal!(tu, pos, "a static structured binding is not supported");
-    }
     let whole = whole(tu, env, specs, &declarator.declarator, initializer, pos)?;
+    if specs.specifiers.contains(ast::Specifiers::THREAD_LOCAL) {
+        tu.variables[whole].storage = cxx::Storage::Thread;
+    } else if specs.specifiers.contains(ast::Specifiers::STATIC) {
+        tu.variables[whole].storage = cxx::Storage::Static;
+    }
     out.push(Stmt { kind: StmtKind::Declare(whole), pos });
     let object = tu.variable_expr(whole, pos);
     let is_lvalue = matches!(tu.kind(tu.variables[whole].ty), TypeKind::LvalueReference(_));
@@ -46,6 +48,7 @@ pub(crate) fn declare<'a>(
         let bound = init::copy(tu, env, reference, value.into())?;
         let variable = variable::local(tu, env, Some(name), reference, bound, pos);
         tu.variable_info[variable].binding_type = Some(ty);
+        tu.variables[variable].storage = tu.variables[whole].storage;
         lookup::declare(tu, env.scope, name, pos, Entity::Variable(variable));
         out.push(Stmt { kind: StmtKind::Declare(variable), pos });
     }
@@ -162,7 +165,7 @@ fn parts<'a>(tu: &mut Tu<'a>, env: Env, object: &'a Expr<'a>, wanted: usize) -> 
 
 /// The one class among `class` and its bases that has fields.
 fn holder(tu: &mut Tu, class: ClassId, pos: Pos) -> Sem<Option<ClassId>> {
-    let mut found = (!class::fields(tu, class, pos)?.is_empty()).then_some(class);
+    let mut found = class::fields(tu, class, pos)?.iter().any(|&field| !fields::is_padding(tu, field)).then_some(class);
     for base in tu.classes[class].bases {
         found = match (found, holder(tu, base.class, pos)?) {
             (Some(first), Some(second)) if first != second => {

@@ -209,6 +209,16 @@ impl<'a> Binder<'a> {
     pub fn add_default(&mut self, tu: &mut Tu<'a>, env: Env, pos: Pos) -> Sem<bool> {
         let index = self.args.len();
         if self.parameters[index].is_pack {
+            // Its type is substituted even though it has no elements.
+            if let TemplateParameterKind::Value(declared @ ast::Parameter { expansion, .. }) =
+                self.parameters[index].kind
+                && matches!(declared.specs.ty, ast::TypeSpec::Named(_))
+            {
+                let own = self.env(tu, self.site);
+                if !expansion.is_some_and(|names| pack::names_any(tu, own, names, declared.span.start)) {
+                    types::specified(tu, own, declared.specs)?;
+                }
+            }
             self.args.push(Arg::Pack(Args::EMPTY));
             return Ok(true);
         }
@@ -278,7 +288,8 @@ impl<'a> Binder<'a> {
                 types::derive(tu, own, base, declared.declarator.derivations, declared.span.start)?
             }
             Specified::Template(template) => {
-                super::guides::deduce(tu, env, template, &[operand], init::Form::Copy, operand.pos())?
+                let form = if matches!(operand, Operand::Braced(..)) { init::Form::CopyList } else { init::Form::Copy };
+                super::guides::deduce(tu, env, template, &[operand], form, operand.pos())?
             }
         };
         let ty = match operand {
@@ -358,6 +369,10 @@ fn constant<'a>(tu: &mut Tu<'a>, env: Env, operand: Operand<'a>, ty: Type) -> Se
         return fail!(tu, pos, "a floating template argument cannot be converted to {}", ty);
     }
     let converted = init::copy(tu, env, ty, operand)?;
+    let changes_class = matches!(converted.plain().kind, ExprKind::ConvertMemberPointer { .. } | ExprKind::ToBase(..));
+    if changes_class && operand.as_expr().is_none_or(|source| !std::ptr::eq(source.plain(), converted.plain())) {
+        return fail!(tu, pos, "a template argument cannot be converted between a class and its base");
+    }
     let value = consteval::evaluate(tu, converted)?;
     Ok(Arg::Value(ty, tu.intern_const(value)))
 }

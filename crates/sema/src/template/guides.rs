@@ -35,6 +35,8 @@ struct Guide {
 struct Request<'r, 'a> {
     env: Env,
     template: TemplateId,
+    /// The alias template that was written, and the pattern that it stands for.
+    alias: Option<(TemplateId, Type)>,
     arguments: &'r [Operand<'a>],
     allows_explicit: bool,
     /// Only guides that take an initializer list count.
@@ -50,10 +52,31 @@ pub(crate) fn deduce<'a>(
     form: Form,
     pos: Pos,
 ) -> Sem<Type> {
-    if tu.templates[template].kind != TemplateKind::Class {
-        return fatal!(tu, pos, "deducing the arguments of the alias template {} is not supported", template);
+    if tu.templates[template].kind == TemplateKind::Class {
+        return of_class(tu, env, (template, None), arguments, form, pos);
     }
-    let mut request = Request { env, template, arguments, allows_explicit: form != Form::Copy, wants_list: false, pos };
+    let own = own_type(tu, template)?;
+    let TypeKind::Specialization(_, args) = tu.kind(own) else { return Ok(own) };
+    let pattern = super::alias_instance(tu, Instance { template, args }, pos)?;
+    match tu.kind(pattern) {
+        TypeKind::Specialization(Arg::Template(named), _) if tu.templates[named].kind == TemplateKind::Class => {
+            of_class(tu, env, (named, Some((template, pattern))), arguments, form, pos)
+        }
+        _ if !tu.is_dependent(pattern) => Ok(pattern),
+        _ => fail!(tu, pos, "the arguments of {} cannot be deduced", template),
+    }
+}
+
+fn of_class<'a>(
+    tu: &mut Tu<'a>,
+    env: Env,
+    (template, alias): (TemplateId, Option<(TemplateId, Type)>),
+    arguments: &[Operand<'a>],
+    form: Form,
+    pos: Pos,
+) -> Sem<Type> {
+    let mut request =
+        Request { env, template, alias, arguments, allows_explicit: form != Form::Copy, wants_list: false, pos };
     let elements: Vec<_>;
     if let (Form::CopyList | Form::DirectList, [Operand::Braced(list, _)]) = (form, arguments) {
         elements = list.iter().map(|element| element.value).collect();
@@ -89,8 +112,11 @@ fn resolve<'a>(tu: &mut Tu<'a>, request: &Request<'_, 'a>) -> Sem<Option<Type>> 
         }
         _ => vec![tu.template_info[request.template].home],
     };
+    let sees_all = tu.scopes[request.env.scope].in_template || matches!(parent, Parent::Class(_));
     for home in homes {
-        for entry in site::entries(tu, home, name).iter().filter(|entry| entry.kind == EntryKind::DeductionGuide) {
+        let is_visible =
+            |entry: &&Entry| entry.kind == EntryKind::DeductionGuide && (sees_all || entry.pos < request.pos);
+        for entry in site::entries(tu, home, name).iter().filter(is_visible) {
             let site = site::of_entry(tu, home, entry)?;
             guides.extend(written_guide(tu, request, site).probe()?.flatten());
         }
@@ -101,11 +127,15 @@ fn resolve<'a>(tu: &mut Tu<'a>, request: &Request<'_, 'a>) -> Sem<Option<Type>> 
         constructors.iter().filter(|entry| entry.kind == EntryKind::Function).zip(pattern_scope.into_iter().cycle())
     {
         let site = site::of_entry(tu, scope, entry)?;
-        guides.extend(constructor_guide(tu, request, site).probe()?.flatten());
+        guides.extend(class::access::ignoring(tu, |tu| constructor_guide(tu, request, site)).probe()?.flatten());
     }
     if !request.wants_list && (request.arguments.len() == 1 || request.arguments.is_empty() && constructors.is_empty())
     {
         guides.extend(copy_guide(tu, request).probe()?.flatten());
+    }
+    if let Some((alias, pattern)) = request.alias {
+        let parameters = super::parameters(tu, alias)?;
+        guides.retain(|guide| Deduction::new(parameters).ty(tu, pattern, guide.result));
     }
     let best = over::best(&guides, |a, b| compare(tu, a, b))?;
     if best.is_none() && !guides.is_empty() {
@@ -220,6 +250,14 @@ fn written_guide<'a>(tu: &mut Tu<'a>, request: &Request<'_, 'a>, site: Site<'a>)
 }
 
 fn class_arguments(tu: &mut Tu, request: &Request, deduction: &Deduction) -> Sem<Instance> {
+    let mut deduction = deduction.clone();
+    if let Some(TypeKind::Specialization(_, patterns)) = request.alias.map(|(_, pattern)| tu.kind(pattern)) {
+        for (slot, &fixed) in
+            deduction.slots.iter_mut().zip(tu.args(patterns)).filter(|&(_, &arg)| !tu.is_dependent_arg(arg))
+        {
+            *slot = Some(fixed);
+        }
+    }
     let mut binder = Binder::new(tu, request.template)?;
     Ok(Instance {
         template: request.template,
@@ -287,7 +325,19 @@ fn aggregate<'a>(tu: &mut Tu<'a>, request: &Request<'_, 'a>) -> Sem<Option<Type>
     for entry in site::items(tu, scope).entries().iter().filter(|entry| entry.kind == EntryKind::Field) {
         if let Some(Entity::Field(field)) = lookup::home::declare(tu, scope, entry, request.pos)? {
             let ty = tu.fields[field].ty;
-            patterns.push(if tu.is_array(ty) { tu.lvalue_reference_to(ty.with(Qualifiers::CONST)) } else { ty });
+            let is_elided = request
+                .arguments
+                .get(patterns.len())
+                .and_then(|next| next.as_expr())
+                .is_some_and(|next| !tu.is_array(next.ty));
+            match tu.kind(ty) {
+                TypeKind::Array(element, Some(length)) if is_elided => {
+                    patterns.extend(std::iter::repeat_n(element, request.arguments.len().min(length as usize)));
+                }
+                _ => {
+                    patterns.push(if tu.is_array(ty) { tu.lvalue_reference_to(ty.with(Qualifiers::CONST)) } else { ty })
+                }
+            }
         }
     }
     let mut deduction = Deduction::nested(super::parameters(tu, request.template)?, &[]);

@@ -200,7 +200,7 @@ pub(crate) fn alias<'a>(tu: &mut Tu<'a>, env: Env, site: Site<'a>) -> Sem<Entity
         if let Some(name) = declarator.name.and_then(ast::Path::identifier) {
             name_for_linkage(tu, ty, specs, name);
         }
-        let inherited = inherited.filter(|_| tu.innermost_element(ty) == base).map(u64::from);
+        let inherited = inherited.filter(|_| tu.innermost_element(ty) == tu.innermost_element(base)).map(u64::from);
         (ty, attribute::alignment(tu, env, site.attributes())?.or(inherited))
     };
     Ok(alignment.map_or(Entity::Type(ty), |bytes| Entity::AlignedType(ty, bytes as u32)))
@@ -218,7 +218,7 @@ fn name_for_linkage(tu: &mut Tu, ty: Type, specs: &ast::DeclSpecs, name: Name) {
 pub(crate) fn names_function_type<'a>(tu: &mut Tu<'a>, site: Site<'a>) -> Sem<bool> {
     let (specs, declarator) = site.require_declarator(tu)?;
     let may_be_function = declarator.declarator.derivations.is_empty()
-        && declarator.initializer.is_none()
+        && (declarator.initializer.is_none() || specs.specifiers.contains(ast::Specifiers::VIRTUAL))
         && matches!(specs.ty, TypeSpec::Named(_) | TypeSpec::Decltype(_) | TypeSpec::Typeof(_));
     Ok(may_be_function
         && matches!(specified(tu, Env::at(site.scope), specs)?, Specified::Type(ty, _) if tu.is_function(ty)))
