@@ -10,7 +10,7 @@ use crate::lookup::home;
 use crate::prelude::*;
 use crate::template::{self, constraints};
 use crate::types::{self, placeholder};
-use crate::{attribute, expr, noexcept, site, special};
+use crate::{attribute, class, expr, noexcept, site, special};
 use ast::Specifiers;
 use cxx::{Body, Instance, Linkage};
 
@@ -129,8 +129,8 @@ pub(crate) fn parameter_scope(tu: &mut Tu, function: FunctionId) -> Sem<Env> {
     let Some(&site) = tu.function_info[function].sites.first() else {
         return Ok(Env::at(tu.function_info[function].scope));
     };
-    let scope = tu.new_scope(site.scope, ScopeKind::CompleteClass);
-    Ok(declared_type(tu, Site { scope, ..site })?.1)
+    let env = declared_type(tu, site)?.1;
+    Ok(env.within(tu.new_scope(env.scope, ScopeKind::CompleteClass)))
 }
 
 /// What one declaration says about its function.
@@ -235,7 +235,8 @@ pub(crate) fn declare<'a>(tu: &mut Tu<'a>, home: ScopeId, entry: &'a Entry, site
     if site.function().is_some_and(placeholder::is_abbreviated) {
         return declare_template(tu, home, entry);
     }
-    let (item, ty) = (site::item(tu, home, entry), declared_type(tu, site)?.0);
+    // It may be some class's friend.
+    let (item, ty) = (site::item(tu, home, entry), class::access::ignoring(tu, |tu| declared_type(tu, site))?.0);
     if let Some(function) = redeclaration::earlier_function(tu, home, entry, site, ty)? {
         redeclaration::add_site(tu, function, site)?;
         return Ok(Callable::Function(function));
