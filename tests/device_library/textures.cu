@@ -163,8 +163,11 @@ template <class Sampling> void configure(Sampling& sampling, int address, int fi
 }
 
 #ifdef REFERENCES
-template <class Texture> void bind(Texture& texture, const cudaResourceDesc& memory, int address, int filter, bool) {
+template <class T, int Type, cudaTextureReadMode Mode>
+void bind(texture<T, Type, Mode>& texture, const cudaResourceDesc& memory, int address, int filter, bool) {
   configure(texture, address, filter);
+  // The driver's own references would blend a row with the border above it.
+  if (Type == cudaTextureType1D) texture.addressMode[1] = cudaAddressModeClamp;
   texture.normalized = memory.resType == cudaResourceTypeMipmappedArray;
   if (texture.normalized) check(cudaBindTextureToMipmappedArray(texture, memory.res.mipmap.mipmap));
   if (memory.resType == cudaResourceTypeArray) check(cudaBindTextureToArray(texture, memory.res.array.array));

@@ -22,6 +22,7 @@ pub fn find(name: &str) -> Option<Entry> {
             (funnel_shift, 3)
         }
         _ if name.starts_with("__nv_idp4a_") || name.starts_with("__nv_idp2a_") => (dot_product, 3),
+        "div" | "ldiv" | "lldiv" => (divide, 2),
         "__byte_perm" => (permute, 3),
         "bswap16" | "bswap32" | "bswap64" | "bswap128" | "__nv_bswap16_impl" | "__nv_bswap32_impl"
         | "__nv_bswap64_impl" => (|f, call| Some(swap_bytes(f, call.value(0))), 1),
@@ -57,6 +58,17 @@ fn dot_product(f: &mut Frame, call: &Invocation) -> Option<Value> {
     let words = call.name.strip_prefix("__nv_i")?.strip_suffix("_impl")?;
     let instruction = words.replace("_s", ".s32").replace("_u", ".u32").replace('_', ".");
     call.ptx(f, format!("{instruction} %0, %1, %2, %3;"), ir::Effects::NONE)
+}
+
+/// C leaves the order of the result's members open.
+fn divide(f: &mut Frame, call: &Invocation) -> Option<Value> {
+    for &field in f.p.classes[f.p.class_of(call.result)?].fields {
+        let is_quotient = f.p.text(f.p.fields[field].name?) == "quot";
+        let value = f.b.binary(if is_quotient { Binary::SDiv } else { Binary::SRem }, call.value(0), call.value(1));
+        let member = f.offset(call.destination?, f.p.field_offset(field));
+        f.write(member, value);
+    }
+    None
 }
 
 fn permute(f: &mut Frame, call: &Invocation) -> Option<Value> {

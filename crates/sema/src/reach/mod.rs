@@ -104,6 +104,7 @@ fn complete(tu: &mut Tu, id: FunctionId) -> Sem<()> {
     if tu.functions[id].flags.contains(FunctionFlags::GLOBAL) {
         kernel(tu, id)?;
     }
+    prepare_symbol(tu, id)?;
     let mut walk = Walk::new(tu, Some(id));
     if let Some(class) = walk.tu.class_of_method(id) {
         match walk.tu.functions[id].kind {
@@ -116,6 +117,17 @@ fn complete(tu: &mut Tu, id: FunctionId) -> Sem<()> {
         }
     }
     body.map_or(Ok(()), |body| walk.body(id, body))
+}
+
+/// A specialisation's symbol spells its template's signature, and so do those of the entities local to it.
+fn prepare_symbol(tu: &mut Tu, id: FunctionId) -> Sem<()> {
+    let is_seen = tu.functions[id].flags.intersects(FunctionFlags::GLOBAL | FunctionFlags::NOINLINE);
+    if !is_seen && !tu.target.relocatable || tu.functions[id].symbol.is_some() {
+        return Ok(());
+    }
+    let instance = |outer| if let Parent::Function(function) = outer { tu.functions[function].instance } else { None };
+    let instances: Vec<_> = tu.ancestors(Parent::Function(id)).filter_map(instance).collect();
+    instances.into_iter().try_for_each(|it| crate::template::function::pattern(tu, it.template).probe().map(drop))
 }
 
 /// What it takes to call a function of this type.

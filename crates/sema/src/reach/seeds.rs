@@ -15,10 +15,18 @@ pub fn seed_roots(tu: &mut Tu) {
         if may_hold_root(tu, id, item) {
             let result = seed(tu, id, item);
             tu.reach.failures.extend(result.err());
+        } else if may_export_unmarked(tu, id, item) {
+            // Most are host code, which warpcc need not understand.
+            let functions = exported_functions(tu, id).unwrap_or_default();
+            functions.into_iter().for_each(|function| add_root(tu, Root::Function(function)));
         }
     }
     drain(tu);
     for (id, item) in outline.items.iter() {
+        if item.body.is_some() && !tu.is_system(item.head) {
+            let result = refuse_tiles(tu, id, item);
+            tu.reach.failures.extend(result.err());
+        }
         if !item.flags.contains(ItemFlags::TEMPLATE) && !tu.is_system(item.head) {
             let result = check_unreached(tu, id, item);
             note_unreached(tu, result);
@@ -46,6 +54,37 @@ fn may_hold_root(tu: &Tu, id: ItemId, item: &Item) -> bool {
     flags.contains(ItemFlags::GLOBAL) || is_exported
 }
 
+/// An explicit instantiation or a member's definition need not repeat `__device__`.
+fn may_export_unmarked(tu: &Tu, id: ItemId, item: &Item) -> bool {
+    let defines_member = |entry: &Entry| entry.kind == EntryKind::Function && entry.qualifier.is_some();
+    let excluded = ItemFlags::TEMPLATE | ItemFlags::INLINE | ItemFlags::CONSTEXPR;
+    tu.target.relocatable
+        && !tu.is_system(item.head)
+        && (item.flags & (ItemFlags::INSTANTIATION | ItemFlags::EXTERN) == ItemFlags::INSTANTIATION
+            || item.body.is_some()
+                && !item.flags.intersects(excluded)
+                && tu.outline.items.entries_of(id).iter().any(defines_member))
+}
+
+fn exported_functions(tu: &mut Tu, id: ItemId) -> Sem<Vec<FunctionId>> {
+    let (mut found, mut exported) = (Vec::new(), Vec::new());
+    for entity in namespace::declared(tu, id)? {
+        match entity {
+            Entity::Type(ty) => found.extend(device_members(tu, ty)?),
+            _ => found.extend(functions(entity)),
+        }
+    }
+    for id in found {
+        function::redeclaration::gather(tu, id)?;
+        let cxx::Function { flags, linkage, .. } = tu.functions[id];
+        let is_wanted = flags.contains(FunctionFlags::DEVICE) && !flags.contains(FunctionFlags::DELETED);
+        if is_wanted && linkage != Linkage::Internal && function::is_satisfied(tu, id)? {
+            exported.push(id);
+        }
+    }
+    Ok(exported)
+}
+
 fn functions(entity: Entity) -> impl Iterator<Item = FunctionId> {
     let overloads = if let Entity::Functions(overloads) = entity { overloads } else { &[] };
     overloads.iter().filter_map(|overload| match overload.callable {
@@ -64,6 +103,17 @@ fn seed(tu: &mut Tu, id: ItemId, item: &Item) -> Sem<()> {
                 add_root(tu, Root::Function(function));
             }
         }
+    }
+    Ok(())
+}
+
+fn refuse_tiles(tu: &mut Tu, id: ItemId, item: &Item) -> Sem<()> {
+    let Some(entry) = tu.outline.items.entries_of(id).first() else { return Ok(()) };
+    let marks_tiles = |pos: Pos| {
+        tu.token(pos).text == sym::ATTRIBUTE && matches!(tu.text(tu.token(pos + 3).text), "tile" | "tile_global")
+    };
+    if (item.head..entry.pos.saturating_sub(3)).any(marks_tiles) {
+        return fatal!(tu, entry.pos, "the tile API (__tile__ and __tile_global__) is not supported");
     }
     Ok(())
 }
@@ -113,19 +163,22 @@ fn mentions_device(tu: &Tu, item: &Item) -> bool {
 
 fn check_members<'a>(tu: &mut Tu<'a>, scope: ScopeId, entry: &'a Entry) -> Sem<()> {
     let Some(Entity::Type(ty)) = home::declare(tu, scope, entry, entry.pos)? else { return Ok(()) };
-    let Some(class) = tu.class_of(ty) else { return Ok(()) };
-    let end = tu.tokens.end;
+    device_members(tu, ty)?.into_iter().try_for_each(|function| check_function(tu, function))
+}
+
+/// The member functions that are marked `__device__` and are no templates.
+fn device_members(tu: &mut Tu, ty: Type) -> Sem<Vec<FunctionId>> {
+    let (end, mut found) = (tu.tokens.end, Vec::new());
+    let Some(class) = tu.class_of(ty) else { return Ok(found) };
     class::complete(tu, class, end)?;
-    let (members, Some(outline)) = (class::scope(tu, class, end)?, class::outline(tu, class)) else { return Ok(()) };
-    for entry in outline.items.entries().iter().filter(|entry| entry.kind == EntryKind::Function && !entry.is_template)
-    {
-        let item = &outline.items[entry.item];
-        if item.body.is_some() && item.flags & (ItemFlags::DEVICE | ItemFlags::FRIEND) == ItemFlags::DEVICE {
-            let declared = home::declare(tu, members, entry, end)?;
-            declared.into_iter().flat_map(functions).try_for_each(|function| check_function(tu, function))?;
+    let (members, Some(outline)) = (class::scope(tu, class, end)?, class::outline(tu, class)) else { return Ok(found) };
+    for entry in outline.items.entries().iter().filter(|it| it.kind == EntryKind::Function && !it.is_template) {
+        let flags = ItemFlags::DEVICE | ItemFlags::FRIEND | ItemFlags::DEFAULTED | ItemFlags::DELETED;
+        if outline.items[entry.item].flags & flags == ItemFlags::DEVICE {
+            found.extend(home::declare(tu, members, entry, end)?.into_iter().flat_map(functions));
         }
     }
-    Ok(())
+    Ok(found)
 }
 
 fn check_function(tu: &mut Tu, id: FunctionId) -> Sem<()> {

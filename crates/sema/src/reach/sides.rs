@@ -21,7 +21,12 @@ pub(super) fn is_on_device(tu: &Tu, id: FunctionId) -> bool {
     let is_unmarked = !function.flags.contains(Flags::HOST);
     let is_so_by_default = tu.target.default_device || function.flags.contains(Flags::LAMBDA);
     is_unmarked && (is_so_by_default || tu.class_of_method(id).is_some() && is_local())
-        || tu.is_system(function.pos) && (tu.is_library_function(id) || is_unmarked && is_inline_standard(tu, id))
+        || tu.is_system(function.pos) && (is_supplied(tu, id) || is_unmarked && is_inline_standard(tu, id))
+}
+
+/// A function of the C library that lowering implements.
+fn is_supplied(tu: &Tu, id: FunctionId) -> bool {
+    tu.is_library_function(id) || matches!(tu.global_name(id), Some("div" | "ldiv" | "lldiv"))
 }
 
 /// An inline function or a template of the standard library, which has reserved names outside `std`.

@@ -1,0 +1,5 @@
+// about: the same references on the last toolkit that has them itself.
+// flags:
+// toolkit: 11.8
+// expect: run
+#include "texture_references.cu"
