@@ -2,7 +2,7 @@
 
 mod build;
 mod cli;
-pub mod compile;
+mod compile;
 mod exec;
 mod gpus;
 mod plan;

@@ -162,6 +162,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("sets", nargs="*", default=["own", "kernels"], metavar="SET")
     parser.add_argument("--warpcc", type=Path, help="a binary to time, in place of a fresh release build")
+    parser.add_argument("--toolkit", type=Path, help="a toolkit with nvcc and NVRTC, in place of an installed 13.0")
     parser.add_argument("--runs", type=int, default=3)
     parser.add_argument("--every", type=int, default=1, metavar="N", help="take only every Nth file of the corpus")
     parser.add_argument("--chart", type=Path, help="also draw the summary")
@@ -175,7 +176,7 @@ def main() -> int:
         subprocess.run(["cargo", "build", "--release"], cwd=PROJECT, check=True)
     warpcc = str((options.warpcc or PROJECT / "target/release/warpcc").resolve())
     install = [warpcc, "toolkit", "install", "13.0", "--with", "curand,nvrtc"]
-    toolkit = Path(subprocess.check_output(install, text=True).strip())
+    toolkit = options.toolkit or Path(subprocess.check_output(install, text=True).strip())
     if corpus_sets:
         subprocess.run([sys.executable, TOOLS / "corpus.py", "fetch", *corpus_sets], stdout=sys.stderr, check=True)
 

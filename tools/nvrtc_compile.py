@@ -11,8 +11,8 @@ def main(toolkit: Path, arguments: list[str]) -> int:
     source = next(Path(word) for word in arguments if word.endswith(".cu"))
     flags = [word.replace("=sm_", "=compute_") for word in arguments if word.startswith(("-I", "-D", "-std", "-arch"))]
     flags += [f"-I{source.parent}", f"-I{toolkit}/include", f"-I{toolkit}/include/cccl", "-default-device"]
-    ctypes.CDLL(str(min(toolkit.glob("lib/libnvrtc-builtins.so.*"))))
-    nvrtc = ctypes.CDLL(str(min(toolkit.glob("lib/libnvrtc.so.*"))))
+    ctypes.CDLL(str(min(toolkit.glob("lib*/libnvrtc-builtins.so.*"))))
+    nvrtc = ctypes.CDLL(str(min(toolkit.glob("lib*/libnvrtc.so.*"))))
     program = ctypes.c_void_p()
     words = (ctypes.c_char_p * len(flags))(*(flag.encode() for flag in flags))
     start = time.perf_counter()

@@ -67,5 +67,9 @@ fn argument_files_follow_their_compilers_quoting() {
 
 #[test]
 fn the_reference_page_is_current() {
-    expect_test::expect_file!["../../docs/flags.md"].assert_eq(&help::reference_page());
+    let page = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/flags.md");
+    if std::env::var_os("UPDATE_EXPECT").is_some() {
+        std::fs::write(page, help::reference_page()).unwrap();
+    }
+    assert!(std::fs::read_to_string(page).unwrap() == help::reference_page(), "run again with UPDATE_EXPECT=1");
 }
