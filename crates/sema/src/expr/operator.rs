@@ -221,6 +221,8 @@ fn modify<'a>(
 
 fn require_object_pointer(tu: &mut Tu, pointer: &Expr) -> Sem<()> {
     match tu.pointee(pointer.ty).filter(|&pointee| !tu.is_function(pointee)) {
+        // GNU C++ steps a `void *` by bytes. Libraries only ask in order to find out that it is no iterator.
+        Some(pointee) if pointee.is_void() && !tu.is_system(pointer.pos) => Ok(()),
         Some(pointee) => types::require_complete(tu, pointee, pointer.pos),
         None => fail!(tu, pointer.pos, "there is no arithmetic on {}", pointer.ty),
     }

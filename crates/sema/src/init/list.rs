@@ -282,11 +282,12 @@ pub(crate) fn sequence<'a>(
         }
         TypeKind::Class(_) => {
             let (mut set, _) = constructors(tu, env, to, elements, pos)?;
-            let route = set
-                .best(tu)?
-                .and_then(|best| best.function)
-                .map(Route::User)
-                .or((!set.is_empty()).then_some(Route::Ambiguous));
+            let route = match set.best(tu)?.and_then(|best| best.function) {
+                // As in nvcc, a conversion that could only fail does not make a call ambiguous.
+                Some(function) if tu.functions[function].flags.contains(FunctionFlags::EXPLICIT) => None,
+                Some(function) => Some(Route::User(function)),
+                None => (!set.is_empty()).then_some(Route::Ambiguous),
+            };
             Ok(route.map(|route| Sequence::of(route, to.unqualified())))
         }
         TypeKind::Complex(part) if elements.len() == 2 => worst_element(tu, env, elements, part),
