@@ -82,7 +82,11 @@ fn written<'a>(
         }
         _ => &[],
     };
-    let statements = stmt::function_body(tu, env, function, open)?;
+    let mut statements = stmt::function_body(tu, env, function, open)?;
+    if tu.functions[function].parent == Parent::Namespace(NamespaceId::GLOBAL) && tu.text(tu.functions[function].name) == "main" {
+        let success = Stmt { kind: StmtKind::Return(Some(tu.int(0, Type::INT, open))), pos: open };
+        statements = tu.list(&[statements, &[success]].concat());
+    }
     let result = tu.signature_of(function).result;
     if placeholder::is_in(tu, result) {
         if !matches!(tu.kind(result), TypeKind::Auto { .. }) {
