@@ -24,3 +24,17 @@ struct Picky {
   int operator()(Base) const = delete;
 };
 static_assert(!is_invocable_v<Picky&, Base> && is_invocable_v<Picky&, int>);
+
+// A friend that is only declared is found beside the namespace's other overloads.
+struct Lonely { friend long distance(Lonely); };
+void distance(Base);
+static_assert(is_same_v<decltype(distance(Lonely())), long>);
+
+// A fallback whose result cannot be destroyed does not satisfy a requirement.
+struct Never { ~Never() = delete; };
+Never fallback(...);
+template <class T> concept FallsBack = requires(T t) { fallback(t); };
+static_assert(!FallsBack<int>);
+
+using Tagged = add_pointer_t<struct Tag>;
+static_assert(is_same_v<Tagged, Tag*>);

@@ -90,24 +90,31 @@ fn friends<'a>(tu: &mut Tu<'a>, class: ClassId, name: Name, pos: Pos) -> Sem<&'a
         let flags = site::item(tu, definition.scope, entry).flags;
         let only_announces = !entry.is_definition && !flags.intersects(ItemFlags::DEFAULTED | ItemFlags::DELETED);
         // The namespace may declare the function later.
-        let more = if only_announces
-            && let later @ [_, ..] = in_namespace(tu, tu.enclosing_namespace(Parent::Class(class)), name, Pos::MAX)?
+        let namespace = tu.enclosing_namespace(Parent::Class(class));
+        let later = if only_announces { in_namespace(tu, namespace, name, Pos::MAX)? } else { &[] };
+        found = merge_overloads(tu, found, later);
+        if !home::is_being_declared(tu, definition.scope, entry)
+            && let Some(Entity::Functions(own @ [friend])) = home::declare(tu, definition.scope, entry, pos)?
+            && !later.iter().any(|other| may_be_same(tu, friend.callable, other.callable))
         {
-            later
-        } else if home::is_being_declared(tu, definition.scope, entry) {
-            &[]
-        } else if let Some(Entity::Functions(overloads)) = home::declare(tu, definition.scope, entry, pos)? {
-            overloads
-        } else {
-            &[]
-        };
-        found = merge_overloads(tu, found, more);
+            found = merge_overloads(tu, found, own);
+        }
     }
     if name == sym::OP_EQ {
         let implied = crate::special::compare::implied_equality(tu, class, true)?;
         found = merge_overloads(tu, found, implied);
     }
     Ok(found)
+}
+
+/// Two templates are taken for the same without comparing them.
+fn may_be_same(tu: &Tu, friend: Callable, other: Callable) -> bool {
+    match (friend, other) {
+        (Callable::Function(a), Callable::Function(b)) => {
+            tu.signature_of(a).parameters == tu.signature_of(b).parameters
+        }
+        (a, b) => matches!((a, b), (Callable::Template(_), Callable::Template(_))),
+    }
 }
 
 fn argument_types(tu: &Tu, argument: Operand) -> SmallVec<[Type; 1]> {

@@ -171,6 +171,7 @@ fn is_met<'a>(tu: &mut Tu<'a>, env: Env, requirement: ast::Requirement<'a>) -> S
         ast::Requirement::Expr { expr, noexcept, result } => {
             let value = expr::value(tu, env, expr)?;
             let ty = tu.declared_type(value);
+            crate::special::require_destructible(tu, env, ty, value.pos)?;
             Ok((!noexcept || noexcept::of_expr(tu, value)?)
                 && result.map_or(Ok(true), |concept| type_satisfies(tu, env, concept, ty))?)
         }

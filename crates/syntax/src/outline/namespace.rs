@@ -178,7 +178,9 @@ impl Builder<'_> {
             }
             let starts_declarator = matches!(words[2].text, sym::STAR | sym::AMP | sym::CONST)
                 || words[2].kind == TokenKind::Identifier && words[2].text != sym::FINAL;
-            if !starts_declarator {
+            // `class T>` may be a template parameter.
+            let is_argument = words[0].text != sym::CLASS && matches!(words[2].text, sym::GT | sym::SHR | sym::COMMA);
+            if !starts_declarator && !is_argument {
                 nested.push(name);
                 continue;
             }
