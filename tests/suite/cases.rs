@@ -50,7 +50,7 @@ impl Case {
         self.text.lines().filter_map(move |line| Some(line.strip_prefix(&prefix)?.trim()))
     }
 
-    fn field(&self, key: &str) -> Option<&str> {
+    pub fn field(&self, key: &str) -> Option<&str> {
         self.fields(key).next()
     }
 

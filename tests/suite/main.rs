@@ -9,6 +9,7 @@ mod differential;
 mod driver;
 mod fuzz;
 mod known_failures;
+mod matrix;
 mod properties;
 mod robustness;
 mod support;
@@ -23,6 +24,7 @@ fn main() -> ExitCode {
         cpu_run::tests(),
         detection::tests(),
         device_library::tests(),
+        matrix::tests(),
         driver::tests(),
         build_systems::tests(),
         robustness::tests(),

@@ -59,7 +59,10 @@ fn cache_key(program: &Path, flags: &[OsString]) -> u64 {
     let mut hasher = DefaultHasher::new();
     let search_path = std::env::var_os("PATH").unwrap_or_default();
     let found = std::env::split_paths(&search_path).map(|folder| folder.join(program)).find(|path| path.is_file());
-    (CACHE_FORMAT, program, identity(found.as_deref().unwrap_or(program)), flags).hash(&mut hasher);
+    (CACHE_FORMAT, program, identity(found.as_deref().unwrap_or(program))).hash(&mut hasher);
+    // Of the warning flags, only those about deprecation change a macro.
+    let is_warning = |flag: &str| flag.starts_with("-W") && !flag.starts_with("-Wp,") && !flag.contains("deprecated");
+    flags.iter().filter(|flag| !flag.to_str().is_some_and(is_warning)).for_each(|flag| flag.hash(&mut hasher));
     ENVIRONMENT.iter().for_each(|name| std::env::var_os(name).hash(&mut hasher));
     if flags.iter().any(|flag| flag.as_encoded_bytes().ends_with(b"=native")) {
         std::fs::read("/proc/sys/kernel/hostname").ok().hash(&mut hasher);
@@ -167,6 +170,22 @@ impl<'a> HostCompiler<'a> {
         file.persist(path).ok().map(drop)
     }
 
+    /// What has been asked under other flags, and is likely to be asked again.
+    fn earlier_questions(&self) -> Option<Vec<String>> {
+        let entries = std::fs::read_dir(self.cache_file.as_ref()?.parent()?).ok()?.flatten();
+        let caches = entries.filter(|entry| entry.file_name().as_encoded_bytes().starts_with(b"host-"));
+        let largest = caches.max_by_key(|entry| entry.metadata().map_or(0, |file| file.len()))?;
+        let text = std::fs::read_to_string(largest.path()).ok()?;
+        let questions = text
+            .lines()
+            .filter(|line| line.starts_with(|first: char| first.is_ascii_digit()))
+            .filter_map(|line| line.split_once(' '));
+        let is_known = |question: &&str| {
+            question.split_once('(').is_some_and(|(name, _)| self.operators.iter().any(|own| own == name))
+        };
+        Some(questions.map(|(_, question)| question).filter(is_known).map(String::from).collect())
+    }
+
     fn evaluate(&self, questions: &[String]) -> Result<Vec<u64>, String> {
         let text: String = questions.iter().map(|question| format!("@ {question}\n")).collect();
         let (out, _) = self.preprocess(&text, &["-P"])?;
@@ -229,8 +248,11 @@ impl Features for HostCompiler<'_> {
             return Ok(value);
         }
         let mut questions = vec![question];
-        let others = likely_next().into_iter().map(|operand| format!("{operator}({operand})"));
-        questions.extend(others.filter(|other| !answers.contains_key(other)));
+        // A library's own macro may paste the underscores on.
+        let others =
+            likely_next().into_iter().flat_map(|word| ["", "__"].map(|prefix| format!("{operator}({prefix}{word})")));
+        let earlier = if answers.is_empty() { self.earlier_questions().unwrap_or_default() } else { Vec::new() };
+        questions.extend(others.chain(earlier).filter(|other| !answers.contains_key(other)));
         // A guess may not suit the operator.
         let values = self.evaluate(&questions).or_else(|_| self.evaluate(&questions[..1]))?;
         let value = values[0];
