@@ -58,6 +58,7 @@ pub(crate) struct Binding {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum ListTarget {
     Other,
+    Class,
     InitializerList,
     Array(u32),
 }

@@ -28,6 +28,8 @@ pub(crate) fn compare(tu: &mut Tu, a: &Sequence, b: &Sequence) -> Ordering {
         return Ordering::Equal;
     }
     by_list.then(form(a.route).cmp(&form(b.route))).then_with(|| match a.route {
+        // Beyond the standard, nvcc lets a list prefer an rvalue reference whatever the classes.
+        _ if a.to != b.to && a.list == ListTarget::Class && b.list == ListTarget::Class => by_reference_kind(tu, a, b),
         _ if a.route != b.route => Ordering::Equal,
         Route::Standard | Route::User(_) => standard(tu, a, b),
         Route::Aggregate if a.to == b.to => standard(tu, a, b),

@@ -257,6 +257,7 @@ pub(crate) fn sequence<'a>(
     {
         return conv::implicit(tu, env, only.into(), to, allow);
     }
+    let to_class = |route| Sequence { list: ListTarget::Class, ..Sequence::of(route, to.unqualified()) };
     let with_list = |list| move |sequence| Sequence { list, ..sequence };
     match tu.kind(to) {
         TypeKind::LvalueReference(referent) | TypeKind::RvalueReference(referent) => {
@@ -276,9 +277,7 @@ pub(crate) fn sequence<'a>(
         }
         TypeKind::Class(class) if !allow.user || class::complete(tu, class, pos).probe()?.is_none() => Ok(None),
         TypeKind::Class(class) if special::is_aggregate(tu, class)? => {
-            Ok(aggregate::braced(tu, env, to, elements, pos)
-                .probe()?
-                .map(|_| Sequence::of(Route::Aggregate, to.unqualified())))
+            Ok(aggregate::braced(tu, env, to, elements, pos).probe()?.map(|_| to_class(Route::Aggregate)))
         }
         TypeKind::Class(_) => {
             let (mut set, _) = constructors(tu, env, to, elements, pos)?;
@@ -288,7 +287,7 @@ pub(crate) fn sequence<'a>(
                 Some(function) => Some(Route::User(function)),
                 None => (!set.is_empty()).then_some(Route::Ambiguous),
             };
-            Ok(route.map(|route| Sequence::of(route, to.unqualified())))
+            Ok(route.map(to_class))
         }
         TypeKind::Complex(part) if elements.len() == 2 => worst_element(tu, env, elements, part),
         _ => match elements {
