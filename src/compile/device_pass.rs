@@ -16,10 +16,20 @@ pub(super) fn run(compilation: &Compilation, index: usize) -> Result<(), Failed>
     let debug = opt::Debugging::parse(&std::env::var("WARPCC_OPT").unwrap_or_default());
     let mut debug = debug.map_err(|why| fail(Diagnostic::error(None, format!("in WARPCC_OPT, {why}"))))?;
     debug.stop = request.pass_limit.or(debug.stop);
-    opt::optimise(&mut module, &opt::Options { target: &target, sources, libdevice, debug }).map_err(fail)?;
+    let run_jobs =
+        |jobs: Vec<opt::Job<'_>>| compilation.driver.parallel(jobs.into_iter().map(as_task).collect()).is_ok();
+    let options = opt::Options { target: &target, sources, libdevice, debug, run_jobs: Some(&run_jobs) };
+    opt::optimise(&mut module, &options).map_err(fail)?;
     let ptx = timed("emit", || codegen::emit(&module, &target, sources)).map_err(fail)?;
     drop(module);
     compilation.driver.deliver_ptx(target.arch, ptx)
+}
+
+fn as_task(job: opt::Job<'_>) -> super::Task<'_> {
+    Box::new(move || {
+        job();
+        Ok(())
+    })
 }
 
 fn target(compilation: &Compilation, index: usize) -> Target {

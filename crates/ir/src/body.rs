@@ -178,7 +178,7 @@ impl Body {
 
     #[inline]
     pub fn resolve(&self, mut value: Value) -> Value {
-        while self[value].op == Op::Replaced {
+        while matches!(self[value].op, Op::Replaced) {
             value = self[value].args[0];
         }
         value
@@ -192,6 +192,9 @@ impl Body {
 
     #[inline]
     pub fn resolve_args(&mut self, value: Value) {
+        if !self[value].args.iter().any(|&arg| matches!(self[arg].op, Op::Replaced)) {
+            return;
+        }
         for index in 0..self[value].args.len() {
             self[value].args[index] = self.arg(value, index);
         }

@@ -19,6 +19,7 @@ impl Type {
         [Type::I8, Type::I16, Type::I32, Type::I64, Type::I128].into_iter().find(|ty| ty.size() == bytes)
     }
 
+    #[inline]
     pub const fn bits(self) -> u32 {
         match self {
             Type::Void | Type::Tuple => 0,
@@ -31,19 +32,23 @@ impl Type {
         }
     }
 
+    #[inline]
     pub const fn size(self) -> u64 {
         self.bits().div_ceil(8) as u64
     }
 
+    #[inline]
     pub const fn is_float(self) -> bool {
         matches!(self, Type::F32 | Type::F64)
     }
 
+    #[inline]
     pub const fn is_int(self) -> bool {
         self.bits() != 0 && !self.is_float()
     }
 
     /// The integer type of the same width.
+    #[inline]
     pub const fn as_int(self) -> Type {
         match self {
             Type::F32 => Type::I32,
@@ -53,11 +58,13 @@ impl Type {
     }
 
     /// All of the type's bits set, up to 64.
+    #[inline]
     pub const fn mask(self) -> u64 {
         if self.bits() >= 64 { u64::MAX } else { (1 << self.bits()) - 1 }
     }
 
     /// Reads `bits` as a signed number of this type.
+    #[inline]
     pub const fn signed(self, bits: u64) -> i64 {
         let unused = 64u32.saturating_sub(self.bits()) & 63;
         (bits << unused) as i64 >> unused
@@ -124,10 +131,12 @@ spelled_enum! {
 }
 
 impl Binary {
+    #[inline]
     pub fn is_shift(self) -> bool {
         matches!(self, Binary::Shl | Binary::LShr | Binary::AShr)
     }
 
+    #[inline]
     pub fn is_commutative(self) -> bool {
         use Binary::*;
         matches!(
@@ -193,10 +202,12 @@ impl Compare {
         if self.is_signed() == signed { self } else { self.partner(&[(SLt, ULt), (SLe, ULe), (SGt, UGt), (SGe, UGe)]) }
     }
 
+    #[inline]
     pub fn is_float(self) -> bool {
         self >= Compare::FEq
     }
 
+    #[inline]
     pub fn is_signed(self) -> bool {
         (Compare::SLt..=Compare::SGe).contains(&self)
     }
@@ -329,7 +340,9 @@ pub enum Symbol {
     Param(u32),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Eq, Hash)]
+#[allow(clippy::derived_hash_with_manual_eq)]
+#[repr(u8)]
 pub enum Op {
     // Leaves, which are in no block.
     /// The bits of a constant of up to 64 bits, zero-extended.
@@ -399,19 +412,65 @@ pub enum Op {
     Removed,
 }
 
+/// Passes mostly compare with a constant. Inlined, that comes to a byte or two, where a derived comparison is a call.
+impl PartialEq for Op {
+    #[inline(always)]
+    fn eq(&self, other: &Op) -> bool {
+        std::mem::discriminant(self) == std::mem::discriminant(other)
+            && match (self, other) {
+                (Op::Binary(a), Op::Binary(b)) => a == b,
+                (Op::Cast(a), Op::Cast(b)) => a == b,
+                _ => self.has_same_parameters(other),
+            }
+    }
+}
+
 impl Op {
+    /// For two operations of one kind.
+    fn has_same_parameters(&self, other: &Op) -> bool {
+        use Op::*;
+        match (*self, *other) {
+            (Const(a), Const(b)) => a == b,
+            (Param(a), Param(b)) | (Result(a), Result(b)) => a == b,
+            (Address(a, x), Address(b, y)) => (a, x) == (b, y),
+            (Special(a), Special(b)) => a == b,
+            (Unary(a), Unary(b)) => a == b,
+            (Ternary(a), Ternary(b)) => a == b,
+            (Compare(a), Compare(b)) => a == b,
+            (MulWide { signed: a }, MulWide { signed: b }) => a == b,
+            (ToGeneric(a), ToGeneric(b)) | (ToSpace(a), ToSpace(b)) | (IsSpace(a), IsSpace(b)) => a == b,
+            (Load(a), Load(b)) | (Store(a), Store(b)) | (Fill(a), Fill(b)) => a == b,
+            (LoadVector(a, x, m), LoadVector(b, y, n)) => (a, x, m) == (b, y, n),
+            (Copy { to: a, from: x, may_overlap: m }, Copy { to: b, from: y, may_overlap: n }) => {
+                (a, x, m) == (b, y, n)
+            }
+            (Atomic(a, x), Atomic(b, y)) => (a, x) == (b, y),
+            (Fence(a, x), Fence(b, y)) => (a, x) == (b, y),
+            (Call(a), Call(b)) => a == b,
+            (CallIndirect(a), CallIndirect(b)) => a == b,
+            (Asm(a, x), Asm(b, y)) => (a, x) == (b, y),
+            (Undef | Phi | Select | Concat | Low | High | Forget, _) => true,
+            (Jump | Branch | Return | Unreachable | Trap | Replaced | Removed, _) => true,
+            _ => false,
+        }
+    }
+
+    #[inline]
     pub fn is_leaf(self) -> bool {
         matches!(self, Op::Const(_) | Op::Undef | Op::Param(_) | Op::Address(..) | Op::Special(_))
     }
 
+    #[inline]
     pub fn is_terminator(self) -> bool {
         matches!(self, Op::Jump | Op::Branch | Op::Return | Op::Unreachable | Op::Trap)
     }
 
+    #[inline]
     pub fn is_gone(self) -> bool {
         matches!(self, Op::Replaced | Op::Removed)
     }
 
+    #[inline]
     pub fn effects(self) -> Effects {
         let volatile = |access: Access| Effects::VOLATILE.only_if(access.volatile);
         match self {

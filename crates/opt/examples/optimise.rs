@@ -11,7 +11,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let (target, sources) = (Target { opt_level: level.parse()?, ..Target::default() }, Sources::default());
     let debug = Debugging::parse(rest.first().map_or("", String::as_str))?;
     let library = rest.get(1).map(std::fs::read).transpose()?.as_deref().map(Library::parse).transpose()?;
-    let options = Options { target: &target, sources: &sources, libdevice: library.as_ref(), debug };
+    let options = Options { target: &target, sources: &sources, libdevice: library.as_ref(), debug, run_jobs: None };
     warpcc_opt::optimise(&mut module, &options).map_err(|error| error.message)?;
     print!("{}", codegen::emit(&module, &target, &sources).map_err(|error| error.message)?);
     Ok(())

@@ -143,6 +143,10 @@ fn convert_to_selects(module: &Module, body: &mut Body, block: Block, stage: Sta
     let pairs: Vec<(Value, Value)> =
         body.edge_args(first, join).into_iter().zip(body.edge_args(second, join)).collect();
     let differing = || pairs.iter().filter(|(a, b)| a != b);
+    if differing().any(|&(a, _)| body[a].ty == Type::I128) {
+        // It may come after 128-bit choices have been split.
+        return false;
+    }
     // A choice between pointers may be one between slots, which is easier to undo while it is a phi.
     if differing().count() > MOST_SELECTS || stage != Stage::Late && differing().any(|&(a, _)| body[a].ty == Type::PTR)
     {

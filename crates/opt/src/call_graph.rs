@@ -5,12 +5,17 @@
 use crate::legalise::wide;
 use crate::memory::spaces::AsmVariants;
 use crate::pipeline::{Passes, Progress};
-use crate::{Context, Options, has_open_immediate, inline, restrict};
+use crate::{Context, Debugging, Job, Options, has_open_immediate, inline, restrict};
 use base::{Diagnostic, HashMap, HashSet};
 use ir::{Body, FuncId, Inlining, Linkage, Module, Op, Storage, Symbol};
 
 /// Functions that the driver supplies to every module.
-const SYSTEM_CALLS: &[&str] = &["vprintf", "malloc", "free", "__assertfail"];
+const SYSTEM_CALLS: &[&str] = &["vprintf", "malloc", "free", "__assertfail", "__cuda_syscall_aligned_malloc"];
+const SYSTEM_CALL_PREFIXES: &[&str] = &["__cuda_syscall_", "cudaGraph"];
+
+fn is_system_call(name: &str) -> bool {
+    SYSTEM_CALLS.contains(&name) || SYSTEM_CALL_PREFIXES.iter().any(|prefix| name.starts_with(prefix))
+}
 
 #[derive(Clone, Copy, Default)]
 struct Summary {
@@ -35,17 +40,23 @@ pub fn run(module: &mut Module, options: &Options) -> Result<(), Diagnostic> {
     let mut pending = module.roots(options.target.relocatable);
     let mut walk = Walk { module, options, progress: Progress::default(), summaries: HashMap::default() };
     let (mut seen, mut finished) = (HashSet::default(), Vec::new());
-    while let Some(symbol) = pending.pop() {
-        match symbol {
-            _ if !seen.insert(symbol) => {}
-            Symbol::Function(id) => {
-                if let Some(body) = walk.finish(id, &variants)? {
-                    body.each_symbol(&mut |used, _| pending.push(used));
-                    finished.push((id, body));
+    while !pending.is_empty() {
+        let mut wave = Vec::new();
+        while let Some(symbol) = pending.pop() {
+            match symbol {
+                _ if !seen.insert(symbol) => {}
+                Symbol::Function(id) => {
+                    walk.prepare(id)?;
+                    wave.extend(walk.module.functions[id].body.clone().map(|body| (id, body)));
                 }
+                _ => pending.extend(walk.module.references(symbol)),
             }
-            _ => pending.extend(walk.module.references(symbol)),
         }
+        if !walk.finish(&mut wave, &variants) {
+            return Err(Diagnostic::error(None, "the optimiser did not finish"));
+        }
+        wave.iter().for_each(|(_, body)| body.each_symbol(&mut |used, _| pending.push(used)));
+        finished.append(&mut wave);
     }
     module.functions.values_mut().for_each(|function| function.body = None);
     finished.into_iter().for_each(|(id, body)| module.functions[id].body = Some(body));
@@ -69,8 +80,7 @@ fn check_definitions(module: &Module) -> Result<(), Diagnostic> {
     let undefined = |symbol| match symbol {
         Symbol::Function(id) => {
             let function = &module.functions[id];
-            (function.body.is_none() && !SYSTEM_CALLS.contains(&function.name.as_str()))
-                .then_some((&function.name, function.loc))
+            (function.body.is_none() && !is_system_call(&function.name)).then_some((&function.name, function.loc))
         }
         Symbol::Global(id) => {
             let global = &module.globals[id];
@@ -103,10 +113,10 @@ fn has_open_immediates(module: &Module, body: &Body) -> bool {
 }
 
 impl Walk<'_> {
-    fn passes<'p>(&'p mut self, id: FuncId, body: &'p mut Body, optimise: bool) -> Passes<'p> {
+    fn passes<'p>(&'p self, id: FuncId, body: &'p mut Body, optimise: bool) -> Passes<'p> {
         let context =
             Context { module: self.module, target: self.options.target, function: &self.module.functions[id] };
-        Passes { context, body, optimise, debug: &self.options.debug, progress: &mut self.progress }
+        Passes { context, body, optimise, debug: &self.options.debug, progress: &self.progress }
     }
 
     /// Returns whether the function comes from libdevice.
@@ -189,14 +199,27 @@ impl Walk<'_> {
         }
     }
 
-    fn finish(&mut self, id: FuncId, variants: &AsmVariants) -> Result<Option<Body>, Diagnostic> {
-        let function = &self.module.functions[id];
-        function.loc.inspect(|&loc| base::trace::working_on(loc));
-        let _span = base::trace::span("function", || function.name.clone());
-        self.prepare(id)?;
-        let Some(mut body) = self.module.functions[id].body.clone() else { return Ok(None) };
-        let optimise = self.options.target.opt_level > 0 || self.summaries[&id].needs_constants;
-        self.passes(id, &mut body, optimise).finish(variants);
-        Ok(Some(body))
+    /// Functions are finished independently, so the result does not depend on the threads.
+    fn finish(&self, wave: &mut [(FuncId, Body)], variants: &AsmVariants) -> bool {
+        /// Less work than this is not worth a thread.
+        const THREADED_SIZE: usize = 1000;
+        let Debugging { stop, dump, .. } = &self.options.debug;
+        let is_small = wave.iter().map(|(_, body)| body.values.len()).sum::<usize>() < THREADED_SIZE || wave.len() == 1;
+        let jobs = wave.iter_mut().map(|(id, body)| -> Job {
+            Box::new(move || {
+                let function = &self.module.functions[*id];
+                function.loc.inspect(|&loc| base::trace::working_on(loc));
+                let _span = base::trace::span("function", || function.name.clone());
+                let optimise = self.options.target.opt_level > 0 || self.summaries[&*id].needs_constants;
+                self.passes(*id, body, optimise).finish(variants);
+            })
+        });
+        match self.options.run_jobs.filter(|_| !is_small && stop.is_none() && dump.is_empty()) {
+            Some(run_jobs) => run_jobs(jobs.collect()),
+            None => {
+                jobs.for_each(|job| job());
+                true
+            }
+        }
     }
 }

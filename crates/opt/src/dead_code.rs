@@ -1,9 +1,10 @@
 //! Removes what no effect depends on.
 
 use crate::Context;
-use ir::{Body, Value};
+use ir::{Body, Op, Value};
 
 pub fn run(_: Context, body: &mut Body) -> bool {
+    merge_trivial_phis(body);
     let mut live = body.value_table(false);
     let mut pending: Vec<Value> =
         body.all_values().filter(|&value| body[value].op.effects().is_needed_without_uses()).collect();
@@ -26,4 +27,21 @@ pub fn run(_: Context, body: &mut Body) -> bool {
         body.compact();
     }
     false
+}
+
+/// A sweep meets a loop's phis before it knows what comes round to them.
+fn merge_trivial_phis(body: &mut Body) {
+    let phis: Vec<Value> = body.blocks.values().flat_map(|block| &block.phis).copied().collect();
+    let mut merge = |&phi: &Value| {
+        let mut args = body[phi].args.iter().map(|&arg| body.resolve(arg)).filter(|&arg| arg != phi);
+        let only = args.next().filter(|&first| args.all(|arg| arg == first) && body[phi].op == Op::Phi);
+        only.inspect(|&only| body.replace(phi, only)).is_some()
+    };
+    let mut rounds = 0;
+    while phis.iter().filter(|phi| merge(phi)).count() > 0 {
+        rounds += 1;
+    }
+    if rounds > 0 {
+        body.sweep();
+    }
 }

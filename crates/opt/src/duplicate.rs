@@ -68,7 +68,9 @@ pub fn store_at_end(body: &mut Body, block: Block, slot: Value, value: Value) {
 
 pub fn restore_ssa(context: Context, body: &mut Body) {
     body.remove_unreachable_blocks();
-    scalars::promote(context, body, Stage::Callee);
+    if !scalars::promote(context, body, Stage::Callee) {
+        crate::editor::simplify_all(context, body);
+    }
 }
 
 pub struct Duplicate {

@@ -57,6 +57,10 @@ pub struct Editor<'a> {
     folded_branches: bool,
 }
 
+pub fn simplify_all(context: Context, body: &mut Body) -> bool {
+    sweep(context, body, Mode::Simplify, &mut |_: &mut Editor, _| {})
+}
+
 /// Returns whether a branch was folded.
 pub fn sweep(context: Context, body: &mut Body, mode: Mode, hooks: &mut dyn Hooks) -> bool {
     sweep_with(context, body, &Dominators::new(body), mode, hooks)
@@ -86,6 +90,11 @@ pub fn sweep_with(
         depth: 0,
         folded_branches: false,
     };
+    for leaf in editor.body.values.ids() {
+        if editor.body[leaf].op.is_leaf() {
+            editor.record(leaf, editor.facts(leaf));
+        }
+    }
     for block in dominators.preorder() {
         editor.visit_block(block, hooks);
     }
@@ -113,7 +122,8 @@ fn count_headers(body: &Body, dominators: &Dominators) -> IdVec<Block, u32> {
 }
 
 fn hash(inst: &Inst) -> u64 {
-    rustc_hash::FxBuildHasher.hash_one((inst.op, inst.ty, inst.flags, &inst.args[..]))
+    let operands = inst.args.iter().fold(0u64, |mixed, arg| mixed.rotate_left(23).wrapping_mul(5) ^ arg.index() as u64);
+    rustc_hash::FxBuildHasher.hash_one((inst.op, inst.ty, operands, inst.flags))
 }
 
 impl Editor<'_> {
@@ -137,7 +147,8 @@ impl Editor<'_> {
             self.body.resolve_args(value);
             hooks.visit(self, value);
             if !self.body[value].op.is_gone() {
-                let placed = self.place(self.body[value].clone(), Some(value));
+                let inst = Inst { args: std::mem::take(&mut self.body[value].args), ..self.body[value] };
+                let placed = self.place(inst, Some(value));
                 if placed != value {
                     self.body.replace(value, placed);
                 }
@@ -239,9 +250,12 @@ impl Editor<'_> {
         *self.entry(value) = Some(Known { facts, home: self.home(value) });
     }
 
+    #[inline]
     pub fn facts(&self, value: Value) -> Facts {
-        self.known(value)
-            .map_or_else(|| Facts::of_leaf(self.context, self.body, &self.body[value]), |known| known.facts)
+        match self.known.get(value.index()) {
+            Some(Some(known)) => known.facts,
+            _ => Facts::of_leaf(self.context, self.body, &self.body[value]),
+        }
     }
 
     /// Whether the sweep has come to the value's definition.
@@ -260,6 +274,11 @@ impl Editor<'_> {
 
     pub fn emit(&mut self, op: Op, ty: Type, flags: Flags, args: &[Value]) -> Value {
         self.place(Inst { flags, loc: self.loc, ..Inst::new(op, ty, args) }, None)
+    }
+
+    /// Whether the value is the last that was placed, and so has no uses yet.
+    pub fn is_latest(&self, value: Value) -> bool {
+        self.body[self.block].insts.last() == Some(&value)
     }
 
     /// An equal instruction that dominates this point.

@@ -30,7 +30,13 @@ pub struct Options<'a> {
     pub sources: &'a Sources,
     pub libdevice: Option<&'a Library>,
     pub debug: Debugging,
+    pub run_jobs: Option<&'a RunJobs<'a>>,
 }
+
+pub type Job<'a> = Box<dyn FnOnce() + Send + 'a>;
+
+/// Runs jobs on as many threads as it can spare, and returns whether all of them finished.
+pub type RunJobs<'a> = dyn Fn(Vec<Job<'_>>) -> bool + Sync + 'a;
 
 /// Links libdevice in, optimises as the target's level asks, and leaves what `codegen::emit` takes.
 pub fn optimise(module: &mut Module, options: &Options) -> Result<(), Diagnostic> {

@@ -1,28 +1,25 @@
 //! The passes, in their order.
 
 use crate::branches::{self, Stage};
-use crate::editor::{Editor, Mode, sweep};
+use crate::editor::simplify_all;
 use crate::legalise::{abi, blocks, division, select, wide};
 use crate::loops::{hoist, rotate, runtime_unroll, strength, unroll};
 use crate::memory::spaces::{self, AsmVariants};
 use crate::memory::{addresses, forward, scalars, slots, vectorise};
 use crate::{Context, Debugging, dead_code, sink};
 use ir::{Body, Op};
+use std::sync::atomic::{AtomicU32, Ordering};
 
 /// How many optional passes have been asked for, over the whole module.
 #[derive(Default)]
-pub struct Progress(u32);
+pub struct Progress(AtomicU32);
 
 pub struct Passes<'a> {
     pub context: Context<'a>,
     pub body: &'a mut Body,
     pub optimise: bool,
     pub debug: &'a Debugging,
-    pub progress: &'a mut Progress,
-}
-
-fn simplify(context: Context, body: &mut Body) -> bool {
-    sweep(context, body, Mode::Simplify, &mut |_: &mut Editor, _| {})
+    pub progress: &'a Progress,
 }
 
 impl Passes<'_> {
@@ -40,7 +37,7 @@ impl Passes<'_> {
         let indirect_calls = count(self.body);
         self.clean_up(Stage::Callee);
         if indirect_calls > 0 && self.run("forward", forward::run) {
-            self.clean_up(Stage::Callee);
+            self.follow_up(Stage::Callee);
         }
         self.body.compact();
         indirect_calls > 0 && count(self.body) < indirect_calls
@@ -55,21 +52,20 @@ impl Passes<'_> {
         }
         self.require("blocks", blocks::expand);
         self.run("forward", forward::run);
-        self.clean_up(Stage::Late);
+        self.follow_up(Stage::Late);
         self.run("hoist", hoist::run);
         if self.run("promote", hoist::promote_memory) {
-            self.clean_up(Stage::Late);
+            self.follow_up(Stage::Late);
         }
         self.unroll_nests(Stage::Late);
         self.run("division", division::by_constants);
         self.run("spaces", |context, body| spaces::infer(context, body, variants));
-        self.run("simplify", simplify);
         self.improve_addresses();
         if self.run("strength", strength::reduce) {
             self.clean_up(Stage::Late);
         }
         if self.context.target.opt_level > 1 && self.run("runtime-unroll", runtime_unroll::run) {
-            self.clean_up(Stage::Late);
+            self.follow_up(Stage::Late);
             self.improve_addresses();
         }
         self.run("vector-loads", vectorise::loads);
@@ -84,20 +80,27 @@ impl Passes<'_> {
 
     /// Moves variables into registers, and simplifies. Each enables the other.
     fn clean_up(&mut self, stage: Stage) {
-        const ROUNDS: usize = 8;
-        for round in 0..ROUNDS {
+        self.settle(stage, false);
+    }
+
+    /// The same, after a pass that ended with a simplifying sweep.
+    fn follow_up(&mut self, stage: Stage) {
+        self.settle(stage, true);
+    }
+
+    fn settle(&mut self, stage: Stage, mut is_simplified: bool) {
+        const ROUNDS: usize = 12;
+        for _ in 0..ROUNDS {
             let promoted = self.run("scalars", |context, body| scalars::promote(context, body, stage));
-            if !promoted && round == 0 {
-                self.run("simplify", simplify);
+            if !promoted && !is_simplified {
+                self.run("simplify", simplify_all);
             }
+            let has_swept = promoted || !is_simplified;
             self.run("dead-code", dead_code::run);
-            let mut changed = self.run("branches", |context, body| branches::simplify(context.module, body, stage));
-            changed |= stage != Stage::Callee && self.run("thread", branches::thread);
-            changed |= self.run("unmerge", slots::unmerge_loads);
-            if changed {
-                self.run("simplify", simplify);
-                self.run("dead-code", dead_code::run);
-            } else if !promoted && round > 0 || !scalars::has_slots(self.body) {
+            is_simplified = !self.run("branches", |context, body| branches::simplify(context.module, body, stage));
+            let threaded = stage != Stage::Callee && self.run("thread", branches::thread);
+            is_simplified = (is_simplified || threaded) & !self.run("unmerge", slots::unmerge_loads);
+            if is_simplified && !threaded && !(has_swept && scalars::has_slots(self.body)) {
                 break;
             }
         }
@@ -107,7 +110,7 @@ impl Passes<'_> {
     fn unroll_nests(&mut self, stage: Stage) {
         const ROUNDS: usize = 16;
         if self.run("rotate", rotate::run) {
-            self.clean_up(stage);
+            self.follow_up(stage);
         }
         for _ in 0..ROUNDS {
             // An index into a slot may itself be kept in that slot.
@@ -117,7 +120,7 @@ impl Passes<'_> {
             if !self.run("unroll", unroll::completely) && !forwarded(self) {
                 break;
             }
-            self.clean_up(stage);
+            self.follow_up(stage);
         }
     }
 
@@ -134,11 +137,15 @@ impl Passes<'_> {
         if !self.optimise || self.debug.skip.iter().any(|skipped| skipped == name) {
             return false;
         }
-        self.progress.0 += 1;
-        if self.debug.stop == Some(self.progress.0) {
-            eprintln!("last pass: {name} on {}", self.context.function.name);
+        if let Some(stop) = self.debug.stop {
+            let number = self.progress.0.fetch_add(1, Ordering::Relaxed) + 1;
+            if number > stop {
+                return false;
+            } else if number == stop {
+                eprintln!("last pass: {name} on {}", self.context.function.name);
+            }
         }
-        self.debug.stop.is_none_or(|stop| self.progress.0 <= stop) && self.require(name, pass)
+        self.require(name, pass)
     }
 
     fn require<T>(&mut self, name: &'static str, pass: impl FnOnce(Context, &mut Body) -> T) -> T {

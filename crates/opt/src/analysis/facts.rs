@@ -2,8 +2,8 @@
 
 use super::fold::holds;
 use crate::Context;
-use base::IdVec;
-use ir::{Binary, Block, Body, Cast, Compare, Flags, Inst, Op, Space, Special, Symbol, Type, Unary, Value};
+
+use ir::{Binary, Body, Cast, Compare, Flags, Inst, Op, Space, Special, Symbol, Type, Unary, Value};
 use std::cmp::Ordering;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -35,8 +35,14 @@ pub fn exact_bounds(op: Binary, a: Bounds, b: Bounds) -> Option<Bounds> {
         Binary::Add => Some((a.0 + b.0, a.1 + b.1)),
         Binary::Sub => Some((a.0 - b.1, a.1 - b.0)),
         Binary::Mul => {
-            let corners = [(a.0, b.0), (a.0, b.1), (a.1, b.0), (a.1, b.1)].map(|(a, b)| a.saturating_mul(b));
-            Some((corners.into_iter().min()?, corners.into_iter().max()?))
+            let times = |a: i128, b: i128| match (i64::try_from(a), i64::try_from(b)) {
+                (Ok(a), Ok(b)) => i128::from(a) * i128::from(b),
+                _ => a.saturating_mul(b),
+            };
+            let corners = [times(a.0, b.0), times(a.0, b.1), times(a.1, b.0), times(a.1, b.1)];
+            Some(
+                corners.iter().fold((corners[0], corners[0]), |(min, max), &corner| (min.min(corner), max.max(corner))),
+            )
         }
         Binary::Shl if 0 <= b.0 && b.1 < 64 => exact_bounds(Binary::Mul, a, (1 << b.0, 1 << b.1)),
         _ => None,
@@ -212,17 +218,19 @@ impl Facts {
         })
     }
 
-    /// The facts that hold of each value wherever it is used. `order` is a reverse postorder.
-    pub fn of_body(context: Context, body: &Body, order: &[Block]) -> IdVec<Value, Facts> {
-        let leaf = |inst: &Inst| inst.op.is_leaf().then(|| Facts::of_leaf(context, body, inst));
-        let mut table: IdVec<Value, Option<Facts>> = body.values.values().map(leaf).collect::<Vec<_>>().into();
-        for value in order.iter().flat_map(|&block| body.block_values(block)) {
-            table[value] = Some(match body[value].op {
-                Op::Phi => Facts::of_phi(body, value, &|arg| table[arg]),
-                _ => Facts::of_inst(body, &body[value], &|arg| table[arg].unwrap_or(Facts::unknown(body[arg].ty))),
-            });
+    /// What holds of a value wherever it is used, as far as its nearest operands tell.
+    pub fn of_value(context: Context, body: &Body, value: Value) -> Facts {
+        Facts::to_depth(context, body, value, 5)
+    }
+
+    fn to_depth(context: Context, body: &Body, value: Value, depth: u32) -> Facts {
+        let operand = |arg| Facts::to_depth(context, body, arg, depth - 1);
+        match body[value].op {
+            op if op.is_leaf() || depth == 0 => Facts::of_leaf(context, body, &body[value]),
+            Op::Phi if body[value].args.len() > 2 => Facts::unknown(body[value].ty),
+            Op::Phi => Facts::of_phi(body, value, &|arg| (!body[arg].args.contains(&value)).then(|| operand(arg))),
+            _ => Facts::of_inst(body, &body[value], &operand),
         }
-        table.iter().map(|(value, facts)| facts.unwrap_or(Facts::unknown(body[value].ty))).collect::<Vec<_>>().into()
     }
 }
 
@@ -239,7 +247,6 @@ fn resize(cast: Cast, from: Type, to: Type, a: Facts) -> Facts {
 
 fn binary(op: Binary, flags: Flags, ty: Type, a: Facts, b: Facts) -> Facts {
     let (zeros, ones) = known_bits(op, ty, a, b);
-    let bits = Facts::of_bits(ty, zeros, ones);
     let (x, y) = (a.bounds(ty, true), b.bounds(ty, true));
     let unsigned = |facts: Facts| facts.bounds(ty, false);
     let bounds = match op {
@@ -262,7 +269,8 @@ fn binary(op: Binary, flags: Flags, ty: Type, a: Facts, b: Facts) -> Facts {
         Binary::UMax if x.0 >= 0 && y.0 >= 0 => Some((x.0.max(y.0), x.1.max(y.1))),
         _ => None,
     };
-    bounds.map_or(bits, |bounds| bits.within(ty, bounds))
+    let bits = Facts { zeros: zeros & ty.mask(), ones: ones & ty.mask(), ..Facts::unknown(ty) };
+    bounds.map_or_else(|| bits.tightened(ty), |bounds| bits.within(ty, bounds))
 }
 
 /// The zeros and ones of a result.

@@ -129,11 +129,17 @@ impl<'a> Origins<'a> {
         }
         let values: Vec<Value> =
             body.reverse_postorder().into_iter().flat_map(|block| body.block_values(block)).collect();
-        let mut changed = true;
-        while std::mem::take(&mut changed) {
-            for &value in &values {
-                let origin = union(this.origins[value], this.derive(body, value));
-                changed |= std::mem::replace(&mut this.origins[value], origin) != origin;
+        let is_pointer = |value: Value| matches!(body[value].ty, Type::I32 | Type::I64);
+        let phis: Vec<Value> =
+            values.iter().copied().filter(|&value| is_pointer(value) && body[value].op == Op::Phi).collect();
+        let update = |this: &mut Origins, value: Value| {
+            let origin = union(this.origins[value], this.derive(body, value));
+            std::mem::replace(&mut this.origins[value], origin) != origin
+        };
+        loop {
+            values.iter().filter(|&&value| is_pointer(value)).for_each(|&value| _ = update(&mut this, value));
+            if phis.iter().filter(|&&phi| update(&mut this, phi)).count() == 0 {
+                break;
             }
         }
         values.into_iter().for_each(|value| this.note_uses(body, value));
@@ -177,7 +183,7 @@ impl<'a> Origins<'a> {
     fn note_uses(&mut self, body: &Body, value: Value) {
         let inst = &body[value];
         for (index, &arg) in inst.args.iter().enumerate() {
-            let Some(object) = self.of(arg).object else { continue };
+            let Some(Origin { object: Some(object), .. }) = self.origins[arg] else { continue };
             match (inst.op, index) {
                 (Op::Load(_) | Op::LoadVector(..) | Op::Compare(_) | Op::IsSpace(_) | Op::Forget, _)
                 | (Op::Copy { .. }, 1) => {}
@@ -204,9 +210,12 @@ impl<'a> Origins<'a> {
     }
 
     /// Also looks through offsets that are newer than the analysis.
-    fn of_place(&self, body: &Body, place: Place) -> Origin {
-        let origin = self.of(strip_offsets(body, place.base));
-        if place.space == Space::Generic { origin } else { Origin { space: place.space, ..origin } }
+    pub fn footprint(&self, body: &Body, place: Place) -> Footprint {
+        let Origin { object, space, .. } = self.of(strip_offsets(body, place.base));
+        let is_restrict = object.is_some_and(|object| self.is_restrict(object));
+        let is_private = object.is_some_and(|object| (object.is_slot() || is_restrict) && !self.has_escaped(object));
+        let space = if place.space == Space::Generic { space } else { place.space };
+        Footprint { place, object, space, is_restrict, is_private }
     }
 
     pub fn has_escaped(&self, object: Object) -> bool {
@@ -218,68 +227,100 @@ impl<'a> Origins<'a> {
         matches!(object, Object::Param(index) if params.get(index as usize).is_some_and(|param| param.restrict))
     }
 
-    /// Whether only pointers that are known to come from `object` can reach it.
-    fn is_private(&self, object: Object) -> bool {
-        (matches!(object, Object::Symbol(Symbol::Slot(_))) || self.is_restrict(object)) && !self.has_escaped(object)
-    }
-
     /// Whether no thread changes the memory while the kernel runs.
-    pub fn is_invariant(&self, body: &Body, place: Place) -> bool {
-        let origin = self.of_place(body, place);
-        match origin.object {
-            _ if matches!(origin.space, Space::Constant | Space::Param) => true,
+    pub fn is_invariant(&self, footprint: &Footprint) -> bool {
+        match footprint.object {
+            _ if matches!(footprint.space, Space::Constant | Space::Param) => true,
             Some(Object::Symbol(Symbol::Global(id))) => self.context.module.globals[id].immutable,
             Some(object @ Object::Param(_)) => {
-                self.context.function.kernel.is_some() && self.is_private(object) && !self.written.contains(&object)
+                self.context.function.kernel.is_some() && footprint.is_private && !self.written.contains(&object)
             }
             _ => false,
         }
     }
 
-    pub fn may_overlap(&self, body: &Body, a: Place, b: Place) -> bool {
+    fn touch(&self, body: &Body, inst: Value, known: Option<Place>) -> Touch {
+        match known {
+            Some(known) if !body[inst].op.effects().has(Effects::VOLATILE) => Touch::Only(self.footprint(body, known)),
+            _ => {
+                let operand = |index| self.of(strip_offsets(body, body.resolve(*body[inst].args.get(index)?))).object;
+                Touch::Exposed([operand(0), operand(1)])
+            }
+        }
+    }
+
+    pub fn write_of(&self, body: &Body, inst: Value) -> Option<Touch> {
+        is_write(body[inst].op).then(|| self.touch(body, inst, Place::written_by(body, inst)))
+    }
+
+    pub fn read_of(&self, body: &Body, inst: Value) -> Option<Touch> {
+        let reads = body[inst].op.effects().has(Effects::READS | Effects::VOLATILE);
+        reads.then(|| self.touch(body, inst, Place::read_by(body, inst)))
+    }
+
+    pub fn may_write(&self, body: &Body, inst: Value, footprint: &Footprint) -> bool {
+        self.write_of(body, inst).is_some_and(|touch| touch.may_reach(footprint))
+    }
+
+    pub fn may_read(&self, body: &Body, inst: Value, footprint: &Footprint) -> bool {
+        self.read_of(body, inst).is_some_and(|touch| touch.may_reach(footprint))
+    }
+}
+
+/// A place, with what is known of its object.
+#[derive(Clone, Copy)]
+pub struct Footprint {
+    pub place: Place,
+    object: Option<Object>,
+    space: Space,
+    is_restrict: bool,
+    /// Only pointers that are known to come from the object can reach it.
+    is_private: bool,
+}
+
+/// The memory that an instruction reads, or writes.
+#[derive(Clone, Copy)]
+pub enum Touch {
+    Only(Footprint),
+    /// All but private slots, and the objects of its own addresses. That goes for calls and barriers, and for
+    /// volatile and atomic accesses, which order other threads' accesses.
+    Exposed([Option<Object>; 2]),
+}
+
+impl Object {
+    pub fn is_slot(self) -> bool {
+        matches!(self, Object::Symbol(Symbol::Slot(_)))
+    }
+}
+
+impl Touch {
+    pub fn may_reach(&self, other: &Footprint) -> bool {
+        match self {
+            Touch::Only(own) => own.may_overlap(other),
+            Touch::Exposed(own) => {
+                !(other.is_private && other.object.is_some_and(Object::is_slot)) || own.contains(&other.object)
+            }
+        }
+    }
+}
+
+impl Footprint {
+    fn may_overlap(&self, other: &Footprint) -> bool {
+        let (a, b) = (self.place, other.place);
         if a.base == b.base && a.space == b.space {
             return i128::from(a.offset) < b.end() && i128::from(b.offset) < a.end();
         }
-        let (a, b) = (self.of_place(body, a), self.of_place(body, b));
-        if a.space != b.space && a.space != Space::Generic && b.space != Space::Generic {
+        if self.space != other.space && self.space != Space::Generic && other.space != Space::Generic {
             return false;
         }
-        match (a.object, b.object) {
-            (None, None) => true,
+        match (self.object, other.object) {
+            (None, _) | (_, None) => !self.is_private && !other.is_private,
             (Some(a), Some(b)) if a == b => true,
-            (Some(object), None) | (None, Some(object)) => !self.is_private(object),
-            (Some(param @ Object::Param(_)), Some(other)) | (Some(other), Some(param @ Object::Param(_))) => {
-                !(self.is_restrict(param)
-                    || self.is_restrict(other)
-                    || matches!(other, Object::Symbol(Symbol::Slot(_))))
+            (Some(Object::Param(_)), Some(second)) | (Some(second), Some(Object::Param(_))) => {
+                !(self.is_restrict || other.is_restrict || second.is_slot())
             }
-            (Some(_), Some(_)) => false,
+            _ => false,
         }
-    }
-
-    /// Whether a call, a barrier or the like may touch the place.
-    fn is_exposed(&self, body: &Body, place: Place) -> bool {
-        let object = self.of_place(body, place).object;
-        !object.is_some_and(|object| matches!(object, Object::Symbol(Symbol::Slot(_))) && !self.has_escaped(object))
-    }
-
-    /// Volatile and atomic accesses also order other threads' accesses, so they touch all that is exposed.
-    fn may_touch(&self, body: &Body, inst: Value, known: Option<Place>, place: Place) -> bool {
-        let is_operand =
-            |&arg: &Value| self.of(strip_offsets(body, body.resolve(arg))).object == self.of_place(body, place).object;
-        match known {
-            Some(known) if !body[inst].op.effects().has(Effects::VOLATILE) => self.may_overlap(body, known, place),
-            _ => self.is_exposed(body, place) || body[inst].args.iter().any(is_operand),
-        }
-    }
-
-    pub fn may_write(&self, body: &Body, inst: Value, place: Place) -> bool {
-        is_write(body[inst].op) && self.may_touch(body, inst, Place::written_by(body, inst), place)
-    }
-
-    pub fn may_read(&self, body: &Body, inst: Value, place: Place) -> bool {
-        body[inst].op.effects().has(Effects::READS | Effects::VOLATILE)
-            && self.may_touch(body, inst, Place::read_by(body, inst), place)
     }
 }
 

@@ -28,6 +28,9 @@ pub fn pass_in_pieces(context: Context, body: &mut Body) {
         result = signature.result.map(|passing| (passing, storage));
     }
     body.passes_pieces = true;
+    if result.is_none() && !body.all_values().any(|value| matches!(body[value].op, Op::Call(_) | Op::CallIndirect(_))) {
+        return body.sweep();
+    }
     sweep(
         context,
         body,

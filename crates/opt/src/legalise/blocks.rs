@@ -9,25 +9,25 @@ use ir::{Access, Align, Binary, Body, Builder, Compare, Flags, Op, Signature, Sp
 const LONGEST_RUN: u64 = 32;
 
 pub fn expand(context: Context, body: &mut Body) {
-    let is_block = |value: Value| matches!(body[value].op, Op::Copy { .. } | Op::Fill(_) | Op::Forget);
-    if !body.all_values().any(is_block) {
+    for block in body.blocks.values_mut() {
+        block.insts.retain(|&value| body.values[value].op != Op::Forget);
+    }
+    if !body.all_values().any(|value| is_block(body[value].op)) {
         return;
     }
     let mut loops: HashMap<(Op, Align), Body> = HashMap::default();
     sweep(context, body, Mode::Literal, &mut |editor: &mut Editor, value: Value| {
-        let op = editor.body[value].op;
-        match op {
-            Op::Forget => editor.body.remove(value),
-            Op::Copy { .. } | Op::Fill(_) if !straight_run(editor, value) => {
-                loops.entry(loop_kind(editor.body, value)).or_insert_with_key(|&(op, unit)| build_loop(op, unit));
-            }
-            _ => {}
+        if is_block(editor.body[value].op) && !straight_run(editor, value) {
+            loops.entry(loop_kind(editor.body, value)).or_insert_with_key(|&(op, unit)| build_loop(op, unit));
         }
     });
     inline::expand(body, None, &mut |body, value| {
-        let is_block = matches!(body[value].op, Op::Copy { .. } | Op::Fill(_));
-        is_block.then(|| (&loops[&loop_kind(body, value)], None))
+        is_block(body[value].op).then(|| (&loops[&loop_kind(body, value)], None))
     });
+}
+
+fn is_block(op: Op) -> bool {
+    matches!(op, Op::Copy { .. } | Op::Fill(_))
 }
 
 fn accesses(op: Op) -> (Access, Option<Access>) {

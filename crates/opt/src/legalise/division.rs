@@ -115,7 +115,6 @@ pub fn shorten(context: Context, body: &mut Body) -> bool {
     if !body.all_values().any(|value| is_long(body, value)) {
         return false;
     }
-    let facts = Facts::of_body(context, body, &body.reverse_postorder());
     let ops = [
         (Binary::SDiv, Binary::UDiv),
         (Binary::UDiv, Binary::UDiv),
@@ -124,7 +123,8 @@ pub fn shorten(context: Context, body: &mut Body) -> bool {
     ];
     let bodies = ops.map(|(long, short)| (Op::Binary(long), with_shortcut(long, short)));
     inline::expand(body, None, &mut |body, value| {
-        let may_be_short = is_long(body, value) && body[value].args.iter().all(|&arg| facts[arg].ones >> 32 == 0);
+        let may_be_short = is_long(body, value)
+            && body[value].args.iter().all(|&arg| Facts::of_value(context, body, arg).ones >> 32 == 0);
         bodies.iter().find(|(op, _)| may_be_short && *op == body[value].op).map(|(_, body)| (body, None))
     })
 }

@@ -3,7 +3,7 @@
 use super::invariants::Invariants;
 use super::{Nest, Shape, choose_disjoint};
 use crate::Context;
-use crate::analysis::origins::{Origins, Place, is_write};
+use crate::analysis::origins::{Origins, Place, Touch};
 use crate::duplicate::restore_ssa;
 use base::IdVec;
 use ir::{Access, Binary, Block, Body, Effects, Inst, Op, SlotData, Space, Symbol, Type, Value};
@@ -30,14 +30,15 @@ fn certain_blocks<'a>(body: &Body, shape: Shape<'a>) -> impl Fn(Block) -> bool +
 fn hoist(context: Context, body: &mut Body, shape: Shape, origins: &Origins, homes: &mut IdVec<Value, Block>) {
     let own_blocks =
         || shape.blocks.iter().copied().filter(|&block| shape.nest.loops.innermost(block) == Some(shape.id));
-    let writes: Vec<Value> = shape.insts(body).filter(|&value| is_write(body[value].op)).collect();
+    let writes: Vec<Touch> = shape.insts(body).filter_map(|value| origins.write_of(body, value)).collect();
     let (is_certain, mut invariants) = (certain_blocks(body, shape), Invariants::default());
     for (block, &value) in own_blocks().flat_map(|block| body[block].insts.iter().map(move |value| (block, value))) {
         let is_steady = |place: Place| {
+            let footprint = origins.footprint(body, place);
             let is_unwritten =
-                || writes.len() <= MOST_WRITES && !writes.iter().any(|&write| origins.may_write(body, write, place));
+                || writes.len() <= MOST_WRITES && !writes.iter().any(|write| write.may_reach(&footprint));
             (is_certain(block) || is_always_there(context, body, place))
-                && (origins.is_invariant(body, place) || is_unwritten())
+                && (origins.is_invariant(&footprint) || is_unwritten())
         };
         let is_invariant = body[value].args.iter().all(|&arg| !shape.contains(homes[arg]) || invariants.contains(arg))
             && match body[value].op {
@@ -85,6 +86,12 @@ struct Accumulator {
 /// Keeps each accumulator in a slot for the length of the loop. The slot then becomes a register.
 pub fn promote_memory(context: Context, body: &mut Body) -> bool {
     let Some(nest) = Nest::new(body) else { return false };
+    let is_stored_to = |shape: &Shape| {
+        shape.insts(body).any(|value| matches!(body[value].op, Op::Store(_)) && !shape.defines(body[value].args[0]))
+    };
+    if !nest.shapes(body).iter().any(is_stored_to) {
+        return false;
+    }
     let origins = Origins::new(context, body);
     let chosen = choose_disjoint(nest.shapes(body), |shape| {
         Some(accumulators(body, shape, &origins)).filter(|found| !found.is_empty())
@@ -114,7 +121,9 @@ fn accumulators(body: &Body, shape: Shape, origins: &Origins) -> Vec<Accumulator
         {
             continue;
         }
-        let touches = |&other: &Value| origins.may_write(body, other, place) || origins.may_read(body, other, place);
+        let footprint = origins.footprint(body, place);
+        let touches =
+            |&other: &Value| origins.may_write(body, other, &footprint) || origins.may_read(body, other, &footprint);
         let accesses: Vec<Value> = others.iter().copied().filter(touches).collect();
         let is_same = |&other: &Value| {
             matches!(body[other].op, Op::Load(_) | Op::Store(_))

@@ -1,8 +1,9 @@
 //! How often a loop runs.
 
 use super::Shape;
+use crate::Context;
 use crate::analysis::facts::Facts;
-use base::{HashMap, HashSet, IdVec};
+use base::{HashMap, HashSet};
 use ir::{Binary, Block, Body, Compare, Effects, Flags, Op, Type, Value};
 
 /// A loop that goes on while `counter op bound`, where the counter changes by the same step in each iteration.
@@ -99,24 +100,29 @@ impl Counter {
 /// It is found by running the instructions that
 /// the exit depends on, on what is known of their operands.
 pub fn simulate(
+    context: Context,
     body: &Body,
     shape: Shape,
     exit: Block,
-    facts: &IdVec<Value, Facts>,
+
     (most, most_unsure): (u64, u64),
 ) -> Option<u64> {
     let (condition, stays) = exit_test(body, shape, exit);
     let slice = slice(body, shape, condition)?;
     let phis: Vec<Value> = body[shape.header].phis.iter().copied().filter(|phi| slice.contains(phi)).collect();
     let work: Vec<Value> = shape.insts(body).filter(|value| slice.contains(value)).collect();
-    let mut state: HashMap<Value, Facts> = phis.iter().map(|&phi| (phi, facts[shape.incoming(body, phi).0])).collect();
+    let inputs =
+        slice.iter().flat_map(|&value| &body[value].args).chain([&condition]).filter(|arg| !slice.contains(arg));
+    let mut state: HashMap<Value, Facts> =
+        inputs.map(|&input| (input, Facts::of_value(context, body, input))).collect();
+    phis.iter().for_each(|&phi| _ = state.insert(phi, state[&shape.incoming(body, phi).0]));
     let mut unsure = 0;
     for trips in 1..=most {
         for &value in &work {
-            let result = Facts::of_inst(body, &body[value], &|arg| state.get(&arg).copied().unwrap_or(facts[arg]));
+            let result = Facts::of_inst(body, &body[value], &|arg| state[&arg]);
             state.insert(value, result);
         }
-        let now = |value| state.get(&value).copied().unwrap_or(facts[value]);
+        let now = |value: Value| state[&value];
         match now(condition).as_const() {
             Some(holds) if (holds == 1) != stays => return Some(trips),
             Some(_) => {}

@@ -4,12 +4,12 @@
 use super::trips::{Counter, regular_exits, simulate};
 use super::{Nest, Shape, choose_disjoint};
 use crate::analysis::cost::{DIVISION_BY_CONSTANT, cost, is_division};
-use crate::analysis::facts::Facts;
 use crate::analysis::origins::{split_offset, strip_offsets};
 use crate::duplicate::{Duplicate, restore_ssa, route_through_slots};
 use crate::{Context, has_open_immediate};
-use base::{HashSet, IdVec};
+use base::HashSet;
 use ir::{Binary, Body, Effects, Inst, Module, Op, Symbol, Type, Unroll, Value};
+use std::cell::LazyCell;
 
 /// The cost that the copies may have together.
 const BUDGET: u64 = 600;
@@ -19,10 +19,10 @@ const PRAGMA_BUDGET: u64 = 1 << 20;
 
 pub fn completely(context: Context, body: &mut Body) -> bool {
     let Some(nest) = Nest::new(body) else { return false };
-    let facts = Facts::of_body(context, body, &nest.dominators.order);
-    let uses = body.use_counts();
-    let plan = |shape| if is_idle(body, shape, &uses) { Some(0) } else { copies(context, body, shape, &facts) };
+    let uses = LazyCell::new(|| body.use_counts());
+    let plan = |shape| if is_idle(body, shape, &|value| uses[value]) { Some(0) } else { copies(context, body, shape) };
     let chosen = choose_disjoint(nest.shapes(body), plan);
+    drop(uses);
     if chosen.is_empty() {
         return false;
     }
@@ -48,18 +48,18 @@ pub fn completely(context: Context, body: &mut Body) -> bool {
 }
 
 /// Whether the loop is counted, and leaves nothing behind.
-fn is_idle(body: &Body, shape: Shape, uses: &IdVec<Value, u32>) -> bool {
+fn is_idle(body: &Body, shape: Shape, uses: &dyn Fn(Value) -> u32) -> bool {
     if !shape.is_innermost() || shape.has(body, Effects::WRITES | Effects::VOLATILE) {
         return false;
     }
     let values = || shape.blocks.iter().flat_map(|&block| body.block_values(block));
     let own_uses = values().flat_map(|value| &body[value].args).filter(|&&arg| shape.defines(arg)).count();
-    own_uses == values().map(|value| uses[value] as usize).sum()
+    own_uses == values().map(|value| uses(value) as usize).sum()
         && shape.exits(body).len() == 1
         && matches!(regular_exits(body, shape)[..], [exit] if Counter::of_exit(body, shape, exit).is_some())
 }
 
-fn copies(context: Context, body: &Body, shape: Shape, facts: &IdVec<Value, Facts>) -> Option<u64> {
+fn copies(context: Context, body: &Body, shape: Shape) -> Option<u64> {
     let cost = cost_of_copy(context.module, body, shape);
     // A bound that only the operands' ranges give leaves a test in every copy.
     let limits = match body[shape.header].unroll {
@@ -76,7 +76,7 @@ fn copies(context: Context, body: &Body, shape: Shape, facts: &IdVec<Value, Fact
     };
     let bound = |exit| match Counter::of_exit(body, shape, exit).and_then(|counter| counter.trips(body)) {
         Some(trips) if trips <= limits.0 => Some(trips),
-        _ => simulate(body, shape, exit, facts, limits),
+        _ => simulate(context, body, shape, exit, limits),
     };
     regular_exits(body, shape).into_iter().filter_map(bound).min()
 }

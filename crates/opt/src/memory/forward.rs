@@ -2,7 +2,7 @@
 //! is overwritten unread.
 
 use crate::Context;
-use crate::analysis::origins::{Origins, Place, is_write};
+use crate::analysis::origins::{Footprint, Origins, Place, Touch};
 use crate::editor::{Editor, Hooks, Mode, sweep};
 use base::{HashMap, IdVec};
 use ir::{Block, Body, Effects, Op, Space, Value};
@@ -21,22 +21,26 @@ struct Known {
 
 struct Forwarder<'a> {
     origins: Origins<'a>,
-    writes_in: IdVec<Block, Vec<Value>>,
+    writes_in: IdVec<Block, Vec<Touch>>,
     /// A write, or `None` for any, and the state before it.
-    history: Vec<(Option<Value>, State)>,
+    history: Vec<(Option<Touch>, State)>,
     state: State,
     state_after: IdVec<Block, State>,
     known: HashMap<(Value, i64, Space), Known>,
     /// The current block's stores that nothing may have read.
-    unread: Vec<(Value, Place)>,
+    unread: Vec<(Value, Footprint)>,
     changed: bool,
 }
 
 pub fn run(context: Context, body: &mut Body) -> bool {
-    let writes = |data: &ir::BlockData| data.insts.iter().copied().filter(|&value| is_write(body[value].op)).collect();
+    let origins = Origins::new(context, body);
+    let writes = |data: &ir::BlockData| {
+        data.insts.iter().filter_map(|&value| origins.write_of(body, value)).take(REACH).collect()
+    };
+    let writes_in = body.blocks.values().map(writes).collect::<Vec<_>>().into();
     let mut forwarder = Forwarder {
-        origins: Origins::new(context, body),
-        writes_in: body.blocks.values().map(writes).collect::<Vec<_>>().into(),
+        origins,
+        writes_in,
         history: vec![(None, 0)],
         state: 0,
         state_after: body.block_table(0),
@@ -49,16 +53,16 @@ pub fn run(context: Context, body: &mut Body) -> bool {
 }
 
 impl Forwarder<'_> {
-    fn record(&mut self, write: Option<Value>) {
+    fn record(&mut self, write: Option<Touch>) {
         self.history.push((write, self.state));
         self.state = self.history.len() - 1;
     }
 
     fn is_unchanged_since(&self, body: &Body, state: State, place: Place) -> bool {
         let mut nodes = std::iter::successors(Some(self.state), |&node| Some(self.history[node].1)).take(REACH);
-        let may_change =
-            |node: State| self.history[node].0.is_none_or(|write| self.origins.may_write(body, write, place));
-        self.origins.is_invariant(body, place) || nodes.find(|&node| node == state || may_change(node)) == Some(state)
+        let footprint = self.origins.footprint(body, place);
+        let may_change = |node: State| self.history[node].0.as_ref().is_none_or(|write| write.may_reach(&footprint));
+        self.origins.is_invariant(&footprint) || nodes.find(|&node| node == state || may_change(node)) == Some(state)
     }
 
     fn remember(&mut self, editor: &Editor, place: Place, value: Value) {
@@ -75,12 +79,12 @@ impl Forwarder<'_> {
     }
 
     fn store(&mut self, editor: &mut Editor, store: Value, place: Place) {
-        if let Some(index) = self.unread.iter().position(|&(_, earlier)| earlier == place) {
+        if let Some(index) = self.unread.iter().position(|(_, earlier)| earlier.place == place) {
             editor.body.remove(self.unread.remove(index).0);
-        } else if self.unread.len() == REACH {
+        } else if self.unread.len() == REACH / 3 {
             self.unread.remove(0);
         }
-        self.unread.push((store, place));
+        self.unread.push((store, self.origins.footprint(editor.body, place)));
         self.remember(editor, place, editor.body[store].args[1]);
     }
 }
@@ -105,7 +109,7 @@ impl Hooks for Forwarder<'_> {
             block = between.get(next).copied();
             next += 1;
         }
-        let writes: Vec<Value> =
+        let writes: Vec<Touch> =
             between.iter().flat_map(|&block| &self.writes_in[block]).copied().take(REACH).collect();
         if writes.len() == REACH {
             self.record(None)
@@ -120,6 +124,9 @@ impl Hooks for Forwarder<'_> {
             self.state_after[editor.block] = self.state;
             return;
         }
+        if op.effects() == Effects::NONE {
+            return;
+        }
         if let (Op::Load(_), Some(place)) = (op, Place::read_by(editor.body, value)) {
             if let Some(known) = self.recall(editor, place) {
                 let known = editor.extract(known, 0, editor.ty(value));
@@ -128,11 +135,11 @@ impl Hooks for Forwarder<'_> {
             }
             self.remember(editor, place, value);
         }
-        if op.effects().has(Effects::READS | Effects::VOLATILE) {
-            self.unread.retain(|&(_, place)| !self.origins.may_read(editor.body, value, place));
+        if let Some(read) = self.origins.read_of(editor.body, value) {
+            self.unread.retain(|(_, stored)| !read.may_reach(stored));
         }
-        if is_write(op) {
-            self.record(Some(value));
+        if let Some(write) = self.origins.write_of(editor.body, value) {
+            self.record(Some(write));
         }
         if let (Op::Store(_), 2, Some(place)) =
             (op, editor.body[value].args.len(), Place::written_by(editor.body, value))

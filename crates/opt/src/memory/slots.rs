@@ -173,9 +173,8 @@ fn can_move_to_preds(
     }
     let is_overwritten = |&pointer: &Value| {
         let (base, offset) = split_offset(body, pointer);
-        between.iter().any(|&value| {
-            origins.may_write(body, value, Place { base, offset: offset.wrapping_add(place.offset), ..place })
-        })
+        let footprint = origins.footprint(body, Place { base, offset: offset.wrapping_add(place.offset), ..place });
+        between.iter().any(|&value| origins.may_write(body, value, &footprint))
     };
     (home == join || between.len() < FARTHEST) && !pointers.iter().any(is_overwritten)
 }

@@ -82,7 +82,8 @@ impl Rewriter<'_> {
         let space = Some(origin.space).filter(|&space| space != Space::Generic)?;
         let op = match inst.op {
             Op::Load(access) if access.space == Space::Generic => {
-                let invariant = Place::read_by(body, value).is_some_and(|place| self.origins.is_invariant(body, place));
+                let invariant = Place::read_by(body, value)
+                    .is_some_and(|place| self.origins.is_invariant(&self.origins.footprint(body, place)));
                 Op::Load(ir::Access { space, invariant: invariant || access.invariant, ..access })
             }
             Op::Store(access) if access.space == Space::Generic && !matches!(space, Space::Constant | Space::Param) => {

@@ -2,7 +2,7 @@
 //! stands where its first part stood, and a merged store where its last did.
 
 use crate::Context;
-use crate::analysis::origins::{Origins, Place};
+use crate::analysis::origins::{Origins, Place, Touch};
 use crate::editor::{Editor, Mode, sweep};
 use base::{HashMap, HashSet};
 use ir::{Access, Align, Args, Binary, Block, Body, Effects, Flags, Op, Space, Type, Value};
@@ -38,11 +38,19 @@ fn run(context: Context, body: &mut Body, stores: bool) -> bool {
     let (mut origins, mut vectors) = (None, HashMap::default());
     for block in body.live_blocks() {
         let (effects, mut parts) = parts_of(body, block, stores);
+        let mut touches = None;
+        let is_overaligned = |part: &Part| part.access.align.bytes() > part.ty.size();
         let group = |part: &Part| (part.place.base, part.access.space, part.access.invariant);
         parts.sort_by_key(|part| (group(part), part.place.offset));
-        for parts in parts.chunk_by(|a, b| group(a) == group(b)).filter(|parts| parts.len() > 1) {
-            let origins = origins.get_or_insert_with(|| Origins::new(context, body));
-            for vector in find_vectors(parts, stores, &|vector| can_merge(body, origins, &effects, vector, stores)) {
+        for parts in parts
+            .chunk_by(|a, b| group(a) == group(b))
+            .filter(|parts| parts.len() > 1 && parts.iter().any(is_overaligned))
+        {
+            let origins = &*origins.get_or_insert_with(|| Origins::new(context, body));
+            let in_the_way =
+                |&other: &Value| [origins.write_of(body, other), origins.read_of(body, other).filter(|_| stores)];
+            let touches: &Vec<_> = touches.get_or_insert_with(|| effects.iter().map(in_the_way).collect());
+            for vector in find_vectors(parts, stores, &|vector| can_merge(body, origins, touches, vector, stores)) {
                 vectors.insert(anchor(&vector, stores).value, vector);
             }
         }
@@ -127,14 +135,12 @@ fn neighbours(parts: &[Part], taken: &[bool], first: usize, width: u64) -> Vec<u
     chosen
 }
 
-fn can_merge(body: &Body, origins: &Origins, effects: &[Value], vector: &Vector, stores: bool) -> bool {
+fn can_merge(body: &Body, origins: &Origins, touches: &[[Option<Touch>; 2]], vector: &Vector, stores: bool) -> bool {
     let target = anchor(vector, stores).position;
     vector.parts.iter().all(|part| {
-        let passed = if stores { &effects[part.position + 1..=target] } else { &effects[target..part.position] };
-        let conflicts = |&other: &Value| {
-            origins.may_write(body, other, part.place) || stores && origins.may_read(body, other, part.place)
-        };
-        passed.len() <= FARTHEST && !passed.iter().any(conflicts)
+        let passed = if stores { &touches[part.position + 1..=target] } else { &touches[target..part.position] };
+        let footprint = origins.footprint(body, part.place);
+        passed.len() <= FARTHEST && !passed.iter().flatten().flatten().any(|touch| touch.may_reach(&footprint))
     })
 }
 

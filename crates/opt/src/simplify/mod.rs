@@ -57,8 +57,10 @@ fn constant(editor: &mut Editor, inst: &Inst) -> Option<Value> {
     if only_moves_bits && inst.args.iter().all(|&arg| editor.body[arg].op == Op::Undef) {
         return Some(editor.undef(inst.ty));
     }
-    let bits = |&arg: &Value| if editor.body[arg].op == Op::Undef { Some(0) } else { editor.body.as_const(arg) };
-    let args: SmallVec<[u64; 3]> = inst.args.iter().map(bits).collect::<Option<_>>()?;
+    if !inst.args.iter().all(|&arg| matches!(editor.body[arg].op, Op::Const(_) | Op::Undef)) {
+        return None;
+    }
+    let args: SmallVec<[u64; 3]> = inst.args.iter().map(|&arg| editor.body.as_const(arg).unwrap_or(0)).collect();
     let folded = fold(inst.op, inst.flags, editor.ty(inst.args[0]), inst.ty, &args)?;
     Some(editor.body.constant(inst.ty, folded))
 }
@@ -71,7 +73,13 @@ fn order_operands(editor: &Editor, inst: &mut Inst) {
     match inst.op {
         Op::Compare(op) if constant_is_left => inst.op = Op::Compare(op.swapped()),
         Op::Binary(op) if op.is_commutative() && constant_is_left => {}
-        Op::Binary(op) if op.is_commutative() && inst.ty.is_int() && !is_const(b) => {
+        Op::Binary(op)
+            if op.is_commutative()
+                && inst.ty.is_int()
+                && !is_const(b)
+                && !editor.is_latest(a)
+                && !editor.is_latest(b) =>
+        {
             let swapped = Inst { flags: inst.flags, ..Inst::new(inst.op, inst.ty, &[b, a]) };
             if editor.find(&swapped).is_none() {
                 return;

@@ -13,7 +13,11 @@ pub fn exact_floats() -> FloatMode {
 pub fn compile(mut module: Module, level: u8, float: FloatMode, switches: &str) -> String {
     let (target, sources) = (Target { opt_level: level, float, ..Target::default() }, Sources::default());
     let debug = Debugging { verify: true, ..Debugging::parse(switches).unwrap() };
-    warpcc_opt::optimise(&mut module, &Options { target: &target, sources: &sources, libdevice: None, debug }).unwrap();
+    warpcc_opt::optimise(
+        &mut module,
+        &Options { target: &target, sources: &sources, libdevice: None, debug, run_jobs: None },
+    )
+    .unwrap();
     codegen::emit(&module, &target, &sources).unwrap()
 }
 
