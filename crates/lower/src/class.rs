@@ -235,7 +235,13 @@ impl Structor {
     pub fn begin_constructor(self, f: &mut Frame, initializers: &[cxx::Initializer]) {
         let bases = initializers.iter().take_while(|it| !matches!(it.target, Subobject::Field(_))).count();
         let (bases, fields) = initializers.split_at(bases);
-        bases.iter().for_each(|base| self.run_initializer(f, base));
+        for base in bases {
+            // The arguments may convert `this` to a virtual base, which the base before may have hidden.
+            if !f.p.layout(self.class).virtual_bases.is_empty() {
+                self.set_vtable_pointers(f);
+            }
+            self.run_initializer(f, base);
+        }
         if !matches!(bases, [cxx::Initializer { target: Subobject::Whole, .. }]) {
             self.set_vtable_pointers(f);
         }

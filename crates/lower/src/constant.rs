@@ -144,7 +144,7 @@ impl Pieces<'_, '_> {
         let p = self.unit.p;
         let adjustment: i64 = pointer.conversions.iter().map(|&step| member_pointer::adjustment(p, step)).sum();
         match pointer.member {
-            Member::Field(field) => self.word(offset, p.field_offset(field) as i64 + adjustment),
+            Member::Field(field) => self.word(offset, member_pointer::field_offset(p, field) + adjustment),
             Member::Function(function) => {
                 let slot = p.slot_of(function);
                 match slot {

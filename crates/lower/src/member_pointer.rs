@@ -23,7 +23,7 @@ pub fn adjustment(p: &Program, (derived, base, to_base): (ClassId, u32, bool)) -
 
 pub fn values(f: &mut Frame, member: Member) -> Args {
     match member {
-        Member::Field(field) => one(f.int64(f.p.field_offset(field) as i64)),
+        Member::Field(field) => one(f.int64(field_offset(f.p, field))),
         Member::Function(function) => Args::from_slice(&match f.p.slot_of(function) {
             Some(slot) => [f.int64(slot_end(slot)), f.int64(1)],
             None => [place::function_address(f, function), f.int64(0)],
@@ -62,4 +62,12 @@ pub fn resolve(f: &mut Frame, pointer: &[Value], object: Value) -> (Value, Value
         crate::class::table_entry(f, end, -8)
     });
     (function, this)
+}
+
+/// From the start of the class that the field is a member of, through any anonymous structs and unions.
+pub fn field_offset(p: &Program, field: cxx::FieldId) -> i64 {
+    let inner = &p.classes[p.fields[field].class];
+    let outer = if let cxx::Parent::Class(outer) = inner.parent { p.classes[outer].fields } else { &[] };
+    let holder = outer.iter().find(|&&holder| p.fields[holder].name.is_none() && p.fields[holder].ty == inner.ty);
+    p.field_offset(field) as i64 + holder.map_or(0, |&holder| field_offset(p, holder))
 }

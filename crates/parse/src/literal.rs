@@ -65,6 +65,10 @@ pub fn number(token: &str) -> Result<Number, String> {
     let radix = if radix == 10 && digits.starts_with('0') { 8 } else { radix };
     match u128::from_str_radix(&digits[start..], radix) {
         Ok(value) => Ok(Number::Integer { value, decimal: radix == 10, suffix }),
+        // A literal operator may take the digits as they are.
+        Err(error) if *error.kind() == std::num::IntErrorKind::PosOverflow && suffix.starts_with('_') => {
+            Ok(Number::Integer { value: u128::MAX, decimal: false, suffix })
+        }
         Err(error) if *error.kind() == std::num::IntErrorKind::PosOverflow => Err(format!("'{token}' is too large")),
         Err(_) => Err(format!("'{token}' has a digit that base {radix} lacks")),
     }

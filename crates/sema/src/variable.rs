@@ -18,6 +18,7 @@ pub(crate) struct Info<'a> {
     pub type_span: Option<ast::Span>,
     /// What `decltype` gives for a structured binding.
     pub binding_type: Option<Type>,
+    pub is_initialized_by_main: bool,
 }
 
 pub(crate) fn create(

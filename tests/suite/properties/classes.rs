@@ -7,6 +7,7 @@ use std::fmt::Write;
 const INTEGERS: [(&str, u32); 5] = [("char", 8), ("short", 16), ("int", 32), ("unsigned", 32), ("long long", 64)];
 const SCALARS: [&str; 8] = ["char", "char", "short", "int", "double", "void *", "__int128", "bool"];
 const MOST_SUBOBJECTS: usize = 12;
+const PACKABLE: usize = 25;
 
 /// Each class's direct bases, and whether they are virtual.
 #[derive(Default)]
@@ -53,16 +54,20 @@ impl Hierarchy {
 pub fn layouts(rng: &mut Rng) -> String {
     let (mut hierarchy, mut text, mut checks) = (Hierarchy::default(), String::new(), String::new());
     for class in 0..60 {
-        let bases = hierarchy.add(rng, 6);
+        let bases = hierarchy.add(rng, if class < PACKABLE { u32::MAX } else { 4 });
+        let method = format!(" BOTH virtual void f{class}() {{}}");
         let (mut members, mut probes) = (String::new(), String::new());
         for index in 0..pick(rng, &[0, 0, 0, 1, 1, 2, 3, 5]) {
             add_field(rng, class, index, &mut members, &mut probes);
         }
         members += sometimes(rng, 5, &format!(" BOTH C{class}() {{}}"));
-        members += sometimes(rng, 8, &format!(" BOTH virtual void f{class}() {{}}"));
-        let packed = if bases.is_empty() { sometimes(rng, 5, "__attribute__((packed)) ") } else { "" };
+        // A vtable pointer in a packed class would be misaligned, so only the later classes have any.
+        let may_be_dynamic = class >= PACKABLE;
+        members += sometimes(rng, 5, if may_be_dynamic { &method } else { "" });
+        let packed =
+            if bases.is_empty() && !may_be_dynamic { sometimes(rng, 5, "__attribute__((packed)) ") } else { "" };
         let aligned = sometimes(rng, 20, "__attribute__((aligned(16))) ");
-        let limit = pick(rng, &["", "", "", "", "", "", "", "", "2", "4"]);
+        let limit = if may_be_dynamic { "" } else { pick(rng, &["", "", "", "", "2", "4"]) };
         writeln!(text, "#pragma pack({limit})\nstruct {packed}{aligned}C{class} {bases} {{{members} }};").unwrap();
         for base in hierarchy.unambiguous_bases(class) {
             write!(probes, "\n    LOG((char *)static_cast<C{base} *>(&object) - (char *)&object);").unwrap();
@@ -93,7 +98,7 @@ fn add_field(rng: &mut Rng, class: usize, index: usize, members: &mut String, pr
         return write!(probes, "\n    {{ {set} LOG(first_bit(&copy)); }}").unwrap();
     }
     let is_class = class > 0 && rng.bool();
-    let ty = if is_class { format!("C{}", rng.usize(..class.min(20))) } else { pick(rng, &SCALARS).into() };
+    let ty = if is_class { format!("C{}", rng.usize(..class.min(PACKABLE))) } else { pick(rng, &SCALARS).into() };
     let overlap = if is_class { sometimes(rng, 2, "[[no_unique_address]] ") } else { "" };
     let (array, aligned) = (sometimes(rng, 6, "[3]"), sometimes(rng, 12, " __attribute__((aligned(8)))"));
     write!(members, " {overlap}{ty} {name}{array}{aligned};").unwrap();

@@ -4,7 +4,7 @@ use super::Call;
 use crate::expr::literal;
 use crate::lookup::{self, Want, member};
 use crate::prelude::*;
-use crate::{class, consteval, init};
+use crate::{class, consteval, function, init};
 
 pub(super) fn part<'a>(tu: &mut Tu<'a>, call: &Call<'_, 'a>) -> Sem<&'a Expr<'a>> {
     Ok(describe(tu, call, tu.text(call.name)))
@@ -20,10 +20,8 @@ fn describe<'a>(tu: &mut Tu<'a>, call: &Call<'_, 'a>, what: &str) -> &'a Expr<'a
         ("LINE" | "line", _) => return tu.int(line.into(), Type::INT, call.pos),
         ("COLUMN" | "column", _) => return tu.int(position.column.into(), Type::INT, call.pos),
         _ if what.ends_with("FILE") || what.ends_with("file_name") => path.to_string_lossy().into_owned(),
-        ("FUNCTION", Some(function)) => tu.text(tu.functions[function].name).into(),
-        (_, Some(function)) => {
-            format!("{} {}", tu.show_type(tu.signature_of(function).result), tu.show_function(function))
-        }
+        ("FUNCTION", Some(function)) => function::name::plain(tu, function),
+        (_, Some(function)) => function::name::pretty(tu, function),
         (_, None) => String::new(),
     };
     let string = literal::plain_string(tu, &text, call.pos);

@@ -3,6 +3,7 @@
 mod generic;
 mod location;
 mod prototypes;
+mod vector;
 
 use crate::prelude::*;
 use crate::{init, traits};

@@ -211,7 +211,12 @@ impl<'a> Machine<'_, 'a> {
             }),
             (&Value::Float(left), &Value::Float(right)) => self.format(ty)?.compare(left, right),
             (&Value::Pointer(left), &Value::Pointer(right)) => self.compare_places(left, right)?,
-            (Value::Member(left), Value::Member(right)) => equal_if(left == right),
+            (Value::Member(left), Value::Member(right)) => equal_if(match (left.member, right.member) {
+                (Member::Field(own), Member::Field(other)) if self.tu.classes[self.tu.fields[own].class].is_union => {
+                    self.tu.fields[own].class == self.tu.fields[other].class && left.conversions == right.conversions
+                }
+                _ => left == right,
+            }),
             (Value::Null, other) | (other, Value::Null) => equal_if(!self.is_nonzero(other, ty)?),
             (Value::Parts(_), Value::Parts(_)) => {
                 let part = self.part_of(ty);

@@ -2,6 +2,7 @@
 
 use super::machine::{Destination, Lifetime, Machine, Run, Stop, refuse};
 use super::value::{Place, Root, Value};
+use crate::class::fields;
 use cxx::*;
 
 impl<'a> Machine<'_, 'a> {
@@ -43,7 +44,9 @@ impl<'a> Machine<'_, 'a> {
             ExprKind::MemberAccess(object, pointer) => {
                 let (object, pointer) = (self.place(object)?, self.value(pointer)?);
                 match self.bind_member_pointer(object, pointer)? {
-                    (object, Member::Field(field)) => self.member(object, field),
+                    (object, Member::Field(field)) => fields::path_to(self.tu, field)
+                        .into_iter()
+                        .try_fold(object, |outer, step| self.member(outer, step)),
                     _ => refuse("it uses a member function as an object"),
                 }
             }

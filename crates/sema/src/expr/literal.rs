@@ -131,12 +131,15 @@ pub(crate) fn string<'a>(tu: &mut Tu<'a>, env: Env, span: ast::Span) -> Sem<&'a 
         return Ok(string);
     }
     let Some(operators) = literal_operators(tu, env, &suffix, pos)? else { return unknown_suffix(tu, &suffix, pos) };
+    let has_plain = operators.overloads.iter().any(|overload| matches!(overload.callable, Callable::Function(function) if tu.signature_of(function).parameters.len() == 2));
     for overload in operators.overloads {
         let Callable::Template(template) = overload.callable else { continue };
         let explicit = match template::parameters(tu, template)? {
             [only] if !only.is_pack => vec![Written::Value(string.into())],
             // GNU's `template <class C, C...>`.
-            [_, _] => std::iter::once(Written::Arg(Arg::Type(unit))).chain(characters(tu, &units, unit)).collect(),
+            [_, _] if !has_plain => {
+                std::iter::once(Written::Arg(Arg::Type(unit))).chain(characters(tu, &units, unit)).collect()
+            }
             _ => continue,
         };
         return call(tu, env, operators, Some(&explicit), &[]);
@@ -195,7 +198,11 @@ fn numeric_call<'a>(
     if takes(tu, &|parameter| parameter == ty)
         && let Some(value) = typed(tu, number, suffix, pos)?
     {
-        return call(tu, env, operators, None, &[value.into()]);
+        let called = call(tu, env, operators, None, &[value.into()])?;
+        // Device code has no `long double` to pass.
+        let folded =
+            if tu.is_floating(ty) && !called.is_glvalue() { crate::consteval::try_evaluate(tu, called)? } else { None };
+        return Ok(folded.map_or(called, |folded| tu.constant_expr(folded, called.ty, pos)));
     }
     if takes(tu, &|parameter| tu.is_pointer(parameter)) {
         let raw = plain_string(tu, digits, pos);

@@ -125,7 +125,7 @@ fn has_no_effects(value: &Expr) -> bool {
 }
 
 /// For a static member, whose object is evaluated and ignored.
-pub(super) fn after_object<'a>(tu: &Tu<'a>, env: Env, object: &'a Expr<'a>, member: &'a Expr<'a>) -> &'a Expr<'a> {
+pub(crate) fn after_object<'a>(tu: &Tu<'a>, env: Env, object: &'a Expr<'a>, member: &'a Expr<'a>) -> &'a Expr<'a> {
     if env.unevaluated || has_no_effects(object) {
         member
     } else {

@@ -5,7 +5,7 @@ use crate::class::{self, Holder, fields, hierarchy};
 use crate::lookup::{self, Context, Want};
 use crate::prelude::*;
 use crate::template::{self, arguments};
-use crate::{types, variable};
+use crate::{function, types, variable};
 
 pub(crate) fn check<'a>(tu: &mut Tu<'a>, env: Env, path: &'a ast::Path<'a>) -> Sem<Operand<'a>> {
     let context = lookup::qualifier(tu, env, path, None)?;
@@ -18,15 +18,8 @@ pub(crate) fn check<'a>(tu: &mut Tu<'a>, env: Env, path: &'a ast::Path<'a>) -> S
 fn undeclared<'a>(tu: &mut Tu<'a>, env: Env, path: &ast::Path<'a>, context: Option<Context>) -> Sem<&'a Expr<'a>> {
     let (name, pos) = (lookup::key(&path.last), path.last.pos);
     let text = match (tu.text(name), tu.current_function(env)) {
-        ("__func__" | "__FUNCTION__", Some(function)) => {
-            match (tu.functions[function].name, tu.class_of_method(function)) {
-                (sym::CONSTRUCTOR, Some(class)) => tu.text(tu.classes[class].name.unwrap_or(sym::EMPTY)).into(),
-                (name, _) => tu.text(name).into(),
-            }
-        }
-        ("__PRETTY_FUNCTION__", Some(function)) => {
-            format!("{} {}", tu.show_type(tu.signature_of(function).result), tu.show_function(function))
-        }
+        ("__func__" | "__FUNCTION__", Some(function)) => function::name::plain(tu, function),
+        ("__PRETTY_FUNCTION__", Some(function)) => function::name::pretty(tu, function),
         ("__func__" | "__FUNCTION__" | "__PRETTY_FUNCTION__", None) => String::new(),
         _ => return lookup::undeclared(tu, context, name, pos),
     };

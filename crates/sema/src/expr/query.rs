@@ -145,7 +145,14 @@ pub(super) fn builtin<'a>(
 ) -> Sem<&'a Expr<'a>> {
     let (ty, operand) = match (tu.text(name), written) {
         ("__builtin_bit_cast", [ty, operand]) | ("__builtin_va_arg", [operand, ty]) => (ty, operand),
-        ("__builtin_convertvector", _) => return fatal!(tu, pos, "{} is not supported", name),
+        ("__builtin_convertvector", [operand, ty]) => {
+            let (value, ty) = (argument_value(tu, env, operand.kind)?, type_or_type_of(tu, env, ty.kind)?);
+            let value = tu.rvalue(value);
+            return match (tu.kind(value.ty), tu.kind(ty)) {
+                (TypeKind::Vector(_, from), TypeKind::Vector(_, to)) if from == to => Ok(tu.arithmetic(value, ty)),
+                _ => fail!(tu, pos, "{} needs two vectors of one length", name),
+            };
+        }
         ("__array_extent", [ty, dimension]) => return array_extent(tu, env, ty.kind, dimension.kind, pos),
         _ => {
             let types = types::builtin_arguments(tu, env, written, pos)?;
@@ -159,7 +166,12 @@ pub(super) fn builtin<'a>(
     {
         return fail!(tu, pos, "{} and {} differ in size", ty, operand.ty);
     }
-    Ok(tu.prvalue(ExprKind::Builtin { name, arguments: tu.list(&[tu.glvalue(operand)]) }, ty, pos))
+    let passed = match tu.enum_of(ty) {
+        Some(id) if tu.text(name) == "__builtin_va_arg" => tu.enums[id].promoted,
+        _ => ty,
+    };
+    let value = tu.prvalue(ExprKind::Builtin { name, arguments: tu.list(&[tu.glvalue(operand)]) }, passed, pos);
+    Ok(if passed == ty { value } else { tu.arithmetic(value, ty) })
 }
 
 fn argument_value<'a>(tu: &mut Tu<'a>, env: Env, argument: ast::ArgumentKind<'a>) -> Sem<&'a Expr<'a>> {

@@ -83,9 +83,8 @@ fn written<'a>(
         _ => &[],
     };
     let mut statements = stmt::function_body(tu, env, function, open)?;
-    if tu.functions[function].parent == Parent::Namespace(NamespaceId::GLOBAL) && tu.text(tu.functions[function].name) == "main" {
-        let success = Stmt { kind: StmtKind::Return(Some(tu.int(0, Type::INT, open))), pos: open };
-        statements = tu.list(&[statements, &[success]].concat());
+    if tu.global_name(function) == Some("main") {
+        statements = of_main(tu, statements, open)?;
     }
     let result = tu.signature_of(function).result;
     if placeholder::is_in(tu, result) {
@@ -95,6 +94,31 @@ fn written<'a>(
         set_result(tu, function, Type::VOID);
     }
     Ok(tu.alloc(Body { parameters, initializers, statements }))
+}
+
+/// Only `--default-device` lets a kernel call `main`. The variables that are not constant are initialised on the way
+/// in [basic.start.dynamic].
+fn of_main<'a>(tu: &mut Tu<'a>, written: &[Stmt<'a>], pos: Pos) -> Sem<&'a [Stmt<'a>]> {
+    let (outline, mut all) = (tu.outline, Vec::new());
+    for (id, item) in outline.items.iter() {
+        let defines = |entry: &Entry| entry.kind != EntryKind::Class && entry.is_definition && item.body.is_none();
+        if !item.flags.contains(ItemFlags::TEMPLATE)
+            && !tu.is_system(item.head)
+            && outline.items.entries_of(id).iter().any(defines)
+        {
+            for entity in crate::namespace::declared(tu, id)? {
+                if let Entity::Variable(variable) = entity
+                    && tu.variables[variable].storage == cxx::Storage::Static
+                {
+                    tu.variable_info[variable].is_initialized_by_main = true;
+                    all.push(Stmt { kind: StmtKind::Declare(variable), pos: item.head });
+                }
+            }
+        }
+    }
+    all.extend(written);
+    all.push(Stmt { kind: StmtKind::Return(Some(tu.int(0, Type::INT, pos))), pos });
+    Ok(tu.list(&all))
 }
 
 fn declare_parameters<'a>(tu: &mut Tu<'a>, env: Env, site: Site<'a>) -> Sem<&'a [VariableId]> {

@@ -2,6 +2,7 @@
 
 mod body;
 pub(crate) mod constructor;
+pub(crate) mod name;
 pub(crate) mod redeclaration;
 
 pub(crate) use body::{body, body_env, deduce_result, set_result};

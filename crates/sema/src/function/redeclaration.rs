@@ -2,7 +2,7 @@
 
 use crate::lookup::{self, Want, home};
 use crate::prelude::*;
-use crate::template::{self, constraints, order};
+use crate::template::{self, constraints, dependence, order};
 use crate::{expr, over, site};
 use cxx::{Instance, Linkage};
 
@@ -53,15 +53,17 @@ fn same_parameters(tu: &Tu, first: Type, second: Type) -> bool {
 }
 
 fn redeclares<'a>(tu: &mut Tu<'a>, function: FunctionId, site: Site<'a>, ty: Type) -> bool {
+    let first = tu.function_info[function].sites.first().copied();
+    let mut clause = |site: Site| Some(dependence::spelling(tu, site.scope, site.declarator()?.1.requires?.span));
+    let has_same_clause = first.is_none_or(|first| clause(first) == clause(site));
     let (declared, known) = (&tu.functions[function], &tu.function_info[function].sites);
-    let has_requires = |site: Site| site.declarator().is_some_and(|(_, declarator)| declarator.requires.is_some());
     let is_defined = |site: &Site| site.body().is_some() && !site.is_explicit_specialization();
     let result = |ty| tu.signature(ty).map(|signature| signature.result);
     same_parameters(tu, declared.declared_ty, ty)
         && (declared.name != sym::CONVERSION || result(declared.declared_ty) == result(ty))
         && !are_for_different_sides(declared.flags, super::flags_at(tu, site))
         && !(is_defined(&site) && known.iter().any(is_defined))
-        && known.first().is_none_or(|&first| has_requires(first) == has_requires(site))
+        && has_same_clause
 }
 
 pub(super) fn earlier_function<'a>(

@@ -131,13 +131,23 @@ fn without_arguments<'a>(tu: &mut Tu<'a>, env: Env, ty: Type, zeroes: bool, pos:
 
 /// Direct-initialisation from a glvalue that has no side effects. An array goes element by element.
 pub(crate) fn memberwise<'a>(tu: &mut Tu<'a>, env: Env, ty: Type, source: &'a Expr<'a>) -> Sem<&'a Expr<'a>> {
-    let Some(element_type) = tu.element(ty) else { return direct(tu, env, ty, &[source.into()], source.pos) };
+    elementwise(tu, env, ty, source, Form::Direct)
+}
+
+pub(crate) fn elementwise<'a>(
+    tu: &mut Tu<'a>,
+    env: Env,
+    ty: Type,
+    source: &'a Expr<'a>,
+    form: Form,
+) -> Sem<&'a Expr<'a>> {
+    let Some(element_type) = tu.element(ty) else { return by_form(tu, env, ty, &[source.into()], form, source.pos) };
     types::require_complete(tu, element_type, source.pos)?;
     let index = variable::automatic(tu, env, None, Type::SIZE, source.pos);
     let position = tu.variable_expr(index, source.pos);
     let position = tu.rvalue(position);
     let from = tu.array_element(source, position);
-    let element = memberwise(tu, env, element_type, from)?;
+    let element = elementwise(tu, env, element_type, from, form)?;
     let kind = if matches!(element.kind, ExprKind::Load(_)) {
         ExprKind::Load(source)
     } else {

@@ -177,7 +177,12 @@ impl<'p, 'a> Builder<'p, 'a> {
     }
 
     fn is_nearly_empty(&self, node: usize) -> bool {
-        self.layout_of(node).is_dynamic && self.layout_of(node).base_size == POINTER
+        let mut parts = Vec::new();
+        self.parts(node, 0, &mut parts);
+        // clang looks only at the size.
+        let is_compact =
+            self.program.target.host.family != HostCompilerFamily::Gcc || parts.iter().all(|part| part.1 == 0);
+        self.layout_of(node).is_dynamic && self.layout_of(node).base_size == POINTER && is_compact
     }
 
     fn occupy(&mut self, data_end: u64, end: u64, align: u64) {

@@ -32,7 +32,10 @@ pub(crate) fn of_function<'a>(tu: &mut Tu<'a>, set: &OverloadSet<'a>, function: 
         }
         Some(_) => fail!(tu, set.pos, "the member function {} has to be called", set.name),
         None => {
-            let named = tu.lvalue(ExprKind::Function(function), ty, set.pos);
+            let mut named = tu.lvalue(ExprKind::Function(function), ty, set.pos);
+            if let Some(object) = set.object {
+                named = crate::expr::member::after_object(tu, Env::at(ScopeId::GLOBAL), object, named);
+            }
             Ok(if set.is_address { tu.address_of(named) } else { named })
         }
     }

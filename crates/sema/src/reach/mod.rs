@@ -105,6 +105,12 @@ fn complete(tu: &mut Tu, id: FunctionId) -> Sem<()> {
         kernel(tu, id)?;
     }
     prepare_symbol(tu, id)?;
+    if body.is_none() && tu.is_system(pos) {
+        // A builtin may read and write through its pointers.
+        for &parameter in tu.signature_of(id).parameters {
+            tu.pointee(parameter).map_or(Ok(None), |pointee| layout::of_type(tu, pointee, pos).probe())?;
+        }
+    }
     let mut walk = Walk::new(tu, Some(id));
     if let Some(class) = walk.tu.class_of_method(id) {
         match walk.tu.functions[id].kind {

@@ -38,8 +38,11 @@ fn is_inline_standard(tu: &Tu, id: FunctionId) -> bool {
     });
     let outermost = names.last().unwrap_or(function.name);
     let is_allocation = (sym::OP_NEW..=sym::OP_DELETE_ARRAY).contains(&outermost);
+    // libc++ has its overloads of the C functions in the global namespace.
+    let is_in_library = || tu.session.sources.file(tu.loc(function.pos).file).path.iter().any(|part| part == "c++");
     is_allocation
-        || (outermost == sym::STD || tu.text(outermost).starts_with("__")) && function.linkage != cxx::Linkage::External
+        || (outermost == sym::STD || tu.text(outermost).starts_with("__") || is_in_library())
+            && function.linkage != cxx::Linkage::External
 }
 
 pub(super) fn wrong_function<T>(tu: &mut Tu, function: FunctionId, user: Option<FunctionId>, pos: Pos) -> Sem<T> {
@@ -79,13 +82,7 @@ pub(super) fn check_variable(tu: &mut Tu, id: VariableId, pos: Pos) -> Sem<()> {
             fatal!(tu, tu.variables[id].pos, "the __shared__ variable {} cannot have an initialiser", id)
         }
         Storage::Shared => Ok(()),
-        _ if variable.flags.contains(VariableFlags::UNDEFINED)
-            && !tu.target.relocatable
-            && variable.value.is_none() =>
-        {
-            fatal!(tu, pos, "{} is not defined in this file; to share it between files, compile with -rdc=true", id)
-        }
-        _ if is_local || variable.value.is_some() => Ok(()),
+        _ if is_local || variable.value.is_some() || tu.variable_info[id].is_initialized_by_main => Ok(()),
         _ => match variable.initializer {
             Some(initializer) if !does_nothing(tu, initializer)? => {
                 fatal!(tu, tu.variables[id].pos, "the device variable {} needs a constant initialiser", id)

@@ -139,6 +139,7 @@ impl<'t, 'a> Walk<'t, 'a> {
         let variable = &self.tu.variables[id];
         match value {
             Some(value) => self.constant(variable.ty, value, pos),
+            None if self.tu.variable_info[id].is_initialized_by_main => self.exprs(initializer.as_slice()),
             None if matches!(variable.parent, Parent::Function(_)) && !is_shared => self.exprs(initializer.as_slice()),
             None => Ok(()),
         }
@@ -201,7 +202,7 @@ impl<'t, 'a> Walk<'t, 'a> {
 
     fn member(&mut self, member: Member, pos: Pos) -> Sem<()> {
         match member {
-            Member::Field(field) => self.class(self.tu.fields[field].class, pos),
+            Member::Field(field) => self.class(self.tu.fields[class::fields::path_to(self.tu, field)[0]].class, pos),
             Member::Function(function) if class::is_virtual(self.tu, function)? => self.slots(function, pos),
             Member::Function(function) => self.function(function, pos),
         }
@@ -424,6 +425,10 @@ impl<'t, 'a> Walk<'t, 'a> {
             ("nan" | "nanf" | "nans" | "nansf" | "strlen", _) if self.fold(e)? => Ok(()),
             _ => {
                 arguments.iter().try_for_each(|argument| self.laid_out(argument.ty, e.pos))?;
+                let is_texture = self.tu.text(name) == "__nv_tex_surf_handler";
+                for argument in arguments.iter().filter(|_| is_texture) {
+                    self.pointee_laid_out(argument.ty, e.pos)?;
+                }
                 self.arguments(arguments)
             }
         }

@@ -71,7 +71,16 @@ fn whole<'a>(
     let (ty, value) = match source.filter(|source| tu.is_array(source.ty) && declarator.derivations.is_empty()) {
         Some(array) => {
             let ty = array.ty.with(specs.qualifiers);
-            (ty, init::memberwise(tu, env, ty, tu.glvalue(array))?)
+            (
+                ty,
+                init::elementwise(
+                    tu,
+                    env,
+                    ty,
+                    tu.glvalue(array),
+                    if form == Form::Copy { form } else { Form::Direct },
+                )?,
+            )
         }
         None => {
             let ty = variable::deduced_type(tu, env, specs, declarator, operands, form, pos)?;

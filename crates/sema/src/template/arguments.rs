@@ -368,6 +368,9 @@ fn constant<'a>(tu: &mut Tu<'a>, env: Env, operand: Operand<'a>, ty: Type) -> Se
     if operand.as_expr().is_some_and(|source| tu.is_floating(source.ty) && tu.int_format(ty).is_some()) {
         return fail!(tu, pos, "a floating template argument cannot be converted to {}", ty);
     }
+    if operand.as_expr().is_some_and(|source| tu.is_integral(source.ty) && tu.is_pointer(ty)) && env.unevaluated {
+        return fail!(tu, pos, "an integer template argument cannot be converted to {}", ty);
+    }
     let converted = init::copy(tu, env, ty, operand)?;
     let changes_class = matches!(converted.plain().kind, ExprKind::ConvertMemberPointer { .. } | ExprKind::ToBase(..));
     if changes_class && operand.as_expr().is_none_or(|source| !std::ptr::eq(source.plain(), converted.plain())) {
