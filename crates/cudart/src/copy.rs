@@ -146,12 +146,13 @@ fn copy_3d(parameters: In<Copy3D>, when: When) -> Status {
     let Copy3D { from, to, extent: Extent([width, height, depth]), kind } = parameters.get()?;
     let image = |side: Side| (side.array != 0).then(|| array::image(side.array)).transpose();
     let (source, target) = (image(from)?, image(to)?);
+    // When an array takes part, widths and positions on both sides count its elements.
     let unit = source.as_ref().or(target.as_ref()).map_or(1, |image| image.channels.texel_bytes());
     let size = [width.saturating_mul(unit), height, depth];
     let rows = |Side { position: Extent([x, y, z]), pointer, .. }: Side, image: Option<Image>| match image {
         Some(image) if pointer.address == 0 => Rows::of_image(&image, [x.saturating_mul(unit), y, z], size),
         Some(_) => Err(Error::InvalidValue),
-        None => Ok(Rows::of_pointer(pointer).moved([x, y, z])),
+        None => Ok(Rows::of_pointer(pointer).moved([x.saturating_mul(unit), y, z])),
     };
     copy(rows(to, target)?, rows(from, source)?, size, kind, when)
 }

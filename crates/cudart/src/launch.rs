@@ -88,7 +88,7 @@ fn launch(stub: u64, configuration: Configuration, arguments: In<u64>, cooperati
     let fits =
         |sizes: [u32; 3], most: [u64; 3]| sizes.iter().zip(most).all(|(&size, most)| (1..=most).contains(&size.into()));
     let is_possible = fits(grid, limits::GRID) && fits(block, limits::BLOCK) && threads <= limits::THREADS_PER_BLOCK;
-    require(is_possible, module::by_release(Error::InvalidValue, Error::InvalidConfiguration))?;
+    require(is_possible, module::since(13, Error::InvalidValue, Error::InvalidConfiguration))?;
     require(threads <= max_threads(&kernel) && shared <= max_dynamic_shared(&kernel, &function), Error::InvalidValue)?;
     refuse_clusters(&kernel, kernel.directive("reqnctapercluster").unwrap_or_default());
     if cooperative {

@@ -53,9 +53,9 @@ static ARCHITECTURE: AtomicU32 = AtomicU32::new(HOPPER);
 
 static RELEASE: AtomicU32 = AtomicU32::new(13);
 
-/// Chooses between the code that CUDA 13 gives for a mistake and the one that earlier releases gave.
-pub fn by_release(from_13: Error, earlier: Error) -> Error {
-    if RELEASE.load(Relaxed) >= 13 { from_13 } else { earlier }
+/// Chooses between the code that a mistake gives from some release on, and the one that it gave before.
+pub fn since(release: u32, later: Error, earlier: Error) -> Error {
+    if RELEASE.load(Relaxed) >= release { later } else { earlier }
 }
 
 /// The architecture that the device claims: a later one than Hopper only if some PTX needs it.
@@ -105,7 +105,7 @@ impl Named {
 }
 
 pub fn kernel(stub: u64) -> Status<(Kernel, Function)> {
-    let function = FUNCTIONS.get(stub).map_err(|error| by_release(error, Error::InvalidDeviceFunction))?;
+    let function = FUNCTIONS.get(stub).map_err(|error| since(12, error, Error::InvalidDeviceFunction))?;
     let load = || function.named.program().kernel(function.named.1).unwrap_or_else(|fault| stop(fault));
     let kernel = function.kernel.or_else(load).ok_or(Error::InvalidDeviceFunction)?;
     FUNCTIONS.with(stub, |function| function.kernel = Some(kernel))?;

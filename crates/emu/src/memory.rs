@@ -42,8 +42,14 @@ impl Kind {
 /// Zeroed bytes, which cost nothing until they are touched.
 pub(crate) struct Storage {
     pub bytes: *mut u8,
-    /// The length of the mapping, or 0 if the bytes come from the C heap.
-    mapped: usize,
+    source: Source,
+}
+
+enum Source {
+    /// The C heap's block, in which the bytes start at a cache line.
+    Heap(*mut libc::c_void),
+    /// A mapping of this length.
+    Pages(usize),
 }
 
 // SAFETY: the bytes are plain data, and the emulated program answers for its own races.
@@ -53,9 +59,13 @@ unsafe impl Sync for Storage {}
 
 impl Storage {
     pub fn zeroed(size: u64) -> Option<Storage> {
+        const CACHE_LINE: usize = 64;
         // SAFETY: no preconditions.
-        let bytes = unsafe { libc::calloc(size.max(1) as usize, 1) }.cast::<u8>();
-        (!bytes.is_null()).then(|| Storage { bytes, mapped: 0 }).inspect(|storage| storage.prefer_huge_pages(size))
+        let block = unsafe { libc::calloc(size as usize + CACHE_LINE, 1) };
+        let bytes = block.map_addr(|address| address.next_multiple_of(CACHE_LINE)).cast();
+        (!block.is_null())
+            .then(|| Storage { bytes, source: Source::Heap(block) })
+            .inspect(|storage| storage.prefer_huge_pages(size))
     }
 
     /// Whole pages, whose addresses stay reserved after they are dropped.
@@ -65,7 +75,7 @@ impl Storage {
         // SAFETY: a fresh mapping touches nothing that exists.
         let bytes = unsafe { libc::mmap(null_mut(), mapped, access, flags, -1, 0) };
         (bytes != libc::MAP_FAILED)
-            .then(|| Storage { bytes: bytes.cast(), mapped })
+            .then(|| Storage { bytes: bytes.cast(), source: Source::Pages(mapped) })
             .inspect(|storage| storage.prefer_huge_pages(size))
     }
 
@@ -88,9 +98,9 @@ impl Drop for Storage {
         let reserve = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_FIXED | libc::MAP_NORESERVE;
         // SAFETY: the bytes are this value's own.
         unsafe {
-            match self.mapped {
-                0 => libc::free(self.bytes.cast()),
-                length => drop(libc::mmap(self.bytes.cast(), length, libc::PROT_NONE, reserve, -1, 0)),
+            match self.source {
+                Source::Heap(block) => libc::free(block),
+                Source::Pages(length) => drop(libc::mmap(self.bytes.cast(), length, libc::PROT_NONE, reserve, -1, 0)),
             }
         }
     }

@@ -24,9 +24,9 @@ int main() {
   CHECK(cudaMemset2D(volume.ptr, volume.pitch, 2, 4, 2));
   CHECK(cudaMalloc3DArray(&array, &format, {W, H, D}));
   cudaMemcpy3DParms in = {}, across = {}, out = {};
-  in.srcPtr = {source, 2 * W, W, H}, in.srcPos = {2, 2, 1}, in.dstArray = array, in.dstPos = {3, 1, 2};
+  in.srcPtr = {source, 2 * W, W, H}, in.srcPos = {1, 2, 1}, in.dstArray = array, in.dstPos = {3, 1, 2};
   in.extent = {5, 3, 2}, in.kind = cudaMemcpyHostToDevice;
-  across.srcArray = array, across.srcPos = in.dstPos, across.dstPtr = volume, across.dstPos = {8, 3, 0};
+  across.srcArray = array, across.srcPos = in.dstPos, across.dstPtr = volume, across.dstPos = {4, 3, 0};
   across.extent = in.extent, across.kind = cudaMemcpyDeviceToDevice;
   out.srcPtr = volume, out.dstPtr = {result, 2 * W, W, H}, out.extent = {2 * W, H, D}, out.kind = cudaMemcpyDeviceToHost;
   CHECK(cudaMemcpy3D(&in));

@@ -10,7 +10,7 @@ static int failures;
 #define HOLDS(test) do { if (!(test)) ++failures, printf("line %d: %s\n", __LINE__, #test); } while (0)
 
 constexpr cudaError_t BAD_SHAPE = CUDART_VERSION >= 13000 ? cudaErrorInvalidValue : cudaErrorInvalidConfiguration;
-constexpr cudaError_t NO_KERNEL = CUDART_VERSION >= 13000 ? cudaErrorInvalidResourceHandle : cudaErrorInvalidDeviceFunction;
+constexpr cudaError_t NO_KERNEL = CUDART_VERSION >= 12000 ? cudaErrorInvalidResourceHandle : cudaErrorInvalidDeviceFunction;
 
 __device__ int table[4] = {1, 2, 3, 4};
 __global__ void nothing() {}

@@ -76,6 +76,15 @@ __global__ void same_value_from_all(int* sum) {
   atomicAdd(sum, found);
 }
 
+__global__ void peek_then_swap(int* sum) {
+  __shared__ int count;
+  if (threadIdx.x == 0) count = 0;
+  __syncthreads();
+  for (int seen = count, found; (found = atomicCAS(&count, seen, seen + 1)) != seen;) seen = found;
+  __syncthreads();
+  if (threadIdx.x == 0) atomicAdd(sum, count);
+}
+
 __global__ void early_exit(int* sum) {
   __shared__ int cells[THREADS];
   if (threadIdx.x >= 40) return (void)atomicAdd(sum, 1);
@@ -101,7 +110,7 @@ __global__ void all_blocks_meet(int* sum) {
 
 int main() {
   void (*kernels[])(int*) = {volatile_flag, lock_within_warps, warp_synchronous, halves_of_a_warp, named_barriers,
-                             same_value_from_all, early_exit, after_the_previous_block, all_blocks_meet};
+                             same_value_from_all, peek_then_swap, early_exit, after_the_previous_block, all_blocks_meet};
   int *sum, got, index = 0;
   CHECK(cudaMalloc(&sum, sizeof *sum));
   for (auto kernel : kernels) {

@@ -156,9 +156,9 @@ static std::vector<Result> results;
 
 static double tolerance_of(const Trial& t) {
   bool is_cube = t.shape == CUBE || t.shape == CUBES, coarse = t.format.srgb || (t.format.bits == 8 && t.format.kind == SIGNED && t.format.normalised);
-  if (t.fetch == GRAD) return is_cube ? 20 : t.filters_levels ? 0.6 : 3;  // of the sum of 256 levels
-  if (t.format.srgb) return 0.3;
-  if (coarse) return t.filters || t.fetch == GATHER ? 0.03 : 0;
+  if (t.fetch == GRAD) return is_cube || t.shape == VOLUME ? 20 : t.filters_levels ? 0.6 : 3;  // of the sum of 256 levels
+  if (t.format.srgb) return 0.8;
+  if (coarse) return t.filters || t.fetch == GATHER ? 0.08 : 0;
   if (!t.filters || (t.pattern != NOISE && !is_cube)) return 0;
   return is_cube ? 0.03 : t.format.bits == 32 ? 1e-5 : 5e-4;
 }

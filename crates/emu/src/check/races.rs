@@ -11,6 +11,8 @@ use crate::registers::{LANES, Mask, Row, lanes};
 type Clock = [u32; LANES];
 
 const FLAG_BUCKETS: usize = 61;
+/// A warp that touches more buckets at once is sweeping an array, and is not worth telling apart from others that do.
+const FEW_BUCKETS: u32 = 4;
 const MAX_LOGGED_READS: usize = 2048;
 
 #[derive(Clone, Copy, Default)]
@@ -70,6 +72,9 @@ pub struct Order {
     /// Indexed by thread, for the lanes of its own warp.
     lanes: Vec<Clock>,
     flags: Vec<Clock>,
+    /// What sweeps have released, and what all releases have.
+    swept: Clock,
+    released: Clock,
 }
 
 fn join(clock: &mut Clock, other: &Clock) {
@@ -129,15 +134,21 @@ impl Order {
     }
 
     pub fn acquire(&mut self, warp: usize, buckets: u64) {
+        if buckets.count_ones() > FEW_BUCKETS {
+            return join(&mut self.warps[warp], &self.released);
+        }
+        join(&mut self.warps[warp], &self.swept);
         members(buckets).for_each(|bucket| join(&mut self.warps[warp], &self.flags[bucket]));
     }
 
     pub fn release(&mut self, warp: usize, buckets: u64) {
-        let now = self.tick();
-        for bucket in members(buckets) {
-            join(&mut self.flags[bucket], &self.warps[warp]);
-            self.flags[bucket][warp] = now;
+        let mut clock = self.warps[warp];
+        clock[warp] = self.tick();
+        join(&mut self.released, &clock);
+        if buckets.count_ones() > FEW_BUCKETS {
+            return join(&mut self.swept, &clock);
         }
+        members(buckets).for_each(|bucket| join(&mut self.flags[bucket], &clock));
     }
 
     #[inline(always)]

@@ -87,6 +87,16 @@ impl<'a> Function<'a> {
     }
 
     pub fn finish(mut self, starts: &[usize]) -> Code {
+        let (mut end, mut atomic_follows) = (self.ops.len(), false);
+        for (instruction, &start) in self.body.instructions.iter().zip(starts).rev() {
+            self.ops[start..end].iter_mut().for_each(|op| op.info.precedes_atomic = atomic_follows);
+            end = start;
+            atomic_follows = match instruction.opcode {
+                "atom" | "red" | "call" => atomic_follows || !instruction.modifiers.contains(&"global"),
+                "bar" | "barrier" => false,
+                _ => atomic_follows,
+            };
+        }
         for op in &mut self.ops {
             match &mut op.action {
                 Action::Jump(target) => *target = starts[*target],
@@ -179,7 +189,7 @@ impl Decoder<'_, '_> {
         let location = self.instruction.location.map(|index| index as u32);
         let site = Site { lines: self.function.lines, location, ptx_line: self.instruction.line };
         let (reads, writes) = (std::mem::take(&mut self.reads), std::mem::take(&mut self.writes));
-        let info = Box::new(OpInfo { site, reads, writes, flow: self.flow });
+        let info = Box::new(OpInfo { site, reads, writes, flow: self.flow, precedes_atomic: false });
         self.function.ops.push(Op { guard: self.guard, action, info });
     }
 

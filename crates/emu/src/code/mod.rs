@@ -115,6 +115,9 @@ pub struct OpInfo {
     pub reads: SmallVec<[Dst; 4]>,
     pub writes: SmallVec<[Dst; 2]>,
     pub flow: Flow,
+    /// Whether an atomic operation may follow before the next barrier. A load then only peeks at what that will
+    /// settle, as the first read of a compare-and-swap loop does, and does not race with other atomics.
+    pub precedes_atomic: bool,
 }
 
 /// What a pure operation makes of uninitialised bits.

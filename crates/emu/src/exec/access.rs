@@ -303,8 +303,9 @@ impl Context<'_> {
                 self.load_doubts(addresses, &span, shape);
             }
             if let (Place::Shared(piece), Some(order)) = (span.region.place, &self.block.order) {
+                let strength = if self.op.info.precedes_atomic { Strength::Strong } else { shape.strength };
                 let (access, offsets) =
-                    (self.race_access(shape.size(), shape.strength), Row::from_fn(|lane| span.offsets[lane] as u32));
+                    (self.race_access(shape.size(), strength), Row::from_fn(|lane| span.offsets[lane] as u32));
                 let read = self.block.shared.pieces[piece].history.read(order, access, span.lanes, offsets);
                 read.map_err(|conflict| self.race(addresses, &conflict, false))?;
             }

@@ -48,11 +48,14 @@ pub struct Request {
     pub space: Option<Space>,
 }
 
-const CACHE_ENTRIES: usize = 64;
+const CACHE_ENTRIES: usize = 256;
+const MAX_HELD: usize = 32;
 
 /// The allocation that each instruction used last.
 pub struct Cache {
-    entries: [Option<(Region, Arc<Allocation>)>; CACHE_ENTRIES],
+    entries: [Option<Region>; CACHE_ENTRIES],
+    /// Keeps the entries' memory alive, and spares most misses the lock that all workers share.
+    held: Vec<Arc<Allocation>>,
     /// The row that each instruction accessed last.
     rows: [usize; CACHE_ENTRIES],
     generation: u64,
@@ -60,7 +63,7 @@ pub struct Cache {
 
 impl Default for Cache {
     fn default() -> Cache {
-        Cache { entries: [const { None }; CACHE_ENTRIES], rows: [0; CACHE_ENTRIES], generation: 0 }
+        Cache { entries: [None; CACHE_ENTRIES], held: Vec::new(), rows: [0; CACHE_ENTRIES], generation: 0 }
     }
 }
 
@@ -213,7 +216,7 @@ impl Context<'_> {
         let index = self.cache_index();
         let generation = self.device().memory.generation.load(Ordering::Acquire);
         match &self.worker.regions.entries[index] {
-            Some((region, _)) if generation == self.worker.regions.generation && region.holds(address, size) => {
+            Some(region) if generation == self.worker.regions.generation && region.holds(address, size) => {
                 Some(*region)
             }
             _ => self.look_up(address, index, generation),
@@ -223,16 +226,21 @@ impl Context<'_> {
     #[inline(never)]
     fn look_up(&mut self, address: u64, index: usize, generation: u64) -> Option<Region> {
         let (device, cache) = (self.device(), &mut self.worker.regions);
-        if generation != cache.generation {
-            *cache = Cache { generation, ..Cache::default() };
+        if generation != cache.generation || cache.held.len() == MAX_HELD {
+            cache.held.clear();
+            cache.entries.fill(None);
+            cache.generation = generation;
         }
-        let allocation = device.memory.at_or_below(address)?;
-        let Allocation { start, size, kind, .. } = *allocation;
+        let allocation = match cache.held.iter().position(|held| held.holds(address, 1)) {
+            Some(at) => &cache.held[at],
+            None => cache.held.push_mut(device.memory.at_or_below(address)?),
+        };
+        let Allocation { start, size, kind, .. } = **allocation;
         let size = if device.checks || kind == Kind::Registered { size } else { size.next_multiple_of(PADDING) };
         let place = if kind == Kind::Constant { Place::Constant } else { Place::Global };
         let region =
             Region { place, start, size, data: allocation.host_pointer(start), shadow: allocation.shadow(start) };
-        cache.entries[index] = Some((region, allocation));
+        cache.entries[index] = Some(region);
         Some(region)
     }
 }

@@ -16,7 +16,7 @@ type Function = fn(&mut Context, usize, &[u64]) -> Outcome<u64>;
 pub fn call(d: &mut Decoder, name: &str, arguments: &[Vec<Src>], results: &[Vec<Dst>]) -> Option<()> {
     let function: Function = match (name, arguments.len()) {
         ("vprintf", 2) => |context, lane, arguments| printf::print(context, lane, arguments[0], arguments[1]),
-        ("malloc", 1) => malloc,
+        ("malloc", 1) | ("__cuda_syscall_aligned_malloc", 2) => malloc,
         ("free", 1) => free,
         ("__assertfail", 5) => assertion_failed,
         _ => return None,

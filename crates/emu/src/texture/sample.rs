@@ -51,8 +51,8 @@ fn corner_weights(whole: i64, [x, y, z]: [i64; 3]) -> [i64; 8] {
         let (first, last) = (times(left, ONE - y), times(right, y));
         [first, right - last, left - first, last]
     };
-    let far = times(whole, z);
-    let slices = [slice(whole - far), slice(far)];
+    let near = times(whole, ONE - z);
+    let slices = [slice(near), slice(whole - near)];
     std::array::from_fn(|corner| slices[corner / 4][corner % 4])
 }
 
@@ -162,7 +162,8 @@ impl Texture {
         std::array::from_fn(|axis| {
             let at =
                 if coordinates[axis].is_nan() { 0.0 } else { f64::from(flushed(coordinates[axis])).clamp(-FAR, FAR) };
-            let one = (image.size[axis].next_power_of_two() << 7).max(1 << 21) as f64;
+            let one =
+                f64::from(1 << (21 + u32::from(image.size[axis] > 1 << 13) + u32::from(image.size[axis] > 1 << 16)));
             self.scale(image, geometry, axis).map_or(at, |scale| (at * one).floor() / one * scale)
         })
     }

@@ -1,7 +1,7 @@
-//! Holds every instruction family against an H100's answers: a digest of the results where the ISA defines them, and
+//! Holds every instruction family against the answers of a Hopper GPU (an H200): a digest of the results where the ISA defines them, and
 //! the results themselves where it only bounds their error.
 //!
-//! After a change to forms.txt, run `cargo test -p warpcc-emu --test hardware -- --ignored` on a machine with an H100.
+//! After a change to forms.txt, run `cargo test -p warpcc-emu --test hardware -- --ignored` on a machine with an H100 or H200.
 
 mod forms;
 mod gpu;
@@ -16,7 +16,7 @@ use warpcc_emu::memory::Kind;
 use warpcc_emu::{Device, Launch, Program};
 
 /// For each form: the low half of its key, the length of its answer, and the answer.
-const ANSWERS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/hardware/h100.bin");
+const ANSWERS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/hardware/hopper.bin");
 
 fn words(bytes: &[u8], size: usize) -> Vec<u64> {
     bytes.chunks(size).map(|word| word.iter().rfold(0, |value, &byte| value << 8 | u64::from(byte))).collect()
@@ -118,7 +118,7 @@ families!(integer bits video float approximate half compare convert memory barri
 /// Rewrites the answers, and shows the inputs on which the emulator differs. `GPU_RESULTS` may name a file that keeps
 /// the GPU's whole output, so that later runs need no GPU.
 #[test]
-#[ignore = "needs an H100"]
+#[ignore = "needs a Hopper GPU"]
 fn record() {
     let (forms, kept) = (forms::all(), std::env::var_os("GPU_RESULTS"));
     let results =
