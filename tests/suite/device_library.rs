@@ -4,7 +4,7 @@ use crate::support::{Folder, Outcome, Test, WARPCC, ensure, project, run, tests,
 use std::collections::BTreeMap;
 use std::fmt::Write;
 
-const TOOLKITS: [&str; 3] = ["11.8", "12.9", "13.0"];
+const TOOLKITS: [&str; 4] = ["11.8", "12.9", "13.0", "13.5"];
 
 const HEADERS: &str =
     "#include <cuda_fp16.h>\n#include <cuda_pipeline_primitives.h>\n#include <cuda_awbarrier_primitives.h>\n";
@@ -145,8 +145,8 @@ fn declared_functions(version: &str) -> Outcome {
     let mut source = format!("{HEADERS}{CALLER}__global__ void trigger() {{ __prof_trigger(1); }}\n");
     for (number, (name, (declaration, parameters))) in functions.iter().enumerate() {
         // Some are declared only inside the functions that call them.
-        if name.starts_with("__nv") && !declaration.contains("\"C\"") {
-            writeln!(source, "__device__ {declaration}")?;
+        if name.starts_with("__nv") {
+            writeln!(source, "__device__ {}", declaration.replace("extern \"C\"", ""))?;
         }
         writeln!(source, "#undef {name}\nCALL({number}, {name}, {parameters})")?;
     }

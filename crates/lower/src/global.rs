@@ -80,18 +80,37 @@ pub fn string(unit: &mut Unit, id: StringId) -> GlobalId {
 }
 
 pub fn variable(unit: &mut Unit, id: VariableId) -> GlobalId {
-    let variable = &unit.p.variables[id];
-    define(
-        unit,
-        Key::Variable(id),
-        |unit| declaration(unit, id),
-        |unit| match variable.value {
-            _ if variable.storage == Storage::Shared => Some(Initializer::default()),
-            None if variable.flags.contains(VariableFlags::UNDEFINED) && unit.p.target.relocatable => None,
-            _ if unit.p.device.handles.contains_key(&id) => Some(Initializer::default()),
-            value => Some(constant::initializer(unit, variable.ty, value)),
-        },
-    )
+    define(unit, Key::Variable(id), |unit| declaration(unit, id), |unit| contents(unit, id))
+}
+
+fn is_dynamic_shared(p: &Program, id: VariableId) -> bool {
+    let variable = &p.variables[id];
+    variable.storage == Storage::Shared && matches!(p.kind(variable.ty), cxx::TypeKind::Array(_, None))
+}
+
+/// A host variable that device code may use, such as `std::nothrow`, gets a copy in each file.
+fn is_host_copy(p: &Program, id: VariableId) -> bool {
+    let variable = &p.variables[id];
+    variable.storage == Storage::Static
+        && !matches!(variable.parent, cxx::Parent::Function(_))
+        && !p.device.handles.contains_key(&id)
+        && (!p.target.default_device || p.is_system(variable.pos))
+}
+
+fn contents(unit: &mut Unit, id: VariableId) -> Option<Initializer> {
+    let (p, variable) = (unit.p, &unit.p.variables[id]);
+    let is_undefined = variable.flags.contains(VariableFlags::UNDEFINED) && variable.value.is_none();
+    if is_undefined && !is_dynamic_shared(p, id) && !is_host_copy(p, id) {
+        if p.target.relocatable || p.size_of(variable.ty) == 0 {
+            return None;
+        }
+        // As under nvcc. Programs whose loader fills in such a variable rely on it.
+        let name = p.show_variable(id);
+        let message = format!("`{name}` is only declared, so without -rdc=true this file gets a copy of its own");
+        unit.warnings.push(base::Diagnostic::warning(p.loc(variable.pos), message));
+    }
+    let is_blank = variable.storage == Storage::Shared || p.device.handles.contains_key(&id);
+    Some(if is_blank { Initializer::default() } else { constant::initializer(unit, variable.ty, variable.value) })
 }
 
 fn has_mutable_part(p: &Program, ty: Type) -> bool {
@@ -119,7 +138,7 @@ fn declaration(unit: &Unit, id: VariableId) -> Global {
                 Handle::Object => ir::Storage::Constant,
             }
         }
-        (_, Storage::Shared) if is_undefined => {
+        _ if is_dynamic_shared(p, id) => {
             (size, align) = (0, align.max(DYNAMIC_SHARED_ALIGN));
             ir::Storage::DynamicShared
         }
@@ -129,8 +148,10 @@ fn declaration(unit: &Unit, id: VariableId) -> Global {
         _ => ir::Storage::Global,
     };
     let (align, immutable) = (Align::new(align), is_immutable(p, id) && variable.storage != Storage::Shared);
-    let is_copy = immutable && matches!(variable.storage, Storage::Automatic | Storage::Static);
-    let is_local = matches!(variable.parent, cxx::Parent::Function(_)) && !is_undefined;
+    let is_copy = immutable && matches!(variable.storage, Storage::Automatic | Storage::Static) || is_host_copy(p, id);
+    // Two blocks' `extern` declarations of one name are two variables here.
+    let is_local =
+        matches!(variable.parent, cxx::Parent::Function(_)) || is_undefined && variable.storage == Storage::Shared;
     let is_shared_with_other_files = p.target.relocatable && variable.linkage != cxx::Linkage::Internal;
     let global = match p.device.variable_symbols.get(&id) {
         // Each function may declare the same name with a type of its own.

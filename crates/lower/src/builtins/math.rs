@@ -26,6 +26,7 @@ pub fn find(name: &str) -> Option<Entry> {
         return Some((|f, call| Some(approximate(f, &call.name[2..call.name.len() - 1], &call.values())), 1));
     }
     Some(match name {
+        "__sin2pif" | "__cos2pif" | "__sincos2pif" => (in_cycles, 1),
         "fpclassify" => (fpclassify, 6),
         "isinf_sign" => (infinity_sign, 1),
         "fdivide" | "fdividef" => (|f, call| Some(f.b.binary(Binary::FDiv, call.value(0), call.value(1))), 2),
@@ -71,6 +72,17 @@ fn approximate(f: &mut Frame, stem: &str, arguments: &[Value]) -> Value {
         "sincos" => f.call_external("__nv_fast_sincosf", ir::Type::Void, arguments),
         _ => f.call_external(&format!("__nv_fast_{stem}f"), ir::Type::F32, arguments),
     }
+}
+
+/// Whole cycles go first, since the approximations are good only from -π to π.
+fn in_cycles(f: &mut Frame, call: &Invocation) -> Option<Value> {
+    let (mut arguments, cycles) = (call.values(), call.value(0));
+    let whole = f.b.unary(Unary::RoundEven, cycles);
+    let fraction = f.b.binary(Binary::FSub, cycles, whole);
+    let is_zero = f.compare_with(Compare::FEq, cycles, 0);
+    let (fraction, turn) = (f.b.select(is_zero, cycles, fraction), f.b.f32(std::f32::consts::TAU));
+    arguments[0] = f.b.binary(Binary::FMul, fraction, turn);
+    Some(approximate(f, call.name.trim_start_matches('_').strip_suffix("2pif")?, &arguments))
 }
 
 fn function(f: &mut Frame, call: &Invocation) -> Option<Value> {
