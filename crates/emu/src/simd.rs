@@ -25,6 +25,7 @@ macro_rules! try_version {
 macro_rules! versioned {
     ($name:ident $parameters:tt -> $result:ty, $boxed:ty, $($types:ty),*) => {
         /// `run` must be marked `#[inline(always)]` to gain from this.
+        #[allow(clippy::unused_unit, reason = "the result type is a parameter")]
         pub fn $name<F: Fn($($types),*) -> $result + Send + Sync + 'static>(run: F) -> $boxed {
             #[cfg(target_arch = "x86_64")]
             {

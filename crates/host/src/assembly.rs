@@ -125,8 +125,9 @@ impl Rewritten<'_> {
             text.extend(registrar.data(fatbin_label).into_bytes());
         }
         for name in BUILTIN_VARIABLES.iter().filter(|name| !symbols.defined.iter().any(|(symbol, _)| symbol == *name)) {
-            let is_used = memchr::memmem::find(assembly, name.as_bytes()).is_some();
-            text.extend(is_used.then(|| format!("\t.weak {name}\n")).unwrap_or_default().into_bytes());
+            if memchr::memmem::find(assembly, name.as_bytes()).is_some() {
+                text.extend(format!("\t.weak {name}\n").into_bytes());
+            }
         }
         Ok(HostObject { assembly: registrar.privatise(&text), crossing: registrar.crossing })
     }

@@ -31,7 +31,7 @@ pub fn run(_: Context, body: &mut Body) -> bool {
             let held: u64 = body[value]
                 .args
                 .iter()
-                .filter(|&&arg| !body[arg].op.is_leaf() && !(is_derived[arg] && uses[arg] == 1))
+                .filter(|&&arg| !(body[arg].op.is_leaf() || is_derived[arg] && uses[arg] == 1))
                 .map(|&arg| body[arg].ty.size())
                 .sum();
             let mut target =

@@ -130,7 +130,8 @@ impl Warp {
         let used = self.strands.iter().map(|strand| strand.frame.base + strand.frame.code.rows).max().unwrap_or(0);
         self.rows[..used].hash(&mut hasher);
         self.local.bytes().hash(&mut hasher);
-        let places = self.strands.iter().fold(0, |sum, strand| sum ^ (strand.pc as u64 + 1) * u64::from(strand.lanes));
+        let places =
+            self.strands.iter().fold(0, |sum, strand| sum ^ ((strand.pc as u64 + 1) * u64::from(strand.lanes)));
         let fingerprint = hasher.finish() ^ places;
         std::mem::replace(&mut self.fingerprint, fingerprint) != fingerprint
     }

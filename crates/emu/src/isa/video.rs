@@ -8,8 +8,10 @@ use crate::registers::Src;
 
 type Operation = Box<dyn Fn(i64, i64) -> i64 + Send + Sync>;
 
-/// An operand, and the digits of its selector, such as `b3210` or `h1`.
-fn selected<'d>(d: &Decoder<'d, '_>, index: usize) -> Decoded<(&'d Operand<'static>, Option<(u32, Vec<u32>)>)> {
+/// The width of a lane and the digits, of a selector such as `b3210` or `h1`.
+type Selector = (u32, Vec<u32>);
+
+fn selected<'d>(d: &Decoder<'d, '_>, index: usize) -> Decoded<(&'d Operand<'static>, Option<Selector>)> {
     let Operand::Component(inner, selector) = d.operand(index)? else { return Ok((d.operand(index)?, None)) };
     let width = if selector.starts_with('b') { 8 } else { 16 };
     let digits = selector.chars().skip(1).map(|digit| digit.to_digit(8).ok_or(Undecodable::Form));

@@ -9,6 +9,8 @@ use crate::{
 };
 use base::{HashMap, Target};
 
+type Incoming = Vec<(Block, Value)>;
+
 /// What a function-level value number stands for.
 #[derive(Clone)]
 enum Local {
@@ -27,7 +29,7 @@ struct Reader<'a> {
     /// Stand-ins for values that were used before their record.
     forward: HashMap<u64, Value>,
     /// Each phi with its block and incoming values, to be ordered once the predecessors are known.
-    phis: Vec<(Block, Value, Vec<(Block, Value)>)>,
+    phis: Vec<(Block, Value, Incoming)>,
     current: usize,
 }
 

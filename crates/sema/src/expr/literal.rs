@@ -10,7 +10,7 @@ fn spelling<'a>(tu: &Tu<'a>, pos: Pos) -> &'a str {
 }
 
 fn decoded<T>(tu: &mut Tu, result: Result<T, String>, pos: Pos) -> Sem<T> {
-    result.or_else(|message| fatal!(tu, pos, "{}", &*tu.arena.alloc_str(&message)))
+    result.map_err(|message| Fail::Fatal(problem!(tu, pos, "{}", &*tu.arena.alloc_str(&message))))
 }
 
 pub(crate) fn number<'a>(tu: &mut Tu<'a>, env: Env, pos: Pos) -> Sem<&'a Expr<'a>> {

@@ -43,10 +43,10 @@ fn may_hold_root(tu: &Tu, id: ItemId, item: &Item) -> bool {
     let is_variable = |entry: &Entry| matches!(entry.kind, EntryKind::Variable | EntryKind::VariableSpecialization);
     if entries.iter().any(is_variable) {
         // Libraries have hundreds of constant function objects, and the host asks for any that it uses.
+        let is_library_constant = flags.contains(ItemFlags::CONST) && tu.is_system(item.head);
         return flags.intersects(ItemFlags::DEVICE | ItemFlags::CONSTANT | ItemFlags::MANAGED)
-            && !flags.contains(ItemFlags::SHARED)
-            && !flags.intersects(ItemFlags::CONSTEXPR | ItemFlags::INLINE)
-            && !(flags.contains(ItemFlags::CONST) && tu.is_system(item.head));
+            && !flags.intersects(ItemFlags::SHARED | ItemFlags::CONSTEXPR | ItemFlags::INLINE)
+            && !is_library_constant;
     }
     let is_exported = tu.target.relocatable
         && flags.contains(ItemFlags::DEVICE)
