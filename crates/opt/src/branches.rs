@@ -140,13 +140,13 @@ fn convert_to_selects(module: &Module, body: &mut Body, block: Block, stage: Sta
     };
     let ways = [(way(if_true), way(if_false)), (way(if_true), (block, if_false)), ((block, if_true), way(if_false))];
     let Some(((first, join), (second, _))) = ways.into_iter().find(|(a, b)| a.1 == b.1) else { return false };
-    // In one arm of a switch, the jump to the join stays anyway.
-    if body[join].preds.len() > 3 {
-        return false;
-    }
     let pairs: Vec<(Value, Value)> =
         body.edge_args(first, join).into_iter().zip(body.edge_args(second, join)).collect();
     let differing = || pairs.iter().filter(|(a, b)| a != b);
+    // In one arm of a switch, the jump to the join stays anyway.
+    if body[join].preds.len() > 3 && differing().any(|&(a, _)| body[a].ty != Type::I1) {
+        return false;
+    }
     if differing().any(|&(a, _)| body[a].ty == Type::I128) {
         // It may come after 128-bit choices have been split.
         return false;

@@ -66,6 +66,20 @@ pub fn store_at_end(body: &mut Body, block: Block, slot: Value, value: Value) {
     body.insert_before_terminator(block, store);
 }
 
+/// Replaces the block's terminator. Each target comes with the operands for its phis.
+pub fn set_branch(body: &mut Body, block: Block, condition: Value, targets: [(Block, &[Value]); 2]) {
+    let old = std::mem::replace(&mut body[block].succs, targets.iter().map(|&(target, _)| target).collect());
+    old.into_iter().for_each(|succ| body.remove_pred(succ, block));
+    targets.into_iter().for_each(|(target, args)| body.add_pred(target, block, args));
+    let terminator = body.terminator(block);
+    body[terminator] = Inst { loc: body[terminator].loc, ..Inst::new(Op::Branch, Type::Void, &[condition]) };
+}
+
+/// Phis of the types of `like`, still without operands.
+pub fn new_phis(body: &mut Body, block: Block, like: &[Value]) -> Vec<Value> {
+    like.iter().map(|&value| body.append(block, Inst::new(Op::Phi, body[value].ty, &[]))).collect()
+}
+
 pub fn restore_ssa(context: Context, body: &mut Body) {
     body.remove_unreachable_blocks();
     if !scalars::promote(context, body, Stage::Callee) {

@@ -3,7 +3,7 @@
 use crate::branches::{self, Stage};
 use crate::editor::simplify_all;
 use crate::legalise::{abi, blocks, division, select, wide};
-use crate::loops::{hoist, rotate, runtime_unroll, strength, unroll};
+use crate::loops::{hoist, rotate, runtime_unroll, strength, unroll, unswitch};
 use crate::memory::spaces::{self, AsmVariants};
 use crate::memory::{addresses, forward, scalars, slots, vectorise};
 use crate::{Context, Debugging, dead_code, sink};
@@ -44,6 +44,7 @@ impl Passes<'_> {
     }
 
     pub fn finish(&mut self, variants: &AsmVariants) {
+        const UNSWITCHED_TESTS: usize = 2;
         self.require("abi", abi::pass_in_pieces);
         self.clean_up(Stage::Early);
         self.unroll_nests(Stage::Early);
@@ -55,6 +56,12 @@ impl Passes<'_> {
         self.follow_up(Stage::Late);
         self.run("hoist", hoist::run);
         if self.run("promote", hoist::promote_memory) {
+            self.follow_up(Stage::Late);
+        }
+        for _ in 0..UNSWITCHED_TESTS {
+            if self.context.target.opt_level < 3 || !self.run("unswitch", unswitch::run) {
+                break;
+            }
             self.follow_up(Stage::Late);
         }
         self.unroll_nests(Stage::Late);

@@ -1,10 +1,13 @@
 //! Integer division, which the GPU has no instruction for and ptxas never simplifies.
 
+use crate::Context;
 use crate::analysis::facts::Facts;
 use crate::editor::{Editor, Mode, sweep};
-use crate::{Context, inline};
 use base::HashSet;
-use ir::{Binary, Body, Builder, Cast, Compare, Op, Signature, Type, Value};
+use ir::{Binary, Block, Body, Cast, Compare, Inst, Op, Type, Value};
+
+/// How many instructions on a quotient's remainder is looked for.
+const FARTHEST_PARTNER: usize = 64;
 
 /// For a division or a remainder: the division, and whether it is that itself.
 fn as_division(body: &Body, value: Value) -> Option<(Binary, bool)> {
@@ -38,7 +41,9 @@ pub fn by_constants(context: Context, body: &mut Body) -> bool {
             Some(0) => return,
             Some(bits) if op == Binary::UDiv => unsigned_quotient(editor, dividend, bits),
             Some(bits) => signed_quotient(editor, dividend, editor.ty(value).signed(bits)),
-            None if !is_quotient && shared.contains(&value) => editor.binary(op, dividend, divisor),
+            None if !is_quotient && editor.ty(value) == Type::I32 && shared.contains(&value) => {
+                editor.binary(op, dividend, divisor)
+            }
             None => return,
         };
         let result = if is_quotient {
@@ -109,40 +114,57 @@ fn signed_quotient(editor: &mut Editor, dividend: Value, divisor: i64) -> Value 
     if divisor < 0 { editor.negate(quotient) } else { quotient }
 }
 
-/// A 64-bit division is a long routine, and its operands usually fit in 32 bits.
+/// A 64-bit division is a long routine, and its operands usually fit in 32 bits. A quotient and its remainder in one
+/// block share the test and the division.
 pub fn shorten(context: Context, body: &mut Body) -> bool {
-    let is_long = |body: &Body, value: Value| body[value].ty == Type::I64 && as_division(body, value).is_some();
-    if !body.all_values().any(|value| is_long(body, value)) {
-        return false;
+    let is_long = |body: &Body, value: Value| {
+        let may_be_short = |&arg: &Value| Facts::of_value(context, body, arg).ones >> 32 == 0;
+        body[value].ty == Type::I64 && as_division(body, value).is_some() && body[value].args.iter().all(may_be_short)
+    };
+    let blocks = body.blocks.len();
+    for mut block in body.blocks.ids() {
+        let insts = std::mem::take(&mut body[block].insts);
+        for (index, &value) in insts.iter().enumerate() {
+            if !is_long(body, value) {
+                body[block].insts.push(value);
+                continue;
+            }
+            let kind = |value| as_division(body, value).map(|(op, _)| op);
+            let is_partner = |&&other: &&Value| kind(other) == kind(value) && body[other].args == body[value].args;
+            let group: Vec<Value> = insts[index..].iter().take(FARTHEST_PARTNER).filter(is_partner).copied().collect();
+            block = split_by_size(body, block, &group);
+        }
     }
-    let ops = [
-        (Binary::SDiv, Binary::UDiv),
-        (Binary::UDiv, Binary::UDiv),
-        (Binary::SRem, Binary::URem),
-        (Binary::URem, Binary::URem),
-    ];
-    let bodies = ops.map(|(long, short)| (Op::Binary(long), with_shortcut(long, short)));
-    inline::expand(body, None, &mut |body, value| {
-        let may_be_short = is_long(body, value)
-            && body[value].args.iter().all(|&arg| Facts::of_value(context, body, arg).ones >> 32 == 0);
-        bodies.iter().find(|(op, _)| may_be_short && *op == body[value].op).map(|(_, body)| (body, None))
-    })
+    body.sweep();
+    body.blocks.len() > blocks
 }
 
-fn with_shortcut(long: Binary, short: Binary) -> Body {
-    let mut builder = Builder::new(&Signature::of(&[Type::I64; 2], Type::I64), Default::default());
-    let [a, b] = [0, 1].map(|index| builder.param(index));
-    let [high_word, zero] = [-1 << 32, 0].map(|bits| builder.int(Type::I64, bits));
-    let either = builder.binary(Binary::Or, a, b);
-    let high = builder.binary(Binary::And, either, high_word);
-    let (is_long, slow, fast) = (builder.compare(Compare::Ne, high, zero), builder.new_block(), builder.new_block());
-    builder.branch(is_long, slow, fast);
-    for (block, op, ty) in [(slow, long, Type::I64), (fast, short, Type::I32)] {
-        builder.switch_to(block);
-        let [a, b] = [a, b].map(|operand| builder.resize(operand, ty, false));
-        let result = builder.binary(op, a, b);
-        let result = builder.resize(result, Type::I64, false);
-        builder.ret(Some(result));
+/// Ends `block` with the test, and returns the block in which both ways meet again.
+fn split_by_size(body: &mut Body, block: Block, group: &[Value]) -> Block {
+    let (Inst { loc, .. }, [a, b]) = (body[group[0]].clone(), [0, 1].map(|index| body.arg(group[0], index)));
+    let long = as_division(body, group[0]).map_or(Binary::UDiv, |(op, _)| op);
+    let [slow, fast, rest] = [(); 3].map(|()| body.new_block());
+    let [high_word, zero] = [u64::MAX << 32, 0].map(|bits| body.constant(Type::I64, bits));
+    body.move_succs(block, rest);
+    let emit =
+        |body: &mut Body, block, op, ty, args: &[Value]| body.append(block, Inst { loc, ..Inst::new(op, ty, args) });
+    let either = emit(body, block, Op::Binary(Binary::Or), Type::I64, &[a, b]);
+    let high = emit(body, block, Op::Binary(Binary::And), Type::I64, &[either, high_word]);
+    let is_long = emit(body, block, Op::Compare(Compare::Ne), Type::I1, &[high, zero]);
+    body.terminate(block, Inst::new(Op::Branch, Type::Void, &[is_long]), &[slow, fast]);
+    let short = [a, b].map(|operand| emit(body, fast, Op::Cast(Cast::Trunc), Type::I32, &[operand]));
+    let ways = [(slow, long, Type::I64, [a, b]), (fast, Binary::UDiv, Type::I32, short)];
+    let [long_results, short_results] = ways.map(|(block, op, ty, [a, b])| {
+        let quotient = emit(body, block, Op::Binary(op), ty, &[a, b]);
+        let whole = emit(body, block, Op::Binary(Binary::Mul), ty, &[quotient, b]);
+        [emit(body, block, Op::Binary(Binary::Sub), ty, &[a, whole]), quotient]
+    });
+    for &value in group {
+        let wanted = usize::from(as_division(body, value).is_some_and(|(_, is_quotient)| is_quotient));
+        let widened = emit(body, fast, Op::Cast(Cast::ZExt), Type::I64, &[short_results[wanted]]);
+        let merged = emit(body, rest, Op::Phi, Type::I64, &[long_results[wanted], widened]);
+        body.replace(value, merged);
     }
-    builder.finish()
+    [slow, fast].into_iter().for_each(|way| body.terminate(way, Inst::new(Op::Jump, Type::Void, &[]), &[rest]));
+    rest
 }

@@ -110,6 +110,10 @@ fn improve(editor: &mut Editor, inst: &Inst, uses: &IdVec<Value, u32>) -> Option
             let factor = editor.int(Type::I64, 1 << editor.body.as_const(amount).filter(|&amount| amount < 31)?);
             multiply_wide(editor, a, factor)
         }
+        (Op::Binary(Binary::UMulHigh), args) if inst.ty == Type::I32 => {
+            let product = editor.emit(Op::MulWide { signed: false }, Type::I64, Flags::NONE, args);
+            Some(editor.emit(Op::High, Type::I32, Flags::NONE, &[product]))
+        }
         (Op::Cast(Cast::Trunc), &[shifted]) if inst.ty.bits() >= 16 => {
             let (whole, amount) = editor.as_shift(Binary::LShr, shifted)?;
             let is_high_half = amount == inst.ty.bits().into() && editor.ty(whole).bits() == 2 * inst.ty.bits();

@@ -54,11 +54,13 @@ impl Invariants {
                 frontier.extend(is_varying.then_some(arg));
             }
         }
-        // The passes that count iterations need the bounds and steps outside.
+        // The passes that count iterations need the bounds and steps outside, and unswitching its conditions.
         for (from, _) in shape.exits(body) {
             let condition = body[body.terminator(from)].args[0];
             pending.extend(body[condition].args.iter().chain([&condition]).filter(|_| body[condition].op != Op::Phi));
         }
+        let tests = shape.blocks.iter().map(|&block| &body[body.terminator(block)]);
+        pending.extend(tests.flat_map(|test| &test.args).filter(|&&condition| self.contains(condition)).take(2));
         let steps = body[shape.header].phis.iter().map(|&phi| &body[shape.incoming(body, phi).1]);
         pending.extend(steps.filter(|next| next.op == Op::Binary(Binary::Add)).flat_map(|next| &next.args));
         let least = cost_of_blocks(module, body, shape.blocks) as f32 * LEAST_SHARE;

@@ -7,6 +7,7 @@ pub mod runtime_unroll;
 pub mod strength;
 mod trips;
 pub mod unroll;
+pub mod unswitch;
 
 use base::IdVec;
 use ir::{Block, Body, Dominators, Effects, LoopId, Loops, Value};

@@ -5,7 +5,7 @@ use super::trips::Counter;
 use super::{Nest, Shape, choose_disjoint};
 use crate::Context;
 use crate::analysis::cost::cost_of_blocks;
-use crate::duplicate::{Duplicate, restore_ssa, route_through_slots, store_at_end};
+use crate::duplicate::{Duplicate, new_phis, restore_ssa, route_through_slots, set_branch, store_at_end};
 use base::IdVec;
 use ir::{Binary, Block, Body, Compare, Effects, Inst, Module, Op, Type, Unroll, Value};
 
@@ -165,9 +165,6 @@ fn add_main_loop(
     }
 
     let [main, between] = [(); 2].map(|()| body.new_block());
-    let new_phis = |body: &mut Body, block, like: &[Value]| -> Vec<Value> {
-        like.iter().map(|&value| body.append(block, Inst::new(Op::Phi, body[value].ty, &[]))).collect()
-    };
     let (phis, merged) = (new_phis(body, main, &starts), new_phis(body, between, &skipped));
     let (entry, last) = chain(body, shape, factor, &phis, true);
     body.terminate(main, Inst::new(Op::Jump, Type::Void, &[]), &[entry]);
@@ -196,15 +193,6 @@ fn append(body: &mut Body, block: Block, op: Op, args: [Value; 2]) -> Value {
     let value = body.values.push(Inst::new(op, ty, &args));
     body.insert_before_terminator(block, value);
     value
-}
-
-/// Replaces the block's terminator. Each target comes with the operands for its phis.
-fn set_branch(body: &mut Body, block: Block, condition: Value, targets: [(Block, &[Value]); 2]) {
-    let old = std::mem::replace(&mut body[block].succs, targets.iter().map(|&(target, _)| target).collect());
-    old.into_iter().for_each(|succ| body.remove_pred(succ, block));
-    targets.into_iter().for_each(|(target, args)| body.add_pred(target, block, args));
-    let terminator = body.terminator(block);
-    body[terminator] = Inst { loc: body[terminator].loc, ..Inst::new(Op::Branch, Type::Void, &[condition]) };
 }
 
 /// Whether a whole group of iterations lies ahead at the start, the bound for the first counter of a group,

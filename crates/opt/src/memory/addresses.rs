@@ -78,6 +78,19 @@ fn without_constant(body: &Body, value: Value) -> (Value, i64) {
     is_sum.then(|| Some((body.arg(value, 0), body.as_signed(body.arg(value, 1))?))).flatten().unwrap_or((value, 0))
 }
 
+/// Turns `(a + c) + (b + d)`, which does not overflow, into `a + b` and `c + d`.
+fn without_constants(editor: &mut Editor, left: Value, right: Value) -> Option<(Value, i64)> {
+    let split = |value| {
+        let (rest, constant) = without_constant(editor.body, value);
+        let is_usable =
+            editor.body.as_const(value).is_none() && (constant == 0 || constant > 0 && editor.is_exact(value, true));
+        is_usable.then_some((rest, constant))
+    };
+    let ((a, c), (b, d)) = (split(left)?, split(right)?);
+    let is_safe = c + d > 0 && (editor.is_non_negative(a) || editor.is_non_negative(b));
+    is_safe.then(|| (editor.emit(Op::Binary(Binary::Add), editor.ty(a), ir::Flags::NSW, &[a, b]), c + d))
+}
+
 fn summands(body: &Body, a: Value, b: Value) -> (Value, Value) {
     let (a, b) = (without_constant(body, a).0, without_constant(body, b).0);
     (a.min(b), a.max(b))
@@ -95,7 +108,7 @@ impl Rewriter {
     }
 
     /// Adds `atom * scale` to `sum`. Returns whether taking it apart gained anything.
-    fn add(&self, editor: &Editor, sum: &mut Sum, ty: Type, atom: Atom, scale: i64, depth: u32) -> bool {
+    fn add(&self, editor: &mut Editor, sum: &mut Sum, ty: Type, atom: Atom, scale: i64, depth: u32) -> bool {
         let Atom { value, signed } = atom;
         let own = editor.ty(value);
         if let Some(bits) = editor.body.as_const(value) {
@@ -117,7 +130,15 @@ impl Rewriter {
     }
 
     /// `None` leaves the atom whole.
-    fn take_apart(&self, editor: &Editor, sum: &mut Sum, ty: Type, atom: Atom, scale: i64, depth: u32) -> Option<bool> {
+    fn take_apart(
+        &self,
+        editor: &mut Editor,
+        sum: &mut Sum,
+        ty: Type,
+        atom: Atom,
+        scale: i64,
+        depth: u32,
+    ) -> Option<bool> {
         let Atom { value, signed } = atom;
         let is_wide = editor.ty(value).bits() >= ty.bits();
         if let Some((value, inner_signed)) = editor.as_extension(value) {
@@ -134,6 +155,15 @@ impl Rewriter {
         if let Some((_, factor)) = editor.as_scaled(value).filter(|&(_, factor)| is_exact && (signed || factor > 0)) {
             return Some(self.add(editor, sum, ty, left, scale.wrapping_mul(factor), depth));
         }
+        // Where a narrow sum cannot underflow without its positive constants, it stays one term.
+        let is_safe_sum = op == Binary::Add && is_exact && !is_wide && signed;
+        if let Some((value, constant)) =
+            is_safe_sum.then(|| without_constants(editor, left.value, right.value)).flatten()
+        {
+            sum.constant = sum.constant.wrapping_add(constant.wrapping_mul(scale));
+            self.add(editor, sum, ty, Atom { value, signed }, scale, depth);
+            return Some(true);
+        }
         let sign = match op {
             Binary::Add if is_exact => 1,
             Binary::Sub if is_exact => -1,
@@ -148,9 +178,11 @@ impl Rewriter {
         let gained = self.add(editor, sum, ty, left, scale, depth)
             | self.add(editor, sum, ty, right, scale.wrapping_mul(sign), depth);
         let here = self.loops.around(editor.block).count();
-        let separates = (self.depth(editor, left.value) == here) != (self.depth(editor, right.value) == here);
-        let has_neighbours =
-            self.sums.get(&summands(editor.body, left.value, right.value)).is_some_and(|&count| count > 1);
+        let separates =
+            is_wide && (self.depth(editor, left.value) == here) != (self.depth(editor, right.value) == here);
+        let has_neighbours = self.sums.get(&summands(editor.body, left.value, right.value)).is_some_and(|&count| {
+            count > 1 && (is_wide || !editor.is_non_negative(left.value) && !editor.is_non_negative(right.value))
+        });
         (gained || separates || has_neighbours).then_some(gained || has_neighbours)
     }
 
