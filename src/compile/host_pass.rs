@@ -55,10 +55,10 @@ fn options(compilation: &Compilation, unit: &Preprocessed) -> Options {
     }
 }
 
-/// Made from the file's name and from the user's own tokens, so that it does not depend on where the build runs.
+/// Made from the file's path as given and from the user's own tokens, so that it does not depend on where the build runs.
 fn module_id(compilation: &Compilation, unit: &Preprocessed) -> String {
     let (session, mut hasher) = (compilation.session, DefaultHasher::new());
-    (compilation.request.source.file_name(), &compilation.request.archs).hash(&mut hasher);
+    (&compilation.request.source, &compilation.request.archs).hash(&mut hasher);
     for pair in unit
         .file_changes
         .windows(2)

@@ -57,6 +57,9 @@ impl Host {
                 Some((value, read)) => host.preprocessor.push(read(value)),
                 None if word == "-Xlinker" => host.link_only.extend([word].into_iter().chain(rest.next())),
                 None if words::starts_with_any(&word, LINK_ONLY) => host.link_only.push(word),
+                // Every compiler that has this dialect knows its draft name, but clang before 17 knows no other.
+                None if word == "-std=c++23" => host.flags.push("-std=c++2b".into()),
+                None if word == "-std=gnu++23" => host.flags.push("-std=gnu++2b".into()),
                 None => host.flags.push(word),
             }
         }

@@ -14,6 +14,15 @@ const LAMBDA_TRAITS: &str = "\
 #define __nv_is_extended_host_device_lambda_closure_type(...) (::__warpcc::space_of<__VA_ARGS__ >::value == 2)
 ";
 
+/// Device code has no `std::float32_t` and its kin, so the standard library must not overload on them.
+const NO_EXTENDED_FLOATS: &str = "\
+#undef __STDCPP_BFLOAT16_T__
+#undef __STDCPP_FLOAT16_T__
+#undef __STDCPP_FLOAT32_T__
+#undef __STDCPP_FLOAT64_T__
+#undef __STDCPP_FLOAT128_T__
+";
+
 /// The toolkit's host definitions of `rsqrtf`, `sinpi` and their kin, which its header gives only outside CUDA.
 const HOST_MATH: &str = "\
 #ifdef __MATH_FUNCTIONS_HPP__
@@ -93,7 +102,7 @@ impl<'a> Passes<'a> {
         if text_only || !self.has_toolkit() {
             return Ok(first);
         }
-        let removed = supplement::removed(&first.tokens.tokens, &files.session.names, self.toolkit_version);
+        let removed = supplement::removed(&first.tokens.tokens, files.session, self.toolkit_version);
         if removed.is_empty() { Ok(first) } else { self.preprocess_with(files, pass, text_only, removed) }
     }
 
@@ -117,6 +126,7 @@ impl<'a> Passes<'a> {
             }
             Pass::Device { arch, has_builtin } => {
                 built_in.push_str(&architecture_macros(arch, self.toolkit_version));
+                built_in.push_str(NO_EXTENDED_FLOATS);
                 device_features = DeviceFeatures { compiler: self.compiler, has_builtin };
                 &device_features
             }

@@ -31,7 +31,7 @@ pub(super) fn of_item(pruner: &Pruner, item: &Item, entries: &[Entry]) -> Vec<Co
             if root == GLOBAL || root & pruner.word(class).classes == 0 { EVERYWHERE } else { root },
         )]);
         let is_member_used_unnamed =
-            first.key.is_some() || is_called_unspoken(first.name) || pruner.instantiated.contains(&class);
+            first.key.is_some() || is_called_unspoken(first.name) || !pruner.instantiated.is_empty();
         conditions.extend((!is_member_used_unnamed).then(|| vec![(first.name, MEMBERS)]));
     } else if !is_called_unspoken(first.name) {
         conditions.push(entries.iter().map(|entry| (entry.name, places_of(item, entry, root))).collect());

@@ -170,7 +170,13 @@ fn redeclares_library_function(rewritten: &Rewritten, place: Place, function: &E
         return false;
     }
     let is_imported = |other: &Entry| other.kind == EntryKind::Using && other.pos < function.pos;
-    if !item.flags.contains(ItemFlags::EXTERN_C) && place.siblings.get(function.name).iter().any(is_imported) {
+    let is_library =
+        |other: &Item| other.head < item.head && !other.flags.intersects(SPACES) && view.is_system(other.head);
+    let is_declared = || {
+        place.siblings.get(function.name).iter().any(is_imported)
+            || !twins(rewritten, place, function, is_library).is_empty()
+    };
+    if !item.flags.contains(ItemFlags::EXTERN_C) && is_declared() {
         return true;
     } else if function.is_definition {
         return false;

@@ -78,14 +78,17 @@ pub(super) fn of_twins(tu: &Tu, first: FunctionId, second: FunctionId) -> Orderi
         tu.function_info[function].sites.iter().any(|site| site.specifiers().contains(ast::Specifiers::FRIEND))
     };
     // With libc++, `isnan` and its kin also have the C library's or the toolkit's declarations, which return `int`.
-    let is_library = tu.is_system(a.pos) && tu.is_system(b.pos) && a.parent == Parent::Namespace(NamespaceId::GLOBAL);
-    let is_preferred =
-        |function: FunctionId| is_library && a.parent == b.parent && tu.signature_of(function).result == Type::BOOL;
-    if is_preferred(first) != is_preferred(second) {
-        is_preferred(first).cmp(&is_preferred(second))
+    let is_library = |function: &cxx::Function| {
+        function.parent == Parent::Namespace(NamespaceId::GLOBAL)
+            && function.instance.is_none()
+            && tu.is_system(function.pos)
+    };
+    let rank = |function: FunctionId, is_device| (tu.signature_of(function).result == Type::BOOL, is_device, function);
+    if is_library(a) && is_library(b) && (a.flags | b.flags).contains(FunctionFlags::TOOLKIT_BUILTIN) {
+        rank(first, own).cmp(&rank(second, other))
     } else if (a.flags & b.flags).contains(FunctionFlags::EXTERN_C) {
         own.cmp(&other).then(second.cmp(&first))
-    } else if a.parent == b.parent && is_friend(first) != is_friend(second) && a.declared_ty == b.declared_ty {
+    } else if a.parent == b.parent && (is_friend(first) || is_friend(second)) && a.declared_ty == b.declared_ty {
         is_defined(first).cmp(&is_defined(second))
     } else if a.parent == b.parent && own == other && own {
         // `__device__` alone beats `__host__ __device__`.
