@@ -38,3 +38,17 @@ static_assert(!FallsBack<int>);
 
 using Tagged = add_pointer_t<struct Tag>;
 static_assert(is_same_v<Tagged, Tag*>);
+
+// Direct-list-initialisation may use an explicit conversion function.
+struct Days { int n; constexpr explicit Days(int n) : n(n) {} };
+struct Week { constexpr explicit operator Days() const { return Days(7); } };
+static_assert(Days{Week()}.n == 7);
+
+// An empty array is an error only in substitution, not in a class's member.
+template <int N> struct View { constexpr View() {} View(int (&)[N]); };
+constexpr View<0> nothing;
+
+// Access counts in a trait that a base clause asks.
+class Hidden { Hidden(); };
+template <class T> struct Makes : bool_constant<__is_constructible(T)> {};
+static_assert(!Makes<Hidden>::value && Makes<Base>::value);

@@ -154,6 +154,10 @@ fn of_class<'a>(
         return initializer_list(tu, env, ty, element, elements, pos);
     }
     let (mut set, arguments) = constructors(tu, env, ty, elements, pos)?;
+    if is_direct && set.is_empty() && only_expr(elements).is_some_and(|only| tu.is_class(only.ty)) {
+        // It may have an explicit conversion function to the class.
+        return constructor::direct(tu, env, ty, &arguments, pos);
+    }
     let (function, _) = constructor::choose(tu, &constructor::request(tu, env, ty, &arguments, pos), &mut set, ty)?;
     if !is_direct && tu.functions[function].flags.contains(FunctionFlags::EXPLICIT) {
         return fail!(tu, pos, "copy-list-initialisation chooses the explicit constructor {}", function);

@@ -178,10 +178,16 @@ fn array<'a>(tu: &mut Tu<'a>, env: Env, element: Type, bound: Option<&'a ast::Ex
     }
     match expr::integer_constant(tu, env, bound)? {
         // GCC allows an empty array, but not as the outcome of substitution.
-        0 if env.unevaluated && tu.scopes[env.scope].in_template => fail!(tu, bound.span.start, "the array is empty"),
+        0 if env.unevaluated && is_substitution(tu, env) => fail!(tu, bound.span.start, "the array is empty"),
         length @ 0..=0xffff_ffff_ffff => Ok(tu.array_of(element, Some(length as u64))),
         length => fail!(tu, bound.span.start, "{} is not a valid array length", length),
     }
+}
+
+/// Whether the innermost template around `env` is not that of an enclosing class.
+fn is_substitution(tu: &Tu, env: Env) -> bool {
+    let mut inside_class = tu.enclosing(env.scope).take_while(|(_, scope)| !matches!(scope.kind, ScopeKind::Class(_)));
+    inside_class.any(|(_, scope)| matches!(scope.kind, ScopeKind::Template { .. }))
 }
 
 /// What a typedef or an alias-declaration names.
