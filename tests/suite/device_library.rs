@@ -22,7 +22,7 @@ template <class T> __device__ void operator,(T value, Sink sink) { *(T*)sink.byt
 ";
 
 pub fn tests() -> Vec<Test> {
-    let mut all = tests![mathematics, texture_objects, math_with_newer_glibc];
+    let mut all = tests![mathematics, texture_objects, math_with_newer_glibc, math_with_musl["musl-gcc"]];
     for version in TOOLKITS {
         all.push(Test::new(format!("device_library/declared_{version}"), move || declared_functions(version)));
     }
@@ -181,5 +181,20 @@ fn math_with_newer_glibc() -> Outcome {
     folder.write("libc/bits/mathcalls-narrow.h", format!("#include_next <bits/mathcalls-narrow.h>\n{added}"));
     folder.write("main.cu", USES_MATH);
     run(warpcc(&folder, "11.8").args(["main.cu", "-isystem", "libc", "-cudart=shared", "-o", "main"])).succeeds()?;
+    folder.launch("main", &[]).prints("3.5 0.5")
+}
+
+/// libstdc++ here was configured for glibc, so the wrapper defines the one macro that it asks of that.
+fn math_with_musl() -> Outcome {
+    let folder = Folder::new();
+    let folders = run(folder.command("g++").args(["-E", "-v", "-xc++", "/dev/null"])).succeeds()?.stderr;
+    let is_gccs =
+        |line: &&str| line.starts_with(" /") && !line.contains(" -") && (line.contains("c++") || line.contains("gcc"));
+    let kept: String = folders.lines().filter(is_gccs).flat_map(|line| [" -isystem", line]).collect();
+    let musl = format!("/usr/include/{}-linux-musl", std::env::consts::ARCH);
+    folder.script("musl-g++", &format!("exec g++ -nostdinc{kept} -isystem {musl} '-D__GLIBC_PREREQ(a,b)=0' \"$@\""));
+    folder.write("main.cu", USES_MATH);
+    run(warpcc(&folder, "11.8").args(["main.cu", "-ccbin", "./musl-g++", "-cudart=shared", "-o", "main"]))
+        .succeeds()?;
     folder.launch("main", &[]).prints("3.5 0.5")
 }

@@ -3,9 +3,22 @@
 //! What newer toolkits removed comes back only for a file that uses it without declaring it, since newer programs give
 //! names like `texture` meanings of their own.
 
-use base::{Name, Names, sym};
+use base::{Names, Session, sym};
 use syntax::preprocess::Input;
 use syntax::{Token, TokenKind};
+
+const REFERENCES: &[&str] = &["texture", "surface"];
+
+const CHANGED_CALLS: &[&str] = &[
+    "cudaMemPrefetchAsync",
+    "cudaMemAdvise",
+    "cudaGraphAddDependencies",
+    "cudaGraphRemoveDependencies",
+    "cudaGraphGetEdges",
+    "cudaGraphNodeGetDependencies",
+    "cudaGraphNodeGetDependentNodes",
+    "cudaGraphAddNode",
+];
 
 const RUNTIME_CALLS: &[&str] = &[
     "cudaThreadSynchronize",
@@ -38,29 +51,48 @@ pub(crate) fn device() -> Input {
 }
 
 /// The headers for what these tokens use and their toolkit no longer has.
-pub(crate) fn removed(tokens: &[Token], names: &Names, toolkit_version: (u32, u32)) -> Vec<Input> {
-    let mut headers = Vec::new();
+pub(crate) fn removed(tokens: &[Token], session: &Session, toolkit_version: (u32, u32)) -> Vec<Input> {
     if toolkit_version.0 < 12 {
-        return headers;
+        return Vec::new();
     }
-    let references = ["texture", "surface"].map(|name| names.intern(name));
-    let calls: Vec<Name> = RUNTIME_CALLS.iter().map(|name| names.intern(name)).collect();
-    let mut is_watched = vec![false; references.iter().chain(&calls).map(|name| name.index() + 1).max().unwrap_or(0)];
-    references.iter().chain(&calls).for_each(|name| is_watched[name.index()] = true);
-    let mentions = (1..tokens.len()).filter(|&at| is_watched.get(tokens[at].text.index()) == Some(&true));
-    let (of_references, of_calls): (Vec<_>, Vec<_>) = mentions.partition(|&at| references.contains(&tokens[at].text));
+    let [references, calls, mut changed] = mentions(tokens, &session.names, [REFERENCES, RUNTIME_CALLS, CHANGED_CALLS]);
+    changed.retain(|&at| toolkit_version.0 >= 13 && !session.sources.file(tokens[at].loc.file).is_system);
 
-    let declares_class = |&at: &usize| matches!(tokens[at - 1].text, sym::STRUCT | sym::CLASS | sym::USING);
-    let is_own = |name| of_references.iter().any(|at| tokens[*at].text == name && declares_class(at));
-    if of_references.iter().any(|&at| begins_reference_declaration(&tokens[at - 1..]) && !is_own(tokens[at].text)) {
-        headers.push(Input::Text { name: "<warpcc>/references.h", text: include_str!("references.h").into() });
+    let declares_class = |at: usize| matches!(tokens[at - 1].text, sym::STRUCT | sym::CLASS | sym::USING);
+    let is_own = |name| references.iter().any(|&at| tokens[at].text == name && declares_class(at));
+    let declares_reference = |&at: &usize| begins_reference_declaration(&tokens[at - 1..]) && !is_own(tokens[at].text);
+    let is_use = |&at: &usize| tokens[at - 1].kind != TokenKind::Identifier;
+    // A function whose address is taken must not gain an overload.
+    let is_call = |at: &usize| is_use(at) && tokens[at + 1].text == sym::L_PAREN;
+    let headers = [
+        (references.iter().any(declares_reference), "<warpcc>/references.h", include_str!("references.h")),
+        (!calls.is_empty() && calls.iter().all(is_use), "<warpcc>/runtime_calls.h", include_str!("runtime_calls.h")),
+        (
+            !changed.is_empty() && changed.iter().all(is_call),
+            "<warpcc>/changed_calls.h",
+            include_str!("changed_calls.h"),
+        ),
+    ];
+    let needed = headers.into_iter().filter(|&(is_needed, ..)| is_needed);
+    needed.map(|(_, name, text)| Input::Text { name, text: text.into() }).collect()
+}
+
+/// For each group of names, where they stand.
+fn mentions<const N: usize>(tokens: &[Token], names: &Names, groups: [&[&str]; N]) -> [Vec<usize>; N] {
+    let mut group_of = Vec::new();
+    for (group, spellings) in groups.into_iter().enumerate() {
+        for index in spellings.iter().map(|spelling| names.intern(spelling).index()) {
+            group_of.resize(group_of.len().max(index + 1), None);
+            group_of[index] = Some(group as u8);
+        }
     }
-    let declares_function =
-        |&at: &usize| tokens[at - 1].kind == TokenKind::Identifier && !sym::is_keyword(tokens[at - 1].text);
-    if !of_calls.is_empty() && !of_calls.iter().any(declares_function) {
-        headers.push(Input::Text { name: "<warpcc>/runtime_calls.h", text: include_str!("runtime_calls.h").into() });
+    let mut found = [const { Vec::new() }; N];
+    for at in 1..tokens.len().saturating_sub(1) {
+        if let Some(&Some(group)) = group_of.get(tokens[at].text.index()) {
+            found[usize::from(group)].push(at);
+        }
     }
-    headers
+    found
 }
 
 /// Whether the second token is the template's name in something like `; texture<…> name`, and no operand of `<`.
