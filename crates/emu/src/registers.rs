@@ -215,6 +215,22 @@ lane! {
     f64, F64, 2, |bits| f64::from_bits(bits), |value| value.to_bits();
 }
 
+/// A 64-bit value as its low and high word, for arithmetic that is faster without joining them.
+impl Lane for [u32; 2] {
+    const TYPE: Type = Type::U64;
+    const ROWS: u32 = 2;
+
+    #[inline(always)]
+    fn join(low: u32, high: u32) -> Self {
+        [low, high]
+    }
+
+    #[inline(always)]
+    fn split(self) -> [u32; 2] {
+        self
+    }
+}
+
 pub fn rows_of(ty: Type) -> u32 {
     ty.bits().div_ceil(32)
 }

@@ -7,7 +7,7 @@ use super::frame::{Home, LOCAL_BASE, SINK, TEMPORARIES};
 use crate::fault::demangled;
 use crate::memory::window;
 use crate::program::Symbol;
-use crate::registers::{Dst, LANES, Mask, Regs, Row, Src, first_lane, rows_of, spread, truth};
+use crate::registers::{ALL, Dst, LANES, Mask, Regs, Row, Src, first_lane, rows_of, spread, truth};
 use crate::{isa, simd};
 
 /// A destination, which may be wider than the instruction's type.
@@ -42,17 +42,22 @@ impl Address {
         addresses
     }
 
-    /// The first lane's address, if the active lanes have consecutive words, as they do in most global accesses.
+    pub fn may_be_global(&self) -> bool {
+        self.window.is_none()
+    }
+
+    /// Lane 0's global address, if each active lane's is `step` bytes after the one before, as in most accesses.
     #[inline(always)]
-    pub fn of_consecutive_words(&self, regs: Regs, mask: Mask) -> Option<u64> {
+    pub fn of_words(&self, regs: Regs, mask: Mask, step: u32) -> Option<u64> {
         let lane = first_lane(mask);
-        let (low, high) = (regs.word(self.low, lane).checked_sub(4 * lane as u32)?, regs.word(self.high, lane));
-        let stray = |lane: usize| {
-            (regs.word(self.low, lane) ^ low.wrapping_add(4 * lane as u32) | regs.word(self.high, lane) ^ high)
-                & spread(mask, lane)
-        };
-        let is_run = self.window.is_none() && low <= !0 << 7 && (0..LANES).fold(0, |any, lane| any | stray(lane)) == 0;
-        is_run.then(|| (u64::from(high) << 32 | u64::from(low)).wrapping_add_signed(self.offset))
+        let (low, high) = (regs.word(self.low, lane).checked_sub(step * lane as u32)?, regs.word(self.high, lane));
+        low.checked_add(step * LANES as u32)?;
+        let stray = Row::from_fn(|lane| {
+            regs.word(self.low, lane) ^ (low + step * lane as u32) | regs.word(self.high, lane) ^ high
+        });
+        let any = |kept: Mask| (0..LANES).fold(0, |any, lane| any | stray.0[lane] & spread(kept, lane));
+        let is_regular = if mask == ALL { any(ALL) == 0 } else { any(mask) == 0 };
+        is_regular.then(|| (u64::from(high) << 32 | u64::from(low)).wrapping_add_signed(self.offset))
     }
 
     pub fn local(offset: u32) -> Address {

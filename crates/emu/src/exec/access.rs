@@ -1,13 +1,13 @@
-//! Loads, stores and atomic updates by the lanes of a warp.
+//! Loads and stores by the lanes of a warp.
 
-use std::sync::Mutex;
-use std::sync::atomic::Ordering::{Acquire, Release, SeqCst};
-use std::sync::atomic::{AtomicU16, AtomicU32, AtomicU64, fence};
+use std::sync::atomic::Ordering::{Acquire, Release};
+use std::sync::atomic::fence;
 
 use ptx::Space;
 
 use super::Context;
 use super::region::{Place, Request, Span};
+use super::transfer::{Staging, are_equal, copy_whole, gather, scatter};
 use crate::check::races::{Access, Conflict, Order};
 use crate::check::uninitialised::{DEFINED, Doubt, Origin};
 use crate::code::Addresses;
@@ -27,7 +27,7 @@ pub enum Strength {
 #[derive(Clone, Copy)]
 pub struct Shape {
     /// 1, 2 or 4 bytes.
-    piece: u32,
+    pub(super) piece: u32,
     pub pieces: usize,
     pub space: Option<Space>,
     pub strength: Strength,
@@ -45,7 +45,7 @@ impl Shape {
         self.piece == 4 && self.pieces == 1 && self.strength == Strength::Plain
     }
 
-    fn size(self) -> u32 {
+    pub(super) fn size(self) -> u32 {
         self.piece * self.pieces as u32
     }
 
@@ -54,7 +54,7 @@ impl Shape {
         u32::MAX >> (32 - 8 * self.piece)
     }
 
-    fn request(self, writes: bool) -> Request {
+    pub(super) fn request(self, writes: bool) -> Request {
         Request { size: self.size(), writes, space: self.space }
     }
 }
@@ -93,154 +93,8 @@ impl Data {
     }
 }
 
-/// Room for one whole access of each lane.
-#[repr(align(32))]
-struct Staging([[u8; 32]; LANES]);
-
-impl Staging {
-    const OFFSETS: [u64; LANES] = {
-        let (mut offsets, mut lane) = ([0; LANES], 0);
-        while lane < LANES {
-            offsets[lane] = 32 * lane as u64;
-            lane += 1;
-        }
-        offsets
-    };
-
-    fn new() -> Staging {
-        Staging([[0; 32]; LANES])
-    }
-
-    fn of(rows: &[Row], shape: Shape) -> Staging {
-        let mut staging = Staging::new();
-        // SAFETY: each lane has room for the largest access.
-        unsafe { scatter(staging.0.as_mut_ptr().cast(), &Staging::OFFSETS, ALL, shape, rows) };
-        staging
-    }
-}
-
-#[inline(always)]
-fn is_contiguous(offsets: &[u64; LANES]) -> bool {
-    (0..LANES).fold(0, |gaps, lane| gaps | offsets[lane] ^ (offsets[0] + 4 * lane as u64)) == 0
-}
-
-/// # Safety
-/// Every lane's offset must leave room for the whole shape.
-#[inline(always)]
-unsafe fn gather(base: *const u8, offsets: &[u64; LANES], mask: Mask, shape: Shape, rows: &mut [Row]) {
-    let at = |lane: usize, piece: usize| base.wrapping_add(offsets[lane] as usize + piece * shape.piece as usize);
-    // SAFETY: the caller's promise.
-    unsafe {
-        if shape.piece == 4 && shape.pieces == 1 && is_contiguous(offsets) {
-            return rows[0].assign(mask, &Row(at(0, 0).cast::<[u32; LANES]>().read_unaligned()));
-        }
-        #[cfg(target_arch = "x86_64")]
-        if shape.piece == 4 && shape.pieces == 4 && mask == ALL {
-            return crate::simd::gather_quads(base, offsets, rows);
-        }
-        for (piece, row) in rows[..shape.pieces].iter_mut().enumerate() {
-            let loaded = match shape.piece {
-                1 => Row::from_fn(|lane| at(lane, piece).read().into()),
-                2 => Row::from_fn(|lane| at(lane, piece).cast::<u16>().read_unaligned().into()),
-                _ => Row::from_fn(|lane| at(lane, piece).cast::<u32>().read_unaligned()),
-            };
-            row.assign(mask, &loaded);
-        }
-    }
-}
-
-/// # Safety
-/// As for [`gather`].
-#[inline(always)]
-unsafe fn scatter(base: *mut u8, offsets: &[u64; LANES], mask: Mask, shape: Shape, rows: &[Row]) {
-    let at = |lane: usize, piece: usize| base.wrapping_add(offsets[lane] as usize + piece * shape.piece as usize);
-    // SAFETY: the caller's promise.
-    unsafe {
-        if mask == ALL && shape.piece == 4 && shape.pieces == 1 && is_contiguous(offsets) {
-            return at(0, 0).cast::<[u32; LANES]>().write_unaligned(rows[0].0);
-        }
-        for (piece, row) in rows[..shape.pieces].iter().enumerate() {
-            match shape.piece {
-                1 => lanes(mask).for_each(|lane| at(lane, piece).write(row.0[lane] as u8)),
-                2 => lanes(mask).for_each(|lane| at(lane, piece).cast::<u16>().write_unaligned(row.0[lane] as u16)),
-                _ => lanes(mask).for_each(|lane| at(lane, piece).cast::<u32>().write_unaligned(row.0[lane])),
-            }
-        }
-    }
-}
-
-#[cfg(target_arch = "x86_64")]
-type Widest = std::arch::x86_64::__m128i;
-#[cfg(not(target_arch = "x86_64"))]
-type Widest = u128;
-
-/// Copies with one load and one store, so that another core sees all of the bytes or none.
-///
-/// # Safety
-/// Both pointers must be valid for `size` bytes, and aligned to that.
-#[inline(always)]
-unsafe fn copy_whole(to: *mut u8, from: *const u8, size: u32) {
-    unsafe fn copy<T>(to: *mut u8, from: *const u8) {
-        // SAFETY: the outer function's promise.
-        unsafe { to.cast::<T>().write_volatile(from.cast::<T>().read_volatile()) }
-    }
-    // SAFETY: the caller's promise.
-    unsafe {
-        match size {
-            1 => copy::<u8>(to, from),
-            2 => copy::<u16>(to, from),
-            4 => copy::<u32>(to, from),
-            8 => copy::<u64>(to, from),
-            16 => copy::<Widest>(to, from),
-            _ => copy::<[Widest; 2]>(to, from),
-        }
-    }
-}
-
-/// # Safety
-/// Both pointers must be valid for `size` bytes.
-#[inline(always)]
-unsafe fn are_equal(a: *const u8, b: *const u8, size: u32) -> bool {
-    // SAFETY: the caller's promise.
-    unsafe {
-        match size {
-            4 => a.cast::<u32>().read_unaligned() == b.cast::<u32>().read_unaligned(),
-            _ => std::slice::from_raw_parts(a, size as usize) == std::slice::from_raw_parts(b, size as usize),
-        }
-    }
-}
-
-/// Replaces a value atomically, and returns the old one.
-///
-/// # Safety
-/// `at` must be valid for `size` bytes, and aligned to that.
-unsafe fn fetch_update(at: *mut u8, size: u32, update: &mut dyn FnMut(u128) -> u128) -> u128 {
-    static WIDE: Mutex<()> = Mutex::new(());
-    macro_rules! with {
-        ($atomic:ty) => {{
-            // SAFETY: the caller's promise.
-            let cell = unsafe { <$atomic>::from_ptr(at.cast()) };
-            cell.fetch_update(SeqCst, SeqCst, |old| Some(update(old.into()) as _)).unwrap_or_else(|old| old).into()
-        }};
-    }
-    match size {
-        2 => with!(AtomicU16),
-        4 => with!(AtomicU32),
-        8 => with!(AtomicU64),
-        _ => {
-            let (_locked, mut old) = (WIDE.lock(), 0u128);
-            // SAFETY: the caller's promise.
-            unsafe {
-                copy_whole((&raw mut old).cast(), at, size);
-                copy_whole(at, std::ptr::from_ref(&update(old)).cast(), size);
-            }
-            old
-        }
-    }
-}
-
 impl Context<'_> {
-    fn race_access(&self, size: u32, strength: Strength) -> Access {
+    pub(super) fn race_access(&self, size: u32, strength: Strength) -> Access {
         let strong = strength == Strength::Strong;
         Access { site: &self.op.info.site, warp: self.warp.index, size: size as usize, strong }
     }
@@ -255,7 +109,7 @@ impl Context<'_> {
     /// The commonest load, in one step. Returns false if it needs the general path.
     #[inline(always)]
     pub fn load_row(&mut self, address: u64, dst: Dst, mask: Mask) -> bool {
-        let Some([data, shadow]) = self.global_row(address, false) else { return false };
+        let Some([data, shadow]) = self.global_words::<LANES>(address, false) else { return false };
         self.prefetch_after(data.addr());
         // SAFETY: the allocation holds the row, and its shadow is as long.
         unsafe {
@@ -267,10 +121,23 @@ impl Context<'_> {
         true
     }
 
+    /// Like [`Self::load_row`], for one word that all lanes read.
+    #[inline(always)]
+    pub fn load_for_all(&mut self, address: u64, dst: Dst, mask: Mask) -> bool {
+        let Some([data, shadow]) = self.global_words::<1>(address, false) else { return false };
+        // SAFETY: the allocation holds the word, and its shadow is as long.
+        let (word, is_certain) = unsafe { (data.read()[0], shadow.is_null() || shadow.read() == [DEFINED]) };
+        if is_certain {
+            self.regs.write(dst, mask, &Row::splat(word));
+        }
+        is_certain
+    }
+
     /// The commonest store, by all lanes, in one step. Returns false if it needs the general path.
     #[inline(always)]
     pub fn store_row(&mut self, address: u64, src: Src) -> bool {
-        let Some([data, shadow]) = self.global_row(address, true).filter(|_| self.doubt(src).is_none()) else {
+        let Some([data, shadow]) = self.global_words::<LANES>(address, true).filter(|_| self.doubt(src).is_none())
+        else {
             return false;
         };
         // SAFETY: the allocation holds the row, and its shadow is as long.
@@ -386,12 +253,14 @@ impl Context<'_> {
 
     /// Notes a doubt about a piece that is about to be stored.
     #[cold]
-    pub fn stage_doubt(&mut self, piece: usize, doubt: &Doubt, mask: Mask, shape: Shape) {
+    fn stage_doubt(&mut self, piece: usize, doubt: &Doubt, mask: Mask, shape: Shape) {
         let (bits, data) = (Row(doubt.bits.0.map(|bits| bits & shape.bits())), &mut self.worker.data);
         if bits.nonzero() & mask != 0 {
             data.suspect(doubt.origin);
             data.doubtful[piece] = bits;
-            data.computed |= bits.nonzero() & doubt.computed & mask;
+            // Bits that were shifted or flipped are no copy either.
+            let changed = Doubt::loaded(&data.rows[piece], bits, doubt.origin).computed;
+            data.computed |= bits.nonzero() & (doubt.computed | changed) & mask;
         }
     }
 
@@ -470,60 +339,6 @@ impl Context<'_> {
             self.synchronise(addresses, span.lanes, Order::release);
         }
         Ok(())
-    }
-
-    /// Updates memory atomically for each lane in turn. `update` is given a lane and the old value, perhaps more than
-    /// once. If it `reads`, the memory must be initialised.
-    pub fn update(
-        &mut self,
-        addresses: &Addresses,
-        mask: Mask,
-        shape: Shape,
-        reads: bool,
-        update: &mut dyn FnMut(usize, u128) -> u128,
-    ) -> Outcome {
-        let (size, mut rest) = (shape.size(), mask);
-        self.synchronise(addresses, mask, Order::acquire);
-        while rest != 0 {
-            let span = self.locate(addresses, rest, shape.request(true))?;
-            let mut changed = 0;
-            for lane in lanes(span.lanes) {
-                let (offset, mut new) = (span.offsets[lane] as usize, 0);
-                // SAFETY: a span's offsets lie in its region and are aligned, and the shadow is as long.
-                let old = unsafe {
-                    if !span.region.shadow.is_null() {
-                        let shadow = span.region.shadow.add(offset);
-                        if reads {
-                            self.require_initialised_target(1 << lane, shadow, size as usize, addresses[lane])?;
-                        }
-                        shadow.write_bytes(DEFINED as u8, size as usize);
-                    }
-                    fetch_update(span.region.data.add(offset), size, &mut |old| {
-                        new = update(lane, old) & (u128::MAX >> (128 - 8 * size));
-                        new
-                    })
-                };
-                changed |= Mask::from(old != new) << lane;
-            }
-            self.check_updates(addresses, &span, size, changed)?;
-            rest &= !span.lanes;
-        }
-        self.synchronise(addresses, mask, Order::release);
-        Ok(())
-    }
-
-    fn check_updates(&mut self, addresses: &Addresses, span: &Span, size: u32, changed: Mask) -> Outcome {
-        self.block.progressed |= changed != 0;
-        if changed != span.lanes {
-            self.note_poll();
-        }
-        let (Place::Shared(piece), Some(order)) = (span.region.place, &self.block.order) else { return Ok(()) };
-        let access = self.race_access(size, Strength::Strong);
-        let history = &mut self.block.shared.pieces[piece].history;
-        history.begin_writes(order, size as usize);
-        let written =
-            lanes(changed).try_for_each(|lane| history.write(order, access, lane, span.offsets[lane] as usize));
-        written.map_err(|conflict| self.race(addresses, &conflict, true))
     }
 
     /// Loads one lane's value of up to 8 bytes, which must be initialised.

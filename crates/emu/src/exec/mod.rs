@@ -9,6 +9,8 @@ mod grid;
 mod region;
 mod report;
 pub mod shared;
+mod transfer;
+mod update;
 mod warp;
 
 use std::rc::Rc;

@@ -145,17 +145,15 @@ impl Context<'_> {
         Ok(Span { region, lanes, offsets })
     }
 
-    /// The data and shadow of a row of words in global memory, if the row is aligned and one allocation holds it.
+    /// The data and shadow of some words in global memory, if they are aligned and one allocation holds them.
     #[inline(always)]
-    pub(super) fn global_row(&mut self, address: u64, writes: bool) -> Option<[*mut [u32; LANES]; 2]> {
-        const SIZE: u64 = size_of::<Row>() as u64;
+    pub(super) fn global_words<const N: usize>(&mut self, address: u64, writes: bool) -> Option<[*mut [u32; N]; 2]> {
         let is_plausible = window::of(address) < window::SHARED && address.is_multiple_of(4);
-        let region = is_plausible.then(|| self.global_region(address, SIZE))??;
-        let at = |base: *mut u8| {
-            if base.is_null() { null_mut() } else { base.wrapping_add((address - region.start) as usize).cast() }
-        };
-        (region.holds(address, SIZE) && !(writes && region.place == Place::Constant))
-            .then(|| [at(region.data), at(region.shadow)])
+        let region = is_plausible.then(|| self.global_region(address, 4 * N as u64))??;
+        let offset = address.wrapping_sub(region.start) as usize;
+        let at = |base: *mut u8| if base.is_null() { null_mut() } else { base.wrapping_add(offset).cast() };
+        let is_allowed = region.holds(address, 4 * N as u64) && !(writes && region.place == Place::Constant);
+        is_allowed.then(|| [at(region.data), at(region.shadow)])
     }
 
     /// The region that holds the whole access and allows it.

@@ -20,19 +20,26 @@ fn verb(writes: bool) -> &'static str {
     if writes { "write" } else { "read" }
 }
 
+/// A report starts with the user's line rather than one in NVIDIA's headers.
+fn is_in_toolkit(position: &str) -> bool {
+    std::path::Path::new(position).ancestors().any(|folder| folder.join("cuda_runtime.h").is_file())
+}
+
 impl Context<'_> {
     /// A fault of the first lane in `mask` at the current instruction.
     #[cold]
     pub fn fault(&self, kind: FaultKind, mask: Mask, message: &str) -> Box<Fault> {
         let (site, kernel) = (&self.op.info.site, demangled(self.grid.launch.kernel.name()));
         let positions = site.positions();
-        let mut notes: Vec<String> = positions[1..].iter().map(|position| format!("inlined at {position}")).collect();
+        let own = positions.iter().position(|position| !is_in_toolkit(position)).unwrap_or(0);
+        let inner = positions[..own].iter().map(|position| format!("within {position}"));
+        let mut notes: Vec<_> = inner.chain(positions[own + 1..].iter().map(|at| format!("inlined at {at}"))).collect();
         let calls = self.frame.chain().filter_map(|frame| frame.caller.as_ref()).take(MAX_CALLERS_SHOWN);
         notes.extend(calls.map(|(caller, pc)| format!("called from {}", caller.code.ops[*pc].info.site)));
         let (thread, block) = (triple(self.thread_id(first_lane(mask))), triple(self.block.id));
         notes.push(format!("in kernel {kernel}, thread {thread} of block {block}"));
         notes.extend((!site.has_source_lines()).then(|| "build with -lineinfo to see source lines".to_owned()));
-        Box::new(Fault { kind, headline: format!("{}: error: {message}", positions[0]), notes })
+        Box::new(Fault { kind, headline: format!("{}: error: {message}", positions[own]), notes })
     }
 
     /// Says where an address lies with respect to the nearest allocation or variable.

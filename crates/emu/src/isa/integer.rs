@@ -17,6 +17,10 @@ pub fn decode(d: &mut Decoder) -> Decoded {
     match opcode {
         "add" if d.has("sat") => d.map2(i32::saturating_add),
         "sub" if d.has("sat") => d.map2(i32::saturating_sub),
+        "add" if ty.bits() == 64 => d.map2(|a: [u32; 2], b: [u32; 2]| {
+            let low = a[0].wrapping_add(b[0]);
+            [low, a[1].wrapping_add(b[1]).wrapping_add(u32::from(low < a[0]))]
+        }),
         "add" => with_integer!(unsigned(ty), T => d.map2(T::wrapping_add)),
         "sub" => with_integer!(unsigned(ty), T => d.map2(T::wrapping_sub)),
         "neg" => with_integer!(unsigned(ty), T => d.map1(T::wrapping_neg)),

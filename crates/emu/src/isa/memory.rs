@@ -69,22 +69,31 @@ pub fn load(d: &mut Decoder) -> Decoded {
 }
 
 fn load_rows(d: &mut Decoder, address: Address, shape: Shape, rows: Vec<Dst>) {
-    // A row may also hold the address, so the doubt about it is checked before it is cleared.
     rows.iter().for_each(|&row| _ = d.writing(row, 1));
-    d.emit(Action::Effect(simd::effect(
+    let first_row = rows[0];
+    let general = simd::effect(
         #[inline(always)]
         move |context, mask| {
-            if shape.is_plain_word()
-                && let Some(first) = address.of_consecutive_words(context.regs, mask)
-                && context.load_row(first, rows[0], mask)
-            {
-                return Ok(());
-            }
             context.load(&address.of_lanes(context.regs), mask, shape)?;
             for (piece, &dst) in rows.iter().enumerate() {
                 context.deliver(piece, dst, mask);
             }
             Ok(())
+        },
+    );
+    if !shape.is_plain_word() || !address.may_be_global() {
+        return d.emit(Action::Effect(general));
+    }
+    d.emit(Action::Effect(simd::effect(
+        #[inline(always)]
+        move |context, mask| {
+            let done = match address.of_words(context.regs, mask, 4) {
+                Some(first) => context.load_row(first, first_row, mask),
+                None => address
+                    .of_words(context.regs, mask, 0)
+                    .is_some_and(|only| context.load_for_all(only, first_row, mask)),
+            };
+            if done { Ok(()) } else { general(context, mask) }
         },
     )));
 }
@@ -148,7 +157,8 @@ fn store_rows(d: &mut Decoder, address: Address, shape: Shape, rows: Vec<Src>) {
         move |context, mask| {
             if shape.is_plain_word()
                 && mask == ALL
-                && let Some(first) = address.of_consecutive_words(context.regs, mask)
+                && address.may_be_global()
+                && let Some(first) = address.of_words(context.regs, mask, 4)
                 && context.store_row(first, rows[0])
             {
                 return Ok(());

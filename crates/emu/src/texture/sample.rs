@@ -224,7 +224,7 @@ impl Texture {
         let value = match self.unit(2) {
             Some(unit) if !self.is_srgb(channel) => (value * f64::from(unit) + 0.5).floor() as f32 / unit,
             _ if channels.bytes < 4 => Format::F16.decode(Format::F16.encode(value, Rounding::NearestAway)) as f32,
-            _ => value as f32,
+            _ => Format::F32.decode(Format::F32.encode(value, Rounding::NearestAway)) as f32,
         };
         value.to_bits()
     }
