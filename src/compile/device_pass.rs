@@ -2,15 +2,22 @@
 
 use super::host_pass::timed;
 use super::{Compilation, Failed};
-use base::{Diagnostic, Target};
+use base::{Diagnostic, HashSet, Target};
+use cxx::Program;
 use ir::libdevice::Library;
 use syntax::outline::{self, EntryKind, ItemFlags, Outline};
 
 pub(super) fn run(compilation: &Compilation, index: usize) -> Result<(), Failed> {
-    let (request, sources) = (compilation.request, &compilation.session.sources);
     let target = target(compilation, index - 1);
+    match front_end(compilation, index, target)? {
+        Some(module) => back_end(compilation, module, target),
+        None => Ok(()),
+    }
+}
+
+fn back_end(compilation: &Compilation, mut module: ir::Module, target: Target) -> Result<(), Failed> {
+    let (request, sources) = (compilation.request, &compilation.session.sources);
     let fail = |problem: Diagnostic| compilation.fail(&[problem]);
-    let mut module = front_end(compilation, index, target)?;
     let libdevice = compilation.libdevice.get_or_init(|| read_libdevice(compilation).map_err(fail));
     let libdevice = libdevice.as_ref().map_err(|&failed| failed)?.as_ref();
     let debug = opt::Debugging::parse(&std::env::var("WARPCC_OPT").unwrap_or_default());
@@ -47,7 +54,8 @@ fn target(compilation: &Compilation, index: usize) -> Target {
     }
 }
 
-fn front_end(compilation: &Compilation, index: usize, target: Target) -> Result<ir::Module, Failed> {
+/// `None` if the pass has been carried to its end while the host compiler ran.
+fn front_end(compilation: &Compilation, index: usize, target: Target) -> Result<Option<ir::Module>, Failed> {
     let session = compilation.session;
     let tokens = compilation.preprocess(index)?.tokens;
     let outline = timed("skim", || outline::skim(&tokens, &session.names));
@@ -57,14 +65,45 @@ fn front_end(compilation: &Compilation, index: usize, target: Target) -> Result<
     if compilation.request.check_all {
         timed("analyse", || sema::check_all(&mut tu));
     }
-    if compilation.request.host_code || has_device_templates(&outline) {
-        sema::add_host_roots(&mut tu, &compilation.host_object()?.crossing);
+    let needs_host = has_device_templates(&outline);
+    let mut delivered = None;
+    // Without templates the host only confirms the names, so ptxas need not wait for it.
+    if !needs_host && compilation.request.host_code && !target.relocatable {
+        let program = finish(compilation, &mut tu)?;
+        if compilation.host_object.get().is_none() {
+            let module = lower(compilation, program)?;
+            delivered = Some((defined_names(&module), program.device.roots.len()));
+            back_end(compilation, module, target)?;
+        }
     }
-    let program = timed("analyse", || sema::finish(tu)).map_err(|problems| compilation.fail(&problems))?;
+    if needs_host || compilation.request.host_code {
+        let crossing = &compilation.host_object()?.crossing;
+        sema::add_host_roots(&mut tu, crossing);
+        let kernels = crossing.kernels.iter().map(|kernel| &kernel.device_name);
+        let mut registered = kernels.chain(crossing.variables.iter().map(|variable| &variable.device_name));
+        delivered = delivered.filter(|(names, _)| registered.all(|name| names.contains(name)));
+    }
+    let program = finish(compilation, &mut tu)?;
+    if delivered.is_some_and(|(_, roots)| roots == program.device.roots.len()) {
+        return Ok(None);
+    }
+    lower(compilation, program).map(Some)
+}
+
+fn finish<'t, 'a>(compilation: &Compilation, tu: &'t mut sema::Tu<'a>) -> Result<&'t Program<'a>, Failed> {
+    timed("analyse", || sema::finish(tu)).map_err(|problems| compilation.fail(&problems))
+}
+
+fn lower(compilation: &Compilation, program: &Program) -> Result<ir::Module, Failed> {
     let mut warnings = Vec::new();
-    let module = timed("lower", || lower::lower(&program, &mut warnings));
+    let module = timed("lower", || lower::lower(program, &mut warnings));
     compilation.report(&warnings);
     module.map_err(|problem| compilation.fail(&[problem]))
+}
+
+fn defined_names(module: &ir::Module) -> HashSet<String> {
+    let functions = module.functions.values().map(|function| &function.name);
+    functions.chain(module.globals.values().map(|global| &global.name)).cloned().collect()
 }
 
 /// Whether host code could instantiate a kernel or a device variable.

@@ -85,6 +85,7 @@ pub trait Driver: Sync {
     /// Runs the tasks on threads with large stacks, as many at once as there are free job slots, and waits for all.
     /// They start in order, so a task may wait for an earlier one, never for a later one. Panics are reported.
     fn parallel(&self, tasks: Vec<Task<'_>>) -> Result<(), Failed>;
-    /// Takes the finished PTX of one architecture and assembles it. Call it from that pass's task.
+    /// Takes the finished PTX of one architecture and assembles it. Call it from that pass's task. A second
+    /// delivery replaces the first.
     fn deliver_ptx(&self, arch: Arch, ptx: String) -> Result<(), Failed>;
 }

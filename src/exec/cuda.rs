@@ -8,6 +8,7 @@ use crate::lock;
 use crate::plan::{CudaJob, STAMP_SECTION};
 use base::{Arch, Diagnostic, Session};
 use ptx::fatbin::{Entry, Kind};
+use std::collections::BTreeMap;
 use std::process::{Command, Output};
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -28,7 +29,8 @@ struct Services<'a> {
     executor: &'a Executor<'a>,
     job: &'a CudaJob,
     session: &'a Session,
-    entries: Mutex<Vec<Entry>>,
+    /// What each pass has delivered.
+    entries: Mutex<BTreeMap<Arch, Vec<Entry>>>,
     has_errors: AtomicBool,
 }
 
@@ -40,7 +42,7 @@ impl Services<'_> {
         if self.has_errors.load(Ordering::Relaxed) {
             return Err(Failed);
         }
-        let mut entries = std::mem::take(&mut *lock(&self.entries));
+        let mut entries: Vec<Entry> = std::mem::take(&mut *lock(&self.entries)).into_values().flatten().collect();
         entries.sort_by_key(|entry| (entry.arch, entry.kind == Kind::Ptx));
         match job.stage {
             Stage::Dependencies | Stage::Check => {}
@@ -109,14 +111,15 @@ impl Driver for Services<'_> {
     fn deliver_ptx(&self, arch: Arch, ptx: String) -> Result<(), Failed> {
         let (executor, job) = (self.executor, self.job);
         let pass = job.passes.iter().find(|pass| pass.arch == arch).expect("only planned passes deliver PTX");
+        let mut entries = Vec::new();
         if pass.embeds_ptx || job.stage == Stage::Ptx {
-            lock(&self.entries).push(pack::ptx_entry(&job.packing, arch, &ptx));
+            entries.push(pack::ptx_entry(&job.packing, arch, &ptx));
         }
         if !job.from_ptx && (!pass.cubins.is_empty() || executor.options.keep) {
             executor.write(&pass.ptx_file, ptx.as_bytes())?;
         }
-        let cubins = executor.make_cubins(&pass.cubins, &job.packing)?;
-        lock(&self.entries).extend(cubins);
+        entries.extend(executor.make_cubins(&pass.cubins, &job.packing)?);
+        lock(&self.entries).insert(arch, entries);
         Ok(())
     }
 }

@@ -8,6 +8,7 @@ mod device_library;
 mod differential;
 mod driver;
 mod fuzz;
+mod host_side;
 mod known_failures;
 mod matrix;
 mod properties;
@@ -24,6 +25,7 @@ fn main() -> ExitCode {
         cpu_run::tests(),
         detection::tests(),
         device_library::tests(),
+        host_side::tests(),
         matrix::tests(),
         driver::tests(),
         build_systems::tests(),

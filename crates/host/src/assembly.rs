@@ -71,15 +71,29 @@ fn variable_path(symbol: &str) -> Vec<&str> {
     loop {
         let is_tag = rest.starts_with('B');
         rest = rest.strip_prefix(['L', 'B']).unwrap_or(rest);
-        let digits = rest.bytes().take_while(u8::is_ascii_digit).count();
-        let Some((name, after)) =
-            rest[..digits].parse().ok().and_then(|length| rest[digits..].split_at_checked(length))
-        else {
-            return path;
-        };
+        let Some((name, after)) = source_name(rest) else { return path };
         path.extend((!is_tag && !name.starts_with("_GLOBAL__N")).then_some(name));
         rest = after;
     }
+}
+
+/// The name that a `static` entity has on the device, which is that of one without the `L` for internal linkage.
+fn without_linkage_mark(symbol: &str) -> String {
+    let Some(mut rest) = symbol.strip_prefix("_ZN").or(symbol.strip_prefix("_Z")) else { return symbol.into() };
+    while let Some((_, after)) = source_name(rest).filter(|_| symbol.starts_with("_ZN")) {
+        rest = after;
+    }
+    match rest.strip_prefix('L').map(|name| (name, source_name(name))) {
+        Some((_, Some((name, "")))) => name.into(),
+        Some((name, _)) => [&symbol[..symbol.len() - rest.len()], name].concat(),
+        None => symbol.into(),
+    }
+}
+
+/// A name with its length before it, and the text after that.
+fn source_name(text: &str) -> Option<(&str, &str)> {
+    let (length, rest) = text.split_at(text.bytes().take_while(u8::is_ascii_digit).count());
+    rest.split_at_checked(length.parse().ok()?)
 }
 
 /// The mangled encoding of the kernel that holds this marker, and the index of its definition.
@@ -178,7 +192,7 @@ impl<'t> Registrar<'_, 't> {
         } else {
             String::new()
         };
-        for character in name.trim_matches('"').chars() {
+        for character in without_linkage_mark(name.trim_matches('"')).chars() {
             match character {
                 '.' => text.push('$'),
                 _ if character.is_ascii() => text.push(character),
@@ -241,14 +255,7 @@ impl<'t> Registrar<'_, 't> {
             self.hide(host);
         }
         let symbol = self.own_symbol(index, host.trim_matches('"'));
-        let plain =
-            symbol.strip_prefix("_ZL").map(|rest| rest.trim_start_matches(|digit: char| digit.is_ascii_digit()));
-        let device_name = self.device_name(
-            plain
-                .filter(|&name| self.rewritten.shadows[index].0.len() == 1 && variable_path(&symbol) == [name])
-                .unwrap_or(&symbol),
-            host,
-        );
+        let device_name = self.device_name(&symbol, host);
         let slot = format!(".Lwarpcc_slot{}", self.count);
         let is_reference = matches!(kind, ShadowKind::Texture | ShadowKind::Surface);
         match kind {

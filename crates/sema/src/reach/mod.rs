@@ -57,16 +57,17 @@ pub(crate) fn note_failure(tu: &mut Tu, result: Sem<()>) {
     tu.reach.failures.extend(result.err());
 }
 
-pub fn finish(mut tu: Tu) -> Result<Program, Vec<Diagnostic>> {
-    drain(&mut tu);
-    let assertions = class::check_assertions(&mut tu);
+/// Analyses all that the roots so far reach. More roots may be added afterwards.
+pub fn finish<'t, 'a>(tu: &'t mut Tu<'a>) -> Result<&'t Program<'a>, Vec<Diagnostic>> {
+    drain(tu);
+    let assertions = class::check_assertions(tu);
     let mut errors: Vec<Diagnostic> = Vec::new();
     for error in tu.reach.failures.iter().chain(&assertions).map(|&fail| tu.diagnostic(fail)) {
         if !errors.iter().any(|known| (known.loc, &known.message) == (error.loc, &error.message)) {
             errors.push(error);
         }
     }
-    if errors.is_empty() { Ok(tu.program) } else { Err(errors) }
+    if errors.is_empty() { Ok(&tu.program) } else { Err(errors) }
 }
 
 fn enqueue(tu: &mut Tu, function: FunctionId, first: Use) {

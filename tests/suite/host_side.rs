@@ -1,0 +1,56 @@
+//! What the host rewrite must leave as it is.
+
+use crate::support::{Folder, Outcome, Test, WARPCC, ensure, project, run, tests};
+use object::{Object, ObjectSymbol};
+
+pub fn tests() -> Vec<Test> {
+    tests![pruning_keeps_the_object, private_variables_do_not_clash, errors_keep_their_column_after_a_launch]
+}
+
+/// The name and size of everything that the object defines or needs.
+fn symbols(folder: &Folder, name: &str) -> Vec<(String, u64)> {
+    let bytes = std::fs::read(folder.path(name)).unwrap();
+    let file = object::File::parse(&*bytes).unwrap();
+    let mut symbols: Vec<_> = file.symbols().map(|symbol| (symbol.name().unwrap().to_owned(), symbol.size())).collect();
+    symbols.retain(|(name, _)| !name.starts_with(".L"));
+    symbols.sort();
+    symbols
+}
+
+fn pruning_keeps_the_object() -> Outcome {
+    for case in ["traps/unnamed_declarations_still_act", "host/lambda_surroundings", "libraries/thrust_unoptimised"] {
+        let (folder, source) = (Folder::new(), project().join(format!("tests/cases/{case}.cu")));
+        for flags in [&["-o", "pruned.o", "--keep"][..], &["-o", "whole.o", "--no-prune"]] {
+            let mut compiler = folder.command(WARPCC);
+            run(compiler.arg(&source).args(["-c", "-O2", "-std=c++20", "--cuda-host-only"]).args(flags)).succeeds()?;
+            let mut files = std::fs::read_dir(folder.root())?.flatten();
+            ensure(
+                !files.any(|file| file.path().to_string_lossy().ends_with("whole.ii")),
+                "the pruned text was refused",
+            )?;
+        }
+        let (pruned, whole) = (symbols(&folder, "pruned.o"), symbols(&folder, "whole.o"));
+        let difference = whole.iter().zip(&pruned).find(|(first, second)| first != second);
+        ensure(pruned == whole, format!("{case} differs at {difference:?}"))?;
+    }
+    Ok(())
+}
+
+/// Without separate compilation each file has its own device variables, and its own instances of kernel templates.
+fn private_variables_do_not_clash() -> Outcome {
+    let folder = Folder::new();
+    let shared = "__device__ int own = VALUE;\n\
+        template <class T> __global__ void read(T* out) { *out = own; }\n\
+        static int fetch() { int* out; cudaMallocManaged(&out, 4); read<<<1, 1>>>(out); cudaDeviceSynchronize(); return *out; }\n";
+    folder.write("other.cu", format!("#define VALUE 2\n{shared}int other() {{ return fetch(); }}"));
+    let main = "#include <cstdio>\nint other();\nint main() { printf(\"%d %d\", fetch(), other()); }";
+    folder.write("main.cu", format!("#define VALUE 1\n{shared}{main}"));
+    folder.warpcc("main.cu other.cu -cudart shared -o program").succeeds()?;
+    folder.launch("program", &[]).prints("1 2")
+}
+
+fn errors_keep_their_column_after_a_launch() -> Outcome {
+    let folder = Folder::new();
+    folder.write("main.cu", "__global__ void k(int) {}\nint main() { k<<<1, 1>>>(0); missing(); }\n");
+    folder.warpcc("-c main.cu").fails_cleanly()?.says("main.cu:2:30: error").map(drop)
+}
