@@ -8,6 +8,7 @@ macro_rules! errors {
     ($($name:ident $code:literal $text:literal,)*) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
         #[allow(dead_code, reason = "a program may ask for the name of any")]
+        #[allow(clippy::enum_variant_names, reason = "the names are CUDA's")]
         pub enum Error { $($name = $code,)* }
 
         const ERRORS: &[(Error, &str, &str)] =

@@ -42,7 +42,7 @@ pub fn run(ptx: &str, threads: u32, buffers: &mut [Vec<u8>]) -> Result<(), Strin
         parameters,
         cooperative: false,
     };
-    launch.run().map_err(|fault| fault.to_string())?;
+    launch.run(&|| true).map_err(|fault| fault.to_string())?;
     for (buffer, &address) in buffers.iter_mut().zip(&addresses) {
         // SAFETY: likewise.
         unsafe { device.memory.copy(buffer.as_mut_ptr() as u64, address, buffer.len() as u64) }.unwrap();

@@ -307,7 +307,8 @@ impl<'t, 'a> Walk<'t, 'a> {
         if !e.is_glvalue() {
             self.laid_out(e.ty, e.pos)?;
             let is_narrowed = matches!(e.kind, Convert(Conversion::Arithmetic, from) if self.tu.is_wide_float(from.ty));
-            if (is_narrowed || self.tu.is_wide_float(e.ty)) && self.fold(e)? && is_narrowed {
+            let is_folded = (is_narrowed || self.tu.is_wide_float(e.ty)) && self.fold(e)?;
+            if is_folded && is_narrowed {
                 return Ok(());
             }
         }
