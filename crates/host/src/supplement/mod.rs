@@ -20,16 +20,7 @@ const CHANGED_CALLS: &[&str] = &[
     "cudaGraphAddNode",
 ];
 
-const RUNTIME_CALLS: &[&str] = &[
-    "cudaThreadSynchronize",
-    "cudaThreadExit",
-    "cudaThreadSetLimit",
-    "cudaThreadGetLimit",
-    "cudaThreadSetCacheConfig",
-    "cudaThreadGetCacheConfig",
-    "cudaSetDoubleForDevice",
-    "cudaSetDoubleForHost",
-];
+const REMOVED: &str = include_str!("removed.h");
 
 /// Toolkits use these macros of glibc's whatever the C library.
 const GLIBC_MACROS: &str = "\
@@ -55,26 +46,37 @@ pub(crate) fn removed(tokens: &[Token], session: &Session, toolkit_version: (u32
     if toolkit_version.0 < 12 {
         return Vec::new();
     }
-    let [references, calls, mut changed] = mentions(tokens, &session.names, [REFERENCES, RUNTIME_CALLS, CHANGED_CALLS]);
+    let definitions = || REMOVED.lines().filter_map(|line| Some((line.split_once('(')?.0.rsplit(' ').next()?, line)));
+    let functions: Vec<_> = definitions().map(|(name, _)| name).collect();
+    let [references, calls, mut changed] = mentions(tokens, &session.names, [REFERENCES, &functions, CHANGED_CALLS]);
     changed.retain(|&at| toolkit_version.0 >= 13 && !session.sources.file(tokens[at].loc.file).is_system);
 
     let declares_class = |at: usize| matches!(tokens[at - 1].text, sym::STRUCT | sym::CLASS | sym::USING);
     let is_own = |name| references.iter().any(|&at| tokens[at].text == name && declares_class(at));
     let declares_reference = |&at: &usize| begins_reference_declaration(&tokens[at - 1..]) && !is_own(tokens[at].text);
-    let is_use = |&at: &usize| tokens[at - 1].kind != TokenKind::Identifier;
-    // A function whose address is taken must not gain an overload.
-    let is_call = |at: &usize| is_use(at) && tokens[at + 1].text == sym::L_PAREN;
+    let is_missing =
+        |name| are_only_calls(tokens, calls.iter().filter(|&&at| session.names.text(tokens[at].text) == name));
+    let missing: String =
+        definitions().filter(|&(name, _)| is_missing(name)).flat_map(|(_, line)| [line, "\n"]).collect();
     let headers = [
         (references.iter().any(declares_reference), "<warpcc>/references.h", include_str!("references.h")),
-        (!calls.is_empty() && calls.iter().all(is_use), "<warpcc>/runtime_calls.h", include_str!("runtime_calls.h")),
-        (
-            !changed.is_empty() && changed.iter().all(is_call),
-            "<warpcc>/changed_calls.h",
-            include_str!("changed_calls.h"),
-        ),
+        (!missing.is_empty(), "<warpcc>/removed.h", &missing),
+        (are_only_calls(tokens, changed.iter()), "<warpcc>/changed_calls.h", include_str!("changed_calls.h")),
     ];
     let needed = headers.into_iter().filter(|&(is_needed, ..)| is_needed);
     needed.map(|(_, name, text)| Input::Text { name, text: text.into() }).collect()
+}
+
+/// Whether there are mentions, and all are calls. A name that is declared, or whose address is taken, must not gain a
+/// meaning.
+fn are_only_calls<'m>(tokens: &[Token], mentions: impl Iterator<Item = &'m usize>) -> bool {
+    let is_call = |&at: &usize| {
+        let follows_type = matches!(tokens[at - 1].kind, TokenKind::Identifier | TokenKind::Keyword)
+            && !matches!(tokens[at - 1].text, sym::RETURN | sym::ELSE | sym::DO);
+        !follows_type && tokens[at + 1].text == sym::L_PAREN
+    };
+    let mut mentions = mentions.peekable();
+    mentions.peek().is_some() && mentions.all(is_call)
 }
 
 /// For each group of names, where they stand.
