@@ -207,7 +207,12 @@ impl<'a> Cursor<'a, '_> {
         if self.current == sym::COLON_COLON {
             self.current = sym::COLON;
         } else if self.eat(sym::COLON) && !matches!(self.current, sym::COLON | sym::COLON_COLON | sym::R_PAREN) {
-            return self.separated(element);
+            // nvcc lets the commas between operands be left out.
+            let mut elements = vec![element(self)?];
+            while self.eat(sym::COMMA) || self.kind(self.pos) == syntax::TokenKind::String {
+                elements.push(element(self)?);
+            }
+            return Ok(self.slice(&elements));
         }
         Ok(&[])
     }

@@ -52,3 +52,9 @@ constexpr View<0> nothing;
 class Hidden { Hidden(); };
 template <class T> struct Makes : bool_constant<__is_constructible(T)> {};
 static_assert(!Makes<Hidden>::value && Makes<Base>::value);
+
+// No argument can be passed to a parameter of an abstract class.
+struct Shape { virtual int area() = 0; };
+template <class T> void take(T);
+template <class T> concept Passes = requires(T& t) { take<T>(t); };
+static_assert(!Passes<Shape> && Passes<Base>);

@@ -286,6 +286,9 @@ fn converted<'a>(
     if operands.len() > signature.parameters.len() && !signature.variadic {
         return fail!(tu, pos, "there are too many arguments");
     }
+    for &parameter in signature.parameters.iter().filter(|_| env.unevaluated) {
+        cast::require_concrete(tu, parameter, pos)?;
+    }
     let convert = |(index, &operand): (usize, &Operand<'a>)| match signature.parameters.get(index) {
         Some(&parameter) => init::copy(tu, env, parameter, operand),
         None => variadic_argument(tu, env, operand),

@@ -24,13 +24,8 @@ pub(super) fn functional<'a>(
         }
         (Specified::Type(ty, _), _) => ty,
     };
-    if let Some(class) = tu.class_of(ty).filter(|_| env.unevaluated)
-        && class::complete(tu, class, pos).map(|()| class::is_polymorphic(tu, class))?
-        && vtable::is_abstract(tu, class)?
-    {
-        return fail!(tu, pos, "{} is abstract", ty);
-    }
     if env.unevaluated {
+        require_concrete(tu, ty, pos)?;
         special::require_destructible(tu, env, ty, pos)?;
     }
     match (form, &operands[..]) {
@@ -40,6 +35,16 @@ pub(super) fn functional<'a>(
         (_, [] | [Operand::Braced([], _)]) if ty.is_void() => Ok(tu.prvalue(ExprKind::Uninitialized, Type::VOID, pos)),
         _ => init::by_form(tu, env, ty, &operands, form, pos).map(|value| as_result(tu, value, pos)),
     }
+}
+
+pub(super) fn require_concrete(tu: &mut Tu, ty: Type, pos: Pos) -> Sem<()> {
+    if let Some(class) = tu.class_of(ty)
+        && class::complete(tu, class, pos).map(|()| class::is_polymorphic(tu, class))?
+        && vtable::is_abstract(tu, class)?
+    {
+        return fail!(tu, pos, "{} is abstract", ty);
+    }
+    Ok(())
 }
 
 /// The result of a cast is no literal and no name, and is not promoted as a bit-field.
@@ -154,7 +159,7 @@ fn statically<'a>(tu: &mut Tu<'a>, env: Env, to: Type, value: &'a Expr<'a>, stri
             if standard::pointee_adjusts(tu, member, wanted)
                 && hierarchy::is_same_or_derived(tu, class, base, value.pos)? =>
         {
-            let converted = standard::member_pointer(tu, Some(env), value, base, true)?;
+            let converted = standard::member_pointer(tu, Some(env).filter(|_| strict), value, base, true)?;
             Some(tu.viewed_as(converted, to.unqualified(), Category::Prvalue))
         }
         _ => None,

@@ -55,7 +55,7 @@ fn same_parameters(tu: &Tu, first: Type, second: Type) -> bool {
 fn redeclares<'a>(tu: &mut Tu<'a>, function: FunctionId, site: Site<'a>, ty: Type) -> bool {
     let first = tu.function_info[function].sites.first().copied();
     let mut clause = |site: Site| Some(dependence::spelling(tu, site.scope, site.declarator()?.1.requires?.span));
-    let has_same_clause = first.is_none_or(|first| clause(first) == clause(site));
+    let has_same_clause = site.is_explicit_specialization() || first.is_none_or(|first| clause(first) == clause(site));
     let (declared, known) = (&tu.functions[function], &tu.function_info[function].sites);
     let is_defined = |site: &Site| site.body().is_some() && !site.is_explicit_specialization();
     let result = |ty| tu.signature(ty).map(|signature| signature.result);
@@ -139,6 +139,11 @@ fn gather_template(tu: &mut Tu, template: TemplateId) -> Sem<()> {
     if first.body().is_none() {
         declare_all(tu, home, name)?;
     }
+    for site in friend_definitions(tu, parent, name, &tu.template_info[template].sites.clone())? {
+        if site.head.is_some() && redeclares_template(tu, template, site, false)? {
+            tu.template_info[template].sites.push(site);
+        }
+    }
     let mut is_only = matches!(parent, Parent::Class(_));
     for entry in
         site::entries(tu, home, name).iter().filter(|entry| entry.kind == EntryKind::Function && entry.is_template)
@@ -174,6 +179,15 @@ pub(crate) fn gather(tu: &mut Tu, function: FunctionId) -> Sem<()> {
     };
     declare_all(tu, home, name)?;
     adopt_c_definition(tu, function)?;
+    // The class that it returns may define it as a friend.
+    if let (Parent::Namespace(_), Some(result)) = (parent, tu.class_of(tu.signature_of(function).result)) {
+        crate::class::complete(tu, result, tu.functions[function].pos).probe()?;
+    }
+    for site in friend_definitions(tu, parent, name, &tu.function_info[function].sites.clone())? {
+        if site.head.is_none() && parameters_only(tu, site).map(|ty| redeclares(tu, function, site, ty))? {
+            add_site(tu, function, site)?;
+        }
+    }
     for &(entry, site) in site::out_of_line(tu, parent, name)? {
         let is_function =
             matches!(entry.kind, EntryKind::Function | EntryKind::FunctionSpecialization | EntryKind::Variable);
@@ -185,6 +199,37 @@ pub(crate) fn gather(tu: &mut Tu, function: FunctionId) -> Sem<()> {
         }
     }
     Ok(())
+}
+
+/// The friends called `name` that the classes completed so far define, if the `known` declarations define none.
+/// Of a system header's functions, only friends are looked for.
+fn friend_definitions<'a>(tu: &mut Tu<'a>, parent: Parent, name: Name, known: &[Site]) -> Sem<Vec<Site<'a>>> {
+    let mut sites = Vec::new();
+    let is_settled = |site: &Site| {
+        let is_friend = site.specifiers().contains(ast::Specifiers::FRIEND);
+        site.body().is_some() || !is_friend && tu.is_system(site.declaration.span.start)
+    };
+    if !matches!(parent, Parent::Namespace(_)) || known.iter().any(is_settled) {
+        return Ok(sites);
+    }
+    for class in tu.classes.ids() {
+        let Some(definition) = tu.class_info[class].definition.filter(|it| !it.outline.friends.is_empty()) else {
+            continue;
+        };
+        let is_beside = Parent::Namespace(tu.enclosing_namespace(Parent::Class(class))) == parent;
+        if is_beside && !tu.scopes[definition.scope].is_dependent {
+            for entry in definition
+                .outline
+                .friends
+                .get(name)
+                .iter()
+                .filter(|entry| entry.kind == EntryKind::Function && entry.is_definition)
+            {
+                sites.push(site::of_entry(tu, definition.scope, entry)?);
+            }
+        }
+    }
+    Ok(sites)
 }
 
 /// A function with C linkage is the same in every namespace [dcl.link].
