@@ -1,14 +1,16 @@
-//! Gives an address that moves by a variable stride a pointer of its own, which each iteration advances. A constant
-//! stride needs none: scaling the counter and adding the base is one instruction.
+//! Gives an address that moves steadily a pointer of its own, which each iteration advances. With a constant stride
+//! that only pays in a small loop: ptxas unrolls those further, and can fold offsets into a pointer but not an index.
 
 use super::{Nest, Shape};
 use crate::Context;
+use crate::analysis::cost::cost_of_blocks;
 use crate::editor::{Editor, Hooks, Mode, sweep_with};
 use base::HashMap;
-use ir::{Binary, Block, Body, Inst, Op, Type, Value};
+use ir::{Binary, Block, Body, Inst, Op, Type, Unroll, Value};
 
 /// Each pointer holds two registers.
 const MOST_POINTERS: usize = 8;
+const SMALL_LOOP: u32 = 40;
 const DEEPEST: u32 = 8;
 
 /// A value that changes by the same amount in each iteration, as a tree over values that the loop leaves alone.
@@ -30,6 +32,15 @@ impl Affine {
             Affine::Sum(_, a, b) => a.has_variable_step() || b.has_variable_step(),
             Affine::Product(..) => true,
             Affine::Scaled(inner, _) => inner.has_variable_step(),
+        }
+    }
+
+    fn has_constant_counters(&self, body: &Body) -> bool {
+        match self {
+            Affine::Steady(_) => true,
+            Affine::Counter { step, .. } => body.as_const(step.0).is_some(),
+            Affine::Sum(_, a, b) => a.has_constant_counters(body) && b.has_constant_counters(body),
+            Affine::Product(inner, _) | Affine::Scaled(inner, _) => inner.has_constant_counters(body),
         }
     }
 
@@ -106,11 +117,21 @@ struct Pointers {
 pub fn reduce(context: Context, body: &mut Body) -> bool {
     let Some(nest) = Nest::new(body) else { return false };
     let (shapes, mut pointers) = (nest.shapes(body), Pointers::default());
+    let is_small = |shape: &Shape| {
+        shape.is_innermost()
+            && body[shape.header].unroll != Unroll::By(1)
+            && cost_of_blocks(context.module, body, shape.blocks) <= SMALL_LOOP
+    };
+    let is_small: Vec<bool> = shapes.iter().map(is_small).collect();
     sweep_with(context, body, &nest.dominators, Mode::Literal, &mut |editor: &mut Editor, address: Value| {
         let Some(shape) = nest.loops.innermost(editor.block).map(|id| shapes[id.index()]) else { return };
         let is_candidate = |&(base, _): &(Value, Value)| editor.ty(address) == Type::I64 && !shape.defines(base);
         let Some((_, offset)) = editor.as_binary(Binary::PtrAdd, address).filter(is_candidate) else { return };
-        let Some(offset) = affine(editor, shape, (offset, true), DEEPEST).filter(Affine::has_variable_step) else {
+        let is_worthwhile = |tree: &Affine| {
+            tree.has_variable_step()
+                || is_small[shape.id.index()] && shape.defines(offset) && tree.has_constant_counters(editor.body)
+        };
+        let Some(offset) = affine(editor, shape, (offset, true), DEEPEST).filter(is_worthwhile) else {
             return;
         };
         let planned = pointers.planned.entry(shape.preheader).or_default();

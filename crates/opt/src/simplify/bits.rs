@@ -104,10 +104,16 @@ fn funnel(editor: &mut Editor, op: Binary, left: Value, right: Value) -> Option<
     if editor.ty(high) != Type::I32 || high != low {
         return None;
     }
+    let unmasked = |amount| {
+        editor.as_binary_with(Binary::And, amount).filter(|&(_, mask)| mask == 31).map_or(amount, |(amount, _)| amount)
+    };
+    // Whether the amounts add up to 0 or 32.
     let complements = |a, b| {
-        editor
-            .as_binary(Binary::Sub, a)
-            .is_some_and(|(from, taken)| taken == b && editor.body.as_const(from) == Some(32))
+        let is_masked = unmasked(a) != a;
+        editor.as_binary(Binary::Sub, unmasked(a)).is_some_and(|(from, taken)| match editor.body.as_const(from) {
+            Some(0 | 32) if is_masked => unmasked(taken) == unmasked(b),
+            from => from == Some(32) && taken == b,
+        })
     };
     let in_range = |amount| op == Binary::Or && editor.facts(amount).min >= 0 && editor.facts(amount).max <= 32;
     let (op, amount) = match (editor.body.as_const(up), editor.body.as_const(down)) {

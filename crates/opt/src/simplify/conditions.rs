@@ -1,6 +1,6 @@
 //! Integer comparisons and selections.
 
-use crate::analysis::facts::fits;
+use crate::analysis::facts::{Facts, fits};
 use crate::analysis::fold::holds;
 use crate::editor::Editor;
 use ir::{Binary, Cast, Compare, Flags, Inst, Op, Type, Unary, Value};
@@ -20,6 +20,10 @@ pub fn compare(editor: &mut Editor, op: Compare, a: Value, b: Value) -> Option<V
     if let Some((condition, arms)) = as_choice_of_constants(editor, a) {
         let [if_true, if_false] = arms.map(|arm| editor.compare(op, arm, b));
         return Some(editor.select(condition, if_true, if_false));
+    }
+    let is_sign = |&(_, mask): &(Value, i64)| is_equality && constant == 0 && mask == Facts::unknown(editor.ty(a)).min;
+    if let Some((whole, _)) = editor.as_binary_with(Binary::And, a).filter(is_sign) {
+        return Some(editor.compare_with(if op == Compare::Ne { Compare::SLt } else { Compare::SGe }, whole, 0));
     }
     // A loop's test stays on the stepped counter, so that the old one need not be kept.
     if let Some((base, addend)) =

@@ -81,6 +81,7 @@ impl Generator<'_> {
             1 => {
                 let (amount, width) = (self.with(Binary::And, amount, 31), self.builder.int(Type::I32, 32));
                 let rest = self.builder.binary(Binary::Sub, width, amount);
+                let rest = if self.rng.bool() { rest } else { self.with(Binary::And, rest, 31) };
                 let (left, right) =
                     (self.builder.binary(Binary::Shl, word, amount), self.builder.binary(Binary::LShr, word, rest));
                 self.builder.binary(Binary::Or, left, right)

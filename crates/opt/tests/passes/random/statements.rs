@@ -16,6 +16,7 @@ impl Generator<'_> {
                 11..14 => self.choice(depth - 1),
                 14 => self.switch(depth - 1),
                 15 => self.walk(),
+                16 => self.strided_loop(),
                 _ => self.counted_loop(depth - 1),
             }
         }
@@ -175,6 +176,39 @@ impl Generator<'_> {
             this.statements(3, depth)
         });
         self.counters.pop();
+    }
+
+    /// A loop over `array[row * stride + column + k]`, sometimes under a test that it does not change.
+    fn strided_loop(&mut self) {
+        let (slot, array) = (self.builder.slot(4, Align::new(4)), self.arrays[self.rng.usize(..self.writable)]);
+        let [rows, stride, column] = [7, 7, 3].map(|mask| {
+            let value = self.integer(Type::I32, 0);
+            self.with(Binary::And, value, mask)
+        });
+        let (zero, steady) = (self.builder.int(Type::I32, 0), self.condition(0));
+        let body = |this: &mut Self| {
+            let row = this.builder.load(Type::I32, slot, aligned(4));
+            for _ in 0..this.rng.u8(1..4) {
+                let [down, right, fixed] =
+                    [0..2, 0..4, 1..8].map(|range| this.builder.int(Type::I32, this.rng.i128(range)));
+                let (stride, skipped) = (this.pick(&[stride, fixed]), this.builder.new_block());
+                let [row, column] =
+                    [(row, down), (column, right)].map(|(a, b)| this.builder.binary_nsw(Binary::Add, a, b));
+                let start = this.builder.binary_nsw(Binary::Mul, row, stride);
+                let index = this.builder.binary_nsw(Binary::Add, start, column);
+                let (address, block) = (this.builder.index(array, index, true, 1), this.builder.new_block());
+                this.builder.branch(steady, block, if this.rng.bool() { skipped } else { block });
+                this.builder.switch_to(block);
+                this.update(address, aligned(1), Type::I8);
+                this.builder.jump(skipped);
+                this.builder.switch_to(skipped);
+            }
+        };
+        let advance = |this: &mut Self, row| {
+            let one = this.builder.int(Type::I32, 1);
+            this.builder.binary_nsw(Binary::Add, row, one)
+        };
+        self.repeat(slot, (zero, Compare::SLt, rows), &advance, &body);
     }
 
     /// A loop over a pointer.
