@@ -203,3 +203,15 @@ pub(super) fn drop_asm_statements(rewritten: &mut Rewritten, body: Span) {
         }
     }
 }
+
+/// nvcc accepts `struct ::a::B { … }`, where g++ refuses the leading `::`.
+pub(super) fn relativise_class_heads(rewritten: &mut Rewritten) {
+    for entry in rewritten.outline.items.entries() {
+        if let (Some(key), Some(_), Some(_)) = (entry.key, entry.qualifier, entry.open)
+            && matches!(entry.kind, EntryKind::Class | EntryKind::ClassSpecialization)
+            && rewritten.view.text(key + 1) == sym::COLON_COLON
+        {
+            rewritten.edits.replace(span(key + 1, key + 2), " ");
+        }
+    }
+}

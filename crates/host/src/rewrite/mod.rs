@@ -121,6 +121,7 @@ pub fn rewrite<'a>(
     };
     let launches = scan::strip_attributes(&mut rewritten);
     declarations::rewrite_all(&mut rewritten);
+    declarations::relativise_class_heads(&mut rewritten);
     kernel::check_calls(&mut rewritten);
     for open in launches {
         launch::rewrite(&mut rewritten, open);
