@@ -144,7 +144,8 @@ impl<'a> parse::Oracle<'a> for Oracle<'_, 'a> {
                 ast::TemplateParameterKind::Template(_) => NameClass::TypeTemplate,
             };
         }
-        let found = lookup::path(self.tu, self.env, path, Want::Any);
+        let env = self.env;
+        let found = crate::class::access::ignoring(self.tu, |tu| lookup::path(tu, env, path, Want::Any));
         self.answer(found)
     }
 

@@ -197,6 +197,8 @@ fn bind<'a>(tu: &mut Tu<'a>, parent: Parent, entry: &'a Entry) -> Sem<Option<Sit
         .filter_map(|outer| if let Parent::Class(class) = outer { tu.class_info[class].bound } else { None })
         .collect();
     levels.reverse();
+    // A member of an explicitly specialised member class has no template head.
+    levels.truncate(if declaration.heads.is_empty() { 0 } else { usize::MAX });
     let Some((outer_heads, own_heads)) = declaration.heads.split_at_checked(levels.len()) else { return Ok(None) };
     for (head, args) in outer_heads.iter().zip(levels).filter(|(head, _)| !head.parameters.is_empty()) {
         let args = tu.args(args);

@@ -196,7 +196,9 @@ impl TableBuilder {
         let sites = nodes
             .iter()
             .filter(|&&node| program.layout(graph.0[node].class).is_dynamic && (is_anchor(node) || !shares(node)));
-        sites.map(|&node| (node, anchor(node).filter(|&anchor| anchor != root))).collect()
+        let mut sites: Vec<_> = sites.map(|&node| (node, anchor(node).filter(|&anchor| anchor != root))).collect();
+        sites.sort_by_key(|(_, anchor)| anchor.is_some());
+        sites
     }
 
     /// Adds the address points that constructing `root` needs. Gives where those of its bases begin.

@@ -27,6 +27,8 @@ pub(super) fn find(name: &str) -> Option<(Check, usize)> {
         "isgreater" | "isgreaterequal" | "isless" | "islessequal" | "islessgreater" | "isunordered" => (compare, 2),
         "clzg" | "ctzg" | "popcountg" => (|tu, call| call.with_parameters(tu, &[], Type::INT), 1),
         "complex" => (complex, 2),
+        "is_pointer_interconvertible_with_class" => (super::members::is_first, 1),
+        "is_corresponding_member" => (super::members::correspond, 2),
         "shuffle" => (super::vector::shuffle, 2),
         "va_start" | "va_end" => (|tu, call| argument_lists(tu, call, 1), 1),
         "va_copy" => (|tu, call| argument_lists(tu, call, 2), 2),

@@ -2,6 +2,7 @@
 
 mod generic;
 mod location;
+mod members;
 mod prototypes;
 mod vector;
 

@@ -151,7 +151,7 @@ pub(crate) fn field<'a>(tu: &mut Tu<'a>, object: &'a Expr<'a>, field: FieldId, p
 }
 
 /// `&C::field`
-pub(super) fn pointer_to_field<'a>(tu: &mut Tu<'a>, field: FieldId, pos: Pos) -> Sem<&'a Expr<'a>> {
+pub(crate) fn pointer_to_field<'a>(tu: &mut Tu<'a>, field: FieldId, pos: Pos) -> Sem<&'a Expr<'a>> {
     let cxx::Field { ty, bit_width, .. } = tu.fields[field];
     if tu.is_reference(ty) || bit_width.is_some() {
         return fail!(tu, pos, "there is no pointer to a reference or a bit-field");

@@ -92,6 +92,12 @@ fn written_elements<'a>(
 ) -> Sem<&'a [&'a Expr<'a>]> {
     match init::by_form(tu, env, ty, operands, form, pos)?.kind {
         ExprKind::Array { elements, .. } => Ok(elements),
+        ExprKind::Constant(&Const::Array { elements: units, filler: Some(end) }) => {
+            let unit = tu.innermost_element(ty);
+            Ok(tu.arena.alloc_slice_fill_iter(
+                [units, &[*end]].concat().into_iter().map(|each| tu.constant_expr(each, unit, pos)),
+            ))
+        }
         _ => fatal!(tu, pos, "this initialiser is not supported in an array's new-expression"),
     }
 }
@@ -205,7 +211,8 @@ fn usual_deallocator(tu: &mut Tu, name: Name, ty: Type, global: bool, pos: Pos) 
             _ => return None,
         };
         let is_host_only = !tu.functions[function].flags.contains(FunctionFlags::DEVICE);
-        Some(((is_aligned != is_overaligned, is_sized, is_host_only), function))
+        let is_library = tu.function_info[function].sites.iter().all(|site| tu.is_system(site.declaration.span.start));
+        Some(((is_aligned != is_overaligned, is_host_only, is_library, is_sized), function))
     });
     match ranked.min() {
         Some((_, function)) => Ok(function),

@@ -115,7 +115,12 @@ impl<'a> Plan<'a> {
     fn add_fields(&mut self, tu: &mut Tu<'a>, holder: ClassId) -> Sem<()> {
         let all = class::fields(tu, holder, self.pos)?;
         let is_union = tu.classes[holder].is_union;
-        let active = all.iter().copied().find(|&field| is_union && self.names_inside(tu, field));
+        let named = all.iter().copied().find(|&field| is_union && self.names_inside(tu, field));
+        let has_default =
+            |inner: ClassId| tu.classes[inner].fields.iter().any(|&member| tu.fields[member].has_initializer);
+        let active = named.or_else(|| {
+            all.iter().copied().find(|&field| is_union && fields::anonymous_class(tu, field).is_some_and(has_default))
+        });
         for &field in all.iter().filter(|&&field| active.is_none_or(|active| active == field)) {
             let ty = tu.fields[field].ty;
             let value = if let Some(inner) = fields::anonymous_class(tu, field) {

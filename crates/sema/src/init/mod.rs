@@ -97,6 +97,10 @@ pub(crate) fn direct<'a>(tu: &mut Tu<'a>, env: Env, ty: Type, operands: &[Operan
         }
         (&[Operand::Braced(elements, pos)], None) => list::initialize(tu, env, ty, elements, true, pos),
         (&[operand], None) => conv::convert(tu, env, operand, ty, Allow::EXPLICIT),
+        _ if let Some(referent) = tu.referent(ty).filter(|_| tu.since(Dialect::Cxx20)) => {
+            let temporary = aggregate::parenthesized(tu, env, referent, operands, pos)?;
+            copy(tu, env, ty, temporary.into())
+        }
         _ => fail!(tu, pos, "{} cannot be initialised from several values", ty),
     }
 }

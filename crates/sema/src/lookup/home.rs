@@ -73,7 +73,9 @@ fn merge_entries<'a>(
     let mut overloads: Vec<Overload> = Vec::new();
     let (mut tag, mut other) = (None, None);
     for entry in entries.iter().filter(|entry| may_satisfy(entry.kind, want)) {
-        if matches!(entry.kind, EntryKind::Function | EntryKind::Alias) && is_being_declared(tu, home, entry) {
+        if matches!(entry.kind, EntryKind::Function | EntryKind::Alias | EntryKind::NamespaceAlias)
+            && is_being_declared(tu, home, entry)
+        {
             tu.premature_questions += 1;
             continue;
         }
@@ -129,6 +131,8 @@ fn declare_anew<'a>(tu: &mut Tu<'a>, home: ScopeId, entry: &'a Entry) -> Sem<Opt
         EntryKind::Alias if entry.is_template => template::declare(tu, home, entry, TemplateKind::Alias)?,
         EntryKind::Variable if entry.is_template => template::declare(tu, home, entry, TemplateKind::Variable)?,
         EntryKind::Concept => template::declare(tu, home, entry, TemplateKind::Concept)?,
+        // The declarator of a structured binding has no name of its own.
+        EntryKind::Variable if entry.name == sym::EMPTY => return Ok(None),
         EntryKind::Class | EntryKind::ElaboratedClass => {
             let is_union = entry.key.is_some_and(|key| tu.token(key).text == sym::UNION);
             Entity::Type(class::named(tu, home, entry.name, is_union, entry.pos))
@@ -162,6 +166,9 @@ fn declarator<'a>(tu: &mut Tu<'a>, home: ScopeId, entry: &'a Entry) -> Sem<Entit
         return Ok(function::entity(tu, callable));
     }
     let site = site::of_entry(tu, home, entry)?;
+    if site.declarator().is_some_and(|(_, declarator)| !declarator.bindings.is_empty()) {
+        return crate::stmt::bindings::in_namespace(tu, site, entry.name);
+    }
     if site.function().is_some() || types::names_function_type(tu, site)? {
         let callable = function::declare(tu, home, entry, site)?;
         return Ok(function::entity(tu, callable));

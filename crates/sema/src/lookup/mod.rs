@@ -28,6 +28,8 @@ pub(crate) struct State<'a> {
     /// Unnamed classes and enumerations, by the position of their key.
     pub unnamed_types: HashMap<(ScopeId, Pos), Type>,
     associated: HashMap<Type, &'a [Parent]>,
+    /// Where the names of a namespace's structured binding are, by its position.
+    pub binding_scopes: HashMap<Pos, ScopeId>,
     pub ignores_access: u32,
 }
 

@@ -32,12 +32,14 @@ pub(crate) fn own<'a>(
     let mut found = None;
     if !entries.is_empty() {
         found = home::find(tu, scope, entries, pos, pos, want)?.map(|member| member.entity);
-    } else if let Some(&child) = skimmed.children.get(&name)
+    }
+    if found.is_none()
+        && let Some(&child) = skimmed.children.get(&name)
         && want != Want::Type
         && tu.outline.namespaces[child].head.start < pos
     {
         found = Some(Entity::Namespace(from_outline(child)));
-    } else if !skimmed.using_enums.is_empty() && want == Want::Any {
+    } else if found.is_none() && !skimmed.using_enums.is_empty() && want == Want::Any {
         found = home::used_enumerator(tu, scope, &skimmed.using_enums, name, pos)?;
     }
     for &child in &skimmed.inline_children {

@@ -172,13 +172,12 @@ impl Set {
             }
             _ => call.arguments,
         };
-        let first = Allow { explicit: false, ..call.first };
         match template::function::for_call(
             tu,
             call.env,
             template,
             call.explicit.unwrap_or_default(),
-            (arguments, first),
+            (arguments, call.first),
             call.pos,
         )? {
             Ok(function) => _ = self.add_function(tu, call, function, overload)?,

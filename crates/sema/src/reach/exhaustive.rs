@@ -47,6 +47,10 @@ fn check<'a>(tu: &mut Tu<'a>, entity: Entity<'a>, defines_class: bool) -> Sem<()
 
 fn check_class(tu: &mut Tu, class: ClassId) -> Sem<()> {
     let pos = tu.classes[class].pos;
+    // The declaration may also mention classes that it does not define.
+    if class::complete(tu, class, pos).probe()?.is_none() {
+        return Ok(());
+    }
     layout::of_class(tu, class, pos)?;
     let (scope, Some(outline)) = (class::scope(tu, class, pos)?, class::outline(tu, class)) else { return Ok(()) };
     for entry in outline.items.entries() {

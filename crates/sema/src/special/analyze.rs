@@ -95,7 +95,12 @@ fn special_member(tu: &mut Tu, function: FunctionId, class: ClassId, kind: Speci
 }
 
 fn has_initializer(tu: &Tu, part: Part) -> bool {
-    matches!(part, Part::Field(field) if tu.fields[field].has_initializer)
+    let Part::Field(field) = part else { return false };
+    let in_union = fields::anonymous_class(tu, field).filter(|_| tu.classes[tu.fields[field].class].is_union);
+    tu.fields[field].has_initializer
+        || in_union.is_some_and(|inner| {
+            tu.classes[inner].fields.iter().any(|&member| has_initializer(tu, Part::Field(member)))
+        })
 }
 
 impl<'a> Trial<'a> {

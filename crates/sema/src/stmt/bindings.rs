@@ -55,6 +55,26 @@ pub(crate) fn declare<'a>(
     Ok(())
 }
 
+/// One of the names of a declaration at namespace scope. They are declared together, in a scope of their own.
+pub(crate) fn in_namespace<'a>(tu: &mut Tu<'a>, site: Site<'a>, name: Name) -> Sem<Entity<'a>> {
+    let (pos, (specs, declarator)) = (site.declaration.span.start, site.require_declarator(tu)?);
+    if !tu.names.binding_scopes.contains_key(&pos) {
+        let (env, mut declared) = (tu.new_block(Env::at(site.scope)), Vec::new());
+        let (operands, form) = init::operands(tu, env, declarator.initializer)?;
+        declare(tu, env, specs, declarator, (&operands, form), &mut declared)?;
+        for statement in declared {
+            let StmtKind::Declare(part) = statement.kind else { continue };
+            tu.variables[part].storage = cxx::Storage::Static;
+            let hidden = tu.intern(&format!("__bindings_{pos}"));
+            tu.variables[part].name.get_or_insert(hidden);
+            variable::apply_specifiers(tu, part, site, None)?;
+        }
+        tu.names.binding_scopes.insert(pos, env.scope);
+    }
+    let found = lookup::local(tu, tu.names.binding_scopes[&pos], name, Pos::MAX);
+    found.map_or_else(|| lookup::undeclared(tu, None, name, pos), |(_, entity)| Ok(entity))
+}
+
 fn whole<'a>(
     tu: &mut Tu<'a>,
     env: Env,

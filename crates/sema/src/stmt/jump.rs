@@ -46,6 +46,7 @@ pub(super) fn return_statement<'a>(
             Some(match moved_local(tu, env, operand).filter(|_| !tu.is_reference(result) || tu.since(Dialect::Cxx20)) {
                 Some(moved) => init::copy(tu, env, result, moved.into())
                     .probe()?
+                    .filter(|made| tu.since(Dialect::Cxx20) || !converts_itself(made))
                     .map_or_else(|| init::copy(tu, env, result, operand), Ok)?,
                 None => init::copy(tu, env, result, operand)?,
             })
@@ -105,4 +106,14 @@ fn moved_local<'a>(tu: &Tu<'a>, env: Env, operand: Operand<'a>) -> Option<&'a Ex
         _ => true,
     };
     (is_movable && storage == cxx::Storage::Automatic && parent == tu.owner(env)).then(|| tu.xvalue(named))
+}
+
+/// Before C++20 a conversion function of the local does not see it as an rvalue.
+fn converts_itself(made: &Expr) -> bool {
+    match made.plain().kind {
+        ExprKind::Temporary(&cxx::Temporary { initializer: inner, .. })
+        | ExprKind::Load(inner)
+        | ExprKind::ToBase(inner, _) => converts_itself(inner),
+        kind => matches!(kind, ExprKind::Call(_)),
+    }
 }

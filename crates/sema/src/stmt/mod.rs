@@ -1,7 +1,7 @@
 //! Statements [stmt]. Each is parsed only when its turn comes, so a discarded branch never is.
 
 mod asm;
-mod bindings;
+pub(crate) mod bindings;
 pub(crate) mod declaration;
 mod jump;
 mod loops;

@@ -259,6 +259,12 @@ impl<'a> Binder<'a> {
             }
             (TemplateParameterKind::Value(declared), Written::Value(operand)) => {
                 match self.value_type(tu, env, declared, element, operand)? {
+                    // Which function is meant shows only once the type is known.
+                    ty if tu.is_dependent(ty)
+                        && let Operand::Overloads(set) = operand =>
+                    {
+                        Ok(Arg::Opaque(tu.intern_args(&[Arg::Token(set.name)])))
+                    }
                     ty if tu.is_dependent(ty) => by_itself(tu, env, argument),
                     ty => constant(tu, env, operand, ty),
                 }

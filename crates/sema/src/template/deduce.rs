@@ -218,7 +218,11 @@ impl Deduction {
             if let (ast::TemplateParameterKind::Value(declared), Some(Arg::Value(ty, _))) =
                 (parameter.kind, self.slots[index])
                 && self.slots[..index].contains(&None)
-                && matches!(declared.specs.ty, ast::TypeSpec::Named(_))
+                && match declared.specs.ty {
+                    ast::TypeSpec::Named(_) => true,
+                    ast::TypeSpec::Fundamental(_) => !declared.declarator.derivations.is_empty(),
+                    _ => false,
+                }
             {
                 let env = Env::at(super::pattern_scope(tu, None, site, &[])).unevaluated();
                 let pattern = crate::types::function::parameter(tu, env, declared)?.0[0].unqualified();

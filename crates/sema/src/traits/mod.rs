@@ -3,7 +3,7 @@
 mod category;
 mod classes;
 mod operations;
-mod representation;
+pub(crate) mod representation;
 mod transform;
 
 use crate::prelude::*;

@@ -26,7 +26,7 @@ pub fn is_empty(tu: &mut Tu, class: ClassId) -> Sem<bool> {
 }
 
 /// The fields of the class or of the one base that has any.
-fn data_members<'a>(tu: &mut Tu<'a>, class: ClassId) -> Sem<&'a [FieldId]> {
+pub fn data_members<'a>(tu: &mut Tu<'a>, class: ClassId) -> Sem<&'a [FieldId]> {
     for node in Subobjects::of(tu, class).0 {
         if let found @ [_, ..] = fields(tu, node.class)? {
             return Ok(found);
@@ -75,6 +75,7 @@ fn begins_with_any(tu: &mut Tu, class: ClassId, bases: &[ClassId]) -> Sem<bool> 
 pub fn are_layout_compatible(tu: &mut Tu, left: Type, right: Type) -> Sem<bool> {
     match (tu.kind(left), tu.kind(right)) {
         _ if left.unqualified() == right.unqualified() => Ok(true),
+
         (TypeKind::Enum(left), TypeKind::Enum(right)) => Ok(tu.enums[left].underlying == tu.enums[right].underlying),
         (TypeKind::Class(first), TypeKind::Class(second)) => {
             let is_union = tu.classes[first].is_union;
@@ -100,7 +101,7 @@ pub fn are_layout_compatible(tu: &mut Tu, left: Type, right: Type) -> Sem<bool> 
     }
 }
 
-fn correspond(tu: &mut Tu, left: FieldId, right: FieldId) -> Sem<bool> {
+pub fn correspond(tu: &mut Tu, left: FieldId, right: FieldId) -> Sem<bool> {
     let (first, second) = (tu.fields[left], tu.fields[right]);
     Ok((first.bit_width, first.no_unique_address) == (second.bit_width, second.no_unique_address)
         && are_layout_compatible(tu, first.ty, second.ty)?

@@ -23,7 +23,7 @@ pub(crate) fn parameter<'a>(
     let packs = placeholder::pack_names(tu, parameter).filter(|names| pack::names_any(tu, env, names, pos));
     pack::for_each(tu, env, packs, pos, |tu, env, is_expansion| {
         let base = super::of_specs(tu, env, parameter.specs)?;
-        let declared = super::derive(tu, env, base, parameter.declarator.derivations, pos)?;
+        let declared = super::of_declarator(tu, env, base, parameter.specs, &parameter.declarator)?;
         let ty = if tu.is_array(declared) || tu.is_function(declared) { tu.decayed(declared) } else { declared };
         types.push(if is_expansion { tu.intern_type(TypeKind::Expansion(ty.unqualified())) } else { ty });
         Ok(())
