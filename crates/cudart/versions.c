@@ -28,3 +28,21 @@ int cudaStreamGetCaptureInfo(void *stream, int *status, unsigned long long *id, 
 int cudaStreamGetCaptureInfo_ptsz(void *stream, int *status, unsigned long long *id, void **graph) {
   return cudaStreamGetCaptureInfo(stream, status, id, graph);
 }
+
+int warpcc_add_dependencies(void *graph, const void *from, const void *to, const void *edge_data, unsigned long count);
+int warpcc_update_graph(void *executable, void *graph, int *result);
+
+#if RELEASE >= 13
+int cudaGraphAddDependencies(void *graph, const void *from, const void *to, const void *edge_data, unsigned long count) {
+  return warpcc_add_dependencies(graph, from, to, edge_data, count);
+}
+#else
+int cudaGraphAddDependencies(void *graph, const void *from, const void *to, unsigned long count) {
+  return warpcc_add_dependencies(graph, from, to, 0, count);
+}
+#endif
+
+/* From release 12 the result leads a structure. Before, it followed a pointer to the node at fault. */
+int cudaGraphExecUpdate(void *executable, void *graph, int *information, int *result) {
+  return warpcc_update_graph(executable, graph, RELEASE >= 12 ? information : result);
+}

@@ -33,7 +33,7 @@ struct Side {
 
 #[repr(C)]
 #[derive(Clone, Copy)]
-struct Copy3D {
+pub struct Copy3D {
     from: Side,
     to: Side,
     extent: Extent,
@@ -70,7 +70,7 @@ impl Rows {
 }
 
 /// When a transfer happens: in a stream, or before the call returns.
-type When = Option<u64>;
+pub type When = Option<u64>;
 
 /// Runs `each` for the position and length of every row, or once if the rows of all `sides` are contiguous.
 fn transfer<const N: usize>(
@@ -111,7 +111,7 @@ fn copy(to: Rows, from: Rows, size: [usize; 3], kind: i32, when: When) -> Status
     })
 }
 
-fn copy_bytes(to: u64, from: u64, count: usize, kind: i32, when: When) -> Status {
+pub fn copy_bytes(to: u64, from: u64, count: usize, kind: i32, when: When) -> Status {
     copy(Rows::flat(to, count), Rows::flat(from, count), [count, 1, 1], kind, when)
 }
 
@@ -142,7 +142,7 @@ fn in_flat_array(array: u64, x: usize, y: usize) -> Status<u64> {
     Ok(in_array(array, x, y, 0, 0)?.start)
 }
 
-fn copy_3d(parameters: In<Copy3D>, when: When) -> Status {
+pub fn copy_3d(parameters: In<Copy3D>, when: When) -> Status {
     let Copy3D { from, to, extent: Extent([width, height, depth]), kind } = parameters.get()?;
     let image = |side: Side| (side.array != 0).then(|| array::image(side.array)).transpose();
     let (source, target) = (image(from)?, image(to)?);

@@ -52,6 +52,11 @@ impl<T: Copy> In<T> {
         if self.0.is_null() { Err(Error::InvalidValue) } else { Ok(unsafe { self.0.add(index).read_unaligned() }) }
     }
 
+    /// For an argument that is also a result.
+    pub fn as_out(self) -> Out<T> {
+        Out(self.0.cast_mut())
+    }
+
     pub fn at(address: u64) -> In<T> {
         In(address as *const T)
     }

@@ -15,11 +15,11 @@ use crate::{backlog, stream};
 
 #[repr(C)]
 #[derive(Clone, Copy)]
-struct Configuration {
-    grid: Dim3,
-    block: Dim3,
-    shared_bytes: usize,
-    stream: u64,
+pub struct Configuration {
+    pub grid: Dim3,
+    pub block: Dim3,
+    pub shared_bytes: usize,
+    pub stream: u64,
 }
 
 #[repr(C)]
@@ -82,7 +82,7 @@ fn refuse_clusters(kernel: &Kernel, dimensions: &[u32]) {
     }
 }
 
-fn launch(stub: u64, configuration: Configuration, arguments: In<u64>, cooperative: bool) -> Status {
+pub fn launch(stub: u64, configuration: Configuration, arguments: In<u64>, cooperative: bool) -> Status {
     let Configuration { grid: Dim3(grid), block: Dim3(block), shared_bytes, stream } = configuration;
     let ((kernel, function), threads, shared) = (module::kernel(stub)?, product(&block), shared_bytes as u64);
     let fits =

@@ -1,6 +1,5 @@
 //! Streams and events, and the capture of their work into graphs.
 
-use std::ffi::c_void;
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -15,6 +14,8 @@ use crate::process;
 /// Something that a stream or a graph does.
 pub type Work = Arc<dyn Fn() -> Status + Send + Sync>;
 
+pub type HostFunction = extern "C" fn(usize);
+
 const LEGACY: u64 = 1;
 const PER_THREAD: u64 = 2;
 const NON_BLOCKING: u32 = 1;
@@ -27,6 +28,12 @@ struct Capture {
     began_here: bool,
     /// For each stream, how many of its captured nodes come before this point.
     follows: FxHashMap<u64, usize>,
+}
+
+impl Capture {
+    fn beginning(graph: u64) -> Capture {
+        Capture { graph, began_here: true, follows: FxHashMap::default() }
+    }
 }
 
 #[derive(Clone, Default)]
@@ -152,9 +159,7 @@ fn begin_capture(stream: u64) -> Status {
     require(stream != LEGACY, Error::StreamCaptureUnsupported)?;
     require(capturing(stream)?.is_none(), Error::IllegalState)?;
     let graph = GRAPHS.add(graph::Graph::default());
-    with_stream(stream, |stream| {
-        stream.capture = Some(Capture { graph, began_here: true, follows: FxHashMap::default() })
-    })
+    with_stream(stream, |stream| stream.capture = Some(Capture::beginning(graph)))
 }
 
 fn end_capture(stream: u64, result: Out<u64>) -> Status {
@@ -185,6 +190,22 @@ fn wait_for_event(stream: u64, event: u64) -> Status {
         for (&other, &count) in &recorded.follows {
             own.follows.entry(other).and_modify(|known| *known = count.max(*known)).or_insert(count);
         }
+    })
+}
+
+/// The graph of what a call gives to a stream.
+pub fn captured(call: impl FnOnce(u64) -> Status) -> Status<u64> {
+    let (stream, graph) =
+        (STREAMS.add(Stream { flags: NON_BLOCKING, ..Stream::default() }), GRAPHS.add(graph::Graph::default()));
+    with_stream(stream, |stream| stream.capture = Some(Capture::beginning(graph)))?;
+    call(stream).and(STREAMS.remove(stream)).map(|_| graph)
+}
+
+pub fn call_on_host(stream: u64, function: Option<HostFunction>, data: usize) -> Status {
+    let function = function.ok_or(Error::InvalidValue)?;
+    submit(stream, move || {
+        function(data);
+        Ok(())
     })
 }
 
@@ -231,12 +252,8 @@ api! {
     fn cudaStreamWaitEvent | cudaStreamWaitEvent_ptsz(stream: u64, event: u64) {
         wait_for_event(stream, event)
     }
-    fn cudaLaunchHostFunc | cudaLaunchHostFunc_ptsz(stream: u64, function: Option<extern "C" fn(*mut c_void)>, data: usize) {
-        let function = function.ok_or(Error::InvalidValue)?;
-        submit(stream, move || {
-            function(data as *mut c_void);
-            Ok(())
-        })
+    fn cudaLaunchHostFunc | cudaLaunchHostFunc_ptsz(stream: u64, function: Option<HostFunction>, data: usize) {
+        call_on_host(stream, function, data)
     }
     fn cudaStreamAddCallback | cudaStreamAddCallback_ptsz(stream: u64, callback: Option<extern "C" fn(u64, i32, usize)>, data: usize) {
         let callback = callback.ok_or(Error::InvalidValue)?;

@@ -47,6 +47,8 @@ pub enum Home {
 #[derive(Default)]
 pub struct Frame {
     pub registers: Vec<Dst>,
+    /// For each register, whether more than one instruction names it.
+    pub is_named_twice: Vec<bool>,
     pub variables: Vec<Home>,
     pub formals: Vec<(Dst, u32)>,
     pub rows: u32,
@@ -76,7 +78,8 @@ impl Frame {
         let sizes: Vec<u32> =
             body.registers.iter().map(|&ty| rows_of(ty)).chain(body.variables.iter().map(variable_rows)).collect();
         let mut spans = spans(body, sizes.len());
-        let mut frame = Frame { rows: TEMPORARIES.end, local_align: 16, ..Frame::default() };
+        let is_named_twice = spans.iter().map(|span| span.is_some_and(|span| span.first != span.last)).collect();
+        let mut frame = Frame { is_named_twice, rows: TEMPORARIES.end, local_align: 16, ..Frame::default() };
         let mut rows = vec![SINK; sizes.len()];
         for value in body.formals.iter().filter_map(|formal| value_index(body, formal)) {
             spans[value] = None;

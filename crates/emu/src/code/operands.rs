@@ -129,6 +129,11 @@ impl<'d> Decoder<'d, '_> {
         Some((self.function.frame.registers[index], rows_of(self.function.body.registers[index])))
     }
 
+    pub fn is_used_elsewhere(&self, operand: &Operand<'static>) -> bool {
+        let is_formal = self.function.body.formals.contains(operand);
+        is_formal || matches!(*operand, Operand::Register(index) if self.function.frame.is_named_twice[index])
+    }
+
     pub fn src(&mut self, index: usize, ty: Type) -> Decoded<Src> {
         self.source(self.operand(index)?, ty)
     }

@@ -43,7 +43,7 @@ unsafe fn fetch_update(at: *mut u8, size: u32, update: &mut dyn FnMut(u128) -> u
 
 impl Context<'_> {
     /// Updates memory atomically for each lane in turn. `update` is given a lane and the old value, perhaps more than
-    /// once. If it `reads`, the memory must be initialised.
+    /// once. If it `reads`, the memory must be initialised. It releases, and leaves acquiring to the caller.
     pub fn update(
         &mut self,
         addresses: &Addresses,
@@ -53,7 +53,6 @@ impl Context<'_> {
         update: &mut dyn FnMut(usize, u128) -> u128,
     ) -> Outcome {
         let (size, mut rest) = (shape.size(), mask);
-        self.synchronise(addresses, mask, Order::acquire);
         while rest != 0 {
             let span = self.locate(addresses, rest, shape.request(true))?;
             let mut changed = 0;

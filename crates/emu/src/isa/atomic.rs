@@ -5,6 +5,7 @@ use ptx::{Space, Type};
 use super::float::extreme;
 use super::integer::widen;
 use super::{cache_hints, ordering};
+use crate::check::races::Order;
 use crate::code::{Decoded, Decoder, Undecodable};
 use crate::exec::Shape;
 use crate::float::{Format, Rounding, canonical, flushed, sum_rounded_to_odd};
@@ -67,6 +68,8 @@ pub fn decode(d: &mut Decoder) -> Decoded {
     let (shape, rows) = (shape.ok_or(Undecodable::Form)?, rows_of(ty));
     let at = usize::from(d.instruction.opcode == "atom");
     let (address, update) = (d.address(at, space)?, update(name, ty).ok_or(Undecodable::Form)?);
+    // A thread learns nothing from an atomic whose result it ignores.
+    let acquires = at == 1 && d.elements(0)?.iter().any(|result| d.is_used_elsewhere(result));
     let mut elements = Vec::new();
     for index in 0..count {
         let element = |operand| d.elements(operand)?.get(index).ok_or(Undecodable::Form);
@@ -79,6 +82,9 @@ pub fn decode(d: &mut Decoder) -> Decoded {
     d.effect(move |context, mask| {
         let (regs, mut addresses) = (context.regs, address.of_lanes(context.regs));
         for &(sources, dst) in &elements {
+            if acquires {
+                context.synchronise(&addresses, mask, Order::acquire);
+            }
             let mut olds = [0; LANES];
             context.update(&addresses, mask, shape, reads, &mut |lane, old| {
                 olds[lane] = old;

@@ -5,6 +5,7 @@ use std::sync::atomic::{Ordering, fence};
 use ptx::{Operand, Type};
 
 use super::{hint, ordering};
+use crate::check::races::Order;
 use crate::code::{Action, Address, Addresses, Barrier, Collective, Decoded, Decoder, Reduction, Undecodable};
 use crate::exec::{Context, Shape, Strength};
 use crate::fault::Outcome;
@@ -115,6 +116,7 @@ pub fn change_barrier(
     arrival: &dyn Fn(usize) -> Arrival,
 ) -> Outcome<[u64; LANES]> {
     let mut before = [0; LANES];
+    context.synchronise(addresses, mask, Order::acquire);
     context.update(addresses, mask, object_shape(Strength::Strong), true, &mut |lane, old| {
         before[lane] = old as u64;
         State::unpack(old as u64).after(arrival(lane)).pack().into()
