@@ -1,11 +1,11 @@
 //! What has to be mentioned before a namespace's declaration can matter.
 
-use super::reach::{EVERYWHERE, FUNCTIONS, GLOBAL, MEMBERS, Reach};
+use super::reach::{EVERYWHERE, FUNCTIONS, GLOBAL, MEMBERS, QUALIFIED, Reach, WITH_ARGUMENTS};
 use super::{Condition, Pruner, emission};
 use crate::view::span;
 use base::{Name, sym};
 use syntax::Pos;
-use syntax::outline::{Entry, EntryKind, Item, ItemFlags, ItemKind, Span};
+use syntax::outline::{Entry, EntryKind, Item, ItemFlags, ItemKind, NamespaceId, Outline, Span};
 
 pub(super) fn is_called_unspoken(name: Name) -> bool {
     sym::is_operator_function(name) || matches!(name, sym::CONSTRUCTOR | sym::DESTRUCTOR | sym::CONVERSION)
@@ -35,6 +35,7 @@ pub(super) fn of_item(pruner: &Pruner, item: &Item, entries: &[Entry]) -> Vec<Co
         conditions.extend((!is_member_used_unnamed).then(|| vec![(first.name, MEMBERS)]));
     } else if !is_called_unspoken(first.name) {
         conditions.push(entries.iter().map(|entry| (entry.name, places_of(item, entry, root))).collect());
+        conditions.extend(first_parameter_condition(pruner, item, first));
     } else if first.qualifier.is_none() {
         conditions = operand_conditions(pruner, item, first);
     }
@@ -63,33 +64,64 @@ fn is_template_parameter(pruner: &Pruner, item: &Item, pos: Pos) -> bool {
     view.is_identifier(pos) && (item.span.start..item.head).any(|at| view.text(at) == view.text(pos))
 }
 
-/// The class that `type_id` names, or is a pointer or reference to, with the places where it may be declared.
+/// What a name stands for, as far as pruning cares.
+#[derive(Clone, Copy)]
+enum Meaning {
+    Namespace(NamespaceId),
+    /// A class or an enumeration, and its outermost namespace.
+    Class(Reach),
+    Other,
+}
+
+/// Looks in a namespace and in its inline ones, at what is declared before `pos`.
+fn member_named(pruner: &Pruner, namespace: NamespaceId, pos: Pos) -> Option<Meaning> {
+    let (own, name) = (&pruner.outline.namespaces[namespace], pruner.view.text(pos));
+    match own.names.get(name).iter().find(|entry| entry.pos < pos && entry.kind.binds_name()).map(|entry| entry.kind) {
+        Some(EntryKind::Class | EntryKind::Enum) => Some(Meaning::Class(pruner.namespaces.root[namespace])),
+        Some(_) => Some(Meaning::Other),
+        None if let Some(&child) = own.children.get(&name) => Some(Meaning::Namespace(child)),
+        None => own.inline_children.iter().find_map(|&child| member_named(pruner, child, pos)),
+    }
+}
+
+/// Follows the path from `start` to `name`. It gives up where a using-directive could matter.
+fn resolve(pruner: &Pruner, mut scope: NamespaceId, start: Pos, name: Pos) -> Option<Meaning> {
+    let is_global = pruner.view.text(start) == sym::COLON_COLON;
+    let first = start + Pos::from(is_global);
+    if is_global {
+        scope = Outline::GLOBAL;
+    }
+    let mut meaning = loop {
+        match (member_named(pruner, scope, first), &pruner.outline.namespaces[scope]) {
+            (Some(meaning), _) => break meaning,
+            (None, own) if own.using_directives.is_empty() || pruner.view.text(first) == sym::STD => {
+                scope = own.parent?
+            }
+            _ => return None,
+        }
+    };
+    for pos in (first + 2..=name).step_by(2) {
+        let Meaning::Namespace(namespace) = meaning else { return None };
+        meaning = member_named(pruner, namespace, pos)?;
+    }
+    Some(meaning)
+}
+
+/// The class that `type_id` names, or is a pointer or reference to, with the place where it is declared.
 fn class_named(pruner: &Pruner, item: &Item, type_id: Span) -> Option<(Pos, Reach)> {
     let view = pruner.view;
     let start = type_id.range().find(|&pos| !matches!(view.text(pos), sym::CONST | sym::VOLATILE))?;
     let end = view.after_path(start)?;
     let name = view.find(span(start, end), sym::LT).unwrap_or(end) - 1;
     let is_last = name + 1 == end || view.after_angles(name + 1) == Some(end);
-    let is_member = view.before(name) == sym::COLON_COLON
-        && view.is_identifier(name - 2)
-        && pruner.outline.has_type(view.text(name - 2));
-    let is_dependent = is_template_parameter(pruner, item, start) || is_template_parameter(pruner, item, name);
-    let is_expression = matches!(view.text(end), sym::L_PAREN | sym::L_BRACE | sym::COLON_COLON);
-    let word = pruner.word(view.text(name));
-    if !is_last || word.classes == 0 || is_member || is_dependent || is_expression {
+    let is_expression = end < type_id.end && matches!(view.text(end), sym::L_PAREN | sym::L_BRACE | sym::COLON_COLON);
+    if !is_last || is_expression || is_template_parameter(pruner, item, start) {
         return None;
     }
-    let neighbours = pruner.outline.namespaces[item.namespace].names.get(view.text(name));
-    if name == start && neighbours.iter().any(|entry| matches!(entry.kind, EntryKind::Class | EntryKind::Enum)) {
-        return Some((name, pruner.namespaces.root[item.namespace]));
-    } else if word.is_ambiguous {
-        return None;
+    match resolve(pruner, item.namespace, start, name)? {
+        Meaning::Class(root) => Some((name, root)),
+        _ => None,
     }
-    // A using-declaration lets the class be in any namespace, whatever the path says.
-    let mut lookup = pruner.namespaces.lookup_in(pruner.namespaces.root[item.namespace]);
-    let path = (start..=name).filter(|&pos| view.is_identifier(pos));
-    let reach = path.fold(0, |_, pos| pruner.namespaces.reach(view, pos, &mut lookup)) & word.classes;
-    Some((name, if word.is_imported || reach == 0 { word.classes } else { reach }))
 }
 
 /// A specialisation can only match if the classes among its arguments exist.
@@ -103,6 +135,32 @@ fn argument_conditions(pruner: &Pruner, item: &Item, entry: &Entry) -> Vec<Condi
     classes.map(|(name, reach)| vec![(view.text(name), reach)]).collect()
 }
 
+/// Whether the class template at `name` has one of the item's template parameters as its first argument.
+fn is_deduced_from(pruner: &Pruner, item: &Item, name: Pos) -> bool {
+    let view = pruner.view;
+    view.text(name + 1) == sym::LT
+        && is_template_parameter(pruner, item, name + 2)
+        && matches!(view.text(name + 3), sym::COMMA | sym::GT | sym::ELLIPSIS | sym::L_PAREN)
+}
+
+/// Of the many overloads of `swap` or `get`, one that deduces from a class template needs that template.
+fn first_parameter_condition(pruner: &Pruner, item: &Item, function: &Entry) -> Option<Condition> {
+    let view = pruner.view;
+    let is_template = function.kind == EntryKind::Function && function.is_template && function.qualifier.is_none();
+    // A template that is never instantiated still needs some declaration of each name that it qualifies.
+    let is_first = pruner.outline.namespaces[item.namespace].names.get(function.name).first()?.pos == function.pos;
+    let open = function.open.filter(|_| is_template && view.is_system(item.head))?;
+    let parameter = view.parameters(open).first()?.span;
+    let (class, reach) = class_named(pruner, item, parameter).filter(|_| view.text(parameter.end) != sym::ASSIGN)?;
+    // With explicit arguments nothing may be left to deduce, and then any argument may convert.
+    is_deduced_from(pruner, item, class).then(|| {
+        vec![
+            (view.text(class), reach),
+            (function.name, if is_first { WITH_ARGUMENTS | QUALIFIED } else { WITH_ARGUMENTS }),
+        ]
+    })
+}
+
 /// An operator template can only be called if the class templates that it deduces from exist. Any other operator of a
 /// system library is taken to need one of its classes.
 fn operand_conditions(pruner: &Pruner, item: &Item, operator: &Entry) -> Vec<Condition> {
@@ -113,10 +171,7 @@ fn operand_conditions(pruner: &Pruner, item: &Item, operator: &Entry) -> Vec<Con
     let (mut deduced, mut any) = (Vec::new(), Vec::new());
     for parameter in view.parameters(open) {
         let Some((name, reach)) = class_named(pruner, item, parameter.span) else { continue };
-        let is_deduced = view.text(name + 1) == sym::LT
-            && is_template_parameter(pruner, item, name + 2)
-            && view.text(name + 3) != sym::COLON_COLON;
-        match is_deduced {
+        match is_deduced_from(pruner, item, name) {
             true => deduced.push(vec![(view.text(name), reach)]),
             false => any.push((view.text(name), reach)),
         }

@@ -39,6 +39,7 @@ pub(super) fn emits(view: View, item: &Item, entries: &[Entry]) -> bool {
 pub(super) fn is_optional_member(view: View, item: &Item, member: &Entry) -> bool {
     let may_go = match member.kind {
         EntryKind::Function => !item.flags.contains(ItemFlags::VIRTUAL),
+        EntryKind::Class => item.flags.contains(ItemFlags::FRIEND),
         EntryKind::Alias => member.key.is_none(),
         EntryKind::Variable => item.flags.contains(ItemFlags::CONSTEXPR),
         _ => false,

@@ -54,10 +54,6 @@ struct Word {
     first_waiting: u32,
     /// Where a class or an enumeration has this name.
     classes: Reach,
-    /// A using-declaration has this name.
-    is_imported: bool,
-    /// Something other than a class, an enumeration or a function has this name too.
-    is_ambiguous: bool,
 }
 
 struct Pruner<'a> {
@@ -166,10 +162,6 @@ impl Pruner<'_> {
             match entry.kind {
                 EntryKind::Class | EntryKind::Enum | EntryKind::ElaboratedClass => {
                     self.word_mut(entry.name).classes |= self.namespaces.root[self.outline.items[entry.item].namespace]
-                }
-                EntryKind::Using | EntryKind::UsingType => self.word_mut(entry.name).is_imported = true,
-                EntryKind::Alias | EntryKind::Variable | EntryKind::Enumerator => {
-                    self.word_mut(entry.name).is_ambiguous = true
                 }
                 EntryKind::Instantiation
                     if entry.key.is_some() && !self.outline.items[entry.item].flags.contains(ItemFlags::EXTERN) =>

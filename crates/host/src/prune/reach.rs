@@ -11,7 +11,11 @@ pub(super) type Reach = u32;
 pub(super) const MEMBERS: Reach = 1;
 /// The functions of every namespace, which argument-dependent lookup may find.
 pub(super) const FUNCTIONS: Reach = 2;
-pub(super) const GLOBAL: Reach = 4;
+/// The name was written with template arguments.
+pub(super) const WITH_ARGUMENTS: Reach = 4;
+/// The name was written after `::`.
+pub(super) const QUALIFIED: Reach = 8;
+pub(super) const GLOBAL: Reach = 16;
 pub(super) const EVERYWHERE: Reach = Reach::MAX;
 
 pub(super) struct Namespaces {
@@ -38,7 +42,7 @@ impl Namespaces {
         for namespace in outline.namespaces.values() {
             let outer = namespace.parent.map_or(GLOBAL, |parent| namespaces.root[parent]);
             let is_outermost = outer == GLOBAL && !namespace.is_inline && namespace.name != sym::EMPTY;
-            let root = if is_outermost { GLOBAL << (1 + count % (Reach::BITS - 3)) } else { outer };
+            let root = if is_outermost { GLOBAL << (1 + count % (Reach::BITS - 5)) } else { outer };
             count += u32::from(is_outermost);
             let (own, holders) = namespaces.named.entry(namespace.name).or_default();
             *if outer == GLOBAL { own } else { holders } |= root;
@@ -117,7 +121,9 @@ impl Namespaces {
                 inside => inside,
             };
         }
-        reach | MEMBERS
+        let with_arguments = if next == sym::LT { WITH_ARGUMENTS } else { 0 };
+        let qualified = if view.before(start) == sym::COLON_COLON { QUALIFIED } else { 0 };
+        reach & !(WITH_ARGUMENTS | QUALIFIED) | MEMBERS | with_arguments | qualified
     }
 }
 
