@@ -4,6 +4,9 @@ use crate::prelude::*;
 
 const DEEPEST_QUERY: u32 = 4096;
 
+/// So many tokens apart, two places are not worth a note each.
+const SAME_DECLARATION: Pos = 16;
+
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) enum Memo<T> {
     #[default]
@@ -79,7 +82,22 @@ impl<'a> Tu<'a> {
             Fail::IllFormed(problem) if !self.problems[problem].is_premature => Fail::Fatal(problem),
             _ => fail,
         };
-        let context = problem!(self, pos, "in {}, required here", subject);
+        let context = match subject {
+            Detail::Function(function) if self.functions[function].pos == pos => {
+                // The error's own line says as much, unless there are template arguments.
+                if !self.scopes[self.function_info[function].scope].in_template {
+                    return fail;
+                }
+                problem!(self, pos, "in {}", subject)
+            }
+            Detail::Name(name)
+                if self.token(pos).text == name
+                    && self.problems[fail.problem()].pos.abs_diff(pos) < SAME_DECLARATION =>
+            {
+                return fail;
+            }
+            _ => problem!(self, pos, "in {}, required here", subject),
+        };
         self.with_context(fail, context)
     }
 }

@@ -54,6 +54,8 @@ pub enum Detail<'a> {
     Variable(VariableId),
     Template(TemplateId),
     Instance(Instance),
+    /// The source's own tokens.
+    Tokens(parse::ast::Span),
     Parent(Parent),
     Constructor(Type),
     /// The types of a call's arguments. `auto` stands for one that has none.
@@ -89,7 +91,7 @@ details! {
 
 #[derive(Clone, Copy)]
 pub(crate) struct Problem<'a> {
-    pos: Pos,
+    pub pos: Pos,
     text: &'static str,
     details: &'a [Detail<'a>],
     pub notes: &'a [ProblemId],
@@ -119,6 +121,8 @@ macro_rules! fatal {
 
 /// How many steps of a long instantiation chain are shown at each end.
 const CHAIN_ENDS: usize = 4;
+/// In tokens.
+const LONGEST_QUOTE: usize = 32;
 
 impl<'a> Tu<'a> {
     pub(crate) fn problem(&mut self, pos: Pos, text: &'static str, details: &[Detail<'a>]) -> ProblemId {
@@ -200,6 +204,12 @@ impl<'a> Tu<'a> {
                 return format!("({})", types.iter().map(show).collect::<Vec<_>>().join(", "));
             }
             Detail::Name(name) => self.text(name).into(),
+            Detail::Tokens(span) => {
+                let tokens = (span.start..span.end).take(LONGEST_QUOTE).map(|pos| self.token(pos));
+                let words = tokens.flat_map(|token| [if token.space_before { " " } else { "" }, self.text(token.text)]);
+                let is_cut = (span.end - span.start) as usize > LONGEST_QUOTE;
+                words.skip(1).chain(is_cut.then_some(" ...")).collect()
+            }
             Detail::Type(ty) => self.show_type(ty),
             Detail::Args(args) => self.show_args(args),
             Detail::Function(function) => self.show_function(function),

@@ -87,6 +87,8 @@ fn list<'a>(tu: &mut Tu<'a>, class: ClassId, Definition { outline, scope, .. }: 
         tu.fields[field].index = index as u32;
         let cxx::Field { ty, pos, .. } = tu.fields[field];
         types::require_complete(tu, tu.innermost_element(ty), pos)?;
+        // This finds a class that would contain itself.
+        tu.class_of(tu.innermost_element(ty)).map(|inner| self::fields(tu, inner, pos)).transpose()?;
     }
     tu.classes[class].fields = tu.list(&fields);
     Ok(tu.classes[class].fields)

@@ -6,7 +6,7 @@ use cxx::*;
 use syntax::Pos;
 
 /// Loop iterations and calls.
-const STEP_LIMIT: u32 = 1 << 25;
+const STEP_LIMIT: u32 = 1 << 22;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Rules {

@@ -70,6 +70,15 @@ pub(super) fn check<'a>(
 ) -> Sem<Operand<'a>> {
     let (object, pos) = (object(tu, env, syntax, arrow)?, path.last.pos);
     let Some(class) = tu.class_of(object.ty) else {
+        if tu.pointee(object.ty).is_some_and(|pointee| tu.is_class(pointee)) && !arrow {
+            return fail!(
+                tu,
+                pos,
+                "{} is a pointer; use '->' to reach its member {}",
+                object.ty,
+                lookup::key(&path.last)
+            );
+        }
         return fail!(tu, pos, "{} is not a class, so it has no member {}", object.ty, lookup::key(&path.last));
     };
     let qualifier = lookup::qualifier(tu, env, path, Some(class))?;

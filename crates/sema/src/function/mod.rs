@@ -193,6 +193,9 @@ pub(crate) fn create<'a>(
     pos: Pos,
 ) -> Sem<FunctionId> {
     let (specs, declarator) = site.require_declarator(tu)?;
+    if !tu.is_function(ty) {
+        return fatal!(tu, pos, "{} is declared neither as a function nor as a variable", name);
+    }
     let (mut flags, kind) = (flags_at(tu, site), kind_at(site, name, parent));
     let is_in_class = matches!(tu.scopes[site.scope].owner, Parent::Class(_));
     if is_in_class && declarator.body.is_some() {

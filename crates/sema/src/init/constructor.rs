@@ -140,7 +140,8 @@ pub(crate) fn call<'a>(
         Some(derived) => special::inheriting(tu, derived, chosen)?,
         None => chosen,
     };
-    let arguments = expr::call::arguments(tu, env, chosen, operands, pos)?;
+    // A parameter may need the same constructor again.
+    let arguments = tu.nested(pos, |tu| expr::call::arguments(tu, env, chosen, operands, pos))?;
     let kind = match (special::is_trivial(tu, constructor)?, arguments) {
         (true, []) => ExprKind::Uninitialized,
         (true, [source]) => ExprKind::Load(source),

@@ -386,6 +386,9 @@ impl<'t, 'a> Walk<'t, 'a> {
             Callee::Direct(function) if self.tu.functions[function].flags.contains(FunctionFlags::GLOBAL) => {
                 return fatal!(self.tu, pos, "the kernel {} cannot be called; launch it with <<<…>>>", function);
             }
+            Callee::Direct(function) if self.calls_immediate_at_run_time(function) => {
+                return fatal!(self.tu, pos, "{} is consteval, but this call is not a constant expression", function);
+            }
             Callee::Direct(function) => self.function(function, pos)?,
             Callee::Virtual(function) => self.slots(function, pos)?,
             Callee::Pointer(pointer) | Callee::Member(pointer) => {
@@ -399,6 +402,12 @@ impl<'t, 'a> Walk<'t, 'a> {
         }
         self.exprs(call.object.as_slice())?;
         self.arguments(call.arguments)
+    }
+
+    /// A `constexpr` caller may become immediate itself [expr.const].
+    fn calls_immediate_at_run_time(&self, callee: FunctionId) -> bool {
+        let has = |function: FunctionId, flag| self.tu.functions[function].flags.contains(flag);
+        has(callee, FunctionFlags::CONSTEVAL) && self.user.is_some_and(|user| !has(user, FunctionFlags::CONSTEXPR))
     }
 
     fn new_expression(&mut self, new: &'a cxx::New<'a>, pos: Pos) -> Sem<()> {

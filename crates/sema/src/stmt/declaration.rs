@@ -216,6 +216,7 @@ fn local_variable<'a>(
     tu.variables[variable].ty = ty;
     let value = init::by_form(tu, env, ty, &operands, form, pos)?;
     variable::set_initializer(tu, variable, value);
+    check_object(tu, env, variable, value)?;
     if is_constexpr {
         let constant = consteval::required_value(tu, variable)?;
         tu.variables[variable].initializer = Some(tu.constant_expr(constant, tu.variables[variable].ty, pos));
@@ -235,4 +236,21 @@ fn external_variable(tu: &mut Tu, env: Env, variable: VariableId, name: Name, vi
     declared.flags |= VariableFlags::UNDEFINED;
     lookup::declare(tu, env.scope, name, visible, entity);
     Ok(())
+}
+
+/// The host compiler never sees a device function's body, so it cannot find these mistakes.
+fn check_object(tu: &mut Tu, env: Env, variable: VariableId, initializer: &Expr) -> Sem<()> {
+    let cxx::Variable { ty, pos, .. } = tu.variables[variable];
+    if matches!(tu.kind(ty), TypeKind::Array(_, None)) {
+        return fail!(tu, pos, "the array {} needs a length or an initialiser", variable);
+    }
+    let element = tu.innermost_element(ty);
+    let Some(class) = tu.class_of(element) else {
+        let is_unset = element.is_const() && matches!(initializer.kind, ExprKind::Uninitialized) && !tu.is_system(pos);
+        return if is_unset { fail!(tu, pos, "the constant {} needs an initialiser", variable) } else { Ok(()) };
+    };
+    if let Some(pure) = crate::vtable::pure_overrider(tu, class)? {
+        return fail!(tu, pos, "{} is abstract, because {} is pure", element, pure);
+    }
+    crate::special::require_destructible(tu, env, element, pos)
 }

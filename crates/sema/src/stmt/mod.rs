@@ -3,6 +3,7 @@
 mod asm;
 pub(crate) mod bindings;
 pub(crate) mod declaration;
+mod entry;
 mod jump;
 mod loops;
 pub(crate) mod range_for;
@@ -41,7 +42,8 @@ pub(crate) fn function_body<'a>(tu: &mut Tu<'a>, env: Env, function: FunctionId,
         tu.flows.pop().and_then(|flow| flow.gotos.into_iter().find(|(label, _)| !flow.labels.contains(label)));
     match (statements?, missing) {
         (_, Some((label, pos))) => fail!(tu, pos, "the label {} is not defined", label),
-        (statements, None) => Ok(statements),
+        (statements, None) if tu.is_system(open) => Ok(statements),
+        (statements, None) => entry::check(tu, statements).map(|()| statements),
     }
 }
 

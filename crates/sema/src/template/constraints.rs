@@ -72,13 +72,29 @@ pub(crate) fn require<'a>(tu: &mut Tu<'a>, instance: Instance, site: Site<'a>, p
     if is_constrained(site) {
         let scope = super::bind(tu, Some(instance.template), site, tu.args(instance.args));
         if !hold(tu, site, scope)? {
-            return fail!(tu, pos, "the constraints of {} are not satisfied", instance);
+            let failed = tu.instances.unsatisfied.take().map_or(Detail::Text("its constraints"), Detail::Tokens);
+            return fail!(tu, pos, "{} does not satisfy {}", instance, failed);
         }
     }
     Ok(())
 }
 
 fn is_satisfied<'a>(tu: &mut Tu<'a>, constraint: Constraint<'a>) -> Sem<bool> {
+    let holds = evaluate(tu, constraint)?;
+    tu.instances.unsatisfied = match constraint {
+        _ if holds => None,
+        Constraint::Type(concept, ..) => Some(concept.span),
+        // The operand that failed says more.
+        Constraint::Expr(
+            ast::Expr { kind: ast::ExprKind::Paren(_) | ast::ExprKind::Binary(sym::AMP_AMP, ..), .. },
+            _,
+        ) => tu.instances.unsatisfied,
+        Constraint::Expr(clause, _) => Some(clause.span),
+    };
+    Ok(holds)
+}
+
+fn evaluate<'a>(tu: &mut Tu<'a>, constraint: Constraint<'a>) -> Sem<bool> {
     let (clause, env) = match constraint {
         Constraint::Type(concept, ty, env) => return type_satisfies(tu, env, concept, ty),
         Constraint::Expr(clause, env) => (clause, env),

@@ -1,0 +1,59 @@
+//! Jumps into the scope of an object that has a constructor to run [stmt.dcl].
+
+use crate::prelude::*;
+use base::HashMap;
+
+/// The objects in scope at each jump and label.
+#[derive(Default)]
+struct Scopes {
+    live: Vec<VariableId>,
+    /// How many were live at the innermost switch.
+    at_switch: usize,
+    labels: HashMap<Name, Vec<VariableId>>,
+    gotos: Vec<(Name, Vec<VariableId>, Pos)>,
+    bypassed: Option<(VariableId, Pos)>,
+}
+
+pub(super) fn check(tu: &mut Tu, body: &[Stmt]) -> Sem<()> {
+    let mut scopes = Scopes::default();
+    scopes.block(tu, body);
+    let by_goto = scopes.gotos.iter().find_map(|(label, live, pos)| {
+        scopes.labels.get(label)?.iter().find(|variable| !live.contains(variable)).map(|&variable| (variable, *pos))
+    });
+    match scopes.bypassed.or(by_goto) {
+        Some((variable, pos)) => fail!(tu, pos, "the jump bypasses the construction of {}", variable),
+        None => Ok(()),
+    }
+}
+
+impl Scopes {
+    fn block<'s>(&mut self, tu: &Tu, statements: impl IntoIterator<Item = &'s Stmt<'s>>) {
+        let outer = self.live.len();
+        statements.into_iter().for_each(|statement| self.statement(tu, statement));
+        self.live.truncate(outer);
+    }
+
+    fn statement(&mut self, tu: &Tu, statement: &Stmt) {
+        match statement.kind {
+            StmtKind::Declare(id) => {
+                let cxx::Variable { storage, initializer, .. } = tu.variables[id];
+                let is_constructed = initializer.is_some_and(|value| matches!(value.kind, ExprKind::Construct { .. }));
+                self.live.extend((is_constructed && storage == cxx::Storage::Automatic).then_some(id));
+            }
+            StmtKind::Block(statements) => self.block(tu, statements),
+            StmtKind::If(_, then, otherwise) => self.block(tu, otherwise.into_iter().chain([then])),
+            StmtKind::Loop(repeated) => self.block(tu, [repeated.body]),
+            StmtKind::Switch { body, .. } => {
+                let outer = std::mem::replace(&mut self.at_switch, self.live.len());
+                self.block(tu, [body]);
+                self.at_switch = outer;
+            }
+            StmtKind::Case(_) | StmtKind::Default => {
+                self.bypassed = self.bypassed.or(self.live.get(self.at_switch).map(|&id| (id, statement.pos)));
+            }
+            StmtKind::Label(name) => _ = self.labels.insert(name, self.live.clone()),
+            StmtKind::Goto(name) => self.gotos.push((name, self.live.clone(), statement.pos)),
+            _ => {}
+        }
+    }
+}

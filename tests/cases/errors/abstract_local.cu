@@ -1,0 +1,5 @@
+// expect: error 4 abstract
+struct Shape { __device__ virtual int corners() = 0; };
+__global__ void draw() {
+    Shape shape;
+}
