@@ -5,7 +5,7 @@ use difftest::{Generator, Setup};
 use std::ops::Range;
 
 pub fn tests() -> Vec<Test> {
-    tests![generated_kernels, csmith_programs["csmith"], a_wrong_result_is_noticed]
+    tests![generated_kernels, csmith_programs["csmith", "/usr/include/csmith/safe_math.h"], a_wrong_result_is_noticed]
 }
 
 fn setup(generator: Generator) -> Setup {

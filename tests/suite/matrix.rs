@@ -13,8 +13,11 @@ use crate::support::{Folder, Outcome, Test, WARPCC, project, run, toolkit};
 const TOOLKITS: [&str; 3] = ["11.8", "12.9", "13.0"];
 const DIALECTS: [&str; 6] = ["98", "11", "14", "17", "20", "23"];
 /// Each host compiler, and its flags.
-const HOSTS: [(&[&str], &[&str]); 3] =
-    [(&["g++"], &[]), (&["g++-11"], &[]), (&["clang++"], &["-Xcompiler", "-stdlib=libc++"])];
+const HOSTS: [(&[&str], &[&str]); 3] = [
+    (&["g++"], &[]),
+    (&["g++-11"], &[]),
+    (&["clang++", "/usr/include/c++/v1/vector"], &["-Xcompiler", "-stdlib=libc++"]),
+];
 /// A prime, so that the slice goes through every value of every axis.
 const SLICE_STRIDE: usize = 53;
 

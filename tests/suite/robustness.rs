@@ -114,7 +114,7 @@ fn many_builds_share_a_folder() -> Outcome {
     let site = Site::new();
     let start = |_| site.build("", "-nocudainc '-D__global__=__attribute__((global))'").spawn();
     site.0.write("work/k.cu", KERNEL.replace("threadIdx.x", "1"));
-    let builds = (0..12).map(start).collect::<Result<Vec<_>, _>>()?;
+    let builds = (0..50).map(start).collect::<Result<Vec<_>, _>>()?;
     builds.into_iter().try_for_each(|mut build| ensure(build.wait()?.success(), "a build failed"))?;
     let raced = fs::read(site.0.path("work/k.o"))?;
     start(0)?.wait()?;

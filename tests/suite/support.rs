@@ -16,7 +16,7 @@ pub type Outcome = Result<(), Failed>;
 
 pub struct Test {
     pub name: String,
-    /// Programs without which the test is skipped.
+    /// Programs, or files by their absolute paths, without which the test is skipped.
     pub tools: &'static [&'static str],
     pub body: Box<dyn FnOnce() -> Outcome + Send>,
 }
