@@ -16,9 +16,9 @@ const CUDA_PREFIXES: &[&str] = &["-fgpu", "-fno-gpu", "-fcuda", "-fno-cuda", "-f
 
 pub fn parse(arguments: impl IntoIterator<Item = OsString>) -> Result<Options, String> {
     let mut parser = Parser { rest: arguments.into_iter().collect(), ..Parser::default() };
-    while let Some(word) = parser.rest.pop_front() {
-        parser.word(&word)?;
-    }
+    parser.words()?;
+    parser.reclaim_dependency_flags();
+    parser.words()?;
     parser.finish()
 }
 
@@ -32,6 +32,22 @@ struct Parser {
 }
 
 impl Parser {
+    fn words(&mut self) -> Result<(), String> {
+        while let Some(word) = self.rest.pop_front() {
+            self.word(&word)?;
+        }
+        Ok(())
+    }
+
+    /// The host compiler never sees the headers, so `-Xcompiler -MD` and its kin are read as our own.
+    fn reclaim_dependency_flags(&mut self) {
+        let mut is_value = false;
+        self.rest.extend(self.options.host_flags.extract_if(.., |word| {
+            let takes_value = ["-MF", "-MT", "-MQ"].iter().any(|name| word == name);
+            std::mem::replace(&mut is_value, takes_value) || words::starts_with_any(word, &["-M"])
+        }));
+    }
+
     fn word(&mut self, word: &OsStr) -> Result<(), String> {
         if let Some(file) = words::strip_prefix(word, "@") {
             let words = self.read_file(file.as_ref())?;

@@ -37,6 +37,13 @@ fn whole_names_beat_glued_values() {
 }
 
 #[test]
+fn dependency_flags_for_the_host_compiler_are_ours() {
+    let options = read("-Xcompiler -MMD,-O2,-MF -Xcompiler a.d").unwrap();
+    assert_eq!(options.host_flags, ["-O2"]);
+    assert!(options.dependencies.with_compile && options.dependencies.file == Some("a.d".into()));
+}
+
+#[test]
 fn werror_takes_a_value_only_if_it_is_nvccs() {
     assert!(read("-Werror all-warnings").unwrap().inputs.is_empty());
     assert_eq!(read("-Werror a.cu").unwrap().inputs.len(), 1);

@@ -1,7 +1,7 @@
 //! Carries out the job of one CUDA source: the compiler proper, ptxas, the fatbin and the assembler.
 
 use super::pack::{self, Contents};
-use super::{Executor, fault, rule};
+use super::{Executor, Stack, fault, rule};
 use crate::cli::Stage;
 use crate::compile::{self, Compiled, Driver, Failed, Task};
 use crate::lock;
@@ -105,7 +105,7 @@ impl Driver for Services<'_> {
     }
 
     fn parallel(&self, tasks: Vec<Task<'_>>) -> Result<(), Failed> {
-        self.executor.parallel(&self.session.sources, tasks)
+        self.executor.parallel(Stack::Compiler, &self.session.sources, tasks)
     }
 
     fn deliver_ptx(&self, arch: Arch, ptx: String) -> Result<(), Failed> {

@@ -5,8 +5,13 @@ use crate::lock;
 use std::collections::VecDeque;
 use std::sync::{Arc, Condvar, Mutex, OnceLock, PoisonError};
 
-/// Address space, not memory. The compiler's depth limits are set to fit.
-const STACK_SIZE: usize = 512 << 20;
+/// Address space, not memory; but some machines limit that too.
+#[derive(Clone, Copy)]
+pub enum Stack {
+    /// The compiler's depth limits are set to fit.
+    Compiler = 512 << 20,
+    Tool = 2 << 20,
+}
 
 /// The process starts with one slot. A caller of [`Jobs::parallel`] lends its own to the first worker.
 pub struct Jobs {
@@ -55,7 +60,7 @@ impl Jobs {
     }
 
     /// Starts the tasks in order and waits for all. The outer error is that no thread could be started.
-    pub fn parallel(&self, tasks: Vec<Task<'_>>) -> std::io::Result<Result<(), Failed>> {
+    pub fn parallel(&self, stack: Stack, tasks: Vec<Task<'_>>) -> std::io::Result<Result<(), Failed>> {
         let queue = Mutex::new(VecDeque::from(tasks));
         let verdict = Mutex::new(Ok(()));
         let next = || {
@@ -70,7 +75,7 @@ impl Jobs {
             let mut slot = None;
             while let Some(first) = next() {
                 let held = slot.take();
-                std::thread::Builder::new().stack_size(STACK_SIZE).spawn_scoped(scope, move || {
+                std::thread::Builder::new().stack_size(stack as usize).spawn_scoped(scope, move || {
                     let _held = held;
                     for task in [first].into_iter().chain(std::iter::from_fn(next)) {
                         if task().is_err() {
@@ -144,8 +149,8 @@ mod tests {
             running.fetch_sub(1, SeqCst);
             Ok(())
         };
-        let branch = || jobs.parallel((0..4).map(|_| Box::new(leaf) as Task).collect()).unwrap();
-        assert_eq!(jobs.parallel((0..2).map(|_| Box::new(branch) as Task).collect()).unwrap(), Ok(()));
+        let branch = || jobs.parallel(Stack::Tool, (0..4).map(|_| Box::new(leaf) as Task).collect()).unwrap();
+        assert_eq!(jobs.parallel(Stack::Tool, (0..2).map(|_| Box::new(branch) as Task).collect()).unwrap(), Ok(()));
         peak.into_inner()
     }
 

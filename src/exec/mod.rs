@@ -18,6 +18,7 @@ use crate::lock;
 use crate::plan::{Call, Cubin, Packing, Plan, Step};
 use crate::report::Reporter;
 use base::Sources;
+use jobs::Stack;
 use ptx::fatbin::Entry;
 use std::fs::{self, File};
 use std::io::{self, Write};
@@ -50,16 +51,9 @@ impl Executor<'_> {
         if let Some(file) = &plan.stdin_file {
             self.written(file, File::create(file).and_then(|mut copy| io::copy(&mut io::stdin(), &mut copy)))?;
         }
-        let no_sources = Sources::default();
-        self.parallel(&no_sources, plan.compiles.iter().map(|step| Box::new(|| self.step(step)) as Task).collect())?;
-        self.parallel(
-            &no_sources,
-            plan.links
-                .first()
-                .map(|_| Box::new(|| plan.links.iter().try_for_each(|step| self.step(step))) as Task)
-                .into_iter()
-                .collect(),
-        )
+        let tasks = plan.compiles.iter().map(|step| Box::new(|| self.step(step)) as Task);
+        self.parallel(Stack::Tool, &Sources::default(), tasks.collect())?;
+        plan.links.iter().try_for_each(|step| self.step(step))
     }
 
     fn step(&self, step: &Step) -> Result<(), Failed> {
@@ -70,10 +64,10 @@ impl Executor<'_> {
         }
     }
 
-    fn parallel(&self, sources: &Sources, tasks: Vec<Task<'_>>) -> Result<(), Failed> {
+    fn parallel(&self, stack: Stack, sources: &Sources, tasks: Vec<Task<'_>>) -> Result<(), Failed> {
         let guarded = tasks.into_iter().map(|task| Box::new(|| fault::guard(sources, self.report, task)) as Task);
         self.jobs
-            .parallel(guarded.collect())
+            .parallel(stack, guarded.collect())
             .map_err(|error| self.report.error(format!("cannot start a thread: {error}")))?
     }
 
@@ -85,7 +79,11 @@ impl Executor<'_> {
             lock(&entries).push(entry);
             Ok(())
         };
-        self.parallel(&Sources::default(), cubins.iter().map(|cubin| Box::new(|| make(cubin)) as Task).collect())?;
+        self.parallel(
+            Stack::Tool,
+            &Sources::default(),
+            cubins.iter().map(|cubin| Box::new(|| make(cubin)) as Task).collect(),
+        )?;
         let mut entries = std::mem::take(&mut *lock(&entries));
         entries.sort_by_key(|entry| entry.arch);
         Ok(entries)

@@ -103,6 +103,12 @@ impl Host {
         if self.name().contains("++") { &[] } else { &["-lstdc++", "-lm"] }
     }
 
+    /// Has GCC name such files after `output`, though it is given a scratch file and prints its assembly.
+    pub fn side_file_flags(&self, output: &Path) -> Vec<OsString> {
+        let applies = self.writes_side_files() && !self.name().contains("clang");
+        if applies { vec!["-dumpbase".into(), output.with_extension("").into()] } else { Vec::new() }
+    }
+
     pub fn writes_side_files(&self) -> bool {
         self.flags.iter().any(|flag| words::starts_with_any(flag, SIDE_FILES))
     }

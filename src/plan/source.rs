@@ -104,8 +104,11 @@ impl Planner<'_> {
         }
         let assembly_file = source.scratch_file("s");
         let assemble = Call::new(&self.host.compiler).args(self.host.assembler_flags()).args(["-c", "-x", "assembler"]);
+        let mut request = self.request(source, passes.iter().map(|pass| pass.arch).collect());
+        let object = if self.links() { source.default_name(Stage::Object) } else { output.to_owned() };
+        request.host_flags.extend(self.host.side_file_flags(&object));
         Ok(CudaJob {
-            request: self.request(source, passes.iter().map(|pass| pass.arch).collect()),
+            request,
             from_ptx: source.language == Language::Ptx,
             passes,
             packing: self.packing(source.scratch_file("fatbin"), &source.path, self.options.relocatable),

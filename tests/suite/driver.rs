@@ -18,6 +18,7 @@ pub fn tests() -> Vec<Test> {
         objects_are_no_larger_than_nvccs,
         dependencies_cover_both_sides,
         host_sources_and_archives_link,
+        coverage_files_follow_the_object,
         separate_compilation_in_every_shape,
         a_link_returns_to_the_toolkit_that_compiled,
         objects_mix_with_nvccs,
@@ -129,6 +130,14 @@ fn host_sources_and_archives_link() -> Outcome {
     folder.write("main.cpp", "#include <cuda_runtime.h>\n#include <cstdio>\nextern \"C\" int major();\nint main() { printf(\"%d %d\", major(), CUDART_VERSION); }");
     folder.warpcc("-std=c++17 -Wall -Werror -lib class.c -o libmajor.a").succeeds()?;
     folder.warpcc("-std=c++17 -pthread -ccbin gcc main.cpp -L. -lmajor -run").prints("13 13000")
+}
+
+fn coverage_files_follow_the_object() -> Outcome {
+    let folder = Folder::new();
+    folder.write("out/main.cu", "int main() {}");
+    folder.warpcc("--coverage -c out/main.cu -o out/main.cu.o").succeeds()?;
+    folder.warpcc("--coverage out/main.cu.o -run").succeeds()?;
+    ensure(folder.path("out/main.cu.gcno").exists() && folder.path("out/main.cu.gcda").exists(), "they are elsewhere")
 }
 
 fn separate_compilation_in_every_shape() -> Outcome {
