@@ -1,8 +1,8 @@
 //! Variables and their initial values.
 
 use crate::{linkage_prefix, put};
-use base::{Diagnostic, IdVec, Target};
-use ir::{Global, GlobalId, Initializer, Module, Reachable, Relocation, Storage, Symbol};
+use base::{Diagnostic, HashSet, IdVec, Target};
+use ir::{Global, GlobalId, Initializer, Linkage, Module, Reachable, Relocation, Storage, Symbol};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Progress {
@@ -11,15 +11,22 @@ enum Progress {
     Written,
 }
 
-/// PTX has no forward declarations of variables, so each follows those whose addresses it holds.
+/// Each variable follows those whose addresses it holds. In a cycle, one is announced as `.extern` first, and must then
+/// be visible.
 pub fn emit(out: &mut String, module: &Module, target: &Target, reachable: &Reachable) -> Result<(), Diagnostic> {
     let mut progress: IdVec<GlobalId, Progress> = vec![Progress::Waiting; module.globals.len()].into();
+    let mut announced = HashSet::default();
     let mut pending: Vec<GlobalId> = module.globals.ids().rev().filter(|&id| reachable.globals[id]).collect();
     while let Some(&id) = pending.last() {
         let global = &module.globals[id];
         if progress[id] != Progress::Waiting {
             if std::mem::replace(&mut progress[id], Progress::Written) == Progress::Started {
-                variable(out, module, target, global);
+                let linkage = if announced.contains(&id) {
+                    ".visible "
+                } else {
+                    linkage_prefix(global.linkage, global.initializer.is_some(), target)
+                };
+                variable(out, module, global, linkage, true);
             }
             pending.pop();
             continue;
@@ -27,9 +34,12 @@ pub fn emit(out: &mut String, module: &Module, target: &Target, reachable: &Reac
         progress[id] = Progress::Started;
         for used in module.references(Symbol::Global(id)) {
             match used {
-                Symbol::Global(used) if used != id && progress[used] == Progress::Started => {
-                    let message = "device variables whose initial values point to each other are not supported";
-                    return Err(Diagnostic::error(global.loc, message));
+                Symbol::Global(used) if progress[used] == Progress::Started && announced.insert(used) => {
+                    if target.relocatable && module.globals[used].linkage != Linkage::External {
+                        let message = "with separate compilation, device variables that point to themselves or each other need external linkage";
+                        return Err(Diagnostic::error(global.loc, message));
+                    }
+                    variable(out, module, &module.globals[used], ".extern ", false);
                 }
                 Symbol::Global(used) if progress[used] == Progress::Waiting => pending.push(used),
                 _ => {}
@@ -39,9 +49,8 @@ pub fn emit(out: &mut String, module: &Module, target: &Target, reachable: &Reac
     Ok(())
 }
 
-fn variable(out: &mut String, module: &Module, target: &Target, global: &Global) {
+fn variable(out: &mut String, module: &Module, global: &Global, linkage: &str, with_values: bool) {
     let (name, align) = (&global.name, global.align.bytes());
-    let linkage = linkage_prefix(global.linkage, global.initializer.is_some(), target);
     let space = match global.storage {
         Storage::TextureRef | Storage::SurfaceRef => {
             return put!(out, "{linkage}.global .{} {name};\n", global.storage);
@@ -53,13 +62,13 @@ fn variable(out: &mut String, module: &Module, target: &Target, global: &Global)
     put!(out, "{linkage}.{space} .align {align} ");
     match &global.initializer {
         None if global.size == 0 => put!(out, ".b8 {name}[]"),
-        Some(data) if global.storage != Storage::Shared => initialised(out, module, global, data),
+        Some(data) if global.storage != Storage::Shared => initialised(out, module, global, data, with_values),
         _ => put!(out, ".b8 {name}[{}]", global.size.max(1)),
     }
     out.push_str(";\n");
 }
 
-fn initialised(out: &mut String, module: &Module, global: &Global, data: &Initializer) {
+fn initialised(out: &mut String, module: &Module, global: &Global, data: &Initializer, with_values: bool) {
     let in_words = global.size.is_multiple_of(8) && data.relocations.iter().all(|at| at.offset.is_multiple_of(8));
     let (ty, width) = match (data.relocations.is_empty(), in_words) {
         (true, _) => ("b8", 1),
@@ -67,6 +76,9 @@ fn initialised(out: &mut String, module: &Module, global: &Global, data: &Initia
         (false, false) => ("u8", 1),
     };
     put!(out, ".{ty} {}[{}]", global.name, global.size.max(1) / width);
+    if !with_values {
+        return;
+    }
     let last_byte = data.bytes.iter().rposition(|&byte| byte != 0).map_or(0, |last| last as u64 + 1);
     let end = data.relocations.iter().map(|at| at.offset + 8).fold(last_byte, u64::max);
     let mut relocations: Vec<&Relocation> = data.relocations.iter().collect();

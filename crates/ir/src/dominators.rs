@@ -55,6 +55,9 @@ impl Dominators {
     }
 
     pub fn common(&self, a: Block, b: Block) -> Block {
+        if let Some((above, _)) = [(a, b), (b, a)].into_iter().find(|&(above, below)| self.dominates(above, below)) {
+            return above;
+        }
         self.order[meet(&self.parent, self.position[a], self.position[b]) as usize]
     }
 

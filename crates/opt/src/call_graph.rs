@@ -99,6 +99,11 @@ fn check_definitions(module: &Module) -> Result<(), Diagnostic> {
             .or_else(|| Some((module.references(Symbol::Global(id)).into_iter().find_map(undefined)?, global.loc)));
     }
     let Some(((name, declared), used)) = first else { return Ok(()) };
+    let name = cpp_demangle::Symbol::new(name.as_str())
+        .ok()
+        .filter(|_| name.starts_with("_Z"))
+        .and_then(|symbol| symbol.demangle().ok())
+        .unwrap_or(name.clone());
     let error =
         Diagnostic::error(used.or(declared), format!("device code uses `{name}`, which this file does not define"));
     Err(error.with_note(declared, "a definition in another file needs -rdc=true"))

@@ -98,7 +98,7 @@ impl Hooks for Forwarder<'_> {
         let (mut between, mut next) = (Vec::new(), 0);
         let mut block = Some(editor.block);
         while let Some(current) = block {
-            for &pred in &editor.body[current].preds {
+            for &pred in editor.body[current].preds.iter().take(REACH + 2) {
                 if pred != parent && !between.contains(&pred) {
                     between.push(pred);
                 }

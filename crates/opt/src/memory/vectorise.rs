@@ -2,7 +2,7 @@
 //! stands where its first part stood, and a merged store where its last did.
 
 use crate::Context;
-use crate::analysis::origins::{Origins, Place, Touch};
+use crate::analysis::origins::{Origins, Place, Touch, strip_offsets};
 use crate::editor::{Editor, Mode, sweep};
 use base::{HashMap, HashSet};
 use ir::{Access, Align, Args, Binary, Block, Body, Effects, Flags, Op, Space, Type, Value};
@@ -103,7 +103,7 @@ fn find_vectors(parts: &[Part], stores: bool, can_merge: &dyn Fn(&Vector) -> boo
             }
             let chosen = neighbours(parts, &taken, index, width);
             let filled: u64 = chosen.iter().map(|&index| parts[index].ty.size()).sum();
-            // Only a type gives an address in global memory its alignment, so the rest of that object is there too.
+            // A pointer to global memory has its alignment from a type, so the rest of that object is there too.
             let may_skip = !stores && first.access.space == Space::Global && filled * 4 >= width * 3;
             let vector = Vector { parts: chosen.iter().map(|&index| parts[index]).collect(), width };
             if (filled == width || may_skip) && can_merge(&vector) {
@@ -137,6 +137,11 @@ fn neighbours(parts: &[Part], taken: &[bool], first: usize, width: u64) -> Vec<u
 
 fn can_merge(body: &Body, origins: &Origins, touches: &[[Option<Touch>; 2]], vector: &Vector, stores: bool) -> bool {
     let target = anchor(vector, stores).position;
+    // A variable's alignment says nothing of its size.
+    let has_gap = vector.parts.iter().map(|part| part.ty.size()).sum::<u64>() < vector.width;
+    if has_gap && matches!(body[strip_offsets(body, vector.parts[0].place.base)].op, Op::Address(..)) {
+        return false;
+    }
     vector.parts.iter().all(|part| {
         let passed = if stores { &touches[part.position + 1..=target] } else { &touches[target..part.position] };
         let footprint = origins.footprint(body, part.place);
