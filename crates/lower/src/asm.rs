@@ -24,7 +24,7 @@ fn register(constraint: &str) -> Option<ir::Type> {
 
 #[derive(Default)]
 struct Operands {
-    targets: Vec<Lvalue>,
+    targets: Vec<(Lvalue, Type)>,
     outputs: Vec<ir::Type>,
     inputs: Vec<AsmInput>,
     values: Vec<Value>,
@@ -51,8 +51,8 @@ pub fn statement(f: &mut Frame, source: &cxx::Asm) {
             let is_volatile = source.is_volatile || !source.is_extended;
             let asm = Asm::inline(template, operands.outputs, operands.inputs, is_volatile, clobbers_memory);
             let results = f.b.asm(&mut f.unit.module, asm, &operands.values);
-            for ((output, target), result) in source.outputs.iter().zip(operands.targets).zip(results) {
-                let value = coerce(f, result, operand_type(f.p, output.value.ty), false);
+            for ((target, ty), result) in operands.targets.into_iter().zip(results) {
+                let value = coerce(f, result, operand_type(f.p, ty), false);
                 place::store(f, target, &[value]);
             }
         }
@@ -64,16 +64,29 @@ fn prepare(f: &mut Frame, source: &cxx::Asm) -> Result<(String, Operands), Strin
     let mut operands = Operands::default();
     for (index, output) in source.outputs.iter().enumerate() {
         operands.outputs.push(checked_register(f.p, output)?);
-        operands.targets.push(lvalue(f, output.value));
+        operands.targets.push((lvalue(f, output.value), output.value.ty));
         operands.spellings.push(format!("%{index}"));
     }
+    let mut updated: Vec<_> =
+        (0..source.outputs.len()).filter(|&at| source.outputs[at].constraint.contains('+')).collect();
+    let mut as_outputs = Vec::new();
     for input in source.inputs {
-        let spelling = add_input(f, &mut operands, input)?;
+        let variable = input.constraint.starts_with('+').then_some(input.value);
+        as_outputs.push(variable.map(|_| format!("%{}", operands.outputs.len())));
+        if let Some(variable) = variable {
+            updated.push(operands.outputs.len());
+            operands.outputs.push(checked_register(f.p, input)?);
+            operands.targets.push((lvalue(f, variable), variable.ty));
+        }
+    }
+    for (input, as_output) in source.inputs.iter().zip(as_outputs) {
+        let spelling = as_output.map_or_else(|| add_input(f, &mut operands, input), Ok)?;
         operands.spellings.push(spelling);
     }
-    for (index, output) in source.outputs.iter().enumerate().filter(|(_, it)| it.constraint.contains('+')) {
-        let old = read(f, operands.targets[index], output.value.ty);
-        let old = coerce(f, old, operands.outputs[index], abi::is_signed(f.p, output.value.ty));
+    for index in updated {
+        let (target, ty) = operands.targets[index];
+        let old = read(f, target, ty);
+        let old = coerce(f, old, operands.outputs[index], abi::is_signed(f.p, ty));
         operands.add_input(AsmInput::Tied(index as u32), old);
     }
     let mut template = translate(f.p, source, &operands.spellings)?;
@@ -100,7 +113,7 @@ fn checked_register(p: &Program, operand: &AsmOperand) -> Result<ir::Type, Strin
         return Ok(wanted);
     }
     let ty = p.show_type(operand.value.ty);
-    Err(format!("an asm operand of type `{ty}` does not fit the {} bits of constraint \"{constraint}\"", wanted.bits()))
+    Err(format!("an asm operand of type '{ty}' does not fit the {} bits of constraint \"{constraint}\"", wanted.bits()))
 }
 
 fn read(f: &mut Frame, from: Lvalue, ty: Type) -> Value {
