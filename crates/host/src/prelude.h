@@ -99,15 +99,31 @@ template <template <class...> class> struct template_name;
 template <bool IsKnown, unsigned long long Bits> struct constant;
 template <int Site, class T, class... Lists> struct local { static char mark __attribute__((used)); };
 template <int Site, class T, class... Lists> char local<Site, T, Lists...>::mark;
-template <int Site, int Space, size Size, class F, class... Lists> struct lambda : F {
+// `Call` is the type of the call operator, or void for a generic lambda. Libraries deduce from `&F::operator()`, so the
+// wrapper has its own.
+template <int Space, class Call> struct traits { static const int space = Space; };
+template <int Site, class Traits, size Size, class F, class... Lists> struct lambda : F {
   explicit constexpr lambda(F&& closure, int) : F(static_cast<F&&>(closure)) {}
 };
-template <int Site, int Space, size Size, class F, class... Lists> struct space_of<lambda<Site, Space, Size, F, Lists...> > {
-  static const int value = Space;
+template <class T> T&& any() noexcept;
+template <int Site, int Space, class R, class... A, size Size, class F, class... Lists>
+struct lambda<Site, traits<Space, R(A...)>, Size, F, Lists...> : F {
+  explicit constexpr lambda(F&& closure, int) : F(static_cast<F&&>(closure)) {}
+  constexpr R operator()(A... a) const noexcept(noexcept(any<const F&>()(any<A>()...))) {
+    return F::operator()(static_cast<A&&>(a)...);
+  }
 };
-template <int Site, int Space, class... Lists, class F> constexpr lambda<Site, Space, sizeof(F), F, Lists...> wrap(F&& closure) {
-  return lambda<Site, Space, sizeof(F), F, Lists...>(static_cast<F&&>(closure), 0);
-}
+template <int Site, class Traits, size Size, class F, class... Lists> struct space_of<lambda<Site, Traits, Size, F, Lists...> > {
+  static const int value = Traits::space;
+};
+template <class T> struct named { typedef T type; };
+template <class F, class R, class... A> named<R(A...)> call_type(R (F::*)(A...) const);
+named<void> call_type(...);
+template <class F, bool IsPlain> struct call_of : named<void> {};
+template <class F> struct call_of<F, true> : decltype(call_type(&F::operator())) {};
+template <int Site, int Space, bool IsPlain, class... Lists, class F,
+          class Wrapper = lambda<Site, traits<Space, typename call_of<F, IsPlain>::type>, sizeof(F), F, Lists...> >
+constexpr Wrapper wrap(F&& closure) { return Wrapper(static_cast<F&&>(closure), 0); }
 // The bits of a scalar's value. For any other type it is no constant.
 struct anything { template <class T> constexpr anything(const T&) {} };
 template <class T, bool = __is_enum(T)> struct bits { static unsigned long long of(anything); };

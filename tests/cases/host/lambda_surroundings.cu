@@ -18,6 +18,12 @@ template <class F> void expect(int line, long long want, F f) {
 }
 #define EXPECT(...) expect(__LINE__, __VA_ARGS__)
 
+// Libraries learn a lambda's parameters from its call operator, as a member of the lambda's own type.
+template <class F> struct Parameters {
+  template <class A> static A of(int (F::*)(A&) const);
+  using Only = decltype(of(&F::operator()));
+};
+
 template <class T> struct Box { T value; };
 template <template <class> class B, std::integral T, int... Ns> void templates(T x) {
   EXPECT(x + 6, [=] __device__ { return B<T>{x}.value + (Ns + ...); });
@@ -70,6 +76,8 @@ int main(int argc, char**) {
     return 0ul;
 #endif
   });
+  auto deducible = [argc] __host__ __device__(short& x) { return x + argc; };
+  static_assert(std::same_as<Parameters<decltype(deducible)>::Only, short>);
   templates<Box, short, 1, 2, 3>(argc);
   library::Meter::measure(argc);
   library::Meter().own(argc);

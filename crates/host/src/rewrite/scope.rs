@@ -65,6 +65,8 @@ pub(super) struct Lambda {
     pub device: Option<Pos>,
     pub is_host: bool,
     pub has_return_type: bool,
+    /// It is not generic and has no default argument.
+    pub is_plain: bool,
 }
 
 pub(super) struct Walker<'r, 'a> {
@@ -486,9 +488,11 @@ impl<'r, 'a> Walker<'r, 'a> {
         let head = span(view.after(open), pos);
         let attribute = |name| view.attributes(head).find(|&pos| view.text(pos) == name);
         let has_return_type = return_type.is_some_and(|start| (start..pos).all(|at| view.text(at) != sym::AUTO));
+        let mut written = parameters.into_iter().flat_map(|open| view.outermost(view.inside(open)));
+        let is_plain = template.is_none() && !written.any(|pos| matches!(view.text(pos), sym::AUTO | sym::ASSIGN));
         let (device, is_host) = (attribute(sym::DEVICE), attribute(sym::HOST).is_some());
         Some((
-            Lambda { open, body: span(pos, view.after(pos)), device, is_host, has_return_type },
+            Lambda { open, body: span(pos, view.after(pos)), device, is_host, has_return_type, is_plain },
             template,
             parameters,
         ))

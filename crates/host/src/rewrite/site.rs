@@ -175,7 +175,7 @@ pub(super) fn wrap_lambda(walker: &mut Walker, frame: &Frame, lambda: &Lambda) {
     if space == 1 && lambda.has_return_type {
         edits.replace(lambda.body, "{__builtin_trap();}");
     }
-    edits.insert_before(lambda.open, format!("::__warpcc::wrap<{site}, {space}{lists} >("));
+    edits.insert_before(lambda.open, format!("::__warpcc::wrap<{site}, {space}, {}{lists} >(", lambda.is_plain));
     edits.insert_after(lambda.body.end - 1, ")");
     edits.quieten(span(lambda.open, if space == 1 { lambda.body.end } else { close + 1 }));
     if space == 1 && !lambda.has_return_type {
