@@ -11,7 +11,7 @@ use base::{Name, sym};
 use syntax::Pos;
 
 /// How tightly a binary operator binds. What is none has zero.
-fn precedence(operator: Name) -> u8 {
+pub fn precedence(operator: Name) -> u8 {
     match operator {
         sym::PIPE_PIPE => 1,
         sym::AMP_AMP => 2,

@@ -17,6 +17,7 @@ mod specifier;
 mod statement;
 mod template;
 
+pub use expression::precedence;
 pub use oracle::{BuiltinForm, NameClass, Oracle};
 
 use ast::{BaseSpec, Declaration, Enumerator, Expr, MemberInitializer, Stmt, TemplateArgument, TypeSpec};

@@ -1,9 +1,10 @@
 //! Symbols for functions and variables, by the Itanium C++ ABI, section 5.1.
 //!
-//! They are those of g++, except where the program lacks what the ABI spells: a dependent expression in a template's
-//! signature is named by a hash of its tokens, and an unnamed type outside functions by its place in its file.
+//! They are those of g++, except where the program lacks what the ABI spells: a dependent expression that needs lookup
+//! is named by a hash of its tokens, and an unnamed type outside functions by its place in its file.
 
 mod codes;
+mod dependent;
 mod name;
 mod numbering;
 mod types;

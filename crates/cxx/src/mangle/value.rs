@@ -12,14 +12,15 @@ impl Writer<'_, '_> {
                 self.put("sp");
                 self.program.args(pattern).iter().for_each(|&pattern| self.expression(pattern));
             }
-            Arg::Opaque(spelling) | Arg::Pack(spelling) => self.hashed(spelling),
+            Arg::Opaque(spelling) => self.dependent_expression(spelling),
+            Arg::Pack(elements) => self.hashed(elements),
             Arg::Type(ty) => self.ty(ty),
             Arg::Template(id) => self.source_name(self.program.text(self.program.templates[id].name)),
             Arg::Token(name) => self.source_name(self.program.text(name)),
         }
     }
 
-    fn literal(&mut self, ty: Type, value: impl std::fmt::Display) {
+    pub(super) fn literal(&mut self, ty: Type, value: impl std::fmt::Display) {
         self.put("L");
         self.ty(ty);
         self.display(value);

@@ -84,7 +84,7 @@ pub(crate) fn own<'a>(
         Some(Member { entity: Entity::Functions(overloads), .. }) => overloads,
         _ => expr::lambda::members(tu, class, name)?,
     };
-    let implicit = special::implicit_members(tu, class, name, written)?;
+    let implicit = special::implicit_members(tu, class, name)?;
     let all = super::merge_overloads(tu, written, implicit);
     Ok(if all.is_empty() { found } else { Some(public(Entity::Functions(all))) })
 }

@@ -56,12 +56,7 @@ pub(super) fn declared<'a>(tu: &mut Tu<'a>, class: ClassId) -> Sem<&'a [(Special
 }
 
 /// The members called `name` that the class gets without declaring them.
-pub(crate) fn implicit_members<'a>(
-    tu: &mut Tu<'a>,
-    class: ClassId,
-    name: Name,
-    _written: &[Overload],
-) -> Sem<&'a [Overload]> {
+pub(crate) fn implicit_members<'a>(tu: &mut Tu<'a>, class: ClassId, name: Name) -> Sem<&'a [Overload]> {
     let slot: for<'t> fn(&'t mut super::State<'a>) -> &'t mut Option<&'a [Overload]> = match name {
         sym::CONSTRUCTOR => |state| &mut state.constructors,
         sym::OP_ASSIGN => |state| &mut state.assignments,

@@ -4,7 +4,7 @@ use crate::expr::{self, literal};
 use crate::prelude::*;
 use cxx::AsmOperand;
 
-pub(crate) fn check<'a>(tu: &mut Tu<'a>, env: Env, asm: &'a ast::Asm<'a>, _pos: Pos) -> Sem<StmtKind<'a>> {
+pub(crate) fn check<'a>(tu: &mut Tu<'a>, env: Env, asm: &'a ast::Asm<'a>) -> Sem<StmtKind<'a>> {
     let (outputs, inputs) = (operands(tu, env, asm.outputs, output)?, operands(tu, env, asm.inputs, input)?);
     let clobbers = asm.clobbers.iter().map(|&span| literal::text(tu, span)).collect::<Sem<Vec<_>>>()?;
     let (text, clobbers) = (literal::text(tu, asm.text)?, tu.list(&clobbers));

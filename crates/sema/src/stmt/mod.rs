@@ -133,7 +133,7 @@ fn check<'a>(tu: &mut Tu<'a>, env: Env, statement: &'a ast::Stmt<'a>, out: &mut 
             flow(tu).gotos.push((label, pos));
             StmtKind::Goto(label)
         }
-        Syntax::Asm(syntax) => asm::check(tu, env, syntax, pos)?,
+        Syntax::Asm(syntax) => asm::check(tu, env, syntax)?,
         Syntax::ComputedGoto(_) => return fatal!(tu, pos, "a computed goto is not supported in device code"),
         Syntax::CoReturn => return fatal!(tu, pos, "coroutines are not supported in device code"),
     };
