@@ -105,7 +105,7 @@ fn check_definitions(module: &Module) -> Result<(), Diagnostic> {
         .and_then(|symbol| symbol.demangle().ok())
         .unwrap_or(name.clone());
     let error =
-        Diagnostic::error(used.or(declared), format!("device code uses `{name}`, which this file does not define"));
+        Diagnostic::error(used.or(declared), format!("device code uses '{name}', which this file does not define"));
     Err(error.with_note(declared, "a definition in another file needs -rdc=true"))
 }
 

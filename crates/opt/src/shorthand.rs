@@ -1,6 +1,7 @@
 //! Short ways to emit and to recognise common instructions.
 
 use crate::analysis::facts::{exact_bounds, fits};
+use crate::analysis::fold::fold;
 use crate::editor::Editor;
 use ir::{Access, Binary, Cast, Compare, Flags, Op, Type, Value};
 
@@ -53,7 +54,12 @@ impl Editor<'_> {
     }
 
     pub fn cast(&mut self, cast: Cast, value: Value, to: Type) -> Value {
-        if self.ty(value) == to { value } else { self.emit(Op::Cast(cast), to, Flags::NONE, &[value]) }
+        let from = self.ty(value);
+        match self.body.as_const(value).and_then(|bits| fold(Op::Cast(cast), Flags::NONE, from, to, &[bits])) {
+            _ if from == to => value,
+            Some(bits) => self.body.constant(to, bits),
+            None => self.emit(Op::Cast(cast), to, Flags::NONE, &[value]),
+        }
     }
 
     pub fn resize(&mut self, value: Value, to: Type, signed: bool) -> Value {
