@@ -1,8 +1,8 @@
 //! The host pass: rewrite, host compiler, registration.
 
 use super::{Compilation, FATBIN_LABEL, Failed, exposure};
-use base::Diagnostic;
 use base::trace::span;
+use base::{Diagnostic, HostCompilerFamily};
 use host::{Flags, HostObject, Messages, Options, Rewritten};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::process::Command;
@@ -109,6 +109,10 @@ fn run_host_compiler(
         command.args(["-O0", "-g0"]);
     }
     command.arg(if request.colour { "-fdiagnostics-color=always" } else { "-fdiagnostics-color=never" });
+    if compilation.compiler.family() == HostCompilerFamily::Clang {
+        // Only then does its debug information name the source, and not the passing input.
+        command.args(["-Xclang", "-main-file-name", "-Xclang"]).arg(&input);
+    }
     // The filter reads English.
     command.args(["-S", "-o", "-"]).arg(&input).env("LANGUAGE", "en");
     let output = compilation.driver.run(&mut command)?;

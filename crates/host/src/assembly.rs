@@ -102,6 +102,18 @@ fn parse_marker(symbol: &str) -> Option<(&str, usize)> {
     Some((encoding.trim_end_matches(|digit: char| digit.is_ascii_digit()).strip_suffix('E')?, index.parse().ok()?))
 }
 
+/// Older clang gives the checksum of its input, alone among the files, and its assembler warns of that.
+fn without_checksum(assembly: &[u8]) -> Vec<u8> {
+    const START: &[u8] = b"\" md5 0x";
+    match memchr::memmem::find(assembly, b"\t.file\t0 ").map(|start| assembly.split_at(start)) {
+        Some((before, rest)) => {
+            let (line, after) = rest.split_at(memchr::memchr(b'\n', rest).unwrap_or(rest.len()));
+            [before, &line[..memchr::memmem::rfind(line, START).map_or(line.len(), |at| at + 1)], after].concat()
+        }
+        None => assembly.to_vec(),
+    }
+}
+
 fn is_symbol_byte(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'.' | b'$' | 0x80..)
 }
@@ -134,7 +146,7 @@ impl Rewritten<'_> {
         let mut registrar =
             Registrar { rewritten: self, symbols: &symbols, crossing, entries, trailer, count: 0, private };
         registrar.add_all()?;
-        let mut text = assembly.to_vec();
+        let mut text = without_checksum(assembly);
         if self.options.registers {
             text.extend(registrar.data(fatbin_label).into_bytes());
         }

@@ -91,6 +91,9 @@ template <template <class, int> class S, class T, int Dim> sized<2 * Dim> surfac
 //? variadic
 template <size... Sizes> struct sum { static const size value = 0; };
 template <size First, size... Rest> struct sum<First, Rest...> { static const size value = First + sum<Rest...>::value; };
+template <class T> struct unbound { typedef T type; };
+template <class T> struct unbound<T&&> { typedef T type; };
+template <class T> using binding_type = typename unbound<T>::type;
 
 //? sites
 template <class...> struct list;
