@@ -28,7 +28,7 @@ pub fn evaluate(f: &mut Frame, e: &Expr) -> Args {
 
 fn refuse_wide_float(f: &mut Frame, ty: Type) {
     let name = f.p.show_type(ty.unqualified());
-    f.fail(format!("device code cannot compute with `{name}`; use `double`"));
+    f.fail(format!("device code cannot compute with '{name}'; use 'double'"));
 }
 
 fn compute(f: &mut Frame, e: &Expr) -> Args {

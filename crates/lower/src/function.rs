@@ -101,7 +101,7 @@ fn receive(f: &mut Frame, id: VariableId, mode: Mode, value: Option<Value>) -> L
 fn builtin_body(f: &mut Frame, function: FunctionId, result: Option<Place>, mut parameters: Parameters) {
     let signature = f.p.signature_of(function);
     if signature.variadic {
-        return f.fail(format!("device code cannot take the address of `{}`", f.p.show_function(function)));
+        return f.fail(format!("device code cannot take the address of '{}'", f.p.show_function(function)));
     }
     let argument = |&ty: &cxx::Type| {
         let passed = (abi::mode(f.p, ty) != Mode::Ignored).then(|| parameters.next()).flatten();
@@ -117,10 +117,14 @@ fn thunk(f: &mut Frame, target: &VirtualTarget, mut parameters: Vec<Value>) {
     let this = &mut parameters[usize::from(result == Mode::Address)];
     *this = f.b.offset(*this, target.this_adjustment);
     let (this, callee) = (*this, f.unit.function(target.function, Variant::Complete));
-    let value = f.b.call(&f.unit.module, callee, &parameters);
     if let (Some(deallocator), Some(class)) = (target.deallocator, f.p.class_of_method(target.function)) {
+        if !allocation::is_destroying(f.p, deallocator) {
+            f.b.call(&f.unit.module, callee, &parameters);
+        }
         allocation::deallocate(f, deallocator, this, f.p.classes[class].ty, None);
+        return f.b.ret(None);
     }
+    let value = f.b.call(&f.unit.module, callee, &parameters);
     let value = (result == Mode::Scalar).then(|| class::adjust_result(f, target, value));
     f.b.ret(value);
 }

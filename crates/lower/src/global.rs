@@ -106,7 +106,7 @@ fn contents(unit: &mut Unit, id: VariableId) -> Option<Initializer> {
         }
         // As under nvcc. Programs whose loader fills in such a variable rely on it.
         let name = p.show_variable(id);
-        let message = format!("`{name}` is only declared, so without -rdc=true this file gets a copy of its own");
+        let message = format!("'{name}' is only declared, so without -rdc=true this file gets a copy of its own");
         unit.warnings.push(base::Diagnostic::warning(p.loc(variable.pos), message));
     }
     let is_blank = variable.storage == Storage::Shared || p.device.handles.contains_key(&id);
@@ -182,7 +182,7 @@ pub fn place(f: &mut Frame, id: VariableId) -> Place {
         return special_variable(f, id);
     }
     if declared.storage == Storage::Automatic && declared.value.is_none() {
-        f.fail(format!("`{}` is not available here", f.p.show_variable(id)));
+        f.fail(format!("'{}' is not available here", f.p.show_variable(id)));
     }
     f.unit.use_loc = f.b.loc;
     let global = variable(f.unit, id);
@@ -229,7 +229,7 @@ fn special_variable(f: &mut Frame, id: VariableId) -> Place {
     let copy = f.temporary(ty);
     for axis in 0..f.p.size_of(ty) / 4 {
         let Some(value) = special_value(f, id, axis as usize) else {
-            f.fail(format!("warpcc does not know the builtin variable `{}`", f.p.show_variable(id)));
+            f.fail(format!("warpcc does not know the builtin variable '{}'", f.p.show_variable(id)));
             break;
         };
         let part = f.offset(copy, axis * 4);

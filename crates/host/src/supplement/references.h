@@ -12,6 +12,7 @@ struct textureReference {
   float mipmapLevelBias, minMipmapLevelClamp, maxMipmapLevelClamp;
   int disableTrilinearOptimization;
   cudaTextureReadMode __read_mode;
+  int __type;
   mutable size_t __offset;
 };
 
@@ -30,6 +31,7 @@ struct __attribute__((device_builtin_texture_type)) texture : textureReference {
     addressMode[0] = addressMode[1] = addressMode[2] = __address;
     channelDesc = __format;
     __read_mode = __Mode;
+    __type = __Type;
   }
 };
 
@@ -66,6 +68,8 @@ inline cudaError_t __bind(const textureReference* __texture, const cudaResourceD
   __sampling.sRGB = __texture->sRGB;
   if (__memory.resType != cudaResourceTypeLinear) {
     __builtin_memcpy(__sampling.addressMode, __texture->addressMode, sizeof __sampling.addressMode);
+    // An object would blend its only row with a border.
+    if (__texture->__type == cudaTextureType1D) __sampling.addressMode[1] = cudaAddressModeClamp;
     __sampling.filterMode = __texture->filterMode;
     __sampling.normalizedCoords = __texture->normalized;
     __sampling.maxAnisotropy = __texture->maxAnisotropy;

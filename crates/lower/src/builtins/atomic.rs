@@ -225,7 +225,7 @@ fn generic_call(f: &mut Frame, call: &Invocation) -> Option<Value> {
         _ => f.p.pointee(call.arguments[0].ty)?,
     };
     let Some(bits) = Type::int_of_size(f.p.size_of(ty)) else {
-        f.fail(format!("`{}` needs an object of 1, 2, 4, 8 or 16 bytes", call.name));
+        f.fail(format!("'{}' needs an object of 1, 2, 4, 8 or 16 bytes", call.name));
         return None;
     };
     let operand = |f: &mut Frame, index: usize| match builtin.operands.as_bytes().get(index) {

@@ -50,7 +50,7 @@ pub fn same_name(f: &mut Frame, call: &Invocation) -> Option<Value> {
 }
 
 fn quadruple(f: &mut Frame, call: &Invocation) -> Option<Value> {
-    f.fail(format!("warpcc has no 128-bit floating point, which `{}` needs", call.name));
+    f.fail(format!("warpcc has no 128-bit floating point, which '{}' needs", call.name));
     None
 }
 

@@ -58,7 +58,7 @@ impl Invocation<'_> {
 
     fn constant(&self, f: &mut Frame, index: usize) -> u64 {
         f.b.body.as_const(self.value(index)).unwrap_or_else(|| {
-            f.fail(format!("argument {} of `{}` must be a constant", index + 1, self.name));
+            f.fail(format!("argument {} of '{}' must be a constant", index + 1, self.name));
             0
         })
     }
@@ -114,7 +114,7 @@ pub fn implements(p: &Program, function: FunctionId) -> bool {
 
 fn run(f: &mut Frame, entry: Option<Entry>, invocation: &Invocation) -> Option<Value> {
     let Some((handler, _)) = entry.filter(|&(_, least)| invocation.arguments.len() >= least) else {
-        f.fail(format!("warpcc cannot compile this call to `{}` in device code", invocation.name));
+        f.fail(format!("warpcc cannot compile this call to '{}' in device code", invocation.name));
         return None;
     };
     let (value, wanted) = (handler(f, invocation)?, invocation.result_type(f.p));

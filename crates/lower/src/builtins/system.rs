@@ -91,7 +91,7 @@ fn assertion(f: &mut Frame, call: &Invocation) -> Option<Value> {
 fn start_arguments(f: &mut Frame, call: &Invocation) -> Option<Value> {
     match f.variadic_arguments {
         Some(first) => f.write(call.object(f, 0), first),
-        None => f.fail("`va_start` is outside a variadic function"),
+        None => f.fail("'va_start' is outside a variadic function"),
     }
     None
 }
@@ -107,7 +107,7 @@ pub fn llvm_intrinsic(f: &mut Frame, call: &Invocation) -> Option<Value> {
     let value = ir::libdevice::intrinsic(&mut f.b, &mut f.unit.module, call.name, &call.values());
     let value = value.filter(|&value| f.b.ty(value) == call.result_type(f.p));
     if value.is_none() {
-        f.fail(format!("warpcc does not have the LLVM intrinsic `{}` with these types; use inline PTX", call.name));
+        f.fail(format!("warpcc does not have the LLVM intrinsic '{}' with these types; use inline PTX", call.name));
     }
     value
 }

@@ -40,7 +40,7 @@ type Arguments<'i> = std::slice::Iter<'i, Argument>;
 
 pub fn operate(f: &mut Frame, call: &Invocation) {
     if dispatch(f, call).is_none() {
-        f.fail(format!("warpcc does not know the texture or surface operation `{}` with these arguments", call.name));
+        f.fail(format!("warpcc does not know the texture or surface operation '{}' with these arguments", call.name));
     }
 }
 

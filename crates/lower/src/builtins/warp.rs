@@ -8,7 +8,7 @@ use ir::{Effects, Type::I1, Type::I32, Value};
 /// From this architecture on, a warp operation has to name the lanes that take part.
 pub const FIRST_WITHOUT_LOCKSTEP: u32 = 70;
 
-const LEGACY_WARNING: &str = "warp shuffles and votes without `sync` were removed in sm_70; \
+const LEGACY_WARNING: &str = "warp shuffles and votes without 'sync' were removed in sm_70; \
                               they run over the lanes that are active here";
 
 pub fn find(name: &str) -> Option<Entry> {
