@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Launches candle's element-wise kernels from two compilers' PTX on a GPU, and compares the bytes that they write.
 
-    corpus.py build --compiler warpcc --against nvcc --out DIR kernels
-    kernels_agree.py DIR
+corpus.py build --compiler warpcc --against nvcc --out DIR kernels
+kernels_agree.py DIR
 """
 
 import ctypes
