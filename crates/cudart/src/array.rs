@@ -24,9 +24,9 @@ impl ChannelFormat {
             0 => ChannelKind::Signed,
             1 => ChannelKind::Unsigned,
             2 => ChannelKind::Float,
-            4.. => stop(
-                "warpcc: error: the CPU run does not support planar, block-compressed or pre-normalised channel formats",
-            ),
+            4.. => {
+                stop("warpcc: error: the CPU run does not support planar, compressed or pre-normalised channel formats")
+            }
             _ => return Err(Error::InvalidChannelDescriptor),
         };
         let count = self.bits.iter().take_while(|&&bits| bits == self.bits[0]).count();
@@ -101,11 +101,14 @@ api! {
         Ok(())
     }
 
-    fn cudaMallocMipmappedArray(mipmapped: Out<u64>, format: In<ChannelFormat>, extent: Extent, count: u32, flags: u32) {
+    fn cudaMallocMipmappedArray(
+        mipmapped: Out<u64>, format: In<ChannelFormat>, extent: Extent, count: u32, flags: u32
+    ) {
         let shrinking = if flags & (LAYERED | CUBEMAP) == 0 { 3 } else { 2 };
         let most = extent.0[..shrinking].iter().filter_map(|size| size.checked_ilog2()).max().unwrap_or(0) + 1;
         let level = |level: u32| {
-            let size = |axis: usize| if axis < shrinking { (extent.0[axis] >> level).max(extent.0[axis].min(1)) } else { extent.0[axis] };
+            let shift = |axis: usize| if axis < shrinking { level } else { 0 };
+            let size = |axis: usize| (extent.0[axis] >> shift(axis)).max(extent.0[axis].min(1));
             create(format.get()?, Extent([0, 1, 2].map(size)), flags)
         };
         mipmapped.set(MIPMAPPED.add((0..count.clamp(1, most)).map(level).collect::<Status<_>>()?))

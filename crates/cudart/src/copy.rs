@@ -179,7 +179,8 @@ both_ways! {
 
     cudaMemcpyPeer, cudaMemcpyPeerAsync
     (to: u64, to_device: i32, from: u64, from_device: i32, count: usize) when =>
-        require(to_device == 0 && from_device == 0, Error::InvalidDevice).and_then(|()| copy_bytes(to, from, count, DEVICE_TO_DEVICE, when));
+        require(to_device == 0 && from_device == 0, Error::InvalidDevice)
+            .and_then(|()| copy_bytes(to, from, count, DEVICE_TO_DEVICE, when));
 
     cudaMemcpy2D | cudaMemcpy2D_ptds, cudaMemcpy2DAsync | cudaMemcpy2DAsync_ptsz
     (to: u64, to_pitch: usize, from: u64, from_pitch: usize, width: usize, height: usize, kind: i32) when =>
@@ -220,7 +221,8 @@ both_ways! {
         fill(Rows::flat(to, pitch), value, [width, height, 1], when.unwrap_or(0));
 
     cudaMemset3D | cudaMemset3D_ptds, cudaMemset3DAsync | cudaMemset3DAsync_ptsz
-    (to: PitchedPointer, value: i32, extent: Extent) when => fill(Rows::of_pointer(to), value, extent.0, when.unwrap_or(0));
+    (to: PitchedPointer, value: i32, extent: Extent) when =>
+        fill(Rows::of_pointer(to), value, extent.0, when.unwrap_or(0));
 }
 
 api! {
@@ -230,7 +232,8 @@ api! {
         copy_bytes(in_flat_array(to, to_x, to_y)?, in_flat_array(from, from_x, from_y)?, count, kind, None)
     }
     fn cudaMemcpy2DArrayToArray | cudaMemcpy2DArrayToArray_ptds(
-        to: u64, to_x: usize, to_y: usize, from: u64, from_x: usize, from_y: usize, width: usize, height: usize, kind: i32
+        to: u64, to_x: usize, to_y: usize, from: u64, from_x: usize, from_y: usize,
+        width: usize, height: usize, kind: i32
     ) {
         let (to, from) = (in_array(to, to_x, to_y, width, height)?, in_array(from, from_x, from_y, width, height)?);
         copy(to, from, [width, height, 1], kind, None)

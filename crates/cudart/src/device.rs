@@ -61,7 +61,9 @@ api! {
         CACHE_CONFIGURATION.store(configuration, Relaxed);
         Ok(())
     }
-    fn cudaDeviceGetCacheConfig | cudaThreadGetCacheConfig(configuration: Out<i32>) { configuration.set(CACHE_CONFIGURATION.load(Relaxed)) }
+    fn cudaDeviceGetCacheConfig | cudaThreadGetCacheConfig(configuration: Out<i32>) {
+        configuration.set(CACHE_CONFIGURATION.load(Relaxed))
+    }
     fn cudaDeviceGetSharedMemConfig(four_byte_banks: Out<i32>) { four_byte_banks.set(1) }
     /// There are no banks, caches or profiler to act on.
     fn cudaDeviceSetSharedMemConfig | cudaCtxResetPersistingL2Cache | cudaProfilerStart | cudaProfilerStop() { Ok(()) }
@@ -74,6 +76,8 @@ api! {
         check(ordinal).and(require(length > 0, Error::InvalidValue))?;
         text.set_all("0000:00:00.0".bytes().take(length as usize - 1).chain([0]))
     }
-    fn cudaDeviceCanAccessPeer(can: Out<i32>, ordinal: i32, peer: i32) { check(ordinal | peer).and_then(|()| can.set(0)) }
+    fn cudaDeviceCanAccessPeer(can: Out<i32>, ordinal: i32, peer: i32) {
+        check(ordinal | peer).and_then(|()| can.set(0))
+    }
     fn cudaDeviceEnablePeerAccess | cudaDeviceDisablePeerAccess() { Err(Error::InvalidDevice) }
 }

@@ -151,8 +151,8 @@ macro_rules! node_kinds {
     (@changes [$set:ident $update:ident] ($($name:ident: $ty:ty),*) $work:expr) => {
         api! {
             fn $set(node: u64, $($name: $ty),*) {
-                let work = $work?;
-                GRAPHS.with(OWNERS.get(node).or(Err(Error::InvalidValue))?, |graph| replace(&mut graph.nodes, node, work))?
+                let (work, owner) = ($work?, OWNERS.get(node).or(Err(Error::InvalidValue))?);
+                GRAPHS.with(owner, |graph| replace(&mut graph.nodes, node, work))?
             }
             fn $update(executable: u64, node: u64, $($name: $ty),*) {
                 let work = $work?;
@@ -173,7 +173,8 @@ node_kinds! {
     (parameters: In<copy::Copy3D>) => work_of(|stream| copy::copy_3d(parameters, Some(stream)));
 
     cudaGraphAddMemcpyNode1D, cudaGraphMemcpyNodeSetParams1D, cudaGraphExecMemcpyNodeSetParams1D
-    (to: u64, from: u64, bytes: usize, kind: i32) => work_of(|stream| copy::copy_bytes(to, from, bytes, kind, Some(stream)));
+    (to: u64, from: u64, bytes: usize, kind: i32) =>
+        work_of(|stream| copy::copy_bytes(to, from, bytes, kind, Some(stream)));
 
     cudaGraphAddHostNode, cudaGraphHostNodeSetParams, cudaGraphExecHostNodeSetParams
     (parameters: In<HostNode>) =>
@@ -196,11 +197,15 @@ api! {
         handles.set_all(nodes[..wanted].iter().map(|node| node.handle))?;
         count.as_out().set(if handles.is_wanted() { wanted } else { nodes.len() })
     }
-    fn warpcc_add_dependencies | cudaGraphAddDependencies_v2(graph: u64, from: In<u64>, to: In<u64>, _edge_data: u64, count: usize) {
+    fn warpcc_add_dependencies | cudaGraphAddDependencies_v2(
+        graph: u64, from: In<u64>, to: In<u64>, _edge_data: u64, count: usize
+    ) {
         (0..count).try_for_each(|index| {
             let (from, to) = (from.nth(index)?, to.nth(index)?);
             require(OWNERS.get(from) == Ok(graph) && OWNERS.get(to) == Ok(graph), Error::InvalidValue)?;
-            GRAPHS.with(graph, |graph| graph.nodes.iter_mut().filter(|node| node.handle == to).for_each(|node| node.after.push(from)))
+            GRAPHS.with(graph, |graph| {
+                graph.nodes.iter_mut().filter(|node| node.handle == to).for_each(|node| node.after.push(from));
+            })
         })
     }
     fn cudaGraphInstantiate | cudaGraphInstantiateWithFlags(executable: Out<u64>, graph: u64) {

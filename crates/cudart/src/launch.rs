@@ -47,7 +47,8 @@ const REGISTERS: i32 = 32;
 
 thread_local! {
     /// A stack, because a launch's arguments may launch too. It is never dropped, since static destructors launch.
-    static CONFIGURATIONS: RefCell<ManuallyDrop<Vec<Configuration>>> = const { RefCell::new(ManuallyDrop::new(Vec::new())) };
+    static CONFIGURATIONS: RefCell<ManuallyDrop<Vec<Configuration>>> =
+        const { RefCell::new(ManuallyDrop::new(Vec::new())) };
 }
 
 fn product(sizes: &[u32]) -> u64 {
@@ -132,13 +133,17 @@ api! {
     ) {
         launch(stub, Configuration { grid, block, shared_bytes, stream }, arguments, true)
     }
-    fn cudaLaunchKernelExC | cudaLaunchKernelExC_ptsz(configuration: In<ExtendedConfiguration>, stub: u64, arguments: In<u64>) {
+    fn cudaLaunchKernelExC | cudaLaunchKernelExC_ptsz(
+        configuration: In<ExtendedConfiguration>, stub: u64, arguments: In<u64>
+    ) {
         let (configuration, mut cooperative) = (configuration.get()?, false);
         for index in 0..configuration.count as usize {
             // The other attributes tune scheduling and caches.
             match configuration.attributes.nth(index)? {
                 Attribute { id: COOPERATIVE, value, .. } => cooperative = value[0] != 0,
-                Attribute { id: CLUSTER_DIMENSIONS, value, .. } => refuse_clusters(&module::kernel(stub)?.0, &value[..3]),
+                Attribute { id: CLUSTER_DIMENSIONS, value, .. } => {
+                    refuse_clusters(&module::kernel(stub)?.0, &value[..3]);
+                }
                 _ => {}
             }
         }
@@ -149,7 +154,8 @@ api! {
         let (kernel, function) = module::kernel(stub)?;
         let sizes = [kernel.shared_bytes, 0, kernel.local_bytes].into_iter().flat_map(|size| [size as i32, 0]);
         let (threads, dynamic) = (max_threads(&kernel) as i32, max_dynamic_shared(&kernel, &function) as i32);
-        let numbers = [threads, REGISTERS, kernel.sm as i32, module::architecture() as i32, 0, dynamic, function.carveout];
+        let binary = module::architecture() as i32;
+        let numbers = [threads, REGISTERS, kernel.sm as i32, binary, 0, dynamic, function.carveout];
         attributes.set_all(sizes.chain(numbers).chain(std::iter::repeat_n(0, if release > 11 { 22 } else { 0 })))
     }
     fn cudaFuncSetAttribute(stub: u64, attribute: i32, value: i32) {
@@ -157,7 +163,8 @@ api! {
         FUNCTIONS.with(stub, |function| match attribute {
             MAX_DYNAMIC_SHARED => require(value >= 0 && value as u64 <= room, Error::InvalidValue)
                 .map(|()| function.max_dynamic_shared = Some(value as u32)),
-            SHARED_CARVEOUT => require((-1..=100).contains(&value), Error::InvalidValue).map(|()| function.carveout = value),
+            SHARED_CARVEOUT => require((-1..=100).contains(&value), Error::InvalidValue)
+                .map(|()| function.carveout = value),
             _ => require((10..=15).contains(&attribute), Error::InvalidValue),
         })?
     }
@@ -171,7 +178,8 @@ api! {
         blocks.set(blocks_per_multiprocessor(stub, threads.max(0) as u64, dynamic_shared)? as i32)
     }
     fn cudaOccupancyAvailableDynamicSMemPerBlock(bytes: Out<u64>, stub: u64, blocks: i32, threads: i32) {
-        require(blocks > 0 && blocks_per_multiprocessor(stub, threads.max(0) as u64, 0)? >= blocks as u64, Error::InvalidValue)?;
+        let most = blocks_per_multiprocessor(stub, threads.max(0) as u64, 0)?;
+        require(blocks > 0 && most >= blocks as u64, Error::InvalidValue)?;
         let (kernel, function) = module::kernel(stub)?;
         let share = limits::SHARED_PER_MULTIPROCESSOR / blocks as u64 / 128 * 128 - limits::RESERVED_SHARED;
         bytes.set(share.saturating_sub(kernel.shared_bytes).min(max_dynamic_shared(&kernel, &function)))

@@ -52,10 +52,14 @@ fn pool_attribute_bytes(attribute: i32) -> usize {
 
 api! {
     fn cudaMalloc(address: Out<u64>, size: usize) { address.set(allocate(size, Kind::Device, "cudaMalloc")?) }
-    fn cudaMallocManaged(address: Out<u64>, size: usize) { address.set(allocate(size, Kind::Managed, "cudaMallocManaged")?) }
+    fn cudaMallocManaged(address: Out<u64>, size: usize) {
+        address.set(allocate(size, Kind::Managed, "cudaMallocManaged")?)
+    }
     fn cudaMallocHost(address: Out<u64>, size: usize) { address.set(allocate(size, Kind::Pinned, "cudaMallocHost")?) }
     fn cudaHostAlloc(address: Out<u64>, size: usize) { address.set(allocate(size, Kind::Pinned, "cudaHostAlloc")?) }
-    fn cudaMallocAsync | cudaMallocAsync_ptsz | cudaMallocFromPoolAsync | cudaMallocFromPoolAsync_ptsz(address: Out<u64>, size: usize) {
+    fn cudaMallocAsync | cudaMallocAsync_ptsz | cudaMallocFromPoolAsync | cudaMallocFromPoolAsync_ptsz(
+        address: Out<u64>, size: usize
+    ) {
         address.set(allocate(size, Kind::Device, "cudaMallocAsync")?)
     }
     fn cudaMallocPitch(address: Out<u64>, pitch: Out<usize>, width: usize, height: usize) {
@@ -105,8 +109,8 @@ api! {
     /// Managed memory has only one place to be.
     fn cudaMemAdvise | cudaMemAdvise_v2 | cudaMemPrefetchAsync | cudaMemPrefetchAsync_ptsz | cudaMemPrefetchAsync_v2
         | cudaMemPrefetchAsync_v2_ptsz(address: u64, size: u64) {
-        let found = device().memory.find(address);
-        require(found.is_some_and(|found| found.kind == Kind::Managed && found.holds(address, size)), Error::InvalidValue)
+        let found = device().memory.find(address).filter(|found| found.kind == Kind::Managed);
+        require(found.is_some_and(|found| found.holds(address, size)), Error::InvalidValue)
     }
 
     fn cudaDeviceGetDefaultMemPool | cudaDeviceGetMemPool(pool: Out<u64>, ordinal: i32) {
@@ -116,10 +120,12 @@ api! {
     fn cudaMemPoolDestroy(pool: u64) { POOLS.remove(pool).map(drop) }
     fn cudaMemPoolTrimTo | cudaMemPoolSetAccess(pool: u64) { with_pool(pool, 0, |_| ()) }
     fn cudaMemPoolSetAttribute(pool: u64, attribute: i32, value: In<u8>) {
-        let value = (0..pool_attribute_bytes(attribute)).try_rfold(0, |all, at| Ok(all << 8 | u64::from(value.nth(at)?)))?;
+        let mut offsets = 0..pool_attribute_bytes(attribute);
+        let value = offsets.try_rfold(0, |all, at| Ok(all << 8 | u64::from(value.nth(at)?)))?;
         with_pool(pool, attribute as usize, |kept| *kept = value)
     }
     fn cudaMemPoolGetAttribute(pool: u64, attribute: i32, value: Out<u8>) {
-        value.set_all(with_pool(pool, attribute as usize, |kept| kept.to_le_bytes())?.into_iter().take(pool_attribute_bytes(attribute)))
+        let bytes = with_pool(pool, attribute as usize, |kept| kept.to_le_bytes())?;
+        value.set_all(bytes.into_iter().take(pool_attribute_bytes(attribute)))
     }
 }

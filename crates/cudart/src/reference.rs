@@ -73,22 +73,33 @@ fn whole(kind: i32, object: u64, host: u64) -> Status<Resource> {
 
 api! {
     fn cudaBindTexture(offset: Out<u64>, host: u64, object: u64, format: In<ChannelFormat>, width: usize) {
-        bind_memory(offset, host, Resource { kind: Resource::LINEAR, object, format: format.get()?, width, height: 0, pitch: 0 })
+        let format = format.get()?;
+        bind_memory(offset, host, Resource { kind: Resource::LINEAR, object, format, width, height: 0, pitch: 0 })
     }
-    fn cudaBindTexture2D(offset: Out<u64>, host: u64, object: u64, format: In<ChannelFormat>, width: usize, height: usize, pitch: usize) {
-        bind_memory(offset, host, Resource { kind: Resource::PITCHED, object, format: format.get()?, width, height, pitch })
+    fn cudaBindTexture2D(
+        offset: Out<u64>, host: u64, object: u64, format: In<ChannelFormat>, width: usize, height: usize, pitch: usize
+    ) {
+        let format = format.get()?;
+        bind_memory(offset, host, Resource { kind: Resource::PITCHED, object, format, width, height, pitch })
     }
     fn cudaBindTextureToArray(host: u64, array: u64) { bind(host, whole(Resource::ARRAY, array, host)?, 0) }
-    fn cudaBindTextureToMipmappedArray(host: u64, array: u64) { bind(host, whole(Resource::MIPMAPPED, array, host)?, 0) }
+    fn cudaBindTextureToMipmappedArray(host: u64, array: u64) {
+        bind(host, whole(Resource::MIPMAPPED, array, host)?, 0)
+    }
     fn cudaUnbindTexture(host: u64) {
         BOUND.remove(host).map(drop).unwrap_or(());
         module::reference(host)?.0.and_then(|handle| device().textures.bind(handle, None));
         Ok(())
     }
-    fn cudaGetTextureAlignmentOffset(offset: Out<u64>, host: u64) { offset.set(BOUND.get(host).or(Err(Error::InvalidTextureBinding))?.1) }
-    fn cudaGetTextureReference | cudaGetSurfaceReference(reference: Out<u64>, host: u64) { module::reference(host).and(reference.set(host)) }
+    fn cudaGetTextureAlignmentOffset(offset: Out<u64>, host: u64) {
+        offset.set(BOUND.get(host).or(Err(Error::InvalidTextureBinding))?.1)
+    }
+    fn cudaGetTextureReference | cudaGetSurfaceReference(reference: Out<u64>, host: u64) {
+        module::reference(host).and(reference.set(host))
+    }
     fn cudaBindSurfaceToArray(host: u64, array: u64) {
-        let (surface, (handle, _)) = (texture::surface(array)?, module::reference(host).or(Err(Error::InvalidSurface))?);
+        let surface = texture::surface(array)?;
+        let (handle, _) = module::reference(host).or(Err(Error::InvalidSurface))?;
         handle.and_then(|handle| device().textures.bind(handle, Some(surface)));
         Ok(())
     }

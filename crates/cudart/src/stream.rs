@@ -239,14 +239,21 @@ api! {
     fn cudaStreamDestroy(stream: u64) { STREAMS.remove(stream).map(drop) }
     fn cudaStreamSynchronize | cudaStreamSynchronize_ptsz(stream: u64) { wait_until(&end_of_stream(stream)?) }
     fn cudaStreamQuery | cudaStreamQuery_ptsz(stream: u64) { query(&end_of_stream(stream)?) }
-    fn cudaStreamGetFlags | cudaStreamGetFlags_ptsz(stream: u64, flags: Out<u32>) { flags.set(with_stream(stream, |s| s.flags)?) }
+    fn cudaStreamGetFlags | cudaStreamGetFlags_ptsz(stream: u64, flags: Out<u32>) {
+        flags.set(with_stream(stream, |s| s.flags)?)
+    }
     fn cudaStreamGetPriority | cudaStreamGetPriority_ptsz(stream: u64, priority: Out<i32>) {
         priority.set(with_stream(stream, |stream| stream.priority)?)
     }
     fn cudaStreamGetId | cudaStreamGetId_ptsz(stream: u64, id: Out<u64>) { capturing(stream).and(id.set(stream)) }
-    fn cudaStreamGetDevice | cudaStreamGetDevice_ptsz(stream: u64, device: Out<i32>) { capturing(stream).and(device.set(0)) }
+    fn cudaStreamGetDevice | cudaStreamGetDevice_ptsz(stream: u64, device: Out<i32>) {
+        capturing(stream).and(device.set(0))
+    }
     /// These tune caches and page migration.
-    fn cudaStreamSetAttribute | cudaStreamSetAttribute_ptsz | cudaStreamAttachMemAsync | cudaStreamAttachMemAsync_ptsz(stream: u64) {
+    fn cudaStreamSetAttribute | cudaStreamSetAttribute_ptsz | cudaStreamAttachMemAsync
+        | cudaStreamAttachMemAsync_ptsz(
+        stream: u64
+    ) {
         capturing(stream).map(drop)
     }
     fn cudaStreamWaitEvent | cudaStreamWaitEvent_ptsz(stream: u64, event: u64) {
@@ -255,7 +262,9 @@ api! {
     fn cudaLaunchHostFunc | cudaLaunchHostFunc_ptsz(stream: u64, function: Option<HostFunction>, data: usize) {
         call_on_host(stream, function, data)
     }
-    fn cudaStreamAddCallback | cudaStreamAddCallback_ptsz(stream: u64, callback: Option<extern "C" fn(u64, i32, usize)>, data: usize) {
+    fn cudaStreamAddCallback | cudaStreamAddCallback_ptsz(
+        stream: u64, callback: Option<extern "C" fn(u64, i32, usize)>, data: usize
+    ) {
         let callback = callback.ok_or(Error::InvalidValue)?;
         require(capturing(stream)?.is_none(), Error::StreamCaptureUnsupported)?;
         let call = move |outcome: Status| callback(stream, outcome.map_or_else(|error| error as i32, |()| 0), data);
@@ -287,7 +296,9 @@ api! {
     fn cudaEventCreateWithFlags(handle: Out<u64>, flags: u32) { create_event(handle, flags) }
     fn cudaEventDestroy(event: u64) { EVENTS.remove(event).map(drop) }
     fn cudaEventRecord | cudaEventRecord_ptsz(event: u64, stream: u64) { record(event, stream, 0) }
-    fn cudaEventRecordWithFlags | cudaEventRecordWithFlags_ptsz(event: u64, stream: u64, flags: u32) { record(event, stream, flags) }
+    fn cudaEventRecordWithFlags | cudaEventRecordWithFlags_ptsz(event: u64, stream: u64, flags: u32) {
+        record(event, stream, flags)
+    }
     fn cudaEventSynchronize(event: u64) { wait_until(&end_of_event(event)?) }
     fn cudaEventQuery(event: u64) { query(&end_of_event(event)?) }
     fn cudaEventElapsedTime | cudaEventElapsedTime_v2(milliseconds: Out<f32>, start: u64, end: u64) {

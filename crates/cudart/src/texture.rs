@@ -112,7 +112,7 @@ api! {
         handle: Out<u64>, resource: In<Resource>, description: In<Description>, view: In<View>
     ) {
         if view.get().is_ok_and(|view| view.format != 0 || view.levels[0] != 0 || view.layers[0] != 0) {
-            stop("warpcc: error: the CPU run does not support a cudaResourceViewDesc that changes the format or skips levels or layers");
+            stop("warpcc: error: the CPU run does not support a cudaResourceViewDesc that changes format, level or layer");
         }
         let (resource, description) = (resource.get()?, description.get()?);
         add(handle, texture(&resource, &description)?, resource, description)
@@ -130,7 +130,9 @@ api! {
     fn cudaGetTextureObjectResourceDesc | cudaGetSurfaceObjectResourceDesc(resource: Out<Resource>, handle: u64) {
         resource.set(OBJECTS.get(handle).or(Err(Error::InvalidValue))?.0)
     }
-    fn cudaGetTextureObjectTextureDesc | cudaGetTextureObjectTextureDesc_v2(description: Out<Description>, handle: u64) {
+    fn cudaGetTextureObjectTextureDesc | cudaGetTextureObjectTextureDesc_v2(
+        description: Out<Description>, handle: u64
+    ) {
         description.set(OBJECTS.get(handle).or(Err(Error::InvalidValue))?.1)
     }
 }

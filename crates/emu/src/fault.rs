@@ -50,7 +50,12 @@ impl fmt::Display for Fault {
 /// A symbol as the source spells it, if it is a mangled name.
 pub fn demangled(symbol: &str) -> String {
     let parsed = symbol.starts_with("_Z").then(|| cpp_demangle::Symbol::new(symbol).ok()).flatten();
-    parsed.and_then(|parsed| parsed.demangle().ok()).unwrap_or_else(|| symbol.to_owned())
+    // warpcc calls a function's static variables `_name$number`.
+    let numbered =
+        symbol.strip_prefix('_').and_then(|rest| rest.rsplit_once('$')).filter(|(_, n)| n.parse::<u32>().is_ok());
+    parsed
+        .and_then(|parsed| parsed.demangle().ok())
+        .unwrap_or_else(|| numbered.map_or(symbol, |(name, _)| name).to_owned())
 }
 
 pub(crate) fn bytes(count: u64) -> String {

@@ -14,6 +14,7 @@ use crate::fault::placement;
 const DEVICE_ADDRESSES: std::ops::Range<u64> = 0x2000_0000_0000..0x5000_0000_0000;
 /// The hardware's granularity of allocation, within which an overrun goes unnoticed there.
 pub(crate) const PADDING: u64 = 512;
+const HEAP_PADDING: u64 = 32;
 const GAP: u64 = 1 << 16;
 const REMEMBERED_FREES: usize = 1 << 14;
 
@@ -34,6 +35,15 @@ pub enum Kind {
 }
 
 impl Kind {
+    /// The bytes that an allocation of some size really takes.
+    pub(crate) fn padded(self, size: u64) -> u64 {
+        match self {
+            Kind::Registered => size,
+            Kind::Heap => size.max(1).next_multiple_of(HEAP_PADDING),
+            _ => size.next_multiple_of(PADDING),
+        }
+    }
+
     pub fn is_host_visible(self) -> bool {
         matches!(self, Kind::Managed | Kind::Pinned | Kind::Registered)
     }
@@ -212,7 +222,7 @@ impl Memory {
         if size > self.usage().0 {
             return None;
         }
-        let padded = size.next_multiple_of(PADDING);
+        let padded = kind.padded(size);
         let storage = if kind.is_host_visible() { Storage::pages(size)? } else { Storage::zeroed(padded)? };
         let from_call = !matches!(kind, Kind::Variable | Kind::Constant);
         let tracked = self.tracks_initialisation && matches!(kind, Kind::Device | Kind::Heap);

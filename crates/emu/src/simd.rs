@@ -29,7 +29,8 @@ macro_rules! versioned {
         pub fn $name<F: Fn($($types),*) -> $result + Send + Sync + 'static>(run: F) -> $boxed {
             #[cfg(target_arch = "x86_64")]
             {
-                try_version!(run $parameters -> $result, $boxed, "avx512f" "avx512vl" "avx512bw" "avx512dq" "avx512cd" "bmi1" "bmi2");
+                try_version!(run $parameters -> $result, $boxed,
+                    "avx512f" "avx512vl" "avx512bw" "avx512dq" "avx512cd" "bmi1" "bmi2");
                 try_version!(run $parameters -> $result, $boxed, "avx2" "fma" "bmi1" "bmi2" "lzcnt" "popcnt");
             }
             Box::new(run)

@@ -10,7 +10,7 @@ use super::Context;
 use crate::check::uninitialised::DEFINED;
 use crate::code::Addresses;
 use crate::fault::Outcome;
-use crate::memory::{Allocation, Kind, PADDING, window};
+use crate::memory::{Allocation, Kind, window};
 use crate::registers::{ALL, LANES, Mask, Row, first_lane, spread};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -234,7 +234,7 @@ impl Context<'_> {
             None => cache.held.push_mut(device.memory.at_or_below(address)?),
         };
         let Allocation { start, size, kind, .. } = **allocation;
-        let size = if device.checks || kind == Kind::Registered { size } else { size.next_multiple_of(PADDING) };
+        let size = if device.checks { size } else { kind.padded(size) };
         let place = if kind == Kind::Constant { Place::Constant } else { Place::Global };
         let region =
             Region { place, start, size, data: allocation.host_pointer(start), shadow: allocation.shadow(start) };

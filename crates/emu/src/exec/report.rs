@@ -58,7 +58,7 @@ impl Context<'_> {
                 None => "far from every shared variable".to_owned(),
             },
             window::LOCAL => match self.frame.local_at_or_below(offset) {
-                Some((start, local)) => place(start, local.size, &format!("the local variables in `{}`", local.name)),
+                Some((start, local)) => place(start, local.size, &format!("the local memory `{}`", local.name)),
                 None => "before every local variable".to_owned(),
             },
             window::PARAMETERS => place(0, launch.parameters.len() as u32, "the kernel's parameters"),

@@ -40,8 +40,9 @@ pub fn call(d: &mut Decoder, name: &str, arguments: &[Vec<Src>], results: &[Vec<
 fn malloc(context: &mut Context, _: usize, arguments: &[u64]) -> Outcome<u64> {
     let (device, size) = (context.device(), arguments[0]);
     let limit = device.heap_limit.load(Relaxed);
-    let reserved =
-        device.heap_used.fetch_update(Relaxed, Relaxed, |used| used.checked_add(size).filter(|&sum| sum <= limit));
+    let reserved = device.heap_used.fetch_update(Relaxed, Relaxed, |used| {
+        used.checked_add(Kind::Heap.padded(size.min(u64::MAX / 2))).filter(|&sum| sum <= limit)
+    });
     let allocation = reserved.ok().and_then(|_| device.memory.allocate(size, Kind::Heap, "malloc in a kernel"));
     Ok(allocation.map_or(0, |allocation| allocation.start))
 }
@@ -49,7 +50,7 @@ fn malloc(context: &mut Context, _: usize, arguments: &[u64]) -> Outcome<u64> {
 fn free(context: &mut Context, lane: usize, arguments: &[u64]) -> Outcome<u64> {
     let (device, address) = (context.device(), arguments[0]);
     match device.memory.free(address, &[Kind::Heap]) {
-        Some(size) => Ok(device.heap_used.fetch_sub(size, Relaxed)),
+        Some(size) => Ok(device.heap_used.fetch_sub(Kind::Heap.padded(size), Relaxed)),
         None if address == 0 => Ok(0),
         None => Err(context
             .fault(FaultKind::IllegalAddress, 1 << lane, "free of a pointer that is not a live result of malloc")
