@@ -31,6 +31,8 @@ pub struct Frame<'u, 'a> {
     pub b: Builder,
     pub locals: HashMap<VariableId, Local>,
     pub this: Option<Value>,
+    /// The results of `__builtin_assume_aligned`.
+    pub aligned: HashMap<Value, Align>,
     pub variadic_arguments: Option<Value>,
     pub returned: Returned,
     pub named_result: Option<VariableId>,
@@ -49,6 +51,7 @@ impl<'u, 'a> Frame<'u, 'a> {
             b: Builder::new(signature, p.target.float),
             locals: HashMap::default(),
             this: None,
+            aligned: HashMap::default(),
             variadic_arguments: None,
             returned: Returned::Nothing,
             named_result: None,

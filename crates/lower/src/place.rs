@@ -41,7 +41,7 @@ impl From<Place> for Lvalue {
 
 /// An object of type `ty` of which only the address is known.
 pub fn object_at(f: &Frame, address: Value, ty: Type) -> Place {
-    Place::new(address, abi::least_align(f.p, ty))
+    Place::new(address, abi::least_align(f.p, ty).max(f.aligned.get(&address).copied().unwrap_or_default()))
 }
 
 pub fn place(f: &mut Frame, e: &Expr) -> Place {

@@ -24,7 +24,8 @@ pub fn find(name: &str) -> Option<Entry> {
         "__nv_aligned_device_malloc_impl" => (|f, call| Some(allocate_aligned(f, call)), 2),
         "free" | "operator delete" | "operator delete[]" | "operator_delete" => (free, 1),
         "alloca" => (allocate_on_stack, 1),
-        "assume_aligned" | "__nv_associate_access_property_impl" => (|_, call| Some(call.value(0)), 1),
+        "assume_aligned" => (assume_aligned, 2),
+        "__nv_associate_access_property_impl" => (|_, call| Some(call.value(0)), 1),
         "__nvvm_get_smem_pointer" => (|f, call| Some(f.b.to_space(call.value(0), Space::Shared)), 1),
         "__nv_isClusterShared_impl" => {
             (|f, call| Some(f.ptx("isspacep.shared::cluster %0, %1;", &[I1], &call.values(), Effects::NONE)[0]), 1)
@@ -85,9 +86,19 @@ fn load_read_only(f: &mut Frame, call: &Invocation) -> Option<Value> {
 
 /// A pointer's type says nothing here: `memcpy` is how programs reach misaligned data.
 fn copy(f: &mut Frame, call: &Invocation) -> Option<Value> {
-    let bytes = Access::aligned(BYTE);
-    f.b.copy((call.value(0), bytes), (call.value(1), bytes), call.value(2), call.name.contains("move"));
+    let [to, from] = [0, 1].map(|index| crate::place::object_at(f, call.value(index), cxx::Type::CHAR));
+    f.b.copy((to.address, to.access()), (from.address, from.access()), call.value(2), call.name.contains("move"));
     Some(call.value(0))
+}
+
+/// The result is a new value, since the promise holds only where the call runs.
+fn assume_aligned(f: &mut Frame, call: &Invocation) -> Option<Value> {
+    let zero = f.int64(0);
+    let pointer = f.b.ptr_add(call.value(0), zero);
+    if let (Some(bytes @ 1..), 2) = (f.b.body.as_const(call.value(1)), call.arguments.len()) {
+        f.aligned.insert(pointer, Align::new(bytes));
+    }
+    Some(pointer)
 }
 
 fn fill(f: &mut Frame, call: &Invocation) -> Option<Value> {
