@@ -66,6 +66,13 @@ impl Host {
         host
     }
 
+    /// The flags, if one of them only asks the compiler about itself. Builds learn the host compiler's version by
+    /// passing those with a source that does not exist.
+    pub fn query(&self) -> Option<&[OsString]> {
+        const QUERIES: [&str; 4] = ["--version", "-dumpversion", "-dumpfullversion", "-dumpmachine"];
+        self.flags.iter().any(|flag| QUERIES.iter().any(|query| flag == query)).then_some(&self.flags)
+    }
+
     fn name(&self) -> String {
         self.compiler.file_name().unwrap_or_default().to_string_lossy().into()
     }

@@ -93,6 +93,9 @@ impl<'a> Planner<'a> {
     /// Intermediate files go in `scratch`.
     pub fn plan(&mut self, scratch: &Path) -> Result<Plan, Failed> {
         self.scratch = scratch.to_owned();
+        if let Some(flags) = self.host.query() {
+            return Ok(Plan { program: Some(Call::new(&self.host.compiler).args(flags)), ..Plan::default() });
+        }
         self.check_inputs()?;
         let mut plan = Plan::default();
         if let Some(program) = self.finished_program() {

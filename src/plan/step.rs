@@ -16,7 +16,7 @@ pub struct Plan {
     pub compiles: Vec<Step>,
     /// One after the other, once all of those are done.
     pub links: Vec<Step>,
-    /// For `-run`.
+    /// For `-run`, or a question for the host compiler.
     pub program: Option<Call>,
 }
 

@@ -18,6 +18,7 @@ pub fn tests() -> Vec<Test> {
         objects_are_no_larger_than_nvccs,
         dependencies_cover_both_sides,
         host_sources_and_archives_link,
+        the_host_compiler_can_be_asked_its_version,
         coverage_files_follow_the_object,
         separate_compilation_in_every_shape,
         a_link_returns_to_the_toolkit_that_compiled,
@@ -52,6 +53,12 @@ fn with_separate_sources() -> Folder {
 fn the_example_runs() -> Outcome {
     run(Folder::new().command(WARPCC).args(["run", "--cpu"]).arg(project().join("examples/axpy.cu")))
         .prints("y[999] = 1999")
+}
+
+fn the_host_compiler_can_be_asked_its_version() -> Outcome {
+    let folder = Folder::new();
+    let version = run(folder.command("g++").arg("-dumpfullversion")).succeeds()?.text();
+    folder.warpcc(".c -Xcompiler -dumpfullversion").prints(version.trim())
 }
 
 fn each_stage_makes_its_file() -> Outcome {
