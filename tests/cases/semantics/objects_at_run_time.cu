@@ -1,6 +1,8 @@
+// flags: -std=c++20
 // expect: run
 #include <cstdarg>
 #include <cstdio>
+#include <new>
 
 #define CHECK(...) if (!(__VA_ARGS__)) *failed_line = __LINE__
 
@@ -25,6 +27,17 @@ __device__ __noinline__ int second_of(int count, ...) {
     return int(va_arg(list, Small));
 }
 
+struct Pooled {
+    int *returned;
+    __device__ virtual ~Pooled() { *returned += 10; }
+    __device__ void operator delete(Pooled *object, std::destroying_delete_t) { ++*object->returned; }
+    __device__ Pooled(int *returned) : returned(returned) {}
+};
+
+const float scale = 2.5f;
+__device__ int words[int(scale * 2)];
+__device__ unsigned long second_word = (unsigned long)&words[1];
+
 struct Metres { double value; };
 constexpr Metres operator""_km(long double value) { return {double(value * 1000)}; }
 
@@ -47,6 +60,11 @@ __global__ void check(int *failed_line, int one) {
     CHECK(second_of(2, Small::first, Small::second) == 2);
     CHECK((1.5_km).value * one == 1500);
     CHECK(contains(signature<Tagged>(), "T = Tagged]"));
+    int returned = 0;
+    Pooled pooled(&returned), *volatile in_pool = &pooled;
+    delete in_pool;
+    CHECK(returned == 1);
+    CHECK(sizeof words == 5 * sizeof(int) && (int *)second_word == words + 1);
     volatile bool is_set = one;
     CHECK((is_set ? (__int128)one << 100 : 1) >> 100 == 1);
 }

@@ -24,13 +24,14 @@ pub(super) fn correspond<'a>(tu: &mut Tu<'a>, call: &Call<'_, 'a>) -> Sem<&'a Ex
     any_of(tu, call, &[left, right], pairs)
 }
 
-/// With its class, if that has standard layout.
+/// With its class, if that is a union or has standard layout.
 fn operand<'a>(tu: &mut Tu<'a>, call: &Call<'_, 'a>, index: usize) -> Sem<(&'a Expr<'a>, Option<ClassId>)> {
     let pointer = call.value(tu, index)?;
     let TypeKind::MemberPointer { class, .. } = tu.kind(pointer.ty) else {
         return call.mismatch(tu, pointer, "a pointer to member");
     };
-    let is_standard = representation::is_standard_layout(tu, class)?;
+    let is_standard = tu.class_of(class).is_some_and(|class| tu.classes[class].is_union)
+        || representation::is_standard_layout(tu, class)?;
     Ok((pointer, tu.class_of(class).filter(|_| is_standard)))
 }
 

@@ -29,7 +29,10 @@ impl<'a> Machine<'_, 'a> {
     fn outer_value(&mut self, id: VariableId) -> Run<Value<'a>> {
         let Variable { ty, flags, .. } = self.tu.variables[id];
         let is_fixed = ty.is_const() && !ty.is_volatile() && !flags.contains(VariableFlags::PARAMETER);
-        if !(super::is_potentially_constant(self.tu, id) || is_fixed && self.rules == Rules::StaticData) {
+        // As with nvcc, a namespace's `const float` counts too.
+        let is_number = self.tu.is_floating(ty) && self.tu.variables[id].storage == Storage::Static;
+        if !(super::is_potentially_constant(self.tu, id) || is_fixed && (is_number || self.rules == Rules::StaticData))
+        {
             return Err(Stop::Variable(id));
         }
         if let Some(Some(known)) = self.tu.consteval.variables.get(&id) {

@@ -240,6 +240,9 @@ impl<'a> Machine<'_, 'a> {
                 let offset = self.byte_offset(place)?;
                 Ok(Value::Int(self.tu.wrap(offset.into(), to)))
             }
+            (value @ Value::Pointer(_), None) if self.rules == Rules::StaticData && self.tu.size_of(to) == 8 => {
+                Ok(value)
+            }
             (Value::Null, None) if self.tu.is_integral(to) => Ok(Value::Int(0)),
             (Value::Null | Value::Int(0), Some(_)) => Ok(Value::Null),
             (Value::Int(address), Some(pointee)) => {

@@ -91,6 +91,8 @@ struct Builder<'p, 'a> {
     layout: Layout,
     /// Where the next bit-field may begin.
     data_bits: u64,
+    /// Where the fields end with their tail padding, all of which clang keeps inside the class.
+    fields_end: u64,
 }
 
 impl<'p, 'a> Builder<'p, 'a> {
@@ -104,7 +106,22 @@ impl<'p, 'a> Builder<'p, 'a> {
         }
         let (offsets, empty) = (vec![0; graph.0.len()], EmptySubobjects::default());
         let layout = Layout { align, is_dynamic, ..Layout::default() };
-        Builder { program, class: &program.classes[class], rules, graph, hosts, offsets, empty, layout, data_bits: 0 }
+        Builder {
+            program,
+            class: &program.classes[class],
+            rules,
+            graph,
+            hosts,
+            offsets,
+            empty,
+            layout,
+            data_bits: 0,
+            fields_end: 0,
+        }
+    }
+
+    fn is_gcc(&self) -> bool {
+        self.program.target.host.family == HostCompilerFamily::Gcc
     }
 
     fn layout_of(&self, node: usize) -> &'p Layout {
@@ -141,7 +158,8 @@ impl<'p, 'a> Builder<'p, 'a> {
         }
         self.layout.base_offsets = direct.iter().map(|&base| self.offsets[base]).collect();
         self.layout.virtual_bases = self.virtual_bases(primary);
-        self.layout.size = self.layout.size.max(self.layout.is_empty.into()).next_multiple_of(self.layout.align);
+        self.layout.size =
+            self.layout.size.max(self.fields_end).max(self.layout.is_empty.into()).next_multiple_of(self.layout.align);
         self.layout
     }
 
@@ -180,8 +198,7 @@ impl<'p, 'a> Builder<'p, 'a> {
         let mut parts = Vec::new();
         self.parts(node, 0, &mut parts);
         // clang looks only at the size.
-        let is_compact =
-            self.program.target.host.family != HostCompilerFamily::Gcc || parts.iter().all(|part| part.1 == 0);
+        let is_compact = !self.is_gcc() || parts.iter().all(|part| part.1 == 0);
         self.layout_of(node).is_dynamic && self.layout_of(node).base_size == POINTER && is_compact
     }
 
@@ -210,8 +227,9 @@ impl<'p, 'a> Builder<'p, 'a> {
         self.parts(node, 0, &mut parts);
         let classes: Vec<_> = parts.iter().map(|&(part, within)| (self.graph.0[part].class, within)).collect();
         let base = self.layout_of(node);
-        let align = self.rules.limited(base.base_align);
-        let offset = self.find_room(Component::Base(&classes), base.is_empty, align);
+        let align = if base.is_empty && self.is_gcc() { base.base_align } else { self.rules.limited(base.base_align) };
+        let offset =
+            self.find_room(Component::Base(&classes), base.is_empty, (align, base.base_align), self.layout.data_size);
         parts.iter().for_each(|&(part, within)| self.offsets[part] = offset + within);
         if base.is_empty {
             self.occupy(0, offset + base.size, align);
@@ -220,8 +238,16 @@ impl<'p, 'a> Builder<'p, 'a> {
         }
     }
 
-    fn find_room(&mut self, component: Component, is_empty: bool, align: u64) -> u64 {
-        let after_data = (self.layout.data_size.next_multiple_of(align)..).step_by(align as usize);
+    /// After a conflict, g++ moves on by the type's own alignment even if packing has lowered it.
+    fn find_room(
+        &mut self,
+        component: Component,
+        is_empty: bool,
+        (align, own_align): (u64, u64),
+        data_end: u64,
+    ) -> u64 {
+        let step = if self.is_gcc() { align.max(own_align) } else { align };
+        let after_data = (data_end.next_multiple_of(align)..).step_by(step as usize);
         let mut offsets = is_empty.then_some(0).into_iter().chain(after_data);
         let offset = offsets.find(|&offset| !self.empty.conflicts(self.program, component, offset)).unwrap_or(0);
         self.empty.take(self.program, component, offset, is_empty);
@@ -237,14 +263,25 @@ impl<'p, 'a> Builder<'p, 'a> {
         let (size, align) = (self.program.size_of(field.ty), self.rules.field_alignment(self.program, id));
         let overlappable = self.overlappable(id).filter(|_| !self.class.is_union);
         let is_empty = overlappable.is_some_and(|layout| layout.is_empty);
-        let offset = if self.class.is_union { 0 } else { self.find_room(Component::Field(field.ty), is_empty, align) };
+        // For g++, an empty member does not end a run of bit-fields, and its attributes do not move it.
+        let keeps_bits = is_empty && self.is_gcc();
+        let own_align = self.program.align_of(field.ty);
+        let (data_end, placed_at) =
+            if keeps_bits { (self.data_bits / 8, own_align) } else { (self.layout.data_size, align) };
+        let offset = if self.class.is_union {
+            0
+        } else {
+            self.find_room(Component::Field(field.ty), is_empty, (placed_at, own_align), data_end)
+        };
+        if !self.is_gcc() {
+            self.fields_end = self.fields_end.max(offset + size);
+        }
         let data_size = overlappable.map_or(size, |layout| layout.base_size.max(layout.data_size));
         if is_empty {
             self.occupy(0, offset + size, align);
         } else {
             self.occupy(offset + data_size, 0, align);
         }
-        let keeps_bits = is_empty && self.program.target.host.family == HostCompilerFamily::Gcc;
         if !keeps_bits {
             self.data_bits = self.layout.data_size * 8;
         }
