@@ -44,10 +44,17 @@ pub struct Function {
     pub carveout: i32,
 }
 
+/// What the type of a texture reference says.
+#[derive(Clone, Copy, Default)]
+pub struct Declared {
+    pub is_line: bool,
+    pub normalises: bool,
+}
+
 /// Each is keyed by the address that stands for it on the host.
 pub static FUNCTIONS: Handles<Function> = Handles::new();
 static VARIABLES: Handles<Named> = Handles::new();
-static REFERENCES: Handles<(Named, bool)> = Handles::new();
+static REFERENCES: Handles<(Named, Declared)> = Handles::new();
 static MODULES: Mutex<Vec<&'static Module>> = Mutex::new(Vec::new());
 static ARCHITECTURE: AtomicU32 = AtomicU32::new(HOPPER);
 
@@ -120,10 +127,10 @@ pub fn variable(shadow: u64) -> Status<Arc<Allocation>> {
     found.ok_or(Error::InvalidSymbol)
 }
 
-/// The handle of a texture or surface reference, if a kernel uses it, and whether it reads normalised floats.
-pub fn reference(host: u64) -> Status<(Option<u64>, bool)> {
-    let (named, normalises) = REFERENCES.get(host).or(Err(Error::InvalidTexture))?;
-    Ok((named.program().handle(named.1), normalises))
+/// The handle of a texture or surface reference, if a kernel uses it.
+pub fn reference(host: u64) -> Status<(Option<u64>, Declared)> {
+    let (named, declared) = REFERENCES.get(host).or(Err(Error::InvalidTexture))?;
+    Ok((named.program().handle(named.1), declared))
 }
 
 /// The addresses of all managed variables, which outlive a reset of the device.
@@ -185,15 +192,16 @@ extern "C" fn __cudaRegisterTexture(
     host: u64,
     _: u64,
     name: *const c_char,
-    _: c_int,
+    dimensions: c_int,
     normalises: c_int,
 ) {
-    REFERENCES.insert(host, (Named::new(module, name), normalises != 0));
+    let declared = Declared { is_line: dimensions == 1, normalises: normalises != 0 };
+    REFERENCES.insert(host, (Named::new(module, name), declared));
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn __cudaRegisterSurface(module: &'static Module, host: u64, _: u64, name: *const c_char) {
-    REFERENCES.insert(host, (Named::new(module, name), false));
+    REFERENCES.insert(host, (Named::new(module, name), Declared::default()));
 }
 
 /// Comes before the host's first use of a managed variable.

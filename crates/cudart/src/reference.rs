@@ -26,13 +26,13 @@ struct Reference {
 static BOUND: Handles<(Resource, u64)> = Handles::new();
 
 fn apply(host: u64, resource: &Resource) -> Status {
-    let (handle, normalises) = module::reference(host)?;
+    let (handle, declared) = module::reference(host)?;
     let Reference { normalised_coordinates, filter, addressing, srgb, level_filter, level_bias, level_range, .. } =
         In::at(host).get()?;
     let description = Description {
         addressing,
         filter,
-        read_mode: normalises.into(),
+        read_mode: declared.normalises.into(),
         srgb,
         normalised_coordinates,
         level_filter,
@@ -40,7 +40,11 @@ fn apply(host: u64, resource: &Resource) -> Status {
         level_range,
         ..Description::default()
     };
-    let texture = texture::texture(resource, &description)?;
+    let mut texture = texture::texture(resource, &description)?;
+    // Unlike an object, a one-dimensional reference never blends with a border above its row.
+    if declared.is_line {
+        texture.sampler.addressing[1] = emu::texture::Addressing::Clamp;
+    }
     handle.and_then(|handle| device().textures.bind(handle, Some(texture)));
     Ok(())
 }
