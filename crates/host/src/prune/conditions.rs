@@ -25,7 +25,10 @@ pub(super) fn of_item(pruner: &Pruner, item: &Item, entries: &[Entry]) -> Vec<Co
     };
     let root = pruner.namespaces.root[item.namespace];
     let mut conditions = Vec::new();
-    if let Some(class) = first.qualifier.filter(|&name| !is_using(first) && pruner.word(name).classes != 0) {
+    if let Some(class) = first
+        .qualifier
+        .filter(|&name| !is_using(first) && pruner.word(name).classes != 0 && !pruner.namespaces.has(name))
+    {
         conditions.push(vec![(
             class,
             if root == GLOBAL || root & pruner.word(class).classes == 0 { EVERYWHERE } else { root },
@@ -34,7 +37,8 @@ pub(super) fn of_item(pruner: &Pruner, item: &Item, entries: &[Entry]) -> Vec<Co
             first.key.is_some() || is_called_unspoken(first.name) || !pruner.instantiated.is_empty();
         conditions.extend((!is_member_used_unnamed).then(|| vec![(first.name, MEMBERS)]));
     } else if !is_called_unspoken(first.name) {
-        conditions.push(entries.iter().map(|entry| (entry.name, places_of(item, entry, root))).collect());
+        let own = entries.iter().map(|entry| (entry.name, places_of(item, entry, root)));
+        conditions.push(own.chain(defined_friends(pruner, item, first)).collect());
         conditions.extend(first_parameter_condition(pruner, item, first));
     } else if first.qualifier.is_none() {
         conditions = operand_conditions(pruner, item, first);
@@ -43,6 +47,24 @@ pub(super) fn of_item(pruner: &Pruner, item: &Item, entries: &[Entry]) -> Vec<Co
         conditions.extend(argument_conditions(pruner, item, first));
     }
     conditions
+}
+
+/// A class also provides the friends that it defines, which a declaration outside it can make visible.
+fn defined_friends(pruner: &Pruner, item: &Item, class: &Entry) -> Condition {
+    let view = pruner.view;
+    if class.key.is_none() || class.is_template {
+        return Vec::new();
+    }
+    let declared = &pruner.outline.namespaces[item.namespace].names;
+    let friends = item.span.range().filter(|&pos| view.text(pos) == sym::FRIEND);
+    let heads = friends.flat_map(|friend| {
+        view.outermost(span(friend, item.span.end))
+            .take_while(|&pos| !matches!(view.text(pos), sym::SEMI | sym::L_BRACE))
+    });
+    let functions = heads.filter(|&pos| view.text(pos + 1) == sym::L_PAREN).map(|pos| view.text(pos));
+    let is_only_declared =
+        |&name: &Name| declared.get(name).iter().any(|entry| entry.kind == EntryKind::Function && !entry.is_definition);
+    functions.filter(is_only_declared).map(|name| (name, pruner.namespaces.root[item.namespace] | FUNCTIONS)).collect()
 }
 
 /// Where a mention has to reach to find the entry.

@@ -99,6 +99,10 @@ impl Namespaces {
         Some(self.with_nominated(outer & holders | if is_visible { own } else { 0 }))
     }
 
+    pub fn has(&self, name: Name) -> bool {
+        self.named.contains_key(&name)
+    }
+
     pub fn lookup_in(&self, root: Reach) -> Lookup {
         Lookup { visible: self.with_nominated(root | GLOBAL), qualified: None }
     }
