@@ -132,7 +132,11 @@ impl<'a> Cursor<'a, '_> {
                     Start::Name(path, next, pos) => cursor.starts_derived_type(path, next, pos),
                     Start::Other => false,
                 };
-                let ty = if starts_type { cursor.type_id(Certainty::Doubtful)? } else { return cursor.reject() };
+                if !starts_type {
+                    return cursor.reject();
+                }
+                // A compound literal may define its type.
+                let ty = cursor.type_id_in(Place::Alias, Certainty::Doubtful)?;
                 if matches!(ty.derivations.last(), Some(Derivation::Function(_))) { cursor.reject() } else { Ok(ty) }
             })
         })
@@ -179,10 +183,12 @@ impl<'a> Cursor<'a, '_> {
     /// The operand of `sizeof`, `alignof` or `typeof`.
     pub(crate) fn type_or_unary(&mut self) -> Parsed<ArgumentKind<'a>> {
         let is_typeof = self.text(self.pos - 1) == sym::TYPEOF;
-        let continues = matches!(
-            self.text(self.after(self.pos)),
-            sym::L_BRACKET | sym::L_PAREN | sym::DOT | sym::ARROW | sym::PLUS_PLUS | sym::MINUS_MINUS
-        );
+        let next = self.text(self.after(self.pos));
+        if self.current == sym::L_PAREN && next == sym::L_BRACE && !is_typeof {
+            return self.nested(Self::cast).map(ArgumentKind::Expr);
+        }
+        let continues =
+            matches!(next, sym::L_BRACKET | sym::L_PAREN | sym::DOT | sym::ARROW | sym::PLUS_PLUS | sym::MINUS_MINUS);
         if self.current == sym::L_PAREN && (is_typeof || !continues) && self.ahead(1) != sym::L_BRACE {
             let operand = |cursor: &mut Self| cursor.bracketed(sym::L_PAREN, |cursor| cursor.type_or(Self::expression));
             if let Some(operand) = self.attempt(Reading::Arguments, operand)? {

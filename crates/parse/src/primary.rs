@@ -141,7 +141,11 @@ impl<'a> Cursor<'a, '_> {
 
     fn designator(&mut self) -> Parsed<Designator<'a>> {
         if self.current == sym::L_BRACKET {
-            return self.bracketed(sym::L_BRACKET, Self::expression).map(Designator::Index);
+            return self.bracketed(sym::L_BRACKET, |cursor| {
+                let first = cursor.expression()?;
+                let last = cursor.introduced_by(sym::ELLIPSIS, Self::expression)?;
+                Ok(last.map_or(Designator::Index(first), |last| Designator::Range(first, last)))
+            });
         }
         self.expect(sym::DOT)?;
         self.identifier().map(Designator::Field)

@@ -26,6 +26,8 @@ impl<'a> Cursor<'a, '_> {
                 self.expect(sym::SEMI)?;
                 kind
             }
+            // GNU's local labels are taken for the function's, so two with one name are an error.
+            _ if self.spelling(self.pos) == "__label__" => self.skip_past_semicolon().map(|()| StmtKind::Empty)?,
             _ => self.declaration_or_expression(start)?,
         };
         Ok(self.alloc(Stmt { span: self.span_from(start), attributes: self.slice(&attributes), kind }))

@@ -108,6 +108,8 @@ pub enum CastKind {
 pub enum Designator<'a> {
     Field(Name),
     Index(&'a Expr<'a>),
+    /// GNU's `[first ... last]`.
+    Range(&'a Expr<'a>, &'a Expr<'a>),
 }
 
 /// Which operand of a binary fold is the pattern shows only when its names are looked up.

@@ -143,19 +143,40 @@ fn braced<'a>(tu: &mut Tu<'a>, env: Env, exprs: &'a [ast::Expr<'a>], pos: Pos) -
             );
             continue;
         };
-        let designator = match designator {
-            ast::Designator::Field(name) => Designator::Field(name),
-            ast::Designator::Index(index) => Designator::Index(integer_constant(tu, env, index)? as u64),
-        };
         let is_nested = matches!(inner.kind, Syntax::Designated(..));
         let value = if is_nested {
             braced(tu, env, std::slice::from_ref(inner), inner.span.start)?
         } else {
             check(tu, env, inner)?
         };
-        elements.push(Element { designator: Some(designator), value });
+        let designators = designators(tu, env, designator, value)?;
+        elements.extend(designators.into_iter().map(|designator| Element { designator: Some(designator), value }));
     }
     Ok(Operand::Braced(tu.list(&elements), pos))
+}
+
+/// A range stands for each of its indices, which all get `value`.
+fn designators<'a>(
+    tu: &mut Tu<'a>,
+    env: Env,
+    written: ast::Designator<'a>,
+    value: Operand<'a>,
+) -> Sem<Vec<Designator>> {
+    const LONGEST_RANGE: i128 = 1 << 24;
+    let (first, last) = match written {
+        ast::Designator::Field(name) => return Ok(vec![Designator::Field(name)]),
+        ast::Designator::Index(index) => return Ok(vec![Designator::Index(integer_constant(tu, env, index)? as u64)]),
+        ast::Designator::Range(first, last) => (integer_constant(tu, env, first)?, integer_constant(tu, env, last)?),
+    };
+    if !(0..LONGEST_RANGE).contains(&last.saturating_sub(first)) {
+        return fail!(tu, value.pos(), "the range from {} to {} is empty or too long", first, last);
+    }
+    // It must be evaluated only once.
+    let scalar = resolved(tu, env, value).map(|value| tu.rvalue(value))?;
+    if consteval::evaluate(tu, scalar).probe()?.is_none() {
+        return fatal!(tu, value.pos(), "a range of elements can only be initialised by a constant");
+    }
+    Ok((first..=last).map(|index| Designator::Index(index as u64)).collect())
 }
 
 fn fold<'a>(
