@@ -13,6 +13,10 @@ struct Observer { const Shared *seen; __device__ Observer(const Shared *shared) 
 struct Subject : virtual Shared, Observer { __device__ Subject() : Observer(this) {} };
 struct Outermost : virtual Subject { long more = 0; };
 
+struct Part : virtual Shared { __device__ Part(int id) { this->id = id; } };
+__device__ Part make_part() { return Part(1); }
+struct Whole : Part { long own = 5; __device__ Whole() : Part(make_part()) {} };
+
 struct Counter {
     int *calls;
     __device__ Counter &touch() { return ++*calls, *this; }
@@ -54,6 +58,8 @@ __global__ void check(int *failed_line, int one) {
     CHECK(tagged.*member == 1);
     Outermost outermost;
     CHECK(outermost.seen == &outermost);
+    Whole whole;
+    CHECK(whole.id == 7 && whole.own == 5);
     int calls = 0;
     int (*function)() = &Counter{&calls}.touch().constant;
     CHECK(function() == 3 && calls == 1);

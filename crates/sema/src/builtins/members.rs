@@ -39,7 +39,10 @@ fn first_members(tu: &mut Tu, class: ClassId, found: &mut Vec<FieldId>) -> Sem<(
     let count = if tu.classes[class].is_union { usize::MAX } else { 1 };
     for &field in representation::data_members(tu, class)?.iter().take(count) {
         match fields::anonymous_class(tu, field) {
-            Some(inner) => first_members(tu, inner, found)?,
+            Some(inner) if representation::is_standard_layout(tu, tu.classes[inner].ty)? => {
+                first_members(tu, inner, found)?
+            }
+            Some(_) => {}
             None => found.push(field),
         }
     }

@@ -1,10 +1,10 @@
 //! Initialising bases and members [class.base.init].
 
 use crate::class::{self, fields, hierarchy};
-use crate::init;
 use crate::lookup::{self, Want};
 use crate::prelude::*;
 use crate::template::pack;
+use crate::{init, layout, special};
 use cxx::{Initializer, Subobject};
 
 /// A mem-initializer, with the scope that picks its pack's element.
@@ -103,8 +103,23 @@ impl<'a> Plan<'a> {
             None if let Some(given) = self.given.filter(|given| given.ty == ty) => given,
             None => init::default(tu, self.env, ty, self.pos)?,
         };
+        let value = if self.overruns_base(tu, class, value)? {
+            init::constructor::copy(tu, self.env, ty, tu.glvalue(value), true).probe()?.unwrap_or(value)
+        } else {
+            value
+        };
         self.done.push(Initializer { target, value });
         Ok(())
+    }
+
+    /// A function returns a complete object, which may be larger than the base that it initialises.
+    fn overruns_base(&self, tu: &mut Tu<'a>, base: ClassId, value: &Expr) -> Sem<bool> {
+        if !matches!(value.plain().kind, ExprKind::Call(_)) || !special::is_passed_by_address(tu, base)? {
+            return Ok(false);
+        }
+        layout::of_class(tu, base, self.pos)?;
+        let layout = tu.layout(base);
+        Ok(!layout.virtual_bases.is_empty() || !layout.is_empty && layout.base_size < layout.size)
     }
 
     fn names_inside(&self, tu: &Tu, field: FieldId) -> bool {

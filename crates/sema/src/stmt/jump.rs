@@ -108,12 +108,13 @@ fn moved_local<'a>(tu: &Tu<'a>, env: Env, operand: Operand<'a>) -> Option<&'a Ex
     (is_movable && storage == cxx::Storage::Automatic && parent == tu.owner(env)).then(|| tu.xvalue(named))
 }
 
-/// Before C++20 a conversion function of the local does not see it as an rvalue.
+/// Before C++20 the move does not count if the result is copied from what a conversion function gives.
 fn converts_itself(made: &Expr) -> bool {
-    match made.plain().kind {
+    let source = |expr| match Expr::plain(expr).kind {
         ExprKind::Temporary(&cxx::Temporary { initializer: inner, .. })
         | ExprKind::Load(inner)
-        | ExprKind::ToBase(inner, _) => converts_itself(inner),
-        kind => matches!(kind, ExprKind::Call(_)),
-    }
+        | ExprKind::ToBase(inner, _) => Some(inner),
+        _ => None,
+    };
+    std::iter::successors(source(made), |&inner| source(inner)).any(|inner| matches!(inner.kind, ExprKind::Call(_)))
 }
