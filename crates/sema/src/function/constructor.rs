@@ -21,7 +21,7 @@ struct Plan<'a> {
     pos: Pos,
     classes: Vec<(ClassId, Written<'a>)>,
     fields: Vec<(FieldId, Written<'a>)>,
-    given: Option<&'a Expr<'a>>,
+    given: &'a [&'a Expr<'a>],
     done: Vec<Initializer<'a>>,
 }
 
@@ -31,16 +31,16 @@ pub(crate) fn initializers<'a>(
     constructor: FunctionId,
     written: &'a [ast::MemberInitializer<'a>],
 ) -> Sem<&'a [Initializer<'a>]> {
-    with_base(tu, env, constructor, written, None)
+    with_bases(tu, env, constructor, written, &[])
 }
 
-/// `given` initialises the base that has its type.
-pub(crate) fn with_base<'a>(
+/// Each of `given` initialises the base that has its type.
+pub(crate) fn with_bases<'a>(
     tu: &mut Tu<'a>,
     env: Env,
     constructor: FunctionId,
     written: &'a [ast::MemberInitializer<'a>],
-    given: Option<&'a Expr<'a>>,
+    given: &'a [&'a Expr<'a>],
 ) -> Sem<&'a [Initializer<'a>]> {
     let (Some(class), pos) = (tu.class_of_method(constructor), tu.functions[constructor].pos) else { return Ok(&[]) };
     let mut plan = Plan { env, class, pos, classes: Vec::new(), fields: Vec::new(), given, done: Vec::new() };
@@ -100,7 +100,7 @@ impl<'a> Plan<'a> {
         let ty = tu.classes[class].ty;
         let value = match self.classes.iter().find(|&&(named, _)| named == class) {
             Some(&(_, Written { initializer, env, pos })) => init::from_syntax(tu, env, ty, Some(initializer), pos)?,
-            None if let Some(given) = self.given.filter(|given| given.ty == ty) => given,
+            None if let Some(given) = self.given.iter().find(|given| given.ty == ty) => given,
             None => init::default(tu, self.env, ty, self.pos)?,
         };
         let value = if self.overruns_base(tu, class, value)? {

@@ -4,6 +4,7 @@ use super::declare::{inheriting, kind_of};
 use super::{Part, Special, at, compare, constructed_parts, direct_parts, select};
 use crate::class::hierarchy;
 use crate::function::{self, constructor};
+use crate::lookup::member;
 use crate::prelude::*;
 use crate::stmt::range_for::Counter;
 use crate::{expr, init, variable};
@@ -17,8 +18,8 @@ pub(crate) fn define<'a>(tu: &mut Tu<'a>, function: FunctionId) -> Sem<&'a Body<
     let mut body = Body { parameters, initializers: &[], statements: &[] };
     match (tu.class_of_method(function), tu.function_info[function].inherited, kind_of(tu, function), &arguments[..]) {
         (Some(class), Some(inherited), ..) => {
-            let base = inherited_base(tu, env, class, inherited, &arguments)?;
-            body.initializers = constructor::with_base(tu, env, function, &[], Some(base))?;
+            let bases = inherited_bases(tu, env, class, inherited, &arguments)?;
+            body.initializers = constructor::with_bases(tu, env, function, &[], bases)?;
         }
         (_, _, Some(Special::Destructor), _) => {}
         (_, _, Some(Special::DefaultConstructor), _) => {
@@ -41,28 +42,38 @@ fn forwarded<'a>(tu: &Tu<'a>, parameter: VariableId, pos: Pos) -> &'a Expr<'a> {
     if is_lvalue { named } else { tu.xvalue(named) }
 }
 
-/// Constructs the direct base through which `inherited` comes.
-fn inherited_base<'a>(
+/// Constructs the direct and the virtual bases through which `inherited` comes.
+fn inherited_bases<'a>(
     tu: &mut Tu<'a>,
     env: Env,
     class: ClassId,
     inherited: FunctionId,
     arguments: &[&'a Expr<'a>],
-) -> Sem<&'a Expr<'a>> {
+) -> Sem<&'a [&'a Expr<'a>]> {
     let (origin, pos) = (tu.class_of_method(inherited), tu.classes[class].pos);
-    let bases = || tu.classes[class].bases.iter().map(|base| base.class);
-    let indirect = bases().find(|&base| origin.is_some_and(|origin| hierarchy::has_base(tu, base, origin)));
-    let (base, constructor) = match (bases().find(|&base| Some(base) == origin), indirect) {
-        (Some(base), _) => (base, inherited),
-        (None, Some(base)) => (base, inheriting(tu, base, inherited)?),
-        (None, None) => return fail!(tu, pos, "{} is not a constructor of a base of {}", inherited, class),
-    };
     if tu.signature_of(inherited).variadic {
         return fatal!(tu, pos, "inheriting the variadic constructor {} is not supported", inherited);
     }
     let operands: Vec<Operand> = arguments.iter().map(|&argument| argument.into()).collect();
-    let arguments = expr::call::arguments(tu, env, constructor, &operands, pos)?;
-    Ok(tu.prvalue(ExprKind::Construct { constructor, arguments, zero_first: false }, tu.classes[base].ty, pos))
+    let mut values = Vec::new();
+    for base in tu.classes[class].bases.iter().map(|base| base.class).chain(hierarchy::virtual_bases(tu, class)) {
+        let constructor = match member::functions(tu, base, sym::CONSTRUCTOR, pos)? {
+            _ if Some(base) == origin => inherited,
+            constructors if offers(tu, constructors, inherited) => inheriting(tu, base, inherited)?,
+            _ => continue,
+        };
+        let arguments = expr::call::arguments(tu, env, constructor, &operands, pos)?;
+        let construct = ExprKind::Construct { constructor, arguments, zero_first: false };
+        values.push(tu.prvalue(construct, tu.classes[base].ty, pos));
+    }
+    Ok(tu.list(&values))
+}
+
+/// Whether `function`, or its template, is among the overloads.
+fn offers(tu: &Tu, overloads: &[Overload], function: FunctionId) -> bool {
+    let instance = tu.functions[function].instance;
+    let callable = instance.map_or(Callable::Function(function), |instance| Callable::Template(instance.template));
+    overloads.iter().any(|overload| overload.callable == callable)
 }
 
 fn copies<'a>(tu: &mut Tu<'a>, env: Env, class: ClassId, source: &'a Expr<'a>) -> Sem<&'a [Initializer<'a>]> {
