@@ -1,7 +1,7 @@
 //! What the host side tells a device pass: which kernels and variables it needs, and what its lambdas can see.
 //!
 //! Types travel as mangled names, in which the templates of namespace `__warpcc` (the host's prelude) carry the facts:
-//! `lambda<Site, Space, Size, Closure, Lists...>` and `local<Site, Type, Lists...>`, with one `list<...>` per binding.
+//! `lambda<Site, Traits, Size, Closure, Lists...>` and `local<Site, Type, Lists...>`, with one `list<...>` per binding.
 
 use crate::{Pos, Tokens};
 use base::{HashMap, Loc, Name};

@@ -13,7 +13,7 @@ use syntax::crossing::{Binding, Capture, Role, Site as HostSite};
 impl<'d, 'a> Decoder<'d, 'a> {
     /// From the arguments of `__warpcc::lambda`.
     pub fn closure(&mut self, arguments: &[NodeId]) -> Sem<Type> {
-        let [index, _space, size, closure, lists @ ..] = arguments else {
+        let [index, _traits, size, closure, lists @ ..] = arguments else {
             return self.unsupported("a lambda of an unknown form");
         };
         let (site, pos) = self.site(*index)?;
