@@ -89,8 +89,8 @@ fn mentions<const N: usize>(tokens: &[Token], names: &Names, groups: [&[&str]; N
         }
     }
     let mut found = [const { Vec::new() }; N];
-    for at in 1..tokens.len().saturating_sub(1) {
-        if let Some(&Some(group)) = group_of.get(tokens[at].text.index()) {
+    for (at, token) in tokens.iter().enumerate().take(tokens.len().saturating_sub(1)).skip(1) {
+        if let Some(&Some(group)) = group_of.get(token.text.index()) {
             found[usize::from(group)].push(at);
         }
     }

@@ -25,7 +25,7 @@ impl Generator<'_> {
                 self.builder.load(ty, slot, aligned(ty.size()))
             }
             3 => self.small(below),
-            0..=5 => {
+            1 | 2 | 4 | 5 => {
                 let (address, access) = self.place(ty.size(), false, depth);
                 self.builder.load(ty, address, access)
             }
