@@ -54,7 +54,10 @@ impl Skimmer<'_> {
 
     pub fn eat(&mut self, text: Name) -> bool {
         let found = self.peek() == text;
-        self.pos += Pos::from(found);
+        // Not `+= Pos::from(found)`: rustc 1.95 loses the comparison once this is inlined into a branch.
+        if found {
+            self.pos += 1;
+        }
         found
     }
 
