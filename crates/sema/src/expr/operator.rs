@@ -60,7 +60,7 @@ pub(super) fn unary<'a>(
             Ok(tu.address_of(operand))
         }
         sym::AMP => fail!(tu, pos, "only an lvalue that is no bit-field has an address"),
-        sym::PLUS_PLUS | sym::MINUS_MINUS => step(tu, operator, operand, pos),
+        sym::PLUS_PLUS | sym::MINUS_MINUS => step(tu, env, operator, operand, pos),
         sym::BANG => {
             condition(tu, env, operand).map(|value| tu.prvalue(ExprKind::Unary(UnaryOp::Not, value), Type::BOOL, pos))
         }
@@ -101,17 +101,18 @@ pub(super) fn postfix<'a>(
         Outcome::Call(call) => Ok(call),
         Outcome::Builtin(operands) => {
             let target = resolved(tu, env, operands[0])?;
-            step(tu, operator, target, span.start).map(|modified| tu.prvalue(modified.kind, modified.ty, span.start))
+            step(tu, env, operator, target, span.start)
+                .map(|modified| tu.prvalue(modified.kind, modified.ty, span.start))
         }
     }
 }
 
-fn step<'a>(tu: &mut Tu<'a>, operator: Name, target: &'a Expr<'a>, pos: Pos) -> Sem<&'a Expr<'a>> {
+fn step<'a>(tu: &mut Tu<'a>, env: Env, operator: Name, target: &'a Expr<'a>, pos: Pos) -> Sem<&'a Expr<'a>> {
     if target.ty.unqualified() == Type::BOOL && (operator == sym::MINUS_MINUS || tu.since(Dialect::Cxx17)) {
         return fail!(tu, pos, "{} does not apply to 'bool'", operator);
     }
     let op = if operator == sym::PLUS_PLUS { BinaryOp::Add } else { BinaryOp::Subtract };
-    modify(tu, operator, op, target, tu.int(1, Type::INT, pos), pos)
+    modify(tu, env, operator, op, target, tu.int(1, Type::INT, pos), pos)
 }
 
 /// Checks a chain such as `a + b + c` in a loop, as generated code has very long ones.
@@ -165,8 +166,8 @@ pub(crate) fn binary<'a>(
     }
     let right = resolved(tu, env, operands[1])?;
     match (operator, arithmetic_op(operator)) {
-        (_, Some((op, true))) => modify(tu, operator, op, left, right, pos),
-        (_, Some((op, false))) => compute(tu, operator, op, left, right, pos),
+        (_, Some((op, true))) => modify(tu, env, operator, op, left, right, pos),
+        (_, Some((op, false))) => compute(tu, env, operator, op, left, right, pos),
         (sym::COMMA, _) => {
             let discarded = tu.discarded(left);
             Ok(tu.expr(ExprKind::Comma(discarded, right), right.ty, right.category, pos))
@@ -204,6 +205,7 @@ fn require_modifiable(tu: &mut Tu, target: &Expr, pos: Pos) -> Sem<()> {
 
 fn modify<'a>(
     tu: &mut Tu<'a>,
+    env: Env,
     operator: Name,
     op: BinaryOp,
     target: &'a Expr<'a>,
@@ -211,7 +213,7 @@ fn modify<'a>(
     pos: Pos,
 ) -> Sem<&'a Expr<'a>> {
     require_modifiable(tu, target, pos)?;
-    let (value, computation) = match compute(tu, operator, op, target, right, pos)? {
+    let (value, computation) = match compute(tu, env, operator, op, target, right, pos)? {
         Expr { kind: ExprKind::Binary(_, _, value), ty, .. } if tu.enum_of(target.ty).is_none() => (*value, *ty),
         Expr { kind: ExprKind::PointerOffset { index, index_first: false, .. }, ty, .. } => (*index, *ty),
         _ => return mismatch(tu, operator, target, right, pos),
@@ -219,25 +221,33 @@ fn modify<'a>(
     Ok(tu.lvalue(ExprKind::Modify { op, target, value, computation }, target.ty, pos))
 }
 
-fn require_object_pointer(tu: &mut Tu, pointer: &Expr) -> Sem<()> {
+fn require_object_pointer(tu: &mut Tu, env: Env, pointer: &Expr) -> Sem<()> {
     match tu.pointee(pointer.ty).filter(|&pointee| !tu.is_function(pointee)) {
-        // GNU C++ steps a `void *` by bytes. Libraries only ask in order to find out that it is no iterator.
-        Some(pointee) if pointee.is_void() && !tu.is_system(pointer.pos) => Ok(()),
+        // GNU C++ steps a `void *` by bytes. As in g++, that must not make substitution succeed.
+        Some(pointee) if pointee.is_void() && !env.unevaluated => Ok(()),
         Some(pointee) => types::require_complete(tu, pointee, pointer.pos),
         None => fail!(tu, pointer.pos, "there is no arithmetic on {}", pointer.ty),
     }
 }
 
-fn offset<'a>(tu: &mut Tu<'a>, left: &'a Expr<'a>, right: &'a Expr<'a>, subtract: bool, pos: Pos) -> Sem<&'a Expr<'a>> {
+fn offset<'a>(
+    tu: &mut Tu<'a>,
+    env: Env,
+    left: &'a Expr<'a>,
+    right: &'a Expr<'a>,
+    subtract: bool,
+    pos: Pos,
+) -> Sem<&'a Expr<'a>> {
     let index_first = !tu.is_pointer(left.ty);
     let (pointer, index) = if index_first { (right, left) } else { (left, right) };
-    require_object_pointer(tu, pointer)?;
+    require_object_pointer(tu, env, pointer)?;
     let index = promote(tu, index);
     Ok(tu.prvalue(ExprKind::PointerOffset { pointer, index, subtract, index_first }, pointer.ty, pos))
 }
 
 fn compute<'a>(
     tu: &mut Tu<'a>,
+    env: Env,
     operator: Name,
     op: BinaryOp,
     left: &'a Expr<'a>,
@@ -257,11 +267,11 @@ fn compute<'a>(
         }
         _ if left.ty == right.ty && matches!(tu.kind(left.ty), TypeKind::Vector(..)) => (left, right),
         (BinaryOp::Add | BinaryOp::Subtract, Some(_), None) if integers.1 => {
-            return offset(tu, left, right, op == BinaryOp::Subtract, pos);
+            return offset(tu, env, left, right, op == BinaryOp::Subtract, pos);
         }
-        (BinaryOp::Add, None, Some(_)) if integers.0 => return offset(tu, left, right, false, pos),
+        (BinaryOp::Add, None, Some(_)) if integers.0 => return offset(tu, env, left, right, false, pos),
         (BinaryOp::Subtract, Some(first), Some(second)) if first.unqualified() == second.unqualified() => {
-            require_object_pointer(tu, left)?;
+            require_object_pointer(tu, env, left)?;
             return Ok(tu.prvalue(ExprKind::PointerDifference(left, right), Type::PTRDIFF, pos));
         }
         _ => return mismatch(tu, operator, left, right, pos),
@@ -351,7 +361,7 @@ pub(super) fn subscript<'a>(
         let index = promote(tu, index);
         return Ok(tu.expr(ExprKind::Part(base, index), part.with(base.ty.qualifiers()), base.category, pos));
     }
-    let pointer = compute(tu, sym::L_BRACKET, BinaryOp::Add, base, index, pos)?;
+    let pointer = compute(tu, env, sym::L_BRACKET, BinaryOp::Add, base, index, pos)?;
     if !tu.is_pointer(pointer.ty) {
         return fail!(tu, pos, "{} cannot be subscripted", base.ty);
     }
