@@ -32,7 +32,7 @@ pub(super) fn rewrite(rewritten: &mut Rewritten, place: Place, function: &Entry)
         }
         let dots = if declarator.is_pack { "..." } else { "" };
         // Through an integer, since g++ fails on a direct cast of a restricted pointer's address under `-Wcast-qual`.
-        let address = format!("reinterpret_cast<::__warpcc::size>(__builtin_addressof({name}))");
+        let address = format!("reinterpret_cast< ::__warpcc::size>(__builtin_addressof({name}))");
         _ = write!(addresses, "reinterpret_cast<void*>({address}){dots}, ");
         _ = match declarator.is_pack {
             true => write!(size, " + ::__warpcc::sum<sizeof({name})...>::value"),
