@@ -128,9 +128,8 @@ pub(crate) fn written_type<'a>(
     specs: &ast::DeclSpecs<'a>,
     declarator: &ast::Declarator<'a>,
 ) -> Sem<Specified> {
-    let Specified::Type(base, alignment) = types::specified(tu, env, specs)? else {
-        return types::specified(tu, env, specs);
-    };
+    let specified = types::specified(tu, env, specs)?;
+    let Specified::Type(base, alignment) = specified else { return Ok(specified) };
     let ty = types::of_declarator(tu, env, base, specs, declarator)?;
     let alignment = alignment.filter(|_| tu.innermost_element(ty) == tu.innermost_element(base));
     Ok(Specified::Type(

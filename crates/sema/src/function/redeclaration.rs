@@ -286,16 +286,11 @@ fn gather_instance(tu: &mut Tu, function: FunctionId, Instance { template, args 
 }
 
 fn explicit_specializations<'a>(tu: &mut Tu<'a>, template: TemplateId) -> Sem<&'a [(FunctionId, Site<'a>)]> {
-    let (cxx::Template { name, parent, .. }, home) = (tu.templates[template], tu.template_info[template].home);
+    let cxx::Template { name, parent, .. } = tu.templates[template];
     if let Some(&known) = tu.instances.explicit_functions.get(&(parent, name)) {
         return Ok(known);
     }
-    let homes: SmallVec<[ScopeId; 4]> = match parent {
-        Parent::Namespace(namespace) => {
-            lookup::namespace::inline_ancestors(tu, namespace).map(ScopeId::of_namespace).collect()
-        }
-        _ => smallvec::smallvec![home],
-    };
+    let homes = template::homes(tu, template);
     let mut sites = Vec::new();
     for home in homes {
         for entry in

@@ -106,12 +106,7 @@ fn of_class<'a>(
 fn resolve<'a>(tu: &mut Tu<'a>, request: &Request<'_, 'a>) -> Sem<Option<Type>> {
     let mut guides = Vec::new();
     let cxx::Template { name, parent, .. } = tu.templates[request.template];
-    let homes: Vec<ScopeId> = match parent {
-        Parent::Namespace(namespace) => {
-            lookup::namespace::inline_ancestors(tu, namespace).map(ScopeId::of_namespace).collect()
-        }
-        _ => vec![tu.template_info[request.template].home],
-    };
+    let homes = super::homes(tu, request.template);
     let sees_all = tu.scopes[request.env.scope].in_template || matches!(parent, Parent::Class(_));
     for home in homes {
         let is_visible =

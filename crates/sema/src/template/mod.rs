@@ -87,6 +87,16 @@ pub(crate) fn declare<'a>(tu: &mut Tu<'a>, home: ScopeId, entry: &'a Entry, kind
     Ok(Entity::Template(template))
 }
 
+/// The scopes that may declare the template's specialisations and guides without qualifying its name.
+pub(crate) fn homes(tu: &Tu, template: TemplateId) -> SmallVec<[ScopeId; 4]> {
+    match tu.templates[template].parent {
+        Parent::Namespace(namespace) => {
+            crate::lookup::namespace::inline_ancestors(tu, namespace).map(ScopeId::of_namespace).collect()
+        }
+        _ => smallvec::smallvec![tu.template_info[template].home],
+    }
+}
+
 /// The first declaration.
 pub(crate) fn site<'a>(tu: &mut Tu<'a>, template: TemplateId) -> Sem<Site<'a>> {
     let info = &tu.template_info[template];

@@ -44,12 +44,7 @@ fn is_specialization(entry: &Entry) -> bool {
 
 fn declarations<'a>(tu: &mut Tu<'a>, template: TemplateId) -> Sem<Vec<(&'a Entry, Site<'a>)>> {
     let (cxx::Template { name, parent, .. }, home) = (tu.templates[template], tu.template_info[template].home);
-    let homes: SmallVec<[ScopeId; 4]> = match parent {
-        Parent::Namespace(namespace) => {
-            lookup::namespace::inline_ancestors(tu, namespace).map(ScopeId::of_namespace).collect()
-        }
-        _ => smallvec::smallvec![home],
-    };
+    let homes = super::homes(tu, template);
     let mut all = Vec::new();
     for written_in in homes {
         for entry in site::entries(tu, written_in, name).iter().filter(|entry| is_specialization(entry)) {
