@@ -21,7 +21,7 @@ pub fn tests() -> Vec<Test> {
     let top = project().join("tests/cases");
     let cases = sources(&top).into_iter().filter(|case| case.field("expect").is_some());
     let mut tests: Vec<_> = cases.map(|case| Test::new(name(&case, &top), move || case.check())).collect();
-    let benchmarks = sources(&project().join("bench")).into_iter().filter(|case| case.text.contains("bench.h"));
+    let benchmarks = sources(&project().join("bench")).into_iter().filter(|case| case.text.contains("\"bench.h"));
     tests.extend(benchmarks.map(|case| Test::new(name(&case, project()), move || case.runs(&["--", "--small"]))));
     tests
 }
