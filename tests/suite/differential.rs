@@ -1,16 +1,20 @@
 //! A seeded slice of what `difftest` does at length.
 
-use crate::support::{DEFAULT_TOOLKIT, Outcome, Test, WARPCC, ensure, tests, toolkit};
-use difftest::{Generator, Setup};
+use crate::support::{DEFAULT_TOOLKIT, Folder, Outcome, Test, WARPCC, ensure, tests, toolkit};
+use difftest::{Device, Generator, Setup};
 use std::ops::Range;
 
 pub fn tests() -> Vec<Test> {
-    tests![generated_kernels, csmith_programs["csmith", "/usr/include/csmith/safe_math.h"], a_wrong_result_is_noticed]
+    tests![
+        generated_kernels,
+        csmith_programs["csmith", "/usr/include/csmith/safe_math.h"],
+        a_wrong_result_is_narrowed_to_its_pass
+    ]
 }
 
 fn setup(generator: Generator) -> Setup {
     let flags = vec![format!("--cuda-path={}", toolkit(DEFAULT_TOOLKIT).display())];
-    Setup { compiler: WARPCC.into(), flags, generator, on_gpu: false }
+    Setup { compiler: WARPCC.into(), flags, nvcc: None, generator, device: Device::Cpu }
 }
 
 fn agree(generator: Generator, seeds: Range<u64>) -> Outcome {
@@ -19,17 +23,24 @@ fn agree(generator: Generator, seeds: Range<u64>) -> Outcome {
 }
 
 fn generated_kernels() -> Outcome {
-    agree(Generator::Kernels, 0..40)
+    agree(Generator::Kernels, 0..50)
 }
 
 fn csmith_programs() -> Outcome {
-    agree(Generator::Csmith, 0..10)
+    agree(Generator::Csmith, 0..20)
 }
 
-/// The definition changes what the device computes and leaves the host alone.
-fn a_wrong_result_is_noticed() -> Outcome {
-    let mut setup = setup(Generator::Kernels);
-    setup.flags.push("-DDEVICE_ERROR=1".into());
-    let tally = setup.check(0..1)?;
-    ensure(tally.failed.iter().any(|(_, why)| why.contains("differs 0")), format!("{:?}", tally.failed))
+/// The compiler stands for one whose 40th pass is wrong: from there on it changes a constant in the source.
+fn a_wrong_result_is_narrowed_to_its_pass() -> Outcome {
+    let folder = Folder::new();
+    let script = format!(
+        "for word; do case $word in --device-opt=3) passes=40;; --device-opt-limit=*) passes=${{word#*=}};; esac; done\n\
+         [ ${{passes:-0}} -lt 40 ] || sed -i 's/1000003 + u64/1000005 + u64/' batch.cu\n\
+         exec '{WARPCC}' \"$@\""
+    );
+    let setup = Setup { compiler: folder.script("broken", &script), ..setup(Generator::Kernels) };
+    let failed = setup.check(0..1)?.failed;
+    ensure(failed == [(0, "--device-opt=3: the result differs".to_owned())], format!("{failed:?}"))?;
+    let verdict = setup.narrow(0)?;
+    ensure(verdict.starts_with("last pass: ") && verdict.ends_with("--device-opt-limit=40 is wrong"), verdict)
 }

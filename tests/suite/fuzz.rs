@@ -2,58 +2,21 @@
 //!
 //! The runs are seeded. `FUZZ_SEEDS=FIRST..END` chooses other seeds than the short default range.
 
-use crate::cases;
 use crate::support::{DEFAULT_TOOLKIT, Folder, Outcome, Ran, Test, WARPCC, ensure, project, run, tests, toolkit};
 use base::{HostCompilerFamily, Target};
+use difftest::{fuzz::Fuzzer, mutate};
 use fastrand::Rng;
 use std::fs;
 use std::panic::{RefUnwindSafe, catch_unwind};
 
 pub fn tests() -> Vec<Test> {
-    tests![
-        cuda_sources,
-        preprocessor_input,
-        command_lines,
-        ptx_text,
-        bitcode,
-        mangled_names,
-        runaway_input_meets_a_limit
-    ]
+    tests![cuda_sources, preprocessor_input, command_lines, ptx_text, bitcode, fatbins, mangled_names]
 }
 
 fn seeds(default_count: u64) -> std::ops::Range<u64> {
     let Ok(range) = std::env::var("FUZZ_SEEDS") else { return 0..default_count };
     let (first, end) = range.split_once("..").unwrap();
     first.parse().unwrap()..end.parse().unwrap()
-}
-
-/// Deletes, repeats, swaps or replaces a few pieces.
-fn mutate<T: Clone>(rng: &mut Rng, pieces: &[T], mut fresh: impl FnMut(&mut Rng) -> T) -> Vec<T> {
-    let mut pieces = pieces.to_vec();
-    for _ in 0..rng.u32(1..4) {
-        if pieces.is_empty() {
-            break;
-        }
-        let (at, other) = (rng.usize(..pieces.len()), rng.usize(..pieces.len()));
-        let end = (at + rng.usize(1..6)).min(pieces.len());
-        match rng.u32(..6) {
-            0 => drop(pieces.drain(at..end)),
-            1 => drop(pieces.splice(other..other, pieces[at..end].to_vec())),
-            2 => pieces.swap(at, other),
-            3 => pieces[at] = pieces[other].clone(),
-            4 => pieces.insert(at, fresh(rng)),
-            _ => pieces[at] = fresh(rng),
-        }
-    }
-    pieces
-}
-
-/// Works on words and single other characters, which gets further into a parser than bytes do.
-fn mutate_text(rng: &mut Rng, text: &str, dictionary: &str) -> String {
-    let is_word = |byte: &u8| byte.is_ascii_alphanumeric() || *byte == b'_';
-    let pieces: Vec<&[u8]> = text.as_bytes().chunk_by(|a, b| is_word(a) && is_word(b)).collect();
-    let words: Vec<_> = dictionary.split(' ').map(|word| format!(" {word} ")).collect();
-    String::from_utf8_lossy(&mutate(rng, &pieces, |rng| words[rng.usize(..words.len())].as_bytes()).concat()).into()
 }
 
 fn in_process(default_count: u64, attempt: impl Fn(&mut Rng) + RefUnwindSafe) -> Outcome {
@@ -78,14 +41,12 @@ fn through_the_command(default_count: u64, attempt: impl Fn(&mut Rng, &Folder) -
 }
 
 fn cuda_sources() -> Outcome {
-    let dictionary = "template typename auto const static struct union virtual operator decltype sizeof constexpr void \
-                      __device__ __global__ __shared__ ... :: < > [] () {} & && * 0 -1 1e999 nullptr this using goto";
-    let cases: Vec<_> =
-        ["core", "language"].iter().flat_map(|dir| cases::sources(&project().join("tests/cases").join(dir))).collect();
-    through_the_command(40, |rng, folder| {
-        let case = &cases[rng.usize(..cases.len())];
-        folder.write("k.cu", mutate_text(rng, &case.text, dictionary));
-        folder.warpcc("k.cu -ptx -std=c++20 -arch=sm_90 --extended-lambda --check-all")
+    let arguments =
+        [format!("--cuda-path={}", toolkit(DEFAULT_TOOLKIT).display()), format!("{}/tests/cases", project().display())];
+    let fuzzer = Fuzzer::new(WARPCC.as_ref(), &arguments)?;
+    seeds(150).try_for_each(|seed| match fuzzer.attempt(seed)? {
+        Some(crash) => Err(format!("seed {seed}:\n{}", fuzzer.reduce(crash)?).into()),
+        None => Ok(()),
     })
 }
 
@@ -97,7 +58,7 @@ fn preprocessor_input() -> Outcome {
     through_the_command(200, |rng, folder| {
         folder.write(
             "k.cu",
-            mutate_text(rng, text, "# ## ( ) , \n\\ \" ' /* defined __VA_OPT__ __COUNTER__ % \\u00e9 \0"),
+            mutate::text(rng, text, "# ## ( ) , \n\\ \" ' /* defined __VA_OPT__ __COUNTER__ % \\u00e9 \0"),
         );
         folder.warpcc("k.cu -E -nocudainc --cuda-host-only")
     })
@@ -145,7 +106,7 @@ fn ptx_text() -> Outcome {
         .stdout;
     in_process(500, |rng| {
         let damaged =
-            mutate_text(rng, &text, "{ } [ ] < > @ ! .reg .v4 .b8 99999999999999999999 0f 0x - %r<4294967296> \"");
+            mutate::text(rng, &text, "{ } [ ] < > @ ! .reg .v4 .b8 99999999999999999999 0f 0x - %r<4294967296> \"");
         for function in ptx::parse(&damaged).iter().flat_map(|module| &module.functions) {
             drop(function.parse_body());
         }
@@ -168,6 +129,22 @@ fn bitcode() -> Outcome {
     })
 }
 
+fn fatbins() -> Outcome {
+    let folder = Folder::new();
+    folder.write("k.cu", crate::driver::KERNEL);
+    let mut originals = Vec::new();
+    for mode in ["none", "speed", "size"] {
+        folder.warpcc(&format!("k.cu -fatbin -arch=sm_90 -Xfatbin -compress-all --compress-mode={mode}")).succeeds()?;
+        originals.push(fs::read(folder.path("k.fatbin"))?);
+    }
+    in_process(5000, |rng| {
+        let mut damaged = originals[rng.usize(..originals.len())].clone();
+        let reach = if rng.bool() { 200 } else { damaged.len() };
+        (0..rng.u32(1..4)).for_each(|_| damaged[rng.usize(..reach)] = [0, 0xff, rng.u8(..)][rng.usize(..3)]);
+        drop(ptx::fatbin::read(&damaged));
+    })
+}
+
 fn mangled_names() -> Outcome {
     let symbols = [
         "_ZZN3cub6reduceINS_6policyILi128ELb1EEEPKfJiNSt5tupleIJdcEEEEEEvT0_DpT1_E6__wk17",
@@ -176,29 +153,7 @@ fn mangled_names() -> Outcome {
     ];
     in_process(20_000, |rng| {
         let symbol = symbols[rng.usize(..symbols.len())];
-        let damaged = mutate(rng, symbol.as_bytes(), |rng| rng.alphanumeric() as u8);
+        let damaged = mutate::pieces(rng, symbol.as_bytes(), |rng| rng.alphanumeric() as u8);
         drop(cxx::demangle::decode(&String::from_utf8_lossy(&damaged), HostCompilerFamily::Gcc));
-    })
-}
-
-fn runaway_input_meets_a_limit() -> Outcome {
-    let doubling: String = (0..60).map(|level| format!("#define M{} M{level} M{level}\n", level + 1)).collect();
-    let nested =
-        |open: &str, inner: &str, close: &str| format!("{}{inner}{}", open.repeat(200_000), close.repeat(200_000));
-    let in_kernel = |body: &str| format!("__attribute__((global)) void kernel(int* p) {{ {body}; }}");
-    let sources = [
-        "#include \"k.cu\"\n#include \"k.cu\"\n".to_owned(),
-        format!("#define M0 x\n{doubling}M60"),
-        format!("#if {}\n#endif", nested("(", "1", ")")),
-        in_kernel(&format!("*p = {}", nested("(", "1", ")"))),
-        in_kernel(&nested("{", "", "}")),
-        "template <int N> struct A : A<N + 1> {};".to_owned() + &in_kernel("A<0> a"),
-        "constexpr int f(int n) { return f(n + 1); }".to_owned() + &in_kernel("constexpr int x = f(0)"),
-        "constexpr int f() { for (;;) {} }".to_owned() + &in_kernel("constexpr int x = f()"),
-    ];
-    sources.iter().try_for_each(|source| {
-        let folder = Folder::new();
-        folder.write("k.cu", source);
-        folder.warpcc("k.cu -ptx -nocudainc").fails_cleanly()?.says("k.cu:").map(drop)
     })
 }

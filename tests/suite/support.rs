@@ -75,7 +75,7 @@ pub fn toolkit(version: &str) -> PathBuf {
 pub fn command(program: impl AsRef<OsStr>, dir: &Path) -> Command {
     let mut command = Command::new("timeout");
     command.args(["--signal=KILL", SECONDS_FOR_A_COMMAND]).arg(program).current_dir(dir);
-    command.env("CUDA_HOME", toolkit(DEFAULT_TOOLKIT));
+    command.env("CUDA_HOME", toolkit(DEFAULT_TOOLKIT)).env("WARPCC_OPT", "verify");
     for name in ["NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS", "NVCC_CCBIN", "MAKEFLAGS", "CARGO_MAKEFLAGS"] {
         command.env_remove(name);
     }

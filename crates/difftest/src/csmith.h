@@ -1,13 +1,11 @@
-// Each Csmith program appears twice, as host code and as device code. The host's copy counts its steps and gives up on
-// a program that runs long, which is then not launched.
-#include <cfloat>
-#include <climits>
-#include <cmath>
-#include <csetjmp>
-#include <cstdint>
-#include <cstdio>
+// What Csmith's programs use. The host counts their steps, and gives up on one that runs long.
+#include <float.h>
+#include <limits.h>
+#include <math.h>
+#include <stdint.h>
+#include <stdio.h>
 
-#define STATIC static __host__ __device__
+#define STATIC static __device__
 #define FUNC_NAME(name) (safe_##name)
 #define UNDEFINED(value) (value)
 #define LOG_INDEX
@@ -18,19 +16,27 @@
 #define platform_main_begin()
 #define crc32_gentab() uint64_t digest = 0
 #define transparent_crc(value, name, print) (digest = digest * 1000003 + uint64_t(value))
-#define platform_main_end(...) return digest
+#define platform_main_end(...) *out = digest
 
-static jmp_buf give_up;
-static int steps;
-static bool step() { return ++steps > 20000 ? (longjmp(give_up, 1), true) : false; }
-
-static void check(unsigned long long seed, uint64_t (*on_host)(), void (*kernel)(uint64_t*)) {
-  static uint64_t expected, got, *device;
-  steps = 0;
-  if (setjmp(give_up)) return void(printf("skipped %llu\n", seed));
-  expected = on_host();
-  if (!device) cudaMalloc(&device, sizeof got);
+#ifdef __CUDACC__
+#define STEP
+template <void kernel(uint64_t*)> bool launch(uint64_t* digest) {
+  static uint64_t* device;
+  if (!device) cudaMalloc(&device, sizeof *digest);
   kernel<<<1, 1>>>(device);
-  bool same = cudaMemcpy(&got, device, sizeof got, cudaMemcpyDeviceToHost) == cudaSuccess && got == expected;
-  printf("%s %llu\n", same ? "same" : "differs", seed), fflush(stdout);
+  return cudaMemcpy(digest, device, sizeof *digest, cudaMemcpyDeviceToHost) == cudaSuccess;
+}
+#else
+static int steps;
+#define STEP if (++steps > 20000) throw steps; else
+template <void kernel(uint64_t*)> bool launch(uint64_t* digest) try {
+  return steps = 0, kernel(digest), true;
+} catch (int) {
+  return false;
+}
+#endif
+
+template <void kernel(uint64_t*)> void report(unsigned long long seed) {
+  uint64_t digest;
+  if (launch<kernel>(&digest)) printf("%llu %llx\n", seed, (unsigned long long)digest);
 }

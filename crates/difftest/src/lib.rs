@@ -1,13 +1,17 @@
-//! Differential testing. A generated program runs the same code on the device and, built by the host compiler, on the
-//! host, and says whether the results are the same.
+//! Differential testing. A generated program prints a digest of what its kernel computed. The host compiler builds it
+//! with a small stand-in for CUDA, which gives the digest that each build for the device has to print.
 
+mod batch;
 mod csmith;
+pub mod fuzz;
 mod kernel;
+pub mod mutate;
+mod narrow;
 
+use batch::{Batch, Build};
+use std::io;
 use std::ops::Range;
-use std::path::{Path, PathBuf};
-use std::process::Command;
-use std::{fs, io};
+use std::path::PathBuf;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Generator {
@@ -15,11 +19,27 @@ pub enum Generator {
     Csmith,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Device {
+    Cpu,
+    Gpu,
+}
+
 pub struct Setup {
     pub compiler: PathBuf,
     pub flags: Vec<String>,
+    /// Another CUDA compiler, which has to agree too.
+    pub nvcc: Option<PathBuf>,
     pub generator: Generator,
-    pub on_gpu: bool,
+    pub device: Device,
+}
+
+#[derive(Clone)]
+struct Program {
+    seed: u64,
+    definitions: String,
+    /// A statement that prints the seed and the digest.
+    launch: String,
 }
 
 #[derive(Default)]
@@ -31,98 +51,37 @@ pub struct Tally {
     pub failed: Vec<(u64, String)>,
 }
 
-const OPTIMISATION_LEVELS: [&str; 2] = ["--device-opt=0", "--device-opt=3"];
-
 impl Setup {
-    /// One self-checking source file for all the seeds, since a build has a fixed cost.
-    pub fn source(&self, seeds: Range<u64>, scratch: &Path) -> io::Result<String> {
-        let programs = seeds.map(|seed| match self.generator {
+    fn programs(&self, seeds: Range<u64>) -> io::Result<Vec<Program>> {
+        let generate = |seed| match self.generator {
             Generator::Kernels => Ok(kernel::program(seed)),
-            Generator::Csmith => csmith::program(seed, scratch),
-        });
-        let (definitions, checks): (String, String) = programs.collect::<io::Result<_>>()?;
-        let prelude = if self.generator == Generator::Kernels { kernel::PRELUDE } else { csmith::PRELUDE };
-        Ok(format!("{prelude}\n{definitions}\nint main() {{ {checks} }}\n"))
+            Generator::Csmith => csmith::program(seed),
+        };
+        seeds.map(generate).collect()
     }
 
-    /// Checks the seeds unoptimised and optimised.
+    /// One source file for all the seeds, which a CUDA compiler and a plain C++ compiler can both build.
+    pub fn source(&self, seeds: Range<u64>) -> io::Result<String> {
+        Ok(batch::source(self.generator, &self.programs(seeds)?))
+    }
+
+    /// Checks the seeds unoptimised and optimised. They are built together, since a build has a fixed cost.
     pub fn check(&self, seeds: Range<u64>) -> io::Result<Tally> {
-        let scratch = self.prepare(seeds.clone())?;
-        let mut tally = Tally::default();
-        for level in OPTIMISATION_LEVELS {
-            match self.attempt(scratch.path(), level)? {
-                Ok(printed) => {
-                    (tally.same, tally.skipped) = (printed.matches("same").count(), printed.matches("skipped").count())
-                }
-                Err(why) if seeds.end - seeds.start == 1 => {
-                    return Ok(Tally { failed: vec![(seeds.start, format!("{level}: {why}"))], ..Tally::default() });
-                }
-                Err(_) => {
-                    let middle = seeds.start.midpoint(seeds.end);
-                    return Ok(self.check(seeds.start..middle)?.plus(self.check(middle..seeds.end)?));
-                }
-            }
+        let batch = Batch::new(self, self.programs(seeds.clone())?)?;
+        let mut failed = Vec::new();
+        for build in [Build::Level(0), Build::Level(3)].into_iter().chain(self.nvcc.as_deref().map(Build::Nvcc)) {
+            failed.extend(batch.differences(build)?.into_iter().map(|(seed, why)| (seed, format!("{build}: {why}"))));
         }
-        Ok(tally)
-    }
-
-    /// Says which pass first makes the seed's program go wrong.
-    pub fn narrow(&self, seed: u64) -> io::Result<String> {
-        let scratch = self.prepare(seed..seed + 1)?;
-        let limited = |passes: u32| self.attempt(scratch.path(), &format!("--device-opt-limit={passes}"));
-        let (mut good, mut bad) = (0, 1 << 16);
-        if limited(bad)?.is_ok() {
-            return Ok("there is no difference".to_owned());
-        }
-        if self.on_gpu
-            && (Setup { on_gpu: false, compiler: self.compiler.clone(), flags: self.flags.clone(), ..*self })
-                .attempt(scratch.path(), "--device-opt=3")?
-                .is_ok()
-        {
-            return Ok("only the GPU disagrees: the same PTX is right on the CPU, so look at ptxas".to_owned());
-        }
-        if let Err(why) = limited(good)? {
-            return Ok(format!(
-                "it goes wrong with no optimisation at all, so look before the optimiser or after it:\n{why}"
-            ));
-        }
-        while bad - good > 1 {
-            let middle = good.midpoint(bad);
-            *(if limited(middle)?.is_ok() { &mut good } else { &mut bad }) = middle;
-        }
-        Ok(format!(
-            "--device-opt-limit={good} is right and {bad} is wrong:\n{}",
-            limited(bad)?.err().unwrap_or_default()
-        ))
-    }
-
-    fn prepare(&self, seeds: Range<u64>) -> io::Result<tempfile::TempDir> {
-        let scratch = tempfile::tempdir()?;
-        fs::write(scratch.path().join("batch.cu"), self.source(seeds, scratch.path())?)?;
-        Ok(scratch)
-    }
-
-    /// Builds and runs the batch in `dir`. The inner error has what was printed when a program did not agree.
-    fn attempt(&self, dir: &Path, flag: &str) -> io::Result<Result<String, String>> {
-        // The CPU needs only PTX, which saves the time of ptxas.
-        let device = if self.on_gpu { ["--gpu", "-arch=native"] } else { ["--cpu", "-arch=compute_90"] };
-        let mut command = Command::new("timeout");
-        command.arg("300").arg(&self.compiler).arg("run").arg(dir.join("batch.cu")).args(device);
-        let output = command.args(["-std=c++17", "-w", "-Wno-narrowing", flag]).args(&self.flags).output()?;
-        let printed = String::from_utf8_lossy(&output.stdout).into_owned();
-        if output.status.success() && !printed.contains("differs") {
-            return Ok(Ok(printed));
-        }
-        Ok(Err(format!("{printed}{}", String::from_utf8_lossy(&output.stderr).chars().take(1500).collect::<String>())))
+        failed.sort();
+        failed.dedup_by_key(|(seed, _)| *seed);
+        Ok(Tally { same: batch.len() - failed.len(), skipped: seeds.count() - batch.len(), failed })
     }
 }
 
 impl Tally {
-    pub fn plus(self, other: Tally) -> Tally {
-        Tally {
-            same: self.same + other.same,
-            skipped: self.skipped + other.skipped,
-            failed: [self.failed, other.failed].concat(),
-        }
+    pub fn add(&mut self, other: Tally) {
+        self.same += other.same;
+        self.skipped += other.skipped;
+        self.failed.extend(other.failed);
     }
 }

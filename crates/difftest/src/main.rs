@@ -1,49 +1,105 @@
+use std::collections::BTreeMap;
+use std::ops::Range;
 use std::process::ExitCode;
-use warpcc_difftest::{Generator, Setup, Tally};
+use std::sync::Mutex;
+use std::{fs, io, iter, path, thread};
+use warpcc_difftest::fuzz::Fuzzer;
+use warpcc_difftest::{Device, Generator, Setup, Tally};
 
 const USAGE: &str = "\
-Usage: difftest check|narrow|print FIRST..END [--csmith] [--gpu] [--compiler=WARPCC] [COMPILER FLAGS]
+Usage: difftest check|narrow|print FIRST..END [OPTIONS] [FLAGS FOR WARPCC]
+       difftest fuzz FIRST..END [OPTIONS] FOLDER...
 
-  check    holds the programs of these seeds, at --device-opt=0 and 3, against the host compiler
+  check    holds the programs of these seeds, at --device-opt=0 and 3, against g++
   narrow   finds the pass that makes the first seed go wrong
-  print    prints them as one self-checking source file, which any CUDA compiler can build";
+  print    prints them as one source file, which g++ and any CUDA compiler can build
+  fuzz     compiles damaged copies of the sources in these folders, and keeps one for each kind of crash
 
-const SEEDS_IN_A_BATCH: usize = 20;
+  --csmith          takes Csmith's programs in place of the generated kernels
+  --gpu             runs on a GPU of compute capability 9.0 or later, and not on the CPU
+  --nvcc=PATH       holds that compiler's build against g++ too
+  --compiler=PATH   the warpcc to test; the default is the one beside this program
+  --jobs=N          batches at a time; the default is one for each core";
 
-fn main() -> std::io::Result<ExitCode> {
-    let mut arguments = std::env::args().skip(1);
-    let action = arguments.next().unwrap_or_default();
+const SEEDS_IN_A_BATCH: usize = 25;
+
+fn main() -> ExitCode {
+    run().unwrap_or_else(|error| {
+        eprintln!("{error}");
+        ExitCode::FAILURE
+    })
+}
+
+fn run() -> io::Result<ExitCode> {
+    let usage = || io::Error::other(USAGE);
     let range = |text: String| {
         text.split_once("..").and_then(|(first, end)| Some(first.parse::<u64>().ok()?..end.parse().ok()?))
     };
-    let seeds = arguments.next().and_then(range);
+    let mut arguments = std::env::args().skip(1);
+    let action = arguments.next().ok_or_else(usage)?;
+    let seeds = arguments.next().and_then(range).ok_or_else(usage)?;
     let compiler = std::env::current_exe()?.with_file_name("warpcc");
-    let mut setup = Setup { compiler, flags: Vec::new(), generator: Generator::Kernels, on_gpu: false };
+    let mut setup =
+        Setup { compiler, flags: Vec::new(), nvcc: None, generator: Generator::Kernels, device: Device::Cpu };
+    let mut jobs = thread::available_parallelism()?.get();
     for argument in arguments {
-        match argument.strip_prefix("--compiler=") {
-            Some(path) => setup.compiler = path.into(),
-            None if argument == "--csmith" => setup.generator = Generator::Csmith,
-            None if argument == "--gpu" => setup.on_gpu = true,
-            None => setup.flags.push(argument),
+        match argument.split_once('=').unwrap_or((&argument, "")) {
+            ("--csmith", "") => setup.generator = Generator::Csmith,
+            ("--gpu", "") => setup.device = Device::Gpu,
+            ("--nvcc", nvcc) => setup.nvcc = Some(path::absolute(nvcc)?),
+            ("--compiler", warpcc) => setup.compiler = path::absolute(warpcc)?,
+            ("--jobs", count) => jobs = count.parse().map_err(|_| usage())?,
+            _ => setup.flags.push(argument),
         }
     }
-    match (action.as_str(), seeds) {
-        ("print", Some(seeds)) => print!("{}", setup.source(seeds, tempfile::tempdir()?.path())?),
-        ("narrow", Some(seeds)) => println!("{}", setup.narrow(seeds.start)?),
-        ("check", Some(seeds)) => {
-            let mut tally = Tally::default();
-            for first in seeds.clone().step_by(SEEDS_IN_A_BATCH) {
-                let batch = setup.check(first..seeds.end.min(first + SEEDS_IN_A_BATCH as u64))?;
-                batch.failed.iter().for_each(|(seed, why)| println!("seed {seed}, {why}"));
-                tally = tally.plus(batch);
+    let mut failures = 0;
+    match action.as_str() {
+        "print" => print!("{}", setup.source(seeds)?),
+        "narrow" => println!("{}", setup.narrow(seeds.start)?),
+        "check" => failures = check(&setup, seeds, jobs)?,
+        "fuzz" => failures = fuzz(&Fuzzer::new(&setup.compiler, &setup.flags)?, seeds, jobs)?,
+        _ => return Err(usage()),
+    }
+    Ok(if failures == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+fn check(setup: &Setup, seeds: Range<u64>, jobs: usize) -> io::Result<usize> {
+    let total = Mutex::new(Tally::default());
+    in_batches(seeds, jobs, |batch| {
+        let tally = setup.check(batch.clone())?;
+        tally.failed.iter().for_each(|(seed, why)| println!("seed {seed}, {why}"));
+        eprintln!("{batch:?}: {} passed", tally.same);
+        total.lock().unwrap().add(tally);
+        Ok(())
+    })?;
+    let Tally { same, skipped, failed } = total.into_inner().unwrap();
+    println!("{same} passed, {} failed, {skipped} skipped", failed.len());
+    Ok(failed.len())
+}
+
+fn fuzz(fuzzer: &Fuzzer, seeds: Range<u64>, jobs: usize) -> io::Result<usize> {
+    let kinds = Mutex::new(BTreeMap::<String, usize>::new());
+    in_batches(seeds.clone(), jobs, |batch| {
+        for seed in batch {
+            let Some(crash) = fuzzer.attempt(seed)? else { continue };
+            if *kinds.lock().unwrap().entry(crash.kind.clone()).and_modify(|count| *count += 1).or_insert(1) == 1 {
+                let file = format!("crash-{seed}.cu");
+                println!("{file}: {}", crash.kind);
+                fs::write(file, fuzzer.reduce(crash)?)?;
             }
-            println!("{} passed, {} failed, {} skipped", tally.same, tally.failed.len(), tally.skipped);
-            return Ok(if tally.failed.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE });
         }
-        _ => {
-            eprintln!("{USAGE}");
-            return Ok(ExitCode::FAILURE);
-        }
-    }
-    Ok(ExitCode::SUCCESS)
+        Ok(())
+    })?;
+    let kinds = kinds.into_inner().unwrap();
+    println!("{} sources, {} crashes of {} kinds", seeds.count(), kinds.values().sum::<usize>(), kinds.len());
+    Ok(kinds.len())
+}
+
+fn in_batches(seeds: Range<u64>, jobs: usize, work: impl Fn(Range<u64>) -> io::Result<()> + Sync) -> io::Result<()> {
+    let firsts = Mutex::new(seeds.clone().step_by(SEEDS_IN_A_BATCH));
+    let next = || firsts.lock().unwrap().next().map(|first| first..seeds.end.min(first + SEEDS_IN_A_BATCH as u64));
+    thread::scope(|scope| {
+        let workers: Vec<_> = (0..jobs).map(|_| scope.spawn(|| iter::from_fn(next).try_for_each(&work))).collect();
+        workers.into_iter().try_for_each(|worker| worker.join().expect("a worker does not panic"))
+    })
 }

@@ -1,0 +1,159 @@
+//! Builds and runs some programs as one executable.
+
+use crate::{Device, Generator, Program, Setup, csmith, kernel};
+use std::ffi::OsStr;
+use std::path::Path;
+use std::process::Command;
+use std::{fmt, fs, io};
+use tempfile::TempDir;
+
+const SECONDS_FOR_A_BUILD: &str = "300";
+const SECONDS_FOR_A_RUN: &str = "60";
+const SHOWN_CHARACTERS: usize = 1500;
+
+#[derive(Clone, Copy)]
+pub enum Build<'a> {
+    Level(u8),
+    /// Optimised, but stopping after so many passes.
+    Passes(u32),
+    Nvcc(&'a Path),
+}
+
+impl fmt::Display for Build<'_> {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Build::Level(level) => write!(out, "--device-opt={level}"),
+            Build::Passes(count) => write!(out, "--device-opt-limit={count}"),
+            Build::Nvcc(path) => path.display().fmt(out),
+        }
+    }
+}
+
+pub fn source(generator: Generator, programs: &[Program]) -> String {
+    let prelude = if generator == Generator::Kernels { kernel::PRELUDE } else { csmith::PRELUDE };
+    let (definitions, launches): (String, String) =
+        programs.iter().map(|program| (program.definitions.as_str(), program.launch.as_str())).collect();
+    let host = include_str!("host.h");
+    format!("#ifndef __CUDACC__\n{host}#endif\n{prelude}\n{definitions}\nint main() {{ {launches} }}\n")
+}
+
+pub struct Batch<'a> {
+    setup: &'a Setup,
+    /// Those that end soon enough on the host.
+    programs: Vec<Program>,
+    /// The line that each has to print.
+    expected: Vec<String>,
+    scratch: TempDir,
+}
+
+/// How a command went.
+pub struct Ran {
+    pub succeeded: bool,
+    stdout: String,
+    pub stderr: String,
+}
+
+impl<'a> Batch<'a> {
+    pub fn new(setup: &'a Setup, mut programs: Vec<Program>) -> io::Result<Batch<'a>> {
+        let mut batch = Batch { setup, programs: Vec::new(), expected: Vec::new(), scratch: tempfile::tempdir()? };
+        batch.write(&programs)?;
+        let flags = "-x c++ -std=c++17 -w -Wno-narrowing -ffp-contract=off batch.cu -o reference";
+        let built = run(batch.command(SECONDS_FOR_A_BUILD, "g++").args(flags.split(' ')))?;
+        let ran = if built.succeeded { run(&mut batch.command(SECONDS_FOR_A_RUN, "./reference"))? } else { built };
+        if !ran.succeeded {
+            let seeds: Vec<_> = programs.iter().map(|program| program.seed).collect();
+            return Err(io::Error::other(format!("the host has no result for seeds {seeds:?}: {}", ran.stderr)));
+        }
+        batch.expected = ran.stdout.lines().map(str::to_owned).collect();
+        programs.retain(|program| batch.expected_of(program).is_some());
+        batch.programs = programs;
+        Ok(batch)
+    }
+
+    pub fn len(&self) -> usize {
+        self.programs.len()
+    }
+
+    /// The seeds that go wrong, and how.
+    pub fn differences(&self, build: Build) -> io::Result<Vec<(u64, String)>> {
+        self.differences_among(&self.programs, build)
+    }
+
+    /// A program that stops the build or the run hides the others, so those are halved until it stands alone.
+    fn differences_among(&self, programs: &[Program], build: Build) -> io::Result<Vec<(u64, String)>> {
+        let built = self.build_only(programs, build)?;
+        let ran = if built.succeeded { self.launch(self.setup.device)? } else { built };
+        if programs.len() > 1 && !(ran.succeeded && ran.stdout.lines().count() == programs.len()) {
+            let (first, second) = programs.split_at(programs.len() / 2);
+            return Ok([self.differences_among(first, build)?, self.differences_among(second, build)?].concat());
+        }
+        Ok(programs.iter().filter_map(|program| Some((program.seed, self.complaint(program, &ran)?))).collect())
+    }
+
+    pub fn build(&self, build: Build) -> io::Result<Ran> {
+        self.build_only(&self.programs, build)
+    }
+
+    /// Whether what was built last gives the right results.
+    pub fn is_right_on(&self, device: Device) -> io::Result<bool> {
+        let ran = self.launch(device)?;
+        Ok(self.programs.iter().all(|program| self.complaint(program, &ran).is_none()))
+    }
+
+    fn build_only(&self, programs: &[Program], build: Build) -> io::Result<Ran> {
+        self.write(programs)?;
+        let compiler = if let Build::Nvcc(nvcc) = build { nvcc } else { &self.setup.compiler };
+        let mut command = self.command(SECONDS_FOR_A_BUILD, compiler);
+        // The CPU needs only PTX, which saves the time of ptxas.
+        command.arg(if self.setup.device == Device::Gpu { "-arch=sm_90" } else { "-arch=compute_90" });
+        command.args("batch.cu -o batch -cudart shared -std=c++17 -fmad=false -w -Xcompiler -Wno-narrowing".split(' '));
+        if !matches!(build, Build::Nvcc(_)) {
+            command.arg(build.to_string()).args(&self.setup.flags);
+        }
+        // The verifier runs after each pass, whatever other switches are set.
+        run(command.env("WARPCC_OPT", format!("verify,{}", std::env::var("WARPCC_OPT").unwrap_or_default())))
+    }
+
+    fn launch(&self, device: Device) -> io::Result<Ran> {
+        run(&mut match device {
+            Device::Gpu => self.command(SECONDS_FOR_A_RUN, "./batch"),
+            Device::Cpu => {
+                let mut command = self.command(SECONDS_FOR_A_RUN, &self.setup.compiler);
+                command.args(["run", "--cpu", "./batch"]);
+                command
+            }
+        })
+    }
+
+    fn expected_of(&self, program: &Program) -> Option<&String> {
+        self.expected.iter().find(|line| line.starts_with(&format!("{} ", program.seed)))
+    }
+
+    fn complaint(&self, program: &Program, ran: &Ran) -> Option<String> {
+        let expected = self.expected_of(program)?;
+        match (ran.succeeded, ran.stdout.lines().any(|line| line == expected)) {
+            (true, true) => None,
+            (true, false) => Some("the result differs".to_owned()),
+            (false, _) => Some(format!("it fails\n{}", ran.stderr)),
+        }
+    }
+
+    fn write(&self, programs: &[Program]) -> io::Result<()> {
+        fs::write(self.scratch.path().join("batch.cu"), source(self.setup.generator, programs))
+    }
+
+    fn command(&self, seconds: &str, program: impl AsRef<OsStr>) -> Command {
+        let mut command = Command::new("timeout");
+        command.args(["--verbose", seconds]).arg(program).current_dir(&self.scratch);
+        command
+    }
+}
+
+fn run(command: &mut Command) -> io::Result<Ran> {
+    let output = command.output()?;
+    Ok(Ran {
+        succeeded: output.status.success(),
+        stdout: String::from_utf8_lossy(&output.stdout).into(),
+        stderr: String::from_utf8_lossy(&output.stderr).chars().take(SHOWN_CHARACTERS).collect(),
+    })
+}
