@@ -7,12 +7,15 @@ use cxx::demangle::{self, Node, NodeId, Symbol};
 use host::Rewritten;
 use syntax::crossing::Crossing;
 
-/// A constructor, destructor or operator has the empty name.
-pub(super) fn unreported_functions(
-    rewritten: &Rewritten,
-    crossing: &Crossing,
-    family: HostCompilerFamily,
-) -> HashSet<String> {
+#[derive(Default)]
+pub(super) struct Exposed {
+    /// A constructor, destructor or operator has the empty name.
+    pub functions: HashSet<String>,
+    /// Whether an unnamed type or a plain lambda outside any function is among them.
+    pub unnamed_types: bool,
+}
+
+pub(super) fn unreported(rewritten: &Rewritten, crossing: &Crossing, family: HostCompilerFamily) -> Exposed {
     let decode = |symbol| demangle::decode(symbol, family).ok();
     let mut reported = HashSet::default();
     let mut symbols = Vec::new();
@@ -27,7 +30,7 @@ pub(super) fn unreported_functions(
         .map(|kernel| &kernel.symbol)
         .chain(crossing.variables.iter().map(|variable| &variable.symbol));
     symbols.extend(roots.filter_map(|symbol| decode(symbol)));
-    let mut found = HashSet::default();
+    let mut found = Exposed::default();
     for symbol in &symbols {
         let prints = symbol.fingerprints();
         let (mut pending, mut seen) = (vec![symbol.root], HashSet::default());
@@ -40,8 +43,11 @@ pub(super) fn unreported_functions(
             } else if symbol.scope(node).is_some_and(|scope| is_function(rewritten, symbol, scope)) {
                 let scopes = std::iter::successors(symbol.scope(node), |&scope| symbol.scope(scope));
                 let outermost = scopes.filter(|&scope| is_function(rewritten, symbol, scope)).last();
-                found.insert(outermost.and_then(|function| symbol.identifier(function)).unwrap_or_default().to_owned());
+                found
+                    .functions
+                    .insert(outermost.and_then(|function| symbol.identifier(function)).unwrap_or_default().to_owned());
             } else {
+                found.unnamed_types |= symbol.has_no_stable_name(node);
                 pending.extend(symbol[node].children());
             }
         }

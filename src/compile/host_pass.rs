@@ -23,13 +23,15 @@ pub(super) fn run(compilation: &Compilation) -> Result<HostObject, Failed> {
         let (assembly, messages) = compile(compilation, &rewritten, &options)?;
         let object = timed("register", || rewritten.register(&assembly, FATBIN_LABEL));
         let object = object.map_err(|problem| compilation.fail(&[problem]))?;
-        let mut exposed = exposure::unreported_functions(&rewritten, &object.crossing, options.family);
-        exposed.retain(|name| !options.exposed_functions.contains(name));
-        if exposed.is_empty() {
+        let exposed = exposure::unreported(&rewritten, &object.crossing, options.family);
+        if exposed.functions.is_subset(&options.exposed_functions)
+            && exposed.unnamed_types <= options.exposes_unnamed_types
+        {
             compilation.driver.relay(messages.text.as_bytes());
             return Ok(object);
         }
-        options.exposed_functions.extend(exposed);
+        options.exposed_functions.extend(exposed.functions);
+        options.exposes_unnamed_types |= exposed.unnamed_types;
     }
 }
 
@@ -52,6 +54,7 @@ fn options(compilation: &Compilation, unit: &Preprocessed) -> Options {
         hidden_visibility: request.hidden_visibility,
         module: module_id(compilation, unit),
         exposed_functions: Default::default(),
+        exposes_unnamed_types: false,
     }
 }
 

@@ -106,11 +106,13 @@ template <int Site, class T, class... Lists> char local<Site, T, Lists...>::mark
 // wrapper has its own.
 template <int Space, class Call> struct traits { static const int space = Space; };
 template <int Site, class Traits, size Size, class F, class... Lists> struct lambda : F {
+  lambda() = default;
   explicit constexpr lambda(F&& closure, int) : F(static_cast<F&&>(closure)) {}
 };
 template <class T> T&& any() noexcept;
 template <int Site, int Space, class R, class... A, size Size, class F, class... Lists>
 struct lambda<Site, traits<Space, R(A...)>, Size, F, Lists...> : F {
+  lambda() = default;
   explicit constexpr lambda(F&& closure, int) : F(static_cast<F&&>(closure)) {}
   constexpr R operator()(A... a) const noexcept(noexcept(any<const F&>()(any<A>()...))) {
     return F::operator()(static_cast<A&&>(a)...);
@@ -120,6 +122,14 @@ template <int Site, class Traits, size Size, class F, class... Lists> struct spa
   static const int value = Traits::space;
 };
 template <class T> struct named { typedef T type; };
+// The class or enumeration that a declarator's type is derived from.
+template <class T> struct core : named<T> {};
+template <class T> struct core<T&> : core<T> {};
+template <class T> struct core<T*> : core<T> {};
+template <class T> struct core<const T> : core<T> {};
+template <class T, size N> struct core<T[N]> : core<T> {};
+template <class T, size N> struct core<const T[N]> : core<T> {};
+template <class T> using core_type = typename core<T>::type;
 template <class F, class R, class... A> named<R(A...)> call_type(R (F::*)(A...) const);
 named<void> call_type(...);
 template <class F, bool IsPlain> struct call_of : named<void> {};

@@ -17,6 +17,7 @@ mod specifier;
 mod statement;
 mod template;
 
+pub use cursor::LONGEST_CHAIN;
 pub use expression::precedence;
 pub use oracle::{BuiltinForm, NameClass, Oracle};
 
@@ -75,6 +76,10 @@ impl<'a> Parser<'a> {
     /// A conditional-expression.
     pub fn expression(self, oracle: &mut dyn Oracle<'a>, pos: Pos) -> Outcome<&'a Expr<'a>> {
         self.run(oracle, pos, |cursor| cursor.conditional())
+    }
+
+    pub fn lambda(self, oracle: &mut dyn Oracle<'a>, open: Pos) -> Outcome<&'a ast::Lambda<'a>> {
+        self.run(oracle, open, |cursor| cursor.lambda())
     }
 
     /// The class or enum specifier whose key is at `pos`.

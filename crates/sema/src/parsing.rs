@@ -16,6 +16,7 @@ pub(crate) struct Cache<'a> {
     member_initializers: HashMap<Pos, &'a [ast::MemberInitializer<'a>]>,
     arguments: HashMap<Pos, &'a [ast::TemplateArgument<'a>]>,
     expressions: HashMap<Pos, &'a ast::Expr<'a>>,
+    lambdas: HashMap<Pos, &'a ast::Lambda<'a>>,
     type_specifiers: HashMap<Pos, ast::TypeSpec<'a>>,
     class_outlines: HashMap<Pos, &'a ClassOutline>,
 }
@@ -47,6 +48,7 @@ parsed! {
     member_initializers in member_initializers: &'a [ast::MemberInitializer<'a>],
     arguments in arguments: &'a [ast::TemplateArgument<'a>],
     expression in expressions: &'a ast::Expr<'a>,
+    lambda in lambdas: &'a ast::Lambda<'a>,
     type_specifier in type_specifiers: ast::TypeSpec<'a>,
 }
 

@@ -25,7 +25,7 @@ pub enum Node<'s> {
         signature: Signature,
     },
     /// `scope` is a name, a type or, for a local entity, a function; it is `None` in the global namespace.
-    /// Discriminators are dropped, since compilers disagree on them.
+    /// The tags are the ABI tags, and then any discriminator of a local entity.
     Name {
         scope: Option<NodeId>,
         id: Id<'s>,
@@ -81,6 +81,8 @@ pub enum Id<'s> {
     /// With its parameters and its number, from 0.
     Closure(Vec<NodeId>, usize),
     UnnamedType(usize),
+    /// An enumeration without a name, by its first enumerator.
+    Enumeration(&'s str),
     /// A structured binding or a local string literal.
     Other,
 }

@@ -90,16 +90,25 @@ impl<'s> Decoder<'s> {
         if self.peek() == b'd' && matches!(self.byte(1), b'_' | b'0'..=b'9') && self.eat("d") {
             self.index()?;
         }
+        let first_new = self.nodes.len();
         let is_string = self.peek() == b's' && !self.byte(1).is_ascii_alphabetic() && self.eat("s");
         let name = if is_string {
             self.add(Node::Name { scope, id: Id::Other, tags: Vec::new() })
         } else {
             self.name(scope, signature)?
         };
+        let start = self.at;
         if self.peek() == b'_' && self.byte(1).is_ascii_digit() {
             self.at += 2;
         } else if self.byte(2).is_ascii_digit() && self.eat("__") {
             self.index()?;
+        }
+        // It tells apart the entities that the function itself declares, of which `name` may be a member.
+        let is_local = |node: &&mut Node| matches!(node, Node::Name { scope: own, .. } if *own == scope);
+        if self.at > start
+            && let Some(Node::Name { tags, .. }) = self.nodes.values_mut().skip(first_new).find(is_local)
+        {
+            tags.push(&self.text[start..self.at]);
         }
         Ok(name)
     }
@@ -133,6 +142,7 @@ impl<'s> Decoder<'s> {
                 .until("E", |decoder| decoder.nested(|decoder| decoder.unqualified_name(None)))
                 .map(|_| Id::Other)?,
             b"Ut" => Id::UnnamedType(self.index()?),
+            b"Ue" => self.ty().and_then(|_| self.source_name()).map(Id::Enumeration)?,
             b"Ul" => self.closure()?,
             b"li" => Id::LiteralOperator(self.source_name()?),
             b"cv" => {

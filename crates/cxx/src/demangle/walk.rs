@@ -43,11 +43,15 @@ impl Node<'_> {
     /// Hashes what the node says apart from its children.
     fn hash_own(&self, hasher: &mut DefaultHasher) {
         std::mem::discriminant(self).hash(hasher);
+        if let Node::Name { id, tags, .. } = self {
+            (std::mem::discriminant(id), tags).hash(hasher);
+        }
         match self {
             Node::Name { id: Id::Closure(_, number) | Id::UnnamedType(number), .. } => number.hash(hasher),
-            Node::Name { id: Id::Identifier(text) | Id::Operator(text) | Id::LiteralOperator(text), tags, .. } => {
-                (text, tags).hash(hasher);
-            }
+            Node::Name {
+                id: Id::Identifier(text) | Id::Enumeration(text) | Id::Operator(text) | Id::LiteralOperator(text),
+                ..
+            } => text.hash(hasher),
             Node::Vendor(text) | Node::Literal { value: text, .. } | Node::Expression(text, _) => text.hash(hasher),
             Node::Function { signature, .. } | Node::FunctionType(signature) => {
                 (signature.qualifiers, signature.ref_qualifier, signature.variadic).hash(hasher);
@@ -79,6 +83,15 @@ impl<'s> Symbol<'s> {
             Node::Name { id: Id::Identifier(text), .. } => Some(text),
             Node::Specialization(name, _) | Node::Function { name, .. } => self.identifier(name),
             _ => None,
+        }
+    }
+
+    /// Whether `node` is a closure, or a type that the host compiler has numbered as it likes.
+    pub fn has_no_stable_name(&self, node: NodeId) -> bool {
+        match self[node] {
+            Node::Name { id: Id::Identifier(text), .. } => text.starts_with(['.', '$']),
+            Node::Name { id: Id::Closure(..), .. } => true,
+            _ => false,
         }
     }
 

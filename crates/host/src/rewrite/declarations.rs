@@ -74,8 +74,12 @@ fn rewrite_item(rewritten: &mut Rewritten, place: Place, entries: &[Entry]) {
         rewrite_function(rewritten, place, function);
     } else {
         variable::rewrite(rewritten, place, entries);
-        if !is_plain && entries.iter().any(|entry| matches!(entry.kind, EntryKind::Variable | EntryKind::Field)) {
-            scope::walk_initializers(rewritten, place, entries);
+        let is_exposed = rewritten.options.exposes_unnamed_types && !view.is_system(item.head);
+        if is_exposed && place.class.is_none() {
+            scope::walk_unnamed_type(rewritten, place, entries);
+        }
+        if is_exposed || !is_plain {
+            scope::walk_initializers(rewritten, place, entries, is_exposed);
         }
     }
     if place.class.is_some() && rewritten.options.needs_permissive() {
@@ -135,10 +139,9 @@ fn rewrite_function(rewritten: &mut Rewritten, place: Place, function: &Entry) {
     if flags & (ItemFlags::DEVICE | ItemFlags::HOST) == ItemFlags::DEVICE {
         return rewrite_device_function(rewritten, place, function);
     }
-    let Some(body) = item.body else { return };
-    let whole = span(function.declarator.end, item.span.end);
-    if !flags.intersects(ItemFlags::DEVICE | ItemFlags::CONSTEXPR) && !view.is_system(body.start) {
-        rewritten.host_bodies.push(whole);
+    let is_users = item.body.is_some_and(|body| !view.is_system(body.start));
+    if is_users && !flags.intersects(ItemFlags::DEVICE | ItemFlags::CONSTEXPR) {
+        rewritten.host_bodies.push(span(function.declarator.end, item.span.end));
     }
     let name = if function.name == sym::CONSTRUCTOR || sym::is_operator_function(function.name) {
         ""
@@ -146,7 +149,7 @@ fn rewrite_function(rewritten: &mut Rewritten, place: Place, function: &Entry) {
         view.spell(function.name)
     };
     let is_exposed = rewritten.options.exposed_functions.contains(name);
-    if is_exposed || rewritten.has_space_attribute(whole) {
+    if is_exposed || rewritten.has_space_attribute(span(function.pos, item.span.end)) {
         scope::walk_function(rewritten, place, function, flags, is_exposed);
     }
 }
@@ -161,7 +164,11 @@ fn rewrite_device_function(rewritten: &mut Rewritten, place: Place, function: &E
     let mut prefix = String::new();
     let may_be_marked =
         !item.flags.intersects(ItemFlags::CONSTEXPR | ItemFlags::FRIEND) && function.kind == EntryKind::Function;
-    if may_be_marked && !is_special && !sides::is_also_for_host(rewritten, place, function) {
+    // The toolkit's classes have device constructors that the host runs for objects it only passes on.
+    if may_be_marked
+        && !(is_special && view.is_system(function.pos))
+        && !sides::is_also_for_host(rewritten, place, function)
+    {
         prefix =
             format!("__attribute__((deprecated(\"{DEVICE_NOTICE}{}\")))", view.spell(function.name).replace('"', ""));
     }

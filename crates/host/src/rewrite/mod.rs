@@ -39,6 +39,8 @@ pub struct Options {
     pub module: String,
     /// The host functions whose local types and plain lambdas reach a kernel, as an earlier run has shown.
     pub exposed_functions: HashSet<String>,
+    /// The same for unnamed types and plain lambdas outside functions.
+    pub exposes_unnamed_types: bool,
 }
 
 impl Options {

@@ -3,12 +3,12 @@
 //! Nothing is looked up outside the function. A declaration that is missed or imagined here makes the host compiler
 //! refuse the explicit captures; it cannot give a wrong layout.
 
-use super::declarations::{Place, drop_asm_statements};
+use super::declarations::{Place, class_body_of, drop_asm_statements};
 use super::{Rewritten, site};
 use crate::view::{Declarator, TemplateParameterKind, View, is_class_key, span};
 use base::{Name, sym};
 use syntax::crossing::Capture;
-use syntax::outline::{Entry, EntryKind, ItemFlags, Span};
+use syntax::outline::{self, Access, Entry, EntryKind, Item, ItemFlags, Span};
 use syntax::{Pos, TokenKind};
 
 const DEEPEST_NESTING: u32 = 1024;
@@ -79,6 +79,7 @@ pub(super) struct Walker<'r, 'a> {
     pub frames: Vec<Frame>,
     pub class: Option<Name>,
     pub has_this: bool,
+    pub is_outside_functions: bool,
     /// Whether lambdas without an annotation are wrapped too.
     wraps_all: bool,
     depth: u32,
@@ -94,21 +95,40 @@ pub(super) fn walk_function(
     let mut walker = Walker::new(rewritten, place, wraps_all);
     let qualifier = function.qualifier.filter(|&name| walker.rewritten.is_class_name(name));
     walker.class = walker.class.or(qualifier);
-    let explicit_object = function.open.is_some_and(|open| walker.view.text(open + 1) == sym::THIS);
-    walker.has_this = (place.class.is_some() || qualifier.is_some())
-        && !flags.intersects(ItemFlags::STATIC | ItemFlags::FRIEND)
-        && !explicit_object;
-    if let Some(open) = function.open {
-        walker.declare_parameters(open);
-    }
-    let Some(body) = place.item.body else { return };
-    walker.expression(span(function.declarator.end, body.start));
-    walker.statements(span(body.start, place.item.span.end));
+    walker.function(place.item, function, flags, place.class.is_some() || qualifier.is_some());
 }
 
-/// For lambdas in the initialisers of variables and members.
-pub(super) fn walk_initializers(rewritten: &mut Rewritten, place: Place, entries: &[Entry]) {
-    let mut walker = Walker::new(rewritten, place, false);
+/// Reports the class or enumeration without a name that a namespace's declaration defines.
+pub(super) fn walk_unnamed_type(rewritten: &mut Rewritten, place: Place, entries: &[Entry]) {
+    let (view, item) = (rewritten.view, place.item);
+    let mut head = view.outermost(span(item.head, item.span.end)).take_while(|&pos| !view.is_identifier(pos));
+    let is_unnamed =
+        |&key: &Pos| view.class_specifier(key).open.is_some() && !view.is_identifier(view.after_attributes(key + 1));
+    let Some(key) = head
+        .find(|&pos| is_class_key(view.text(pos)))
+        .filter(|&key| !is_class_key(view.text(key + 1)))
+        .filter(is_unnamed)
+    else {
+        return;
+    };
+    let declared = entries.iter().find_map(|entry| match entry.kind {
+        EntryKind::Alias => Some((entry.name, Meaning::Type)),
+        EntryKind::Variable => Some((entry.name, Meaning::Argument)),
+        _ => None,
+    });
+    let mut walker = Walker { is_outside_functions: true, ..Walker::new(rewritten, place, false) };
+    let frame = walker.new_frame(Capture::None, Vec::new(), false);
+    site::report_type(&mut walker, &frame, key, declared, item.span.end - 1);
+}
+
+/// For lambdas in the initialisers of variables and members, and in aliases.
+pub(super) fn walk_initializers(rewritten: &mut Rewritten, place: Place, entries: &[Entry], wraps_all: bool) {
+    let mut walker = Walker::new(rewritten, place, wraps_all);
+    if entries.first().is_some_and(|first| first.kind == EntryKind::Alias)
+        && class_body_of(walker.view, place.item).is_none()
+    {
+        return walker.expression(span(place.item.head, place.item.span.end));
+    }
     if let Some(first) = entries.iter().find(|entry| matches!(entry.kind, EntryKind::Variable | EntryKind::Field)) {
         let initializers = span(first.declarator.end, place.item.span.end);
         if place.item.flags.intersects(ItemFlags::DEVICE | ItemFlags::CONSTANT) {
@@ -138,6 +158,7 @@ impl<'r, 'a> Walker<'r, 'a> {
             frames: Vec::new(),
             class,
             has_this: false,
+            is_outside_functions: false,
             wraps_all,
             depth: 0,
         };
@@ -148,6 +169,17 @@ impl<'r, 'a> Walker<'r, 'a> {
             walker.declare_template_parameters(open);
         }
         walker
+    }
+
+    fn function(&mut self, item: &Item, function: &Entry, flags: ItemFlags, is_member: bool) {
+        let explicit_object = function.open.is_some_and(|open| self.view.text(open + 1) == sym::THIS);
+        self.has_this = is_member && !flags.intersects(ItemFlags::STATIC | ItemFlags::FRIEND) && !explicit_object;
+        if let Some(open) = function.open {
+            self.declare_parameters(open);
+        }
+        let Some(body) = item.body else { return };
+        self.expression(span(function.declarator.end, body.start));
+        self.statements(span(body.start, item.span.end));
     }
 
     fn declare(&mut self, name: Name, meaning: Meaning, is_pack: bool) {
@@ -277,8 +309,14 @@ impl<'r, 'a> Walker<'r, 'a> {
         let start = view.after_attributes(statement.start);
         match view.text(start) {
             sym::USING if view.text(view.after_attributes(start + 2)) == sym::ASSIGN => {
-                self.expression(span(start + 2, statement.end));
-                self.declare(view.text(start + 1), Meaning::Type, false);
+                let (name, key) = (view.text(start + 1), view.after_attributes(start + 2) + 1);
+                if is_class_key(view.text(key)) && view.class_specifier(key).open.is_some() {
+                    let frame = self.local_type(key);
+                    site::report_type(self, &frame, key, Some((name, Meaning::Type)), statement.end);
+                } else {
+                    self.expression(span(start + 2, statement.end));
+                }
+                self.declare(name, Meaning::Type, false);
             }
             sym::NAMESPACE => self.declare(view.text(start + 1), Meaning::Statement(start), false),
             sym::USING => {
@@ -402,7 +440,10 @@ impl<'r, 'a> Walker<'r, 'a> {
         if let Some(name) = class.name {
             self.declare(view.text(name), Meaning::Type, false);
         }
-        // Lambdas in a local class's members stay as they are.
+        if let (Some(name), Some(open)) = (class.name, class.open.filter(|_| view.text(key) != sym::ENUM)) {
+            self.host_members(view.text(name), open);
+        }
+        // This walk only notes what the class mentions.
         self.frames.push(frame);
         self.expression(span(key + 1, class.end));
         if let Some(open) = class.open.filter(|_| view.text(key) == sym::ENUM && !class.is_scoped) {
@@ -413,6 +454,27 @@ impl<'r, 'a> Walker<'r, 'a> {
             self.trap_device_members(open);
         }
         self.frames.pop().expect("the frame was pushed above")
+    }
+
+    /// Wraps the device lambdas in the member functions of a local class that run only on the host.
+    fn host_members(&mut self, name: Name, open: Pos) {
+        let view = self.view;
+        if !self.rewritten.has_space_attribute(view.inside(open))
+            || self.frames.iter().any(|frame| frame.runs_on_device)
+        {
+            return;
+        }
+        let class =
+            outline::skim_class(view.tokens, &view.session.names, self.rewritten.outline, open, name, Access::Public);
+        let outer = (std::mem::take(&mut self.frames), self.class.replace(name), self.has_this);
+        for (id, item) in class.items.iter().filter(|(_, item)| !item.flags.contains(ItemFlags::DEVICE)) {
+            if let [function @ Entry { kind: EntryKind::Function, .. }] = class.items.entries_of(id)
+                && self.rewritten.has_space_attribute(item.span)
+            {
+                self.scoped(|this| this.function(item, function, item.flags, true));
+            }
+        }
+        (self.frames, self.class, self.has_this) = outer;
     }
 
     fn trap_device_members(&mut self, open: Pos) {

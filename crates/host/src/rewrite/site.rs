@@ -186,7 +186,7 @@ pub(super) fn wrap_lambda(walker: &mut Walker, frame: &Frame, lambda: &Lambda) {
     }
 }
 
-/// Adds, after the `;` at `end`, a statement whose only effect is a symbol that names the type defined at `key`.
+/// Adds, after the `;` at `end`, code whose only effect is a symbol that names the type defined at `key`.
 pub(super) fn report_type(walker: &mut Walker, frame: &Frame, key: Pos, declared: Option<(Name, Meaning)>, end: Pos) {
     let view = walker.view;
     let class = view.class_specifier(key);
@@ -198,8 +198,8 @@ pub(super) fn report_type(walker: &mut Walker, frame: &Frame, key: Pos, declared
     let named = match (class.name, declared, first_enumerator) {
         (Some(name), ..) => view.spelling(name).into(),
         (_, _, Some(open)) => format!("decltype({})", view.spelling(open + 1)),
-        (_, Some((name, Meaning::Type)), _) => view.spell(name).into(),
-        (_, Some((name, _)), _) => format!("decltype({})", view.spell(name)),
+        (_, Some((name, Meaning::Type)), _) => format!("::__warpcc::core_type<{}>", view.spell(name)),
+        (_, Some((name, _)), _) => format!("::__warpcc::core_type<decltype({})>", view.spell(name)),
         _ => return,
     };
     let mut report = Report::default();
@@ -207,6 +207,16 @@ pub(super) fn report_type(walker: &mut Walker, frame: &Frame, key: Pos, declared
         report.add_local(walker, walker.locals[index], Capture::None);
     }
     let (site, lists) = report.finish(walker, frame, key, key);
-    walker.rewritten.edits.insert_after(end, format!("(void)&::__warpcc::local<{site}, {named}{lists} >::mark;"));
+    let mark = format!("&::__warpcc::local<{site}, {named}{lists} >::mark");
+    let closes = |&pos: &Pos| matches!(view.text(pos), sym::R_PAREN | sym::R_BRACE);
+    let is_in_head =
+        || view.outermost(span(end, view.tokens.end)).find(closes).is_some_and(|pos| view.text(pos) == sym::R_PAREN);
+    let text = match view.text(end + 1) {
+        _ if walker.is_outside_functions => format!("static char* __warpcc_mark{site} __attribute__((used)) = {mark};"),
+        _ if !is_in_head() => format!("(void){mark};"),
+        sym::SEMI => format!("(void){mark}, true"),
+        _ => format!("(void){mark},"),
+    };
+    walker.rewritten.edits.insert_after(end, text);
     walker.rewritten.edits.quieten(span(end, end + 1));
 }

@@ -92,12 +92,14 @@ impl<'d, 'a> Decoder<'d, 'a> {
                 template::class_instance(self.tu, instance, self.pos)
             }
             &Node::Name { scope: Some(scope), id: Id::UnnamedType(number), .. } => self.unnamed_member(scope, number),
+            Node::Name { id: Id::Enumeration(_), .. } => match self.entity(node, Want::Any)? {
+                Some(Entity::Value(Arg::Value(ty, _))) => Ok(ty),
+                _ => self.missing(node),
+            },
             Node::Name { id: Id::Closure(..), .. } => {
-                self.unsupported("a lambda outside a function that has no __device__ annotation")
+                self.unsupported("a lambda that stands in a declaration's type or template head")
             }
-            _ if self.symbol.identifier(node).is_some_and(|name| name.starts_with(['.', '$'])) => {
-                self.unsupported("a type that has no name")
-            }
+            _ if self.symbol.has_no_stable_name(node) => self.unsupported("a type that has no name"),
             _ => match self.entity(node, Want::Type)? {
                 Some(Entity::Type(ty) | Entity::AlignedType(ty, _)) => Ok(ty),
                 Some(Entity::Injected(class)) => Ok(self.tu.classes[class].ty),
@@ -156,7 +158,7 @@ impl<'d, 'a> Decoder<'d, 'a> {
             return self.unsupported("a name of an unknown form");
         };
         let name = match id {
-            Id::Identifier(text) => self.tu.intern(text),
+            Id::Identifier(text) | Id::Enumeration(text) => self.tu.intern(text),
             Id::Operator(code) if let Some((name, _)) = cxx::mangle::operator_named(code) => name,
             _ => return self.unsupported("a special member"),
         };
@@ -232,7 +234,15 @@ impl<'d, 'a> Decoder<'d, 'a> {
             _ if is_template && let Some(template) = self.template(node)? => Arg::Template(template),
             _ => Arg::Type(self.ty(node)?),
         };
-        binder.convert(self.tu, Env::at(binder.site.scope), Written::Arg(arg), element, self.pos)
+        let env = Env::at(binder.site.scope);
+        let converted = binder.convert(self.tu, env, Written::Arg(arg), element, self.pos);
+        if let (Err(Fail::IllFormed(_)), Arg::Value(ty, value)) = (converted, arg)
+            && let Some((ty, first)) = self.first_element(ty, self.tu.constant(value))?
+        {
+            let first = Arg::Value(ty, self.tu.intern_const(first));
+            return binder.convert(self.tu, env, Written::Arg(first), element, self.pos);
+        }
+        converted
     }
 
     pub fn variable(&mut self, node: NodeId) -> Sem<Option<VariableId>> {

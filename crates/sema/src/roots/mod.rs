@@ -3,6 +3,7 @@
 mod callable;
 mod decode;
 mod site;
+mod subobject;
 mod value;
 
 use crate::prelude::*;
@@ -19,7 +20,7 @@ struct Host<'h> {
     /// Where this pass has each anchor's token.
     anchors: Vec<Option<Pos>>,
     family: HostCompilerFamily,
-    /// For each type local to a host function, by its fingerprint, the symbol that describes it and its arguments.
+    /// For each type that has no name or is local to a host function, by its fingerprint, the symbol that describes it and its arguments.
     local_types: HashMap<u64, Vec<(Symbol<'h>, Vec<NodeId>)>>,
 }
 

@@ -18,11 +18,7 @@ impl<'d, 'a> Decoder<'d, 'a> {
         };
         let (site, pos) = self.site(*index)?;
         let env = self.surroundings(site, pos, *closure, lists)?;
-        let mut written = parsing::expression(self.tu, env.scope, pos)?;
-        while let ast::ExprKind::Call(first, _) | ast::ExprKind::Binary(_, first, _) = written.kind {
-            written = first;
-        }
-        let ast::ExprKind::Lambda(&lambda) = written.kind else { return fatal!(self.tu, pos, "expected a lambda") };
+        let lambda = *parsing::lambda(self.tu, env.scope, pos)?;
         let captures: Vec<_> = site.bindings.iter().filter_map(|binding| self.capture(binding, pos)).collect();
         let lambda = self.tu.alloc(ast::Lambda { default_capture: None, captures: self.tu.list(&captures), ..lambda });
         let written = self.tu.alloc(ast::Expr { span: lambda.span, kind: ast::ExprKind::Lambda(lambda) });
@@ -43,7 +39,10 @@ impl<'d, 'a> Decoder<'d, 'a> {
     /// From the arguments of `__warpcc::local`.
     pub fn local_type(&mut self, arguments: &[NodeId]) -> Sem<Type> {
         let (site, key) = self.site(arguments[0])?;
-        let env = self.surroundings(site, key, arguments[1], &arguments[2..])?;
+        let env = match self.namespace(self.symbol.scope(arguments[1])) {
+            Some(namespace) => Env::at(ScopeId::of_namespace(namespace)),
+            None => self.surroundings(site, key, arguments[1], &arguments[2..])?,
+        };
         self.defined_at(env, key)
     }
 

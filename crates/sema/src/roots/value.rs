@@ -41,18 +41,17 @@ impl<'a> Decoder<'_, 'a> {
                 }
             }
             Node::Entity(entity) => self.address(entity, false),
-            Node::Expression("ad", ref operands)
-                if let Some(&Node::Entity(entity)) = operands.first().map(|&operand| &self.symbol[operand]) =>
-            {
-                self.address(entity, true)
-            }
+            Node::Expression("ad", ref operands) if let &[object] = &operands[..] => match self.symbol[object] {
+                Node::Entity(entity) => self.address(entity, true),
+                _ => self.subobject_address(object, true),
+            },
             Node::Expression("tl", ref operands) if let Some((&ty, parts)) = operands.split_first() => {
                 let ty = self.ty(ty)?;
                 let value = self.aggregate(ty, parts)?;
                 // Evaluation gives the value its canonical form.
                 Ok((ty, consteval::evaluate(self.tu, self.tu.constant_expr(value, ty, self.pos))?))
             }
-            _ => self.unsupported("the address of a subobject"),
+            _ => self.subobject_address(node, false),
         }
     }
 
@@ -98,7 +97,11 @@ impl<'a> Decoder<'_, 'a> {
     fn part(&mut self, ty: Type, node: Option<NodeId>) -> Sem<Const<'a>> {
         match node.map(|node| (node, &self.symbol[node])) {
             Some((_, Node::Expression("tl", operands))) => self.aggregate(ty, operands.get(1..).unwrap_or_default()),
-            Some((node, _)) => Ok(self.constant(node)?.1),
+            Some((node, _)) => {
+                let (mangled, value) = self.constant(node)?;
+                let is_array_wanted = self.tu.pointee(ty).is_some_and(|pointee| self.tu.is_array(pointee));
+                Ok(self.first_element(mangled, value)?.filter(|_| !is_array_wanted).map_or(value, |(_, first)| first))
+            }
             None if self.tu.is_class(ty) || self.tu.is_array(ty) => self.aggregate(ty, &[]),
             None => {
                 let zero = init::value(self.tu, Env::at(ScopeId::GLOBAL), ty, self.pos)?;
@@ -107,15 +110,34 @@ impl<'a> Decoder<'_, 'a> {
         }
     }
 
+    /// A union's value names its active member, unless that is the first and is zero.
+    fn union(&mut self, class: ClassId, active: Option<NodeId>) -> Sem<Const<'a>> {
+        let (field, value) = match active.map(|node| &self.symbol[node]) {
+            Some(Node::Expression("di", operands)) if let &[name, value] = &operands[..] => {
+                // An anonymous member goes by the name of its own first member.
+                let named = self.field_named(self.tu.classes[class].ty, name)?;
+                let mut path = class::fields::path_to(self.tu, named).into_iter();
+                (path.find(|&field| self.tu.fields[field].class == class), Some(value))
+            }
+            _ => (class::fields(self.tu, class, self.pos)?.first().copied(), active),
+        };
+        let Some(field) = field else { return Ok(Const::Aggregate(&[])) };
+        let value = self.part(self.tu.fields[field].ty, value)?;
+        Ok(Const::Union(field, self.tu.alloc(value)))
+    }
+
     /// A class's value is mangled member by member, whatever its constructors, and without trailing zeros.
     fn aggregate(&mut self, ty: Type, parts: &[NodeId]) -> Sem<Const<'a>> {
         let types: Vec<Type> = match self.tu.kind(ty) {
             TypeKind::Array(element, Some(length)) => vec![element; length as usize],
-            TypeKind::Class(class) if !self.tu.classes[class].is_union => {
+            TypeKind::Class(class) if self.tu.classes[class].is_union => {
+                return self.union(class, parts.first().copied());
+            }
+            TypeKind::Class(class) => {
                 let fields = class::fields(self.tu, class, self.pos)?.iter().map(|&field| self.tu.fields[field].ty);
                 self.tu.classes[class].bases.iter().map(|base| self.tu.classes[base.class].ty).chain(fields).collect()
             }
-            _ => return self.unsupported("the value of a union"),
+            _ => return self.unsupported("a value of this type"),
         };
         let values = types.into_iter().enumerate().map(|(index, ty)| self.part(ty, parts.get(index).copied()));
         let values = values.collect::<Sem<Vec<_>>>()?;
