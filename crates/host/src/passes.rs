@@ -23,6 +23,17 @@ const NO_EXTENDED_FLOATS: &str = "\
 #undef __STDCPP_FLOAT128_T__
 ";
 
+/// Without the toolkit's headers these words would be plain names, and a kernel would pass for a host function.
+const SPACES: &str = "\
+#define __host__ __attribute__((host))
+#define __device__ __attribute__((device))
+#define __global__ __attribute__((global))
+#define __shared__ __attribute__((shared))
+#define __constant__ __attribute__((constant))
+#define __managed__ __attribute__((managed))
+#define __launch_bounds__(...) __attribute__((launch_bounds(__VA_ARGS__)))
+";
+
 /// The toolkit's host definitions of `rsqrtf`, `sinpi` and their kin, which its header gives only outside CUDA.
 const HOST_MATH: &str = "\
 #ifdef __MATH_FUNCTIONS_HPP__
@@ -131,17 +142,20 @@ impl<'a> Passes<'a> {
                 &device_features
             }
         };
+        built_in.push_str(if self.has_toolkit() || text_only { "" } else { SPACES });
         let mut inputs = vec![
             Input::Text { name: "<built-in>", text: built_in },
             Input::Text { name: "<command-line>", text: self.command_line.clone() },
         ];
+        let is_analysed = matches!(pass, Pass::Device { .. }) && !text_only;
+        inputs.extend(is_analysed.then(supplement::builtin_templates));
         // The toolkit's header is the first, and the user's may need what it lacks.
         let mut includes = self.includes.iter().cloned().map(Input::Include);
         if self.has_toolkit() {
             inputs.push(supplement::before_toolkit());
             inputs.extend(includes.next());
         }
-        inputs.extend((matches!(pass, Pass::Device { .. }) && !text_only).then(supplement::device));
+        inputs.extend(is_analysed.then(supplement::device));
         inputs.extend(supplements.into_iter().chain(includes));
         if matches!(pass, Pass::Host) && !text_only {
             inputs.push(Input::Isolated { name: "<built-in>", text: HOST_MATH.into() });

@@ -37,6 +37,10 @@ pub(crate) fn before_toolkit() -> Input {
     Input::Text { name: "<built-in>", text: GLIBC_MACROS.into() }
 }
 
+pub(crate) fn builtin_templates() -> Input {
+    Input::Text { name: "<warpcc>/builtin_templates.h", text: include_str!("builtin_templates.h").into() }
+}
+
 pub(crate) fn device() -> Input {
     Input::Text { name: "<warpcc>/device.h", text: include_str!("device.h").into() }
 }

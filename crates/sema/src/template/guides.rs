@@ -264,6 +264,16 @@ fn constructor_guide<'a>(tu: &mut Tu<'a>, request: &Request<'_, 'a>, site: Site<
     let (outer, inner) = (super::parameters(tu, request.template)?, placeholder::template_parameters(tu, site));
     let variables = Deduction::nested(outer, inner);
     let Some((patterns, deduction)) = match_arguments(tu, request, site, &variables)? else { return Ok(None) };
+    // As in g++, a parameter that depends on nothing rules the guide out before its constraints are checked.
+    for (&pattern, &argument) in patterns.iter().zip(request.arguments) {
+        if matches!(tu.kind(pattern), TypeKind::Expansion(_)) {
+            break;
+        } else if !tu.is_dependent(pattern)
+            && conv::implicit(tu, request.env, argument, pattern, Allow::USER)?.is_none()
+        {
+            return Ok(None);
+        }
+    }
     let instance = class_arguments(tu, request, &deduction)?;
     let Some(scope) = stand_in(tu, request.template, Some(instance.args))? else { return Ok(None) };
     let Some((conversions, _)) = substitute(tu, request, Site { scope, ..site }, &deduction, outer.len())? else {
