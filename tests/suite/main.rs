@@ -8,8 +8,10 @@ mod device_library;
 mod differential;
 mod driver;
 mod fuzz;
+mod headers;
 mod host_side;
 mod known_failures;
+mod limits;
 mod matrix;
 mod properties;
 mod robustness;
@@ -25,7 +27,9 @@ fn main() -> ExitCode {
         cpu_run::tests(),
         detection::tests(),
         device_library::tests(),
+        headers::tests(),
         host_side::tests(),
+        limits::tests(),
         matrix::tests(),
         driver::tests(),
         build_systems::tests(),

@@ -72,12 +72,12 @@ const CXX_WORDS: &str = "template typename operator ... ... :: < > [] [0] [2] ()
 /// `donor` is other source to take pieces from.
 pub fn cxx(rng: &mut Rng, source: &str, donor: &str) -> String {
     let (mut words, donor) = (split(source), split(donor));
-    for _ in 0..rng.u32(1..4) {
+    for _ in 0..[1, 1, 1, 2, 3][rng.usize(..5)] {
         let Some(at) = any_word(rng, &words) else { break };
         let family = |word: &str| FAMILIES.into_iter().find(|family| family.contains(&word));
         let any_of = |rng: &mut Rng, family: &[&'static str]| family[rng.usize(..family.len())];
-        match rng.u32(..12) {
-            0..5 => match family(words[at]) {
+        match rng.u32(..20) {
+            0..12 => match family(words[at]) {
                 Some(family) => words[at] = any_of(rng, family),
                 None if rng.u32(..8) == 0 => words[at] = any_of(rng, FAMILIES[0]),
                 None if rng.u32(..8) == 0 => words[at] = any_of(rng, FAMILIES[6]),
@@ -89,14 +89,14 @@ pub fn cxx(rng: &mut Rng, source: &str, donor: &str) -> String {
                     }
                 }
             },
-            5 => drop(words.splice(at..at, [any_of(rng, FAMILIES[2]), " "])),
-            6 => drop(words.drain(phrase(&words, at))),
-            7..11 => {
+            12..14 => drop(words.splice(at..at, [any_of(rng, FAMILIES[2]), " "])),
+            14 => drop(words.drain(phrase(&words, at))),
+            15..19 => {
                 let from = if rng.u32(..3) == 0 { donor.clone() } else { words.clone() };
                 let taken = any_word(rng, &from).map_or(0..0, |start| phrase(&from, start));
                 let replaced = phrase(&words, at);
                 let replaced = if rng.bool() { replaced } else { replaced.end..replaced.end };
-                words.splice(replaced, from[taken].iter().copied());
+                words.splice(replaced, [&[" "], &from[taken], &[" "]].concat());
             }
             _ => return text(rng, &words.concat(), CXX_WORDS),
         }
@@ -105,7 +105,8 @@ pub fn cxx(rng: &mut Rng, source: &str, donor: &str) -> String {
 }
 
 fn any_word(rng: &mut Rng, words: &[&str]) -> Option<usize> {
-    let places: Vec<usize> = (0..words.len()).filter(|&at| !words[at].trim().is_empty()).collect();
+    let counts = |word: &str| is_word(word.as_bytes()[0]) || FAMILIES[5].contains(&word);
+    let places: Vec<usize> = (0..words.len()).filter(|&at| counts(words[at])).collect();
     rng.choice(places)
 }
 

@@ -114,3 +114,6 @@ macro_rules! flag_set {
 }
 
 pub(crate) use {flag_set, spelled_enum};
+
+/// The most values that lowering and inlining may give one function.
+pub const LARGEST_BODY: usize = 1 << 21;

@@ -55,6 +55,9 @@ fn substatement(f: &mut Frame, s: &Stmt) {
 fn statement(f: &mut Frame, s: &Stmt) {
     f.b.loc = Some(f.p.loc(s.pos));
     match s.kind {
+        _ if f.b.body.values.len() > ir::LARGEST_BODY => {
+            f.fail(format!("this function has more operations than the limit of {}", ir::LARGEST_BODY))
+        }
         StmtKind::Expr(e) => cleanup::scope(f, |f| expression::discard(f, e)),
         StmtKind::Declare(variable) => cleanup::full_expression(f, |f| declare(f, variable, Lifetime::Scope)),
         StmtKind::Block(statements) => cleanup::scope(f, |f| sequence(f, statements)),
@@ -124,7 +127,7 @@ fn loop_statement(f: &mut Frame, repeated: &Loop) {
     match repeated.unroll {
         cxx::Unroll::Unspecified => {}
         cxx::Unroll::Full => f.b.set_unroll(header, ir::Unroll::Full),
-        cxx::Unroll::Count(count) => f.b.set_unroll(header, ir::Unroll::By(count.max(1))),
+        cxx::Unroll::Count(count) => f.b.set_unroll(header, ir::Unroll::By(count.clamp(1, 1 << 16))),
     }
     let go_on_if_true = |f: &mut Frame| {
         let Some(condition) = repeated.condition else { return };

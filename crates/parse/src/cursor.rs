@@ -9,6 +9,8 @@ use smallvec::SmallVec;
 use syntax::{Pos, TokenKind};
 
 const DEEPEST_NESTING: u32 = 1024;
+/// Operators in a row make a tree as deep, although they are parsed in a loop.
+pub const LONGEST_CHAIN: usize = 1 << 15;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Problem {
@@ -16,6 +18,7 @@ enum Problem {
     Missing(&'static str),
     Other(&'static str),
     TooDeep,
+    TooLong,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -218,6 +221,12 @@ impl<'a, 'o> Cursor<'a, 'o> {
         result
     }
 
+    /// Counts one more link of a chain that is parsed in a loop.
+    pub fn link(&self, links: &mut usize) -> Parsed<()> {
+        *links += 1;
+        if *links > LONGEST_CHAIN { Err(Failure { pos: self.pos, problem: Problem::TooLong }) } else { Ok(()) }
+    }
+
     /// Forgets the names that `parse` declares.
     pub fn scoped<T>(&mut self, parse: impl FnOnce(&mut Self) -> Parsed<T>) -> Parsed<T> {
         let (locals, scope) = (self.locals.len(), self.declarator_scope);
@@ -279,7 +288,7 @@ impl<'a, 'o> Cursor<'a, 'o> {
         }
         match parse(self) {
             Ok(value) => Ok(Some(value)),
-            Err(failure) if failure.problem == Problem::TooDeep => Err(failure),
+            Err(failure) if failure.problem.is_limit() => Err(failure),
             Err(failure) => {
                 self.furthest = Some(self.further(failure));
                 self.rejected.insert((start.pos, reading));
@@ -308,7 +317,7 @@ impl<'a, 'o> Cursor<'a, 'o> {
 
     /// Of two readings that both fail, the one that got further is more likely the intended one.
     fn further(&self, failure: Failure) -> Failure {
-        self.furthest.filter(|other| other.pos >= failure.pos && failure.problem != Problem::TooDeep).unwrap_or(failure)
+        self.furthest.filter(|other| other.pos >= failure.pos && !failure.problem.is_limit()).unwrap_or(failure)
     }
 
     pub fn diagnose(&self, failure: Failure) -> Diagnostic {
@@ -321,7 +330,10 @@ impl<'a, 'o> Cursor<'a, 'o> {
             Problem::MissingToken(text) => format!("expected '{}' {place}", self.parser.session.names.text(text)),
             Problem::Missing(what) => format!("expected {what} {place}"),
             Problem::Other(message) => message.to_owned(),
-            Problem::TooDeep => format!("this is nested more than {DEEPEST_NESTING} levels deep"),
+            Problem::TooDeep => format!("this nests deeper than the limit of {DEEPEST_NESTING}"),
+            Problem::TooLong => {
+                format!("more operators, labels or 'else if's follow each other than the limit of {LONGEST_CHAIN}")
+            }
         };
         let ends_line = problem == Problem::MissingToken(sym::SEMI) && self.starts_line(pos);
         let token = self.parser.tokens.tokens.get((pos - Pos::from(ends_line)) as usize);
@@ -334,5 +346,12 @@ impl<'a, 'o> Cursor<'a, 'o> {
             Some((loc.file, self.parser.session.sources.position(loc).line))
         };
         pos > 0 && line(pos - 1) != line(pos)
+    }
+}
+
+impl Problem {
+    /// No other reading is tried after one of these.
+    fn is_limit(self) -> bool {
+        matches!(self, Problem::TooDeep | Problem::TooLong)
     }
 }

@@ -44,8 +44,9 @@ impl<'a> Cursor<'a, '_> {
     }
 
     pub(crate) fn expression(&mut self) -> Parsed<&'a Expr<'a>> {
-        let mut left = self.assignment()?;
+        let (mut left, mut links) = (self.assignment()?, 0);
         while self.current == sym::COMMA && self.ahead(1) != sym::ELLIPSIS {
+            self.link(&mut links)?;
             let kind = ExprKind::Binary(self.advance(), left, self.assignment()?);
             left = self.expr(left.span.start, kind);
         }
@@ -88,8 +89,9 @@ impl<'a> Cursor<'a, '_> {
     }
 
     fn binary(&mut self, loosest: u8) -> Parsed<&'a Expr<'a>> {
-        let mut left = self.cast()?;
+        let (mut left, mut links) = (self.cast()?, 0);
         loop {
+            self.link(&mut links)?;
             let operator = self.current;
             let level = precedence(operator);
             // Two closing angles in a row end a launch's configuration.
@@ -248,7 +250,9 @@ impl<'a> Cursor<'a, '_> {
     }
 
     fn postfix(&mut self, mut left: &'a Expr<'a>) -> Parsed<&'a Expr<'a>> {
+        let mut links = 0;
         loop {
+            self.link(&mut links)?;
             let kind = match (self.current, left.kind) {
                 (sym::L_PAREN, _) => ExprKind::Call(left, self.expression_list(sym::L_PAREN)?),
                 (sym::L_BRACKET, _) if self.ahead(1) != sym::L_BRACKET => ExprKind::Index(left, self.subscripts()?),

@@ -74,6 +74,9 @@ pub(crate) fn adjusted_type<'t>(
             ("vector_size", Some(_)) if tu.is_arithmetic(ty) => {
                 let bytes = integers(tu, env, attribute)?.first().map_or(0, |&bytes| bytes as u64);
                 let length = bytes / layout::size_and_align(tu, ty, attribute.pos)?.0;
+                if !length.is_power_of_two() || length > 1 << 16 {
+                    return fatal!(tu, attribute.pos, "a vector's length is a power of two, up to a limit of 65536");
+                }
                 ty = tu.intern_type(TypeKind::Vector(ty.unqualified(), length as u32)).with(ty.qualifiers());
             }
             ("mode", Some(open)) => ty = with_mode(tu, ty, open + 1)?.with(ty.qualifiers()),

@@ -53,7 +53,7 @@ pub const SIGNEDS: Forms = &[
 ];
 
 pub const FLOAT_LEAVES: Forms =
-    &["s.f[0]", "s.f[1]", "float($l % 4096)", "0.0f", "-0.0f", "1.0f", "2.0f", "0.$sf", "float($i)"];
+    &["s.f[0]", "s.f[1]", "float($l % 4096)", "0.0f", "(-0.0f)", "1.0f", "2.0f", "0.$sf", "float($i)"];
 
 #[rustfmt::skip]
 pub const FLOATS: Forms = &[

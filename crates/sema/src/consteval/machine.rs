@@ -100,6 +100,7 @@ pub struct Machine<'t, 'a> {
     /// The objects whose constructors or destructors are running.
     pub under_construction: Vec<Place>,
     pub allocations: u32,
+    pub elements_made: usize,
     temporaries: Vec<Place>,
     block_objects: Vec<Place>,
     free_objects: Vec<u32>,
@@ -120,6 +121,7 @@ impl<'t, 'a> Machine<'t, 'a> {
             subject: None,
             under_construction: Vec::new(),
             allocations: 0,
+            elements_made: 0,
             temporaries: Vec::new(),
             block_objects: Vec::new(),
             free_objects: Vec::new(),

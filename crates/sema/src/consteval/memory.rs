@@ -8,6 +8,8 @@ use std::rc::Rc;
 
 /// How far into an array an element may be written: all before it are stored too.
 const ELEMENT_LIMIT: u64 = 1 << 24;
+/// Those that one evaluation may make or copy, over all its arrays.
+const ELEMENTS_IN_ALL: usize = 1 << 25;
 
 const OUTSIDE_LIFETIME: &str = "it uses an object outside its lifetime";
 
@@ -158,6 +160,11 @@ impl<'a> Machine<'_, 'a> {
     /// Where the value is kept. The union members on the way become the active ones.
     pub fn slot(&mut self, place: Place) -> Run<&mut Value<'a>> {
         let hops = self.hops(place)?;
+        let made = self.own_value(place.root).map_or(0, |whole| elements_to_open(whole, hops));
+        self.elements_made = self.elements_made.saturating_add(made);
+        if self.elements_made > ELEMENTS_IN_ALL {
+            return Err(Stop::Limit("the elements of arrays"));
+        }
         let Some(whole) = self.own_value(place.root) else {
             let is_gone = matches!(place.root, Root::Object { .. });
             return refuse(if is_gone { OUTSIDE_LIFETIME } else { "it changes an object from outside the evaluation" });
@@ -178,6 +185,13 @@ impl<'a> Machine<'_, 'a> {
     pub fn assign(&mut self, place: Place, value: Value<'a>) -> Run<()> {
         if self.type_at(place).is_volatile() {
             return refuse("it changes a volatile object");
+        }
+        let is_being_made = self.under_construction.iter().any(|made| made.root == place.root);
+        if !is_being_made
+            && !self.path(place).is_mutable
+            && self.object(place.root).is_some_and(|object| object.ty.is_const())
+        {
+            return refuse("it changes a 'const' object");
         }
         self.store(place, value)
     }
@@ -204,6 +218,30 @@ fn part_of<'a>(whole: &Value<'a>, hops: &[Hop]) -> Run<Value<'a>> {
         };
     }
     if matches!(value, Value::Dead) { refuse(OUTSIDE_LIFETIME) } else { Ok(value.clone()) }
+}
+
+/// How many elements [`open`] has to add or copy on the way to a part.
+fn elements_to_open(mut value: &Value, hops: &[Hop]) -> usize {
+    let (mut count, mut is_shared) = (0_usize, false);
+    for &hop in hops {
+        let (length, owners) = match value {
+            Value::Array(elements) => (elements.first.len(), Rc::strong_count(elements)),
+            Value::Parts(parts) => (0, Rc::strong_count(parts)),
+            _ => (0, 1),
+        };
+        is_shared |= owners > 1;
+        value = match (hop, value) {
+            (Hop::Element(index), _) => {
+                let kept = if is_shared { 0 } else { length };
+                count = count.saturating_add(length.max((index as usize).saturating_add(1)) - kept);
+                value.part(index as usize)
+            }
+            (Hop::Part { index, .. }, _) => value.part(index as usize),
+            (Hop::Member { .. }, Value::Union(_, member)) => member,
+            (Hop::Member { .. }, _) => value,
+        };
+    }
+    count
 }
 
 /// Gives a part storage of its own.

@@ -164,7 +164,7 @@ impl Builder<'_> {
     /// Adds the classes that `struct X` first declares in `span`, parameters and members included [basic.scope.pdecl].
     fn elaborated_classes(&mut self, item: ItemId, span: Span) {
         let own = self.outline.items.entries.iter().rev().take_while(|entry| entry.item == item);
-        let mut nested: Vec<Name> =
+        let mut nested: base::HashSet<Name> =
             own.filter(|entry| entry.kind == EntryKind::Class).map(|entry| entry.name).collect();
         for (words, pos) in self.tokens.tokens[span.start as usize..span.end as usize].windows(3).zip(span.start + 1..)
         {
@@ -181,7 +181,7 @@ impl Builder<'_> {
             // `class T>` may be a template parameter.
             let is_argument = words[0].text != sym::CLASS && matches!(words[2].text, sym::GT | sym::SHR | sym::COMMA);
             if !starts_declarator && !is_argument {
-                nested.push(name);
+                nested.insert(name);
                 continue;
             }
             self.outline.roles.add(name, Role::TYPE);

@@ -1,7 +1,7 @@
 //! Macro replacement ([cpp.replace]).
 
 use super::lex::{self, Kind, PAINTED, PASTE_NEXT, PpToken, SPACE_BEFORE, STRINGIFY};
-use super::macros::{self, Body, Definition};
+use super::macros::{self, Body, Definition, Macro};
 use super::{Fallible, Preprocessor, error};
 use base::{Loc, sym};
 use std::ops::Range;
@@ -169,6 +169,7 @@ impl Preprocessor<'_> {
                 return Ok(false);
             }
             self.collect_arguments(&mut call, parameters, name)?;
+            self.check_size(0, name.loc)?;
         }
         let mut replacement = self.expansion.spare_buffers.pop().unwrap_or_default();
         self.substitute(&body.parts, &call, &mut replacement)?;
@@ -197,12 +198,36 @@ impl Preprocessor<'_> {
         Ok(())
     }
 
+    /// The short way for long arguments that pass through several macros: moves the next pending tokens for as long
+    /// as `is_plain`, given each token and the macro that it names, says that they stay as they are.
+    #[inline(always)]
+    fn move_to_arguments(&mut self, mut is_plain: impl FnMut(&PpToken, Option<&Macro>) -> bool) {
+        if self.macros.recall.is_recording {
+            return;
+        }
+        let (State { pending, argument_tokens, .. }, macros) = (&mut self.expansion, &self.macros);
+        let is_special = |token: &PpToken| {
+            !token.is_spelled() || !is_plain(token, macros.find(token.text).map(|index| &macros.all[index]))
+        };
+        let start = pending.iter().rposition(is_special).map_or(0, |special| special + 1);
+        argument_tokens.extend(pending[start..].iter().rev());
+        pending.truncate(start);
+    }
+
     fn collect_arguments(&mut self, call: &mut Call, parameters: usize, name: PpToken) -> Fallible<()> {
         self.next_raw()?;
         let outer = std::mem::replace(&mut self.expansion.collecting_arguments, true);
         let mut start = self.expansion.argument_tokens.len();
         let (mut depth, mut count) = (0, 0);
         loop {
+            let takes_commas = call.body.is_variadic && count + 1 == parameters;
+            self.move_to_arguments(|token, named| {
+                let (opens, closes) = (token.text == sym::L_PAREN, token.text == sym::R_PAREN);
+                let ends = (depth == 0) & (closes | (token.text == sym::COMMA) & !takes_commas);
+                let is_plain = !ends && !named.is_some_and(|named| named.is_active);
+                depth += if is_plain { i32::from(opens) - i32::from(closes) } else { 0 };
+                is_plain
+            });
             let mut token = self.next_raw()?;
             match (token.kind, token.text) {
                 (Kind::End, _) => {
@@ -210,7 +235,7 @@ impl Preprocessor<'_> {
                 }
                 (Kind::Punctuator, sym::L_PAREN) => depth += 1,
                 (Kind::Punctuator, sym::R_PAREN) if depth > 0 => depth -= 1,
-                (Kind::Punctuator, sym::COMMA) if depth > 0 || call.body.is_variadic && count + 1 == parameters => {}
+                (Kind::Punctuator, sym::COMMA) if depth > 0 || takes_commas => {}
                 (Kind::Punctuator, sym::R_PAREN | sym::COMMA) => {
                     let end = self.expansion.argument_tokens.len();
                     self.expansion.arguments.push(Argument { written: start..end, expanded: None });
@@ -311,8 +336,8 @@ impl Preprocessor<'_> {
             return Ok(expanded);
         }
         let mut expanded = written.clone();
-        if written.clone().any(|at| self.replaceable(&mut { self.expansion.argument_tokens[at] }).is_some()) {
-            let tokens = &self.expansion.argument_tokens[written];
+        let tokens = &self.expansion.argument_tokens[written];
+        if self.macros.recall.is_recording || tokens.iter().any(|token| self.macros.find(token.text).is_some()) {
             self.expansion.pending.push(PpToken::indexed(Kind::End, 0, loc));
             self.expansion.pending.extend(tokens.iter().rev());
             expanded.start = self.expansion.argument_tokens.len();
@@ -322,6 +347,7 @@ impl Preprocessor<'_> {
                         PpToken { kind: Kind::End, .. } => return Ok(()),
                         token => this.expansion.argument_tokens.push(token),
                     }
+                    this.move_to_arguments(|_, named| named.is_none());
                 }
             })?;
             self.expansion.pending.pop();
