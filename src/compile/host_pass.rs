@@ -9,6 +9,9 @@ use std::process::Command;
 use syntax::outline;
 use syntax::preprocess::Preprocessed;
 
+/// With these the host compiler emits functions that nothing names.
+const EMITTING_FLAGS: [&str; 3] = ["-fkeep-inline-functions", "-fkeep-static-functions", "-femit-all-decls"];
+
 pub(super) fn run(compilation: &Compilation) -> Result<HostObject, Failed> {
     let session = compilation.session;
     let unit = compilation.preprocess(0)?;
@@ -81,7 +84,8 @@ fn module_id(compilation: &Compilation, unit: &Preprocessed) -> String {
 /// Pruning goes by spelling alone, so any error is checked against the whole text.
 fn compile(compilation: &Compilation, rewritten: &Rewritten, options: &Options) -> Result<(Vec<u8>, Messages), Failed> {
     let flags = Flags::new(&compilation.request.host_flags, options);
-    let mut prune = compilation.request.prune;
+    let emits_unused = |flag| EMITTING_FLAGS.iter().any(|emitting| flag == emitting);
+    let mut prune = compilation.request.prune && !compilation.request.host_flags.iter().any(emits_unused);
     loop {
         let (assembly, messages) = run_host_compiler(compilation, rewritten, &flags, prune)?;
         match assembly {

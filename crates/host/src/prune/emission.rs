@@ -62,7 +62,7 @@ fn is_emitting_attribute(view: View, pos: Pos) -> bool {
 
 /// A static data member that is `inline` may have a dynamic initialiser.
 #[inline]
-fn starts_inline_variable(view: View, pos: Pos) -> bool {
+pub(super) fn starts_inline_variable(view: View, pos: Pos) -> bool {
     if view.text(pos) != sym::INLINE {
         return false;
     }

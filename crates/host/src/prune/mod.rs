@@ -5,6 +5,7 @@
 mod conditions;
 mod emission;
 mod reach;
+mod registration;
 
 use crate::edits::Edits;
 use crate::rewrite::class_body_of;
@@ -87,12 +88,13 @@ pub(crate) fn live_spans(view: View, outline: &Outline, edits: &Edits, main_file
     pruner.classify_names();
     pruner.mention_all(ALWAYS_USED);
     pruner.scan_pragmas();
+    let registering = registration::leading_items(view, outline);
     for (id, item) in outline.items.iter() {
         let (root, entries) = (pruner.namespaces.root[item.namespace], outline.items.entries_of(id));
         // What is declared with a qualified name sees the qualifier's namespace.
         let is_qualified = entries.iter().any(|entry| entry.qualifier.is_some() && !conditions::is_using(entry));
         let seen_from = if is_qualified && root == reach::GLOBAL { EVERYWHERE } else { root };
-        if Some(view.token(item.head).loc.file) == main_file {
+        if Some(view.token(item.head).loc.file) == main_file || registering.contains(&id) {
             pruner.scan(item.span, seen_from);
         } else {
             let conditions = conditions::of_item(&pruner, item, entries);
@@ -224,6 +226,9 @@ impl Pruner<'_> {
                 }
                 TokenKind::Keyword => self.scan_keyword(pos, &mut lookup),
                 TokenKind::Punctuator if token.text == sym::SPACESHIP => self.mention_all(USED_BY_COMPARISON),
+                TokenKind::String if self.view.before(pos) == sym::OPERATOR && self.view.is_identifier(pos + 1) => {
+                    self.mention_literal_operator(self.view.spelling(pos + 1))
+                }
                 TokenKind::Number | TokenKind::String | TokenKind::Character if self.word(token.text).reached == 0 => {
                     self.mention_suffix(token.text)
                 }
@@ -259,8 +264,12 @@ impl Pruner<'_> {
             text.rsplit(['"', '\'']).next().unwrap_or_default()
         };
         if !suffix.is_empty() {
-            self.mention(self.view.session.names.intern(&format!("operator\"\"{suffix}")), EVERYWHERE);
+            self.mention_literal_operator(suffix);
         }
+    }
+
+    fn mention_literal_operator(&mut self, suffix: &str) {
+        self.mention(self.view.session.names.intern(&format!("operator\"\"{suffix}")), EVERYWHERE);
     }
 
     fn add(&mut self, item: &Item, root: Reach, conditions: &[Condition]) {
