@@ -34,6 +34,7 @@ pub(crate) enum Rank {
     Promotion,
     Conversion,
     PointerToBool,
+    RealToComplex,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

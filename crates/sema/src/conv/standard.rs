@@ -97,6 +97,8 @@ fn numeric_rank(tu: &Tu, value: &Expr, from: Type, to: Type) -> Option<Rank> {
         Some(Rank::Underlying)
     } else if arithmetic::promoted_type_of(tu, value) == to || (from, to) == (Type::FLOAT, Type::DOUBLE) {
         Some(Rank::Promotion)
+    } else if is_complex(to) && !is_complex(from) {
+        Some(Rank::RealToComplex)
     } else {
         Some(Rank::Conversion)
     }
