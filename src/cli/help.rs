@@ -62,11 +62,20 @@ pub fn reference_page() -> String {
     text
 }
 
+const COMMANDS: &str = "run toolkit completions";
+/// The words that may follow a command.
+const AFTER_COMMANDS: [(&str, &str); 2] = [("toolkit", "list install"), ("completions", "bash zsh fish")];
+
+const ZSH_AS_BASH: &str = "\
+(( $+functions[compdef] )) || { autoload -Uz compinit && compinit -i -D; }
+autoload -U +X bashcompinit && bashcompinit
+";
+
 pub fn completions(shell: &str) -> Option<String> {
     match shell {
         "bash" => Some(bash_completions()),
-        "zsh" => Some(format!("autoload -U +X bashcompinit && bashcompinit\n{}", bash_completions())),
-        "fish" => Some(flags().flat_map(|flag| flag.names().map(|name| fish_completion(flag, name))).collect()),
+        "zsh" => Some(format!("{ZSH_AS_BASH}{}", bash_completions())),
+        "fish" => Some(fish_completions()),
         _ => None,
     }
 }
@@ -75,7 +84,9 @@ fn bash_completions() -> String {
     let names = flags().flat_map(Flag::names).collect::<Vec<_>>().join(" ");
     let cases: String = flags()
         .filter(|flag| !flag.choices().is_empty())
-        .map(|flag| format!("    {}) words='{}' ;;\n", flag.spellings.replace(' ', "|"), flag.choices().join(" ")))
+        .map(|flag| (flag.spellings.replace(' ', "|"), flag.choices().join(" ")))
+        .chain(AFTER_COMMANDS.map(|(command, words)| (command.to_owned(), words.to_owned())))
+        .map(|(before, words)| format!("    {before}) words='{words}' ;;\n"))
         .collect();
     format!(
         r#"_warpcc() {{
@@ -83,15 +94,21 @@ fn bash_completions() -> String {
   [[ $flag == = ]] && flag=${{COMP_WORDS[COMP_CWORD-2]}}
   [[ $word == = ]] && word=
   case $flag in
-{cases}    toolkit) words='list install' ;;
-    completions) words='bash zsh fish' ;;
-    *) [[ $word == -* ]] && words='{names}' ;;
+{cases}    *) if [[ $word == -* ]]; then words='{names}'; elif [[ $COMP_CWORD == 1 && $word ]]; then words='{COMMANDS}'; fi ;;
   esac
   COMPREPLY=($(compgen -W "$words" -- "$word"))
 }}
 complete -o default -F _warpcc warpcc
 "#
     )
+}
+
+fn fish_completions() -> String {
+    let commands = format!("complete -c warpcc -n __fish_is_first_arg -a '{COMMANDS}'\n");
+    let after =
+        |(command, words)| format!("complete -c warpcc -n '__fish_seen_subcommand_from {command}' -f -a '{words}'\n");
+    let options = flags().flat_map(|flag| flag.names().map(|name| fish_completion(flag, name)));
+    [commands].into_iter().chain(AFTER_COMMANDS.map(after)).chain(options).collect()
 }
 
 fn fish_completion(flag: &Flag, name: &str) -> String {

@@ -3,11 +3,14 @@
 use crate::cli::words;
 use crate::compile::Failed;
 use crate::report::Reporter;
-use base::{Diagnostic, Sources};
+use base::{Diagnostic, SourceFile, Sources};
 use std::backtrace::{Backtrace, BacktraceStatus};
 use std::cell::Cell;
 use std::panic::{self, AssertUnwindSafe};
 use std::path::{Component, Path};
+
+const BLAME: &str = "this is a bug in warpcc, not in your code";
+const PURPOSE: &str = "to collect what a report needs";
 
 thread_local! {
     static LAST_PANIC: Cell<Option<String>> = const { Cell::new(None) };
@@ -28,11 +31,21 @@ pub fn guard(sources: &Sources, report: &Reporter, work: impl FnOnce() -> Result
     base::trace::forget_place();
     panic::catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_| {
         let message = format!("internal fault in warpcc: {}", LAST_PANIC.take().unwrap_or_default());
-        let advice =
-            "this is a bug in warpcc, not in your code; add `--save-reproducer DIR` to collect what a report needs";
         let place = base::trace::last_place().filter(|loc| loc.file.index() < sources.files().count());
-        report.diagnostic(sources, &Diagnostic::error(place, message).with_note(None, advice))
+        let mut fault = Diagnostic::error(place, message);
+        let is_in_source = |source: &SourceFile| place.is_some_and(|loc| sources.file(loc.file).path == source.path);
+        if let Some(source) = sources.files().find(|file| !file.is_system).filter(|source| !is_in_source(source)) {
+            fault = fault.with_note(None, format!("while compiling {}", source.path.display()));
+        }
+        report.diagnostic(sources, &fault.with_note(None, format!("{BLAME}; add `--save-reproducer DIR` {PURPOSE}")))
     })
+}
+
+/// For a process that is being aborted, and so cannot save a reproducer unless it stops before the fault.
+pub fn report_abort() {
+    let report = Reporter::new();
+    report.error("internal fault in warpcc: it ran out of memory or of stack");
+    report.note(format!("unless the machine is short of memory, {BLAME}; add `-E --save-reproducer DIR` {PURPOSE}"));
 }
 
 /// Copies each file that was read to its absolute path under `dir/files`, beside the command that read it.

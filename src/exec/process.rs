@@ -1,8 +1,10 @@
 //! Child processes and temporary files, and their removal when a signal ends the build.
 
 use crate::lock;
-use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM, SIGXFSZ};
+use signal_hook::consts::{SIGABRT, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGXCPU, SIGXFSZ};
+use std::fs::Permissions;
 use std::io;
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 use std::sync::{Mutex, Once};
@@ -33,7 +35,9 @@ pub struct Temporary(PathBuf);
 
 impl Temporary {
     pub fn folder_in(dir: &Path) -> io::Result<Temporary> {
-        Temporary::make(|builder| Ok(builder.tempdir_in(dir)?.keep()))
+        Temporary::make(|builder| {
+            Ok(builder.clone().permissions(Permissions::from_mode(0o700)).tempdir_in(dir)?.keep())
+        })
     }
 
     /// A name that nothing has yet, so that whoever creates the file gives it the usual permissions.
@@ -83,14 +87,21 @@ fn remove(path: &Path) {
 fn watch_signals() {
     static STARTED: Once = Once::new();
     STARTED.call_once(|| {
-        let wanted = [SIGHUP, SIGINT, SIGTERM, SIGXFSZ].into_iter().filter(|&signal| !is_ignored(signal));
+        let ending = [SIGABRT, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGXCPU, SIGXFSZ];
+        let wanted = ending.into_iter().filter(|&signal| !is_ignored(signal));
         let Ok(mut signals) = signal_hook::iterator::Signals::new(wanted) else { return };
+        // `abort` ends the process as soon as its handlers return, so the last of them gives the thread below time.
+        // SAFETY: `sleep` is safe in a signal handler.
+        let _ = unsafe { signal_hook::low_level::register(SIGABRT, || _ = libc::sleep(10)) };
         std::thread::spawn(move || {
             // Caught, a file-size limit is an ordinary failure of `write`.
             if let Some(signal) = signals.forever().find(|&signal| signal != SIGXFSZ) {
                 let live = lock(&LIVE);
                 end_descendants(&live.children);
                 live.paths.iter().for_each(|path| remove(path));
+                if signal == SIGABRT {
+                    super::fault::report_abort();
+                }
                 let _ = signal_hook::low_level::emulate_default_handler(signal);
             }
         });

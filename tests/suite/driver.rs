@@ -28,6 +28,8 @@ pub fn tests() -> Vec<Test> {
         ppc64le_layouts["powerpc64le-linux-gnu-g++"],
         a_trace_shows_headers_and_tools,
         bash_completes_flags["bash"],
+        zsh_completes_flags["zsh"],
+        fish_completes_flags["fish"],
     ];
     for version in OTHER_TOOLKITS {
         all.push(Test::new(format!("driver/core_builds_on_{version}"), move || core_builds_on(version)));
@@ -232,8 +234,26 @@ fn a_trace_shows_headers_and_tools() -> Outcome {
 
 fn bash_completes_flags() -> Outcome {
     let script = r#"eval "$("$0" completions bash)"
-        for line in '--use_f' '-cudart sh'; do COMP_WORDS=(warpcc $line); COMP_CWORD=$((${#COMP_WORDS[@]} - 1)); _warpcc; echo "${COMPREPLY[@]}"; done"#;
-    run(Folder::new().command("bash").args(["-c", script, WARPCC])).prints("--use_fast_math\nshared")
+        for line in '--use_f' '-cudart sh' too; do COMP_WORDS=(warpcc $line); COMP_CWORD=$((${#COMP_WORDS[@]} - 1)); _warpcc; echo "${COMPREPLY[@]}"; done"#;
+    run(Folder::new().command("bash").args(["-c", script, WARPCC])).prints("--use_fast_math\nshared\ntoolkit")
+}
+
+/// Types into an interactive shell, since zsh completes only there.
+fn zsh_completes_flags() -> Outcome {
+    let script = r#"zmodload zsh/zpty; export WARPCC=$0; zpty shell zsh -f -i
+        zpty -w shell 'source <($WARPCC completions zsh); warpcc() { echo "got:$*:"; }'
+        zpty -w shell $'warpcc --use_f\t-cudart sh\t'; zpty -r shell line '*got:-*:*'; echo $line"#;
+    let ran = run(Folder::new().command("zsh").args(["-f", "-c", script, WARPCC]).env("TERM", "xterm"));
+    ran.says("got:--use_fast_math -cudart shared:").map(drop)
+}
+
+fn fish_completes_flags() -> Outcome {
+    let script = "$argv[1] completions fish | source
+        for line in --use_f '-cudart sh' too 'toolkit i'; complete -C \"warpcc $line\" | cut -f1; end";
+    let folder = Folder::new();
+    let mut fish = folder.command("fish");
+    run(fish.args(["--no-config", "-c", script, WARPCC]).env("HOME", folder.root()))
+        .prints("--use_fast_math\nshared\ntoolkit\ninstall")
 }
 
 fn core_builds_on(version: &str) -> Outcome {

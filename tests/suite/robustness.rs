@@ -11,6 +11,8 @@ pub fn tests() -> Vec<Test> {
     tests![
         failures_leave_the_earlier_output,
         a_signal_leaves_nothing,
+        an_internal_fault_explains_itself,
+        running_out_of_memory_leaves_nothing,
         many_builds_share_a_folder,
         odd_names_stay_text,
         output_is_reproducible,
@@ -90,7 +92,7 @@ fn wait_until(holds: impl Fn() -> bool) -> bool {
 }
 
 fn a_signal_leaves_nothing() -> Outcome {
-    for signal in ["INT", "TERM"] {
+    for signal in ["INT", "TERM", "HUP"] {
         let site = Site::new();
         site.0.script(
             "slow",
@@ -108,6 +110,26 @@ fn a_signal_leaves_nothing() -> Outcome {
         site.is_untouched()?;
     }
     Ok(())
+}
+
+fn an_internal_fault_explains_itself() -> Outcome {
+    let site = Site::new();
+    let mut build = site.build("export WARPCC_OPT=crash=simplify", "--save-reproducer ../saved");
+    run(&mut build).says("k.cu:1:")?.says("internal fault in warpcc")?.says("--save-reproducer DIR")?;
+    site.is_untouched()?;
+    let source = site.0.path("work/k.cu").canonicalize()?;
+    let copy = site.0.path("saved/files").join(source.strip_prefix("/")?);
+    ensure(fs::read_to_string(copy)? == KERNEL, "the source is not saved")?;
+    ensure(fs::read_to_string(site.0.path("saved/command.txt"))?.contains("-c k.cu"), "the command is not saved")
+}
+
+/// The limit leaves room for one stack of the compiler's, and little else.
+fn running_out_of_memory_leaves_nothing() -> Outcome {
+    let site = Site::new();
+    let doubling: String = (0..22).map(|level| format!("#define M{} M{level} M{level}\n", level + 1)).collect();
+    site.0.write("work/k.cu", doubling + &"M22\n".repeat(7));
+    run(&mut site.build("ulimit -c 0; ulimit -d 700000", "--threads 1")).says("ran out of memory")?;
+    site.is_untouched()
 }
 
 fn many_builds_share_a_folder() -> Outcome {
@@ -167,9 +189,11 @@ fn sources_as_people_save_them() -> Outcome {
     let variants = [
         format!("\u{feff}{clean}").into_bytes(),
         clean.replace('\n', "\r\n").into_bytes(),
+        clean.replace('\n', "\r").into_bytes(),
         clean.trim_end().into(),
         commented(b"caf\xe9"),
         commented(b"\xd6\xd0\xce\xc4"),
+        commented(b"\xd6\xd0\xd5\x5c"),
     ];
     variants.iter().try_for_each(|variant| compile(variant).prints(expected.trim()))?;
     let utf16 = compile(&format!("\u{feff}{clean}").encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>());

@@ -10,7 +10,7 @@ pub mod trace;
 
 pub use diagnostic::{Diagnostic, Note, Severity};
 pub use id::{Id, IdVec};
-pub use name::{Name, Names};
+pub use name::{Name, Names, ascii_symbol};
 pub use rustc_hash::{FxHashMap as HashMap, FxHashSet as HashSet};
 pub use source::{FileId, Loc, Position, SourceFile, Sources};
 pub use target::{Arch, ArchSuffix, DebugInfo, Dialect, FloatMode, HostAbi, HostCompilerFamily, LongDouble, Target};

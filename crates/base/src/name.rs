@@ -46,3 +46,12 @@ impl Names {
         &self.texts[name.index()]
     }
 }
+
+/// A symbol as PTX can spell it. The host's registration and the device code have to agree on this.
+pub fn ascii_symbol(symbol: &str) -> String {
+    let spell = |character: char| match character.is_ascii() {
+        true => character.to_string(),
+        false => format!("$u{:x}$", u32::from(character)),
+    };
+    symbol.chars().map(spell).collect()
+}

@@ -199,19 +199,12 @@ impl<'t> Registrar<'_, 't> {
     /// PTX has no `.` in names, and under separate compilation one file's private names must differ from another's.
     fn device_name(&self, name: &str, symbol: &str) -> String {
         let options = self.rewritten.options;
-        let mut text = if options.relocatable && self.binding(symbol) == Binding::Local {
+        let text = if options.relocatable && self.binding(symbol) == Binding::Local {
             format!("{}_", options.module)
         } else {
             String::new()
         };
-        for character in without_linkage_mark(name.trim_matches('"')).chars() {
-            match character {
-                '.' => text.push('$'),
-                _ if character.is_ascii() => text.push(character),
-                _ => _ = write!(text, "$u{:x}$", u32::from(character)),
-            }
-        }
-        text
+        text + &base::ascii_symbol(&without_linkage_mark(name.trim_matches('"')).replace('.', "$"))
     }
 
     fn hide(&mut self, symbol: &str) {

@@ -48,6 +48,9 @@ pub fn lower(program: &Program, warnings: &mut Vec<Diagnostic>) -> Result<ir::Mo
     while let Some((id, definition)) = unit.next_definition() {
         function::define(&mut unit, id, &definition);
     }
+    let functions = unit.module.functions.values_mut().map(|function| &mut function.name);
+    let names = functions.chain(unit.module.globals.values_mut().map(|global| &mut global.name));
+    names.filter(|name| !name.is_ascii()).for_each(|name| *name = base::ascii_symbol(name));
     warnings.append(&mut unit.warnings);
     unit.error.map_or(Ok(unit.module), Err)
 }

@@ -8,6 +8,8 @@ pub struct Debugging {
     pub dump: Vec<String>,
     /// Passes that do not run.
     pub skip: Vec<String>,
+    /// Panics after this pass, which shows how an internal fault is reported.
+    pub crash: Option<String>,
     /// Runs only so many optional passes, and names the last.
     pub stop: Option<u32>,
 }
@@ -21,10 +23,13 @@ impl Debugging {
                 ("verify", "") => debugging.verify = true,
                 ("dump", pass) => debugging.dump.push(pass.into()),
                 ("skip", pass) => debugging.skip.push(pass.into()),
+                ("crash", pass) => debugging.crash = Some(pass.into()),
                 ("stop", count) => {
                     debugging.stop = Some(count.parse().map_err(|_| format!("`{count}` is not a count"))?)
                 }
-                _ => return Err(format!("`{item}` is none of verify, dump=PASS, skip=PASS and stop=COUNT")),
+                _ => {
+                    return Err(format!("`{item}` is none of verify, dump=PASS, skip=PASS, crash=PASS and stop=COUNT"));
+                }
             }
         }
         Ok(debugging)
