@@ -41,7 +41,7 @@ struct Renumbering {
 impl SourceFile {
     pub fn position(&self, offset: u32) -> Position {
         let starts = self.line_starts.get_or_init(|| {
-            std::iter::once(0).chain(self.text.match_indices('\n').map(|(at, _)| at as u32 + 1)).collect()
+            std::iter::once(0).chain(memchr::memchr_iter(b'\n', self.text.as_bytes()).map(|at| at as u32 + 1)).collect()
         });
         let line = starts.partition_point(|&start| start <= offset);
         Position { line: line as u32, column: offset - starts[line - 1] + 1 }

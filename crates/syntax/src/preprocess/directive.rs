@@ -30,9 +30,7 @@ impl<'a> Preprocessor<'a> {
             Endif | Ignored => {}
             Define => self.define(operands, loc)?,
             Undef => self.macros.bind(macro_name(operands, loc)?, None),
-            Include | IncludeNext => {
-                self.include(operands, directive.kind == IncludeNext, loc, self.after(directive))?
-            }
+            Include | IncludeNext | Import => self.include(operands, directive.kind, loc, self.after(directive))?,
             Line => {
                 let expanded = self.expand_all(operands, loc)?;
                 self.renumber(&expanded, directive, loc)?;

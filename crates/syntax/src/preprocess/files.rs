@@ -95,7 +95,7 @@ impl<'a> Files<'a> {
             contents.bytes[..],
             [0xff, 0xfe, ..] | [0xfe, 0xff, ..] | [1..=255, 0, 1..=255, 0, ..] | [0, 1..=255, 0, 1..=255, ..]
         ) {
-            return Err(unreadable(&"it is encoded in UTF-16; save it as UTF-8"));
+            return Err(unreadable(&"it is encoded in UTF-16 or UTF-32; save it as UTF-8"));
         }
         let file = self.lex(path.to_owned(), lex::decode(contents.bytes), is_system, interner)?;
         Ok(Some(File { modified: contents.modified, ..file }))

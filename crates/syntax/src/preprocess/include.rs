@@ -1,7 +1,7 @@
 //! Finding, entering and leaving files ([cpp.include]).
 
 use super::files::File;
-use super::lex::{Kind, PpToken};
+use super::lex::{DirectiveKind, Kind, PpToken};
 use super::{Fallible, FileChangeKind, Frame, Input, Preprocessor, error, spell};
 use base::{Diagnostic, FileId, HashMap, HashSet, Loc};
 use std::path::Path;
@@ -99,14 +99,19 @@ impl<'a> Preprocessor<'a> {
         Ok(found)
     }
 
-    pub(super) fn include(&mut self, operands: &[PpToken], is_next: bool, loc: Loc, resume: Loc) -> Fallible<()> {
+    pub(super) fn include(&mut self, operands: &[PpToken], kind: DirectiveKind, loc: Loc, resume: Loc) -> Fallible<()> {
         let tokens = self.expand_all(operands, loc)?;
         let name_loc = operands.first().map_or(loc, |name| name.loc);
-        let Some(mut frame) = self.find_header(&tokens, is_next, name_loc)? else {
+        let Some(mut frame) = self.find_header(&tokens, kind == DirectiveKind::IncludeNext, name_loc)? else {
             let name = self.header_name(&tokens, loc)?.0;
             return error(name_loc, format!("cannot find the header '{name}' in any include folder"));
         };
-        if !self.is_needed(frame.file) {
+        let is_repeated = kind == DirectiveKind::Import && self.includes.seen.contains(&frame.file.id);
+        let is_needed = self.is_needed(frame.file) && !is_repeated;
+        if kind == DirectiveKind::Import {
+            self.read_no_more(frame.file);
+        }
+        if !is_needed {
             return Ok(());
         }
         self.includes.inclusions += 1;
@@ -136,7 +141,10 @@ impl<'a> Preprocessor<'a> {
     }
 
     pub(super) fn mark_once(&mut self) {
-        let file = self.frame.file;
+        self.read_no_more(self.frame.file);
+    }
+
+    fn read_no_more(&mut self, file: &File) {
         let key = (file.modified, self.session.sources.file(file.id).text.len());
         self.includes.once.entry(key).or_default().push(file.id);
     }

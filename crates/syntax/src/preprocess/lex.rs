@@ -1,6 +1,7 @@
 //! Text to preprocessing tokens ([lex.pptoken]). A file is lexed once, whole, and every pass reads the result.
 
-use base::{Dialect, FileId, HashMap, Loc, Name, Names, sym};
+pub(super) use super::interner::Interner;
+use base::{Dialect, FileId, Loc, Name, sym};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Kind {
@@ -46,6 +47,12 @@ impl PpToken {
         PpToken { text: Name::new(index), loc, kind, flags: 0 }
     }
 
+    /// Whether `text` is a spelling, and no index.
+    #[inline]
+    pub fn is_spelled(self) -> bool {
+        (self.kind as u8) < Kind::Directive as u8
+    }
+
     pub fn index(self) -> usize {
         self.text.index()
     }
@@ -75,6 +82,8 @@ pub(super) enum DirectiveKind {
     Undef,
     Include,
     IncludeNext,
+    /// GNU's `#import`, which reads a file at most once.
+    Import,
     Line,
     /// `# 12 "file"`
     LineMarker,
@@ -118,36 +127,17 @@ pub(super) struct LexError {
     pub message: &'static str,
 }
 
-/// Interns without taking the shared table's lock for a spelling that this pass has seen.
-pub(super) struct Interner<'a> {
-    names: &'a Names,
-    seen: HashMap<&'a str, Name>,
-}
-
-impl<'a> Interner<'a> {
-    pub fn new(names: &'a Names) -> Self {
-        Interner { names, seen: HashMap::with_capacity_and_hasher(1 << 14, Default::default()) }
-    }
-
-    #[inline]
-    pub fn intern(&mut self, text: &str) -> Name {
-        if let Some(&name) = self.seen.get(text) {
-            return name;
-        }
-        let name = self.names.intern(text);
-        self.seen.insert(self.names.text(name), name);
-        name
-    }
-}
-
 /// A byte that is not UTF-8 is kept in the text as this private-use character plus its value.
 const RAW_BYTE_BASE: u32 = 0x10_fe00;
 
-/// Drops a byte-order mark. Bytes of other encodings survive, because a string literal must keep them.
+/// Drops a byte-order mark, and ends a line at a lone carriage return. Bytes of other encodings survive, because a string literal must keep them.
 pub(super) fn decode(mut bytes: Vec<u8>) -> String {
     if bytes.starts_with("\u{feff}".as_bytes()) {
         bytes.drain(..3);
     }
+    let alone: Vec<usize> =
+        memchr::memchr_iter(b'\r', &bytes).filter(|&at| bytes.get(at + 1) != Some(&b'\n')).collect();
+    alone.into_iter().for_each(|at| bytes[at] = b'\n');
     String::from_utf8(bytes).unwrap_or_else(|error| {
         let mut text = String::new();
         for chunk in error.as_bytes().utf8_chunks() {
@@ -218,7 +208,10 @@ impl Scanner<'_> {
     fn line_comment_end(self, mut at: usize) -> usize {
         loop {
             let end = self.line_end(at);
-            if end == self.text.len() || !self.text[at..end].trim_ascii_end().ends_with('\\') {
+            // In GBK and Shift JIS, the second byte of a character can be that of a backslash.
+            let is_splice = |before: &str| before.chars().next_back().and_then(raw_byte).is_none();
+            if end == self.text.len() || !self.text[at..end].trim_ascii_end().strip_suffix('\\').is_some_and(is_splice)
+            {
                 return end;
             }
             at = end + 1;
@@ -446,7 +439,7 @@ impl Scanner<'_> {
             let (scanned, spelling) = self.interrupted_token(start);
             return (scanned.kind, scanned.name.unwrap_or_else(|| interner.intern(&spelling)), scanned.end);
         }
-        (kind, name.unwrap_or_else(|| interner.intern(&self.text[start..end])), end)
+        (kind, name.unwrap_or_else(|| interner.intern_part(self.text, start..end)), end)
     }
 }
 
@@ -585,6 +578,7 @@ impl Lexer<'_, '_, '_> {
             "undef" => Undef,
             "include" => Include,
             "include_next" => IncludeNext,
+            "import" => Import,
             "line" => Line,
             "error" => Error,
             "warning" => Warning,

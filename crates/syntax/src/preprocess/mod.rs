@@ -9,6 +9,7 @@ mod directive;
 mod expand;
 mod files;
 mod include;
+mod interner;
 mod lex;
 mod macros;
 mod output;

@@ -11,7 +11,7 @@ pub(super) struct Recall {
     known: HashMap<usize, Option<Box<[PpToken]>>>,
     /// The names, by index, that some remembered expansion has looked up.
     watched: Vec<bool>,
-    is_recording: bool,
+    pub is_recording: bool,
     /// Whether the expansion being recorded has looked at the file or at a builtin macro.
     pub is_tainted: bool,
 }

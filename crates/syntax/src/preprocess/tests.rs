@@ -173,6 +173,13 @@ fn includes_follow_the_search_order() {
 }
 
 #[test]
+fn an_imported_file_is_read_once() {
+    let main =
+        b"#import \"a.h\"\n#import \"a.h\"\n#include \"a.h\"\n#include \"b.h\"\n#import \"b.h\"\n#include \"b.h\"";
+    assert_eq!(run(&[("main.cu", main), ("a.h", b"a"), ("b.h", b"b")], false, spellings).unwrap(), "a b");
+}
+
+#[test]
 fn keywords_are_canonical_and_pragmas_keep_their_place() {
     let text =
         b"#define N 4\n#define id(x) x\n#define U #pragma nounroll\n__inline__ and id(a\n#pragma unroll N\nb) U c";
