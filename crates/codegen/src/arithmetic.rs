@@ -105,6 +105,7 @@ impl Emitter<'_, '_> {
         let inst = &self.body[value];
         let (args, source) = (&inst.args[..], self.body[inst.args[0]].ty);
         match inst.op {
+            Op::Binary(op) if source == Type::I128 => self.with_carry(value, op),
             Op::Binary(Binary::Xor) if self.body.as_const(args[1]) == Some(source.mask()) => {
                 self.plain(value, ("not", 'b'), &args[..1]);
             }
@@ -154,6 +155,12 @@ impl Emitter<'_, '_> {
         put!(self.code, " {to}");
         operands[..args.len()].iter().for_each(|operand| put!(self.code, ", {operand}"));
         self.code.push_str(";\n");
+    }
+
+    fn with_carry(&mut self, value: Value, op: Binary) {
+        let [[a_low, a_high], [b_low, b_high]] = [0, 1].map(|index| halves(self.operand(self.body[value].args[index])));
+        let (low, high) = (self.register(value), self.register(value).high());
+        statement!(self, "{op}.cc.u64 {low}, {a_low}, {b_low};\n\t{op}c.u64 {high}, {a_high}, {b_high}");
     }
 
     fn cast(&mut self, value: Value, cast: Cast) {

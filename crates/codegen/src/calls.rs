@@ -32,8 +32,7 @@ pub fn head(out: &mut String, function: &Function, target: &Target) {
     out.push_str("\n)");
 }
 
-pub fn kernel_directives(out: &mut String, function: &Function, target: &Target) {
-    let Some(kernel) = function.kernel else { return };
+pub fn kernel_directives(out: &mut String, kernel: ir::Kernel, target: &Target) {
     let positive = |count: Option<u32>| count.filter(|&count| count > 0);
     let has_clusters = target.arch.sm >= 90;
     let dimensions = [

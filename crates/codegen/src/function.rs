@@ -1,8 +1,9 @@
 //! A function's frame, blocks, branches and operands.
 
 use crate::registers::{CLASSES, Register, Registers};
-use crate::{Unit, calls, layout, put, statement};
-use base::{DebugInfo, Diagnostic, HashMap, Loc};
+use crate::switches::{Switch, Switches};
+use crate::{Unit, calls, layout, occupancy, put, statement};
+use base::{DebugInfo, Diagnostic, HashMap, HashSet, Loc};
 use ir::{Block, Body, FuncId, Function, Op, Space, Symbol, Type, Unroll, Value};
 use std::fmt;
 
@@ -25,7 +26,7 @@ impl fmt::Display for Operand {
 }
 
 /// One of several moves that happen at once.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub struct Move {
     pub ty: Type,
     pub to: Register,
@@ -60,12 +61,17 @@ pub fn emit<'a>(out: &mut String, unit: &mut Unit<'a>, id: FuncId, body: &'a Bod
     let registers = Registers::new(unit.module, body, &order);
     let mut emitter = Emitter { unit, function, body, registers, code: String::new(), id, loc: None };
     emitter.prologue();
-    for (index, &block) in order.iter().enumerate() {
-        emitter.block(block, order.get(index + 1).copied())?;
+    let switches = if emitter.unit.target.opt_level > 1 { Switches::new(body, &order) } else { Switches::default() };
+    let written: Vec<Block> = order.iter().copied().filter(|block| !switches.replaced.contains(block)).collect();
+    for (index, &block) in written.iter().enumerate() {
+        emitter.block(block, switches.by_root.get(&block), written.get(index + 1).copied())?;
     }
     out.push('\n');
     calls::head(out, function, emitter.unit.target);
-    calls::kernel_directives(out, function, emitter.unit.target);
+    if let Some(kernel) = function.kernel {
+        let min_blocks = kernel.min_blocks.or_else(|| occupancy::blocks_to_ask_for(emitter.unit, kernel, body, &order));
+        calls::kernel_directives(out, ir::Kernel { min_blocks, ..kernel }, emitter.unit.target);
+    }
     out.push_str("\n{\n");
     for (slot, data) in body.slots.iter() {
         put!(out, "\t.local .align {} .b8 __local_{}[{}];\n", data.align.bytes(), slot.index(), data.size.max(1));
@@ -88,6 +94,11 @@ impl Emitter<'_, '_> {
                     let to = self.register(value);
                     statement!(self, "mov.u32 {to}, %{register}");
                 }
+                // From sm_90 on this reads a special register, which ptxas would otherwise do inside loops.
+                Op::Address(symbol, Space::Shared) => {
+                    let (to, name) = (self.register(value), self.symbol_name(symbol));
+                    statement!(self, "mov.u32 {to}, {name}");
+                }
                 _ => {}
             }
         }
@@ -107,7 +118,7 @@ impl Emitter<'_, '_> {
         format!("$L__BB{}_{}", self.id.index(), block.index())
     }
 
-    fn block(&mut self, block: Block, next: Option<Block>) -> Result<(), Diagnostic> {
+    fn block(&mut self, block: Block, switch: Option<&Switch>, next: Option<Block>) -> Result<(), Diagnostic> {
         if block != Block::ENTRY {
             let label = self.label(block);
             put!(self.code, "{label}:\n");
@@ -127,6 +138,7 @@ impl Emitter<'_, '_> {
                     let moves = self.edge_moves(block, self.body[block].succs[0]);
                     self.go_to(moves, self.body[block].succs[0], next);
                 }
+                Op::Branch if let Some(switch) = switch => self.switch(block, switch),
                 Op::Branch => self.branch(block, inst.args[0], next),
                 Op::Return => self.ret(&inst.args),
                 // Without the `exit`, ptxas sees an edge to whatever comes next, which can break convergence.
@@ -158,6 +170,7 @@ impl Emitter<'_, '_> {
         let condition = self.in_register(condition);
         let succs = &self.body[block].succs;
         let mut moves = [0, 1].map(|side| self.edge_moves(block, succs[side]));
+        self.parallel_moves(take_common(&mut moves, condition));
         // Moves that the other side cannot notice go before the branch.
         for side in [0, 1] {
             if !self.are_noticed(&moves[side], succs[side], condition, &moves[1 - side], succs[1 - side]) {
@@ -179,6 +192,21 @@ impl Emitter<'_, '_> {
         self.go_to(on_other, succs[1 - taken], None);
         put!(self.code, "{target}_{}:\n", block.index());
         self.go_to(on_taken, succs[taken], next);
+    }
+
+    fn switch(&mut self, root: Block, Switch { key, first, edges }: &Switch) {
+        let (key, index, last) = (self.operand(*key), self.registers.fresh(Type::I32), first + edges.len() as i64 - 1);
+        statement!(self, "max.s32 {index}, {key}, {first};\n\tmin.s32 {index}, {index}, {last}");
+        statement!(self, "sub.s32 {index}, {index}, {first}");
+        let way = |&(from, to): &(Block, Block)| format!("{}_{}", self.label(to), from.index());
+        let (ways, table) = (edges.iter().map(way).collect::<Vec<_>>(), format!("{}_cases", self.label(root)));
+        put!(self.code, "{table}: .branchtargets {};\n\tbrx.idx {index}, {table};\n", ways.join(", "));
+        let mut written = HashSet::default();
+        for (&(from, to), way) in edges.iter().zip(ways).filter(|&(edge, _)| written.insert(edge)) {
+            put!(self.code, "{way}:\n");
+            let moves = self.edge_moves(from, to);
+            self.go_to(moves, to, None);
+        }
     }
 
     /// Whether `moves`, for the phis of `target`, overwrite something that the branch or its other edge needs.
@@ -250,7 +278,7 @@ impl Emitter<'_, '_> {
         match self.body[value].op {
             Op::Const(bits) => Operand::Literal(ty, bits),
             Op::Undef => Operand::Literal(ty, 0),
-            Op::Address(symbol, space) => Operand::Register(self.address_of(symbol, space)),
+            Op::Address(symbol, space) if space != Space::Shared => Operand::Register(self.address_of(symbol, space)),
             _ => Operand::Register(self.register(value)),
         }
     }
@@ -286,6 +314,21 @@ impl Emitter<'_, '_> {
         statement!(self, "cvta.{home}.u64 {generic}, {own}");
         generic
     }
+}
+
+/// Takes out the moves that both sides of a branch make, if they overwrite nothing that the branch or a move reads.
+fn take_common(moves: &mut [Vec<Move>; 2], condition: Register) -> Vec<Move> {
+    let sources = moves.iter().flatten().filter_map(|each| match each.from {
+        Operand::Register(from) => Some(from),
+        Operand::Literal(..) => None,
+    });
+    let read: HashSet<Register> = sources.chain([condition]).collect();
+    let mut others: HashMap<Register, Move> = moves[1].iter().map(|&each| (each.to, each)).collect();
+    let is_common = |each: &mut Move| others.get(&each.to) == Some(each) && !read.contains(&each.to);
+    let common: Vec<Move> = moves[0].extract_if(.., is_common).collect();
+    common.iter().for_each(|each| _ = others.remove(&each.to));
+    moves[1].retain(|each| others.contains_key(&each.to));
+    common
 }
 
 /// The low and high words of an `I128`.

@@ -8,7 +8,9 @@ mod function;
 mod globals;
 mod layout;
 mod memory;
+mod occupancy;
 mod registers;
+mod switches;
 
 use base::{Diagnostic, FileId, Sources, Target};
 use ir::{Linkage, Module};
@@ -63,6 +65,7 @@ pub fn emit(module: &Module, target: &Target, sources: &Sources) -> Result<Strin
     globals::emit(&mut out, module, target, &reachable)?;
     for (id, function) in functions() {
         if let Some(body) = &function.body {
+            function.loc.inspect(|&loc| base::trace::working_on(loc));
             function::emit(&mut out, &mut unit, id, body)?;
         }
     }

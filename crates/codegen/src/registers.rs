@@ -65,6 +65,29 @@ fn operands(body: &Body, value: Value) -> impl Iterator<Item = Value> {
 
 impl Registers {
     pub fn new(module: &Module, body: &Body, order: &[Block]) -> Registers {
+        let mut registers = Registers::unshared(body, order);
+        let wishes = registers.wishes(module, body, order);
+        registers.find_lives(module, body, order, wishes.iter().flat_map(|&(a, b)| [a, b]));
+        wishes.into_iter().for_each(|(a, b)| registers.try_share(a, b));
+        registers
+    }
+
+    /// The most 32-bit registers that computed values take at one time.
+    pub fn most_live(module: &Module, body: &Body, order: &[Block]) -> u32 {
+        let mut registers = Registers::unshared(body, order);
+        let held: Vec<Value> =
+            body.all_values().filter(|&value| registers.is_read[value] && body[value].ty != Type::I1).collect();
+        registers.find_lives(module, body, order, held.into_iter());
+        let mut changes = Vec::new();
+        for (&value, life) in &registers.lives {
+            let words = body[value].ty.size().div_ceil(4) as i32;
+            changes.extend(life.iter().flat_map(|&(start, end)| [(start, words), (end, -words)]));
+        }
+        changes.sort_unstable();
+        changes.into_iter().fold((0, 0), |(live, most), (_, change)| (live + change, most.max(live + change))).1 as u32
+    }
+
+    fn unshared(body: &Body, order: &[Block]) -> Registers {
         let mut registers = Registers {
             counts: [0; 7],
             is_read: body.value_table(false),
@@ -75,9 +98,6 @@ impl Registers {
             spans: body.block_table((0, 0)),
         };
         registers.find_reads(body, order);
-        let wishes = registers.wishes(module, body, order);
-        registers.find_lives(module, body, order, &wishes);
-        wishes.into_iter().for_each(|(a, b)| registers.try_share(a, b));
         registers
     }
 
@@ -124,10 +144,9 @@ impl Registers {
         tied.into_iter().map(|(a, b)| (self.find(a), self.find(b))).collect()
     }
 
-    fn find_lives(&mut self, module: &Module, body: &Body, order: &[Block], wishes: &[(Value, Value)]) {
+    fn find_lives(&mut self, module: &Module, body: &Body, order: &[Block], values: impl Iterator<Item = Value>) {
         let mut uses: HashMap<Value, Vec<(Block, u32)>> = HashMap::default();
-        let wished = wishes.iter().flat_map(|&(a, b)| [a, b]).filter(|&value| !body[value].op.is_leaf());
-        uses.extend(wished.map(|value| (value, Vec::new())));
+        uses.extend(values.filter(|&value| !body[value].op.is_leaf()).map(|value| (value, Vec::new())));
         let (mut definitions, mut position) = (body.value_table((Block::ENTRY, 0)), 0);
         for &block in order {
             self.spans[block] = (position, position + 2 * body[block].insts.len() as u32 + 2);

@@ -152,6 +152,15 @@ impl Asm {
         }
         Asm { template, outputs, inputs, effects }
     }
+
+    /// CUDA has no variable for the lane, so libraries read it with this statement. Its range is worth knowing.
+    pub(crate) fn only_reads_lane(&self) -> bool {
+        let words =
+            self.template.split(|c: char| c.is_whitespace() || ",;".contains(c)).filter(|word| !word.is_empty());
+        self.outputs == [Type::I32]
+            && !self.effects.has(Effects::WRITES)
+            && matches!(words.take(4).collect::<Vec<_>>()[..], ["mov.u32" | "mov.s32" | "mov.b32", "%0", "%%laneid"])
+    }
 }
 
 fn effects_of_text(template: &str) -> Effects {

@@ -263,6 +263,9 @@ impl Builder {
 
     /// Gives one value for each output.
     pub fn asm(&mut self, module: &mut Module, asm: Asm, args: &[Value]) -> Args {
+        if asm.only_reads_lane() {
+            return Args::from_slice(&[self.special(Special::LaneId)]);
+        }
         let id = module.intern_asm(asm);
         let Asm { outputs, effects, .. } = &module.asms[id];
         let op = Op::Asm(id, *effects);

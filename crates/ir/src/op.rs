@@ -87,7 +87,7 @@ flag_set! {
     Flags {
         /// No signed wrap.
         NSW 0 "nsw",
-        /// No unsigned wrap.
+        /// No unsigned wrap. On a phi: it is not negative.
         NUW 1 "nuw",
         /// Subnormal `F32` inputs and results become zero.
         FTZ 2 "ftz",

@@ -5,7 +5,7 @@
 use crate::legalise::wide;
 use crate::memory::spaces::AsmVariants;
 use crate::pipeline::{Passes, Progress};
-use crate::{Context, Debugging, Job, Options, has_open_immediate, inline, restrict};
+use crate::{Context, Debugging, Job, Options, has_open_immediate, inline, restrict, tables};
 use base::{Diagnostic, HashMap, HashSet};
 use ir::{Body, FuncId, Inlining, Linkage, Module, Op, Storage, Symbol};
 
@@ -24,6 +24,21 @@ struct Summary {
     /// Has an operand that must become a constant, so it is optimised and inlined at any level.
     needs_constants: bool,
     size: usize,
+    /// The length of the longest chain of calls that has been inlined into it, or is to be.
+    height: u32,
+    /// It has calls that are to be inlined only once it is known to be needed.
+    has_postponed_calls: bool,
+}
+
+/// Which of the calls that are worth inlining to inline now.
+#[derive(Clone, Copy, PartialEq)]
+enum Reach {
+    /// Not those with `__restrict__` parameters, which the caller may inherit.
+    Unrestricted,
+    /// Not a callee at the top of a very long chain that is larger than its caller. Else each link would copy and tidy
+    /// the whole chain below it; this way links merge like the digits of a binary counter.
+    Balanced,
+    All,
 }
 
 struct Walk<'a> {
@@ -47,6 +62,7 @@ pub fn run(module: &mut Module, options: &Options) -> Result<(), Diagnostic> {
                 _ if !seen.insert(symbol) => {}
                 Symbol::Function(id) => {
                     walk.prepare(id)?;
+                    walk.inline_postponed_calls(id);
                     wave.extend(walk.module.functions[id].body.clone().map(|body| (id, body)));
                 }
                 _ => pending.extend(walk.module.references(symbol)),
@@ -121,6 +137,7 @@ impl Walk<'_> {
     fn passes<'p>(&'p self, id: FuncId, body: &'p mut Body, optimise: bool) -> Passes<'p> {
         let context =
             Context { module: self.module, target: self.options.target, function: &self.module.functions[id] };
+        context.function.loc.inspect(|&loc| base::trace::working_on(loc));
         Passes { context, body, optimise, debug: &self.options.debug, progress: &self.progress }
     }
 
@@ -153,11 +170,22 @@ impl Walk<'_> {
             if optimise && body.all_values().any(|value| restrict::promises(self.module, body[value].op)) {
                 self.inherit_restrict(id, &mut body);
             }
-            self.inline_into(id, &mut body, true);
+            self.inline_into(id, &mut body, Reach::Balanced);
+            if body.values.len() > ir::LARGEST_BODY {
+                let message =
+                    format!("inlining gives this function more operations than the limit of {}", ir::LARGEST_BODY);
+                return Err(Diagnostic::error(self.module.functions[id].loc, message));
+            }
             optimise |= has_open_immediates(self.module, &body);
             if !self.passes(id, &mut body, optimise).tidy() {
                 break;
             }
+        }
+        if self.options.target.opt_level > 1
+            && self.passes(id, &mut body, optimise).is_wanted("tables")
+            && tables::run(self.module, &mut body)
+        {
+            self.passes(id, &mut body, optimise).tidy();
         }
         let needs_constants = has_open_immediates(self.module, &body);
         let summary = self.summaries.entry(id).or_default();
@@ -167,7 +195,7 @@ impl Walk<'_> {
     }
 
     fn inherit_restrict(&mut self, id: FuncId, body: &mut Body) {
-        self.inline_into(id, body, false);
+        self.inline_into(id, body, Reach::Unrestricted);
         let mut passes = self.passes(id, body, true);
         passes.tidy();
         for index in restrict::inherited(passes.context, passes.body) {
@@ -175,7 +203,21 @@ impl Walk<'_> {
         }
     }
 
-    fn inline_into(&mut self, id: FuncId, body: &mut Body, with_restrict: bool) {
+    fn inline_postponed_calls(&mut self, id: FuncId) {
+        let has_any = self.summaries.get(&id).is_some_and(|summary| summary.has_postponed_calls);
+        let Some(mut body) = self.module.functions[id].body.take_if(|_| has_any) else { return };
+        self.inline_into(id, &mut body, Reach::All);
+        self.passes(id, &mut body, self.options.target.opt_level > 0).tidy();
+        self.module.functions[id].body = Some(body);
+    }
+
+    fn inline_into(&mut self, id: FuncId, body: &mut Body, reach: Reach) {
+        while self.inline_one_level(id, body, reach) {}
+    }
+
+    /// Returns whether that brought in postponed calls.
+    fn inline_one_level(&mut self, id: FuncId, body: &mut Body, reach: Reach) -> bool {
+        const LONG_CHAIN: u32 = 48;
         const TINY: usize = 50;
         /// What the copies of one callee may add to one caller, and the size at which a caller is full.
         const GROWTH: usize = 20_000;
@@ -183,7 +225,8 @@ impl Walk<'_> {
         let mut counts: HashMap<FuncId, usize> = HashMap::default();
         callees(body).for_each(|callee| *counts.entry(callee).or_default() += 1);
         let (module, level) = (&*self.module, self.options.target.opt_level);
-        let mut size = body.values.len();
+        let (mut size, mut uncovers_calls) = (body.values.len(), false);
+        let mut own = Summary { has_postponed_calls: false, ..self.summaries[&id] };
         if !counts.is_empty() {
             inline::expand(body, Some(self.options.sources), &mut |body, value| {
                 let Op::Call(callee) = body[value].op else { return None };
@@ -192,16 +235,26 @@ impl Walk<'_> {
                     summary.size <= TINY || level > 1 && summary.size * (counts[&callee] - 1) <= GROWTH && size < FULL;
                 let is_wanted = match function.inlining {
                     _ if summary.is_recursive || function.kernel.is_some() => false,
-                    _ if !with_restrict && restrict::promises(module, body[value].op) => false,
+                    _ if reach == Reach::Unrestricted && restrict::promises(module, body[value].op) => false,
                     Inlining::Never => false,
-                    Inlining::Always => true,
+                    Inlining::Always => size <= ir::LARGEST_BODY,
                     Inlining::Auto => summary.needs_constants || level > 0 && is_worthwhile,
                 };
-                size += if is_wanted { summary.size } else { 0 };
-                Some((function.body.as_ref().filter(|_| is_wanted)?, Some(&function.signature)))
+                let callee = function.body.as_ref().filter(|_| is_wanted)?;
+                own.height = own.height.max(summary.height + 1);
+                if reach != Reach::All && summary.height > LONG_CHAIN && summary.size > size && !summary.needs_constants
+                {
+                    own.has_postponed_calls = true;
+                    return None;
+                }
+                size += summary.size;
+                uncovers_calls |= summary.has_postponed_calls;
+                Some((callee, Some(&function.signature)))
             });
             self.passes(id, body, true).check("inline");
         }
+        self.summaries.insert(id, own);
+        uncovers_calls
     }
 
     /// Functions are finished independently, so the result does not depend on the threads.
@@ -213,7 +266,6 @@ impl Walk<'_> {
         let jobs = wave.iter_mut().map(|(id, body)| -> Job {
             Box::new(move || {
                 let function = &self.module.functions[*id];
-                function.loc.inspect(|&loc| base::trace::working_on(loc));
                 let _span = base::trace::span("function", || function.name.clone());
                 let optimise = self.options.target.opt_level > 0 || self.summaries[&*id].needs_constants;
                 self.passes(*id, body, optimise).finish(variants);

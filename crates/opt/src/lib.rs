@@ -18,6 +18,7 @@ mod restrict;
 mod shorthand;
 mod simplify;
 mod sink;
+mod tables;
 
 pub use debugging::Debugging;
 

@@ -3,7 +3,7 @@
 use crate::branches::{self, Stage};
 use crate::editor::simplify_all;
 use crate::legalise::{abi, blocks, division, select, wide};
-use crate::loops::{hoist, rotate, runtime_unroll, strength, unroll, unswitch};
+use crate::loops::{hoist, ranges, rotate, runtime_unroll, strength, unroll, unswitch};
 use crate::memory::spaces::{self, AsmVariants};
 use crate::memory::{addresses, forward, scalars, slots, vectorise};
 use crate::{Context, Debugging, dead_code, sink};
@@ -65,6 +65,9 @@ impl Passes<'_> {
             self.follow_up(Stage::Late);
         }
         self.unroll_nests(Stage::Late);
+        if self.run("ranges", ranges::run) {
+            self.run("simplify", simplify_all);
+        }
         self.run("division", division::by_constants);
         self.run("spaces", |context, body| spaces::infer(context, body, variants));
         self.improve_addresses();
@@ -141,6 +144,10 @@ impl Passes<'_> {
 
     /// An optional pass, which returns whether it changed anything that others should look at.
     fn run(&mut self, name: &'static str, pass: impl FnOnce(Context, &mut Body) -> bool) -> bool {
+        self.is_wanted(name) && self.require(name, pass)
+    }
+
+    pub fn is_wanted(&self, name: &str) -> bool {
         if !self.optimise || self.debug.skip.iter().any(|skipped| skipped == name) {
             return false;
         }
@@ -152,7 +159,7 @@ impl Passes<'_> {
                 eprintln!("last pass: {name} on {}", self.context.function.name);
             }
         }
-        self.require(name, pass)
+        true
     }
 
     fn require<T>(&mut self, name: &'static str, pass: impl FnOnce(Context, &mut Body) -> T) -> T {
@@ -170,6 +177,7 @@ impl Passes<'_> {
         if self.debug.dump.iter().any(|wanted| wanted == name || wanted == "all") {
             eprintln!("; after {name}\n{}", ir::text::print_function(module, function, Some(self.body)));
         }
+        assert!(self.debug.crash.as_deref() != Some(name), "a crash was asked for after the pass `{name}`");
         if let Some(Err(fault)) = self.debug.verify.then(|| ir::verify_body(module, function, self.body)) {
             panic!("after the pass `{name}`: {fault}");
         }

@@ -196,6 +196,11 @@ impl Facts {
 
     /// An operand that `facts_of` does not know yet comes round a loop, where it may be the phi plus a step.
     pub fn of_phi(body: &Body, phi: Value, facts_of: &impl Fn(Value) -> Option<Facts>) -> Facts {
+        let facts = Facts::of_incoming(body, phi, facts_of);
+        if body[phi].flags.has(Flags::NUW) { facts.within(body[phi].ty, (0, i128::MAX)) } else { facts }
+    }
+
+    fn of_incoming(body: &Body, phi: Value, facts_of: &impl Fn(Value) -> Option<Facts>) -> Facts {
         let (ty, mut steps) = (body[phi].ty, smallvec::SmallVec::<[(Facts, Flags); 2]>::new());
         let mut merged: Option<Facts> = None;
         for arg in body[phi].args.iter().map(|&arg| body.resolve(arg)).filter(|&arg| arg != phi) {

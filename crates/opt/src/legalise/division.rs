@@ -44,7 +44,10 @@ pub fn by_constants(context: Context, body: &mut Body) -> bool {
             None if !is_quotient && editor.ty(value) == Type::I32 && shared.contains(&value) => {
                 editor.binary(op, dividend, divisor)
             }
-            None => return,
+            None => {
+                let result = with_short_dividend(editor, op, is_quotient, dividend, divisor);
+                return result.into_iter().for_each(|result| editor.body.replace(value, result));
+            }
         };
         let result = if is_quotient {
             quotient
@@ -55,6 +58,24 @@ pub fn by_constants(context: Context, body: &mut Body) -> bool {
         editor.body.replace(value, result);
     });
     true
+}
+
+/// A 32-bit index over a 64-bit size: where the divisor needs more than 32 bits, the quotient is zero.
+fn with_short_dividend(editor: &mut Editor, op: Binary, is_quotient: bool, a: Value, b: Value) -> Option<Value> {
+    let signed = op == Binary::SDiv;
+    let is_short = editor.fits_in(a, Type::I32, signed) && editor.facts(a).min > i32::MIN.into();
+    if editor.ty(a) != Type::I64 || !is_short {
+        return None;
+    }
+    let [dividend, divisor] = [a, b].map(|operand| editor.cast(Cast::Trunc, operand, Type::I32));
+    let (widened, zero) = (editor.resize(divisor, Type::I64, signed), editor.int(Type::I32, 0));
+    let (fits, quotient) = (editor.compare(Compare::Eq, widened, b), editor.binary(op, dividend, divisor));
+    let mut result = editor.select(fits, quotient, zero);
+    if !is_quotient {
+        let product = editor.binary(Binary::Mul, result, divisor);
+        result = editor.binary(Binary::Sub, dividend, product);
+    }
+    Some(editor.resize(result, Type::I64, signed))
 }
 
 /// After Granlund and Montgomery: `x / d` is the high part of `x * ceil(2^p / d)` when that rounding's error, times
@@ -94,7 +115,7 @@ fn signed_quotient(editor: &mut Editor, dividend: Value, divisor: i64) -> Value 
     let quotient = if editor.is_non_negative(dividend) || magnitude == 1 {
         unsigned_quotient(editor, dividend, magnitude)
     } else if magnitude.is_power_of_two() {
-        let sign = editor.binary_with(Binary::AShr, dividend, last_bit);
+        let sign = if magnitude == 2 { dividend } else { editor.binary_with(Binary::AShr, dividend, last_bit) };
         let bias = editor.binary_with(Binary::LShr, sign, (width - magnitude.ilog2()).into());
         let biased = editor.binary(Binary::Add, dividend, bias);
         editor.binary_with(Binary::AShr, biased, magnitude.ilog2().into())

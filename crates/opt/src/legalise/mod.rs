@@ -2,6 +2,7 @@
 
 pub mod abi;
 pub mod blocks;
+mod bytes;
 pub mod division;
 pub mod select;
 pub mod wide;

@@ -110,6 +110,7 @@ fn improve(editor: &mut Editor, inst: &Inst, uses: &IdVec<Value, u32>) -> Option
             let factor = editor.int(Type::I64, 1 << editor.body.as_const(amount).filter(|&amount| amount < 31)?);
             multiply_wide(editor, a, factor)
         }
+        (Op::Binary(Binary::Or), _) if inst.ty == Type::I32 => super::bytes::permute(editor, inst),
         (Op::Binary(Binary::UMulHigh), args) if inst.ty == Type::I32 => {
             let product = editor.emit(Op::MulWide { signed: false }, Type::I64, Flags::NONE, args);
             Some(editor.emit(Op::High, Type::I32, Flags::NONE, &[product]))

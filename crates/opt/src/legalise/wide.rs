@@ -1,4 +1,5 @@
-//! Does 128-bit arithmetic on pairs of 64-bit words. `I128` remains only as a carrier between `Concat` and its halves.
+//! Does 128-bit arithmetic on pairs of 64-bit words. `I128` remains in sums and differences, for which there is a
+//! carry flag, and as a carrier between `Concat` and its halves.
 
 use crate::Context;
 use crate::editor::{Editor, Mode, sweep};
@@ -83,6 +84,7 @@ fn rewrite(editor: &mut Editor, inst: &Inst) -> Option<Value> {
         }
         (Op::Unary(op @ (Unary::Clz | Unary::Popcount)), &[a]) => return Some(count_bits(editor, op, a)),
         (Op::Unary(op), &[a]) => unary(editor, op, a),
+        (Op::Binary(Binary::Add | Binary::Sub), _) => return None,
         (Op::Binary(op), &[a, amount]) if op.is_shift() => shift(editor, op, a, amount),
         (Op::Binary(op), &[a, b]) => {
             let (a, b) = (halves(editor, a), halves(editor, b));
@@ -91,6 +93,21 @@ fn rewrite(editor: &mut Editor, inst: &Inst) -> Option<Value> {
         _ => return None,
     };
     Some(editor.concat(low, high))
+}
+
+/// Splits a sum or a difference whose carry is known.
+pub fn without_carry(editor: &mut Editor, op: Binary, a: Value, b: Value) -> Option<Value> {
+    let body = &*editor.body;
+    let low = |wide: Value| (body[wide].op == Op::Concat).then(|| body.as_const(body.arg(wide, 0))).flatten();
+    let is_known = match (op, low(a), low(b)) {
+        (Binary::Add, Some(0), _) | (Binary::Add | Binary::Sub, _, Some(0)) => true,
+        (op, a, b) => matches!(op, Binary::Add | Binary::Sub) && a.is_some() && b.is_some(),
+    };
+    is_known.then(|| {
+        let (a, b) = (halves(editor, a), halves(editor, b));
+        let [low, high] = binary(editor, op, a, b);
+        editor.concat(low, high)
+    })
 }
 
 fn choose(editor: &mut Editor, condition: Value, a: Pair, b: Pair) -> Pair {

@@ -2,6 +2,7 @@
 
 pub mod hoist;
 mod invariants;
+pub mod ranges;
 pub mod rotate;
 pub mod runtime_unroll;
 pub mod strength;

@@ -5,7 +5,7 @@ use super::{Nest, Shape};
 use crate::Context;
 use crate::analysis::cost::cost_of_blocks;
 use crate::duplicate::{Duplicate, restore_ssa, route_through_slots};
-use ir::{Block, Body, Effects, Module};
+use ir::{Binary, Block, Body, Effects, Flags, Inst, Module, Op, Ternary, Unary, Value};
 
 const LARGEST_TEST: u32 = 24;
 
@@ -19,6 +19,7 @@ pub fn run(context: Context, body: &mut Body) -> bool {
     if chosen.is_empty() {
         return false;
     }
+    chosen.iter().for_each(|&(shape, _)| fuse_carried_products(body, shape));
     route_through_slots(body, chosen.iter().map(|(shape, _)| &shape.blocks[..1]));
     for (shape, first) in chosen {
         body[first].unroll = std::mem::take(&mut body[shape.header].unroll);
@@ -35,4 +36,38 @@ fn new_header(module: &Module, body: &Body, shape: Shape) -> Option<Block> {
     let tests_at_top =
         shape.contains(a) != shape.contains(b) && body[shape.latch].succs.iter().all(|&succ| shape.contains(succ));
     (tests_at_top && !is_convergent && cost_of_blocks(module, body, &[shape.header]) <= LARGEST_TEST).then_some(inside)
+}
+
+/// A product in the test that the body also adds would come round as a phi, where it can no longer be fused.
+fn fuse_carried_products(body: &mut Body, shape: Shape) {
+    for product in body[shape.header].insts.clone().into_iter().rev() {
+        let flags = body[product].flags;
+        if body[product].op != Op::Binary(Binary::FMul) || !flags.has(Flags::CONTRACT) {
+            continue;
+        }
+        let users: Vec<Value> = body.all_values().filter(|&value| body[value].args.contains(&product)).collect();
+        let can_fuse = |&user: &Value| {
+            let Inst { op, args, flags: own, .. } = &body[user];
+            matches!(op, Op::Binary(Binary::FAdd | Binary::FSub))
+                && *own == flags
+                && args[0] != args[1]
+                && shape.defines(user)
+        };
+        if users.iter().all(can_fuse) && users.iter().any(|&user| shape.nest.homes[user] != shape.header) {
+            users.into_iter().for_each(|sum| fuse(body, shape.nest.homes[sum], sum, product));
+        }
+    }
+}
+
+fn fuse(body: &mut Body, block: Block, sum: Value, product: Value) {
+    let Inst { op, ty, flags, loc, .. } = body[sum];
+    let is_first = body[sum].args[0] == product;
+    let mut args = [body[product].args[0], body[product].args[1], body[sum].args[usize::from(is_first)]];
+    if op == Op::Binary(Binary::FSub) {
+        let negated = &mut args[if is_first { 2 } else { 0 }];
+        *negated = body.values.push(Inst { loc, ..Inst::new(Op::Unary(Unary::FNeg), ty, &[*negated]) });
+        let at = body[block].insts.iter().position(|&value| value == sum).unwrap_or(0);
+        body[block].insts.insert(at, *negated);
+    }
+    body[sum] = Inst { loc, flags: flags & Flags::FTZ, ..Inst::new(Op::Ternary(Ternary::Fma), ty, &args) };
 }

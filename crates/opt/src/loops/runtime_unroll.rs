@@ -46,6 +46,9 @@ pub fn run(context: Context, body: &mut Body) -> bool {
             (Plan::WithRemainder(counter, direction), Some(guard)) => {
                 let main = add_main_loop(body, shape, factor, counter, direction.op, guard, &slots);
                 body[main].unroll = if is_asked { Unroll::By(1) } else { Unroll::Auto };
+                if factor == 4 && often_runs_briefly(context.module, body, shape, counter) {
+                    replicate(body, shape, factor - 1, false);
+                }
             }
             (plan, _) => replicate(body, shape, factor, matches!(plan, Plan::Exact)),
         }
@@ -80,6 +83,14 @@ fn plan(module: &Module, body: &Body, shape: Shape) -> Option<(u32, Plan)> {
         (Some(counter), Some(direction)) => Some((factor, Plan::WithRemainder(counter, direction))),
         _ => is_asked.then_some((factor, Plan::Replicate)),
     }
+}
+
+/// A small inner loop is often over a filter's taps or a point's coordinates, and then its remainder is all that runs.
+fn often_runs_briefly(module: &Module, body: &Body, shape: Shape, counter: Counter) -> bool {
+    const SMALL: u32 = 30;
+    body.as_const(counter.step).is_some()
+        && shape.nest.loops.all[shape.id].parent.is_some()
+        && cost_of_blocks(module, body, shape.blocks) <= SMALL
 }
 
 fn loads_overlap(body: &Body, shape: Shape, cost: u32) -> bool {

@@ -26,11 +26,20 @@ enum Affine {
 type Operand = (Value, bool);
 
 impl Affine {
+    fn moves(&self) -> bool {
+        match self {
+            Affine::Steady(_) => false,
+            Affine::Counter { .. } => true,
+            Affine::Sum(_, a, b) => a.moves() || b.moves(),
+            Affine::Product(inner, _) | Affine::Scaled(inner, _) => inner.moves(),
+        }
+    }
+
     fn has_variable_step(&self) -> bool {
         match self {
             Affine::Steady(_) | Affine::Counter { .. } => false,
             Affine::Sum(_, a, b) => a.has_variable_step() || b.has_variable_step(),
-            Affine::Product(..) => true,
+            Affine::Product(inner, _) => inner.moves(),
             Affine::Scaled(inner, _) => inner.has_variable_step(),
         }
     }
@@ -94,8 +103,12 @@ fn affine(editor: &Editor, shape: Shape, (value, signed): Operand, depth: u32) -
         _ if !is_exact(value) => None,
         (_, Some((_, factor))) if signed || factor > 0 => Some(Affine::Scaled(inner((a, signed))?, factor)),
         (Binary::Add | Binary::Sub, _) => Some(Affine::Sum(op, inner((a, signed))?, inner((b, signed))?)),
-        (Binary::Mul, _) if !shape.defines(b) => Some(Affine::Product(inner((a, signed))?, (b, signed))),
-        (Binary::Mul, _) if !shape.defines(a) => Some(Affine::Product(inner((b, signed))?, (a, signed))),
+        (Binary::Mul, _) => match (*inner((a, signed))?, *inner((b, signed))?) {
+            (varying, Affine::Steady(factor)) | (Affine::Steady(factor), varying) => {
+                Some(Affine::Product(Box::new(varying), factor))
+            }
+            _ => None,
+        },
         _ => None,
     }
 }

@@ -38,12 +38,15 @@ struct Rewriter {
     products: HashMap<(Value, Value), u32>,
     /// Likewise for sums of two values, each plus any constant.
     sums: HashMap<(Value, Value), u32>,
+    /// Likewise for sums of a stride, times any constant, and an index.
+    columns: HashMap<(Value, Value), u32>,
     /// The last address made from a pointer and a stride: its multiple of the stride, and its value.
     neighbours: HashMap<(Value, Atom), (i64, Value)>,
 }
 
 pub fn reassociate(context: Context, body: &mut Body) -> bool {
     let (mut is_address, mut products, mut sums) = (body.value_table(false), HashMap::default(), HashMap::default());
+    let mut columns = HashMap::default();
     for value in body.all_values() {
         let args = &body[value].args;
         match body[value].op {
@@ -56,13 +59,18 @@ pub fn reassociate(context: Context, body: &mut Body) -> bool {
             }
             Op::Binary(Binary::Add) if body.as_const(args[1]).is_none() => {
                 *sums.entry(summands(body, args[0], args[1])).or_default() += 1;
+                for (multiple, index) in [(args[0], args[1]), (args[1], args[0])] {
+                    if let Some(stride) = without_factor(body, multiple) {
+                        *columns.entry((stride, index)).or_default() += 1;
+                    }
+                }
             }
             _ => {}
         }
     }
     let dominators = Dominators::new(body);
-    let mut rewriter =
-        Rewriter { loops: Loops::new(body, &dominators), is_address, products, sums, neighbours: HashMap::default() };
+    let loops = Loops::new(body, &dominators);
+    let mut rewriter = Rewriter { loops, is_address, products, sums, columns, neighbours: HashMap::default() };
     sweep_with(context, body, &dominators, Mode::Share, &mut rewriter);
     true
 }
@@ -76,6 +84,11 @@ fn mark_address(body: &Body, mut address: Value, is_address: &mut IdVec<Value, b
 fn without_constant(body: &Body, value: Value) -> (Value, i64) {
     let is_sum = body[value].op == Op::Binary(Binary::Add);
     is_sum.then(|| Some((body.arg(value, 0), body.as_signed(body.arg(value, 1))?))).flatten().unwrap_or((value, 0))
+}
+
+fn without_factor(body: &Body, value: Value) -> Option<Value> {
+    let is_scaled = matches!(body[value].op, Op::Binary(Binary::Mul | Binary::Shl));
+    (is_scaled && body.as_const(body.arg(value, 1)).is_some()).then(|| body.arg(value, 0))
 }
 
 /// Turns `(a + c) + (b + d)`, which does not overflow, into `a + b` and `c + d`.
@@ -92,7 +105,11 @@ fn without_constants(editor: &mut Editor, left: Value, right: Value) -> Option<(
 }
 
 fn summands(body: &Body, a: Value, b: Value) -> (Value, Value) {
-    let (a, b) = (without_constant(body, a).0, without_constant(body, b).0);
+    let narrow = |value: Value| match body[value].op {
+        Op::Cast(Cast::SExt | Cast::ZExt) => body.arg(value, 0),
+        _ => value,
+    };
+    let [a, b] = [a, b].map(|value| without_constant(body, narrow(value)).0);
     (a.min(b), a.max(b))
 }
 
@@ -155,6 +172,15 @@ impl Rewriter {
         if let Some((_, factor)) = editor.as_scaled(value).filter(|&(_, factor)| is_exact && (signed || factor > 0)) {
             return Some(self.add(editor, sum, ty, left, scale.wrapping_mul(factor), depth));
         }
+        if op == Binary::Add && is_exact && ty == Type::I64 {
+            for (multiple, index) in [(left, right), (right, left)] {
+                if let Some(term) = self.as_stride(editor, multiple, index.value, scale) {
+                    sum.terms.push(term);
+                    self.add(editor, sum, ty, index, scale, depth);
+                    return Some(true);
+                }
+            }
+        }
         // Where a narrow sum cannot underflow without its positive constants, it stays one term.
         let is_safe_sum = op == Binary::Add && is_exact && !is_wide && signed;
         if let Some((value, constant)) =
@@ -184,6 +210,16 @@ impl Rewriter {
             count > 1 && (is_wide || !editor.is_non_negative(left.value) && !editor.is_non_negative(right.value))
         });
         (gained || separates || has_neighbours).then_some(gained || has_neighbours)
+    }
+
+    /// The term for `c * stride`, if several accesses add such a multiple to `index`, as those down a column do.
+    fn as_stride(&self, editor: &Editor, multiple: Atom, index: Value, scale: i64) -> Option<Term> {
+        let is_exact = editor.ty(multiple.value) == Type::I64 || editor.is_exact(multiple.value, multiple.signed);
+        let scaled = editor.as_scaled(multiple.value).filter(|&(_, factor)| is_exact && factor > 0);
+        let is_column =
+            |&(stride, _): &(Value, i64)| self.columns.get(&(stride, index)).is_some_and(|&count| count > 1);
+        let (value, factor) = scaled.filter(is_column).or(Some((multiple.value, 1)).filter(is_column))?;
+        Some(Term { atom: Atom { value, ..multiple }, times: None, scale: scale.wrapping_mul(factor), is_stride: true })
     }
 
     fn add_product(&self, editor: &Editor, sum: &mut Sum, index: Atom, stride: Atom, scale: i64) -> Option<bool> {

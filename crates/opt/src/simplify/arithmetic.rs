@@ -2,7 +2,7 @@
 
 use crate::analysis::facts::{Facts, fits};
 use crate::editor::Editor;
-use ir::{Binary, Cast, Compare, Flags, Op, Type, Value};
+use ir::{Binary, Cast, Compare, Flags, Inst, Op, Type, Value};
 
 pub fn binary(editor: &mut Editor, op: Binary, flags: Flags, a: Value, b: Value) -> Option<Value> {
     match op {
@@ -21,8 +21,8 @@ pub fn binary(editor: &mut Editor, op: Binary, flags: Flags, a: Value, b: Value)
 fn add(editor: &mut Editor, flags: Flags, a: Value, b: Value) -> Option<Value> {
     let Some(constant) = editor.body.as_signed(b) else {
         return [(a, b), (b, a)].into_iter().find_map(|(a, b)| {
-            let (minuend, subtrahend) = editor.as_binary(Binary::Sub, a)?;
-            (subtrahend == b).then_some(minuend)
+            let cancelled = editor.as_binary(Binary::Sub, a).filter(|&(_, subtrahend)| subtrahend == b);
+            cancelled.map(|(minuend, _)| minuend).or_else(|| near_known_sum(editor, flags, a, b))
         });
     };
     if constant == 0 {
@@ -39,6 +39,15 @@ fn add(editor: &mut Editor, flags: Flags, a: Value, b: Value) -> Option<Value> {
     // Without the promise, the constant could no longer be taken out of a widened index.
     let loses_promise = flags.has(Flags::NSW) && !is_exact && editor.ty(a) == Type::I32 && sum != 0;
     (!loses_promise).then(|| editor.flagged_with(Binary::Add, (flags & Flags::NSW).only_if(is_exact), base, sum as i64))
+}
+
+/// `(x + c) + b` is `(x + b) + c`, which saves work if `x + b` is at hand, as it is in an unrolled loop.
+fn near_known_sum(editor: &mut Editor, flags: Flags, a: Value, b: Value) -> Option<Value> {
+    let (x, constant) = editor.as_binary_with(Binary::Add, a)?;
+    let sum = |args: [Value; 2]| Inst { flags, ..Inst::new(Op::Binary(Binary::Add), editor.ty(a), &args) };
+    let known = editor.find(&sum([x, b])).or_else(|| editor.find(&sum([b, x])))?;
+    let keeps_promise = flags == Flags::NONE || flags == Flags::NSW && editor.is_exact(a, true);
+    keeps_promise.then(|| editor.flagged_with(Binary::Add, flags, known, constant))
 }
 
 fn subtract(editor: &mut Editor, flags: Flags, a: Value, b: Value) -> Option<Value> {
@@ -81,6 +90,9 @@ fn divide(editor: &mut Editor, op: Binary, a: Value, b: Value) -> Option<Value> 
     let ty = editor.ty(a);
     let (signed, is_quotient) = (matches!(op, Binary::SDiv | Binary::SRem), matches!(op, Binary::SDiv | Binary::UDiv));
     let unsigned = if is_quotient { Binary::UDiv } else { Binary::URem };
+    if editor.body.as_const(a) == Some(0) {
+        return Some(a);
+    }
     if signed && editor.is_non_negative(a) && editor.is_non_negative(b) {
         return Some(editor.binary(unsigned, a, b));
     }

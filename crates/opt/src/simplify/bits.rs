@@ -45,7 +45,7 @@ pub fn logic(editor: &mut Editor, op: Binary, a: Value, b: Value) -> Option<Valu
     (op != Binary::And).then(|| funnel(editor, op, a, b).or_else(|| funnel(editor, op, b, a))).flatten()
 }
 
-fn as_truth(editor: &Editor, value: Value) -> Option<Value> {
+pub fn as_truth(editor: &Editor, value: Value) -> Option<Value> {
     editor.as_cast(Cast::ZExt, value).filter(|&narrow| editor.ty(narrow) == Type::I1)
 }
 
@@ -101,8 +101,11 @@ fn shift_sum(editor: &mut Editor, op: Binary, sum: Value, amount: i64) -> Option
 /// `high << n | low >> (32 - n)`
 fn funnel(editor: &mut Editor, op: Binary, left: Value, right: Value) -> Option<Value> {
     let ((high, up), (low, down)) = (editor.as_binary(Binary::Shl, left)?, editor.as_binary(Binary::LShr, right)?);
-    if editor.ty(high) != Type::I32 || high != low {
-        return None;
+    match (editor.ty(high), editor.body.as_const(up), editor.body.as_const(down)) {
+        _ if high != low => return None,
+        (Type::I64, Some(up), Some(down)) if up + down == 64 => return Some(rotate_long(editor, high, up as i64)),
+        (Type::I32, ..) => {}
+        _ => return None,
     }
     let unmasked = |amount| {
         editor.as_binary_with(Binary::And, amount).filter(|&(_, mask)| mask == 31).map_or(amount, |(amount, _)| amount)
@@ -123,6 +126,18 @@ fn funnel(editor: &mut Editor, op: Binary, left: Value, right: Value) -> Option<
         _ => return None,
     };
     Some(editor.emit(Op::Ternary(op), Type::I32, Flags::NONE, &[low, high, amount]))
+}
+
+fn rotate_long(editor: &mut Editor, value: Value, amount: i64) -> Value {
+    let offsets = if amount & 32 == 0 { [0, 4] } else { [4, 0] };
+    let [low, high] = offsets.map(|offset| editor.extract(value, offset, Type::I32));
+    if amount % 32 == 0 {
+        return editor.concat(low, high);
+    }
+    let amount = editor.int(Type::I32, amount % 32);
+    let [low, high] = [[high, low, amount], [low, high, amount]]
+        .map(|args| editor.emit(Op::Ternary(Ternary::FunnelLeft), Type::I32, Flags::NONE, &args));
+    editor.concat(low, high)
 }
 
 pub fn shift(editor: &mut Editor, op: Binary, flags: Flags, a: Value, amount: Value) -> Option<Value> {

@@ -63,6 +63,9 @@ fn truncate(editor: &mut Editor, operand: Value, to: Type) -> Option<Value> {
             let index = first / half;
             (end <= half * (index + 1)).then(|| part(editor, editor.body.arg(whole, index as usize), first % half, to))
         }
+        Op::Cast(Cast::SExt) if editor.ty(editor.body.arg(whole, 0)) == to && end <= editor.ty(whole).bits() => {
+            Some(editor.binary_with(Binary::AShr, editor.body.arg(whole, 0), first.into()))
+        }
         Op::Cast(Cast::Trunc | Cast::ZExt | Cast::SExt) => {
             let source = editor.body.arg(whole, 0);
             let available = editor.ty(whole).bits().min(editor.ty(source).bits());

@@ -25,6 +25,12 @@ pub fn compare(editor: &mut Editor, op: Compare, a: Value, b: Value) -> Option<V
     if let Some((whole, _)) = editor.as_binary_with(Binary::And, a).filter(is_sign) {
         return Some(editor.compare_with(if op == Compare::Ne { Compare::SLt } else { Compare::SGe }, whole, 0));
     }
+    let is_mask =
+        |&(_, divisor): &(Value, i64)| is_equality && constant == 0 && divisor > 0 && divisor.count_ones() == 1;
+    if let Some((dividend, divisor)) = editor.as_binary_with(Binary::SRem, a).filter(is_mask) {
+        let low_bits = editor.binary_with(Binary::And, dividend, divisor - 1);
+        return Some(editor.compare(op, low_bits, b));
+    }
     // A loop's test stays on the stepped counter, so that the old one need not be kept.
     if let Some((base, addend)) =
         editor.as_binary_with(Binary::Add, a).filter(|&(base, _)| editor.body[base].op != Op::Phi)
@@ -124,6 +130,14 @@ pub fn select(editor: &mut Editor, condition: Value, a: Value, b: Value) -> Opti
             Some(editor.cast(Cast::ZExt, opposite, ty))
         }
         (Some(_), _) | (_, Some(_)) if ty == Type::I1 => Some(select_truth(editor, condition, a, b)),
+        (_, Some(0)) if let Some(truth) = super::bits::as_truth(editor, a) => {
+            let both = editor.binary(Binary::And, condition, truth);
+            Some(editor.cast(Cast::ZExt, both, ty))
+        }
+        (Some(1), _) if let Some(truth) = super::bits::as_truth(editor, b) => {
+            let either = editor.binary(Binary::Or, condition, truth);
+            Some(editor.cast(Cast::ZExt, either, ty))
+        }
         _ => extreme(editor, condition, a, b),
     }
 }

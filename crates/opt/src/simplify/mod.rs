@@ -35,6 +35,7 @@ pub fn inst(editor: &mut Editor, inst: &mut Inst) -> Option<Value> {
         (Op::Low | Op::High, &[whole]) if editor.body[whole].op == Op::Concat => {
             Some(editor.body.arg(whole, usize::from(inst.op == Op::High)))
         }
+        (Op::Binary(op), &[a, b]) if inst.ty == Type::I128 => crate::legalise::wide::without_carry(editor, op, a, b),
         (_, &[first, ..]) if inst.ty == Type::I128 || editor.ty(first) == Type::I128 => None,
         (Op::Cast(cast), &[operand]) => casts::cast(editor, cast, inst, operand),
         (Op::Compare(op), &[a, b]) if op.is_float() => floats::compare(editor, op, inst.flags, a, b),
