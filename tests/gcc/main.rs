@@ -23,6 +23,8 @@ const SECONDS_FOR_A_COMMAND: &str = "20";
 enum Verdict {
     Passed,
     Refused,
+    /// It fails on the host with clang too, so it asks for what only GCC promises.
+    OnlyGcc,
     WrongAnswer,
     Crashed,
 }
@@ -64,7 +66,7 @@ fn main() -> ExitCode {
     let counts = counts.into_inner().unwrap();
     let (passed, total) = (counts.get(&Verdict::Passed).copied().unwrap_or(0), counts.values().sum::<usize>());
     println!("{passed} of {total} pass ({:.1}%): {counts:?}", 100.0 * passed as f64 / total as f64);
-    let is_sound = counts.keys().all(|&verdict| verdict <= Verdict::Refused);
+    let is_sound = counts.keys().all(|&verdict| verdict <= Verdict::OnlyGcc);
     if is_sound && passed * 100 >= total * 95 { ExitCode::SUCCESS } else { ExitCode::FAILURE }
 }
 
@@ -108,6 +110,7 @@ fn judge(case: &Case, suite: &Path, folder: &Path, launcher: &Path) -> (Verdict,
         Some(0) if case.kind == Kind::Compile => (Verdict::Passed, reason),
         Some(0) => match attempt(folder, |warpcc| warpcc.args(["run", "--cpu"]).arg(launcher).arg(&image)) {
             (Some(0), reason) => (Verdict::Passed, reason),
+            (_, reason) if case.fails_with_clang(suite) => (Verdict::OnlyGcc, reason),
             (code, reason) => (Verdict::WrongAnswer, format!("exit {code:?} {reason}")),
         },
         Some(1) => (Verdict::Refused, reason),

@@ -129,6 +129,15 @@ impl Case {
         std::fs::read(note).unwrap() == [1]
     }
 
+    /// Whether clang builds it, and the program then reports a failure.
+    pub fn fails_with_clang(&self, suite: &Path) -> bool {
+        let scratch = tempfile::tempdir().unwrap();
+        let program = scratch.path().join("test");
+        let succeeds = |command: &mut Command| command.output().is_ok_and(|ran| ran.status.success());
+        succeeds(Command::new("clang++").args([&self.flags[0], "-w", "-o"]).arg(&program).arg(suite.join(&self.name)))
+            && !succeeds(Command::new("timeout").arg("20").arg(&program))
+    }
+
     fn passes_on_host(&self, suite: &Path) -> bool {
         let scratch = tempfile::tempdir().unwrap();
         let output = |program: &str, arguments: &[&str]| {

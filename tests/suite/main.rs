@@ -13,6 +13,7 @@ mod host_side;
 mod known_failures;
 mod limits;
 mod matrix;
+mod mistakes;
 mod properties;
 mod robustness;
 mod support;
@@ -31,6 +32,7 @@ fn main() -> ExitCode {
         host_side::tests(),
         limits::tests(),
         matrix::tests(),
+        mistakes::tests(),
         driver::tests(),
         build_systems::tests(),
         robustness::tests(),

@@ -68,6 +68,8 @@ pub struct HostAbi {
     pub long_double: LongDouble,
     /// AArch64: unnamed and zero-width bit-fields raise the alignment of their class.
     pub unnamed_bit_fields_align: bool,
+    /// AArch64: a pointer to a virtual member function is marked in its adjustment, not in its first word.
+    pub marks_virtual_in_adjustment: bool,
 }
 
 impl HostAbi {
@@ -77,6 +79,7 @@ impl HostAbi {
         wchar_is_signed: true,
         long_double: LongDouble::X87,
         unnamed_bit_fields_align: false,
+        marks_virtual_in_adjustment: false,
     };
 }
 

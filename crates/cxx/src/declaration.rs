@@ -126,6 +126,7 @@ pub struct Enum {
     pub underlying: Type,
     /// What integral promotion makes of it.
     pub promoted: Type,
+    pub alignment: Option<u64>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -42,6 +42,8 @@ pub struct DeviceCode<'a> {
     /// Virtual functions that only the host can call.
     pub host_overriders: HashSet<FunctionId>,
     pub handles: HashMap<VariableId, Handle>,
+    /// Some declaration has a mangled name as its own, so it may mean any function.
+    pub spells_symbols: bool,
     /// Values of expressions that cannot be left to run time, by the expression's address.
     folded: HashMap<usize, Const<'a>>,
 }

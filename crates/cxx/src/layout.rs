@@ -82,6 +82,7 @@ impl Program<'_> {
         match self.kind(ty) {
             TypeKind::Array(part, _) | TypeKind::Complex(part) => self.align_of(part),
             TypeKind::Class(class) => self.layout(class).align,
+            TypeKind::Enum(id) => self.size_of(ty).max(self.enums[id].alignment.unwrap_or(1)),
             TypeKind::MemberPointer { .. } => 8,
             _ => self.size_of(ty),
         }

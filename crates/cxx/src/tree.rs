@@ -95,7 +95,8 @@ pub enum ExprKind<'a> {
         computation: Type,
     },
     Call(&'a Call<'a>),
-    /// Initialises the destination by a constructor that is not trivial, after zeroing it if `zero_first`.
+    /// Initialises the destination by a constructor that is not trivial, after zeroing it if `zero_first`. An inheriting
+    /// constructor passes on its own parameter objects, as glvalues, where their class is passed by address.
     Construct {
         constructor: FunctionId,
         arguments: &'a [&'a Expr<'a>],

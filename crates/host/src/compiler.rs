@@ -232,6 +232,7 @@ impl<'a> HostCompiler<'a> {
                 _ => LongDouble::X87,
             },
             unnamed_bit_fields_align: self.macro_value("__aarch64__").is_some(),
+            marks_virtual_in_adjustment: self.macro_value("__aarch64__").is_some(),
         }
     }
 }

@@ -158,7 +158,8 @@ impl Rewritten<'_> {
             };
             on_line.iter().find(|found| is_call(found.1) && runs_on_host(found))?.1
         };
-        let callee = if name.starts_with('(') { "a conversion function".into() } else { format!("'{name}'") };
+        let callee =
+            name.strip_prefix('(').map_or(format!("'{name}'"), |kind| format!("this {}", kind.trim_end_matches(')')));
         Some(Diagnostic::error(
             view.token(pos).loc,
             format!("a __host__ function cannot call {callee}, which is a __device__ function"),

@@ -109,10 +109,10 @@ pub fn arguments(f: &mut Frame, parameters: &[Type], operands: &[&Expr], backwar
 }
 
 fn argument(f: &mut Frame, e: &Expr, ty: Type, stays_unchanged: impl FnOnce() -> bool) -> Value {
-    if f.p.is_reference(ty) {
+    let mode = abi::mode(f.p, ty);
+    if f.p.is_reference(ty) || e.is_glvalue() && mode == Mode::Address {
         return place(f, e).address;
     }
-    let mode = abi::mode(f.p, ty);
     if mode == Mode::Scalar || f.p.is_wide_float(ty) {
         let value = scalar(f, e);
         return f.stored_form(value);

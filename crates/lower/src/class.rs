@@ -249,7 +249,7 @@ impl Structor {
     }
 
     fn run_initializer(self, f: &mut Frame, initializer: &cxx::Initializer) {
-        cleanup::scope(f, |f| {
+        cleanup::full_expression(f, |f| {
             let object = match initializer.target {
                 // The object may be a base, so its tail padding is not its own.
                 Subobject::Whole if self.tables.is_none() => Destination { place: self.this, role: Role::Overlapping },

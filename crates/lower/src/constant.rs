@@ -146,14 +146,14 @@ impl Pieces<'_, '_> {
         match pointer.member {
             Member::Field(field) => self.word(offset, member_pointer::field_offset(p, field) + adjustment),
             Member::Function(function) => {
-                let slot = p.slot_of(function);
-                match slot {
-                    Some(slot) => self.word(offset, member_pointer::slot_end(slot)),
+                let [first, mark] = p.slot_of(function).map_or([0, 0], |slot| member_pointer::virtual_words(p, slot));
+                match p.slot_of(function) {
+                    Some(_) => self.word(offset, first),
                     None => {
                         self.address(offset, &Address { base: AddressBase::Function(function), path: &[], offset: 0 })
                     }
                 }
-                self.word(offset + 8, 2 * adjustment + i64::from(slot.is_some()));
+                self.word(offset + 8, (adjustment << member_pointer::adjustment_shift(p)) + mark);
             }
         }
     }

@@ -1,8 +1,7 @@
 //! Pointers to members.
 //!
-//! One to data is an offset, or -1. One to a function is two words: the function's address, or for a virtual one the
-//! end of its vtable slot, or zero; and twice the adjustment of `this`, plus one for a virtual function. The mark is
-//! not in the first word because a GPU function's address may be odd.
+//! They are the host's. One to data is an offset, or -1. One to a function is two words: the function's address or the
+//! offset of its vtable slot, and the adjustment of `this`. The lowest bit of one of the words marks a virtual function.
 
 use crate::frame::{Frame, one};
 use crate::place::{self, Place};
@@ -11,8 +10,15 @@ use ir::{Align, Args, Binary, Compare, Value};
 
 pub const NULL_OFFSET: i64 = -1;
 
-pub fn slot_end(slot: usize) -> i64 {
-    8 * (slot as i64 + 1)
+/// How far the adjustment is shifted to make room for the mark. This is also the index of the word that has the mark.
+pub fn adjustment_shift(p: &Program) -> usize {
+    p.target.host.marks_virtual_in_adjustment.into()
+}
+
+pub fn virtual_words(p: &Program, slot: usize) -> [i64; 2] {
+    let mut words = [8 * slot as i64, 0];
+    words[adjustment_shift(p)] += 1;
+    words
 }
 
 /// What a conversion adds to the member's offset.
@@ -25,7 +31,7 @@ pub fn values(f: &mut Frame, member: Member) -> Args {
     match member {
         Member::Field(field) => one(f.int64(field_offset(f.p, field))),
         Member::Function(function) => Args::from_slice(&match f.p.slot_of(function) {
-            Some(slot) => [f.int64(slot_end(slot)), f.int64(1)],
+            Some(slot) => virtual_words(f.p, slot).map(|word| f.int64(word)),
             None => [place::function_address(f, function), f.int64(0)],
         }),
     }
@@ -33,33 +39,47 @@ pub fn values(f: &mut Frame, member: Member) -> Args {
 
 pub fn convert(f: &mut Frame, pointer: &[Value], adjustment: i64) -> Args {
     if let [function, offset] = *pointer {
-        return Args::from_slice(&[function, f.with_constant(Binary::Add, offset, (2 * adjustment).into())]);
+        return Args::from_slice(&[
+            function,
+            f.with_constant(Binary::Add, offset, (adjustment << adjustment_shift(f.p)).into()),
+        ]);
     }
     let (is_set, moved) = (is_set(f, pointer), f.with_constant(Binary::Add, pointer[0], adjustment.into()));
     one(f.b.select(is_set, moved, pointer[0]))
 }
 
 pub fn is_set(f: &mut Frame, pointer: &[Value]) -> Value {
-    f.compare_with(Compare::Ne, pointer[0], if pointer.len() == 1 { NULL_OFFSET.into() } else { 0 })
+    if let [offset] = *pointer {
+        return f.compare_with(Compare::Ne, offset, NULL_OFFSET.into());
+    }
+    let mark = virtual_mark(f, pointer);
+    let either = f.b.binary(Binary::Or, pointer[0], mark);
+    f.is_nonzero(either)
+}
+
+fn virtual_mark(f: &mut Frame, pointer: &[Value]) -> Value {
+    f.with_constant(Binary::And, pointer[adjustment_shift(f.p)], 1)
 }
 
 pub fn are_equal(f: &mut Frame, left: [Value; 2], right: [Value; 2]) -> Value {
     let [same_function, same_offset] = [0, 1].map(|word| f.b.compare(Compare::Eq, left[word], right[word]));
-    let is_null = f.compare_with(Compare::Eq, left[0], 0);
+    let [left_is_set, right_is_set] = [left, right].map(|pointer| is_set(f, &pointer));
+    let is_either_set = f.b.binary(Binary::Or, left_is_set, right_is_set);
+    let is_null = f.compare_with(Compare::Eq, is_either_set, 0);
     let offsets_agree = f.b.binary(Binary::Or, is_null, same_offset);
     f.b.binary(Binary::And, same_function, offsets_agree)
 }
 
 /// The function to call and its `this`.
 pub fn resolve(f: &mut Frame, pointer: &[Value], object: Value) -> (Value, Value) {
-    let offset = f.with_constant(Binary::AShr, pointer[1], 1);
+    let offset = f.with_constant(Binary::AShr, pointer[1], adjustment_shift(f.p) as i128);
     let this = f.b.ptr_add(object, offset);
-    let mark = f.with_constant(Binary::And, pointer[1], 1);
+    let mark = virtual_mark(f, pointer);
     let is_virtual = f.is_nonzero(mark);
     let function = f.guarded(is_virtual, pointer[0], |f| {
         let vtable = f.read(Place::new(this, Align::new(8)), ir::Type::PTR);
-        let end = f.b.ptr_add(vtable, pointer[0]);
-        crate::class::table_entry(f, end, -8)
+        let marked = f.b.ptr_add(vtable, pointer[0]);
+        crate::class::table_entry(f, marked, -virtual_words(f.p, 0)[0])
     });
     (function, this)
 }

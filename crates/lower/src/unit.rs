@@ -96,6 +96,9 @@ impl<'a> Unit<'a> {
             return id;
         }
         let (mut declared, has_body) = self.declaration(&definition);
+        if let Some(aliased) = self.module.function_named(&declared.name).filter(|_| !has_body) {
+            return aliased;
+        }
         if has_body && self.module.function_named(&declared.name).is_some_and(|_| declared.linkage == Linkage::Internal)
         {
             declared.name = self.private_name(&declared.name);
@@ -145,6 +148,7 @@ impl<'a> Unit<'a> {
             && kernel.is_none()
             && inlining != Inlining::Never
             && !p.target.relocatable
+            && !p.device.spells_symbols
             && p.target.debug != DebugInfo::Full;
         let name = match function.symbol {
             _ if is_unseen => self.private_name(p.text(function.name)),

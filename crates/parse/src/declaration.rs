@@ -3,7 +3,7 @@
 use crate::ast::*;
 use crate::attribute::Attributes;
 use crate::cursor::{Cursor, Parsed};
-use crate::declarator::{Certainty, Naming};
+use crate::declarator::{Certainty, Naming, has_stray_arrow};
 use crate::name::PathMode;
 use crate::specifier::Place;
 use crate::{Context, NameClass};
@@ -35,7 +35,9 @@ impl<'a> Cursor<'a, '_> {
             }
             self.advance();
         }
-        let kind = match self.keyword_declaration()? {
+        let is_access = matches!(context, Context::Class(_))
+            && syntax::outline::is_access_declaration(self.parser.tokens, self.pos);
+        let kind = match if is_access { Some(self.using()?) } else { self.keyword_declaration()? } {
             Some(kind) => {
                 self.expect(sym::SEMI)?;
                 kind
@@ -148,6 +150,9 @@ impl<'a> Cursor<'a, '_> {
             Context::Block => Certainty::Doubtful,
         };
         let mut declared = self.scoped(|cursor| cursor.declarator_with_suffixes(context, certainty))?;
+        if certainty == Certainty::Doubtful && has_stray_arrow(specs, &declared.declarator) {
+            return self.reject();
+        }
         let name = declared.declarator.name;
         if matches!(declared.declarator.derivations.last(), Some(Derivation::Function(_))) && !is_typedef {
             declared.body = self.function_body()?;

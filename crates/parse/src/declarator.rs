@@ -39,6 +39,12 @@ struct Parts<'a> {
     attributes: Attributes,
 }
 
+/// Only `auto` can have a trailing return type, so `int(f()->x)` is an expression.
+pub(crate) fn has_stray_arrow(specs: &DeclSpecs, declarator: &Declarator) -> bool {
+    let has_arrow = |derivation: &Derivation| matches!(derivation, Derivation::Function(function) if function.trailing_return.is_some());
+    !matches!(specs.ty, TypeSpec::Auto { .. }) && declarator.derivations.iter().any(has_arrow)
+}
+
 impl<'a> Cursor<'a, '_> {
     /// Also says whether it has a `...`. Its parameters stay declared.
     pub(crate) fn declarator(&mut self, naming: Naming, certainty: Certainty) -> Parsed<(Declarator<'a>, bool)> {
@@ -78,8 +84,9 @@ impl<'a> Cursor<'a, '_> {
                 },
                 _ => break,
             };
-            derivations.insert(first_suffix, suffix);
+            derivations.push(suffix);
         }
+        derivations[first_suffix..].reverse();
         derivations.extend(inner);
         Ok(derivations)
     }
@@ -223,6 +230,9 @@ impl<'a> Cursor<'a, '_> {
         }
         let specs = self.specifiers(Place::Parameter)?;
         let (declarator, is_pack) = self.scoped(|cursor| cursor.declarator(Naming::Parameter, certainty))?;
+        if certainty != Certainty::Certain && has_stray_arrow(&specs, &declarator) {
+            return self.reject();
+        }
         let expansion = is_pack.then(|| self.take_mentions(first));
         let span = self.span_from(start);
         let default = self.introduced_by(sym::ASSIGN, Self::initializer_clause)?;

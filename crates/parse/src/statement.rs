@@ -26,8 +26,10 @@ impl<'a> Cursor<'a, '_> {
                 self.expect(sym::SEMI)?;
                 kind
             }
-            // GNU's local labels are taken for the function's, so two with one name are an error.
-            _ if self.spelling(self.pos) == "__label__" => self.skip_past_semicolon().map(|()| StmtKind::Empty)?,
+
+            _ if self.spelling(self.pos) == "__label__" => {
+                self.skip_past_semicolon().map(|()| StmtKind::LocalLabels)?
+            }
             _ => self.declaration_or_expression(start)?,
         };
         Ok(self.alloc(Stmt { span: self.span_from(start), attributes: self.slice(&attributes), kind }))
@@ -227,8 +229,10 @@ impl<'a> Cursor<'a, '_> {
 
     /// Skips a statement, and gives its start.
     fn substatement(&mut self) -> Parsed<Pos> {
-        let start = self.pos;
-        while self.skip_statement_part()? {}
+        let (start, mut links) = (self.pos, 0);
+        while self.skip_statement_part()? {
+            self.link(&mut links)?;
+        }
         Ok(start)
     }
 

@@ -2,7 +2,7 @@
 
 use crate::lookup::{self, Want};
 use crate::prelude::*;
-use crate::{attribute, class, conv, expr, parsing, site, types};
+use crate::{attribute, class, conv, expr, parsing, site, types, verify};
 use cxx::EnumId;
 
 pub(crate) struct Info {
@@ -31,7 +31,7 @@ pub(crate) fn of_entry<'a>(tu: &mut Tu<'a>, home: ScopeId, entry: &Entry) -> Sem
 pub(crate) fn of_specifier<'a>(tu: &mut Tu<'a>, env: Env, spec: &'a ast::EnumSpec<'a>) -> Sem<Type> {
     match spec.name {
         Some(path) if path.is_qualified() || spec.body.is_none() && spec.underlying.is_none() && !spec.scoped => {
-            lookup::type_named(tu, env, path, Want::Type)
+            lookup::type_named(tu, env, path, Want::Type).and_then(|ty| verify::expr::elaborated(tu, spec.pos, ty))
         }
         _ => declare(tu, env, class::declaring_scope(tu, env.scope), spec),
     }
@@ -76,10 +76,12 @@ pub(crate) fn bring_enumerators(tu: &mut Tu, block: ScopeId, id: EnumId, pos: Po
 }
 
 fn create<'a>(tu: &mut Tu<'a>, env: Env, home: ScopeId, name: Option<Name>, spec: &ast::EnumSpec<'a>) -> Sem<EnumId> {
-    let underlying = spec.underlying.map_or(Ok(Type::INT), |id| types::of_id(tu, env, id))?.unqualified();
+    let underlying =
+        spec.underlying.map_or(Ok(Type::INT), |id| tu.nested(spec.pos, |tu| types::of_id(tu, env, id)))?.unqualified();
     if !tu.is_integral(underlying) {
         return fail!(tu, spec.pos, "the underlying type {} is not integral", underlying);
     }
+    let alignment = attribute::alignment(tu, env, spec.attributes)?;
     let id = tu.enums.next_id();
     let declared = cxx::Enum {
         name,
@@ -90,6 +92,7 @@ fn create<'a>(tu: &mut Tu<'a>, env: Env, home: ScopeId, name: Option<Name>, spec
         is_fixed: spec.scoped || spec.underlying.is_some(),
         underlying,
         promoted: conv::arithmetic::promoted(tu, underlying),
+        alignment,
     };
     tu.enums.push(declared);
     let scope = tu.new_scope(home, ScopeKind::Block);
@@ -127,13 +130,11 @@ fn define<'a>(tu: &mut Tu<'a>, id: EnumId, spec: &ast::EnumSpec<'a>) -> Sem<()> 
                 value_type = value.ty.unqualified();
             }
         }
-        if is_fixed {
-            next = tu.wrap(next, underlying);
-        } else if tu.wrap(next, value_type) != next {
+        if !is_fixed && tu.wrap(next, value_type) != next {
             value_type = smallest_type(tu, &[Type::LONG, Type::UNSIGNED_LONG], next, next);
         }
         // Until the closing brace an enumerator has its initialiser's type.
-        let value = tu.int_arg(next, value_type);
+        let value = tu.int_arg(tu.wrap(next, value_type), value_type);
         lookup::declare(tu, scope, enumerator.name, enumerator.pos, Entity::Value(value));
         values.push((enumerator, next));
         next = next.wrapping_add(1);
@@ -142,8 +143,9 @@ fn define<'a>(tu: &mut Tu<'a>, id: EnumId, spec: &ast::EnumSpec<'a>) -> Sem<()> 
         let (low, high) = values.iter().fold((0, 0), |(low, high), &(_, value)| (value.min(low), value.max(high)));
         choose_types(tu, id, low, high, attribute::find(tu, spec.attributes, "packed").is_some());
     }
+    verify::declaration(tu, open, |tu| verify::class::enumerators(tu, ty, &values));
     for (enumerator, value) in values {
-        let value = tu.int_arg(value, ty);
+        let value = tu.int_arg(tu.wrap(value, ty), ty);
         lookup::declare(tu, scope, enumerator.name, enumerator.pos, Entity::Value(value));
         tu.enum_info[id].enumerators.push(enumerator.name);
     }

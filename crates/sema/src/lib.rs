@@ -35,6 +35,8 @@ mod traits;
 mod tu;
 mod types;
 mod variable;
+mod verify;
+mod volume;
 mod vtable;
 
 pub use builtins::has_builtin;

@@ -3,9 +3,6 @@
 use crate::prelude::*;
 
 const DEEPEST_QUERY: u32 = 4096;
-/// Templates that multiply without end stop at one of these. Each instantiation and substitution takes some scopes.
-const MOST_SCOPES: usize = 1 << 22;
-const MOST_TREE_BYTES: usize = 1 << 29;
 
 /// So many tokens apart, two places are not worth a note each.
 const SAME_DECLARATION: Pos = 16;
@@ -71,19 +68,10 @@ impl<'a> Tu<'a> {
                 DEEPEST_QUERY as usize
             );
         }
-        self.check_volume(pos)?;
         self.depth += 1;
-        let result = compute(self);
+        let result = crate::volume::counted(self, pos, compute);
         self.depth -= 1;
         result
-    }
-
-    /// For work that can grow exponentially with the source.
-    pub(crate) fn check_volume(&mut self, pos: Pos) -> Sem<()> {
-        if self.scopes.len() > MOST_SCOPES || self.arena.allocated_bytes() > MOST_TREE_BYTES {
-            return fatal!(self, pos, "the file's templates and initialisers grow past the limit on their size");
-        }
-        Ok(())
     }
 
     #[cold]

@@ -62,12 +62,10 @@ fn declared_elsewhere<'a>(tu: &mut Tu<'a>, entry: &'a Entry, site: Site<'a>) -> 
     }
     let found =
         context.map_or(Ok(None), |context| lookup::in_context(tu, env, context, entry.name, entry.pos, Want::Any))?;
-    for overload in if let Some(Entity::Functions(overloads)) = found { overloads } else { &[] } {
-        if let Callable::Function(function) = overload.callable {
-            function::redeclaration::gather(tu, function)?;
-            if tu.function_info[function].sites.iter().any(|known| known.declaration.span == site.declaration.span) {
-                return Ok(Some(function::entity(tu, overload.callable)));
-            }
+    for function in found.into_iter().flat_map(Entity::functions) {
+        function::redeclaration::gather(tu, function)?;
+        if tu.function_info[function].sites.iter().any(|known| known.declaration.span == site.declaration.span) {
+            return Ok(Some(function::entity(tu, Callable::Function(function))));
         }
     }
     fail!(tu, entry.pos, "the declaration matches no earlier declaration of {}", entry.name)

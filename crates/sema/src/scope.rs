@@ -42,6 +42,12 @@ pub(crate) enum Callable {
     Template(TemplateId),
 }
 
+impl Callable {
+    pub fn as_function(self) -> Option<FunctionId> {
+        if let Callable::Function(function) = self { Some(function) } else { None }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Overload {
     pub callable: Callable,
@@ -82,6 +88,18 @@ pub(crate) enum Entity<'a> {
     DependentTemplate(Arg),
     /// Some member of this dependent type.
     Dependent(Type),
+}
+
+impl<'a> Entity<'a> {
+    /// None, unless it is a set of functions.
+    pub fn overloads(self) -> &'a [Overload] {
+        if let Entity::Functions(overloads) = self { overloads } else { &[] }
+    }
+
+    /// Its overloads that are no templates.
+    pub fn functions(self) -> impl Iterator<Item = FunctionId> + use<'a> {
+        self.overloads().iter().filter_map(|overload| overload.callable.as_function())
+    }
 }
 
 #[derive(Clone, Copy, Debug)]

@@ -29,7 +29,7 @@ pub struct Tu<'a> {
     pub(crate) instances: template::Instances<'a>,
     /// For each function whose body is being checked, innermost last.
     pub(crate) flows: Vec<stmt::Flow>,
-    /// Instantiated classes whose `static_assert`s are still to check, and where each was required.
+    /// The user's completed classes whose definitions are still to check, and where each was required.
     pub(crate) unchecked_classes: Vec<(ClassId, Pos)>,
     pub(crate) consteval: consteval::State<'a>,
     pub(crate) layout: layout::State,
@@ -39,6 +39,7 @@ pub struct Tu<'a> {
     pub(crate) problems: IdVec<ProblemId, Problem<'a>>,
     pub(crate) premature_questions: u32,
     pub(crate) depth: u32,
+    pub(crate) volume: crate::volume::State,
     /// The outermost call for which a default argument is being checked.
     pub(crate) caller: Option<(Env, Pos)>,
 }
@@ -91,6 +92,7 @@ impl<'a> Tu<'a> {
             problems: IdVec::default(),
             premature_questions: 0,
             depth: 0,
+            volume: Default::default(),
             caller: None,
         };
         for namespace in outline.namespaces.values() {

@@ -5,7 +5,7 @@ use crate::lookup::home;
 use crate::memo::Boundary;
 use crate::prelude::*;
 use crate::types::{self, Specified, placeholder};
-use crate::{attribute, expr, function, site, template};
+use crate::{attribute, expr, function, site, template, verify};
 use ast::Specifiers;
 use cxx::{Instance, Linkage, Storage, VariableFlags};
 
@@ -19,6 +19,8 @@ pub(crate) struct Info<'a> {
     /// What `decltype` gives for a structured binding.
     pub binding_type: Option<Type>,
     pub is_initialized_by_main: bool,
+    /// Some expression takes its address with `&`.
+    pub is_addressed: bool,
 }
 
 pub(crate) fn create(
@@ -274,6 +276,7 @@ pub(crate) fn declare<'a>(tu: &mut Tu<'a>, home: ScopeId, entry: &'a Entry, site
         );
     }
     let (variable, item) = (from_sites(tu, entry.name, parent, &sites, entry.pos)?, site::item(tu, home, entry));
+    verify::declaration(tu, entry.pos, |tu| verify::variable::declarations(tu, variable, &sites));
     tu.variables[variable].access = home::access_of(item);
     tu.variables[variable].flags.set(VariableFlags::EXTERN_C, item.flags.contains(ItemFlags::EXTERN_C));
     Ok(variable)

@@ -5,6 +5,7 @@ use crate::edits::Piece;
 use crate::view::{View, span};
 use base::sym;
 use syntax::Pos;
+use syntax::outline::{Entry, EntryKind, ItemFlags};
 
 pub(super) fn rewrite(rewritten: &mut Rewritten, open: Pos) {
     let view = rewritten.view;
@@ -17,6 +18,12 @@ pub(super) fn rewrite(rewritten: &mut Rewritten, open: Pos) {
     let Some((close, arguments)) = closing(view, open) else {
         return rewritten.error(open, "expected '>>>' and the kernel's arguments to end this launch");
     };
+    if names_plain_function(rewritten, start, open) {
+        return rewritten.error(
+            start,
+            format!("'{}' is not a __global__ function, so it cannot be launched", view.spelling(start)),
+        );
+    }
     let edits = &mut rewritten.edits;
     edits.replace(span(open, open + 2), "(::__cudaPushCallConfiguration(");
     // The run of `>` may first close template arguments of the configuration.
@@ -24,6 +31,32 @@ pub(super) fn rewrite(rewritten: &mut Rewritten, open: Pos) {
     edits.replace(span(close, arguments), "> ".repeat(surplus) + ") ? (void)0 :");
     edits.insert_before(close, Piece::Moved(span(start, open)));
     edits.insert_after(view.partner(arguments), ")");
+}
+
+/// Whether the callee is one word that can only mean functions of which none is a kernel.
+fn names_plain_function(rewritten: &Rewritten, start: Pos, end: Pos) -> bool {
+    let (view, outline, name) = (rewritten.view, rewritten.outline, rewritten.view.text(start));
+    let mut entries = outline.namespaces.values().flat_map(|namespace| namespace.names.get(name)).peekable();
+    let is_plain = |entry: &Entry| {
+        entry.kind == EntryKind::Function
+            && !outline.items[entry.item].flags.contains(ItemFlags::GLOBAL)
+            && !view.is_system(entry.pos)
+    };
+    let may_declare = |pos: Pos| view.text(pos) == name && view.text(pos + 1) != sym::SHL;
+    let is_in_member = |item| {
+        outline
+            .items
+            .entries_of(item)
+            .iter()
+            .any(|entry| entry.qualifier.is_some() || entry.kind != EntryKind::Function)
+    };
+    end == start + 1
+        && entries.peek().is_some()
+        && entries.all(is_plain)
+        && outline
+            .items
+            .at(start)
+            .is_some_and(|item| !is_in_member(item) && !outline.items[item].span.range().any(may_declare))
 }
 
 /// The run of `>` that ends the configuration, and the `(` after it.

@@ -59,6 +59,8 @@ pub enum StmtKind<'a> {
     },
     /// A label and the statement after it, which is missing at the end of a block.
     Labeled(Label<'a>, Option<Pos>),
+    /// GNU's `__label__`. The names are in the statement's span.
+    LocalLabels,
     Break,
     Continue,
     Return(Option<&'a Expr<'a>>),

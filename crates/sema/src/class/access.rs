@@ -1,10 +1,10 @@
 //! Member access control [class.access].
-//!
-//! Friends are recognised by name, without analysing their declarations. So an overload or a specialisation that is no
-//! friend may get a friend's access, but a friend is never refused.
 
 use super::hierarchy;
+use crate::lookup::home;
 use crate::prelude::*;
+use crate::{site, types};
+use syntax::outline::Item;
 
 pub(crate) fn check(tu: &mut Tu, env: Env, home: Option<ClassId>, access: Access, name: Name, pos: Pos) -> Sem<()> {
     match home {
@@ -16,59 +16,148 @@ pub(crate) fn check(tu: &mut Tu, env: Env, home: Option<ClassId>, access: Access
     }
 }
 
-pub(crate) fn allows(tu: &Tu, env: Env, class: ClassId, access: Access) -> bool {
+/// A protected member of an object is for the members and friends of that object's class and its bases [class.protected].
+pub(crate) fn check_object(
+    tu: &mut Tu,
+    env: Env,
+    object: ClassId,
+    home: Option<ClassId>,
+    access: Access,
+    name: Name,
+    pos: Pos,
+) -> Sem<()> {
+    fn is_open(tu: &mut Tu, user: &User, class: ClassId, home: ClassId) -> bool {
+        (class == home || hierarchy::has_base(tu, class, home))
+            && (user.is_privileged(tu, class)
+                || tu.classes[class].bases.iter().any(|base| is_open(tu, user, base.class, home)))
+    }
+    let Some(home) = home.filter(|_| access == Access::Protected && tu.names.ignores_access == 0) else {
+        return Ok(());
+    };
+    let user = User::at(tu, env);
+    if is_open(tu, &user, object, home) {
+        Ok(())
+    } else {
+        fail!(tu, pos, "{} is a protected member of {}, and is not accessible through a {}", name, home, object)
+    }
+}
+
+pub(crate) fn allows(tu: &mut Tu, env: Env, class: ClassId, access: Access) -> bool {
     if access == Access::Public || tu.names.ignores_access > 0 {
         return true;
     }
-    let mut names: SmallVec<[Name; 8]> = SmallVec::new();
-    let mut classes: SmallVec<[ClassId; 4]> = SmallVec::new();
-    for (_, scope) in tu.enclosing(env.scope) {
-        if let ScopeKind::Template { template: Some(template), .. } = scope.kind {
-            names.push(tu.templates[template].name);
-        }
-        match scope.owner {
-            Parent::Class(inner) if !classes.contains(&inner) => classes.push(inner),
-            Parent::Function(function) => names.push(tu.functions[function].name),
-            _ => {}
-        }
-    }
-    names.extend(classes.iter().filter_map(|&inner| tu.classes[inner].name));
-    let is_privileged = |target: ClassId| classes.contains(&target) || befriends(tu, target, &names);
-    if is_privileged(class) || matches!(tu.class_info[class].holder, Some(super::Holder::Field(_))) {
+    let user = User::at(tu, env);
+    if user.is_privileged(tu, class) || matches!(tu.class_info[class].holder, Some(super::Holder::Field(_))) {
         return true;
     }
-    // A friend of a derived class may use the protected members too, and the object's class is not known here.
+    // A friend of a derived class may use the protected members too. A deduction guide's stand-in class has no bases.
+    let is_stand_in = |tu: &Tu, inner: ClassId| tu.class_of(tu.classes[inner].ty) != Some(inner);
     access == Access::Protected
-        && (classes.iter().any(|&inner| hierarchy::has_base(tu, inner, class))
-            || is_friend_of_derived(tu, class, &names))
+        && (user.classes.iter().any(|&inner| hierarchy::has_base(tu, inner, class) || is_stand_in(tu, inner))
+            || tu.classes.ids().any(|derived| {
+                has_friends(tu, derived) && hierarchy::has_base(tu, derived, class) && user.is_privileged(tu, derived)
+            }))
 }
 
 /// Whether `base` is `derived` or an accessible base of it.
-pub(crate) fn reaches(tu: &Tu, env: Env, derived: ClassId, base: ClassId) -> bool {
-    let leads_there = |next: &cxx::Base| reaches(tu, env, next.class, base) && allows(tu, env, derived, next.access);
-    derived == base || tu.classes[derived].bases.iter().any(leads_there)
+pub(crate) fn reaches(tu: &mut Tu, env: Env, derived: ClassId, base: ClassId) -> bool {
+    derived == base
+        || tu.classes[derived]
+            .bases
+            .iter()
+            .any(|next| reaches(tu, env, next.class, base) && allows(tu, env, derived, next.access))
 }
 
-fn is_friend_of_derived(tu: &Tu, base: ClassId, names: &[Name]) -> bool {
-    !names.is_empty()
-        && tu.classes.ids().any(|derived| befriends(tu, derived, names) && hierarchy::has_base(tu, derived, base))
+fn has_friends(tu: &Tu, class: ClassId) -> bool {
+    super::outline(tu, class)
+        .is_some_and(|outline| outline.items.iter().any(|(_, item)| item.flags.contains(ItemFlags::FRIEND)))
 }
 
-fn befriends(tu: &Tu, class: ClassId, names: &[Name]) -> bool {
-    let Some(outline) = super::outline(tu, class).filter(|_| !names.is_empty()) else { return false };
-    outline.items.iter().filter(|(_, item)| item.flags.contains(ItemFlags::FRIEND)).any(|(id, item)| {
-        match outline.items.entries_of(id) {
-            // `friend T;` may name any class.
-            [] => true,
-            entries => entries.iter().any(|entry| {
-                names.contains(&entry.name) || entry.kind != EntryKind::Function && !has_class_key(tu, item)
-            }),
+/// The declarations around a use.
+#[derive(Default)]
+struct User {
+    classes: SmallVec<[ClassId; 4]>,
+    functions: SmallVec<[FunctionId; 2]>,
+    /// Of the templates whose arguments are being substituted.
+    templates: SmallVec<[Name; 4]>,
+}
+
+impl User {
+    fn at(tu: &Tu, env: Env) -> User {
+        let mut user = User::default();
+        for (_, scope) in tu.enclosing(env.scope) {
+            if let ScopeKind::Template { template: Some(template), .. } = scope.kind {
+                user.templates.push(tu.templates[template].name);
+            }
+            match scope.owner {
+                Parent::Class(inner) if !user.classes.contains(&inner) => user.classes.push(inner),
+                Parent::Function(function) if !user.functions.contains(&function) => user.functions.push(function),
+                _ => {}
+            }
         }
-    })
-}
+        user
+    }
 
-fn has_class_key(tu: &Tu, item: &syntax::outline::Item) -> bool {
-    (item.head..item.span.end).any(|pos| matches!(tu.token(pos).text, sym::CLASS | sym::STRUCT | sym::UNION))
+    fn is_privileged(&self, tu: &mut Tu, class: ClassId) -> bool {
+        if self.classes.contains(&class) {
+            return true;
+        }
+        let Some(super::Definition { outline, scope, .. }) = tu.class_info[class].definition else { return false };
+        outline.items.iter().filter(|(_, item)| item.flags.contains(ItemFlags::FRIEND)).any(|(id, item)| match outline
+            .items
+            .entries_of(id)
+        {
+            entries @ [Entry { kind: EntryKind::Function | EntryKind::FunctionSpecialization, .. }, ..] => {
+                entries.iter().any(|entry| self.is_function(tu, scope, entry))
+            }
+            entries => self.is_class(tu, scope, item, entries.first().map(|entry| entry.name)),
+        })
+    }
+
+    /// A template goes by its name alone, and so does whatever cannot be worked out yet.
+    fn is_function<'a>(&self, tu: &mut Tu<'a>, scope: ScopeId, friend: &'a Entry) -> bool {
+        self.templates.contains(&friend.name)
+            || self.functions.iter().any(|&own| {
+                tu.functions[own].name == friend.name
+                    && (friend.is_template
+                        || friend.qualifier.is_some()
+                        || tu.functions[own].instance.is_some()
+                        || home::is_being_declared(tu, scope, friend)
+                        || home::declare(tu, scope, friend, friend.pos)
+                            .ok()
+                            .flatten()
+                            .and_then(|entity| entity.functions().next())
+                            .is_none_or(|declared| {
+                                tu.signature_of(declared).parameters == tu.signature_of(own).parameters
+                            }))
+            })
+    }
+
+    fn is_class(&self, tu: &mut Tu, scope: ScopeId, item: &Item, name: Option<Name>) -> bool {
+        let has_key =
+            (item.head..item.span.end).any(|pos| matches!(tu.token(pos).text, sym::CLASS | sym::STRUCT | sym::UNION));
+        let has_name =
+            |name| self.templates.contains(&name) || self.classes.iter().any(|&own| tu.classes[own].name == Some(name));
+        let is_parameter = |name| crate::lookup::template_parameter(tu, scope, name, item.head).is_some();
+        if name.is_some_and(|name| has_key && !has_name(name) && !is_parameter(name)) {
+            return false;
+        }
+        // A plain `friend class X;` need not find X, and the name has matched.
+        let is_spelled_out = !has_key || tu.token(item.span.end - 2).kind != syntax::TokenKind::Identifier;
+        if item.flags.contains(ItemFlags::TEMPLATE) || !is_spelled_out || tu.scopes[scope].is_dependent {
+            return true;
+        }
+        let specs =
+            site::parse_item(tu, scope, item).ok().and_then(|declaration| Site::new(scope, declaration, 0).specs());
+        let named = specs.and_then(|specs| ignoring(tu, |tu| types::of_specs(tu, Env::at(scope), specs)).ok());
+        named.is_none_or(|ty| {
+            let is_being_matched = tu
+                .class_of(ty)
+                .and_then(|class| tu.classes[class].name)
+                .is_some_and(|name| self.classes.is_empty() && self.templates.contains(&name));
+            is_being_matched || self.classes.iter().any(|&own| tu.classes[own].ty == ty.unqualified())
+        })
+    }
 }
 
 /// Runs `check` with access control off, as for the arguments of an explicit instantiation.

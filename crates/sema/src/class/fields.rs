@@ -5,7 +5,7 @@ use crate::lookup::{self, Want, home};
 use crate::memo::Boundary;
 use crate::prelude::*;
 use crate::types::{self, Specified};
-use crate::{attribute, expr, init, parsing, site, variable};
+use crate::{attribute, expr, init, parsing, site, variable, verify};
 use syntax::outline::Item;
 
 pub(crate) fn plain(class: ClassId, name: Option<Name>, ty: Type, pos: Pos) -> cxx::Field {
@@ -48,6 +48,7 @@ pub(crate) fn declare<'a>(tu: &mut Tu<'a>, class: ClassId, entry: &Entry, site: 
         ..plain(class, Some(entry.name).filter(|&name| name != sym::EMPTY), ty, entry.pos)
     };
     let field = tu.fields.push(field);
+    verify::declaration(tu, entry.pos, |tu| verify::class::field(tu, field));
     if let Some(initializer) = declarator.initializer {
         tu.field_initializers.insert(field, initializer);
     }

@@ -75,9 +75,11 @@ pub(crate) fn path(tu: &mut Tu, env: Option<Env>, derived: ClassId, base: ClassI
     if paths[1..].iter().any(|other| subobject(other) != subobject(&paths[0])) {
         return fail!(tu, pos, "{} is an ambiguous base of {}", base, derived);
     }
-    let is_open =
-        |&step: &(ClassId, u32)| env.is_none_or(|env| super::access::allows(tu, env, step.0, base_at(tu, step).access));
-    match paths.into_iter().find(|path| path.iter().all(is_open)) {
+    let mut is_open = |&step: &(ClassId, u32)| {
+        let access = base_at(tu, step).access;
+        env.is_none_or(|env| super::access::allows(tu, env, step.0, access))
+    };
+    match paths.into_iter().find(|path| path.iter().all(&mut is_open)) {
         Some(path) => Ok(path),
         None => fail!(tu, pos, "{} is an inaccessible base of {}", base, derived),
     }

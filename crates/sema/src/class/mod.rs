@@ -7,13 +7,13 @@ mod virtuals;
 
 pub(crate) use fields::fields;
 pub(crate) use hierarchy::has_virtual_bases;
-pub(crate) use virtuals::{is_polymorphic, is_virtual, overrides, virtual_functions};
+pub(crate) use virtuals::{inherited as inherited_virtuals, is_polymorphic, is_virtual, overrides, virtual_functions};
 
 use crate::lookup::{self, Want};
 use crate::memo::Boundary;
 use crate::prelude::*;
 use crate::template::{self, dependence, pack};
-use crate::{attribute, expr, parsing, site, special, stmt};
+use crate::{attribute, expr, parsing, site, special, stmt, verify};
 use syntax::outline::ClassOutline;
 
 #[derive(Clone, Copy)]
@@ -50,6 +50,8 @@ pub(crate) struct Info<'a> {
     pub bound: Option<Args>,
     /// For each base, whether the template's definition could not see into it.
     pub dependent_bases: &'a [bool],
+    /// The ways that lead to its bases, all of which a walk of the hierarchy takes.
+    base_paths: usize,
     /// No other file can name it.
     pub is_internal: bool,
     pub holder: Option<Holder>,
@@ -107,22 +109,44 @@ pub(crate) fn declaring_scope(tu: &Tu, scope: ScopeId) -> ScopeId {
 pub(crate) fn of_specifier<'a>(tu: &mut Tu<'a>, env: Env, spec: &'a ast::ClassSpec<'a>) -> Sem<Type> {
     let (home, is_union) = (declaring_scope(tu, env.scope), spec.key == ast::ClassKey::Union);
     let Some(path) = spec.name else { return Ok(unnamed(tu, home, spec)) };
-    let Some(name) = path.identifier() else { return lookup::type_named(tu, env, path, Want::Type) };
+    let Some(name) = path.identifier() else {
+        let ty = lookup::type_named(tu, env, path, Want::Type)?;
+        // A local class's member class is defined in the block.
+        if let (Some(class), Some(_), ScopeKind::Block) = (tu.class_of(ty), spec.body, tu.scopes[home].kind)
+            && let Source::Named(outer) = tu.class_info[class].source
+        {
+            define_locally(tu, class, outer, spec)?;
+        }
+        return Ok(ty);
+    };
     if spec.body.is_some() {
         let ty = named(tu, home, name, is_union, spec.pos);
         if let (Some(class), ScopeKind::Block) = (tu.class_of(ty), tu.scopes[home].kind) {
-            tu.class_info[class].source = Source::Specifier(home, spec);
-            tu.class_info[class].completion = Memo::Unasked;
-            tu.classes[class].pos = spec.pos;
+            define_locally(tu, class, home, spec)?;
         }
         return Ok(ty);
     }
     match lookup::path(tu, env, path, Want::Type)? {
-        Some(entity) => lookup::type_of(tu, env, entity, &path.last),
+        Some(entity) => {
+            lookup::type_of(tu, env, entity, &path.last).and_then(|ty| verify::expr::elaborated(tu, spec.pos, ty))
+        }
         None => {
             let is_home = |kind| matches!(kind, ScopeKind::Block | ScopeKind::Namespace(_));
             let home = tu.enclosing(home).find(|(_, scope)| is_home(scope.kind)).map_or(home, |(id, _)| id);
             Ok(named(tu, home, name, is_union, spec.pos))
+        }
+    }
+}
+
+fn define_locally<'a>(tu: &mut Tu<'a>, class: ClassId, home: ScopeId, spec: &'a ast::ClassSpec<'a>) -> Sem<()> {
+    match tu.class_info[class].source {
+        Source::Specifier(_, known) if known.pos == spec.pos => Ok(()),
+        Source::Specifier(..) => fail!(tu, spec.pos, "{} is defined twice", class),
+        _ => {
+            tu.class_info[class].source = Source::Specifier(home, spec);
+            tu.class_info[class].completion = Memo::Unasked;
+            tu.classes[class].pos = spec.pos;
+            complete(tu, class, spec.pos)
         }
     }
 }
@@ -173,8 +197,7 @@ fn complete_anew(tu: &mut Tu, class: ClassId, pos: Pos) -> Sem<()> {
         |tu| {
             let Some((parent, spec)) = find_definition(tu, class, pos)? else { return Ok(false) };
             define(tu, class, parent, spec)?;
-            let has_assertions = outline(tu, class).is_some_and(|outline| !outline.static_asserts.is_empty());
-            if has_assertions && !tu.is_system(spec.pos) {
+            if !tu.is_system(spec.pos) {
                 tu.unchecked_classes.push((class, pos));
             }
             Ok(true)
@@ -205,7 +228,8 @@ fn find_definition<'a>(tu: &mut Tu<'a>, class: ClassId, pos: Pos) -> Sem<Option<
             return Ok(site.class_spec().map(|spec| (site.scope, spec)));
         }
     }
-    let Some(key) = inside.and_then(|entry| entry.key) else { return Ok(None) };
+    let Some(&Entry { key: Some(key), pos, .. }) = inside else { return Ok(None) };
+    verify::declaration(tu, pos, |tu| verify::class::is_defined_once(tu, home, name, pos));
     Ok(match parsing::type_specifier(tu, home, key)? {
         ast::TypeSpec::Class(spec) => Some((home, spec)),
         _ => None,
@@ -250,6 +274,17 @@ pub(crate) fn define<'a>(tu: &mut Tu<'a>, class: ClassId, parent: ScopeId, spec:
             Ok(())
         })?;
     }
+    const MOST_BASE_PATHS: usize = 1 << 16;
+    tu.class_info[class].base_paths = bases.iter().map(|base| 1 + tu.class_info[base.class].base_paths).sum();
+    if tu.class_info[class].base_paths > MOST_BASE_PATHS {
+        return fatal!(
+            tu,
+            spec.pos,
+            "{} has more direct and indirect bases than the limit of {}",
+            class,
+            MOST_BASE_PATHS
+        );
+    }
     tu.classes[class].bases = tu.list(&bases);
     tu.class_info[class].dependent_bases = tu.list(&dependent);
     Ok(())
@@ -266,22 +301,23 @@ pub(crate) fn is_packed(tu: &mut Tu, class: ClassId) -> Sem<bool> {
     Ok(definition.is_some_and(|definition| attribute::find(tu, definition.spec.attributes, "packed").is_some()))
 }
 
-fn check_assertions_of(tu: &mut Tu, class: ClassId) -> Sem<()> {
+fn check_definition(tu: &mut Tu, class: ClassId) -> Sem<()> {
     let Some(Definition { outline, scope, .. }) = tu.class_info[class].definition else { return Ok(()) };
     for &item in &outline.static_asserts {
         let declaration = site::parse_item(tu, scope, &outline.items[item])?;
         stmt::declaration::static_assertion(tu, Env::at(scope), declaration)?;
     }
-    Ok(())
+    verify::class::definition(tu, class)
 }
 
-/// Checks the `static_assert`s of the classes completed since the last call, but for those in system headers.
+/// Checks the `static_assert`s and the other rules of the classes completed since the last call, but for those in system headers.
 pub(crate) fn check_assertions(tu: &mut Tu) -> Vec<Fail> {
     let mut failures = Vec::new();
     while let Some((class, pos)) = tu.unchecked_classes.pop() {
-        if let Err(fail) = check_assertions_of(tu, class) {
-            let context = problem!(tu, pos, "in {}, required here", class);
-            failures.push(tu.with_context(fail, context));
+        if let Err(fail) = check_definition(tu, class) {
+            let is_instantiated = tu.class_info[class].definition.is_some_and(|it| tu.scopes[it.scope].in_template);
+            let context = is_instantiated.then(|| problem!(tu, pos, "in {}, required here", class));
+            failures.push(context.map_or(fail, |context| tu.with_context(fail, context)));
         }
     }
     failures

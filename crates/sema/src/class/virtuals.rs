@@ -39,7 +39,7 @@ pub(crate) fn is_virtual(tu: &mut Tu, function: FunctionId) -> Sem<bool> {
     }
 }
 
-fn inherited(tu: &mut Tu, class: ClassId) -> Sem<Vec<FunctionId>> {
+pub(crate) fn inherited(tu: &mut Tu, class: ClassId) -> Sem<Vec<FunctionId>> {
     let mut all = Vec::new();
     for base in tu.classes[class].bases {
         if is_polymorphic(tu, base.class) {

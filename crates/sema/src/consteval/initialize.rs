@@ -110,8 +110,10 @@ impl<'a> Machine<'_, 'a> {
         let place = self.subobject(whole, step)?;
         let ExprKind::MemberDefault(default) = expr.kind else { return self.initialize(place, expr) };
         let outer = self.frame.this.replace(whole);
+        self.under_construction.push(whole);
         self.initialize(place, default)?;
         self.frame.this = outer;
+        self.under_construction.pop();
         Ok(())
     }
 

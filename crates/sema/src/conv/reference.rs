@@ -82,6 +82,8 @@ pub(crate) fn bind<'a>(tu: &mut Tu<'a>, env: Env, value: &'a Expr<'a>, to: Type)
     let referent = binding.referent;
     let category =
         if binding.is_rvalue_reference && !tu.is_function(referent) { Category::Xvalue } else { Category::Lvalue };
+    let is_direct = tu.is_scalar(referent) && value.ty.unqualified() == referent.unqualified();
+    let value = if is_direct { crate::expr::capture::addressed(tu, env, value)? } else { value };
     let is_bit_field = arithmetic::bit_width(tu, value).is_some();
     if is_bit_field && !takes_rvalues(binding) {
         return fail!(tu, value.pos, "{} cannot be bound to a bit-field", to);

@@ -226,6 +226,8 @@ pub(crate) fn finish<'a>(
         _ => return fail!(tu, pos, "{} needs an object", function),
     };
     let result = function::deduce_result(tu, function, pos)?;
+
+    crate::verify::expr::is_callable_yet(tu, env, function, pos)?;
     if let (Some(target), &[value], sym::OP_ASSIGN) = (object, arguments, tu.functions[function].name)
         && special::is_trivial(tu, function)?
     {

@@ -46,6 +46,33 @@ pub(crate) fn variable<'a>(tu: &mut Tu<'a>, env: Env, variable: VariableId, pos:
     }
 }
 
+/// A glvalue whose address is needed. An enclosing function's constant was named without capturing it, and now has to be.
+pub(crate) fn addressed<'a>(tu: &mut Tu<'a>, env: Env, glvalue: &'a Expr<'a>) -> Sem<&'a Expr<'a>> {
+    let Some((function, class)) = enclosing_closure(tu, env).filter(|_| !env.unevaluated) else { return Ok(glvalue) };
+    let kind = match glvalue.kind {
+        ExprKind::Variable(variable) => {
+            let cxx::Variable { storage, parent, ty, .. } = tu.variables[variable];
+            let is_foreign = storage == Storage::Automatic && parent != tu.owner(env) && !tu.is_reference(ty);
+            // Where it is too late, a copy of the constant serves.
+            let is_possible = find(tu, class, Some(variable)).is_some()
+                || !closure(tu, class).is_sealed && !tu.is_system(glvalue.pos);
+            if !is_foreign || !is_possible {
+                return Ok(glvalue);
+            }
+            let captured = through_closure(tu, function, class, Some(variable), glvalue.pos)?;
+            return Ok(tu.viewed_as(captured, glvalue.ty, glvalue.category));
+        }
+        ExprKind::Convert(Conversion::Identity, inner) => {
+            ExprKind::Convert(Conversion::Identity, addressed(tu, env, inner)?)
+        }
+        ExprKind::Conditional(test, then, otherwise) if glvalue.is_glvalue() => {
+            ExprKind::Conditional(test, addressed(tu, env, then)?, addressed(tu, env, otherwise)?)
+        }
+        _ => return Ok(glvalue),
+    };
+    Ok(tu.alloc(Expr { kind, ..*glvalue }))
+}
+
 /// Its value is known, so it needs no capture.
 fn is_constant(tu: &mut Tu, variable: VariableId) -> Sem<bool> {
     let declared = &tu.variables[variable];
@@ -119,6 +146,9 @@ pub(crate) fn push<'a>(
 fn add(tu: &mut Tu, class: ClassId, captured: Option<VariableId>, mode: CaptureMode, pos: Pos) -> Sem<FieldId> {
     let env = closure(tu, class).env;
     let source = match captured {
+        Some(captured) if mode == CaptureMode::Reference => {
+            variable(tu, env, captured, pos).and_then(|named| addressed(tu, env, named))?
+        }
         Some(captured) => variable(tu, env, captured, pos)?,
         None => this(tu, env, pos)?,
     };
@@ -149,8 +179,11 @@ pub(super) fn add_written(tu: &mut Tu, class: ClassId) -> Sem<()> {
                 tu.scopes[scope].this = tu.scopes[scope].this.map(|this| this.with(Qualifiers::CONST));
             }
         } else {
-            let variables = lookup::local(tu, env.scope, name, pos).map(|(_, entity)| variables_of(tu, entity));
-            for variable in variables.map_or_else(|| fail!(tu, pos, "{} is not a local variable", name), Ok)? {
+            let named = lookup::local(tu, env.scope, name, pos).map(|(_, entity)| (entity, variables_of(tu, entity)));
+            let variables = named
+                .filter(|(entity, all)| !all.is_empty() || !matches!(entity, Entity::Variable(_)))
+                .map(|(_, all)| all);
+            for variable in variables.map_or_else(|| fail!(tu, pos, "{} is not an automatic variable", name), Ok)? {
                 add(tu, class, Some(variable), written.mode, pos)?;
             }
         }
@@ -200,7 +233,16 @@ pub(super) fn add_mentioned(tu: &mut Tu, class: ClassId) -> Sem<()> {
             .iter()
             .any(|parameter| crate::types::function::parameter_name(parameter) == Some(name))
     };
+    let mut evaluated_from = lambda.body;
     for pos in lambda.body..lambda.span.end {
+        if matches!(tu.token(pos).text, sym::SIZEOF | sym::DECLTYPE | sym::ALIGNOF | sym::NOEXCEPT)
+            && tu.token(pos + 1).text == sym::L_PAREN
+        {
+            evaluated_from = evaluated_from.max(tu.tokens.partners[pos as usize + 1]);
+        }
+        if pos < evaluated_from {
+            continue;
+        }
         let mut needs_this = tu.token(pos).text == sym::THIS;
         if let Some(name) = dependence::free_name(tu, pos).filter(|&name| !is_parameter(name)) {
             let local = lookup::local(tu, scope, name, lambda.body);
@@ -224,7 +266,31 @@ fn is_instance_member(tu: &mut Tu, env: Env, name: Name, pos: Pos) -> Sem<bool> 
     // A member named through a qualifier starts with a type.
     let is_qualifier = tu.token(pos + 1).text == sym::COLON_COLON;
     Ok(match lookup::member::find(tu, class, name, pos, Want::Any).probe()?.flatten().map(|member| member.entity) {
-        Some(Entity::Field(_) | Entity::Functions(_)) => true,
+        Some(Entity::Field(_)) => true,
+        Some(Entity::Functions(overloads)) => {
+            let chosen = settled_call(tu, env, OverloadSet::new(name, overloads, pos)).probe()?.flatten();
+            let needs_object = |function: FunctionId| tu.functions[function].kind != FunctionKind::Free;
+            chosen.map_or_else(
+                || overloads.iter().any(|overload| overload.callable.as_function().is_none_or(needs_object)),
+                needs_object,
+            )
+        }
         found => is_qualifier && found.is_some(),
     })
+}
+
+/// The function that is called at the set's position, if the arguments have no names in them and so cannot be dependent.
+fn settled_call<'a>(tu: &mut Tu<'a>, env: Env, set: OverloadSet<'a>) -> Sem<Option<FunctionId>> {
+    let open = set.pos + 1;
+    let is_name = |pos| matches!(tu.token(pos).kind, syntax::TokenKind::Identifier | syntax::TokenKind::Keyword);
+    let is_opaque = |pos| is_name(pos) || tu.token(pos).text == sym::L_BRACE;
+    if tu.token(open).text != sym::L_PAREN || (open..tu.tokens.partners[open as usize]).any(is_opaque) {
+        return Ok(None);
+    }
+    let mut operands = Vec::new();
+    for argument in crate::parsing::arguments(tu, env.scope, open)? {
+        let ast::ArgumentKind::Expr(value) = argument.kind else { return Ok(None) };
+        operands.push(super::check(tu, env.unevaluated(), value)?);
+    }
+    Ok(Some(crate::over::choose(tu, env, &set, &operands)?.0))
 }

@@ -24,9 +24,15 @@ pub(super) fn functional<'a>(
         }
         (Specified::Type(ty, _), _) => ty,
     };
-    if env.unevaluated {
+    if env.unevaluated || !tu.is_system(pos) {
         require_concrete(tu, ty, pos)?;
         special::require_destructible(tu, env, ty, pos)?;
+        crate::verify::expr::is_defined(tu, env, ty, pos)?;
+    }
+    if tu.is_function(ty)
+        || matches!((tu.kind(ty), &operands[..]), (TypeKind::Array(_, None), [] | [Operand::Braced([], _)]))
+    {
+        return fail!(tu, pos, "there is no object of type {}", ty);
     }
     match (form, &operands[..]) {
         (Form::Direct, &[only]) if !matches!(only, Operand::Braced(..)) => {
@@ -98,12 +104,12 @@ pub(super) fn explicit<'a>(
     }
 }
 
+/// At every level that both types have [expr.const.cast].
 fn keeps_constness(tu: &mut Tu, from: Type, to: Type) -> bool {
     let pointer = tu.decayed(from);
-    match (tu.referent(to), tu.pointee(pointer).zip(tu.pointee(to))) {
-        (Some(referent), _) => standard::keeps_qualifiers(from, referent),
-        (None, pointees) => pointees.is_none_or(|(from, to)| standard::keeps_qualifiers(from, to)),
-    }
+    let first = tu.referent(to).map(|referent| (from, referent)).or(tu.pointee(pointer).zip(tu.pointee(to)));
+    std::iter::successors(first, |&(from, to)| tu.pointee(from).zip(tu.pointee(to)))
+        .all(|(from, to)| standard::keeps_qualifiers(from, to))
 }
 
 /// `object` as what the reference type `to` refers to.

@@ -25,6 +25,8 @@ const FLAGS: FunctionFlags = FunctionFlags::LAMBDA.union(FunctionFlags::CONSTEXP
 
 pub(super) fn check<'a>(tu: &mut Tu<'a>, env: Env, lambda: &'a ast::Lambda<'a>) -> Sem<&'a Expr<'a>> {
     let (class, pos) = (create(tu, env, lambda), lambda.span.start);
+    crate::verify::declaration(tu, pos, |tu| crate::verify::block::captures(tu, lambda));
+    tu.instances.unevaluated_lambdas += u32::from(env.unevaluated);
     capture::add_written(tu, class)?;
     match declare_call(tu, class)? {
         Callable::Function(function) => _ = function::body(tu, function)?,

@@ -84,8 +84,19 @@ pub(super) fn check<'a>(
     let qualifier = lookup::qualifier(tu, env, path, Some(class))?;
     let object = through_qualifier(tu, env, tu.glvalue(object), qualifier)?;
     let context = qualifier.or(Some(Context::Type(object.ty)));
-    match lookup::require_segment(tu, env, context, &path.last, Want::Any)? {
-        Entity::Field(member) => field(tu, object, member, pos).map(Operand::Expr),
+    let entity = lookup::require_segment(tu, env, context, &path.last, Want::Any)?;
+    crate::verify::expr::is_defined(tu, env, object.ty, pos)?;
+    match entity {
+        Entity::Field(member) => {
+            let name = lookup::key(&path.last);
+            if qualifier.is_none()
+                && tu.fields[member].access == Access::Protected
+                && let Some(found) = lookup::member::find(tu, class, name, pos, Want::Any).probe()?.flatten()
+            {
+                access::check_object(tu, env, class, found.home, found.access, name, pos)?;
+            }
+            field(tu, object, member, pos).map(Operand::Expr)
+        }
         Entity::Functions(all) => {
             let set = OverloadSet { object: Some(object), ..name::overloads(tu, env, path, all)? };
             Ok(Operand::Overloads(tu.alloc(set)))
@@ -216,6 +227,11 @@ pub(super) fn destructor_call<'a>(
     let qualifier = lookup::qualifier(tu, env, path, own)?;
     let mut found = lookup::path(tu, env, named, Want::Type)?
         .filter(|entity| !matches!(entity, Entity::Template(_)) || named.last.arguments.is_some());
+    if let (Some(Context::Type(ty)), Some(last), None) = (qualifier, path.qualifier.last(), own)
+        && lookup::identifier(last) == named.identifier()
+    {
+        found = Some(Entity::Type(ty));
+    }
     for context in [qualifier, own.map(|_| Context::Type(object.ty))].into_iter().flatten() {
         if found.is_none()
             || named.last.arguments.is_none()

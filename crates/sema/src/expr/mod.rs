@@ -116,7 +116,12 @@ pub(crate) fn resolved<'a>(tu: &mut Tu<'a>, env: Env, operand: Operand<'a>) -> S
 
 pub(crate) fn value<'a>(tu: &mut Tu<'a>, env: Env, expr: &'a ast::Expr<'a>) -> Sem<&'a Expr<'a>> {
     let operand = check(tu, env, expr)?;
-    resolved(tu, env, operand)
+    match resolved(tu, env, operand)? {
+        bound if !bound.is_glvalue() && tu.is_function(bound.ty) => {
+            fail!(tu, bound.pos, "the member function has to be called")
+        }
+        value => Ok(value),
+    }
 }
 
 /// With packs expanded.
@@ -192,6 +197,9 @@ fn fold<'a>(
     for (side, is_pattern) in [(left, is_right_fold), (right, !is_right_fold)] {
         if let Some(side) = side {
             pack::for_each(tu, env, is_pattern.then_some(side.packs), pos, |tu, env, _| {
+                if all.len() == parse::LONGEST_CHAIN {
+                    return fatal!(tu, pos, "this fold has more operands than the limit of {}", parse::LONGEST_CHAIN);
+                }
                 check(tu, env, &side.expr).map(|operand| all.push(operand))
             })?;
         }

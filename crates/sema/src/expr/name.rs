@@ -140,6 +140,14 @@ fn implicit_member<'a>(
     let object = if let Some(Holder::Variable(union)) = tu.class_info[home].holder {
         capture::variable(tu, env, union, pos)?
     } else if this_has(tu, env, home) {
+        if context.is_none()
+            && let (Some(own), Some(name)) = (tu.scopes[env.scope].this, tu.fields[field].name)
+            && tu.class_of(own) != Some(home)
+            && !tu.is_system(pos)
+        {
+            // Only for its access checks.
+            lookup::in_context(tu, env, Context::Type(own), name, pos, Want::Any)?;
+        }
         let this = capture::this(tu, env, pos)?;
         member::through_qualifier(tu, env, tu.dereference(this, pos), context)?
     } else if env.unevaluated {

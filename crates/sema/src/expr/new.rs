@@ -21,6 +21,10 @@ pub(crate) fn new<'a>(tu: &mut Tu<'a>, env: Env, new: &'a ast::New<'a>, pos: Pos
         (None, _) => (written, None),
     };
     check_allocated(tu, allocated, pos)?;
+    crate::verify::expr::is_defined(tu, env, allocated, pos)?;
+    if form == Form::Default {
+        crate::verify::variable::default_initialized(tu, allocated, pos)?;
+    }
     let (count, initializer) = match bound {
         Some(bound) => {
             elements(tu, env, allocated, bound, (&operands, form), pos).map(|(count, array)| (Some(count), array))?
@@ -52,6 +56,11 @@ fn length<'a>(tu: &mut Tu<'a>, env: Env, bound: &'a ast::Expr<'a>) -> Sem<&'a Ex
     let value = expr::value(tu, env, bound)?;
     if tu.int_format(value.ty).is_none() && !tu.is_class(value.ty) {
         return fail!(tu, value.pos, "an array's length cannot have the type {}", value.ty);
+    }
+    if let ExprKind::Unary(cxx::UnaryOp::Negate, magnitude) = value.kind
+        && tu.evident_integer(magnitude).is_some_and(|magnitude| tu.wrap(-magnitude, value.ty) < 0)
+    {
+        return fail!(tu, value.pos, "an array's length cannot be negative");
     }
     init::copy(tu, env, Type::SIZE, value.into())
 }
@@ -110,10 +119,8 @@ pub(super) fn candidates<'a>(tu: &mut Tu<'a>, name: Name, ty: Type, global: bool
     {
         return Ok(own);
     }
-    let declared = match namespace::qualified(tu, NamespaceId::GLOBAL, name, Pos::MAX, Want::Any)? {
-        Some(Entity::Functions(overloads)) => overloads,
-        _ => &[],
-    };
+    let declared =
+        namespace::qualified(tu, NamespaceId::GLOBAL, name, Pos::MAX, Want::Any)?.map_or(&[][..], Entity::overloads);
     let is_basic = |overload: &Overload| matches!(overload.callable, Callable::Function(function) if tu.signature_of(function).parameters.len() == 1);
     if declared.iter().any(is_basic) {
         return Ok(declared);
@@ -188,7 +195,14 @@ fn needs_cookie(tu: &mut Tu, element: Type, pos: Pos) -> Sem<bool> {
     }
     let deallocator = usual_deallocator(tu, sym::OP_DELETE_ARRAY, element, false, pos).probe()?;
     let is_sized = deallocator.is_some_and(|function| tu.signature_of(function).parameters.get(1) == Some(&Type::SIZE));
-    Ok(is_sized || special::destructor(tu, element, pos)?.is_some())
+    // A deleted destructor is not trivial either if that of some part is not.
+    let mut has_destructor = special::destructor(tu, element, pos)?.is_some();
+    for part in
+        tu.class_of(tu.innermost_element(element)).map_or(Ok(Vec::new()), |class| special::part_classes(tu, class))?
+    {
+        has_destructor |= special::destructor(tu, tu.classes[part].ty, pos)?.is_some();
+    }
+    Ok(is_sized || has_destructor)
 }
 
 /// What a deleting destructor calls.
@@ -246,7 +260,8 @@ pub(crate) fn delete<'a>(
     let Some(object) = tu.pointee(pointer.ty).filter(|&object| !tu.is_function(object)) else {
         return fail!(tu, pos, "an expression of the type {} cannot be deleted", pointer.ty);
     };
-    let mut is_virtual = false;
+    // Only `new[]` gives a pointer to an array, so compilers read `delete` as `delete[]` there.
+    let (is_array, mut is_virtual) = (is_array || tu.is_array(object), false);
     if let Some(class) = tu.class_of(tu.innermost_element(object))
         && (env.unevaluated || class::complete(tu, class, pos).probe()?.is_some())
     {

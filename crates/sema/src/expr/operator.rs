@@ -56,10 +56,23 @@ pub(super) fn unary<'a>(
     };
     let is_vector = matches!(tu.kind(operand.ty), TypeKind::Vector(..));
     match operator {
+        sym::AMP
+            if let ExprKind::Variable(variable) = operand.kind
+                && tu.variables[variable].flags.contains(cxx::VariableFlags::TOOLKIT_BUILTIN)
+                && !env.unevaluated =>
+        {
+            fail!(tu, pos, "the built-in variable {} has no address", variable)
+        }
         sym::AMP if operand.category == Category::Lvalue && arithmetic::bit_width(tu, operand).is_none() => {
-            Ok(tu.address_of(operand))
+            if let ExprKind::Variable(variable) = operand.kind {
+                tu.variable_info[variable].is_addressed = true;
+            }
+            super::capture::addressed(tu, env, operand).map(|object| tu.address_of(object))
         }
         sym::AMP => fail!(tu, pos, "only an lvalue that is no bit-field has an address"),
+        sym::PLUS_PLUS | sym::MINUS_MINUS if is_choice_of_bit_fields(tu, operand) => {
+            in_each_arm(tu, operand, &mut |tu, target| step(tu, env, operator, target, pos))
+        }
         sym::PLUS_PLUS | sym::MINUS_MINUS => step(tu, env, operator, operand, pos),
         sym::BANG => {
             condition(tu, env, operand).map(|value| tu.prvalue(ExprKind::Unary(UnaryOp::Not, value), Type::BOOL, pos))
@@ -101,8 +114,11 @@ pub(super) fn postfix<'a>(
         Outcome::Call(call) => Ok(call),
         Outcome::Builtin(operands) => {
             let target = resolved(tu, env, operands[0])?;
-            step(tu, env, operator, target, span.start)
-                .map(|modified| tu.prvalue(modified.kind, modified.ty, span.start))
+            let mut change = |tu: &mut Tu<'a>, target| {
+                step(tu, env, operator, target, span.start)
+                    .map(|modified| tu.prvalue(modified.kind, modified.ty, span.start))
+            };
+            if is_choice_of_bit_fields(tu, target) { in_each_arm(tu, target, &mut change) } else { change(tu, target) }
         }
     }
 }
@@ -159,6 +175,19 @@ pub(crate) fn binary<'a>(
         Outcome::Builtin(operands) => (operands, span.start),
     };
     let left = resolved(tu, env, operands[0])?;
+    let is_assignment = operator == sym::ASSIGN || arithmetic_op(operator).is_some_and(|(_, assigns)| assigns);
+    if is_assignment && is_choice_of_bit_fields(tu, left) {
+        let value = resolved(tu, env, operands[1])?;
+        let (ty, value) = if operator == sym::ASSIGN || tu.is_class(value.ty) {
+            (left.ty, init::copy(tu, env, left.ty, value.into())?)
+        } else {
+            (value.ty.unqualified(), tu.rvalue(value))
+        };
+        let shared = crate::variable::local(tu, env, None, ty, value, pos);
+        let value = tu.variable_expr(shared, pos).into();
+        let assigned = in_each_arm(tu, left, &mut |tu, target| binary(tu, env, operator, target.into(), value, span))?;
+        return Ok(tu.prvalue(ExprKind::Let(shared, assigned), assigned.ty, pos));
+    }
     if operator == sym::ASSIGN {
         require_modifiable(tu, left, pos)?;
         let value = init::copy(tu, env, left.ty.unqualified(), operands[1])?;
@@ -186,6 +215,32 @@ pub(crate) fn binary<'a>(
             member::through_pointer(tu, env, object, right)
         }
         _ => compare(tu, env, operator, left, right, pos),
+    }
+}
+
+/// A conditional expression whose arms are lvalues of one type, and which is a prvalue only because some is a bit-field.
+fn is_choice_of_bit_fields(tu: &Tu, value: &Expr) -> bool {
+    let ExprKind::Conditional(_, then, otherwise) = value.kind else { return false };
+    let target = |arm: &Expr| match arm.kind {
+        ExprKind::Load(object) if object.category == Category::Lvalue => {
+            Some(arithmetic::bit_width(tu, object).is_some())
+        }
+        _ => is_choice_of_bit_fields(tu, arm).then_some(true),
+    };
+    target(then).zip(target(otherwise)).is_some_and(|(first, second)| first || second)
+}
+
+type Change<'c, 'a> = &'c mut dyn FnMut(&mut Tu<'a>, &'a Expr<'a>) -> Sem<&'a Expr<'a>>;
+
+/// Applies `change` to whichever lvalue is chosen, and gives the resulting value.
+fn in_each_arm<'a>(tu: &mut Tu<'a>, choice: &'a Expr<'a>, change: Change<'_, 'a>) -> Sem<&'a Expr<'a>> {
+    match choice.kind {
+        ExprKind::Conditional(test, then, otherwise) => {
+            let kind = ExprKind::Conditional(test, in_each_arm(tu, then, change)?, in_each_arm(tu, otherwise, change)?);
+            Ok(tu.prvalue(kind, choice.ty, choice.pos))
+        }
+        ExprKind::Load(target) => change(tu, target).map(|changed| tu.rvalue(changed)),
+        _ => change(tu, choice),
     }
 }
 
@@ -303,6 +358,8 @@ fn compare<'a>(
     let is_vector = matches!(tu.kind(left.ty), TypeKind::Vector(..));
     let converted = if left.ty == right.ty && (is_vector || tu.enum_of(left.ty).is_some()) {
         Some((left, right))
+    } else if operator == sym::SPACESHIP && (left.ty == Type::BOOL) != (right.ty == Type::BOOL) {
+        None
     } else if is_number(tu, left.ty) && is_number(tu, right.ty) {
         Some(balance(tu, left, right))
     } else if is_equality || tu.is_pointer(left.ty) && tu.is_pointer(right.ty) {

@@ -4,7 +4,7 @@ use super::{constructor, redeclaration};
 use crate::memo::Boundary;
 use crate::prelude::*;
 use crate::types::{self, placeholder};
-use crate::{attribute, lookup, parsing, special, stmt, variable};
+use crate::{attribute, lookup, parsing, special, stmt, variable, verify};
 use cxx::{Body, VariableFlags};
 
 /// `None` if the function is not defined. Its flags are complete afterwards.
@@ -70,6 +70,7 @@ fn written<'a>(
     open: Pos,
 ) -> Sem<&'a Body<'a>> {
     let env = body_env(tu, function, site.scope);
+    verify::declaration(tu, open, |tu| verify::function::parameter_names(tu, site));
     let parameters = declare_parameters(tu, env, site)?;
     if parameters.len() != tu.signature_of(function).parameters.len() {
         return fail!(tu, open, "the definition does not match the declaration of {}", function);
@@ -83,8 +84,11 @@ fn written<'a>(
         _ => &[],
     };
     let mut statements = stmt::function_body(tu, env, function, open)?;
+    if matches!(site.body(), Some(ast::FunctionBody::Block { is_try: true, .. })) {
+        statements = tu.list(&[stmt::tried(tu, statements, open)]);
+    }
     if tu.global_name(function) == Some("main") {
-        statements = of_main(tu, statements, open)?;
+        statements = super::startup::around(tu, env, statements, open)?;
     }
     let result = tu.signature_of(function).result;
     if placeholder::is_in(tu, result) {
@@ -94,31 +98,6 @@ fn written<'a>(
         set_result(tu, function, Type::VOID);
     }
     Ok(tu.alloc(Body { parameters, initializers, statements }))
-}
-
-/// Only `--default-device` lets a kernel call `main`. The variables that are not constant are initialised on the way
-/// in [basic.start.dynamic].
-fn of_main<'a>(tu: &mut Tu<'a>, written: &[Stmt<'a>], pos: Pos) -> Sem<&'a [Stmt<'a>]> {
-    let (outline, mut all) = (tu.outline, Vec::new());
-    for (id, item) in outline.items.iter() {
-        let defines = |entry: &Entry| entry.kind != EntryKind::Class && entry.is_definition && item.body.is_none();
-        if !item.flags.contains(ItemFlags::TEMPLATE)
-            && !tu.is_system(item.head)
-            && outline.items.entries_of(id).iter().any(defines)
-        {
-            for entity in crate::namespace::declared(tu, id)? {
-                if let Entity::Variable(variable) = entity
-                    && tu.variables[variable].storage == cxx::Storage::Static
-                {
-                    tu.variable_info[variable].is_initialized_by_main = true;
-                    all.push(Stmt { kind: StmtKind::Declare(variable), pos: item.head });
-                }
-            }
-        }
-    }
-    all.extend(written);
-    all.push(Stmt { kind: StmtKind::Return(Some(tu.int(0, Type::INT, pos))), pos });
-    Ok(tu.list(&all))
 }
 
 fn declare_parameters<'a>(tu: &mut Tu<'a>, env: Env, site: Site<'a>) -> Sem<&'a [VariableId]> {
@@ -132,6 +111,10 @@ fn declare_parameters<'a>(tu: &mut Tu<'a>, env: Env, site: Site<'a>) -> Sem<&'a 
         let mut flags = VariableFlags::PARAMETER;
         flags.set(VariableFlags::GRID_CONSTANT, attribute::find(tu, attributes, "grid_constant").is_some());
         for ty in types.into_iter().filter(|ty| !ty.is_void()) {
+            if !tu.is_system(parameter.span.start) {
+                types::require_complete(tu, ty, parameter.span.start)?;
+                verify::expr::is_defined(tu, env, ty, parameter.span.start)?;
+            }
             let variable = variable::automatic(tu, env, name, ty, parameter.span.start);
             tu.variables[variable].flags = flags;
             tu.variable_info[variable].type_span = Some(parameter.span);

@@ -4,7 +4,7 @@ use crate::class::{self, fields, hierarchy};
 use crate::lookup::{self, Want};
 use crate::prelude::*;
 use crate::template::pack;
-use crate::{init, layout, special};
+use crate::{init, layout, special, verify};
 use cxx::{Initializer, Subobject};
 
 /// A mem-initializer, with the scope that picks its pack's element.
@@ -49,6 +49,11 @@ pub(crate) fn with_bases<'a>(
             plan.note(tu, env, initializer)
         })?;
     }
+    verify::declaration(tu, pos, |tu| {
+        let fields: Vec<_> = plan.fields.iter().map(|&(field, written)| (field, written.pos)).collect();
+        let classes: Vec<_> = plan.classes.iter().map(|&(class, written)| (class, written.pos)).collect();
+        verify::function::initializers(tu, class, &fields, &classes)
+    });
     if plan.classes.iter().any(|&(named, _)| named == class) {
         plan.add_class(tu, class, Subobject::Whole)?;
         return Ok(tu.list(&plan.done));
@@ -146,12 +151,20 @@ impl<'a> Plan<'a> {
             } else if let Some(&(_, Written { initializer, env, pos })) =
                 self.fields.iter().find(|&&(named, _)| named == field)
             {
-                init::from_syntax(tu, env, ty, Some(initializer), pos)?
+                let value = init::from_syntax(tu, env, ty, Some(initializer), pos)?;
+                if tu.is_reference(ty) {
+                    // As in C++03 and g++, a temporary lives until the constructor returns.
+                    init::extend_temporaries(value);
+                }
+                value
             } else if let Some(default) = fields::default_initializer(tu, field, self.class)? {
                 default
             } else if is_union || fields::is_padding(tu, field) {
                 continue;
             } else {
+                if tu.is_scalar(ty) {
+                    verify::variable::default_initialized(tu, ty, self.pos)?;
+                }
                 init::default(tu, self.env, ty, self.pos)?
             };
             self.done.push(Initializer { target: Subobject::Field(tu.list(&fields::path_to(tu, field))), value });

@@ -4,6 +4,7 @@ mod body;
 pub(crate) mod constructor;
 pub(crate) mod name;
 pub(crate) mod redeclaration;
+pub(crate) mod startup;
 
 pub(crate) use body::{body, body_env, deduce_result, set_result};
 
@@ -11,7 +12,7 @@ use crate::lookup::home;
 use crate::prelude::*;
 use crate::template::{self, constraints};
 use crate::types::{self, placeholder};
-use crate::{attribute, class, expr, noexcept, site, special};
+use crate::{attribute, class, expr, noexcept, site, special, verify};
 use ast::Specifiers;
 use cxx::{Body, Instance, Linkage};
 
@@ -242,6 +243,7 @@ pub(crate) fn declare<'a>(tu: &mut Tu<'a>, home: ScopeId, entry: &'a Entry, site
     // It may be some class's friend.
     let (item, ty) = (site::item(tu, home, entry), class::access::ignoring(tu, |tu| declared_type(tu, site))?.0);
     if let Some(function) = redeclaration::earlier_function(tu, home, entry, site, ty)? {
+        verify::declaration(tu, entry.pos, |tu| verify::function::again(tu, function, site, ty, entry.pos));
         redeclaration::add_site(tu, function, site)?;
         return Ok(Callable::Function(function));
     }
@@ -251,6 +253,7 @@ pub(crate) fn declare<'a>(tu: &mut Tu<'a>, home: ScopeId, entry: &'a Entry, site
     if !item.flags.contains(ItemFlags::FRIEND) {
         declared.access = home::access_of(item);
     }
+    verify::declaration(tu, entry.pos, |tu| verify::function::first(tu, function, home, entry, site));
     Ok(Callable::Function(function))
 }
 

@@ -325,7 +325,7 @@ pub(crate) fn specialized<'a>(tu: &mut Tu<'a>, parent: Parent, name: Name, site:
         let explicit = template::arguments::written(tu, env, arguments.unwrap_or_default())?;
         let ty = super::declared_type(tu, site)?.0;
         let mut matches = Vec::new();
-        for overload in if let Some(Entity::Functions(overloads)) = found { overloads } else { &[] } {
+        for overload in found.map_or(&[][..], Entity::overloads) {
             let function = match overload.callable {
                 Callable::Template(template) => {
                     template::function::for_type(tu, env, template, explicit, tu.signature(ty), pos).probe()?

@@ -92,7 +92,7 @@ impl<'a> Cursor<'_, 'a> {
     }
 
     fn missing(&self, tu: &mut Tu<'a>, ty: Type) -> Sem<&'a Expr<'a>> {
-        tu.check_volume(self.pos)?;
+        crate::volume::check(tu, self.pos)?;
         if tu.is_reference(ty) || !self.is_braced {
             super::value(tu, self.env, ty, self.pos)
         } else {

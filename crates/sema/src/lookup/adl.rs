@@ -121,10 +121,8 @@ fn argument_types(tu: &Tu, argument: Operand) -> SmallVec<[Type; 1]> {
     match argument {
         Operand::Expr(expr) => smallvec::smallvec![expr.ty.unqualified()],
         Operand::Overloads(set) => (set.overloads.iter())
-            .filter_map(|overload| match overload.callable {
-                Callable::Function(function) => Some(tu.functions[function].ty),
-                Callable::Template(_) => None,
-            })
+            .filter_map(|overload| Some(tu.functions[overload.callable.as_function()?].ty))
+            .chain(set.explicit.into_iter().flatten().filter_map(|argument| argument.as_type(tu)))
             .collect(),
         Operand::Braced(..) => SmallVec::new(),
     }

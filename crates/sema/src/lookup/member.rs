@@ -31,10 +31,7 @@ pub(crate) fn find<'a>(tu: &mut Tu<'a>, class: ClassId, name: Name, pos: Pos, wa
 }
 
 pub(crate) fn functions<'a>(tu: &mut Tu<'a>, class: ClassId, name: Name, pos: Pos) -> Sem<&'a [Overload]> {
-    Ok(match find(tu, class, name, pos, Want::Any)? {
-        Some(Member { entity: Entity::Functions(overloads), .. }) => overloads,
-        _ => &[],
-    })
+    Ok(find(tu, class, name, pos, Want::Any)?.map_or(&[], |member| member.entity.overloads()))
 }
 
 /// For unqualified lookup, which sees the members before `before` and no dependent base.
@@ -154,10 +151,9 @@ pub(crate) fn conversions<'a>(tu: &mut Tu<'a>, class: ClassId, pos: Pos) -> Sem<
     }
     class::complete(tu, class, pos)?;
     let premature_before = tu.premature_questions;
-    let mut all = match own(tu, class, sym::CONVERSION, pos, Pos::MAX, Want::Any)? {
-        Some(Member { entity: Entity::Functions(overloads), .. }) => overloads.to_vec(),
-        _ => Vec::new(),
-    };
+    let mut all = own(tu, class, sym::CONVERSION, pos, Pos::MAX, Want::Any)?
+        .map_or(&[][..], |own| own.entity.overloads())
+        .to_vec();
     let own_count = all.len();
     for base in tu.classes[class].bases {
         for &inherited in conversions(tu, base.class, pos)? {

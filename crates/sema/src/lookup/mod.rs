@@ -6,7 +6,7 @@ pub(crate) mod member;
 pub(crate) mod namespace;
 mod unqualified;
 
-pub(crate) use unqualified::{declare, is_declared_in, local, non_member_functions, template_parameter, unqualified};
+pub(crate) use unqualified::{declare, declared_in, local, non_member_functions, template_parameter, unqualified};
 
 use crate::prelude::*;
 use crate::{class, enumeration, expr, template};
@@ -150,9 +150,11 @@ pub(crate) fn in_context<'a>(
             let Some(found) = member::find(tu, class, name, pos, want)? else { return Ok(None) };
             class::access::check(tu, env, found.home, found.access, name, pos)?;
             let may_substitute = env.unevaluated && tu.scopes[env.scope].in_template;
-            if let Some(home) =
-                found.home.filter(|&home| may_substitute && !class::access::reaches(tu, env, class, home))
-            {
+            let is_checked = may_substitute
+                || matches!(found.entity, Entity::Field(_) | Entity::Functions(_))
+                    && found.home != Some(class)
+                    && !tu.is_system(pos);
+            if let Some(home) = found.home.filter(|&home| is_checked && !class::access::reaches(tu, env, class, home)) {
                 return fail!(tu, pos, "{} is a member of {}, which is an inaccessible base of {}", name, home, class);
             }
             Ok(Some(found.entity))

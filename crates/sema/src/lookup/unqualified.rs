@@ -60,8 +60,8 @@ pub(crate) fn template_parameter<'a>(
     }
 }
 
-pub(crate) fn is_declared_in(tu: &Tu, block: ScopeId, name: Name) -> bool {
-    matches!(tu.names.locals.get(&(block, name, false)), Some((_, Entity::Variable(_))))
+pub(crate) fn declared_in<'a>(tu: &Tu<'a>, block: ScopeId, name: Name) -> Option<Entity<'a>> {
+    tu.names.locals.get(&(block, name, false)).map(|&(_, entity)| entity)
 }
 
 pub(crate) fn unqualified<'a>(
@@ -76,11 +76,7 @@ pub(crate) fn unqualified<'a>(
 
 /// For an operator in an expression.
 pub(crate) fn non_member_functions<'a>(tu: &mut Tu<'a>, start: ScopeId, name: Name, pos: Pos) -> Sem<&'a [Overload]> {
-    Ok(if let Some(Entity::Functions(overloads)) = search(tu, start, name, pos, Want::Any, false)? {
-        overloads
-    } else {
-        &[]
-    })
+    Ok(search(tu, start, name, pos, Want::Any, false)?.map_or(&[], Entity::overloads))
 }
 
 fn search<'a>(

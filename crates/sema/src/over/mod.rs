@@ -51,6 +51,8 @@ pub(crate) struct Call<'r, 'a> {
     pub first: Allow,
     pub allows_explicit: bool,
     pub constructing: Option<ClassId>,
+    /// The object is the one that was written, and not the base of it that a qualifier names.
+    pub is_by_object: bool,
     pub pos: Pos,
 }
 
@@ -64,6 +66,7 @@ impl<'r, 'a> Call<'r, 'a> {
             first: Allow::USER,
             allows_explicit: true,
             constructing: None,
+            is_by_object: false,
             pos,
         }
     }
@@ -239,7 +242,14 @@ impl Set {
     ) -> Sem<Candidate> {
         let Some(best) = self.best(tu)? else { return Err(self.failure(tu, call, subject.into())) };
         if let Some(function) = best.function {
-            access::check(tu, call.env, best.home, best.access, tu.functions[function].name, call.pos)?;
+            let cxx::Function { name, kind, .. } = tu.functions[function];
+            access::check(tu, call.env, best.home, best.access, name, call.pos)?;
+            if let (Object::Given(object), FunctionKind::Method) = (call.object, kind)
+                && let Some(class) = tu.class_of(object.ty)
+                && call.is_by_object
+            {
+                access::check_object(tu, call.env, class, best.home, best.access, name, call.pos)?;
+            }
         }
         Ok(best)
     }
@@ -401,8 +411,10 @@ pub(crate) fn choose<'a>(
         None if set.overloads.iter().any(|overload| overload.home.is_some()) => Object::Absent,
         None => Object::None,
     };
-    let (call, mut candidates) =
-        (Call { object, explicit: set.explicit, ..Call::new(env, arguments, set.pos) }, Set::default());
+    let (call, mut candidates) = (
+        Call { object, explicit: set.explicit, is_by_object: !set.is_qualified, ..Call::new(env, arguments, set.pos) },
+        Set::default(),
+    );
     candidates.add(tu, &call, set.overloads)?;
     let best = candidates.choose(tu, &call, set.name)?;
     best.function

@@ -7,6 +7,7 @@ mod sides;
 mod textures;
 mod walk;
 
+pub(crate) use exhaustive::analyze_quietly;
 pub use exhaustive::check_all;
 pub use seeds::seed_roots;
 
@@ -60,6 +61,10 @@ pub(crate) fn note_failure(tu: &mut Tu, result: Sem<()>) {
 /// Analyses all that the roots so far reach. More roots may be added afterwards.
 pub fn finish<'t, 'a>(tu: &'t mut Tu<'a>) -> Result<&'t Program<'a>, Vec<Diagnostic>> {
     drain(tu);
+    if tu.target.default_device && tu.reach.uses.keys().any(|&function| tu.global_name(function) == Some("main")) {
+        function::startup::require_instantiated_variables(tu);
+        drain(tu);
+    }
     let assertions = class::check_assertions(tu);
     let mut errors: Vec<Diagnostic> = Vec::new();
     for error in tu.reach.failures.iter().chain(&assertions).map(|&fail| tu.diagnostic(fail)) {
@@ -81,7 +86,8 @@ fn drain(tu: &mut Tu) {
     while tu.reach.failures.len() < MOST_ERRORS
         && let Some(function) = tu.reach.pending.pop_front()
     {
-        if let Err(fail) = complete(tu, function) {
+        let user = tu.reach.uses[&function].user;
+        if let Err(fail) = crate::volume::charged(tu, function, user, |tu| complete(tu, function)) {
             let fail = with_callers(tu, fail, function);
             tu.reach.failures.push(fail);
         }
@@ -106,6 +112,8 @@ fn complete(tu: &mut Tu, id: FunctionId) -> Sem<()> {
         kernel(tu, id)?;
     }
     prepare_symbol(tu, id)?;
+    let cxx::Function { symbol, name, .. } = tu.functions[id];
+    tu.device.spells_symbols |= body.is_none() && tu.text(symbol.unwrap_or(name)).starts_with("_Z");
     if body.is_none() && tu.is_system(pos) {
         // A builtin may read and write through its pointers.
         for &parameter in tu.signature_of(id).parameters {
@@ -142,7 +150,9 @@ fn signature(tu: &mut Tu, signature: &Signature, pos: Pos) -> Sem<()> {
     for &ty in signature.parameters.iter().chain([&signature.result]) {
         if let Some(class) = tu.class_of(ty) {
             layout::of_class(tu, class, pos)?;
-            special::is_passed_by_address(tu, class)?;
+            if !special::is_passed_by_address(tu, class)? && tu.size_of(ty) > 1 << 20 {
+                return fatal!(tu, pos, "{} is larger than the limit of 1 MiB for passing by value", ty);
+            }
         }
     }
     Ok(())
@@ -153,15 +163,16 @@ fn kernel(tu: &mut Tu, id: FunctionId) -> Sem<()> {
     if !signature.result.is_void() {
         return fatal!(tu, pos, "the kernel {} must return void", id);
     }
-    if signature.variadic || tu.functions[id].kind != FunctionKind::Free {
-        return fatal!(tu, pos, "the kernel {} can take neither '...' nor 'this'", id);
-    }
+    crate::verify::function::signature_of_kernel(tu, id)?;
     let attributes = KernelAttributes {
         launch_bounds: function::attribute_values(tu, id, "launch_bounds")?,
         cluster_dims: function::attribute_values(tu, id, "cluster_dims")?,
         block_size: function::attribute_values(tu, id, "block_size")?,
         max_registers: function::attribute_values(tu, id, "maxnreg")?,
     };
+    if attributes.launch_bounds.as_ref().is_some_and(|bounds| !(1..=3).contains(&bounds.len())) {
+        return fatal!(tu, pos, "__launch_bounds__ takes one to three arguments");
+    }
     tu.device.kernels.insert(id, attributes);
     Ok(())
 }

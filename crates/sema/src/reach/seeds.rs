@@ -71,7 +71,7 @@ fn exported_functions(tu: &mut Tu, id: ItemId) -> Sem<Vec<FunctionId>> {
     for entity in namespace::declared(tu, id)? {
         match entity {
             Entity::Type(ty) => found.extend(device_members(tu, ty)?),
-            _ => found.extend(functions(entity)),
+            _ => found.extend(entity.functions()),
         }
     }
     for id in found {
@@ -85,20 +85,12 @@ fn exported_functions(tu: &mut Tu, id: ItemId) -> Sem<Vec<FunctionId>> {
     Ok(exported)
 }
 
-fn functions(entity: Entity) -> impl Iterator<Item = FunctionId> {
-    let overloads = if let Entity::Functions(overloads) = entity { overloads } else { &[] };
-    overloads.iter().filter_map(|overload| match overload.callable {
-        Callable::Function(function) => Some(function),
-        Callable::Template(_) => None,
-    })
-}
-
 fn seed(tu: &mut Tu, id: ItemId, item: &Item) -> Sem<()> {
     for entity in namespace::declared(tu, id)? {
         if let Entity::Variable(variable) = entity {
             add_root(tu, Root::Variable(variable));
         }
-        for function in functions(entity) {
+        for function in entity.functions() {
             if item.flags.contains(ItemFlags::GLOBAL) || tu.functions[function].linkage != Linkage::Internal {
                 add_root(tu, Root::Function(function));
             }
@@ -132,7 +124,10 @@ fn check_unreached(tu: &mut Tu, id: ItemId, item: &Item) -> Sem<()> {
         return check_assertion(tu, id);
     }
     if item.flags.contains(ItemFlags::DEVICE) && item.body.is_some() {
-        return namespace::declared(tu, id)?.into_iter().flat_map(functions).try_for_each(|it| check_function(tu, it));
+        return namespace::declared(tu, id)?
+            .into_iter()
+            .flat_map(Entity::functions)
+            .try_for_each(|it| check_function(tu, it));
     }
     let defines_class =
         |entry: &&Entry| entry.kind == EntryKind::Class && entry.is_definition && entry.qualifier.is_none();
@@ -163,7 +158,24 @@ fn mentions_device(tu: &Tu, item: &Item) -> bool {
 
 fn check_members<'a>(tu: &mut Tu<'a>, scope: ScopeId, entry: &'a Entry) -> Sem<()> {
     let Some(Entity::Type(ty)) = home::declare(tu, scope, entry, entry.pos)? else { return Ok(()) };
-    device_members(tu, ty)?.into_iter().try_for_each(|function| check_function(tu, function))
+    device_members(tu, ty)?.into_iter().try_for_each(|function| check_function(tu, function))?;
+    let Some(class::Definition { outline, scope, .. }) =
+        tu.class_of(ty).and_then(|class| tu.class_info[class].definition)
+    else {
+        return Ok(());
+    };
+    for inner in outline.items.entries().iter().filter(|inner| inner.is_definition && !inner.is_template) {
+        let item = &outline.items[inner.item];
+        if inner.kind == EntryKind::Class && mentions_device(tu, item) {
+            tu.nested(inner.pos, |tu| check_members(tu, scope, inner))?;
+        } else if item.flags.contains(ItemFlags::FRIEND | ItemFlags::DEVICE) && item.body.is_some() {
+            home::declare(tu, scope, inner, inner.pos)?
+                .into_iter()
+                .flat_map(Entity::functions)
+                .try_for_each(|friend| check_function(tu, friend))?;
+        }
+    }
+    Ok(())
 }
 
 /// The member functions that are marked `__device__` and are no templates.
@@ -175,7 +187,7 @@ fn device_members(tu: &mut Tu, ty: Type) -> Sem<Vec<FunctionId>> {
     for entry in outline.items.entries().iter().filter(|it| it.kind == EntryKind::Function && !it.is_template) {
         let flags = ItemFlags::DEVICE | ItemFlags::FRIEND | ItemFlags::DEFAULTED | ItemFlags::DELETED;
         if outline.items[entry.item].flags & flags == ItemFlags::DEVICE {
-            found.extend(home::declare(tu, members, entry, end)?.into_iter().flat_map(functions));
+            found.extend(home::declare(tu, members, entry, end)?.into_iter().flat_map(Entity::functions));
         }
     }
     Ok(found)

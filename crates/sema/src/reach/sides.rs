@@ -69,6 +69,7 @@ fn side_of(tu: &Tu, function: FunctionId) -> &'static str {
 /// For a variable that is not automatic, once its value has been asked for.
 pub(super) fn check_variable(tu: &mut Tu, id: VariableId, pos: Pos) -> Sem<()> {
     let variable = tu.variables[id].clone();
+    crate::verify::declaration(tu, variable.pos, |tu| crate::verify::variable::needs_no_destructor(tu, id));
     let is_local = matches!(variable.parent, Parent::Function(_)) && !variable.flags.contains(VariableFlags::UNDEFINED);
     // Such an object has no state for the two sides to disagree about.
     let is_tag = tu.class_of(variable.ty).is_some_and(|class| tu.layout(class).is_empty);

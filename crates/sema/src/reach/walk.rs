@@ -124,7 +124,15 @@ impl<'t, 'a> Walk<'t, 'a> {
         if self.tu.variables[id].flags.contains(VariableFlags::TOOLKIT_BUILTIN) {
             return self.laid_out(self.tu.variables[id].ty, pos);
         }
-        if !self.follows_calls || !self.tu.reach.variables.insert(id) {
+        if !self.follows_calls {
+            // nvcc checks this only in the functions that it would export.
+            let is_exported = self.user.is_some_and(|user| self.tu.functions[user].linkage == cxx::Linkage::External);
+            let cxx::Variable { storage, ty, .. } = self.tu.variables[id];
+            let is_plain =
+                storage == Storage::Static && !ty.is_const() && self.tu.is_scalar(self.tu.innermost_element(ty));
+            return if is_exported && is_plain { sides::check_variable(self.tu, id, pos) } else { Ok(()) };
+        }
+        if !self.tu.reach.variables.insert(id) {
             return Ok(());
         }
         self.laid_out(self.tu.variables[id].ty, pos)?;

@@ -18,7 +18,7 @@ pub(crate) fn define<'a>(tu: &mut Tu<'a>, function: FunctionId) -> Sem<&'a Body<
     let mut body = Body { parameters, initializers: &[], statements: &[] };
     match (tu.class_of_method(function), tu.function_info[function].inherited, kind_of(tu, function), &arguments[..]) {
         (Some(class), Some(inherited), ..) => {
-            let bases = inherited_bases(tu, env, class, inherited, &arguments)?;
+            let bases = inherited_bases(tu, class, inherited, &arguments)?;
             body.initializers = constructor::with_bases(tu, env, function, &[], bases)?;
         }
         (_, _, Some(Special::Destructor), _) => {}
@@ -45,7 +45,6 @@ fn forwarded<'a>(tu: &Tu<'a>, parameter: VariableId, pos: Pos) -> &'a Expr<'a> {
 /// Constructs the direct and the virtual bases through which `inherited` comes.
 fn inherited_bases<'a>(
     tu: &mut Tu<'a>,
-    env: Env,
     class: ClassId,
     inherited: FunctionId,
     arguments: &[&'a Expr<'a>],
@@ -54,7 +53,13 @@ fn inherited_bases<'a>(
     if tu.signature_of(inherited).variadic {
         return fatal!(tu, pos, "inheriting the variadic constructor {} is not supported", inherited);
     }
-    let operands: Vec<Operand> = arguments.iter().map(|&argument| argument.into()).collect();
+    let mut passed = Vec::new();
+    for (&argument, &ty) in arguments.iter().zip(tu.signature_of(inherited).parameters) {
+        let is_same_object =
+            tu.is_reference(ty) || tu.class_of(ty).map_or(Ok(false), |class| super::is_passed_by_address(tu, class))?;
+        passed.push(if is_same_object { argument } else { tu.prvalue(ExprKind::Load(argument), ty, pos) });
+    }
+    let arguments = tu.list(&passed);
     let mut values = Vec::new();
     for base in tu.classes[class].bases.iter().map(|base| base.class).chain(hierarchy::virtual_bases(tu, class)) {
         let constructor = match member::functions(tu, base, sym::CONSTRUCTOR, pos)? {
@@ -62,7 +67,7 @@ fn inherited_bases<'a>(
             constructors if offers(tu, constructors, inherited) => inheriting(tu, base, inherited)?,
             _ => continue,
         };
-        let arguments = expr::call::arguments(tu, env, constructor, &operands, pos)?;
+
         let construct = ExprKind::Construct { constructor, arguments, zero_first: false };
         values.push(tu.prvalue(construct, tu.classes[base].ty, pos));
     }

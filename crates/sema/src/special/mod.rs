@@ -75,7 +75,7 @@ fn constructed_parts(tu: &mut Tu, class: ClassId) -> Sem<Vec<(Part, Type)>> {
 }
 
 /// The classes of the direct bases and of the fields or their elements.
-fn part_classes(tu: &mut Tu, class: ClassId) -> Sem<Vec<ClassId>> {
+pub(crate) fn part_classes(tu: &mut Tu, class: ClassId) -> Sem<Vec<ClassId>> {
     let parts = direct_parts(tu, class)?;
     Ok(parts.into_iter().filter_map(|(_, ty)| tu.class_of(tu.innermost_element(ty))).collect())
 }

@@ -5,7 +5,7 @@ use crate::init::{self, Form};
 use crate::lookup::{self, Want, member};
 use crate::prelude::*;
 use crate::template::{self, Written};
-use crate::{expr, variable};
+use crate::{expr, variable, verify};
 
 /// The type that `decltype` gives, and the glvalue that the name stands for.
 type Binding<'a> = (Type, &'a Expr<'a>);
@@ -35,6 +35,7 @@ pub(crate) fn declare<'a>(
         return fail!(tu, pos, "{} does not decompose into {} names", object.ty, names.len());
     }
     for (index, &(name, pos)) in names.iter().enumerate() {
+        verify::block::fresh_name(tu, env.scope, name, None, pos)?;
         let (ty, value) = match parts.get(index) {
             Some(&part) => part,
             None => tuple_element(tu, env, if is_lvalue { object } else { tu.xvalue(object) }, index)?,

@@ -6,7 +6,7 @@ use crate::init::{self, Form};
 use crate::lookup::{self, Want, home};
 use crate::prelude::*;
 use crate::types::{self, Specified};
-use crate::{consteval, enumeration, expr, function, variable};
+use crate::{consteval, enumeration, expr, function, variable, verify};
 use ast::{DeclarationKind, Specifiers};
 use cxx::{Linkage, Storage, VariableFlags};
 
@@ -36,12 +36,17 @@ pub(crate) fn check<'a>(
         DeclarationKind::Empty => {}
         DeclarationKind::StaticAssert { .. } => static_assertion(tu, env, declaration)?,
         DeclarationKind::Simple(specs, []) => without_declarators(tu, env, declaration, specs, out)?,
-        DeclarationKind::Simple(_, declarators) => {
+        DeclarationKind::Simple(specs, declarators) => {
+            verify::block::typename(tu, env, specs)?;
+            let first = out.len();
             (0..declarators.len() as u32)
                 .try_for_each(|ordinal| declarator(tu, env, Site::new(scope, declaration, ordinal), None, out))?;
+            if matches!(specs.ty, ast::TypeSpec::Auto { .. }) && declarators.len() > 1 {
+                verify::block::same_deduction(tu, declarators, &out[first..])?;
+            }
         }
         DeclarationKind::Alias { name, .. } => {
-            let entity = types::alias(tu, env, Site::new(scope, declaration, 0))?;
+            let entity = alias(tu, env, Site::new(scope, declaration, 0), name)?;
             lookup::declare(tu, scope, name, declaration.span.end, entity);
         }
         DeclarationKind::Using(names) => {
@@ -141,7 +146,7 @@ fn declarator<'a>(
         return fail!(tu, span.start, "a declaration in a block needs an unqualified name");
     };
     let entity = if specs.specifiers.contains(Specifiers::TYPEDEF) {
-        types::alias(tu, env, site)?
+        alias(tu, env, site, name)?
     } else if site.function().is_some() || types::names_function_type(tu, site)? {
         local_function(tu, env, site, name, pos)?
     } else {
@@ -151,17 +156,22 @@ fn declarator<'a>(
     Ok(())
 }
 
+fn alias<'a>(tu: &mut Tu<'a>, env: Env, site: Site<'a>, name: Name) -> Sem<Entity<'a>> {
+    let entity = types::alias(tu, env, site)?;
+    if let Entity::Type(ty) | Entity::AlignedType(ty, _) = entity {
+        verify::block::fresh_name(tu, env.scope, name, Some(ty), site.declaration.span.start)?;
+    }
+    Ok(entity)
+}
+
 /// It declares a function of the enclosing namespace.
 fn local_function<'a>(tu: &mut Tu<'a>, env: Env, site: Site<'a>, name: Name, pos: Pos) -> Sem<Entity<'a>> {
+    verify::block::local_function(tu, site, pos)?;
     let (namespace, ty) = (tu.enclosing_namespace(tu.owner(env)), function::declared_type(tu, site)?.0);
-    let declared = match lookup::namespace::own(tu, namespace, name, Pos::MAX, Want::Any)? {
-        Some(Entity::Functions(overloads)) => overloads.iter().map(|overload| overload.callable).find(
-            |&callable| matches!(callable, Callable::Function(function) if tu.functions[function].declared_ty == ty),
-        ),
-        _ => None,
-    };
-    let callable = match declared {
-        Some(callable) => callable,
+    let mut declared =
+        lookup::namespace::own(tu, namespace, name, Pos::MAX, Want::Any)?.into_iter().flat_map(Entity::functions);
+    let callable = match declared.find(|&function| tu.functions[function].declared_ty == ty) {
+        Some(function) => Callable::Function(function),
         None => {
             let function = function::create(tu, site, name, Parent::Namespace(namespace), ty, pos)?;
             tu.functions[function].linkage = Linkage::External;
@@ -190,12 +200,11 @@ fn local_variable<'a>(
         if let Specified::Type(_, alignment) = written { alignment } else { None },
     )?;
     tu.variable_info[variable].type_span = known.map(|_| ast::Span { start: specs.span.start, end: pos });
+    verify::declaration(tu, pos, |tu| verify::variable::local(tu, variable, site));
     if specs.specifiers.contains(Specifiers::EXTERN) {
         return external_variable(tu, env, variable, name, span.end);
     }
-    if lookup::is_declared_in(tu, env.scope, name) {
-        return fail!(tu, pos, "{} is declared twice", name);
-    }
+    verify::block::fresh_name(tu, env.scope, name, None, pos)?;
     lookup::declare(tu, env.scope, name, span.end, Entity::Variable(variable));
     out.push(Stmt { kind: StmtKind::Declare(variable), pos });
     let (storage, is_constexpr) = (tu.variables[variable].storage, specs.specifiers.contains(Specifiers::CONSTEXPR));
@@ -216,7 +225,10 @@ fn local_variable<'a>(
     tu.variables[variable].ty = ty;
     let value = init::by_form(tu, env, ty, &operands, form, pos)?;
     variable::set_initializer(tu, variable, value);
-    check_object(tu, env, variable, value)?;
+    check_object(tu, env, variable)?;
+    if form == Form::Default {
+        verify::variable::default_initialized(tu, ty, pos)?;
+    }
     if is_constexpr {
         let constant = consteval::required_value(tu, variable)?;
         tu.variables[variable].initializer = Some(tu.constant_expr(constant, tu.variables[variable].ty, pos));
@@ -239,16 +251,14 @@ fn external_variable(tu: &mut Tu, env: Env, variable: VariableId, name: Name, vi
 }
 
 /// The host compiler never sees a device function's body, so it cannot find these mistakes.
-fn check_object(tu: &mut Tu, env: Env, variable: VariableId, initializer: &Expr) -> Sem<()> {
+fn check_object(tu: &mut Tu, env: Env, variable: VariableId) -> Sem<()> {
     let cxx::Variable { ty, pos, .. } = tu.variables[variable];
     if matches!(tu.kind(ty), TypeKind::Array(_, None)) {
         return fail!(tu, pos, "the array {} needs a length or an initialiser", variable);
     }
     let element = tu.innermost_element(ty);
-    let Some(class) = tu.class_of(element) else {
-        let is_unset = element.is_const() && matches!(initializer.kind, ExprKind::Uninitialized) && !tu.is_system(pos);
-        return if is_unset { fail!(tu, pos, "the constant {} needs an initialiser", variable) } else { Ok(()) };
-    };
+    let Some(class) = tu.class_of(element) else { return Ok(()) };
+    verify::expr::is_defined(tu, env, ty, pos)?;
     if let Some(pure) = crate::vtable::pure_overrider(tu, class)? {
         return fail!(tu, pos, "{} is abstract, because {} is pure", element, pure);
     }

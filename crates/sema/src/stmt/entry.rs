@@ -1,4 +1,4 @@
-//! Jumps into the scope of an object that has a constructor to run [stmt.dcl].
+//! Jumps into the scope of an object that has an initialiser [stmt.dcl].
 
 use crate::prelude::*;
 use base::HashMap;
@@ -9,6 +9,8 @@ struct Scopes {
     live: Vec<VariableId>,
     /// How many were live at the innermost switch.
     at_switch: usize,
+    /// Those that have only a plain initialiser. nvcc lets a switch jump past these.
+    plain: base::HashSet<VariableId>,
     labels: HashMap<Name, Vec<VariableId>>,
     gotos: Vec<(Name, Vec<VariableId>, Pos)>,
     bypassed: Option<(VariableId, Pos)>,
@@ -21,7 +23,7 @@ pub(super) fn check(tu: &mut Tu, body: &[Stmt]) -> Sem<()> {
         scopes.labels.get(label)?.iter().find(|variable| !live.contains(variable)).map(|&variable| (variable, *pos))
     });
     match scopes.bypassed.or(by_goto) {
-        Some((variable, pos)) => fail!(tu, pos, "the jump bypasses the construction of {}", variable),
+        Some((variable, pos)) => fail!(tu, pos, "the jump bypasses the initialisation of {}", variable),
         None => Ok(()),
     }
 }
@@ -38,7 +40,11 @@ impl Scopes {
             StmtKind::Declare(id) => {
                 let cxx::Variable { storage, initializer, .. } = tu.variables[id];
                 let is_constructed = initializer.is_some_and(|value| matches!(value.kind, ExprKind::Construct { .. }));
-                self.live.extend((is_constructed && storage == cxx::Storage::Automatic).then_some(id));
+                let is_initialized = initializer.is_some_and(|value| !matches!(value.kind, ExprKind::Uninitialized));
+                if is_initialized && storage == cxx::Storage::Automatic {
+                    self.live.push(id);
+                    self.plain.extend((!is_constructed).then_some(id));
+                }
             }
             StmtKind::Block(statements) => self.block(tu, statements),
             StmtKind::If(_, then, otherwise) => self.block(tu, otherwise.into_iter().chain([then])),
@@ -49,7 +55,8 @@ impl Scopes {
                 self.at_switch = outer;
             }
             StmtKind::Case(_) | StmtKind::Default => {
-                self.bypassed = self.bypassed.or(self.live.get(self.at_switch).map(|&id| (id, statement.pos)));
+                let constructed = self.live[self.at_switch..].iter().find(|id| !self.plain.contains(id));
+                self.bypassed = self.bypassed.or(constructed.map(|&id| (id, statement.pos)));
             }
             StmtKind::Label(name) => _ = self.labels.insert(name, self.live.clone()),
             StmtKind::Goto(name) => self.gotos.push((name, self.live.clone(), statement.pos)),

@@ -3,14 +3,22 @@
 use super::flow;
 use crate::prelude::*;
 use crate::types::{Specified, placeholder};
-use crate::{expr, function, init, variable};
+use crate::{expr, function, init, lookup, variable, verify};
 
 pub(super) fn label<'a>(tu: &mut Tu<'a>, env: Env, label: ast::Label<'a>, pos: Pos) -> Sem<StmtKind<'a>> {
     let range = match label {
-        ast::Label::Named(name) if flow(tu).labels.insert(name) => return Ok(StmtKind::Label(name)),
-        ast::Label::Named(name) => return fail!(tu, pos, "the label {} is defined twice", name),
+        ast::Label::Named(name) => {
+            let label = label_name(tu, env, name, pos);
+            let is_new = flow(tu).labels.insert(label);
+            return if is_new {
+                Ok(StmtKind::Label(label))
+            } else {
+                fail!(tu, pos, "the label {} is defined twice", name)
+            };
+        }
         ast::Label::Case(low, high) => {
-            Some((expr::integer_constant(tu, env, low)?, expr::integer_constant(tu, env, high.unwrap_or(low))?))
+            let low = case_value(tu, env, low)?;
+            Some((low, high.map_or(Ok(low), |high| case_value(tu, env, high))?))
         }
         ast::Label::Default => None,
     };
@@ -26,6 +34,33 @@ pub(super) fn label<'a>(tu: &mut Tu<'a>, env: Env, label: ast::Label<'a>, pos: P
         None => (!std::mem::replace(&mut switch.has_default, true)).then_some(StmtKind::Default),
     });
     added.map_or_else(|| fail!(tu, pos, "the switch has this label twice"), Ok)
+}
+
+fn case_value<'a>(tu: &mut Tu<'a>, env: Env, written: &'a ast::Expr<'a>) -> Sem<i128> {
+    let operand = expr::check(tu, env.unevaluated(), written)?;
+    flow(tu).switches.last().map(|switch| switch.ty).map_or(Ok(()), |ty| verify::expr::converts(tu, operand, ty))?;
+    expr::integer_value(tu, env, operand)
+}
+
+/// The key under which a block declares one of GNU's local labels, which no other name can hide.
+fn local_key(tu: &Tu, name: Name) -> Name {
+    tu.intern(&format!("{}:", tu.text(name)))
+}
+
+/// `__label__ a, b;`
+pub(super) fn declare_local_labels(tu: &mut Tu, env: Env, span: ast::Span) {
+    for pos in (span.start + 1..span.end).step_by(2) {
+        let (name, key) = (tu.token(pos).text, local_key(tu, tu.token(pos).text));
+        let unique = tu.intern(&format!("{}.{}", tu.text(name), env.scope.index()));
+        lookup::declare(tu, env.scope, key, pos, Entity::Value(Arg::Token(unique)));
+    }
+}
+
+pub(super) fn label_name(tu: &Tu, env: Env, name: Name, pos: Pos) -> Name {
+    match lookup::local(tu, env.scope, local_key(tu, name), pos) {
+        Some((_, Entity::Value(Arg::Token(unique)))) => unique,
+        _ => name,
+    }
 }
 
 pub(super) fn return_statement<'a>(

@@ -1,4 +1,4 @@
-//! Statements [stmt]. Each is parsed only when its turn comes, so a discarded branch never is.
+//! Statements [stmt]. Each is parsed only when its turn comes, so a template's discarded branch never is.
 
 mod asm;
 pub(crate) mod bindings;
@@ -12,7 +12,7 @@ pub(crate) use loops::loop_body;
 
 use crate::conv::{self, arithmetic};
 use crate::prelude::*;
-use crate::{expr, init, parsing};
+use crate::{attribute, expr, init, parsing, verify};
 use ast::StmtKind as Syntax;
 
 struct Switch {
@@ -69,6 +69,10 @@ pub(crate) fn as_expression<'a>(tu: &mut Tu<'a>, env: Env, open: Pos) -> Sem<&'a
         let statement = parsing::statement(tu, env.scope, pos)?;
         pos = statement.span.end;
         match statement.kind {
+            Syntax::Labeled(label, Some(next)) => {
+                out.push(Stmt { kind: jump::label(tu, env, label, statement.span.start)?, pos: statement.span.start });
+                pos = next;
+            }
             Syntax::Expr(last) if pos == close => {
                 let value = expr::value(tu, env, last)?;
                 let ty = tu.decayed(value.ty);
@@ -103,15 +107,27 @@ fn discarded<'a>(tu: &mut Tu<'a>, env: Env, syntax: &'a ast::Expr<'a>) -> Sem<&'
 fn check<'a>(tu: &mut Tu<'a>, env: Env, statement: &'a ast::Stmt<'a>, out: &mut Vec<Stmt<'a>>) -> Sem<()> {
     let pos = statement.span.start;
     let kind = match statement.kind {
+        Syntax::Empty
+            if flow(tu).switches.is_empty() && attribute::find(tu, statement.attributes, "fallthrough").is_some() =>
+        {
+            return fail!(tu, pos, "'fallthrough' is allowed only in a switch");
+        }
         Syntax::Empty => return Ok(()),
+        Syntax::LocalLabels => {
+            jump::declare_local_labels(tu, env, statement.span);
+            return Ok(());
+        }
         Syntax::Declaration(declared) => return declaration::check(tu, env, declared, out),
         Syntax::Labeled(label, next) => return labeled(tu, env, label, next, pos, out),
         Syntax::Expr(value) => StmtKind::Expr(discarded(tu, env, value)?),
-        // Nothing can be thrown on a device, so the handlers never run.
-        Syntax::Try(_) if !tu.is_system(pos) => return fatal!(tu, pos, "exceptions are not supported in device code"),
         Syntax::Block(open) | Syntax::Try(open) => {
             let env = tu.new_block(env);
-            StmtKind::Block(tu.nested(pos, |tu| block(tu, env, open))?)
+            let statements = tu.nested(pos, |tu| block(tu, env, open))?;
+            if matches!(statement.kind, Syntax::Try(_)) {
+                tried(tu, statements, pos).kind
+            } else {
+                StmtKind::Block(statements)
+            }
         }
         Syntax::IfConsteval { negated, then, otherwise } => {
             let empty = tu.alloc(Stmt { kind: StmtKind::Block(&[]), pos });
@@ -130,6 +146,7 @@ fn check<'a>(tu: &mut Tu<'a>, env: Env, statement: &'a ast::Stmt<'a>, out: &mut 
         Syntax::Break | Syntax::Continue => return fail!(tu, pos, "there is no loop to leave here"),
         Syntax::Return(value) => jump::return_statement(tu, env, value, pos)?,
         Syntax::Goto(label) => {
+            let label = jump::label_name(tu, env, label, pos);
             flow(tu).gotos.push((label, pos));
             StmtKind::Goto(label)
         }
@@ -139,6 +156,31 @@ fn check<'a>(tu: &mut Tu<'a>, env: Env, statement: &'a ast::Stmt<'a>, out: &mut 
     };
     out.push(Stmt { kind, pos });
     Ok(())
+}
+
+/// A try-block. Nothing is thrown in constant evaluation or on a device, so its handlers never run, but only a library
+/// may have one in device code.
+pub(crate) fn tried<'a>(tu: &Tu<'a>, statements: &'a [Stmt<'a>], pos: Pos) -> Stmt<'a> {
+    let block = Stmt { kind: StmtKind::Block(statements), pos };
+    let refusal = Stmt { kind: StmtKind::Expr(tu.prvalue(ExprKind::HostOnly("exceptions"), Type::VOID, pos)), pos };
+    if tu.is_system(pos) {
+        block
+    } else {
+        Stmt { kind: StmtKind::IfConsteval(tu.alloc(block), tu.alloc(refusal)), pos }
+    }
+}
+
+/// Outside templates a discarded statement has to be valid too, but it deduces no return type [stmt.if].
+fn check_discarded(tu: &mut Tu, env: Env, pos: Pos) -> Sem<()> {
+    let function = flow(tu).function;
+    let is_deduced = tu
+        .signature(tu.functions[function].declared_ty)
+        .is_some_and(|it| crate::types::placeholder::is_in(tu, it.result));
+    if is_deduced || tu.scopes[env.scope].in_template || tu.is_system(pos) {
+        Ok(())
+    } else {
+        substatement(tu, env, pos).map(drop)
+    }
 }
 
 /// A selection or iteration statement, with what its init-statement and condition declare.
@@ -157,7 +199,12 @@ fn scoped<'a>(tu: &mut Tu<'a>, env: Env, statement: &'a ast::Stmt<'a>) -> Sem<St
         Syntax::If { constexpr: true, condition, then, otherwise, .. } => {
             let tested = tested(tu, env.unevaluated(), condition, &mut out)?;
             let tested = expr::condition(tu, env, tested)?;
-            let taken = if expr::integer_value(tu, env, tested.into())? != 0 { Some(then) } else { otherwise };
+            let (taken, discarded) = if expr::integer_value(tu, env, tested.into())? != 0 {
+                (Some(then), otherwise)
+            } else {
+                (otherwise, Some(then))
+            };
+            discarded.map_or(Ok(()), |discarded| check_discarded(tu, env, discarded))?;
             taken.map_or(Ok(StmtKind::Block(&[])), |taken| substatement(tu, env, taken).map(|taken| taken.kind))?
         }
         Syntax::If { condition, then, otherwise, .. } => {
@@ -179,6 +226,15 @@ fn scoped<'a>(tu: &mut Tu<'a>, env: Env, statement: &'a ast::Stmt<'a>) -> Sem<St
         }
         _ => loops::check(tu, env, statement)?,
     };
+    let bodies = match kind {
+        _ if !declares && init.is_none() || matches!(statement.kind, Syntax::If { constexpr: true, .. }) => {
+            [None, None]
+        }
+        StmtKind::If(_, then, otherwise) => [Some(then), otherwise],
+        StmtKind::Loop(&cxx::Loop { body, .. }) | StmtKind::Switch { body, .. } => [Some(body), None],
+        _ => [None, None],
+    };
+    bodies.into_iter().flatten().try_for_each(|body| verify::block::body_names(tu, env.scope, body))?;
     out.push(Stmt { kind, pos });
     Ok(as_one(tu, &out, pos))
 }
@@ -207,6 +263,7 @@ fn switch<'a>(tu: &mut Tu<'a>, env: Env, tested: &'a Expr<'a>, body: Pos) -> Sem
     let body = substatement(tu, env, body)?;
     let (cases, has_default) =
         flow(tu).switches.pop().map_or((Vec::new(), false), |switch| (switch.cases, switch.has_default));
+    verify::block::case_ranges(tu, &cases, value.pos)?;
     Ok(StmtKind::Switch { value, cases: tu.list(&cases), has_default, body })
 }
 

@@ -118,6 +118,8 @@ fn iteration<'a>(
 ) -> Sem<Stmt<'a>> {
     let (env, mut statements) = (tu.new_block(env), Vec::new());
     stmt::declaration::initialized_by(tu, env, variable, element.into(), &mut statements)?;
-    statements.push(*stmt::loop_body(tu, env, body)?);
+    let checked = stmt::loop_body(tu, env, body)?;
+    crate::verify::block::body_names(tu, env.scope, checked)?;
+    statements.push(*checked);
     Ok(Stmt { kind: StmtKind::Block(tu.list(&statements)), pos: body })
 }

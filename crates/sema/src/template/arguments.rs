@@ -406,12 +406,15 @@ pub(crate) fn complete<'a>(
     if let Some(&known) = tu.instances.completed.get(&given) {
         return Ok(Some(known));
     }
+    let lambdas_before = tu.instances.unevaluated_lambdas;
     while binder.args.len() < binder.parameters.len() {
         if !binder.add_default(tu, env, pos)? {
             return fail!(tu, pos, "there are too few template arguments for {}", template);
         }
     }
     let args = tu.intern_args(&binder.args);
-    tu.instances.completed.insert(given, args);
+    if tu.instances.unevaluated_lambdas == lambdas_before {
+        tu.instances.completed.insert(given, args);
+    }
     Ok(Some(args))
 }

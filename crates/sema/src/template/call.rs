@@ -105,7 +105,7 @@ fn from_overloads<'a>(
         *deduction = matches.swap_remove(0);
         return Ok(true);
     }
-    Ok(functions.len() != 1)
+    Ok(functions.len() != 1 || set.overloads.len() > 1)
 }
 
 fn from_type(
@@ -168,7 +168,7 @@ fn from_class(tu: &mut Tu, deduction: &mut Deduction, pattern: Type, class: Clas
             (_, instance) => instance.is_some(),
         };
         if let Some(mut attempt) = may_match.then(|| deduction.clone())
-            && (attempt.ty(tu, pattern, tu.classes[next].ty) || without_defaults(tu, &mut attempt, pattern, next))
+            && attempt.ty(tu, pattern, tu.classes[next].ty)
         {
             matches.push((next, attempt));
         } else if class::complete(tu, next, pos).probe()?.is_some() {
@@ -182,20 +182,4 @@ fn from_class(tu: &mut Tu, deduction: &mut Deduction, pattern: Type, class: Clas
         _ => return Ok(false),
     }
     Ok(true)
-}
-
-/// `C<T>` matches a specialisation that has more arguments, in case those are defaults [temp.arg.template].
-fn without_defaults(tu: &mut Tu, deduction: &mut Deduction, pattern: Type, class: ClassId) -> bool {
-    let (TypeKind::Specialization(Arg::TemplateParam(_), patterns), Some(instance)) =
-        (tu.kind(pattern), tu.classes[class].instance)
-    else {
-        return false;
-    };
-    let (count, args) = (tu.args(patterns).len(), tu.args(instance.args));
-    if !tu.since(Dialect::Cxx17) || count >= args.len() {
-        return false;
-    }
-    let first = tu.intern_args(&args[..count]);
-    let shortened = tu.intern_type(TypeKind::Specialization(Arg::Template(instance.template), first));
-    deduction.ty(tu, pattern, shortened)
 }

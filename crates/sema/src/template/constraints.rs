@@ -215,7 +215,7 @@ fn normalize<'a>(tu: &mut Tu<'a>, constraint: Constraint<'a>) -> Sem<Normal> {
             _ => (clause.span, env, None),
         },
     };
-    tu.check_volume(span.start)?;
+    crate::volume::check(tu, span.start)?;
     match id {
         Some(instance) => definition(tu, instance).and_then(|clause| normalize(tu, clause)),
         None => Ok(Normal::Atom(span.start, dependence::spelling(tu, env.scope, span))),

@@ -17,6 +17,8 @@ pub(crate) struct Deduction {
     outer_count: usize,
     /// The depth of the parameters `T` for which `T&&` is a forwarding reference.
     forwarding_depth: u16,
+    /// A template template parameter has matched only because its argument has more parameters, with defaults.
+    pub uses_defaults: bool,
 }
 
 impl Deduction {
@@ -41,6 +43,7 @@ impl Deduction {
             from_bound: smallvec::smallvec![false; count],
             outer_count,
             forwarding_depth: 0,
+            uses_defaults: false,
         }
     }
 
@@ -118,11 +121,28 @@ impl Deduction {
             }
             (TypeKind::Specialization(template, patterns), TypeKind::Class(class)) => {
                 tu.classes[class].instance.is_some_and(|instance| {
-                    self.arg(tu, template, Arg::Template(instance.template)) && self.args(tu, patterns, instance.args)
+                    let is_open = matches!(template, Arg::TemplateParam(_));
+                    let args = if is_open { self.without_defaults(tu, patterns, instance) } else { instance.args };
+                    self.arg(tu, template, Arg::Template(instance.template)) && self.args(tu, patterns, args)
                 })
             }
             _ => false,
         }
+    }
+
+    /// `C<T>` matches a specialisation that has more arguments, in case those are defaults [temp.arg.template].
+    /// Substitution then shows whether they are.
+    fn without_defaults(&mut self, tu: &mut Tu, patterns: Args, instance: cxx::Instance) -> Args {
+        let (count, args) = (tu.args(patterns).len(), tu.args(instance.args));
+        let is_pack = |arg: &Arg| matches!(arg, Arg::Pack(_) | Arg::Expansion(_));
+        if !tu.since(Dialect::Cxx17)
+            || count >= args.len()
+            || tu.args(patterns).iter().chain(&args[..=count]).any(is_pack)
+        {
+            return instance.args;
+        }
+        self.uses_defaults = true;
+        tu.intern_args(&args[..count])
     }
 
     fn elements(&mut self, tu: &mut Tu, pattern: Type, actual: Type) -> bool {

@@ -13,6 +13,11 @@ pub(crate) fn free_name(tu: &Tu, pos: Pos) -> Option<Name> {
     (token.kind == TokenKind::Identifier && !is_member).then_some(token.text)
 }
 
+pub(crate) fn is_type_parameter(tu: &Tu, scope: ScopeId, pos: Pos) -> bool {
+    let parameter = free_name(tu, pos).and_then(|name| lookup::template_parameter(tu, scope, name, pos));
+    parameter.is_some_and(|parameter| matches!(parameter.kind, ast::TemplateParameterKind::Type(_)))
+}
+
 /// The class around `scope` that has a member `name`, if it lies in a template.
 fn templated_class_with(tu: &Tu, scope: ScopeId, name: Name) -> Option<ScopeId> {
     let declares = |id: ScopeId, kind: ScopeKind| matches!(kind, ScopeKind::Class(class) if tu.classes[class].name == Some(name) || !site::entries(tu, id, name).is_empty());

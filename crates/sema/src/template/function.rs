@@ -100,7 +100,7 @@ fn complete(
     if let Some(&known) = tu.template_info[template].function.completed.get(&key) {
         return known.map(|args| Instance { template, args });
     }
-    let premature_before = tu.premature_questions;
+    let (premature_before, lambdas_before) = (tu.premature_questions, tu.instances.unevaluated_lambdas);
     let mut binder = Binder::new(tu, template)?;
     let result = tu.nested(pos, |tu| {
         if explicit == Args::EMPTY && !deduction.deduce_value_types(tu, binder.site, binder.parameters)? {
@@ -109,7 +109,9 @@ fn complete(
         let args = deduction.finish(tu, env.unevaluated(), &mut binder, tu.args(explicit), 0, pos)?;
         constraints::require(tu, Instance { template, args }, binder.site, pos).map(|()| args)
     });
-    if result.is_ok() || tu.premature_questions == premature_before {
+    if (result.is_ok() || tu.premature_questions == premature_before)
+        && tu.instances.unevaluated_lambdas == lambdas_before
+    {
         tu.template_info[template].function.completed.insert(key, result);
     }
     result.map(|args| Instance { template, args })

@@ -50,6 +50,8 @@ pub(crate) struct Instances<'a> {
     /// By the class, the source's type, whether that is an lvalue, and whether the initialisation is direct.
     pub copy_constructors: HashMap<(Type, Type, bool, bool), FunctionId>,
     pub invented_names: HashMap<Pos, Name>,
+    /// How many there have been. A default template argument that has one is another type each time.
+    pub unevaluated_lambdas: u32,
     /// The constraint that was last found not to hold.
     unsatisfied: Option<ast::Span>,
     pub field_defaults: HashMap<(FieldId, ClassId), Memo<Option<&'a Expr<'a>>>>,

@@ -192,9 +192,18 @@ pub(crate) fn choose<'a>(tu: &mut Tu<'a>, Instance { template, args }: Instance,
         let partial = tu.template_info[template].specializations.partial[index];
         matches.extend(deduce(tu, template, partial, args, pos)?.map(|bound| (index, bound)));
     }
+    let has_matches = !matches.is_empty();
+    // Code from before C++17 has one specialisation for each number of arguments.
+    if matches.len() > 1 && crate::over::best(&matches, |&a, &b| compare(tu, template, a, b, pos))?.is_none() {
+        matches.retain(|&mut (index, _)| {
+            let Specialization { site, pattern, .. } = tu.template_info[template].specializations.partial[index];
+            let mut deduction = Deduction::new(site.head.map_or(&[], |head| head.parameters));
+            deduction.args(tu, pattern, args) && !deduction.uses_defaults
+        });
+    }
     let (site, bound) = match crate::over::best(&matches, |&a, &b| compare(tu, template, a, b, pos))? {
         Some(&(index, bound)) => (tu.template_info[template].specializations.partial[index].site, bound),
-        None if !matches.is_empty() => {
+        None if has_matches => {
             return fail!(tu, pos, "several partial specialisations match {}", Instance { template, args });
         }
         None => match primary(tu, template)? {

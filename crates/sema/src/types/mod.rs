@@ -65,6 +65,9 @@ pub(crate) fn specified<'a>(tu: &mut Tu<'a>, env: Env, specs: &ast::DeclSpecs<'a
         TypeSpec::Complex(kind) => tu.intern_type(TypeKind::Complex(fundamental(kind))),
         TypeSpec::Named(path) => match lookup::require(tu, env, path, Want::Any)? {
             Entity::Template(template) if path.last.arguments.is_none() => return Ok(Specified::Template(template)),
+            Entity::Injected(class) if names_constructor(tu, path) => {
+                return fail!(tu, path.last.pos, "this names the constructor of {}, not a type", class);
+            }
             entity => {
                 if let Entity::AlignedType(_, bytes) = entity {
                     alignment = Some(bytes);
@@ -93,6 +96,13 @@ pub(crate) fn specified<'a>(tu: &mut Tu<'a>, env: Env, specs: &ast::DeclSpecs<'a
         TypeSpec::Enum(spec) => enumeration::of_specifier(tu, env, spec)?,
     };
     Ok(Specified::Type(tu.qualified(ty, specs.qualifiers), alignment))
+}
+
+/// `S::S` [class.qual]
+fn names_constructor(tu: &Tu, path: &ast::Path) -> bool {
+    path.qualifier.last().is_some_and(|outer| lookup::key(outer) == lookup::key(&path.last))
+        && tu.token(path.span.start - 1).text != sym::TYPENAME
+        && !tu.is_system(path.last.pos)
 }
 
 pub(crate) fn builtin_arguments<'a>(
@@ -176,7 +186,9 @@ fn array<'a>(tu: &mut Tu<'a>, env: Env, element: Type, bound: Option<&'a ast::Ex
             .intern_type(TypeKind::DependentArray(element.unqualified(), dependent))
             .with(element.qualifiers()));
     }
-    match expr::integer_constant(tu, env, bound)? {
+    let length = expr::check(tu, env.unevaluated(), bound)?;
+    crate::verify::expr::converts(tu, length, Type::SIZE)?;
+    match expr::integer_value(tu, env, length)? {
         // GCC allows an empty array, but not as the outcome of substitution.
         0 if env.unevaluated && is_substitution(tu, env) => fail!(tu, bound.span.start, "the array is empty"),
         length @ 0..=0xffff_ffff_ffff => Ok(tu.array_of(element, Some(length as u64))),

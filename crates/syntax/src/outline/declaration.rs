@@ -76,6 +76,10 @@ impl Skimmer<'_> {
             (sym::USING, sym::NAMESPACE) => ItemKind::UsingDirective,
             (sym::USING, sym::ENUM) => ItemKind::UsingEnum,
             (sym::USING, _) => self.using()?,
+            (_, sym::COLON_COLON) if self.class.is_some() && super::is_access_declaration(self.tokens, self.pos) => {
+                self.pos -= 1;
+                self.using()?
+            }
             (sym::NAMESPACE, _) => self.name_after_keyword(EntryKind::NamespaceAlias)?,
             (sym::CONCEPT, _) => self.name_after_keyword(EntryKind::Concept)?,
             _ => {

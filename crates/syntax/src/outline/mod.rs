@@ -15,7 +15,7 @@ pub use cursor::operator_name;
 pub use namespace::skim;
 
 use crate::Pos;
-use base::{HashMap, IdVec, Name};
+use base::{HashMap, IdVec, Name, sym};
 use smallvec::SmallVec;
 
 base::define_id! {
@@ -25,6 +25,19 @@ base::define_id! {
 
 base::define_id! {
     pub struct NamespaceId;
+}
+
+/// Whether the member declaration at `pos` is `Base::name;`, which C++03 has for a using-declaration.
+pub fn is_access_declaration(tokens: &crate::Tokens, pos: Pos) -> bool {
+    let mut rest = &tokens.tokens[pos as usize..];
+    while let [outer, colons, after @ ..] = rest
+        && outer.kind == crate::TokenKind::Identifier
+        && colons.text == sym::COLON_COLON
+    {
+        rest = after;
+    }
+    let length = 1 + usize::from(rest.first().is_some_and(|first| first.text == sym::OPERATOR));
+    rest.len() < tokens.tokens.len() - pos as usize && rest.get(length).is_some_and(|end| end.text == sym::SEMI)
 }
 
 /// The tokens from `start` up to, and without, `end`.

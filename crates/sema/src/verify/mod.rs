@@ -1,0 +1,32 @@
+//! Rules that only refuse: nothing in the meaning of a valid program depends on them. They apply to the user's files,
+//! whose device code the host compiler does not see, and are no stricter than both nvcc and clang.
+
+pub(crate) mod block;
+pub(crate) mod class;
+pub(crate) mod expr;
+pub(crate) mod function;
+pub(crate) mod variable;
+
+use crate::prelude::*;
+
+/// Applies a rule about a declaration at `pos`. Breaking it is an error even during substitution, and analysis goes on.
+pub(crate) fn declaration<'a>(tu: &mut Tu<'a>, pos: Pos, rule: impl FnOnce(&mut Tu<'a>) -> Sem<()>) {
+    if !tu.is_system(pos) {
+        let result = rule(tu);
+        crate::reach::note_failure(tu, result);
+    }
+}
+
+/// The first item whose key an earlier one has.
+fn repeated<T, K: std::hash::Hash + Eq>(items: impl IntoIterator<Item = T>, key: impl Fn(&T) -> K) -> Option<T> {
+    let mut seen = base::HashSet::default();
+    items.into_iter().find(|item| !seen.insert(key(item)))
+}
+
+/// An error at the later of two declarations, with a note at the earlier.
+fn clash<T>(tu: &mut Tu, name: Name, how: &'static str, places: [Pos; 2]) -> Sem<T> {
+    let problem = problem!(tu, places[0].max(places[1]), "{} {}", name, how);
+    let earlier = problem!(tu, places[0].min(places[1]), "the earlier declaration is here");
+    tu.problems[problem].notes = tu.list(&[earlier]);
+    Err(Fail::IllFormed(problem))
+}

@@ -1,0 +1,122 @@
+//! Declarations of variables.
+
+use super::clash;
+use crate::prelude::*;
+use crate::{attribute, class, function, special, variable};
+use ast::Specifiers;
+use cxx::Storage;
+
+/// All the declarations of a namespace's variable.
+pub(crate) fn declarations<'a>(tu: &mut Tu<'a>, id: VariableId, sites: &[Site<'a>]) -> Sem<()> {
+    let cxx::Variable { name: Some(name), parent: Parent::Namespace(_), ty, pos, .. } = tu.variables[id] else {
+        return Ok(());
+    };
+    let is_initialized =
+        |site: &Site| site.declarator().is_some_and(|(_, declarator)| declarator.initializer.is_some());
+    let mut definitions =
+        sites.iter().filter(|site| is_initialized(site) || !site.specifiers().contains(Specifiers::EXTERN));
+    if let Some(second) = definitions.nth(1) {
+        return clash(tu, name, "is defined twice", [pos, second.declaration.span.start]);
+    }
+    for &site in sites {
+        spaces(tu, site)?;
+        let (specs, declarator) = site.require_declarator(tu)?;
+        if sites.len() > 1
+            && let Some(written) =
+                variable::written_type(tu, Env::at(site.scope), specs, &declarator.declarator).probe()?
+            && variable::known_type(tu, written).is_some_and(|own| {
+                tu.innermost_element(own).without(Qualifiers::RESTRICT)
+                    != tu.innermost_element(ty).without(Qualifiers::RESTRICT)
+            })
+        {
+            return clash(
+                tu,
+                name,
+                "is declared again with another type",
+                [pos, sites[sites.len() - 1].declaration.span.start],
+            );
+        }
+    }
+    Ok(())
+}
+
+fn spaces(tu: &mut Tu, site: Site) -> Sem<()> {
+    let has = |name| attribute::find(tu, site.attributes(), name).is_some();
+    if has("shared") && has("constant") {
+        return fail!(tu, site.declaration.span.start, "a variable cannot be both __shared__ and __constant__");
+    }
+    Ok(())
+}
+
+/// The specifiers of a variable in a block.
+pub(crate) fn local(tu: &mut Tu, id: VariableId, site: Site) -> Sem<()> {
+    let (cxx::Variable { storage, pos, ty, .. }, specifiers) = (tu.variables[id].clone(), site.specifiers());
+    let is_lasting = specifiers.intersects(Specifiers::STATIC | Specifiers::EXTERN | Specifiers::THREAD_LOCAL);
+    let is_initialized = site.declarator().is_some_and(|(_, declarator)| declarator.initializer.is_some());
+    let refused = match () {
+        () if specifiers.intersects(
+            Specifiers::MUTABLE
+                | Specifiers::VIRTUAL
+                | Specifiers::EXPLICIT
+                | Specifiers::FRIEND
+                | Specifiers::CONSTEVAL,
+        ) =>
+        {
+            "have a specifier of a member or a function"
+        }
+        () if specifiers.contains(Specifiers::STATIC | Specifiers::EXTERN) => "be both 'static' and 'extern'",
+        () if specifiers.contains(Specifiers::EXTERN) && is_initialized => "be 'extern' and have an initialiser",
+        () if specifiers.contains(Specifiers::CONSTINIT) && !is_lasting => "be 'constinit' unless it is 'static'",
+        () if matches!(storage, Storage::Device | Storage::Constant | Storage::Managed)
+            && !is_lasting
+            && !ty.is_const() =>
+        {
+            "be __device__, __constant__ or __managed__ unless it is 'static'"
+        }
+        () => return spaces(tu, site),
+    };
+    fail!(tu, pos, "the local variable {} cannot {}", id, refused)
+}
+
+/// An object that gets no initialiser must not stay both constant and indeterminate [dcl.init.general].
+pub(crate) fn default_initialized(tu: &mut Tu, ty: Type, pos: Pos) -> Sem<()> {
+    if !tu.is_system(pos) && ty.is_const() && !initializes_itself(tu, ty, pos)? {
+        return fail!(tu, pos, "a constant of type {} needs an initialiser", ty);
+    }
+    Ok(())
+}
+
+fn initializes_itself(tu: &mut Tu, ty: Type, pos: Pos) -> Sem<bool> {
+    let Some(class) = tu.class_of(tu.innermost_element(ty)) else { return Ok(false) };
+    let fields = class::fields(tu, class, pos)?;
+    // nvcc asks only that some constructor runs.
+    let mut is_empty =
+        fields.iter().all(|&field| class::fields::is_padding(tu, field) || tu.is_class(tu.fields[field].ty));
+    for part in special::part_classes(tu, class)? {
+        is_empty &= initializes_itself(tu, tu.classes[part].ty, pos)?;
+    }
+    Ok(is_empty || !special::has_trivial_default_constructor(tu, class)?)
+}
+
+/// Nothing runs when a device's variable dies.
+pub(crate) fn needs_no_destructor(tu: &mut Tu, id: VariableId) -> Sem<()> {
+    let cxx::Variable { ty, pos, storage, flags, .. } = tu.variables[id];
+    let is_plain =
+        matches!(storage, Storage::Device | Storage::Constant) && !flags.contains(cxx::VariableFlags::CONSTEXPR);
+    if is_plain && destructor_acts(tu, ty, pos)? {
+        return fail!(tu, pos, "the device variable {} cannot have a destructor that does something", id);
+    }
+    Ok(())
+}
+
+fn destructor_acts(tu: &mut Tu, ty: Type, pos: Pos) -> Sem<bool> {
+    let (Some(destructor), Some(class)) = (special::destructor(tu, ty, pos)?, tu.class_of(tu.innermost_element(ty)))
+    else {
+        return Ok(false);
+    };
+    let mut acts = function::body(tu, destructor)?.is_some_and(|body| !body.statements.is_empty());
+    for part in if tu.classes[class].is_union { Vec::new() } else { special::part_classes(tu, class)? } {
+        acts |= destructor_acts(tu, tu.classes[part].ty, pos)?;
+    }
+    Ok(acts)
+}

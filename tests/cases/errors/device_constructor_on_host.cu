@@ -1,0 +1,5 @@
+// expect: error 4 constructor
+struct Tile { __device__ Tile() {} };
+void prepare() {
+    Tile tile;
+}
