@@ -10,7 +10,16 @@ use std::fs;
 use std::panic::{RefUnwindSafe, catch_unwind};
 
 pub fn tests() -> Vec<Test> {
-    tests![cuda_sources, preprocessor_input, command_lines, ptx_text, bitcode, fatbins, mangled_names]
+    tests![
+        cuda_sources,
+        declarations_that_need_themselves,
+        preprocessor_input,
+        command_lines,
+        ptx_text,
+        bitcode,
+        fatbins,
+        mangled_names
+    ]
 }
 
 fn seeds(default_count: u64) -> std::ops::Range<u64> {
@@ -47,6 +56,16 @@ fn cuda_sources() -> Outcome {
     seeds(150).try_for_each(|seed| match fuzzer.attempt(seed)? {
         Some(crash) => Err(format!("seed {seed}:\n{}", fuzzer.reduce(crash)?).into()),
         None => Ok(()),
+    })
+}
+
+/// Analysis is on demand, so each of these asks a question whose answer needs that answer.
+fn declarations_that_need_themselves() -> Outcome {
+    let folder = Folder::new();
+    include_str!("self_reference.txt").lines().try_for_each(|source| {
+        folder.write("k.cu", source);
+        let ran = folder.warpcc("k.cu -ptx -nocudainc --default-device -rdc=true --check-all -std=c++20");
+        ran.check(|ran| matches!(ran.code, Some(0 | 1)), source)?.never_says("internal fault").map(drop)
     })
 }
 

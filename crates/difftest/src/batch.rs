@@ -17,6 +17,8 @@ pub enum Build<'a> {
     /// Optimised, but stopping after so many passes.
     Passes(u32),
     Nvcc(&'a Path),
+    /// That build, with the optimiser of ptxas off.
+    PlainPtxas(&'a Build<'a>),
 }
 
 impl fmt::Display for Build<'_> {
@@ -25,6 +27,7 @@ impl fmt::Display for Build<'_> {
             Build::Level(level) => write!(out, "--device-opt={level}"),
             Build::Passes(count) => write!(out, "--device-opt-limit={count}"),
             Build::Nvcc(path) => path.display().fmt(out),
+            Build::PlainPtxas(build) => write!(out, "{build} -Xptxas -O0"),
         }
     }
 }
@@ -102,11 +105,13 @@ impl<'a> Batch<'a> {
 
     fn build_only(&self, programs: &[Program], build: Build) -> io::Result<Ran> {
         self.write(programs)?;
+        let (build, ptxas) = if let Build::PlainPtxas(&build) = build { (build, "-O0") } else { (build, "-O3") };
         let compiler = if let Build::Nvcc(nvcc) = build { nvcc } else { &self.setup.compiler };
         let mut command = self.command(SECONDS_FOR_A_BUILD, compiler);
         // The CPU needs only PTX, which saves the time of ptxas.
         command.arg(if self.setup.device == Device::Gpu { "-arch=sm_90" } else { "-arch=compute_90" });
         command.args("batch.cu -o batch -cudart shared -std=c++17 -fmad=false -w -Xcompiler -Wno-narrowing".split(' '));
+        command.args(["-Xptxas", ptxas]);
         if !matches!(build, Build::Nvcc(_)) {
             command.arg(build.to_string()).args(&self.setup.flags);
         }

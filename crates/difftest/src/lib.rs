@@ -9,6 +9,7 @@ pub mod mutate;
 mod narrow;
 
 use batch::{Batch, Build};
+use std::collections::BTreeMap;
 use std::io;
 use std::ops::Range;
 use std::path::PathBuf;
@@ -60,6 +61,10 @@ impl Setup {
         seeds.map(generate).collect()
     }
 
+    fn builds(&self) -> impl Iterator<Item = Build<'_>> {
+        [Build::Level(3), Build::Level(0)].into_iter().chain(self.nvcc.as_deref().map(Build::Nvcc))
+    }
+
     /// One source file for all the seeds, which a CUDA compiler and a plain C++ compiler can both build.
     pub fn source(&self, seeds: Range<u64>) -> io::Result<String> {
         Ok(batch::source(self.generator, &self.programs(seeds)?))
@@ -68,12 +73,13 @@ impl Setup {
     /// Checks the seeds unoptimised and optimised. They are built together, since a build has a fixed cost.
     pub fn check(&self, seeds: Range<u64>) -> io::Result<Tally> {
         let batch = Batch::new(self, self.programs(seeds.clone())?)?;
-        let mut failed = Vec::new();
-        for build in [Build::Level(0), Build::Level(3)].into_iter().chain(self.nvcc.as_deref().map(Build::Nvcc)) {
-            failed.extend(batch.differences(build)?.into_iter().map(|(seed, why)| (seed, format!("{build}: {why}"))));
+        let mut complaints = BTreeMap::<u64, Vec<String>>::new();
+        for build in self.builds() {
+            for (seed, why) in batch.differences(build)? {
+                complaints.entry(seed).or_default().push(format!("{build}: {why}"));
+            }
         }
-        failed.sort();
-        failed.dedup_by_key(|(seed, _)| *seed);
+        let failed: Vec<_> = complaints.into_iter().map(|(seed, all)| (seed, all.join("; "))).collect();
         Ok(Tally { same: batch.len() - failed.len(), skipped: seeds.count() - batch.len(), failed })
     }
 }

@@ -11,15 +11,20 @@ impl Setup {
     /// Says which pass first makes the seed's program go wrong.
     pub fn narrow(&self, seed: u64) -> io::Result<String> {
         let batch = Batch::new(self, self.programs(seed..seed + 1)?)?;
-        for build in [Build::Level(3), Build::Level(0)] {
+        for build in self.builds() {
             let built = batch.build(build)?.succeeded;
             if built && batch.is_right_on(self.device)? {
                 continue;
             }
             return Ok(match build {
                 _ if built && self.device == Device::Gpu && batch.is_right_on(Device::Cpu)? => {
-                    format!("ptxas: with {build} only the GPU disagrees, and the same PTX is right on the CPU")
+                    let plain = batch.build(Build::PlainPtxas(&build))?.succeeded && batch.is_right_on(Device::Gpu)?;
+                    let plain = if plain { "right" } else { "still wrong" };
+                    format!(
+                        "ptxas: the PTX from {build} is right on the CPU, and with -Xptxas -O0 it is {plain} on the GPU"
+                    )
                 }
+                Build::Nvcc(_) => "nvcc: only its PTX is wrong".to_owned(),
                 Build::Level(3) => first_wrong_pass(&batch)?,
                 _ => format!("the front end or the back end: it goes wrong only with {build}"),
             });

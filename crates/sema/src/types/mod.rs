@@ -71,6 +71,8 @@ pub(crate) fn specified<'a>(tu: &mut Tu<'a>, env: Env, specs: &ast::DeclSpecs<'a
             entity => {
                 if let Entity::AlignedType(_, bytes) = entity {
                     alignment = Some(bytes);
+                } else if let Entity::Template(template) = entity {
+                    alignment = template::alias_alignment(tu, env, template, &path.last)?.map(|bytes| bytes as u32);
                 }
                 lookup::type_of(tu, env, entity, &path.last)?
             }
@@ -126,6 +128,7 @@ pub(crate) fn of_specs<'a>(tu: &mut Tu<'a>, env: Env, specs: &ast::DeclSpecs<'a>
 }
 
 pub(crate) fn of_id<'a>(tu: &mut Tu<'a>, env: Env, id: &ast::TypeId<'a>) -> Sem<Type> {
+    crate::volume::check(tu, id.span.start)?;
     let base = of_specs(tu, env, id.specs)?;
     let base = attribute::adjusted_type(tu, env, base, id.specs.attributes)?;
     derive(tu, env, base, id.derivations, id.span.start)
