@@ -4,7 +4,12 @@ use crate::support::{Folder, Outcome, Test, WARPCC, ensure, project, run, tests}
 use object::{Object, ObjectSymbol};
 
 pub fn tests() -> Vec<Test> {
-    tests![pruning_keeps_the_object, private_variables_do_not_clash, errors_keep_their_column_after_a_launch]
+    tests![
+        pruning_keeps_the_object,
+        included_constants_reach_other_files,
+        private_variables_do_not_clash,
+        errors_keep_their_column_after_a_launch
+    ]
 }
 
 /// The name and size of everything that the object defines or needs.
@@ -34,6 +39,16 @@ fn pruning_keeps_the_object() -> Outcome {
         ensure(pruned == whole, format!("{case} differs at {difference:?}"))?;
     }
     Ok(())
+}
+
+fn included_constants_reach_other_files() -> Outcome {
+    let folder = Folder::new();
+    folder.write("table.inc", "extern const int table[2];\nconstexpr int table[2] = {4, 2};\n");
+    folder.write("table.cu", "#include \"table.inc\"\n");
+    let main = "#include <cstdio>\nextern const int table[2];\nint main() { printf(\"%d%d\", table[0], table[1]); }";
+    folder.write("main.cu", main);
+    folder.warpcc("main.cu table.cu -cudart shared -o program").succeeds()?;
+    folder.launch("program", &[]).prints("42")
 }
 
 /// Without separate compilation each file has its own device variables, and its own instances of kernel templates.

@@ -78,5 +78,11 @@ int main() {
     void run(int addend) { launch([*this, addend] __device__ { return member + addend; }); }
   };
   EXPECT(23, Local{20}.run(3));
+  struct Unique {
+    Unique() = default;
+    Unique(const Unique&) = delete;
+    short member;
+  } unique;
+  EXPECT(4, launch([=] __device__ { return sizeof(unique) + sizeof(decltype(unique.member)); }));
   puts("ok");
 }

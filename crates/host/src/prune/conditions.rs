@@ -18,7 +18,9 @@ pub(super) fn is_using(entry: &Entry) -> bool {
 /// The item is live once all of these are met.
 pub(super) fn of_item(pruner: &Pruner, item: &Item, entries: &[Entry]) -> Vec<Condition> {
     let view = pruner.view;
-    let is_optional = item.kind == ItemKind::Declaration && !emission::emits(view, item, entries);
+    let is_optional = item.kind == ItemKind::Declaration
+        && !emission::emits(view, item, entries)
+        && !entries.iter().any(|entry| defines_declared_variable(pruner.outline, item, entry));
     let Some(first) = entries.first().filter(|_| is_optional) else {
         let is_library_check = item.kind == ItemKind::StaticAssert && view.is_system(item.head);
         return if is_library_check { vec![Vec::new()] } else { Vec::new() };
@@ -47,6 +49,15 @@ pub(super) fn of_item(pruner: &Pruner, item: &Item, entries: &[Entry]) -> Vec<Co
         conditions.extend(argument_conditions(pruner, item, first));
     }
     conditions
+}
+
+/// A constant that was declared `extern` before is defined for other files too.
+fn defines_declared_variable(outline: &Outline, item: &Item, entry: &Entry) -> bool {
+    let is_declaration = |other: &Entry| other.kind == EntryKind::Variable && !other.is_definition;
+    entry.kind == EntryKind::Variable
+        && entry.is_definition
+        && !entry.is_template
+        && outline.namespaces[item.namespace].names.get(entry.name).iter().any(is_declaration)
 }
 
 /// A class also provides the friends that it defines, which a declaration outside it can make visible.

@@ -74,8 +74,8 @@ pub(super) struct Walker<'r, 'a> {
     pub view: View<'a>,
     /// Innermost last.
     pub locals: Vec<Local>,
-    /// Every mention of a local so far, as its index in `locals` at the time.
-    pub uses: Vec<usize>,
+    /// Every mention of a local so far, as its index in `locals` at the time, and whether it is evaluated.
+    pub uses: Vec<(usize, bool)>,
     pub frames: Vec<Frame>,
     pub class: Option<Name>,
     pub has_this: bool,
@@ -495,16 +495,21 @@ impl<'r, 'a> Walker<'r, 'a> {
 
     fn expression(&mut self, tokens: Span) {
         let view = self.view;
-        let mut pos = tokens.start;
+        let (mut pos, mut unevaluated_until) = (tokens.start, 0);
         while pos < tokens.end {
             match view.text(pos) {
+                sym::SIZEOF | sym::ALIGNOF | sym::DECLTYPE | sym::TYPEOF if view.text(pos + 1) == sym::L_PAREN => {
+                    unevaluated_until = view.after(pos + 1).max(unevaluated_until)
+                }
                 sym::ATTRIBUTE => pos = view.after(pos + 1) - 1,
                 sym::L_BRACKET if let Some(end) = self.lambda(pos) => pos = end - 1,
                 sym::L_BRACE if view.before(pos) == sym::L_PAREN && view.before(view.partner(pos)) == sym::SEMI => {
                     self.scoped(|this| this.statements(view.inside(pos)));
                     pos = view.partner(pos);
                 }
-                name if view.is_identifier(pos) && self.is_unqualified(pos) => self.uses.extend(self.find(name)),
+                name if view.is_identifier(pos) && self.is_unqualified(pos) => {
+                    self.uses.extend(self.find(name).map(|index| (index, pos >= unevaluated_until)))
+                }
                 _ => {}
             }
             pos += 1;

@@ -75,8 +75,9 @@ impl Report {
 }
 
 /// The locals outside `frame` that its tokens mention, and those that their constant initialisers need, in order.
+/// Each comes with whether the tokens evaluate it.
 fn mentioned(walker: &Walker, frame: &Frame, body: Span) -> Vec<(usize, bool)> {
-    let mut direct: Vec<usize> = walker.uses[frame.first_use..].to_vec();
+    let mut pending = walker.uses[frame.first_use..].to_vec();
     // Under `#ifdef __CUDA_ARCH__` the device may read names that the host does not.
     let words =
         conditional_text(walker.view, body).split(|character: char| !character.is_alphanumeric() && character != '_');
@@ -84,15 +85,16 @@ fn mentioned(walker: &Walker, frame: &Frame, body: Span) -> Vec<(usize, bool)> {
         walker.locals[..frame.outer_locals].iter().rposition(|local| walker.view.spell(local.name) == word)
     });
     let is_variable = |index: usize| matches!(walker.locals[index].meaning, Meaning::Variable { is_const: false, .. });
-    direct.extend(hidden.filter(|&index| !is_variable(index) || frame.default != Capture::None));
+    pending.extend(
+        hidden.filter(|&index| !is_variable(index) || frame.default != Capture::None).map(|index| (index, true)),
+    );
     let mut all: Vec<(usize, bool)> = Vec::new();
-    let mut pending: Vec<_> = direct.into_iter().map(|index| (index, true)).collect();
     while let Some((index, is_direct)) = pending.pop() {
         let is_visible = index < frame.outer_locals && walker.find(walker.locals[index].name) == Some(index);
         if is_visible && !all.contains(&(index, is_direct)) {
             all.push((index, is_direct));
             let (start, end) = walker.locals[index].uses;
-            pending.extend(walker.uses[start..end].iter().map(|&used| (used, false)));
+            pending.extend(walker.uses[start..end].iter().map(|&(used, _)| (used, false)));
         }
     }
     all.sort_by_key(|&(index, is_direct)| (index, !is_direct));
