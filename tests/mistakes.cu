@@ -317,3 +317,14 @@ __global__ void k() { struct T s; }
 
 // fallthrough_place: is allowed only in a switch
 __global__ void k() { [[fallthrough]]; }
+
+// address_of_consteval: is consteval, so it has no address
+consteval int one() { return 1; }
+__global__ void k(int (**out)()) { *out = one; }
+
+// instance_of_unreached_function: has no member
+template <class T> __device__ int size(T t) { return t.size(); }
+__device__ int unused() { return size(1); }
+
+// anonymous_union_repeats_local: is declared twice
+__global__ void k() { int i; union { int i; }; }

@@ -8,6 +8,7 @@
 //! // expect: error LINE WORDS   it is refused, and the message names LINE and WORDS
 //! // expect: fault LINE         it builds, and the CPU's checks stop it with a report that names LINE
 //! // expect: compiles           it gives PTX under --check-all; if it is plain C++, g++ must accept it too
+//! // expect: symbols            it defines the functions that g++ does, by their mangled names
 //! // ptx-has: TEXT              with `compiles`, any number of times
 //! // ptx-lacks: TEXT
 //! ```
@@ -80,6 +81,7 @@ impl Case {
                 self.names_line(ran, line)
             }
             ["compiles"] => self.compiles(),
+            ["symbols"] => self.has_host_symbols(),
             _ => Err("the `expect` line is malformed".into()),
         }
     }
@@ -107,6 +109,23 @@ impl Case {
         let is_named =
             |ran: &Ran| ran.text().split(&place).skip(1).any(|rest| !rest.starts_with(|c: char| c.is_ascii_digit()));
         ran.check(is_named, &format!("line {line} is not named")).map(drop)
+    }
+
+    fn has_host_symbols(&self) -> Outcome {
+        let folder = Folder::new();
+        run(folder
+            .command("g++")
+            .args(self.flags())
+            .args(["-w", "-D__device__=", "-o", "case.o", "-c", "-x", "c++"])
+            .arg(&self.path))
+        .succeeds()?;
+        let listed = run(folder.command("nm").args(["--defined-only", "case.o"])).succeeds()?.stdout;
+        let functions: Vec<_> =
+            listed.lines().filter_map(|line| line.split_once(" T ").or(line.split_once(" W "))).collect();
+        run(self.compiler(&folder.path("case.ptx")).args(["-ptx", "-rdc=true", "-nocudainc"])).succeeds()?;
+        let ptx = std::fs::read_to_string(folder.path("case.ptx"))?;
+        ensure(!functions.is_empty(), "g++ defines no function")?;
+        functions.iter().try_for_each(|(_, symbol)| ensure(ptx.contains(&format!("{symbol}(")), format!("no {symbol}")))
     }
 
     fn compiles(&self) -> Outcome {

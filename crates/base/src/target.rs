@@ -70,6 +70,8 @@ pub struct HostAbi {
     pub unnamed_bit_fields_align: bool,
     /// AArch64: a pointer to a virtual member function is marked in its adjustment, not in its first word.
     pub marks_virtual_in_adjustment: bool,
+    /// g++ 12: a `[[no_unique_address]]` member that ends in a bit-field may lose its last, partly used byte to the next.
+    pub overlaps_last_bits: bool,
 }
 
 impl HostAbi {
@@ -80,6 +82,7 @@ impl HostAbi {
         long_double: LongDouble::X87,
         unnamed_bit_fields_align: false,
         marks_virtual_in_adjustment: false,
+        overlaps_last_bits: false,
     };
 }
 

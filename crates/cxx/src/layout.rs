@@ -11,6 +11,8 @@ pub struct Layout {
     /// As a base: also without the virtual bases.
     pub base_size: u64,
     pub base_align: u64,
+    /// As a `[[no_unique_address]]` member.
+    pub member_size: u64,
     pub is_empty: bool,
     /// It begins with a pointer to a vtable.
     pub is_dynamic: bool,

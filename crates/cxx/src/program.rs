@@ -21,6 +21,7 @@ pub struct Program<'a> {
     pub variables: IdVec<VariableId, Variable<'a>>,
     pub strings: IdVec<StringId, StringLiteral<'a>>,
     pub device: DeviceCode<'a>,
+    pub mangling: mangle::Details,
 
     pub(crate) types: Interner<TypeKind<'a>>,
     pub(crate) dependent_types: Vec<bool>,
@@ -45,6 +46,7 @@ impl<'a> Program<'a> {
             variables: IdVec::default(),
             strings: IdVec::default(),
             device: DeviceCode::default(),
+            mangling: mangle::Details::default(),
             types: Interner::default(),
             dependent_types: Vec::new(),
             arg_lists: Interner::default(),

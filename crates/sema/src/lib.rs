@@ -30,6 +30,7 @@ mod scope;
 mod site;
 mod special;
 mod stmt;
+mod symbol;
 mod template;
 mod traits;
 mod tu;

@@ -100,6 +100,9 @@ impl<'a> Tu<'a> {
             let name = Some(namespace.name).filter(|&name| name != sym::EMPTY);
             let id = tu.namespaces.push(cxx::Namespace { name, parent, is_inline: namespace.is_inline });
             tu.scopes.push(Scope::of_namespace(id, parent));
+            if namespace.is_inline {
+                crate::symbol::note_tags(&mut tu, cxx::mangle::Entity::Namespace(id), namespace.head.range());
+            }
         }
         tu
     }

@@ -1,143 +1,91 @@
-//! Dependent expressions, which the program knows only by their tokens.
+//! Dependent expressions and ABI tags. Types do not hold these, so analysis supplies them for the symbols that are needed.
 
-use super::{Writer, codes};
+use super::{Entity, Writer, codes};
 use crate::*;
-use base::{Name, sym};
-use parse::literal::{self, Number};
-
-/// Longer expressions are not read, which bounds the recursion.
-const MOST_TOKENS: usize = 512;
+use base::{HashMap, Name};
 
 /// A part of an expression's mangling, in prefix order.
-#[derive(Clone, Copy)]
-enum Piece {
+#[derive(Clone, Copy, Debug)]
+pub enum Piece {
     Code(&'static str),
+    /// An operator function's name, with the number of operands.
+    Operator(Name, usize),
     Name(Name),
     Type(Type),
     Value(Arg),
-    Literal(Type, u128),
+    Arguments(Args),
+    /// A function parameter, and whether it is named inside the parameter list.
+    Parameter {
+        index: usize,
+        is_nested: bool,
+    },
+    Entity(Entity),
+}
+
+#[derive(Default)]
+pub struct Details {
+    /// The expressions in a function template's signature, by their spelling. A `decltype` has its code first.
+    pub expressions: HashMap<(TemplateId, Arg), Vec<Piece>>,
+
+    pub tags: HashMap<Entity, Vec<Name>>,
 }
 
 impl Writer<'_, '_> {
-    /// An expression that needs lookup is named by a hash.
-    pub(super) fn dependent_expression(&mut self, spelling: Args) {
-        let mut reader = Reader { program: self.program, rest: self.program.args(spelling) };
-        let pieces = (reader.rest.len() <= MOST_TOKENS).then(|| reader.conditional()).flatten();
-        let Some(pieces) = pieces.filter(|_| reader.rest.is_empty()) else { return self.hashed(spelling) };
-        for piece in pieces {
+    /// `false` if the ABI has no mangling for it.
+    pub(super) fn dependent_expression(&mut self, opaque: Arg) -> bool {
+        let Some(pieces) =
+            self.template.and_then(|template| self.program.mangling.expressions.get(&(template, opaque)))
+        else {
+            return false;
+        };
+        for &piece in pieces {
             match piece {
                 Piece::Code(code) => self.put(code),
+                Piece::Operator(name, operands) => self.put(codes::operator_code(name, operands).unwrap_or_default()),
                 Piece::Name(name) => self.source_name(self.program.text(name)),
                 Piece::Type(ty) => self.ty(ty),
                 Piece::Value(arg) => self.expression(arg),
-                Piece::Literal(ty, value) => self.literal(ty, value),
+                Piece::Arguments(args) => self.template_arguments(args),
+                Piece::Parameter { index, is_nested } => {
+                    self.put(if is_nested { "fL0p" } else { "fp" });
+                    self.index(index);
+                }
+                Piece::Entity(entity) => self.entity(entity),
             }
         }
-    }
-}
-
-struct Reader<'p, 'a> {
-    program: &'p Program<'a>,
-    rest: &'a [Arg],
-}
-
-impl Reader<'_, '_> {
-    fn eat(&mut self, token: Name) -> bool {
-        let found = self.rest.first() == Some(&Arg::Token(token));
-        self.rest = &self.rest[usize::from(found)..];
-        found
+        true
     }
 
-    fn conditional(&mut self) -> Option<Vec<Piece>> {
-        let condition = self.binary(1)?;
-        if !self.eat(sym::QUESTION) {
-            return Some(condition);
+    /// The tags that `write` comes across.
+    fn tags_in(&self, write: impl FnOnce(&mut Self)) -> Vec<Name> {
+        let mut scratch =
+            Writer { template: self.template, implies_tags: false, ..Writer::new(self.program, self.numbering) };
+        write(&mut scratch);
+        scratch.seen_tags
+    }
+
+    /// A namespace's tags are not written. Like the others, they pass to a function whose symbol hides its return type.
+    pub(super) fn abi_tags(&mut self, entity: Entity) {
+        let program = self.program;
+        let instance = if let Entity::Class(class) = entity { program.classes[class].instance } else { None };
+        let owner = instance.map_or(entity, |instance| Entity::Template(instance.template));
+        let mut tags = program.mangling.tags.get(&owner).cloned().unwrap_or_default();
+        if let (Entity::Function(id), true) = (entity, self.implies_tags && !program.mangling.tags.is_empty()) {
+            let signature = program.signature_of(id);
+            let shown = self.tags_in(|out| out.function_encoding(id, super::Variant::Complete));
+            let is_hidden = program.functions[id].instance.is_none();
+            tags.extend(
+                self.tags_in(|out| out.ty(signature.result))
+                    .into_iter()
+                    .filter(|tag| is_hidden && !shown.contains(tag)),
+            );
         }
-        let then = self.conditional()?;
-        let otherwise = self.eat(sym::COLON).then(|| self.conditional())??;
-        Some([vec![Piece::Code("qu")], condition, then, otherwise].concat())
-    }
-
-    fn binary(&mut self, loosest: u8) -> Option<Vec<Piece>> {
-        let mut left = self.unary()?;
-        while let [Arg::Token(operator), ref rest @ ..] = *self.rest
-            && parse::precedence(operator) >= loosest
-        {
-            self.rest = rest;
-            let right = self.binary(parse::precedence(operator) + 1)?;
-            left = [vec![code(operator, 2)?], left, right].concat();
+        tags.sort_by_key(|&tag| program.text(tag));
+        tags.dedup();
+        for &tag in tags.iter().filter(|_| !matches!(entity, Entity::Namespace(_))) {
+            self.put("B");
+            self.source_name(program.text(tag));
         }
-        Some(left)
+        self.seen_tags.extend(tags);
     }
-
-    fn unary(&mut self) -> Option<Vec<Piece>> {
-        use Arg::{Token, Type as Of};
-        let (pieces, length) = match *self.rest {
-            [Token(operator @ (sym::BANG | sym::TILDE | sym::MINUS | sym::PLUS)), ref rest @ ..] => {
-                self.rest = rest;
-                return Some([vec![code(operator, 1)?], self.unary()?].concat());
-            }
-            [Token(sym::L_PAREN), ref rest @ ..] => {
-                self.rest = rest;
-                return self.conditional().filter(|_| self.eat(sym::R_PAREN));
-            }
-            [Token(word @ (sym::SIZEOF | sym::ALIGNOF)), Token(sym::L_PAREN), Of(ty), Token(sym::R_PAREN), ..] => {
-                (vec![Piece::Code(if word == sym::SIZEOF { "st" } else { "at" }), Piece::Type(ty)], 4)
-            }
-            [Of(scope), Token(sym::COLON_COLON), Token(name), ..] => (member(scope, name), 3),
-            [Of(ty), ..] if let TypeKind::DependentMember(scope, name, None) = self.program.kind(ty) => {
-                (member(scope, name), 1)
-            }
-            [value @ (Arg::Value(..) | Arg::ValueParam(_) | Arg::Opaque(_)), ..] => (vec![Piece::Value(value)], 1),
-            [Token(_), Token(sym::COLON_COLON | sym::LT), ..] if let Some(found) = variable_template(self.rest) => {
-                found
-            }
-            [Token(word), ..] => (vec![self.literal(word)?], 1),
-            _ => return None,
-        };
-        self.rest = &self.rest[length..];
-        Some(pieces)
-    }
-
-    fn literal(&self, word: Name) -> Option<Piece> {
-        if matches!(word, sym::TRUE | sym::FALSE) {
-            return Some(Piece::Literal(Type::BOOL, (word == sym::TRUE).into()));
-        }
-        let Number::Integer { value, suffix, .. } = literal::number(self.program.text(word)).ok()? else { return None };
-        let ty = match suffix.to_ascii_lowercase().as_str() {
-            "" => Type::INT,
-            "u" => Type::UNSIGNED_INT,
-            "l" => Type::LONG,
-            "ul" => Type::UNSIGNED_LONG,
-            _ => return None,
-        };
-        i32::try_from(value).is_ok().then_some(Piece::Literal(ty, value))
-    }
-}
-
-fn code(operator: Name, operands: usize) -> Option<Piece> {
-    codes::operator_code(sym::operator_function(operator)?, operands).map(Piece::Code)
-}
-
-fn member(scope: Type, name: Name) -> Vec<Piece> {
-    vec![Piece::Code("sr"), Piece::Type(scope), Piece::Name(name)]
-}
-
-/// `a::b<T, U>` with parameters as its arguments, and how many tokens it has. g++ leaves out the namespaces.
-fn variable_template(tokens: &[Arg]) -> Option<(Vec<Piece>, usize)> {
-    let mut rest = tokens;
-    while let [Arg::Token(_), Arg::Token(sym::COLON_COLON), ref after @ ..] = *rest {
-        rest = after;
-    }
-    let [Arg::Token(name), Arg::Token(sym::LT), ref arguments @ ..] = *rest else { return None };
-    let mut pieces = vec![Piece::Name(name), Piece::Code("I")];
-    for (index, pair) in arguments.chunks(2).enumerate() {
-        let &[Arg::Type(ty), Arg::Token(next @ (sym::COMMA | sym::GT))] = pair else { break };
-        pieces.push(Piece::Type(ty));
-        if next == sym::GT {
-            pieces.push(Piece::Code("E"));
-            return Some((pieces, tokens.len() - arguments.len() + 2 * (index + 1)));
-        }
-    }
-    None
 }

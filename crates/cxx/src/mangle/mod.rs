@@ -1,7 +1,7 @@
 //! Symbols for functions and variables, by the Itanium C++ ABI, section 5.1.
 //!
-//! They are those of g++, except where the program lacks what the ABI spells: a dependent expression that needs lookup
-//! is named by a hash of its tokens, and an unnamed type outside functions by its place in its file.
+//! They are those of g++, except that an unnamed type outside functions is named by its place in its file, and a dependent
+//! expression that the ABI cannot spell, such as a lambda, by a hash of its tokens.
 
 mod codes;
 mod dependent;
@@ -12,6 +12,7 @@ mod value;
 
 pub use codes::operator_named;
 pub(crate) use codes::{FUNDAMENTAL_CODES, QUALIFIER_CODES};
+pub use dependent::{Details, Piece};
 
 use crate::*;
 use base::HashMap;
@@ -82,7 +83,7 @@ impl<'p, 'a> Mangler<'p, 'a> {
 
 /// What has a name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-enum Entity {
+pub enum Entity {
     Namespace(NamespaceId),
     Class(ClassId),
     Enum(EnumId),
@@ -127,6 +128,10 @@ struct Writer<'p, 'a> {
     text: String,
     substitutions: HashMap<Component, usize>,
     variant: Variant,
+    /// The one whose signature is being written.
+    template: Option<TemplateId>,
+    seen_tags: Vec<base::Name>,
+    implies_tags: bool,
 }
 
 impl<'p, 'a> Writer<'p, 'a> {
@@ -137,6 +142,9 @@ impl<'p, 'a> Writer<'p, 'a> {
             text: String::new(),
             substitutions: HashMap::default(),
             variant: Variant::Complete,
+            template: None,
+            seen_tags: Vec::new(),
+            implies_tags: true,
         }
     }
 

@@ -31,6 +31,7 @@ impl<'a> Writer<'_, 'a> {
         if has_plain_name(program, Entity::Function(id)) {
             return self.source_name(program.text(function.name));
         }
+        let outer_template = std::mem::replace(&mut self.template, function.instance.map(|instance| instance.template));
         let outer = std::mem::replace(&mut self.variant, variant);
         self.name(Entity::Function(id));
         self.variant = outer;
@@ -40,6 +41,7 @@ impl<'a> Writer<'_, 'a> {
             self.ty(signature.result);
         }
         self.parameters(signature.parameters, signature.variadic);
+        self.template = outer_template;
     }
 
     fn declared_signature(&self, id: FunctionId) -> Signature<'a> {
@@ -133,6 +135,7 @@ impl<'a> Writer<'_, 'a> {
     fn prefixed(&mut self, entity: Entity) {
         self.prefix(parent(self.program, entity));
         self.unqualified_name(entity);
+        self.abi_tags(entity);
     }
 
     /// `named` is the template or a specialisation of it.

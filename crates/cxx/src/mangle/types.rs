@@ -63,6 +63,7 @@ impl Writer<'_, '_> {
                 self.dependent_name(ty);
                 self.put("E");
             }
+            TypeKind::Opaque(_) if self.dependent_expression(Arg::Type(ty)) => {}
             TypeKind::Opaque(spelling) => {
                 self.put("u");
                 self.hashed(spelling);
@@ -98,6 +99,7 @@ impl Writer<'_, '_> {
                 self.substitutable(Component::MemberTemplate(scope, name), member);
                 self.template_arguments(args);
             }
+            TypeKind::Opaque(_) if self.dependent_expression(Arg::Type(ty)) => {}
             TypeKind::Opaque(spelling) => self.hashed(spelling),
             _ => self.source_name("$"),
         }

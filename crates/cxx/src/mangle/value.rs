@@ -12,15 +12,15 @@ impl Writer<'_, '_> {
                 self.put("sp");
                 self.program.args(pattern).iter().for_each(|&pattern| self.expression(pattern));
             }
-            Arg::Opaque(spelling) => self.dependent_expression(spelling),
-            Arg::Pack(elements) => self.hashed(elements),
+            Arg::Opaque(_) if self.dependent_expression(arg) => {}
+            Arg::Opaque(spelling) | Arg::Pack(spelling) => self.hashed(spelling),
             Arg::Type(ty) => self.ty(ty),
             Arg::Template(id) => self.source_name(self.program.text(self.program.templates[id].name)),
             Arg::Token(name) => self.source_name(self.program.text(name)),
         }
     }
 
-    pub(super) fn literal(&mut self, ty: Type, value: impl std::fmt::Display) {
+    fn literal(&mut self, ty: Type, value: impl std::fmt::Display) {
         self.put("L");
         self.ty(ty);
         self.display(value);
@@ -113,7 +113,7 @@ impl Writer<'_, '_> {
         }
     }
 
-    fn entity(&mut self, entity: Entity) {
+    pub(super) fn entity(&mut self, entity: Entity) {
         self.put("L_Z");
         match entity {
             Entity::Function(id) => self.function_encoding(id, Variant::Complete),

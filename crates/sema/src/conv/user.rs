@@ -74,7 +74,7 @@ pub(crate) fn sequence<'a>(
             Callable::Function(function) => Some(function),
             Callable::Template(template) => {
                 let wanted = if let Goal::Object(_) = goal { to } else { tu.lvalue_reference_to(to) };
-                template::function::for_conversion(tu, env, template, wanted, value.pos).probe()?
+                template::function::for_conversion(tu, env, template, (Some(value), wanted), value.pos).probe()?
             }
         };
         let Some(function) = function else { continue };
@@ -128,6 +128,7 @@ pub(crate) fn call<'a>(tu: &mut Tu<'a>, env: Env, function: FunctionId, value: &
         (overload.home, overload.access)
     });
     access::check(tu, env, home, level, sym::CONVERSION, value.pos)?;
+    let home = home.filter(|_| tu.functions[function].kind != FunctionKind::ExplicitObject);
     let object =
         home.map_or(Ok(tu.glvalue(value)), |home| hierarchy::to_base(tu, Some(env), tu.glvalue(value), home))?;
     expr::call::finish(tu, env, function, Some(object), &[], true, value.pos)

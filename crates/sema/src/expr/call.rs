@@ -10,7 +10,7 @@ use crate::types::{self, Specified};
 use crate::{builtins, consteval, function, init, over, special};
 use cxx::Callee;
 
-pub(super) fn check<'a>(
+pub(crate) fn check<'a>(
     tu: &mut Tu<'a>,
     env: Env,
     callee: &'a ast::Expr<'a>,
@@ -228,7 +228,8 @@ pub(crate) fn finish<'a>(
     let result = function::deduce_result(tu, function, pos)?;
 
     crate::verify::expr::is_callable_yet(tu, env, function, pos)?;
-    if let (Some(target), &[value], sym::OP_ASSIGN) = (object, arguments, tu.functions[function].name)
+    if let (Some(target), &[value], sym::OP_ASSIGN) | (None, &[target, value], sym::OP_ASSIGN) =
+        (object, arguments, tu.functions[function].name)
         && special::is_trivial(tu, function)?
     {
         return Ok(tu.lvalue(ExprKind::Assign { target, value }, target.ty, pos));

@@ -85,6 +85,17 @@ fn find<'a>(tu: &mut Tu<'a>, class: ClassId, variable: Option<VariableId>) -> Op
     closure(tu, class).captures.iter().copied().find(|capture| capture.variable == variable)
 }
 
+/// The variable that a closure's member captures.
+pub(super) fn variable_behind(tu: &Tu, field: FieldId) -> Option<VariableId> {
+    tu.class_info[tu.fields[field].class]
+        .closure
+        .as_ref()?
+        .captures
+        .iter()
+        .find(|capture| capture.field == field)?
+        .variable
+}
+
 fn is_copied(tu: &mut Tu, class: ClassId, variable: VariableId) -> bool {
     match find(tu, class, Some(variable)) {
         Some(capture) => !tu.is_reference(tu.fields[capture.field].ty),

@@ -16,11 +16,12 @@ pub(super) fn check<'a>(
     let (tested, pos) = (super::value(tu, env, test)?, test.span.start);
     let Some(then) = then else {
         // GNU's `a ?: b` evaluates `a` once.
-        let ty = tu.decayed(tested.ty);
+        let is_object = tested.category == Category::Lvalue && arithmetic::bit_width(tu, tested).is_none();
+        let ty = if is_object { tu.lvalue_reference_to(tested.ty) } else { tu.decayed(tested.ty) };
         let initializer = init::copy(tu, env, ty, tested.into())?;
         let shared = variable::local(tu, env, None, ty, initializer, pos);
         let (named, otherwise) = (tu.variable_expr(shared, pos), super::value(tu, env, otherwise)?);
-        let whole = combine(tu, env, named, tu.xvalue(named), otherwise)?;
+        let whole = combine(tu, env, named, if is_object { named } else { tu.xvalue(named) }, otherwise)?;
         return Ok(tu.alloc(Expr { kind: ExprKind::Let(shared, whole), ..*whole }));
     };
     let (then, otherwise) = (super::value(tu, env, then)?, super::value(tu, env, otherwise)?);

@@ -144,7 +144,9 @@ pub(crate) fn members<'a>(tu: &mut Tu<'a>, class: ClassId, name: Name) -> Sem<&'
         (sym::OP_CALL, ..) => Ok(call),
         (sym::CONVERSION, _, Some(known)) => Ok(known),
         (sym::CONVERSION, &[Overload { callable: Callable::Function(call), .. }], _)
-            if lambda.default_capture.is_none() && lambda.captures.is_empty() =>
+            if lambda.default_capture.is_none()
+                && lambda.captures.is_empty()
+                && tu.functions[call].kind != FunctionKind::ExplicitObject =>
         {
             let conversion = Overload {
                 home: Some(class),

@@ -82,10 +82,14 @@ pub(super) fn check<'a>(
         return fail!(tu, pos, "{} is not a class, so it has no member {}", object.ty, lookup::key(&path.last));
     };
     let qualifier = lookup::qualifier(tu, env, path, Some(class))?;
-    let object = through_qualifier(tu, env, tu.glvalue(object), qualifier)?;
-    let context = qualifier.or(Some(Context::Type(object.ty)));
+    let (object, context) = (tu.glvalue(object), qualifier.or(Some(Context::Type(object.ty))));
     let entity = lookup::require_segment(tu, env, context, &path.last, Want::Any)?;
     crate::verify::expr::is_defined(tu, env, object.ty, pos)?;
+    let object = if matches!(entity, Entity::Field(_) | Entity::Functions(_)) {
+        through_qualifier(tu, env, object, qualifier)?
+    } else {
+        object
+    };
     match entity {
         Entity::Field(member) => {
             let name = lookup::key(&path.last);

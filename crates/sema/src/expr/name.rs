@@ -73,7 +73,9 @@ fn conversions_to<'a>(
     for overload in all {
         let function = match overload.callable {
             Callable::Function(function) => Some(function),
-            Callable::Template(template) => template::function::for_conversion(tu, env, template, ty, pos).probe()?,
+            Callable::Template(template) => {
+                template::function::for_conversion(tu, env, template, (None, ty), pos).probe()?
+            }
         };
         let function = function.filter(|&function| {
             tu.signature(tu.functions[function].declared_ty).is_some_and(|signature| signature.result == ty)

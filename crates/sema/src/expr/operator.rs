@@ -423,5 +423,6 @@ pub(super) fn subscript<'a>(
         return fail!(tu, pos, "{} cannot be subscripted", base.ty);
     }
     let element = tu.dereference(pointer, pos);
-    Ok(if tu.is_array(base.ty) && base.category != Category::Lvalue { tu.xvalue(element) } else { element })
+    let is_expiring = |operand: &&Expr| tu.is_array(operand.ty) && operand.category != Category::Lvalue;
+    Ok(if [base, index].iter().any(is_expiring) { tu.xvalue(element) } else { element })
 }

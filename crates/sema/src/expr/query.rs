@@ -8,6 +8,7 @@ use crate::{conv, layout, traits, types};
 
 pub(crate) fn decltype<'a>(tu: &mut Tu<'a>, env: Env, operand: &'a ast::Expr<'a>) -> Sem<Type> {
     if let Some(opaque) = dependence::opaque_type(tu, env, operand.span)? {
+        dependence::noted(tu, env, Arg::Type(opaque), crate::symbol::Source::Decltype(operand));
         return Ok(opaque);
     }
     if let ast::ExprKind::Path(path) = operand.kind
@@ -25,14 +26,17 @@ pub(crate) fn decltype<'a>(tu: &mut Tu<'a>, env: Env, operand: &'a ast::Expr<'a>
 /// The declared type of what the expression names, or else its type and category.
 pub(crate) fn decltype_of(tu: &mut Tu, value: &Expr) -> Type {
     let declared = match value.kind {
-        ExprKind::Variable(variable) => {
-            tu.variable_info.get(variable).and_then(|info| info.binding_type).unwrap_or(tu.variables[variable].ty)
-        }
-        ExprKind::Field(_, field) => tu.fields[field].ty,
+        ExprKind::Variable(variable) => declared_type(tu, variable),
+        ExprKind::Field(_, field) => super::capture::variable_behind(tu, field)
+            .map_or(tu.fields[field].ty, |variable| declared_type(tu, variable)),
         ExprKind::Function(_) => value.ty,
         _ => tu.declared_type(value),
     };
     declared.without(Qualifiers::RESTRICT)
+}
+
+fn declared_type(tu: &Tu, variable: VariableId) -> Type {
+    tu.variable_info.get(variable).and_then(|info| info.binding_type).unwrap_or(tu.variables[variable].ty)
 }
 
 fn type_or_value<'a>(tu: &mut Tu<'a>, env: Env, operand: ast::ArgumentKind<'a>) -> Sem<Result<Type, &'a Expr<'a>>> {

@@ -27,7 +27,7 @@ pub fn lay_out(tu: &mut Tu, class: ClassId, pos: Pos) -> Sem<Layout> {
     let mut layout = Builder::new(tu, class, &rules, is_dynamic, alignment).build();
     // Asking costs more than the layout, and matters only if there is tail padding.
     if layout.data_size < layout.size && !layout.is_empty && !is_dynamic && special::is_pod_for_layout(tu, class)? {
-        (layout.data_size, layout.base_size) = (layout.size, layout.size);
+        (layout.data_size, layout.base_size, layout.member_size) = (layout.size, layout.size, layout.size);
     }
     Ok(layout)
 }
@@ -156,11 +156,24 @@ impl<'p, 'a> Builder<'p, 'a> {
                 self.place_base(node);
             }
         }
+        self.layout.member_size = self.member_size();
         self.layout.base_offsets = direct.iter().map(|&base| self.offsets[base]).collect();
         self.layout.virtual_bases = self.virtual_bases(primary);
         self.layout.size =
             self.layout.size.max(self.fields_end).max(self.layout.is_empty.into()).next_multiple_of(self.layout.align);
         self.layout
+    }
+
+    fn member_size(&self) -> u64 {
+        let size = self.layout.base_size.max(self.layout.data_size);
+        if !self.program.target.host.overlaps_last_bits || self.data_bits.div_ceil(8) != size || self.class.is_union {
+            return size;
+        }
+        let widths = self.class.fields.iter().map(|&field| self.program.fields[field].bit_width);
+        let ends = widths
+            .zip(&self.layout.field_bits)
+            .filter_map(|(width, start)| Some(start / 8 + u64::from(width?).div_ceil(8)));
+        ends.fold(self.data_bits / 8, u64::max)
     }
 
     fn is_empty(&self) -> bool {
@@ -276,7 +289,7 @@ impl<'p, 'a> Builder<'p, 'a> {
         if !self.is_gcc() {
             self.fields_end = self.fields_end.max(offset + size);
         }
-        let data_size = overlappable.map_or(size, |layout| layout.base_size.max(layout.data_size));
+        let data_size = overlappable.map_or(size, |layout| layout.member_size);
         if is_empty {
             self.occupy(0, offset + size, align);
         } else {

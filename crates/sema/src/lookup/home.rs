@@ -135,7 +135,11 @@ fn declare_anew<'a>(tu: &mut Tu<'a>, home: ScopeId, entry: &'a Entry) -> Sem<Opt
         EntryKind::Variable if entry.name == sym::EMPTY => return Ok(None),
         EntryKind::Class | EntryKind::ElaboratedClass => {
             let is_union = entry.key.is_some_and(|key| tu.token(key).text == sym::UNION);
-            Entity::Type(class::named(tu, home, entry.name, is_union, entry.pos))
+            let ty = class::named(tu, home, entry.name, is_union, entry.pos);
+            if let Some((class, key)) = tu.class_of(ty).zip(entry.key) {
+                crate::symbol::note_tags(tu, cxx::mangle::Entity::Class(class), key..entry.pos);
+            }
+            Entity::Type(ty)
         }
         EntryKind::Alias => {
             let site = site::of_entry(tu, home, entry)?;

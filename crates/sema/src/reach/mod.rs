@@ -36,6 +36,8 @@ pub(crate) struct State {
     vtables: HashSet<ClassId>,
     constant_classes: HashSet<ClassId>,
     roots: HashSet<Root>,
+    /// The functions that have been checked although nothing reaches them.
+    unreached: HashSet<FunctionId>,
     failures: Vec<Fail>,
 }
 
@@ -134,15 +136,15 @@ fn complete(tu: &mut Tu, id: FunctionId) -> Sem<()> {
     body.map_or(Ok(()), |body| walk.body(id, body))
 }
 
-/// A specialisation's symbol spells its template's signature, and so do those of the entities local to it.
+/// The symbol of a function that is about to be inlined is never made.
 fn prepare_symbol(tu: &mut Tu, id: FunctionId) -> Sem<()> {
     let is_seen = tu.functions[id].flags.intersects(FunctionFlags::GLOBAL | FunctionFlags::NOINLINE);
-    if !is_seen && !tu.target.relocatable || tu.functions[id].symbol.is_some() {
+    if !is_seen && !tu.target.relocatable && tu.target.debug != base::DebugInfo::Full
+        || tu.functions[id].symbol.is_some()
+    {
         return Ok(());
     }
-    let instance = |outer| if let Parent::Function(function) = outer { tu.functions[function].instance } else { None };
-    let instances: Vec<_> = tu.ancestors(Parent::Function(id)).filter_map(instance).collect();
-    instances.into_iter().try_for_each(|it| crate::template::function::pattern(tu, it.template).probe().map(drop))
+    crate::symbol::prepare(tu, id)
 }
 
 /// What it takes to call a function of this type.

@@ -123,7 +123,10 @@ fn check_unreached(tu: &mut Tu, id: ItemId, item: &Item) -> Sem<()> {
     if item.kind == syntax::outline::ItemKind::StaticAssert {
         return check_assertion(tu, id);
     }
-    if item.flags.contains(ItemFlags::DEVICE) && item.body.is_some() {
+    if item.flags & (ItemFlags::INSTANTIATION | ItemFlags::EXTERN | ItemFlags::DEVICE)
+        == ItemFlags::INSTANTIATION | ItemFlags::DEVICE
+        || item.flags.contains(ItemFlags::DEVICE) && item.body.is_some()
+    {
         return namespace::declared(tu, id)?
             .into_iter()
             .flat_map(Entity::functions)
@@ -194,7 +197,7 @@ fn device_members(tu: &mut Tu, ty: Type) -> Sem<Vec<FunctionId>> {
 }
 
 fn check_function(tu: &mut Tu, id: FunctionId) -> Sem<()> {
-    if tu.reach.uses.contains_key(&id) {
+    if tu.reach.uses.contains_key(&id) || !tu.reach.unreached.insert(id) {
         return Ok(());
     }
     let Some(body) = function::body(tu, id)? else { return Ok(()) };
@@ -204,5 +207,17 @@ fn check_function(tu: &mut Tu, id: FunctionId) -> Sem<()> {
     }
     let mut walk = Walk::new(tu, Some(id));
     walk.follows_calls = false;
-    walk.body(id, body)
+    walk.body(id, body)?;
+    let main_file = walk.tu.loc(walk.tu.tokens.end - 1).file;
+    for (callee, pos) in walk.callees {
+        let is_instantiated = tu.scopes[tu.function_info[callee].scope].in_template;
+        if is_instantiated
+            && tu.loc(tu.functions[callee].pos).file == main_file
+            && let Err(fail) = tu.nested(pos, |tu| check_function(tu, callee))
+        {
+            let context = problem!(tu, pos, "{} is used here, in {}", callee, id);
+            return Err(tu.with_context(fail, context));
+        }
+    }
+    Ok(())
 }

@@ -19,11 +19,13 @@ pub(super) struct Walk<'t, 'a> {
     returned: Returned,
     /// Otherwise the walk only checks the sides of the functions that it meets.
     pub follows_calls: bool,
+    /// Those functions, and where they are used.
+    pub callees: Vec<(FunctionId, Pos)>,
 }
 
 impl<'t, 'a> Walk<'t, 'a> {
     pub fn new(tu: &'t mut Tu<'a>, user: Option<FunctionId>) -> Self {
-        Walk { tu, user, returned: Returned::Nothing, follows_calls: true }
+        Walk { tu, user, returned: Returned::Nothing, follows_calls: true, callees: Vec::new() }
     }
 
     pub fn body(&mut self, function: FunctionId, body: &'a Body<'a>) -> Sem<()> {
@@ -183,6 +185,8 @@ impl<'t, 'a> Walk<'t, 'a> {
         }
         if self.follows_calls {
             super::enqueue(self.tu, id, Use { user: self.user, pos });
+        } else {
+            self.callees.push((id, pos));
         }
         Ok(())
     }
@@ -325,6 +329,9 @@ impl<'t, 'a> Walk<'t, 'a> {
             Constant(&value) => self.constant(e.ty, value, e.pos),
             Zero | Uninitialized | String(_) | This => Ok(()),
             Variable(variable) => self.variable(variable, false, e.pos),
+            Function(function) if self.calls_immediate_at_run_time(function) => {
+                fatal!(self.tu, e.pos, "{} is consteval, so it has no address", function)
+            }
             Function(function) => self.function(function, e.pos),
             Load(object) if self.tu.is_scalar(e.ty) && !self.tu.is_wide_float(e.ty) => self.read(object),
             Field(object, _) | ToBase(object, _) | Load(object) | Decay(object) => {

@@ -139,6 +139,13 @@ pub(crate) fn inheriting(tu: &mut Tu, derived: ClassId, inherited: FunctionId) -
         return Ok(known);
     }
     function::redeclaration::gather(tu, inherited)?;
+    if tu.functions[inherited].flags.contains(FunctionFlags::DEFAULTED)
+        && tu.signature_of(inherited).parameters.is_empty()
+    {
+        let implicit = synthesize(tu, derived, sym::CONSTRUCTOR, &[], IMPLICIT)?;
+        tu.class_info[derived].special.inheriting.push((inherited, implicit));
+        return Ok(implicit);
+    }
     let cxx::Function { ty, flags, instance, .. } = tu.functions[inherited];
     let flags =
         (flags - FunctionFlags::DEFAULTED - FunctionFlags::NOINLINE) | FunctionFlags::IMPLICIT | FunctionFlags::INLINE;

@@ -28,7 +28,12 @@ pub(crate) fn define<'a>(tu: &mut Tu<'a>, function: FunctionId) -> Sem<&'a Body<
         (Some(class), _, Some(Special::CopyConstructor | Special::MoveConstructor), &[source]) => {
             body.initializers = copies(tu, env, class, source)?;
         }
-        (Some(class), _, Some(_), &[source]) => body.statements = assignments(tu, env, class, source)?,
+        (Some(class), _, Some(_), &[ref explicit @ .., source]) => {
+            let object =
+                parameters.first().filter(|_| !explicit.is_empty()).map(|&object| tu.variable_expr(object, pos));
+            let object = object.unwrap_or_else(|| tu.this_object(tu.classes[class].ty, pos));
+            body.statements = assignments(tu, env, class, object, source)?;
+        }
         _ => body.statements = compare::body(tu, env, function, parameters)?,
     }
     Ok(tu.alloc(body))
@@ -100,9 +105,14 @@ fn copies<'a>(tu: &mut Tu<'a>, env: Env, class: ClassId, source: &'a Expr<'a>) -
     Ok(tu.list(&initializers))
 }
 
-fn assignments<'a>(tu: &mut Tu<'a>, env: Env, class: ClassId, source: &'a Expr<'a>) -> Sem<&'a [Stmt<'a>]> {
+fn assignments<'a>(
+    tu: &mut Tu<'a>,
+    env: Env,
+    class: ClassId,
+    object: &'a Expr<'a>,
+    source: &'a Expr<'a>,
+) -> Sem<&'a [Stmt<'a>]> {
     let pos = source.pos;
-    let object = tu.this_object(tu.classes[class].ty, pos);
     let mut statements = Vec::new();
     if tu.classes[class].is_union {
         statements.push(bytewise(tu, object, source));

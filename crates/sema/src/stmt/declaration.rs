@@ -109,6 +109,7 @@ fn without_declarators<'a>(
         if let Some(member) = lookup::member::find(tu, class, entry.name, pos, Want::Any)?
             .filter(|member| matches!(member.entity, Entity::Field(_)))
         {
+            verify::block::fresh_name(tu, env.scope, entry.name, None, entry.pos)?;
             lookup::declare(tu, env.scope, entry.name, pos, member.entity);
         }
     }

@@ -110,6 +110,9 @@ fn result_type<'a>(
         None => Type::VOID,
         Some(Operand::Braced(..)) => return fail!(tu, pos, "a return type cannot be deduced from a braced list"),
         Some(operand) => {
+            let is_parenthesized = operand.as_expr().is_some_and(|value| matches!(value.kind, ExprKind::Convert(..)));
+            let moved = moved_local(tu, env, operand).filter(|_| is_parenthesized && tu.since(Dialect::Cxx23));
+            let operand = moved.map_or(operand, Operand::Expr);
             variable::deduce(tu, env, None, Specified::Type(declared, None), (&[operand], init::Form::Copy), pos)?
         }
     };

@@ -135,7 +135,9 @@ fn as_value<'a>(
     entity: Entity<'a>,
 ) -> Sem<Written<'a>> {
     match dependence::opaque(tu, env, path.span) {
-        Some(spelled) => Ok(Written::Arg(Arg::Opaque(spelled))),
+        Some(spelled) => {
+            Ok(Written::Arg(dependence::noted(tu, env, Arg::Opaque(spelled), crate::symbol::Source::Path(path))))
+        }
         None => Ok(Written::Value(expr::name::of_entity(tu, env.unevaluated(), path, context, entity)?)),
     }
 }

@@ -384,29 +384,30 @@ pub(crate) fn visit_params(tu: &Tu, arg: Arg, reach: Reach, visit: &mut dyn FnMu
     if !tu.is_dependent_arg(arg) {
         return;
     }
-    let ty = match arg {
+    match (arg, arg.as_type().map(|ty| tu.kind(ty))) {
+        (Arg::ValueParam(param) | Arg::TemplateParam(param), _) | (_, Some(TypeKind::Param(param))) => visit(param),
+        (Arg::Expansion(_), _) | (_, Some(TypeKind::Expansion(_))) if reach == Reach::Element => {}
+        (Arg::Opaque(_), _) | (_, Some(TypeKind::DependentMember(..) | TypeKind::Opaque(_))) if reach != Reach::All => {
+        }
+        (_, Some(TypeKind::Specialization(Arg::Template(alias), _)))
+            if reach != Reach::All && tu.templates[alias].kind == TemplateKind::Alias => {}
+        _ => parts(tu, arg).into_iter().for_each(|part| visit_params(tu, part, reach, visit)),
+    }
+}
+
+/// What a pattern is directly made of.
+pub(crate) fn parts(tu: &Tu, pattern: Arg) -> SmallVec<[Arg; 4]> {
+    let ty = match pattern {
         Arg::Type(ty) => ty,
-        Arg::ValueParam(param) | Arg::TemplateParam(param) => return visit(param),
-        Arg::Expansion(_) if reach == Reach::Element => return,
-        Arg::Opaque(_) if reach != Reach::All => return,
-        Arg::Pack(args) | Arg::Expansion(args) | Arg::Opaque(args) => {
-            return tu.args(args).iter().for_each(|&arg| visit_params(tu, arg, reach, visit));
-        }
-        _ => return,
+        Arg::Pack(args) | Arg::Expansion(args) | Arg::Opaque(args) => return tu.args(args).into(),
+        _ => return SmallVec::new(),
     };
-    let parts: SmallVec<[Arg; 4]> = match tu.kind(ty) {
-        TypeKind::Param(param) => return visit(param),
-        TypeKind::Expansion(_) if reach == Reach::Element => return,
-        TypeKind::DependentMember(..) | TypeKind::Opaque(_) if reach != Reach::All => return,
-        TypeKind::Specialization(Arg::Template(alias), _)
-            if reach != Reach::All && tu.templates[alias].kind == TemplateKind::Alias =>
-        {
-            return;
-        }
-        TypeKind::Pointer(inner) | TypeKind::LvalueReference(inner) | TypeKind::RvalueReference(inner) => {
-            smallvec::smallvec![Arg::Type(inner)]
-        }
-        TypeKind::Array(inner, _) | TypeKind::Expansion(inner) => smallvec::smallvec![Arg::Type(inner)],
+    match tu.kind(ty) {
+        TypeKind::Pointer(inner)
+        | TypeKind::LvalueReference(inner)
+        | TypeKind::RvalueReference(inner)
+        | TypeKind::Array(inner, _)
+        | TypeKind::Expansion(inner) => smallvec::smallvec![Arg::Type(inner)],
         TypeKind::DependentArray(element, bound) => smallvec::smallvec![Arg::Type(element), bound],
         TypeKind::MemberPointer { class, member } => smallvec::smallvec![Arg::Type(class), Arg::Type(member)],
         TypeKind::Specialization(template, args) => smallvec::smallvec![template, Arg::Pack(args)],
@@ -421,7 +422,6 @@ pub(crate) fn visit_params(tu: &Tu, arg: Arg, reach: Reach, visit: &mut dyn FnMu
             .map(|&ty| Arg::Type(ty))
             .chain(function.noexcept_if)
             .collect(),
-        _ => return,
-    };
-    parts.into_iter().for_each(|part| visit_params(tu, part, reach, visit));
+        _ => SmallVec::new(),
+    }
 }

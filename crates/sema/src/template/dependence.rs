@@ -2,6 +2,7 @@
 
 use super::pack;
 use crate::prelude::*;
+use crate::symbol::Source;
 use crate::{lookup, site};
 use syntax::TokenKind;
 
@@ -75,11 +76,17 @@ pub(crate) fn opaque_type(tu: &mut Tu, env: Env, span: ast::Span) -> Sem<Option<
 }
 
 /// A dependent expression as a template argument.
-pub(crate) fn value(tu: &mut Tu, env: Env, expr: &ast::Expr) -> Sem<Option<Arg>> {
+pub(crate) fn value<'a>(tu: &mut Tu<'a>, env: Env, expr: &'a ast::Expr<'a>) -> Sem<Option<Arg>> {
     Ok(opaque(tu, env, expr.span).map(|spelled| match tu.args(spelled) {
         [only @ (Arg::ValueParam(_) | Arg::Opaque(_))] => *only,
-        _ => Arg::Opaque(spelled),
+        _ => noted(tu, env, Arg::Opaque(spelled), Source::Value(expr)),
     }))
+}
+
+/// Remembers where `opaque` comes from, in case a symbol has to spell it.
+pub(crate) fn noted<'a>(tu: &mut Tu<'a>, env: Env, opaque: Arg, source: Source<'a>) -> Arg {
+    tu.instances.sources.insert(opaque, (env, source));
+    opaque
 }
 
 /// How many declarations deep [`was_dependent`] follows a local's type.

@@ -236,7 +236,13 @@ fn forwarded(tu: &mut Tu, deduction: &Deduction, patterns: &[Type], actuals: &[T
 }
 
 /// The specialisation of a conversion function template that gives `target` [temp.deduct.conv].
-pub(crate) fn for_conversion(tu: &mut Tu, env: Env, template: TemplateId, target: Type, pos: Pos) -> Sem<FunctionId> {
+pub(crate) fn for_conversion<'a>(
+    tu: &mut Tu<'a>,
+    env: Env,
+    template: TemplateId,
+    (object, target): (Option<&'a Expr<'a>>, Type),
+    pos: Pos,
+) -> Sem<FunctionId> {
     let pattern = pattern(tu, template)?;
     let result = tu.signature(pattern).map_or(Type::VOID, |signature| signature.result);
     let (mut own, mut wanted) = match (tu.referent(result), tu.referent(target)) {
@@ -252,6 +258,11 @@ pub(crate) fn for_conversion(tu: &mut Tu, env: Env, template: TemplateId, target
             _ => (own.unqualified(), wanted.unqualified()),
         };
         matches = deduction.ty(tu, own, wanted);
+    }
+    if let (Some(object), Some(&[explicit_object])) =
+        (object, tu.signature(pattern).map(|signature| signature.parameters))
+    {
+        call::deduce_argument(tu, env, &mut deduction, explicit_object, object.into())?;
     }
     if !matches && tu.is_dependent(own) {
         return fail!(tu, pos, "the conversion's template arguments cannot be deduced from {}", target);

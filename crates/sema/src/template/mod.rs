@@ -50,6 +50,9 @@ pub(crate) struct Instances<'a> {
     /// By the class, the source's type, whether that is an lvalue, and whether the initialisation is direct.
     pub copy_constructors: HashMap<(Type, Type, bool, bool), FunctionId>,
     pub invented_names: HashMap<Pos, Name>,
+    pub sources: HashMap<Arg, (Env, crate::symbol::Source<'a>)>,
+    /// The templates whose signatures are ready to be mangled.
+    pub spelled: base::HashSet<TemplateId>,
     /// How many there have been. A default template argument that has one is another type each time.
     pub unevaluated_lambdas: u32,
     /// The constraint that was last found not to hold.
@@ -86,6 +89,9 @@ pub(crate) fn declare<'a>(tu: &mut Tu<'a>, home: ScopeId, entry: &'a Entry, kind
         cxx::Template { name: entry.name, parent: tu.scopes[home].owner, pos: entry.pos, kind, pattern: None };
     let template = create(tu, home, Some(entry), template);
     tu.instances.by_name.insert((home, entry.name), template);
+    if let Some(key) = entry.key {
+        crate::symbol::note_tags(tu, cxx::mangle::Entity::Template(template), key..entry.pos);
+    }
     Ok(Entity::Template(template))
 }
 
@@ -242,16 +248,41 @@ fn alias_instance(tu: &mut Tu, instance: Instance, pos: Pos) -> Sem<Type> {
         |tu| tu.instances.aliases.entry(instance).or_default(),
         |tu| {
             let site = site(tu, instance.template)?;
-            let ast::DeclarationKind::Alias { ty, .. } = site.declaration.kind else {
+            let ast::DeclarationKind::Alias { ty, attributes, .. } = site.declaration.kind else {
                 return fatal!(tu, pos, "{} is not an alias template", instance.template);
             };
             if !tu.are_dependent(instance.args) {
                 constraints::require(tu, instance, site, pos)?;
             }
             let scope = bind(tu, Some(instance.template), site, tu.args(instance.args));
-            types::of_id(tu, Env::at(scope).unevaluated(), ty)
+            let named = types::of_id(tu, Env::at(scope).unevaluated(), ty)?;
+            crate::attribute::adjusted_type(tu, Env::at(scope), named, attributes)
         },
     )
+}
+
+/// The alignment that an alias template's own attributes give its specialisation. clang ignores them.
+pub(crate) fn alias_alignment<'a>(
+    tu: &mut Tu<'a>,
+    env: Env,
+    template: TemplateId,
+    segment: &ast::Segment<'a>,
+) -> Sem<Option<u64>> {
+    let site = site(tu, template)?;
+    let ast::DeclarationKind::Alias { ty, attributes, .. } = site.declaration.kind else { return Ok(None) };
+    if attributes.is_empty() && ty.specs.attributes.is_empty()
+        || tu.target.host.family == base::HostCompilerFamily::Clang
+    {
+        return Ok(None);
+    }
+    let written = arguments::written(tu, env, segment.arguments.unwrap_or_default())?;
+    let Some(args) =
+        arguments::complete(tu, env, template, written, segment.pos)?.filter(|&args| !tu.are_dependent(args))
+    else {
+        return Ok(None);
+    };
+    let scope = bind(tu, Some(template), site, tu.args(args));
+    crate::attribute::alignment(tu, Env::at(scope), attributes.iter().chain(ty.specs.attributes))
 }
 
 /// What a variable template or a concept gives for these arguments.

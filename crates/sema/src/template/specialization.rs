@@ -102,7 +102,10 @@ fn gather(tu: &mut Tu, template: TemplateId) -> Sem<()> {
             Err(_) if !is_partial => continue,
             Err(fail) => return Err(Fail::Fatal(fail.problem())),
         };
-        let found = Specialization { site, arguments, pattern, is_definition: entry.is_definition };
+        let is_announced = matches!(tu.scopes[site.lexical].kind, ScopeKind::Class(_))
+            && site.declarator().is_some_and(|(_, it)| it.initializer.is_none());
+        let is_definition = entry.is_definition && !is_announced;
+        let found = Specialization { site, arguments, pattern, is_definition };
         record(&mut tu.template_info[template].specializations, found, is_partial);
     }
     tu.template_info[template].specializations.pending.get_or_insert_default().extend(postponed.into_iter().rev());
