@@ -2,6 +2,7 @@
 
 use crate::{Arg, Args, ClassId, EnumId, Param, Program, Qualifiers, RefQualifier};
 use base::Name;
+pub use parse::ast::IntKind;
 use std::num::NonZeroU32;
 
 /// An index and qualifiers. An array has its element's qualifiers.
@@ -13,6 +14,11 @@ const QUALIFIER_BITS: u32 = 3;
 impl Type {
     const fn at(index: usize) -> Type {
         Type(NonZeroU32::new((index as u32 + 1) << QUALIFIER_BITS).unwrap())
+    }
+
+    /// The predefined integer types stand in the order of their kinds.
+    pub fn of_int(kind: IntKind) -> Type {
+        Type::at(Type::CHAR.index() + kind as usize)
     }
 
     fn index(self) -> usize {
@@ -46,40 +52,6 @@ impl Type {
 
     pub fn is_void(self) -> bool {
         self.unqualified() == Type::VOID
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum IntKind {
-    Char,
-    SignedChar,
-    UnsignedChar,
-    WChar,
-    Char8,
-    Char16,
-    Char32,
-    Short,
-    UnsignedShort,
-    Int,
-    UnsignedInt,
-    Long,
-    UnsignedLong,
-    LongLong,
-    UnsignedLongLong,
-    Int128,
-    UnsignedInt128,
-}
-
-impl IntKind {
-    pub fn bits(self) -> u32 {
-        use IntKind::*;
-        match self {
-            Char | SignedChar | UnsignedChar | Char8 => 8,
-            Char16 | Short | UnsignedShort => 16,
-            WChar | Char32 | Int | UnsignedInt => 32,
-            Long | UnsignedLong | LongLong | UnsignedLongLong => 64,
-            Int128 | UnsignedInt128 => 128,
-        }
     }
 }
 

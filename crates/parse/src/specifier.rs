@@ -55,8 +55,8 @@ impl Words {
     }
 
     fn fundamental(&self) -> Option<Fundamental> {
-        use Fundamental::*;
-        let by_sign = |signed, unsigned| if self.sign == Some(sym::UNSIGNED) { unsigned } else { signed };
+        use {crate::ast::IntKind::*, Fundamental::*};
+        let by_sign = |signed, unsigned| Integer(if self.sign == Some(sym::UNSIGNED) { unsigned } else { signed });
         Some(match (self.base.unwrap_or(sym::INT), self.shorts, self.longs, self.sign) {
             _ if self.repeated => return None,
             (sym::INT, 0, 0, _) => by_sign(Int, UnsignedInt),
@@ -65,16 +65,16 @@ impl Words {
             (sym::INT, 0, 2, _) => by_sign(LongLong, UnsignedLongLong),
             (sym::INT128, 0, 0, _) => by_sign(Int128, UnsignedInt128),
             (sym::CHAR, 0, 0, Some(_)) => by_sign(SignedChar, UnsignedChar),
-            (sym::CHAR, 0, 0, None) => Char,
+            (sym::CHAR, 0, 0, None) => Integer(Char),
             (sym::DOUBLE, 0, 1, None) => LongDouble,
             (sym::DOUBLE, 0, 0, None) => Double,
             (sym::FLOAT, 0, 0, None) => Float,
             (sym::VOID, 0, 0, None) => Void,
             (sym::BOOL, 0, 0, None) => Bool,
-            (sym::WCHAR_T, 0, 0, None) => WChar,
-            (sym::CHAR8_T, 0, 0, None) => Char8,
-            (sym::CHAR16_T, 0, 0, None) => Char16,
-            (sym::CHAR32_T, 0, 0, None) => Char32,
+            (sym::WCHAR_T, 0, 0, None) => Integer(WChar),
+            (sym::CHAR8_T, 0, 0, None) => Integer(Char8),
+            (sym::CHAR16_T, 0, 0, None) => Integer(Char16),
+            (sym::CHAR32_T, 0, 0, None) => Integer(Char32),
             _ => return None,
         })
     }

@@ -141,6 +141,14 @@ pub enum TypeSpec<'a> {
 pub enum Fundamental {
     Void,
     Bool,
+    Integer(IntKind),
+    Float,
+    Double,
+    LongDouble,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum IntKind {
     Char,
     SignedChar,
     UnsignedChar,
@@ -158,9 +166,19 @@ pub enum Fundamental {
     UnsignedLongLong,
     Int128,
     UnsignedInt128,
-    Float,
-    Double,
-    LongDouble,
+}
+
+impl IntKind {
+    pub fn bits(self) -> u32 {
+        use IntKind::*;
+        match self {
+            Char | SignedChar | UnsignedChar | Char8 => 8,
+            Char16 | Short | UnsignedShort => 16,
+            WChar | Char32 | Int | UnsignedInt => 32,
+            Long | UnsignedLong | LongLong | UnsignedLongLong => 64,
+            Int128 | UnsignedInt128 => 128,
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,6 +1,6 @@
 //! Macro replacement ([cpp.replace]).
 
-use super::lex::{self, Kind, PAINTED, PASTE_NEXT, PpToken, SPACE_BEFORE, STRINGIFY};
+use super::lex::{Kind, PAINTED, PASTE_NEXT, PpToken, SPACE_BEFORE, STRINGIFY};
 use super::macros::{self, Body, Definition, Macro};
 use super::{Fallible, Preprocessor, error};
 use base::{Loc, sym};
@@ -419,7 +419,7 @@ impl Preprocessor<'_> {
         }
         let (left_text, right_text) = (self.text(left.text), self.text(right.text));
         self.expansion.work += left_text.len() + right_text.len();
-        match lex::single_token(&[left_text, right_text].concat(), self.files.dialect, &mut self.interner) {
+        match super::scan::single_token(&[left_text, right_text].concat(), self.files.dialect, &mut self.interner) {
             Some((kind, text)) => Ok(PpToken { text, kind, flags: left.flags & SPACE_BEFORE, loc: left.loc }),
             None => error(left.loc, format!("pasting '{left_text}' and '{right_text}' does not give one token")),
         }

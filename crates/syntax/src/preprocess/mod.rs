@@ -16,6 +16,7 @@ mod output;
 mod pragma;
 mod print;
 mod recall;
+mod scan;
 #[cfg(test)]
 mod tests;
 

@@ -1,7 +1,8 @@
 //! Tokens as text with line markers, for `-E` and for the host compiler.
 
-use super::lex::{is_word_byte, raw_byte};
+use super::lex::raw_byte;
 use super::output::portable_spelling;
+use super::scan::is_word_byte;
 use super::{FileChange, FileChangeKind, Preprocessed};
 use crate::{Pos, Pragma, Token, TokenKind};
 use base::{Dialect, FileId, Loc, Session};
