@@ -84,7 +84,14 @@ pub(super) fn of_twins(tu: &Tu, first: FunctionId, second: FunctionId) -> Orderi
             && tu.is_system(function.pos)
     };
     let rank = |function: FunctionId, is_device| (tu.signature_of(function).result == Type::BOOL, is_device, function);
-    if is_library(a) && is_library(b) && (a.flags | b.flags).contains(FunctionFlags::TOOLKIT_BUILTIN) {
+    // Clang prefers a function that has the `enable_if` attribute, which libc++ uses to override the C library's.
+    let is_preferred = |function: FunctionId| {
+        let attributes = tu.function_info[function].sites.iter().flat_map(|site| site.attributes());
+        crate::attribute::find(tu, attributes, "enable_if").is_some()
+    };
+    if is_preferred(first) != is_preferred(second) && tu.is_system(a.pos) && tu.is_system(b.pos) {
+        is_preferred(first).cmp(&is_preferred(second))
+    } else if is_library(a) && is_library(b) && (a.flags | b.flags).contains(FunctionFlags::TOOLKIT_BUILTIN) {
         rank(first, own).cmp(&rank(second, other))
     } else if (a.flags & b.flags).contains(FunctionFlags::EXTERN_C) {
         own.cmp(&other).then(second.cmp(&first))
