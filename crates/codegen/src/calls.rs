@@ -108,7 +108,7 @@ impl Emitter<'_, '_> {
     pub fn call(&mut self, value: Value) {
         let (module, inst) = (self.unit.module, &self.body[value]);
         let (signature, callee) = match inst.op {
-            Op::Call(id) => (&module.functions[id].signature, module.functions[id].name.clone()),
+            Op::Call(id, _) => (&module.functions[id].signature, module.functions[id].name.clone()),
             Op::CallIndirect(id) => {
                 (&module.signatures[id], self.in_register(inst.args[inst.args.len() - 1]).to_string())
             }
@@ -125,7 +125,7 @@ impl Emitter<'_, '_> {
             statement!(self, "{}", declaration(result, "__returned", false));
         }
         let (returned, names) = (if signature.result.is_some() { "(__returned), " } else { "" }, names.join(", "));
-        if let Op::Call(_) = inst.op {
+        if let Op::Call(..) = inst.op {
             statement!(self, "call.uni {returned}{callee}, ({names})");
         } else {
             self.unit.serial += 1;

@@ -144,7 +144,7 @@ impl Emitter<'_, '_> {
                 // Without the `exit`, ptxas sees an edge to whatever comes next, which can break convergence.
                 Op::Trap => statement!(self, "trap;\n\texit"),
                 Op::Unreachable => statement!(self, "exit"),
-                Op::Call(_) | Op::CallIndirect(_) => self.call(value),
+                Op::Call(..) | Op::CallIndirect(_) => self.call(value),
                 Op::Asm(asm, _) => self.asm(value, asm)?,
                 Op::Load(access) => self.load(value, access, inst.ty, 1),
                 Op::LoadVector(access, ty, lanes) => self.load(value, access, ty, lanes.into()),

@@ -1,8 +1,8 @@
 //! Writes a function's code from first to last.
 
 use crate::{
-    Access, Align, Args, Asm, Atomic, AtomicOp, Binary, Block, Body, Cast, Compare, Flags, FuncId, GlobalId, Inst,
-    Module, Op, Order, Scope, Signature, SlotData, Space, Special, Symbol, Ternary, Type, Unary, Unroll, Value,
+    Access, Align, Args, Asm, Atomic, AtomicOp, Binary, Block, Body, Cast, Compare, Effects, Flags, FuncId, GlobalId,
+    Inst, Module, Op, Order, Scope, Signature, SlotData, Space, Special, Symbol, Ternary, Type, Unary, Unroll, Value,
 };
 use base::{FloatMode, Loc};
 
@@ -247,7 +247,7 @@ impl Builder {
 
     /// The value is `Void` unless the result is a scalar.
     pub fn call(&mut self, module: &Module, callee: FuncId, args: &[Value]) -> Value {
-        self.inst(Op::Call(callee), module.functions[callee].signature.result_type(), Flags::NONE, args)
+        self.inst(Op::Call(callee, Effects::ALL), module.functions[callee].signature.result_type(), Flags::NONE, args)
     }
 
     pub fn call_indirect(

@@ -1,6 +1,6 @@
 //! Functions and variables.
 
-use crate::{Align, Asm, AsmId, Body, Space, Symbol, Type, spelled_enum};
+use crate::{Align, Asm, AsmId, Body, Effects, Space, Symbol, Type, spelled_enum};
 use base::{HashMap, IdVec, Loc};
 
 base::define_id! {
@@ -141,6 +141,8 @@ pub struct Function {
     pub kernel: Option<Kernel>,
     /// Emitted even if nothing uses it. Kernels always are.
     pub keep: bool,
+    /// What a call does besides reading its arguments and giving its result. The optimiser finds that out.
+    pub effects: Effects,
     pub loc: Option<Loc>,
     /// `None` for a declaration: a function of libdevice, of the driver (`vprintf`, `malloc`) or of another file.
     pub body: Option<Body>,
@@ -156,6 +158,7 @@ impl Function {
             inlining: Inlining::Auto,
             kernel: None,
             keep: false,
+            effects: Effects::ALL,
             loc: None,
             body: None,
         }

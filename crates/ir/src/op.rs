@@ -395,7 +395,8 @@ pub enum Op {
     Forget,
     Atomic(Atomic, Space),
     Fence(Order, Scope),
-    Call(FuncId),
+    /// The effects are all of them, until the call passes no addresses of its own making.
+    Call(FuncId, Effects),
     /// The arguments, then the function's address.
     CallIndirect(SigId),
     Asm(AsmId, Effects),
@@ -446,7 +447,7 @@ impl Op {
             }
             (Atomic(a, x), Atomic(b, y)) => (a, x) == (b, y),
             (Fence(a, x), Fence(b, y)) => (a, x) == (b, y),
-            (Call(a), Call(b)) => a == b,
+            (Call(a, x), Call(b, y)) => (a, x) == (b, y),
             (CallIndirect(a), CallIndirect(b)) => a == b,
             (Asm(a, x), Asm(b, y)) => (a, x) == (b, y),
             (Undef | Phi | Select | Concat | Low | High | Forget, _) => true,
@@ -479,8 +480,8 @@ impl Op {
             Op::Copy { to, from, .. } => Effects::READS | Effects::WRITES | volatile(to) | volatile(from),
             Op::Forget => Effects::WRITES,
             Op::Atomic(..) | Op::Fence(..) => Effects::READS | Effects::WRITES | Effects::VOLATILE,
-            Op::Call(_) | Op::CallIndirect(_) => Effects::ALL,
-            Op::Asm(_, effects) => effects,
+            Op::CallIndirect(_) => Effects::ALL,
+            Op::Call(_, effects) | Op::Asm(_, effects) => effects,
             Op::Jump | Op::Branch | Op::Return | Op::Unreachable | Op::Trap => Effects::VOLATILE,
             _ => Effects::NONE,
         }

@@ -12,7 +12,7 @@ impl Body {
     /// Calls `visit` for each call of a function and each use of an address, with its place.
     pub fn each_symbol(&self, visit: &mut dyn FnMut(Symbol, Option<Loc>)) {
         for inst in self.all_values().map(|value| &self[value]) {
-            if let Op::Call(callee) = inst.op {
+            if let Op::Call(callee, _) = inst.op {
                 visit(Symbol::Function(callee), inst.loc);
             }
             for &arg in &inst.args {

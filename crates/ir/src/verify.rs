@@ -118,7 +118,7 @@ fn is_well_typed(module: &Module, own: &Signature, body: &Body, inst: &Inst) -> 
             let count = usize::from(atomic.op != AtomicOp::Load) + usize::from(atomic.op == AtomicOp::CompareExchange);
             a == space.address_type() && values.len() == count && values.iter().all(|&value| ty == Void || value == ty)
         }
-        (Op::Call(callee), args) => matches_call(body, &module.functions[callee].signature, args, ty),
+        (Op::Call(callee, _), args) => matches_call(body, &module.functions[callee].signature, args, ty),
         (Op::CallIndirect(signature), [args @ .., I64]) => matches_call(body, &module.signatures[signature], args, ty),
         (Op::Asm(asm, _), args) => module.asms[asm].inputs.len() == args.len(),
         (Op::Return, args) if body.passes_pieces => args == piece_types(own.result),

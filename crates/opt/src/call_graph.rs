@@ -2,12 +2,19 @@
 //! cheaply. Only the functions that are still needed after that are *finished*, so a loop is unrolled once, however
 //! many wrappers lie around it.
 
+use crate::analysis::origins::Origins;
+use crate::calls::specialise::{self, Argument};
+use crate::calls::{effects, tail};
 use crate::legalise::wide;
 use crate::memory::spaces::AsmVariants;
 use crate::pipeline::{Passes, Progress};
 use crate::{Context, Debugging, Job, Options, has_open_immediate, inline, restrict, tables};
 use base::{Diagnostic, HashMap, HashSet};
-use ir::{Body, FuncId, Inlining, Linkage, Module, Op, Storage, Symbol};
+use ir::{Body, FuncId, Function, Inlining, Linkage, Module, Op, Storage, Symbol};
+use std::collections::BTreeMap;
+
+/// A function of this size may be too large to inline everywhere.
+const LARGE: usize = 2000;
 
 /// Functions that the driver supplies to every module.
 const SYSTEM_CALLS: &[&str] = &["vprintf", "malloc", "free", "__assertfail", "__cuda_syscall_aligned_malloc"];
@@ -47,13 +54,16 @@ struct Walk<'a> {
     progress: Progress,
     /// A function is here from the start of its preparation.
     summaries: HashMap<FuncId, Summary>,
+    /// Functions that have been specialised for some arguments.
+    copies: HashMap<(FuncId, Vec<Argument>), FuncId>,
 }
 
 pub fn run(module: &mut Module, options: &Options) -> Result<(), Diagnostic> {
     let variants = AsmVariants::new(module);
     align_shared_arrays(module, options);
     let mut pending = module.roots(options.target.relocatable);
-    let mut walk = Walk { module, options, progress: Progress::default(), summaries: HashMap::default() };
+    let (progress, summaries, copies) = Default::default();
+    let mut walk = Walk { module, options, progress, summaries, copies };
     let (mut seen, mut finished) = (HashSet::default(), Vec::new());
     while !pending.is_empty() {
         let mut wave = Vec::new();
@@ -70,6 +80,12 @@ pub fn run(module: &mut Module, options: &Options) -> Result<(), Diagnostic> {
         }
         if !walk.finish(&mut wave, &variants) {
             return Err(Diagnostic::error(None, "the optimiser did not finish"));
+        }
+        if options.target.opt_level > 2
+            && options.debug.stop.is_none()
+            && !options.debug.skip.iter().any(|name| name == "specialise")
+        {
+            walk.specialise(&mut wave);
         }
         wave.iter().for_each(|(_, body)| body.each_symbol(&mut |used, _| pending.push(used)));
         finished.append(&mut wave);
@@ -126,7 +142,7 @@ fn check_definitions(module: &Module) -> Result<(), Diagnostic> {
 }
 
 fn callees(body: &Body) -> impl Iterator<Item = FuncId> {
-    body.all_values().filter_map(|value| if let Op::Call(callee) = body[value].op { Some(callee) } else { None })
+    body.all_values().filter_map(|value| if let Op::Call(callee, _) = body[value].op { Some(callee) } else { None })
 }
 
 fn has_open_immediates(module: &Module, body: &Body) -> bool {
@@ -134,9 +150,12 @@ fn has_open_immediates(module: &Module, body: &Body) -> bool {
 }
 
 impl Walk<'_> {
+    fn context(&self, id: FuncId) -> Context<'_> {
+        Context { module: self.module, target: self.options.target, function: &self.module.functions[id] }
+    }
+
     fn passes<'p>(&'p self, id: FuncId, body: &'p mut Body, optimise: bool) -> Passes<'p> {
-        let context =
-            Context { module: self.module, target: self.options.target, function: &self.module.functions[id] };
+        let context = self.context(id);
         context.function.loc.inspect(|&loc| base::trace::working_on(loc));
         Passes { context, body, optimise, debug: &self.options.debug, progress: &self.progress }
     }
@@ -164,7 +183,7 @@ impl Walk<'_> {
         wide::link_helpers(self.module, &body);
         self.passes(id, &mut body, optimise).start();
         for _ in 0..ROUNDS {
-            for callee in callees(&body) {
+            for callee in callees(&body).filter(|&callee| callee != id) {
                 self.prepare(callee)?;
             }
             if optimise && body.all_values().any(|value| restrict::promises(self.module, body[value].op)) {
@@ -181,17 +200,93 @@ impl Walk<'_> {
                 break;
             }
         }
-        if self.options.target.opt_level > 1
-            && self.passes(id, &mut body, optimise).is_wanted("tables")
-            && tables::run(self.module, &mut body)
-        {
-            self.passes(id, &mut body, optimise).tidy();
+        if self.options.target.opt_level > 1 {
+            self.straighten(id, &mut body);
         }
+        let calls_itself = callees(&body).any(|callee| callee == id);
+        self.summaries.entry(id).or_default().is_recursive |= calls_itself;
+        self.find_effects(id, &body, is_library);
         let needs_constants = has_open_immediates(self.module, &body);
         let summary = self.summaries.entry(id).or_default();
         *summary = Summary { is_prepared: true, needs_constants, size: body.values.len(), ..*summary };
         self.module.functions[id].body = Some(body);
         Ok(())
+    }
+
+    /// The passes that change more than a body.
+    fn straighten(&mut self, id: FuncId, body: &mut Body) {
+        let calls_itself = callees(body).any(|callee| callee == id);
+        let has_looped = calls_itself
+            && self.passes(id, body, true).is_wanted("tail-calls")
+            && tail::run(id, &self.module.functions[id].signature, body);
+        let has_tables = self.passes(id, body, true).is_wanted("tables") && tables::run(self.module, body);
+        if has_looped || has_tables {
+            self.passes(id, body, true).check("tables");
+            self.passes(id, body, true).tidy();
+        }
+    }
+
+    /// Only of a function that may well stay a call.
+    fn find_effects(&mut self, id: FuncId, body: &Body, is_library: bool) {
+        let function = &self.module.functions[id];
+        let may_stay =
+            function.inlining == Inlining::Never || function.inlining == Inlining::Auto && body.values.len() > LARGE;
+        if may_stay
+            && function.kernel.is_none()
+            && self.options.target.opt_level > 1
+            && !self.summaries[&id].is_recursive
+        {
+            self.module.functions[id].effects = effects::of_function(self.context(id), body, is_library);
+        }
+    }
+
+    /// Sends the calls in finished bodies to copies of their callees that know their arguments.
+    fn specialise(&mut self, wave: &mut [(FuncId, Body)]) {
+        let (mut known, mut calls) = (BTreeMap::<FuncId, Vec<Argument>>::new(), Vec::new());
+        for (index, (id, body)) in wave.iter().enumerate() {
+            let context = self.context(*id);
+            let origins = std::cell::LazyCell::new(|| Origins::new(context, body));
+            for call in body.all_values() {
+                let Op::Call(callee, effects) = body[call].op else { continue };
+                let Some(summary) = self.summaries.get(&callee).filter(|summary| !summary.has_postponed_calls) else {
+                    continue;
+                };
+                let arguments = specialise::arguments(context, &origins, body, call);
+                for (shared, own) in known.entry(callee).or_insert_with(|| arguments.clone()).iter_mut().zip(arguments)
+                {
+                    // A recursive function would get a copy for each level.
+                    if *shared != own || summary.is_recursive && matches!(own, Argument::Constant(_)) {
+                        *shared = Argument::Unknown;
+                    }
+                }
+                calls.push((index, call, callee, effects));
+            }
+        }
+        known.retain(|&id, arguments| {
+            self.module.functions[id]
+                .body
+                .iter()
+                .for_each(|body| specialise::keep_useful(self.context(id), body, arguments));
+            arguments.iter().any(|&argument| argument != Argument::Unknown)
+        });
+        let copies: HashMap<FuncId, FuncId> =
+            known.into_iter().map(|(id, arguments)| (id, self.copy_for(id, arguments))).collect();
+        for (index, call, callee, effects) in calls {
+            wave[index].1[call].op = Op::Call(copies.get(&callee).copied().unwrap_or(callee), effects);
+        }
+    }
+
+    fn copy_for(&mut self, id: FuncId, arguments: Vec<Argument>) -> FuncId {
+        let number = self.copies.len();
+        *self.copies.entry((id, arguments)).or_insert_with_key(|(_, arguments)| {
+            let original = &self.module.functions[id];
+            let name = format!("{}${number}", original.name);
+            let mut copy = Function { name, linkage: Linkage::Internal, keep: false, ..original.clone() };
+            copy.body.iter_mut().for_each(|body| specialise::bind(original, body, arguments));
+            let copy = self.module.declare(copy);
+            self.summaries.insert(copy, self.summaries[&id]);
+            copy
+        })
     }
 
     fn inherit_restrict(&mut self, id: FuncId, body: &mut Body) {
@@ -229,7 +324,7 @@ impl Walk<'_> {
         let mut own = Summary { has_postponed_calls: false, ..self.summaries[&id] };
         if !counts.is_empty() {
             inline::expand(body, Some(self.options.sources), &mut |body, value| {
-                let Op::Call(callee) = body[value].op else { return None };
+                let Op::Call(callee, _) = body[value].op else { return None };
                 let (function, summary) = (&module.functions[callee], self.summaries.get(&callee)?);
                 let is_worthwhile =
                     summary.size <= TINY || level > 1 && summary.size * (counts[&callee] - 1) <= GROWTH && size < FULL;

@@ -5,6 +5,8 @@
 mod analysis;
 mod branches;
 mod call_graph;
+mod calls;
+mod common;
 mod dead_code;
 mod debugging;
 mod duplicate;

@@ -6,7 +6,7 @@ use crate::legalise::{abi, blocks, division, select, wide};
 use crate::loops::{hoist, ranges, rotate, runtime_unroll, strength, unroll, unswitch};
 use crate::memory::spaces::{self, AsmVariants};
 use crate::memory::{addresses, forward, scalars, slots, vectorise};
-use crate::{Context, Debugging, dead_code, sink};
+use crate::{Context, Debugging, common, dead_code, sink};
 use ir::{Body, Op};
 use std::sync::atomic::{AtomicU32, Ordering};
 
@@ -53,6 +53,7 @@ impl Passes<'_> {
         }
         self.require("blocks", blocks::expand);
         self.run("forward", forward::run);
+        self.run("common", common::run);
         self.follow_up(Stage::Late);
         self.run("hoist", hoist::run);
         if self.run("promote", hoist::promote_memory) {

@@ -6,7 +6,7 @@ use crate::analysis::origins::{Object, Origins};
 use ir::{Binary, Block, Body, Effects, Module, Op, Value};
 
 pub fn promises(module: &Module, op: Op) -> bool {
-    matches!(op, Op::Call(callee) if module.functions[callee].signature.params.iter().any(|param| param.restrict))
+    matches!(op, Op::Call(callee, _) if module.functions[callee].signature.params.iter().any(|param| param.restrict))
 }
 
 /// The parameters that are restrict in effect. That takes a body which only reads until it makes one such call,
@@ -48,7 +48,7 @@ pub fn inherited(context: Context, body: &Body) -> Vec<usize> {
                 body[value].args.iter().enumerate().filter(|&(_, &arg)| is_own(arg)).map(|(position, _)| position);
             match (body[value].op, positions.next()) {
                 (_, None) => !is_call(value),
-                (Op::Call(callee), Some(position)) => {
+                (Op::Call(callee, _), Some(position)) => {
                     let params = &context.module.functions[callee].signature.params;
                     params.get(position).is_some_and(|param| param.restrict) && positions.next().is_none()
                 }

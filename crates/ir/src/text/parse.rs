@@ -248,7 +248,7 @@ impl<'a> BodyParser<'a> {
         let mut modifiers = words.next()?.split('.').peekable();
         let ty = words.peek().and_then(Type::from_name).inspect(|_| _ = words.next()).unwrap_or(Type::Void);
         let op = match modifiers.next()? {
-            "call" => Op::Call(self.module.function_named(words.next()?.strip_prefix('@')?)?),
+            "call" => Op::Call(self.module.function_named(words.next()?.strip_prefix('@')?)?, Effects::ALL),
             "callindirect" => Op::CallIndirect(self.module.intern_signature(&signature(words)?)),
             "asm" => {
                 let id = self.module.intern_asm(asm(&mut modifiers, words)?);

@@ -128,7 +128,7 @@ impl<'a> Printer<'a> {
     /// What a call calls.
     fn subject(&self, inst: &Inst) -> String {
         match inst.op {
-            Op::Call(callee) => format!(" @{}", self.module.functions[callee].name),
+            Op::Call(callee, _) => format!(" @{}", self.module.functions[callee].name),
             Op::CallIndirect(id) => format!(" {}", signature(&self.module.signatures[id])),
             Op::Asm(id, _) => {
                 let asm = &self.module.asms[id];
@@ -191,7 +191,7 @@ fn opcode(op: Op) -> String {
         Op::Fill(to) => format!("fill.{}", access(to)),
         Op::Atomic(atomic, space) => format!("atomic.{}.{}.{}.{space}", atomic.op, atomic.order, atomic.scope),
         Op::Fence(order, scope) => format!("fence.{order}.{scope}"),
-        Op::Call(_) => "call".into(),
+        Op::Call(..) => "call".into(),
         Op::CallIndirect(_) => "callindirect".into(),
         Op::Asm(_, effects) => {
             let named = Effects::NAMED.iter().filter(|(effect, _)| effects.has(*effect));

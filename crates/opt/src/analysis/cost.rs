@@ -24,7 +24,7 @@ pub fn cost(module: &Module, body: &Body, value: Value) -> u32 {
                 10
             }
         }
-        Op::Call(_) | Op::CallIndirect(_) => 10,
+        Op::Call(..) | Op::CallIndirect(_) => 10,
         Op::Asm(asm, _) => {
             let text = &module.asms[asm].template;
             text.matches(';').count().saturating_sub(text.matches(".reg").count() + text.matches("mov.").count()).max(1)

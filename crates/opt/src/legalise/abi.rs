@@ -28,7 +28,8 @@ pub fn pass_in_pieces(context: Context, body: &mut Body) {
         result = signature.result.map(|passing| (passing, storage));
     }
     body.passes_pieces = true;
-    if result.is_none() && !body.all_values().any(|value| matches!(body[value].op, Op::Call(_) | Op::CallIndirect(_))) {
+    if result.is_none() && !body.all_values().any(|value| matches!(body[value].op, Op::Call(..) | Op::CallIndirect(_)))
+    {
         return body.sweep();
     }
     sweep(
@@ -37,7 +38,10 @@ pub fn pass_in_pieces(context: Context, body: &mut Body) {
         Mode::Literal,
         &mut |editor: &mut Editor, value: Value| match (editor.body[value].op, result) {
             (Op::Return, Some((passing, storage))) => editor.body[value].args = pieces(editor, passing, storage),
-            (Op::Call(callee), _) => call(editor, value, &context.module.functions[callee].signature),
+            (Op::Call(callee, _), _) => {
+                editor.body[value].op = Op::Call(callee, context.module.functions[callee].effects);
+                call(editor, value, &context.module.functions[callee].signature);
+            }
             (Op::CallIndirect(signature), _) => call(editor, value, &context.module.signatures[signature]),
             _ => {}
         },

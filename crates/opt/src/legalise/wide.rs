@@ -56,7 +56,7 @@ fn call_helper(editor: &mut Editor, inst: &Inst) -> Option<Value> {
     if editor.ty(args[0]) == Type::F32 {
         args[0] = editor.cast(Cast::FloatToFloat, args[0], Type::F64);
     }
-    Some(editor.emit(Op::Call(callee), inst.ty, Flags::NONE, &args))
+    Some(editor.emit(Op::Call(callee, ir::Effects::ALL), inst.ty, Flags::NONE, &args))
 }
 
 fn halves(editor: &mut Editor, value: Value) -> Pair {

@@ -59,7 +59,7 @@ pub fn run(context: Context, body: &mut Body) -> bool {
 
 fn plan(module: &Module, body: &Body, shape: Shape) -> Option<(u32, Plan)> {
     let cost = cost_of_blocks(module, body, shape.blocks);
-    let has_calls = shape.insts(body).any(|value| matches!(body[value].op, Op::Call(_) | Op::CallIndirect(_)));
+    let has_calls = shape.insts(body).any(|value| matches!(body[value].op, Op::Call(..) | Op::CallIndirect(_)));
     // Values that move from one variable to the next in each iteration stop costing moves.
     let phis = &body[shape.header].phis;
     let slides = phis.iter().filter(|&&phi| phis.contains(&shape.incoming(body, phi).1)).count() >= 4;

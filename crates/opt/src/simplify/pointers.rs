@@ -79,7 +79,7 @@ pub fn access(editor: &mut Editor, inst: &mut Inst) -> Option<Value> {
             let passings =
                 |signature: &ir::Signature| signature.params.iter().map(|param| param.passing).collect::<Vec<_>>();
             if wanted.result == actual.result && passings(wanted) == passings(actual) {
-                inst.op = Op::Call(callee);
+                inst.op = Op::Call(callee, ir::Effects::ALL);
                 inst.args.pop();
             }
         }

@@ -1,0 +1,48 @@
+//! Finds what a caller can notice of a function, so that a call of a pure one is merged and hoisted like arithmetic,
+//! and one that leaves memory alone does not stop loads from moving.
+
+use crate::Context;
+use crate::analysis::origins::{Object, Origins, Place};
+use ir::{Block, Body, Dominators, Effects, Op, Passing, Value};
+
+/// For a function that is not recursive. One from libdevice is known to return, whatever its arguments.
+pub fn of_function(context: Context, body: &Body, is_library: bool) -> Effects {
+    let origins = Origins::new(context, body);
+    let is_own = |place: Place| match origins.of(place.base).object {
+        Some(Object::Param(index)) => {
+            let param = context.function.signature.params.get(index as usize);
+            param.is_none_or(|param| matches!(param.passing, Passing::Bytes { .. }))
+        }
+        object => object.is_some_and(Object::is_slot),
+    };
+    let is_unnoticed = |place: Place| is_own(place) || origins.is_invariant(&origins.footprint(body, place));
+    let of_inst = |value: Value| match body[value].op {
+        Op::Jump | Op::Branch | Op::Return | Op::Unreachable => Effects::NONE,
+        Op::Trap => Effects::ALL,
+        Op::Call(callee, _) => {
+            let callee = &context.module.functions[callee];
+            let passes_bytes = callee.signature.returns_bytes()
+                || callee.signature.params.iter().any(|param| matches!(param.passing, Passing::Bytes { .. }));
+            callee.effects | (Effects::READS | Effects::WRITES).only_if(passes_bytes)
+        }
+        op => {
+            let read = Effects::READS.only_if(Place::read_by(body, value).is_some_and(is_unnoticed));
+            op.effects().without(read | Effects::WRITES.only_if(Place::written_by(body, value).is_some_and(is_own)))
+        }
+    };
+    let effects = body.all_values().fold(Effects::NONE, |all, value| all | of_inst(value));
+    // A call without effects may run where the program would not have made it, which a loop or an index might not survive.
+    if effects == Effects::NONE && !is_library && !is_total(context, body) { Effects::READS } else { effects }
+}
+
+fn is_total(context: Context, body: &Body) -> bool {
+    let dominators = Dominators::new(body);
+    let leads_on =
+        |&block: &Block| body[block].succs.iter().all(|&succ| dominators.position(succ) > dominators.position(block));
+    let is_safe = |value: Value| match body[value].op {
+        Op::Call(callee, _) => context.module.functions[callee].effects == Effects::NONE,
+        Op::Jump | Op::Branch | Op::Return => true,
+        op => op.effects() == Effects::NONE,
+    };
+    dominators.order.iter().all(leads_on) && body.all_values().all(is_safe)
+}

@@ -1,0 +1,5 @@
+//! Passes about calls that are not inlined.
+
+pub mod effects;
+pub mod specialise;
+pub mod tail;
