@@ -287,7 +287,7 @@ pub fn assign(f: &mut Frame, target: &Expr, value: &Expr) -> (Lvalue, Args) {
 /// A bit-field keeps only some of what is stored.
 fn store_and_keep(f: &mut Frame, to: Lvalue, values: Args, ty: Type) -> Args {
     place::store(f, to, &values);
-    let Some((_, width)) = to.bits else { return values };
+    let Some(place::Bits { width, .. }) = to.bits else { return values };
     let unused = f.b.ty(values[0]).bits().saturating_sub(width);
     if unused == 0 {
         return values;

@@ -26,11 +26,19 @@ impl Place {
     }
 }
 
-/// A place, or so many bits of it from an offset below eight.
+/// A place, or some bits of it.
 #[derive(Clone, Copy)]
 pub struct Lvalue {
     pub place: Place,
-    pub bits: Option<(u32, u32)>,
+    pub bits: Option<Bits>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Bits {
+    offset: u32,
+    pub width: u32,
+    /// How many bytes may be accessed. Another thread may be writing those beyond.
+    bytes: u32,
 }
 
 impl From<Place> for Lvalue {
@@ -200,10 +208,24 @@ pub fn element(f: &mut Frame, first: Place, index: Value, signed: bool, ty: Type
 /// The field's own storage, even if it is a reference.
 pub fn field(f: &mut Frame, object: Place, id: FieldId) -> Lvalue {
     let offset = f.p.field_bit_offset(id);
-    Lvalue {
-        place: f.offset(object, offset / 8),
-        bits: f.p.fields[id].bit_width.map(|width| (offset as u32 % 8, width)),
-    }
+    let Some(width) = f.p.fields[id].bit_width else { return f.offset(object, offset / 8).into() };
+    let own = offset / 8..(offset + u64::from(width)).div_ceil(8);
+    let (words, run) = (own.start / 4 * 4..own.end.next_multiple_of(4), bytes_of_run(f.p, id));
+    let reach = if object.align.bytes() >= 4 && run.start <= words.start && words.end <= run.end { words } else { own };
+    let bits = Bits { offset: (offset - reach.start * 8) as u32, width, bytes: (reach.end - reach.start) as u32 };
+    Lvalue { place: f.offset(object, reach.start), bits: Some(bits) }
+}
+
+/// The bytes of a bit-field and of its neighbours, which together are one memory location ([intro.memory]).
+fn bytes_of_run(p: &cxx::Program, id: FieldId) -> std::ops::Range<u64> {
+    let bits = |&id: &FieldId| {
+        let (start, width) = (p.field_bit_offset(id), p.fields[id].bit_width.filter(|&width| width > 0)?);
+        Some(start..start + u64::from(width))
+    };
+    let (before, from_here) = p.classes[p.fields[id].class].fields.split_at(p.fields[id].index as usize);
+    let start = before.iter().rev().map_while(bits).map(|bits| bits.start).fold(p.field_bit_offset(id), u64::min);
+    let end = from_here.iter().map_while(bits).map(|bits| bits.end).max().unwrap_or(start);
+    start / 8..end.div_ceil(8)
 }
 
 fn member(f: &mut Frame, object: Place, id: FieldId) -> Lvalue {
@@ -214,8 +236,8 @@ fn member(f: &mut Frame, object: Place, id: FieldId) -> Lvalue {
 }
 
 pub fn load(f: &mut Frame, from: Lvalue, ty: Type) -> Args {
-    if let Some((offset, width)) = from.bits {
-        return one(load_bits(f, from.place, offset, width, ty));
+    if let Some(bits) = from.bits {
+        return one(load_bits(f, from.place, bits, ty));
     }
     if ty.unqualified() == Type::NULLPTR {
         return one(f.int64(0));
@@ -234,7 +256,7 @@ pub fn store(f: &mut Frame, to: Lvalue, values: &[Value]) {
     for (index, &value) in (0..).zip(values) {
         let value = f.stored_form(value);
         match to.bits {
-            Some((offset, width)) => store_bits(f, to.place, offset, width, value),
+            Some(bits) => store_bits(f, to.place, bits, value),
             None => {
                 let part = f.offset(to.place, index * f.b.ty(value).size());
                 f.write(part, value);
@@ -253,25 +275,30 @@ struct Chunk {
     width: u32,
 }
 
-/// Covers the field's bytes and no others, since another thread may be writing those.
-fn chunks(f: &mut Frame, first: Place, offset: u32, width: u32) -> Vec<Chunk> {
+fn chunks(f: &mut Frame, first: Place, Bits { offset, width, bytes }: Bits) -> Vec<Chunk> {
     let (mut chunks, mut byte, end) = (Vec::new(), 0, offset + width);
     while byte * 8 < end {
         let place = f.offset(first, byte.into());
-        let size = (1u32 << (end.div_ceil(8) - byte).min(8).ilog2()).min(place.align.bytes().min(8) as u32);
+        let size = (1u32 << (bytes - byte).min(8).ilog2()).min(place.align.bytes().min(8) as u32);
         let (low, high) = (offset.max(byte * 8), end.min((byte + size) * 8));
         let ty = ir::Type::int_of_size(size.into()).unwrap_or(ir::Type::I8);
-        chunks.push(Chunk { place, ty, shift: low - byte * 8, position: low - offset, width: high - low });
+        chunks.extend((low < high).then(|| Chunk {
+            place,
+            ty,
+            shift: low - byte * 8,
+            position: low - offset,
+            width: high - low,
+        }));
         byte += size;
     }
     chunks
 }
 
-fn load_bits(f: &mut Frame, first: Place, offset: u32, width: u32, ty: Type) -> Value {
+fn load_bits(f: &mut Frame, first: Place, field: Bits, ty: Type) -> Value {
     let stored = abi::stored_type(f.p, ty);
-    let width = width.min(stored.bits());
+    let width = field.width.min(stored.bits());
     let mut value = f.b.int(stored, 0);
-    for chunk in chunks(f, first, offset, width) {
+    for chunk in chunks(f, first, Bits { width, ..field }) {
         let bits = f.read(chunk.place, chunk.ty);
         let bits = f.with_constant(Binary::LShr, bits, chunk.shift.into());
         let bits = f.b.resize(bits, stored, false);
@@ -288,8 +315,8 @@ fn load_bits(f: &mut Frame, first: Place, offset: u32, width: u32, ty: Type) -> 
     f.value_form(value, ty)
 }
 
-fn store_bits(f: &mut Frame, first: Place, offset: u32, width: u32, value: Value) {
-    for chunk in chunks(f, first, offset, width.min(f.b.ty(value).bits())) {
+fn store_bits(f: &mut Frame, first: Place, field: Bits, value: Value) {
+    for chunk in chunks(f, first, Bits { width: field.width.min(f.b.ty(value).bits()), ..field }) {
         let bits = f.with_constant(Binary::LShr, value, chunk.position.into());
         let mut bits = f.b.resize(bits, chunk.ty, false);
         if chunk.width < chunk.ty.bits() {
