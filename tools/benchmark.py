@@ -1,8 +1,10 @@
 #!/usr/bin/env python3
 """Times warpcc, nvcc, clang and NVRTC on the same files, in one run.
 
-    benchmark.py                    the three programs of this project and the corpus's `kernels`
+    benchmark.py                    the three programs of this project, the corpus's `kernels`, and `scaling`
     benchmark.py own thrust ggml    any sets of corpus.py; `own` is those three programs
+    benchmark.py scaling            warpcc alone, on generated sources of two sizes
+    benchmark.py --architectures    also the cost of three architectures in one command
     benchmark.py --chart FILE.svg
 
 It builds warpcc, installs CUDA 13.0 (which brings nvcc and NVRTC) and fetches the sets. clang is timed if it is there:
@@ -19,12 +21,14 @@ import sys
 import tempfile
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from statistics import geometric_mean
 from typing import NamedTuple
 
 import clang_as_nvcc
 import corpus
+import growing_sources
 from corpus import Unit
 
 TOOLS = Path(__file__).resolve().parent
@@ -39,10 +43,24 @@ class Cost(NamedTuple):
     memory: int
 
 
+class Division(NamedTuple):
+    """Where warpcc's CPU seconds go, and the peak memory of its own process."""
+
+    own: float
+    host: float
+    ptxas: float
+    own_memory: int
+
+    def total(self) -> float:
+        return self.own + self.host + self.ptxas
+
+
 class Row(NamedTuple):
     unit: Unit
     costs: dict[str, Cost]
-    shares: str
+    division: Division | None
+    # The CPU time for three architectures, less the two further ptxas runs, over that for one.
+    three_architectures: float | None
 
 
 def tree_memory(process: int) -> int:
@@ -87,16 +105,24 @@ def best(name: str, command: list[str], folder: Path, runs: int) -> Cost | None:
     return min(costs)
 
 
-def shares(command: list[str], folder: Path, trace: Path) -> str:
-    """How warpcc's work divides, from a further build with tracing on."""
-    subprocess.run([*command, "--time-trace", str(trace)], cwd=folder, capture_output=True, check=True)
+def divide(command: list[str], folder: Path, trace: Path) -> Division | None:
+    """From a further build with tracing on. The tools' CPU time is shared out by how long each ran."""
+    if not (measured := measure([*command, "--time-trace", str(trace)], folder)):
+        return None
     data = json.loads(trace.read_text())
     tools = [event for event in data["traceEvents"] if event["cat"] == "tool"]
-    ptxas = sum(event["dur"] for event in tools if event["name"] == "ptxas") / 1e6
-    host = sum(event["dur"] for event in tools) / 1e6 - ptxas
-    own, memory = data["otherData"]["ownCpuSeconds"], data["otherData"]["ownPeakBytes"]
-    total = own + host + ptxas
-    return f"{own / total:.0%} ({memory // MEGABYTE} MB) / {host / total:.0%} / {ptxas / total:.0%}"
+    duration = sum(event["dur"] for event in tools)
+    ptxas = sum(event["dur"] / duration for event in tools if event["name"] == "ptxas")
+    own = data["otherData"]["ownCpuSeconds"]
+    rest = max(0, measured[0].cpu - own) if tools else 0
+    return Division(own, rest * (1 - ptxas), rest * ptxas, data["otherData"]["ownPeakBytes"])
+
+
+def three_architectures(command: list[str], folder: Path, trace: Path, one: Division) -> float | None:
+    several = [word for word in command if word != "-arch=sm_90"]
+    several += [f"-gencode=arch=compute_{number},code=sm_{number}" for number in (80, 89)]
+    three = divide([*several, "-gencode=arch=compute_90,code=[sm_90,compute_90]"], folder, trace)
+    return three and (three.own + three.host + one.ptxas) / one.total()
 
 
 def compare(unit: Unit, warpcc: str, toolkit: Path, options: argparse.Namespace, scratch: Path) -> Row:
@@ -111,7 +137,27 @@ def compare(unit: Unit, warpcc: str, toolkit: Path, options: argparse.Namespace,
         commands["NVRTC"] = [sys.executable, str(TOOLS / "nvrtc_compile.py"), str(toolkit), *unit.arguments]
     measured = {name: best(name, command, unit.folder, options.runs) for name, command in commands.items()}
     costs = {name: cost for name, cost in measured.items() if cost}
-    return Row(unit, costs, shares(commands["warpcc"], unit.folder, scratch / "trace") if "warpcc" in costs else "-")
+    traced = commands["warpcc"], unit.folder, scratch / "trace"
+    division = divide(*traced)
+    is_wanted = options.architectures and unit.output != "ptx" and "-arch=sm_90" in arguments
+    return Row(unit, costs, division, three_architectures(*traced, division) if division and is_wanted else None)
+
+
+def compare_all(
+    sets: dict[str, list[Unit]], warpcc: str, toolkit: Path, options: argparse.Namespace
+) -> dict[str, list[Row]]:
+    def compare_one(unit: Unit) -> Row:
+        with tempfile.TemporaryDirectory() as scratch:
+            row = compare(unit, warpcc, toolkit, options, Path(scratch))
+        print_row(row)
+        return row
+
+    if sets:
+        print("Wall seconds / CPU seconds / peak MB. The last column divides warpcc's CPU time.\n")
+        print(f"| File | warpcc | {' | '.join(PEERS)} | Itself / host compiler / ptxas |\n|---|---|---|---|---|---|")
+    with ThreadPoolExecutor(options.jobs) as pool:
+        started = {name: pool.map(compare_one, units) for name, units in sets.items()}
+        return {name: list(rows) for name, rows in started.items()}
 
 
 def own_units() -> list[Unit]:
@@ -130,17 +176,56 @@ def print_row(row: Row) -> None:
         return f"{cost.wall:.2f} / {cost.cpu:.2f} / {cost.memory // MEGABYTE}" if cost else "-"
 
     cells = [cell(row.costs.get(name)) for name in ("warpcc", *PEERS)]
-    print(f"| {row.unit.name} | {' | '.join(cells)} | {row.shares} |", flush=True)
+    shares = "-"
+    if parts := row.division:
+        own, host, ptxas = (f"{part / parts.total():.0%}" for part in parts[:3])
+        shares = f"{own} ({parts.own_memory // MEGABYTE} MB) / {host} / {ptxas}"
+    print(f"| {row.unit.name} | {' | '.join(cells)} | {shares} |", flush=True)
+
+
+def print_own_part(results: dict[str, list[Row]]) -> None:
+    def cell(values: list[float], form: str) -> str:
+        return f"{geometric_mean(values):{form}} ({max(values):{form}})" if values else "-"
+
+    print(
+        "\n| Set | Own share of CPU time | Own memory over nvcc's | Three architectures over one |\n|---|---|---|---|"
+    )
+    for name, rows in results.items():
+        divided = [(row, row.division) for row in rows if row.division]
+        shares = [parts.own / parts.total() for row, parts in divided if row.unit.output != "ptx"]
+        memory = [parts.own_memory / row.costs["nvcc"].memory for row, parts in divided if "nvcc" in row.costs]
+        three = [row.three_architectures for row in rows if row.three_architectures]
+        print(f"| {name} | {cell(shares, '.0%')} | {cell(memory, '.2f')} | {cell(three, '.2f')} |")
+    print("\nGeometric means, and the worst file in brackets. The last column leaves out the two further ptxas runs.")
+
+
+def print_scaling(command: list[str], runs: int, scratch: Path) -> bool:
+    """Returns whether every source compiled."""
+    print("\n| Ten times the | From | CPU seconds | Times | Peak MB | Times |\n|---|---|---|---|---|---|")
+    for generate, size in growing_sources.SMALLER_SIZES.items():
+        costs = []
+        for count in size, 10 * size:
+            (scratch / "grown.cu").write_text(generate(count))
+            costs.append(best("warpcc", [*command, "-arch=sm_90", "-ptx", "grown.cu"], scratch, runs))
+        name, (small, large) = generate.__name__.replace("_", " "), costs
+        if not small or not large:
+            print(f"| {name} | {size} | failed |")
+            return False
+        seconds = f"{small.cpu:.2f} to {large.cpu:.2f} | {large.cpu / small.cpu:.1f}"
+        memory = f"{small.memory // MEGABYTE} to {large.memory // MEGABYTE} | {large.memory / small.memory:.1f}"
+        print(f"| {name} | {size} | {seconds} | {memory} |", flush=True)
+    return True
 
 
 def print_summary(results: dict[str, list[Row]]) -> None:
-    print("\n| Set | Peer | Files | Wall time | CPU time | Memory | Worst wall time |\n|---|---|---|---|---|---|---|")
+    print("\n| Set | Peer | Files | Wall time | CPU time | Memory |\n|---|---|---|---|---|---|")
     for name, rows in results.items():
         for peer in PEERS:
             if walls := speedups(rows, peer, "wall"):
-                means = " | ".join(f"{geometric_mean(speedups(rows, peer, field)):.2f}" for field in Cost._fields)
-                print(f"| {name} | {peer} | {len(walls)} of {len(rows)} | {means} | {min(walls):.2f} |")
-    print("\nEach figure is the peer's cost divided by warpcc's, as a geometric mean over the files that both build.")
+                ratios = [speedups(rows, peer, field) for field in Cost._fields]
+                means = " | ".join(f"{geometric_mean(values):.1f} ({min(values):.1f})" for values in ratios)
+                print(f"| {name} | {peer} | {len(walls)} of {len(rows)} | {means} |")
+    print("\nThe peer's cost over warpcc's on the files that both build: geometric means, and the worst in brackets.")
 
 
 def chart(results: dict[str, list[Row]]) -> str:
@@ -160,17 +245,19 @@ def chart(results: dict[str, list[Row]]) -> str:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("sets", nargs="*", default=["own", "kernels"], metavar="SET")
+    parser.add_argument("sets", nargs="*", default=["own", "kernels", "scaling"], metavar="SET")
     parser.add_argument("--warpcc", type=Path, help="a binary to time, in place of a fresh release build")
     parser.add_argument("--toolkit", type=Path, help="a toolkit with nvcc and NVRTC, in place of an installed 13.0")
     parser.add_argument("--runs", type=int, default=3)
     parser.add_argument("--every", type=int, default=1, metavar="N", help="take only every Nth file of the corpus")
+    parser.add_argument("--architectures", action="store_true", help="also build for sm_80, sm_89 and sm_90 at once")
+    parser.add_argument("--jobs", type=int, default=1, help="files to time at once; leave each about three cores")
     parser.add_argument("--chart", type=Path, help="also draw the summary")
     options = parser.parse_args()
     manifest = json.loads(corpus.MANIFEST.read_text())
-    corpus_sets = [name for name in options.sets if name != "own"]
+    corpus_sets = [name for name in options.sets if name not in ("own", "scaling")]
     if unknown := set(corpus_sets) - set(manifest["sets"]):
-        parser.error(f"no set {', '.join(unknown)}; there are own, {', '.join(manifest['sets'])}")
+        parser.error(f"no set {', '.join(unknown)}; there are own, scaling, {', '.join(manifest['sets'])}")
 
     if not options.warpcc:
         subprocess.run(["cargo", "build", "--release"], cwd=PROJECT, check=True)
@@ -180,19 +267,18 @@ def main() -> int:
     if corpus_sets:
         subprocess.run([sys.executable, TOOLS / "corpus.py", "fetch", *corpus_sets], stdout=sys.stderr, check=True)
 
-    print("Wall seconds / CPU seconds / peak MB. The last column divides warpcc's work.\n")
-    print(f"| File | warpcc | {' | '.join(PEERS)} | Itself / host compiler / ptxas |\n|---|---|---|---|---|---|")
-    results: dict[str, list[Row]] = {}
-    with tempfile.TemporaryDirectory() as scratch:
-        for name in options.sets:
-            for unit in own_units() if name == "own" else corpus.units(manifest, name, "sm_90")[:: options.every]:
-                row = compare(unit, warpcc, toolkit, options, Path(scratch))
-                results.setdefault(name, []).append(row)
-                print_row(row)
-    print_summary(results)
-    if options.chart:
+    sets = {name: corpus.units(manifest, name, "sm_90")[:: options.every] for name in corpus_sets}
+    results = compare_all(({"own": own_units()} if "own" in options.sets else {}) | sets, warpcc, toolkit, options)
+    passed = all("warpcc" in row.costs for rows in results.values() for row in rows)
+    if results:
+        print_summary(results)
+        print_own_part(results)
+    if results and options.chart:
         options.chart.write_text(chart(results))
-    return 0 if all("warpcc" in row.costs for rows in results.values() for row in rows) else 1
+    if "scaling" in options.sets:
+        with tempfile.TemporaryDirectory() as scratch:
+            passed &= print_scaling([warpcc, f"--cuda-path={toolkit}"], options.runs, Path(scratch))
+    return 0 if passed else 1
 
 
 if __name__ == "__main__":
