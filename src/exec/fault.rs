@@ -3,7 +3,7 @@
 use crate::cli::words;
 use crate::compile::Failed;
 use crate::report::Reporter;
-use base::{Diagnostic, SourceFile, Sources};
+use base::{Diagnostic, Sources};
 use std::backtrace::{Backtrace, BacktraceStatus};
 use std::cell::Cell;
 use std::panic::{self, AssertUnwindSafe};
@@ -28,13 +28,17 @@ pub fn silence_panics() {
 }
 
 pub fn guard(sources: &Sources, report: &Reporter, work: impl FnOnce() -> Result<(), Failed>) -> Result<(), Failed> {
-    base::trace::forget_place();
+    base::trace::take_places();
     panic::catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_| {
         let message = format!("internal fault in warpcc: {}", LAST_PANIC.take().unwrap_or_default());
-        let place = base::trace::last_place().filter(|loc| loc.file.index() < sources.files().count());
-        let mut fault = Diagnostic::error(place, message);
-        let is_in_source = |source: &SourceFile| place.is_some_and(|loc| sources.file(loc.file).path == source.path);
-        if let Some(source) = sources.files().find(|file| !file.is_system).filter(|source| !is_in_source(source)) {
+        let mut places = base::trace::take_places();
+        places.retain(|loc| loc.file.index() < sources.files().count());
+        let (last, own) =
+            (places.last().copied(), places.iter().rfind(|loc| !sources.file(loc.file).is_system).copied());
+        let mut fault = Diagnostic::error(own.or(last), message);
+        if own.is_some() && own != last {
+            fault = fault.with_note(last, "it had gone on to this library code");
+        } else if let Some(source) = sources.files().find(|file| own.is_none() && !file.is_system) {
             fault = fault.with_note(None, format!("while compiling {}", source.path.display()));
         }
         report.diagnostic(sources, &fault.with_note(None, format!("{BLAME}; add `--save-reproducer DIR` {PURPOSE}")))

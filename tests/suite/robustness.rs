@@ -114,12 +114,17 @@ fn a_signal_leaves_nothing() -> Outcome {
 
 fn an_internal_fault_explains_itself() -> Outcome {
     let site = Site::new();
-    let mut build = site.build("export WARPCC_OPT=crash=simplify", "--save-reproducer ../saved");
-    run(&mut build).says("k.cu:1:")?.says("internal fault in warpcc")?.says("--save-reproducer DIR")?;
+    let text = "#include <numeric>\n__global__ void kernel(int* p) { *p = std::gcd(p[1], p[2]); }\n";
+    site.0.write("work/k.cu", text);
+    let mut build = site.build("export WARPCC_OPT=crash=simplify", "--save-reproducer ../saved -std=c++17");
+    run(&mut build)
+        .says("k.cu:2:17: error: internal fault in warpcc")?
+        .says("this library code")?
+        .says("--save-reproducer DIR")?;
     site.is_untouched()?;
     let source = site.0.path("work/k.cu").canonicalize()?;
     let copy = site.0.path("saved/files").join(source.strip_prefix("/")?);
-    ensure(fs::read_to_string(copy)? == KERNEL, "the source is not saved")?;
+    ensure(fs::read_to_string(copy)? == text, "the source is not saved")?;
     ensure(fs::read_to_string(site.0.path("saved/command.txt"))?.contains("-c k.cu"), "the command is not saved")
 }
 

@@ -1,7 +1,7 @@
 //! What each thread is busy with: timing spans for `--time-trace`, and the place that an internal fault names.
 
 use crate::Loc;
-use std::cell::Cell;
+use std::cell::RefCell;
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Mutex, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
@@ -22,7 +22,8 @@ static THREADS: AtomicU32 = AtomicU32::new(0);
 
 thread_local! {
     static THREAD: u32 = THREADS.fetch_add(1, Ordering::Relaxed);
-    static PLACE: Cell<Option<Loc>> = const { Cell::new(None) };
+    /// The last in each file, and the latest of them at the end.
+    static PLACES: RefCell<Vec<Loc>> = const { RefCell::new(Vec::new()) };
 }
 
 /// Records the time from its creation until it is dropped.
@@ -55,15 +56,16 @@ pub fn take_events() -> Vec<Event> {
 }
 
 /// Notes the source that this thread is working on, for the report if it panics.
-#[inline]
 pub fn working_on(loc: Loc) {
-    PLACE.set(Some(loc));
+    PLACES.with_borrow_mut(|places| {
+        if let Some(earlier) = places.iter().rposition(|place| place.file == loc.file) {
+            places.remove(earlier);
+        }
+        places.push(loc);
+    });
 }
 
-pub fn forget_place() {
-    PLACE.set(None);
-}
-
-pub fn last_place() -> Option<Loc> {
-    PLACE.get()
+/// The latest comes last.
+pub fn take_places() -> Vec<Loc> {
+    PLACES.take()
 }
