@@ -27,6 +27,7 @@ pub fn tests() -> Vec<Test> {
         aarch64_layouts["aarch64-linux-gnu-g++"],
         ppc64le_layouts["powerpc64le-linux-gnu-g++"],
         a_trace_shows_headers_and_tools,
+        speed_flags_reach_ptxas,
         bash_completes_flags["bash"],
         zsh_completes_flags["zsh"],
         fish_completes_flags["fish"],
@@ -230,6 +231,15 @@ fn a_trace_shows_headers_and_tools() -> Outcome {
     let trace: serde_json::Value = serde_json::from_slice(&fs::read(folder.path("trace.json"))?)?;
     let has = |category: &&str| trace["traceEvents"].as_array().unwrap().iter().any(|event| event["cat"] == *category);
     ensure(["header", "template", "pass", "tool"].iter().all(has), "a kind of span is missing")
+}
+
+fn speed_flags_reach_ptxas() -> Outcome {
+    let folder = Folder::new();
+    folder.write("k.cu", "__global__ void kernel(int* out) { *out = 1; }");
+    folder.warpcc("-c k.cu --split-compile 2 --Ofast-compile max").succeeds()?;
+    let plan = folder.warpcc("-### -c k.cu --split-compile 2 --Ofast-compile max").succeeds()?;
+    let is_passed = |line: &str| line.contains("ptxas") && line.contains("--split-compile=2 --Ofast-compile=max");
+    ensure(plan.stdout.lines().chain(plan.stderr.lines()).any(is_passed), "ptxas does not get the flags")
 }
 
 fn bash_completes_flags() -> Outcome {

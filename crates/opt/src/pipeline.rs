@@ -5,7 +5,7 @@ use crate::editor::simplify_all;
 use crate::legalise::{abi, blocks, division, select, wide};
 use crate::loops::{hoist, ranges, rotate, runtime_unroll, strength, unroll, unswitch};
 use crate::memory::spaces::{self, AsmVariants};
-use crate::memory::{addresses, forward, scalars, slots, vectorise};
+use crate::memory::{addresses, forward, frame, scalars, slots, vectorise};
 use crate::{Context, Debugging, common, dead_code, sink};
 use ir::{Body, Op};
 use std::sync::atomic::{AtomicU32, Ordering};
@@ -84,6 +84,7 @@ impl Passes<'_> {
         self.run("short-division", division::shorten);
         self.run("dead-code", dead_code::run);
         self.run("branches", |context, body| branches::simplify(context.module, body, Stage::Late));
+        self.run("frame", frame::share_slots);
         self.run("sink", sink::run);
         self.require("select", select::run);
         self.body.compact();

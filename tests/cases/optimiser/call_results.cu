@@ -48,6 +48,18 @@ TEST(CommonStart) {
   return *cell * 5 + cells[a % 4];
 }
 
+BOTH unsigned scattered(unsigned* carried, u64 seed, unsigned count) {
+  unsigned table[40] = {};
+  for (unsigned i = 0; i < count; i++) table[(seed + i * 7) % 40] += carried[(seed + i) % 40] += i + 1;
+  return table[seed % 40] + table[(seed + 7) % 40];
+}
+
+TEST(Frames) {
+  unsigned carried[40] = {}, total = scattered(carried, a, b % 5);
+  for (unsigned turn = 0; turn < a % 3; turn++) total = total * 3 + scattered(carried, b + turn, a % 9);
+  return total + scattered(carried, a ^ b, 1 + b % 3);
+}
+
 struct Fields {
   unsigned low : 3;
   int middle : 14;
@@ -65,6 +77,6 @@ TEST(BitFields) {
 }
 
 int main() {
-  const bool calls = agrees<TailCalls>("TailCalls") & agrees<Calls>("Calls");
+  const bool calls = agrees<TailCalls>("TailCalls") & agrees<Calls>("Calls") & agrees<Frames>("Frames");
   if (calls & agrees<CommonStart>("CommonStart") & agrees<BitFields>("BitFields")) puts("ok");
 }

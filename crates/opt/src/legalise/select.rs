@@ -5,17 +5,17 @@ use crate::Context;
 use crate::editor::{Editor, Mode, sweep};
 use crate::simplify::select_truth;
 use base::IdVec;
-use ir::{Binary, Body, Cast, Compare, Flags, Inst, Op, Ternary, Type, Unary, Value};
+use ir::{Binary, Body, Cast, Compare, Effects, Flags, Inst, Op, Space, Ternary, Type, Unary, Value};
 
 pub fn run(context: Context, body: &mut Body) {
-    let uses = fusable_uses(body);
+    let claims = claims(body);
     sweep(context, body, Mode::Literal, &mut |editor: &mut Editor, value: Value| {
         let inst = editor.body[value].clone();
         if let Op::Store(_) = inst.op {
             return split_store(editor, value, &inst);
         }
         let improved =
-            |editor: &mut Editor| (context.target.opt_level > 0).then(|| improve(editor, &inst, &uses)).flatten();
+            |editor: &mut Editor| (context.target.opt_level > 0).then(|| improve(editor, &inst, &claims)).flatten();
         if let Some(new) = make_legal(editor, &inst).or_else(|| improved(editor)) {
             editor.body.replace(value, new);
         }
@@ -102,9 +102,9 @@ fn in_words(editor: &mut Editor, inst: &Inst, source: Type) -> Option<Value> {
     Some(if ty == inst.ty { result } else { truncate(editor, result, inst.ty) })
 }
 
-fn improve(editor: &mut Editor, inst: &Inst, uses: &IdVec<Value, u32>) -> Option<Value> {
+fn improve(editor: &mut Editor, inst: &Inst, claims: &IdVec<Value, Claim>) -> Option<Value> {
     match (inst.op, &inst.args[..]) {
-        (Op::Binary(Binary::FAdd), &[a, b]) if inst.flags.has(Flags::CONTRACT) => fuse(editor, inst, a, b, uses),
+        (Op::Binary(Binary::FAdd), &[a, b]) if inst.flags.has(Flags::CONTRACT) => fuse(editor, inst, a, b, claims),
         (Op::Binary(Binary::Mul), &[a, b]) if inst.ty == Type::I64 => multiply_wide(editor, a, b),
         (Op::Binary(Binary::Shl), &[a, amount]) if inst.ty == Type::I64 => {
             let factor = editor.int(Type::I64, 1 << editor.body.as_const(amount).filter(|&amount| amount < 31)?);
@@ -124,26 +124,51 @@ fn improve(editor: &mut Editor, inst: &Inst, uses: &IdVec<Value, u32>) -> Option
     }
 }
 
-/// How often each value is used, or `u32::MAX` if some use is no addition that could absorb a product.
-fn fusable_uses(body: &Body) -> IdVec<Value, u32> {
-    let mut uses = body.value_table(0u32);
-    for inst in body.all_values().map(|value| &body[value]) {
-        let is_sum = matches!(inst.op, Op::Binary(Binary::FAdd | Binary::FSub)) && inst.flags.has(Flags::CONTRACT);
-        inst.args.iter().for_each(|&arg| uses[arg] = uses[arg].saturating_add(if is_sum { 1 } else { u32::MAX }));
-    }
-    uses
+/// Of two products in a sum, the one with the lesser claim is fused, and of equals the first. That is the choice that
+/// nvcc is seen to make, so results round alike.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+struct Claim {
+    /// `u32::MAX` if some use is no addition that could absorb a product.
+    uses: u32,
+    /// Grows with the position of the latest load or phi that the value depends on.
+    lateness: u32,
 }
 
-/// Of two products, the one with fewer uses is fused, and of equals the first.
-fn fuse(editor: &mut Editor, sum: &Inst, a: Value, b: Value, uses: &IdVec<Value, u32>) -> Option<Value> {
+fn claims(body: &Body) -> IdVec<Value, Claim> {
+    const STEP: u32 = 1 << 8;
+    let (mut claims, mut clock) = (body.value_table(Claim::default()), 0u32);
+    for block in body.reverse_postorder() {
+        clock = clock.saturating_add(STEP);
+        for value in body.block_values(block) {
+            let inst = &body[value];
+            let is_sum = matches!(inst.op, Op::Binary(Binary::FAdd | Binary::FSub)) && inst.flags.has(Flags::CONTRACT);
+            let weight = if is_sum { 1 } else { u32::MAX };
+            inst.args.iter().for_each(|&arg| claims[arg].uses = claims[arg].uses.saturating_add(weight));
+            let latest = inst.args.iter().map(|&arg| claims[arg].lateness).max().unwrap_or(0);
+            claims[value].lateness = match inst.op {
+                Op::Load(access) if access.space == Space::Param => 0,
+                Op::Result(lane) => latest.saturating_add(lane),
+                op if op != Op::Phi && op.effects() == Effects::NONE => latest.saturating_add(1),
+                op => {
+                    let lanes = if let Op::LoadVector(_, _, lanes) = op { lanes.into() } else { 1 };
+                    let next = clock.saturating_add(lanes);
+                    std::mem::replace(&mut clock, next)
+                }
+            };
+        }
+    }
+    claims
+}
+
+fn fuse(editor: &mut Editor, sum: &Inst, a: Value, b: Value, claims: &IdVec<Value, Claim>) -> Option<Value> {
     let is_product = |&(product, _): &(Value, Value)| {
         editor.body[product].op == Op::Binary(Binary::FMul)
             && editor.body[product].flags == sum.flags
             && editor.home(product) == editor.block
-            && uses[product] != u32::MAX
+            && claims[product].uses != u32::MAX
     };
     let (product, addend) =
-        [(a, b), (b, a)].into_iter().filter(is_product).min_by_key(|&(product, _)| uses[product])?;
+        [(a, b), (b, a)].into_iter().filter(is_product).min_by_key(|&(product, _)| claims[product])?;
     let args = [editor.body.arg(product, 0), editor.body.arg(product, 1), addend];
     Some(editor.emit(Op::Ternary(Ternary::Fma), sum.ty, sum.flags & Flags::FTZ, &args))
 }

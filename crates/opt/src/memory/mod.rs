@@ -2,6 +2,7 @@
 
 pub mod addresses;
 pub mod forward;
+pub mod frame;
 mod partition;
 pub mod scalars;
 pub mod slots;
