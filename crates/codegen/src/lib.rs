@@ -7,6 +7,7 @@ mod calls;
 mod function;
 mod globals;
 mod layout;
+mod lives;
 mod memory;
 mod occupancy;
 mod registers;

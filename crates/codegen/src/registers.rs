@@ -1,6 +1,7 @@
 //! Virtual registers. A phi shares one with its operands, and an `asm` output with its tied input, wherever their
 //! lives do not overlap. That leaves few moves, and none between asynchronous matrix products, which they would stall.
 
+use crate::lives::{Life, Walk, overlaps};
 use base::{HashMap, IdVec};
 use ir::{AsmInput, Binary, Block, Body, Module, Op, Type, Value};
 use std::fmt;
@@ -28,9 +29,6 @@ impl fmt::Display for Register {
         self.number.fmt(f)
     }
 }
-
-/// Sorted, disjoint ranges of positions. An instruction reads at an even position and writes at the next.
-type Life = Vec<(u32, u32)>;
 
 pub struct Registers {
     pub counts: [u32; 7],
@@ -81,7 +79,7 @@ impl Registers {
         let mut changes = Vec::new();
         for (&value, life) in &registers.lives {
             let words = body[value].ty.size().div_ceil(4) as i32;
-            changes.extend(life.iter().flat_map(|&(start, end)| [(start, words), (end, -words)]));
+            changes.extend(life.iter().flat_map(|(&start, &end)| [(start, words), (end, -words)]));
         }
         changes.sort_unstable();
         changes.into_iter().fold((0, 0), |(live, most), (_, change)| (live + change, most.max(live + change))).1 as u32
@@ -174,29 +172,8 @@ impl Registers {
                 }
             }
         }
-        let mut visited = body.block_table(None);
-        for (value, uses) in uses {
-            self.lives.insert(value, self.life(body, value, definitions[value], uses, &mut visited));
-        }
-    }
-
-    /// Walks back from each use, given as a block and the position after it, to the definition.
-    fn life(
-        &self,
-        body: &Body,
-        value: Value,
-        (home, defined): (Block, u32),
-        mut pending: Vec<(Block, u32)>,
-        visited: &mut IdVec<Block, Option<Value>>,
-    ) -> Life {
-        let mut ranges = vec![(defined, defined + 1)];
-        while let Some((block, end)) = pending.pop() {
-            ranges.push((if block == home { defined } else { self.spans[block].0 }, end));
-            if block != home && visited[block].replace(value) != Some(value) {
-                pending.extend(body[block].preds.iter().map(|&pred| (pred, self.spans[pred].1)));
-            }
-        }
-        tidy(ranges)
+        let mut walk = Walk::new(body, order, &self.spans);
+        self.lives.extend(uses.into_iter().map(|(value, uses)| (value, walk.life(value, definitions[value], uses))));
     }
 
     fn find(&mut self, mut value: Value) -> Value {
@@ -210,12 +187,11 @@ impl Registers {
     fn try_share(&mut self, a: Value, b: Value) {
         let (a, b) = (self.find(a), self.find(b));
         let (Some(first), Some(second)) = (self.lives.get(&a), self.lives.get(&b)) else { return };
-        let (short, long) = if first.len() < second.len() { (first, second) } else { (second, first) };
-        if short.iter().all(|&range| !overlaps(long, range)) {
-            let joined = tidy([first.as_slice(), second].concat());
-            self.lives.remove(&b);
-            self.lives.insert(a, joined);
-            self.leader[b] = a;
+        let (short, long) = if first.len() < second.len() { (a, b) } else { (b, a) };
+        if self.lives[&short].iter().all(|(&start, &end)| !overlaps(&self.lives[&long], (start, end))) {
+            let ranges = self.lives.remove(&short).unwrap_or_default();
+            self.lives.entry(long).or_default().extend(ranges);
+            self.leader[short] = long;
         }
     }
 
@@ -255,20 +231,4 @@ impl Registers {
         self.counts[class as usize] += count;
         Register { class, number: self.counts[class as usize] - count + 1 }
     }
-}
-
-fn tidy(mut ranges: Life) -> Life {
-    ranges.sort();
-    ranges.dedup_by(|next, kept| {
-        let touches = next.0 <= kept.1;
-        if touches {
-            kept.1 = kept.1.max(next.1);
-        }
-        touches
-    });
-    ranges
-}
-
-fn overlaps(life: &Life, (start, end): (u32, u32)) -> bool {
-    life.get(life.partition_point(|range| range.1 <= start)).is_some_and(|range| range.0 < end)
 }

@@ -53,7 +53,12 @@ impl Body {
     }
 
     pub fn pred_index(&self, block: Block, pred: Block) -> usize {
-        self[block].preds.iter().rposition(|&known| known == pred).expect("the edge exists")
+        // The join after a large switch or an unrolled loop has thousands, so they are compared a chunk at a time.
+        const CHUNK: usize = 64;
+        let preds = &self[block].preds;
+        let has_it = |chunk: &[Block]| chunk.iter().fold(false, |found, &known| found | (known == pred));
+        let start = if preds[0] == pred { 0 } else { preds.chunks(CHUNK).rposition(has_it).unwrap_or(0) * CHUNK };
+        start + preds[start..].iter().position(|&known| known == pred).expect("the edge exists")
     }
 
     /// What the phis of `to` take from `from`.

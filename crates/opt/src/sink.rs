@@ -34,11 +34,8 @@ pub fn run(_: Context, body: &mut Body) -> bool {
                 .filter(|&&arg| !(body[arg].op.is_leaf() || is_derived[arg] && uses[arg] == 1))
                 .map(|&arg| body[arg].ty.size())
                 .sum();
-            let mut target =
-                needed_in[value].filter(|_| is_movable(body, value) && held <= body[value].ty.size()).unwrap_or(block);
-            while target != block && loops.innermost(target) != loops.innermost(block) {
-                target = dominators.parent(target);
-            }
+            let wanted = needed_in[value].filter(|_| is_movable(body, value) && held <= body[value].ty.size());
+            let target = wanted.and_then(|wanted| in_same_loop(&dominators, &loops, block, wanted)).unwrap_or(block);
             body[value].args.iter().for_each(|&arg| need(&mut needed_in[arg], target));
             arrivals[target].extend((target != block).then_some(value));
             target == block
@@ -50,6 +47,17 @@ pub fn run(_: Context, body: &mut Body) -> bool {
         body[block].insts.splice(0..0, arrivals[block].iter().rev().copied());
     }
     false
+}
+
+/// The nearest block at or above `wanted` whose innermost loop is that of `home`.
+fn in_same_loop(dominators: &Dominators, loops: &Loops, home: Block, wanted: Block) -> Option<Block> {
+    const FARTHEST: usize = 256;
+    let above = |&block: &Block| {
+        let inner = loops.innermost(block).filter(|&id| !loops.contains(id, home));
+        Some(dominators.parent(inner.map_or(block, |id| loops.all[id].header)))
+    };
+    let mut candidates = std::iter::successors(Some(wanted), above).take(FARTHEST);
+    candidates.find(|&block| loops.innermost(block) == loops.innermost(home))
 }
 
 fn is_movable(body: &Body, value: Value) -> bool {

@@ -20,7 +20,12 @@ const PRAGMA_BUDGET: u64 = 1 << 20;
 pub fn completely(context: Context, body: &mut Body) -> bool {
     let Some(nest) = Nest::new(body) else { return false };
     let uses = LazyCell::new(|| body.use_counts());
-    let plan = |shape| if is_idle(body, shape, &|value| uses[value]) { Some(0) } else { copies(context, body, shape) };
+    let plan = |shape: Shape| {
+        let copies = if is_idle(body, shape, &|value| uses[value]) { 0 } else { copies(context, body, shape)? };
+        let counter =
+            regular_exits(body, shape).contains(&shape.latch).then(|| Counter::of_exit(body, shape, shape.latch));
+        Some((copies, counter.flatten().and_then(|counter| counter.exact_trips(body)) == Some(copies)))
+    };
     let chosen = choose_disjoint(nest.shapes(body), plan);
     drop(uses);
     if chosen.is_empty() {
@@ -29,14 +34,19 @@ pub fn completely(context: Context, body: &mut Body) -> bool {
     route_through_slots(body, chosen.iter().map(|(shape, _)| shape.blocks));
     let never = body.new_block();
     body.terminate(never, Inst::new(Op::Unreachable, Type::Void, &[]), &[]);
-    for (shape, copies) in chosen {
+    for (shape, (copies, is_exact)) in chosen {
         if copies == 0 {
             let (from, to) = shape.exits(body)[0];
             body.fold_branch(from, to);
             continue;
         }
-        let last = (0..copies)
-            .fold(shape.preheader, |from, _| Duplicate::for_edge(body, shape.blocks, from).blocks[&shape.latch]);
+        let last = (0..copies).fold(shape.preheader, |from, made| {
+            // The sweep would fold these tests too, but only after the exit had phis with an operand for each copy.
+            if is_exact && made > 0 {
+                body.fold_branch(from, shape.header);
+            }
+            Duplicate::for_edge(body, shape.blocks, from).blocks[&shape.latch]
+        });
         if body[last].succs.contains(&never) {
             body.fold_branch(last, never)
         } else {

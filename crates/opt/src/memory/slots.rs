@@ -79,6 +79,17 @@ fn is_in_slot(body: &Body, address: Value) -> bool {
     matches!(body[split_offset(body, address).0].op, Op::Address(Symbol::Slot(_), _))
 }
 
+/// Whether `place` can be read even on a path that would not, if it is based on `pointer` instead.
+fn is_readable(body: &Body, pointer: Value, place: Place) -> bool {
+    let (base, offset) = split_offset(body, pointer);
+    let Op::Address(Symbol::Slot(slot), within) = body[base].op else { return false };
+    let start = u64::try_from(i128::from(offset) + i128::from(within) + i128::from(place.offset));
+    start
+        .ok()
+        .zip(place.size)
+        .is_some_and(|(start, size)| start.saturating_add(size) <= body.slots[slot].size && start % size.max(1) == 0)
+}
+
 fn chooses_slots(body: &Body, value: Value) -> bool {
     let args = &body[value].args;
     let is_choice_or_slot = |&arg: &Value| {
@@ -109,8 +120,10 @@ pub fn unmerge_loads(context: Context, body: &mut Body) -> bool {
     let (origins, homes, dominators) = (Origins::new(context, body), body.value_blocks(), Dominators::new(body));
     let can_move = |&load: &Value| {
         let Some(place) = Place::read_by(body, load) else { return false };
-        body[place.base].op == Op::Select
-            || can_move_to_preds(body, &origins, &dominators, (load, homes[load]), place, homes[place.base])
+        match body[place.base].op {
+            Op::Select => body[place.base].args[1..].iter().all(|&pointer| is_readable(body, pointer, place)),
+            _ => can_move_to_preds(body, &origins, &dominators, (load, homes[load]), place, homes[place.base]),
+        }
     };
     let loads: Vec<Value> = loads.into_iter().filter(can_move).collect();
     for &load in &loads {
@@ -156,7 +169,7 @@ fn can_move_to_preds(
     const FARTHEST: usize = 200;
     let pointers = &body[place.base].args;
     if body[join].preds.iter().any(|&pred| dominators.position(pred) >= dominators.position(join))
-        || home != join && !pointers.iter().all(|&pointer| is_in_slot(body, pointer))
+        || home != join && !pointers.iter().all(|&pointer| is_readable(body, pointer, place))
     {
         return false;
     }
