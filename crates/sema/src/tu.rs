@@ -23,6 +23,7 @@ pub struct Tu<'a> {
     pub(crate) variable_info: IdVec<VariableId, variable::Info<'a>>,
     pub(crate) field_initializers: HashMap<FieldId, ast::Initializer<'a>>,
 
+    pub(crate) literals: HashMap<(&'a [u32], Type), cxx::StringId>,
     pub(crate) parsed: parsing::Cache<'a>,
     pub(crate) names: lookup::State<'a>,
     pub(crate) out_of_line: site::Cache<'a>,
@@ -79,6 +80,7 @@ impl<'a> Tu<'a> {
             template_info: IdVec::default(),
             variable_info: IdVec::default(),
             field_initializers: HashMap::default(),
+            literals: HashMap::default(),
             parsed: Default::default(),
             names: Default::default(),
             out_of_line: Default::default(),

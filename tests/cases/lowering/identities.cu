@@ -70,6 +70,9 @@ BOTH void compute(Log& log, int one) {
   auto measure = [=](auto count) { return sizeof(wide) * count; };
   NOTE(measure(2)), NOTE(sizeof measure);
 
+  const char *first = "same", *second = "same";
+  NOTE(first == second);
+
   int moves = 0;
   Heir heir{Counted(&moves)};
   NOTE(moves);

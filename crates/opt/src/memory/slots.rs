@@ -82,8 +82,8 @@ fn is_in_slot(body: &Body, address: Value) -> bool {
 /// Whether `place` can be read even on a path that would not, if it is based on `pointer` instead.
 fn is_readable(body: &Body, pointer: Value, place: Place) -> bool {
     let (base, offset) = split_offset(body, pointer);
-    let Op::Address(Symbol::Slot(slot), within) = body[base].op else { return false };
-    let start = u64::try_from(i128::from(offset) + i128::from(within) + i128::from(place.offset));
+    let Op::Address(Symbol::Slot(slot), _) = body[base].op else { return false };
+    let start = u64::try_from(i128::from(offset) + i128::from(place.offset));
     start
         .ok()
         .zip(place.size)

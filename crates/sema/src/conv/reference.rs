@@ -60,7 +60,10 @@ pub(super) fn sequence<'a>(
     {
         return Ok(None);
     }
-    if may_convert && let Some(direct) = user::sequence(tu, env, value, Goal::Rvalue(referent), allow)? {
+    if may_convert
+        && let Some(direct) = user::sequence(tu, env, value, Goal::Rvalue(referent), allow)?
+        && !is_explicit_value(tu, direct)
+    {
         return Ok(Some(bound(direct)));
     }
     let Some(converted) = super::to_object(tu, env, value, referent, Allow { explicit: false, ..allow })? else {
@@ -74,6 +77,11 @@ pub(super) fn sequence<'a>(
         return Ok(None);
     }
     Ok(Some(bound(converted)))
+}
+
+/// An explicit conversion function counts only if it gives a reference [over.match.ref], or a class for its own constructor.
+fn is_explicit_value(tu: &Tu, sequence: Sequence) -> bool {
+    matches!(sequence.route, Route::User(function) if tu.functions[function].flags.contains(FunctionFlags::EXPLICIT) && tu.is_scalar(tu.signature_of(function).result))
 }
 
 /// The glvalue that `to` is bound to. Any user-defined conversion has been applied.

@@ -109,7 +109,8 @@ fn joined(tu: &mut Tu, span: ast::Span) -> Sem<Text> {
 fn array<'a>(tu: &mut Tu<'a>, units: &[u32], unit: Type, pos: Pos) -> &'a Expr<'a> {
     let ty = tu.array_of(unit.with(Qualifiers::CONST), Some(units.len() as u64 + 1));
     let string = cxx::StringLiteral { units: tu.list(units), ty };
-    let id = tu.strings.push(string);
+    // Programs count on equal literals being one object, as they are with every compiler.
+    let id = *tu.literals.entry((string.units, ty)).or_insert_with(|| tu.program.strings.push(string));
     tu.lvalue(ExprKind::String(id), ty, pos)
 }
 

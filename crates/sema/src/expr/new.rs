@@ -23,7 +23,7 @@ pub(crate) fn new<'a>(tu: &mut Tu<'a>, env: Env, new: &'a ast::New<'a>, pos: Pos
     check_allocated(tu, allocated, pos)?;
     crate::verify::expr::is_defined(tu, env, allocated, pos)?;
     if form == Form::Default {
-        crate::verify::variable::default_initialized(tu, allocated, pos)?;
+        crate::verify::variable::default_initialized(tu, env, allocated, pos)?;
     }
     let (count, initializer) = match bound {
         Some(bound) => {

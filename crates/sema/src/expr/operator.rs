@@ -375,7 +375,14 @@ fn compare<'a>(
         sym::LE => CompareOp::LessEqual,
         sym::GT => CompareOp::Greater,
         sym::GE => CompareOp::GreaterEqual,
-        _ => return special::compare::three_way(tu, left, right, pos),
+        _ => {
+            if tu.int_format(left.ty).is_some() {
+                [first, second]
+                    .into_iter()
+                    .try_for_each(|operand| init::list::check_narrowing(tu, env, operand.into(), left.ty))?;
+            }
+            return special::compare::three_way(tu, left, right, pos);
+        }
     };
     let ty = truth_type(tu, left.ty);
     Ok(tu.prvalue(ExprKind::Compare(op, left, right), ty, pos))

@@ -163,7 +163,7 @@ impl<'a> Plan<'a> {
                 continue;
             } else {
                 if tu.is_scalar(ty) {
-                    verify::variable::default_initialized(tu, ty, self.pos)?;
+                    verify::variable::default_initialized(tu, self.env, ty, self.pos)?;
                 }
                 init::default(tu, self.env, ty, self.pos)?
             };

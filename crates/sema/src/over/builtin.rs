@@ -126,6 +126,22 @@ impl<'a> Maker<'_, 'a> {
         Ok(())
     }
 
+    /// For two pointers that differ in what their pointees' qualifiers are.
+    fn add_combined_pointers(&mut self, tu: &mut Tu<'a>) -> Sem<()> {
+        let [left, right] = [0, 1].map(|index| self.sources[index].values(tu, |tu, ty| tu.is_pointer(ty)));
+        for (&first, &second) in left.iter().flat_map(|first| right.iter().map(move |second| (first, second))) {
+            if let Some((own, other)) = tu
+                .pointee(first)
+                .zip(tu.pointee(second))
+                .filter(|&(own, other)| own != other && own.unqualified() == other.unqualified())
+            {
+                let combined = tu.pointer_to(own.with(other.qualifiers()));
+                self.add(tu, [combined; 2], Allow::USER)?;
+            }
+        }
+        Ok(())
+    }
+
     fn add_modifying(&mut self, tu: &mut Tu<'a>, is_integral: bool) -> Sem<()> {
         for target in self.sources[0].lvalues(tu) {
             let amount = match self.sources.get(1) {
@@ -165,6 +181,9 @@ pub(super) fn add<'a>(tu: &mut Tu<'a>, env: Env, set: &mut Set, operator: Name, 
                 (_, false) => Ok(()),
                 _ => {
                     maker.add_each(tu, 0, is_object_pointer, Some(Type::PTRDIFF))?;
+                    if operator == sym::MINUS {
+                        maker.add_combined_pointers(tu)?;
+                    }
                     let (first, other) = if operator == sym::MINUS { (0, None) } else { (1, Some(Type::PTRDIFF)) };
                     (first..2).try_for_each(|index| maker.add_each(tu, index, is_object_pointer, other))
                 }
@@ -176,6 +195,7 @@ pub(super) fn add<'a>(tu: &mut Tu<'a>, env: Env, set: &mut Set, operator: Name, 
         }
         sym::EQ | sym::NE | sym::LT | sym::GT | sym::LE | sym::GE | sym::SPACESHIP | sym::QUESTION => {
             maker.add_arithmetic(tu, false)?;
+            maker.add_combined_pointers(tu)?;
             (0..2).try_for_each(|index| maker.add_each(tu, index, is_comparable, None))
         }
         sym::PLUS_PLUS

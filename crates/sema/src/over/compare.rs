@@ -96,7 +96,8 @@ pub(super) fn of_twins(tu: &Tu, first: FunctionId, second: FunctionId) -> Orderi
     } else if (a.flags & b.flags).contains(FunctionFlags::EXTERN_C) {
         own.cmp(&other).then(second.cmp(&first))
     } else if a.parent == b.parent && (is_friend(first) || is_friend(second)) && a.declared_ty == b.declared_ty {
-        is_defined(first).cmp(&is_defined(second))
+        let are_one = a.instance.is_none() && b.instance.is_none() && !is_defined(first);
+        is_defined(first).cmp(&is_defined(second)).then(if are_one { second.cmp(&first) } else { Ordering::Equal })
     } else if a.parent == b.parent && own == other && own {
         // `__device__` alone beats `__host__ __device__`.
         b.flags.contains(FunctionFlags::HOST).cmp(&a.flags.contains(FunctionFlags::HOST))

@@ -126,7 +126,7 @@ fn complete(tu: &mut Tu, id: FunctionId) -> Sem<()> {
     if let Some(class) = walk.tu.class_of_method(id) {
         match walk.tu.functions[id].kind {
             FunctionKind::Constructor => vtables(&mut walk, class, pos)?,
-            FunctionKind::Destructor => {
+            FunctionKind::Destructor if body.is_some() => {
                 vtables(&mut walk, class, pos)?;
                 destroyed_subobjects(&mut walk, class, pos)?;
             }

@@ -228,7 +228,7 @@ fn local_variable<'a>(
     variable::set_initializer(tu, variable, value);
     check_object(tu, env, variable)?;
     if form == Form::Default {
-        verify::variable::default_initialized(tu, ty, pos)?;
+        verify::variable::default_initialized(tu, env, ty, pos)?;
     }
     if is_constexpr {
         let constant = consteval::required_value(tu, variable)?;

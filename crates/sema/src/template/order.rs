@@ -30,7 +30,19 @@ pub(crate) fn compare(tu: &mut Tu, first: FunctionId, second: FunctionId, contex
             let (own, other) =
                 (compared_types(tu, first, second, context, 0)?, compared_types(tu, second, first, context, 1)?);
             let parameters = (super::parameters(tu, a.template)?, super::parameters(tu, b.template)?);
-            let order = by_patterns(tu, (&own, Deduction::new(parameters.0)), (&other, Deduction::new(parameters.1)));
+            let from = |tu: &mut Tu, start: usize| {
+                by_patterns(
+                    tu,
+                    (&own[start..], Deduction::new(parameters.0)),
+                    (&other[start..], Deduction::new(parameters.1)),
+                )
+            };
+            // g++ orders a member and a non-member without their first operand, so that settles what the standard leaves ambiguous.
+            let is_mixed = matches!(context, Context::Call { has_object: true, reversed: [false, false], .. })
+                && tu.class_of_method(first).is_some() != tu.class_of_method(second).is_some()
+                && !own.is_empty()
+                && !other.is_empty();
+            let order = from(tu, 0).then_with(|| if is_mixed { from(tu, 1) } else { Ordering::Equal });
             tu.instances.orderings.insert(key, order);
             order
         }

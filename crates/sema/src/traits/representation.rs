@@ -78,6 +78,7 @@ pub fn are_layout_compatible(tu: &mut Tu, left: Type, right: Type) -> Sem<bool> 
 
         (TypeKind::Enum(left), TypeKind::Enum(right)) => Ok(tu.enums[left].underlying == tu.enums[right].underlying),
         (TypeKind::Class(first), TypeKind::Class(second)) => {
+            [first, second].into_iter().try_for_each(|class| fields(tu, class).map(drop))?;
             let is_union = tu.classes[first].is_union;
             if is_union != tu.classes[second].is_union
                 || !is_standard_layout(tu, left)?

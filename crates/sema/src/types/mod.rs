@@ -35,6 +35,7 @@ pub(crate) fn predefined(tu: &mut Tu, name: Name) -> Option<Type> {
         "__uint128_t" => Type::UNSIGNED_INT128,
         "_Float16" | "__fp16" => Type::HALF,
         "__bf16" => Type::BFLOAT,
+        "__float80" => Type::LONG_DOUBLE,
         "__float128" => Type::QUAD,
         "__builtin_va_list" => tu.pointer_to(Type::CHAR),
         _ => return None,

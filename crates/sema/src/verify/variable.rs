@@ -79,8 +79,15 @@ pub(crate) fn local(tu: &mut Tu, id: VariableId, site: Site) -> Sem<()> {
 }
 
 /// An object that gets no initialiser must not stay both constant and indeterminate [dcl.init.general].
-pub(crate) fn default_initialized(tu: &mut Tu, ty: Type, pos: Pos) -> Sem<()> {
-    if !tu.is_system(pos) && ty.is_const() && !initializes_itself(tu, ty, pos)? {
+pub(crate) fn default_initialized(tu: &mut Tu, env: Env, ty: Type, pos: Pos) -> Sem<()> {
+    // Outside substitution, nvcc asks only that some constructor runs.
+    let is_forgiven =
+        |tu: &mut Tu, class| Sem::Ok(!env.unevaluated && !special::has_trivial_default_constructor(tu, class)?);
+    if ty.is_const()
+        && (env.unevaluated || !tu.is_system(pos))
+        && !initializes_itself(tu, ty, pos)?
+        && !tu.class_of(tu.innermost_element(ty)).map_or(Ok(false), |class| is_forgiven(tu, class))?
+    {
         return fail!(tu, pos, "a constant of type {} needs an initialiser", ty);
     }
     Ok(())
@@ -88,14 +95,22 @@ pub(crate) fn default_initialized(tu: &mut Tu, ty: Type, pos: Pos) -> Sem<()> {
 
 fn initializes_itself(tu: &mut Tu, ty: Type, pos: Pos) -> Sem<bool> {
     let Some(class) = tu.class_of(tu.innermost_element(ty)) else { return Ok(false) };
-    let fields = class::fields(tu, class, pos)?;
-    // nvcc asks only that some constructor runs.
-    let mut is_empty =
-        fields.iter().all(|&field| class::fields::is_padding(tu, field) || tu.is_class(tu.fields[field].ty));
-    for part in special::part_classes(tu, class)? {
-        is_empty &= initializes_itself(tu, tu.classes[part].ty, pos)?;
+    let (fields, is_union) = (class::fields(tu, class, pos)?, tu.classes[class].is_union);
+    let is_default = |tu: &Tu, function| {
+        function::takes(tu, function, 0) && !tu.functions[function].flags.contains(FunctionFlags::DEFAULTED)
+    };
+    let constructors = crate::lookup::member::functions(tu, class, sym::CONSTRUCTOR, pos)?;
+    let is_provided = constructors
+        .iter()
+        .any(|overload| overload.callable.as_function().is_none_or(|function| is_default(tu, function)));
+    if is_provided || is_union && fields.iter().any(|&field| tu.fields[field].has_initializer) {
+        return Ok(true);
     }
-    Ok(is_empty || !special::has_trivial_default_constructor(tu, class)?)
+    let unset =
+        fields.iter().filter(|&&field| !tu.fields[field].has_initializer && !class::fields::is_padding(tu, field));
+    let bases = tu.classes[class].bases.iter().map(|base| tu.classes[base.class].ty);
+    let types: Vec<_> = unset.map(|&field| tu.fields[field].ty).chain(bases).collect();
+    types.into_iter().try_fold(true, |all, part| Ok(all && initializes_itself(tu, part, pos)?))
 }
 
 /// Nothing runs when a device's variable dies.
