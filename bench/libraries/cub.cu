@@ -12,11 +12,7 @@ template <class T, class Algorithm> void time(const char* name, Buffer<T>& out, 
   size_t size = 0;
   CHECK_CUDA(algorithm(nullptr, size));
   Buffer<char> temporary(size);
-  const float ms = Bench::median_ms([&] { CHECK_CUDA(algorithm(temporary.device, size)); });
-  out.download();
-  double checksum = 0;
-  for (size_t i = 0; i < out.count; i += 97) checksum += fabs(double(out[i])) * (1 + i % 7);
-  printf("%s %.4f %.17g\n", name, ms, checksum);
+  time_with_checksum<T>(name, out, [&] { CHECK_CUDA(algorithm(temporary.device, size)); });
 }
 
 int main() {

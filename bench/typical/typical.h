@@ -1,5 +1,4 @@
-// Kernels as people commonly write them. Each prints "NAME MEDIAN_MS CHECKSUM", and compare_kernels.py holds the
-// checksums of different compilers against each other.
+// Kernels as people commonly write them.
 #pragma once
 #include "../bench.h"
 
@@ -10,21 +9,8 @@ struct Data {
   Buffer<float> a{4 * N, [] { return uniform(-1, 1); }}, b{4 * N, [] { return uniform(0.5f, 1.5f); }};
   Buffer<unsigned> bits{4 * N, random_bits}, out{4 * N};
 
-  template <class T> T* output() { return reinterpret_cast<T*>(out.device); }
-
-  // The output starts as zeros, and is read as an array of T after the first launch.
   template <class T, class Launch> void time(const char* name, Launch launch) {
-    CHECK_CUDA(cudaMemset(out.device, 0, out.count * sizeof(unsigned)));
-    launch(output<T>());
-    CHECK_CUDA(cudaGetLastError());
-    out.download();
-    double checksum = 0;
-    for (size_t i = 0; i < out.count * sizeof(unsigned) / sizeof(T); i++) {
-      T element;
-      memcpy(&element, reinterpret_cast<const char*>(out.host) + i * sizeof(T), sizeof(T));
-      checksum += fabs(double(element)) * (1 + i % 7);
-    }
-    printf("%s %.4f %.17g\n", name, Bench::median_ms([&] { launch(output<T>()); }), checksum);
+    time_with_checksum<T>(name, out, [&] { launch(reinterpret_cast<T*>(out.device)); });
   }
 };
 
