@@ -178,6 +178,8 @@ bitflags::bitflags! {
         const NORETURN = 1 << 17;
         /// Marked `device_builtin` or `cudart_builtin`.
         const TOOLKIT_BUILTIN = 1 << 18;
+        /// Holds the names that a lambda or local type of a host function sees. Messages leave it out.
+        const STAND_IN = 1 << 19;
     }
 }
 

@@ -227,6 +227,7 @@ impl Printer<'_, '_> {
     fn scope(&mut self, parent: Parent) {
         match parent {
             Parent::Namespace(NamespaceId::GLOBAL) => {}
+            Parent::Function(function) if self.program.functions[function].flags.contains(FunctionFlags::STAND_IN) => {}
             Parent::Namespace(namespace) if self.program.namespaces[namespace].is_inline => {
                 self.program.parent_of(parent).into_iter().for_each(|outer| self.scope(outer));
             }

@@ -177,6 +177,13 @@ fn add(tu: &mut Tu, class: ClassId, captured: Option<VariableId>, mode: CaptureM
     Ok(push(tu, class, captured, ty, initializer))
 }
 
+/// The fields of a closure that refer to objects outside it.
+pub(crate) fn references(tu: &mut Tu, class: ClassId) -> Vec<FieldId> {
+    let fields: Vec<_> = closure(tu, class).captures.iter().map(|capture| capture.field).collect();
+    let refers_to_object = |ty| tu.is_reference(ty) && !tu.is_function(tu.non_reference(ty));
+    fields.into_iter().filter(|&field| refers_to_object(tu.fields[field].ty)).collect()
+}
+
 /// The captures in the lambda's brackets.
 pub(super) fn add_written(tu: &mut Tu, class: ClassId) -> Sem<()> {
     let Closure { lambda, env, scope, .. } = *closure(tu, class);

@@ -38,6 +38,8 @@ pub(crate) struct State {
     roots: HashSet<Root>,
     /// The functions that have been checked although nothing reaches them.
     unreached: HashSet<FunctionId>,
+    /// What lambdas in host functions have captured by reference.
+    pub host_references: HashSet<cxx::FieldId>,
     failures: Vec<Fail>,
 }
 

@@ -334,6 +334,10 @@ impl<'t, 'a> Walk<'t, 'a> {
             }
             Function(function) => self.function(function, e.pos),
             Load(object) if self.tu.is_scalar(e.ty) && !self.tu.is_wide_float(e.ty) => self.read(object),
+            Field(_, field) if self.tu.reach.host_references.contains(&field) => {
+                let name = self.tu.fields[field].name.unwrap_or(sym::THIS);
+                fatal!(self.tu, e.pos, "{} is captured by reference from host code; capture it by value", name)
+            }
             Field(object, _) | ToBase(object, _) | Load(object) | Decay(object) => {
                 self.pointee_laid_out(object.ty, e.pos).and_then(|()| self.expr(object))
             }

@@ -33,6 +33,9 @@ impl<'d, 'a> Decoder<'d, 'a> {
                 device_size
             );
         }
+        for capture in self.tu.class_of(ty).map_or(Vec::new(), |class| expr::capture::references(self.tu, class)) {
+            self.tu.reach.host_references.insert(capture);
+        }
         Ok(ty)
     }
 
@@ -138,7 +141,8 @@ impl<'d, 'a> Decoder<'d, 'a> {
         let name = tu.intern(&format!("__host_function{}", tu.functions.len()));
         let (parent, ty) = (tu.scopes[scope].owner, tu.function_type(Signature::new(Type::VOID, &[])));
         let kind = if has_this { FunctionKind::Method } else { FunctionKind::Free };
-        let function = function::synthesize(tu, name, parent, ty, kind, FunctionFlags::HOST, scope, pos);
+        let flags = FunctionFlags::HOST | FunctionFlags::STAND_IN;
+        let function = function::synthesize(tu, name, parent, ty, kind, flags, scope, pos);
         tu.functions[function].linkage = Linkage::Internal;
         function
     }
