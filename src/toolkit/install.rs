@@ -13,6 +13,10 @@ use std::process::Command;
 /// In each installed toolkit, the names of the libraries that `--with` added, one on each line.
 const LIBRARIES_FILE: &str = "libraries.txt";
 
+/// These releases' own CCCL wheels lack libcu++ and `nv/target`, which even `cuda_fp16.h` needs.
+const WITH_BROKEN_CCCL: [&str; 3] = ["==12.0.*", "==12.1.*", "==12.2.*"];
+const OLDEST_WHOLE_CCCL: &str = "nvidia-cuda-cccl-cu12==12.3.101.post1";
+
 /// Holds one folder for each version, such as `13.0`, as pip's `--target` lays it out.
 pub fn folder() -> Option<PathBuf> {
     Some(crate::user_dir("XDG_DATA_HOME", ".local/share")?.join("toolkits"))
@@ -70,7 +74,9 @@ fn inspect(folder: &Path) -> Result<Toolkit, String> {
 
 /// The `cuda-toolkit` package pins the wheels that belong together. In 13 its `nvcc` brings libdevice and `crt/`.
 fn download(requirement: &str, libraries: &BTreeSet<&str>, target: &Path, scratch: &Path) -> Result<(), String> {
-    let extras: Vec<_> = ["nvcc", "cudart", "cccl"].into_iter().chain(libraries.iter().copied()).collect();
+    let other_cccl = WITH_BROKEN_CCCL.contains(&requirement).then_some(OLDEST_WHOLE_CCCL);
+    let mut extras: Vec<_> = ["nvcc", "cudart", "cccl"].into_iter().chain(libraries.iter().copied()).collect();
+    extras.retain(|&extra| extra != "cccl" || other_cccl.is_none());
     let mut pip = Command::new("python3");
     pip.args([
         "-m",
@@ -82,7 +88,7 @@ fn download(requirement: &str, libraries: &BTreeSet<&str>, target: &Path, scratc
         "--no-warn-conflicts",
         "--target",
     ]);
-    pip.arg(target).arg(format!("cuda-toolkit[{}]{requirement}", extras.join(",")));
+    pip.arg(target).arg(format!("cuda-toolkit[{}]{requirement}", extras.join(","))).args(other_cccl);
     pip.env("TMPDIR", scratch).env("PIP_ROOT_USER_ACTION", "ignore").env("PIP_REQUIRE_VIRTUALENV", "false");
     // Standard output is kept for the toolkit's path.
     match process::run(pip.stdout(std::io::stderr())) {
