@@ -8,8 +8,19 @@ use std::{fmt, fs, io};
 use tempfile::TempDir;
 
 const SECONDS_FOR_A_BUILD: &str = "300";
-const SECONDS_FOR_A_RUN: &str = "60";
+const SECONDS_FOR_A_RUN: &str = "30";
 const SHOWN_CHARACTERS: usize = 1500;
+
+/// Its argument is the number of programs to leave out. A GPU's default stack does not allow for recursion.
+const MAIN: &str = "\
+int main(int count, char** arguments) {
+  int skipped = count > 1 ? atoi(arguments[1]) : 0;
+  setlinebuf(stdout);
+#ifdef __CUDACC__
+  cudaDeviceSetLimit(cudaLimitStackSize, 4096);
+  struct Last { ~Last() { if (cudaError_t error = cudaDeviceSynchronize()) fputs(cudaGetErrorString(error), stderr); } } last;
+#endif
+";
 
 #[derive(Clone, Copy)]
 pub enum Build<'a> {
@@ -34,10 +45,11 @@ impl fmt::Display for Build<'_> {
 
 pub fn source(generator: Generator, programs: &[Program]) -> String {
     let prelude = if generator == Generator::Kernels { kernel::PRELUDE } else { csmith::PRELUDE };
-    let (definitions, launches): (String, String) =
-        programs.iter().map(|program| (program.definitions.as_str(), program.launch.as_str())).collect();
+    let definitions: String = programs.iter().map(|program| program.definitions.as_str()).collect();
+    let launches: String =
+        programs.iter().map(|program| format!("  if (skipped-- <= 0) {}\n", program.launch)).collect();
     let host = include_str!("host.h");
-    format!("#ifndef __CUDACC__\n{host}#endif\n{prelude}\n{definitions}\nint main() {{ {launches} }}\n")
+    format!("#ifndef __CUDACC__\n{host}#endif\n{prelude}\n{definitions}\n{MAIN}{launches}}}\n")
 }
 
 pub struct Batch<'a> {
@@ -68,7 +80,7 @@ impl<'a> Batch<'a> {
             return Err(io::Error::other(format!("the host has no result for seeds {seeds:?}: {}", ran.stderr)));
         }
         batch.expected = ran.stdout.lines().map(str::to_owned).collect();
-        programs.retain(|program| batch.expected_of(program).is_some());
+        programs.retain(|program| batch.expected.iter().any(|line| program.printed(line)));
         batch.programs = programs;
         Ok(batch)
     }
@@ -82,15 +94,35 @@ impl<'a> Batch<'a> {
         self.differences_among(&self.programs, build)
     }
 
-    /// A program that stops the build or the run hides the others, so those are halved until it stands alone.
+    /// A program that stops the build hides the others, so those are halved until it stands alone.
     fn differences_among(&self, programs: &[Program], build: Build) -> io::Result<Vec<(u64, String)>> {
-        let built = self.build_only(programs, build)?;
-        let ran = if built.succeeded { self.launch(self.setup.device)? } else { built };
-        if programs.len() > 1 && !(ran.succeeded && ran.stdout.lines().count() == programs.len()) {
-            let (first, second) = programs.split_at(programs.len() / 2);
-            return Ok([self.differences_among(first, build)?, self.differences_among(second, build)?].concat());
+        match (self.build_only(programs, build)?, programs) {
+            (Ran { succeeded: true, .. }, _) => self.wrong_results(programs, self.setup.device),
+            (built, [program]) => Ok(vec![(program.seed, format!("it does not build\n{}", built.stderr))]),
+            _ => {
+                let (first, second) = programs.split_at(programs.len() / 2);
+                Ok([self.differences_among(first, build)?, self.differences_among(second, build)?].concat())
+            }
         }
-        Ok(programs.iter().filter_map(|program| Some((program.seed, self.complaint(program, &ran)?))).collect())
+    }
+
+    /// Runs what was built last. After a program that stops the run, it starts again with the next.
+    fn wrong_results(&self, programs: &[Program], device: Device) -> io::Result<Vec<(u64, String)>> {
+        let (mut wrong, mut next) = (Vec::new(), 0);
+        while next < programs.len() {
+            let ran = self.launch(device, next)?;
+            for program in &programs[next..] {
+                next += 1;
+                let Some(line) = ran.stdout.lines().find(|line| program.printed(line)) else {
+                    wrong.push((program.seed, format!("it stops: {}", ran.stderr)));
+                    break;
+                };
+                if !self.expected.iter().any(|expected| expected == line) {
+                    wrong.push((program.seed, "the result differs".to_owned()));
+                }
+            }
+        }
+        Ok(wrong)
     }
 
     pub fn build(&self, build: Build) -> io::Result<Ran> {
@@ -99,8 +131,7 @@ impl<'a> Batch<'a> {
 
     /// Whether what was built last gives the right results.
     pub fn is_right_on(&self, device: Device) -> io::Result<bool> {
-        let ran = self.launch(device)?;
-        Ok(self.programs.iter().all(|program| self.complaint(program, &ran).is_none()))
+        Ok(self.wrong_results(&self.programs, device)?.is_empty())
     }
 
     fn build_only(&self, programs: &[Program], build: Build) -> io::Result<Ran> {
@@ -119,28 +150,11 @@ impl<'a> Batch<'a> {
         run(command.env("WARPCC_OPT", format!("verify,{}", std::env::var("WARPCC_OPT").unwrap_or_default())))
     }
 
-    fn launch(&self, device: Device) -> io::Result<Ran> {
-        run(&mut match device {
-            Device::Gpu => self.command(SECONDS_FOR_A_RUN, "./batch"),
-            Device::Cpu => {
-                let mut command = self.command(SECONDS_FOR_A_RUN, &self.setup.compiler);
-                command.args(["run", "--cpu", "./batch"]);
-                command
-            }
-        })
-    }
-
-    fn expected_of(&self, program: &Program) -> Option<&String> {
-        self.expected.iter().find(|line| line.starts_with(&format!("{} ", program.seed)))
-    }
-
-    fn complaint(&self, program: &Program, ran: &Ran) -> Option<String> {
-        let expected = self.expected_of(program)?;
-        match (ran.succeeded, ran.stdout.lines().any(|line| line == expected)) {
-            (true, true) => None,
-            (true, false) => Some("the result differs".to_owned()),
-            (false, _) => Some(format!("it fails\n{}", ran.stderr)),
-        }
+    fn launch(&self, device: Device, skipped: usize) -> io::Result<Ran> {
+        let launcher = [self.setup.compiler.as_os_str(), "run".as_ref(), "--cpu".as_ref()];
+        let mut words = launcher.into_iter().filter(|_| device == Device::Cpu).chain(["./batch".as_ref()]);
+        let mut command = self.command(SECONDS_FOR_A_RUN, words.next().expect("the executable comes last"));
+        run(command.args(words).arg(skipped.to_string()))
     }
 
     fn write(&self, programs: &[Program]) -> io::Result<()> {

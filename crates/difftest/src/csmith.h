@@ -4,6 +4,7 @@
 #include <math.h>
 #include <stdint.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 #define STATIC static __device__
 #define FUNC_NAME(name) (safe_##name)

@@ -43,6 +43,12 @@ struct Program {
     launch: String,
 }
 
+impl Program {
+    fn printed(&self, line: &str) -> bool {
+        line.split(' ').next() == Some(&self.seed.to_string())
+    }
+}
+
 #[derive(Default)]
 pub struct Tally {
     pub same: usize,

@@ -1,5 +1,6 @@
 // What the generated kernels use. A program is three phases with a barrier between them, run by one block.
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #define DEVICE __device__ inline
