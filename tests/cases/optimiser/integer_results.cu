@@ -42,8 +42,15 @@ TEST(Digits) {
   return sum;
 }
 
+TEST(WrappingRows) {
+  const unsigned stride = a, column = b >> 3;
+  unsigned hash = 0;
+  for (unsigned row = b, end = row + a % 11; row != end; row++) hash = hash * 31 ^ row * stride + column;
+  return hash;
+}
+
 int main() {
   const bool divisions = agrees<ShortDividend>("ShortDividend") & agrees<SignedShortDividend>("SignedShortDividend") & agrees<Halves>("Halves");
   const bool bits = agrees<Carries>("Carries") & agrees<Rotations>("Rotations") & agrees<Bytes>("Bytes");
-  if (divisions & bits & agrees<Power>("Power") & agrees<Digits>("Digits")) puts("ok");
+  if (divisions & bits & agrees<Power>("Power") & agrees<Digits>("Digits") & agrees<WrappingRows>("WrappingRows")) puts("ok");
 }

@@ -42,6 +42,8 @@ struct Rewriter {
     columns: HashMap<(Value, Value), u32>,
     /// The last address made from a pointer and a stride: its multiple of the stride, and its value.
     neighbours: HashMap<(Value, Atom), (i64, Value)>,
+    /// Likewise for `(row + c) * stride + column` that may wrap, by those three.
+    rows: HashMap<[Value; 3], (i64, Value)>,
 }
 
 pub fn reassociate(context: Context, body: &mut Body) -> bool {
@@ -69,8 +71,8 @@ pub fn reassociate(context: Context, body: &mut Body) -> bool {
         }
     }
     let dominators = Dominators::new(body);
-    let loops = Loops::new(body, &dominators);
-    let mut rewriter = Rewriter { loops, is_address, products, sums, columns, neighbours: HashMap::default() };
+    let (loops, neighbours, rows) = (Loops::new(body, &dominators), HashMap::default(), HashMap::default());
+    let mut rewriter = Rewriter { loops, is_address, products, sums, columns, neighbours, rows };
     sweep_with(context, body, &dominators, Mode::Share, &mut rewriter);
     true
 }
@@ -248,6 +250,23 @@ impl Rewriter {
         address
     }
 
+    /// An index that may wrap cannot be taken apart, but an addition to the last one still saves a multiplication.
+    fn step_row(&mut self, editor: &mut Editor, sum: Value) -> Option<Value> {
+        let may_wrap =
+            |_: &_| editor.ty(sum) == Type::I32 && !editor.is_exact(sum, true) && !editor.is_exact(sum, false);
+        let (a, b) = editor.as_binary(Binary::Add, sum).filter(may_wrap)?;
+        let ((x, y), column) =
+            [(a, b), (b, a)].into_iter().find_map(|(a, b)| Some((editor.as_binary(Binary::Mul, a)?, b)))?;
+        let (row, stride) = if self.depth(editor, x) < self.depth(editor, y) { (y, x) } else { (x, y) };
+        let (row, constant) = without_constant(editor.body, row);
+        let last = self.rows.insert([row, stride, column], (constant, sum));
+        let (reached, from) =
+            last.filter(|&(reached, _)| reached != constant && editor.body.as_const(stride).is_none())?;
+        let from = Some(editor.body.resolve(from)).filter(|&from| editor.home(from) == editor.block)?;
+        let step = editor.binary_with(Binary::Mul, stride, constant - reached);
+        Some(editor.binary(Binary::Add, from, step))
+    }
+
     /// Adds `offset`, which changes at `depth`, inside any part of `pointer` that changes more often.
     fn add_offset(&self, editor: &mut Editor, pointer: Value, offset: Value, depth: usize) -> Value {
         let varying = editor.as_binary(Binary::PtrAdd, pointer).filter(|&(root, varying)| {
@@ -271,6 +290,9 @@ fn emit_term(editor: &mut Editor, term: Term, ty: Type) -> Value {
 
 impl Hooks for Rewriter {
     fn visit(&mut self, editor: &mut Editor, value: Value) {
+        if let Some(stepped) = self.step_row(editor, value) {
+            return editor.body.replace(value, stepped);
+        }
         let Some((base, offset)) = editor.as_binary(Binary::PtrAdd, value).filter(|_| self.is_address[value]) else {
             return;
         };

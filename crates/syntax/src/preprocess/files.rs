@@ -20,11 +20,20 @@ pub struct FileContents {
 pub trait FileSystem: Sync {
     /// `None` when there is no file at `path`.
     fn read(&self, path: &Path) -> io::Result<Option<FileContents>>;
+
+    /// Whether there is known to be nothing at `folder`, which saves looking for each header in it.
+    fn lacks(&self, _folder: &Path) -> bool {
+        false
+    }
 }
 
 pub struct Disk;
 
 impl FileSystem for Disk {
+    fn lacks(&self, folder: &Path) -> bool {
+        folder != "" && matches!(folder.try_exists(), Ok(false))
+    }
+
     fn read(&self, path: &Path) -> io::Result<Option<FileContents>> {
         let file = match std::fs::File::open(path) {
             Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => return Ok(None),
@@ -59,6 +68,7 @@ pub struct Files<'a> {
     slots: boxcar::Vec<OnceLock<Loaded>>,
     slot_of: Mutex<HashMap<(std::ffi::OsString, bool), usize>>,
     texts: boxcar::Vec<File>,
+    is_lacking: Mutex<HashMap<std::ffi::OsString, bool>>,
 }
 
 impl<'a> Files<'a> {
@@ -70,6 +80,7 @@ impl<'a> Files<'a> {
             slots: Default::default(),
             slot_of: Mutex::default(),
             texts: Default::default(),
+            is_lacking: Mutex::default(),
         }
     }
 
@@ -87,7 +98,15 @@ impl<'a> Files<'a> {
         loaded.as_ref().map(Option::as_ref).map_err(Clone::clone)
     }
 
+    fn lacks(&self, folder: &Path) -> bool {
+        let mut known = self.is_lacking.lock().unwrap_or_else(PoisonError::into_inner);
+        *known.entry(folder.into()).or_insert_with(|| self.system.lacks(folder))
+    }
+
     fn read(&self, path: &Path, is_system: bool, interner: &mut Interner) -> Loaded {
+        if path.parent().is_some_and(|folder| self.lacks(folder)) {
+            return Ok(None);
+        }
         let unreadable =
             |why: &dyn std::fmt::Display| Diagnostic::error(None, format!("cannot read '{}': {why}", path.display()));
         let Some(contents) = self.system.read(path).map_err(|error| unreadable(&error))? else { return Ok(None) };

@@ -44,7 +44,8 @@ impl<'a> Interner<'a> {
         key[3] |= (part.len() as u64) << 56;
         let mix = |hash: u64, word: &u64| (hash.rotate_left(29) ^ word).wrapping_mul(0x9e37_79b9_7f4a_7c15);
         let slot = &mut self.recent[(key.iter().fold(0, mix) >> (64 - SLOT_BITS)) as usize];
-        if slot.0 != key {
+        // Comparing the arrays would reload the words just stored as vectors, which stalls.
+        if slot.0.iter().zip(key).fold(0, |differences, (known, word)| differences | (known ^ word)) != 0 {
             *slot = (key, self.names.intern(&text[part]));
         }
         slot.1
