@@ -2,7 +2,7 @@
 
 use super::reach::{EVERYWHERE, FUNCTIONS, GLOBAL, MEMBERS, QUALIFIED, Reach, WITH_ARGUMENTS};
 use super::{Condition, Pruner, emission};
-use crate::view::span;
+use crate::view::{View, span};
 use base::{Name, sym};
 use syntax::Pos;
 use syntax::outline::{Entry, EntryKind, Item, ItemFlags, ItemKind, NamespaceId, Outline, Span};
@@ -60,22 +60,36 @@ fn defines_declared_variable(outline: &Outline, item: &Item, entry: &Entry) -> b
         && outline.namespaces[item.namespace].names.get(entry.name).iter().any(is_declaration)
 }
 
-/// A class also provides the friends that it defines, which a declaration outside it can make visible.
-fn defined_friends(pruner: &Pruner, item: &Item, class: &Entry) -> Condition {
-    let view = pruner.view;
+/// The declarations of a class's friends, each up to its body, unless the class is a template.
+fn friend_heads(view: View, item: &Item, class: &Entry) -> Vec<Span> {
     if class.key.is_none() || class.is_template {
         return Vec::new();
     }
-    let declared = &pruner.outline.namespaces[item.namespace].names;
-    let friends = item.span.range().filter(|&pos| view.text(pos) == sym::FRIEND);
-    let heads = friends.flat_map(|friend| {
-        view.outermost(span(friend, item.span.end))
-            .take_while(|&pos| !matches!(view.text(pos), sym::SEMI | sym::L_BRACE))
-    });
-    let functions = heads.filter(|&pos| view.text(pos + 1) == sym::L_PAREN).map(|pos| view.text(pos));
+    let ends = |&pos: &Pos| matches!(view.text(pos), sym::SEMI | sym::L_BRACE);
+    let head = |friend| Some(span(friend, view.outermost(span(friend, item.span.end)).find(ends)?));
+    item.span.range().filter(|&pos| view.text(pos) == sym::FRIEND).filter_map(head).collect()
+}
+
+/// A class also provides the friends that it defines, which a declaration outside it can make visible.
+fn defined_friends(pruner: &Pruner, item: &Item, class: &Entry) -> Condition {
+    let (view, declared) = (pruner.view, &pruner.outline.namespaces[item.namespace].names);
     let is_only_declared =
         |&name: &Name| declared.get(name).iter().any(|entry| entry.kind == EntryKind::Function && !entry.is_definition);
-    functions.filter(is_only_declared).map(|name| (name, pruner.namespaces.root[item.namespace] | FUNCTIONS)).collect()
+    let mut names = Vec::new();
+    for head in friend_heads(view, item, class) {
+        let functions =
+            view.outermost(head).filter(|&pos| view.text(pos + 1) == sym::L_PAREN).map(|pos| view.text(pos));
+        names.extend(
+            functions.filter(is_only_declared).map(|name| (name, pruner.namespaces.root[item.namespace] | FUNCTIONS)),
+        );
+        // An operator is called without being named, so any class among its operands brings it in.
+        let is_own = head.range().any(|pos| view.text(pos) == class.name);
+        if !is_own && view.text(head.end) == sym::L_BRACE && view.find(head, sym::OPERATOR).is_some() {
+            let operands = head.range().map(|pos| (view.text(pos), pruner.word(view.text(pos)).classes));
+            names.extend(operands.filter(|&(_, places)| places != 0));
+        }
+    }
+    names
 }
 
 /// Where a mention has to reach to find the entry.
