@@ -129,7 +129,7 @@ def compare(unit: Unit, warpcc: str, toolkit: Path, options: argparse.Namespace,
     arguments = [*unit.arguments, "-o", str(scratch / "output")]
     commands = {
         "warpcc": [warpcc, f"--cuda-path={toolkit}", *arguments],
-        "nvcc": [str(toolkit / "bin/nvcc"), *arguments],
+        "nvcc": [str(toolkit / "bin/nvcc"), f"-L{toolkit}/lib", *arguments],
     }
     if shutil.which(clang_as_nvcc.CLANG):
         commands["clang"] = clang_as_nvcc.command(str(toolkit), arguments)

@@ -30,11 +30,12 @@ def command(home: str, words: list[str]) -> list[str]:
         elif word in ("-Xcompiler", "--compiler-options"):
             flags += shlex.split(next(rest).replace(",", " "))
         elif word == "-cudart":
-            next(rest)  # always shared
+            next(rest)  # taken to be `shared`
         elif not word.startswith(NEEDLESS):
             flags += RENAMED.get(word, [word])
     links = not {"-c", "-ptx", "-E"} & set(words)
-    return flags + [f"-L{home}/lib", "-lcudart"] * links
+    runtime = "-lcudart" if "-cudart" in words else "-lcudart_static"
+    return flags + [f"-L{home}/lib", f"-L{home}/lib64", runtime, "-ldl", "-lpthread", "-lrt"] * links
 
 
 if __name__ == "__main__":
