@@ -211,18 +211,16 @@ impl<'r, 'a> Walker<'r, 'a> {
     }
 
     fn declare_parameters(&mut self, open: Pos) {
-        self.expression(self.view.inside(open));
-        for Declarator { name, is_pack, .. } in
-            self.view.parameters(open).into_iter().map(|parameter| parameter.declarator)
-        {
-            if let Some(name) = name {
-                self.declare(
-                    name,
-                    Meaning::Variable { is_const: false, is_automatic: true, constexpr_at: None },
-                    is_pack,
-                );
-            }
+        let inside = self.view.inside(open);
+        let mut walked = inside.start;
+        for parameter in self.view.parameters(open) {
+            let Declarator { name: Some(name), pos, is_pack, .. } = parameter.declarator else { continue };
+            // The name itself is no use of the local that it hides.
+            self.expression(span(walked, pos));
+            walked = pos + 1;
+            self.declare(name, Meaning::Variable { is_const: false, is_automatic: true, constexpr_at: None }, is_pack);
         }
+        self.expression(span(walked, inside.end));
     }
 
     pub(super) fn find(&self, name: Name) -> Option<usize> {

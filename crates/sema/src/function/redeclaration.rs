@@ -3,6 +3,7 @@
 use crate::lookup::{self, Want, home};
 use crate::prelude::*;
 use crate::template::{self, constraints, dependence, order};
+use crate::types::placeholder;
 use crate::{expr, over, site};
 use cxx::{Instance, Linkage};
 
@@ -83,8 +84,8 @@ pub(super) fn earlier_function<'a>(
     Ok(None)
 }
 
-fn shape(site: Site) -> (usize, Option<usize>) {
-    (site.head.map_or(0, |head| head.parameters.len()), site.function().map(|function| function.parameters.len()))
+fn shape<'a>(tu: &mut Tu<'a>, site: Site<'a>) -> (usize, Option<usize>) {
+    (placeholder::template_parameters(tu, site).len(), site.function().map(|function| function.parameters.len()))
 }
 
 /// Whether `site` declares the template. Outside a class, its return type is looked up where it is written.
@@ -95,7 +96,9 @@ fn redeclares_template<'a>(
     is_only_candidate: bool,
 ) -> Sem<bool> {
     let first = template::site(tu, template)?;
-    if shape(first) != shape(site) || are_for_different_sides(super::flags_at(tu, first), super::flags_at(tu, site)) {
+    if shape(tu, first) != shape(tu, site)
+        || are_for_different_sides(super::flags_at(tu, first), super::flags_at(tu, site))
+    {
         return Ok(false);
     }
     if is_only_candidate {
@@ -107,7 +110,7 @@ fn redeclares_template<'a>(
 }
 
 pub(super) fn earlier_template<'a>(tu: &mut Tu<'a>, home: ScopeId, entry: &'a Entry) -> Sem<Option<TemplateId>> {
-    for other in earlier_entries(tu, home, entry).filter(|other| other.is_template == entry.is_template) {
+    for other in earlier_entries(tu, home, entry).filter(|other| other.is_template || !entry.is_template) {
         let site = site::of_entry(tu, home, entry)?;
         if let Some(Callable::Template(template)) = callable_of(tu, home, other)?
             && !(site.body().is_some() && tu.template_info[template].sites.iter().any(|known| known.body().is_some()))
@@ -149,7 +152,8 @@ fn gather_template(tu: &mut Tu, template: TemplateId) -> Sem<()> {
         site::entries(tu, home, name).iter().filter(|entry| entry.kind == EntryKind::Function && entry.is_template)
     {
         if is_only && entry.pos != tu.templates[template].pos {
-            is_only = shape(site::of_entry(tu, home, entry)?) != shape(first);
+            let other = site::of_entry(tu, home, entry)?;
+            is_only = shape(tu, other) != shape(tu, first);
         }
     }
     for &(entry, site) in site::out_of_line(tu, parent, name)? {

@@ -115,12 +115,16 @@ fn evaluate<'a>(tu: &mut Tu<'a>, constraint: Constraint<'a>) -> Sem<bool> {
     }
 }
 
+fn concept_named<'a>(tu: &mut Tu<'a>, env: Env, path: &ast::Path<'a>) -> Sem<TemplateId> {
+    match lookup::require(tu, env, path, Want::Any)? {
+        Entity::Template(template) if tu.templates[template].kind == TemplateKind::Concept => Ok(template),
+        _ => fail!(tu, path.last.pos, "{} is not a concept", lookup::key(&path.last)),
+    }
+}
+
 /// The concept that a path names, with `first` before its own arguments.
 fn concept_id<'a>(tu: &mut Tu<'a>, env: Env, path: &ast::Path<'a>, first: Option<Type>) -> Sem<Instance> {
-    let template = match lookup::require(tu, env, path, Want::Any)? {
-        Entity::Template(template) if tu.templates[template].kind == TemplateKind::Concept => template,
-        _ => return fail!(tu, path.last.pos, "{} is not a concept", lookup::key(&path.last)),
-    };
+    let template = concept_named(tu, env, path)?;
     let mut written: Vec<_> = first.map(|ty| Written::Arg(Arg::Type(ty))).into_iter().collect();
     written.extend(arguments::written(tu, env, path.last.arguments.unwrap_or_default())?);
     match arguments::complete(tu, env, template, &written, path.last.pos)? {
@@ -256,6 +260,19 @@ pub(crate) fn compare<'a>(tu: &mut Tu<'a>, first: (Site<'a>, ScopeId), second: (
     if !is_constrained(first.0) || !is_constrained(second.0) {
         return Ok(is_constrained(first.0).cmp(&is_constrained(second.0)));
     }
+    // Two parameters stay apart even where they have the same argument.
+    let patterns = [first, second].map(|(site, scope)| {
+        let is_template = !placeholder::template_parameters(tu, site).is_empty();
+        let outer = tu.scopes[scope].parent.filter(|_| is_template);
+        (site, outer.map_or(scope, |outer| super::pattern_scope(tu, None, Site { scope: outer, ..site }, &[])))
+    });
+    match subsumption(tu, patterns[0], patterns[1])? {
+        Ordering::Equal if patterns[0].1 != first.1 => subsumption(tu, first, second),
+        order => Ok(order),
+    }
+}
+
+fn subsumption<'a>(tu: &mut Tu<'a>, first: (Site<'a>, ScopeId), second: (Site<'a>, ScopeId)) -> Sem<Ordering> {
     let mut normal_form = |(site, scope)| {
         let mut parts = Vec::new();
         all_associated(tu, site, scope, &mut |tu, constraint| {
@@ -284,8 +301,11 @@ pub(crate) fn head_spelling<'a>(tu: &mut Tu<'a>, site: Site<'a>) -> Sem<Args> {
     for parameter in placeholder::template_parameters(tu, site) {
         parts.push(Arg::Token(if parameter.is_pack { sym::ELLIPSIS } else { sym::COMMA }));
         match parameter.kind {
-            ast::TemplateParameterKind::Type(concept) => {
-                parts.extend(concept.map(|path| Arg::Token(lookup::key(&path.last))))
+            ast::TemplateParameterKind::Type(None) => {}
+            ast::TemplateParameterKind::Type(Some(path)) => {
+                parts.push(Arg::Template(concept_named(tu, env, path)?));
+                let arguments = ast::Span { start: path.last.pos + 1, end: path.span.end };
+                parts.push(Arg::Pack(dependence::spelling(tu, env.scope, arguments)));
             }
             ast::TemplateParameterKind::Template(_) => parts.push(Arg::Token(sym::TEMPLATE)),
             ast::TemplateParameterKind::Value(declared)

@@ -125,7 +125,7 @@ impl Skimmer<'_> {
             let is_parameter = self.flags.contains(ItemFlags::TEMPLATE);
             let is_enumerator = path.qualifier.is_some_and(|scope| self.roles.of(scope).contains(Role::ENUM));
             if is_enumerator || role.contains(Role::VALUE) && !role.contains(Role::TYPE) && !is_parameter {
-                return self.is_identifier(self.pos);
+                return self.is_identifier(self.pos) || self.peek() == sym::AUTO;
             }
         } else if self.is(self.pos, TokenKind::Keyword) {
             return !matches!(
