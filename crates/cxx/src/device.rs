@@ -177,6 +177,26 @@ impl<'a> Program<'a> {
         field.name.is_none() && class.is_some_and(|class| class.is_union) && !self.classes[field.class].is_closure
     }
 
+    /// Whether the expression gets its value from a wide float, so that device code can have it only as a constant.
+    pub fn consumes_wide_float(&self, e: &crate::Expr) -> bool {
+        use crate::{Conversion, ExprKind};
+        let operands = match &e.kind {
+            ExprKind::Convert(Conversion::Arithmetic, operand) => std::slice::from_ref(operand),
+            ExprKind::Call(call) if !e.is_glvalue() && !e.ty.is_void() => call.arguments,
+            ExprKind::Construct { arguments, .. } => arguments,
+            _ => &[],
+        };
+        let wrapped = |ty| match self.class_of(ty).map(|class| self.classes[class].fields) {
+            Some(&[only]) => self.fields[only].ty,
+            _ => ty,
+        };
+        operands.iter().any(|operand| self.is_wide_float(wrapped(operand.ty)))
+    }
+
+    pub fn folded_from_wide_float(&self, e: &crate::Expr) -> Option<Const<'a>> {
+        self.consumes_wide_float(e).then(|| self.device.folded(e)).flatten()
+    }
+
     /// Whether device code cannot compute with the type.
     pub fn is_wide_float(&self, ty: Type) -> bool {
         match self.kind(ty) {

@@ -22,7 +22,10 @@ pub fn evaluate(f: &mut Frame, e: &Expr) -> Args {
             refuse_wide_float(f, e.ty);
             return f.undefined(e.ty);
         }
-        compute(f, e)
+        match f.p.folded_from_wide_float(e) {
+            Some(value) => constant::values(f, e.ty, value),
+            None => compute(f, e),
+        }
     })
 }
 
@@ -172,9 +175,6 @@ fn convert(f: &mut Frame, conversion: Conversion, operand: &Expr, e: &Expr) -> A
             Args::new()
         }
         Conversion::Arithmetic => {
-            if let Some(value) = f.p.is_wide_float(operand.ty).then(|| f.p.device.folded(e)).flatten() {
-                return constant::values(f, e.ty, value);
-            }
             let values = evaluate(f, operand);
             arithmetic::convert(f, &values, operand.ty, e.ty)
         }

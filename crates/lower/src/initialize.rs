@@ -58,6 +58,7 @@ fn object(f: &mut Frame, to: Destination, e: &Expr) {
     match e.kind {
         ExprKind::Constant(&value) if !e.is_glvalue() => constant::store(f, to.place, size, e.ty, Some(value)),
         ExprKind::Zero => constant::store(f, to.place, size, e.ty, None),
+        _ if let Some(value) = f.p.folded_from_wide_float(e) => constant::store(f, to.place, size, e.ty, Some(value)),
         ExprKind::Load(source) => copy(f, to.place, size, source),
         _ if e.is_glvalue() => copy(f, to.place, size, e),
         ExprKind::Convert(Conversion::Identity, operand) | ExprKind::MemberDefault(operand) => {

@@ -19,7 +19,7 @@ pub fn permute(editor: &mut Editor, inst: &Inst) -> Option<Value> {
     let second = bytes.iter().map(|&(source, _)| source).find(|&source| source != first).unwrap_or(first);
     let mut control = 0;
     for (source, index) in bytes.into_iter().rev() {
-        control = control << 4 | index | 4 * [first, second].iter().position(|&known| known == source)? as u64;
+        control = control << 4 | index | (4 * [first, second].iter().position(|&known| known == source)? as u64);
     }
     let control = editor.body.constant(Type::I32, control);
     Some(editor.emit(Op::Ternary(Ternary::Permute), Type::I32, Flags::NONE, &[first, second, control]))

@@ -318,10 +318,11 @@ impl<'t, 'a> Walk<'t, 'a> {
         use ExprKind::*;
         if !e.is_glvalue() {
             self.laid_out(e.ty, e.pos)?;
-            let is_narrowed = matches!(e.kind, Convert(Conversion::Arithmetic, from) if self.tu.is_wide_float(from.ty));
-            let is_folded = (is_narrowed || self.tu.is_wide_float(e.ty)) && self.fold(e)?;
-            if is_folded && is_narrowed {
-                return Ok(());
+            if self.tu.consumes_wide_float(e) || self.tu.is_wide_float(e.ty) {
+                self.fold(e)?;
+            }
+            if let Some(value) = self.tu.folded_from_wide_float(e) {
+                return self.constant(e.ty, value, e.pos);
             }
         }
         match e.kind {
