@@ -98,6 +98,11 @@ impl<'a> Batch<'a> {
     fn differences_among(&self, programs: &[Program], build: Build) -> io::Result<Vec<(u64, String)>> {
         match (self.build_only(programs, build)?, programs) {
             (Ran { succeeded: true, .. }, _) => self.wrong_results(programs, self.setup.device),
+            // nvcc refuses or crashes on about one Csmith program in six, and then has no result to compare.
+            (_, [program]) if matches!(build, Build::Nvcc(_)) => {
+                eprintln!("{build} does not build seed {}", program.seed);
+                Ok(Vec::new())
+            }
             (built, [program]) => Ok(vec![(program.seed, format!("it does not build\n{}", built.stderr))]),
             _ => {
                 let (first, second) = programs.split_at(programs.len() / 2);
@@ -136,13 +141,14 @@ impl<'a> Batch<'a> {
 
     fn build_only(&self, programs: &[Program], build: Build) -> io::Result<Ran> {
         self.write(programs)?;
-        let (build, ptxas) = if let Build::PlainPtxas(&build) = build { (build, "-O0") } else { (build, "-O3") };
+        let (build, ptxas) =
+            if let Build::PlainPtxas(&build) = build { (build, Some("-Xptxas=-O0")) } else { (build, None) };
         let compiler = if let Build::Nvcc(nvcc) = build { nvcc } else { &self.setup.compiler };
         let mut command = self.command(SECONDS_FOR_A_BUILD, compiler);
         // The CPU needs only PTX, which saves the time of ptxas.
         command.arg(if self.setup.device == Device::Gpu { "-arch=sm_90" } else { "-arch=compute_90" });
         command.args("batch.cu -o batch -cudart shared -std=c++17 -fmad=false -w -Xcompiler -Wno-narrowing".split(' '));
-        command.args(["-Xptxas", ptxas]);
+        command.args(ptxas);
         if !matches!(build, Build::Nvcc(_)) {
             command.arg(build.to_string()).args(&self.setup.flags);
         }

@@ -24,7 +24,8 @@ impl Setup {
                         "ptxas: the PTX from {build} is right on the CPU, and with -Xptxas -O0 it is {plain} on the GPU"
                     )
                 }
-                Build::Nvcc(_) => "nvcc: only its PTX is wrong".to_owned(),
+                Build::Nvcc(_) if built => "nvcc: only its PTX is wrong".to_owned(),
+                Build::Nvcc(_) => "nvcc: it does not build this program".to_owned(),
                 Build::Level(3) => first_wrong_pass(&batch)?,
                 _ => format!("the front end or the back end: it goes wrong only with {build}"),
             });
