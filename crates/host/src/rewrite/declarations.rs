@@ -64,6 +64,9 @@ fn rewrite_item(rewritten: &mut Rewritten, place: Place, entries: &[Entry]) {
     {
         return sides::drop_if_in_c_library(rewritten, place, entries);
     }
+    if let [member @ Entry { qualifier: Some(_), .. }] = entries {
+        supply_typename(rewritten, place, member);
+    }
     if let Some((name, open)) = class_body(view, place) {
         rewrite_class(rewritten, place, name, open);
     }
@@ -88,6 +91,23 @@ fn rewrite_item(rewritten: &mut Rewritten, place: Place, entries: &[Entry]) {
         {
             rewritten.edits.quieten(place.head());
         }
+    }
+}
+
+/// In `S<T>::type S<T>::member`, nvcc adds the `typename` that g++ needs before C++20.
+fn supply_typename(rewritten: &mut Rewritten, place: Place, member: &Entry) {
+    use sym::*;
+    let view = rewritten.view;
+    let mut start = view.after_attributes(place.item.head);
+    while matches!(view.text(start), CONST | VOLATILE | CONSTEXPR | INLINE) {
+        start = view.after_attributes(start + 1);
+    }
+    let is_type = |&end: &Pos| end < member.pos && view.text(end) != AUTO;
+    let Some(end) = view.after_path(start).filter(is_type) else { return };
+    let is_member_of_instance = view.before(end - 1) == COLON_COLON && view.before(end - 2) == GT;
+    let is_template = view.template_headers(place.headers()).first().is_some_and(|&open| view.text(open + 1) != GT);
+    if is_member_of_instance && view.is_identifier(start) && is_template {
+        rewritten.edits.insert_before(start, "typename ");
     }
 }
 
