@@ -46,6 +46,7 @@ fn runaways() -> Vec<(&'static str, String, String)> {
         declared("inlining", &format!("void f0(int* p) {{ p[*p]++; }}{}", ladder(4, &format!("inline __attribute__((always_inline)) void f^(int* p) {{ {} }}", "f@(p);".repeat(200)))), "f4(p)"),
         declared("constant_calls", "constexpr int f(int n) { return f(n + 1); }", "constexpr int x = f(0)"),
         declared("constant_steps", "constexpr int f() { for (;;) {} }", "constexpr int x = f()"),
+        declared("constant_array", "constexpr int f() { struct { int a = 1; } all[1 << 30]{}; return all[0].a; }", "constexpr int x = f()"),
         declared("constant_memory", "constexpr int f() { int a[99999][99999] = {}; for (auto& row : a) row[99998] = 1; return 1; }", "constexpr int x = f()"),
     ]
 }

@@ -141,10 +141,8 @@ impl<'a> Machine<'_, 'a> {
         }
         let filler = filler.filter(|filler| !is_literal(filler) && !matches!(filler.kind, ExprKind::Uninitialized));
         let Some(filler) = filler else { return Ok(()) };
-        (elements.len() as u64..length).try_for_each(|index| {
-            self.count_step()?;
-            self.initialize_part(array, Step::Element(index), filler)
-        })
+        self.count_steps(length - elements.len() as u64)?;
+        (elements.len() as u64..length).try_for_each(|index| self.initialize_part(array, Step::Element(index), filler))
     }
 
     /// A constructor's initialisers.

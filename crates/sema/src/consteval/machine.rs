@@ -130,7 +130,11 @@ impl<'t, 'a> Machine<'t, 'a> {
     }
 
     pub fn count_step(&mut self) -> Run<()> {
-        self.steps += 1;
+        self.count_steps(1)
+    }
+
+    pub fn count_steps(&mut self, count: u64) -> Run<()> {
+        self.steps = self.steps.saturating_add(count.try_into().unwrap_or(u32::MAX));
         if self.steps > STEP_LIMIT { Err(Stop::Limit("calls and loop iterations")) } else { Ok(()) }
     }
 
