@@ -1,4 +1,4 @@
-// about: what libstdc++ 14 and libc++ 22 need of the compiler.
+// about: what libstdc++ 14, libc++ 22 and libcu++ 3 need of the compiler.
 // flags: -std=c++20
 // expect: run
 #include <cstdio>
@@ -24,6 +24,18 @@ template <class... T> struct Row {
   static constexpr int size = sizeof...(T);
 };
 template <> struct Row<> {};
+
+template <class T> struct Handle { T* __restrict__ const& get() const; };
+static_assert(__is_same(decltype(Handle<int>().get()), int* __restrict__ const&));
+
+// A conversion template is not asked for the operand types of the built-in operators.
+struct Anything {
+  template <class T, int = T::no_such_member> struct Trap {};
+  template <class T> static constexpr bool refuse() { return Trap<T>(), true; }
+  template <class T, bool = refuse<T>()> operator T() const;
+};
+template <class T> concept Negatable = requires(T operand) { -operand; };
+static_assert(!Negatable<Anything>);
 
 __managed__ int size;
 __global__ void kernel() { size = Row(1, 2.5).size; }

@@ -20,6 +20,13 @@ pub(crate) fn decltype<'a>(tu: &mut Tu<'a>, env: Env, operand: &'a ast::Expr<'a>
     }
     let value = super::value(tu, env.unevaluated(), operand)?;
     let is_name = matches!(operand.kind, ast::ExprKind::Path(_) | ast::ExprKind::Member { .. });
+    // A reference to a `__restrict__` pointer keeps that qualifier, which the types of expressions lack.
+    if let ExprKind::Call(&cxx::Call { callee: cxx::Callee::Direct(function), .. }) = value.kind
+        && let result = tu.signature_of(function).result
+        && tu.referent(result).is_some_and(|object| object.qualifiers().contains(Qualifiers::RESTRICT))
+    {
+        return Ok(result);
+    }
     Ok(if is_name { decltype_of(tu, value) } else { tu.declared_type(value) })
 }
 

@@ -103,6 +103,10 @@ impl<'a> Maker<'_, 'a> {
     }
 
     fn add_arithmetic(&mut self, tu: &mut Tu<'a>, is_integral: bool) -> Sem<()> {
+        // As in g++ and clang, conversion templates alone suggest no type.
+        if self.sources.iter().all(|source| source.values(tu, arithmetic::is_number).is_empty()) {
+            return Ok(());
+        }
         let ways = self.sources.iter().map(|source| source.number(tu, self.env, is_integral));
         if let Some(ways) = ways.collect::<Sem<Option<SmallVec<[_; 2]>>>>()? {
             self.push(&ways);
