@@ -3,7 +3,7 @@
 use crate::branches::{self, Stage};
 use crate::editor::simplify_all;
 use crate::legalise::{abi, blocks, division, select, wide};
-use crate::loops::{hoist, ranges, rotate, runtime_unroll, strength, unroll, unswitch};
+use crate::loops::{carry, hoist, ranges, rotate, runtime_unroll, strength, unroll, unswitch};
 use crate::memory::spaces::{self, AsmVariants};
 use crate::memory::{addresses, forward, frame, scalars, slots, vectorise};
 use crate::{Context, Debugging, common, dead_code, sink};
@@ -66,6 +66,9 @@ impl Passes<'_> {
             self.follow_up(Stage::Late);
         }
         self.unroll_nests(Stage::Late);
+        if self.run("carry", carry::run) {
+            self.run("forward", forward::run);
+        }
         if self.run("ranges", ranges::run) {
             self.run("simplify", simplify_all);
         }

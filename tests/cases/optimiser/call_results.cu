@@ -36,6 +36,21 @@ TEST(Calls) {
   return total;
 }
 
+BOTH __noinline__ unsigned spin(const unsigned* array, unsigned count) {
+  unsigned total = 0;
+  for (unsigned i = 0; i < count; i++) total = total * 3 + array[i];
+  return total;
+}
+
+TEST(CallsThatRead) {
+  const unsigned cells[4] = {unsigned(a), unsigned(b), 3, 4};
+  unsigned total = 0;
+  for (unsigned i = 0; i < a % 7; i++) total = total * 5 + spin(cells, b % 5);
+  // The call is never made. It would fault.
+  for (unsigned i = 0; i < a % 7; i++) total += total * total % 4 == 2 + (b & 1) ? spin(nullptr, b | 1) : i;
+  return total;
+}
+
 TEST(CommonStart) {
   unsigned cells[4] = {unsigned(a), unsigned(b), 3, 4};
   unsigned* cell = cells + b % 4;
@@ -78,5 +93,6 @@ TEST(BitFields) {
 
 int main() {
   const bool calls = agrees<TailCalls>("TailCalls") & agrees<Calls>("Calls") & agrees<Frames>("Frames");
-  if (calls & agrees<CommonStart>("CommonStart") & agrees<BitFields>("BitFields")) puts("ok");
+  const bool moved = agrees<CallsThatRead>("CallsThatRead") & agrees<CommonStart>("CommonStart");
+  if (calls & moved & agrees<BitFields>("BitFields")) puts("ok");
 }

@@ -1,4 +1,4 @@
-//! Takes out of a loop what it does not change: arithmetic, loads, and the traffic to a place that it updates.
+//! Takes out of a loop what it does not change: arithmetic, loads and calls, and the traffic to a place that it updates.
 
 use super::invariants::Invariants;
 use super::{Nest, Shape, choose_disjoint};
@@ -32,6 +32,10 @@ fn hoist(context: Context, body: &mut Body, shape: Shape, origins: &Origins, hom
         || shape.blocks.iter().copied().filter(|&block| shape.nest.loops.innermost(block) == Some(shape.id));
     let writes: Vec<Touch> = shape.insts(body).filter_map(|value| origins.write_of(body, value)).collect();
     let (is_certain, mut invariants) = (certain_blocks(body, shape), Invariants::default());
+    let only_reads = std::cell::LazyCell::new(|| {
+        let mut ops = shape.insts(body).map(|value| body[value].op).filter(|op| !op.is_terminator());
+        ops.all(|op| op.effects().without(Effects::READS) == Effects::NONE)
+    });
     for (block, &value) in own_blocks().flat_map(|block| body[block].insts.iter().map(move |value| (block, value))) {
         let is_steady = |place: Place| {
             let footprint = origins.footprint(body, place);
@@ -43,6 +47,7 @@ fn hoist(context: Context, body: &mut Body, shape: Shape, origins: &Origins, hom
         let is_invariant = body[value].args.iter().all(|&arg| !shape.contains(homes[arg]) || invariants.contains(arg))
             && match body[value].op {
                 Op::Load(_) => Place::read_by(body, value).is_some_and(is_steady),
+                Op::Call(_, effects) if effects == Effects::READS => is_certain(block) && *only_reads,
                 op => op.effects() == Effects::NONE,
             };
         if is_invariant {
@@ -86,10 +91,7 @@ struct Accumulator {
 /// Keeps each accumulator in a slot for the length of the loop. The slot then becomes a register.
 pub fn promote_memory(context: Context, body: &mut Body) -> bool {
     let Some(nest) = Nest::new(body) else { return false };
-    let is_stored_to = |shape: &Shape| {
-        shape.insts(body).any(|value| matches!(body[value].op, Op::Store(_)) && !shape.defines(body[value].args[0]))
-    };
-    if !nest.shapes(body).iter().any(is_stored_to) {
+    if !nest.shapes(body).iter().any(|shape| shape.stores_to_fixed_place(body)) {
         return false;
     }
     let origins = Origins::new(context, body);

@@ -1,5 +1,6 @@
 //! Passes over loops.
 
+pub mod carry;
 pub mod hoist;
 mod invariants;
 pub mod ranges;
@@ -11,7 +12,7 @@ pub mod unroll;
 pub mod unswitch;
 
 use base::IdVec;
-use ir::{Block, Body, Dominators, Effects, LoopId, Loops, Value};
+use ir::{Block, Body, Dominators, Effects, LoopId, Loops, Op, Value};
 
 /// A body's loops, each with one preheader, which leads only to the header, and one latch.
 struct Nest {
@@ -93,6 +94,10 @@ impl Shape<'_> {
 
     fn has(self, body: &Body, effects: Effects) -> bool {
         self.insts(body).any(|value| !body[value].op.is_terminator() && body[value].op.effects().has(effects))
+    }
+
+    fn stores_to_fixed_place(self, body: &Body) -> bool {
+        self.insts(body).any(|value| matches!(body[value].op, Op::Store(_)) && !self.defines(body[value].args[0]))
     }
 
     /// What a phi of the header starts with, and what it takes for the next iteration.
