@@ -233,6 +233,14 @@ impl Set {
         Ok(best(&self.viable, |a, b| compare::candidates(tu, a, b, has_object))?.cloned())
     }
 
+    fn least_bad(&self, tu: &mut Tu) -> Sem<Option<Candidate>> {
+        let compare = |a: &Candidate, b: &Candidate| {
+            let order = compare::candidates(tu, a, b, self.has_object)?;
+            Ok(order.then_with(|| crate::conv::rank::by_worst(&a.conversions, &b.conversions)))
+        };
+        Ok(best(&self.viable, compare)?.cloned())
+    }
+
     /// The best candidate, which must be accessible and not deleted. `subject` says what is being called.
     pub fn choose<'a>(
         &mut self,
@@ -240,7 +248,12 @@ impl Set {
         call: &Call<'_, 'a>,
         subject: impl Into<Detail<'a>>,
     ) -> Sem<Candidate> {
-        let Some(best) = self.best(tu)? else { return Err(self.failure(tu, call, subject.into())) };
+        let chosen = match self.best(tu)? {
+            // Traits keep the standard's answer, which is also the host compiler's.
+            None if !call.env.unevaluated => self.least_bad(tu)?,
+            chosen => chosen,
+        };
+        let Some(best) = chosen else { return Err(self.failure(tu, call, subject.into())) };
         if let Some(function) = best.function {
             let cxx::Function { name, kind, .. } = tu.functions[function];
             access::check(tu, call.env, best.home, best.access, name, call.pos)?;
