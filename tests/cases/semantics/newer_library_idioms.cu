@@ -37,6 +37,13 @@ struct Anything {
 template <class T> concept Negatable = requires(T operand) { -operand; };
 static_assert(!Negatable<Anything>);
 
+// Nor is one that gives a scalar asked for a class.
+struct Testable {
+  template <class T = int, bool = Anything::refuse<T>()> explicit operator bool() const;
+};
+struct End { constexpr explicit End(const Testable&) {} };
+static_assert(sizeof(End{Testable()}) == 1);
+
 __managed__ int size;
 __global__ void kernel() { size = Row(1, 2.5).size; }
 

@@ -264,7 +264,8 @@ pub(crate) fn for_conversion<'a>(
     {
         call::deduce_argument(tu, env, &mut deduction, explicit_object, object.into())?;
     }
-    if !matches && tu.is_dependent(own) {
+    // A scalar never becomes a class, so the template's own conditions are not asked.
+    if !matches && (tu.is_dependent(own) || tu.is_scalar(own) && tu.is_class(wanted)) {
         return fail!(tu, pos, "the conversion's template arguments cannot be deduced from {}", target);
     }
     let instance = complete(tu, env, template, Args::EMPTY, deduction, pos)?;
