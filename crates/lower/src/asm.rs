@@ -22,6 +22,9 @@ fn register(constraint: &str) -> Option<ir::Type> {
     })
 }
 
+/// Follows an `alloca`. ptxas 13.0 takes a plain copy of its result for the stack pointer, even after that has moved.
+pub const PIN_ALLOCATION: &str = " cvta.local.u64 %0, %0; cvta.to.local.u64 %0, %0;";
+
 #[derive(Default)]
 struct Operands {
     targets: Vec<(Lvalue, Type)>,
@@ -90,6 +93,9 @@ fn prepare(f: &mut Frame, source: &cxx::Asm) -> Result<(String, Operands), Strin
         operands.add_input(AsmInput::Tied(index as u32), old);
     }
     let mut template = translate(f.p, source, &operands.spellings)?;
+    if template.trim_start().starts_with("alloca.u64 %0") {
+        template.push_str(PIN_ALLOCATION);
+    }
     if f.p.target.arch.sm >= warp::FIRST_WITHOUT_LOCKSTEP && unsynchronised(&template).is_some() {
         let mask = warp::legacy_mask(f);
         template = synchronised(&template, &operands.add_input(AsmInput::Register, mask));

@@ -53,7 +53,11 @@ struct Node {
   BOTH Node* operator->() { return this; }
 };
 
-BOTH int hash(const char* text) { return *text ? *text + 31 * (hash(text + 1) % 1000003) : 0; }
+BOTH int hash(const char* text) {
+  int sum = 0;
+  while (*text) sum = (31 * sum + *text++) % 1000003;
+  return sum;
+}
 
 template <class T, int N> struct Named {
   template <class U> BOTH static int get(const T*, U&) { return hash(__PRETTY_FUNCTION__); }

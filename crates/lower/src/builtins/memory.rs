@@ -1,6 +1,7 @@
 //! State spaces, the heap, and the functions of `<string.h>`.
 
 use super::{Entry, Invocation};
+use crate::asm::PIN_ALLOCATION;
 use crate::frame::Frame;
 use crate::place::Place;
 use ir::{Access, Align, Binary, Compare, Effects, Space, Type::I1, Type::I8, Type::I32, Type::I64, Value};
@@ -200,7 +201,7 @@ fn free(f: &mut Frame, call: &Invocation) -> Option<Value> {
 }
 
 fn allocate_on_stack(f: &mut Frame, call: &Invocation) -> Option<Value> {
-    let local = call.ptx(f, format!("alloca.u64 %0, %1, {STACK_ALIGN};"), Effects::VOLATILE)?;
+    let local = call.ptx(f, format!("alloca.u64 %0, %1, {STACK_ALIGN};{PIN_ALLOCATION}"), Effects::VOLATILE)?;
     Some(f.b.to_generic(local, Space::Local))
 }
 
