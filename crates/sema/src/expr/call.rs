@@ -77,6 +77,10 @@ fn by_path<'a>(
     if context.is_none() && set.overloads.iter().all(|overload| overload.home.is_none()) {
         set.overloads = lookup::adl::functions(tu, env, name, &operands, span, set.overloads)?;
     }
+    if set.overloads.is_empty() && context.is_none() && crate::template::dependence::was_dependent(tu, env.scope, span)
+    {
+        set.overloads = lookup::member::in_dependent_bases(tu, env.scope, name, pos)?;
+    }
     if set.overloads.is_empty() {
         return lookup::undeclared(tu, context, name, path.last.pos);
     }
