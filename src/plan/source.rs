@@ -157,14 +157,13 @@ impl Planner<'_> {
         let options = self.options;
         let is_level =
             |flag: &OsString| crate::cli::words::starts_with_any(flag, &["-O", "--O", "--opt-level", "-opt-level"]);
-        let has_level = self.is_unoptimised_debug() || options.ptxas_flags.iter().any(is_level);
+        let has_level = options.ptxas_flags.iter().any(is_level);
         let flags = [
             (options.relocatable, "--compile-only"),
             (!self.float_mode().contract, "--fmad=false"),
             (options.device_debug != DebugInfo::None, "--generate-line-info"),
-            (self.is_unoptimised_debug(), "--opt-level=0"),
-            // At its default level ptxas 13.0 makes wild accesses out of about one unoptimised kernel in a hundred.
-            (options.device_opt == Some(0) && !has_level, "--opt-level=1"),
+            // At a higher level ptxas 13.0 makes wild accesses out of about one unoptimised kernel in a hundred.
+            (self.is_unoptimised_debug() || options.device_opt == Some(0) && !has_level, "--opt-level=0"),
         ];
         let implied = flags.into_iter().filter(|&(is_on, _)| is_on).map(|(_, flag)| flag.into());
         implied.chain(options.ptxas_flags.iter().cloned()).collect()

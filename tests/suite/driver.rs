@@ -28,7 +28,7 @@ pub fn tests() -> Vec<Test> {
         ppc64le_layouts["powerpc64le-linux-gnu-g++"],
         a_trace_shows_headers_and_tools,
         speed_flags_reach_ptxas,
-        unoptimised_code_gets_a_lower_level_of_ptxas,
+        unoptimised_code_gets_no_optimiser_in_ptxas,
         bash_completes_flags["bash"],
         zsh_completes_flags["zsh"],
         fish_completes_flags["fish"],
@@ -243,12 +243,12 @@ fn speed_flags_reach_ptxas() -> Outcome {
     ensure(plan.stdout.lines().chain(plan.stderr.lines()).any(is_passed), "ptxas does not get the flags")
 }
 
-fn unoptimised_code_gets_a_lower_level_of_ptxas() -> Outcome {
+fn unoptimised_code_gets_no_optimiser_in_ptxas() -> Outcome {
     let plan = |flags: &str| with_kernel().warpcc(&format!("-### -c k.cu {flags}")).succeeds();
-    plan("--device-opt=0")?.says("--opt-level=1")?;
-    ["--device-opt=1", "--device-opt=0 -G", "--device-opt=0 -Xptxas -O3"]
+    plan("--device-opt=0")?.says("--opt-level=0")?;
+    ["--device-opt=1", "--device-opt=0 -Xptxas -O3"]
         .into_iter()
-        .try_for_each(|flags| plan(flags)?.never_says("--opt-level=1").map(drop))
+        .try_for_each(|flags| plan(flags)?.never_says("--opt-level=0").map(drop))
 }
 
 fn bash_completes_flags() -> Outcome {
