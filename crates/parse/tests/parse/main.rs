@@ -69,7 +69,7 @@ fn errors_say_what_was_expected() {
         ("long char x;", "these specifiers make no type"),
         ("X<int x> y;", "expected '>' before 'x'"),
         ("if (a) b else c;", "expected ';' before 'else'"),
-        (&format!("{}a{};", "(".repeat(5000), ")".repeat(5000)), "nested more than"),
+        (&format!("{}a{};", "(".repeat(5000), ")".repeat(5000)), "nests deeper than the limit"),
     ] {
         let (_, problems) = statement(text);
         assert!(problems.contains(expected), "{text}: {problems}");
@@ -95,6 +95,8 @@ fn the_standard_library_parses_and_agrees_with_its_outline() {
 
 #[test]
 fn the_outline_finds_every_name() {
+    let empty = unit("");
+    let built_in = outline::skim(&empty.preprocessed.tokens, &empty.session.names).items.entries().len();
     for (source, expected) in [
         ("typedef struct S { struct Node *next; } A, *B;", "Class S, ElaboratedClass Node, Alias A, Alias B"),
         ("enum E { p = 1 < 2, q }; enum class F { r };", "Enum E, Enumerator p, Enumerator q, Enum F"),
@@ -113,6 +115,6 @@ fn the_outline_finds_every_name() {
         let unit = unit(source);
         let outline = outline::skim(&unit.preprocessed.tokens, &unit.session.names);
         let show = |entry: &Entry| format!("{:?} {}", entry.kind, unit.session.names.text(entry.name));
-        assert_eq!(outline.items.entries().iter().map(show).collect::<Vec<_>>().join(", "), expected);
+        assert_eq!(outline.items.entries()[built_in..].iter().map(show).collect::<Vec<_>>().join(", "), expected);
     }
 }

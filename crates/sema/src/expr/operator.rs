@@ -356,13 +356,16 @@ fn compare<'a>(
     let (left, right, is_equality) = (tu.rvalue(first), tu.rvalue(second), matches!(operator, sym::EQ | sym::NE));
     let (left, right) = spread(tu, left, right);
     let is_vector = matches!(tu.kind(left.ty), TypeKind::Vector(..));
+    // nvcc still allows `pointer > 0`. Traits keep the standard's answer.
+    let is_against_zero =
+        !env.unevaluated && operator != sym::SPACESHIP && (tu.is_pointer(left.ty) || tu.is_pointer(right.ty));
     let converted = if left.ty == right.ty && (is_vector || tu.enum_of(left.ty).is_some()) {
         Some((left, right))
     } else if operator == sym::SPACESHIP && (left.ty == Type::BOOL) != (right.ty == Type::BOOL) {
         None
     } else if is_number(tu, left.ty) && is_number(tu, right.ty) {
         Some(balance(tu, left, right))
-    } else if is_equality || tu.is_pointer(left.ty) && tu.is_pointer(right.ty) {
+    } else if is_equality || tu.is_pointer(left.ty) && tu.is_pointer(right.ty) || is_against_zero {
         common_pointers(tu, env, left, right)?
     } else {
         None

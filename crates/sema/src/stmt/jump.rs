@@ -76,6 +76,10 @@ pub(super) fn return_statement<'a>(
         (None, true) => None,
         (Some(Operand::Expr(value)), true) if value.ty.is_void() => Some(value),
         (Some(_), true) => return fail!(tu, pos, "{} returns no value", function),
+        // nvcc only warns, and the result is as undefined as at the function's end.
+        (None, false) if !tu.functions[function].flags.intersects(FunctionFlags::CONSTEXPR | FunctionFlags::LAMBDA) => {
+            None
+        }
         (None, false) => return fail!(tu, pos, "{} has to return a value", function),
         (Some(operand), false) => {
             Some(match moved_local(tu, env, operand).filter(|_| !tu.is_reference(result) || tu.since(Dialect::Cxx20)) {
