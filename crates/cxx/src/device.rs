@@ -177,6 +177,12 @@ impl<'a> Program<'a> {
         field.name.is_none() && class.is_some_and(|class| class.is_union) && !self.classes[field.class].is_closure
     }
 
+    /// Whether the deallocator takes the object itself, and runs the destructor.
+    pub fn is_destroying(&self, deallocator: FunctionId) -> bool {
+        let first = self.signature_of(deallocator).parameters.first();
+        first.and_then(|&first| self.pointee(first)).is_some_and(|object| self.class_of(object).is_some())
+    }
+
     /// Whether the expression gets its value from a wide float, so that device code can have it only as a constant.
     pub fn consumes_wide_float(&self, e: &crate::Expr) -> bool {
         use crate::{Conversion, ExprKind};

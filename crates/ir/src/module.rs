@@ -105,6 +105,11 @@ impl Signature {
         matches!(self.result, Some(Passing::Bytes { .. }))
     }
 
+    /// Whether the result or some parameter goes through memory.
+    pub fn passes_bytes(&self) -> bool {
+        self.returns_bytes() || self.params.iter().any(|param| matches!(param.passing, Passing::Bytes { .. }))
+    }
+
     /// The type of a call.
     pub fn result_type(&self) -> Type {
         match self.result {

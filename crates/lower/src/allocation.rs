@@ -77,7 +77,7 @@ pub fn delete(f: &mut Frame, delete: &Delete) {
         }
         let object = Place::new(pointer, abi::least_align(f.p, ty));
         if !delete.has_cookie {
-            if !is_destroying(f.p, delete.deallocator) {
+            if !f.p.is_destroying(delete.deallocator) {
                 class::destroy(f, object.into(), ty);
             }
             return deallocate(f, delete.deallocator, pointer, ty, None);
@@ -90,15 +90,6 @@ pub fn delete(f: &mut Frame, delete: &Delete) {
         let (block, size) = (f.b.offset(pointer, -cookie), f.with_constant(Binary::Add, elements, cookie.into()));
         deallocate(f, delete.deallocator, block, ty, Some(size));
     });
-}
-
-/// Whether the deallocator runs the destructor itself.
-pub fn is_destroying(p: &cxx::Program, deallocator: FunctionId) -> bool {
-    p.signature_of(deallocator)
-        .parameters
-        .first()
-        .and_then(|&first| p.pointee(first))
-        .is_some_and(|object| !object.is_void())
 }
 
 pub fn deallocate(f: &mut Frame, function: FunctionId, block: Value, ty: Type, size: Option<Value>) {

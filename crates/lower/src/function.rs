@@ -118,7 +118,7 @@ fn thunk(f: &mut Frame, target: &VirtualTarget, mut parameters: Vec<Value>) {
     *this = f.b.offset(*this, target.this_adjustment);
     let (this, callee) = (*this, f.unit.function(target.function, Variant::Complete));
     if let (Some(deallocator), Some(class)) = (target.deallocator, f.p.class_of_method(target.function)) {
-        if !allocation::is_destroying(f.p, deallocator) {
+        if !f.p.is_destroying(deallocator) {
             f.b.call(&f.unit.module, callee, &parameters);
         }
         allocation::deallocate(f, deallocator, this, f.p.classes[class].ty, None);

@@ -129,7 +129,7 @@ fn report_written(walker: &mut Walker, report: &mut Report, capture: &Captured) 
         }
         _ if capture.name == sym::THIS => report.add(sym::THIS, Role::This(capture.mode), false, "decltype(*this)"),
         (None, found) => {
-            let meaning = Meaning::Variable { is_const: false, is_automatic: true, constexpr_at: None };
+            let meaning = Meaning::PLAIN_VARIABLE;
             let unseen = Local { name: capture.name, meaning, is_pack: capture.is_pack, uses: (0, 0) };
             report.add_local(walker, found.map_or(unseen, |index| walker.locals[index]), capture.mode);
         }

@@ -21,9 +21,7 @@ pub fn of_function(context: Context, body: &Body, is_library: bool) -> Effects {
         Op::Trap => Effects::ALL,
         Op::Call(callee, _) => {
             let callee = &context.module.functions[callee];
-            let passes_bytes = callee.signature.returns_bytes()
-                || callee.signature.params.iter().any(|param| matches!(param.passing, Passing::Bytes { .. }));
-            callee.effects | (Effects::READS | Effects::WRITES).only_if(passes_bytes)
+            callee.effects | (Effects::READS | Effects::WRITES).only_if(callee.signature.passes_bytes())
         }
         op => {
             let read = Effects::READS.only_if(Place::read_by(body, value).is_some_and(is_unnoticed));

@@ -2,7 +2,7 @@
 //! operation whose order does not matter. What is left is often no longer recursive, and can be inlined.
 
 use crate::duplicate::new_phis;
-use ir::{Binary, Block, Body, FuncId, Inst, Op, Passing, Signature, Type, Value};
+use ir::{Binary, Block, Body, FuncId, Inst, Op, Signature, Type, Value};
 
 struct TailCall {
     block: Block,
@@ -13,9 +13,8 @@ struct TailCall {
 
 pub fn run(id: FuncId, signature: &Signature, body: &mut Body) -> bool {
     // A callee may be given the address of a slot, which a loop would reuse.
-    let has_storage = !body.slots.is_empty()
-        || signature.returns_bytes()
-        || signature.params.iter().any(|param| param.restrict || matches!(param.passing, Passing::Bytes { .. }));
+    let has_storage =
+        !body.slots.is_empty() || signature.passes_bytes() || signature.params.iter().any(|param| param.restrict);
     let mut calls: Vec<TailCall> = body.live_blocks().filter_map(|block| tail_call(id, body, block)).collect();
     let op = calls.iter().find_map(|call| Some(call.combined?.0));
     calls.retain(|call| call.combined.is_none_or(|(own, _)| Some(own) == op));

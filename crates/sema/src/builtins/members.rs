@@ -54,12 +54,13 @@ fn common_initial_sequence(tu: &mut Tu, (left, right): (ClassId, ClassId), pairs
         return Ok(());
     }
     for (&own, &other) in representation::data_members(tu, left)?.iter().zip(representation::data_members(tu, right)?) {
+        let is_common = representation::correspond(tu, own, other)?;
         match fields::anonymous_class(tu, own).zip(fields::anonymous_class(tu, other)) {
             Some(inner) => common_initial_sequence(tu, inner, pairs)?,
-            None if representation::correspond(tu, own, other)? => pairs.push(vec![own, other]),
+            None if is_common => pairs.push(vec![own, other]),
             None => {}
         }
-        if !representation::correspond(tu, own, other)? {
+        if !is_common {
             break;
         }
     }

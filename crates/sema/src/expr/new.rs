@@ -210,15 +210,6 @@ pub(crate) fn deallocator(tu: &mut Tu, class: Type, pos: Pos) -> Sem<FunctionId>
     usual_deallocator(tu, sym::OP_DELETE, class, false, pos)
 }
 
-/// It takes the object itself, and runs the destructor.
-fn is_destroying(tu: &Tu, deallocator: FunctionId) -> bool {
-    tu.signature_of(deallocator)
-        .parameters
-        .first()
-        .and_then(|&first| tu.pointee(first))
-        .is_some_and(|object| tu.is_class(object))
-}
-
 /// Prefers one that takes an alignment exactly if the type needs that, and then one that takes no size.
 fn usual_deallocator(tu: &mut Tu, name: Name, ty: Type, global: bool, pos: Pos) -> Sem<FunctionId> {
     let (overloads, is_overaligned) = (candidates(tu, name, ty, global, pos)?, alignment(tu, ty, pos)?.is_some());
@@ -226,7 +217,7 @@ fn usual_deallocator(tu: &mut Tu, name: Name, ty: Type, global: bool, pos: Pos) 
         |ty| tu.enum_of(ty).and_then(|id| tu.enums[id].name).is_some_and(|name| tu.text(name) == "align_val_t");
     let ranked = overloads.iter().filter_map(|overload| {
         let Callable::Function(function) = overload.callable else { return None };
-        let destroys = is_destroying(tu, function);
+        let destroys = tu.is_destroying(function);
         let (is_sized, is_aligned) = match *tu.signature_of(function).parameters.get(1 + usize::from(destroys)..)? {
             [] => (false, false),
             [Type::SIZE] => (true, false),
@@ -239,7 +230,7 @@ fn usual_deallocator(tu: &mut Tu, name: Name, ty: Type, global: bool, pos: Pos) 
         Some(((!destroys, is_aligned != is_overaligned, is_host_only, is_library, is_sized), function))
     });
     match ranked.min() {
-        Some((_, function)) if is_destroying(tu, function) && tu.class_of_method(function) != tu.class_of(ty) => {
+        Some((_, function)) if tu.is_destroying(function) && tu.class_of_method(function) != tu.class_of(ty) => {
             fatal!(tu, pos, "inheriting the destroying {} is not supported", function)
         }
         Some((_, function)) => Ok(function),

@@ -318,10 +318,10 @@ impl<'t, 'a> Walk<'t, 'a> {
         use ExprKind::*;
         if !e.is_glvalue() {
             self.laid_out(e.ty, e.pos)?;
-            if self.tu.consumes_wide_float(e) || self.tu.is_wide_float(e.ty) {
-                self.fold(e)?;
-            }
-            if let Some(value) = self.tu.folded_from_wide_float(e) {
+            if (self.tu.consumes_wide_float(e) || self.tu.is_wide_float(e.ty))
+                && self.fold(e)?
+                && let Some(value) = self.tu.folded_from_wide_float(e)
+            {
                 return self.constant(e.ty, value, e.pos);
             }
         }

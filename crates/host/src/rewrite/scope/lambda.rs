@@ -58,11 +58,7 @@ impl Walker<'_, '_> {
         let frame = self.new_frame(default, captures, lambda.device.is_some());
         self.scoped(|this| {
             for capture in frame.captures.iter().filter(|capture| capture.initializer.is_some()) {
-                this.declare(
-                    capture.name,
-                    Meaning::Variable { is_const: false, is_automatic: true, constexpr_at: None },
-                    capture.is_pack,
-                );
+                this.declare(capture.name, Meaning::PLAIN_VARIABLE, capture.is_pack);
             }
             this.frames.push(frame);
             template.inspect(|&open| this.declare_template_parameters(open));

@@ -33,6 +33,10 @@ pub(super) enum Meaning {
     Statement(Pos),
 }
 
+impl Meaning {
+    pub const PLAIN_VARIABLE: Meaning = Meaning::Variable { is_const: false, is_automatic: true, constexpr_at: None };
+}
+
 #[derive(Clone, Copy)]
 pub(super) struct Local {
     pub name: Name,
@@ -222,7 +226,7 @@ impl<'r, 'a> Walker<'r, 'a> {
             // The name itself is no use of the local that it hides.
             self.expression(span(walked, pos));
             walked = pos + 1;
-            self.declare(name, Meaning::Variable { is_const: false, is_automatic: true, constexpr_at: None }, is_pack);
+            self.declare(name, Meaning::PLAIN_VARIABLE, is_pack);
         }
         self.expression(span(walked, inside.end));
     }
