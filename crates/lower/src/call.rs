@@ -113,7 +113,7 @@ fn argument(f: &mut Frame, e: &Expr, ty: Type, stays_unchanged: impl FnOnce() ->
     if f.p.is_reference(ty) || e.is_glvalue() && mode == Mode::Address {
         return place(f, e).address;
     }
-    if mode == Mode::Scalar || f.p.is_wide_float(ty) {
+    if mode == Mode::Scalar {
         let value = scalar(f, e);
         return f.stored_form(value);
     }

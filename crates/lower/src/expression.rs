@@ -4,7 +4,7 @@ use crate::cleanup::{self, Lifetime};
 use crate::frame::{Frame, Local, one};
 use crate::initialize::initialize;
 use crate::place::{self, Lvalue, lvalue, place};
-use crate::{abi, allocation, arithmetic, builtins, call, class, constant, global, member_pointer, statement};
+use crate::{abi, allocation, arithmetic, builtins, call, class, constant, global, member_pointer, statement, wide};
 use cxx::{BinaryOp, Conversion, Expr, ExprKind, Type, UnaryOp};
 use ir::{Args, Binary, Block, Value};
 
@@ -29,7 +29,7 @@ pub fn evaluate(f: &mut Frame, e: &Expr) -> Args {
     })
 }
 
-fn refuse_wide_float(f: &mut Frame, ty: Type) {
+pub fn refuse_wide_float(f: &mut Frame, ty: Type) {
     let name = f.p.show_type(ty.unqualified());
     f.fail(format!("device code cannot compute with '{name}'; use 'double'"));
 }
@@ -174,6 +174,11 @@ fn convert(f: &mut Frame, conversion: Conversion, operand: &Expr, e: &Expr) -> A
             discard(f, operand);
             Args::new()
         }
+        Conversion::Arithmetic if let Some(format) = wide::format_for(f.p, operand.ty, e.ty) => {
+            let source = f.temporary(operand.ty);
+            initialize(f, source.into(), operand);
+            one(wide::narrow(f, source, format, e.ty))
+        }
         Conversion::Arithmetic => {
             let values = evaluate(f, operand);
             arithmetic::convert(f, &values, operand.ty, e.ty)
@@ -252,7 +257,7 @@ pub fn discard(f: &mut Frame, e: &Expr) {
             });
         }
         _ if e.is_glvalue() => drop(lvalue(f, e)),
-        _ if abi::is_aggregate(f.p, e.ty) => {
+        _ if abi::is_aggregate(f.p, e.ty) || f.p.is_wide_float(e.ty) => {
             let object = f.temporary(e.ty).into();
             initialize(f, object, e);
             cleanup::push(f, object, e.ty, Lifetime::FullExpression);

@@ -4,7 +4,7 @@ use crate::cleanup::{self, Lifetime};
 use crate::expression::{self, evaluate};
 use crate::frame::{Frame, Local};
 use crate::place::{self, Place, place};
-use crate::{abi, builtins, call, class, constant, statement};
+use crate::{abi, builtins, call, class, constant, statement, wide};
 use cxx::{Conversion, Expr, ExprKind, FieldId, Program, Type};
 use ir::{Args, Value};
 
@@ -99,11 +99,17 @@ fn object(f: &mut Frame, to: Destination, e: &Expr) {
         ExprKind::Statements(statements, Some(value)) => {
             statement::block_with_value(f, statements, |f| initialize(f, to, value));
         }
-        _ if f.p.is_wide_float(e.ty) => match f.p.device.folded(e) {
-            Some(value) => constant::store(f, to.place, size, e.ty, Some(value)),
-            None => drop(evaluate(f, e)),
-        },
+        _ if let Some(value) = f.p.device.folded(e).filter(|_| f.p.is_wide_float(e.ty)) => {
+            constant::store(f, to.place, size, e.ty, Some(value))
+        }
+        ExprKind::Convert(Conversion::Arithmetic, operand)
+            if let Some(format) = wide::format_for(f.p, e.ty, operand.ty) =>
+        {
+            let value = expression::scalar(f, operand);
+            wide::widen(f, value, operand.ty, to.place, format);
+        }
         ExprKind::Call(called) => drop(call::call(f, e, called, Some(to))),
+        _ if f.p.is_wide_float(e.ty) => expression::refuse_wide_float(f, e.ty),
         ExprKind::Builtin { name, arguments } => drop(builtins::call(f, e, f.p.text(name), arguments, Some(to.place))),
         _ => expression::impossible(f, e),
     }

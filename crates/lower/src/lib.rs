@@ -21,6 +21,7 @@ mod member_pointer;
 mod place;
 mod statement;
 mod unit;
+mod wide;
 
 use base::Diagnostic;
 use cxx::{Program, Root};

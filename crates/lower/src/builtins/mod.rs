@@ -12,7 +12,7 @@ pub mod warp;
 
 use crate::abi;
 use crate::call::{self, Argument};
-use crate::expression::scalar;
+use crate::expression::{refuse_wide_float, scalar};
 use crate::frame::{Frame, one};
 use crate::initialize::initialize;
 use crate::place::{self, Place};
@@ -117,6 +117,11 @@ fn run(f: &mut Frame, entry: Option<Entry>, invocation: &Invocation) -> Option<V
         f.fail(format!("warpcc cannot compile this call to '{}' in device code", invocation.name));
         return None;
     };
+    let types = invocation.arguments.iter().map(|argument| argument.ty).chain([invocation.result]);
+    if let Some(wide) = types.into_iter().find(|&ty| f.p.is_wide_float(ty)) {
+        refuse_wide_float(f, wide);
+        return None;
+    }
     let (value, wanted) = (handler(f, invocation)?, invocation.result_type(f.p));
     match wanted {
         ir::Type::Void => None,
