@@ -2,7 +2,7 @@
 
 use crate::lookup::{self, Want};
 use crate::prelude::*;
-use crate::{attribute, class, conv, expr, parsing, site, types, verify};
+use crate::{attribute, class, conv, expr, parsing, point, site, types, verify};
 use cxx::EnumId;
 
 pub(crate) struct Info {
@@ -23,7 +23,7 @@ pub(crate) fn of_entry<'a>(tu: &mut Tu<'a>, home: ScopeId, entry: &Entry) -> Sem
         return Ok(known);
     }
     match parsing::type_specifier(tu, home, key)? {
-        ast::TypeSpec::Enum(spec) => declare(tu, Env::at(home), home, spec),
+        ast::TypeSpec::Enum(spec) => point::of_declaration(tu, home, key, |tu| declare(tu, Env::at(home), home, spec)),
         _ => fatal!(tu, key, "expected an enumeration"),
     }
 }

@@ -24,6 +24,7 @@ mod namespace;
 mod noexcept;
 mod over;
 mod parsing;
+mod point;
 mod reach;
 mod roots;
 mod scope;

@@ -1,5 +1,6 @@
 //! Laziness in one place: remembered answers, cycles, the depth limit and the instantiation chain.
 
+use crate::point;
 use crate::prelude::*;
 
 const DEEPEST_QUERY: u32 = 4096;
@@ -33,7 +34,7 @@ impl<'a> Tu<'a> {
         subject: impl Into<Detail<'a>>,
         pos: Pos,
         slot: impl for<'t> Fn(&'t mut Tu<'a>) -> &'t mut Memo<T>,
-        compute: impl FnOnce(&mut Tu<'a>) -> Sem<T>,
+        mut compute: impl FnMut(&mut Tu<'a>) -> Sem<T>,
     ) -> Sem<T> {
         let memo = slot(self);
         match *memo {
@@ -47,7 +48,11 @@ impl<'a> Tu<'a> {
         let premature_before = self.premature_questions;
         // The answer must not depend on who asks first.
         let asker = (std::mem::take(&mut self.names.ignores_access), self.caller.take());
-        let result = self.nested(pos, compute).map_err(|fail| self.leave(boundary, fail, subject, pos));
+        let work = |tu: &mut Tu<'a>| match boundary {
+            Boundary::Immediate => compute(tu),
+            Boundary::Instantiation => point::at(tu, tu.point.current, compute),
+        };
+        let result = self.nested(pos, work).map_err(|fail| self.leave(boundary, fail, subject, pos));
         (self.names.ignores_access, self.caller) = asker;
         let may_change = self.premature_questions != premature_before;
         *slot(self) = match result {
@@ -68,9 +73,10 @@ impl<'a> Tu<'a> {
                 DEEPEST_QUERY as usize
             );
         }
-        self.depth += 1;
+        let point = self.point.current;
+        (self.depth, self.point.current) = (self.depth + 1, point.max(pos));
         let result = crate::volume::counted(self, pos, compute);
-        self.depth -= 1;
+        (self.depth, self.point.current) = (self.depth - 1, point);
         result
     }
 

@@ -10,8 +10,7 @@ pub(crate) fn declared<'a>(tu: &mut Tu<'a>, id: ItemId) -> Sem<Vec<Entity<'a>>> 
     let item = &tu.outline.items[id];
     let scope = ScopeId::of_namespace(NamespaceId::new(item.namespace.index()));
     if matches!(item.kind, ItemKind::StaticAssert | ItemKind::Unknown) {
-        let declaration = site::parse_item(tu, scope, item)?;
-        stmt::declaration::static_assertion(tu, Env::at(scope), declaration)?;
+        stmt::declaration::assertion_item(tu, scope, item)?;
     }
     let mut all = Vec::new();
     for entry in tu.outline.items.entries_of(id) {

@@ -85,9 +85,13 @@ fn run<'a, T>(
     parse: impl FnOnce(Parser<'a>, &mut dyn parse::Oracle<'a>) -> Result<T, Diagnostic>,
 ) -> Sem<T> {
     let parser = Parser { session: tu.session, tokens: tu.tokens, arena: tu.arena, dialect: tu.target.dialect };
+    // The tree is kept, so its names have to mean what they do in its own place.
+    let point = tu.point.current;
+    tu.point.current = point.max(pos);
     let mut oracle = Oracle { tu, env: Env::at(scope).unevaluated(), failure: None };
-    let result = parse(parser, &mut oracle);
-    match (result, oracle.failure) {
+    let parsed = (parse(parser, &mut oracle), oracle.failure);
+    tu.point.current = point;
+    match parsed {
         (Ok(tree), _) => Ok(tree),
         (Err(_), Some(failure)) => Err(failure),
         (Err(error), None) => {

@@ -40,6 +40,7 @@ pub struct Tu<'a> {
     pub(crate) problems: IdVec<ProblemId, Problem<'a>>,
     pub(crate) premature_questions: u32,
     pub(crate) depth: u32,
+    pub(crate) point: crate::point::State,
     pub(crate) volume: crate::volume::State,
     /// The outermost call for which a default argument is being checked.
     pub(crate) caller: Option<(Env, Pos)>,
@@ -94,6 +95,7 @@ impl<'a> Tu<'a> {
             problems: IdVec::default(),
             premature_questions: 0,
             depth: 0,
+            point: Default::default(),
             volume: Default::default(),
             caller: None,
         };

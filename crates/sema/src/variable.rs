@@ -5,7 +5,7 @@ use crate::lookup::home;
 use crate::memo::Boundary;
 use crate::prelude::*;
 use crate::types::{self, Specified, placeholder};
-use crate::{attribute, expr, function, site, template, verify};
+use crate::{attribute, expr, function, point, site, template, verify};
 use ast::Specifiers;
 use cxx::{Instance, Linkage, Storage, VariableFlags};
 
@@ -312,7 +312,9 @@ pub(crate) fn initializer<'a>(tu: &mut Tu<'a>, variable: VariableId) -> Sem<Opti
         pos,
         |tu| &mut tu.variable_info[variable].initializer,
         |tu| {
-            let value = init::from_syntax(tu, Env::at(site.scope), ty, initializer_at(site), pos)?;
+            let initialize =
+                |tu: &mut Tu<'a>| init::from_syntax(tu, Env::at(site.scope), ty, initializer_at(site), pos);
+            let value = point::of_declaration(tu, site.scope, site.declaration.span.start, initialize)?;
             set_initializer(tu, variable, value);
             Ok(Some(value))
         },

@@ -13,7 +13,7 @@ use crate::lookup::{self, Want};
 use crate::memo::Boundary;
 use crate::prelude::*;
 use crate::template::{self, dependence, pack};
-use crate::{attribute, expr, parsing, site, special, stmt, verify};
+use crate::{attribute, expr, parsing, point, site, special, stmt, verify};
 use syntax::outline::ClassOutline;
 
 #[derive(Clone, Copy)]
@@ -174,7 +174,7 @@ pub(crate) fn written_name(tu: &Tu, class: ClassId) -> Option<Name> {
 /// The scope of a class's members. It is there before the bases are.
 pub(crate) fn scope(tu: &mut Tu, class: ClassId, pos: Pos) -> Sem<ScopeId> {
     if tu.class_info[class].definition.is_none() {
-        complete(tu, class, pos)?;
+        complete_anew(tu, class, pos)?;
     }
     match (tu.class_info[class].definition, &tu.class_info[class].closure) {
         (Some(definition), _) => Ok(definition.scope),
@@ -185,7 +185,10 @@ pub(crate) fn scope(tu: &mut Tu, class: ClassId, pos: Pos) -> Sem<ScopeId> {
 
 #[inline]
 pub(crate) fn complete(tu: &mut Tu, class: ClassId, pos: Pos) -> Sem<()> {
-    if matches!(tu.class_info[class].completion, Memo::Done(true)) { Ok(()) } else { complete_anew(tu, class, pos) }
+    if !matches!(tu.class_info[class].completion, Memo::Done(true)) {
+        complete_anew(tu, class, pos)?;
+    }
+    point::require_defined(tu, class, pos)
 }
 
 fn complete_anew(tu: &mut Tu, class: ClassId, pos: Pos) -> Sem<()> {
@@ -196,7 +199,7 @@ fn complete_anew(tu: &mut Tu, class: ClassId, pos: Pos) -> Sem<()> {
         |tu| &mut tu.class_info[class].completion,
         |tu| {
             let Some((parent, spec)) = find_definition(tu, class, pos)? else { return Ok(false) };
-            define(tu, class, parent, spec)?;
+            point::of_declaration(tu, parent, spec.pos, |tu| define(tu, class, parent, spec))?;
             if !tu.is_system(spec.pos) {
                 tu.unchecked_classes.push((class, pos));
             }
@@ -304,8 +307,7 @@ pub(crate) fn is_packed(tu: &mut Tu, class: ClassId) -> Sem<bool> {
 fn check_definition(tu: &mut Tu, class: ClassId) -> Sem<()> {
     let Some(Definition { outline, scope, .. }) = tu.class_info[class].definition else { return Ok(()) };
     for &item in &outline.static_asserts {
-        let declaration = site::parse_item(tu, scope, &outline.items[item])?;
-        stmt::declaration::static_assertion(tu, Env::at(scope), declaration)?;
+        stmt::declaration::assertion_item(tu, scope, &outline.items[item])?;
     }
     verify::class::definition(tu, class)
 }

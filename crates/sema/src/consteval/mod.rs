@@ -16,7 +16,7 @@ mod strings;
 mod value;
 
 use crate::problem::Probe;
-use crate::{Fail, Sem, Tu, variable};
+use crate::{Fail, Sem, Tu, point, variable};
 use base::HashMap;
 use cxx::*;
 use machine::{Machine, Rules, Stop};
@@ -63,7 +63,13 @@ pub fn variable_value<'a>(tu: &mut Tu<'a>, id: VariableId) -> Sem<Option<Const<'
     let Some(initializer) = variable::initializer(tu, id).probe()?.flatten() else { return Ok(None) };
     tu.consteval.variables.insert(id, None);
     let rules = rules_for(tu, id);
-    let value = Stop::optional(Machine::new(tu, rules, initializer.pos).constant_initializer(id, initializer));
+    let compute = |tu: &mut Tu<'a>| {
+        Stop::optional(Machine::new(tu, rules, initializer.pos).constant_initializer(id, initializer))
+    };
+    let value = match tu.variable_info[id].site {
+        Some(site) => point::of_declaration(tu, site.scope, site.declaration.span.start, compute),
+        None => compute(tu),
+    };
     tu.consteval.variables.remove(&id);
     match value? {
         None => drop(tu.consteval.variables.insert(id, None)),

@@ -4,7 +4,7 @@ use super::{constructor, redeclaration};
 use crate::memo::Boundary;
 use crate::prelude::*;
 use crate::types::{self, placeholder};
-use crate::{attribute, lookup, parsing, special, stmt, variable, verify};
+use crate::{attribute, lookup, parsing, point, special, stmt, variable, verify};
 use cxx::{Body, VariableFlags};
 
 /// `None` if the function is not defined. Its flags are complete afterwards.
@@ -43,7 +43,7 @@ fn define<'a>(tu: &mut Tu<'a>, function: FunctionId) -> Sem<Option<&'a Body<'a>>
         }
         Some((_, ast::FunctionBody::Default)) => special::define(tu, function).map(Some),
         Some((site, ast::FunctionBody::Block { initializers, open, .. })) => {
-            written(tu, function, site, initializers, open).map(Some)
+            point::of_declaration(tu, site.scope, open, |tu| written(tu, function, site, initializers, open)).map(Some)
         }
         _ => Ok(None),
     }

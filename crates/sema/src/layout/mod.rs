@@ -5,7 +5,7 @@ mod empty;
 mod pack;
 pub mod subobjects;
 
-use crate::{Sem, Tu, class};
+use crate::{Sem, Tu, class, point};
 use base::HashSet;
 use cxx::*;
 use syntax::Pos;
@@ -40,7 +40,7 @@ pub fn of_type(tu: &mut Tu, ty: Type, pos: Pos) -> Sem<()> {
 
 pub fn of_class(tu: &mut Tu, class: ClassId, pos: Pos) -> Sem<()> {
     if tu.classes[class].layout.is_some() {
-        return Ok(());
+        return point::require_defined(tu, class, pos);
     }
     class::fields(tu, class, pos)?;
     if !tu.layout.in_progress.insert(class) {

@@ -5,7 +5,7 @@ use super::{Context, Want};
 use crate::memo::Boundary;
 use crate::prelude::*;
 use crate::template::pack;
-use crate::{class, enumeration, function, parsing, site, template, types, variable};
+use crate::{class, enumeration, function, parsing, point, site, template, types, variable};
 use syntax::outline::{self, ItemId};
 
 pub(crate) fn access_of(item: &outline::Item) -> Access {
@@ -121,7 +121,7 @@ pub(crate) fn declare<'a>(tu: &mut Tu<'a>, home: ScopeId, entry: &'a Entry, pos:
         entry.name,
         pos,
         |tu| tu.names.declared.entry(key).or_default(),
-        |tu| declare_anew(tu, home, entry),
+        |tu| point::of_declaration(tu, home, entry.pos, |tu| declare_anew(tu, home, entry)),
     )
 }
 

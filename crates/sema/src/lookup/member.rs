@@ -15,10 +15,10 @@ pub(crate) struct Member<'a> {
 
 /// Completes the class and looks in it and its bases.
 pub(crate) fn find<'a>(tu: &mut Tu<'a>, class: ClassId, name: Name, pos: Pos, want: Want) -> Sem<Option<Member<'a>>> {
+    class::complete(tu, class, pos)?;
     if let Some(&known) = tu.names.members.get(&(class, name, want)) {
         return Ok(known);
     }
-    class::complete(tu, class, pos)?;
     let premature_before = tu.premature_questions;
     let found = match own(tu, class, name, pos, Pos::MAX, want)? {
         None => in_bases(tu, class, name, pos, want, false)?,

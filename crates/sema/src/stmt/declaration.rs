@@ -11,7 +11,7 @@ use ast::{DeclarationKind, Specifiers};
 use cxx::{Linkage, Storage, VariableFlags};
 
 /// Any other declaration passes.
-pub(crate) fn static_assertion<'a>(tu: &mut Tu<'a>, env: Env, declaration: &'a ast::Declaration<'a>) -> Sem<()> {
+fn static_assertion<'a>(tu: &mut Tu<'a>, env: Env, declaration: &'a ast::Declaration<'a>) -> Sem<()> {
     let (DeclarationKind::StaticAssert { condition, message }, pos) = (declaration.kind, declaration.span.start) else {
         return Ok(());
     };
@@ -23,6 +23,14 @@ pub(crate) fn static_assertion<'a>(tu: &mut Tu<'a>, env: Env, declaration: &'a a
         }
         None => fatal!(tu, pos, "static assertion failed"),
     }
+}
+
+/// For an item of a class or a namespace.
+pub(crate) fn assertion_item(tu: &mut Tu, scope: ScopeId, item: &syntax::outline::Item) -> Sem<()> {
+    crate::point::of_declaration(tu, scope, item.head, |tu| {
+        let declaration = crate::site::parse_item(tu, scope, item)?;
+        static_assertion(tu, Env::at(scope), declaration)
+    })
 }
 
 pub(crate) fn check<'a>(
