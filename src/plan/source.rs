@@ -209,6 +209,12 @@ impl Planner<'_> {
             host_compiler: self.host.compiler.clone(),
             host_flags: self.host.compile_flags(Language::Cuda).into_iter().filter(|flag| flag != "-v").collect(),
             toolkit_version: (version.0, version.1),
+            toolkit_headers: self
+                .toolkit
+                .iter()
+                .flat_map(|toolkit| toolkit.include_dirs.iter().chain(&toolkit.cccl_dir))
+                .cloned()
+                .collect(),
             ptx_version: self.assembler.ptx_version,
             libdevice: libdevice.filter(|_| !options.toolkit.no_libdevice),
             float: self.float_mode(),

@@ -22,6 +22,8 @@ pub struct Program<'a> {
     pub strings: IdVec<StringId, StringLiteral<'a>>,
     pub device: DeviceCode<'a>,
     pub mangling: mangle::Details,
+    /// How many of an instance's arguments messages show. The others are defaults.
+    pub shown_arguments: base::HashMap<Instance, usize>,
 
     pub(crate) types: Interner<TypeKind<'a>>,
     pub(crate) dependent_types: Vec<bool>,
@@ -47,6 +49,7 @@ impl<'a> Program<'a> {
             strings: IdVec::default(),
             device: DeviceCode::default(),
             mangling: mangle::Details::default(),
+            shown_arguments: Default::default(),
             types: Interner::default(),
             dependent_types: Vec::new(),
             arg_lists: Interner::default(),

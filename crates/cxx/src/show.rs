@@ -219,7 +219,8 @@ impl Printer<'_, '_> {
         self.scope(parent);
         self.put(name.map_or(unnamed, |name| self.program.text(name)));
         if let Some(instance) = instance {
-            self.args(instance.args);
+            let all = self.program.args(instance.args);
+            self.angled(&all[..self.program.shown_arguments.get(&instance).copied().unwrap_or(all.len())]);
         }
     }
 
@@ -284,11 +285,16 @@ impl Printer<'_, '_> {
     }
 
     fn args(&mut self, args: Args) {
+        self.angled(self.program.args(args));
+    }
+
+    fn angled(&mut self, args: &[Arg]) {
         if self.text.len() > LENGTH_BUDGET {
             return self.put("<...>");
         }
         self.put("<");
-        self.list(&self.program.flatten(args), Self::arg);
+        let written: Vec<_> = args.iter().copied().filter(|&arg| arg != Arg::Pack(Args::EMPTY)).collect();
+        self.list(&written, Self::arg);
         self.put(">");
     }
 

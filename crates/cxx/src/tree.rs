@@ -45,6 +45,8 @@ pub enum ExprKind<'a> {
     Variable(VariableId),
     Function(FunctionId),
     This,
+    /// All that the enclosing function got for its `...`, as the last argument of a call that passes it on.
+    VariadicArguments,
     /// Of a glvalue. For a reference member, the object that it is bound to.
     Field(&'a Expr<'a>, FieldId),
     /// A glvalue or a pointer, which may be null, converted to its class's direct base with this index.

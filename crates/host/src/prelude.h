@@ -99,6 +99,7 @@ template <class T> using binding_type = typename unbound<T>::type;
 template <class...> struct list;
 template <class T, T> struct argument;
 template <template <class...> class> struct template_name;
+template <class Holder> struct held_template;
 template <bool IsKnown, unsigned long long Bits> struct constant;
 template <int Site, class T, class... Lists> struct local { static char mark __attribute__((used)); };
 template <int Site, class T, class... Lists> char local<Site, T, Lists...>::mark;
@@ -114,6 +115,15 @@ template <int Site, int Space, class R, class... A, size Size, class F, class...
 struct lambda<Site, traits<Space, R(A...)>, Size, F, Lists...> : F {
   lambda() = default;
   explicit constexpr lambda(F&& closure, int) : F(static_cast<F&&>(closure)) {}
+  constexpr R operator()(A... a) const noexcept(noexcept(any<const F&>()(any<A>()...))) {
+    return F::operator()(static_cast<A&&>(a)...);
+  }
+};
+template <int Site, class R, class... A, size Size, class F, class... Lists>
+struct lambda<Site, traits<1, R(A...)>, Size, F, Lists...> : F {
+  lambda() = default;
+  explicit constexpr lambda(F&& closure, int) : F(static_cast<F&&>(closure)) {}
+  __attribute__((deprecated("warpcc:device:(lambda)")))
   constexpr R operator()(A... a) const noexcept(noexcept(any<const F&>()(any<A>()...))) {
     return F::operator()(static_cast<A&&>(a)...);
   }

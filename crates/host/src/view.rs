@@ -295,7 +295,9 @@ impl<'a> View<'a> {
                 let takes_types =
                     self.template_parameters(second).iter().all(|(kind, _)| *kind == TemplateParameterKind::Type);
                 return Some((
-                    TemplateParameterKind::Template { takes_types },
+                    TemplateParameterKind::Template {
+                        other_head: (!takes_types).then_some(span(written.start, self.after_angles(second)?)),
+                    },
                     self.declarator(self.after_angles(second)? + 1),
                 ));
             }
@@ -315,7 +317,8 @@ pub(crate) enum TemplateParameterKind {
     /// Or a type that a concept constrains.
     Value,
     Template {
-        takes_types: bool,
+        /// Its own template head, unless that takes only types.
+        other_head: Option<Span>,
     },
 }
 

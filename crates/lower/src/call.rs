@@ -109,6 +109,9 @@ pub fn arguments(f: &mut Frame, parameters: &[Type], operands: &[&Expr], backwar
 }
 
 fn argument(f: &mut Frame, e: &Expr, ty: Type, stays_unchanged: impl FnOnce() -> bool) -> Value {
+    if let (ExprKind::VariadicArguments, Some(packed)) = (e.kind, f.variadic_arguments) {
+        return packed;
+    }
     let mode = abi::mode(f.p, ty);
     if f.p.is_reference(ty) || e.is_glvalue() && mode == Mode::Address {
         return place(f, e).address;
@@ -186,7 +189,10 @@ fn transfer(
     let mut values: Vec<Value> = result.filter(|_| result_is_first).into_iter().chain(hidden.iter().copied()).collect();
     values.extend(fixed.iter().filter(|it| abi::mode(p, it.ty) != Mode::Ignored).map(|it| it.value));
     if signature.variadic {
-        values.push(pack(f, extra));
+        values.push(match *extra {
+            [Argument { value: forwarded, ty: Type::VOID }] => forwarded,
+            _ => pack(f, extra),
+        });
     }
     values.extend(result.filter(|_| !result_is_first));
     match target {

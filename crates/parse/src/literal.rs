@@ -180,7 +180,12 @@ impl Text {
                 let length = if letter == 'u' { 4 } else { 8 };
                 self.push(take_digits(&mut rest, 16, length, length).and_then(char::from_u32).ok_or_else(malformed)?);
             }
-            'N' => return Err("named character escapes are not supported: write the code point with '\\u'".to_owned()),
+            'N' => {
+                let name;
+                (name, rest) =
+                    rest.strip_prefix('{').and_then(|braced| braced.split_once('}')).ok_or_else(malformed)?;
+                self.push(unicode_names2::character(name).ok_or_else(|| format!("no character is called '{name}'"))?);
+            }
             'a' => self.push('\x07'),
             'b' => self.push('\x08'),
             'e' | 'E' => self.push('\x1b'),

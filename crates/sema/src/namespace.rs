@@ -24,6 +24,14 @@ pub(crate) fn declared<'a>(tu: &mut Tu<'a>, id: ItemId) -> Sem<Vec<Entity<'a>>> 
     Ok(all)
 }
 
+/// The functions of the declaration's name that its parameters' classes may have declared.
+fn hidden_friends<'a>(tu: &mut Tu<'a>, entry: &Entry, site: Site<'a>) -> Sem<&'a [Overload]> {
+    let ty = function::declared_type(tu, site)?.0;
+    let types = tu.signature(ty).map_or(&[][..], |signature| signature.parameters);
+    let operands: Vec<_> = types.iter().map(|&ty| tu.declval(ty, entry.pos).into()).collect();
+    lookup::adl::everywhere(tu, entry.name, &operands, entry.pos)
+}
+
 /// What a declaration with a qualified name, a specialisation or an explicit instantiation refers to.
 fn declared_elsewhere<'a>(tu: &mut Tu<'a>, entry: &'a Entry, site: Site<'a>) -> Sem<Option<Entity<'a>>> {
     let (env, Some(path)) = (Env::at(site.scope), site.path(entry.kind)) else { return Ok(None) };
@@ -47,7 +55,7 @@ fn declared_elsewhere<'a>(tu: &mut Tu<'a>, entry: &'a Entry, site: Site<'a>) -> 
     }
     let (parent, scope) = match context {
         None => (tu.owner(env), site.scope),
-        Some(Context::Namespace(namespace)) => (Parent::Namespace(namespace), site.scope),
+        Some(Context::Namespace(namespace)) => (Parent::Namespace(namespace), ScopeId::of_namespace(namespace)),
         Some(Context::Type(ty)) if let Some(class) = tu.class_of(ty) => {
             (Parent::Class(class), class::scope(tu, class, entry.pos)?)
         }
@@ -61,7 +69,12 @@ fn declared_elsewhere<'a>(tu: &mut Tu<'a>, entry: &'a Entry, site: Site<'a>) -> 
     }
     let found =
         context.map_or(Ok(None), |context| lookup::in_context(tu, env, context, entry.name, entry.pos, Want::Any))?;
-    for function in found.into_iter().flat_map(Entity::functions) {
+    let friends = if matches!(parent, Parent::Namespace(_)) {
+        hidden_friends(tu, entry, site).probe()?.map(Entity::Functions)
+    } else {
+        None
+    };
+    for function in found.into_iter().chain(friends).flat_map(Entity::functions) {
         function::redeclaration::gather(tu, function)?;
         if tu.function_info[function].sites.iter().any(|known| known.declaration.span == site.declaration.span) {
             return Ok(Some(function::entity(tu, Callable::Function(function))));

@@ -100,7 +100,7 @@ fn of_evaluation<'a>(tu: &mut Tu<'a>, expr: &'a Expr<'a>) -> Sem<bool> {
     match expr.kind {
         Throw | Launch { .. } => Ok(false),
         Constant(_) | Zero | Uninitialized | String(_) | Variable(_) | Function(_) | This | MemberPointer(_)
-        | HostOnly(_) => Ok(true),
+        | VariadicArguments | HostOnly(_) => Ok(true),
         Field(inner, _)
         | ToBase(inner, _)
         | ToDerived(inner, _)

@@ -5,31 +5,36 @@
 
 use super::emission::starts_inline_variable;
 use crate::view::{View, is_fundamental_type, span};
-use base::{HashSet, Name, sym};
+use base::{HashMap, HashSet, Name, sym};
+use std::path::PathBuf;
 use syntax::outline::{Entry, EntryKind, Item, ItemFlags, ItemId, Outline};
 
-/// The items outside system headers that lead to such a variable, by its name or through other such items.
-pub(super) fn leading_items(view: View, outline: &Outline) -> HashSet<ItemId> {
-    let users_items = || outline.items.iter().filter(|(_, item)| !view.is_system(item.head));
-    let (mut found, mut names) = (HashSet::default(), HashSet::<Name>::default());
-    let add = |found: &mut HashSet<ItemId>, names: &mut HashSet<Name>, id| {
-        found.insert(id);
-        names.extend(outline.items.entries_of(id).iter().map(|entry| entry.qualifier.unwrap_or(entry.name)));
+/// The items that lead to such a variable, by its name or through other such items.
+pub(super) fn leading_items(view: View, outline: &Outline, toolkit: &[PathBuf]) -> HashSet<ItemId> {
+    let mut files = HashMap::default();
+    // The standard library and the toolkit have many such variables, and register nothing with them.
+    let mut may_register = |item: &Item| {
+        let id = view.token(item.head).loc.file;
+        *files.entry(id).or_insert_with(|| {
+            let file = view.session.sources.file(id);
+            let is_standard = file.path.iter().any(|part| part == "c++");
+            !file.is_system || !is_standard && !toolkit.iter().any(|folder| file.path.starts_with(folder))
+        })
     };
-    for (id, item) in users_items() {
-        if defines_dynamic_template_variable(view, item, outline.items.entries_of(id)) {
-            add(&mut found, &mut names, id);
+    let (mut found, mut rest): (Vec<_>, Vec<_>) = outline
+        .items
+        .iter()
+        .filter(|(_, item)| may_register(item))
+        .partition(|&(id, item)| defines_dynamic_template_variable(view, item, outline.items.entries_of(id)));
+    let (mut names, mut followed) = (HashSet::<Name>::default(), 0);
+    while followed < found.len() {
+        for &(id, _) in &found[followed..] {
+            names.extend(outline.items.entries_of(id).iter().map(|entry| entry.qualifier.unwrap_or(entry.name)));
         }
+        followed = found.len();
+        found.extend(rest.extract_if(.., |(_, item)| item.span.range().any(|pos| names.contains(&view.text(pos)))));
     }
-    let mut known = 0;
-    while std::mem::replace(&mut known, names.len()) < names.len() {
-        for (id, item) in users_items() {
-            if !found.contains(&id) && item.span.range().any(|pos| names.contains(&view.text(pos))) {
-                add(&mut found, &mut names, id);
-            }
-        }
-    }
-    found
+    found.into_iter().map(|(id, _)| id).collect()
 }
 
 fn defines_dynamic_template_variable(view: View, item: &Item, entries: &[Entry]) -> bool {

@@ -3,7 +3,7 @@
 //! A lambda gets explicit captures, which fix its layout, and is wrapped in a type whose template arguments hold the
 //! types and constants of its surroundings. They reach the device in the mangled name of any kernel that takes it.
 
-use super::declarations::drop_asm_statements;
+use super::declarations::{DEVICE_NOTICE, drop_asm_statements};
 use super::scope::{Captured, Frame, Lambda, Local, Meaning, Walker};
 use crate::view::{View, span};
 use base::{Dialect, Name, sym};
@@ -34,7 +34,10 @@ impl Report {
         let (role, contents) = match local.meaning {
             Meaning::Type => (Role::Type, name.into()),
             Meaning::Argument => (Role::Argument, format!("::__warpcc::argument<decltype({name}), {name}>")),
-            Meaning::Template { takes_types: true } => (Role::Template, format!("::__warpcc::template_name<{name}>")),
+            Meaning::Template { other_head: None } => (Role::Template, format!("::__warpcc::template_name<{name}>")),
+            Meaning::Template { other_head: Some(head) } if let Some(holder) = declare_holder(walker, head) => {
+                (Role::Template, format!("::__warpcc::held_template<{holder}<{name}> >"))
+            }
             Meaning::Variable { is_const: true, .. } if !local.is_pack => {
                 let bits = format!("::__warpcc::bits<decltype({name})>::of({name})");
                 let known = format!("__builtin_constant_p({bits})");
@@ -72,6 +75,14 @@ impl Report {
         walker.rewritten.sites.push(site);
         (walker.rewritten.sites.len() - 1, self.lists)
     }
+}
+
+/// Declares a template that takes a template with this head, before the declaration that the head is in.
+fn declare_holder(walker: &mut Walker, head: Span) -> Option<String> {
+    let (items, holder) = (&walker.rewritten.outline.items, format!("__warpcc_holder{}", head.start));
+    let declaration = format!("template <{} class> struct {holder};", spell(walker.view, head));
+    walker.rewritten.edits.insert_before(items[items.at(head.start)?].span.start, declaration);
+    Some(holder)
 }
 
 /// The locals outside `frame` that its tokens mention, and those that their constant initialisers need, in order.
@@ -173,6 +184,9 @@ pub(super) fn wrap_lambda(walker: &mut Walker, frame: &Frame, lambda: &Lambda) {
         edits.delete(span(lambda.open + 1, frame.captures.first().map_or(close, |first| first.written.start)));
         let separator = if frame.captures.is_empty() || added.is_empty() { "" } else { ", " };
         edits.insert_before(close, format!("{separator}{}", added.join(", ")));
+    }
+    if let Some(end) = lambda.attribute_place.filter(|_| space == 1 && !lambda.is_plain) {
+        edits.insert_after(end - 1, format!("__attribute__((deprecated(\"{DEVICE_NOTICE}(lambda)\")))"));
     }
     if space == 1 && lambda.has_return_type {
         edits.replace(lambda.body, "{__builtin_trap();}");

@@ -1,6 +1,6 @@
 //! The conditional operator [expr.cond].
 
-use super::{operator, resolved};
+use super::{operator, resolved, vector};
 use crate::class::hierarchy;
 use crate::conv::{self, Allow, Route, Sequence, arithmetic, reference, standard};
 use crate::prelude::*;
@@ -35,6 +35,9 @@ pub(crate) fn combine<'a>(
     then: &'a Expr<'a>,
     otherwise: &'a Expr<'a>,
 ) -> Sem<&'a Expr<'a>> {
+    if vector::is_vector(tu, tested) {
+        return vector::select(tu, env, tested, then, otherwise);
+    }
     let test = super::condition(tu, env, tested)?;
     let (then, otherwise) = arms(tu, env, then, otherwise)?;
     let model = if matches!(then.kind, ExprKind::Throw) { otherwise } else { then };

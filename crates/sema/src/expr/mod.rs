@@ -11,6 +11,7 @@ pub(crate) mod name;
 pub(crate) mod new;
 pub(crate) mod operator;
 mod query;
+mod vector;
 
 pub(crate) use query::{decltype, decltype_of, type_or_type_of};
 

@@ -1,6 +1,6 @@
 //! Unary and binary operators [expr.unary], [expr.compound].
 
-use super::{condition, member, name, resolved};
+use super::{condition, member, name, resolved, vector};
 use crate::conv::arithmetic::{self, balance, is_integer_like, is_number, promote};
 use crate::conv::standard;
 use crate::lookup::{self, Want};
@@ -9,7 +9,7 @@ use crate::prelude::*;
 use crate::{init, special, types};
 use cxx::{BinaryOp, CompareOp, UnaryOp};
 
-fn at(pos: Pos) -> ast::Span {
+pub(super) fn at(pos: Pos) -> ast::Span {
     ast::Span { start: pos, end: pos + 1 }
 }
 
@@ -54,7 +54,7 @@ pub(super) fn unary<'a>(
         Outcome::Call(call) => return Ok(call),
         Outcome::Builtin(operands) => (resolved(tu, env, operands[0])?, span.start),
     };
-    let is_vector = matches!(tu.kind(operand.ty), TypeKind::Vector(..));
+    let is_vector = vector::is_vector(tu, operand);
     match operator {
         sym::AMP
             if let ExprKind::Variable(variable) = operand.kind
@@ -74,6 +74,7 @@ pub(super) fn unary<'a>(
             in_each_arm(tu, operand, &mut |tu, target| step(tu, env, operator, target, pos))
         }
         sym::PLUS_PLUS | sym::MINUS_MINUS => step(tu, env, operator, operand, pos),
+        sym::BANG if is_vector => vector::compared_with_zero(tu, env, sym::EQ, operand),
         sym::BANG => {
             condition(tu, env, operand).map(|value| tu.prvalue(ExprKind::Unary(UnaryOp::Not, value), Type::BOOL, pos))
         }
@@ -200,6 +201,9 @@ pub(crate) fn binary<'a>(
         (sym::COMMA, _) => {
             let discarded = tu.discarded(left);
             Ok(tu.expr(ExprKind::Comma(discarded, right), right.ty, right.category, pos))
+        }
+        (sym::AMP_AMP | sym::PIPE_PIPE, _) if vector::is_vector(tu, left) && vector::is_vector(tu, right) => {
+            vector::logical(tu, env, operator, left, right)
         }
         (sym::AMP_AMP | sym::PIPE_PIPE, _) => {
             let (left, right) = (condition(tu, env, left)?, condition(tu, env, right)?);
@@ -355,7 +359,7 @@ fn compare<'a>(
 ) -> Sem<&'a Expr<'a>> {
     let (left, right, is_equality) = (tu.rvalue(first), tu.rvalue(second), matches!(operator, sym::EQ | sym::NE));
     let (left, right) = spread(tu, left, right);
-    let is_vector = matches!(tu.kind(left.ty), TypeKind::Vector(..));
+    let is_vector = vector::is_vector(tu, left);
     // nvcc still allows `pointer > 0`. Traits keep the standard's answer.
     let is_against_zero =
         !env.unevaluated && operator != sym::SPACESHIP && (tu.is_pointer(left.ty) || tu.is_pointer(right.ty));
@@ -392,7 +396,7 @@ fn compare<'a>(
 }
 
 /// A number beside a vector stands for each of its elements.
-fn spread<'a>(tu: &Tu<'a>, left: &'a Expr<'a>, right: &'a Expr<'a>) -> (&'a Expr<'a>, &'a Expr<'a>) {
+pub(super) fn spread<'a>(tu: &Tu<'a>, left: &'a Expr<'a>, right: &'a Expr<'a>) -> (&'a Expr<'a>, &'a Expr<'a>) {
     let like = |value: &'a Expr<'a>, other: &Expr| match tu.kind(other.ty) {
         TypeKind::Vector(part, _) if is_number(tu, value.ty) => tu.arithmetic(tu.arithmetic(value, part), other.ty),
         _ => value,

@@ -131,6 +131,11 @@ fn declare_parameters<'a>(tu: &mut Tu<'a>, env: Env, site: Site<'a>) -> Sem<&'a 
     Ok(tu.list(&all))
 }
 
+/// The declared return type, if it is one that has to be deduced.
+pub(crate) fn placeholder_result(tu: &Tu, function: FunctionId) -> Option<Type> {
+    Some(tu.signature(tu.functions[function].declared_ty)?.result).filter(|&ty| placeholder::is_in(tu, ty))
+}
+
 pub(crate) fn set_result(tu: &mut Tu, function: FunctionId, result: Type) {
     tu.functions[function].ty =
         types::function::changed(tu, tu.functions[function].ty, |signature| Signature { result, ..signature });

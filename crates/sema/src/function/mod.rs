@@ -6,7 +6,7 @@ pub(crate) mod name;
 pub(crate) mod redeclaration;
 pub(crate) mod startup;
 
-pub(crate) use body::{body, body_env, deduce_result, set_result};
+pub(crate) use body::{body, body_env, deduce_result, placeholder_result, set_result};
 
 use crate::lookup::home;
 use crate::prelude::*;
@@ -121,6 +121,7 @@ pub(crate) fn declared_type<'a>(tu: &mut Tu<'a>, site: Site<'a>) -> Sem<(Type, E
     let Some((ast::Derivation::Function(function), outer)) = declarator.derivations.split_last() else {
         return Ok((types::function::with_noexcept(tu, base, false), env));
     };
+    let base = attribute::adjusted_type(tu, env, base, specs.attributes)?;
     let leading = types::derive(tu, env, base, outer, pos)?;
     let is_lambda = matches!(tu.owner(env), Parent::Class(class) if tu.classes[class].is_closure);
     let this = this_type(tu, site).filter(|_| !is_lambda);

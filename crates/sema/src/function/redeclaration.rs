@@ -334,8 +334,12 @@ pub(crate) fn specialized<'a>(tu: &mut Tu<'a>, parent: Parent, name: Name, site:
                 Callable::Template(template) => {
                     template::function::for_type(tu, env, template, explicit, tu.signature(ty), pos).probe()?
                 }
-                Callable::Function(function) => Some(function)
-                    .filter(|_| arguments.is_none() && site.head.is_none() && matches!(parent, Parent::Class(_))),
+                Callable::Function(function)
+                    if arguments.is_none() && site.head.is_none() && matches!(parent, Parent::Class(_)) =>
+                {
+                    super::is_satisfied(tu, function)?.then_some(function)
+                }
+                Callable::Function(_) => None,
             };
             matches.extend(function.filter(|&function| tu.functions[function].declared_ty == ty));
         }

@@ -105,13 +105,16 @@ impl<'a> Cursor<'_, 'a> {
         let operand = self.rest[0].value;
         let is_elided = match (operand, tu.class_of(ty)) {
             (Operand::Braced(..), _) => false,
-            _ if !self.is_braced || self.rest[0].designator.is_some() => false,
+            _ if !self.is_braced => false,
             (_, Some(class)) => {
                 special::is_aggregate(tu, class)? && conv::implicit(tu, self.env, operand, ty, Allow::USER)?.is_none()
             }
             (_, None) => tu.is_array(ty) && !operand.as_expr().is_some_and(|value| is_string_for(tu, ty, value)),
         };
         if is_elided {
+            if self.rest[0].designator.is_some() {
+                self.rest = tu.list(&[&[Element { designator: None, value: operand }], &self.rest[1..]].concat());
+            }
             let (before, made) = (self.rest.len(), self.aggregate(tu, ty, false)?);
             return if self.rest.len() < before {
                 Ok(made)

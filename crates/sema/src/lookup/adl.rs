@@ -33,7 +33,7 @@ fn search<'a>(
 ) -> Sem<&'a [Overload]> {
     let mut places: SmallVec<[Parent; 16]> = SmallVec::new();
     for &argument in arguments {
-        for ty in argument_types(tu, argument) {
+        for ty in argument_types(tu, argument)? {
             for &place in associated(tu, ty, pos)? {
                 if !places.contains(&place) {
                     places.push(place);
@@ -117,15 +117,19 @@ fn may_be_same(tu: &Tu, friend: Callable, other: Callable) -> bool {
     }
 }
 
-fn argument_types(tu: &Tu, argument: Operand) -> SmallVec<[Type; 1]> {
-    match argument {
-        Operand::Expr(expr) => smallvec::smallvec![expr.ty.unqualified()],
-        Operand::Overloads(set) => (set.overloads.iter())
-            .filter_map(|overload| Some(tu.functions[overload.callable.as_function()?].ty))
-            .chain(set.explicit.into_iter().flatten().filter_map(|argument| argument.as_type(tu)))
-            .collect(),
-        Operand::Braced(..) => SmallVec::new(),
+fn argument_types(tu: &mut Tu, argument: Operand) -> Sem<SmallVec<[Type; 1]>> {
+    let Operand::Overloads(set) = argument else {
+        return Ok(argument.as_expr().map(|expr| expr.ty.unqualified()).into_iter().collect());
+    };
+    let mut types: SmallVec<_> =
+        set.explicit.into_iter().flatten().filter_map(|argument| argument.as_type(tu)).collect();
+    for overload in set.overloads {
+        types.extend(match overload.callable {
+            Callable::Function(function) => Some(tu.functions[function].ty),
+            Callable::Template(template) => crate::template::function::pattern(tu, template).probe()?,
+        });
     }
+    Ok(types)
 }
 
 /// A type's associated classes, and its associated namespaces without the inline ones.

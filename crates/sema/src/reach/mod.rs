@@ -70,6 +70,9 @@ pub fn finish<'t, 'a>(tu: &'t mut Tu<'a>) -> Result<&'t Program<'a>, Vec<Diagnos
         drain(tu);
     }
     let assertions = class::check_assertions(tu);
+    if !tu.reach.failures.is_empty() || !assertions.is_empty() {
+        crate::template::hide_default_arguments(tu);
+    }
     let mut errors: Vec<Diagnostic> = Vec::new();
     for error in tu.reach.failures.iter().chain(&assertions).map(|&fail| tu.diagnostic(fail)) {
         if !errors.iter().any(|known| (known.loc, &known.message) == (error.loc, &error.message)) {

@@ -328,7 +328,7 @@ impl<'t, 'a> Walk<'t, 'a> {
         match e.kind {
             Constant(&value) if e.is_glvalue() => self.constant_value(value, e.pos),
             Constant(&value) => self.constant(e.ty, value, e.pos),
-            Zero | Uninitialized | String(_) | This => Ok(()),
+            Zero | Uninitialized | String(_) | This | VariadicArguments => Ok(()),
             Variable(variable) => self.variable(variable, false, e.pos),
             Function(function) if self.calls_immediate_at_run_time(function) => {
                 fatal!(self.tu, e.pos, "{} is consteval, so it has no address", function)

@@ -170,10 +170,19 @@ impl<'d, 'a> Decoder<'d, 'a> {
     fn bound_argument(&mut self, node: NodeId) -> Sem<Arg> {
         if let Some(&[_, value]) = self.symbol.prelude_arguments(node, "argument").as_deref() {
             self.value(value)
-        } else if let Some(&[name]) = self.symbol.prelude_arguments(node, "template_name").as_deref() {
+        } else if let Some(name) = self.reported_template(node) {
             self.template(name)?.map_or_else(|| self.missing(name), |template| Ok(Arg::Template(template)))
         } else {
             self.ty(node).map(Arg::Type)
+        }
+    }
+
+    fn reported_template(&self, node: NodeId) -> Option<NodeId> {
+        match self.symbol.prelude_arguments(node, "held_template").as_deref() {
+            Some(&[holder]) if let Node::Specialization(_, arguments) = &self.symbol[holder] => {
+                arguments.first().copied()
+            }
+            _ => self.symbol.prelude_arguments(node, "template_name")?.first().copied(),
         }
     }
 

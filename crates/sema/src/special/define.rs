@@ -55,14 +55,15 @@ fn inherited_bases<'a>(
     arguments: &[&'a Expr<'a>],
 ) -> Sem<&'a [&'a Expr<'a>]> {
     let (origin, pos) = (tu.class_of_method(inherited), tu.classes[class].pos);
-    if tu.signature_of(inherited).variadic {
-        return fatal!(tu, pos, "inheriting the variadic constructor {} is not supported", inherited);
-    }
+
     let mut passed = Vec::new();
     for (&argument, &ty) in arguments.iter().zip(tu.signature_of(inherited).parameters) {
         let is_same_object =
             tu.is_reference(ty) || tu.class_of(ty).map_or(Ok(false), |class| super::is_passed_by_address(tu, class))?;
         passed.push(if is_same_object { argument } else { tu.prvalue(ExprKind::Load(argument), ty, pos) });
+    }
+    if tu.signature_of(inherited).variadic {
+        passed.push(tu.prvalue(ExprKind::VariadicArguments, Type::VOID, pos));
     }
     let arguments = tu.list(&passed);
     let mut values = Vec::new();

@@ -103,13 +103,7 @@ fn result_type<'a>(
     pos: Pos,
 ) -> Sem<Type> {
     let known = tu.signature_of(function).result;
-    let Some(declared) = tu
-        .signature(tu.functions[function].declared_ty)
-        .map(|signature| signature.result)
-        .filter(|&ty| placeholder::is_in(tu, ty))
-    else {
-        return Ok(known);
-    };
+    let Some(declared) = function::placeholder_result(tu, function) else { return Ok(known) };
     let deduced = match operand.filter(|operand| !operand.as_expr().is_some_and(|value| value.ty.is_void())) {
         None => Type::VOID,
         Some(Operand::Braced(..)) => return fail!(tu, pos, "a return type cannot be deduced from a braced list"),

@@ -36,14 +36,19 @@ fn flow<'t>(tu: &'t mut Tu) -> &'t mut Flow {
 }
 
 pub(crate) fn function_body<'a>(tu: &mut Tu<'a>, env: Env, function: FunctionId, open: Pos) -> Sem<&'a [Stmt<'a>]> {
+    let statements = with_own_jumps(tu, function, |tu| block(tu, env, open))?;
+    if tu.is_system(open) { Ok(statements) } else { entry::check(tu, statements).map(|()| statements) }
+}
+
+/// Checks statements that no jump may enter or leave.
+fn with_own_jumps<'a, T>(tu: &mut Tu<'a>, function: FunctionId, check: impl FnOnce(&mut Tu<'a>) -> Sem<T>) -> Sem<T> {
     tu.flows.push(Flow { function, loops: 0, switches: Vec::new(), labels: Default::default(), gotos: Vec::new() });
-    let statements = block(tu, env, open);
+    let checked = check(tu);
     let missing =
         tu.flows.pop().and_then(|flow| flow.gotos.into_iter().find(|(label, _)| !flow.labels.contains(label)));
-    match (statements?, missing) {
+    match (checked?, missing) {
         (_, Some((label, pos))) => fail!(tu, pos, "the label {} is not defined", label),
-        (statements, None) if tu.is_system(open) => Ok(statements),
-        (statements, None) => entry::check(tu, statements).map(|()| statements),
+        (checked, None) => Ok(checked),
     }
 }
 
@@ -60,8 +65,12 @@ fn block<'a>(tu: &mut Tu<'a>, env: Env, open: Pos) -> Sem<&'a [Stmt<'a>]> {
 
 /// GNU's `({ … })`, whose value is that of its last statement.
 pub(crate) fn as_expression<'a>(tu: &mut Tu<'a>, env: Env, open: Pos) -> Sem<&'a Expr<'a>> {
-    if tu.current_function(env).is_none() || tu.current_function(env) != tu.flows.last().map(|flow| flow.function) {
-        return fail!(tu, open, "a statement expression is allowed only in a function's body");
+    let Some(function) = tu.current_function(env) else {
+        return fail!(tu, open, "a statement expression is allowed only in a function");
+    };
+    // A mem-initializer comes before the body.
+    if tu.flows.last().is_none_or(|flow| flow.function != function) {
+        return with_own_jumps(tu, function, |tu| as_expression(tu, env, open));
     }
     let env = tu.new_block(env);
     let (mut pos, close, mut out, mut result) = (open + 1, tu.tokens.partners[open as usize], Vec::new(), None);
@@ -173,10 +182,10 @@ pub(crate) fn tried<'a>(tu: &Tu<'a>, statements: &'a [Stmt<'a>], pos: Pos) -> St
 /// Outside templates a discarded statement has to be valid too, but it deduces no return type [stmt.if].
 fn check_discarded(tu: &mut Tu, env: Env, pos: Pos) -> Sem<()> {
     let function = flow(tu).function;
-    let is_deduced = tu
-        .signature(tu.functions[function].declared_ty)
-        .is_some_and(|it| crate::types::placeholder::is_in(tu, it.result));
-    if is_deduced || tu.scopes[env.scope].in_template || tu.is_system(pos) {
+    if crate::function::placeholder_result(tu, function).is_some()
+        || tu.scopes[env.scope].in_template
+        || tu.is_system(pos)
+    {
         Ok(())
     } else {
         substatement(tu, env, pos).map(drop)

@@ -185,7 +185,11 @@ impl<'a> Binder<'a> {
                 let is_unknown = written.iter().all(|argument| matches!(argument, Written::Arg(Arg::Expansion(_))));
                 return if is_unknown { Ok(false) } else { fail!(tu, pos, "there are too many template arguments") };
             };
-            if parameter.is_pack {
+            if let Some(length) = self.expanded_length(tu, parameter).filter(|&length| length < written.len()) {
+                self.add_pack(tu, env, &written[..length], pos)?;
+                written = &written[length..];
+                continue;
+            } else if parameter.is_pack {
                 return self.add_pack(tu, env, written, pos).map(|()| true);
             }
             if matches!(first, Written::Arg(Arg::Expansion(_))) {
@@ -196,6 +200,19 @@ impl<'a> Binder<'a> {
             written = rest;
         }
         Ok(true)
+    }
+
+    /// How many parameters a pack stands for, if it is an expansion of an enclosing template's pack [temp.param].
+    fn expanded_length(&self, tu: &Tu<'a>, parameter: &ast::TemplateParameter<'a>) -> Option<usize> {
+        let length = |name| pack::length(tu, lookup::local(tu, self.site.scope, name, parameter.pos)?.1);
+        match parameter.kind {
+            _ if !parameter.is_pack || self.args.len() + 1 == self.parameters.len() => None,
+            TemplateParameterKind::Value(declared) => declared.expansion?.iter().copied().find_map(length),
+            TemplateParameterKind::Template(head) if head.parameters.iter().all(|inner| !inner.is_pack) => {
+                (head.span.start..head.span.end).find_map(|pos| length(dependence::free_name(tu, pos)?))
+            }
+            _ => None,
+        }
     }
 
     pub fn add_pack(&mut self, tu: &mut Tu<'a>, env: Env, written: &[Written<'a>], pos: Pos) -> Sem<()> {

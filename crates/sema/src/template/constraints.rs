@@ -1,6 +1,6 @@
 //! Constraints: their satisfaction and their ordering [temp.constr], and requires-expressions [expr.prim.req].
 
-use super::arguments::{self, Written};
+use super::arguments::{self, Binder, Written};
 use super::{dependence, pack};
 use crate::lookup::{self, Want};
 use crate::memo::Boundary;
@@ -17,7 +17,7 @@ enum Constraint<'a> {
     Type(&'a ast::Path<'a>, Type, Env),
 }
 
-fn is_constrained(site: Site) -> bool {
+pub(super) fn is_constrained(site: Site) -> bool {
     let constrains =
         |parameter: &ast::TemplateParameter| matches!(parameter.kind, ast::TemplateParameterKind::Type(Some(_)));
     let is_constrained_auto =
@@ -105,7 +105,10 @@ fn evaluate<'a>(tu: &mut Tu<'a>, constraint: Constraint<'a>) -> Sem<bool> {
         ast::ExprKind::Binary(sym::AMP_AMP, left, right) => Ok(part(left)? && part(right)?),
         ast::ExprKind::Binary(sym::PIPE_PIPE, left, right) => Ok(part(left)? || part(right)?),
         _ => {
-            let Some(value) = expr::value(tu, env, clause).probe()? else { return Ok(false) };
+            let Some(value) = expr::value(tu, env, clause).probe()? else {
+                let ast::ExprKind::Path(path) = clause.kind else { return Ok(false) };
+                return holds_without_invalid_arguments(tu, env, path, None);
+            };
             if value.ty.unqualified() != Type::BOOL {
                 return fatal!(tu, clause.span.start, "a constraint has the type {}, not 'bool'", value.ty);
             }
@@ -136,8 +139,34 @@ fn concept_id<'a>(tu: &mut Tu<'a>, env: Env, path: &ast::Path<'a>, first: Option
 pub(crate) fn type_satisfies<'a>(tu: &mut Tu<'a>, env: Env, concept: &ast::Path<'a>, ty: Type) -> Sem<bool> {
     match concept_id(tu, env, concept, Some(ty)).probe()? {
         Some(instance) => concept_holds(tu, instance, concept.span.start),
-        None => Ok(false),
+        None => holds_without_invalid_arguments(tu, env, concept, Some(ty)),
     }
+}
+
+/// An argument that cannot be formed fails only the atomic constraints that use it [temp.constr.atomic]. Its parameter
+/// is bound to a token, which is neither a type nor a value.
+fn holds_without_invalid_arguments<'a>(
+    tu: &mut Tu<'a>,
+    env: Env,
+    path: &ast::Path<'a>,
+    first: Option<Type>,
+) -> Sem<bool> {
+    let Some(template) = concept_named(tu, env, path).probe()? else { return Ok(false) };
+    let (mut binder, pos) = (Binder::new(tu, template)?, path.last.pos);
+    let written = path.last.arguments.unwrap_or_default();
+    binder.args.extend(first.map(Arg::Type));
+    if binder.parameters.iter().any(|parameter| parameter.is_pack)
+        || written.iter().any(|argument| argument.expansion.is_some())
+        || binder.args.len() + written.len() != binder.parameters.len()
+    {
+        return Ok(false);
+    }
+    for argument in written {
+        let converted = arguments::one(tu, env, argument.kind).and_then(|one| binder.convert(tu, env, one, 0, pos));
+        binder.args.push(converted.probe()?.unwrap_or(Arg::Token(sym::EMPTY)));
+    }
+    let args = tu.intern_args(&binder.args);
+    concept_holds(tu, Instance { template, args }, pos)
 }
 
 fn definition<'a>(tu: &mut Tu<'a>, instance: Instance) -> Sem<Constraint<'a>> {

@@ -171,20 +171,43 @@ pub(crate) fn for_call<'a>(
         return Ok(Err(Rejection::Deduction(index)));
     }
     // Conversions that need no substitution are checked before it, as it may go wrong outside the immediate context.
-    for (index, (&parameter, &argument)) in patterns.iter().zip(arguments).enumerate() {
-        if matches!(tu.kind(parameter), TypeKind::Expansion(_)) {
-            break;
+    // So may a class's conversions, which therefore wait for deduction and for any constraints [temp.deduct.general].
+    let classes_wait = constraints::is_constrained(site) || !can_finish(tu, template, explicit, &deduction)?;
+    let unconvertible = |tu: &mut Tu<'a>, is_late: bool| {
+        for (index, (&parameter, &argument)) in patterns.iter().zip(arguments).enumerate() {
+            if matches!(tu.kind(parameter), TypeKind::Expansion(_)) {
+                break;
+            }
+            let has_class = tu.is_class(tu.non_reference(parameter))
+                || argument.as_expr().is_some_and(|value| tu.is_class(value.ty));
+            let allow = if index == 0 { first } else { Allow::USER };
+            if !tu.is_dependent(parameter)
+                && (classes_wait && has_class) == is_late
+                && conv::implicit(tu, env, argument, parameter, allow)?.is_none()
+            {
+                return Ok(Some(Rejection::Conversion(index, parameter)));
+            }
         }
-        let allow = if index == 0 { first } else { Allow::USER };
-        let needs_class =
-            tu.is_class(tu.non_reference(parameter)) && site.head.is_some_and(|head| head.requires.is_some());
-        if !tu.is_dependent(parameter) && !needs_class && conv::implicit(tu, env, argument, parameter, allow)?.is_none()
-        {
-            return Ok(Err(Rejection::Conversion(index, parameter)));
-        }
+        Ok(None)
+    };
+    if let Some(rejection) = unconvertible(tu, false)? {
+        return Ok(Err(rejection));
     }
     let instance = or_reject!(complete(tu, env, template, explicit, deduction, pos));
-    rejecting(specialize(tu, instance, pos))
+    match unconvertible(tu, true)? {
+        Some(rejection) => Ok(Err(rejection)),
+        None => rejecting(specialize(tu, instance, pos)),
+    }
+}
+
+/// Whether each template parameter has an argument, or may still get one.
+fn can_finish(tu: &mut Tu, template: TemplateId, explicit: Args, deduction: &Deduction) -> Sem<bool> {
+    let has_value = deduction.slots.iter().any(|slot| matches!(slot, Some(Arg::Value(..))));
+    let mut open = super::parameters(tu, template)?.iter().zip(&deduction.slots).skip(tu.args(explicit).len());
+    let is_redeclared = tu.template_info[template].sites.len() > 1;
+    Ok(has_value
+        || is_redeclared
+        || open.all(|(parameter, slot)| slot.is_some() || parameter.is_pack || parameter.default.is_some()))
 }
 
 /// The specialisation that has the function type `target`, or that the explicit arguments alone determine.

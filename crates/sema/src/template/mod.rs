@@ -95,6 +95,16 @@ pub(crate) fn declare<'a>(tu: &mut Tu<'a>, home: ScopeId, entry: &'a Entry, kind
     Ok(Entity::Template(template))
 }
 
+/// Makes messages leave out the arguments that some use left to their defaults. That depends on what has been asked
+/// so far, so it must not come before any code is generated.
+pub(crate) fn hide_default_arguments(tu: &mut Tu) {
+    for (&Instance { template, args: given }, &args) in &tu.instances.completed {
+        let count = tu.program.args(given).len();
+        let shown = tu.program.shown_arguments.entry(Instance { template, args }).or_insert(count);
+        *shown = count.min(*shown);
+    }
+}
+
 /// The scopes that may declare the template's specialisations and guides without qualifying its name.
 pub(crate) fn homes(tu: &Tu, template: TemplateId) -> SmallVec<[ScopeId; 4]> {
     match tu.templates[template].parent {

@@ -21,7 +21,7 @@ pub(crate) enum Context {
 /// `Greater` if the first is more specialised, or as specialised and more constrained.
 pub(crate) fn compare(tu: &mut Tu, first: FunctionId, second: FunctionId, context: Context) -> Sem<Ordering> {
     let (Some(a), Some(b)) = (tu.functions[first].instance, tu.functions[second].instance) else {
-        return Ok(Ordering::Equal);
+        return constraints::compare_functions(tu, first, second);
     };
     let key = (a.template, b.template, context);
     let order = match tu.instances.orderings.get(&key) {

@@ -179,9 +179,35 @@ fn compare(tu: &mut Tu, template: TemplateId, first: (usize, Args), second: (usi
     });
     let packs = |partial: Specialization| order::count_expansions(tu, Arg::Pack(partial.pattern));
     match packs(other.0).cmp(&packs(own.0)) {
-        Ordering::Equal => constraints::compare(tu, (own.0.site, own.1), (other.0.site, other.1)),
+        Ordering::Equal => match constraints::compare(tu, (own.0.site, own.1), (other.0.site, other.1))? {
+            Ordering::Equal => by_placeholders(tu, own.0, other.0),
+            order => Ok(order),
+        },
         order => Ok(order),
     }
+}
+
+/// Of two that differ only in the types of their `auto` parameters, `auto** p` is more specialised than `auto* p`.
+fn by_placeholders<'a>(tu: &mut Tu<'a>, first: Specialization<'a>, second: Specialization<'a>) -> Sem<Ordering> {
+    let mut declared = |partial: Specialization<'a>| {
+        let env = Env::at(super::pattern_scope(tu, None, lexical(partial.site), &[])).unevaluated();
+        let mut all = Vec::new();
+        for parameter in partial.site.head.map_or(&[][..], |head| head.parameters) {
+            if let ast::TemplateParameterKind::Value(value) = parameter.kind
+                && let ast::TypeSpec::Auto { .. } = value.specs.ty
+            {
+                let invented = tu.intern_type(TypeKind::Param(cxx::Param { depth: 0, index: all.len() as u16 }));
+                all.push(crate::types::derive(tu, env, invented, value.declarator.derivations, parameter.pos)?);
+            }
+        }
+        Sem::Ok((all, Deduction::new(partial.site.head.map_or(&[], |head| head.parameters))))
+    };
+    let (own, other) = (declared(first)?, declared(second)?);
+    Ok(if first.pattern == second.pattern && own.0.len() == other.0.len() {
+        order::by_patterns(tu, (&own.0, own.1), (&other.0, other.1))
+    } else {
+        Ordering::Equal
+    })
 }
 
 /// The declaration that an instance is made from. `None` if that is a primary template that is not defined.

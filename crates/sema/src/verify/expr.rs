@@ -2,14 +2,17 @@
 //! it is, so outside templates its place has to be checked.
 
 use crate::prelude::*;
-use crate::types::placeholder;
 
 /// Whether `definition` is in a later declaration at namespace scope than the use at `pos`, which is in no template.
 fn is_too_late(tu: &Tu, env: Env, definition: Pos, pos: Pos) -> bool {
+    // The host function may well be a template.
+    let is_stand_in =
+        |outer| matches!(outer, Parent::Function(id) if tu.functions[id].flags.contains(FunctionFlags::STAND_IN));
     definition > pos
         && !tu.scopes[env.scope].in_template
         && !tu.is_system(pos)
         && tu.caller.is_none()
+        && !tu.ancestors(tu.owner(env)).any(is_stand_in)
         && tu.outline.items.at(pos).is_some_and(|item| tu.outline.items[item].span.end <= definition)
 }
 
@@ -34,8 +37,7 @@ pub(crate) fn is_callable_yet(tu: &mut Tu, env: Env, function: FunctionId, pos: 
     }) {
         crate::function::redeclaration::gather(tu, function)?;
     }
-    let is_deduced =
-        tu.signature(tu.functions[function].declared_ty).is_some_and(|it| placeholder::is_in(tu, it.result));
+    let is_deduced = crate::function::placeholder_result(tu, function).is_some();
     let sites = &tu.function_info[function].sites;
     let needed = sites
         .iter()

@@ -46,6 +46,7 @@ impl Skimmer<'_> {
                 sym::OPERATOR => pos = self.after(pos + 1) - 1,
                 sym::ASSIGN if !has_parameters => return Err(pos),
                 sym::EMPTY | sym::SEMI | sym::R_PAREN | sym::R_BRACKET | sym::R_BRACE => return Err(pos),
+                sym::CONSTEXPR | sym::STATIC if self.follows_lambda_head(pos) => {}
                 sym::CONSTEXPR | sym::STATIC | sym::INLINE | sym::USING | sym::FRIEND | sym::CONCEPT => {
                     return Err(pos);
                 }
@@ -56,6 +57,11 @@ impl Skimmer<'_> {
             }
             pos = self.after(pos);
         }
+    }
+
+    fn follows_lambda_head(&self, pos: Pos) -> bool {
+        let start = if self.text(pos - 1) == sym::R_PAREN { self.tokens.partners[pos as usize - 1] } else { pos };
+        self.text(start - 1) == sym::R_BRACKET && self.text(start - 2) != sym::R_BRACKET
     }
 
     pub(super) fn may_open_list(&self, pos: Pos) -> bool {

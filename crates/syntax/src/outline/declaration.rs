@@ -170,7 +170,8 @@ impl Skimmer<'_> {
                 sym::TYPEDEF => self.flags |= ItemFlags::TYPEDEF,
                 sym::FRIEND => self.flags |= ItemFlags::FRIEND,
                 sym::VIRTUAL => self.flags |= ItemFlags::VIRTUAL,
-                sym::VOLATILE | sym::MUTABLE | sym::THREAD_LOCAL | sym::REGISTER | sym::CONSTINIT | sym::COMPLEX => {}
+                sym::VOLATILE | sym::MUTABLE | sym::THREAD_LOCAL | sym::REGISTER | sym::CONSTINIT => {}
+                sym::COMPLEX => has_type = true,
                 sym::RESTRICT | sym::TYPENAME | sym::THREAD => {}
                 sym::EXPLICIT if self.text(self.pos + 1) == sym::L_PAREN => self.pos = self.after(self.pos + 1) - 1,
                 sym::EXPLICIT => {}

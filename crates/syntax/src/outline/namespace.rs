@@ -83,10 +83,12 @@ impl Builder<'_> {
         cursor.eat(sym::EXTENSION);
         let mut block = outer;
         if cursor.eat(sym::EXTERN) {
-            let is_block = cursor.is(cursor.pos, TokenKind::String) && cursor.text(cursor.pos + 1) == sym::L_BRACE;
-            block.close = is_block.then(|| cursor.after(cursor.pos + 1) - 1)?;
+            cursor.is(cursor.pos, TokenKind::String).then_some(())?;
             block.linkage.set(ItemFlags::EXTERN_C, cursor.names.text(cursor.peek()) == "\"C\"");
-            return Some(block);
+            cursor.skip();
+            if cursor.skip_if(sym::L_BRACE) {
+                return Some(Block { close: cursor.pos - 1, ..block });
+            }
         }
         let mut is_inline = cursor.eat(sym::INLINE);
         cursor.eat(sym::NAMESPACE).then_some(())?;

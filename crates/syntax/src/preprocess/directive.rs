@@ -79,7 +79,8 @@ impl<'a> Preprocessor<'a> {
     }
 
     fn renumber(&mut self, operands: &[PpToken], directive: Directive, loc: Loc) -> Fallible<()> {
-        let Some(number) = operands.first().and_then(|number| self.text(number.text).parse().ok()) else {
+        let Some(number) = operands.first().and_then(|number| self.text(number.text).replace('\'', "").parse().ok())
+        else {
             return error(loc, "#line needs a line number");
         };
         let file = self.session.sources.file(loc.file);

@@ -3,7 +3,7 @@
 use super::{Captured, Lambda, Meaning, Walker};
 use crate::rewrite::site;
 use crate::view::span;
-use base::sym;
+use base::{HostCompilerFamily, sym};
 use syntax::crossing::Capture;
 use syntax::{Pos, TokenKind};
 
@@ -25,7 +25,7 @@ impl Walker<'_, '_> {
         }
         let parameters = (view.text(pos) == sym::L_PAREN).then_some(pos);
         pos = parameters.map_or(pos, |open| view.after(open));
-        let mut return_type = None;
+        let (mut return_type, parameters_end) = (None, pos);
         while view.text(pos) != sym::L_BRACE {
             pos = match view.text(pos) {
                 sym::ARROW => *return_type.insert(pos + 1),
@@ -43,8 +43,21 @@ impl Walker<'_, '_> {
         let mut written = parameters.into_iter().flat_map(|open| view.outermost(view.inside(open)));
         let is_plain = template.is_none() && !written.any(|pos| matches!(view.text(pos), sym::AUTO | sym::ASSIGN));
         let (device, is_host) = (attribute(sym::DEVICE), attribute(sym::HOST).is_some());
+        let ends_specifiers = |&pos: &Pos| matches!(view.text(pos), sym::ARROW | sym::REQUIRES);
+        let attribute_place = parameters.map(|_| match self.rewritten.options.family {
+            HostCompilerFamily::Clang => parameters_end,
+            HostCompilerFamily::Gcc => view.outermost(span(parameters_end, pos)).find(ends_specifiers).unwrap_or(pos),
+        });
         Some((
-            Lambda { open, body: span(pos, view.after(pos)), device, is_host, has_return_type, is_plain },
+            Lambda {
+                open,
+                attribute_place,
+                body: span(pos, view.after(pos)),
+                device,
+                is_host,
+                has_return_type,
+                is_plain,
+            },
             template,
             parameters,
         ))

@@ -22,7 +22,7 @@ pub(super) enum Meaning {
     Type,
     Argument,
     Template {
-        takes_types: bool,
+        other_head: Option<Span>,
     },
     Variable {
         is_const: bool,
@@ -68,6 +68,8 @@ pub(super) struct Frame {
 
 pub(super) struct Lambda {
     pub open: Pos,
+    /// Where the host compiler takes a GNU attribute for the call operator.
+    pub attribute_place: Option<Pos>,
     pub body: Span,
     /// The name in its `__device__` attribute.
     pub device: Option<Pos>,
@@ -198,7 +200,7 @@ impl<'r, 'a> Walker<'r, 'a> {
         for (kind, declarator) in self.view.template_parameters(open) {
             let meaning = match kind {
                 TemplateParameterKind::Value if !self.is_constrained(declarator) => Meaning::Argument,
-                TemplateParameterKind::Template { takes_types } => Meaning::Template { takes_types },
+                TemplateParameterKind::Template { other_head } => Meaning::Template { other_head },
                 _ => Meaning::Type,
             };
             if let Some(name) = declarator.name {
@@ -254,7 +256,9 @@ impl<'r, 'a> Walker<'r, 'a> {
         let (mut pos, mut unevaluated_until) = (tokens.start, 0);
         while pos < tokens.end {
             match view.text(pos) {
-                sym::SIZEOF | sym::ALIGNOF | sym::DECLTYPE | sym::TYPEOF if view.text(pos + 1) == sym::L_PAREN => {
+                sym::SIZEOF | sym::ALIGNOF | sym::DECLTYPE | sym::TYPEOF | sym::NOEXCEPT
+                    if view.text(pos + 1) == sym::L_PAREN =>
+                {
                     unevaluated_until = view.after(pos + 1).max(unevaluated_until)
                 }
                 sym::ATTRIBUTE => pos = view.after(pos + 1) - 1,

@@ -2,7 +2,7 @@
 
 use super::{Local, Meaning, Walker};
 use crate::rewrite::site;
-use crate::view::{is_class_key, span};
+use crate::view::{is_class_key, is_fundamental_type, span};
 use base::sym;
 use syntax::outline::Span;
 use syntax::{Pos, TokenKind};
@@ -116,6 +116,15 @@ impl Walker<'_, '_> {
         {
             return false;
         }
+        if self.encloses_name(specifiers.end) {
+            let is_type = is_fundamental_type(view.before(specifiers.end))
+                || first == Some(Meaning::Type) && specifiers.end == specifiers.start + 1;
+            let follows_name = matches!(
+                view.text(specifiers.end + 3),
+                sym::L_PAREN | sym::L_BRACE | sym::L_BRACKET | sym::ASSIGN | sym::SEMI
+            );
+            return is_type && follows_name && !is_condition;
+        }
         let declarator = view.declarator(specifiers.end);
         if declarator.name.is_none() {
             let binds = view.text(declarator.pos) == sym::L_BRACKET && view.find(specifiers, sym::AUTO).is_some();
@@ -157,7 +166,7 @@ impl Walker<'_, '_> {
         let constexpr_at = has(sym::CONSTEXPR).then_some(specifiers.start);
         let mut first_name = None;
         for written in view.split(span(specifiers.end, end)) {
-            let declarator = view.declarator(written.start);
+            let declarator = view.declarator(written.start + Pos::from(self.encloses_name(written.start)));
             let is_const =
                 constexpr_at.is_some() || declarator.is_const_pointer.unwrap_or(is_const) && !declarator.is_reference;
             let variable = Meaning::Variable { is_const, is_automatic, constexpr_at };
@@ -193,6 +202,13 @@ impl Walker<'_, '_> {
         if let (Some(key), Some(frame)) = (defined, frame) {
             site::report_type(self, &frame, key, first_name, end);
         }
+    }
+
+    /// Whether `(name)` starts at `open`.
+    fn encloses_name(&self, open: Pos) -> bool {
+        self.view.text(open) == sym::L_PAREN
+            && self.view.is_identifier(open + 1)
+            && self.view.text(open + 2) == sym::R_PAREN
     }
 
     fn holds_parameters(&self, open: Pos) -> bool {

@@ -1,0 +1,2 @@
+#pragma interface
+inline const char* verdict() { return "ok"; }

@@ -1,0 +1,4 @@
+#include <cstdio>
+#include "interface.h"
+
+int main() { puts(verdict()); }

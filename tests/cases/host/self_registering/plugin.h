@@ -1,0 +1,5 @@
+#include <registry.h>
+
+struct Plugin : registry::Registered<Plugin> {
+  Plugin() {}
+};
