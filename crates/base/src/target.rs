@@ -70,8 +70,10 @@ pub struct HostAbi {
     pub unnamed_bit_fields_align: bool,
     /// AArch64: a pointer to a virtual member function is marked in its adjustment, not in its first word.
     pub marks_virtual_in_adjustment: bool,
-    /// g++ 12: a `[[no_unique_address]]` member that ends in a bit-field may lose its last, partly used byte to the next.
-    pub overlaps_last_bits: bool,
+    /// The host compiler's major version.
+    pub version: u32,
+    /// g++'s `-fabi-version`, whose default is 16 for g++ 11, 19 for 14 and 21 for 16.
+    pub gcc_abi: u32,
 }
 
 impl HostAbi {
@@ -82,8 +84,21 @@ impl HostAbi {
         long_double: LongDouble::X87,
         unnamed_bit_fields_align: false,
         marks_virtual_in_adjustment: false,
-        overlaps_last_bits: false,
+        version: 14,
+        gcc_abi: 19,
     };
+
+    pub fn is_gcc(&self) -> bool {
+        self.family == HostCompilerFamily::Gcc
+    }
+
+    pub fn is_gcc_before_abi(&self, abi: u32) -> bool {
+        self.is_gcc() && self.gcc_abi < abi
+    }
+
+    pub fn is_clang_before(&self, version: u32) -> bool {
+        !self.is_gcc() && self.version < version
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

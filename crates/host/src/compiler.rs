@@ -233,7 +233,8 @@ impl<'a> HostCompiler<'a> {
             },
             unnamed_bit_fields_align: self.macro_value("__aarch64__").is_some(),
             marks_virtual_in_adjustment: self.macro_value("__aarch64__").is_some(),
-            overlaps_last_bits: self.family() == HostCompilerFamily::Gcc && self.number("__GNUC__") == 12,
+            version: self.major_version(),
+            gcc_abi: self.number("__GXX_ABI_VERSION").saturating_sub(1000),
         }
     }
 }

@@ -6,6 +6,23 @@ use std::fmt::Write;
 
 const INTEGERS: [(&str, u32); 5] = [("char", 8), ("short", 16), ("int", 32), ("unsigned", 32), ("long long", 64)];
 const SCALARS: [&str; 8] = ["char", "char", "short", "int", "double", "void *", "__int128", "bool"];
+/// Each may decide whether others can use the tail padding of its class, `C`.
+const SPECIAL_MEMBERS: [&str; 14] = [
+    " BOTH C() {}",
+    " C() = default;",
+    " explicit C() = default;",
+    " C() = default; C(const C &) = default;",
+    " C() = default; C(int) = delete;",
+    " C() = default; template <class T> BOTH C(T *) {}",
+    " ~C() = default;",
+    " BOTH ~C() {}",
+    " C &operator=(const C &) = default;",
+    " void operator=(const C &) = delete;",
+    " BOTH void operator=(const C &) {}",
+    " BOTH void operator=(C &&) {}",
+    " char initialised = 1;",
+    " private: char hidden; public:",
+];
 const MOST_SUBOBJECTS: usize = 12;
 const PACKABLE: usize = 25;
 
@@ -60,7 +77,8 @@ pub fn layouts(rng: &mut Rng) -> String {
         for index in 0..pick(rng, &[0, 0, 0, 1, 1, 2, 3, 5]) {
             add_field(rng, class, index, &mut members, &mut probes);
         }
-        members += sometimes(rng, 5, &format!(" BOTH C{class}() {{}}"));
+        let special = pick(rng, &SPECIAL_MEMBERS).replace('C', &format!("C{class}"));
+        members += sometimes(rng, 2, &special);
         // A vtable pointer in a packed class would be misaligned, so only the later classes have any.
         let may_be_dynamic = class >= PACKABLE;
         members += sometimes(rng, 5, if may_be_dynamic { &method } else { "" });
@@ -99,7 +117,11 @@ fn add_field(rng: &mut Rng, class: usize, index: usize, members: &mut String, pr
     }
     let is_class = class > 0 && rng.bool();
     let ty = if is_class { format!("C{}", rng.usize(..class.min(PACKABLE))) } else { pick(rng, &SCALARS).into() };
-    let overlap = if is_class { sometimes(rng, 2, "[[no_unique_address]] ") } else { "" };
+    let overlap = if is_class {
+        pick(rng, &["", "", "[[no_unique_address]] ", "[[no_unique_address]] ", "[[no_unique_address]] volatile "])
+    } else {
+        ""
+    };
     let (array, aligned) = (sometimes(rng, 6, "[3]"), sometimes(rng, 12, " __attribute__((aligned(8)))"));
     write!(members, " {overlap}{ty} {name}{array}{aligned};").unwrap();
     write!(probes, "\n    LOG((char *)&object.{name} - (char *)&object);").unwrap();

@@ -1,6 +1,7 @@
 //! Seeded random programs on which device code has to agree with the host compiler.
 //!
-//! `WARPCC_SEEDS=FIRST..END` runs other seeds. A failure keeps its program and says where.
+//! `WARPCC_SEEDS=FIRST..END` runs other seeds, and `WARPCC_PROPERTY_FLAGS` adds flags such as `-ccbin`. A failure keeps
+//! its program and says where.
 
 mod classes;
 mod constants;
@@ -65,7 +66,8 @@ fn check(property: Property, seed: u64) -> Outcome {
 fn sides_agree(folder: &Folder, program: &str) -> Outcome {
     folder.write("random.cu", [PRELUDE, program, HARNESS].concat());
     let flags = ["-std=c++20", "-w", "-arch=compute_90", "-cudart", "shared", "random.cu", "-o", "random"];
-    run(folder.command(WARPCC).args(flags)).succeeds()?;
+    let more = shlex::split(&std::env::var("WARPCC_PROPERTY_FLAGS").unwrap_or_default()).unwrap();
+    run(folder.command(WARPCC).args(flags).args(more)).succeeds()?;
     folder.launch("random", &[]).prints("ok")
 }
 

@@ -4,7 +4,7 @@ use super::empty::{Component, EmptySubobjects};
 use super::pack::Packing;
 use super::subobjects::Subobjects;
 use crate::{Sem, Tu, class, special};
-use base::HostCompilerFamily;
+
 use cxx::*;
 use syntax::Pos;
 
@@ -44,8 +44,10 @@ impl Rules {
     pub fn of(tu: &mut Tu, class: ClassId) -> Sem<Rules> {
         let is_packed = class::is_packed(tu, class)?;
         let mut unpacked = Vec::new();
-        for &field in if is_packed { tu.classes[class].fields } else { &[] } {
-            if let Some(member) = tu.class_of(tu.innermost_element(tu.fields[field].ty))
+        let host = tu.target.host;
+        for &field in if is_packed && !host.is_clang_before(16) { tu.classes[class].fields } else { &[] } {
+            let ty = tu.fields[field].ty;
+            if let Some(member) = tu.class_of(if host.is_gcc() { tu.innermost_element(ty) } else { ty })
                 && !special::is_pod_for_layout(tu, member)?
                 && !class::is_packed(tu, member)?
             {
@@ -121,7 +123,7 @@ impl<'p, 'a> Builder<'p, 'a> {
     }
 
     fn is_gcc(&self) -> bool {
-        self.program.target.host.family == HostCompilerFamily::Gcc
+        self.program.target.host.is_gcc()
     }
 
     fn layout_of(&self, node: usize) -> &'p Layout {
@@ -166,7 +168,9 @@ impl<'p, 'a> Builder<'p, 'a> {
 
     fn member_size(&self) -> u64 {
         let size = self.layout.base_size.max(self.layout.data_size);
-        if !self.program.target.host.overlaps_last_bits || self.data_bits.div_ceil(8) != size || self.class.is_union {
+        // With g++ 12, a member that ends in a bit-field may lose its last, partly used byte to the next.
+        let overlaps_last_bits = self.is_gcc() && self.program.target.host.version == 12;
+        if !overlaps_last_bits || self.data_bits.div_ceil(8) != size || self.class.is_union {
             return size;
         }
         let widths = self.class.fields.iter().map(|&field| self.program.fields[field].bit_width);
@@ -202,7 +206,11 @@ impl<'p, 'a> Builder<'p, 'a> {
                 self.hosts[node] = Some(0);
                 self.place_base(node);
             }
-            None => self.occupy(POINTER, POINTER, self.rules.limited(if self.rules.is_packed { 1 } else { POINTER })),
+            None => {
+                // g++ no longer takes a class for packed once it has left a member alone.
+                let is_packed = self.rules.is_packed && (self.rules.unpacked.is_empty() || !self.is_gcc());
+                self.occupy(POINTER, POINTER, self.rules.limited(if is_packed { 1 } else { POINTER }));
+            }
         }
         primary
     }
@@ -245,7 +253,7 @@ impl<'p, 'a> Builder<'p, 'a> {
             self.find_room(Component::Base(&classes), base.is_empty, (align, base.base_align), self.layout.data_size);
         parts.iter().for_each(|&(part, within)| self.offsets[part] = offset + within);
         if base.is_empty {
-            self.occupy(0, offset + base.size, align);
+            self.occupy(0, offset + base.size, if offset == 0 { base.base_align } else { align });
         } else {
             self.occupy(offset + base.base_size, 0, align);
         }
@@ -274,18 +282,25 @@ impl<'p, 'a> Builder<'p, 'a> {
             return self.place_bit_field(id, width.into());
         }
         let (size, align) = (self.program.size_of(field.ty), self.rules.field_alignment(self.program, id));
-        let overlappable = self.overlappable(id).filter(|_| !self.class.is_union);
+        let overlappable = self.overlappable(id).filter(|_| !self.class.is_union || self.is_gcc());
         let is_empty = overlappable.is_some_and(|layout| layout.is_empty);
-        // For g++, an empty member does not end a run of bit-fields, and its attributes do not move it.
+        // For g++, an empty member does not end a run of bit-fields, and its attributes move it only after a conflict.
         let keeps_bits = is_empty && self.is_gcc();
         let own_align = self.program.align_of(field.ty);
+        // Packing does not apply to it either.
+        let align = if keeps_bits { field.alignment.unwrap_or(own_align) } else { align };
         let (data_end, placed_at) =
             if keeps_bits { (self.data_bits / 8, own_align) } else { (self.layout.data_size, align) };
+        let step = if keeps_bits { align } else { own_align };
         let offset = if self.class.is_union {
             0
         } else {
-            self.find_room(Component::Field(field.ty), is_empty, (placed_at, own_align), data_end)
+            self.find_room(Component::Field(field.ty), is_empty, (placed_at, step), data_end)
         };
+        if overlappable.is_some_and(|layout| !layout.virtual_bases.is_empty()) {
+            // An empty virtual base may lie in the padding that later members use.
+            self.empty.take(self.program, Component::Field(field.ty), offset, true);
+        }
         if !self.is_gcc() {
             self.fields_end = self.fields_end.max(offset + size);
         }
@@ -293,7 +308,8 @@ impl<'p, 'a> Builder<'p, 'a> {
         if is_empty {
             self.occupy(0, offset + size, align);
         } else {
-            self.occupy(offset + data_size, 0, align);
+            let end = overlappable.map_or(0, |layout| offset + layout.base_size.max(layout.data_size));
+            self.occupy(offset + data_size, end, align);
         }
         if !keeps_bits {
             self.data_bits = self.layout.data_size * 8;

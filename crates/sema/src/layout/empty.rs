@@ -13,7 +13,7 @@ pub enum Component<'c> {
 
 #[derive(Default)]
 pub struct EmptySubobjects {
-    taken: HashSet<(ClassId, u64)>,
+    taken: HashSet<(Type, u64)>,
     /// No offset from here on is taken.
     end: u64,
     /// The size of the largest empty component: only those go before the end of the data, and then at offset zero.
@@ -38,14 +38,16 @@ impl EmptySubobjects {
 struct Finder<'p, 'a> {
     program: &'p Program<'a>,
     end: u64,
-    found: Vec<(ClassId, u64)>,
+    found: Vec<(Type, u64)>,
 }
 
 impl Finder<'_, '_> {
-    fn find(program: &Program, component: Component, offset: u64, end: u64) -> Vec<(ClassId, u64)> {
+    fn find(program: &Program, component: Component, offset: u64, end: u64) -> Vec<(Type, u64)> {
         let mut finder = Finder { program, end, found: Vec::new() };
         match component {
-            Component::Base(parts) => parts.iter().for_each(|&(class, within)| finder.own_part(class, offset + within)),
+            Component::Base(parts) => {
+                parts.iter().for_each(|&(class, within)| finder.own_part(program.classes[class].ty, offset + within))
+            }
             Component::Field(ty) => finder.object(ty, offset),
         }
         finder.found
@@ -56,32 +58,36 @@ impl Finder<'_, '_> {
         match program.kind(ty) {
             _ if offset >= self.end => {}
             TypeKind::Class(class) => {
-                self.base(class, offset);
-                program.layout(class).virtual_bases.iter().for_each(|base| self.base(base.class, offset + base.offset));
+                // Before g++ 14, objects that differ in their qualifiers may share an address.
+                self.base(if program.target.host.is_gcc_before_abi(19) { ty } else { ty.unqualified() }, offset);
+                for base in &program.layout(class).virtual_bases {
+                    self.base(program.classes[base.class].ty, offset + base.offset);
+                }
             }
             TypeKind::Array(element, Some(length)) if program.is_class(program.innermost_element(element)) => {
                 let stride = program.size_of(element).max(1);
                 let reached = length.min((self.end - offset).div_ceil(stride));
-                (0..reached).for_each(|index| self.object(element, offset + index * stride));
+                (0..reached).for_each(|index| self.object(element.with(ty.qualifiers()), offset + index * stride));
             }
             _ => {}
         }
     }
 
-    fn base(&mut self, class: ClassId, offset: u64) {
-        self.own_part(class, offset);
-        let bases = self.program.classes[class].bases.iter().zip(&self.program.layout(class).base_offsets);
-        bases.filter(|(base, _)| !base.is_virtual).for_each(|(base, within)| self.base(base.class, offset + within));
+    fn base(&mut self, ty: Type, offset: u64) {
+        let (program, Some(class)) = (self.program, self.program.class_of(ty)) else { return };
+        self.own_part(ty, offset);
+        let bases = program.classes[class].bases.iter().zip(&program.layout(class).base_offsets);
+        bases
+            .filter(|(base, _)| !base.is_virtual)
+            .for_each(|(base, within)| self.base(program.classes[base.class].ty, offset + within));
     }
 
     /// The subobject itself and its fields.
-    fn own_part(&mut self, class: ClassId, offset: u64) {
+    fn own_part(&mut self, ty: Type, offset: u64) {
         let program = self.program;
-        if offset >= self.end {
-            return;
-        }
+        let Some(class) = program.class_of(ty).filter(|_| offset < self.end) else { return };
         if program.layout(class).is_empty {
-            self.found.push((class, offset));
+            self.found.push((ty, offset));
         }
         for &field in program.classes[class].fields {
             self.object(program.fields[field].ty, offset + program.field_offset(field));

@@ -6,7 +6,6 @@ use super::{Part, Special, direct_parts, entries, is_dynamic, is_trivial};
 use crate::lookup::member;
 use crate::prelude::*;
 use crate::{class, function};
-use base::HostCompilerFamily;
 use syntax::outline;
 
 /// The special members of these kinds that are neither deleted nor unsatisfied [special].
@@ -83,23 +82,32 @@ pub(crate) fn has_trivial_default_constructor(tu: &mut Tu, class: ClassId) -> Se
     })
 }
 
-/// Whether the class declares or inherits a constructor. With `only_provided`, one that is defaulted or deleted counts
-/// only if it is explicit.
-fn has_constructor(tu: &Tu, class: ClassId, only_provided: bool) -> bool {
+/// Which declarations of a special member count.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Counted {
+    All,
+    /// Those that are neither defaulted nor deleted.
+    Provided,
+    ProvidedOrExplicit,
+}
+
+/// Whether the class declares or inherits a constructor that counts.
+fn has_constructor(tu: &Tu, class: ClassId, counted: Counted) -> bool {
     let Some(outline) = class::outline(tu, class) else { return false };
     entries(tu, class, sym::CONSTRUCTOR).iter().any(|entry| {
         let item = &outline.items[entry.item];
-        !only_provided
+        counted == Counted::All
             || !item.flags.intersects(ItemFlags::DEFAULTED | ItemFlags::DELETED)
-            || (item.head..entry.pos).any(|pos| tu.token(pos).text == sym::EXPLICIT)
+            || counted == Counted::ProvidedOrExplicit
+                && (item.head..entry.pos).any(|pos| tu.token(pos).text == sym::EXPLICIT)
     })
 }
 
-fn has_hidden_fields(tu: &Tu, class: ClassId) -> bool {
+fn has_hidden_fields(tu: &Tu, class: ClassId, counts_padding: bool) -> bool {
     class::outline(tu, class).is_some_and(|outline| {
         outline.items.iter().any(|(id, item)| {
-            let is_padding = matches!(outline.items.entries_of(id), [Entry { name: sym::EMPTY, .. }]);
-            item.flags.contains(ItemFlags::FIELDS) && item.access != outline::Access::Public && !is_padding
+            let is_padding = matches!(outline.items.entries_of(id), entries @ [_, ..] if entries.iter().all(|entry| entry.name == sym::EMPTY));
+            item.flags.contains(ItemFlags::FIELDS) && item.access != outline::Access::Public && (counts_padding || !is_padding)
         })
     })
 }
@@ -109,8 +117,12 @@ pub(crate) fn is_aggregate(tu: &mut Tu, class: ClassId) -> Sem<bool> {
     class::complete(tu, class, pos)?;
     let bases = tu.classes[class].bases;
     Ok(!tu.classes[class].is_closure
-        && !has_constructor(tu, class, !tu.since(Dialect::Cxx20))
-        && !has_hidden_fields(tu, class)
+        && !has_constructor(
+            tu,
+            class,
+            if tu.since(Dialect::Cxx20) { Counted::All } else { Counted::ProvidedOrExplicit },
+        )
+        && !has_hidden_fields(tu, class, false)
         && !is_dynamic(tu, class)
         && bases.iter().all(|base| base.access == Access::Public && tu.since(Dialect::Cxx17))
         && (tu.since(Dialect::Cxx14)
@@ -121,29 +133,36 @@ pub(crate) fn is_aggregate(tu: &mut Tu, class: ClassId) -> Sem<bool> {
 pub(crate) fn is_pod_for_layout(tu: &mut Tu, class: ClassId) -> Sem<bool> {
     let pos = tu.classes[class].pos;
     class::complete(tu, class, pos)?;
-    let is_gcc = tu.target.host.family == HostCompilerFamily::Gcc;
+    let host = tu.target.host;
+    let counts_all = host.is_clang_before(16);
+    let constructors = match () {
+        () if counts_all || host.is_gcc_before_abi(21) && tu.since(Dialect::Cxx20) => Counted::All,
+        () if host.is_gcc() => Counted::ProvidedOrExplicit,
+        () => Counted::Provided,
+    };
+    let allows_initializers = host.is_gcc_before_abi(17) && tu.since(Dialect::Cxx14);
     if tu.classes[class].is_closure
         || !tu.classes[class].bases.is_empty()
-        || has_constructor(tu, class, !(is_gcc && tu.since(Dialect::Cxx20)))
-        || has_hidden_fields(tu, class)
+        || has_constructor(tu, class, constructors)
+        || has_hidden_fields(tu, class, host.is_gcc())
         || is_dynamic(tu, class)
     {
         return Ok(false);
     }
     let is_provided = |tu: &Tu, function: FunctionId| {
-        !tu.functions[function].flags.intersects(FunctionFlags::DEFAULTED | FunctionFlags::DELETED)
+        counts_all || !tu.functions[function].flags.intersects(FunctionFlags::DEFAULTED | FunctionFlags::DELETED)
     };
     if !entries(tu, class, sym::DESTRUCTOR).is_empty()
         && destructor_of(tu, class, pos).map(|function| is_provided(tu, function))?
     {
         return Ok(false);
     }
-    let counts = |kind| kind == Special::CopyAssignment || kind == Special::MoveAssignment && !is_gcc;
+    let counts = |kind| kind == Special::CopyAssignment || kind == Special::MoveAssignment && counts_all;
     let mut is_pod = !declared(tu, class)?.iter().any(|&(kind, function)| counts(kind) && is_provided(tu, function));
     for (part, ty) in direct_parts(tu, class)? {
         is_pod = is_pod
             && !tu.is_reference(ty)
-            && !matches!(part, Part::Field(field) if tu.fields[field].has_initializer || is_gcc && tu.fields[field].no_unique_address)
+            && !matches!(part, Part::Field(field) if tu.fields[field].has_initializer && !allows_initializers || host.is_gcc() && tu.fields[field].no_unique_address)
             && tu.class_of(tu.innermost_element(ty)).map_or(Ok(true), |inner| is_pod_for_layout(tu, inner))?;
     }
     Ok(is_pod)
