@@ -245,6 +245,7 @@ impl<'a> Cursor<'a, '_> {
         let first_bound = derivations.len();
         while self.current == sym::L_BRACKET {
             derivations.insert(first_bound, Derivation::Array(self.array_bound()?));
+            self.skip_attributes();
         }
         Ok(self.finish_type_id(specs, self.slice(&derivations)))
     }

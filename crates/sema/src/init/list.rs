@@ -78,10 +78,14 @@ pub(crate) fn initialize<'a>(
         (TypeKind::Vector(..), Some(only)) if only.ty.unqualified() == ty.unqualified() => by_only(tu, only.into()),
         (TypeKind::Array(..) | TypeKind::Vector(..), _) => aggregate::braced(tu, env, ty, elements, pos),
         (TypeKind::Complex(_), _) if elements.len() == 2 => aggregate::braced(tu, env, ty, elements, pos),
-        (TypeKind::Class(class), _) if special::is_aggregate(tu, class)? => match only {
-            Some(only) if hierarchy::is_same_or_derived(tu, only.ty, ty, pos)? => by_only(tu, only.into()),
-            _ => aggregate::braced(tu, env, ty, elements, pos),
-        },
+        (TypeKind::Class(class), _)
+            if element_of(tu, ty).is_none_or(|_| elements.is_empty()) && special::is_aggregate(tu, class)? =>
+        {
+            match only {
+                Some(only) if hierarchy::is_same_or_derived(tu, only.ty, ty, pos)? => by_only(tu, only.into()),
+                _ => aggregate::braced(tu, env, ty, elements, pos),
+            }
+        }
         (TypeKind::Class(_), _) => of_class(tu, env, ty, elements, is_direct, pos),
         (TypeKind::Enum(id), Some(only))
             if is_direct

@@ -62,6 +62,9 @@ pub(crate) fn check<'a>(
 ) -> Sem<()> {
     let (operand, any_reference) = (expr::check(tu, env, range)?, tu.rvalue_reference_to(Type::AUTO));
     let span = range.span;
+    if let Some(value) = operand.as_expr().filter(|_| tu.since(Dialect::Cxx23)) {
+        extend_all_temporaries(value);
+    }
     let range = hidden(tu, env, any_reference, operand, out)?;
     if let TypeKind::Array(_, Some(length)) = tu.kind(range.ty) {
         let counter = Counter::new(tu, env, pos);
@@ -80,6 +83,42 @@ pub(crate) fn check<'a>(
     let (step, body) = (tu.discarded(step), iteration(tu, env, variable, element, body)?);
     out.push(repeat(tu, condition, step, body, unroll));
     Ok(())
+}
+
+/// From C++23 on, every temporary in the range's expression lasts as long as the loop [class.temporary].
+fn extend_all_temporaries(value: &Expr) {
+    use ExprKind::*;
+    let operands: SmallVec<[&Expr; 4]> = match value.kind {
+        Temporary(temporary) => {
+            temporary.is_extended.set(true);
+            smallvec::smallvec![temporary.initializer]
+        }
+        Field(inner, _)
+        | ToBase(inner, _)
+        | ToDerived(inner, _)
+        | Deref(inner)
+        | AddressOf(inner)
+        | Decay(inner)
+        | Load(inner)
+        | Convert(_, inner)
+        | Unary(_, inner)
+        | Union(_, inner) => smallvec::smallvec![inner],
+        Binary(_, a, b)
+        | Compare(_, a, b)
+        | And(a, b)
+        | Or(a, b)
+        | PointerDifference(a, b)
+        | Comma(a, b)
+        | MemberAccess(a, b)
+        | PointerOffset { pointer: a, index: b, .. }
+        | Assign { target: a, value: b }
+        | Modify { target: a, value: b, .. } => smallvec::smallvec![a, b],
+        Conditional(test, then, otherwise) => smallvec::smallvec![test, then, otherwise],
+        Aggregate(parts) | Array { elements: parts, .. } | Construct { arguments: parts, .. } => parts.into(),
+        Call(call) => call.object.into_iter().chain(call.arguments.iter().copied()).collect(),
+        _ => SmallVec::new(),
+    };
+    operands.into_iter().for_each(extend_all_temporaries);
 }
 
 /// Declares an unnamed variable whose type is deduced, and names it.

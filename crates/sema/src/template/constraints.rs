@@ -58,8 +58,10 @@ fn all_associated<'a>(
     let Some(clause) = site.declarator().and_then(|(_, declarator)| declarator.requires) else { return Ok(true) };
     let declared = site.function().map_or(&[][..], |function| function.parameters);
     let Some(parameters) = types::function::parameters(tu, env, declared).probe()? else { return Ok(false) };
-    let this = crate::function::this_type(tu, site)
-        .map(|class| class.with(site.function().map_or(Qualifiers::empty(), |function| function.qualifiers)));
+    // In a lambda, `this` is that of the function around it.
+    let is_lambda = matches!(tu.scopes[site.scope].owner, Parent::Class(class) if tu.classes[class].is_closure);
+    let qualifiers = site.function().filter(|_| !is_lambda).map_or(Qualifiers::empty(), |function| function.qualifiers);
+    let this = crate::function::this_type(tu, site).map(|class| class.with(qualifiers));
     let scope = tu.this_scope(parameters.env.scope, ScopeKind::CompleteClass, this);
     visit(tu, Constraint::Expr(clause, env.within(scope)))
 }
@@ -315,10 +317,13 @@ fn subsumption<'a>(tu: &mut Tu<'a>, first: (Site<'a>, ScopeId), second: (Site<'a
 
 pub(crate) fn compare_functions(tu: &mut Tu, first: FunctionId, second: FunctionId) -> Sem<Ordering> {
     let site = |function: FunctionId| tu.function_info[function].sites.first().map(|&site| (site, site.scope));
+    let is_explicit = |function: FunctionId| tu.functions[function].kind == FunctionKind::ExplicitObject;
+    let parameters = |function| {
+        &tu.signature_of(function).parameters
+            [usize::from(is_explicit(function) && is_explicit(first) != is_explicit(second))..]
+    };
     match (site(first), site(second)) {
-        (Some(own), Some(other)) if tu.signature_of(first).parameters == tu.signature_of(second).parameters => {
-            compare(tu, own, other)
-        }
+        (Some(own), Some(other)) if parameters(first) == parameters(second) => compare(tu, own, other),
         _ => Ok(Ordering::Equal),
     }
 }

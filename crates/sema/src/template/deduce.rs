@@ -235,7 +235,7 @@ impl Deduction {
         parameters: &'a [ast::TemplateParameter<'a>],
     ) -> Sem<bool> {
         for (index, parameter) in parameters.iter().enumerate().rev() {
-            if let (ast::TemplateParameterKind::Value(declared), Some(Arg::Value(ty, _))) =
+            if let (ast::TemplateParameterKind::Value(declared), Some(deduced @ (Arg::Value(..) | Arg::Pack(_)))) =
                 (parameter.kind, self.slots[index])
                 && self.slots[..index].contains(&None)
                 && match declared.specs.ty {
@@ -245,8 +245,17 @@ impl Deduction {
                 }
             {
                 let env = Env::at(super::pattern_scope(tu, None, site, &[])).unevaluated();
-                let pattern = crate::types::function::parameter(tu, env, declared)?.0[0].unqualified();
-                if tu.is_dependent(pattern) && !self.ty(tu, pattern, ty) {
+                let Some(&pattern) = crate::types::function::parameter(tu, env, declared)?.0.first() else { continue };
+                let values =
+                    if let Arg::Pack(elements) = deduced { tu.args(elements) } else { std::slice::from_ref(&deduced) };
+                let type_of = |value: &Arg| if let Arg::Value(ty, _) = *value { Some(ty) } else { None };
+                let Some(types) = values.iter().map(type_of).collect::<Option<SmallVec<[_; 4]>>>() else { continue };
+                let matches = match tu.kind(pattern) {
+                    _ if !tu.is_dependent(pattern) => true,
+                    TypeKind::Expansion(_) => self.parameters(tu, &[pattern], &types),
+                    _ => types.iter().all(|&ty| self.ty(tu, pattern.unqualified(), ty)),
+                };
+                if !matches {
                     return Ok(false);
                 }
             }

@@ -4,6 +4,7 @@ use super::arguments::{Binder, Written};
 use super::deduce::Deduction;
 use super::{call, constraints};
 use crate::conv::{self, Allow};
+use crate::lookup::member;
 use crate::memo::Boundary;
 use crate::prelude::*;
 use crate::{function, types};
@@ -171,18 +172,18 @@ pub(crate) fn for_call<'a>(
         return Ok(Err(Rejection::Deduction(index)));
     }
     // Conversions that need no substitution are checked before it, as it may go wrong outside the immediate context.
-    // So may a class's conversions, which therefore wait for deduction and for any constraints [temp.deduct.general].
-    let classes_wait = constraints::is_constrained(site) || !can_finish(tu, template, explicit, &deduction)?;
+    // So may a conversion by a template, which therefore waits for any constraints [temp.deduct.general].
+    let (is_constrained, can_finish) =
+        (constraints::is_constrained(site), can_finish(tu, template, explicit, &deduction)?);
     let unconvertible = |tu: &mut Tu<'a>, is_late: bool| {
         for (index, (&parameter, &argument)) in patterns.iter().zip(arguments).enumerate() {
             if matches!(tu.kind(parameter), TypeKind::Expansion(_)) {
                 break;
             }
-            let has_class = tu.is_class(tu.non_reference(parameter))
-                || argument.as_expr().is_some_and(|value| tu.is_class(value.ty));
+
             let allow = if index == 0 { first } else { Allow::USER };
             if !tu.is_dependent(parameter)
-                && (classes_wait && has_class) == is_late
+                && (!can_finish || is_constrained && may_instantiate(tu, argument, parameter)?) == is_late
                 && conv::implicit(tu, env, argument, parameter, allow)?.is_none()
             {
                 return Ok(Some(Rejection::Conversion(index, parameter)));
@@ -198,6 +199,23 @@ pub(crate) fn for_call<'a>(
         Some(rejection) => Ok(Err(rejection)),
         None => rejecting(specialize(tu, instance, pos)),
     }
+}
+
+/// Whether looking for a conversion could instantiate a template.
+fn may_instantiate(tu: &mut Tu, argument: Operand, parameter: Type) -> Sem<bool> {
+    if let Some(class) = tu.class_of(tu.non_reference(parameter)) {
+        let is_template = |overload: &Overload| overload.callable.as_function().is_none();
+        if tu.classes[class].instance.is_some()
+            || member::functions(tu, class, sym::CONSTRUCTOR, argument.pos())
+                .probe()?
+                .unwrap_or_default()
+                .iter()
+                .any(is_template)
+        {
+            return Ok(true);
+        }
+    }
+    argument.as_expr().map_or(Ok(false), |value| Ok(conv::user::targets(tu, value)?.1))
 }
 
 /// Whether each template parameter has an argument, or may still get one.

@@ -124,7 +124,9 @@ fn resolve<'a>(tu: &mut Tu<'a>, request: &Request<'_, 'a>) -> Sem<Option<Type>> 
         let site = site::of_entry(tu, scope, entry)?;
         guides.extend(class::access::ignoring(tu, |tu| constructor_guide(tu, request, site)).probe()?.flatten());
     }
-    if !request.wants_list && (request.arguments.len() == 1 || request.arguments.is_empty() && constructors.is_empty())
+    if !request.wants_list
+        && (request.arguments.len() == 1
+            || request.arguments.is_empty() && constructors.iter().all(|entry| entry.kind != EntryKind::Function))
     {
         guides.extend(copy_guide(tu, request).probe()?.flatten());
     }
@@ -336,8 +338,11 @@ fn aggregate<'a>(tu: &mut Tu<'a>, request: &Request<'_, 'a>) -> Sem<Option<Type>
                 .and_then(|next| next.as_expr())
                 .is_some_and(|next| !tu.is_array(next.ty));
             match tu.kind(ty) {
-                TypeKind::Array(element, Some(length)) if is_elided => {
-                    patterns.extend(std::iter::repeat_n(element, request.arguments.len().min(length as usize)));
+                TypeKind::Array(_, Some(_)) if is_elided => {
+                    let lengths = std::iter::successors(Some(ty), |&ty| tu.element(ty))
+                        .filter_map(|ty| if let TypeKind::Array(_, length) = tu.kind(ty) { length } else { None });
+                    let count = lengths.fold(1, u64::saturating_mul).min(request.arguments.len() as u64);
+                    patterns.extend(std::iter::repeat_n(tu.innermost_element(ty), count as usize));
                 }
                 _ => {
                     patterns.push(if tu.is_array(ty) { tu.lvalue_reference_to(ty.with(Qualifiers::CONST)) } else { ty })

@@ -8,7 +8,10 @@ use ast::Specifiers;
 
 /// A name that the block is about to declare, as an alias of `ty` if there is one [basic.scope.scope].
 pub(crate) fn fresh_name(tu: &mut Tu, block: ScopeId, name: Name, ty: Option<Type>, pos: Pos) -> Sem<()> {
-    let is_tag = |known: Type| tu.names.tags.get(&(block, name)) == Some(&known);
+    let is_tag = |known: Type| {
+        tu.names.tags.get(&(block, name)) == Some(&known)
+            || tu.class_of(known).is_some_and(|class| tu.classes[class].name == Some(name))
+    };
     let conflicts = match (lookup::declared_in(tu, block, name), ty) {
         (Some(Entity::Type(known) | Entity::AlignedType(known, _)), Some(ty)) => known != ty,
         (Some(Entity::Type(known)), None) => !is_tag(known),

@@ -67,6 +67,7 @@ impl Skimmer<'_> {
     pub(super) fn may_open_list(&self, pos: Pos) -> bool {
         self.is_identifier(pos - 1)
             || self.text(pos - 2) == sym::OPERATOR
+            || (self.text(pos - 2), self.text(pos - 1)) == (sym::L_BRACKET, sym::R_BRACKET)
             || matches!(
                 self.text(pos - 1),
                 sym::TEMPLATE | sym::STATIC_CAST | sym::CONST_CAST | sym::REINTERPRET_CAST | sym::DYNAMIC_CAST
