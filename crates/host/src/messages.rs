@@ -1,7 +1,7 @@
 //! Runs the host compiler's messages through a filter that undoes what the rewrite and its flags did to them.
 
 use crate::rewrite::{DEVICE_NOTICE, Options, Rewritten};
-use crate::view::View;
+use crate::view::{View, span};
 use base::{Diagnostic, HostCompilerFamily, sym};
 use std::ffi::OsString;
 use syntax::Pos;
@@ -57,6 +57,11 @@ impl Flags {
         // Link-time optimisation would hide the symbols that registration needs.
         let common = ["-Wdeprecated-declarations", "-Wno-error=deprecated-declarations", "-Wno-psabi", "-fno-lto"];
         arguments.extend(own.iter().chain(&common).map(OsString::from));
+        // nvcc only warns of a constant that narrows in braces.
+        if is_silent || last(&["-Werror", "-Wno-error"]) != Some("-Werror") {
+            let is_clang = options.family == HostCompilerFamily::Clang;
+            arguments.insert(0, if is_clang { "-Wno-error=c++11-narrowing" } else { "-Wno-error=narrowing" }.into());
+        }
         Flags { arguments, is_silent, is_permissive: last(&["-fpermissive"]).is_some(), deprecation }
     }
 }
@@ -150,7 +155,20 @@ impl Rewritten<'_> {
             || name
                 .strip_prefix("operator")
                 .is_some_and(|rest| !rest.starts_with(|next: char| next.is_alphanumeric() || next == '_'));
-        let pos = if is_unnamed {
+        let kind = name.strip_prefix('(').map(|kind| kind.trim_end_matches(')'));
+        let pos = if let Some((_, class)) = kind.and_then(|kind| kind.split_once(" of ")) {
+            // nvcc refuses a constructor or a destructor only where an object's class is named.
+            let constructs = |&(start, pos): &(Pos, Pos)| {
+                let is_initializer = matches!(view.before(pos), sym::COLON | sym::COMMA)
+                    && view.outermost(span(start, pos + 1)).last() == Some(pos);
+                let starts_object =
+                    |end| view.is_identifier(end) || matches!(view.text(end), sym::L_PAREN | sym::L_BRACE);
+                view.spelling(pos) == class
+                    && !is_initializer
+                    && (view.before(pos) == sym::NEW || view.after_path(pos).is_some_and(starts_object))
+            };
+            on_line.iter().find(|found| constructs(found) && runs_on_host(found))?.1
+        } else if is_unnamed {
             on_line.first().filter(|_| on_line.iter().all(runs_on_host))?.1
         } else {
             let is_call = |pos: Pos| {
@@ -158,8 +176,7 @@ impl Rewritten<'_> {
             };
             on_line.iter().find(|found| is_call(found.1) && runs_on_host(found))?.1
         };
-        let callee =
-            name.strip_prefix('(').map_or(format!("'{name}'"), |kind| format!("this {}", kind.trim_end_matches(')')));
+        let callee = kind.map_or(format!("'{name}'"), |kind| format!("this {kind}"));
         Some(Diagnostic::error(
             view.token(pos).loc,
             format!("a __host__ function cannot call {callee}, which is a __device__ function"),

@@ -4,10 +4,11 @@ use super::{Rewritten, kernel, scope, sides, variable};
 use crate::view::{View, is_class_key, span};
 use base::{Name, sym};
 use syntax::Pos;
-use syntax::outline::{self, Access, Entry, EntryKind, Item, ItemFlags, Items, NameIndex, Span};
+use syntax::outline::{self, Access, ClassOutline, Entry, EntryKind, Item, ItemFlags, Items, NameIndex, Span};
 
 /// Marks device-only functions, so that the host compiler's warning shows where host code names one.
 pub(crate) const DEVICE_NOTICE: &str = "warpcc:device:";
+
 const DEEPEST_CLASS: usize = 256;
 
 /// A class whose body is being walked.
@@ -138,12 +139,30 @@ fn class_body(view: View, place: Place) -> Option<(Name, Pos)> {
 
 fn rewrite_class(rewritten: &mut Rewritten, place: Place, name: Name, open: Pos) {
     let view = rewritten.view;
-    let class = outline::skim_class(view.tokens, &view.session.names, rewritten.outline, open, name, Access::Public);
+    let key = view.outermost(place.head()).map(|pos| view.text(pos)).find(|&text| is_class_key(text));
+    let access = if key == Some(sym::CLASS) { Access::Private } else { Access::Public };
+    let class = outline::skim_class(view.tokens, &view.session.names, rewritten.outline, open, name, access);
     let enclosing = Enclosing { name, headers: place.headers(), outer: place.class };
     for (id, item) in class.items.iter() {
+        keep_first_access(rewritten, &class, item, class.items.entries_of(id));
         let siblings = if item.flags.contains(ItemFlags::FRIEND) { &class.friends } else { &class.names };
         let member = Place { item, items: &class.items, siblings, class: Some(&enclosing) };
         rewrite_item(rewritten, member, class.items.entries_of(id));
+    }
+}
+
+/// nvcc lets a member type be declared again with another access, and goes by the first. Host compilers refuse that.
+fn keep_first_access(rewritten: &mut Rewritten, class: &ClassOutline, item: &Item, entries: &[Entry]) {
+    let Some(own @ Entry { kind: EntryKind::Class | EntryKind::Enum, .. }) = entries.first() else { return };
+    let Some(first) = class.names.get(own.name).first().filter(|first| first.kind == own.kind) else { return };
+    let label = |access| match access {
+        Access::Public => "public:",
+        Access::Protected => "protected:",
+        Access::Private => "private:",
+    };
+    if class.items[first.item].access != item.access && !item.flags.contains(ItemFlags::FRIEND) {
+        rewritten.edits.insert_before(item.span.start, label(class.items[first.item].access));
+        rewritten.edits.insert_after(item.span.end - 1, label(item.access));
     }
 }
 
@@ -184,20 +203,23 @@ fn rewrite_device_function(rewritten: &mut Rewritten, place: Place, function: &E
     let mut prefix = String::new();
     let may_be_marked =
         !item.flags.intersects(ItemFlags::CONSTEXPR | ItemFlags::FRIEND) && function.kind == EntryKind::Function;
-    // The toolkit's classes have device constructors that the host runs for objects it only passes on.
-    if may_be_marked
-        && !(is_special && view.is_system(function.pos))
-        && !sides::is_also_for_host(rewritten, place, function)
-    {
-        prefix =
-            format!("__attribute__((deprecated(\"{DEVICE_NOTICE}{}\")))", view.spell(function.name).replace('"', ""));
+    // Host code may copy an object that it only passes on, and make one of the toolkit's.
+    let is_forgiven = is_special && (view.is_system(function.pos) || copies_own_class(view, function));
+    if may_be_marked && !is_forgiven && !sides::is_also_for_host(rewritten, place, function) {
+        let name = match function.name {
+            sym::CONSTRUCTOR => format!("(constructor of {})", view.spelling(function.pos)),
+            sym::DESTRUCTOR => format!("(destructor of {})", view.spelling(function.pos + 1)),
+            name => view.spell(name).replace('"', ""),
+        };
+        prefix = format!("__attribute__((deprecated(\"{DEVICE_NOTICE}{name}\")))");
     }
     if let Some(body) = item.body {
         let keeps_body = item.flags.intersects(ItemFlags::CONSTEXPR | ItemFlags::DEDUCED);
         if keeps_body {
             drop_asm_statements(rewritten, body);
-        } else if !is_special || body.end > body.start + 2 {
-            rewritten.edits.replace(body, "{__builtin_trap();}");
+        } else {
+            // As under nvcc, the host then runs a constructor's initialisers alone.
+            rewritten.edits.replace(body, if is_special { "{}" } else { "{__builtin_trap();}" });
         }
         // What is kept may name device builtins, so it must not be emitted unless the host uses it.
         let is_inline = item.flags.intersects(ItemFlags::INLINE | ItemFlags::CONSTEXPR) || place.class.is_some();
@@ -208,6 +230,13 @@ fn rewrite_device_function(rewritten: &mut Rewritten, place: Place, function: &E
     if !prefix.is_empty() {
         rewritten.edits.insert_before(after_standard_attributes(view, item.head), prefix);
     }
+}
+
+fn copies_own_class(view: View, constructor: &Entry) -> bool {
+    let first = constructor.open.and_then(|open| view.parameters(open).into_iter().next());
+    first.is_some_and(|first| {
+        first.declarator.is_reference && view.find(first.span, view.text(constructor.pos)).is_some()
+    })
 }
 
 /// Where a specifier can be added: `[[...]]` has to come first in a declaration.

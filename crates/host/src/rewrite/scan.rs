@@ -34,6 +34,10 @@ pub(super) fn strip_attributes(rewritten: &mut Rewritten) -> Vec<Pos> {
             sym::AUTO if view.text(pos + 1) == sym::L_BRACKET && view.is_identifier(pos + 2) => {
                 repair_binding_types(rewritten, pos + 1)
             }
+            // Macros make these, and only g++ refuses them.
+            sym::CONST | sym::VOLATILE if view.text(pos + 1) == view.text(pos) => {
+                rewritten.edits.delete(span(pos, pos + 1))
+            }
             sym::NOINLINE => rewritten.edits.replace(span(pos, pos + 1), "__attribute__((noinline))"),
             sym::SHL if view.text(pos + 1) == sym::LT && view.before(pos) != sym::OPERATOR => launches.push(pos),
             _ => {}
