@@ -99,6 +99,11 @@ impl Emitter<'_, '_> {
                     let (to, name) = (self.register(value), self.symbol_name(symbol));
                     statement!(self, "mov.u32 {to}, {name}");
                 }
+                // ptxas 13.0 merges repeated conversions into a uniform register, which diverged threads overwrite.
+                Op::Address(symbol @ Symbol::Slot(_), Space::Generic) => {
+                    let (to, name) = (self.register(value), self.symbol_name(symbol));
+                    statement!(self, "cvta.local.u64 {to}, {name}");
+                }
                 _ => {}
             }
         }
@@ -278,7 +283,10 @@ impl Emitter<'_, '_> {
         match self.body[value].op {
             Op::Const(bits) => Operand::Literal(ty, bits),
             Op::Undef => Operand::Literal(ty, 0),
-            Op::Address(symbol, space) if space != Space::Shared => Operand::Register(self.address_of(symbol, space)),
+            Op::Address(_, Space::Shared) | Op::Address(Symbol::Slot(_), Space::Generic) => {
+                Operand::Register(self.register(value))
+            }
+            Op::Address(symbol, space) => Operand::Register(self.address_of(symbol, space)),
             _ => Operand::Register(self.register(value)),
         }
     }

@@ -65,6 +65,7 @@ fn compute(f: &mut Frame, e: &Expr) -> Args {
         }
         ExprKind::Assign { target, value } => assign(f, target, value).1,
         ExprKind::Modify { .. } => modify(f, e).1,
+        ExprKind::Call(_) if let Some(value) = f.p.device.folded(e) => constant::values(f, e.ty, value),
         ExprKind::Call(called) => call::call(f, e, called, None),
         ExprKind::Builtin { name, arguments } => builtins::call(f, e, f.p.text(name), arguments, None),
         ExprKind::Aggregate(parts) => parts.iter().map(|part| scalar(f, part)).collect(),

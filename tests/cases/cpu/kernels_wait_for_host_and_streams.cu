@@ -12,17 +12,20 @@ __global__ void pass_on(volatile int* from, volatile int* to) {
 }
 
 int main() {
-  int* cells;
+  int *cells, *relay;
   cudaStream_t first, second, third;
   cudaEvent_t done;
   CHECK(cudaHostAlloc(&cells, 5 * sizeof *cells, cudaHostAllocMapped));
+  CHECK(cudaMalloc(&relay, sizeof *relay));
   for (int i = 0; i < 5; ++i) cells[i] = 0;
   for (cudaStream_t* stream : {&first, &second, &third}) CHECK(cudaStreamCreateWithFlags(stream, cudaStreamNonBlocking));
   CHECK(cudaEventCreate(&done));
   pass_on<<<1, 1, 0, first>>>(cells + 1, cells + 2);
   CHECK(cudaEventRecord(done, first));
   CHECK(cudaStreamWaitEvent(third, done));
-  CHECK(cudaMemcpyAsync(cells + 3, cells + 2, sizeof *cells, cudaMemcpyDefault, third));
+  // A copy from host to host would make the host wait.
+  CHECK(cudaMemcpyAsync(relay, cells + 2, sizeof *cells, cudaMemcpyDefault, third));
+  CHECK(cudaMemcpyAsync(cells + 3, relay, sizeof *cells, cudaMemcpyDefault, third));
   pass_on<<<1, 1, 0, second>>>(cells, cells + 1);
   EXPECT(cudaEventQuery(done) == cudaErrorNotReady);
   *(volatile int*)cells = 40;

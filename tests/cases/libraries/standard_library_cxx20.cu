@@ -108,6 +108,7 @@ __global__ void kernel(long* out, int n) { all(out, n); }
 
 int main() {
   long *actual, expected[parts];
+    cudaDeviceSetLimit(cudaLimitStackSize, 16384);  // Unoptimised, the indirect calls outgrow the default.
   cudaMallocManaged(&actual, sizeof expected);
   kernel<<<1, 1>>>(actual, 4);
   if (cudaDeviceSynchronize()) return puts("the kernel failed"), 1;

@@ -92,6 +92,7 @@ TEST(BitFields) {
 }
 
 int main() {
+  cudaDeviceSetLimit(cudaLimitStackSize, 16384);  // Unoptimised, the recursion outgrows the default.
   const bool calls = agrees<TailCalls>("TailCalls") & agrees<Calls>("Calls") & agrees<Frames>("Frames");
   const bool moved = agrees<CallsThatRead>("CallsThatRead") & agrees<CommonStart>("CommonStart");
   if (calls & moved & agrees<BitFields>("BitFields")) puts("ok");

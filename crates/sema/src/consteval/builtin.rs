@@ -12,7 +12,7 @@ impl<'a> Machine<'_, 'a> {
     pub fn builtin(&mut self, name: Name, arguments: Arguments<'a>, ty: Type) -> Run<Value<'a>> {
         let name = self.tu.text(name);
         Ok(match (name.strip_prefix("__builtin_").unwrap_or(name), arguments) {
-            ("is_constant_evaluated", _) => Value::Int(1),
+            ("is_constant_evaluated", _) => self.require_constant_context().map(|()| Value::Int(1))?,
             ("constant_p", [operand]) => Value::from_bool(self.is_constant(operand)?),
             ("expect" | "expect_with_probability" | "unpredictable" | "launder" | "assume_aligned", [operand, ..]) => {
                 self.value(operand)?

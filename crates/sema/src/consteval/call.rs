@@ -120,7 +120,7 @@ impl<'a> Machine<'_, 'a> {
         let signature = self.tu.signature_of(function);
         let is_integer = |&ty: &Type| self.tu.int_format(ty).is_some();
         let is_closed = this.is_none() && is_integer(&signature.result) && signature.parameters.iter().all(is_integer);
-        if !is_closed || self.rules != Rules::Strict {
+        if !is_closed || self.rules != Rules::Strict || self.is_speculative {
             return self.invoke(function, this, arguments, result);
         }
         let integer = |&place: &Place| if let Ok(Value::Int(value)) = self.read(place) { value } else { 0 };

@@ -7,6 +7,7 @@ use syntax::Pos;
 
 /// Loop iterations and calls.
 const STEP_LIMIT: u32 = 1 << 22;
+const SPECULATIVE_STEP_LIMIT: u32 = 1 << 10;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Rules {
@@ -90,6 +91,8 @@ pub enum Destination {
 pub struct Machine<'t, 'a> {
     pub tu: &'t mut Tu<'a>,
     pub rules: Rules,
+    /// The program would otherwise compute the value at run time, and must not be able to tell.
+    pub is_speculative: bool,
     pub pos: Pos,
     pub frame: Frame,
     pub objects: Vec<Object<'a>>,
@@ -114,6 +117,7 @@ impl<'t, 'a> Machine<'t, 'a> {
         Machine {
             tu,
             rules,
+            is_speculative: false,
             pos,
             frame,
             objects: Vec::new(),
@@ -135,7 +139,12 @@ impl<'t, 'a> Machine<'t, 'a> {
 
     pub fn count_steps(&mut self, count: u64) -> Run<()> {
         self.steps = self.steps.saturating_add(count.try_into().unwrap_or(u32::MAX));
-        if self.steps > STEP_LIMIT { Err(Stop::Limit("calls and loop iterations")) } else { Ok(()) }
+        let limit = if self.is_speculative { SPECULATIVE_STEP_LIMIT } else { STEP_LIMIT };
+        if self.steps > limit { Err(Stop::Limit("calls and loop iterations")) } else { Ok(()) }
+    }
+
+    pub fn require_constant_context(&self) -> Run<()> {
+        if self.is_speculative { refuse("it asks whether it is a constant expression") } else { Ok(()) }
     }
 
     pub fn allocate(&mut self, ty: Type, lifetime: Lifetime, value: Value<'a>) -> Place {

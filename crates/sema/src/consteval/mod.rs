@@ -54,6 +54,13 @@ pub fn try_evaluate<'a>(tu: &mut Tu<'a>, expr: &'a Expr<'a>) -> Sem<Option<Const
     Stop::optional(Machine::new(tu, Rules::Strict, expr.pos).constant_of(expr))
 }
 
+/// The value that the expression would have at run time, if a little work finds it.
+pub fn speculate<'a>(tu: &mut Tu<'a>, expr: &'a Expr<'a>) -> Sem<Option<Const<'a>>> {
+    let mut machine = Machine::new(tu, Rules::Strict, expr.pos);
+    machine.is_speculative = true;
+    Stop::optional(machine.constant_of(expr))
+}
+
 /// The value that a variable is initialised to, or a reference's address, if that is known before the program runs.
 pub fn variable_value<'a>(tu: &mut Tu<'a>, id: VariableId) -> Sem<Option<Const<'a>>> {
     if tu.variables[id].value.is_some() || tu.consteval.variables.contains_key(&id) {

@@ -51,7 +51,7 @@ impl<'a> Machine<'_, 'a> {
                 let taken = if self.condition(condition)? { Some(then) } else { otherwise };
                 taken.map_or(Ok(Flow::Next), |taken| self.run_block(std::slice::from_ref(taken)))
             }
-            StmtKind::IfConsteval(constant, _) => self.run(constant),
+            StmtKind::IfConsteval(constant, _) => self.require_constant_context().and_then(|()| self.run(constant)),
             StmtKind::Loop(repeated) => self.run_loop(repeated, Flow::Next),
             StmtKind::Switch { value, cases, body, .. } => {
                 let value = self.full_expression(|machine| machine.int(value))?;

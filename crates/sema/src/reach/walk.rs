@@ -180,7 +180,7 @@ impl<'t, 'a> Walk<'t, 'a> {
     pub fn function(&mut self, id: FunctionId, pos: Pos) -> Sem<()> {
         function::redeclaration::gather(self.tu, id)?;
         let is_kernel = self.tu.functions[id].flags.contains(FunctionFlags::GLOBAL);
-        if !is_kernel && !sides::is_on_device(self.tu, id) {
+        if !is_kernel && !sides::is_on_device(self.tu, id) && !sides::is_forgiven(self.tu, id, self.user)? {
             return sides::wrong_function(self.tu, id, self.user, pos);
         }
         if self.follows_calls {
@@ -272,6 +272,19 @@ impl<'t, 'a> Walk<'t, 'a> {
         let value = consteval::try_evaluate(self.tu, e)?;
         value.into_iter().for_each(|value| self.tu.device.set_folded(e, value));
         Ok(value.is_some())
+    }
+
+    /// As nvcc does even with `-G`. Libraries count on it: one recursive call leaves a kernel's stack size unknown.
+    fn fold_call(&mut self, e: &'a Expr<'a>, call: &cxx::Call<'a>) -> Sem<bool> {
+        let Callee::Direct(function) = call.callee else { return Ok(false) };
+        let is_closed = self.follows_calls
+            && self.tu.functions[function].flags.contains(FunctionFlags::CONSTEXPR)
+            && call.object.is_none()
+            && !e.is_glvalue()
+            && self.tu.int_format(e.ty).is_some()
+            && call.arguments.iter().all(|argument| self.tu.int_format(argument.ty).is_some());
+        let value = if is_closed { consteval::speculate(self.tu, e)? } else { None };
+        Ok(value.map(|value| self.tu.device.set_folded(e, value)).is_some())
     }
 
     fn exprs(&mut self, exprs: &[&'a Expr<'a>]) -> Sem<()> {
@@ -368,6 +381,7 @@ impl<'t, 'a> Walk<'t, 'a> {
             }
             Assign { target, value } => self.laid_out(target.ty, e.pos).and_then(|()| self.exprs(&[target, value])),
             Conditional(condition, then, otherwise) => self.choice(condition, [then, otherwise], Self::expr),
+            Call(call) if self.fold_call(e, call)? => Ok(()),
             Call(call) => self.call(call, e.pos),
             Construct { constructor, arguments, .. } => {
                 self.function(constructor, e.pos).and_then(|()| self.arguments(arguments))
@@ -387,8 +401,7 @@ impl<'t, 'a> Walk<'t, 'a> {
                 self.expr(kernel)?;
                 self.arguments(configuration).and_then(|()| self.exprs(arguments))
             }
-            // The library's failures trap.
-            Throw if self.tu.is_system(e.pos) => Ok(()),
+            Throw if sides::traps_on_failure(self.tu, self.user, e.pos) => Ok(()),
             Throw => fatal!(self.tu, e.pos, "device code cannot use exceptions"),
             HostOnly(feature) => fatal!(self.tu, e.pos, "device code cannot use {}", feature),
         }
@@ -400,7 +413,8 @@ impl<'t, 'a> Walk<'t, 'a> {
         }
         match call.callee {
             Callee::Direct(function) if self.tu.is_failure_handler(function) => {
-                let is_allowed = self.tu.is_system(pos) || sides::is_on_device(self.tu, function);
+                let is_allowed =
+                    sides::traps_on_failure(self.tu, self.user, pos) || sides::is_on_device(self.tu, function);
                 return if is_allowed { Ok(()) } else { sides::wrong_function(self.tu, function, self.user, pos) };
             }
             Callee::Direct(function) if self.tu.functions[function].flags.contains(FunctionFlags::GLOBAL) => {
