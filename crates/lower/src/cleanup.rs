@@ -13,6 +13,8 @@ pub enum Lifetime {
     Scope,
     /// Like `Scope`, but `return` hands the object to the caller.
     Result,
+    /// A finished part of an unfinished aggregate, which only a jump out of a statement expression destroys.
+    Part,
 }
 
 #[derive(Clone, Copy)]
@@ -34,7 +36,7 @@ pub struct Cleanups {
 /// Call it once the object is initialised.
 pub fn push(f: &mut Frame, object: Destination, ty: Type, lifetime: Lifetime) {
     if class::destructor(f.p, ty).is_some() {
-        let flag = f.cleanups.is_conditional.then(|| raised_flag(f));
+        let flag = (f.cleanups.is_conditional && lifetime != Lifetime::Part).then(|| raised_flag(f));
         f.cleanups.stack.push(Cleanup { object, ty, lifetime, flag });
     }
 }
@@ -102,6 +104,13 @@ pub fn full_expression<T>(f: &mut Frame, emit: impl FnOnce(&mut Frame) -> T) -> 
         run(f, &ended);
     }
     result
+}
+
+/// Once `emit` has made all the parts, they belong to the whole.
+pub fn by_parts(f: &mut Frame, emit: impl FnOnce(&mut Frame)) {
+    let depth = f.cleanups.stack.len();
+    emit(f);
+    f.cleanups.stack.extract_if(depth.., |it| it.lifetime == Lifetime::Part).for_each(drop);
 }
 
 pub fn conditionally<T>(f: &mut Frame, emit: impl FnOnce(&mut Frame) -> T) -> T {

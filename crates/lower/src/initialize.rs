@@ -70,7 +70,9 @@ fn object(f: &mut Frame, to: Destination, e: &Expr) {
             }
             call::construct(f, to, constructor, arguments);
         }
-        ExprKind::Aggregate(parts) if !f.p.is_wide_float(e.ty) => aggregate(f, to.place, e.ty, parts),
+        ExprKind::Aggregate(parts) if !f.p.is_wide_float(e.ty) => {
+            cleanup::by_parts(f, |f| aggregate(f, to.place, e.ty, parts))
+        }
         ExprKind::Union(member, value) => {
             if f.p.size_of(f.p.fields[member].ty) < size || f.p.fields[member].bit_width.is_some() {
                 f.clear(to.place, size);
@@ -140,10 +142,17 @@ fn aggregate(f: &mut Frame, object: Place, ty: Type, parts: &[&Expr]) {
     let (bases, fields) = parts.split_at(f.p.classes[class].bases.len());
     for (&offset, base) in f.p.layout(class).base_offsets.iter().zip(bases) {
         let place = f.offset(object, offset);
-        initialize(f, Destination { place, role: Role::Base(None) }, base);
+        let part = Destination { place, role: Role::Base(None) };
+        initialize(f, part, base);
+        cleanup::push(f, part, base.ty, Lifetime::Part);
     }
     for (&id, value) in f.p.classes[class].fields.iter().zip(fields) {
         aggregate_field(f, object, id, value);
+        let ty = f.p.fields[id].ty;
+        if class::destructor(f.p, ty).is_some() {
+            let part = place::field(f, object, id).place;
+            cleanup::push(f, part.into(), ty, Lifetime::Part);
+        }
     }
 }
 
@@ -180,10 +189,13 @@ pub fn array(f: &mut Frame, first: Place, element: Type, length: Value, e: &Expr
         _ => return initialize(f, first.into(), e),
     };
     let size = f.p.size_of(element);
-    for (index, value) in (0..).zip(given) {
-        let place = f.offset(first, index * size);
-        initialize(f, place.into(), value);
-    }
+    cleanup::by_parts(f, |f| {
+        for (index, value) in (0..).zip(given) {
+            let place = f.offset(first, index * size);
+            initialize(f, place.into(), value);
+            cleanup::push(f, place.into(), element, Lifetime::Part);
+        }
+    });
     let start = given.len() as u64;
     let Some(repeated) = repeated.filter(|it| !matches!(it.kind, ExprKind::Uninitialized)) else { return };
     match f.b.body.as_const(length) {

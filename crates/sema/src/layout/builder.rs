@@ -26,7 +26,11 @@ pub fn lay_out(tu: &mut Tu, class: ClassId, pos: Pos) -> Sem<Layout> {
     let alignment = class::alignment(tu, class)?.unwrap_or(1);
     let mut layout = Builder::new(tu, class, &rules, is_dynamic, alignment).build();
     // Asking costs more than the layout, and matters only if there is tail padding.
-    if layout.data_size < layout.size && !layout.is_empty && !is_dynamic && special::is_pod_for_layout(tu, class)? {
+    if layout.data_size.min(layout.member_size) < layout.size
+        && !layout.is_empty
+        && !is_dynamic
+        && special::is_pod_for_layout(tu, class)?
+    {
         (layout.data_size, layout.base_size, layout.member_size) = (layout.size, layout.size, layout.size);
     }
     Ok(layout)
@@ -49,7 +53,7 @@ impl Rules {
             let ty = tu.fields[field].ty;
             if let Some(member) = tu.class_of(if host.is_gcc() { tu.innermost_element(ty) } else { ty })
                 && !special::is_pod_for_layout(tu, member)?
-                && !class::is_packed(tu, member)?
+                && !Rules::of(tu, member)?.stays_packed(host.is_gcc())
             {
                 unpacked.push(field);
             }
@@ -64,6 +68,11 @@ impl Rules {
             unpacked,
             pragma_limit: tu.layout.packing.as_ref().and_then(|packing| packing.at(defined_at)),
         })
+    }
+
+    /// g++ no longer takes a class for packed once it has left a member alone.
+    fn stays_packed(&self, is_gcc: bool) -> bool {
+        self.is_packed && (self.unpacked.is_empty() || !is_gcc)
     }
 
     fn limited(&self, alignment: u64) -> u64 {
@@ -180,13 +189,16 @@ impl<'p, 'a> Builder<'p, 'a> {
         ends.fold(self.data_bits / 8, u64::max)
     }
 
-    fn is_empty(&self) -> bool {
-        let takes_no_room = |&field: &FieldId| {
+    fn has_no_data(&self, class: &Class) -> bool {
+        class.fields.iter().all(|&field| {
             self.program.fields[field].bit_width == Some(0) || self.overlappable(field).is_some_and(|of| of.is_empty)
-        };
+        })
+    }
+
+    fn is_empty(&self) -> bool {
         !self.layout.is_dynamic
             && self.graph.0[0].bases.iter().all(|&base| self.layout_of(base).is_empty)
-            && self.class.fields.iter().all(takes_no_room)
+            && self.has_no_data(self.class)
     }
 
     /// Gives the primary base.
@@ -207,8 +219,7 @@ impl<'p, 'a> Builder<'p, 'a> {
                 self.place_base(node);
             }
             None => {
-                // g++ no longer takes a class for packed once it has left a member alone.
-                let is_packed = self.rules.is_packed && (self.rules.unpacked.is_empty() || !self.is_gcc());
+                let is_packed = self.rules.stays_packed(self.is_gcc());
                 self.occupy(POINTER, POINTER, self.rules.limited(if is_packed { 1 } else { POINTER }));
             }
         }
@@ -218,9 +229,13 @@ impl<'p, 'a> Builder<'p, 'a> {
     fn is_nearly_empty(&self, node: usize) -> bool {
         let mut parts = Vec::new();
         self.parts(node, 0, &mut parts);
-        // clang looks only at the size.
-        let is_compact = !self.is_gcc() || parts.iter().all(|part| part.1 == 0);
-        self.layout_of(node).is_dynamic && self.layout_of(node).base_size == POINTER && is_compact
+        let is_bare = |&(part, within): &(usize, u64)| {
+            within == 0 && self.has_no_data(&self.program.classes[self.graph.0[part].class])
+        };
+        // clang looks only at the size, which an over-aligned empty base raises.
+        let is_compact =
+            if self.is_gcc() { parts.iter().all(is_bare) } else { self.layout_of(node).base_size == POINTER };
+        self.layout_of(node).is_dynamic && is_compact
     }
 
     fn occupy(&mut self, data_end: u64, end: u64, align: u64) {
@@ -249,8 +264,8 @@ impl<'p, 'a> Builder<'p, 'a> {
         let classes: Vec<_> = parts.iter().map(|&(part, within)| (self.graph.0[part].class, within)).collect();
         let base = self.layout_of(node);
         let align = if base.is_empty && self.is_gcc() { base.base_align } else { self.rules.limited(base.base_align) };
-        let offset =
-            self.find_room(Component::Base(&classes), base.is_empty, (align, base.base_align), self.layout.data_size);
+        let spacing = (align, self.step(align, base.base_align));
+        let offset = self.find_room(Component::Base(&classes), base.is_empty, spacing, self.layout.data_size);
         parts.iter().for_each(|&(part, within)| self.offsets[part] = offset + within);
         if base.is_empty {
             self.occupy(0, offset + base.size, if offset == 0 { base.base_align } else { align });
@@ -260,14 +275,11 @@ impl<'p, 'a> Builder<'p, 'a> {
     }
 
     /// After a conflict, g++ moves on by the type's own alignment even if packing has lowered it.
-    fn find_room(
-        &mut self,
-        component: Component,
-        is_empty: bool,
-        (align, own_align): (u64, u64),
-        data_end: u64,
-    ) -> u64 {
-        let step = if self.is_gcc() { align.max(own_align) } else { align };
+    fn step(&self, align: u64, own_align: u64) -> u64 {
+        if self.is_gcc() { align.max(own_align) } else { align }
+    }
+
+    fn find_room(&mut self, component: Component, is_empty: bool, (align, step): (u64, u64), data_end: u64) -> u64 {
         let after_data = (data_end.next_multiple_of(align)..).step_by(step as usize);
         let mut offsets = is_empty.then_some(0).into_iter().chain(after_data);
         let offset = offsets.find(|&offset| !self.empty.conflicts(self.program, component, offset)).unwrap_or(0);
@@ -291,14 +303,14 @@ impl<'p, 'a> Builder<'p, 'a> {
         let align = if keeps_bits { field.alignment.unwrap_or(own_align) } else { align };
         let (data_end, placed_at) =
             if keeps_bits { (self.data_bits / 8, own_align) } else { (self.layout.data_size, align) };
-        let step = if keeps_bits { align } else { own_align };
+        let step = if keeps_bits { align } else { self.step(align, own_align) };
         let offset = if self.class.is_union {
             0
         } else {
             self.find_room(Component::Field(field.ty), is_empty, (placed_at, step), data_end)
         };
-        if overlappable.is_some_and(|layout| !layout.virtual_bases.is_empty()) {
-            // An empty virtual base may lie in the padding that later members use.
+        if !self.is_gcc() && overlappable.is_some_and(|layout| !layout.virtual_bases.is_empty()) {
+            // An empty virtual base may lie in the padding that later members use, which g++ overlooks.
             self.empty.take(self.program, Component::Field(field.ty), offset, true);
         }
         if !self.is_gcc() {
@@ -308,8 +320,7 @@ impl<'p, 'a> Builder<'p, 'a> {
         if is_empty {
             self.occupy(0, offset + size, align);
         } else {
-            let end = overlappable.map_or(0, |layout| offset + layout.base_size.max(layout.data_size));
-            self.occupy(offset + data_size, end, align);
+            self.occupy(offset + data_size, 0, align);
         }
         if !keeps_bits {
             self.data_bits = self.layout.data_size * 8;
