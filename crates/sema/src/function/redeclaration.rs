@@ -216,6 +216,9 @@ fn friend_definitions<'a>(tu: &mut Tu<'a>, parent: Parent, name: Name, known: &[
     if !matches!(parent, Parent::Namespace(_)) || known.iter().any(is_settled) {
         return Ok(sites);
     }
+    if known.iter().any(|site| !tu.is_system(site.declaration.span.start)) {
+        crate::namespace::complete_explicit_instances(tu);
+    }
     for class in tu.classes.ids() {
         let Some(definition) = tu.class_info[class].definition.filter(|it| !it.outline.friends.is_empty()) else {
             continue;
