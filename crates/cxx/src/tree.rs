@@ -63,7 +63,7 @@ pub enum ExprKind<'a> {
     Temporary(&'a Temporary<'a>),
     Convert(Conversion, &'a Expr<'a>),
     Unary(UnaryOp, &'a Expr<'a>),
-    /// Both operands have the result's type, but for a shift's right one.
+    /// Both operands have the result's type, but for a shift's right one and a real one beside a complex number.
     Binary(BinaryOp, &'a Expr<'a>, &'a Expr<'a>),
     /// Both operands have one scalar type.
     Compare(CompareOp, &'a Expr<'a>, &'a Expr<'a>),

@@ -154,6 +154,7 @@ impl<'a> Passes<'a> {
         if self.has_toolkit() {
             inputs.push(supplement::before_toolkit());
             inputs.extend(includes.next());
+            inputs.extend((!text_only).then(supplement::float_math));
         }
         inputs.extend(is_analysed.then(supplement::device));
         inputs.extend(supplements.into_iter().chain(includes));

@@ -59,6 +59,14 @@ pub fn binary(f: &mut Frame, op: BinaryOp, ty: Type, left: &[Value], right: &[Va
     match (op, f.p.kind(ty), left, right) {
         (BinaryOp::Multiply, TypeKind::Complex(_), &[a, b], &[c, d]) => complex::multiply(f, part, [a, b, c, d]),
         (BinaryOp::Divide, TypeKind::Complex(_), &[a, b], &[c, d]) => complex::divide(f, part, [a, b, c, d]),
+        (BinaryOp::Multiply, TypeKind::Complex(_), &[_], _) => binary(f, op, ty, right, left),
+        (BinaryOp::Add | BinaryOp::Subtract, TypeKind::Complex(_), &[a, b], &[c]) => {
+            Args::from_slice(&[scalar_binary(f, op, part, a, c), b])
+        }
+        (_, TypeKind::Complex(_), &[a], &[c, d]) => {
+            let imaginary = if op == BinaryOp::Subtract { negate(f, d, part) } else { d };
+            Args::from_slice(&[scalar_binary(f, op, part, a, c), imaginary])
+        }
         _ => left.iter().zip(right.iter().cycle()).map(|(&a, &b)| scalar_binary(f, op, part, a, b)).collect(),
     }
 }

@@ -21,8 +21,11 @@ pub fn multiply(f: &mut Frame, ty: Type, operands: [Value; 4]) -> Args {
     repaired(f, result, |f| {
         let [a, b, c, d] = operands;
         let ((left_is_infinite, [a, b]), (right_is_infinite, [c, d])) = (direction(f, [a, b]), direction(f, [c, d]));
-        let is_infinite = f.b.binary(Binary::Or, left_is_infinite, right_is_infinite);
+        let has_infinite_operand = f.b.binary(Binary::Or, left_is_infinite, right_is_infinite);
         let (factor, unscaled) = (infinity(f, a), product(f, ty, [a, b, c, d], false));
+        let fits = are_finite(f, unscaled[0], unscaled[1]);
+        let overflows = f.b.not(fits);
+        let is_infinite = f.b.binary(Binary::Or, has_infinite_operand, overflows);
         scaled_if(f, is_infinite, unscaled, factor, result)
     })
 }
@@ -48,8 +51,9 @@ pub fn divide(f: &mut Frame, ty: Type, [a, b, c, d]: [Value; 4]) -> Args {
         let vanishes = f.b.binary(Binary::And, bottom_is_infinite, top_is_finite);
         let result = scaled_if(f, overflows, unscaled, infinite, result);
         let result = scaled_if(f, vanishes, unscaled, zero, result);
+        let extent = f.b.binary(Binary::FAdd, magnitudes[0], magnitudes[1]);
         let (divides_by_zero, signed_infinity) =
-            (f.b.compare(Compare::FEq, largest, zero), f.b.binary(Binary::CopySign, infinite, c));
+            (f.b.compare(Compare::FEq, extent, zero), f.b.binary(Binary::CopySign, infinite, c));
         scaled_if(f, divides_by_zero, [a, b], signed_infinity, result)
     })
 }

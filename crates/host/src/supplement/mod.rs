@@ -41,6 +41,10 @@ pub(crate) fn builtin_templates() -> Input {
     Input::Text { name: "<warpcc>/builtin_templates.h", text: include_str!("builtin_templates.h").into() }
 }
 
+pub(crate) fn float_math() -> Input {
+    Input::Text { name: "<warpcc>/float_math.h", text: include_str!("float_math.h").into() }
+}
+
 pub(crate) fn device() -> Input {
     Input::Text { name: "<warpcc>/device.h", text: include_str!("device.h").into() }
 }

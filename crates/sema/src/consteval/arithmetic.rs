@@ -99,6 +99,8 @@ impl<'a> Machine<'_, 'a> {
 
     pub fn binary(&mut self, op: BinaryOp, left: &Value<'a>, right: &Value<'a>, ty: Type) -> Run<Value<'a>> {
         match (left, right, self.tu.kind(ty)) {
+            (Value::Int(_) | Value::Float(_), _, TypeKind::Complex(part))
+            | (_, Value::Int(_) | Value::Float(_), TypeKind::Complex(part)) => self.with_real(op, left, right, part),
             (_, _, TypeKind::Complex(part)) if matches!(op, BinaryOp::Multiply | BinaryOp::Divide) => {
                 self.complex_product(op, left, right, part)
             }
@@ -122,6 +124,20 @@ impl<'a> Machine<'_, 'a> {
         count: u32,
     ) -> Run<Value<'a>> {
         self.lanes(count, |this, at| this.binary(op, &this.lane(left, at, part), &this.lane(right, at, part), part))
+    }
+
+    /// One operand is complex and the other real.
+    fn with_real(&mut self, op: BinaryOp, left: &Value<'a>, right: &Value<'a>, part: Type) -> Run<Value<'a>> {
+        if matches!(op, BinaryOp::Multiply | BinaryOp::Divide) {
+            return self.lanewise(op, left, right, part, 2);
+        }
+        let real = self.binary(op, &self.lane(left, 0, part), &self.lane(right, 0, part), part)?;
+        let imaginary = match (left, op) {
+            (Value::Int(_) | Value::Float(_), BinaryOp::Add) => self.lane(right, 1, part),
+            (Value::Int(_) | Value::Float(_), _) => self.unary(UnaryOp::Negate, &self.lane(right, 1, part), part)?,
+            _ => self.lane(left, 1, part),
+        };
+        Ok(Value::Parts([real, imaginary].into()))
     }
 
     fn complex_product(&mut self, op: BinaryOp, left: &Value<'a>, right: &Value<'a>, part: Type) -> Run<Value<'a>> {

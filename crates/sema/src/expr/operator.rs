@@ -322,7 +322,18 @@ fn compute<'a>(
             (promote(tu, left), promote(tu, right))
         }
         _ if integers == (true, true) || takes_floats && is_number(tu, left.ty) && is_number(tu, right.ty) => {
-            balance(tu, left, right)
+            let balanced = balance(tu, left, right);
+            let TypeKind::Complex(part) = tu.kind(balanced.0.ty) else {
+                return Ok(tu.prvalue(ExprKind::Binary(op, balanced.0, balanced.1), balanced.0.ty, pos));
+            };
+            // As in C's Annex G, a real operand has no imaginary zero, which would turn infinities into NaNs.
+            let operand = |value: &'a Expr<'a>, complex| match tu.kind(value.ty) {
+                TypeKind::Complex(_) => complex,
+                _ => tu.arithmetic(value, part),
+            };
+            let left = if op == BinaryOp::Divide { balanced.0 } else { operand(left, balanced.0) };
+            let kind = ExprKind::Binary(op, left, operand(right, balanced.1));
+            return Ok(tu.prvalue(kind, balanced.0.ty, pos));
         }
         _ if left.ty == right.ty && matches!(tu.kind(left.ty), TypeKind::Vector(..)) => (left, right),
         (BinaryOp::Add | BinaryOp::Subtract, Some(_), None) if integers.1 => {
