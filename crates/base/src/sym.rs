@@ -65,6 +65,7 @@ symbols! {
 
     // CUDA's attributes
     GLOBAL "global"  DEVICE "device"  HOST "host"  CONSTANT "constant"  SHARED "shared"  MANAGED "managed"
+    CUDART_BUILTIN "cudart_builtin"
 }
 
 /// Whether some dialect reserves `name`.

@@ -180,6 +180,8 @@ fn redeclares_library_function(rewritten: &Rewritten, place: Place, function: &E
         return true;
     } else if function.is_definition {
         return false;
+    } else if item.flags.contains(ItemFlags::TEMPLATE | ItemFlags::RESTATED) {
+        return true;
     }
     let mut namespaces = std::iter::successors(Some(item.namespace), |&id| rewritten.outline.namespaces[id].parent);
     if namespaces.any(|id| rewritten.outline.namespaces[id].name == sym::STD) {

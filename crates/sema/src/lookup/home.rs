@@ -80,7 +80,7 @@ fn merge_entries<'a>(
             continue;
         }
         // `typedef struct X X;` and repeated typedefs add nothing.
-        if entry.kind == EntryKind::Alias && other.is_some() {
+        if entry.kind == EntryKind::Alias && other.is_some() || hides_library_template(tu, home, entry, &overloads) {
             continue;
         }
         let Some(entity) = declare(tu, home, entry, pos)?.filter(|&entity| want.accepts(tu, entity)) else { continue };
@@ -99,6 +99,13 @@ fn merge_entries<'a>(
     }
     let functions = (!overloads.is_empty()).then(|| (Entity::Functions(tu.list(&overloads)), Access::Public));
     Ok(functions.or(other).or(tag).map(|(entity, access)| Member { entity, home: class, access }))
+}
+
+/// The toolkit restates `signbit` and its kin with the result `int`, which must not beat libc++'s templates.
+fn hides_library_template(tu: &Tu, home: ScopeId, entry: &Entry, earlier: &[Overload]) -> bool {
+    site::item(tu, home, entry).flags & (ItemFlags::RESTATED | ItemFlags::EXTERN_C) == ItemFlags::RESTATED
+        && tu.token(entry.pos - 1).text == sym::INT
+        && earlier.iter().any(|overload| matches!(overload.callable, Callable::Template(_)))
 }
 
 pub(crate) fn is_being_declared(tu: &Tu, home: ScopeId, entry: &Entry) -> bool {
@@ -144,6 +151,14 @@ fn declare_anew<'a>(tu: &mut Tu<'a>, home: ScopeId, entry: &'a Entry) -> Sem<Opt
         EntryKind::Alias => {
             let site = site::of_entry(tu, home, entry)?;
             types::alias(tu, Env::at(home), site)?
+        }
+        // The toolkit restates the library's templates as some older version had them.
+        EntryKind::Function
+            if entry.is_template
+                && !entry.is_definition
+                && site::item(tu, home, entry).flags.contains(ItemFlags::RESTATED) =>
+        {
+            return Ok(None);
         }
         EntryKind::Function | EntryKind::Variable | EntryKind::Field => return declarator(tu, home, entry).map(Some),
         EntryKind::AnonymousMember => return class::fields::anonymous_member(tu, home, entry),

@@ -115,6 +115,7 @@ impl Skimmer<'_> {
                 sym::CONSTANT => ItemFlags::CONSTANT,
                 sym::SHARED => ItemFlags::SHARED,
                 sym::MANAGED => ItemFlags::MANAGED,
+                sym::CUDART_BUILTIN => ItemFlags::RESTATED,
                 _ => ItemFlags::empty(),
             };
             pos = self.after(pos);

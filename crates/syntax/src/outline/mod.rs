@@ -92,6 +92,8 @@ bitflags::bitflags! {
         const CONSTANT = 1 << 19;
         const SHARED = 1 << 20;
         const MANAGED = 1 << 21;
+        /// Marked `cudart_builtin`: the toolkit's own declaration of a function of the standard library.
+        const RESTATED = 1 << 22;
     }
 }
 
