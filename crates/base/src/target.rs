@@ -65,6 +65,16 @@ pub struct HostAbi {
     pub family: HostCompilerFamily,
     pub char_is_signed: bool,
     pub wchar_is_signed: bool,
+    /// `-fshort-wchar`
+    pub wchar_is_short: bool,
+    /// `-fshort-enums`
+    pub enums_are_short: bool,
+    /// g++'s plain `-fpack-struct`, which is the `packed` attribute on every class.
+    pub classes_are_packed: bool,
+    /// `-fpack-struct=N`, which holds where no `#pragma pack` does.
+    pub pack_limit: Option<u64>,
+    /// `-mms-bitfields`
+    pub bit_fields_are_microsofts: bool,
     pub long_double: LongDouble,
     /// AArch64: unnamed and zero-width bit-fields raise the alignment of their class.
     pub unnamed_bit_fields_align: bool,
@@ -81,6 +91,11 @@ impl HostAbi {
         family: HostCompilerFamily::Gcc,
         char_is_signed: true,
         wchar_is_signed: true,
+        wchar_is_short: false,
+        enums_are_short: false,
+        classes_are_packed: false,
+        pack_limit: None,
+        bit_fields_are_microsofts: false,
         long_double: LongDouble::X87,
         unnamed_bit_fields_align: false,
         marks_virtual_in_adjustment: false,

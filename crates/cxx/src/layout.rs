@@ -60,6 +60,7 @@ impl Program<'_> {
     /// A reference counts as a pointer, `void` and a function as one byte, and an array of unknown bound as none.
     pub fn size_of(&self, ty: Type) -> u64 {
         match self.kind(ty) {
+            TypeKind::Int(crate::IntKind::WChar) if self.target.host.wchar_is_short => 2,
             TypeKind::Int(kind) => u64::from(kind.bits() / 8),
             TypeKind::Float(FloatKind::BFloat | FloatKind::Half) => 2,
             TypeKind::Float(FloatKind::Float) => 4,

@@ -368,6 +368,7 @@ impl<'a> Program<'a> {
         match self.kind(ty) {
             TypeKind::Bool => Some((1, false)),
             TypeKind::Int(Char) => Some((8, self.target.host.char_is_signed)),
+            TypeKind::Int(WChar) if self.target.host.wchar_is_short => Some((16, false)),
             TypeKind::Int(WChar) => Some((32, self.target.host.wchar_is_signed)),
             TypeKind::Int(kind) => {
                 Some((kind.bits(), matches!(kind, SignedChar | Short | Int | Long | LongLong | Int128)))

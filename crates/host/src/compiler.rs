@@ -221,11 +221,25 @@ impl<'a> HostCompiler<'a> {
         self.number(if self.family() == HostCompilerFamily::Clang { "__clang_major__" } else { "__GNUC__" })
     }
 
+    /// For a flag such as `-fshort-enums`, which no macro reflects.
+    fn is_on(&self, flag: &str) -> bool {
+        let negation = format!("{}no-{}", &flag[..2], &flag[2..]);
+        self.flags.iter().rfind(|&given| given == flag || *given == *negation).is_some_and(|given| given == flag)
+    }
+
     pub fn abi(&self) -> HostAbi {
+        let (packs, is_gcc) = (self.is_on("-fpack-struct"), self.family() == HostCompilerFamily::Gcc);
+        let limit =
+            self.flags.iter().rev().find_map(|flag| flag.to_str()?.strip_prefix("-fpack-struct=")?.parse().ok());
         HostAbi {
             family: self.family(),
             char_is_signed: self.macro_value("__CHAR_UNSIGNED__").is_none(),
             wchar_is_signed: self.macro_value("__WCHAR_UNSIGNED__").is_none(),
+            wchar_is_short: self.number("__SIZEOF_WCHAR_T__") == 2,
+            enums_are_short: self.is_on("-fshort-enums"),
+            classes_are_packed: packs && is_gcc,
+            pack_limit: limit.or((packs && !is_gcc).then_some(1)),
+            bit_fields_are_microsofts: self.is_on("-mms-bitfields"),
             long_double: match self.number("__LDBL_MANT_DIG__") {
                 113 => LongDouble::Quad,
                 106 => LongDouble::DoubleDouble,

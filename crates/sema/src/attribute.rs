@@ -25,7 +25,6 @@ fn integer<'a>(tu: &mut Tu<'a>, env: Env, argument: Written<'a>, pos: Pos) -> Se
     match argument {
         Written::Arg(Arg::Value(_, value)) if let Const::Int(int) = tu.constant(value) => Ok(int),
         Written::Value(operand) => expr::integer_value(tu, env, operand),
-        Written::Arg(Arg::Value(_, value)) if let Const::Int(int) = tu.constant(value) => Ok(int),
         _ => fail!(tu, pos, "the attribute's argument is not an integer constant"),
     }
 }

@@ -118,6 +118,9 @@ fn checked<'a>(tu: &mut Tu<'a>, call: &Call<'_, 'a>) -> Sem<&'a Expr<'a>> {
         if ty.and_then(|ty| tu.int_format(ty)).is_none() {
             return call.mismatch(tu, operand, if is_result { "a pointer to an integer" } else { "an integer" });
         }
+        if index == 2 && crate::conv::arithmetic::bit_width(tu, operand).is_some() {
+            return call.mismatch(tu, operand, "an integer that is no bit-field");
+        }
     }
     call.with_parameters(tu, &[], Type::BOOL)
 }

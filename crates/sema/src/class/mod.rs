@@ -299,9 +299,9 @@ pub(crate) fn alignment(tu: &mut Tu, class: ClassId) -> Sem<Option<u64>> {
     attribute::alignment(tu, Env::at(definition.scope), definition.spec.attributes)
 }
 
-pub(crate) fn is_packed(tu: &mut Tu, class: ClassId) -> Sem<bool> {
+pub(crate) fn has_attribute(tu: &Tu, class: ClassId, name: &str) -> bool {
     let definition = tu.class_info[class].definition;
-    Ok(definition.is_some_and(|definition| attribute::find(tu, definition.spec.attributes, "packed").is_some()))
+    definition.is_some_and(|definition| attribute::find(tu, definition.spec.attributes, name).is_some())
 }
 
 fn check_definition(tu: &mut Tu, class: ClassId) -> Sem<()> {

@@ -103,7 +103,13 @@ pub(crate) fn character<'a>(tu: &mut Tu<'a>, env: Env, pos: Pos) -> Sem<&'a Expr
 
 fn joined(tu: &mut Tu, span: ast::Span) -> Sem<Text> {
     let text = literal::string((span.start..span.end).map(|pos| spelling(tu, pos)));
-    decoded(tu, text, span.start)
+    let mut text = decoded(tu, text, span.start)?;
+    if text.encoding == Encoding::Wide && tu.target.host.wchar_is_short {
+        let pair = |unit: u32| char::from_u32(unit).map(|c| c.encode_utf16(&mut [0; 2]).to_vec());
+        text.units =
+            text.units.iter().flat_map(|&unit| pair(unit).unwrap_or(vec![unit as u16])).map(u32::from).collect();
+    }
+    Ok(text)
 }
 
 fn array<'a>(tu: &mut Tu<'a>, units: &[u32], unit: Type, pos: Pos) -> &'a Expr<'a> {

@@ -176,16 +176,20 @@ impl<'a> Cursor<'_, 'a> {
     /// The field's initialiser, if the list has one for it.
     fn given(&mut self, tu: &mut Tu<'a>, field: FieldId, owns_designators: bool) -> Sem<Option<&'a Expr<'a>>> {
         let cxx::Field { ty, class, .. } = tu.fields[field];
-        match self.rest.first().map(|next| next.designator) {
-            Some(None) => self.member(tu, ty).map(Some),
+        let value = match self.rest.first().map(|next| next.designator) {
+            Some(None) => self.member(tu, ty)?,
             Some(Some(_)) if owns_designators && self.designated(tu, class)? == Some(field) => {
                 match fields::anonymous_class(tu, field) {
-                    Some(inner) => self.class(tu, ty, inner, true).map(Some),
-                    None => self.member(tu, ty).map(Some),
+                    Some(inner) => self.class(tu, ty, inner, true)?,
+                    None => self.member(tu, ty)?,
                 }
             }
-            _ => Ok(None),
+            _ => return Ok(None),
+        };
+        if let (TypeKind::Array(_, None), TypeKind::Array(_, Some(1..))) = (tu.kind(ty), tu.kind(value.ty)) {
+            return fail!(tu, value.pos, "initialising a flexible array member is not supported in device code");
         }
+        Ok(Some(value))
     }
 
     fn omitted(&self, tu: &mut Tu<'a>, field: FieldId) -> Sem<&'a Expr<'a>> {

@@ -21,6 +21,12 @@ pub fn lay_out(tu: &mut Tu, class: ClassId, pos: Pos) -> Sem<Layout> {
     if bytes >= super::SIZE_LIMIT {
         return fail!(tu, pos, "the class {} is too large", class);
     }
+    if let Some(&field) = fields.iter().find(|&&field| tu.fields[field].bit_width.is_some())
+        && !class::has_attribute(tu, class, "gcc_struct")
+        && (tu.target.host.bit_fields_are_microsofts || class::has_attribute(tu, class, "ms_struct"))
+    {
+        return fatal!(tu, tu.fields[field].pos, "Microsoft's layout of bit-fields is not supported in device code");
+    }
     let rules = Rules::of(tu, class)?;
     let is_dynamic = class::is_polymorphic(tu, class) || class::has_virtual_bases(tu, class);
     let alignment = class::alignment(tu, class)?.unwrap_or(1);
@@ -46,9 +52,8 @@ pub struct Rules {
 
 impl Rules {
     pub fn of(tu: &mut Tu, class: ClassId) -> Sem<Rules> {
-        let is_packed = class::is_packed(tu, class)?;
-        let mut unpacked = Vec::new();
-        let host = tu.target.host;
+        let (host, mut unpacked) = (tu.target.host, Vec::new());
+        let is_packed = host.classes_are_packed || class::has_attribute(tu, class, "packed");
         for &field in if is_packed && !host.is_clang_before(16) { tu.classes[class].fields } else { &[] } {
             let ty = tu.fields[field].ty;
             if let Some(member) = tu.class_of(if host.is_gcc() { tu.innermost_element(ty) } else { ty })
@@ -63,11 +68,8 @@ impl Rules {
         }
         let Class { fields, pos, .. } = tu.classes[class];
         let defined_at = fields.first().map_or(pos, |&field| tu.fields[field].pos);
-        Ok(Rules {
-            is_packed,
-            unpacked,
-            pragma_limit: tu.layout.packing.as_ref().and_then(|packing| packing.at(defined_at)),
-        })
+        let pragma = tu.layout.packing.as_ref().filter(|_| !host.classes_are_packed).and_then(|it| it.at(defined_at));
+        Ok(Rules { is_packed, unpacked, pragma_limit: pragma.or(host.pack_limit) })
     }
 
     /// g++ no longer takes a class for packed once it has left a member alone.
@@ -334,6 +336,9 @@ impl<'p, 'a> Builder<'p, 'a> {
         // One that is wider than its type is aligned like the widest integer that it holds.
         let natural =
             if width > unit_bits { (1 << (width / 8).ilog2()).min(16) } else { self.program.align_of(field.ty) };
+        // Unlike the pragma, g++'s flag also limits one of no width.
+        let flag_limit = self.program.target.host.pack_limit.filter(|_| width == 0 && self.is_gcc());
+        let natural = flag_limit.map_or(natural, |limit| natural.min(limit));
         let requested = field.alignment.map(|alignment| self.rules.limited(alignment));
         let mut start = if self.class.is_union { 0 } else { self.data_bits };
         start = requested.map_or(start, |alignment| start.next_multiple_of(alignment * 8));
