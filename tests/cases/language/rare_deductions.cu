@@ -37,3 +37,14 @@ struct Counter {
 static_assert(Counter().run() == 3);
 
 __global__ void kernel() {}
+
+template <class T> int halve(T);
+template <> int halve<bool>(bool) = delete;
+struct Maker { template <class T> static int make(T); };
+template <> int Maker::make(char) = delete;
+template <class T> concept Halves = requires(T value) { halve(value); };
+template <class T> concept Made = requires(T value) { Maker::make(value); };
+static_assert(Halves<long> && !Halves<bool> && Made<long> && !Made<char>);
+
+template <class A, class B> concept Meet = requires(A a, B b) { true ? a : b; } || requires(A a, B b) { a == b; };
+static_assert(Meet<void*, int*> && Meet<void (*)(), decltype(nullptr)> && !Meet<void*, void (*)()>);

@@ -322,18 +322,9 @@ fn compute<'a>(
             (promote(tu, left), promote(tu, right))
         }
         _ if integers == (true, true) || takes_floats && is_number(tu, left.ty) && is_number(tu, right.ty) => {
-            let balanced = balance(tu, left, right);
-            let TypeKind::Complex(part) = tu.kind(balanced.0.ty) else {
-                return Ok(tu.prvalue(ExprKind::Binary(op, balanced.0, balanced.1), balanced.0.ty, pos));
-            };
-            // As in C's Annex G, a real operand has no imaginary zero, which would turn infinities into NaNs.
-            let operand = |value: &'a Expr<'a>, complex| match tu.kind(value.ty) {
-                TypeKind::Complex(_) => complex,
-                _ => tu.arithmetic(value, part),
-            };
-            let left = if op == BinaryOp::Divide { balanced.0 } else { operand(left, balanced.0) };
-            let kind = ExprKind::Binary(op, left, operand(right, balanced.1));
-            return Ok(tu.prvalue(kind, balanced.0.ty, pos));
+            let (first, second) = balance(tu, left, right);
+            let left = if op == BinaryOp::Divide { first } else { keeping_real(tu, left, first) };
+            return Ok(tu.prvalue(ExprKind::Binary(op, left, keeping_real(tu, right, second)), first.ty, pos));
         }
         _ if left.ty == right.ty && matches!(tu.kind(left.ty), TypeKind::Vector(..)) => (left, right),
         (BinaryOp::Add | BinaryOp::Subtract, Some(_), None) if integers.1 => {
@@ -349,6 +340,14 @@ fn compute<'a>(
     Ok(tu.prvalue(ExprKind::Binary(op, left, right), left.ty, pos))
 }
 
+/// As in C's Annex G, a real operand gets no imaginary zero, which would turn infinities into NaNs.
+fn keeping_real<'a>(tu: &Tu<'a>, operand: &'a Expr<'a>, balanced: &'a Expr<'a>) -> &'a Expr<'a> {
+    match tu.kind(balanced.ty) {
+        TypeKind::Complex(part) if !matches!(tu.kind(operand.ty), TypeKind::Complex(_)) => tu.arithmetic(operand, part),
+        _ => balanced,
+    }
+}
+
 /// Two prvalue pointers, pointers to members or null pointer constants, converted to their composite type.
 pub(super) fn common_pointers<'a>(
     tu: &mut Tu<'a>,
@@ -357,6 +356,11 @@ pub(super) fn common_pointers<'a>(
     right: &'a Expr<'a>,
 ) -> Sem<Option<(&'a Expr<'a>, &'a Expr<'a>)>> {
     let Some(ty) = standard::composite_pointer(tu, left, right)? else { return Ok(None) };
+    // nvcc lets a function pointer meet a `void*`. Traits keep the standard's answer.
+    let is_code = |ty: Type| tu.pointee(ty).is_some_and(|pointee| tu.is_function(pointee));
+    if env.unevaluated && !is_code(ty) && (is_code(left.ty) || is_code(right.ty)) {
+        return Ok(None);
+    }
     Ok(Some((standard::apply(tu, Some(env), left, ty)?, standard::apply(tu, Some(env), right, ty)?)))
 }
 

@@ -292,6 +292,17 @@ fn gather_instance(tu: &mut Tu, function: FunctionId, Instance { template, args 
     Ok(())
 }
 
+/// Whether an explicit specialisation of that name is deleted, which is cheaper to ask than [`gather`].
+pub(crate) fn may_be_deleted_later(tu: &mut Tu, function: FunctionId) -> bool {
+    let items = &tu.outline.items;
+    let is_deleted = |entry: &&Entry| {
+        entry.kind == EntryKind::FunctionSpecialization && items[entry.item].flags.contains(ItemFlags::DELETED)
+    };
+    let name = tu.functions[function].name;
+    let all = || items.entries().iter().filter(is_deleted).map(|entry| entry.name).collect();
+    tu.instances.deleted_specializations.get_or_insert_with(all).contains(&name)
+}
+
 fn explicit_specializations<'a>(tu: &mut Tu<'a>, template: TemplateId) -> Sem<&'a [(FunctionId, Site<'a>)]> {
     let cxx::Template { name, parent, .. } = tu.templates[template];
     if let Some(&known) = tu.instances.explicit_functions.get(&(parent, name)) {

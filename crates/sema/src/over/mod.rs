@@ -435,8 +435,8 @@ pub(crate) fn choose<'a>(
 }
 
 pub(crate) fn require_usable(tu: &mut Tu, function: FunctionId, pos: Pos) -> Sem<FunctionId> {
-    if function::is_deleted(tu, function)? {
-        // An explicit specialisation may replace a deleted template.
+    // An explicit specialisation may replace a deleted template, or be deleted itself.
+    if function::is_deleted(tu, function)? || function::redeclaration::may_be_deleted_later(tu, function) {
         function::redeclaration::gather(tu, function)?;
         if function::is_deleted(tu, function)? {
             return fail!(tu, pos, "{} is deleted", function);

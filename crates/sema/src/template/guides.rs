@@ -18,6 +18,7 @@ use std::cmp::Ordering;
 /// In the order of the tie-break, worst first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Origin {
+    Inherited,
     ConstructorTemplate,
     Constructor,
     Copy,
@@ -104,6 +105,15 @@ fn of_class<'a>(
 }
 
 fn resolve<'a>(tu: &mut Tu<'a>, request: &Request<'_, 'a>) -> Sem<Option<Type>> {
+    let guides = viable(tu, request)?;
+    let best = over::best(&guides, |a, b| compare(tu, a, b))?;
+    if best.is_none() && !guides.is_empty() {
+        return fail!(tu, request.pos, "deducing the arguments of {} is ambiguous", request.template);
+    }
+    Ok(best.map(|guide| guide.result))
+}
+
+fn viable<'a>(tu: &mut Tu<'a>, request: &Request<'_, 'a>) -> Sem<Vec<Guide>> {
     let mut guides = Vec::new();
     let cxx::Template { name, parent, .. } = tu.templates[request.template];
     let homes = super::homes(tu, request.template);
@@ -118,11 +128,19 @@ fn resolve<'a>(tu: &mut Tu<'a>, request: &Request<'_, 'a>) -> Sem<Option<Type>> 
     }
     let pattern_scope = stand_in(tu, request.template, None)?;
     let constructors = pattern_scope.map_or(&[][..], |scope| site::entries(tu, scope, sym::CONSTRUCTOR));
-    for (entry, scope) in
-        constructors.iter().filter(|entry| entry.kind == EntryKind::Function).zip(pattern_scope.into_iter().cycle())
-    {
+    for (entry, scope) in constructors.iter().zip(pattern_scope.into_iter().cycle()) {
         let site = site::of_entry(tu, scope, entry)?;
-        guides.extend(class::access::ignoring(tu, |tu| constructor_guide(tu, request, site)).probe()?.flatten());
+        match site.declaration.kind {
+            ast::DeclarationKind::Using(names) if tu.since(Dialect::Cxx23) => {
+                let inherit =
+                    |tu: &mut Tu<'a>| inherited_guides(tu, request, scope, names[entry.ordinal as usize].path);
+                guides.extend(tu.nested(request.pos, inherit).probe()?.into_iter().flatten());
+            }
+            _ if entry.kind == EntryKind::Function => {
+                guides.extend(class::access::ignoring(tu, |tu| constructor_guide(tu, request, site)).probe()?.flatten())
+            }
+            _ => {}
+        }
     }
     if !request.wants_list
         && (request.arguments.len() == 1
@@ -134,11 +152,32 @@ fn resolve<'a>(tu: &mut Tu<'a>, request: &Request<'_, 'a>) -> Sem<Option<Type>> 
         let parameters = super::parameters(tu, alias)?;
         guides.retain(|guide| Deduction::new(parameters).ty(tu, pattern, guide.result));
     }
-    let best = over::best(&guides, |a, b| compare(tu, a, b))?;
-    if best.is_none() && !guides.is_empty() {
-        return fail!(tu, request.pos, "deducing the arguments of {} is ambiguous", request.template);
+    Ok(guides)
+}
+
+/// C++23's guides from a base whose constructors are inherited: its own, if the base's type gives the class's arguments.
+fn inherited_guides<'a>(
+    tu: &mut Tu<'a>,
+    request: &Request<'_, 'a>,
+    scope: ScopeId,
+    constructors: &ast::Path<'a>,
+) -> Sem<Vec<Guide>> {
+    let mut guides = Vec::new();
+    if let Some(lookup::Context::Type(base)) = lookup::qualifier(tu, Env::at(scope), constructors, None)?
+        && let TypeKind::Specialization(Arg::Template(template), _) = tu.kind(base)
+        && template != request.template
+    {
+        for guide in viable(tu, &Request { template, alias: Some((request.template, base)), ..*request })? {
+            let mut deduction = Deduction::new(super::parameters(tu, request.template)?);
+            if deduction.ty(tu, base, guide.result)
+                && let Some(instance) = class_arguments(tu, request, &deduction).probe()?
+            {
+                let result = super::class_instance(tu, instance, request.pos)?;
+                guides.push(Guide { origin: Origin::Inherited, result, ..guide });
+            }
+        }
     }
-    Ok(best.map(|guide| guide.result))
+    Ok(guides)
 }
 
 fn compare(tu: &mut Tu, a: &Guide, b: &Guide) -> Sem<Ordering> {

@@ -47,6 +47,7 @@ pub(crate) struct Instances<'a> {
     completed: HashMap<Instance, Args>,
     orderings: HashMap<(TemplateId, TemplateId, order::Context), std::cmp::Ordering>,
     pub explicit_functions: HashMap<(Parent, Name), &'a [(FunctionId, Site<'a>)]>,
+    pub deleted_specializations: Option<Vec<Name>>,
     pub has_explicit_classes: bool,
     /// By the class, the source's type, whether that is an lvalue, and whether the initialisation is direct.
     pub copy_constructors: HashMap<(Type, Type, bool, bool), FunctionId>,
