@@ -88,9 +88,10 @@ impl<'d, 'a> Decoder<'d, 'a> {
             return self.unsupported("a lambda of another file");
         };
         let bindings = || site.bindings.iter().zip(&lists);
-        let scopes = std::iter::successors(self.symbol.scope(entity), |&scope| self.symbol.scope(scope));
+        let scopes: Vec<_> =
+            std::iter::successors(self.symbol.scope(entity), |&scope| self.symbol.scope(scope)).collect();
         let mut outer = ScopeId::of_namespace(
-            scopes.into_iter().find_map(|scope| self.namespace(Some(scope))).unwrap_or(NamespaceId::GLOBAL),
+            scopes.iter().find_map(|&scope| self.namespace(Some(scope))).unwrap_or(NamespaceId::GLOBAL),
         );
         let mut this = None;
         for (binding, list) in bindings() {
@@ -106,6 +107,7 @@ impl<'d, 'a> Decoder<'d, 'a> {
         let function = self.stand_in(outer, this.is_some(), pos);
         let env = Env::at(self.tu.this_scope(outer, ScopeKind::Block, this));
         self.tu.scopes[env.scope].owner = Parent::Function(function);
+        self.tu.scopes[env.scope].in_template = scopes.iter().any(|&scope| self.is_instance(scope));
         // An unreported name must not fall through to one outside the function.
         for &name in &site.unreported {
             lookup::declare(self.tu, env.scope, name, 0, Entity::Parameter(Type::VOID));
@@ -134,6 +136,13 @@ impl<'d, 'a> Decoder<'d, 'a> {
             _ = initialize_from_source(self.tu, env, variable, start);
         }
         Ok(env)
+    }
+
+    fn is_instance(&self, node: NodeId) -> bool {
+        match self.symbol[node] {
+            Node::Function { name, .. } => self.is_instance(name),
+            ref other => matches!(other, Node::Specialization(..)),
+        }
     }
 
     fn stand_in(&mut self, scope: ScopeId, has_this: bool, pos: Pos) -> FunctionId {

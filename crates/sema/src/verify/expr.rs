@@ -5,14 +5,10 @@ use crate::prelude::*;
 
 /// Whether `definition` is in a later declaration at namespace scope than the use at `pos`, which is in no template.
 fn is_too_late(tu: &Tu, env: Env, definition: Pos, pos: Pos) -> bool {
-    // The host function may well be a template.
-    let is_stand_in =
-        |outer| matches!(outer, Parent::Function(id) if tu.functions[id].flags.contains(FunctionFlags::STAND_IN));
     definition > pos
         && !tu.scopes[env.scope].in_template
         && !tu.is_system(pos)
         && tu.caller.is_none()
-        && !tu.ancestors(tu.owner(env)).any(is_stand_in)
         && tu.outline.items.at(pos).is_some_and(|item| tu.outline.items[item].span.end <= definition)
 }
 
