@@ -86,11 +86,9 @@ impl Reporter {
 
     fn draw(&self, sources: &Sources, loc: Option<Loc>, kind: (&str, Style), message: &str) -> String {
         let Some(loc) = loc else { return self.heading("warpcc", kind, message) };
-        let file = sources.file(loc.file);
-        let position = sources.position(loc);
-        let heading =
-            self.heading(&format!("{}:{}:{}", file.path.display(), position.line, position.column), kind, message);
-        let (line, indent) = excerpt(&file.text, loc.offset as usize);
+        let (path, position) = sources.presumed(loc);
+        let heading = self.heading(&format!("{}:{}:{}", path.display(), position.line, position.column), kind, message);
+        let (line, indent) = excerpt(&sources.file(loc.file).text, loc.offset as usize);
         let number = format!("{:5}", position.line);
         format!("{heading}{number} | {line}\n{} | {indent}{}\n", " ".repeat(number.len()), self.paint(CARET, '^'))
     }

@@ -84,4 +84,11 @@ impl Sources {
     pub fn position(&self, loc: Loc) -> Position {
         self.file(loc.file).position(loc.offset)
     }
+
+    /// The place as `#line` directives name it.
+    pub fn presumed(&self, loc: Loc) -> (&Path, Position) {
+        let physical = self.position(loc);
+        let (path, line) = self.file(loc.file).presumed(physical.line);
+        (path, Position { line, ..physical })
+    }
 }

@@ -112,10 +112,10 @@ impl Emitter<'_, '_> {
     fn mark_place(&mut self, loc: Option<Loc>) {
         let Some(loc) = loc.filter(|_| self.unit.target.debug != DebugInfo::None && loc != self.loc) else { return };
         self.loc = Some(loc);
-        let files = &mut self.unit.files;
-        let known = files.iter().position(|&file| file == loc.file);
-        files.extend(known.is_none().then_some(loc.file));
-        let (file, position) = (known.unwrap_or(files.len() - 1) + 1, self.unit.sources.position(loc));
+        let (files, (path, position)) = (&mut self.unit.files, self.unit.sources.presumed(loc));
+        let known = files.iter().position(|file| file.as_os_str() == path);
+        files.extend(known.is_none().then_some(path));
+        let file = known.unwrap_or(files.len() - 1) + 1;
         put!(self.code, "\t.loc {file} {} {}\n", position.line, position.column);
     }
 

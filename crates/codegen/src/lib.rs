@@ -13,8 +13,9 @@ mod occupancy;
 mod registers;
 mod switches;
 
-use base::{Diagnostic, FileId, Sources, Target};
+use base::{Diagnostic, Sources, Target};
 use ir::{Linkage, Module};
+use std::path::Path;
 
 /// Appends to a `String`, which cannot fail.
 macro_rules! put {
@@ -41,7 +42,7 @@ struct Unit<'a> {
     target: &'a Target,
     sources: &'a Sources,
     /// The files that `.loc` has named, in the order of their numbers.
-    files: Vec<FileId>,
+    files: Vec<&'a Path>,
     /// For names that must be unique.
     serial: u32,
 }
@@ -70,8 +71,8 @@ pub fn emit(module: &Module, target: &Target, sources: &Sources) -> Result<Strin
             function::emit(&mut out, &mut unit, id, body)?;
         }
     }
-    for (index, &file) in unit.files.iter().enumerate() {
-        put!(out, ".file {} \"{}\"\n", index + 1, escape_path(&sources.file(file).path));
+    for (index, path) in unit.files.iter().enumerate() {
+        put!(out, ".file {} \"{}\"\n", index + 1, escape_path(path));
     }
     Ok(out)
 }

@@ -138,8 +138,8 @@ impl Rewritten<'_> {
         let mut parts = place.rsplitn(3, ':').skip(1);
         let (line, path) = (parts.next()?.parse::<u32>().ok()?, std::path::Path::new(parts.next()?));
         let presumed = |pos: Pos| {
-            let loc = view.token(pos).loc;
-            view.session.sources.file(loc.file).presumed(view.session.sources.position(loc).line)
+            let (path, position) = view.session.sources.presumed(view.token(pos).loc);
+            (path, position.line)
         };
         let spans_line =
             |start, end| presumed(start).0 == path && (presumed(start).1..=presumed(end).1).contains(&line);

@@ -52,13 +52,8 @@ pub fn describe(session: &Session, diagnostic: &Diagnostic) -> String {
     let notes = diagnostic.notes.iter().map(|note| (note.loc, &note.message));
     let lines = std::iter::once((diagnostic.loc, &diagnostic.message)).chain(notes).map(|(loc, message)| match loc {
         Some(loc) => {
-            let position = session.sources.position(loc);
-            format!(
-                "{}:{}:{}: {message}\n",
-                session.sources.file(loc.file).path.display(),
-                position.line,
-                position.column
-            )
+            let (path, position) = session.sources.presumed(loc);
+            format!("{}:{}:{}: {message}\n", path.display(), position.line, position.column)
         }
         None => format!("{message}\n"),
     });

@@ -13,11 +13,9 @@ pub(super) fn part<'a>(tu: &mut Tu<'a>, call: &Call<'_, 'a>) -> Sem<&'a Expr<'a>
 /// `what` ends with the name of the part.
 fn describe<'a>(tu: &mut Tu<'a>, call: &Call<'_, 'a>, what: &str) -> &'a Expr<'a> {
     let (env, pos) = tu.caller.unwrap_or((call.env, call.pos));
-    let (loc, sources) = (tu.loc(pos), &tu.session.sources);
-    let position = sources.position(loc);
-    let (path, line) = sources.file(loc.file).presumed(position.line);
+    let (path, position) = tu.session.sources.presumed(tu.loc(pos));
     let text = match (what.rsplit('_').next().unwrap_or(what), tu.current_function(env)) {
-        ("LINE" | "line", _) => return tu.int(line.into(), Type::INT, call.pos),
+        ("LINE" | "line", _) => return tu.int(position.line.into(), Type::INT, call.pos),
         ("COLUMN" | "column", _) => return tu.int(position.column.into(), Type::INT, call.pos),
         _ if what.ends_with("FILE") || what.ends_with("file_name") => path.to_string_lossy().into_owned(),
         ("FUNCTION", Some(function)) => function::name::plain(tu, function),

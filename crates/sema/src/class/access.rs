@@ -78,7 +78,7 @@ fn has_friends(tu: &Tu, class: ClassId) -> bool {
 struct User {
     classes: SmallVec<[ClassId; 4]>,
     functions: SmallVec<[FunctionId; 2]>,
-    /// Of the templates whose arguments are being substituted.
+    /// Of the templates whose arguments are being substituted, and of the host functions around a device lambda.
     templates: SmallVec<[Name; 4]>,
 }
 
@@ -91,7 +91,10 @@ impl User {
             }
             match scope.owner {
                 Parent::Class(inner) if !user.classes.contains(&inner) => user.classes.push(inner),
-                Parent::Function(function) if !user.functions.contains(&function) => user.functions.push(function),
+                Parent::Function(function) if !user.functions.contains(&function) => {
+                    user.functions.push(function);
+                    user.templates.extend_from_slice(tu.names.host_functions.get(&function).unwrap_or(&&[][..]));
+                }
                 _ => {}
             }
         }

@@ -5,8 +5,8 @@
 
 use super::decode::Decoder;
 use crate::prelude::*;
-use crate::{class, expr, function, init, layout, lookup, parsing, stmt, variable};
-use cxx::demangle::{Node, NodeId};
+use crate::{class, expr, function, init, layout, lookup, parsing, site, stmt, variable};
+use cxx::demangle::{Id, Node, NodeId};
 use cxx::{Linkage, Storage, VariableFlags};
 use syntax::crossing::{Binding, Capture, Role, Site as HostSite};
 
@@ -90,9 +90,10 @@ impl<'d, 'a> Decoder<'d, 'a> {
         let bindings = || site.bindings.iter().zip(&lists);
         let scopes: Vec<_> =
             std::iter::successors(self.symbol.scope(entity), |&scope| self.symbol.scope(scope)).collect();
-        let mut outer = ScopeId::of_namespace(
-            scopes.iter().find_map(|&scope| self.namespace(Some(scope))).unwrap_or(NamespaceId::GLOBAL),
-        );
+        let mut outer = match scopes.iter().find_map(|&scope| self.namespace(Some(scope))) {
+            Some(namespace) => ScopeId::of_namespace(namespace),
+            None => written_in(self.tu, pos)?,
+        };
         let mut this = None;
         for (binding, list) in bindings() {
             match (binding.role, &list[..]) {
@@ -107,7 +108,9 @@ impl<'d, 'a> Decoder<'d, 'a> {
         let function = self.stand_in(outer, this.is_some(), pos);
         let env = Env::at(self.tu.this_scope(outer, ScopeKind::Block, this));
         self.tu.scopes[env.scope].owner = Parent::Function(function);
-        self.tu.scopes[env.scope].in_template = scopes.iter().any(|&scope| self.is_instance(scope));
+        self.tu.scopes[env.scope].in_template |= scopes.iter().any(|&scope| self.is_instance(scope));
+        let names: Vec<_> = scopes.iter().filter_map(|&scope| self.function_name(scope)).collect();
+        self.tu.names.host_functions.insert(function, self.tu.list(&names));
         // An unreported name must not fall through to one outside the function.
         for &name in &site.unreported {
             lookup::declare(self.tu, env.scope, name, 0, Entity::Parameter(Type::VOID));
@@ -142,6 +145,17 @@ impl<'d, 'a> Decoder<'d, 'a> {
         match self.symbol[node] {
             Node::Function { name, .. } => self.is_instance(name),
             ref other => matches!(other, Node::Specialization(..)),
+        }
+    }
+
+    fn function_name(&self, node: NodeId) -> Option<Name> {
+        match self.symbol[node] {
+            Node::Function { name, .. } | Node::Specialization(name, _) => self.function_name(name),
+            Node::Name { id: Id::Identifier(text), .. } => Some(self.tu.intern(text)),
+            Node::Name { id: Id::Operator(code), .. } => Some(cxx::mangle::operator_named(code)?.0),
+            Node::Name { id: Id::Constructor, .. } => Some(sym::CONSTRUCTOR),
+            Node::Name { id: Id::Destructor, .. } => Some(sym::DESTRUCTOR),
+            _ => None,
         }
     }
 
@@ -219,6 +233,21 @@ impl<'d, 'a> Decoder<'d, 'a> {
         }
         Ok(Entity::Variable(variable))
     }
+}
+
+/// The namespace of the function around `pos`, which its symbol lacks if it has C linkage.
+fn written_in(tu: &mut Tu, pos: Pos) -> Sem<ScopeId> {
+    let items = &tu.outline.items;
+    let Some(item) = items.at(pos) else { return Ok(ScopeId::GLOBAL) };
+    let scope = ScopeId::of_namespace(NamespaceId::new(items[item].namespace.index()));
+    let Some(entry) = items.entries_of(item).first().filter(|entry| entry.qualifier.is_some()) else {
+        return Ok(scope);
+    };
+    let path = site::of_entry(tu, scope, entry).probe()?.and_then(|site| site.path(entry.kind));
+    Ok(match path.map(|path| lookup::qualifier(tu, Env::at(scope), path, None).probe()).transpose()?.flatten() {
+        Some(Some(lookup::Context::Namespace(namespace))) => ScopeId::of_namespace(namespace),
+        _ => scope,
+    })
 }
 
 /// A constant that is not captured may still be bound to a reference if it is `static`.
