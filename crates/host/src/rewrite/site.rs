@@ -17,10 +17,13 @@ struct Report {
     bindings: Vec<Binding>,
     /// `, list<...>` for each binding.
     lists: String,
+    /// The site has no `...`, so a pack in it stands for the element that an expansion around it has reached.
+    is_in_expansion: bool,
 }
 
 impl Report {
     fn add(&mut self, name: Name, role: Role, is_pack: bool, contents: &str) {
+        let is_pack = is_pack && !self.is_in_expansion;
         self.bindings.push(Binding { name, role, is_pack, declaration: None });
         _ = write!(self.lists, ", ::__warpcc::list<{contents}{} >", if is_pack { "..." } else { "" });
     }
@@ -149,7 +152,8 @@ fn report_written(walker: &mut Walker, report: &mut Report, capture: &Captured) 
 
 pub(super) fn wrap_lambda(walker: &mut Walker, frame: &Frame, lambda: &Lambda) {
     let view = walker.view;
-    let (mut report, mut added) = (Report::default(), Vec::new());
+    let is_in_expansion = (lambda.open..lambda.body.end).all(|pos| view.text(pos) != sym::ELLIPSIS);
+    let (mut report, mut added) = (Report { is_in_expansion, ..Report::default() }, Vec::new());
     for capture in &frame.captures {
         report_written(walker, &mut report, capture);
     }
@@ -165,8 +169,8 @@ pub(super) fn wrap_lambda(walker: &mut Walker, frame: &Frame, lambda: &Lambda) {
             Capture::None
         };
         if capture != Capture::None {
-            let (reference, dots) =
-                (if capture == Capture::Reference { "&" } else { "" }, if local.is_pack { "..." } else { "" });
+            let reference = if capture == Capture::Reference { "&" } else { "" };
+            let dots = if local.is_pack && !is_in_expansion { "..." } else { "" };
             added.push(format!("{reference}{}{dots}", view.spell(local.name)));
         }
         report.add_local(walker, local, capture);
