@@ -106,8 +106,10 @@ pub struct Field {
     pub ty: Type,
     pub access: Access,
     pub bit_width: Option<u32>,
-    /// From attributes on the member or on the typedef that names its type.
+    /// From attributes on the member.
     pub alignment: Option<u64>,
+    /// From the typedef that names its type. It replaces the type's own, so it may be lower.
+    pub type_alignment: Option<u64>,
     pub is_packed: bool,
     pub is_mutable: bool,
     pub no_unique_address: bool,

@@ -91,6 +91,11 @@ impl Program<'_> {
         }
     }
 
+    /// That of the field's type as it was written.
+    pub fn natural_alignment(&self, field: FieldId) -> u64 {
+        self.fields[field].type_alignment.unwrap_or_else(|| self.align_of(self.fields[field].ty))
+    }
+
     pub fn field_bit_offset(&self, field: FieldId) -> u64 {
         let field = &self.fields[field];
         self.layout(field.class).field_bits[field.index as usize]

@@ -101,6 +101,11 @@ template <class T, T> struct argument;
 template <template <class...> class> struct template_name;
 template <class Holder> struct held_template;
 template <bool IsKnown, unsigned long long Bits> struct constant;
+// A template argument loses a typedef's alignment, which a closure's member keeps.
+template <class T, size Alignment> struct realigned;
+template <bool IsPlain> struct copy { template <class T, size Alignment> using of = T; };
+template <> struct copy<false> { template <class T, size Alignment> using of = realigned<T, Alignment>; };
+template <class T, size Alignment> struct copied { typedef typename copy<__alignof__(T) == Alignment>::template of<T, Alignment> type; };
 template <int Site, class T, class... Lists> struct local { static char mark __attribute__((used)); };
 template <int Site, class T, class... Lists> char local<Site, T, Lists...>::mark;
 // `Call` is the type of the call operator, or void for a generic lambda. Libraries deduce from `&F::operator()`, so the

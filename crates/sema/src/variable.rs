@@ -18,6 +18,8 @@ pub(crate) struct Info<'a> {
     pub type_span: Option<ast::Span>,
     /// What `decltype` gives for a structured binding.
     pub binding_type: Option<Type>,
+    /// For a variable of a host function, the alignment that a closure's copy gets from its typedef.
+    pub type_alignment: Option<u64>,
     pub is_initialized_by_main: bool,
     /// Some expression takes its address with `&`.
     pub is_addressed: bool,

@@ -64,7 +64,7 @@ pub enum Role {
     Argument,
     /// `template_name<Template>`
     Template,
-    /// Its declared type; for a `const` one that is no pack, then `constant<IsKnown, Bits>`.
+    /// Its declared type, or `realigned<Type, Alignment>`; for a `const` one that is no pack, then `constant<IsKnown, Bits>`.
     Variable(Capture),
     /// The type of the initialiser.
     InitCapture(Capture),

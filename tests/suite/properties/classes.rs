@@ -4,8 +4,13 @@ use super::{pick, sometimes};
 use fastrand::Rng;
 use std::fmt::Write;
 
-const INTEGERS: [(&str, u32); 5] = [("char", 8), ("short", 16), ("int", 32), ("unsigned", 32), ("long long", 64)];
-const SCALARS: [&str; 8] = ["char", "char", "short", "int", "double", "void *", "__int128", "bool"];
+const INTEGERS: [(&str, u32); 6] =
+    [("char", 8), ("short", 16), ("int", 32), ("unsigned", 32), ("long long", 64), ("Low", 64)];
+const SCALARS: [&str; 10] = ["char", "char", "short", "int", "double", "void *", "__int128", "bool", "Low", "High"];
+const REALIGNED: &str = "typedef long Low __attribute__((aligned(2)));
+typedef char Bytes[8] __attribute__((aligned(8)));
+using High = Bytes;
+";
 /// Each may decide whether others can use the tail padding of its class, `C`.
 const SPECIAL_MEMBERS: [&str; 14] = [
     " BOTH C() {}",
@@ -96,7 +101,7 @@ pub fn layouts(rng: &mut Rng) -> String {
         writeln!(text, "    if constexpr (sizeof(C{class}) < 2048) {{ {object}\n}} }}").unwrap();
         write!(checks, " probe{class}(log);").unwrap();
     }
-    format!("{FIRST_BIT}{text}#pragma pack()\nBOTH void record(Log &log) {{{checks} }}\n")
+    format!("{FIRST_BIT}{REALIGNED}{text}#pragma pack()\nBOTH void record(Log &log) {{{checks} }}\n")
 }
 
 const FIRST_BIT: &str = "BOTH __noinline__ void clear(void *object, int size) { while (size--) ((char *)object)[size] = 0; }

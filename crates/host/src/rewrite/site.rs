@@ -34,6 +34,12 @@ impl Report {
 
     fn add_local(&mut self, walker: &mut Walker, local: Local, capture: Capture) {
         let name = walker.view.spell(local.name);
+        let declared = match capture {
+            Capture::Copy => {
+                format!("typename ::__warpcc::copied<decltype({name}), __alignof__(decltype({name}))>::type")
+            }
+            _ => format!("decltype({name})"),
+        };
         let (role, contents) = match local.meaning {
             Meaning::Type => (Role::Type, name.into()),
             Meaning::Argument => (Role::Argument, format!("::__warpcc::argument<decltype({name}), {name}>")),
@@ -44,12 +50,9 @@ impl Report {
             Meaning::Variable { is_const: true, .. } if !local.is_pack => {
                 let bits = format!("::__warpcc::bits<decltype({name})>::of({name})");
                 let known = format!("__builtin_constant_p({bits})");
-                (
-                    Role::Variable(capture),
-                    format!("decltype({name}), ::__warpcc::constant<{known}, {known} ? {bits} : 0>"),
-                )
+                (Role::Variable(capture), format!("{declared}, ::__warpcc::constant<{known}, {known} ? {bits} : 0>"))
             }
-            Meaning::Variable { .. } => (Role::Variable(capture), format!("decltype({name})")),
+            Meaning::Variable { .. } => (Role::Variable(capture), declared),
             Meaning::Template { .. } | Meaning::Statement(_) => return,
         };
         self.add(local.name, role, local.is_pack, &contents);

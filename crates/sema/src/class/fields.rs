@@ -18,6 +18,7 @@ pub(crate) fn plain(class: ClassId, name: Option<Name>, ty: Type, pos: Pos) -> c
         access: Access::Public,
         bit_width: None,
         alignment: None,
+        type_alignment: None,
         is_packed: false,
         is_mutable: false,
         no_unique_address: false,
@@ -31,8 +32,6 @@ pub(crate) fn declare<'a>(tu: &mut Tu<'a>, class: ClassId, entry: &Entry, site: 
         return fail!(tu, entry.pos, "the type of the member {} needs template arguments", entry.name);
     };
     let ty = types::of_declarator(tu, env, base, specs, &declarator.declarator)?;
-    let typedef_alignment =
-        typedef_alignment.filter(|_| tu.innermost_element(ty) == tu.innermost_element(base)).map(u64::from);
     let bit_width = declarator.bit_width.map(|width| expr::integer_constant(tu, env, width)).transpose()?;
     if bit_width.is_some_and(|width| width < 0 || tu.int_format(ty).is_none()) {
         return fail!(tu, entry.pos, "the bit-field needs an integral type and a width that is not negative");
@@ -40,7 +39,8 @@ pub(crate) fn declare<'a>(tu: &mut Tu<'a>, class: ClassId, entry: &Entry, site: 
     let field = cxx::Field {
         access: home::access_of(site::item(tu, site.scope, entry)),
         bit_width: bit_width.map(|width| width as u32),
-        alignment: attribute::alignment(tu, env, site.attributes())?.max(typedef_alignment),
+        alignment: attribute::alignment(tu, env, site.attributes())?,
+        type_alignment: types::inherited_alignment(tu, base, typedef_alignment, ty),
         is_packed: attribute::find(tu, site.attributes(), "packed").is_some(),
         is_mutable: specs.specifiers.contains(ast::Specifiers::MUTABLE),
         no_unique_address: attribute::find(tu, site.attributes(), "no_unique_address").is_some(),

@@ -81,12 +81,13 @@ pub(super) fn size_or_alignment<'a>(
     let declared = match (measured.err().map(named).map(|value| value.kind), operand) {
         _ if is_size => None,
         (Some(ExprKind::Variable(variable)), _) => tu.variables[variable].alignment,
-        (Some(ExprKind::Field(_, field)), _) => tu.fields[field].alignment,
+        (Some(ExprKind::Field(_, field)), _) => tu.fields[field].alignment.max(tu.fields[field].type_alignment),
         (_, ast::ArgumentKind::Path(path))
             if let Some(Entity::AlignedType(_, bytes)) = lookup::path(tu, env, path, Want::Any)? =>
         {
             Some(bytes.into())
         }
+        (_, ast::ArgumentKind::Type(id)) => types::of_id_with_alignment(tu, env, id)?.1,
         _ => None,
     };
     Ok(tu.int(if is_size { size } else { declared.unwrap_or(align) }.into(), Type::SIZE, pos))

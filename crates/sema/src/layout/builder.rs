@@ -86,9 +86,8 @@ impl Rules {
     }
 
     pub fn field_alignment(&self, program: &Program, field: FieldId) -> u64 {
-        let Field { ty, alignment, .. } = program.fields[field];
-        let natural = if self.packs(program, field) { 1 } else { program.align_of(ty) };
-        self.limited(natural.max(alignment.unwrap_or(1)))
+        let natural = if self.packs(program, field) { 1 } else { program.natural_alignment(field) };
+        self.limited(natural.max(program.fields[field].alignment.unwrap_or(1)))
     }
 }
 
@@ -300,7 +299,7 @@ impl<'p, 'a> Builder<'p, 'a> {
         let is_empty = overlappable.is_some_and(|layout| layout.is_empty);
         // For g++, an empty member does not end a run of bit-fields, and its attributes move it only after a conflict.
         let keeps_bits = is_empty && self.is_gcc();
-        let own_align = self.program.align_of(field.ty);
+        let own_align = self.program.natural_alignment(id);
         // Packing does not apply to it either.
         let align = if keeps_bits { field.alignment.unwrap_or(own_align) } else { align };
         let (data_end, placed_at) =
@@ -335,7 +334,7 @@ impl<'p, 'a> Builder<'p, 'a> {
         let (unit_bits, is_packed) = (self.program.size_of(field.ty) * 8, self.rules.packs(self.program, id));
         // One that is wider than its type is aligned like the widest integer that it holds.
         let natural =
-            if width > unit_bits { (1 << (width / 8).ilog2()).min(16) } else { self.program.align_of(field.ty) };
+            if width > unit_bits { (1 << (width / 8).ilog2()).min(16) } else { self.program.natural_alignment(id) };
         // Unlike the pragma, g++'s flag also limits one of no width.
         let flag_limit = self.program.target.host.pack_limit.filter(|_| width == 0 && self.is_gcc());
         let natural = flag_limit.map_or(natural, |limit| natural.min(limit));

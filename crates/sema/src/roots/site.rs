@@ -211,12 +211,17 @@ impl<'d, 'a> Decoder<'d, 'a> {
 
     fn local_variable(&mut self, env: Env, binding: &Binding, list: &[NodeId], pos: Pos) -> Sem<Entity<'a>> {
         let Some(&declared) = list.first() else { return self.unsupported("a lambda of an unknown form") };
+        let (declared, alignment) = match self.symbol.prelude_arguments(declared, "realigned").as_deref() {
+            Some(&[ty, alignment]) => (ty, Some(self.number(alignment)? as u64)),
+            _ => (declared, None),
+        };
         let mut ty = self.ty(declared)?;
         if binding.role == Role::InitCapture(Capture::Copy) {
             let value = self.tu.non_reference(ty);
             ty = self.tu.decayed(value).unqualified();
         }
         let variable = variable::automatic(self.tu, env, Some(binding.name), ty, pos);
+        self.tu.variable_info[variable].type_alignment = alignment;
         let constant = list.get(1).and_then(|&node| self.symbol.prelude_arguments(node, "constant"));
         if let Some(&[is_known, bits]) = constant.as_deref()
             && matches!(self.symbol[is_known], Node::Literal { value: "1", .. })

@@ -106,17 +106,32 @@ pub(crate) fn builtin_arguments<'a>(
 }
 
 pub(crate) fn of_specs<'a>(tu: &mut Tu<'a>, env: Env, specs: &ast::DeclSpecs<'a>) -> Sem<Type> {
+    Ok(with_alignment(tu, env, specs)?.0)
+}
+
+fn with_alignment<'a>(tu: &mut Tu<'a>, env: Env, specs: &ast::DeclSpecs<'a>) -> Sem<(Type, Option<u32>)> {
     match specified(tu, env, specs)? {
-        Specified::Type(ty, _) => Ok(ty),
+        Specified::Type(ty, alignment) => Ok((ty, alignment)),
         Specified::Template(template) => fail!(tu, specs.span.start, "{} needs template arguments", template),
     }
 }
 
 pub(crate) fn of_id<'a>(tu: &mut Tu<'a>, env: Env, id: &ast::TypeId<'a>) -> Sem<Type> {
+    Ok(of_id_with_alignment(tu, env, id)?.0)
+}
+
+/// With the alignment of the typedef that it names.
+pub(crate) fn of_id_with_alignment<'a>(tu: &mut Tu<'a>, env: Env, id: &ast::TypeId<'a>) -> Sem<(Type, Option<u64>)> {
     crate::volume::check(tu, id.span.start)?;
-    let base = of_specs(tu, env, id.specs)?;
-    let base = attribute::adjusted_type(tu, env, base, id.specs.attributes)?;
-    derive(tu, env, base, id.derivations, id.span.start)
+    let (base, alignment) = with_alignment(tu, env, id.specs)?;
+    let adjusted = attribute::adjusted_type(tu, env, base, id.specs.attributes)?;
+    let ty = derive(tu, env, adjusted, id.derivations, id.span.start)?;
+    Ok((ty, inherited_alignment(tu, base, alignment, ty)))
+}
+
+/// The `alignment` of the typedef `base` holds for arrays of it too, but not for a pointer.
+pub(crate) fn inherited_alignment(tu: &Tu, base: Type, alignment: Option<u32>, derived: Type) -> Option<u64> {
+    alignment.filter(|_| tu.innermost_element(derived) == tu.innermost_element(base)).map(u64::from)
 }
 
 pub(crate) fn of_declarator<'a>(
@@ -193,10 +208,10 @@ fn is_substitution(tu: &Tu, env: Env) -> bool {
 /// What a typedef or an alias-declaration names.
 pub(crate) fn alias<'a>(tu: &mut Tu<'a>, env: Env, site: Site<'a>) -> Sem<Entity<'a>> {
     let (ty, alignment) = if let ast::DeclarationKind::Alias { ty, attributes, name, .. } = site.declaration.kind {
-        let named = of_id(tu, env, ty)?;
+        let (named, inherited) = of_id_with_alignment(tu, env, ty)?;
         name_for_linkage(tu, named, ty.specs, name);
         let named = attribute::adjusted_type(tu, env, named, attributes)?;
-        (named, attribute::alignment(tu, env, attributes.iter().chain(ty.specs.attributes))?)
+        (named, attribute::alignment(tu, env, attributes.iter().chain(ty.specs.attributes))?.or(inherited))
     } else {
         let (specs, ast::InitDeclarator { declarator, .. }) = site.require_declarator(tu)?;
         let Specified::Type(base, inherited) = specified(tu, env, specs)? else {
@@ -206,7 +221,7 @@ pub(crate) fn alias<'a>(tu: &mut Tu<'a>, env: Env, site: Site<'a>) -> Sem<Entity
         if let Some(name) = declarator.name.and_then(ast::Path::identifier) {
             name_for_linkage(tu, ty, specs, name);
         }
-        let inherited = inherited.filter(|_| tu.innermost_element(ty) == tu.innermost_element(base)).map(u64::from);
+        let inherited = inherited_alignment(tu, base, inherited, ty);
         (ty, attribute::alignment(tu, env, site.attributes())?.or(inherited))
     };
     Ok(alignment.map_or(Entity::Type(ty), |bytes| Entity::AlignedType(ty, bytes as u32)))

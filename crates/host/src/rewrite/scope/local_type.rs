@@ -20,8 +20,11 @@ impl Walker<'_, '_> {
             self.host_members(view.text(name), open);
         }
         // This walk only notes what the class mentions.
+        let first_use = frame.first_use;
         self.frames.push(frame);
         self.expression(span(key + 1, class.end));
+        // It cannot evaluate a variable from outside, so a lambda around it captures none of them.
+        self.uses[first_use..].iter_mut().for_each(|(_, is_evaluated)| *is_evaluated = false);
         if let Some(open) = class.open.filter(|_| view.text(key) == sym::ENUM && !class.is_scoped) {
             for enumerator in view.split(view.inside(open)) {
                 self.declare(view.text(enumerator.start), Meaning::Argument, false);

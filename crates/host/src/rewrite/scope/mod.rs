@@ -151,7 +151,9 @@ pub(super) fn walk_initializers(rewritten: &mut Rewritten, place: Place, entries
 
 impl Rewritten<'_> {
     fn is_class_name(&self, name: Name) -> bool {
-        let is_namespace = self.outline.namespaces.values().any(|namespace| namespace.name == name);
+        let is_alias = |entry: &Entry| entry.kind == EntryKind::NamespaceAlias;
+        let mut namespaces = self.outline.namespaces.values();
+        let is_namespace = namespaces.any(|it| it.name == name || it.names.get(name).iter().any(is_alias));
         name != sym::EMPTY && (!is_namespace || self.members.has_class(name))
     }
 }

@@ -158,8 +158,10 @@ impl Walker<'_, '_> {
         let key = view.outermost(specifiers).find(|&pos| is_class_key(view.text(pos)));
         let defined = key.filter(|&key| view.class_specifier(key).open.is_some());
         let frame = defined.map(|key| self.local_type(key));
-        if frame.is_none() {
-            self.expression(specifiers);
+        match key.and_then(|key| view.class_specifier(key).name).filter(|&name| name + 1 == end) {
+            _ if frame.is_some() => {}
+            Some(announced) => self.declare(view.text(announced), Meaning::Type, false),
+            None => self.expression(specifiers),
         }
         let is_const = has(sym::CONST) || view.before(specifiers.end) == sym::CONST;
         let is_automatic = !has(sym::STATIC) && !has(sym::EXTERN) && !has(sym::THREAD_LOCAL);
