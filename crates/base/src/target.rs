@@ -51,6 +51,8 @@ pub enum LongDouble {
     X87,
     Quad,
     DoubleDouble,
+    /// `-mlong-double-64`
+    Double,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -75,6 +77,8 @@ pub struct HostAbi {
     pub pack_limit: Option<u64>,
     /// `-mms-bitfields`
     pub bit_fields_are_microsofts: bool,
+    /// `-funsigned-bitfields`
+    pub bit_fields_are_unsigned: bool,
     pub long_double: LongDouble,
     /// AArch64: unnamed and zero-width bit-fields raise the alignment of their class.
     pub unnamed_bit_fields_align: bool,
@@ -96,6 +100,7 @@ impl HostAbi {
         classes_are_packed: false,
         pack_limit: None,
         bit_fields_are_microsofts: false,
+        bit_fields_are_unsigned: false,
         long_double: LongDouble::X87,
         unnamed_bit_fields_align: false,
         marks_virtual_in_adjustment: false,

@@ -160,6 +160,7 @@ impl Program<'_> {
             FloatKind::Half => FloatFormat::Half,
             FloatKind::Float => FloatFormat::Single,
             FloatKind::Double => FloatFormat::Double,
+            FloatKind::LongDouble if self.target.host.long_double == LongDouble::Double => FloatFormat::Double,
             FloatKind::LongDouble if self.target.host.long_double == LongDouble::X87 => FloatFormat::X87,
             FloatKind::LongDouble | FloatKind::Quad => FloatFormat::Quad,
         })

@@ -64,6 +64,7 @@ impl Program<'_> {
             TypeKind::Int(kind) => u64::from(kind.bits() / 8),
             TypeKind::Float(FloatKind::BFloat | FloatKind::Half) => 2,
             TypeKind::Float(FloatKind::Float) => 4,
+            TypeKind::Float(FloatKind::LongDouble) if !self.is_wide_float(ty) => 8,
             TypeKind::Float(FloatKind::LongDouble | FloatKind::Quad) => 16,
             TypeKind::MemberPointer { member, .. } if self.is_function(member) => 16,
             TypeKind::Float(FloatKind::Double)

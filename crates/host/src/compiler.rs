@@ -240,8 +240,10 @@ impl<'a> HostCompiler<'a> {
             classes_are_packed: packs && is_gcc,
             pack_limit: limit.or((packs && !is_gcc).then_some(1)),
             bit_fields_are_microsofts: self.is_on("-mms-bitfields"),
+            bit_fields_are_unsigned: is_gcc && self.is_on("-funsigned-bitfields"),
             long_double: match self.number("__LDBL_MANT_DIG__") {
                 113 => LongDouble::Quad,
+                53 => LongDouble::Double,
                 106 => LongDouble::DoubleDouble,
                 _ => LongDouble::X87,
             },

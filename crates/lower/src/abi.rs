@@ -31,7 +31,7 @@ pub fn value_type(p: &Program, ty: Type) -> ir::Type {
     match p.kind(ty) {
         TypeKind::Bool => ir::Type::I1,
         TypeKind::Float(FloatKind::Float) => ir::Type::F32,
-        TypeKind::Float(FloatKind::Double) => ir::Type::F64,
+        TypeKind::Float(FloatKind::Double | FloatKind::LongDouble) if !p.is_wide_float(ty) => ir::Type::F64,
         TypeKind::Enum(id) => value_type(p, p.enums[id].underlying),
         TypeKind::Int(_) | TypeKind::Float(_) => ir::Type::int_of_size(p.size_of(ty)).unwrap_or(ir::Type::I64),
         _ => ir::Type::PTR,

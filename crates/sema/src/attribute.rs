@@ -93,6 +93,9 @@ fn with_mode(tu: &mut Tu, ty: Type, mode: Pos) -> Sem<Type> {
         "SI" => (Type::INT, Type::UNSIGNED_INT),
         "DI" | "word" | "pointer" => (Type::LONG, Type::UNSIGNED_LONG),
         "TI" => (Type::INT128, Type::UNSIGNED_INT128),
+        "HF" => return Ok(Type::HALF),
+        "SF" => return Ok(Type::FLOAT),
+        "DF" => return Ok(Type::DOUBLE),
         _ => return fatal!(tu, mode, "the machine mode {} is not supported", name),
     };
     Ok(if tu.int_format(ty).is_some_and(|(_, is_signed)| is_signed) { signed } else { unsigned })

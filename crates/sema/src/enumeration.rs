@@ -143,6 +143,8 @@ fn define<'a>(tu: &mut Tu<'a>, id: EnumId, spec: &ast::EnumSpec<'a>) -> Sem<()> 
         let (low, high) = values.iter().fold((0, 0), |(low, high), &(_, value)| (value.min(low), value.max(high)));
         let is_packed = tu.target.host.enums_are_short || attribute::find(tu, spec.attributes, "packed").is_some();
         choose_types(tu, id, low, high, is_packed);
+        let chosen = tu.enums[id].underlying;
+        tu.enums[id].underlying = attribute::adjusted_type(tu, Env::at(scope), chosen, spec.attributes)?;
     }
     verify::declaration(tu, open, |tu| verify::class::enumerators(tu, ty, &values));
     for (enumerator, value) in values {

@@ -18,7 +18,7 @@ pub(crate) struct Info<'a> {
     pub type_span: Option<ast::Span>,
     /// What `decltype` gives for a structured binding.
     pub binding_type: Option<Type>,
-    /// For a variable of a host function, the alignment that a closure's copy gets from its typedef.
+    /// That of the typedef by which it is declared, which `decltype` and a closure's copy keep.
     pub type_alignment: Option<u64>,
     pub is_initialized_by_main: bool,
     /// Some expression takes its address with `&`.
@@ -94,8 +94,9 @@ pub(crate) fn apply_specifiers<'a>(
     site: Site<'a>,
     typedef_alignment: Option<u32>,
 ) -> Sem<()> {
-    let alignment =
-        attribute::alignment(tu, Env::at(site.scope), site.attributes())?.max(typedef_alignment.map(u64::from));
+    let type_alignment = typedef_alignment.map(u64::from);
+    tu.variable_info[variable].type_alignment = type_alignment;
+    let alignment = attribute::alignment(tu, Env::at(site.scope), site.attributes())?.max(type_alignment);
     let has = |name| attribute::find(tu, site.attributes(), name).is_some();
     if let Some(name) = ["cleanup", "alias", "weakref"].into_iter().find(|&name| has(name)) {
         return fatal!(tu, tu.variables[variable].pos, "the attribute '{}' is not supported in device code", name);

@@ -19,3 +19,24 @@ struct NoPod { NoPod(); int value; };
 struct __attribute__((packed)) HalfPacked { NoPod member; };
 struct __attribute__((packed)) Outer { char first; HalfPacked member; };
 static_assert(__builtin_offsetof(Outer, member) == 4);
+
+struct __attribute__((packed)) Referring { char first; int& second; };
+struct __attribute__((packed)) Announced;
+struct Announced { char first; int second; };
+struct PackedAtTheEnd {
+  char first;
+  int second;
+#pragma pack(1)
+};
+#pragma pack()
+static_assert(sizeof(Referring) == 16 && sizeof(Announced) == 5 && sizeof(PackedAtTheEnd) == 5);
+
+enum __attribute__((mode(byte))) Small { small };
+typedef float Doubled __attribute__((mode(DF)));
+static_assert(sizeof(Small) == 1 && sizeof(Doubled) == 8);
+
+typedef short Raised __attribute__((aligned(8)));
+template <class T> using RaisedTo16 __attribute__((aligned(16))) = T;
+struct Model { Raised member; };
+struct Copies { char first; decltype(Model::member) second; __typeof__(Raised) third; };
+static_assert(__builtin_offsetof(Copies, third) == 16 && alignof(RaisedTo16<char>) == 16);

@@ -234,9 +234,29 @@ fn find_definition<'a>(tu: &mut Tu<'a>, class: ClassId, pos: Pos) -> Sem<Option<
     let Some(&Entry { key: Some(key), pos, .. }) = inside else { return Ok(None) };
     verify::declaration(tu, pos, |tu| verify::class::is_defined_once(tu, home, name, pos));
     Ok(match parsing::type_specifier(tu, home, key)? {
-        ast::TypeSpec::Class(spec) => Some((home, spec)),
+        ast::TypeSpec::Class(spec) => Some((home, with_earlier_attributes(tu, home, name, spec)?)),
         _ => None,
     })
+}
+
+/// An attribute such as `packed` holds for the definition if any declaration before it has it.
+fn with_earlier_attributes<'a>(
+    tu: &mut Tu<'a>,
+    home: ScopeId,
+    name: Name,
+    mut spec: &'a ast::ClassSpec<'a>,
+) -> Sem<&'a ast::ClassSpec<'a>> {
+    for entry in site::entries(tu, home, name).iter().filter(|entry| entry.kind == EntryKind::Class) {
+        if let Some(key) = entry.key.filter(|&key| key < spec.pos && key + 1 < entry.pos)
+            && let ast::TypeSpec::Class(earlier) = parsing::type_specifier(tu, home, key)?
+        {
+            spec = tu.alloc(ast::ClassSpec {
+                attributes: tu.list(&[earlier.attributes, spec.attributes].concat()),
+                ..*spec
+            });
+        }
+    }
+    Ok(spec)
 }
 
 /// Gives the class its members' scope, in `parent`, and its bases.

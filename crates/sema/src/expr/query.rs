@@ -6,17 +6,18 @@ use crate::prelude::*;
 use crate::template::{Written, arguments, dependence, pack};
 use crate::{conv, layout, traits, types};
 
-pub(crate) fn decltype<'a>(tu: &mut Tu<'a>, env: Env, operand: &'a ast::Expr<'a>) -> Sem<Type> {
+/// With the alignment of the typedef by which the named variable or member was declared.
+pub(crate) fn decltype<'a>(tu: &mut Tu<'a>, env: Env, operand: &'a ast::Expr<'a>) -> Sem<(Type, Option<u64>)> {
     if let Some(opaque) = dependence::opaque_type(tu, env, operand.span)? {
         dependence::noted(tu, env, Arg::Type(opaque), crate::symbol::Source::Decltype(operand));
-        return Ok(opaque);
+        return Ok((opaque, None));
     }
     if let ast::ExprKind::Path(path) = operand.kind
         && let Some(name) = path.identifier()
         && let Some(Entity::Value(Arg::Value(ty, _))) =
             lookup::unqualified(tu, env.scope, name, path.last.pos, Want::Any)?
     {
-        return Ok(ty);
+        return Ok((ty, None));
     }
     let value = super::value(tu, env.unevaluated(), operand)?;
     let is_name = matches!(operand.kind, ast::ExprKind::Path(_) | ast::ExprKind::Member { .. });
@@ -25,9 +26,34 @@ pub(crate) fn decltype<'a>(tu: &mut Tu<'a>, env: Env, operand: &'a ast::Expr<'a>
         && let result = tu.signature_of(function).result
         && tu.referent(result).is_some_and(|object| object.qualifiers().contains(Qualifiers::RESTRICT))
     {
-        return Ok(result);
+        return Ok((result, None));
     }
-    Ok(if is_name { decltype_of(tu, value) } else { tu.declared_type(value) })
+    Ok(if is_name {
+        (decltype_of(tu, value), declared_type_alignment(tu, value))
+    } else {
+        (tu.declared_type(value), None)
+    })
+}
+
+fn declared_type_alignment(tu: &Tu, value: &Expr) -> Option<u64> {
+    match named(value).kind {
+        ExprKind::Variable(variable) => tu.variable_info.get(variable)?.type_alignment,
+        ExprKind::Field(_, field) => tu.fields[field].type_alignment,
+        _ => None,
+    }
+}
+
+/// The alignment of the typedef that the operand names, or by which what it names was declared.
+pub(crate) fn typedef_alignment<'a>(tu: &mut Tu<'a>, env: Env, operand: ast::ArgumentKind<'a>) -> Sem<Option<u64>> {
+    Ok(match (operand, type_or_value(tu, env, operand)?) {
+        (_, Err(value)) => declared_type_alignment(tu, value),
+        (ast::ArgumentKind::Type(id), _) => types::of_id_with_alignment(tu, env, id)?.1,
+        (ast::ArgumentKind::Path(path), _) => {
+            let entity = lookup::require(tu, env, path, Want::Any)?;
+            types::named_alignment(tu, env, entity, &path.last)?
+        }
+        _ => None,
+    })
 }
 
 /// The declared type of what the expression names, or else its type and category.
@@ -78,17 +104,12 @@ pub(super) fn size_or_alignment<'a>(
     }
     let (size, align) = layout::size_and_align(tu, ty, pos)?;
     crate::verify::expr::is_defined(tu, env, ty, pos)?;
-    let declared = match (measured.err().map(named).map(|value| value.kind), operand) {
+    let declared = match measured.err().map(named).map(|value| value.kind) {
         _ if is_size => None,
-        (Some(ExprKind::Variable(variable)), _) => tu.variables[variable].alignment,
-        (Some(ExprKind::Field(_, field)), _) => tu.fields[field].alignment.max(tu.fields[field].type_alignment),
-        (_, ast::ArgumentKind::Path(path))
-            if let Some(Entity::AlignedType(_, bytes)) = lookup::path(tu, env, path, Want::Any)? =>
-        {
-            Some(bytes.into())
-        }
-        (_, ast::ArgumentKind::Type(id)) => types::of_id_with_alignment(tu, env, id)?.1,
-        _ => None,
+        Some(ExprKind::Variable(variable)) => tu.variables[variable].alignment,
+        Some(ExprKind::Field(_, field)) => tu.fields[field].alignment.max(tu.fields[field].type_alignment),
+        Some(_) => None,
+        None => typedef_alignment(tu, env, operand)?,
     };
     Ok(tu.int(if is_size { size } else { declared.unwrap_or(align) }.into(), Type::SIZE, pos))
 }

@@ -56,7 +56,9 @@ impl Rules {
         let is_packed = host.classes_are_packed || class::has_attribute(tu, class, "packed");
         for &field in if is_packed && !host.is_clang_before(16) { tu.classes[class].fields } else { &[] } {
             let ty = tu.fields[field].ty;
-            if let Some(member) = tu.class_of(if host.is_gcc() { tu.innermost_element(ty) } else { ty })
+            if tu.is_reference(ty) && host.is_gcc() {
+                unpacked.push(field);
+            } else if let Some(member) = tu.class_of(if host.is_gcc() { tu.innermost_element(ty) } else { ty })
                 && !special::is_pod_for_layout(tu, member)?
                 && !Rules::of(tu, member)?.stays_packed(host.is_gcc())
             {
@@ -66,8 +68,10 @@ impl Rules {
         if tu.layout.packing.is_none() {
             tu.layout.packing = Some(Packing::read(tu));
         }
-        let Class { fields, pos, .. } = tu.classes[class];
-        let defined_at = fields.first().map_or(pos, |&field| tu.fields[field].pos);
+        // g++ goes by the pragma at the closing brace, and clang by that at the opening one.
+        let brace = |open: Pos| if host.is_gcc() { tu.tokens.partners[open as usize] } else { open };
+        let defined_at =
+            tu.class_info[class].definition.and_then(|it| it.spec.body).map_or(tu.classes[class].pos, brace);
         let pragma = tu.layout.packing.as_ref().filter(|_| !host.classes_are_packed).and_then(|it| it.at(defined_at));
         Ok(Rules { is_packed, unpacked, pragma_limit: pragma.or(host.pack_limit) })
     }

@@ -126,7 +126,7 @@ pub(crate) fn segment<'a>(
     want: Want,
 ) -> Sem<Option<Entity<'a>>> {
     if let ast::Id::Decltype(operand) = segment.id {
-        return Ok(Some(Entity::Type(expr::decltype(tu, env, operand)?)));
+        return Ok(Some(Entity::Type(expr::decltype(tu, env, operand)?.0)));
     }
     match context {
         Some(context) => in_context(tu, env, context, key(segment), segment.pos, want),

@@ -54,20 +54,21 @@ pub(crate) fn specified<'a>(tu: &mut Tu<'a>, env: Env, specs: &ast::DeclSpecs<'a
                 return fail!(tu, path.last.pos, "this names the constructor of {}, not a type", class);
             }
             entity => {
-                if let Entity::AlignedType(_, bytes) = entity {
-                    alignment = Some(bytes);
-                } else if let Entity::Template(template) = entity {
-                    alignment = template::alias_alignment(tu, env, template, &path.last)?.map(|bytes| bytes as u32);
-                }
+                alignment = named_alignment(tu, env, entity, &path.last)?;
                 lookup::type_of(tu, env, entity, &path.last)?
             }
         },
         TypeSpec::Auto { decltype: true, .. } => Type::DECLTYPE_AUTO,
         TypeSpec::Auto { .. } => placeholder::invented_type(tu, env, specs)?.unwrap_or(Type::AUTO),
-        TypeSpec::Decltype(operand) => expr::decltype(tu, env, operand)?,
+        TypeSpec::Decltype(operand) => {
+            let ty;
+            (ty, alignment) = expr::decltype(tu, env, operand)?;
+            ty
+        }
         TypeSpec::Typeof(operand) => match dependence::opaque_type(tu, env, specs.span)? {
             Some(opaque) => opaque,
             None => {
+                alignment = expr::typedef_alignment(tu, env, operand)?;
                 let ty = expr::type_or_type_of(tu, env, operand)?;
                 tu.non_reference(ty)
             }
@@ -82,7 +83,21 @@ pub(crate) fn specified<'a>(tu: &mut Tu<'a>, env: Env, specs: &ast::DeclSpecs<'a
         TypeSpec::Class(spec) => class::of_specifier(tu, env, spec)?,
         TypeSpec::Enum(spec) => enumeration::of_specifier(tu, env, spec)?,
     };
-    Ok(Specified::Type(tu.qualified(ty, specs.qualifiers), alignment))
+    Ok(Specified::Type(tu.qualified(ty, specs.qualifiers), alignment.map(|bytes| bytes as u32)))
+}
+
+/// What a typedef or an alias template asks for.
+pub(crate) fn named_alignment<'a>(
+    tu: &mut Tu<'a>,
+    env: Env,
+    entity: Entity<'a>,
+    segment: &ast::Segment<'a>,
+) -> Sem<Option<u64>> {
+    match entity {
+        Entity::AlignedType(_, bytes) => Ok(Some(bytes.into())),
+        Entity::Template(template) => template::alias_alignment(tu, env, template, segment),
+        _ => Ok(None),
+    }
 }
 
 /// `S::S` [class.qual]
