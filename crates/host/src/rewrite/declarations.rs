@@ -217,6 +217,10 @@ fn rewrite_device_function(rewritten: &mut Rewritten, place: Place, function: &E
         let keeps_body = item.flags.intersects(ItemFlags::CONSTEXPR | ItemFlags::DEDUCED);
         if keeps_body {
             drop_asm_statements(rewritten, body);
+            // An explicit instantiation emits the function. Dead code needs none of the device builtins that it names.
+            if !item.flags.contains(ItemFlags::CONSTEXPR) && view.text(body.start) == sym::L_BRACE {
+                rewritten.edits.insert_after(body.start, "__builtin_trap();__builtin_unreachable();");
+            }
         } else {
             // As under nvcc, the host then runs a constructor's initialisers alone.
             rewritten.edits.replace(body, if is_special { "{}" } else { "{__builtin_trap();}" });

@@ -173,7 +173,12 @@ fn add(tu: &mut Tu, class: ClassId, captured: Option<VariableId>, mode: CaptureM
         _ => {
             let source = if captured.is_none() { tu.dereference(source, pos) } else { source };
             let ty = captured.map_or(source.ty, |captured| tu.non_reference(tu.variables[captured].ty));
-            (ty, init::memberwise(tu, env, ty, source)?)
+            let is_made_by_host = matches!(tu.owner(env), Parent::Function(id) if tu.functions[id].flags.contains(FunctionFlags::STAND_IN));
+            match init::memberwise(tu, env, ty, source) {
+                // The host may have moved it there.
+                Err(_) if is_made_by_host => (ty, tu.prvalue(ExprKind::Uninitialized, ty, pos)),
+                copy => (ty, copy?),
+            }
         }
     };
     Ok(push(tu, class, captured, ty, initializer))

@@ -2,7 +2,7 @@
 
 use super::{Local, Meaning, Walker};
 use crate::rewrite::site;
-use crate::view::{is_class_key, is_fundamental_type, span};
+use crate::view::{is_class_key, span};
 use base::sym;
 use syntax::outline::Span;
 use syntax::{Pos, TokenKind};
@@ -116,14 +116,17 @@ impl Walker<'_, '_> {
         {
             return false;
         }
-        if self.encloses_name(specifiers.end) {
-            let is_type = is_fundamental_type(view.before(specifiers.end))
+        if let Some(name) = self.enclosed_name(specifiers.end) {
+            let is_type = view.token(specifiers.start).kind == TokenKind::Keyword
                 || first == Some(Meaning::Type) && specifiers.end == specifiers.start + 1;
-            let follows_name = matches!(
-                view.text(specifiers.end + 3),
-                sym::L_PAREN | sym::L_BRACE | sym::L_BRACKET | sym::ASSIGN | sym::SEMI
-            );
-            return is_type && follows_name && !is_condition;
+            let next = (name + 1..end).map(|pos| view.text(pos)).find(|&text| text != sym::R_PAREN);
+            return !is_condition
+                && match next {
+                    Some(sym::L_BRACE) => true,
+                    Some(sym::ASSIGN) => is_type || self.names_type(specifiers) && self.find(view.text(name)).is_none(),
+                    None | Some(sym::L_PAREN | sym::L_BRACKET) => is_type,
+                    _ => false,
+                };
         }
         let declarator = view.declarator(specifiers.end);
         if declarator.name.is_none() {
@@ -168,7 +171,7 @@ impl Walker<'_, '_> {
         let constexpr_at = has(sym::CONSTEXPR).then_some(specifiers.start);
         let mut first_name = None;
         for written in view.split(span(specifiers.end, end)) {
-            let declarator = view.declarator(written.start + Pos::from(self.encloses_name(written.start)));
+            let declarator = view.declarator(self.enclosed_name(written.start).unwrap_or(written.start));
             let is_const =
                 constexpr_at.is_some() || declarator.is_const_pointer.unwrap_or(is_const) && !declarator.is_reference;
             let variable = Meaning::Variable { is_const, is_automatic, constexpr_at };
@@ -206,11 +209,20 @@ impl Walker<'_, '_> {
         }
     }
 
-    /// Whether `(name)` starts at `open`.
-    fn encloses_name(&self, open: Pos) -> bool {
-        self.view.text(open) == sym::L_PAREN
-            && self.view.is_identifier(open + 1)
-            && self.view.text(open + 2) == sym::R_PAREN
+    /// The name of a declarator that starts at `start`, if it stands in parentheses of its own.
+    fn enclosed_name(&self, start: Pos) -> Option<Pos> {
+        let view = self.view;
+        let name =
+            (start..).find(|&pos| !matches!(view.text(pos), sym::L_PAREN | sym::STAR | sym::AMP | sym::CONST))?;
+        let is_enclosed = name > start && view.before(name) == sym::L_PAREN && view.text(name + 1) == sym::R_PAREN;
+        (is_enclosed && view.is_identifier(name)).then_some(name)
+    }
+
+    /// Whether some type in the file has the last name of this path.
+    fn names_type(&self, path: Span) -> bool {
+        let view = self.view;
+        let head = view.outermost(path).take_while(|&pos| view.text(pos) != sym::LT);
+        head.last().is_some_and(|last| self.rewritten.outline.has_type(view.text(last)))
     }
 
     fn holds_parameters(&self, open: Pos) -> bool {
