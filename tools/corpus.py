@@ -16,6 +16,7 @@ no timing is kept between runs. Switch off a compiler's own cache before timing 
 import argparse
 import json
 import os
+import platform
 import re
 import shlex
 import shutil
@@ -56,7 +57,8 @@ def call(folder: Path, *command: str | Path, **environment: str) -> str:
 def apt_get(scratch: Path, kind: str, suite: str, *command: str) -> None:
     """Uses the system's mirror with private lists, so that the system's apt state stays as it is."""
     targets = call(scratch, "apt-get", "indextargets", "--no-release-info", "--format", "$(RELEASE) $(REPO_URI)")
-    mirror = re.search(rf"^{suite} (\S+)$", targets, re.MULTILINE) or sys.exit(f"corpus: apt has no source for {suite}")
+    own = platform.freedesktop_os_release().get("VERSION_CODENAME")
+    mirror = re.search(rf"^(?:{suite}|{own}) (\S+)$", targets, re.MULTILINE) or sys.exit("corpus: apt has no mirror")
     (scratch / "lists/partial").mkdir(parents=True)
     (scratch / "sources.list").write_text(f"{kind} {mirror[1]} {suite} main contrib\n")
     paths = {"Etc::sourcelist": "sources.list", "Etc::sourceparts": "none", "State::lists": "lists", "Cache": "."}
@@ -94,11 +96,15 @@ def download(name: str, package: Json, scratch: Path) -> Path:
     return tree
 
 
+def kept_at(name: str, package: Json) -> Path:
+    return CACHE / f"{name}-{package['version']}"
+
+
 def packages(manifest: Json, sets: list[str]) -> dict[str, Path]:
     """Returns where each package that the sets need is kept."""
     groups = [group for name in sets for group in manifest["sets"][name]["groups"]]
     names = [name for group in groups for name in (group["package"], *PLACEHOLDER.findall(group["flags"]))]
-    return {name: CACHE / f"{name}-{manifest['packages'][name]['version']}" for name in names}
+    return {name: kept_at(name, manifest["packages"][name]) for name in names}
 
 
 def units(manifest: Json, name: str, arch: str) -> list[Unit]:
@@ -113,13 +119,19 @@ def units(manifest: Json, name: str, arch: str) -> list[Unit]:
     return found
 
 
+def fetched(name: str, package: Json) -> Path:
+    """Returns the package's folder, and downloads it the first time."""
+    root = kept_at(name, package)
+    if not root.exists():
+        CACHE.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=CACHE) as scratch:
+            download(name, package, Path(scratch)).rename(root)
+    return root
+
+
 def fetch(manifest: Json, options: argparse.Namespace) -> int:
-    CACHE.mkdir(parents=True, exist_ok=True)
-    for name, root in packages(manifest, options.sets or list(manifest["sets"])).items():
-        if not root.exists():
-            with tempfile.TemporaryDirectory(dir=CACHE) as scratch:
-                download(name, manifest["packages"][name], Path(scratch)).rename(root)
-        print(root, flush=True)
+    for name in packages(manifest, options.sets or list(manifest["sets"])):
+        print(fetched(name, manifest["packages"][name]), flush=True)
     return 0
 
 
