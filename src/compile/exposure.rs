@@ -2,7 +2,7 @@
 //!
 //! That is rare, so the rewrite leaves functions without device lambdas alone until this shows the need.
 
-use base::{HashSet, HostCompilerFamily};
+use base::{HashSet, HostAbi};
 use cxx::demangle::{self, Node, NodeId, Symbol};
 use host::Rewritten;
 use syntax::crossing::Crossing;
@@ -15,8 +15,8 @@ pub(super) struct Exposed {
     pub unnamed_types: bool,
 }
 
-pub(super) fn unreported(rewritten: &Rewritten, crossing: &Crossing, family: HostCompilerFamily) -> Exposed {
-    let decode = |symbol| demangle::decode(symbol, family).ok();
+pub(super) fn unreported(rewritten: &Rewritten, crossing: &Crossing, abi: HostAbi) -> Exposed {
+    let decode = |symbol| demangle::decode(symbol, abi).ok();
     let mut reported = HashSet::default();
     let mut symbols = Vec::new();
     for marker in crossing.local_types.iter().filter_map(|symbol| decode(symbol)) {

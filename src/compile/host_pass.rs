@@ -29,7 +29,7 @@ pub(super) fn run(compilation: &Compilation) -> Result<HostObject, Failed> {
         let (assembly, messages) = compile(compilation, &rewritten, &options)?;
         let object = timed("register", || rewritten.register(&assembly, FATBIN_LABEL));
         let object = object.map_err(|problem| compilation.fail(&[problem]))?;
-        let exposed = exposure::unreported(&rewritten, &object.crossing, options.family);
+        let exposed = exposure::unreported(&rewritten, &object.crossing, compilation.compiler.abi());
         if exposed.functions.is_subset(&options.exposed_functions)
             && exposed.unnamed_types <= options.exposes_unnamed_types
         {

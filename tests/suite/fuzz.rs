@@ -3,7 +3,7 @@
 //! The runs are seeded. `FUZZ_SEEDS=FIRST..END` chooses other seeds than the short default range.
 
 use crate::support::{DEFAULT_TOOLKIT, Folder, Outcome, Ran, Test, WARPCC, ensure, project, run, tests, toolkit};
-use base::{HostCompilerFamily, Target};
+use base::{HostAbi, Target};
 use difftest::{fuzz::Fuzzer, mutate};
 use fastrand::Rng;
 use std::fs;
@@ -173,6 +173,6 @@ fn mangled_names() -> Outcome {
     in_process(20_000, |rng| {
         let symbol = symbols[rng.usize(..symbols.len())];
         let damaged = mutate::pieces(rng, symbol.as_bytes(), |rng| rng.alphanumeric() as u8);
-        drop(cxx::demangle::decode(&String::from_utf8_lossy(&damaged), HostCompilerFamily::Gcc));
+        drop(cxx::demangle::decode(&String::from_utf8_lossy(&damaged), HostAbi::X86_64_GCC));
     })
 }

@@ -1,6 +1,6 @@
 //! Decodes what the host compilers really write.
 
-use base::HostCompilerFamily;
+use base::{HostAbi, HostCompilerFamily};
 use std::process::Command;
 use warpcc_cxx::demangle::{Id, Node, decode};
 
@@ -29,7 +29,8 @@ fn substitutions_are_counted_through_every_kind_of_signature() {
             symbols.iter().filter(|symbol| symbol.contains("probe") && symbol.contains("4Mark")).collect();
         assert!(probes.len() >= 20, "{symbols:?}");
         for text in probes {
-            let symbol = decode(text, family).unwrap_or_else(|error| panic!("{text}: {error:?}"));
+            let symbol = decode(text, HostAbi { family, ..HostAbi::X86_64_GCC })
+                .unwrap_or_else(|error| panic!("{text}: {error:?}"));
             let Node::Function { signature, .. } = &symbol[symbol.root] else { panic!("{text} is no function") };
             assert!(matches!(signature.parameters[..], [.., first, second] if first == second), "{text}");
         }
@@ -38,7 +39,7 @@ fn substitutions_are_counted_through_every_kind_of_signature() {
 
 #[test]
 fn a_static_local_has_its_function_as_its_scope() {
-    let symbol = decode("_ZZN2ns6kernelIJiLin3EEEEvvE6marker", HostCompilerFamily::Gcc).unwrap();
+    let symbol = decode("_ZZN2ns6kernelIJiLin3EEEEvvE6marker", HostAbi::X86_64_GCC).unwrap();
     let Node::Name { scope: Some(scope), id: Id::Identifier("marker"), .. } = symbol[symbol.root] else { panic!() };
     let Node::Function { name, .. } = symbol[scope] else { panic!() };
     let Node::Specialization(_, arguments) = &symbol[name] else { panic!() };
@@ -49,6 +50,6 @@ fn a_static_local_has_its_function_as_its_scope() {
 #[test]
 fn a_damaged_symbol_is_an_error() {
     for text in ["", "_Z", "_Z9short", "_Z1fS_", "_Z1fIXé", "_ZN1a", "_Z1fILi", "_Z99999999999999999999f"] {
-        assert!(decode(text, HostCompilerFamily::Gcc).is_err(), "{text}");
+        assert!(decode(text, HostAbi::X86_64_GCC).is_err(), "{text}");
     }
 }

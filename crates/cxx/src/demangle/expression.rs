@@ -2,7 +2,6 @@
 
 use super::{Decoded, Decoder, Node, NodeId};
 use crate::Type;
-use base::HostCompilerFamily;
 
 /// The operands of the expression with this code. `e` is an expression, `t` a type, `n` an unresolved name and `o` an
 /// operator; `E` is expressions and `A` template arguments, up to an `E`.
@@ -148,7 +147,7 @@ impl Decoder<'_> {
 
     /// g++ writes any qualifier as a type. Clang writes its levels as they are spelled, and they are not substitutable.
     fn unresolved_qualifier(&mut self) -> Decoded<NodeId> {
-        if self.family == HostCompilerFamily::Gcc || !matches!(self.peek(), b'N' | b'0'..=b'9') {
+        if self.host.is_gcc() || !matches!(self.peek(), b'N' | b'0'..=b'9') {
             return self.ty();
         }
         let mut scope = if self.eat("N") { self.ty()? } else { self.simple_id(None)? };

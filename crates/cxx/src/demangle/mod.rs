@@ -8,7 +8,7 @@ mod types;
 mod walk;
 
 use crate::{Qualifiers, RefQualifier, Type};
-use base::{HostCompilerFamily, IdVec};
+use base::{HostAbi, IdVec};
 
 const DEEPEST_NESTING: u32 = 2048;
 
@@ -126,11 +126,11 @@ type Decoded<T> = Result<T, Malformed>;
 
 /// Decodes a symbol that starts with `_Z`. The compilers spell a dependent qualified name in ways that cannot be told
 /// apart, so this has to know whose the symbol is.
-pub fn decode(symbol: &str, family: HostCompilerFamily) -> Decoded<Symbol<'_>> {
+pub fn decode(symbol: &str, host: HostAbi) -> Decoded<Symbol<'_>> {
     let mut decoder = Decoder {
         text: symbol,
         at: 0,
-        family,
+        host,
         nodes: IdVec::default(),
         substitutions: Vec::new(),
         depth: 0,
@@ -145,7 +145,7 @@ pub fn decode(symbol: &str, family: HostCompilerFamily) -> Decoded<Symbol<'_>> {
 struct Decoder<'s> {
     text: &'s str,
     at: usize,
-    family: HostCompilerFamily,
+    host: HostAbi,
     nodes: IdVec<NodeId, Node<'s>>,
     substitutions: Vec<NodeId>,
     depth: u32,

@@ -75,11 +75,11 @@ impl<'s> Decoder<'s> {
             if self.eat("E") {
                 return Ok(prefix);
             }
-            if is_new {
+            // `M` follows a variable whose initialiser has a closure. Before g++ 13 that is no substitution.
+            let is_left_out = self.eat("M") && self.host.is_gcc_before_abi(18);
+            if is_new && !is_left_out {
                 self.substitutable(prefix);
             }
-            // The data member whose initialiser has a closure.
-            self.eat("M");
             scope = Some(prefix);
         }
     }

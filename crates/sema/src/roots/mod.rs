@@ -8,7 +8,7 @@ mod value;
 
 use crate::prelude::*;
 use crate::{layout, reach};
-use base::{HashMap, HostCompilerFamily};
+use base::HashMap;
 use cxx::Root;
 use cxx::demangle::{self, NodeId, Symbol};
 use decode::Decoder;
@@ -19,7 +19,6 @@ struct Host<'h> {
     crossing: &'h Crossing,
     /// Where this pass has each anchor's token.
     anchors: Vec<Option<Pos>>,
-    family: HostCompilerFamily,
     /// For each type that has no name or is local to a host function, by its fingerprint, the symbol that describes it and its arguments.
     local_types: HashMap<u64, Vec<(Symbol<'h>, Vec<NodeId>)>>,
 }
@@ -29,15 +28,15 @@ type Known = HashMap<u64, Type>;
 
 impl<'h> Host<'h> {
     fn new(tu: &Tu, crossing: &'h Crossing) -> Self {
-        let family = tu.target.host.family;
+        let abi = tu.target.host;
         let mut local_types: HashMap<_, Vec<_>> = HashMap::default();
-        for symbol in crossing.local_types.iter().filter_map(|symbol| demangle::decode(symbol, family).ok()) {
+        for symbol in crossing.local_types.iter().filter_map(|symbol| demangle::decode(symbol, abi).ok()) {
             let arguments = symbol.scope(symbol.root).and_then(|class| symbol.prelude_arguments(class, "local"));
             if let Some(arguments) = arguments.filter(|arguments| arguments.len() >= 2) {
                 local_types.entry(symbol.fingerprints()[arguments[1]]).or_default().push((symbol, arguments));
             }
         }
-        Host { crossing, anchors: crossing::find_anchors(tu.tokens, &crossing.anchors), family, local_types }
+        Host { crossing, anchors: crossing::find_anchors(tu.tokens, &crossing.anchors), local_types }
     }
 
     fn find(&self, anchor: AnchorId) -> Option<Pos> {
@@ -67,8 +66,8 @@ pub fn add_host_roots(tu: &mut Tu, crossing: &Crossing) {
 }
 
 /// `None` for a name with C linkage, or a global variable's.
-fn decode_root<'h>(tu: &mut Tu, host: &Host, symbol: &'h str, pos: Pos) -> Sem<Option<Symbol<'h>>> {
-    match symbol.starts_with("_Z").then(|| demangle::decode(symbol, host.family)).transpose() {
+fn decode_root<'h>(tu: &mut Tu, symbol: &'h str, pos: Pos) -> Sem<Option<Symbol<'h>>> {
+    match symbol.starts_with("_Z").then(|| demangle::decode(symbol, tu.target.host)).transpose() {
         Ok(decoded) => Ok(decoded),
         Err(_) => {
             fatal!(tu, pos, "the host compiler's name for this, {}, is not supported", &*tu.arena.alloc_str(symbol))
@@ -97,7 +96,7 @@ fn unmangled<'a>(tu: &mut Tu<'a>, symbol: &str, anchor: Option<Pos>) -> Sem<Opti
 fn add_kernel(tu: &mut Tu, host: &Host, known: &mut Known, kernel: &HostKernel) -> Sem<()> {
     let (anchor, pos) = (host.find(kernel.definition), host.place(tu, kernel.definition));
     base::trace::working_on(tu.loc(pos));
-    let found = match decode_root(tu, host, &kernel.symbol, pos)? {
+    let found = match decode_root(tu, &kernel.symbol, pos)? {
         Some(symbol) => Decoder::new(tu, host, known, &symbol, pos).function(symbol.root, anchor, true)?,
         None => unmangled(tu, &kernel.symbol, anchor)?.and_then(|entity| callable::with_c_linkage(tu, entity)),
     };
@@ -126,7 +125,7 @@ fn add_kernel(tu: &mut Tu, host: &Host, known: &mut Known, kernel: &HostKernel) 
 
 fn add_variable(tu: &mut Tu, host: &Host, known: &mut Known, shadow: &HostVariable) -> Sem<()> {
     let (anchor, pos) = (host.find(shadow.definition), host.place(tu, shadow.definition));
-    let found = match decode_root(tu, host, &shadow.symbol, pos)? {
+    let found = match decode_root(tu, &shadow.symbol, pos)? {
         Some(symbol) => Decoder::new(tu, host, known, &symbol, pos).variable(symbol.root)?,
         None => match unmangled(tu, &shadow.symbol, anchor)? {
             Some(Entity::Variable(variable)) => Some(variable),

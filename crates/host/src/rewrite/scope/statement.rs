@@ -2,7 +2,7 @@
 
 use super::{Local, Meaning, Walker};
 use crate::rewrite::site;
-use crate::view::{is_class_key, span};
+use crate::view::{is_class_key, is_fundamental_type, span};
 use base::sym;
 use syntax::outline::Span;
 use syntax::{Pos, TokenKind};
@@ -227,8 +227,10 @@ impl Walker<'_, '_> {
 
     fn holds_parameters(&self, open: Pos) -> bool {
         let view = self.view;
-        let is_named =
-            view.after_specifiers(open + 1).is_some_and(|end| view.is_identifier(end) || view.before(end) == sym::VOID);
-        view.text(open + 1) == sym::R_PAREN || is_named
+        let is_bare_type =
+            |end| is_fundamental_type(view.before(end)) && !matches!(view.text(end), sym::L_PAREN | sym::L_BRACE);
+        let is_parameter =
+            view.after_specifiers(open + 1).is_some_and(|end| view.is_identifier(end) || is_bare_type(end));
+        view.text(open + 1) == sym::R_PAREN || is_parameter
     }
 }

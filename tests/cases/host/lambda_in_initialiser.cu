@@ -1,0 +1,23 @@
+// about: device lambdas in the initialisers of variables and members, whose mangling g++ 13 changed.
+// flags: -std=c++17
+// expect: run
+#include <cstdio>
+
+__managed__ int result;
+template <class F> __global__ void call(F f) { result = f(); }
+template <class F> int on_device(F f) {
+  call<<<1, 1>>>(f);
+  cudaDeviceSynchronize();
+  return result;
+}
+
+auto next = [] __device__ (int x) { return x + 1; };
+template <class F> int apply(F f) {
+  __device__ int twice(int);
+  return on_device([=] __device__ { return twice(f(2)); });
+}
+__device__ int twice(int x) { return 2 * x; }
+
+template <class T> struct Measured { int size = on_device([] __device__ { return sizeof(T); }); };
+
+int main() { puts(apply(next) == 6 && Measured<short>().size == 2 ? "ok" : "wrong"); }
