@@ -11,6 +11,7 @@
 //! // expect: symbols            it defines the functions that g++ does, by their mangled names
 //! // ptx-has: TEXT              with `compiles`, any number of times
 //! // ptx-lacks: TEXT
+//! // not-with-clang: REASON     other cases in `host` also run with clang++ as the host compiler
 //! ```
 
 use crate::support::{DEFAULT_TOOLKIT, Folder, Outcome, Ran, Test, WARPCC, command, ensure, project, run, toolkit};
@@ -22,6 +23,11 @@ pub fn tests() -> Vec<Test> {
     let top = project().join("tests/cases");
     let cases = sources(&top).into_iter().filter(|case| case.field("expect").is_some());
     let mut tests: Vec<_> = cases.map(|case| Test::new(name(&case, &top), move || case.check())).collect();
+    for mut case in sources(&top.join("host")).into_iter().filter(|case| case.field("not-with-clang").is_none()) {
+        case.more_flags = &["-ccbin", "clang++"];
+        let name = format!("{}/clang", name(&case, &top));
+        tests.push(Test { tools: &["clang++"], ..Test::new(name, move || case.check()) });
+    }
     let benchmarks = sources(&project().join("bench")).into_iter().filter(|case| case.text.contains("\"bench.h"));
     tests.extend(benchmarks.map(|case| Test::new(name(&case, project()), move || case.runs(&["--", "--small"]))));
     tests
@@ -33,16 +39,18 @@ pub fn sources(dir: &Path) -> Vec<Case> {
     let read = |path: PathBuf| match path.extension() {
         _ if path.is_dir() => sources(&path),
         Some(suffix) if suffix == "cu" => {
-            vec![Case { text: String::from_utf8_lossy(&std::fs::read(&path).unwrap()).into(), path }]
+            vec![Case { text: String::from_utf8_lossy(&std::fs::read(&path).unwrap()).into(), path, more_flags: &[] }]
         }
         _ => Vec::new(),
     };
     paths.into_iter().flat_map(read).collect()
 }
 
+#[derive(Clone)]
 pub struct Case {
     pub path: PathBuf,
     pub text: String,
+    more_flags: &'static [&'static str],
 }
 
 impl Case {
@@ -67,7 +75,7 @@ impl Case {
         let mut compiler = command(WARPCC, self.path.parent().unwrap());
         compiler.env("CUDA_HOME", toolkit(self.field("toolkit").unwrap_or(DEFAULT_TOOLKIT)));
         compiler.arg(self.name()).arg(format!("-arch={}", self.field("arch").unwrap_or("sm_90")));
-        compiler.args(["-cudart", "shared"]).args(self.flags()).arg("-o").arg(output);
+        compiler.args(["-cudart", "shared"]).args(self.flags()).args(self.more_flags).arg("-o").arg(output);
         compiler
     }
 

@@ -50,7 +50,7 @@ pub fn tests() -> Vec<Test> {
             let (program, mode) =
                 (case.path.file_stem().unwrap().display(), if is_relocatable { "rdc" } else { "whole" });
             let name = format!("matrix/{program}/{toolkit}/c++{dialect}/{}{}/{mode}", tools[0], flags.concat());
-            let case = Case { path: case.path.clone(), text: case.text.clone() };
+            let case = case.clone();
             tests.push(Test { tools, ..Test::new(name, move || check(&case, setting)) });
         }
     }

@@ -29,11 +29,44 @@ fn substitutions_are_counted_through_every_kind_of_signature() {
             symbols.iter().filter(|symbol| symbol.contains("probe") && symbol.contains("4Mark")).collect();
         assert!(probes.len() >= 20, "{symbols:?}");
         for text in probes {
-            let symbol = decode(text, HostAbi { family, ..HostAbi::X86_64_GCC })
-                .unwrap_or_else(|error| panic!("{text}: {error:?}"));
-            let Node::Function { signature, .. } = &symbol[symbol.root] else { panic!("{text} is no function") };
-            assert!(matches!(signature.parameters[..], [.., first, second] if first == second), "{text}");
+            assert_ends_in_two_marks(text, family);
         }
+    }
+}
+
+fn assert_ends_in_two_marks(text: &str, family: HostCompilerFamily) {
+    let host = HostAbi { family, ..HostAbi::X86_64_GCC };
+    let symbol = decode(text, host).unwrap_or_else(|error| panic!("{text}: {error:?}"));
+    let Node::Function { signature, .. } = &symbol[symbol.root] else { panic!("{text} is no function") };
+    assert!(matches!(signature.parameters[..], [.., first, second] if first == second), "{text}");
+}
+
+/// What g++ 16 and clang 22 write for the same constrained templates. Older releases leave constraints out.
+#[test]
+fn substitutions_are_counted_through_constraints() {
+    let pairs = [
+        ("_Z1bITnDk1JIlELi1EEvP4MarkS1_", "_Z1bITnDk1JIlELi1EEvP4MarkS2_"),
+        ("_Z1cITnDkN1n1KELi1EEvP4MarkS2_", "_Z1cITnDkN1n1KELi1EEvP4MarkS2_"),
+        (
+            "_Z1dITkSt14convertible_toIlEiTkSt14convertible_toIcEiEvP4MarkS1_",
+            "_Z1dITkSt14convertible_toIlEiTkS0_IcEiEvP4MarkS2_",
+        ),
+        (
+            "_Z1jITkN1n1LEIlEiTkNS0_1LEIcEiTk1JIcEiTk1JIlEiEvP4MarkS2_",
+            "_Z1jITkN1n1LIlEEiTkNS1_IcEEiTk1JIcEiTkS2_IlEiEvP4MarkS4_",
+        ),
+        (
+            "_Z1kIiQaaaa1JIT_lE1LIS0_S0_E7same_asIS0_S0_EEvP4MarkS2_",
+            "_Z1kIiQaaaa1JIT_lEsr1nE1LIS0_S0_Esr3stdE7same_asIS0_S0_EEvP4MarkS2_",
+        ),
+        (
+            "_Z1mIiQrQT__Xfp_R1JIlEXfp_NRN1n1KEXfp_RSt7same_asIRS0_EEEvP4MarkS4_",
+            "_Z1mIiQrQT__XfL0p_R1JIlEXfL0p_NRN1n1KEXfL0p_RSt7same_asIRS0_EEEvP4MarkS6_",
+        ),
+    ];
+    for (of_gcc, of_clang) in pairs {
+        assert_ends_in_two_marks(of_gcc, HostCompilerFamily::Gcc);
+        assert_ends_in_two_marks(of_clang, HostCompilerFamily::Clang);
     }
 }
 

@@ -105,7 +105,9 @@ template <bool IsKnown, unsigned long long Bits> struct constant;
 template <class T, size Alignment> struct realigned;
 template <bool IsPlain> struct copy { template <class T, size Alignment> using of = T; };
 template <> struct copy<false> { template <class T, size Alignment> using of = realigned<T, Alignment>; };
-template <class T, size Alignment> struct copied { typedef typename copy<__alignof__(T) == Alignment>::template of<T, Alignment> type; };
+template <class T, class Object, size Alignment> struct copied {
+  typedef typename copy<__alignof__(Object) == Alignment>::template of<T, Alignment> type;
+};
 template <int Site, class T, class... Lists> struct local { static char mark __attribute__((used)); };
 template <int Site, class T, class... Lists> char local<Site, T, Lists...>::mark;
 // `Call` is the type of the call operator, or void for a generic lambda. Libraries deduce from `&F::operator()`, so the
@@ -154,8 +156,8 @@ template <int Site, int Space, bool IsPlain, class... Lists, class F,
 constexpr Wrapper wrap(F&& closure) { return Wrapper(static_cast<F&&>(closure), 0); }
 // The bits of a scalar's value. For any other type it is no constant.
 struct anything { template <class T> constexpr anything(const T&) {} };
-template <class T, bool = __is_enum(T)> struct bits { static unsigned long long of(anything); };
-template <class T> struct integer_bits { static constexpr unsigned long long of(T x) { return (unsigned long long)x; } };
+template <class T, bool = __is_enum(T)> struct bits { enum { exist = 0 }; static unsigned long long of(anything); };
+template <class T> struct integer_bits { enum { exist = 1 }; static constexpr unsigned long long of(T x) { return (unsigned long long)x; } };
 template <class T> struct bits<T, true> : integer_bits<T> {};
 template <> struct bits<const bool> : integer_bits<bool> {};
 template <> struct bits<const char> : integer_bits<char> {};
@@ -172,8 +174,12 @@ template <> struct bits<const long> : integer_bits<long> {};
 template <> struct bits<const unsigned long> : integer_bits<unsigned long> {};
 template <> struct bits<const long long> : integer_bits<long long> {};
 template <> struct bits<const unsigned long long> : integer_bits<unsigned long long> {};
+//? clang_sites
+template <class T> struct is_code { static const bool value = __is_function(T); };
+template <class T> struct is_code<T&> : is_code<T> {};
+template <class T> struct is_code<T&&> : is_code<T> {};
 //? float_sites
-struct float_bits { static constexpr unsigned long long of(double x) { return __builtin_bit_cast(unsigned long long, x); } };
+struct float_bits { enum { exist = 1 }; static constexpr unsigned long long of(double x) { return __builtin_bit_cast(unsigned long long, x); } };
 template <> struct bits<const float> : float_bits {};
 template <> struct bits<const double> : float_bits {};
 //? always

@@ -1,6 +1,7 @@
 // about: kernel templates take unnamed types, local types that share a name, subobjects' addresses and unions' values.
 // flags: -std=c++20
 // expect: run
+// not-with-clang: clang 14 takes no address of a subobject as a template argument
 #include <cstdio>
 
 __managed__ long result;

@@ -109,7 +109,7 @@ impl Decoder<'_> {
             if kind == "X" {
                 self.eat("N");
                 if self.eat("R") {
-                    operands.push(self.name(None, &mut Default::default())?);
+                    operands.push(self.type_constraint()?);
                 }
             }
         }

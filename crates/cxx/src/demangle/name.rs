@@ -51,6 +51,17 @@ impl<'s> Decoder<'s> {
         self.with_arguments(name)
     }
 
+    /// g++ makes no substitution of a concept's name, and puts the arguments of a nested one after its end.
+    pub(super) fn type_constraint(&mut self) -> Decoded<NodeId> {
+        let concept = if self.host.is_gcc() && self.peek() != b'N' {
+            let scope = self.eat("St").then(|| self.std());
+            self.unqualified_name(scope)?
+        } else {
+            self.name(None, &mut Signature::default())?
+        };
+        self.with_arguments(concept)
+    }
+
     pub(super) fn with_arguments(&mut self, template: NodeId) -> Decoded<NodeId> {
         if self.peek() != b'I' {
             return Ok(template);
@@ -169,7 +180,7 @@ impl<'s> Decoder<'s> {
     /// Skips the declaration of a template parameter, if one is here.
     fn parameter_declaration(&mut self) -> Decoded<bool> {
         if self.eat("Tk") {
-            self.name(None, &mut Signature::default())?;
+            self.type_constraint()?;
         } else if self.eat("Tn") {
             self.ty()?;
         } else if self.eat("Tp") {

@@ -27,6 +27,11 @@ impl<'s> Decoder<'s> {
         if let Some(&(ty, _)) = FUNDAMENTAL_CODES.iter().find(|(_, code)| self.eat(code)) {
             return Ok(Some(Node::Fundamental(ty)));
         }
+        if let Some((_, ty)) =
+            [("Dk", Type::AUTO), ("DK", Type::DECLTYPE_AUTO)].into_iter().find(|(code, _)| self.eat(code))
+        {
+            return self.nested(Self::type_constraint).map(|_| Some(Node::Fundamental(ty)));
+        }
         let start = self.at;
         if self.eat("DF") || self.eat("DB") || self.eat("DU") {
             self.number();
@@ -74,10 +79,6 @@ impl<'s> Decoder<'s> {
                 self.eat("_");
                 let bound = self.bound()?;
                 Node::Vector(self.ty()?, bound)
-            }
-            code @ ("Dk" | "DK") => {
-                self.name(None, &mut Signature::default())?;
-                Node::Fundamental(if code == "Dk" { Type::AUTO } else { Type::DECLTYPE_AUTO })
             }
             "u" => {
                 let name = self.source_name()?;

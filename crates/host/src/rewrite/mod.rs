@@ -190,6 +190,7 @@ impl Rewritten<'_> {
             "managed_unregistered" => !options.registers,
             "variadic" => options.dialect >= Dialect::Cxx11,
             "sites" => !self.sites.is_empty(),
+            "clang_sites" => !self.sites.is_empty() && options.family == HostCompilerFamily::Clang,
             "float_sites" => !self.sites.is_empty() && options.compiler_version >= 11,
             "gcc" => options.family == HostCompilerFamily::Gcc,
             _ => true,

@@ -6,7 +6,7 @@
 use super::declarations::{DEVICE_NOTICE, drop_asm_statements};
 use super::scope::{Captured, Frame, Lambda, Local, Meaning, Walker};
 use crate::view::{View, span};
-use base::{Dialect, Name, sym};
+use base::{Dialect, HostCompilerFamily, Name, sym};
 use std::fmt::Write;
 use syntax::Pos;
 use syntax::crossing::{Binding, Capture, Role, Site};
@@ -34,12 +34,8 @@ impl Report {
 
     fn add_local(&mut self, walker: &mut Walker, local: Local, capture: Capture) {
         let name = walker.view.spell(local.name);
-        let declared = match capture {
-            Capture::Copy => {
-                format!("typename ::__warpcc::copied<decltype({name}), __alignof__(decltype({name}))>::type")
-            }
-            _ => format!("decltype({name})"),
-        };
+        let family = walker.rewritten.options.family;
+        let declared = if capture == Capture::Copy { copied_type(name, family) } else { format!("decltype({name})") };
         let (role, contents) = match local.meaning {
             Meaning::Type => (Role::Type, name.into()),
             Meaning::Argument => (Role::Argument, format!("::__warpcc::argument<decltype({name}), {name}>")),
@@ -48,9 +44,7 @@ impl Report {
                 (Role::Template, format!("::__warpcc::held_template<{holder}<{name}> >"))
             }
             Meaning::Variable { is_const: true, .. } if !local.is_pack => {
-                let bits = format!("::__warpcc::bits<decltype({name})>::of({name})");
-                let known = format!("__builtin_constant_p({bits})");
-                (Role::Variable(capture), format!("{declared}, ::__warpcc::constant<{known}, {known} ? {bits} : 0>"))
+                (Role::Variable(capture), format!("{declared}, {}", constant(name, family)))
             }
             Meaning::Variable { .. } => (Role::Variable(capture), declared),
             Meaning::Template { .. } | Meaning::Statement(_) => return,
@@ -80,6 +74,27 @@ impl Report {
             Site { anchor: anchor_id, distance: anchor - start, bindings: self.bindings, statements, unreported };
         walker.rewritten.sites.push(site);
         (walker.rewritten.sites.len() - 1, self.lists)
+    }
+}
+
+/// The variable's type, or `realigned<...>` if a typedef changes its alignment. clang refuses to align a function.
+fn copied_type(name: &str, family: HostCompilerFamily) -> String {
+    let object = only_if(&format!("!::__warpcc::is_code<decltype({name})>::value"), name, family);
+    format!("typename ::__warpcc::copied<decltype({name}), decltype({object}), __alignof__(decltype({object}))>::type")
+}
+
+/// A `const` variable's value, if it is a constant number. In a template, clang 14 lets no other local be used here.
+fn constant(name: &str, family: HostCompilerFamily) -> String {
+    let traits = format!("::__warpcc::bits<decltype({name})>");
+    let bits = format!("{traits}::of({})", only_if(&format!("{traits}::exist"), name, family));
+    format!("::__warpcc::constant<__builtin_constant_p({bits}), __builtin_constant_p({bits}) ? {bits} : 0>")
+}
+
+/// The variable, which clang sees only if the constant `condition` holds.
+fn only_if(condition: &str, name: &str, family: HostCompilerFamily) -> String {
+    match family {
+        HostCompilerFamily::Gcc => name.into(),
+        HostCompilerFamily::Clang => format!("__builtin_choose_expr({condition}, {name}, 0)"),
     }
 }
 
@@ -185,12 +200,17 @@ pub(super) fn wrap_lambda(walker: &mut Walker, frame: &Frame, lambda: &Lambda) {
     }
     let (site, lists) = report.finish(walker, frame, lambda.device.unwrap_or(lambda.open), lambda.open);
     let space = lambda.device.map_or(0, |_| 1 + u32::from(lambda.is_host));
+    let is_clang = walker.rewritten.options.family == HostCompilerFamily::Clang;
     let edits = &mut walker.rewritten.edits;
     let close = view.partner(lambda.open);
     if frame.default != Capture::None {
         edits.delete(span(lambda.open + 1, frame.captures.first().map_or(close, |first| first.written.start)));
         let separator = if frame.captures.is_empty() || added.is_empty() { "" } else { ", " };
         edits.insert_before(close, format!("{separator}{}", added.join(", ")));
+    }
+    if is_clang {
+        // Outside its CUDA mode it takes no GNU attribute here.
+        edits.delete(span(close + 1, view.after_attributes(close + 1)));
     }
     if let Some(end) = lambda.attribute_place.filter(|_| space == 1 && !lambda.is_plain) {
         edits.insert_after(end - 1, format!("__attribute__((deprecated(\"{DEVICE_NOTICE}(lambda)\")))"));

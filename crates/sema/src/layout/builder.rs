@@ -72,7 +72,8 @@ impl Rules {
         let brace = |open: Pos| if host.is_gcc() { tu.tokens.partners[open as usize] } else { open };
         let defined_at =
             tu.class_info[class].definition.and_then(|it| it.spec.body).map_or(tu.classes[class].pos, brace);
-        let pragma = tu.layout.packing.as_ref().filter(|_| !host.classes_are_packed).and_then(|it| it.at(defined_at));
+        let heeds_pragma = !host.classes_are_packed && (host.is_gcc() || !tu.classes[class].is_closure);
+        let pragma = tu.layout.packing.as_ref().filter(|_| heeds_pragma).and_then(|it| it.at(defined_at));
         Ok(Rules { is_packed, unpacked, pragma_limit: pragma.or(host.pack_limit) })
     }
 

@@ -167,7 +167,7 @@ impl Walker<'_, '_> {
             None => self.expression(specifiers),
         }
         let is_const = has(sym::CONST) || view.before(specifiers.end) == sym::CONST;
-        let is_automatic = !has(sym::STATIC) && !has(sym::EXTERN) && !has(sym::THREAD_LOCAL);
+        let is_automatic = !has(sym::STATIC) && !has(sym::THREAD_LOCAL);
         let constexpr_at = has(sym::CONSTEXPR).then_some(specifiers.start);
         let mut first_name = None;
         for written in view.split(span(specifiers.end, end)) {
@@ -195,7 +195,7 @@ impl Walker<'_, '_> {
                 view.text(declarator.pos + 1) == sym::L_PAREN && self.holds_parameters(declarator.pos + 1);
             let meaning = match () {
                 _ if has(sym::TYPEDEF) => Meaning::Type,
-                _ if is_function => Meaning::Statement(specifiers.start),
+                _ if is_function || has(sym::EXTERN) => Meaning::Statement(specifiers.start),
                 _ => variable,
             };
             first_name.get_or_insert((name, meaning));
