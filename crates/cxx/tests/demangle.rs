@@ -4,8 +4,10 @@ use base::{HostAbi, HostCompilerFamily};
 use std::process::Command;
 use warpcc_cxx::demangle::{Id, Node, decode};
 
-const COMPILERS: [(&str, HostCompilerFamily); 2] =
-    [("g++", HostCompilerFamily::Gcc), ("clang++-22", HostCompilerFamily::Clang)];
+const GCC: HostAbi = HostAbi::X86_64_GCC;
+const CLANG_14: HostAbi = HostAbi { family: HostCompilerFamily::Clang, version: 14, ..GCC };
+const CLANG_22: HostAbi = HostAbi { version: 22, ..CLANG_14 };
+const COMPILERS: [(&str, HostAbi); 2] = [("g++", GCC), ("clang++-22", CLANG_22)];
 
 /// The symbols that a compiler defines for `signatures.cpp`.
 fn symbols(compiler: &str) -> Option<Vec<String>> {
@@ -20,22 +22,21 @@ fn symbols(compiler: &str) -> Option<Vec<String>> {
 /// Each `probe` ends in two `Mark*`. The second is a substitution, which is wrong if anything before was miscounted.
 #[test]
 fn substitutions_are_counted_through_every_kind_of_signature() {
-    for (compiler, family) in COMPILERS {
+    for (compiler, host) in COMPILERS {
         let Some(symbols) = symbols(compiler) else {
-            assert_ne!(family, HostCompilerFamily::Gcc, "g++ is missing");
+            assert!(!host.is_gcc(), "g++ is missing");
             continue;
         };
         let probes: Vec<_> =
             symbols.iter().filter(|symbol| symbol.contains("probe") && symbol.contains("4Mark")).collect();
         assert!(probes.len() >= 20, "{symbols:?}");
         for text in probes {
-            assert_ends_in_two_marks(text, family);
+            assert_ends_in_two_marks(text, host);
         }
     }
 }
 
-fn assert_ends_in_two_marks(text: &str, family: HostCompilerFamily) {
-    let host = HostAbi { family, ..HostAbi::X86_64_GCC };
+fn assert_ends_in_two_marks(text: &str, host: HostAbi) {
     let symbol = decode(text, host).unwrap_or_else(|error| panic!("{text}: {error:?}"));
     let Node::Function { signature, .. } = &symbol[symbol.root] else { panic!("{text} is no function") };
     assert!(matches!(signature.parameters[..], [.., first, second] if first == second), "{text}");
@@ -65,14 +66,28 @@ fn substitutions_are_counted_through_constraints() {
         ),
     ];
     for (of_gcc, of_clang) in pairs {
-        assert_ends_in_two_marks(of_gcc, HostCompilerFamily::Gcc);
-        assert_ends_in_two_marks(of_clang, HostCompilerFamily::Clang);
+        assert_ends_in_two_marks(of_gcc, GCC);
+        assert_ends_in_two_marks(of_clang, CLANG_22);
+    }
+}
+
+#[test]
+fn substitutions_are_counted_through_dependent_members() {
+    let pairs = [
+        ("_Z1bI1XEvNT_1a1b1cEPNS1_1aEP4MarkS6_", "_Z1bI1XEvNT_1a1b1cEPS2_P4MarkS7_"),
+        ("_Z1cI1XEvN1FIT_E1a1b1cEP4MarkS6_", "_Z1cI1XEvN1FIT_E1a1b1cEP4MarkS8_"),
+        ("_Z1dI1XEvNT_1a1tIiE1v1wEP4MarkS6_", "_Z1dI1XEvNT_1a1tIiE1v1wEP4MarkS8_"),
+        ("_Z1eI1XEvNDTcvT__EE1a1b1cEP4MarkS5_", "_Z1eI1XEvNDTcvT__EE1a1b1cEP4MarkS7_"),
+    ];
+    for (old, new) in pairs {
+        assert_ends_in_two_marks(old, CLANG_14);
+        assert_ends_in_two_marks(new, CLANG_22);
     }
 }
 
 #[test]
 fn a_static_local_has_its_function_as_its_scope() {
-    let symbol = decode("_ZZN2ns6kernelIJiLin3EEEEvvE6marker", HostAbi::X86_64_GCC).unwrap();
+    let symbol = decode("_ZZN2ns6kernelIJiLin3EEEEvvE6marker", GCC).unwrap();
     let Node::Name { scope: Some(scope), id: Id::Identifier("marker"), .. } = symbol[symbol.root] else { panic!() };
     let Node::Function { name, .. } = symbol[scope] else { panic!() };
     let Node::Specialization(_, arguments) = &symbol[name] else { panic!() };
@@ -83,6 +98,6 @@ fn a_static_local_has_its_function_as_its_scope() {
 #[test]
 fn a_damaged_symbol_is_an_error() {
     for text in ["", "_Z", "_Z9short", "_Z1fS_", "_Z1fIXé", "_ZN1a", "_Z1fILi", "_Z99999999999999999999f"] {
-        assert!(decode(text, HostAbi::X86_64_GCC).is_err(), "{text}");
+        assert!(decode(text, GCC).is_err(), "{text}");
     }
 }

@@ -156,8 +156,8 @@ template <int Site, int Space, bool IsPlain, class... Lists, class F,
 constexpr Wrapper wrap(F&& closure) { return Wrapper(static_cast<F&&>(closure), 0); }
 // The bits of a scalar's value. For any other type it is no constant.
 struct anything { template <class T> constexpr anything(const T&) {} };
-template <class T, bool = __is_enum(T)> struct bits { enum { exist = 0 }; static unsigned long long of(anything); };
-template <class T> struct integer_bits { enum { exist = 1 }; static constexpr unsigned long long of(T x) { return (unsigned long long)x; } };
+template <class T, bool = __is_enum(T)> struct bits { static unsigned long long of(anything); };
+template <class T> struct integer_bits { static constexpr unsigned long long of(T x) { return (unsigned long long)x; } };
 template <class T> struct bits<T, true> : integer_bits<T> {};
 template <> struct bits<const bool> : integer_bits<bool> {};
 template <> struct bits<const char> : integer_bits<char> {};
@@ -179,7 +179,7 @@ template <class T> struct is_code { static const bool value = __is_function(T); 
 template <class T> struct is_code<T&> : is_code<T> {};
 template <class T> struct is_code<T&&> : is_code<T> {};
 //? float_sites
-struct float_bits { enum { exist = 1 }; static constexpr unsigned long long of(double x) { return __builtin_bit_cast(unsigned long long, x); } };
+struct float_bits { static constexpr unsigned long long of(double x) { return __builtin_bit_cast(unsigned long long, x); } };
 template <> struct bits<const float> : float_bits {};
 template <> struct bits<const double> : float_bits {};
 //? always

@@ -12,13 +12,13 @@ int twice(int x) { return 2 * x; }
 template <class T, class F> int run(T value, F&& function) {
   const Shape shape{10};
   constexpr const char* text = "d";
-  const int count = 3;
+  const int count = 3, late = twice(5000);
   call<<<1, 1>>>([=] __device__ __attribute__((always_inline)) () {
     char bytes[count];
-    return value + shape.rows + text[0] + sizeof bytes;
+    return value + shape.rows + text[0] + late + sizeof bytes;
   });
   cudaDeviceSynchronize();
   return result + [=] __host__ __device__ { return function(500); }();
 }
 
-int main() { puts(run(1, twice) == 1114 ? "ok" : "wrong"); }
+int main() { puts(run(1, twice) == 11114 ? "ok" : "wrong"); }

@@ -133,6 +133,7 @@ pub fn decode(symbol: &str, host: HostAbi) -> Decoded<Symbol<'_>> {
         host,
         nodes: IdVec::default(),
         substitutions: Vec::new(),
+        dependent: IdVec::default(),
         depth: 0,
         in_conversion: false,
     };
@@ -148,6 +149,8 @@ struct Decoder<'s> {
     host: HostAbi,
     nodes: IdVec<NodeId, Node<'s>>,
     substitutions: Vec<NodeId>,
+    /// For the first so many nodes, whether they depend on a template parameter.
+    dependent: IdVec<NodeId, bool>,
     depth: u32,
     /// Template arguments after the type being read are the conversion function's own.
     in_conversion: bool,

@@ -87,12 +87,29 @@ impl<'s> Decoder<'s> {
                 return Ok(prefix);
             }
             // `M` follows a variable whose initialiser has a closure. Before g++ 13 that is no substitution.
-            let is_left_out = self.eat("M") && self.host.is_gcc_before_abi(18);
+            let is_left_out = self.eat("M") && self.host.is_gcc_before_abi(18) || self.is_skipped_by_old_clang(prefix);
             if is_new && !is_left_out {
                 self.substitutable(prefix);
             }
             scope = Some(prefix);
         }
+    }
+
+    /// Before clang 15, the `T::a` in `T::a::b` is no substitution.
+    fn is_skipped_by_old_clang(&mut self, prefix: NodeId) -> bool {
+        if !self.host.is_clang_before(15) || self.peek() == b'I' || !matches!(self.nodes[prefix], Node::Name { .. }) {
+            return false;
+        }
+        for node in self.nodes.values().skip(self.dependent.len()) {
+            let is_dependent = match node {
+                Node::TemplateParameter(_) | Node::Decltype(_) => true,
+                Node::Function { .. } => false,
+                Node::Name { scope, .. } => scope.is_some_and(|scope| self.dependent[scope]),
+                _ => node.children().into_iter().any(|child| self.dependent[child]),
+            };
+            self.dependent.push(is_dependent);
+        }
+        self.dependent[prefix]
     }
 
     fn local_name(&mut self, signature: &mut Signature) -> Decoded<NodeId> {

@@ -77,24 +77,28 @@ impl Report {
     }
 }
 
-/// The variable's type, or `realigned<...>` if a typedef changes its alignment. clang refuses to align a function.
+/// The variable's type, or `realigned<...>` if a typedef changes its alignment.
 fn copied_type(name: &str, family: HostCompilerFamily) -> String {
-    let object = only_if(&format!("!::__warpcc::is_code<decltype({name})>::value"), name, family);
+    let object = match family {
+        HostCompilerFamily::Gcc => name.into(),
+        // It refuses to give the alignment of a function.
+        HostCompilerFamily::Clang => {
+            format!("__builtin_choose_expr(::__warpcc::is_code<decltype({name})>::value, 0, {name})")
+        }
+    };
     format!("typename ::__warpcc::copied<decltype({name}), decltype({object}), __alignof__(decltype({object}))>::type")
 }
 
-/// A `const` variable's value, if it is a constant number. In a template, clang 14 lets no other local be used here.
+/// A `const` variable's value, if it is a constant number.
 fn constant(name: &str, family: HostCompilerFamily) -> String {
-    let traits = format!("::__warpcc::bits<decltype({name})>");
-    let bits = format!("{traits}::of({})", only_if(&format!("{traits}::exist"), name, family));
-    format!("::__warpcc::constant<__builtin_constant_p({bits}), __builtin_constant_p({bits}) ? {bits} : 0>")
-}
-
-/// The variable, which clang sees only if the constant `condition` holds.
-fn only_if(condition: &str, name: &str, family: HostCompilerFamily) -> String {
+    let bits = format!("::__warpcc::bits<decltype({name})>::of({name})");
+    let known = format!("__builtin_constant_p({bits})");
     match family {
-        HostCompilerFamily::Gcc => name.into(),
-        HostCompilerFamily::Clang => format!("__builtin_choose_expr({condition}, {name}, 0)"),
+        HostCompilerFamily::Gcc => format!("::__warpcc::constant<{known}, {known} ? {bits} : 0>"),
+        // In a template, clang 14 lets no local be used here, even in a branch that is not taken.
+        HostCompilerFamily::Clang => {
+            format!("::__warpcc::constant<{known}, __builtin_choose_expr({known}, {bits}, 0)>")
+        }
     }
 }
 
