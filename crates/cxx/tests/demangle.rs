@@ -83,6 +83,8 @@ fn substitutions_are_counted_through_dependent_members() {
         assert_ends_in_two_marks(old, CLANG_14);
         assert_ends_in_two_marks(new, CLANG_22);
     }
+    assert_ends_in_two_marks("_ZN1SIJilEE1aIJiiEEEvP1BIJXsp4sameI_SUBSTPACK_T_EEEEP4MarkS8_", CLANG_14);
+    assert_ends_in_two_marks("_ZN1VIJLi1ELi2EEE1bIJLi1ELi2EEEEvP1BIJXspeq_SUBSTPACK_T_EEEP4MarkS6_", CLANG_14);
 }
 
 #[test]

@@ -31,7 +31,7 @@ impl Decoder<'_> {
     pub(super) fn expression(&mut self) -> Decoded<NodeId> {
         self.nested(|decoder| match (decoder.peek(), decoder.byte(1), decoder.byte(2)) {
             (b'L', ..) => decoder.primary(),
-            (b'T', ..) => decoder.template_parameter().and_then(|parameter| decoder.with_arguments(parameter)),
+            (b'T' | b'_', ..) => decoder.template_parameter().and_then(|parameter| decoder.with_arguments(parameter)),
             (b'f', b'p', _) | (b'f', b'L', b'0'..=b'9') => decoder.function_parameter(),
             (b'0'..=b'9', ..) | (b's', b'r', _) | (b'o' | b'd', b'n', _) => decoder.unresolved_name(),
             (b'u', b'0'..=b'9', _) => {

@@ -238,6 +238,10 @@ impl<'s> Decoder<'s> {
     }
 
     pub(super) fn template_parameter(&mut self) -> Decoded<NodeId> {
+        // Clang's word for an enclosing template's pack, in an expansion that is still open.
+        if self.eat("_SUBSTPACK_") {
+            return Ok(self.add(Node::TemplateParameter(usize::MAX)));
+        }
         self.expect("T")?;
         if self.eat("L") {
             self.index()?;

@@ -49,7 +49,7 @@ impl<'s> Decoder<'s> {
             _ if !qualifiers.is_empty() => Node::Qualified(self.ty()?, qualifiers),
             (b'D', b't' | b'T') => return self.decltype(),
             (b'T', b's' | b'u' | b'e') => return self.take(2).and_then(|_| self.name(None, &mut Signature::default())),
-            (b'T', _) => return self.parameter_type(),
+            (b'T' | b'_', _) => return self.parameter_type(),
             (b'P' | b'R' | b'O' | b'C' | b'A' | b'M' | b'u', _) => self.lettered_type(1)?,
             (b'D', _) => self.lettered_type(2)?,
             (b'U', b'0'..=b'9') => {
