@@ -6,6 +6,7 @@
 
 use crate::{ClassId, Const, FieldId, FunctionId, StringId, Type, VariableId};
 use base::Name;
+use smallvec::{SmallVec, smallvec};
 use std::cell::Cell;
 use syntax::Pos;
 
@@ -153,6 +154,39 @@ pub enum ExprKind<'a> {
     Throw,
     /// Well-formed, but neither constant nor allowed in device code. The text names the feature.
     HostOnly(&'static str),
+}
+
+impl<'a> ExprKind<'a> {
+    /// Those of a built-in operator or conversion. Calls, initialisers and the other kinds give none.
+    pub fn operands(self) -> SmallVec<[&'a Expr<'a>; 3]> {
+        use ExprKind::*;
+        match self {
+            Field(inner, _)
+            | ToBase(inner, _)
+            | ToDerived(inner, _)
+            | Deref(inner)
+            | AddressOf(inner)
+            | Decay(inner)
+            | Load(inner)
+            | Convert(_, inner)
+            | Unary(_, inner)
+            | Union(_, inner)
+            | ConvertMemberPointer { operand: inner, .. } => smallvec![inner],
+            Binary(_, a, b)
+            | Compare(_, a, b)
+            | And(a, b)
+            | Or(a, b)
+            | PointerDifference(a, b)
+            | Comma(a, b)
+            | MemberAccess(a, b)
+            | Part(a, b)
+            | PointerOffset { pointer: a, index: b, .. }
+            | Assign { target: a, value: b }
+            | Modify { target: a, value: b, .. } => smallvec![a, b],
+            Conditional(test, then, otherwise) => smallvec![test, then, otherwise],
+            _ => smallvec![],
+        }
+    }
 }
 
 /// A materialised prvalue. Its address identifies it.

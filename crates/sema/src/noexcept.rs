@@ -99,33 +99,7 @@ fn of_evaluation<'a>(tu: &mut Tu<'a>, expr: &'a Expr<'a>) -> Sem<bool> {
     let passed = |tu: &mut Tu<'a>, arguments: &[&'a Expr<'a>]| all(tu, arguments.iter().copied(), of_expr);
     match expr.kind {
         Throw | Launch { .. } => Ok(false),
-        Constant(_) | Zero | Uninitialized | String(_) | Variable(_) | Function(_) | This | MemberPointer(_)
-        | VariadicArguments | HostOnly(_) => Ok(true),
-        Field(inner, _)
-        | ToBase(inner, _)
-        | ToDerived(inner, _)
-        | Deref(inner)
-        | AddressOf(inner)
-        | Decay(inner)
-        | Load(inner)
-        | Convert(_, inner)
-        | Unary(_, inner)
-        | Union(_, inner)
-        | MemberDefault(inner)
-        | ArrayLoop { element: inner, .. }
-        | ConvertMemberPointer { operand: inner, .. } => of_evaluation(tu, inner),
-        Binary(_, a, b)
-        | Compare(_, a, b)
-        | And(a, b)
-        | Or(a, b)
-        | PointerDifference(a, b)
-        | Comma(a, b)
-        | MemberAccess(a, b)
-        | Part(a, b)
-        | PointerOffset { pointer: a, index: b, .. }
-        | Assign { target: a, value: b }
-        | Modify { target: a, value: b, .. } => each(tu, &[a, b]),
-        Conditional(condition, then, otherwise) => each(tu, &[condition, then, otherwise]),
+        MemberDefault(inner) | ArrayLoop { element: inner, .. } => of_evaluation(tu, inner),
         Aggregate(operands) | Builtin { arguments: operands, .. } => each(tu, operands),
         Array { elements, filler } => Ok(each(tu, elements)? && each(tu, filler.as_slice())?),
         Temporary(temporary) => of_expr(tu, temporary.initializer),
@@ -142,5 +116,6 @@ fn of_evaluation<'a>(tu: &mut Tu<'a>, expr: &'a Expr<'a>) -> Sem<bool> {
         Delete(delete) => Ok(of_function(tu, delete.deallocator)?
             && of_evaluation(tu, delete.pointer)?
             && of_destruction(tu, tu.pointee(delete.pointer.ty).unwrap_or(Type::VOID), expr.pos)?),
+        other => each(tu, &other.operands()),
     }
 }

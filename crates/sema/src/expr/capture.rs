@@ -173,7 +173,8 @@ fn add(tu: &mut Tu, class: ClassId, captured: Option<VariableId>, mode: CaptureM
         _ => {
             let source = if captured.is_none() { tu.dereference(source, pos) } else { source };
             let ty = captured.map_or(source.ty, |captured| tu.non_reference(tu.variables[captured].ty));
-            let is_made_by_host = matches!(tu.owner(env), Parent::Function(id) if tu.functions[id].flags.contains(FunctionFlags::STAND_IN));
+            let is_stand_in = |function: FunctionId| tu.functions[function].flags.contains(FunctionFlags::STAND_IN);
+            let is_made_by_host = tu.current_function(env).is_some_and(is_stand_in);
             match init::memberwise(tu, env, ty, source) {
                 // The host may have moved it there.
                 Err(_) if is_made_by_host => (ty, tu.prvalue(ExprKind::Uninitialized, ty, pos)),

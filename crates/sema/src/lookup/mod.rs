@@ -23,7 +23,7 @@ pub(crate) struct State<'a> {
     /// What a name's first so many entries come to, by the first one's position.
     merged: HashMap<(ScopeId, Pos, u32, Want), Option<member::Member<'a>>>,
     members: HashMap<(ClassId, Name, Want), Option<member::Member<'a>>>,
-    /// The names of the host functions that a stand-in is for, by which they may be friends.
+    /// The names along the path of the host function that a stand-in is for, by which it may be a friend.
     pub host_functions: HashMap<FunctionId, &'a [Name]>,
     /// Classes and enumerations by name.
     pub tags: HashMap<(ScopeId, Name), Type>,

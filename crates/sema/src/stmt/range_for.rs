@@ -88,35 +88,14 @@ pub(crate) fn check<'a>(
 /// From C++23 on, every temporary in the range's expression lasts as long as the loop [class.temporary].
 fn extend_all_temporaries(value: &Expr) {
     use ExprKind::*;
-    let operands: SmallVec<[&Expr; 4]> = match value.kind {
+    let operands: SmallVec<[&Expr; 3]> = match value.kind {
         Temporary(temporary) => {
             temporary.is_extended.set(true);
             smallvec::smallvec![temporary.initializer]
         }
-        Field(inner, _)
-        | ToBase(inner, _)
-        | ToDerived(inner, _)
-        | Deref(inner)
-        | AddressOf(inner)
-        | Decay(inner)
-        | Load(inner)
-        | Convert(_, inner)
-        | Unary(_, inner)
-        | Union(_, inner) => smallvec::smallvec![inner],
-        Binary(_, a, b)
-        | Compare(_, a, b)
-        | And(a, b)
-        | Or(a, b)
-        | PointerDifference(a, b)
-        | Comma(a, b)
-        | MemberAccess(a, b)
-        | PointerOffset { pointer: a, index: b, .. }
-        | Assign { target: a, value: b }
-        | Modify { target: a, value: b, .. } => smallvec::smallvec![a, b],
-        Conditional(test, then, otherwise) => smallvec::smallvec![test, then, otherwise],
         Aggregate(parts) | Array { elements: parts, .. } | Construct { arguments: parts, .. } => parts.into(),
         Call(call) => call.object.into_iter().chain(call.arguments.iter().copied()).collect(),
-        _ => SmallVec::new(),
+        other => other.operands(),
     };
     operands.into_iter().for_each(extend_all_temporaries);
 }
