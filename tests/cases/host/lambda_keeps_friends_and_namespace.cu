@@ -1,4 +1,4 @@
-// about: a device lambda has its host function's access rights, and its namespace even if that function has C linkage.
+// about: a device lambda has its host function's access rights, and its scope even if its symbol does not name that.
 // flags: -std=c++17 --extended-lambda
 // expect: run
 #include <cstdio>
@@ -33,8 +33,14 @@ extern "C" int defined_outside();
 }
 int inner::defined_outside() { return on_device([] __device__ { return depth; }); }
 
+static struct {
+  enum { depth = 2 };
+  int measure() { return on_device([] __device__ () -> int { return depth; }); }
+} unnamed;
+
 int main() {
   Safe safe;
   bool opens = open(safe) == 4 && -safe == -4 && Locksmith().open(safe) == 5 && crack(safe) == 6;
-  puts(opens && inner::defined_inside() == 1 && inner::defined_outside() == 1 ? "ok" : "wrong");
+  bool finds = inner::defined_inside() == 1 && inner::defined_outside() == 1 && unnamed.measure() == 2;
+  puts(opens && finds ? "ok" : "wrong");
 }
