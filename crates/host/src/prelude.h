@@ -103,10 +103,9 @@ template <class Holder> struct held_template;
 template <bool IsKnown, unsigned long long Bits> struct constant;
 // A template argument loses a typedef's alignment, which a closure's member keeps.
 template <class T, size Alignment> struct realigned;
-template <bool IsPlain> struct copy { template <class T, size Alignment> using of = T; };
-template <> struct copy<false> { template <class T, size Alignment> using of = realigned<T, Alignment>; };
-template <class T, class Object, size Alignment> struct copied {
-  typedef typename copy<__alignof__(Object) == Alignment>::template of<T, Alignment> type;
+template <class T, class Object, size Alignment, bool = __alignof__(Object) == Alignment> struct copied { typedef T type; };
+template <class T, class Object, size Alignment> struct copied<T, Object, Alignment, false> {
+  typedef realigned<T, Alignment> type;
 };
 template <int Site, class T, class... Lists> struct local { static char mark __attribute__((used)); };
 template <int Site, class T, class... Lists> char local<Site, T, Lists...>::mark;

@@ -139,7 +139,7 @@ pub(crate) fn written_type<'a>(
     let specified = types::specified(tu, env, specs)?;
     let Specified::Type(base, alignment) = specified else { return Ok(specified) };
     let ty = types::of_declarator(tu, env, base, specs, declarator)?;
-    let alignment = alignment.filter(|_| tu.innermost_element(ty) == tu.innermost_element(base));
+    let alignment = types::inherited_alignment(tu, base, alignment, ty).map(|bytes| bytes as u32);
     Ok(Specified::Type(
         if specs.specifiers.contains(Specifiers::CONSTEXPR) { tu.qualified(ty, Qualifiers::CONST) } else { ty },
         alignment,

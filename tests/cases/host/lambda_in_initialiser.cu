@@ -1,15 +1,8 @@
 // about: device lambdas in the initialisers of variables and members, whose mangling g++ 13 changed.
 // flags: -std=c++17
 // expect: run
+#include "on_device.h"
 #include <cstdio>
-
-__managed__ int result;
-template <class F> __global__ void call(F f) { result = f(); }
-template <class F> int on_device(F f) {
-  call<<<1, 1>>>(f);
-  cudaDeviceSynchronize();
-  return result;
-}
 
 auto next = [] __device__ (int x) { return x + 1; };
 template <class F> int apply(F f) {

@@ -1,15 +1,8 @@
 // about: a device lambda in a host template is itself instantiated: it finds later functions, and discards statements.
 // flags: -std=c++17 --extended-lambda
 // expect: run
+#include "on_device.h"
 #include <cstdio>
-
-__managed__ int result;
-template <class F> __global__ void call(F f) { result = f(); }
-template <class F> int on_device(F f) {
-  call<<<1, 1>>>(f);
-  cudaDeviceSynchronize();
-  return result;
-}
 
 namespace shapes {
 struct Square { int side; };

@@ -1,15 +1,8 @@
 // about: a device lambda has its host function's access rights, and its scope even if its symbol does not name that.
 // flags: -std=c++17 --extended-lambda
 // expect: run
+#include "on_device.h"
 #include <cstdio>
-
-__managed__ int result;
-template <class F> __global__ void call(F f) { result = f(); }
-template <class F> int on_device(F f) {
-  call<<<1, 1>>>(f);
-  cudaDeviceSynchronize();
-  return result;
-}
 
 class Safe;
 struct Locksmith { int open(Safe); };

@@ -60,7 +60,8 @@ impl Report {
     fn finish(mut self, walker: &mut Walker, frame: &Frame, anchor: Pos, start: Pos) -> (usize, String) {
         if let Some(class) = walker.class {
             self.add(sym::EMPTY, Role::Class, false, walker.view.spell(class));
-        } else if walker.has_this && walker.is_in_unnamed_class {
+        } else if walker.has_this {
+            // The class has no name.
             self.add(sym::EMPTY, Role::Class, false, "::__warpcc::core_type<decltype(this)>");
         }
         let (mut statements, mut unreported) = (Vec::new(), Vec::new());

@@ -148,10 +148,10 @@ pub(crate) fn push<'a>(
 ) -> FieldId {
     let (name, index) =
         (variable.and_then(|variable| tu.variables[variable].name), closure(tu, class).captures.len() as u32);
-    let field =
-        tu.fields.push(cxx::Field { index, ..fields::plain(class, name.or(Some(sym::THIS)), ty, initializer.pos) });
-    tu.fields[field].type_alignment =
+    let type_alignment =
         variable.filter(|_| !tu.is_reference(ty)).and_then(|variable| tu.variable_info[variable].type_alignment);
+    let plain = fields::plain(class, name.or(Some(sym::THIS)), ty, initializer.pos);
+    let field = tu.fields.push(cxx::Field { index, type_alignment, ..plain });
     closure(tu, class).captures.push(Capture { variable, field, initializer });
     field
 }

@@ -13,7 +13,7 @@ pub(crate) mod operator;
 mod query;
 mod vector;
 
-pub(crate) use query::{decltype, decltype_of, type_or_type_of, typedef_alignment};
+pub(crate) use query::{decltype, decltype_of, type_of};
 
 use crate::build::Designator;
 use crate::conv::{self, Allow};

@@ -43,19 +43,6 @@ fn declared_type_alignment(tu: &Tu, value: &Expr) -> Option<u64> {
     }
 }
 
-/// The alignment of the typedef that the operand names, or by which what it names was declared.
-pub(crate) fn typedef_alignment<'a>(tu: &mut Tu<'a>, env: Env, operand: ast::ArgumentKind<'a>) -> Sem<Option<u64>> {
-    Ok(match (operand, type_or_value(tu, env, operand)?) {
-        (_, Err(value)) => declared_type_alignment(tu, value),
-        (ast::ArgumentKind::Type(id), _) => types::of_id_with_alignment(tu, env, id)?.1,
-        (ast::ArgumentKind::Path(path), _) => {
-            let entity = lookup::require(tu, env, path, Want::Any)?;
-            types::named_alignment(tu, env, entity, &path.last)?
-        }
-        _ => None,
-    })
-}
-
 /// The declared type of what the expression names, or else its type and category.
 pub(crate) fn decltype_of(tu: &mut Tu, value: &Expr) -> Type {
     let declared = match value.kind {
@@ -83,7 +70,34 @@ fn type_or_value<'a>(tu: &mut Tu<'a>, env: Env, operand: ast::ArgumentKind<'a>) 
     }
 }
 
-pub(crate) fn type_or_type_of<'a>(tu: &mut Tu<'a>, env: Env, operand: ast::ArgumentKind<'a>) -> Sem<Type> {
+/// With the alignment of the typedef that the operand names, or by which what it names was declared.
+fn with_typedef_alignment<'a>(
+    tu: &mut Tu<'a>,
+    env: Env,
+    operand: ast::ArgumentKind<'a>,
+) -> Sem<(Result<Type, &'a Expr<'a>>, Option<u64>)> {
+    if let ast::ArgumentKind::Type(id) = operand {
+        return types::of_id_with_alignment(tu, env.unevaluated(), id).map(|(ty, alignment)| (Ok(ty), alignment));
+    }
+    let measured = type_or_value(tu, env, operand)?;
+    let alignment = match (measured, operand) {
+        (Err(value), _) => declared_type_alignment(tu, value),
+        (_, ast::ArgumentKind::Path(path)) => {
+            let entity = lookup::require(tu, env, path, Want::Any)?;
+            types::named_alignment(tu, env, entity, &path.last)?
+        }
+        _ => None,
+    };
+    Ok((measured, alignment))
+}
+
+/// GNU's `typeof`, with an alignment like that of [`decltype`].
+pub(crate) fn type_of<'a>(tu: &mut Tu<'a>, env: Env, operand: ast::ArgumentKind<'a>) -> Sem<(Type, Option<u64>)> {
+    let (measured, alignment) = with_typedef_alignment(tu, env, operand)?;
+    Ok((tu.non_reference(measured.unwrap_or_else(|value| value.ty)), alignment))
+}
+
+fn type_or_type_of<'a>(tu: &mut Tu<'a>, env: Env, operand: ast::ArgumentKind<'a>) -> Sem<Type> {
     Ok(type_or_value(tu, env, operand)?.unwrap_or_else(|value| value.ty))
 }
 
@@ -94,7 +108,8 @@ pub(super) fn size_or_alignment<'a>(
     is_size: bool,
     pos: Pos,
 ) -> Sem<&'a Expr<'a>> {
-    let measured = type_or_value(tu, env, operand)?;
+    let (measured, of_typedef) =
+        if is_size { (type_or_value(tu, env, operand)?, None) } else { with_typedef_alignment(tu, env, operand)? };
     let mut ty = tu.non_reference(measured.unwrap_or_else(|value| value.ty));
     if measured.is_err_and(|value| conv::arithmetic::bit_width(tu, value).is_some()) {
         return fail!(tu, pos, "a bit-field has no size of its own");
@@ -107,9 +122,8 @@ pub(super) fn size_or_alignment<'a>(
     let declared = match measured.err().map(named).map(|value| value.kind) {
         _ if is_size => None,
         Some(ExprKind::Variable(variable)) => tu.variables[variable].alignment,
-        Some(ExprKind::Field(_, field)) => tu.fields[field].alignment.max(tu.fields[field].type_alignment),
-        Some(_) => None,
-        None => typedef_alignment(tu, env, operand)?,
+        Some(ExprKind::Field(_, field)) => tu.fields[field].alignment.max(of_typedef),
+        _ => of_typedef,
     };
     Ok(tu.int(if is_size { size } else { declared.unwrap_or(align) }.into(), Type::SIZE, pos))
 }

@@ -152,16 +152,21 @@ impl<'d, 'a> Decoder<'d, 'a> {
         Some(NamespaceId::new(child.index()))
     }
 
+    /// `None` for a special member, or what has no name.
+    pub fn plain_name(&self, id: &Id) -> Option<Name> {
+        match id {
+            Id::Identifier(text) | Id::Enumeration(text) => Some(self.tu.intern(text)),
+            Id::Operator(code) => Some(cxx::mangle::operator_named(code)?.0),
+            _ => None,
+        }
+    }
+
     /// What the name stands for in its own scope, if this pass declares it.
     pub fn entity(&mut self, node: NodeId, want: Want) -> Sem<Option<Entity<'a>>> {
         let Node::Name { scope, ref id, .. } = self.symbol[node] else {
             return self.unsupported("a name of an unknown form");
         };
-        let name = match id {
-            Id::Identifier(text) | Id::Enumeration(text) => self.tu.intern(text),
-            Id::Operator(code) if let Some((name, _)) = cxx::mangle::operator_named(code) => name,
-            _ => return self.unsupported("a special member"),
-        };
+        let Some(name) = self.plain_name(id) else { return self.unsupported("a special member") };
         let end = self.tu.tokens.end;
         if let Some(namespace) = self.namespace(scope) {
             let home = ScopeId::of_namespace(namespace);

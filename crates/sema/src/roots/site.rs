@@ -151,10 +151,9 @@ impl<'d, 'a> Decoder<'d, 'a> {
     fn function_name(&self, node: NodeId) -> Option<Name> {
         match self.symbol[node] {
             Node::Function { name, .. } | Node::Specialization(name, _) => self.function_name(name),
-            Node::Name { id: Id::Identifier(text), .. } => Some(self.tu.intern(text)),
-            Node::Name { id: Id::Operator(code), .. } => Some(cxx::mangle::operator_named(code)?.0),
             Node::Name { id: Id::Constructor, .. } => Some(sym::CONSTRUCTOR),
             Node::Name { id: Id::Destructor, .. } => Some(sym::DESTRUCTOR),
+            Node::Name { ref id, .. } => self.plain_name(id),
             _ => None,
         }
     }

@@ -129,17 +129,14 @@ fn viable<'a>(tu: &mut Tu<'a>, request: &Request<'_, 'a>) -> Sem<Vec<Guide>> {
     let pattern_scope = stand_in(tu, request.template, None)?;
     let constructors = pattern_scope.map_or(&[][..], |scope| site::entries(tu, scope, sym::CONSTRUCTOR));
     for (entry, scope) in constructors.iter().zip(pattern_scope.into_iter().cycle()) {
-        let site = site::of_entry(tu, scope, entry)?;
-        match site.declaration.kind {
-            ast::DeclarationKind::Using(names) if tu.since(Dialect::Cxx23) => {
-                let inherit =
-                    |tu: &mut Tu<'a>| inherited_guides(tu, request, scope, names[entry.ordinal as usize].path);
-                guides.extend(tu.nested(request.pos, inherit).probe()?.into_iter().flatten());
-            }
-            _ if entry.kind == EntryKind::Function => {
-                guides.extend(class::access::ignoring(tu, |tu| constructor_guide(tu, request, site)).probe()?.flatten())
-            }
-            _ => {}
+        if entry.kind == EntryKind::Function {
+            let site = site::of_entry(tu, scope, entry)?;
+            guides.extend(class::access::ignoring(tu, |tu| constructor_guide(tu, request, site)).probe()?.flatten());
+        } else if tu.since(Dialect::Cxx23)
+            && let ast::DeclarationKind::Using(names) = site::of_entry(tu, scope, entry)?.declaration.kind
+        {
+            let inherit = |tu: &mut Tu<'a>| inherited_guides(tu, request, scope, names[entry.ordinal as usize].path);
+            guides.extend(tu.nested(request.pos, inherit).probe()?.into_iter().flatten());
         }
     }
     if !request.wants_list

@@ -68,9 +68,9 @@ pub(crate) fn specified<'a>(tu: &mut Tu<'a>, env: Env, specs: &ast::DeclSpecs<'a
         TypeSpec::Typeof(operand) => match dependence::opaque_type(tu, env, specs.span)? {
             Some(opaque) => opaque,
             None => {
-                alignment = expr::typedef_alignment(tu, env, operand)?;
-                let ty = expr::type_or_type_of(tu, env, operand)?;
-                tu.non_reference(ty)
+                let ty;
+                (ty, alignment) = expr::type_of(tu, env, operand)?;
+                ty
             }
         },
         TypeSpec::Builtin(name, arguments) => match dependence::opaque_type(tu, env, specs.span)? {

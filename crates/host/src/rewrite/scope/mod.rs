@@ -88,7 +88,6 @@ pub(super) struct Walker<'r, 'a> {
     pub uses: Vec<(usize, bool)>,
     pub frames: Vec<Frame>,
     pub class: Option<Name>,
-    pub is_in_unnamed_class: bool,
     pub has_this: bool,
     pub is_outside_functions: bool,
     /// Whether lambdas without an annotation are wrapped too.
@@ -170,7 +169,6 @@ impl<'r, 'a> Walker<'r, 'a> {
             uses: Vec::new(),
             frames: Vec::new(),
             class,
-            is_in_unnamed_class: place.class.is_some() && class.is_none(),
             has_this: false,
             is_outside_functions: false,
             wraps_all,
