@@ -205,7 +205,7 @@ impl Walk<'_> {
         }
         let calls_itself = callees(&body).any(|callee| callee == id);
         self.summaries.entry(id).or_default().is_recursive |= calls_itself;
-        self.find_effects(id, &body, is_library);
+        self.find_effects(id, &body);
         let needs_constants = has_open_immediates(self.module, &body);
         let summary = self.summaries.entry(id).or_default();
         *summary = Summary { is_prepared: true, needs_constants, size: body.values.len(), ..*summary };
@@ -227,7 +227,7 @@ impl Walk<'_> {
     }
 
     /// Only of a function that may well stay a call.
-    fn find_effects(&mut self, id: FuncId, body: &Body, is_library: bool) {
+    fn find_effects(&mut self, id: FuncId, body: &Body) {
         let function = &self.module.functions[id];
         let may_stay =
             function.inlining == Inlining::Never || function.inlining == Inlining::Auto && body.values.len() > LARGE;
@@ -236,7 +236,7 @@ impl Walk<'_> {
             && self.options.target.opt_level > 1
             && !self.summaries[&id].is_recursive
         {
-            self.module.functions[id].effects = effects::of_function(self.context(id), body, is_library);
+            self.module.functions[id].effects = effects::of_function(self.context(id), body);
         }
     }
 

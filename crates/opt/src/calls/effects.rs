@@ -5,8 +5,8 @@ use crate::Context;
 use crate::analysis::origins::{Object, Origins, Place};
 use ir::{Block, Body, Dominators, Effects, Op, Passing, Value};
 
-/// For a function that is not recursive. One from libdevice is known to return, whatever its arguments.
-pub fn of_function(context: Context, body: &Body, is_library: bool) -> Effects {
+/// For a function that is not recursive.
+pub fn of_function(context: Context, body: &Body) -> Effects {
     let origins = Origins::new(context, body);
     let is_own = |place: Place| match origins.of(place.base).object {
         Some(Object::Param(index)) => {
@@ -30,7 +30,8 @@ pub fn of_function(context: Context, body: &Body, is_library: bool) -> Effects {
     };
     let effects = body.all_values().fold(Effects::NONE, |all, value| all | of_inst(value));
     // A call without effects may run where the program would not have made it, which a loop or an index might not survive.
-    if effects == Effects::NONE && !is_library && !is_total(context, body) { Effects::READS } else { effects }
+    // That holds in libdevice too: the slow path of `sin` indexes a table by an exponent that its caller has tested.
+    if effects == Effects::NONE && !is_total(context, body) { Effects::READS } else { effects }
 }
 
 fn is_total(context: Context, body: &Body) -> bool {
