@@ -114,8 +114,10 @@ mod tests {
     fn the_caret_stands_under_the_place() {
         let sources = Sources::default();
         let text = "first\r\n\t/* 日本 */ oops;\r\n";
-        let loc =
-            Loc { file: sources.add("a.cu".into(), text.into(), false), offset: text.find("oops").unwrap() as u32 };
+        let loc = Loc {
+            file: sources.add("a.cu".into(), text.into(), base::Origin::User),
+            offset: text.find("oops").unwrap() as u32,
+        };
         let drawn = Reporter::default().draw(&sources, Some(loc), ERROR, "bad");
         assert_eq!(drawn, "a.cu:2:15: error: bad\n    2 | \t/* 日本 */ oops;\n      | \t           ^\n");
         let coloured = Reporter { colour: true, ..Reporter::default() }.draw(&sources, Some(loc), ERROR, "bad");

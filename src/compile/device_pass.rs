@@ -91,7 +91,10 @@ fn front_end(compilation: &Compilation, index: usize, target: Target) -> Result<
 }
 
 fn finish<'t, 'a>(compilation: &Compilation, tu: &'t mut sema::Tu<'a>) -> Result<&'t Program<'a>, Failed> {
-    timed("analyse", || sema::finish(tu)).map_err(|problems| compilation.fail(&problems))
+    let finished = timed("analyse", || sema::finish(tu));
+    compilation.report(&tu.take_warnings());
+    finished.map_err(|problems| compilation.fail(&problems))?;
+    Ok(tu)
 }
 
 fn lower(compilation: &Compilation, program: &Program) -> Result<ir::Module, Failed> {

@@ -53,7 +53,6 @@ fn options(compilation: &Compilation, unit: &Preprocessed) -> Options {
         family: compiler.family(),
         compiler_version: compiler.major_version(),
         toolkit_version: request.toolkit_version,
-        toolkit_headers: request.toolkit_headers.clone(),
         registers: !request.archs.is_empty(),
         relocatable: request.relocatable,
         per_thread_stream: request.per_thread_stream,

@@ -118,8 +118,9 @@ impl Compilation<'_> {
     fn dependencies(&self) -> Vec<(std::path::PathBuf, bool)> {
         let mut seen = base::HashSet::from_iter([self.request.source.as_os_str()]);
         let files = self.read.iter().filter_map(OnceLock::get).flatten().map(|&id| self.session.sources.file(id));
-        let headers =
-            files.filter(|file| seen.insert(file.path.as_os_str())).map(|file| (file.path.clone(), file.is_system));
+        let headers = files
+            .filter(|file| seen.insert(file.path.as_os_str()))
+            .map(|file| (file.path.clone(), file.origin.is_system()));
         std::iter::once((self.request.source.clone(), false)).chain(headers).collect()
     }
 }

@@ -36,7 +36,6 @@ pub struct Request {
     pub host_flags: Vec<OsString>,
     /// The toolkit's version as (major, minor).
     pub toolkit_version: (u32, u32),
-    pub toolkit_headers: Vec<PathBuf>,
     pub ptx_version: (u32, u32),
     /// `None` under `-nocudalib`.
     pub libdevice: Option<PathBuf>,

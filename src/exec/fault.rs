@@ -34,11 +34,11 @@ pub fn guard(sources: &Sources, report: &Reporter, work: impl FnOnce() -> Result
         let mut places = base::trace::take_places();
         places.retain(|loc| loc.file.index() < sources.files().count());
         let (last, own) =
-            (places.last().copied(), places.iter().rfind(|loc| !sources.file(loc.file).is_system).copied());
+            (places.last().copied(), places.iter().rfind(|loc| !sources.file(loc.file).origin.is_system()).copied());
         let mut fault = Diagnostic::error(own.or(last), message);
         if own.is_some() && own != last {
             fault = fault.with_note(last, "it had gone on to this library code");
-        } else if let Some(source) = sources.files().find(|file| own.is_none() && !file.is_system) {
+        } else if let Some(source) = sources.files().find(|file| own.is_none() && !file.origin.is_system()) {
             fault = fault.with_note(None, format!("while compiling {}", source.path.display()));
         }
         report.diagnostic(sources, &fault.with_note(None, format!("{BLAME}; add `--save-reproducer DIR` {PURPOSE}")))

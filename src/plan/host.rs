@@ -138,7 +138,7 @@ pub fn spell(options: &[Pre]) -> Vec<OsString> {
         Pre::Define(text) => vec![words::join("-D", text)],
         Pre::Undefine(name) => vec![words::join("-U", name)],
         Pre::Dir(dir) => vec![words::join("-I", dir)],
-        Pre::SystemDir(dir) => vec!["-isystem".into(), dir.into()],
+        Pre::SystemDir(dir) | Pre::ToolkitDir(dir) => vec!["-isystem".into(), dir.into()],
         Pre::QuoteDir(dir) => vec!["-iquote".into(), dir.into()],
         Pre::LastDir(dir) => vec!["-idirafter".into(), dir.into()],
         Pre::Include(file) => vec!["-include".into(), file.into()],

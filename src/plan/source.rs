@@ -209,12 +209,6 @@ impl Planner<'_> {
             host_compiler: self.host.compiler.clone(),
             host_flags: self.host.compile_flags(Language::Cuda).into_iter().filter(|flag| flag != "-v").collect(),
             toolkit_version: (version.0, version.1),
-            toolkit_headers: self
-                .toolkit
-                .iter()
-                .flat_map(|toolkit| toolkit.include_dirs.iter().chain(&toolkit.cccl_dir))
-                .cloned()
-                .collect(),
             ptx_version: self.assembler.ptx_version,
             libdevice: libdevice.filter(|_| !options.toolkit.no_libdevice),
             float: self.float_mode(),
@@ -251,10 +245,10 @@ impl Planner<'_> {
     fn preprocessor(&self, language: Language) -> Vec<Pre> {
         let toolkit = self.toolkit.as_ref().filter(|_| !self.options.no_cuda_headers);
         let mut all: Vec<_> = self.macros(language).into_iter().map(Pre::Define).collect();
-        all.extend(toolkit.iter().flat_map(|toolkit| &toolkit.include_dirs).cloned().map(Pre::SystemDir));
+        all.extend(toolkit.iter().flat_map(|toolkit| &toolkit.include_dirs).cloned().map(Pre::ToolkitDir));
         all.extend((toolkit.is_some() && language == Language::Cuda).then(|| Pre::Include("cuda_runtime.h".into())));
         all.extend(self.host.preprocessor.iter().chain(&self.options.preprocessor).cloned());
-        all.extend(toolkit.and_then(|toolkit| toolkit.cccl_dir.clone()).map(Pre::SystemDir));
+        all.extend(toolkit.and_then(|toolkit| toolkit.cccl_dir.clone()).map(Pre::ToolkitDir));
         all
     }
 

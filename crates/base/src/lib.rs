@@ -8,11 +8,11 @@ pub mod sym;
 mod target;
 pub mod trace;
 
-pub use diagnostic::{Diagnostic, Note, Severity};
+pub use diagnostic::{Diagnostic, Kind, Note, Severity};
 pub use id::{Id, IdVec};
 pub use name::{Name, Names, ascii_symbol};
 pub use rustc_hash::{FxHashMap as HashMap, FxHashSet as HashSet};
-pub use source::{FileId, Loc, Position, SourceFile, Sources};
+pub use source::{FileId, Loc, Origin, Position, SourceFile, Sources};
 pub use target::{Arch, ArchSuffix, DebugInfo, Dialect, FloatMode, HostAbi, HostCompilerFamily, LongDouble, Target};
 
 /// What the passes over one source file share. Passes on several threads may use it at once.

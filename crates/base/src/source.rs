@@ -22,11 +22,32 @@ pub struct Position {
     pub column: u32,
 }
 
+/// Whose code a file is. That follows from how it was found, never from its name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Origin {
+    /// The source file, and what `-I`, `-iquote` and `-include` find.
+    User,
+    /// From `-isystem`, `-idirafter` or the host compiler's own folders, the C library included.
+    System,
+    /// From the folders that the host compiler has for the C++ library.
+    StandardLibrary,
+    /// From the CUDA toolkit's folders, CCCL included.
+    Toolkit,
+    /// Text of warpcc's own.
+    BuiltIn,
+}
+
+impl Origin {
+    /// Whether this is a system header in g++'s sense: anything but the user's own code.
+    pub fn is_system(self) -> bool {
+        self != Origin::User
+    }
+}
+
 pub struct SourceFile {
     pub path: PathBuf,
     pub text: String,
-    /// Found in a system or toolkit folder: not the user's own code.
-    pub is_system: bool,
+    pub origin: Origin,
     line_starts: OnceLock<Vec<u32>>,
     renumberings: boxcar::Vec<Renumbering>,
 }
@@ -68,8 +89,8 @@ pub struct Sources {
 }
 
 impl Sources {
-    pub fn add(&self, path: PathBuf, text: String, is_system: bool) -> FileId {
-        let file = SourceFile { path, text, is_system, line_starts: OnceLock::new(), renumberings: boxcar::Vec::new() };
+    pub fn add(&self, path: PathBuf, text: String, origin: Origin) -> FileId {
+        let file = SourceFile { path, text, origin, line_starts: OnceLock::new(), renumberings: boxcar::Vec::new() };
         FileId::new(self.files.push(file))
     }
 

@@ -2,7 +2,7 @@
 
 use crate::intern::Interner;
 use crate::*;
-use base::{IdVec, Loc, Name, Session, Target};
+use base::{IdVec, Loc, Name, Origin, Session, Target};
 use bumpalo::Bump;
 use syntax::{Pos, Tokens};
 
@@ -71,9 +71,13 @@ impl<'a> Program<'a> {
         self.tokens.tokens[pos as usize].loc
     }
 
-    /// Whether the token is in a system or toolkit header.
+    pub fn origin(&self, pos: Pos) -> Origin {
+        self.session.sources.file(self.loc(pos).file).origin
+    }
+
+    /// Whether the token is outside the user's own files.
     pub fn is_system(&self, pos: Pos) -> bool {
-        self.session.sources.file(self.loc(pos).file).is_system
+        self.origin(pos).is_system()
     }
 
     pub fn signature_of(&self, function: FunctionId) -> &'a Signature<'a> {

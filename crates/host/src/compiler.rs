@@ -35,7 +35,7 @@ const OPERATORS: &[&str] = &[
 const OPERATOR_PROBE: &str = "#define __warpcc_knows";
 const ENVIRONMENT: &[&str] = &["CPATH", "CPLUS_INCLUDE_PATH", "GCC_EXEC_PREFIX", "COMPILER_PATH", "PATH"];
 /// Part of every cache key, so that a change of format leaves old entries unread.
-const CACHE_FORMAT: u32 = 1;
+const CACHE_FORMAT: u32 = 2;
 
 pub struct HostCompiler<'a> {
     program: &'a Path,
@@ -44,6 +44,8 @@ pub struct HostCompiler<'a> {
     /// Lines of `#define`.
     pub(crate) macros: String,
     pub(crate) folders: Vec<PathBuf>,
+    /// Those of the folders that are the C++ library's.
+    pub(crate) library_folders: Vec<PathBuf>,
     operators: Vec<String>,
     /// The programs behind the compiler's driver, as lines of identity and path. A wrapper can hide their upgrade.
     back_ends: Vec<String>,
@@ -70,6 +72,12 @@ fn cache_key(program: &Path, flags: &[OsString]) -> u64 {
     hasher.finish()
 }
 
+/// The include folders that `-v` prints.
+fn search_list(log: &str) -> Vec<PathBuf> {
+    let list = log.lines().skip_while(|line| !line.starts_with("#include <...>")).skip(1);
+    list.map_while(|line| line.strip_prefix(' ')).map(PathBuf::from).collect()
+}
+
 impl<'a> HostCompiler<'a> {
     pub fn probe(
         program: &'a Path,
@@ -84,6 +92,7 @@ impl<'a> HostCompiler<'a> {
             run,
             macros: String::new(),
             folders: Vec::new(),
+            library_folders: Vec::new(),
             operators: Vec::new(),
             back_ends: Vec::new(),
             answers: Mutex::default(),
@@ -128,8 +137,9 @@ impl<'a> HostCompiler<'a> {
         if self.macro_value("__GNUC__").is_none() || self.macro_value("__cplusplus").is_none() {
             return Err(format!("the host compiler '{}' is neither g++ nor clang++", self.program.display()));
         }
-        let list = log.lines().skip_while(|line| !line.starts_with("#include <...>")).skip(1);
-        self.folders = list.map_while(|line| line.strip_prefix(' ')).map(PathBuf::from).collect();
+        self.folders = search_list(&log);
+        let without_library = search_list(&self.preprocess("", &["-nostdinc++", "-v"])?.1);
+        self.library_folders = self.folders.iter().filter(|it| !without_library.contains(it)).cloned().collect();
         let commands =
             log.lines().filter(|line| line.contains(" -E ")).filter_map(|line| line.split_whitespace().next());
         let programs = commands.map(|word| word.trim_matches('"')).filter(|word| word.starts_with('/'));
@@ -145,6 +155,7 @@ impl<'a> HostCompiler<'a> {
             match line.split_once(' ')? {
                 ("#define", _) => self.macros.extend([line, "\n"]),
                 ("folder", path) => self.folders.push(path.into()),
+                ("library", path) => self.library_folders.push(path.into()),
                 ("operator", name) => self.operators.push(name.into()),
                 ("program", entry) => {
                     entry.split_once(' ').filter(|&(known, path)| known == identity(path.as_ref()))?;
@@ -161,6 +172,7 @@ impl<'a> HostCompiler<'a> {
         let path = self.cache_file.as_ref()?;
         let mut text = self.macros.clone();
         self.folders.iter().for_each(|folder| _ = writeln!(text, "folder {}", folder.display()));
+        self.library_folders.iter().for_each(|folder| _ = writeln!(text, "library {}", folder.display()));
         self.operators.iter().for_each(|name| _ = writeln!(text, "operator {name}"));
         self.back_ends.iter().for_each(|entry| _ = writeln!(text, "program {entry}"));
         answers.iter().for_each(|(question, value)| _ = writeln!(text, "{value} {question}"));

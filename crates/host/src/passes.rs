@@ -1,7 +1,7 @@
 //! The preprocessor's settings for the host pass and for each device pass.
 
 use crate::{HostCompiler, supplement};
-use base::{Arch, ArchSuffix, Diagnostic};
+use base::{Arch, ArchSuffix, Diagnostic, Origin};
 use std::fmt::Write;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
@@ -55,8 +55,10 @@ pub enum PreprocessorOption {
     QuoteDir(PathBuf),
     /// `-I`
     Dir(PathBuf),
-    /// `-isystem`, and the toolkit's own folders.
+    /// `-isystem`
     SystemDir(PathBuf),
+    /// One of the toolkit's own folders, which is searched as by `-isystem`.
+    ToolkitDir(PathBuf),
     /// `-idirafter`
     LastDir(PathBuf),
     /// `-include`; `cuda_runtime.h` comes as one of these.
@@ -101,7 +103,7 @@ impl<'a> Passes<'a> {
                 _ => {}
             }
         }
-        let (folders, quote_only_folders) = search_order(options, &compiler.folders);
+        let (folders, quote_only_folders) = search_order(options, compiler);
         let fixed_time = std::env::var("SOURCE_DATE_EPOCH").ok().and_then(|seconds| seconds.parse().ok());
         let now = fixed_time.unwrap_or_else(|| UNIX_EPOCH.elapsed().map_or(0, |time| time.as_secs()));
         Passes { compiler, source, command_line, includes, folders, quote_only_folders, toolkit_version, now }
@@ -176,34 +178,51 @@ impl<'a> Passes<'a> {
 }
 
 /// As in g++, a folder that is also a system folder keeps only its place among those.
-fn search_order(options: &[PreprocessorOption], standard: &[PathBuf]) -> (Vec<IncludeFolder>, usize) {
+fn search_order(options: &[PreprocessorOption], compiler: &HostCompiler) -> (Vec<IncludeFolder>, usize) {
     const QUOTE: u8 = 0;
     const USER: u8 = 1;
     const SYSTEM: u8 = 2;
     const STANDARD: u8 = 3;
     const LAST: u8 = 4;
     let given = options.iter().filter_map(|option| match option {
-        PreprocessorOption::QuoteDir(path) => Some((QUOTE, path)),
-        PreprocessorOption::Dir(path) => Some((USER, path)),
-        PreprocessorOption::SystemDir(path) => Some((SYSTEM, path)),
-        PreprocessorOption::LastDir(path) => Some((LAST, path)),
+        PreprocessorOption::QuoteDir(path) => Some((QUOTE, path, Origin::User)),
+        PreprocessorOption::Dir(path) => Some((USER, path, Origin::User)),
+        PreprocessorOption::SystemDir(path) => Some((SYSTEM, path, Origin::System)),
+        PreprocessorOption::ToolkitDir(path) => Some((SYSTEM, path, Origin::Toolkit)),
+        PreprocessorOption::LastDir(path) => Some((LAST, path, Origin::System)),
         _ => None,
     });
-    let all = given.chain(standard.iter().map(|path| (STANDARD, path)));
-    let mut existing: Vec<_> = all
-        .filter_map(|(rank, path)| path.metadata().ok().map(|folder| (rank, path, (folder.dev(), folder.ino()))))
-        .collect();
+    let standard = compiler.folders.iter().map(|path| {
+        (STANDARD, path, if compiler.library_folders.contains(path) { Origin::StandardLibrary } else { Origin::System })
+    });
+    let with_identity = |(rank, path, origin): (u8, &PathBuf, Origin)| {
+        let found = path.metadata().ok()?;
+        Some((rank, IncludeFolder { path: path.clone(), origin }, (found.dev(), found.ino())))
+    };
+    let mut existing: Vec<_> = given.chain(standard).filter_map(with_identity).collect();
     existing.sort_by_key(|&(rank, ..)| rank);
     let (mut folders, mut quote_only) = (Vec::new(), 0);
-    for (index, &(rank, path, identity)) in existing.iter().enumerate() {
+    for (index, &(rank, ref folder, identity)) in existing.iter().enumerate() {
         let gives_way = |(other_index, &(other_rank, _, other)): (usize, &(u8, _, _))| {
             let outranked = other_rank == STANDARD && rank != STANDARD || other_rank >= SYSTEM && rank < SYSTEM;
             other == identity && (outranked || other_rank == rank && other_index < index)
         };
         if !existing.iter().enumerate().any(gives_way) {
-            folders.push(IncludeFolder { path: path.clone(), is_system: rank >= SYSTEM });
+            // A folder that the host compiler searches anyway holds more than the toolkit.
+            let is_toolkits = rank == SYSTEM
+                && existing.iter().any(|(_, other, same)| *same == identity && other.origin == Origin::Toolkit);
+            let origin = if is_toolkits { Origin::Toolkit } else { folder.origin };
+            folders.push(IncludeFolder { origin, ..folder.clone() });
             quote_only += usize::from(rank == QUOTE);
         }
+    }
+    // Under `-nostdinc++` the library is the system folder in which its headers will be found.
+    let has_library =
+        |folder: &&mut IncludeFolder| folder.origin == Origin::System && folder.path.join("new").is_file();
+    if compiler.library_folders.is_empty()
+        && let Some(library) = folders.iter_mut().find(has_library)
+    {
+        library.origin = Origin::StandardLibrary;
     }
     (folders, quote_only)
 }

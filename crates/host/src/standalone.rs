@@ -94,7 +94,7 @@ fn add_toolkit(options: &mut Vec<PreprocessorOption>, root: &Path, arch: Arch) -
         arch.sm
     );
     options.splice(..0, macros.split(' ').map(|text| PreprocessorOption::Define(text.into())));
-    options.extend(folders.map(PreprocessorOption::SystemDir));
+    options.extend(folders.map(PreprocessorOption::ToolkitDir));
     options.push(PreprocessorOption::Include("cuda_runtime.h".into()));
     Ok((major, minor))
 }

@@ -76,7 +76,7 @@ impl<'a> View<'a> {
     }
 
     pub fn is_system(self, pos: Pos) -> bool {
-        self.session.sources.file(self.token(pos).loc.file).is_system
+        self.session.sources.file(self.token(pos).loc.file).origin.is_system()
     }
 
     #[inline]

@@ -37,6 +37,8 @@ pub struct Unit<'a> {
     /// The first error. Lowering runs on to the end of the function with made-up values.
     pub error: Option<Diagnostic>,
     pub warnings: Vec<Diagnostic>,
+    /// Some warp operation has named no lanes.
+    pub has_legacy_mask: bool,
     /// The use of a function that is being lowered.
     pub use_loc: Option<Loc>,
     mangler: OnceCell<mangle::Mangler<'a, 'a>>,
@@ -53,6 +55,7 @@ impl<'a> Unit<'a> {
             globals: HashMap::default(),
             error: None,
             warnings: Vec::new(),
+            has_legacy_mask: false,
             use_loc: None,
             mangler: OnceCell::new(),
             functions: HashMap::default(),
@@ -75,7 +78,7 @@ impl<'a> Unit<'a> {
     pub fn user_loc(&self, loc: Option<Loc>) -> Option<Loc> {
         let requests = std::iter::successors(self.started.checked_sub(1), |&index| self.requests[index].user);
         let mut places = loc.into_iter().chain(requests.filter_map(|index| self.requests[index].loc));
-        places.find(|place| !self.p.session.sources.file(place.file).is_system).or(loc)
+        places.find(|place| !self.p.session.sources.file(place.file).origin.is_system()).or(loc)
     }
 
     pub fn fail(&mut self, loc: Option<Loc>, message: impl Into<String>) {

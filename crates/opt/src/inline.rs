@@ -82,8 +82,9 @@ impl Site<'_> {
     }
 
     fn place_of(&self, own: Option<Loc>) -> Option<Loc> {
-        let is_system =
-            |loc: Option<Loc>| loc.zip(self.sources).is_none_or(|(loc, sources)| sources.file(loc.file).is_system);
+        let is_system = |loc: Option<Loc>| {
+            loc.zip(self.sources).is_none_or(|(loc, sources)| sources.file(loc.file).origin.is_system())
+        };
         if own.is_none() || is_system(own) && !is_system(self.loc) { self.loc } else { own }
     }
 

@@ -337,7 +337,8 @@ impl<'a, 'o> Cursor<'a, 'o> {
         };
         let ends_line = problem == Problem::MissingToken(sym::SEMI) && self.starts_line(pos);
         let token = self.parser.tokens.tokens.get((pos - Pos::from(ends_line)) as usize);
-        Diagnostic::error(token.map(|token| token.loc), message)
+        let kind = if problem.is_limit() { base::Kind::Limit } else { base::Kind::IllFormed };
+        Diagnostic::error(token.map(|token| token.loc), message).with_kind(kind)
     }
 
     fn starts_line(&self, pos: Pos) -> bool {

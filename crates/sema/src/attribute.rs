@@ -74,7 +74,11 @@ pub(crate) fn adjusted_type<'t>(
                 let bytes = integers(tu, env, attribute)?.first().map_or(0, |&bytes| bytes as u64);
                 let length = bytes / layout::size_and_align(tu, ty, attribute.pos)?.0;
                 if !length.is_power_of_two() || length > 1 << 16 {
-                    return fatal!(tu, attribute.pos, "a vector's length is a power of two, up to a limit of 65536");
+                    return over_limit!(
+                        tu,
+                        attribute.pos,
+                        "a vector's length is a power of two, up to a limit of 65536"
+                    );
                 }
                 ty = tu.intern_type(TypeKind::Vector(ty.unqualified(), length as u32)).with(ty.qualifiers());
             }
@@ -96,7 +100,7 @@ fn with_mode(tu: &mut Tu, ty: Type, mode: Pos) -> Sem<Type> {
         "HF" => return Ok(Type::HALF),
         "SF" => return Ok(Type::FLOAT),
         "DF" => return Ok(Type::DOUBLE),
-        _ => return fatal!(tu, mode, "the machine mode {} is not supported", name),
+        _ => return unsupported!(tu, mode, "the machine mode {} is not supported", name),
     };
     Ok(if tu.int_format(ty).is_some_and(|(_, is_signed)| is_signed) { signed } else { unsigned })
 }

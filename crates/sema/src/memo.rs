@@ -66,7 +66,7 @@ impl<'a> Tu<'a> {
     /// Counts towards the depth limit.
     pub(crate) fn nested<T>(&mut self, pos: Pos, compute: impl FnOnce(&mut Tu<'a>) -> Sem<T>) -> Sem<T> {
         if self.depth == DEEPEST_QUERY {
-            return fatal!(
+            return over_limit!(
                 self,
                 pos,
                 "templates or statements nest deeper than the limit of {}",

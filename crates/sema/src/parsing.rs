@@ -97,7 +97,7 @@ fn run<'a, T>(
         (Err(error), None) => {
             let at = (pos..tu.tokens.tokens.len() as Pos).find(|&at| Some(tu.loc(at)) == error.loc);
             let message: &str = tu.arena.alloc_str(&error.message);
-            fatal!(tu, at.unwrap_or(pos), "{}", message)
+            fatal_as!(error.kind, tu, at.unwrap_or(pos), "{}", message)
         }
     }
 }

@@ -1,7 +1,7 @@
 //! Failures as values. Template libraries fail substitution all the time, so no text is made until one is shown.
 
 use crate::Tu;
-use base::{Diagnostic, Name};
+use base::{Diagnostic, Kind, Name, Severity};
 use cxx::{Args, ClassId, FunctionId, Instance, Parent, TemplateId, Type, VariableId};
 use syntax::Pos;
 
@@ -15,8 +15,8 @@ pub type Sem<T> = Result<T, Fail>;
 pub enum Fail {
     /// In the immediate context: a substitution failure, if something is trying one.
     IllFormed(ProblemId),
-    /// An error whatever the context. "Not supported" and "too deep" are always this, or they would quietly choose
-    /// another overload.
+    /// An error whatever the context. Every kind but `IllFormed` is always this, or what warpcc cannot do would quietly
+    /// choose another overload.
     Fatal(ProblemId),
 }
 
@@ -92,6 +92,8 @@ details! {
 #[derive(Clone, Copy)]
 pub(crate) struct Problem<'a> {
     pub pos: Pos,
+    /// That of the root cause.
+    kind: Kind,
     text: &'static str,
     details: &'a [Detail<'a>],
     pub notes: &'a [ProblemId],
@@ -99,6 +101,12 @@ pub(crate) struct Problem<'a> {
     cause: Option<ProblemId>,
     /// It comes of asking for something that is still being worked out, so it may not last.
     pub is_premature: bool,
+}
+
+#[derive(Default)]
+pub(crate) struct Warnings {
+    pending: Vec<ProblemId>,
+    given: base::HashSet<(Pos, &'static str)>,
 }
 
 /// A [`ProblemId`] from a position, a message and its details.
@@ -114,9 +122,37 @@ macro_rules! fail {
     ($($arguments:tt)*) => { Err($crate::Fail::IllFormed(problem!($($arguments)*))) };
 }
 
-/// An `Err` that nothing recovers from.
+/// An `Err` of the given kind, which nothing recovers from.
+macro_rules! fatal_as {
+    ($kind:expr, $tu:expr, $($arguments:tt)*) => {{
+        let problem = problem!($tu, $($arguments)*);
+        Err($tu.fatal($kind, problem))
+    }};
+}
+
+/// For code that is ill-formed even during substitution.
 macro_rules! fatal {
-    ($($arguments:tt)*) => { Err($crate::Fail::Fatal(problem!($($arguments)*))) };
+    ($($arguments:tt)*) => { fatal_as!(base::Kind::IllFormed, $($arguments)*) };
+}
+
+macro_rules! unsupported {
+    ($($arguments:tt)*) => { fatal_as!(base::Kind::Unsupported, $($arguments)*) };
+}
+
+macro_rules! over_limit {
+    ($($arguments:tt)*) => { fatal_as!(base::Kind::Limit, $($arguments)*) };
+}
+
+macro_rules! wrong_side {
+    ($($arguments:tt)*) => { fatal_as!(base::Kind::WrongSide, $($arguments)*) };
+}
+
+/// Leaves a warning for [`Tu::take_warnings`].
+macro_rules! warning {
+    ($tu:expr, $($arguments:tt)*) => {{
+        let problem = problem!($tu, $($arguments)*);
+        $tu.warn(problem)
+    }};
 }
 
 /// How many steps of a long instantiation chain are shown at each end.
@@ -127,7 +163,34 @@ const LONGEST_QUOTE: usize = 32;
 impl<'a> Tu<'a> {
     pub(crate) fn problem(&mut self, pos: Pos, text: &'static str, details: &[Detail<'a>]) -> ProblemId {
         let details = self.arena.alloc_slice_copy(details);
-        self.problems.push(Problem { pos, text, details, notes: &[], cause: None, is_premature: false })
+        let kind = Kind::IllFormed;
+        self.problems.push(Problem { pos, kind, text, details, notes: &[], cause: None, is_premature: false })
+    }
+
+    pub(crate) fn fatal(&mut self, kind: Kind, problem: ProblemId) -> Fail {
+        self.problems[problem].kind = kind;
+        Fail::Fatal(problem)
+    }
+
+    pub fn kind_of(&self, fail: Fail) -> Kind {
+        self.problems[fail.problem()].kind
+    }
+
+    /// Only the user's own files get warnings, and a template gets each once.
+    pub(crate) fn warn(&mut self, problem: ProblemId) {
+        let Problem { pos, text, .. } = self.problems[problem];
+        if !self.is_system(pos) && self.warnings.given.insert((pos, text)) {
+            self.problems[problem].kind = Kind::Questionable;
+            self.warnings.pending.push(problem);
+        }
+    }
+
+    /// The warnings since the last call, in the order of the source.
+    pub fn take_warnings(&mut self) -> Vec<Diagnostic> {
+        let mut pending = std::mem::take(&mut self.warnings.pending);
+        pending.sort_by_key(|&problem| self.problems[problem].pos);
+        let draw = |problem| Diagnostic { severity: Severity::Warning, ..self.diagnostic(Fail::Fatal(problem)) };
+        pending.into_iter().map(draw).collect()
     }
 
     /// A soft failure that asking again later may not repeat.
@@ -140,6 +203,7 @@ impl<'a> Tu<'a> {
     /// Adds a step to the failure's instantiation chain.
     pub(crate) fn with_context(&mut self, fail: Fail, context: ProblemId) -> Fail {
         self.problems[context].cause = Some(fail.problem());
+        self.problems[context].kind = self.kind_of(fail);
         self.problems[context].is_premature = self.problems[fail.problem()].is_premature;
         match fail {
             Fail::IllFormed(_) => Fail::IllFormed(context),
@@ -152,7 +216,8 @@ impl<'a> Tu<'a> {
         let mut chain = self.chain(fail.problem());
         let root = chain.remove(0);
         let users = chain.iter().find(|step| !self.is_system(step.pos)).filter(|_| self.is_system(root.pos));
-        let mut diagnostic = Diagnostic::error(self.loc(users.unwrap_or(&root).pos), self.message(&root));
+        let place = self.loc(users.unwrap_or(&root).pos);
+        let mut diagnostic = Diagnostic::error(place, self.message(&root)).with_kind(root.kind);
         if users.is_some() {
             diagnostic = diagnostic.with_note(self.loc(root.pos), "the error arises here");
         }

@@ -38,6 +38,7 @@ pub struct Tu<'a> {
     pub(crate) reach: crate::reach::State,
 
     pub(crate) problems: IdVec<ProblemId, Problem<'a>>,
+    pub(crate) warnings: crate::problem::Warnings,
     pub(crate) premature_questions: u32,
     pub(crate) depth: u32,
     pub(crate) point: crate::point::State,
@@ -93,6 +94,7 @@ impl<'a> Tu<'a> {
             vtable: Default::default(),
             reach: Default::default(),
             problems: IdVec::default(),
+            warnings: Default::default(),
             premature_questions: 0,
             depth: 0,
             point: Default::default(),

@@ -99,7 +99,12 @@ pub(crate) fn apply_specifiers<'a>(
     let alignment = attribute::alignment(tu, Env::at(site.scope), site.attributes())?.max(type_alignment);
     let has = |name| attribute::find(tu, site.attributes(), name).is_some();
     if let Some(name) = ["cleanup", "alias", "weakref"].into_iter().find(|&name| has(name)) {
-        return fatal!(tu, tu.variables[variable].pos, "the attribute '{}' is not supported in device code", name);
+        return unsupported!(
+            tu,
+            tu.variables[variable].pos,
+            "the attribute '{}' is not supported in device code",
+            name
+        );
     }
     let spaces = [
         ("managed", Storage::Managed),

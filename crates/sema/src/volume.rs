@@ -47,10 +47,10 @@ fn stack_position() -> usize {
 pub(crate) fn check(tu: &mut Tu, pos: Pos) -> Sem<()> {
     match tu.volume.start {
         Some(start) if start.stack.abs_diff(stack_position()) > MOST_STACK => {
-            fatal!(tu, pos, "this depends on itself, or nests deeper than the limit of the stack")
+            over_limit!(tu, pos, "this depends on itself, or nests deeper than the limit of the stack")
         }
         Some(start) if now(tu) > start.volume + MOST_BYTES => {
-            fatal!(tu, pos, "templates and initialisers grow past the limit of 1 GiB for one kernel")
+            over_limit!(tu, pos, "templates and initialisers grow past the limit of 1 GiB for one kernel")
         }
         _ => Ok(()),
     }
@@ -77,7 +77,7 @@ pub(crate) fn charged<'a>(
     let spent = tu.volume.spent.get(&root).copied().unwrap_or_default();
     if spent.functions == MOST_FUNCTIONS {
         let pos = tu.functions[function].pos;
-        return fatal!(tu, pos, "{} reaches more functions than the limit of {}", root, MOST_FUNCTIONS);
+        return over_limit!(tu, pos, "{} reaches more functions than the limit of {}", root, MOST_FUNCTIONS);
     }
     let start = now(tu).saturating_sub(spent.volume);
     let outer = tu.volume.start.replace(Start { volume: start, stack: stack_position() });

@@ -12,7 +12,6 @@ use crate::rewrite::class_body_of;
 use crate::view::{View, span};
 use base::{FileId, HashSet, Name, sym};
 use reach::{EVERYWHERE, Lookup, MEMBERS, Namespaces, Reach};
-use std::path::PathBuf;
 use syntax::outline::{self, Access, EntryKind, Item, ItemFlags, Outline, Span};
 use syntax::{Pos, TokenKind};
 
@@ -73,13 +72,7 @@ struct Pruner<'a> {
     instantiated: HashSet<Name>,
 }
 
-pub(crate) fn live_spans(
-    view: View,
-    outline: &Outline,
-    edits: &Edits,
-    main_file: Option<FileId>,
-    toolkit: &[PathBuf],
-) -> Vec<Span> {
+pub(crate) fn live_spans(view: View, outline: &Outline, edits: &Edits, main_file: Option<FileId>) -> Vec<Span> {
     // `#pragma implementation` makes g++ emit a header's inline functions.
     let emits_all = |word: Pos| view.spell(view.tokens.tokens[word as usize].text) == "implementation";
     if view.tokens.pragmas.iter().any(|pragma| pragma.words.clone().take(2).any(emits_all)) {
@@ -100,7 +93,7 @@ pub(crate) fn live_spans(
     pruner.classify_names();
     pruner.mention_all(ALWAYS_USED);
     pruner.scan_pragmas();
-    let registering = registration::leading_items(view, outline, toolkit);
+    let registering = registration::leading_items(view, outline);
     for (id, item) in outline.items.iter() {
         let (root, entries) = (pruner.namespaces.root[item.namespace], outline.items.entries_of(id));
         // What is declared with a qualified name sees the qualifier's namespace.

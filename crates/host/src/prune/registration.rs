@@ -5,21 +5,15 @@
 
 use super::emission::starts_inline_variable;
 use crate::view::{View, is_fundamental_type, span};
-use base::{HashMap, HashSet, Name, sym};
-use std::path::PathBuf;
+use base::{HashSet, Name, Origin, sym};
 use syntax::outline::{Entry, EntryKind, Item, ItemFlags, ItemId, Outline};
 
 /// The items that lead to such a variable, by its name or through other such items.
-pub(super) fn leading_items(view: View, outline: &Outline, toolkit: &[PathBuf]) -> HashSet<ItemId> {
-    let mut files = HashMap::default();
+pub(super) fn leading_items(view: View, outline: &Outline) -> HashSet<ItemId> {
     // The standard library and the toolkit have many such variables, and register nothing with them.
-    let mut may_register = |item: &Item| {
-        let id = view.token(item.head).loc.file;
-        *files.entry(id).or_insert_with(|| {
-            let file = view.session.sources.file(id);
-            let is_standard = file.path.iter().any(|part| part == "c++");
-            !file.is_system || !is_standard && !toolkit.iter().any(|folder| file.path.starts_with(folder))
-        })
+    let may_register = |item: &Item| {
+        let origin = view.session.sources.file(view.token(item.head).loc.file).origin;
+        !matches!(origin, Origin::StandardLibrary | Origin::Toolkit)
     };
     let (mut found, mut rest): (Vec<_>, Vec<_>) = outline
         .items

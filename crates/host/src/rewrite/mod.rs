@@ -29,7 +29,6 @@ pub struct Options {
     pub family: HostCompilerFamily,
     pub compiler_version: u32,
     pub toolkit_version: (u32, u32),
-    pub toolkit_headers: Vec<std::path::PathBuf>,
     /// Whether the object carries device code.
     pub registers: bool,
     pub relocatable: bool,
@@ -140,13 +139,7 @@ impl Rewritten<'_> {
     }
 
     fn live_spans(&self) -> Vec<Span> {
-        crate::prune::live_spans(
-            self.view,
-            self.outline,
-            &self.edits,
-            self.unit.main_file,
-            &self.options.toolkit_headers,
-        )
+        crate::prune::live_spans(self.view, self.outline, &self.edits, self.unit.main_file)
     }
 
     /// Whether only the host compiler can tell which kernels and variables the file needs.

@@ -57,7 +57,7 @@ pub(crate) fn removed(tokens: &[Token], session: &Session, toolkit_version: (u32
     let definitions = || REMOVED.lines().filter_map(|line| Some((line.split_once('(')?.0.rsplit(' ').next()?, line)));
     let functions: Vec<_> = definitions().map(|(name, _)| name).collect();
     let [references, calls, mut changed] = mentions(tokens, &session.names, [REFERENCES, &functions, CHANGED_CALLS]);
-    changed.retain(|&at| toolkit_version.0 >= 13 && !session.sources.file(tokens[at].loc.file).is_system);
+    changed.retain(|&at| toolkit_version.0 >= 13 && !session.sources.file(tokens[at].loc.file).origin.is_system());
 
     let declares_class = |at: usize| matches!(tokens[at - 1].text, sym::STRUCT | sym::CLASS | sym::USING);
     let is_own = |name| references.iter().any(|&at| tokens[at].text == name && declares_class(at));

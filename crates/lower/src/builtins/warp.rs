@@ -76,7 +76,7 @@ fn legacy_vote(f: &mut Frame, call: &Invocation) -> Option<Value> {
 
 /// The lanes for an operation that names none. A file gets one warning.
 pub fn legacy_mask(f: &mut Frame) -> Value {
-    if !f.unit.warnings.iter().any(|warning| warning.message == LEGACY_WARNING) {
+    if !std::mem::replace(&mut f.unit.has_legacy_mask, true) {
         let loc = f.unit.user_loc(f.b.loc);
         f.unit.warnings.push(Diagnostic::warning(loc, LEGACY_WARNING));
     }

@@ -37,7 +37,11 @@ pub(crate) fn declare<'a>(tu: &mut Tu<'a>, class: ClassId, entry: &Entry, site: 
         return fail!(tu, entry.pos, "the bit-field needs an integral type and a width that is not negative");
     }
     if bit_width.is_some() && tu.target.host.bit_fields_are_unsigned && tu.int_format(ty).is_some_and(|it| it.1) {
-        return fatal!(tu, entry.pos, "with '-funsigned-bitfields', device code can use only unsigned bit-fields");
+        return unsupported!(
+            tu,
+            entry.pos,
+            "with '-funsigned-bitfields', device code can use only unsigned bit-fields"
+        );
     }
     let field = cxx::Field {
         access: home::access_of(site::item(tu, site.scope, entry)),

@@ -300,7 +300,7 @@ pub(crate) fn define<'a>(tu: &mut Tu<'a>, class: ClassId, parent: ScopeId, spec:
     const MOST_BASE_PATHS: usize = 1 << 16;
     tu.class_info[class].base_paths = bases.iter().map(|base| 1 + tu.class_info[base.class].base_paths).sum();
     if tu.class_info[class].base_paths > MOST_BASE_PATHS {
-        return fatal!(
+        return over_limit!(
             tu,
             spec.pos,
             "{} has more direct and indirect bases than the limit of {}",

@@ -146,7 +146,7 @@ fn rules_for(program: &Program, id: VariableId) -> Rules {
 fn report<T>(tu: &mut Tu, stop: Stop, pos: Pos, at: Pos) -> Sem<T> {
     let problem = match stop {
         Stop::Failed(failure) => return Err(failure),
-        Stop::Limit(what) => return fatal!(tu, pos, "constant evaluation exceeds the limit on {}", what),
+        Stop::Limit(what) => return over_limit!(tu, pos, "constant evaluation exceeds the limit on {}", what),
         Stop::Refused(reason) => problem!(tu, pos, "not a constant expression: {}", reason),
         Stop::Variable(id) => problem!(tu, pos, "not a constant expression: the value of {} is not constant", id),
         Stop::Function(id, reason) => problem!(tu, pos, "not a constant expression: {} {}", id, reason),

@@ -100,8 +100,8 @@ fn typed<'a>(tu: &mut Tu<'a>, env: Env, expr: &'a ast::Expr<'a>) -> Sem<&'a Expr
         Syntax::Throw(_) => Ok(tu.prvalue(ExprKind::Throw, Type::VOID, pos)),
         Syntax::Lambda(lambda) => lambda::check(tu, env, lambda),
         Syntax::Statements(open) => stmt::as_expression(tu, env, open),
-        Syntax::Coroutine => fatal!(tu, pos, "coroutines are not supported in device code"),
-        Syntax::LabelAddress(_) => fatal!(tu, pos, "the address of a label is not supported in device code"),
+        Syntax::Coroutine => unsupported!(tu, pos, "coroutines are not supported in device code"),
+        Syntax::LabelAddress(_) => unsupported!(tu, pos, "the address of a label is not supported in device code"),
         _ => fail!(tu, pos, "this is allowed only in a list"),
     }
 }
@@ -180,7 +180,7 @@ fn designators<'a>(
     // It must be evaluated only once.
     let scalar = resolved(tu, env, value).map(|value| tu.rvalue(value))?;
     if consteval::evaluate(tu, scalar).probe()?.is_none() {
-        return fatal!(tu, value.pos(), "a range of elements can only be initialised by a constant");
+        return unsupported!(tu, value.pos(), "a range of elements can only be initialised by a constant");
     }
     Ok((first..=last).map(|index| Designator::Index(index as u64)).collect())
 }
@@ -199,7 +199,12 @@ fn fold<'a>(
         if let Some(side) = side {
             pack::for_each(tu, env, is_pattern.then_some(side.packs), pos, |tu, env, _| {
                 if all.len() == parse::LONGEST_CHAIN {
-                    return fatal!(tu, pos, "this fold has more operands than the limit of {}", parse::LONGEST_CHAIN);
+                    return over_limit!(
+                        tu,
+                        pos,
+                        "this fold has more operands than the limit of {}",
+                        parse::LONGEST_CHAIN
+                    );
                 }
                 check(tu, env, &side.expr).map(|operand| all.push(operand))
             })?;

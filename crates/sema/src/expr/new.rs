@@ -107,7 +107,7 @@ fn written_elements<'a>(
                 [units, &[*end]].concat().into_iter().map(|each| tu.constant_expr(each, unit, pos)),
             ))
         }
-        _ => fatal!(tu, pos, "this initialiser is not supported in an array's new-expression"),
+        _ => unsupported!(tu, pos, "this initialiser is not supported in an array's new-expression"),
     }
 }
 
@@ -231,7 +231,7 @@ fn usual_deallocator(tu: &mut Tu, name: Name, ty: Type, global: bool, pos: Pos) 
     });
     match ranked.min() {
         Some((_, function)) if tu.is_destroying(function) && tu.class_of_method(function) != tu.class_of(ty) => {
-            fatal!(tu, pos, "inheriting the destroying {} is not supported", function)
+            unsupported!(tu, pos, "inheriting the destroying {} is not supported", function)
         }
         Some((_, function)) => Ok(function),
         None => fail!(tu, pos, "there is no usual {} for {}", name, ty),
@@ -268,7 +268,7 @@ pub(crate) fn delete<'a>(
         && global
         && candidates(tu, sym::OP_DELETE, object, false, pos)?.iter().any(|overload| overload.home.is_some())
     {
-        return fatal!(
+        return unsupported!(
             tu,
             pos,
             "'::delete' is not supported on a class with a virtual destructor and its own 'operator delete'"

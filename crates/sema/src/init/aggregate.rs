@@ -187,7 +187,7 @@ impl<'a> Cursor<'_, 'a> {
             _ => return Ok(None),
         };
         if let (TypeKind::Array(_, None), TypeKind::Array(_, Some(1..))) = (tu.kind(ty), tu.kind(value.ty)) {
-            return fail!(tu, value.pos, "initialising a flexible array member is not supported in device code");
+            return unsupported!(tu, value.pos, "initialising a flexible array member is not supported in device code");
         }
         Ok(Some(value))
     }

@@ -197,7 +197,7 @@ fn initializer_list<'a>(
             let length = tu.int(elements.len() as i128, tu.fields[length].ty, pos);
             Ok(tu.prvalue(ExprKind::Aggregate(tu.list(&[first, length])), ty, pos))
         }
-        _ => fatal!(tu, pos, "{} does not consist of a pointer and a length", ty),
+        _ => unsupported!(tu, pos, "{} does not consist of a pointer and a length", ty),
     }
 }
 

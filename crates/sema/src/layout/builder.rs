@@ -25,7 +25,11 @@ pub fn lay_out(tu: &mut Tu, class: ClassId, pos: Pos) -> Sem<Layout> {
         && !class::has_attribute(tu, class, "gcc_struct")
         && (tu.target.host.bit_fields_are_microsofts || class::has_attribute(tu, class, "ms_struct"))
     {
-        return fatal!(tu, tu.fields[field].pos, "Microsoft's layout of bit-fields is not supported in device code");
+        return unsupported!(
+            tu,
+            tu.fields[field].pos,
+            "Microsoft's layout of bit-fields is not supported in device code"
+        );
     }
     let rules = Rules::of(tu, class)?;
     let is_dynamic = class::is_polymorphic(tu, class) || class::has_virtual_bases(tu, class);

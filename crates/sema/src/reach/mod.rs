@@ -14,7 +14,7 @@ pub use seeds::seed_roots;
 use crate::prelude::*;
 use crate::{class, function, layout, special, vtable};
 use base::{Diagnostic, HashMap, HashSet};
-use cxx::{KernelAttributes, Program, Root};
+use cxx::{KernelAttributes, Root};
 use walk::Walk;
 
 /// After so many errors, more are unlikely to help.
@@ -63,7 +63,7 @@ pub(crate) fn note_failure(tu: &mut Tu, result: Sem<()>) {
 }
 
 /// Analyses all that the roots so far reach. More roots may be added afterwards.
-pub fn finish<'t, 'a>(tu: &'t mut Tu<'a>) -> Result<&'t Program<'a>, Vec<Diagnostic>> {
+pub fn finish(tu: &mut Tu) -> Result<(), Vec<Diagnostic>> {
     drain(tu);
     if tu.target.default_device && tu.reach.uses.keys().any(|&function| tu.global_name(function) == Some("main")) {
         function::startup::require_instantiated_variables(tu);
@@ -79,7 +79,7 @@ pub fn finish<'t, 'a>(tu: &'t mut Tu<'a>) -> Result<&'t Program<'a>, Vec<Diagnos
             errors.push(error);
         }
     }
-    if errors.is_empty() { Ok(&tu.program) } else { Err(errors) }
+    if errors.is_empty() { Ok(()) } else { Err(errors) }
 }
 
 fn enqueue(tu: &mut Tu, function: FunctionId, first: Use) {
@@ -158,7 +158,7 @@ fn signature(tu: &mut Tu, signature: &Signature, pos: Pos) -> Sem<()> {
         if let Some(class) = tu.class_of(ty) {
             layout::of_class(tu, class, pos)?;
             if !special::is_passed_by_address(tu, class)? && tu.size_of(ty) > 1 << 20 {
-                return fatal!(tu, pos, "{} is larger than the limit of 1 MiB for passing by value", ty);
+                return over_limit!(tu, pos, "{} is larger than the limit of 1 MiB for passing by value", ty);
             }
         }
     }

@@ -5,6 +5,7 @@ use super::{add_root, drain};
 use crate::lookup::home;
 use crate::prelude::*;
 use crate::{class, function, namespace};
+use base::Kind;
 use cxx::{Linkage, Root};
 use syntax::outline::{Item, ItemId};
 
@@ -105,15 +106,14 @@ fn refuse_tiles(tu: &mut Tu, id: ItemId, item: &Item) -> Sem<()> {
         tu.token(pos).text == sym::ATTRIBUTE && matches!(tu.text(tu.token(pos + 3).text), "tile" | "tile_global")
     };
     if (item.head..entry.pos.saturating_sub(3)).any(marks_tiles) {
-        return fatal!(tu, entry.pos, "the tile API (__tile__ and __tile_global__) is not supported");
+        return unsupported!(tu, entry.pos, "the tile API (__tile__ and __tile_global__) is not supported");
     }
     Ok(())
 }
 
 /// What warpcc does not support is no error in code that is never compiled.
 pub(super) fn note_unreached(tu: &mut Tu, result: Sem<()>) {
-    let is_error = |fail: &Fail| !tu.diagnostic(*fail).message.contains("not supported");
-    if let Some(fail) = result.err().filter(is_error) {
+    if let Some(fail) = result.err().filter(|&fail| tu.kind_of(fail) != Kind::Unsupported) {
         tu.reach.failures.push(fail);
     }
 }
@@ -144,7 +144,7 @@ fn check_unreached(tu: &mut Tu, id: ItemId, item: &Item) -> Sem<()> {
 /// is an error here.
 fn check_assertion(tu: &mut Tu, id: ItemId) -> Sem<()> {
     match namespace::declared(tu, id) {
-        Err(fail) if tu.diagnostic(fail).message.starts_with("static assertion") => Err(fail),
+        Err(fail) if tu.kind_of(fail) == Kind::FailedAssertion => Err(fail),
         _ => Ok(()),
     }
 }

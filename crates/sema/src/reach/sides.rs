@@ -56,9 +56,9 @@ fn is_inline_standard(tu: &Tu, id: FunctionId) -> bool {
     let outermost = names.last().unwrap_or(function.name);
     let is_allocation = (sym::OP_NEW..=sym::OP_DELETE_ARRAY).contains(&outermost);
     // libc++ has its overloads of the C functions in the global namespace.
-    let is_in_library = || tu.session.sources.file(tu.loc(function.pos).file).path.iter().any(|part| part == "c++");
+    let is_in_library = tu.origin(function.pos) == base::Origin::StandardLibrary;
     is_allocation
-        || (outermost == sym::STD || tu.text(outermost).starts_with("__") || is_in_library())
+        || (outermost == sym::STD || tu.text(outermost).starts_with("__") || is_in_library)
             && function.linkage != cxx::Linkage::External
 }
 
@@ -72,7 +72,7 @@ pub(super) fn wrong_function<T>(tu: &mut Tu, function: FunctionId, user: Option<
     };
     let declared = problem!(tu, tu.functions[function].pos, "declared here without __device__");
     tu.problems[problem].notes = tu.list(&[declared]);
-    Err(Fail::Fatal(problem))
+    Err(tu.fatal(base::Kind::WrongSide, problem))
 }
 
 fn side_of(tu: &Tu, function: FunctionId) -> &'static str {
@@ -91,10 +91,10 @@ pub(super) fn check_variable(tu: &mut Tu, id: VariableId, pos: Pos) -> Sem<()> {
     // Such an object has no state for the two sides to disagree about.
     let is_tag = tu.class_of(variable.ty).is_some_and(|class| tu.layout(class).is_empty);
     match variable.storage {
-        Storage::Thread => fatal!(tu, pos, "device code cannot use the thread-local variable {}", id),
+        Storage::Thread => wrong_side!(tu, pos, "device code cannot use the thread-local variable {}", id),
         Storage::Static if is_local || is_tag || tu.fixed_value(id).is_some() => Ok(()),
         Storage::Static if !tu.target.default_device => {
-            fatal!(tu, pos, "{} is a host variable, and cannot be used in device code unless it is constexpr", id)
+            wrong_side!(tu, pos, "{} is a host variable, and cannot be used in device code unless it is constexpr", id)
         }
         Storage::Shared if !is_default(variable.initializer) => {
             fatal!(tu, tu.variables[id].pos, "the __shared__ variable {} cannot have an initialiser", id)

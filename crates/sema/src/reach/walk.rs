@@ -350,7 +350,7 @@ impl<'t, 'a> Walk<'t, 'a> {
             Load(object) if self.tu.is_scalar(e.ty) && !self.tu.is_wide_float(e.ty) => self.read(object),
             Field(_, field) if self.tu.reach.host_references.contains(&field) => {
                 let name = self.tu.fields[field].name.unwrap_or(sym::THIS);
-                fatal!(self.tu, e.pos, "{} is captured by reference from host code; capture it by value", name)
+                wrong_side!(self.tu, e.pos, "{} is captured by reference from host code; capture it by value", name)
             }
             Field(object, _) | ToBase(object, _) | Load(object) | Decay(object) => {
                 self.pointee_laid_out(object.ty, e.pos).and_then(|()| self.expr(object))
@@ -402,8 +402,8 @@ impl<'t, 'a> Walk<'t, 'a> {
                 self.arguments(configuration).and_then(|()| self.exprs(arguments))
             }
             Throw if sides::traps_on_failure(self.tu, self.user, e.pos) => Ok(()),
-            Throw => fatal!(self.tu, e.pos, "device code cannot use exceptions"),
-            HostOnly(feature) => fatal!(self.tu, e.pos, "device code cannot use {}", feature),
+            Throw => wrong_side!(self.tu, e.pos, "device code cannot use exceptions"),
+            HostOnly(feature) => wrong_side!(self.tu, e.pos, "device code cannot use {}", feature),
         }
     }
 

@@ -93,7 +93,12 @@ impl Decoder<'_, '_> {
         match viable[..] {
             [] | [_] => Ok(viable.pop()),
             [first, ..] => {
-                fatal!(self.tu, self.pos, "which overload of {} host code uses cannot be told on the device", first)
+                unsupported!(
+                    self.tu,
+                    self.pos,
+                    "which overload of {} host code uses cannot be told on the device",
+                    first
+                )
             }
         }
     }

@@ -26,7 +26,7 @@ impl<'d, 'a> Decoder<'d, 'a> {
     }
 
     pub fn unsupported<T>(&mut self, what: &'static str) -> Sem<T> {
-        fatal!(self.tu, self.pos, "host code instantiates this with {}, which is not supported", what)
+        unsupported!(self.tu, self.pos, "host code instantiates this with {}, which is not supported", what)
     }
 
     pub fn ty(&mut self, node: NodeId) -> Sem<Type> {

@@ -70,7 +70,12 @@ fn decode_root<'h>(tu: &mut Tu, symbol: &'h str, pos: Pos) -> Sem<Option<Symbol<
     match symbol.starts_with("_Z").then(|| demangle::decode(symbol, tu.target.host)).transpose() {
         Ok(decoded) => Ok(decoded),
         Err(_) => {
-            fatal!(tu, pos, "the host compiler's name for this, {}, is not supported", &*tu.arena.alloc_str(symbol))
+            unsupported!(
+                tu,
+                pos,
+                "the host compiler's name for this, {}, is not supported",
+                &*tu.arena.alloc_str(symbol)
+            )
         }
     }
 }

@@ -19,9 +19,9 @@ fn static_assertion<'a>(tu: &mut Tu<'a>, env: Env, declaration: &'a ast::Declara
         _ if expr::boolean_constant(tu, env, condition)? => Ok(()),
         Some(message) => {
             let text = expr::literal::text(tu, message.span)?;
-            fatal!(tu, pos, "static assertion failed: {}", text)
+            fatal_as!(base::Kind::FailedAssertion, tu, pos, "static assertion failed: {}", text)
         }
-        None => fatal!(tu, pos, "static assertion failed"),
+        None => fatal_as!(base::Kind::FailedAssertion, tu, pos, "static assertion failed"),
     }
 }
 

@@ -160,8 +160,8 @@ fn check<'a>(tu: &mut Tu<'a>, env: Env, statement: &'a ast::Stmt<'a>, out: &mut 
             StmtKind::Goto(label)
         }
         Syntax::Asm(syntax) => asm::check(tu, env, syntax)?,
-        Syntax::ComputedGoto(_) => return fatal!(tu, pos, "a computed goto is not supported in device code"),
-        Syntax::CoReturn => return fatal!(tu, pos, "coroutines are not supported in device code"),
+        Syntax::ComputedGoto(_) => return unsupported!(tu, pos, "a computed goto is not supported in device code"),
+        Syntax::CoReturn => return unsupported!(tu, pos, "coroutines are not supported in device code"),
     };
     out.push(Stmt { kind, pos });
     Ok(())

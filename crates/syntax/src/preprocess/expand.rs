@@ -2,7 +2,7 @@
 
 use super::lex::{Kind, PAINTED, PASTE_NEXT, PpToken, SPACE_BEFORE, STRINGIFY};
 use super::macros::{self, Body, Definition, Macro};
-use super::{Fallible, Preprocessor, error};
+use super::{Fallible, Preprocessor, error, over_limit};
 use base::{Loc, sym};
 use std::ops::Range;
 use std::rc::Rc;
@@ -193,7 +193,7 @@ impl Preprocessor<'_> {
         let state = &self.expansion;
         if state.work > MAX_WORK || also_held + state.pending.len() + state.argument_tokens.len() > MAX_HELD_TOKENS {
             let limits = format!("{MAX_HELD_TOKENS} tokens at once, or {MAX_WORK} in all");
-            return error(loc, format!("this macro's expansion passes the limit of {limits}"));
+            return over_limit(loc, format!("this macro's expansion passes the limit of {limits}"));
         }
         Ok(())
     }
@@ -359,7 +359,7 @@ impl Preprocessor<'_> {
 
     pub(super) fn nested<T>(&mut self, loc: Loc, work: impl FnOnce(&mut Self) -> Fallible<T>) -> Fallible<T> {
         if self.expansion.nesting == MAX_NESTING {
-            return error(loc, format!("macros or parentheses nest deeper than the limit of {MAX_NESTING}"));
+            return over_limit(loc, format!("macros or parentheses nest deeper than the limit of {MAX_NESTING}"));
         }
         self.expansion.nesting += 1;
         let result = work(self);

@@ -1,7 +1,7 @@
 //! Reading and lexing each file once for all passes.
 
 use super::lex::{self, Interner, Lexed};
-use base::{Diagnostic, Dialect, FileId, HashMap, Loc, Session};
+use base::{Diagnostic, Dialect, FileId, HashMap, Loc, Origin, Session};
 use std::io::{self, ErrorKind, Read};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, OnceLock, PoisonError};
@@ -66,7 +66,7 @@ pub struct Files<'a> {
     pub(super) dialect: Dialect,
     system: &'a dyn FileSystem,
     slots: boxcar::Vec<OnceLock<Loaded>>,
-    slot_of: Mutex<HashMap<(std::ffi::OsString, bool), usize>>,
+    slot_of: Mutex<HashMap<(std::ffi::OsString, Origin), usize>>,
     texts: boxcar::Vec<File>,
     is_lacking: Mutex<HashMap<std::ffi::OsString, bool>>,
 }
@@ -87,14 +87,14 @@ impl<'a> Files<'a> {
     pub(super) fn load(
         &self,
         path: &Path,
-        is_system: bool,
+        origin: Origin,
         interner: &mut Interner,
     ) -> Result<Option<&File>, Diagnostic> {
         let slot = {
             let mut slot_of = self.slot_of.lock().unwrap_or_else(PoisonError::into_inner);
-            *slot_of.entry((path.into(), is_system)).or_insert_with(|| self.slots.push(OnceLock::new()))
+            *slot_of.entry((path.into(), origin)).or_insert_with(|| self.slots.push(OnceLock::new()))
         };
-        let loaded = self.slots[slot].get_or_init(|| self.read(path, is_system, interner));
+        let loaded = self.slots[slot].get_or_init(|| self.read(path, origin, interner));
         loaded.as_ref().map(Option::as_ref).map_err(Clone::clone)
     }
 
@@ -103,7 +103,7 @@ impl<'a> Files<'a> {
         *known.entry(folder.into()).or_insert_with(|| self.system.lacks(folder))
     }
 
-    fn read(&self, path: &Path, is_system: bool, interner: &mut Interner) -> Loaded {
+    fn read(&self, path: &Path, origin: Origin, interner: &mut Interner) -> Loaded {
         if path.parent().is_some_and(|folder| self.lacks(folder)) {
             return Ok(None);
         }
@@ -116,17 +116,17 @@ impl<'a> Files<'a> {
         ) {
             return Err(unreadable(&"it is encoded in UTF-16 or UTF-32; save it as UTF-8"));
         }
-        let file = self.lex(path.to_owned(), lex::decode(contents.bytes), is_system, interner)?;
+        let file = self.lex(path.to_owned(), lex::decode(contents.bytes), origin, interner)?;
         Ok(Some(File { modified: contents.modified, ..file }))
     }
 
     /// Makes a file of text that is on no disk.
     pub(super) fn add_text(&self, name: &str, text: String, interner: &mut Interner) -> Result<&File, Diagnostic> {
-        Ok(&self.texts[self.texts.push(self.lex(name.into(), text, true, interner)?)])
+        Ok(&self.texts[self.texts.push(self.lex(name.into(), text, Origin::BuiltIn, interner)?)])
     }
 
-    fn lex(&self, path: PathBuf, text: String, is_system: bool, interner: &mut Interner) -> Result<File, Diagnostic> {
-        let id = self.session.sources.add(path, text, is_system);
+    fn lex(&self, path: PathBuf, text: String, origin: Origin, interner: &mut Interner) -> Result<File, Diagnostic> {
+        let id = self.session.sources.add(path, text, origin);
         let lexed = lex::lex(&self.session.sources.file(id).text, id, self.dialect, interner)
             .map_err(|error| Diagnostic::error(Loc { file: id, offset: error.offset }, error.message))?;
         Ok(File { id, modified: 0, lexed })

@@ -2,8 +2,8 @@
 
 use super::files::File;
 use super::lex::{DirectiveKind, Kind, PpToken};
-use super::{Fallible, FileChangeKind, Frame, Input, Preprocessor, error, spell};
-use base::{Diagnostic, FileId, HashMap, HashSet, Loc};
+use super::{Fallible, FileChangeKind, Frame, Input, Preprocessor, error, over_limit, spell};
+use base::{Diagnostic, FileId, HashMap, HashSet, Loc, Origin};
 use std::path::Path;
 
 const MAX_DEPTH: usize = 200;
@@ -30,12 +30,12 @@ impl<'a> Preprocessor<'a> {
                 self.includes.seen.insert(file.id);
                 Frame { file, at: 0, next_folder: None, is_system: true }
             }
-            Input::Include(path) => match self.open(path, false, Some(0))? {
+            Input::Include(path) => match self.open(path, Origin::User, Some(0))? {
                 Some(frame) => frame,
                 None => self.search(path, 0)?.ok_or_else(|| missing(path))?,
             },
             Input::Main(path) => {
-                let frame = self.open(path, false, None)?.ok_or_else(|| missing(path))?;
+                let frame = self.open(path, Origin::User, None)?.ok_or_else(|| missing(path))?;
                 self.output.set_main_file(frame.file.id);
                 frame
             }
@@ -48,14 +48,14 @@ impl<'a> Preprocessor<'a> {
         Ok(is_needed)
     }
 
-    fn open(&mut self, path: &Path, is_system: bool, next_folder: Option<usize>) -> Fallible<Option<Frame<'a>>> {
-        let file = self.files.load(path, is_system, &mut self.interner)?;
-        Ok(file.map(|file| Frame { file, at: 0, next_folder, is_system }))
+    fn open(&mut self, path: &Path, origin: Origin, next_folder: Option<usize>) -> Fallible<Option<Frame<'a>>> {
+        let file = self.files.load(path, origin, &mut self.interner)?;
+        Ok(file.map(|file| Frame { file, at: 0, next_folder, is_system: origin.is_system() }))
     }
 
     fn search(&mut self, name: &Path, first_folder: usize) -> Fallible<Option<Frame<'a>>> {
         for (index, folder) in self.config.folders.iter().enumerate().skip(first_folder) {
-            if let Some(frame) = self.open(&folder.path.join(name), folder.is_system, Some(index + 1))? {
+            if let Some(frame) = self.open(&folder.path.join(name), folder.origin, Some(index + 1))? {
                 return Ok(Some(frame));
             }
         }
@@ -86,7 +86,7 @@ impl<'a> Preprocessor<'a> {
         if is_quoted && from.is_none() || name.starts_with('/') {
             let includer = self.session.sources.file(self.frame.file.id);
             let beside = includer.path.parent().unwrap_or(Path::new("")).join(name);
-            if let Some(frame) = self.open(&beside, includer.is_system, Some(0))? {
+            if let Some(frame) = self.open(&beside, includer.origin, Some(0))? {
                 return Ok(Some(frame));
             }
         }
@@ -116,9 +116,9 @@ impl<'a> Preprocessor<'a> {
         }
         self.includes.inclusions += 1;
         if self.includers.len() == MAX_DEPTH {
-            return error(loc, format!("#include nests deeper than the limit of {MAX_DEPTH}"));
+            return over_limit(loc, format!("#include nests deeper than the limit of {MAX_DEPTH}"));
         } else if self.includes.inclusions > MAX_INCLUSIONS {
-            return error(loc, format!("files are included more often than the limit of {MAX_INCLUSIONS}"));
+            return over_limit(loc, format!("files are included more often than the limit of {MAX_INCLUSIONS}"));
         }
         frame.is_system |= self.frame.is_system;
         let span = base::trace::span("header", || self.session.sources.file(frame.file.id).path.display().to_string());

@@ -24,7 +24,7 @@ pub use files::{Disk, FileContents, FileSystem, Files};
 pub use print::{Printer, preprocessed_text, quote};
 
 use crate::{Pos, Tokens};
-use base::{Diagnostic, FileId, HashMap, Loc, Name, Session, Severity};
+use base::{Diagnostic, FileId, HashMap, Loc, Name, Origin, Session, Severity};
 use files::File;
 use lex::{Interner, Kind, PpToken};
 use std::path::PathBuf;
@@ -32,7 +32,7 @@ use std::path::PathBuf;
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct IncludeFolder {
     pub path: PathBuf,
-    pub is_system: bool,
+    pub origin: Origin,
 }
 
 /// One piece of a translation unit.
@@ -119,6 +119,10 @@ type Fallible<T> = Result<T, Box<Diagnostic>>;
 
 fn error<T>(loc: Loc, message: impl Into<String>) -> Fallible<T> {
     Err(Box::new(Diagnostic::error(loc, message)))
+}
+
+fn over_limit<T>(loc: Loc, message: String) -> Fallible<T> {
+    Err(Box::new(Diagnostic::error(loc, message).with_kind(base::Kind::Limit)))
 }
 
 /// A file that is being read.

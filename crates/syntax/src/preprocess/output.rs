@@ -1,7 +1,7 @@
 //! Turning preprocessing tokens into [`Tokens`]: keywords, canonical spellings and bracket pairs.
 
 use super::lex::{Interner, Kind, PpToken, SPACE_BEFORE};
-use super::{Config, Fallible, FileChange, FileChangeKind, Preprocessed, error};
+use super::{Config, Fallible, FileChange, FileChangeKind, Preprocessed, error, over_limit};
 use crate::{Pos, Pragma, Token, TokenKind};
 use base::{Diagnostic, Dialect, FileId, Loc, Name, Names, Session, sym};
 
@@ -127,7 +127,7 @@ impl Output {
     #[inline]
     pub fn push_checked(&mut self, token: PpToken) -> Fallible<()> {
         if self.result.tokens.tokens.len() >= MAX_TOKENS {
-            return error(token.loc, format!("the file and its headers pass the limit of {MAX_TOKENS} tokens"));
+            return over_limit(token.loc, format!("the file and its headers pass the limit of {MAX_TOKENS} tokens"));
         }
         self.push(token);
         Ok(())

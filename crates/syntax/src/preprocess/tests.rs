@@ -32,7 +32,7 @@ fn run<T>(files: &[(&str, &[u8])], text_only: bool, show: impl Fn(&Session, &Pre
     let (session, memory) = (Session::default(), Memory(files));
     let config = Config {
         inputs: vec![Input::Main(files[0].0.into())],
-        folders: ["a", "b"].map(|path| IncludeFolder { path: path.into(), is_system: false }).into(),
+        folders: ["a", "b"].map(|path| IncludeFolder { path: path.into(), origin: base::Origin::User }).into(),
         quote_only_folders: 0,
         features: &NoFeatures,
         gnu_extensions: true,
