@@ -9,14 +9,18 @@ const TOOLKITS: [&str; 4] = ["11.8", "12.9", "13.0", "13.5"];
 const HEADERS: &str =
     "#include <cuda_fp16.h>\n#include <cuda_pipeline_primitives.h>\n#include <cuda_awbarrier_primitives.h>\n";
 
-/// Calls a function with arguments of its parameters' types, loaded from memory.
+/// Calls a function with arguments of its parameters' types: loaded from memory, and then constant, which many
+/// instructions do not take.
 const CALLER: &str = r"
 template <class T> __device__ T load(char* bytes) { return *(T*)bytes; }
+template <class T> __device__ auto constant(char*, int) -> decltype(T(T() * 1)) { return T(); }
+template <class T> __device__ T constant(char* bytes, long) { return load<T>(bytes); }
 struct Sink { char* bytes; };
 template <class T> __device__ void operator,(T value, Sink sink) { *(T*)sink.bytes = value; }
 #define CALL(number, name, ...) \
   template <class... Types> __device__ void call##number(void (*)(Types...), char* bytes) { \
     name(load<Types>(bytes)...), Sink{bytes}; \
+    name(constant<Types>(bytes, 0)...), Sink{bytes + 64}; \
   } \
   __global__ void kernel##number(char* bytes) { call##number((void (*)(__VA_ARGS__))0, bytes); }
 ";

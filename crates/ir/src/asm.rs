@@ -136,9 +136,10 @@ const ACROSS_LANES: &[&str] = &["activemask", "elect", "match", "mma", "movmatri
 const LOADS: &[&str] = &["ld", "ldu", "suld", "tex", "tld4"];
 
 impl Asm {
-    /// One instruction of a builtin, whose `inputs` may be registers or literals.
+    /// One instruction of a builtin. Its `inputs` are registers: many instructions take no literal, and ptxas folds a
+    /// constant into those that do.
     pub fn instruction(template: impl Into<String>, outputs: &[Type], inputs: usize, effects: Effects) -> Asm {
-        Asm { template: template.into(), outputs: outputs.to_vec(), inputs: vec![AsmInput::Any; inputs], effects }
+        Asm { template: template.into(), outputs: outputs.to_vec(), inputs: vec![AsmInput::Register; inputs], effects }
     }
 
     /// An `asm` statement. Its effects are what it declares and what its instructions can do, since much code

@@ -375,8 +375,7 @@ impl<'a> Reader<'a> {
             1 => vec![self.library.types.scalar(result)?],
             _ => self.library.types.scalar_fields(result)?.into_iter().map(|(_, ty)| ty).collect(),
         };
-        let mut asm = Asm::instruction(template, &types, args.len(), Effects::NONE);
-        asm.inputs.fill(crate::AsmInput::Register);
+        let asm = Asm::instruction(template, &types, args.len(), Effects::NONE);
         let results = self.builder.asm(self.module, asm, args);
         Some(if outputs == 1 { Local::Scalar(results[0]) } else { Local::Struct(results) })
     }

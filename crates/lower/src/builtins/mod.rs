@@ -17,7 +17,7 @@ use crate::frame::{Frame, one};
 use crate::initialize::initialize;
 use crate::place::{self, Place};
 use cxx::{Expr, ExprKind, FunctionFlags, FunctionId, Program, Type};
-use ir::{Args, Effects, Value};
+use ir::{Args, Asm, AsmInput, Effects, Value};
 
 pub struct Invocation<'i> {
     /// Without any `__builtin_`.
@@ -65,9 +65,20 @@ impl Invocation<'_> {
 
     /// PTX on the arguments as they are. The result, if there is one, is the first operand.
     fn ptx(&self, f: &mut Frame, template: impl Into<String>, effects: Effects) -> Option<Value> {
-        let result = self.result_type(f.p);
-        let outputs = if result == ir::Type::Void { &[][..] } else { &[result] };
-        f.ptx(template, outputs, &self.values(), effects).first().copied()
+        self.ptx_taking(f, AsmInput::Register, template, effects)
+    }
+
+    /// The same, for an instruction that wants its constants as literals.
+    fn ptx_taking(
+        &self,
+        f: &mut Frame,
+        input: AsmInput,
+        template: impl Into<String>,
+        effects: Effects,
+    ) -> Option<Value> {
+        let outputs = Vec::from_iter(Some(self.result_type(f.p)).filter(|&result| result != ir::Type::Void));
+        let asm = Asm { template: template.into(), outputs, inputs: vec![input; self.arguments.len()], effects };
+        f.b.asm(&mut f.unit.module, asm, &self.values()).first().copied()
     }
 }
 

@@ -234,11 +234,7 @@ impl Lanes<'_, '_, '_> {
         if self.width == 8 {
             let template = format!("vabsdiff4.u32.u32.u32{} %0, %1, %2, %3;", if summed { ".add" } else { "" });
             let zero = self.f.int32(0);
-            let asm = ir::Asm {
-                inputs: vec![ir::AsmInput::Register; 3],
-                ..ir::Asm::instruction(template, &[ir::Type::I32], 3, Effects::NONE)
-            };
-            return self.f.b.asm(&mut self.f.unit.module, asm, &[a, b, zero])[0];
+            return self.f.ptx(template, &[ir::Type::I32], &[a, b, zero], Effects::NONE)[0];
         }
         let (high, low) = (self.extreme(a, b, true), self.extreme(a, b, false));
         let distances = self.op(Binary::Sub, high, low);

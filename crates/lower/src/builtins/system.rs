@@ -28,7 +28,7 @@ pub fn find(name: &str) -> Option<Entry> {
         "__pm0" | "__pm1" | "__pm2" | "__pm3" => {
             (|f, call| call.ptx(f, format!("mov.u32 %0, %%{};", &call.name[2..]), TIMING), 0)
         }
-        "__prof_trigger" => (|f, call| call.ptx(f, "pmevent %0;", TIMING), 1),
+        "__prof_trigger" => (|f, call| call.ptx_taking(f, ir::AsmInput::Immediate, "pmevent %0;", TIMING), 1),
         "__brkpt" => (|f, call| call.ptx(f, "brkpt;", TIMING), 0),
         "__trap" | "trap" | "abort" => (trap, 0),
         "unreachable" => (unreachable, 0),

@@ -3,7 +3,7 @@
 use super::{Entry, Invocation};
 use crate::frame::Frame;
 use base::Diagnostic;
-use ir::{Effects, Type::I1, Type::I32, Value};
+use ir::{AsmInput::Any, Effects, Type::I1, Type::I32, Value};
 
 /// From this architecture on, a warp operation has to name the lanes that take part.
 pub const FIRST_WITHOUT_LOCKSTEP: u32 = 70;
@@ -15,9 +15,9 @@ pub fn find(name: &str) -> Option<Entry> {
     Some(match name {
         "__syncthreads" => (|f, call| call.ptx(f, "bar.sync 0;", Effects::ALL), 0),
         "__syncthreads_count" | "__syncthreads_and" | "__syncthreads_or" => (reduce_block, 1),
-        "__nvvm_barrier_sync" => (|f, call| call.ptx(f, "barrier.sync %0;", Effects::ALL), 1),
-        "__nvvm_barrier_sync_cnt" => (|f, call| call.ptx(f, "barrier.sync %0, %1;", Effects::ALL), 2),
-        "__nvvm_bar_warp_sync" => (|f, call| call.ptx(f, "bar.warp.sync %0;", Effects::ALL), 1),
+        "__nvvm_barrier_sync" => (|f, call| call.ptx_taking(f, Any, "barrier.sync %0;", Effects::ALL), 1),
+        "__nvvm_barrier_sync_cnt" => (|f, call| call.ptx_taking(f, Any, "barrier.sync %0, %1;", Effects::ALL), 2),
+        "__nvvm_bar_warp_sync" => (|f, call| call.ptx_taking(f, Any, "bar.warp.sync %0;", Effects::ALL), 1),
         "__nv_cluster_barrier_arrive_impl" => (|f, call| call.ptx(f, "barrier.cluster.arrive;", Effects::ALL), 0),
         "__nv_cluster_barrier_arrive_relaxed_impl" => {
             (|f, call| call.ptx(f, "barrier.cluster.arrive.relaxed;", Effects::ALL), 0)
@@ -55,7 +55,7 @@ fn reduce_block(f: &mut Frame, call: &Invocation) -> Option<Value> {
 }
 
 fn shuffle(f: &mut Frame, call: &Invocation) -> Option<Value> {
-    call.ptx(f, format!("shfl.sync.{}.b32 %0, %2, %3, %4, %1;", word(call.name, 2)), Effects::WARP)
+    call.ptx_taking(f, Any, format!("shfl.sync.{}.b32 %0, %2, %3, %4, %1;", word(call.name, 2)), Effects::WARP)
 }
 
 fn vote(f: &mut Frame, mode: &str, mask: Option<Value>, condition: Value) -> Value {
