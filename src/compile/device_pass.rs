@@ -5,7 +5,7 @@ use super::{Compilation, Failed};
 use base::{Diagnostic, HashSet, Target};
 use cxx::Program;
 use ir::libdevice::Library;
-use syntax::outline::{self, EntryKind, ItemFlags, Outline};
+use syntax::outline::{EntryKind, ItemFlags, Outline};
 
 pub(super) fn run(compilation: &Compilation, index: usize) -> Result<(), Failed> {
     let target = target(compilation, index - 1);
@@ -58,7 +58,7 @@ fn target(compilation: &Compilation, index: usize) -> Target {
 fn front_end(compilation: &Compilation, index: usize, target: Target) -> Result<Option<ir::Module>, Failed> {
     let session = compilation.session;
     let tokens = compilation.preprocess(index)?.tokens;
-    let outline = timed("skim", || outline::skim(&tokens, &session.names));
+    let outline = compilation.outline(&tokens, target)?;
     let arena = bumpalo::Bump::new();
     let mut tu = sema::Tu::new(&arena, session, &tokens, &outline, target);
     timed("analyse", || sema::seed_roots(&mut tu));

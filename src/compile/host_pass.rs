@@ -2,11 +2,10 @@
 
 use super::{Compilation, FATBIN_LABEL, Failed, exposure};
 use base::trace::span;
-use base::{Diagnostic, HostCompilerFamily};
+use base::{Diagnostic, HostCompilerFamily, Target};
 use host::{Flags, HostObject, Messages, Options, Rewritten};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::process::Command;
-use syntax::outline;
 use syntax::preprocess::Preprocessed;
 
 /// With these the host compiler emits functions that nothing names.
@@ -18,7 +17,9 @@ const MISSING_DEFINITION: [&str; 3] = ["used but never defined", "-Wundefined-in
 pub(super) fn run(compilation: &Compilation) -> Result<HostObject, Failed> {
     let session = compilation.session;
     let unit = compilation.preprocess(0)?;
-    let outline = timed("skim", || outline::skim(&unit.tokens, &session.names));
+    let target =
+        Target { dialect: compilation.compiler.dialect(), host: compilation.compiler.abi(), ..Target::default() };
+    let outline = compilation.outline(&unit.tokens, target)?;
     let mut options = options(compilation, &unit);
     loop {
         let rewritten = timed("rewrite", || host::rewrite(session, &unit, &outline, &options));

@@ -11,10 +11,12 @@ mod request;
 pub use host::PreprocessorOption;
 pub use request::{Compiled, Driver, FATBIN_LABEL, Failed, Goal, Request, Task};
 
-use base::{Diagnostic, FileId, Session};
+use base::{Diagnostic, FileId, Session, Target};
 use host::{HostCompiler, HostObject, Pass, Passes};
 use std::process::Command;
 use std::sync::OnceLock;
+use syntax::Tokens;
+use syntax::outline::Outline;
 use syntax::preprocess::{self, Disk, Files, Preprocessed};
 
 /// What the passes over one source file share.
@@ -104,6 +106,11 @@ impl Compilation<'_> {
         self.report(&unit.warnings);
         self.read[index].get_or_init(|| unit.dependencies.clone());
         Ok(unit)
+    }
+
+    fn outline(&self, tokens: &Tokens, target: Target) -> Result<Outline, Failed> {
+        let outline = host_pass::timed("skim", || sema::settled_outline(self.session, tokens, target));
+        outline.map_err(|problems| self.fail(&problems))
     }
 
     fn report(&self, diagnostics: &[Diagnostic]) {

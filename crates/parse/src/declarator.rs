@@ -247,7 +247,11 @@ impl<'a> Cursor<'a, '_> {
             Start::Type => true,
             Start::Name(path, ..) => match self.classify(path) {
                 NameClass::Type | NameClass::TypeTemplate => true,
-                class => class == NameClass::Unknown && certainty == Certainty::Likely,
+                NameClass::Unknown if certainty == Certainty::Likely => {
+                    // Without `typename`, a dependent name is a type only after a qualified name [temp.res.general].
+                    self.declarator_scope.is_some() || !self.mentions_local(path.span.start, path.last.pos)
+                }
+                _ => false,
             },
             Start::Other => specifier(self.current).is_some() || self.starts_attribute(self.pos),
         })

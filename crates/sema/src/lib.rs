@@ -28,6 +28,7 @@ mod point;
 mod reach;
 mod roots;
 mod scope;
+mod settle;
 mod site;
 mod special;
 mod stmt;
@@ -45,6 +46,7 @@ pub use builtins::has_builtin;
 pub use problem::{Fail, Sem};
 pub use reach::{add_root, check_all, finish, seed_roots};
 pub use roots::add_host_roots;
+pub use settle::settled_outline;
 pub use tu::Tu;
 
 /// What nearly every module needs.

@@ -26,6 +26,7 @@ struct Oracle<'t, 'a> {
     env: Env,
     /// A failure behind an `Unknown` answer, which explains a syntax error better than the parser can.
     failure: Option<Fail>,
+    has_unknown_name: bool,
 }
 
 macro_rules! parsed {
@@ -67,6 +68,17 @@ pub(crate) fn declaration<'a>(
     Ok(tree)
 }
 
+/// A namespace's declaration, and whether every name that the parser asked about was found.
+pub(crate) fn declaration_with_certainty<'a>(
+    tu: &mut Tu<'a>,
+    scope: ScopeId,
+    pos: Pos,
+) -> Sem<(&'a ast::Declaration<'a>, bool)> {
+    run(tu, scope, pos, |parser, oracle| {
+        Ok((parser.declaration(oracle, pos, Context::Namespace)?, !oracle.has_unknown_name))
+    })
+}
+
 pub(crate) fn class_outline<'a>(tu: &mut Tu<'a>, spec: &ast::ClassSpec, open: Pos) -> &'a ClassOutline {
     if let Some(&known) = tu.parsed.class_outlines.get(&open) {
         return known;
@@ -82,13 +94,13 @@ fn run<'a, T>(
     tu: &mut Tu<'a>,
     scope: ScopeId,
     pos: Pos,
-    parse: impl FnOnce(Parser<'a>, &mut dyn parse::Oracle<'a>) -> Result<T, Diagnostic>,
+    parse: impl FnOnce(Parser<'a>, &mut Oracle<'_, 'a>) -> Result<T, Diagnostic>,
 ) -> Sem<T> {
     let parser = Parser { session: tu.session, tokens: tu.tokens, arena: tu.arena, dialect: tu.target.dialect };
     // The tree is kept, so its names have to mean what they do in its own place.
     let point = tu.point.current;
     tu.point.current = point.max(pos);
-    let mut oracle = Oracle { tu, env: Env::at(scope).unevaluated(), failure: None };
+    let mut oracle = Oracle { tu, env: Env::at(scope).unevaluated(), failure: None, has_unknown_name: false };
     let parsed = (parse(parser, &mut oracle), oracle.failure);
     tu.point.current = point;
     match parsed {
@@ -152,7 +164,9 @@ impl<'a> parse::Oracle<'a> for Oracle<'_, 'a> {
         }
         let env = self.env;
         let found = crate::class::access::ignoring(self.tu, |tu| lookup::path(tu, env, path, Want::Any));
-        self.answer(found)
+        let class = self.answer(found);
+        self.has_unknown_name |= class == NameClass::Unknown;
+        class
     }
 
     fn member_is_template(&mut self, object: &'a ast::Expr<'a>, arrow: bool, name: Name) -> Option<bool> {

@@ -20,7 +20,9 @@ pub(super) fn emits(view: View, item: &Item, entries: &[Entry]) -> bool {
     let is_shadow = flags.intersects(ItemFlags::DEVICE | ItemFlags::CONSTANT) && !flags.contains(ItemFlags::MANAGED);
     let is_private_shadow = is_shadow && flags.contains(ItemFlags::STATIC);
     let defines = entries.iter().any(|entry| match entry.kind {
-        EntryKind::Function | EntryKind::FunctionSpecialization => entry.is_definition && !is_discardable,
+        EntryKind::Function | EntryKind::FunctionSpecialization => {
+            entry.is_in_doubt || entry.is_definition && !is_discardable
+        }
         EntryKind::Variable | EntryKind::VariableSpecialization | EntryKind::AnonymousMember => {
             let is_constant =
                 flags.contains(ItemFlags::CONSTEXPR) && entry.qualifier.is_none() && !flags.contains(ItemFlags::EXTERN);

@@ -106,6 +106,7 @@ impl Skimmer<'_> {
             ordinal: 0,
             is_template: self.flags.contains(ItemFlags::TEMPLATE),
             is_definition: true,
+            is_in_doubt: false,
         }
     }
 

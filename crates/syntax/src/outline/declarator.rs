@@ -1,9 +1,9 @@
 //! Skimming declarators, their initialisers and function bodies.
 
 use super::cursor::{Path, Skimmer};
-use super::declaration::is_fundamental_type;
+use super::doubt::Parentheses;
 use super::{Entry, EntryKind, ItemFlags, Role, Span};
-use crate::{Pos, TokenKind};
+use crate::Pos;
 use base::sym;
 
 impl Skimmer<'_> {
@@ -14,12 +14,13 @@ impl Skimmer<'_> {
         }
         for ordinal in 0.. {
             let start = self.pos;
-            let (path, parameters) = self.declarator()?;
+            let (path, parameters, is_in_doubt) = self.declarator(has_type)?;
             let has_trailing_type = self.declarator_suffixes();
             let mut entry = self.entry(path, self.declarator_kind(path, parameters));
             entry.declarator.start = start;
             entry.ordinal = ordinal;
             entry.open = parameters;
+            entry.is_in_doubt = is_in_doubt;
             let mut body = None;
             if parameters.is_some() && entry.kind != EntryKind::Alias {
                 if !has_type && self.is_identifier(path.pos) {
@@ -47,8 +48,10 @@ impl Skimmer<'_> {
         self.eat(sym::SEMI).then_some(None)
     }
 
-    /// Finds the declared name and, for a function, its parameters. Stops after any parentheses around the name.
-    fn declarator(&mut self) -> Option<(Path, Option<Pos>)> {
+    /// Finds the declared name and, for a function, its parameters. Says whether they may be an initialiser instead.
+    /// Stops after any parentheses around the name.
+    fn declarator(&mut self, has_type: bool) -> Option<(Path, Option<Pos>, bool)> {
+        let start = self.pos;
         let mut outermost = None;
         // The parentheses around the name that hold no pointer operator.
         let mut redundant = 0;
@@ -62,10 +65,10 @@ impl Skimmer<'_> {
                     outermost.get_or_insert(self.pos);
                     redundant += 1;
                 }
-                sym::COLON if self.class.is_some() => return Some((unnamed, None)),
+                sym::COLON if self.class.is_some() => return Some((unnamed, None, false)),
                 sym::L_BRACKET => {
                     self.structured_bindings();
-                    return Some((unnamed, None));
+                    return Some((unnamed, None, false));
                 }
                 _ => {
                     let path = self.path()?;
@@ -80,7 +83,13 @@ impl Skimmer<'_> {
         while redundant > 0 && self.eat(sym::R_PAREN) {
             redundant -= 1;
         }
-        let parameters = (self.peek() == sym::L_PAREN && self.holds_parameters(path)).then_some(self.pos);
+        let is_void = self.text(start.wrapping_sub(1)) == sym::VOID && start == path.pos;
+        let parentheses = match self.peek() {
+            sym::L_PAREN if !has_type || is_void || !self.is_identifier(path.pos) => Parentheses::Parameters,
+            sym::L_PAREN => self.parentheses(),
+            _ => Parentheses::Initializer,
+        };
+        let parameters = (parentheses != Parentheses::Initializer).then_some(self.pos);
         if parameters.is_some() {
             self.skip();
         }
@@ -90,7 +99,7 @@ impl Skimmer<'_> {
         if parameters.is_none() && outermost.is_some() {
             self.skip_if(sym::L_PAREN);
         }
-        Some((path, parameters))
+        Some((path, parameters, parentheses == Parentheses::Either))
     }
 
     fn structured_bindings(&mut self) {
@@ -98,47 +107,6 @@ impl Skimmer<'_> {
         self.skip();
         for pos in (open + 1..self.pos - 1).step_by(2) {
             self.leak(pos, EntryKind::Variable, None);
-        }
-    }
-
-    /// Tells the parameters of `path` from its initialiser.
-    fn holds_parameters(&mut self, path: Path) -> bool {
-        let open = self.pos;
-        let is_last = matches!(self.text(self.after(open)), sym::SEMI | sym::COMMA);
-        if self.class.is_some() || !is_last || !self.is_identifier(path.pos) || self.flags.contains(ItemFlags::TYPEDEF)
-        {
-            return true;
-        }
-        self.pos += 1;
-        let holds_parameters = self.starts_parameter();
-        self.pos = open;
-        holds_parameters
-    }
-
-    fn starts_parameter(&mut self) -> bool {
-        let first = self.peek();
-        if is_fundamental_type(first) {
-            self.pos += 1;
-        } else if self.is_identifier(self.pos) || first == sym::COLON_COLON {
-            let Some(path) = self.path() else { return false };
-            let role = self.roles.of(path.name);
-            let is_parameter = self.flags.contains(ItemFlags::TEMPLATE);
-            let is_enumerator = path.qualifier.is_some_and(|scope| self.roles.of(scope).contains(Role::ENUM));
-            if is_enumerator || role.contains(Role::VALUE) && !role.contains(Role::TYPE) && !is_parameter {
-                return self.is_identifier(self.pos) || self.peek() == sym::AUTO;
-            }
-        } else if self.is(self.pos, TokenKind::Keyword) {
-            return !matches!(
-                first,
-                sym::TRUE | sym::FALSE | sym::NULLPTR | sym::NULL | sym::NEW | sym::SIZEOF | sym::ALIGNOF
-            ) && self.text(self.pos + 1) != sym::LT;
-        } else {
-            return matches!(first, sym::R_PAREN | sym::ELLIPSIS) || first == sym::L_BRACKET && self.attributes();
-        }
-        match self.peek() {
-            sym::L_BRACE | sym::DOT => false,
-            sym::L_PAREN => !self.is(self.pos + 1, TokenKind::Number) && !self.is(self.pos + 1, TokenKind::String),
-            _ => true,
         }
     }
 

@@ -1,17 +1,19 @@
 //! An index of declarations by name and position, made by jumping over bracket pairs.
 //!
 //! Skimming analyses nothing and never fails: what it cannot read becomes an [`ItemKind::Unknown`]. Class bodies are
-//! skimmed on demand, by [`skim_class`].
+//! skimmed on demand, by [`skim_class`]. Entries that are in doubt wait for [`Outline::settle`].
 
 mod angles;
 mod class;
 mod cursor;
 mod declaration;
 mod declarator;
+mod doubt;
 mod namespace;
 
 pub use class::skim_class;
 pub use cursor::operator_name;
+pub use doubt::Declared;
 pub use namespace::skim;
 
 use crate::Pos;
@@ -142,9 +144,9 @@ pub enum EntryKind {
     Enum,
     /// A typedef or an alias.
     Alias,
-    /// At namespace scope `T f(x);` is told from a variable only by what `x` has been declared as in any namespace.
+    /// One that a typedef declares has no `open`.
     Function,
-    /// A variable or static data member, or a function declared through a typedef.
+    /// A variable or static data member, or a function that a typedef declares in a class or without a CUDA attribute.
     Variable,
     /// A non-static data member, or a function declared through a typedef. An unnamed one has the empty name.
     Field,
@@ -208,6 +210,8 @@ pub struct Entry {
     /// The item has a template header with parameters, which may be those of an enclosing class.
     pub is_template: bool,
     pub is_definition: bool,
+    /// It is filed as a function, but only name lookup can tell its parameters from a variable's initialiser.
+    pub is_in_doubt: bool,
 }
 
 /// Entries by name, each name's in order of position.
@@ -331,8 +335,6 @@ bitflags::bitflags! {
     struct Role: u8 {
         const TYPE = 1;
         const TEMPLATE = 2;
-        const VALUE = 4;
-        const ENUM = 8;
     }
 }
 

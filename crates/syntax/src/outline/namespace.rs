@@ -199,18 +199,14 @@ impl Builder<'_> {
                 ordinal: 0,
                 is_template: false,
                 is_definition: false,
+                is_in_doubt: false,
             });
         }
     }
 }
 
 fn role_of(entry: &Entry) -> Role {
-    let role = match entry.kind {
-        EntryKind::Enum => Role::TYPE | Role::ENUM,
-        _ if entry.kind.is_type() => Role::TYPE,
-        EntryKind::Function | EntryKind::Variable | EntryKind::Enumerator | EntryKind::AnonymousMember => Role::VALUE,
-        _ => Role::empty(),
-    };
+    let role = if entry.kind.is_type() { Role::TYPE } else { Role::empty() };
     let is_template = entry.is_template && entry.qualifier.is_none();
     if is_template { role | Role::TEMPLATE } else { role }
 }
