@@ -52,7 +52,7 @@ pub use tu::Tu;
 /// What nearly every module needs.
 mod prelude {
     pub(crate) use crate::build::{Element, Operand, OverloadSet};
-    pub(crate) use crate::memo::Memo;
+    pub(crate) use crate::memo::{Answer, Memo};
     pub(crate) use crate::problem::{Detail, Fail, Probe, Sem};
     pub(crate) use crate::scope::{Callable, Entity, Env, Overload, ScopeId, ScopeKind};
     pub(crate) use crate::site::Site;

@@ -25,7 +25,55 @@ pub(crate) enum Boundary {
     Instantiation,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Answer {
+    Lasting,
+    /// It rests on a premature question: one about something that is not declared, or not worked out, yet.
+    ForNow,
+}
+
+#[derive(Default)]
+pub(crate) struct State {
+    premature_questions: u32,
+    depth: u32,
+}
+
 impl<'a> Tu<'a> {
+    /// Marks the answers in hand as [`Answer::ForNow`].
+    pub(crate) fn note_premature(&mut self) {
+        self.memo.premature_questions += 1;
+    }
+
+    #[inline]
+    pub(crate) fn watched<T>(&mut self, work: impl FnOnce(&mut Tu<'a>) -> T) -> (T, Answer) {
+        let before = self.memo.premature_questions;
+        let result = work(self);
+        (result, if self.memo.premature_questions == before { Answer::Lasting } else { Answer::ForNow })
+    }
+
+    /// For work whose premature questions have no bearing on the answers in hand.
+    #[inline]
+    pub(crate) fn unwatched<T>(&mut self, work: impl FnOnce(&mut Tu<'a>) -> T) -> T {
+        let before = self.memo.premature_questions;
+        let result = work(self);
+        self.memo.premature_questions = before;
+        result
+    }
+
+    /// Fills a cache: `store` gets the answer if it lasts.
+    #[inline]
+    pub(crate) fn cached<T: Copy>(
+        &mut self,
+        work: impl FnOnce(&mut Tu<'a>) -> Sem<T>,
+        store: impl FnOnce(&mut Tu<'a>, T),
+    ) -> Sem<T> {
+        let (result, answer) = self.watched(work);
+        if let (Ok(value), Answer::Lasting) = (result, answer) {
+            store(self, value);
+        }
+        result
+    }
+
     /// Answers a question about `subject`, asked at `pos`, once.
     #[inline]
     pub(crate) fn memoized<T: Copy>(
@@ -45,19 +93,15 @@ impl<'a> Tu<'a> {
         }
         let subject = subject.into();
         let _span = (boundary == Boundary::Instantiation).then(|| base::trace::span("template", || self.show(subject)));
-        let premature_before = self.premature_questions;
-        // The answer must not depend on who asks first.
-        let asker = (std::mem::take(&mut self.names.ignores_access), self.caller.take());
         let work = |tu: &mut Tu<'a>| match boundary {
             Boundary::Immediate => compute(tu),
             Boundary::Instantiation => point::at(tu, tu.point.current, compute),
         };
-        let result = self.nested(pos, work).map_err(|fail| self.leave(boundary, fail, subject, pos));
-        (self.names.ignores_access, self.caller) = asker;
-        let may_change = self.premature_questions != premature_before;
+        let (result, answer) = self.watched(|tu| tu.nested(pos, work));
+        let result = result.map_err(|fail| self.leave(boundary, fail, subject, pos));
         *slot(self) = match result {
             Ok(value) => Memo::Done(value),
-            Err(_) if may_change => Memo::Unasked,
+            Err(_) if answer == Answer::ForNow => Memo::Unasked,
             Err(fail) => Memo::Failed(fail),
         };
         result
@@ -65,7 +109,7 @@ impl<'a> Tu<'a> {
 
     /// Counts towards the depth limit.
     pub(crate) fn nested<T>(&mut self, pos: Pos, compute: impl FnOnce(&mut Tu<'a>) -> Sem<T>) -> Sem<T> {
-        if self.depth == DEEPEST_QUERY {
+        if self.memo.depth == DEEPEST_QUERY {
             return over_limit!(
                 self,
                 pos,
@@ -74,9 +118,9 @@ impl<'a> Tu<'a> {
             );
         }
         let point = self.point.current;
-        (self.depth, self.point.current) = (self.depth + 1, point.max(pos));
+        (self.memo.depth, self.point.current) = (self.memo.depth + 1, point.max(pos));
         let result = crate::volume::counted(self, pos, compute);
-        (self.depth, self.point.current) = (self.depth - 1, point);
+        (self.memo.depth, self.point.current) = (self.memo.depth - 1, point);
         result
     }
 

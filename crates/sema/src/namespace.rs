@@ -18,7 +18,7 @@ pub(crate) fn declared<'a>(tu: &mut Tu<'a>, id: ItemId) -> Sem<Vec<Entity<'a>>> 
             all.extend(home::declare(tu, scope, entry, entry.pos)?);
         } else if !entry.is_template && !matches!(entry.kind, EntryKind::Enumerator | EntryKind::DeductionGuide) {
             let site = site::of_entry(tu, scope, entry)?;
-            all.extend(class::access::ignoring(tu, |tu| declared_elsewhere(tu, entry, site))?);
+            all.extend(declared_elsewhere(tu, entry, site)?);
         }
     }
     Ok(all)
@@ -45,7 +45,7 @@ pub(crate) fn complete_explicit_instances(tu: &mut Tu) {
 
 /// The functions of the declaration's name that its parameters' classes may have declared.
 fn hidden_friends<'a>(tu: &mut Tu<'a>, entry: &Entry, site: Site<'a>) -> Sem<&'a [Overload]> {
-    let ty = function::declared_type(tu, site)?.0;
+    let ty = function::unchecked_type(tu, site)?;
     let types = tu.signature(ty).map_or(&[][..], |signature| signature.parameters);
     let operands: Vec<_> = types.iter().map(|&ty| tu.declval(ty, entry.pos).into()).collect();
     lookup::adl::everywhere(tu, entry.name, &operands, entry.pos)
@@ -53,7 +53,9 @@ fn hidden_friends<'a>(tu: &mut Tu<'a>, entry: &Entry, site: Site<'a>) -> Sem<&'a
 
 /// What a declaration with a qualified name, a specialisation or an explicit instantiation refers to.
 fn declared_elsewhere<'a>(tu: &mut Tu<'a>, entry: &'a Entry, site: Site<'a>) -> Sem<Option<Entity<'a>>> {
-    let (env, Some(path)) = (Env::at(site.scope), site.path(entry.kind)) else { return Ok(None) };
+    let (env, Some(path)) = (Env::at(site.scope).without_access_checks(), site.path(entry.kind)) else {
+        return Ok(None);
+    };
     if site.function().is_some_and(crate::types::placeholder::is_abbreviated) {
         return Ok(None);
     }

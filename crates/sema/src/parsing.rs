@@ -162,8 +162,7 @@ impl<'a> parse::Oracle<'a> for Oracle<'_, 'a> {
                 ast::TemplateParameterKind::Template(_) => NameClass::TypeTemplate,
             };
         }
-        let env = self.env;
-        let found = crate::class::access::ignoring(self.tu, |tu| lookup::path(tu, env, path, Want::Any));
+        let found = lookup::path(self.tu, self.env.without_access_checks(), path, Want::Any);
         let class = self.answer(found);
         self.has_unknown_name |= class == NameClass::Unknown;
         class

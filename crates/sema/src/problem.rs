@@ -195,7 +195,7 @@ impl<'a> Tu<'a> {
 
     /// A soft failure that asking again later may not repeat.
     pub(crate) fn premature(&mut self, problem: ProblemId) -> Fail {
-        self.premature_questions += 1;
+        self.note_premature();
         self.problems[problem].is_premature = true;
         Fail::IllFormed(problem)
     }

@@ -20,11 +20,12 @@ impl ScopeId {
 pub(crate) struct Env {
     pub scope: ScopeId,
     pub unevaluated: bool,
+    pub ignores_access: bool,
 }
 
 impl Env {
     pub fn at(scope: ScopeId) -> Env {
-        Env { scope, unevaluated: false }
+        Env { scope, unevaluated: false, ignores_access: false }
     }
 
     pub fn within(self, scope: ScopeId) -> Env {
@@ -33,6 +34,11 @@ impl Env {
 
     pub fn unevaluated(self) -> Env {
         Env { unevaluated: true, ..self }
+    }
+
+    /// As for the arguments of an explicit instantiation. What they instantiate is checked all the same.
+    pub fn without_access_checks(self) -> Env {
+        Env { ignores_access: true, ..self }
     }
 }
 
@@ -120,6 +126,8 @@ pub(crate) enum ScopeKind<'a> {
     CompleteClass,
     /// Declares nothing, and only changes `this` or the owner.
     Context,
+    /// Declares nothing. A default argument is checked in it, for the call in this scope and at this place.
+    DefaultArgument(ScopeId, Pos),
     /// The packs among `names` stand for their element at `index`. It is `None` if their lengths are still unknown.
     Expansion {
         names: &'a [Name],
@@ -184,6 +192,15 @@ impl<'a> Tu<'a> {
     /// `scope` and those around it, innermost first.
     pub(crate) fn enclosing(&self, scope: ScopeId) -> impl Iterator<Item = (ScopeId, &Scope<'a>)> {
         std::iter::successors(Some(scope), |&scope| self.scopes[scope].parent).map(|id| (id, &self.scopes[id]))
+    }
+
+    /// The outermost call for which the default argument around `scope` is being checked.
+    pub(crate) fn caller(&self, scope: ScopeId) -> Option<(ScopeId, Pos)> {
+        let owner = self.scopes[scope].owner;
+        self.enclosing(scope).take_while(|(_, scope)| scope.owner == owner).find_map(|(_, scope)| match scope.kind {
+            ScopeKind::DefaultArgument(caller, pos) => Some((caller, pos)),
+            _ => None,
+        })
     }
 
     pub(crate) fn owner(&self, env: Env) -> Parent {

@@ -132,19 +132,17 @@ pub(crate) fn out_of_line<'a>(tu: &mut Tu<'a>, parent: Parent, name: Name) -> Se
     if let Some(&known) = tu.out_of_line.get(&(parent, name)) {
         return Ok(known);
     }
-    let premature_before = tu.premature_questions;
-    let mut sites = Vec::new();
-    for entry in entries {
-        if may_belong(tu, parent, entry) {
-            sites.extend(bind(tu, parent, entry)?.map(|site| (entry, site)));
+    let work = |tu: &mut Tu<'a>| {
+        let mut sites = Vec::new();
+        for entry in entries {
+            if may_belong(tu, parent, entry) {
+                sites.extend(bind(tu, parent, entry)?.map(|site| (entry, site)));
+            }
         }
-    }
-    sites.sort_by_key(|(_, site)| !site.is_explicit_specialization());
-    let sites = tu.list(&sites);
-    if tu.premature_questions == premature_before {
-        tu.out_of_line.insert((parent, name), sites);
-    }
-    Ok(sites)
+        sites.sort_by_key(|(_, site)| !site.is_explicit_specialization());
+        Ok(tu.list(&sites))
+    };
+    tu.cached(work, |tu, sites| _ = tu.out_of_line.insert((parent, name), sites))
 }
 
 /// Whether the qualifier's last word could name `parent`, without parsing anything.
@@ -211,7 +209,7 @@ fn bind<'a>(tu: &mut Tu<'a>, parent: Parent, entry: &'a Entry) -> Sem<Option<Sit
     let site = Site { scope, lexical, declaration, head: own_heads.first(), ordinal: entry.ordinal };
     let Some(path) = site.path(entry.kind).filter(|_| own_heads.len() <= 1) else { return Ok(None) };
     let names_parent = match (
-        class::access::ignoring(tu, |tu| lookup::qualifier(tu, Env::at(lexical), path, None)).probe()?.flatten(),
+        lookup::qualifier(tu, Env::at(lexical).without_access_checks(), path, None).probe()?.flatten(),
         parent,
     ) {
         (Some(Context::Type(ty)), Parent::Class(class)) => tu.class_of(ty) == Some(class),

@@ -3,7 +3,7 @@
 use crate::prelude::*;
 use crate::problem::{Problem, ProblemId};
 use crate::scope::Scope;
-use crate::{class, consteval, enumeration, function, layout, lookup, parsing, site, stmt, template, variable, vtable};
+use crate::{class, consteval, enumeration, function, layout, lookup, parsing, site, template, variable, vtable};
 use base::{HashMap, IdVec, Session, Target};
 use bumpalo::Bump;
 use cxx::{EnumId, Program};
@@ -28,8 +28,6 @@ pub struct Tu<'a> {
     pub(crate) names: lookup::State<'a>,
     pub(crate) out_of_line: site::Cache<'a>,
     pub(crate) instances: template::Instances<'a>,
-    /// For each function whose body is being checked, innermost last.
-    pub(crate) flows: Vec<stmt::Flow>,
     /// The user's completed classes whose definitions are still to check, and where each was required.
     pub(crate) unchecked_classes: Vec<(ClassId, Pos)>,
     pub(crate) consteval: consteval::State<'a>,
@@ -39,12 +37,9 @@ pub struct Tu<'a> {
 
     pub(crate) problems: IdVec<ProblemId, Problem<'a>>,
     pub(crate) warnings: crate::problem::Warnings,
-    pub(crate) premature_questions: u32,
-    pub(crate) depth: u32,
+    pub(crate) memo: crate::memo::State,
     pub(crate) point: crate::point::State,
     pub(crate) volume: crate::volume::State,
-    /// The outermost call for which a default argument is being checked.
-    pub(crate) caller: Option<(Env, Pos)>,
 }
 
 impl<'a> Deref for Tu<'a> {
@@ -87,7 +82,6 @@ impl<'a> Tu<'a> {
             names: Default::default(),
             out_of_line: Default::default(),
             instances: Default::default(),
-            flows: Vec::new(),
             unchecked_classes: Vec::new(),
             consteval: Default::default(),
             layout: Default::default(),
@@ -95,11 +89,9 @@ impl<'a> Tu<'a> {
             reach: Default::default(),
             problems: IdVec::default(),
             warnings: Default::default(),
-            premature_questions: 0,
-            depth: 0,
+            memo: Default::default(),
             point: Default::default(),
             volume: Default::default(),
-            caller: None,
         };
         for namespace in outline.namespaces.values() {
             let parent = namespace.parent.map(|parent| NamespaceId::new(parent.index()));

@@ -12,7 +12,7 @@ pub(super) fn part<'a>(tu: &mut Tu<'a>, call: &Call<'_, 'a>) -> Sem<&'a Expr<'a>
 
 /// `what` ends with the name of the part.
 fn describe<'a>(tu: &mut Tu<'a>, call: &Call<'_, 'a>, what: &str) -> &'a Expr<'a> {
-    let (env, pos) = tu.caller.unwrap_or((call.env, call.pos));
+    let (env, pos) = tu.caller(call.env.scope).map_or((call.env, call.pos), |(scope, pos)| (Env::at(scope), pos));
     let (path, position) = tu.session.sources.presumed(tu.loc(pos));
     let text = match (what.rsplit('_').next().unwrap_or(what), tu.current_function(env)) {
         ("LINE" | "line", _) => return tu.int(position.line.into(), Type::INT, call.pos),

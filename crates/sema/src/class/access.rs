@@ -31,7 +31,7 @@ pub(crate) fn check_object(
             && (user.is_privileged(tu, class)
                 || tu.classes[class].bases.iter().any(|base| is_open(tu, user, base.class, home)))
     }
-    let Some(home) = home.filter(|_| access == Access::Protected && tu.names.ignores_access == 0) else {
+    let Some(home) = home.filter(|_| access == Access::Protected && !env.ignores_access) else {
         return Ok(());
     };
     let user = User::at(tu, env);
@@ -43,7 +43,7 @@ pub(crate) fn check_object(
 }
 
 pub(crate) fn allows(tu: &mut Tu, env: Env, class: ClassId, access: Access) -> bool {
-    if access == Access::Public || tu.names.ignores_access > 0 {
+    if access == Access::Public || env.ignores_access {
         return true;
     }
     let user = User::at(tu, env);
@@ -152,7 +152,7 @@ impl User {
         }
         let specs =
             site::parse_item(tu, scope, item).ok().and_then(|declaration| Site::new(scope, declaration, 0).specs());
-        let named = specs.and_then(|specs| ignoring(tu, |tu| types::of_specs(tu, Env::at(scope), specs)).ok());
+        let named = specs.and_then(|specs| types::of_specs(tu, Env::at(scope).without_access_checks(), specs).ok());
         named.is_none_or(|ty| {
             let is_being_matched = tu
                 .class_of(ty)
@@ -161,12 +161,4 @@ impl User {
             is_being_matched || self.classes.iter().any(|&own| tu.classes[own].ty == ty.unqualified())
         })
     }
-}
-
-/// Runs `check` with access control off, as for the arguments of an explicit instantiation.
-pub(crate) fn ignoring<'a, T>(tu: &mut Tu<'a>, check: impl FnOnce(&mut Tu<'a>) -> T) -> T {
-    tu.names.ignores_access += 1;
-    let result = check(tu);
-    tu.names.ignores_access -= 1;
-    result
 }

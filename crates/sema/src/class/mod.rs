@@ -283,8 +283,8 @@ pub(crate) fn define<'a>(tu: &mut Tu<'a>, class: ClassId, parent: ScopeId, spec:
         };
         pack::for_each(tu, env, base.expansion, pos, |tu, env, _| {
             // Access may come from a base that is named later.
-            let named = |tu: &mut Tu<'a>| lookup::type_named(tu, env, base.path, Want::Type);
-            let ty = named(tu).probe()?.map_or_else(|| access::ignoring(tu, named), Ok)?;
+            let mut named = |env| lookup::type_named(tu, env, base.path, Want::Type);
+            let ty = named(env).probe()?.map_or_else(|| named(env.without_access_checks()), Ok)?;
             match tu.class_of(ty) {
                 _ if tu.is_dependent(ty) => {}
                 None => return fail!(tu, pos, "the base {} is not a class", ty),

@@ -274,11 +274,7 @@ pub(crate) fn arguments<'a>(
     let signature = tu.signature_of(function);
     let mut all = converted(tu, env, signature, operands, pos)?;
     for index in operands.len()..signature.parameters.len() {
-        let outer = tu.caller;
-        tu.caller = outer.or(Some((env, pos)));
-        let default = function::default_argument(tu, function, index, pos);
-        tu.caller = outer;
-        all.push(default?);
+        all.push(function::default_argument(tu, env, function, index, pos)?);
     }
     Ok(tu.list(&all))
 }

@@ -104,8 +104,7 @@ fn declare_parameters<'a>(tu: &mut Tu<'a>, env: Env, site: Site<'a>) -> Sem<&'a 
     // Unlike the body, a parameter's type does not see the members declared after it.
     let (mut all, mut declarator) = (Vec::new(), Env::at(site.scope).unevaluated());
     for parameter in site.function().map_or(&[][..], |function| function.parameters) {
-        let (types, is_pack) =
-            crate::class::access::ignoring(tu, |tu| types::function::parameter(tu, declarator, parameter))?;
+        let (types, is_pack) = types::function::parameter(tu, declarator.without_access_checks(), parameter)?;
         let (name, first) = (types::function::parameter_name(parameter), all.len());
         let attributes = parameter.specs.attributes.iter().chain(parameter.declarator.attributes);
         let mut flags = VariableFlags::PARAMETER;

@@ -12,7 +12,7 @@ use crate::lookup::home;
 use crate::prelude::*;
 use crate::template::{self, constraints};
 use crate::types::{self, placeholder};
-use crate::{attribute, class, expr, noexcept, site, special, verify};
+use crate::{attribute, expr, noexcept, site, special, stmt, verify};
 use ast::Specifiers;
 use cxx::{Body, Instance, Linkage};
 
@@ -29,6 +29,8 @@ pub(crate) struct Info<'a> {
     pub body: Memo<Option<&'a Body<'a>>>,
     /// Once its body is being checked.
     pub parameters: &'a [VariableId],
+    /// While its statements are being checked.
+    pub flow: Option<Box<stmt::Flow>>,
     satisfaction: Option<bool>,
 }
 
@@ -73,6 +75,7 @@ pub(crate) fn synthesize(
         defaulted: Memo::Unasked,
         body: Memo::Unasked,
         parameters: &[],
+        flow: None,
         satisfaction: None,
     })
 }
@@ -112,8 +115,17 @@ pub(crate) fn this_type(tu: &Tu, site: Site) -> Option<Type> {
 
 /// The function's type without `noexcept`, and the scope of what follows its parameters.
 pub(crate) fn declared_type<'a>(tu: &mut Tu<'a>, site: Site<'a>) -> Sem<(Type, Env)> {
+    declared_type_in(tu, Env::at(site.scope), site)
+}
+
+/// The function's type, whatever access it takes to spell it.
+pub(crate) fn unchecked_type<'a>(tu: &mut Tu<'a>, site: Site<'a>) -> Sem<Type> {
+    Ok(declared_type_in(tu, Env::at(site.scope).without_access_checks(), site)?.0)
+}
+
+fn declared_type_in<'a>(tu: &mut Tu<'a>, env: Env, site: Site<'a>) -> Sem<(Type, Env)> {
     let (specs, ast::InitDeclarator { declarator, .. }) = site.require_declarator(tu)?;
-    let (env, pos) = (Env::at(site.scope).unevaluated(), declarator.span.start);
+    let (env, pos) = (env.unevaluated(), declarator.span.start);
     let base = match declarator.name.map(|name| name.last.id) {
         Some(ast::Id::Conversion(target)) => types::of_id(tu, env, target)?,
         _ => types::of_specs(tu, env, specs)?,
@@ -242,7 +254,7 @@ pub(crate) fn declare<'a>(tu: &mut Tu<'a>, home: ScopeId, entry: &'a Entry, site
         return declare_template(tu, home, entry);
     }
     // It may be some class's friend.
-    let (item, ty) = (site::item(tu, home, entry), class::access::ignoring(tu, |tu| declared_type(tu, site))?.0);
+    let (item, ty) = (site::item(tu, home, entry), unchecked_type(tu, site)?);
     if let Some(function) = redeclaration::earlier_function(tu, home, entry, site, ty)? {
         verify::declaration(tu, entry.pos, |tu| verify::function::again(tu, function, site, ty, entry.pos));
         redeclaration::add_site(tu, function, site)?;
@@ -324,9 +336,15 @@ pub(crate) fn takes(tu: &Tu, function: FunctionId, count: usize) -> bool {
 }
 
 /// The default argument for a parameter, checked anew for each use.
-pub(crate) fn default_argument<'a>(tu: &mut Tu<'a>, function: FunctionId, index: usize, pos: Pos) -> Sem<&'a Expr<'a>> {
+pub(crate) fn default_argument<'a>(
+    tu: &mut Tu<'a>,
+    call: Env,
+    function: FunctionId,
+    index: usize,
+    pos: Pos,
+) -> Sem<&'a Expr<'a>> {
     if let Some(inherited) = tu.function_info[function].inherited {
-        return default_argument(tu, inherited, index, pos);
+        return default_argument(tu, call, inherited, index, pos);
     }
     let parameters = tu.signature_of(function).parameters;
     let found = tu.function_info[function]
@@ -334,6 +352,8 @@ pub(crate) fn default_argument<'a>(tu: &mut Tu<'a>, function: FunctionId, index:
         .iter()
         .find_map(|&site| Some((site.scope, default_at(site, parameters.len() - 1 - index)?)));
     let Some((scope, default)) = found else { return fail!(tu, pos, "there are too few arguments for {}", function) };
+    let (caller, called_at) = tu.caller(call.scope).unwrap_or((call.scope, pos));
+    let scope = tu.new_scope(scope, ScopeKind::DefaultArgument(caller, called_at));
     let env = Env::at(tu.new_scope(scope, ScopeKind::CompleteClass));
     let checked = tu.nested(pos, |tu| {
         expr::check(tu, env, default).and_then(|operand| crate::init::copy(tu, env, parameters[index], operand))

@@ -268,11 +268,11 @@ fn parameters_only<'a>(tu: &mut Tu<'a>, site: Site<'a>) -> Sem<Type> {
     let is_conversion =
         site.path(EntryKind::Function).is_some_and(|path| matches!(path.last.id, ast::Id::Conversion(_)));
     let Some(&function) = site.function().filter(|_| !is_conversion) else {
-        return Ok(super::declared_type(tu, site)?.0);
+        return super::unchecked_type(tu, site);
     };
     let function = tu.alloc(ast::FunctionDeclarator { trailing_return: None, ..function });
-    let pos = site.declaration.span.start;
-    Ok(crate::types::function::without_noexcept(tu, Env::at(site.scope), Type::VOID, function, None, pos)?.0)
+    let (env, pos) = (Env::at(site.scope).without_access_checks(), site.declaration.span.start);
+    Ok(crate::types::function::without_noexcept(tu, env, Type::VOID, function, None, pos)?.0)
 }
 
 fn gather_instance(tu: &mut Tu, function: FunctionId, Instance { template, args }: Instance) -> Sem<()> {
@@ -331,35 +331,31 @@ fn explicit_specializations<'a>(tu: &mut Tu<'a>, template: TemplateId) -> Sem<&'
 
 /// The function of `parent` that an explicit specialisation or instantiation declares [temp.deduct.decl].
 pub(crate) fn specialized<'a>(tu: &mut Tu<'a>, parent: Parent, name: Name, site: Site<'a>) -> Sem<FunctionId> {
-    crate::class::access::ignoring(tu, |tu| {
-        let (env, pos) = (Env::at(site.scope), site.declaration.span.start);
-        let found = match parent {
-            Parent::Class(class) => lookup::member::find(tu, class, name, pos, Want::Any)?.map(|member| member.entity),
-            _ => {
-                lookup::namespace::own(tu, tu.enclosing_namespace(parent), name, site.declaration.span.end, Want::Any)?
+    let (env, pos) = (Env::at(site.scope).without_access_checks(), site.declaration.span.start);
+    let found = match parent {
+        Parent::Class(class) => lookup::member::find(tu, class, name, pos, Want::Any)?.map(|member| member.entity),
+        _ => lookup::namespace::own(tu, tu.enclosing_namespace(parent), name, site.declaration.span.end, Want::Any)?,
+    };
+    let arguments = site.path(EntryKind::Function).and_then(|path| path.last.arguments);
+    let explicit = template::arguments::written(tu, env, arguments.unwrap_or_default())?;
+    let ty = super::unchecked_type(tu, site)?;
+    let mut matches = Vec::new();
+    for overload in found.map_or(&[][..], Entity::overloads) {
+        let function = match overload.callable {
+            Callable::Template(template) => {
+                template::function::for_type(tu, env, template, explicit, tu.signature(ty), pos).probe()?
             }
+            Callable::Function(function)
+                if arguments.is_none() && site.head.is_none() && matches!(parent, Parent::Class(_)) =>
+            {
+                super::is_satisfied(tu, function)?.then_some(function)
+            }
+            Callable::Function(_) => None,
         };
-        let arguments = site.path(EntryKind::Function).and_then(|path| path.last.arguments);
-        let explicit = template::arguments::written(tu, env, arguments.unwrap_or_default())?;
-        let ty = super::declared_type(tu, site)?.0;
-        let mut matches = Vec::new();
-        for overload in found.map_or(&[][..], Entity::overloads) {
-            let function = match overload.callable {
-                Callable::Template(template) => {
-                    template::function::for_type(tu, env, template, explicit, tu.signature(ty), pos).probe()?
-                }
-                Callable::Function(function)
-                    if arguments.is_none() && site.head.is_none() && matches!(parent, Parent::Class(_)) =>
-                {
-                    super::is_satisfied(tu, function)?.then_some(function)
-                }
-                Callable::Function(_) => None,
-            };
-            matches.extend(function.filter(|&function| tu.functions[function].declared_ty == ty));
-        }
-        match over::best(&matches, |&a, &b| order::compare(tu, a, b, order::Context::Type))? {
-            Some(&function) => Ok(function),
-            None => fail!(tu, pos, "the declaration matches no single template {}", name),
-        }
-    })
+        matches.extend(function.filter(|&function| tu.functions[function].declared_ty == ty));
+    }
+    match over::best(&matches, |&a, &b| order::compare(tu, a, b, order::Context::Type))? {
+        Some(&function) => Ok(function),
+        None => fail!(tu, pos, "the declaration matches no single template {}", name),
+    }
 }

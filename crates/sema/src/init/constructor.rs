@@ -86,16 +86,12 @@ pub(crate) fn copy<'a>(
         Some(&known) => known,
         None => {
             let first = if is_direct { Allow::EXPLICIT } else { Allow::USER };
-            let (request, premature_before) = (
-                Call { allows_explicit: is_direct, first, ..request(tu, env, ty, &arguments, pos) },
-                tu.premature_questions,
-            );
-            let mut set = candidates(tu, &request, None)?;
-            let (function, _) = choose(tu, &request, &mut set, ty)?;
-            if tu.premature_questions == premature_before {
-                tu.instances.copy_constructors.insert(key, function);
-            }
-            function
+            let request = Call { allows_explicit: is_direct, first, ..request(tu, env, ty, &arguments, pos) };
+            let work = |tu: &mut Tu<'a>| {
+                let mut set = candidates(tu, &request, None)?;
+                Ok(choose(tu, &request, &mut set, ty)?.0)
+            };
+            tu.cached(work, |tu, function| _ = tu.instances.copy_constructors.insert(key, function))?
         }
     };
     call(tu, env, ty, function, &arguments, pos)

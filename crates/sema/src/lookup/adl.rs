@@ -137,14 +137,11 @@ fn associated<'a>(tu: &mut Tu<'a>, ty: Type, pos: Pos) -> Sem<&'a [Parent]> {
     if let Some(&known) = tu.names.associated.get(&ty) {
         return Ok(known);
     }
-    let premature_before = tu.premature_questions;
-    let mut places = Places { found: Vec::new(), seen: base::HashSet::default(), pos };
-    places.add_type(tu, ty)?;
-    let places = tu.list(&places.found);
-    if tu.premature_questions == premature_before {
-        tu.names.associated.insert(ty, places);
-    }
-    Ok(places)
+    let work = |tu: &mut Tu<'a>| {
+        let mut places = Places { found: Vec::new(), seen: base::HashSet::default(), pos };
+        places.add_type(tu, ty).map(|()| tu.list(&places.found))
+    };
+    tu.cached(work, |tu, places| _ = tu.names.associated.insert(ty, places))
 }
 
 struct Places {

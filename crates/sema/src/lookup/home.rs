@@ -54,12 +54,10 @@ pub(crate) fn find<'a>(
     if let Some(&known) = tu.names.merged.get(&key) {
         return Ok(known);
     }
-    let premature_before = tu.premature_questions;
-    let found = merge_entries(tu, home, entries, pos.min(tu.tokens.end), want)?;
-    if tu.premature_questions == premature_before {
-        tu.names.merged.insert(key, found);
-    }
-    Ok(found)
+    tu.cached(
+        |tu| merge_entries(tu, home, entries, pos.min(tu.tokens.end), want),
+        |tu, found| _ = tu.names.merged.insert(key, found),
+    )
 }
 
 fn merge_entries<'a>(
@@ -76,7 +74,7 @@ fn merge_entries<'a>(
         if matches!(entry.kind, EntryKind::Function | EntryKind::Alias | EntryKind::NamespaceAlias)
             && is_being_declared(tu, home, entry)
         {
-            tu.premature_questions += 1;
+            tu.note_premature();
             continue;
         }
         // `typedef struct X X;` and repeated typedefs add nothing.

@@ -19,15 +19,11 @@ pub(crate) fn find<'a>(tu: &mut Tu<'a>, class: ClassId, name: Name, pos: Pos, wa
     if let Some(&known) = tu.names.members.get(&(class, name, want)) {
         return Ok(known);
     }
-    let premature_before = tu.premature_questions;
-    let found = match own(tu, class, name, pos, Pos::MAX, want)? {
-        None => in_bases(tu, class, name, pos, want, false)?,
-        found => found,
+    let work = |tu: &mut Tu<'a>| match own(tu, class, name, pos, Pos::MAX, want)? {
+        None => in_bases(tu, class, name, pos, want, false),
+        found => Ok(found),
     };
-    if tu.premature_questions == premature_before {
-        tu.names.members.insert((class, name, want), found);
-    }
-    Ok(found)
+    tu.cached(work, |tu, found| _ = tu.names.members.insert((class, name, want), found))
 }
 
 pub(crate) fn functions<'a>(tu: &mut Tu<'a>, class: ClassId, name: Name, pos: Pos) -> Sem<&'a [Overload]> {
@@ -159,7 +155,10 @@ pub(crate) fn conversions<'a>(tu: &mut Tu<'a>, class: ClassId, pos: Pos) -> Sem<
         return Ok(known);
     }
     class::complete(tu, class, pos)?;
-    let premature_before = tu.premature_questions;
+    tu.cached(|tu| list_conversions(tu, class, pos), |tu, all| tu.class_info[class].conversions = Some(all))
+}
+
+fn list_conversions<'a>(tu: &mut Tu<'a>, class: ClassId, pos: Pos) -> Sem<&'a [Overload]> {
     let mut all = own(tu, class, sym::CONVERSION, pos, Pos::MAX, Want::Any)?
         .map_or(&[][..], |own| own.entity.overloads())
         .to_vec();
@@ -176,11 +175,7 @@ pub(crate) fn conversions<'a>(tu: &mut Tu<'a>, class: ClassId, pos: Pos) -> Sem<
             }
         }
     }
-    let all = tu.list(&all);
-    if tu.premature_questions == premature_before {
-        tu.class_info[class].conversions = Some(all);
-    }
-    Ok(all)
+    Ok(tu.list(&all))
 }
 
 fn conversion_target(tu: &mut Tu, callable: Callable) -> Sem<Option<Type>> {

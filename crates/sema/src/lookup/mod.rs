@@ -32,7 +32,6 @@ pub(crate) struct State<'a> {
     associated: HashMap<Type, &'a [Parent]>,
     /// Where the names of a namespace's structured binding are, by its position.
     pub binding_scopes: HashMap<Pos, ScopeId>,
-    pub ignores_access: u32,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

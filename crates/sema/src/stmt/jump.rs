@@ -9,7 +9,7 @@ pub(super) fn label<'a>(tu: &mut Tu<'a>, env: Env, label: ast::Label<'a>, pos: P
     let range = match label {
         ast::Label::Named(name) => {
             let label = label_name(tu, env, name, pos);
-            let is_new = flow(tu).labels.insert(label);
+            let is_new = flow(tu, env).labels.insert(label);
             return if is_new {
                 Ok(StmtKind::Label(label))
             } else {
@@ -22,11 +22,11 @@ pub(super) fn label<'a>(tu: &mut Tu<'a>, env: Env, label: ast::Label<'a>, pos: P
         }
         ast::Label::Default => None,
     };
-    let Some(ty) = flow(tu).switches.last().map(|switch| switch.ty) else {
+    let Some(ty) = flow(tu, env).switches.last().map(|switch| switch.ty) else {
         return fail!(tu, pos, "the label is not in a switch");
     };
     let range = range.map(|(low, high)| (tu.wrap(low, ty), tu.wrap(high, ty)));
-    let added = flow(tu).switches.last_mut().and_then(|switch| match range {
+    let added = flow(tu, env).switches.last_mut().and_then(|switch| match range {
         Some(range) => switch.values.insert(range.0).then(|| {
             switch.cases.push(range);
             StmtKind::Case(switch.cases.len() as u32 - 1)
@@ -38,7 +38,11 @@ pub(super) fn label<'a>(tu: &mut Tu<'a>, env: Env, label: ast::Label<'a>, pos: P
 
 fn case_value<'a>(tu: &mut Tu<'a>, env: Env, written: &'a ast::Expr<'a>) -> Sem<i128> {
     let operand = expr::check(tu, env.unevaluated(), written)?;
-    flow(tu).switches.last().map(|switch| switch.ty).map_or(Ok(()), |ty| verify::expr::converts(tu, operand, ty))?;
+    flow(tu, env)
+        .switches
+        .last()
+        .map(|switch| switch.ty)
+        .map_or(Ok(()), |ty| verify::expr::converts(tu, operand, ty))?;
     expr::integer_value(tu, env, operand)
 }
 
@@ -69,7 +73,7 @@ pub(super) fn return_statement<'a>(
     value: Option<&'a ast::Expr<'a>>,
     pos: Pos,
 ) -> Sem<StmtKind<'a>> {
-    let function = flow(tu).function;
+    let function = super::function_of(tu, env);
     let operand = value.map(|value| expr::check(tu, env, value)).transpose()?;
     let result = result_type(tu, env, function, operand, pos)?;
     let value = match (operand, result.is_void()) {

@@ -6,9 +6,9 @@ use crate::{expr, parsing};
 use cxx::Unroll;
 
 pub(crate) fn loop_body<'a>(tu: &mut Tu<'a>, env: Env, pos: Pos) -> Sem<&'a Stmt<'a>> {
-    flow(tu).loops += 1;
+    flow(tu, env).loops += 1;
     let body = super::substatement(tu, env, pos);
-    flow(tu).loops -= 1;
+    flow(tu, env).loops -= 1;
     body
 }
 

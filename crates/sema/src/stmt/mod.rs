@@ -23,16 +23,21 @@ struct Switch {
 }
 
 /// What jumps may refer to in the function being checked.
+#[derive(Default)]
 pub(crate) struct Flow {
-    function: FunctionId,
     loops: u32,
     switches: Vec<Switch>,
     labels: base::HashSet<Name>,
     gotos: Vec<(Name, Pos)>,
 }
 
-fn flow<'t>(tu: &'t mut Tu) -> &'t mut Flow {
-    tu.flows.last_mut().expect("statements are checked only in a function")
+fn function_of(tu: &Tu, env: Env) -> FunctionId {
+    tu.current_function(env).expect("statements are checked only in a function")
+}
+
+fn flow<'t>(tu: &'t mut Tu, env: Env) -> &'t mut Flow {
+    let function = function_of(tu, env);
+    tu.function_info[function].flow.get_or_insert_default()
 }
 
 pub(crate) fn function_body<'a>(tu: &mut Tu<'a>, env: Env, function: FunctionId, open: Pos) -> Sem<&'a [Stmt<'a>]> {
@@ -42,10 +47,12 @@ pub(crate) fn function_body<'a>(tu: &mut Tu<'a>, env: Env, function: FunctionId,
 
 /// Checks statements that no jump may enter or leave.
 fn with_own_jumps<'a, T>(tu: &mut Tu<'a>, function: FunctionId, check: impl FnOnce(&mut Tu<'a>) -> Sem<T>) -> Sem<T> {
-    tu.flows.push(Flow { function, loops: 0, switches: Vec::new(), labels: Default::default(), gotos: Vec::new() });
+    tu.function_info[function].flow = Some(Box::default());
     let checked = check(tu);
-    let missing =
-        tu.flows.pop().and_then(|flow| flow.gotos.into_iter().find(|(label, _)| !flow.labels.contains(label)));
+    let missing = tu.function_info[function]
+        .flow
+        .take()
+        .and_then(|flow| flow.gotos.into_iter().find(|(label, _)| !flow.labels.contains(label)));
     match (checked?, missing) {
         (_, Some((label, pos))) => fail!(tu, pos, "the label {} is not defined", label),
         (checked, None) => Ok(checked),
@@ -69,7 +76,7 @@ pub(crate) fn as_expression<'a>(tu: &mut Tu<'a>, env: Env, open: Pos) -> Sem<&'a
         return fail!(tu, open, "a statement expression is allowed only in a function");
     };
     // A mem-initializer comes before the body.
-    if tu.flows.last().is_none_or(|flow| flow.function != function) {
+    if tu.function_info[function].flow.is_none() {
         return with_own_jumps(tu, function, |tu| as_expression(tu, env, open));
     }
     let env = tu.new_block(env);
@@ -117,7 +124,8 @@ fn check<'a>(tu: &mut Tu<'a>, env: Env, statement: &'a ast::Stmt<'a>, out: &mut 
     let pos = statement.span.start;
     let kind = match statement.kind {
         Syntax::Empty
-            if flow(tu).switches.is_empty() && attribute::find(tu, statement.attributes, "fallthrough").is_some() =>
+            if flow(tu, env).switches.is_empty()
+                && attribute::find(tu, statement.attributes, "fallthrough").is_some() =>
         {
             return fail!(tu, pos, "'fallthrough' is allowed only in a switch");
         }
@@ -150,13 +158,13 @@ fn check<'a>(tu: &mut Tu<'a>, env: Env, statement: &'a ast::Stmt<'a>, out: &mut 
         | Syntax::Do { .. }
         | Syntax::For { .. }
         | Syntax::RangeFor { .. } => scoped(tu, env, statement)?.kind,
-        Syntax::Break if flow(tu).loops > 0 || !flow(tu).switches.is_empty() => StmtKind::Break,
-        Syntax::Continue if flow(tu).loops > 0 => StmtKind::Continue,
+        Syntax::Break if flow(tu, env).loops > 0 || !flow(tu, env).switches.is_empty() => StmtKind::Break,
+        Syntax::Continue if flow(tu, env).loops > 0 => StmtKind::Continue,
         Syntax::Break | Syntax::Continue => return fail!(tu, pos, "there is no loop to leave here"),
         Syntax::Return(value) => jump::return_statement(tu, env, value, pos)?,
         Syntax::Goto(label) => {
             let label = jump::label_name(tu, env, label, pos);
-            flow(tu).gotos.push((label, pos));
+            flow(tu, env).gotos.push((label, pos));
             StmtKind::Goto(label)
         }
         Syntax::Asm(syntax) => asm::check(tu, env, syntax)?,
@@ -181,7 +189,7 @@ pub(crate) fn tried<'a>(tu: &Tu<'a>, statements: &'a [Stmt<'a>], pos: Pos) -> St
 
 /// Outside templates a discarded statement has to be valid too, but it deduces no return type [stmt.if].
 fn check_discarded(tu: &mut Tu, env: Env, pos: Pos) -> Sem<()> {
-    let function = flow(tu).function;
+    let function = function_of(tu, env);
     if crate::function::placeholder_result(tu, function).is_some()
         || tu.scopes[env.scope].in_template
         || tu.is_system(pos)
@@ -268,10 +276,15 @@ fn switch<'a>(tu: &mut Tu<'a>, env: Env, tested: &'a Expr<'a>, body: Pos) -> Sem
     if tu.int_format(value.ty).is_none() {
         return fail!(tu, value.pos, "a switch needs an integer, not {}", value.ty);
     }
-    flow(tu).switches.push(Switch { ty: value.ty, cases: Vec::new(), values: Default::default(), has_default: false });
+    flow(tu, env).switches.push(Switch {
+        ty: value.ty,
+        cases: Vec::new(),
+        values: Default::default(),
+        has_default: false,
+    });
     let body = substatement(tu, env, body)?;
     let (cases, has_default) =
-        flow(tu).switches.pop().map_or((Vec::new(), false), |switch| (switch.cases, switch.has_default));
+        flow(tu, env).switches.pop().map_or((Vec::new(), false), |switch| (switch.cases, switch.has_default));
     verify::block::case_ranges(tu, &cases, value.pos)?;
     Ok(StmtKind::Switch { value, cases: tu.list(&cases), has_default, body })
 }

@@ -183,18 +183,19 @@ fn definition<'a>(tu: &mut Tu<'a>, instance: Instance) -> Sem<Constraint<'a>> {
 }
 
 pub(crate) fn concept_holds(tu: &mut Tu, instance: Instance, pos: Pos) -> Sem<bool> {
-    let premature_before = tu.premature_questions;
-    let holds = tu.memoized(
-        Boundary::Instantiation,
-        instance,
-        pos,
-        |tu| tu.instances.concepts.entry(instance).or_default(),
-        |tu| definition(tu, instance).and_then(|clause| is_satisfied(tu, clause)),
-    )?;
-    if !holds && tu.premature_questions != premature_before {
+    let (holds, answer) = tu.watched(|tu| {
+        tu.memoized(
+            Boundary::Instantiation,
+            instance,
+            pos,
+            |tu| tu.instances.concepts.entry(instance).or_default(),
+            |tu| definition(tu, instance).and_then(|clause| is_satisfied(tu, clause)),
+        )
+    });
+    if matches!((holds, answer), (Ok(false), Answer::ForNow)) {
         tu.instances.concepts.remove(&instance);
     }
-    Ok(holds)
+    holds
 }
 
 /// The value of a requires-expression.

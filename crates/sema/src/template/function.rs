@@ -83,8 +83,8 @@ fn explicit_args<'a>(tu: &mut Tu<'a>, env: Env, template: TemplateId, explicit: 
 }
 
 /// Completes a deduction with the default template arguments, and checks the constraints.
-fn complete(
-    tu: &mut Tu,
+fn complete<'a>(
+    tu: &mut Tu<'a>,
     env: Env,
     template: TemplateId,
     explicit: Args,
@@ -101,18 +101,17 @@ fn complete(
     if let Some(&known) = tu.template_info[template].function.completed.get(&key) {
         return known.map(|args| Instance { template, args });
     }
-    let (premature_before, lambdas_before) = (tu.premature_questions, tu.instances.unevaluated_lambdas);
+    let lambdas_before = tu.instances.unevaluated_lambdas;
     let mut binder = Binder::new(tu, template)?;
-    let result = tu.nested(pos, |tu| {
+    let work = |tu: &mut Tu<'a>| {
         if explicit == Args::EMPTY && !deduction.deduce_value_types(tu, binder.site, binder.parameters)? {
             return fail!(tu, pos, "a deduced value has the wrong type");
         }
         let args = deduction.finish(tu, env.unevaluated(), &mut binder, tu.args(explicit), 0, pos)?;
         constraints::require(tu, Instance { template, args }, binder.site, pos).map(|()| args)
-    });
-    if (result.is_ok() || tu.premature_questions == premature_before)
-        && tu.instances.unevaluated_lambdas == lambdas_before
-    {
+    };
+    let (result, answer) = tu.watched(|tu| tu.nested(pos, work));
+    if (result.is_ok() || answer == Answer::Lasting) && tu.instances.unevaluated_lambdas == lambdas_before {
         tu.template_info[template].function.completed.insert(key, result);
     }
     result.map(|args| Instance { template, args })

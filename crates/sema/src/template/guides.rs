@@ -131,7 +131,7 @@ fn viable<'a>(tu: &mut Tu<'a>, request: &Request<'_, 'a>) -> Sem<Vec<Guide>> {
     for (entry, scope) in constructors.iter().zip(pattern_scope.into_iter().cycle()) {
         if entry.kind == EntryKind::Function {
             let site = site::of_entry(tu, scope, entry)?;
-            guides.extend(class::access::ignoring(tu, |tu| constructor_guide(tu, request, site)).probe()?.flatten());
+            guides.extend(constructor_guide(tu, request, site).probe()?.flatten());
         } else if tu.since(Dialect::Cxx23)
             && let ast::DeclarationKind::Using(names) = site::of_entry(tu, scope, entry)?.declaration.kind
         {
@@ -216,6 +216,11 @@ fn own_type(tu: &mut Tu, template: TemplateId) -> Sem<Type> {
     Ok(tu.intern_type(TypeKind::Specialization(Arg::Template(template), args)))
 }
 
+/// A constructor is seen through a stand-in for its class, which is nobody's friend.
+fn is_constructor(tu: &Tu, site: Site) -> bool {
+    matches!(tu.scopes[site.scope].owner, Parent::Class(class) if tu.class_of(tu.classes[class].ty) != Some(class))
+}
+
 /// The parameters' patterns, and what the arguments deduce from them.
 fn match_arguments<'a>(
     tu: &mut Tu<'a>,
@@ -230,6 +235,7 @@ fn match_arguments<'a>(
         return Ok(None);
     }
     let env = Env::at(super::pattern_scope(tu, None, site, &[])).unevaluated();
+    let env = Env { ignores_access: is_constructor(tu, site), ..env };
     let patterns = types::function::parameters(tu, env, declarator.parameters)?.types.to_vec();
     if request.wants_list
         && patterns.first().and_then(|&first| init::list::element_of(tu, tu.non_reference(first))).is_none()
@@ -256,7 +262,12 @@ fn substitute<'a>(
     if !constraints::hold(tu, site, scope)? {
         return Ok(None);
     }
-    let ty = function::declared_type(tu, Site { scope, ..site })?.0;
+    let site = Site { scope, ..site };
+    let ty = if is_constructor(tu, site) {
+        function::unchecked_type(tu, site)?
+    } else {
+        function::declared_type(tu, site)?.0
+    };
     let Some(signature) = tu.signature(ty) else { return Ok(None) };
     Ok(conversions(tu, request, signature.parameters)?.map(|conversions| (conversions, signature.result)))
 }

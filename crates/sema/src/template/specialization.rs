@@ -3,7 +3,6 @@
 use super::arguments::{self, Binder};
 use super::deduce::Deduction;
 use super::{constraints, order};
-use crate::class::access;
 use crate::lookup::{self, Want};
 use crate::prelude::*;
 use crate::site;
@@ -60,15 +59,15 @@ fn declarations<'a>(tu: &mut Tu<'a>, template: TemplateId) -> Sem<Vec<(&'a Entry
     Ok(all)
 }
 
-/// The specialisation's arguments when its own parameters are bound by `scope`.
+/// The specialisation's arguments when its own parameters are bound by `env`.
 fn arguments_in<'a>(
     tu: &mut Tu<'a>,
     template: TemplateId,
-    scope: ScopeId,
+    env: Env,
     written: &'a [ast::TemplateArgument<'a>],
     pos: Pos,
 ) -> Sem<Args> {
-    let env = Env::at(scope).unevaluated();
+    let env = env.unevaluated();
     let written = arguments::written(tu, env, written)?;
     arguments::complete(tu, env, template, written, pos)?.map_or_else(|| arguments::unconverted(tu, env, written), Ok)
 }
@@ -89,18 +88,17 @@ fn gather(tu: &mut Tu, template: TemplateId) -> Sem<()> {
         let is_partial = site.head.is_some_and(|head| !head.parameters.is_empty());
         let scope =
             if is_partial { super::pattern_scope(tu, Some(template), lexical(site), &[]) } else { site.lexical };
-        let premature_before = tu.premature_questions;
-        let pattern = match access::ignoring(tu, |tu| arguments_in(tu, template, scope, arguments, entry.pos)) {
-            Ok(pattern) => pattern,
-            Err(_) if tu.premature_questions != premature_before => {
+        let env = Env::at(scope).without_access_checks();
+        let pattern = match tu.watched(|tu| arguments_in(tu, template, env, arguments, entry.pos)) {
+            (Ok(pattern), _) => pattern,
+            (Err(_), Answer::ForNow) => {
                 // It names something that is being defined, so it comes later in the file than this use.
-                tu.premature_questions = premature_before;
                 postponed.push((entry, site));
                 continue;
             }
             // Arguments that cannot be formed equal none that can.
-            Err(_) if !is_partial => continue,
-            Err(fail) => return Err(Fail::Fatal(fail.problem())),
+            (Err(_), _) if !is_partial => continue,
+            (Err(fail), _) => return Err(Fail::Fatal(fail.problem())),
         };
         let is_announced = matches!(tu.scopes[site.lexical].kind, ScopeKind::Class(_))
             && site.declarator().is_some_and(|(_, it)| it.initializer.is_none());
@@ -150,7 +148,7 @@ fn deduce<'a>(
     if !tu.are_dependent(args) && !constraints::hold(tu, site, scope)? {
         return Ok(None);
     }
-    let substituted = arguments_in(tu, template, scope, partial.arguments, pos).probe()?;
+    let substituted = arguments_in(tu, template, Env::at(scope), partial.arguments, pos).probe()?;
     let is_same = |substituted: Args| {
         substituted == args || tu.are_dependent(args) && tu.flatten(substituted) == tu.flatten(args)
     };
@@ -212,7 +210,7 @@ fn by_placeholders<'a>(tu: &mut Tu<'a>, first: Specialization<'a>, second: Speci
 
 /// The declaration that an instance is made from. `None` if that is a primary template that is not defined.
 pub(crate) fn choose<'a>(tu: &mut Tu<'a>, Instance { template, args }: Instance, pos: Pos) -> Sem<Option<Chosen<'a>>> {
-    gather(tu, template)?;
+    tu.unwatched(|tu| gather(tu, template))?;
     if let Some(&Specialization { site, .. }) = tu.template_info[template].specializations.explicit.get(&args) {
         return Ok(Some(Chosen { site, scope: site.scope, bound: None }));
     }

@@ -8,7 +8,7 @@ fn is_too_late(tu: &Tu, env: Env, definition: Pos, pos: Pos) -> bool {
     definition > pos
         && !tu.scopes[env.scope].in_template
         && !tu.is_system(pos)
-        && tu.caller.is_none()
+        && tu.caller(env.scope).is_none()
         && tu.outline.items.at(pos).is_some_and(|item| tu.outline.items[item].span.end <= definition)
 }
 
