@@ -9,10 +9,8 @@ use std::process::Command;
 use syntax::preprocess::Preprocessed;
 
 /// With these the host compiler emits functions that nothing names.
-const EMITTING_FLAGS: [&str; 3] = ["-fkeep-inline-functions", "-fkeep-static-functions", "-femit-all-decls"];
-
-/// How g++ and clang warn that an inline or static function has no body.
-const MISSING_DEFINITION: [&str; 3] = ["used but never defined", "-Wundefined-inline", "-Wundefined-internal"];
+const EMITTING_FLAGS: [&str; 4] =
+    ["-fkeep-inline-functions", "-fkeep-static-functions", "-femit-all-decls", "-fcoverage-mapping"];
 
 pub(super) fn run(compilation: &Compilation) -> Result<HostObject, Failed> {
     let session = compilation.session;
@@ -85,7 +83,7 @@ fn module_id(compilation: &Compilation, unit: &Preprocessed) -> String {
     format!("_warpcc_{:016x}", hasher.finish())
 }
 
-/// Pruning goes by spelling alone, so any error or missing definition is checked against the whole text.
+/// A template that is never instantiated may need declarations that nothing uses, so only the whole text's errors count.
 fn compile(compilation: &Compilation, rewritten: &Rewritten, options: &Options) -> Result<(Vec<u8>, Messages), Failed> {
     let flags = Flags::new(&compilation.request.host_flags, options);
     let emits_unused = |flag| EMITTING_FLAGS.iter().any(|emitting| flag == emitting);
@@ -93,7 +91,6 @@ fn compile(compilation: &Compilation, rewritten: &Rewritten, options: &Options) 
     loop {
         let (assembly, messages) = run_host_compiler(compilation, rewritten, &flags, prune)?;
         match assembly {
-            Some(_) if prune && MISSING_DEFINITION.iter().any(|words| messages.text.contains(words)) => prune = false,
             Some(assembly) if messages.diagnostics.is_empty() => return Ok((assembly, messages)),
             None if prune => prune = false,
             _ => {

@@ -1,44 +1,13 @@
 //! What the host rewrite must leave as it is.
 
-use crate::support::{Folder, Outcome, Test, WARPCC, ensure, project, run, tests};
-use object::{Object, ObjectSymbol};
+use crate::support::{Folder, Outcome, Test, tests};
 
 pub fn tests() -> Vec<Test> {
     tests![
-        pruning_keeps_the_object,
         included_constants_reach_other_files,
         private_variables_do_not_clash,
         errors_keep_their_column_after_a_launch
     ]
-}
-
-/// The name and size of everything that the object defines or needs.
-fn symbols(folder: &Folder, name: &str) -> Vec<(String, u64)> {
-    let bytes = std::fs::read(folder.path(name)).unwrap();
-    let file = object::File::parse(&*bytes).unwrap();
-    let mut symbols: Vec<_> = file.symbols().map(|symbol| (symbol.name().unwrap().to_owned(), symbol.size())).collect();
-    symbols.retain(|(name, _)| !name.starts_with(".L"));
-    symbols.sort();
-    symbols
-}
-
-fn pruning_keeps_the_object() -> Outcome {
-    for case in ["traps/unnamed_declarations_still_act", "host/lambda_surroundings", "libraries/thrust_unoptimised"] {
-        let (folder, source) = (Folder::new(), project().join(format!("tests/cases/{case}.cu")));
-        for flags in [&["-o", "pruned.o", "--keep"][..], &["-o", "whole.o", "--no-prune"]] {
-            let mut compiler = folder.command(WARPCC);
-            run(compiler.arg(&source).args(["-c", "-O2", "-std=c++20", "--cuda-host-only"]).args(flags)).succeeds()?;
-            let mut files = std::fs::read_dir(folder.root())?.flatten();
-            ensure(
-                !files.any(|file| file.path().to_string_lossy().ends_with("whole.ii")),
-                "the pruned text was refused",
-            )?;
-        }
-        let (pruned, whole) = (symbols(&folder, "pruned.o"), symbols(&folder, "whole.o"));
-        let difference = whole.iter().zip(&pruned).find(|(first, second)| first != second);
-        ensure(pruned == whole, format!("{case} differs at {difference:?}"))?;
-    }
-    Ok(())
 }
 
 fn included_constants_reach_other_files() -> Outcome {

@@ -15,6 +15,7 @@ mod limits;
 mod matrix;
 mod mistakes;
 mod properties;
+mod pruning;
 mod robustness;
 mod support;
 
@@ -33,6 +34,7 @@ fn main() -> ExitCode {
         limits::tests(),
         matrix::tests(),
         mistakes::tests(),
+        pruning::tests(),
         driver::tests(),
         build_systems::tests(),
         robustness::tests(),

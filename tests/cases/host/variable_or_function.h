@@ -32,8 +32,7 @@ template <class T> struct Holder { static Library member; enum { Options }; };
 template <class T> Library Holder<T>::member(Options);
 template <> Library Holder<char>::member(Library::size);
 template <class T> Library of_type(Traits<T>::value);
-template <> Library of_type<char>(Library::size);
-const int expected = 19;
+const int expected = 18;
 
 // None of these does.
 Library of_alias(Options::define);

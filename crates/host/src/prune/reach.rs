@@ -11,8 +11,8 @@ pub(super) type Reach = u32;
 pub(super) const MEMBERS: Reach = 1;
 /// The functions of every namespace, which argument-dependent lookup may find.
 pub(super) const FUNCTIONS: Reach = 2;
-/// The name was written with template arguments.
-pub(super) const WITH_ARGUMENTS: Reach = 4;
+/// The name has template arguments or a first argument in braces, so a call may deduce nothing from that argument.
+pub(super) const BYPASSES_DEDUCTION: Reach = 4;
 /// The name was written after `::`.
 pub(super) const QUALIFIED: Reach = 8;
 pub(super) const GLOBAL: Reach = 16;
@@ -33,6 +33,16 @@ pub(super) struct Lookup {
     visible: Reach,
     /// What the name after the latest `::` sees, if that follows a namespace.
     qualified: Option<Reach>,
+}
+
+/// What the tokens from `next` on add to the reach of the name before them.
+#[inline]
+pub(super) fn call_form(view: View, next: Pos) -> Reach {
+    match view.text(next) {
+        sym::LT => BYPASSES_DEDUCTION,
+        sym::L_PAREN if view.text(next + 1) == sym::L_BRACE => BYPASSES_DEDUCTION,
+        _ => 0,
+    }
 }
 
 impl Namespaces {
@@ -125,9 +135,8 @@ impl Namespaces {
                 inside => inside,
             };
         }
-        let with_arguments = if next == sym::LT { WITH_ARGUMENTS } else { 0 };
         let qualified = if view.before(start) == sym::COLON_COLON { QUALIFIED } else { 0 };
-        reach & !(WITH_ARGUMENTS | QUALIFIED) | MEMBERS | with_arguments | qualified
+        reach & !(BYPASSES_DEDUCTION | QUALIFIED) | MEMBERS | call_form(view, pos + 1) | qualified
     }
 }
 

@@ -9,7 +9,7 @@ mod sides;
 mod site;
 mod variable;
 
-pub(crate) use declarations::{DEVICE_NOTICE, class_body_of};
+pub(crate) use declarations::DEVICE_NOTICE;
 pub(crate) use kernel::{MARKER_PREFIX, MARKER_SLOT};
 pub(crate) use variable::{MANAGED_PREFIX, SHAPE_PREFIX};
 

@@ -1,0 +1,114 @@
+//! What may lead to an instance that acts. This is liveness run backwards: whatever uses an item meets all its conditions,
+//! so it is enough to follow one.
+
+use super::classes::{self, Classes};
+use super::conditions::Condition;
+use super::effects::Effects;
+use super::mentions::Mentions;
+use super::reach::Reach;
+use super::seen_from;
+use crate::view::{View, span};
+use base::{HashMap, HashSet, Name, sym};
+use syntax::Pos;
+use syntax::outline::{Entry, Item, ItemFlags, ItemId, ItemKind, Span};
+
+#[derive(Default)]
+pub(super) struct Leading {
+    pub items: HashSet<ItemId>,
+    /// Some of them may be template arguments, which an unused member's declaration may be alone in instantiating.
+    pub may_be_arguments: bool,
+}
+
+/// What a mention leaves for the users of its item to instantiate.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Left {
+    /// It stands in a plain function's body, where it does not matter who calls.
+    Nothing,
+    /// It is a plain class's base, which is complete.
+    Members,
+    Anything,
+}
+
+struct Use {
+    item: ItemId,
+    reach: Reach,
+    left: Left,
+}
+
+/// `None` if any item may.
+pub(super) fn find(
+    classes: Classes,
+    mentions: &Mentions,
+    conditions_of: impl Fn(ItemId) -> Vec<Condition>,
+    effects: &Effects,
+) -> Option<Leading> {
+    let mut leading = Leading::default();
+    let by_completion = effects.befriending.iter().map(|&id| (id, true));
+    let mut pending: Vec<_> = effects.templates.iter().map(|&id| (id, false)).chain(by_completion).collect();
+    if pending.is_empty() {
+        return Some(leading);
+    }
+    let uses = uses_by_name(classes, mentions);
+    let uses_of = |&(name, reach): &(Name, Reach)| {
+        uses.get(&name).into_iter().flatten().filter(move |used| used.reach & reach != 0)
+    };
+    let mut followed: HashSet<ItemId> = effects.templates.iter().copied().collect();
+    let mut followed_names = HashSet::default();
+    while let Some((id, only_by_completion)) = pending.pop() {
+        leading.items.insert(id);
+        let narrowest = conditions_of(id).into_iter().min_by_key(|names| names.iter().flat_map(uses_of).count())?;
+        for name in narrowest.into_iter().filter(|&name| followed_names.insert((name, only_by_completion))) {
+            for used in uses_of(&name).filter(|used| used.item != id) {
+                let is_passed_on = used.left == Left::Anything || used.left == Left::Members && !only_by_completion;
+                leading.items.insert(used.item);
+                leading.may_be_arguments |= is_passed_on || used.left == Left::Nothing;
+                pending.extend((is_passed_on && followed.insert(used.item)).then_some((used.item, false)));
+            }
+        }
+    }
+    Some(leading)
+}
+
+fn uses_by_name(classes: Classes, mentions: &Mentions) -> HashMap<Name, Vec<Use>> {
+    let (view, items) = (classes.view, &classes.outline.items);
+    let mut uses: HashMap<Name, Vec<Use>> = HashMap::default();
+    for (id, item) in items.iter() {
+        let class = items.entries_of(id).iter().find(|entry| entry.key.is_some() && !entry.is_template);
+        let bases = class.map_or(Vec::new(), |class| bases(view, class));
+        let mut plain: Vec<Span> = match class.and_then(|class| classes::body(view, classes.outline, class)) {
+            Some(members) => members.items.iter().filter_map(|(_, member)| plain_body(view, member)).collect(),
+            None if item.kind != ItemKind::Declaration || item.flags.contains(ItemFlags::INSTANTIATION) => {
+                vec![item.span]
+            }
+            None => plain_body(view, item).into_iter().collect(),
+        };
+        plain.reverse();
+        mentions.each(item.span, seen_from(classes, id), |name, reach, pos| {
+            while plain.pop_if(|body| body.end <= pos).is_some() {}
+            let is_base = |&base: &Pos| base == pos || view.text(base) == name && view.text(pos + 1) != sym::LT;
+            let left = match plain.last() {
+                _ if bases.iter().any(is_base) => Left::Members,
+                Some(body) if body.contains(pos) => Left::Nothing,
+                _ => Left::Anything,
+            };
+            let uses = uses.entry(name).or_default();
+            match uses.last_mut() {
+                Some(last) if last.item == id && last.left == left => last.reach |= reach,
+                _ => uses.push(Use { item: id, reach, left }),
+            }
+        });
+    }
+    uses
+}
+
+/// The body of a function that is no template and does not deduce its result.
+fn plain_body(view: View, item: &Item) -> Option<Span> {
+    let is_plain = |body: &Span| (item.head..body.start).all(|pos| view.text(pos) != sym::AUTO);
+    item.body.filter(|body| !item.flags.contains(ItemFlags::TEMPLATE) && is_plain(body))
+}
+
+/// The names of the templates whose instances are the class's bases.
+fn bases(view: View, class: &Entry) -> Vec<Pos> {
+    let list = class.open.and_then(|open| classes::elements(view, span(class.declarator.end, open), 0));
+    list.unwrap_or_default().into_iter().filter_map(|base| Some(view.find(base, sym::LT)? - 1)).collect()
+}

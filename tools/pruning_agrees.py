@@ -1,0 +1,119 @@
+#!/usr/bin/env python3
+"""Shows that pruning changes no object.
+
+    pruning_agrees.py --compiler warpcc                 the whole corpus, after corpus.py fetch
+    pruning_agrees.py --compiler warpcc torch thrust    some of its sets
+    pruning_agrees.py --compiler warpcc --database BUILD/compile_commands.json    a project that builds with warpcc
+
+Each file's host code is compiled with and without --no-prune. The two objects must define and need the same symbols, with
+the same sizes; each function and variable must refer to the same symbols; and the initialisers must do so in the same
+order. Only a private constant that nothing refers to may be missing: g++ emits those when it does not optimise.
+"""
+
+import argparse
+import json
+import os
+import re
+import shlex
+import sys
+import tempfile
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import corpus
+from corpus import Unit
+
+# The host compiler numbers these through the whole text.
+SERIAL_NUMBER = re.compile(r"(\.LC|\.L|\._anon_|\._|\$_|CSWTCH\.|\bC\.|_ZZ.*C\.)[\d.]+")
+INITIALISER = re.compile(r"init_array|fini_array|_GLOBAL__|static_initialization|__cxx_global|__tls_init")
+WITH_OPERAND = {"-o", "-MF", "-MT"}
+LEFT_OUT = {"-c", "-dc", "-ptx", "-MD", "-MMD"}
+
+
+def corpus_units(sets: list[str]) -> Iterator[Unit]:
+    manifest = json.loads(corpus.MANIFEST.read_text())
+    for name in sets or manifest["sets"]:
+        for unit in corpus.units(manifest, name, "sm_90"):
+            sources = [word for word in unit.arguments if word.endswith((".cu", ".cpp"))]
+            flags = [word for word in unit.arguments if word not in sources]
+            for source in filter(lambda source: source.endswith(".cu"), sources):
+                yield unit._replace(name=f"{name}/{source}", arguments=[source, *flags])
+        if name == "torch":
+            source = str(Path(__file__).resolve().parent / "projects/torch_library.cu")
+            yield unit._replace(name=f"{name}/torch_library.cu", arguments=[source, *flags])
+
+
+def database_units(database: Path, compiler: str) -> Iterator[Unit]:
+    for entry in json.loads(database.read_text()):
+        program, *arguments = entry.get("arguments") or shlex.split(entry["command"])
+        if Path(program).name in (Path(compiler).name, "nvcc"):
+            yield Unit(entry["file"], "object", Path(entry["directory"]), arguments)
+
+
+def host_arguments(unit: Unit) -> list[str]:
+    before = ["", *unit.arguments]
+    kept = [word for word, last in zip(unit.arguments, before) if WITH_OPERAND.isdisjoint((word, last))]
+    relocatable = ["-rdc=true"] if "-dc" in kept else []
+    sections = "-Xcompiler=-ffunction-sections,-fdata-sections,-g0"
+    return [*(word for word in kept if word not in LEFT_OUT), *relocatable, "-c", "--cuda-host-only", sections]
+
+
+def facts(built: Path) -> set[str]:
+    """What an object defines and needs, and what each of its sections refers to."""
+    references: dict[str, list[str]] = {}
+    for line in SERIAL_NUMBER.sub(r"\1", corpus.call(built.parent, "readelf", "-rW", built)).splitlines():
+        if section := re.match(r"Relocation section '\.rela?(.*)' at", line):
+            targets = references.setdefault(section[1], [])
+        elif len(words := line.split()) > 4 and words[2].startswith("R_"):
+            targets.append(words[4])
+    references.pop(".eh_frame", None)
+    found = {
+        f"{section} refers to {targets if INITIALISER.search(section) else sorted(set(targets))}"
+        for section, targets in references.items()
+    }
+    used = {name for targets in references.values() for target in targets for name in (target, target.split(".")[-1])}
+    for line in SERIAL_NUMBER.sub(r"\1", corpus.call(built.parent, "nm", "--format=posix", built)).splitlines():
+        name, kind, *place = line.split()
+        if not name.startswith(".L") and (kind != "r" or name in used):
+            found.add(f"{name} has kind {kind} and size {place[1:]}")
+    return found
+
+
+def compare(compiler: list[str], unit: Unit, limit: int) -> tuple[bool, str]:
+    with tempfile.TemporaryDirectory() as scratch:
+        pruned, whole = Path(scratch, "pruned.o"), Path(scratch, "whole.o")
+        for target, flags in (pruned, ["--keep", "--keep-dir", scratch]), (whole, ["--no-prune"]):
+            built = corpus.execute([*compiler, *host_arguments(unit), *flags, "-o", str(target)], unit.folder, limit)
+            if built.fault:
+                return False, f"FAIL {unit.name}: {built.fault}"
+        with_pruning, without = facts(pruned), facts(whole)
+        note = ", since the pruned text was refused" if any(Path(scratch).glob("*whole.ii")) else ""
+    differences = [f"  only pruned: {fact[:400]}" for fact in sorted(with_pruning - without)[:3]]
+    differences += [f"  only whole: {fact[:400]}" for fact in sorted(without - with_pruning)[:3]]
+    return not differences, "\n".join([f"{'DIFFERS' if differences else 'same'} {unit.name}{note}", *differences])
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("sets", nargs="*", metavar="SET", help="default: all, unless there is a database")
+    parser.add_argument("--compiler", required=True, type=corpus.command_line, help="may include flags")
+    parser.add_argument("--database", type=Path, action="append", default=[], help="a compile_commands.json")
+    parser.add_argument("--only", default="", metavar="TEXT", help="just the files with TEXT in their name")
+    parser.add_argument("--jobs", type=int, default=os.cpu_count())
+    parser.add_argument("--timeout", type=int, default=600, help="seconds for one build")
+    options = parser.parse_args()
+    units = list(corpus_units(options.sets)) if options.sets or not options.database else []
+    units += [unit for database in options.database for unit in database_units(database, options.compiler[0])]
+    units = [unit for unit in units if options.only in unit.name]
+    agreeing = 0
+    with ThreadPoolExecutor(options.jobs) as pool:
+        for agrees, report in pool.map(lambda unit: compare(options.compiler, unit, options.timeout), units):
+            agreeing += agrees
+            print(report, flush=True)
+    print(f"{agreeing} of {len(units)} objects are the same with and without pruning")
+    return 0 if 0 < agreeing == len(units) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
