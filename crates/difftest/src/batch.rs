@@ -1,6 +1,7 @@
 //! Builds and runs some programs as one executable.
 
-use crate::{Device, Generator, Program, Setup, csmith, kernel};
+use crate::{Device, Generator, Program, Setup, boundary, csmith, kernel};
+use std::collections::BTreeMap;
 use std::ffi::OsStr;
 use std::path::Path;
 use std::process::Command;
@@ -43,18 +44,35 @@ impl fmt::Display for Build<'_> {
     }
 }
 
-pub fn source(generator: Generator, programs: &[Program]) -> String {
-    let prelude = if generator == Generator::Kernels { kernel::PRELUDE } else { csmith::PRELUDE };
+pub fn files(generator: Generator, programs: &[Program]) -> BTreeMap<String, String> {
+    let mut files = BTreeMap::<String, String>::new();
+    let on_host = |prelude| format!("#ifndef __CUDACC__\n{}#endif\n{prelude}", include_str!("host.h"));
+    let prelude = match generator {
+        Generator::Kernels => on_host(kernel::PRELUDE),
+        Generator::Csmith => on_host(csmith::PRELUDE),
+        Generator::Boundary => {
+            files.insert("prelude.h".to_owned(), boundary::PRELUDE.to_owned());
+            String::new()
+        }
+    };
     let definitions: String = programs.iter().map(|program| program.definitions.as_str()).collect();
     let launches: String =
         programs.iter().map(|program| format!("  if (skipped-- <= 0) {}\n", program.launch)).collect();
-    let host = include_str!("host.h");
-    format!("#ifndef __CUDACC__\n{host}#endif\n{prelude}\n{definitions}\n{MAIN}{launches}}}\n")
+    files.insert("batch.cu".to_owned(), format!("{prelude}\n{definitions}\n{MAIN}{launches}}}\n"));
+    for (name, text) in programs.iter().flat_map(|program| &program.beside) {
+        *files.entry(name.clone()).or_default() += text;
+    }
+    files
 }
+
+/// The line that a program printed, or why there is none.
+type Outcome = Result<String, String>;
+
+const DOES_NOT_BUILD: &str = "it does not build";
 
 pub struct Batch<'a> {
     setup: &'a Setup,
-    /// Those that end soon enough on the host.
+    /// Those for which the reference has a result.
     programs: Vec<Program>,
     /// The line that each has to print.
     expected: Vec<String>,
@@ -69,20 +87,38 @@ pub struct Ran {
 }
 
 impl<'a> Batch<'a> {
-    pub fn new(setup: &'a Setup, mut programs: Vec<Program>) -> io::Result<Batch<'a>> {
-        let mut batch = Batch { setup, programs: Vec::new(), expected: Vec::new(), scratch: tempfile::tempdir()? };
-        batch.write(&programs)?;
+    pub fn new(setup: &'a Setup, programs: Vec<Program>) -> io::Result<Batch<'a>> {
+        let mut batch = Batch::without_reference(setup, programs)?;
+        batch.expected = match setup.reference()? {
+            Some(build) => batch.lines_from(build, &batch.programs)?,
+            None => batch.lines_from_host(&batch.programs)?,
+        };
+        batch.programs.retain(|program| batch.expected.iter().any(|line| program.printed(line)));
+        Ok(batch)
+    }
+
+    /// It can only be built.
+    pub fn without_reference(setup: &'a Setup, programs: Vec<Program>) -> io::Result<Batch<'a>> {
+        Ok(Batch { setup, programs, expected: Vec::new(), scratch: tempfile::tempdir()? })
+    }
+
+    fn lines_from(&self, build: Build, programs: &[Program]) -> io::Result<Vec<String>> {
+        let line = |(program, outcome): (&Program, Outcome)| {
+            outcome.inspect_err(|why| eprintln!("{build} has no result for seed {}: {why}", program.seed)).ok()
+        };
+        Ok(programs.iter().zip(self.outcomes(programs, build)?).filter_map(line).collect())
+    }
+
+    fn lines_from_host(&self, programs: &[Program]) -> io::Result<Vec<String>> {
+        self.write(programs)?;
         let flags = "-x c++ -std=c++17 -w -Wno-narrowing -ffp-contract=off batch.cu -o reference";
-        let built = run(batch.command(SECONDS_FOR_A_BUILD, "g++").args(flags.split(' ')))?;
-        let ran = if built.succeeded { run(&mut batch.command(SECONDS_FOR_A_RUN, "./reference"))? } else { built };
+        let built = run(self.command(SECONDS_FOR_A_BUILD, "g++").args(flags.split(' ')))?;
+        let ran = if built.succeeded { run(&mut self.command(SECONDS_FOR_A_RUN, "./reference"))? } else { built };
         if !ran.succeeded {
             let seeds: Vec<_> = programs.iter().map(|program| program.seed).collect();
             return Err(io::Error::other(format!("the host has no result for seeds {seeds:?}: {}", ran.stderr)));
         }
-        batch.expected = ran.stdout.lines().map(str::to_owned).collect();
-        programs.retain(|program| batch.expected.iter().any(|line| program.printed(line)));
-        batch.programs = programs;
-        Ok(batch)
+        Ok(ran.stdout.lines().map(str::to_owned).collect())
     }
 
     pub fn len(&self) -> usize {
@@ -91,43 +127,56 @@ impl<'a> Batch<'a> {
 
     /// The seeds that go wrong, and how.
     pub fn differences(&self, build: Build) -> io::Result<Vec<(u64, String)>> {
-        self.differences_among(&self.programs, build)
+        let complaint = |(program, outcome): (&Program, Outcome)| match outcome {
+            Ok(line) => (!self.expected.contains(&line)).then(|| (program.seed, "the result differs".to_owned())),
+            // nvcc refuses or crashes on about one Csmith program in six, and then has no result to compare.
+            Err(why) if matches!(build, Build::Nvcc(_)) && why.starts_with(DOES_NOT_BUILD) => {
+                eprintln!("{build} does not build seed {}", program.seed);
+                None
+            }
+            Err(why) => Some((program.seed, why)),
+        };
+        Ok(self.programs.iter().zip(self.outcomes(&self.programs, build)?).filter_map(complaint).collect())
     }
 
-    /// A program that stops the build hides the others, so those are halved until it stands alone.
-    fn differences_among(&self, programs: &[Program], build: Build) -> io::Result<Vec<(u64, String)>> {
-        match (self.build_only(programs, build)?, programs) {
-            (Ran { succeeded: true, .. }, _) => self.wrong_results(programs, self.setup.device),
-            // nvcc refuses or crashes on about one Csmith program in six, and then has no result to compare.
-            (_, [program]) if matches!(build, Build::Nvcc(_)) => {
-                eprintln!("{build} does not build seed {}", program.seed);
-                Ok(Vec::new())
-            }
-            (built, [program]) => Ok(vec![(program.seed, format!("it does not build\n{}", built.stderr))]),
-            _ => {
-                let (first, second) = programs.split_at(programs.len() / 2);
-                Ok([self.differences_among(first, build)?, self.differences_among(second, build)?].concat())
-            }
+    /// A program that stops the build hides the others. Those that the messages point into are built alone, and if there
+    /// are none, the programs are halved.
+    fn outcomes(&self, programs: &[Program], build: Build) -> io::Result<Vec<Outcome>> {
+        let Some(last) = programs.last() else { return Ok(Vec::new()) };
+        let built = self.build_only(programs, build)?;
+        if built.succeeded {
+            return self.run_all(programs, self.setup.device);
+        } else if programs.len() == 1 {
+            return Ok(vec![Err(format!("{DOES_NOT_BUILD}\n{}", built.stderr))]);
         }
+        let suspects = seeds_named(&built.stderr, &files(self.setup.generator, programs));
+        let (alone, rest): (Vec<_>, Vec<_>) = programs.iter().cloned().partition(|it| suspects.contains(&it.seed));
+        let together = if alone.is_empty() { rest.len().div_ceil(2) } else { programs.len() };
+        let mut by_seed = BTreeMap::new();
+        for group in alone.chunks(1).chain(rest.chunks(together)) {
+            by_seed.extend(group.iter().map(|program| program.seed).zip(self.outcomes(group, build)?));
+        }
+        let mut all: Vec<Outcome> = by_seed.into_values().collect();
+        if !all.iter().any(|outcome| outcome.as_ref().is_err_and(|why| why.starts_with(DOES_NOT_BUILD))) {
+            all[0] = Err(format!("{DOES_NOT_BUILD} with the seeds up to {}\n{}", last.seed, built.stderr));
+        }
+        Ok(all)
     }
 
     /// Runs what was built last. After a program that stops the run, it starts again with the next.
-    fn wrong_results(&self, programs: &[Program], device: Device) -> io::Result<Vec<(u64, String)>> {
-        let (mut wrong, mut next) = (Vec::new(), 0);
-        while next < programs.len() {
-            let ran = self.launch(device, next)?;
-            for program in &programs[next..] {
-                next += 1;
-                let Some(line) = ran.stdout.lines().find(|line| program.printed(line)) else {
-                    wrong.push((program.seed, format!("it stops: {}", ran.stderr)));
+    fn run_all(&self, programs: &[Program], device: Device) -> io::Result<Vec<Outcome>> {
+        let mut all = Vec::new();
+        while all.len() < programs.len() {
+            let ran = self.launch(device, all.len())?;
+            for program in &programs[all.len()..] {
+                let line = ran.stdout.lines().find(|line| program.printed(line));
+                all.push(line.map(str::to_owned).ok_or_else(|| format!("it stops: {}", ran.stderr)));
+                if line.is_none() {
                     break;
-                };
-                if !self.expected.iter().any(|expected| expected == line) {
-                    wrong.push((program.seed, "the result differs".to_owned()));
                 }
             }
         }
-        Ok(wrong)
+        Ok(all)
     }
 
     pub fn build(&self, build: Build) -> io::Result<Ran> {
@@ -136,18 +185,23 @@ impl<'a> Batch<'a> {
 
     /// Whether what was built last gives the right results.
     pub fn is_right_on(&self, device: Device) -> io::Result<bool> {
-        Ok(self.wrong_results(&self.programs, device)?.is_empty())
+        let is_right = |outcome: Outcome| outcome.is_ok_and(|line| self.expected.contains(&line));
+        Ok(self.run_all(&self.programs, device)?.into_iter().all(is_right))
     }
 
     fn build_only(&self, programs: &[Program], build: Build) -> io::Result<Ran> {
-        self.write(programs)?;
+        let sources = self.write(programs)?;
         let (build, ptxas) =
             if let Build::PlainPtxas(&build) = build { (build, Some("-Xptxas=-O0")) } else { (build, None) };
         let compiler = if let Build::Nvcc(nvcc) = build { nvcc } else { &self.setup.compiler };
         let mut command = self.command(SECONDS_FOR_A_BUILD, compiler);
         // The CPU needs only PTX, which saves the time of ptxas.
         command.arg(if self.setup.device == Device::Gpu { "-arch=sm_90" } else { "-arch=compute_90" });
-        command.args("batch.cu -o batch -cudart shared -std=c++17 -fmad=false -w -Xcompiler -Wno-narrowing".split(' '));
+        command.args(sources).args("-o batch -cudart shared -fmad=false -w".split(' '));
+        command.args(match self.setup.generator {
+            Generator::Boundary => ["-std=c++20", "--extended-lambda"],
+            _ => ["-std=c++17", "-Xcompiler=-Wno-narrowing"],
+        });
         command.args(ptxas);
         if !matches!(build, Build::Nvcc(_)) {
             command.arg(build.to_string()).args(&self.setup.flags);
@@ -163,8 +217,11 @@ impl<'a> Batch<'a> {
         run(command.args(words).arg(skipped.to_string()))
     }
 
-    fn write(&self, programs: &[Program]) -> io::Result<()> {
-        fs::write(self.scratch.path().join("batch.cu"), source(self.setup.generator, programs))
+    /// Gives the files to compile.
+    fn write(&self, programs: &[Program]) -> io::Result<Vec<String>> {
+        let files = files(self.setup.generator, programs);
+        files.iter().try_for_each(|(name, text)| fs::write(self.scratch.path().join(name), text))?;
+        Ok(files.into_keys().filter(|name| !name.ends_with(".h")).collect())
     }
 
     fn command(&self, seconds: &str, program: impl AsRef<OsStr>) -> Command {
@@ -172,6 +229,17 @@ impl<'a> Batch<'a> {
         command.args(["--verbose", seconds]).arg(program).current_dir(&self.scratch);
         command
     }
+}
+
+/// A message begins with `FILE:LINE` or `FILE(LINE)`, and a program with `namespace pSEED`.
+fn seeds_named(messages: &str, files: &BTreeMap<String, String>) -> Vec<u64> {
+    let number = |text: &str| text.split(|c: char| !c.is_ascii_digit()).next()?.parse::<u64>().ok();
+    let seed = |message: &str| {
+        let (file, rest) = message.split_once([':', '('])?;
+        let before = files.get(file)?.lines().take(number(rest)? as usize);
+        before.filter_map(|line| number(line.strip_prefix("namespace p")?)).last()
+    };
+    messages.lines().filter_map(seed).collect()
 }
 
 fn run(command: &mut Command) -> io::Result<Ran> {

@@ -30,6 +30,7 @@ pub fn program(seed: u64) -> io::Result<Program> {
         seed,
         definitions: format!("namespace p{seed} {{\n{text}}}\n}}\n"),
         launch: format!("report<p{seed}::kernel>({seed});"),
+        beside: Vec::new(),
     })
 }
 

@@ -1,7 +1,9 @@
 //! Differential testing. A generated program prints a digest of what its kernel computed. The host compiler builds it
-//! with a small stand-in for CUDA, which gives the digest that each build for the device has to print.
+//! with a small stand-in for CUDA, which gives the digest that each build for the device has to print. For programs that
+//! only a CUDA compiler can build, nvcc gives it.
 
 mod batch;
+mod boundary;
 mod csmith;
 pub mod fuzz;
 mod kernel;
@@ -9,7 +11,7 @@ pub mod mutate;
 mod narrow;
 
 use batch::{Batch, Build};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 use std::ops::Range;
 use std::path::PathBuf;
@@ -18,6 +20,8 @@ use std::path::PathBuf;
 pub enum Generator {
     Kernels,
     Csmith,
+    /// Programs on the boundary between host and device.
+    Boundary,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -35,12 +39,14 @@ pub struct Setup {
     pub device: Device,
 }
 
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 struct Program {
     seed: u64,
     definitions: String,
     /// A statement that prints the seed and the digest.
     launch: String,
+    /// Text for other files, by name. Several programs may add to one.
+    beside: Vec<(String, String)>,
 }
 
 impl Program {
@@ -52,7 +58,7 @@ impl Program {
 #[derive(Default)]
 pub struct Tally {
     pub same: usize,
-    /// Programs that ran too long on the host.
+    /// Programs for which the reference has no result.
     pub skipped: usize,
     /// Each with what went wrong.
     pub failed: Vec<(u64, String)>,
@@ -63,20 +69,33 @@ impl Setup {
         let generate = |seed| match self.generator {
             Generator::Kernels => Ok(kernel::program(seed)),
             Generator::Csmith => csmith::program(seed),
+            Generator::Boundary => Ok(boundary::program(seed, &BTreeSet::new()).0),
         };
         seeds.map(generate).collect()
     }
 
-    fn builds(&self) -> impl Iterator<Item = Build<'_>> {
-        [Build::Level(3), Build::Level(0)].into_iter().chain(self.nvcc.as_deref().map(Build::Nvcc))
+    /// The build that gives the expected results, unless the host compiler does.
+    fn reference(&self) -> io::Result<Option<Build<'_>>> {
+        match (self.generator, &self.nvcc) {
+            (Generator::Boundary, Some(nvcc)) => Ok(Some(Build::Nvcc(nvcc))),
+            (Generator::Boundary, None) => Err(io::Error::other("programs on the boundary need --nvcc")),
+            _ => Ok(None),
+        }
     }
 
-    /// One source file for all the seeds, which a CUDA compiler and a plain C++ compiler can both build.
-    pub fn source(&self, seeds: Range<u64>) -> io::Result<String> {
-        Ok(batch::source(self.generator, &self.programs(seeds)?))
+    fn builds(&self) -> Vec<Build<'_>> {
+        match self.generator {
+            Generator::Boundary => vec![Build::Level(3)],
+            _ => [Build::Level(3), Build::Level(0)].into_iter().chain(self.nvcc.as_deref().map(Build::Nvcc)).collect(),
+        }
     }
 
-    /// Checks the seeds unoptimised and optimised. They are built together, since a build has a fixed cost.
+    /// The files that hold all the seeds, by name.
+    pub fn files(&self, seeds: Range<u64>) -> io::Result<BTreeMap<String, String>> {
+        Ok(batch::files(self.generator, &self.programs(seeds)?))
+    }
+
+    /// The seeds are built together, since a build has a fixed cost.
     pub fn check(&self, seeds: Range<u64>) -> io::Result<Tally> {
         let batch = Batch::new(self, self.programs(seeds.clone())?)?;
         let mut complaints = BTreeMap::<u64, Vec<String>>::new();
@@ -88,6 +107,12 @@ impl Setup {
         let failed: Vec<_> = complaints.into_iter().map(|(seed, all)| (seed, all.join("; "))).collect();
         Ok(Tally { same: batch.len() - failed.len(), skipped: seeds.count() - batch.len(), failed })
     }
+}
+
+/// Files as one text. If there are several, each has a heading.
+pub fn listing(files: &BTreeMap<String, String>) -> String {
+    let heading = |name| if files.len() > 1 { format!("// ==> {name} <==\n") } else { String::new() };
+    files.iter().map(|(name, text)| heading(name) + text).collect()
 }
 
 impl Tally {

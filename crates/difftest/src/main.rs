@@ -4,24 +4,31 @@ use std::process::ExitCode;
 use std::sync::Mutex;
 use std::{fs, io, iter, path, thread};
 use warpcc_difftest::fuzz::Fuzzer;
-use warpcc_difftest::{Device, Generator, Setup, Tally};
+use warpcc_difftest::{Device, Generator, Setup, Tally, listing};
 
 const USAGE: &str = "\
 Usage: difftest check|narrow|print FIRST..END [OPTIONS] [FLAGS FOR WARPCC]
        difftest fuzz FIRST..END [OPTIONS] FOLDER...
 
   check    holds the programs of these seeds, at --device-opt=0 and 3, against g++
-  narrow   finds the pass that makes the first seed go wrong
-  print    prints them as one source file, which g++ and any CUDA compiler can build
+  narrow   finds the pass, or the parts of a program on the boundary, that make the first seed go wrong
+  print    prints their source
   fuzz     compiles damaged copies of the sources in these folders, and keeps one for each kind of crash
 
   --csmith          takes Csmith's programs in place of the generated kernels
+  --boundary        takes programs on the boundary between host and device, and holds them against --nvcc alone
   --gpu             runs on a GPU of compute capability 9.0 or later, and not on the CPU
   --nvcc=PATH       holds that compiler's build against g++ too
   --compiler=PATH   the warpcc to test; the default is the one beside this program
+  --batch=N         seeds in one build; the default is 25
   --jobs=N          batches at a time; the default is one for each core";
 
-const SEEDS_IN_A_BATCH: usize = 25;
+#[derive(Clone, Copy)]
+struct Work {
+    jobs: usize,
+    /// Seeds in each.
+    batch: usize,
+}
 
 fn main() -> ExitCode {
     run().unwrap_or_else(|error| {
@@ -41,31 +48,33 @@ fn run() -> io::Result<ExitCode> {
     let compiler = std::env::current_exe()?.with_file_name("warpcc");
     let mut setup =
         Setup { compiler, flags: Vec::new(), nvcc: None, generator: Generator::Kernels, device: Device::Cpu };
-    let mut jobs = thread::available_parallelism()?.get();
+    let mut work = Work { jobs: thread::available_parallelism()?.get(), batch: 25 };
     for argument in arguments {
         match argument.split_once('=').unwrap_or((&argument, "")) {
             ("--csmith", "") => setup.generator = Generator::Csmith,
+            ("--boundary", "") => setup.generator = Generator::Boundary,
             ("--gpu", "") => setup.device = Device::Gpu,
             ("--nvcc", nvcc) => setup.nvcc = Some(path::absolute(nvcc)?),
             ("--compiler", warpcc) => setup.compiler = path::absolute(warpcc)?,
-            ("--jobs", count) => jobs = count.parse().map_err(|_| usage())?,
+            ("--jobs", count) => work.jobs = count.parse().map_err(|_| usage())?,
+            ("--batch", count) => work.batch = count.parse().ok().filter(|&count| count > 0).ok_or_else(usage)?,
             _ => setup.flags.push(argument),
         }
     }
     let mut failures = 0;
     match action.as_str() {
-        "print" => print!("{}", setup.source(seeds)?),
+        "print" => print!("{}", listing(&setup.files(seeds)?)),
         "narrow" => println!("{}", setup.narrow(seeds.start)?),
-        "check" => failures = check(&setup, seeds, jobs)?,
-        "fuzz" => failures = fuzz(&Fuzzer::new(&setup.compiler, &setup.flags)?, seeds, jobs)?,
+        "check" => failures = check(&setup, seeds, work)?,
+        "fuzz" => failures = fuzz(&Fuzzer::new(&setup.compiler, &setup.flags)?, seeds, work)?,
         _ => return Err(usage()),
     }
     Ok(if failures == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
-fn check(setup: &Setup, seeds: Range<u64>, jobs: usize) -> io::Result<usize> {
+fn check(setup: &Setup, seeds: Range<u64>, work: Work) -> io::Result<usize> {
     let total = Mutex::new(Tally::default());
-    in_batches(seeds, jobs, |batch| {
+    in_batches(seeds, work, |batch| {
         let tally = setup.check(batch.clone())?;
         tally.failed.iter().for_each(|(seed, why)| println!("seed {seed}, {why}"));
         eprintln!("{batch:?}: {} passed", tally.same);
@@ -77,9 +86,9 @@ fn check(setup: &Setup, seeds: Range<u64>, jobs: usize) -> io::Result<usize> {
     Ok(failed.len())
 }
 
-fn fuzz(fuzzer: &Fuzzer, seeds: Range<u64>, jobs: usize) -> io::Result<usize> {
+fn fuzz(fuzzer: &Fuzzer, seeds: Range<u64>, work: Work) -> io::Result<usize> {
     let kinds = Mutex::new(BTreeMap::<String, usize>::new());
-    in_batches(seeds.clone(), jobs, |batch| {
+    in_batches(seeds.clone(), work, |batch| {
         for seed in batch {
             let Some(crash) = fuzzer.attempt(seed)? else { continue };
             if *kinds.lock().unwrap().entry(crash.kind.clone()).and_modify(|count| *count += 1).or_insert(1) == 1 {
@@ -95,9 +104,13 @@ fn fuzz(fuzzer: &Fuzzer, seeds: Range<u64>, jobs: usize) -> io::Result<usize> {
     Ok(kinds.len())
 }
 
-fn in_batches(seeds: Range<u64>, jobs: usize, work: impl Fn(Range<u64>) -> io::Result<()> + Sync) -> io::Result<()> {
-    let firsts = Mutex::new(seeds.clone().step_by(SEEDS_IN_A_BATCH));
-    let next = || firsts.lock().unwrap().next().map(|first| first..seeds.end.min(first + SEEDS_IN_A_BATCH as u64));
+fn in_batches(
+    seeds: Range<u64>,
+    Work { jobs, batch }: Work,
+    work: impl Fn(Range<u64>) -> io::Result<()> + Sync,
+) -> io::Result<()> {
+    let firsts = Mutex::new(seeds.clone().step_by(batch));
+    let next = || firsts.lock().unwrap().next().map(|first| first..seeds.end.min(first + batch as u64));
     thread::scope(|scope| {
         let workers: Vec<_> = (0..jobs).map(|_| scope.spawn(|| iter::from_fn(next).try_for_each(&work))).collect();
         workers.into_iter().try_for_each(|worker| worker.join().expect("a worker does not panic"))

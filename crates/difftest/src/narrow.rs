@@ -1,15 +1,21 @@
 //! Finds whose fault a difference is.
 
-use crate::batch::{Batch, Build};
-use crate::{Device, Setup};
+use crate::batch::{self, Batch, Build};
+use crate::{Device, Generator, Setup, boundary, listing};
+use std::collections::BTreeSet;
 use std::io;
 
 /// More passes than any generated program takes.
 const ALL_PASSES: u32 = 1 << 16;
 
+const NO_DIFFERENCE: &str = "there is no difference";
+
 impl Setup {
-    /// Says which pass first makes the seed's program go wrong.
+    /// Says which pass first makes the seed's program go wrong. Of a program on the boundary, it gives the parts that do.
     pub fn narrow(&self, seed: u64) -> io::Result<String> {
+        if self.generator == Generator::Boundary {
+            return self.reduce(seed);
+        }
         let batch = Batch::new(self, self.programs(seed..seed + 1)?)?;
         for build in self.builds() {
             let built = batch.build(build)?.succeeded;
@@ -30,7 +36,36 @@ impl Setup {
                 _ => format!("the front end or the back end: it goes wrong only with {build}"),
             });
         }
-        Ok("there is no difference".to_owned())
+        Ok(NO_DIFFERENCE.to_owned())
+    }
+
+    fn reduce(&self, seed: u64) -> io::Result<String> {
+        let complaint = |program| -> io::Result<Option<String>> {
+            Ok(Batch::new(self, vec![program])?.differences(Build::Level(3))?.pop().map(|(_, why)| why))
+        };
+        let (mut dropped, mut needed) = (BTreeSet::new(), BTreeSet::new());
+        let (mut least, mut parts) = boundary::program(seed, &dropped);
+        let Some(mut why) = complaint(least.clone())? else { return Ok(NO_DIFFERENCE.to_owned()) };
+        let builds_alone =
+            |program| Batch::without_reference(self, vec![program])?.build(Build::Level(3)).map(|ran| ran.succeeded);
+        let builds = builds_alone(least.clone())?;
+        while let Some(&part) = parts.iter().find(|&part| !needed.contains(part)) {
+            dropped.insert(part);
+            let (program, left) = boundary::program(seed, &dropped);
+            // Every program is valid, so one that does not build needs no second opinion.
+            let still_fails = program == least
+                || if builds { complaint(program.clone())?.is_some() } else { !builds_alone(program.clone())? };
+            if still_fails {
+                (least, parts) = (program, left);
+            } else {
+                dropped.remove(&part);
+                needed.insert(part);
+            }
+        }
+        why = complaint(least.clone())?.unwrap_or(why);
+        let mut files = batch::files(self.generator, &[least]);
+        files.retain(|_, text| text != boundary::PRELUDE);
+        Ok(format!("{why}\n{}", listing(&files)))
     }
 }
 

@@ -39,6 +39,7 @@ pub fn program(seed: u64) -> Program {
         seed,
         definitions: format!("namespace p{seed} {{\n{text}}};\n}}\n"),
         launch: format!("report({seed}, launch<p{seed}::P>);"),
+        beside: Vec::new(),
     }
 }
 
