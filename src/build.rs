@@ -2,10 +2,10 @@
 
 use crate::cli::{self, Options, Query, help};
 use crate::compile::Failed;
-use crate::exec::{self, Executor, Jobs, Temporary, fault};
+use crate::exec::{Executor, Jobs, Temporary, fault};
 use crate::plan::{Call, Planner};
 use crate::report::Reporter;
-use base::ArchSuffix;
+use base::{Arch, ArchSuffix};
 use std::ffi::OsString;
 use std::os::unix::process::CommandExt;
 use std::path::Path;
@@ -17,13 +17,13 @@ pub fn build(arguments: &[OsString]) -> Result<(), Failed> {
 }
 
 pub fn build_options(arguments: &[OsString], options: &Options) -> Result<(), Failed> {
-    let server = exec::inherited_jobserver();
+    let jobs = Jobs::inherited(options.threads);
     let mut report = Reporter::new();
     report.colour = options.colour.unwrap_or(report.colour);
     (report.no_warnings, report.warnings_are_errors) = (options.no_warnings, options.warnings_are_errors);
     options.warnings.iter().for_each(|warning| report.warning(warning));
     fault::silence_panics();
-    fault::guard(&Default::default(), &report, || run(arguments, options, &report, Jobs::new(options.threads, server)))
+    fault::guard(&Default::default(), &report, || run(arguments, options, &report, jobs))
 }
 
 fn run(arguments: &[OsString], options: &Options, report: &Reporter, jobs: Jobs) -> Result<(), Failed> {
@@ -43,10 +43,11 @@ fn run(arguments: &[OsString], options: &Options, report: &Reporter, jobs: Jobs)
     let temporary =
         made.map_err(|error| report.error(format!("cannot make a folder in {}: {error}", parent.display())))?;
     let temporary_dir = temporary.as_ref().map_or_else(|| parent.join(".warpccXXXXXX"), |dir| dir.path().to_owned());
-    let keep_dir = options.keep_dir.as_deref().unwrap_or(Path::new("."));
+    let beside_output = options.output.as_deref().and_then(Path::parent).filter(|_| options.keeps_beside_output);
+    let keep_dir = options.keep_dir.as_deref().or(beside_output).filter(|dir| *dir != "").unwrap_or(Path::new("."));
     let plan = planner.plan(if options.keep { keep_dir } else { &temporary_dir })?;
     if shows_plan {
-        let script = crate::sccache::script(arguments, &plan).transpose();
+        let script = crate::sccache::script(arguments, &plan, &planner).transpose();
         let script = script.map_err(|error| report.error(format!("cannot prepare the steps for sccache: {error}")))?;
         report.relay(
             script.unwrap_or_else(|| plan.lines()).iter().map(|line| format!("#$ {line}\n")).collect::<String>(),
@@ -55,7 +56,9 @@ fn run(arguments: &[OsString], options: &Options, report: &Reporter, jobs: Jobs)
     if options.dry_run {
         return Ok(());
     }
-    Executor { options, report, jobs, temporary_dir: &temporary_dir }.run(&plan)?;
+    Executor::new(options, report, jobs, &temporary_dir).run(&plan).inspect_err(|_| {
+        planner.toolkit.iter().filter_map(|it| crate::toolkit::damage(&it.root)).for_each(|why| report.note(why));
+    })?;
     drop(temporary);
     plan.program.map_or(Ok(()), |Call { program, args, .. }| {
         let error = Command::new(&program).args(args).exec();
@@ -65,15 +68,16 @@ fn run(arguments: &[OsString], options: &Options, report: &Reporter, jobs: Jobs)
 
 fn answer(query: Query, planner: &Planner) -> Result<String, Failed> {
     let assembler = &planner.assembler;
-    let list = |prefix: &str| {
+    let list = |line: fn(&Arch) -> String| {
         planner.toolkit.as_ref().ok_or_else(|| planner.missing_toolkit())?;
         let plain = assembler.archs.iter().filter(|arch| arch.suffix == ArchSuffix::None);
-        Ok(plain.map(|arch| format!("{prefix}_{arch}\n")).collect())
+        Ok(plain.map(line).collect())
     };
     match query {
         Query::Help => Ok(help::help()),
-        Query::RealArchs => list("sm"),
-        Query::VirtualArchs => list("compute"),
+        Query::RealArchs => list(|arch| format!("sm_{arch}\n")),
+        Query::VirtualArchs => list(|arch| format!("compute_{arch}\n")),
+        Query::ArchPairs => list(|arch| format!("arch=compute_{arch},code=sm_{arch}\n")),
         Query::Version => {
             let (version, build) = (assembler.version, assembler.build);
             // Build tools know a CUDA compiler by these phrases of nvcc's.

@@ -16,7 +16,6 @@ use compile::Failed;
 use report::Reporter;
 use std::env;
 use std::ffi::OsString;
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -55,11 +54,6 @@ fn user_dir(variable: &str, under_home: &str) -> Option<PathBuf> {
 
 fn cache_dir() -> Option<PathBuf> {
     user_dir("XDG_CACHE_HOME", ".cache")
-}
-
-/// A short name for `value`, the same in every run of this binary.
-fn digest(value: impl Hash) -> String {
-    format!("{:016x}", BuildHasherDefault::<DefaultHasher>::default().hash_one(value))
 }
 
 fn on_path(program: &str) -> Option<PathBuf> {

@@ -5,48 +5,50 @@
 
 use crate::cli::words;
 use crate::compile::Failed;
-use crate::digest;
-use crate::plan::{CudaJob, Plan, Step};
+use crate::plan::{Plan, Planner, Settings, Step};
 use crate::report::Reporter;
 use std::env;
 use std::ffi::OsString;
 use std::io;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
 /// The first argument of the second step.
 const KEY_FLAG: &str = "--warpcc-key=";
 /// The real command reaches that step through the environment, which sccache neither hashes nor rearranges.
 const COMMAND_VARIABLE: &str = "WARPCC_CACHED_COMMAND";
 
-/// `None` unless this is sccache's question about a CUDA source.
-pub fn script(arguments: &[OsString], plan: &Plan) -> Option<io::Result<Vec<String>>> {
-    match (arguments, &plan.compiles[..], plan.links.is_empty()) {
-        ([rest @ .., dry_run, keep], [Step::Cuda(job)], true) if dry_run == "--dryrun" && keep == "--keep" => {
-            Some(two_steps(rest, job))
-        }
+/// `None` unless this is sccache's question.
+pub fn script(arguments: &[OsString], plan: &Plan, planner: &Planner) -> Option<io::Result<Vec<String>>> {
+    let rest = arguments.strip_suffix(&["--dryrun".into(), "--keep".into()])?;
+    let only_compile = match &plan.compiles[..] {
+        [Step::Cuda(job)] => Some((&job.request.source, job.output.as_os_str())),
+        [Step::Tool(call)] => call.output.map(|(at, _)| (&call.source, &*call.args[at])),
         _ => None,
-    }
+    };
+    let steps = match only_compile.filter(|_| plan.links.is_empty()) {
+        Some((source, output)) => two_steps(rest, output.as_ref(), &planner.settings(source)),
+        None => Ok(plan.lines()),
+    };
+    let path = format!("PATH={}", env::var_os("PATH").unwrap_or_default().display());
+    Some(steps.map(|steps| [vec![path], steps].concat()))
 }
 
-fn two_steps(arguments: &[OsString], job: &CudaJob) -> io::Result<Vec<String>> {
+fn two_steps(arguments: &[OsString], output: &Path, settings: &Settings) -> io::Result<Vec<String>> {
     let (arguments, _) = take_flag(arguments, "-o");
     let (arguments, keep_dir) = take_flag(&arguments, "--keep-dir");
     let text = keep_dir.unwrap_or_default().join("source.cpp1.ii");
     let (program, dir) = (env::current_exe()?, env::current_dir()?);
-    let host_version = Command::new(&job.request.host_compiler).arg("--version").output()?.stdout;
-    let has_debug_info = job.request.host_flags.iter().any(|flag| words::starts_with_any(flag, &["-g"]));
-    let defines = format!("{:?}", job.request.preprocessor);
-    let key = digest((&arguments, host_version, defines, &job.stamp, has_debug_info.then_some(&dir)));
+    let has_debug_info = settings.host_flags.iter().any(|flag| words::starts_with_any(flag, &["-g"]));
+    let place = if has_debug_info { words::quote(dir.as_os_str()) } else { String::new() };
+    let command = words::quote_all(&arguments);
+    let key = store::digest([&command, &crate::exec::fingerprint(settings), &place]);
 
     let preprocess = ["-D__NVCC__=1".as_ref(), "-E".as_ref(), "-o".as_ref(), text.as_os_str()];
     let step = words::quote_all([named_cicc(&program)?, format!("{KEY_FLAG}{key}").into(), text.clone()]);
-    let command = words::quote_all(&arguments);
     Ok(vec![
-        format!("PATH={}", env::var_os("PATH").unwrap_or_default().display()),
         format!("{COMMAND_VARIABLE}={} {command}", words::quote(dir.as_os_str())),
         format!("{} {command} {}", words::quote(program.as_os_str()), words::quote_all(preprocess)),
-        format!("{step} -o {}", words::quote(dir.join(&job.output).as_os_str())),
+        format!("{step} -o {}", words::quote(dir.join(output).as_os_str())),
     ])
 }
 
@@ -61,12 +63,13 @@ fn take_flag(arguments: &[OsString], name: &str) -> (Vec<OsString>, Option<PathB
 
 fn named_cicc(program: &Path) -> io::Result<PathBuf> {
     let cache = crate::cache_dir().ok_or_else(|| io::Error::other("set HOME or XDG_CACHE_HOME"))?;
-    let dir = cache.join(format!("sccache-{}", digest(program)));
-    std::fs::create_dir_all(&dir)?;
-    match std::os::unix::fs::symlink(program, dir.join("cicc")) {
-        Err(error) if error.kind() != io::ErrorKind::AlreadyExists => Err(error),
-        _ => Ok(dir.join("cicc")),
+    let link = cache.join(format!("sccache-{}/cicc", store::digest([program.as_os_str().as_encoded_bytes()])));
+    if !link.read_link().is_ok_and(|target| target == program) {
+        let dir = link.parent().unwrap_or(&cache);
+        std::fs::create_dir_all(dir)?;
+        tempfile::Builder::new().make_in(dir, |name| std::os::unix::fs::symlink(program, name))?.persist(&link)?;
     }
+    Ok(link)
 }
 
 pub fn is_step(first_argument: &OsString) -> bool {

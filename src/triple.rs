@@ -1,6 +1,7 @@
 //! The machine that host code is built for.
 
 use std::path::Path;
+use target_lexicon::{Aarch64Architecture, Architecture, OperatingSystem, PointerWidth};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Cpu {
@@ -33,24 +34,30 @@ impl Triple {
     }
 
     pub fn native() -> Triple {
-        let cpu = if cfg!(target_arch = "powerpc64") { "powerpc64le" } else { std::env::consts::ARCH };
-        Triple::parse(&format!("{cpu}-{}", std::env::consts::OS))
+        Triple::parse(&target_lexicon::HOST.to_string())
     }
 
+    /// Read part by part, since a vendor may be any word and a compiler's name has more parts after the triple.
     fn parse(spelling: &str) -> Triple {
-        let cpu = match spelling.split('-').next().unwrap_or_default() {
-            "x86_64" | "amd64" => Cpu::X86_64,
-            "aarch64" | "arm64" => Cpu::Aarch64,
-            "powerpc64le" | "ppc64le" => Cpu::Ppc64le,
-            other if other.contains("64") => Cpu::Other64,
-            _ => Cpu::Other32,
+        let mut parts = spelling.split('-').map(|part| match part {
+            "amd64" => "x86_64",
+            "ppc64le" => "powerpc64le",
+            "mingw32" | "win32" => "windows",
+            _ => part,
+        });
+        let cpu = match parts.next().and_then(|part| part.parse().ok()).unwrap_or(Architecture::Unknown) {
+            Architecture::X86_64 => Cpu::X86_64,
+            Architecture::Aarch64(Aarch64Architecture::Aarch64) => Cpu::Aarch64,
+            Architecture::Powerpc64le => Cpu::Ppc64le,
+            other if other.pointer_width() == Ok(PointerWidth::U32) => Cpu::Other32,
+            _ => Cpu::Other64,
         };
-        let has = |word| spelling.contains(word);
-        let system = match (has("linux"), has("windows") || has("mingw") || has("win32")) {
-            (true, _) => System::Linux,
-            (_, true) => System::Windows,
-            _ => System::Other,
-        };
+        let system = parts.find_map(|part| match part.parse() {
+            Ok(OperatingSystem::Linux) => Some(System::Linux),
+            Ok(OperatingSystem::Windows) => Some(System::Windows),
+            _ => None,
+        });
+        let system = system.unwrap_or(System::Other);
         Triple { spelling: spelling.to_owned(), cpu, system }
     }
 

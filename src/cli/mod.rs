@@ -1,5 +1,6 @@
 //! From the words of a command line to [`Options`].
 
+mod files;
 mod flag;
 pub mod help;
 mod options;
@@ -9,7 +10,9 @@ mod table;
 mod tests;
 pub mod words;
 
-pub use options::{CompressMode, Floats, Gpus, Input, Language, Options, Query, Runtime, Sides, Stage, ToolkitSearch};
+pub use options::{
+    CompressMode, Fatbin, Floats, Gpus, Input, Language, Options, Query, Runtime, Sides, Stage, ToolkitSearch,
+};
 
 use std::env;
 use std::ffi::OsString;
@@ -18,7 +21,7 @@ use std::ffi::OsString;
 pub fn read(arguments: &[OsString]) -> Result<Options, String> {
     let from_environment = |name: &str| {
         let text = env::var_os(name).unwrap_or_default();
-        words::split_shell(text.as_encoded_bytes()).ok_or_else(|| format!("a quote is left open in {name}"))
+        files::from_variable(text.as_encoded_bytes()).map_err(|why| format!("{why} in {name}"))
     };
     let (before, after) = (from_environment("NVCC_PREPEND_FLAGS")?, from_environment("NVCC_APPEND_FLAGS")?);
     let mut options = parse::parse([&before, arguments, &after].concat())?;

@@ -28,6 +28,7 @@ pub enum Query {
     Version,
     RealArchs,
     VirtualArchs,
+    ArchPairs,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -36,7 +37,18 @@ pub enum Language {
     Cxx,
     C,
     Assembly,
+    PreprocessedCxx,
+    PreprocessedC,
     Ptx,
+    Cubin,
+    Fatbin,
+}
+
+impl Language {
+    /// Device code that is compiled already, in part or in full.
+    pub fn is_device_code(self) -> bool {
+        matches!(self, Language::Ptx | Language::Cubin | Language::Fatbin)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -68,8 +80,23 @@ pub enum CompressMode {
     #[default]
     Default,
     Size,
+    Balance,
     Speed,
     None,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Fatbin {
+    pub mode: CompressMode,
+    pub level: Option<i32>,
+    pub compresses_all: bool,
+    pub is_uncompressed: bool,
+    pub is_relocatable: bool,
+    pub debug: bool,
+    pub name: Option<OsString>,
+    pub jit_flags: Option<OsString>,
+    /// From `-Xfatbin`, until the whole command line is read.
+    pub words: Vec<OsString>,
 }
 
 /// The architecture flags as spelled: their meaning depends on the toolkit.
@@ -155,13 +182,20 @@ pub struct Options {
     pub optimise_debug: bool,
     pub device_opt: Option<u8>,
     pub pass_limit: Option<u32>,
+    pub keep_device_functions: bool,
+    pub restrict: bool,
+    /// These also go into the fatbin, for the driver's JIT compiler.
     pub ptxas_flags: Vec<OsString>,
+    /// These do not.
+    pub ptxas_only_flags: Vec<OsString>,
+    pub max_registers: Option<u32>,
+    pub stack_protector: bool,
     pub split_compile: Option<u32>,
     pub fast_compile: Option<String>,
-    pub compress_mode: CompressMode,
-    pub compress_all: bool,
+    pub fatbin: Fatbin,
 
     pub relocatable: bool,
+    pub extensible: bool,
     pub device_link: bool,
     pub no_device_link: bool,
     pub device_lto: bool,
@@ -184,8 +218,10 @@ pub struct Options {
     pub dry_run: bool,
     pub keep: bool,
     pub keep_dir: Option<PathBuf>,
+    pub keeps_beside_output: bool,
     pub threads: Option<usize>,
     pub time_trace: Option<PathBuf>,
+    pub time_table: Option<PathBuf>,
     pub reproducer: Option<PathBuf>,
     /// What reading the command line has to warn of.
     pub warnings: Vec<String>,
@@ -198,6 +234,12 @@ impl Options {
 
     pub fn host(&mut self, flag: impl Into<OsString>) {
         self.host_flags.push(flag.into());
+    }
+
+    /// For a flag that ptxas and nvlink spell alike.
+    pub fn device_tools(&mut self, flag: &str) {
+        self.ptxas_only_flags.push(flag.into());
+        self.nvlink_flags.push(flag.into());
     }
 
     pub fn link_word(&mut self, word: impl Into<OsString>) {

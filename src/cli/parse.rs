@@ -1,5 +1,6 @@
 //! Reads a command line by the flag table.
 
+use super::files::{self, Syntax};
 use super::flag::{Action, Flag, Takes, Value};
 use super::options::{Input, Options};
 use super::{table, words};
@@ -41,6 +42,7 @@ impl Parser {
 
     /// The host compiler never sees the headers, so `-Xcompiler -MD` and its kin are read as our own.
     fn reclaim_dependency_flags(&mut self) {
+        self.options.host_flags = unwrap_preprocessor_flags(std::mem::take(&mut self.options.host_flags));
         let mut is_value = false;
         self.rest.extend(self.options.host_flags.extract_if(.., |word| {
             let takes_value = ["-MF", "-MT", "-MQ"].iter().any(|name| word == name);
@@ -50,8 +52,7 @@ impl Parser {
 
     fn word(&mut self, word: &OsStr) -> Result<(), String> {
         if let Some(file) = words::strip_prefix(word, "@") {
-            let words = self.read_file(file.as_ref())?;
-            self.insert(words);
+            self.insert_file(file.as_ref(), Syntax::Gcc)?;
         } else if word == "-" || !words::starts_with_any(word, &["-"]) {
             self.options.inputs.push(Input::File(words::unquote_path(word), self.options.language));
         } else if let Some((flag, name, attached)) = look_up(word) {
@@ -86,7 +87,7 @@ impl Parser {
             Action::Read(action) => action(&mut self.options, &value),
             Action::Host => self.options.host_flags.extend(spelled),
             Action::Linker => self.options.inputs.extend(spelled.map(Input::LinkWord)),
-            Action::OptionsFile => self.options_files(&value)?,
+            Action::OptionsFile => value.paths().iter().rev().try_for_each(|it| self.insert_file(it, Syntax::Nvcc))?,
             Action::Ignore => {}
             Action::Warn => self.options.warnings.push(format!("{name} has no effect: {}", flag.help)),
             Action::Refuse => return Err(format!("{name} is not supported: {}", flag.help)),
@@ -94,39 +95,13 @@ impl Parser {
         value.complaint().map_or(Ok(()), |expected| Err(invalid(&expected)))
     }
 
-    /// nvcc takes a second layer of quotes off the definitions in its options files.
-    fn options_files(&mut self, list: &Value) -> Result<(), String> {
-        for file in list.paths().iter().rev() {
-            let unquoted = self.read_file(file)?.into_iter().map(|word| match word.to_str() {
-                Some(text) if text.starts_with("-D") => {
-                    text.split("\\\"").map(|part| part.replace('"', "")).collect::<Vec<_>>().join("\"").into()
-                }
-                _ => word,
-            });
-            self.insert(unquoted.collect());
-        }
-        Ok(())
-    }
-
-    fn read_file(&mut self, file: &Path) -> Result<Vec<OsString>, String> {
-        let failure = |why: &str| format!("cannot read arguments from {}: {why}", file.display());
+    fn insert_file(&mut self, file: &Path, syntax: Syntax) -> Result<(), String> {
         self.files_read += 1;
-        if self.files_read > MAX_ARGUMENT_FILES {
-            return Err(failure("it includes itself"));
-        }
-        let mut text = std::fs::read(file).map_err(|error| failure(&error.to_string()))?;
-        if text.contains(&0) {
-            return Err(failure("it is UTF-16 or not text; save it as UTF-8"));
-        }
-        text.retain(|&byte| byte != b'\r');
-        words::split_shell(text.strip_prefix(b"\xef\xbb\xbf").unwrap_or(&text))
-            .ok_or_else(|| failure("a quote is left open"))
-    }
-
-    fn insert(&mut self, words: Vec<OsString>) {
-        for word in words.into_iter().rev() {
-            self.rest.push_front(word);
-        }
+        let is_endless = self.files_read > MAX_ARGUMENT_FILES;
+        let words = if is_endless { Err("it includes itself".to_owned()) } else { files::read(file, syntax) };
+        let words = words.map_err(|why| format!("cannot read arguments from {}: {why}", file.display()))?;
+        words.into_iter().rev().for_each(|word| self.rest.push_front(word));
+        Ok(())
     }
 
     fn finish(mut self) -> Result<Options, String> {
@@ -139,8 +114,36 @@ impl Parser {
                 return Err(format!("unknown flag '{}'; {}", word.display(), suggestion(&word.to_string_lossy())));
             }
         }
+        if self.options.extensible && self.options.relocatable {
+            return Err("-ewp and -rdc=true exclude each other".to_owned());
+        }
+        table::fatbin::read_options(&mut self.options.fatbin)?;
         Ok(self.options)
     }
+}
+
+/// Takes the flags that warpcc's own preprocessor has to obey out of `-Wp,` and `-Xpreprocessor`.
+fn unwrap_preprocessor_flags(flags: Vec<OsString>) -> Vec<OsString> {
+    const OBEYED: &[&str] = &["-D", "-U", "-I", "-M", "-include", "-imacros", "-isystem", "-iquote", "-idirafter"];
+    let (mut rest, mut plain, mut wrapped) = (flags.into_iter(), Vec::new(), Vec::new());
+    while let Some(word) = rest.next() {
+        match word.to_str().and_then(|word| word.strip_prefix("-Wp,")) {
+            Some(list) => wrapped.extend(list.split(',').map(OsString::from)),
+            None if word == "-Xpreprocessor" => wrapped.extend(rest.next()),
+            None => plain.push(word),
+        }
+    }
+    let mut is_obeyed = false;
+    for word in wrapped {
+        if words::starts_with_any(&word, &["-"]) {
+            is_obeyed = words::starts_with_any(&word, OBEYED);
+        } else if plain.last().is_some_and(|last| last == "-MD" || last == "-MMD") {
+            // There these two take the file's name.
+            plain.push("-MF".into());
+        }
+        plain.extend((!is_obeyed).then(|| "-Xpreprocessor".into()).into_iter().chain([word]));
+    }
+    plain
 }
 
 /// The row, its spelling, and a value that is part of the word. A whole name beats a glued one.

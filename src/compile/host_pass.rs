@@ -1,12 +1,10 @@
 //! The host pass: rewrite, host compiler, registration.
 
-use super::{Compilation, FATBIN_LABEL, Failed, exposure};
+use super::{Compilation, FATBIN_LABEL, Failed, exposure, module_id};
 use base::trace::span;
 use base::{Diagnostic, HostCompilerFamily, Target};
 use host::{Flags, HostObject, Messages, Options, Rewritten};
-use std::hash::{DefaultHasher, Hash, Hasher};
 use std::process::Command;
-use syntax::preprocess::Preprocessed;
 
 /// With these the host compiler emits functions that nothing names.
 const EMITTING_FLAGS: [&str; 4] =
@@ -18,7 +16,7 @@ pub(super) fn run(compilation: &Compilation) -> Result<HostObject, Failed> {
     let target =
         Target { dialect: compilation.compiler.dialect(), host: compilation.compiler.abi(), ..Target::default() };
     let outline = compilation.outline(&unit.tokens, target)?;
-    let mut options = options(compilation, &unit);
+    let mut options = options(compilation, module_id::of(compilation, &unit, &outline));
     loop {
         let rewritten = timed("rewrite", || host::rewrite(session, &unit, &outline, &options));
         let rewritten = rewritten.map_err(|problems| compilation.fail(&problems))?;
@@ -45,7 +43,7 @@ pub(super) fn timed<T>(phase: &str, work: impl FnOnce() -> T) -> T {
     work()
 }
 
-fn options(compilation: &Compilation, unit: &Preprocessed) -> Options {
+fn options(compilation: &Compilation, module: String) -> Options {
     let (request, compiler) = (compilation.request, compilation.compiler);
     Options {
         dialect: compiler.dialect(),
@@ -57,30 +55,10 @@ fn options(compilation: &Compilation, unit: &Preprocessed) -> Options {
         per_thread_stream: request.per_thread_stream,
         static_template_stubs: request.static_template_stubs,
         hidden_visibility: request.hidden_visibility,
-        module: module_id(compilation, unit),
+        module,
         exposed_functions: Default::default(),
         exposes_unnamed_types: false,
     }
-}
-
-/// Made from the file's path as given and from the user's own tokens, so that it does not depend on where the build runs.
-fn module_id(compilation: &Compilation, unit: &Preprocessed) -> String {
-    let (session, mut hasher) = (compilation.session, DefaultHasher::new());
-    (&compilation.request.source, &compilation.request.archs).hash(&mut hasher);
-    for pair in unit
-        .file_changes
-        .windows(2)
-        .map(|pair| (pair[0], pair[1].before))
-        .chain(unit.file_changes.last().map(|&last| (last, unit.tokens.end)))
-    {
-        let (change, end) = pair;
-        let tokens = &unit.tokens.tokens[change.before as usize..end as usize];
-        tokens
-            .iter()
-            .take(if change.is_system { 0 } else { usize::MAX })
-            .for_each(|token| session.names.text(token.text).hash(&mut hasher));
-    }
-    format!("_warpcc_{:016x}", hasher.finish())
 }
 
 /// A template that is never instantiated may need declarations that nothing uses, so only the whole text's errors count.

@@ -6,6 +6,7 @@
 mod device_pass;
 mod exposure;
 mod host_pass;
+mod module_id;
 mod request;
 
 pub use host::PreprocessorOption;
@@ -77,7 +78,10 @@ impl Compilation<'_> {
         let texts: Vec<OnceLock<Vec<u8>>> = self.read.iter().map(|_| OnceLock::new()).collect();
         self.for_each_pass(&|index| {
             let unit = self.preprocess(index)?;
-            texts[index].get_or_init(|| preprocess::preprocessed_text(self.session, &unit, self.compiler.dialect()));
+            texts[index].get_or_init(|| match self.request.lists_macros {
+                true => unit.macro_definitions.iter().flat_map(|line| [line, "\n"]).collect::<String>().into(),
+                false => preprocess::preprocessed_text(self.session, &unit, self.compiler.dialect()),
+            });
             Ok(())
         })?;
         Ok(texts.into_iter().filter_map(OnceLock::into_inner).flatten().collect())
@@ -128,6 +132,7 @@ impl Compilation<'_> {
         let headers = files
             .filter(|file| seen.insert(file.path.as_os_str()))
             .map(|file| (file.path.clone(), file.origin.is_system()));
-        std::iter::once((self.request.source.clone(), false)).chain(headers).collect()
+        let first = std::iter::once((self.request.source.clone(), false));
+        first.chain(self.compiler.own_headers()).chain(headers).collect()
     }
 }

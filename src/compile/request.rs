@@ -43,6 +43,15 @@ pub struct Request {
     pub debug: DebugInfo,
     pub device_opt_level: u8,
     pub relocatable: bool,
+    pub extensible: bool,
+    pub keeps_device_functions: bool,
+    pub restricts_kernel_pointers: bool,
+    /// `-dM`: preprocessing gives the macros in place of the text.
+    pub lists_macros: bool,
+    /// What besides its tokens tells this module from others: its name and its flags.
+    pub module_seed: String,
+    /// Where it is built, for a module that nothing else tells from others.
+    pub place_seed: String,
     pub per_thread_stream: bool,
     pub static_template_stubs: bool,
     pub hidden_visibility: bool,

@@ -1,24 +1,30 @@
 //! Carries out the job of one CUDA source: the compiler proper, ptxas, the fatbin and the assembler.
 
 use super::pack::{self, Contents};
-use super::{Executor, Stack, fault, rule};
-use crate::cli::Stage;
+use super::time_table::Phase;
+use super::{Executor, Stack, fault, rule, settings};
+use crate::cli::{Language, Stage};
 use crate::compile::{self, Compiled, Driver, Failed, Task};
 use crate::lock;
-use crate::plan::{CudaJob, STAMP_SECTION};
+use crate::plan::{CudaJob, STAMP_SECTION, cubin_arch};
 use base::{Arch, Diagnostic, Session};
 use ptx::fatbin::{Entry, Kind};
 use std::collections::BTreeMap;
+use std::ffi::OsStr;
+use std::fmt::Display;
+use std::path::Path;
 use std::process::{Command, Output};
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 pub fn run(executor: &Executor, job: &CudaJob) -> Result<(), Failed> {
     let _span = base::trace::span("source", || job.request.source.display().to_string());
-    let session = Session::default();
+    let mut session = Session::default();
+    (session.sources.names_in_macros, session.sources.names_in_debug_data) = job.prefix_maps.clone();
     let services =
         Services { executor, job, session: &session, entries: Mutex::default(), has_errors: AtomicBool::new(false) };
-    let outcome = fault::guard(&session.sources, executor.report, || services.build());
+    let build = || fault::guard(&session.sources, executor.report, || services.build());
+    let outcome = executor.times.measure(services.phase("warpcc (source)".as_ref(), &job.output), build);
     if let Some(dir) = &executor.options.reproducer {
         executor.written(dir, fault::save_reproducer(dir, &session.sources))?;
     }
@@ -37,8 +43,9 @@ struct Services<'a> {
 impl Services<'_> {
     fn build(&self) -> Result<(), Failed> {
         let (executor, job) = (self.executor, self.job);
+        let is_cuda = job.language == Language::Cuda;
         let compiled =
-            if job.from_ptx { self.read_ptx()? } else { compile::compile(&job.request, self.session, self)? };
+            if is_cuda { compile::compile(&job.request, self.session, self)? } else { self.read_device_code()? };
         if self.has_errors.load(Ordering::Relaxed) {
             return Err(Failed);
         }
@@ -46,33 +53,68 @@ impl Services<'_> {
         entries.sort_by_key(|entry| (entry.arch, entry.kind == Kind::Ptx));
         match job.stage {
             Stage::Dependencies | Stage::Check => {}
-            Stage::Preprocess => executor.publish(&job.output, &compiled.text)?,
+            Stage::Preprocess => {
+                let marked = job.settings.iter().fold(compiled.text, settings::mark);
+                executor.publish(&job.output, &marked)?
+            }
             Stage::Ptx | Stage::Cubin => {
                 let kind = if job.stage == Stage::Ptx { Kind::Ptx } else { Kind::Cubin };
                 let entry = entries.iter().find(|entry| entry.kind == kind).expect("the plan has one pass");
                 executor.publish(&job.output, &entry.data)?;
             }
-            Stage::Fatbin => executor.publish(&job.output, &pack::fatbin(&entries))?,
+            Stage::Fatbin => executor.publish(&job.output, &pack::fatbin(&job.packing, &entries))?,
+            _ if !is_cuda => self.make_module(&entries)?,
             Stage::Assembly | Stage::Object | Stage::Archive | Stage::Link => {
                 self.finish_host_code(compiled.text, &entries)?
             }
         }
-        job.rule
-            .as_ref()
-            .map_or(Ok(()), |wanted| executor.publish(&wanted.file, &rule::text(wanted, &compiled.dependencies)))
+        let mut files = compiled.dependencies;
+        // The copy of standard input is gone when make looks for it.
+        files.retain(|(file, _)| !file.starts_with(executor.temporary_dir));
+        job.rule.as_ref().map_or(Ok(()), |wanted| executor.publish(&wanted.file, &rule::text(wanted, &files)))
     }
 
-    fn read_ptx(&self) -> Result<Compiled, Failed> {
-        let source = &self.job.request.source;
-        let ptx = String::from_utf8_lossy(&self.executor.read(source)?).into_owned();
-        self.job.passes.iter().try_for_each(|pass| self.deliver_ptx(pass.arch, ptx.clone()))?;
+    fn phase<'p>(&'p self, name: &'p OsStr, output: &'p Path) -> Phase<'p> {
+        Phase { source: &self.job.request.source, name, output, arch: None }
+    }
+
+    /// Takes the entries from a source that is PTX, a cubin or a fatbin.
+    fn read_device_code(&self) -> Result<Compiled, Failed> {
+        let (job, source) = (self.job, &self.job.request.source);
+        let bytes = self.executor.read(source)?;
+        let unreadable = |why: &dyn Display| self.executor.report.error(format!("{}: {why}", source.display()));
+        match job.language {
+            Language::Cubin => {
+                let arch = cubin_arch(&bytes).ok_or_else(|| unreadable(&"not a cubin"))?;
+                // Only the flags tell `sm_90a` from `sm_90`.
+                let arch = job.request.archs.iter().copied().rfind(|named| named.sm == arch.sm).unwrap_or(arch);
+                lock(&self.entries).insert(arch, vec![pack::cubin_entry(&job.packing, arch, bytes)]);
+            }
+            Language::Fatbin => {
+                let entries = ptx::fatbin::read(&bytes).map_err(|why| unreadable(&why))?;
+                entries.into_iter().for_each(|entry| lock(&self.entries).entry(entry.arch).or_default().push(entry));
+            }
+            _ => {
+                let text = String::from_utf8_lossy(&bytes);
+                job.passes.iter().try_for_each(|pass| self.deliver_ptx(pass.arch, text.to_string()))?;
+            }
+        }
         Ok(Compiled { text: Vec::new(), dependencies: vec![(source.clone(), false)] })
+    }
+
+    fn make_module(&self, entries: &[Entry]) -> Result<(), Failed> {
+        let (executor, job) = (self.executor, self.job);
+        let fatbin = pack::fatbin(&job.packing, entries);
+        let id = store::digest([job.request.module_seed.as_bytes(), &fatbin]);
+        executor.write(&job.packing.file, &fatbin)?;
+        executor.write(&job.assembly_file, pack::module_in_c(&job.packing, &id).as_bytes())?;
+        executor.call(&job.assemble)
     }
 
     fn finish_host_code(&self, mut assembly: Vec<u8>, entries: &[Entry]) -> Result<(), Failed> {
         let (executor, job) = (self.executor, self.job);
         if !job.passes.is_empty() {
-            let fatbin = pack::fatbin(entries);
+            let fatbin = pack::fatbin(&job.packing, entries);
             executor.write(&job.packing.file, &fatbin)?;
             let contents =
                 if job.stage == Stage::Assembly { Contents::Bytes(&fatbin) } else { Contents::File(&job.packing.file) };
@@ -101,7 +143,8 @@ impl Driver for Services<'_> {
     }
 
     fn run(&self, command: &mut Command) -> Result<Output, Failed> {
-        self.executor.capture(command)
+        let name = Path::new(command.get_program()).file_name().unwrap_or_default().to_owned();
+        self.executor.times.measure(self.phase(&name, "".as_ref()), || self.executor.capture(command))
     }
 
     fn parallel(&self, tasks: Vec<Task<'_>>) -> Result<(), Failed> {
@@ -115,7 +158,7 @@ impl Driver for Services<'_> {
         if pass.embeds_ptx || job.stage == Stage::Ptx {
             entries.push(pack::ptx_entry(&job.packing, arch, &ptx));
         }
-        if !job.from_ptx && (!pass.cubins.is_empty() || executor.options.keep) {
+        if job.language == Language::Cuda && (!pass.cubins.is_empty() || executor.options.keep) {
             executor.write(&pass.ptx_file, ptx.as_bytes())?;
         }
         entries.extend(executor.make_cubins(&pass.cubins, &job.packing)?);

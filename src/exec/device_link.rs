@@ -1,38 +1,39 @@
 //! Runs nvlink, and makes the object that registers what it linked.
 
 use super::Executor;
-use super::pack::{self, Contents};
+use super::pack;
 use crate::cli::Stage;
-use crate::compile::{FATBIN_LABEL, Failed};
+use crate::compile::Failed;
 use crate::plan::DeviceLink;
 
 const REGISTRATION: &str = include_str!("registration.c");
 
 pub fn run(executor: &Executor, link: &DeviceLink) -> Result<(), Failed> {
-    link.list_modules.iter().try_for_each(|call| executor.call(call))?;
+    link.preparations.iter().chain(&link.list_modules).try_for_each(|call| executor.call(call))?;
     let entries = executor.make_cubins(&link.cubins, &link.packing)?;
+    let fatbin = || pack::fatbin(&link.packing, &entries);
     match link.stage {
         Stage::Cubin => return executor.publish(&link.output, &entries[0].data),
-        Stage::Fatbin => return executor.publish(&link.output, &pack::fatbin(&entries)),
-        _ => executor.write(&link.packing.file, &pack::fatbin(&entries))?,
+        Stage::Fatbin => return executor.publish(&link.output, &fatbin()),
+        _ => executor.write(&link.packing.file, &fatbin())?,
     }
-    let has_run = !link.cubins.is_empty() || link.list_modules.is_some();
-    let listing = if has_run { executor.read(&link.modules_file)? } else { Vec::new() };
-    let listing = String::from_utf8_lossy(&listing);
-    let modules: Vec<_> =
-        listing.lines().filter_map(|line| line.strip_prefix("DEFINE_REGISTER_FUNC(")?.strip_suffix(')')).collect();
-    executor.write(&link.registration_file, registration(link, &modules).as_bytes())?;
+    let text = if link.is_incremental {
+        pack::module_in_c(&link.packing, &store::digest(entries.iter().map(|entry| &entry.data)))
+    } else if link.cubins.is_empty() && link.list_modules.is_none() {
+        String::new()
+    } else {
+        registration(link, &String::from_utf8_lossy(&executor.read(&link.modules_file)?))
+    };
+    executor.write(&link.registration_file, text.as_bytes())?;
     executor.call(&link.compile)
 }
 
-fn registration(link: &DeviceLink, modules: &[&str]) -> String {
-    if modules.is_empty() {
+fn registration(link: &DeviceLink, listing: &str) -> String {
+    let modules = listing.lines().filter_map(|line| line.strip_prefix("DEFINE_REGISTER_FUNC(")?.strip_suffix(')'));
+    let definitions: Vec<_> = modules.map(|id| format!("MODULE({id})\n")).collect();
+    if definitions.is_empty() {
         return String::new();
     }
-    let fatbin = pack::string(pack::fatbin_section(false, Contents::File(&link.packing.file)).as_bytes());
-    let definitions: String = modules.iter().map(|id| format!("MODULE({id})\n")).collect();
-    format!(
-        "#define MODULES {}\n#define FATBIN {FATBIN_LABEL}\n__asm__({fatbin});\n{REGISTRATION}{definitions}",
-        modules.len()
-    )
+    let fatbin = pack::fatbin_in_c(&link.packing, false);
+    format!("#define MODULES {}\n{fatbin}{REGISTRATION}{}", definitions.len(), definitions.concat())
 }

@@ -2,6 +2,7 @@
 
 use crate::compile::{Failed, Task};
 use crate::lock;
+use jobserver::FromEnvErrorKind::{NoEnvVar, NoJobserver};
 use std::collections::VecDeque;
 use std::sync::{Arc, Condvar, Mutex, OnceLock, PoisonError};
 
@@ -13,7 +14,7 @@ pub enum Stack {
     Tool = 2 << 20,
 }
 
-/// The process starts with one slot. A caller of [`Jobs::parallel`] lends its own to the first worker.
+/// Each running task has a slot. The process starts with one, and every further one needs a token.
 pub struct Jobs {
     pool: Arc<Pool>,
     server: Option<jobserver::Client>,
@@ -26,43 +27,50 @@ struct Pool {
 }
 
 struct State {
-    /// How many more jobs `--threads` allows.
-    spare: usize,
+    limit: usize,
+    slots: usize,
     tokens: Vec<jobserver::Acquired>,
-    /// Callers that want a token.
+    /// Callers that want a slot.
     waiting: usize,
 }
 
-struct Slot<'a> {
-    pool: &'a Pool,
-    _token: Option<jobserver::Acquired>,
-}
-
-impl Drop for Slot<'_> {
-    fn drop(&mut self) {
-        lock(&self.pool.state).spare += 1;
-        self.pool.changed.notify_all();
+impl State {
+    fn return_idle_tokens(&mut self) {
+        self.tokens.truncate((self.slots + self.waiting).min(self.limit) - 1);
     }
 }
 
-/// Has to be called while warpcc has no file open, since make names the jobserver by its descriptors.
-pub fn inherited_jobserver() -> Option<jobserver::Client> {
-    // SAFETY: see above; with `true` the descriptors are also checked to be pipes.
-    unsafe { jobserver::Client::from_env_ext(true) }.client.ok()
-}
-
 impl Jobs {
-    pub fn new(threads: Option<usize>, server: Option<jobserver::Client>) -> Jobs {
+    /// Has to be called while warpcc has no file open, since make names the jobserver by its descriptors.
+    pub fn inherited(threads: Option<usize>) -> Jobs {
+        // SAFETY: see above; with `true` the descriptors are also checked to be pipes.
+        let server = unsafe { jobserver::Client::from_env_ext(true) }.client;
+        // Before 4.4, make closes its jobserver for ordinary recipes, and still counts each of them as one job.
+        let is_closed = server.as_ref().is_err_and(|error| !matches!(error.kind(), NoEnvVar | NoJobserver));
+        let is_serial = std::env::var("MAKEFLAGS").is_ok_and(|flags| flags.split(' ').any(|flag| flag == "-j1"));
+        let jobs = Jobs::new(threads.or((is_closed || is_serial).then_some(1)), server.ok());
+        let pool = Arc::clone(&jobs.pool);
+        super::process::on_signal(move || {
+            let mut state = lock(&pool.state);
+            state.limit = 1;
+            state.return_idle_tokens();
+        });
+        jobs
+    }
+
+    fn new(threads: Option<usize>, server: Option<jobserver::Client>) -> Jobs {
         let cpus = || std::thread::available_parallelism().map_or(1, usize::from);
         let limit = threads.filter(|&count| count > 0).unwrap_or_else(cpus);
-        let state = Mutex::new(State { spare: limit - 1, tokens: Vec::new(), waiting: 0 });
+        let state = Mutex::new(State { limit, slots: 1, tokens: Vec::new(), waiting: 0 });
         Jobs { pool: Arc::new(Pool { state, changed: Condvar::new() }), server, token_fetcher: OnceLock::new() }
     }
 
     /// Starts the tasks in order and waits for all. The outer error is that no thread could be started.
-    pub fn parallel(&self, stack: Stack, tasks: Vec<Task<'_>>) -> std::io::Result<Result<(), Failed>> {
+    ///
+    /// The caller lends its slot to the first worker, and gets back that of the last one to finish.
+    pub fn parallel<'t>(&self, stack: Stack, tasks: Vec<Task<'t>>) -> std::io::Result<Result<(), Failed>> {
         let queue = Mutex::new(VecDeque::from(tasks));
-        let verdict = Mutex::new(Ok(()));
+        let (verdict, slots) = (Mutex::new(Ok(())), Mutex::new(1));
         let next = || {
             let task = lock(&queue).pop_front();
             // Taking the lock first keeps the wake-up from falling between a waiter's test and its wait.
@@ -70,51 +78,67 @@ impl Jobs {
             self.pool.changed.notify_all();
             task
         };
-        let (next, verdict_ref) = (&next, &verdict);
-        std::thread::scope(|scope| {
-            let mut slot = None;
-            while let Some(first) = next() {
-                let held = slot.take();
-                std::thread::Builder::new().stack_size(stack as usize).spawn_scoped(scope, move || {
-                    let _held = held;
-                    for task in [first].into_iter().chain(std::iter::from_fn(next)) {
-                        if task().is_err() {
-                            *lock(verdict_ref) = Err(Failed);
-                        }
-                    }
-                })?;
-                slot = self.acquire(|| !lock(&queue).is_empty());
+        let leave = || {
+            let mut slots = lock(&slots);
+            if *slots > 1 {
+                *slots -= 1;
+                self.release();
             }
+        };
+        let work = |first: Task<'t>| {
+            for task in [first].into_iter().chain(std::iter::from_fn(next)) {
+                if task().is_err() {
+                    *lock(&verdict) = Err(Failed);
+                }
+            }
+            leave();
+        };
+        std::thread::scope(|scope| {
+            while let Some(first) = next() {
+                let work = &work;
+                std::thread::Builder::new().stack_size(stack as usize).spawn_scoped(scope, move || work(first))?;
+                if !self.acquire(|| !lock(&queue).is_empty()) {
+                    return Ok(());
+                }
+                *lock(&slots) += 1;
+            }
+            leave();
             std::io::Result::Ok(())
         })?;
         Ok(*lock(&verdict))
     }
 
     /// Waits for a slot, for as long as it is wanted.
-    fn acquire(&self, is_wanted: impl Fn() -> bool) -> Option<Slot<'_>> {
+    fn acquire(&self, is_wanted: impl Fn() -> bool) -> bool {
         let mut state = lock(&self.pool.state);
-        let mut has_asked = false;
+        let mut asked_for = None;
         state.waiting += 1;
-        let slot = loop {
+        let is_acquired = loop {
             if !is_wanted() {
-                break None;
+                break false;
             }
-            if state.spare > 0 {
-                let token = state.tokens.pop();
-                if token.is_some() || self.server.is_none() {
-                    state.spare -= 1;
-                    break Some(Slot { pool: &self.pool, _token: token });
+            if state.slots < state.limit {
+                if state.tokens.len() >= state.slots || self.server.is_none() {
+                    state.slots += 1;
+                    break true;
                 }
-                if !std::mem::replace(&mut has_asked, true) {
+                // Another caller may have taken the token that this one asked for.
+                if asked_for.replace(state.slots) != Some(state.slots) {
                     self.request_token();
                 }
             }
             state = self.pool.changed.wait(state).unwrap_or_else(PoisonError::into_inner);
         };
         state.waiting -= 1;
-        let wanted = state.waiting;
-        state.tokens.truncate(wanted);
-        slot
+        state.return_idle_tokens();
+        is_acquired
+    }
+
+    fn release(&self) {
+        let mut state = lock(&self.pool.state);
+        state.slots -= 1;
+        state.return_idle_tokens();
+        self.pool.changed.notify_all();
     }
 
     fn request_token(&self) {
@@ -122,9 +146,8 @@ impl Jobs {
             let pool = Arc::clone(&self.pool);
             let receive = move |token: std::io::Result<jobserver::Acquired>| {
                 let mut state = lock(&pool.state);
-                if state.tokens.len() < state.waiting {
-                    state.tokens.extend(token);
-                }
+                state.tokens.extend(token);
+                state.return_idle_tokens();
                 pool.changed.notify_all();
             };
             self.server.clone()?.into_helper_thread(receive).ok()
@@ -158,6 +181,24 @@ mod tests {
     fn the_thread_limit_holds() {
         assert_eq!(peak(&Jobs::new(Some(1), None)), 1);
         assert!((2..=3).contains(&peak(&Jobs::new(Some(3), None))));
+    }
+
+    /// The two leaves can only meet if the slot of the first, short task is given to one of them.
+    #[test]
+    fn a_finished_task_frees_its_slot() {
+        for server in [None, Some(jobserver::Client::new(1).unwrap())] {
+            let (jobs, started) = (Jobs::new(Some(2), server), AtomicUsize::new(0));
+            let meet = |count| {
+                let deadline = std::time::Instant::now() + std::time::Duration::from_secs(30);
+                started.fetch_add(1, SeqCst);
+                while started.load(SeqCst) < count && std::time::Instant::now() < deadline {
+                    std::thread::yield_now();
+                }
+                if started.load(SeqCst) < count { Err(Failed) } else { Ok(()) }
+            };
+            let leaves = || jobs.parallel(Stack::Tool, vec![Box::new(|| meet(3)), Box::new(|| meet(3))]).unwrap();
+            assert_eq!(jobs.parallel(Stack::Tool, vec![Box::new(|| meet(2)), Box::new(leaves)]).unwrap(), Ok(()));
+        }
     }
 
     #[test]

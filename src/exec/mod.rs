@@ -4,13 +4,17 @@ mod cuda;
 mod device_link;
 pub mod fault;
 mod jobs;
+mod output;
 mod pack;
 pub mod process;
 mod rule;
+mod settings;
+mod time_table;
 mod time_trace;
 
-pub use jobs::{Jobs, inherited_jobserver};
+pub use jobs::Jobs;
 pub use process::Temporary;
+pub use settings::fingerprint;
 
 use crate::cli::Options;
 use crate::compile::{Failed, Task};
@@ -21,28 +25,41 @@ use base::Sources;
 use jobs::Stack;
 use ptx::fatbin::Entry;
 use std::fs::{self, File};
-use std::io::{self, Write};
+use std::io;
 use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
 use std::process::{Command, Output, Stdio};
 use std::sync::Mutex;
+use time_table::Phase;
 
 pub struct Executor<'a> {
-    pub options: &'a Options,
-    pub report: &'a Reporter,
-    pub jobs: Jobs,
+    options: &'a Options,
+    report: &'a Reporter,
+    jobs: Jobs,
     /// The tools put their temporary files here too, so that none can be left behind.
-    pub temporary_dir: &'a Path,
+    temporary_dir: &'a Path,
+    times: time_table::Table,
 }
 
-impl Executor<'_> {
+impl<'a> Executor<'a> {
+    pub fn new(options: &'a Options, report: &'a Reporter, jobs: Jobs, temporary_dir: &'a Path) -> Self {
+        Executor { options, report, jobs, temporary_dir, times: Default::default() }
+    }
+
     pub fn run(&self, plan: &Plan) -> Result<(), Failed> {
         if self.options.time_trace.is_some() {
             base::trace::start();
         }
-        let outcome = self.run_steps(plan);
+        let whole = Phase { source: "".as_ref(), name: "warpcc (driver)".as_ref(), output: "".as_ref(), arch: None };
+        let outcome = self.times.measure(whole, || self.run_steps(plan));
         if let Some(file) = &self.options.time_trace {
+            // To nvcc the name `-` means that of the output.
+            let named = self.options.output.as_deref().unwrap_or("trace".as_ref()).with_added_extension("json");
+            let file = if file == "-" { &named } else { file };
             self.publish(file, time_trace::json(&base::trace::take_events()).as_bytes())?;
+        }
+        if let Some(file) = &self.options.time_table {
+            self.written(file, self.times.append_to(file))?;
         }
         outcome
     }
@@ -59,6 +76,10 @@ impl Executor<'_> {
     fn step(&self, step: &Step) -> Result<(), Failed> {
         match step {
             Step::Tool(call) => self.call(call),
+            Step::Preprocess(call, output, settings) => {
+                let text = self.printed_by(call)?;
+                self.publish(output, &settings::mark(text, settings))
+            }
             Step::Cuda(job) => cuda::run(self, job),
             Step::DeviceLink(link) => device_link::run(self, link),
         }
@@ -74,7 +95,7 @@ impl Executor<'_> {
     fn make_cubins(&self, cubins: &[Cubin], packing: &Packing) -> Result<Vec<Entry>, Failed> {
         let entries = Mutex::new(Vec::new());
         let make = |cubin: &Cubin| {
-            self.call(&cubin.call)?;
+            self.call(&Call { arch: Some(cubin.arch), ..cubin.call.clone() })?;
             let entry = pack::cubin_entry(packing, cubin.arch, self.read(&cubin.file)?);
             lock(&entries).push(entry);
             Ok(())
@@ -91,32 +112,31 @@ impl Executor<'_> {
 
     /// Runs a tool and passes on what it prints.
     fn call(&self, call: &Call) -> Result<(), Failed> {
-        let mut args = call.args.clone();
-        let run = |args: &[_]| {
-            let output = self.capture(Command::new(&call.program).args(args))?;
-            self.report.relay(&output.stderr);
-            self.publish("-".as_ref(), &output.stdout)?;
-            match output.status.code() {
-                Some(0) => Ok(()),
-                _ if !output.stderr.is_empty() => Err(Failed),
-                _ => Err(self.report.error(format!(
-                    "{} failed without a message ({})",
-                    call.program.display(),
-                    output.status
-                ))),
-            }
-        };
-        let Some(at) = call.output_at else { return run(&args) };
-        let output = Path::new(&call.args[at]);
-        if output == "-" {
-            let file = self.written(output, Temporary::name_in(self.temporary_dir))?;
-            args[at] = file.path().into();
-            return run(&args).and_then(|()| self.publish(output, &self.read(file.path())?));
-        }
-        self.replace(output, |staged| {
-            args[at] = staged.into();
-            run(&args)
+        let run = |call: &Call| self.publish("-".as_ref(), &self.printed_by(call)?);
+        let Some((at, writing)) = call.output else { return run(call) };
+        self.produce(call.args[at].as_ref(), writing, |file| {
+            let mut call = call.clone();
+            call.args[at] = file.into();
+            run(&call)
         })
+    }
+
+    /// Runs a tool, passes on its messages and returns its standard output.
+    fn printed_by(&self, call: &Call) -> Result<Vec<u8>, Failed> {
+        let named = call.args.windows(2).rfind(|pair| pair[0] == "-o").map(|pair| Path::new(&pair[1]));
+        let name = call.program.file_name().unwrap_or_default();
+        let output = named.and_then(Path::file_name).unwrap_or_default().as_ref();
+        let phase = Phase { source: &call.source, name, output, arch: call.arch };
+        let ran = self.times.measure(phase, || self.capture(Command::new(&call.program).args(&call.args)))?;
+        self.report.relay(&ran.stderr);
+        if ran.status.success() {
+            return Ok(ran.stdout);
+        }
+        self.publish("-".as_ref(), &ran.stdout)?;
+        if ran.stderr.is_empty() {
+            self.report.error(format!("{} failed without a message ({})", call.program.display(), ran.status));
+        }
+        Err(Failed)
     }
 
     fn capture(&self, command: &mut Command) -> Result<Output, Failed> {
@@ -131,36 +151,6 @@ impl Executor<'_> {
             return Err(self.report.error(format!("{program} was killed ({})", output.status)));
         }
         Ok(output)
-    }
-
-    /// Has `create` make a file beside `output`, and renames it if all went well. Devices and pipes are written directly.
-    fn replace(&self, output: &Path, create: impl FnOnce(&Path) -> Result<(), Failed>) -> Result<(), Failed> {
-        let dir = output.parent().filter(|dir| !dir.as_os_str().is_empty()).unwrap_or(".".as_ref());
-        match output.metadata() {
-            Ok(metadata) if metadata.is_dir() => return self.written(output, Err(io::ErrorKind::IsADirectory.into())),
-            Ok(metadata) if !metadata.is_file() || output.starts_with("/dev/fd") || dir == "/dev" => {
-                return create(output);
-            }
-            _ => self.written(output, dir.metadata())?,
-        };
-        let staged = self.written(output, Temporary::name_in(dir))?;
-        create(staged.path())?;
-        self.written(output, fs::rename(staged.path(), output))
-    }
-
-    /// Writes one of the user's outputs, whole or not at all.
-    fn publish(&self, output: &Path, bytes: &[u8]) -> Result<(), Failed> {
-        if output == "-" {
-            let mut stdout = io::stdout().lock();
-            return match stdout.write_all(bytes).and_then(|()| stdout.flush()) {
-                Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Err(Failed),
-                result => self.written("standard output".as_ref(), result),
-            };
-        }
-        self.replace(output, |staged| {
-            let file = process::uninterrupted(|| File::create(staged));
-            self.written(output, file.and_then(|mut file| file.write_all(bytes)))
-        })
     }
 
     fn write(&self, file: &Path, bytes: &[u8]) -> Result<(), Failed> {

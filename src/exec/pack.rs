@@ -6,17 +6,26 @@ use base::Arch;
 use object::{Object, ObjectSection};
 use ptx::fatbin::{Entry, Kind};
 use std::path::Path;
-use structured_zstd::encoding::{CompressionLevel, compress_to_vec};
 
 /// From this architecture on, the container repeats the cubin's `.nv.compat` section.
 const FIRST_WITH_COMPATIBILITY_RECORD: u32 = 100;
 
-/// The lowest level at which PTX comes out smaller than from the toolkit's fatbinary.
-const ZSTD_LEVEL: CompressionLevel = CompressionLevel::Level(7);
+const MODULE: &str = include_str!("module.c");
 
-pub fn fatbin(entries: &[Entry]) -> Vec<u8> {
+pub fn fatbin(packing: &Packing, entries: &[Entry]) -> Vec<u8> {
     let _span = base::trace::span("phase", || "fatbin".to_owned());
-    ptx::fatbin::write(entries, |data| compress_to_vec(data, ZSTD_LEVEL))
+    ptx::fatbin::write(entries, packing.zstd_level)
+}
+
+/// C text that defines [`FATBIN_LABEL`] as the fatbin in `packing.file`.
+pub fn fatbin_in_c(packing: &Packing, relocatable: bool) -> String {
+    let assembly = string(fatbin_section(relocatable, Contents::File(&packing.file)).as_bytes());
+    format!("#define FATBIN {FATBIN_LABEL}\n__asm__({assembly});\n")
+}
+
+/// C text for an object that offers that fatbin to a device link, and has no symbols to register.
+pub fn module_in_c(packing: &Packing, id: &str) -> String {
+    format!("{}{MODULE}MODULE(_warpcc_{id})\n", fatbin_in_c(packing, true))
 }
 
 pub fn ptx_entry(packing: &Packing, arch: Arch, ptx: &str) -> Entry {
@@ -32,8 +41,7 @@ pub fn cubin_entry(packing: &Packing, arch: Arch, cubin: Vec<u8>) -> Entry {
     let abi_version = cubin.get(8).copied().unwrap_or_default();
     let record = object::File::parse(&cubin[..]).ok().and_then(|elf| elf.section_by_name(".nv.compat")?.data().ok());
     let record = record.filter(|_| arch.sm >= FIRST_WITH_COMPATIBILITY_RECORD);
-    // The toolkit puts a zero before the record and counts only the record, so its last byte, a zero, is left over.
-    let options = record.and_then(<[u8]>::split_last).map(|(_, rest)| [&[0], rest].concat()).unwrap_or_default();
+    let options = record.unwrap_or_default().to_vec();
     let entry = Entry::new(Kind::Cubin, arch, (1, abi_version.into()), cubin);
     Entry { compression: packing.cubins, options, ..described(packing, entry) }
 }

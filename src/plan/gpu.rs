@@ -74,7 +74,7 @@ impl Selection {
         let (kind, arch) = parse(name)?;
         self.add(arch, kind, arch);
         self.add(arch, Kind::Virtual, arch);
-        if portable && kind == Kind::Real {
+        if portable && kind != Kind::Lto {
             self.add(Arch::plain(arch.sm), Kind::Virtual, Arch::plain(arch.sm));
         }
         Ok(())
@@ -113,13 +113,15 @@ impl Selection {
             let (kind, code) = parse(code_name)?;
             let fits = match (kind, pass.suffix) {
                 (Kind::Virtual, _) | (_, ArchSuffix::Specific) => code == pass,
-                (_, ArchSuffix::Family) => code.sm >= pass.sm && code.sm / 10 == pass.sm / 10,
+                (_, ArchSuffix::Family) => code.sm >= pass.sm && family(code) == family(pass),
                 (_, ArchSuffix::None) => code.sm >= pass.sm,
             };
             if !fits {
                 return Err(format!("{code_name} cannot be made from {name}"));
             }
-            self.add(pass, kind, code);
+            // A cubin from a family's PTX is the family's, however it is named.
+            let is_inherited = kind != Kind::Virtual && code.suffix == ArchSuffix::None;
+            self.add(pass, kind, if is_inherited { Arch { suffix: pass.suffix, ..code } } else { code });
         }
         Ok(())
     }
@@ -149,6 +151,11 @@ fn parse(name: &str) -> Result<(Kind, Arch), String> {
     let kinds = [("sm_", Kind::Real), ("compute_", Kind::Virtual), ("lto_", Kind::Lto)];
     let parsed = kinds.iter().find_map(|&(prefix, kind)| Some((kind, parse_arch(name.strip_prefix(prefix)?)?)));
     parsed.ok_or_else(|| format!("'{name}' is no GPU architecture: expected a name such as sm_90 or compute_90"))
+}
+
+/// sm_101 is the earlier name of sm_110.
+fn family(arch: Arch) -> u32 {
+    if arch.sm == 101 { 11 } else { arch.sm / 10 }
 }
 
 fn native_archs(assembler: &Assembler, report: &Reporter) -> Vec<Arch> {

@@ -1,17 +1,25 @@
 //! The host compiler, and which of the user's flags each of its jobs gets.
 
+use super::step::Writing;
 use crate::cli::{Language, Options, words};
 use crate::compile::PreprocessorOption as Pre;
 use crate::triple::Triple;
+use base::PrefixMap;
 use std::ffi::{OsStr, OsString};
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 const LINK_ONLY: &[&str] = &["-Wl,", "-l", "-L", "-shared", "-static", "-rdynamic", "-pie", "-no-pie", "-fuse-ld="];
 const FOR_ASSEMBLER: &[&str] =
     &["-Wa,", "-m", "--target=", "--gcc-", "-B", "-gz", "-gsplit-dwarf", "-fintegrated-as", "-fno-integrated-as"];
-/// With these the compiler names other files after its output, so the output cannot have a passing name.
-const SIDE_FILES: &[&str] =
-    &["--coverage", "-ftest-coverage", "-fprofile-", "-gsplit-dwarf", "-fstack-usage", "-fdump-"];
+/// With no other flags, no tool records the path of its output or names a file after it.
+#[rustfmt::skip]
+const BLIND_TO_OUTPUT: &[&str] = &[
+    "-std", "-O", "-W", "-w", "-m", "-p", "-ansi", "--sysroot", "--target", "-g0", "-g1", "-g2", "-g3", "-gdwarf", "-ggdb",
+    "-fno-", "-fPI", "-fpi", "-fopenmp", "-fvisibility", "-fstack-protector", "-fexceptions", "-ffast-math", "-fdiagnostics-color",
+    "-ffile-prefix-map", "-fdebug-prefix-map", "-fmacro-prefix-map", "-l", "-L", "-shared", "-static", "-rdynamic", "-no-pie",
+];
+const PREFIX_MAPS: [&str; 3] = ["-ffile-prefix-map=", "-fmacro-prefix-map=", "-fdebug-prefix-map="];
 
 type FromValue = fn(&OsStr) -> Pre;
 
@@ -23,8 +31,12 @@ const PREPROCESSOR_FLAGS: &[(&str, FromValue)] = &[
     ("-iquote", |value| Pre::QuoteDir(value.into())),
     ("-idirafter", |value| Pre::LastDir(value.into())),
     ("-include", |value| Pre::Include(value.into())),
+    ("--include=", |value| Pre::Include(value.into())),
+    ("-imacros", |value| Pre::Macros(value.into())),
+    ("--imacros=", |value| Pre::Macros(value.into())),
 ];
 
+#[derive(Clone)]
 pub struct Host {
     pub compiler: PathBuf,
     /// Those that came through `-Xcompiler`, which our own preprocessor has to obey too.
@@ -40,22 +52,19 @@ impl Host {
         if let Some(target) = options.target.as_ref().filter(|_| host.name().contains("clang")) {
             host.flags.push(format!("--target={target}").into());
         }
-        let mut rest =
-            options.host_flags.iter().flat_map(|word| match word.to_str().and_then(|w| w.strip_prefix("-Wp,")) {
-                Some(list) if list.starts_with("-D") || list.starts_with("-U") => {
-                    list.split(',').map(Into::into).collect()
-                }
-                _ => vec![word.clone()],
-            });
+        let mut rest = options.host_flags.iter().cloned();
         while let Some(word) = rest.next() {
             let known =
                 PREPROCESSOR_FLAGS.iter().find_map(|(name, read)| Some((words::strip_prefix(&word, name)?, read)));
-            match known {
+            match known.filter(|_| word != "-include-pch") {
                 Some((value, read)) if value.is_empty() => {
                     host.preprocessor.extend(rest.next().map(|value| read(&value)))
                 }
                 Some((value, read)) => host.preprocessor.push(read(value)),
                 None if word == "-Xlinker" => host.link_only.extend([word].into_iter().chain(rest.next())),
+                None if words::starts_with_any(&word, &["-X"]) => {
+                    host.flags.extend([word].into_iter().chain(rest.next()))
+                }
                 None if words::starts_with_any(&word, LINK_ONLY) => host.link_only.push(word),
                 // Every compiler that has this dialect knows its draft name, but clang before 17 knows no other.
                 None if word == "-std=c++23" => host.flags.push("-std=c++2b".into()),
@@ -79,9 +88,11 @@ impl Host {
 
     /// A `-std` of the other language is left out.
     pub fn compile_flags(&self, language: Language) -> Vec<OsString> {
+        let is_c = matches!(language, Language::C | Language::PreprocessedC);
         let fits = |flag: &&OsString| match flag.to_str().and_then(|flag| flag.strip_prefix("-std=")) {
-            Some(standard) => language != Language::Assembly && standard.contains("++") == (language != Language::C),
-            None => true,
+            Some(standard) => language != Language::Assembly && standard.contains("++") != is_c,
+            // warpcc's own preprocessor obeys these.
+            None => language != Language::Cuda || !["-P", "-dM", "-v"].iter().any(|own| flag == own),
         };
         self.flags.iter().filter(fits).cloned().collect()
     }
@@ -100,6 +111,10 @@ impl Host {
         chosen
     }
 
+    pub fn link_only_flags(&self) -> &[OsString] {
+        &self.link_only
+    }
+
     pub fn link_flags(&self) -> Vec<OsString> {
         let shared = self.flags.iter().filter(|flag| !words::starts_with_any(flag, &["-std="]));
         shared.chain(&self.link_only).cloned().collect()
@@ -110,15 +125,65 @@ impl Host {
         if self.name().contains("++") { &[] } else { &["-lstdc++", "-lm"] }
     }
 
-    /// Has GCC name such files after `output`, though it is given a scratch file and prints its assembly.
+    /// Has GCC name its other files after `output`, though it is given a scratch file and prints its assembly.
     pub fn side_file_flags(&self, output: &Path) -> Vec<OsString> {
-        let applies = self.writes_side_files() && !self.name().contains("clang");
+        let applies = self.writing([]) == Writing::InPlace && !self.name().contains("clang");
         if applies { vec!["-dumpbase".into(), output.with_extension("").into()] } else { Vec::new() }
     }
 
-    pub fn writes_side_files(&self) -> bool {
-        self.flags.iter().any(|flag| words::starts_with_any(flag, SIDE_FILES))
+    /// How a call with the user's flags and `others` has to write its output.
+    pub fn writing<'a>(&'a self, others: impl IntoIterator<Item = &'a OsString>) -> Writing {
+        let is_blind = |flag: &OsString| {
+            flag == "-g"
+                || words::starts_with_any(flag, BLIND_TO_OUTPUT) && !words::starts_with_any(flag, &["-Wl,", "-Wa,"])
+        };
+        if self.flags.iter().chain(others).all(is_blind) { Writing::Staged } else { Writing::InPlace }
     }
+
+    pub fn has_flag(&self, prefixes: &[&str]) -> bool {
+        self.flags.iter().any(|flag| words::starts_with_any(flag, prefixes))
+    }
+
+    pub fn value_of(&self, prefix: &str) -> Option<&OsStr> {
+        self.flags.iter().rev().find_map(|flag| words::strip_prefix(flag, prefix))
+    }
+
+    /// Has `file` go by `name` in macros and debug data.
+    pub fn rename(&mut self, file: &Path, name: &str) {
+        self.flags.push([PREFIX_MAPS[0].as_ref(), file.as_os_str(), "=".as_ref(), name.as_ref()].into_iter().collect());
+    }
+
+    /// For macros, and for debug data.
+    pub fn prefix_maps(&self) -> (PrefixMap, PrefixMap) {
+        let [both, macros, debug] = PREFIX_MAPS;
+        (self.prefix_map(&[both, macros]), self.prefix_map(&[both, debug]))
+    }
+
+    fn prefix_map(&self, names: &[&str]) -> PrefixMap {
+        PrefixMap(self.flags.iter().filter_map(|flag| prefix_pair(flag, names)).collect())
+    }
+
+    pub fn debug_name(&self, path: &Path) -> PathBuf {
+        self.prefix_maps().1.apply(path)
+    }
+
+    /// What tells a file from all others of the build: its whole path, unless a prefix map hides the folder.
+    pub fn file_name(&self, path: &Path) -> PathBuf {
+        self.prefix_map(&PREFIX_MAPS).apply(&std::path::absolute(path).unwrap_or_else(|_| path.to_owned()))
+    }
+
+    /// The flags, less the folders that prefix maps hide.
+    pub fn flags_without_folders(&self) -> Vec<OsString> {
+        let hide = |flag: &OsString| prefix_pair(flag, &PREFIX_MAPS).map_or_else(|| flag.clone(), |(_, new)| new);
+        self.flags.iter().map(hide).collect()
+    }
+}
+
+/// As in GCC, the old prefix may have an `=` in it.
+fn prefix_pair(flag: &OsStr, names: &[&str]) -> Option<(OsString, OsString)> {
+    let pair = names.iter().find_map(|name| words::strip_prefix(flag, name))?.as_bytes();
+    let at = pair.iter().rposition(|&byte| byte == b'=')?;
+    Some((OsStr::from_bytes(&pair[..at]).into(), OsStr::from_bytes(&pair[at + 1..]).into()))
 }
 
 fn choose_compiler(named: Option<&Path>, triple: &Triple) -> PathBuf {
@@ -137,11 +202,12 @@ pub fn spell(options: &[Pre]) -> Vec<OsString> {
     let spell_one = |option: &Pre| match option {
         Pre::Define(text) => vec![words::join("-D", text)],
         Pre::Undefine(name) => vec![words::join("-U", name)],
-        Pre::Dir(dir) => vec![words::join("-I", dir)],
-        Pre::SystemDir(dir) | Pre::ToolkitDir(dir) => vec!["-isystem".into(), dir.into()],
+        Pre::Dir(dir) | Pre::ToolkitDir(dir) => vec![words::join("-I", dir)],
+        Pre::SystemDir(dir) | Pre::ToolkitSystemDir(dir) => vec!["-isystem".into(), dir.into()],
         Pre::QuoteDir(dir) => vec!["-iquote".into(), dir.into()],
         Pre::LastDir(dir) => vec!["-idirafter".into(), dir.into()],
         Pre::Include(file) => vec!["-include".into(), file.into()],
+        Pre::Macros(file) => vec!["-imacros".into(), file.into()],
     };
     options.iter().flat_map(spell_one).collect()
 }

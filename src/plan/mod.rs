@@ -1,30 +1,39 @@
 //! From options to a [`Plan`]. Planning reads files; only `exec` writes any.
 
+mod assemble;
 mod choice;
+mod device_link;
 mod gpu;
 mod host;
 mod link;
 mod objects;
+mod settings;
 mod source;
 mod step;
+mod survey;
 
-pub use objects::STAMP_SECTION;
-pub use step::{Call, Cubin, CudaJob, DeviceLink, Packing, Plan, Rule, Step};
+pub use objects::{STAMP_SECTION, cubin_arch};
+pub use step::{Call, Cubin, CudaJob, DeviceLink, Markers, Packing, Plan, Rule, Settings, Step, Writing};
 
 use crate::cli::{Input, Language, Options, Sides, Stage, words};
 use crate::compile::Failed;
 use crate::report::Reporter;
 use crate::toolkit::{self, Assembler, Toolkit, Version};
 use crate::triple::Triple;
+use choice::Choice;
+use device_link::Module;
 use gpu::Selection;
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
+use survey::Survey;
 
 pub struct Planner<'a> {
     options: &'a Options,
     report: &'a Reporter,
     triple: Triple,
     pub toolkit: Option<Toolkit>,
+    /// The toolkit for the device link, if the objects choose one.
+    device_linker: Option<Toolkit>,
     pub assembler: Assembler,
     host: host::Host,
     gpus: Selection,
@@ -37,6 +46,8 @@ pub struct Planner<'a> {
 struct Source {
     path: PathBuf,
     language: Language,
+    /// `path` is then a copy.
+    is_stdin: bool,
     /// Without extension.
     scratch: PathBuf,
 }
@@ -44,30 +55,42 @@ struct Source {
 impl<'a> Planner<'a> {
     pub fn new(options: &'a Options, report: &'a Reporter) -> Result<Self, Failed> {
         let triple = Triple::of(options.target.as_deref(), options.host_compiler.as_deref());
-        let objects =
-            if options.stage == Stage::Link || options.device_link { link::survey(options) } else { Vec::new() };
-        let toolkit = choice::toolkit(options, &triple, &objects, has_device_source(options));
+        let host = host::Host::new(options, &triple);
+        let is_link = options.stage == Stage::Link || options.device_link;
+        let mut survey = if is_link { Survey::of(options) } else { Survey::default() };
+        let choice = Choice { search: &options.toolkit, triple: &triple, objects: &survey.objects };
+        let is_source = |language| !matches!(language, None | Some(Language::Cubin | Language::Fatbin));
+        let of_objects = (!files(options).any(|(_, language)| is_source(language))).then(|| choice.for_runtime());
+        let toolkit = of_objects.flatten().or_else(|| toolkit::find(&options.toolkit, &triple, report));
+        let is_fresh = |language| match language {
+            Some(Language::Cuda) => options.relocatable || options.extensible,
+            _ => language == Some(Language::Ptx),
+        };
+        let fresh = toolkit.as_ref().filter(|_| files(options).any(|(_, language)| is_fresh(language)));
+        let device_linker = choice.for_device_link(fresh.map(|toolkit| toolkit.version));
+        survey.search_default_dirs(device_linker.as_ref().or(toolkit.as_ref()), options, &host);
         let ptxas = toolkit.as_ref().map(|toolkit| &toolkit.ptxas).or(options.toolkit.ptxas.as_ref());
         let version = toolkit.as_ref().map_or(Version::DEFAULT, |toolkit| toolkit.version);
         let assembler = Assembler::ask(ptxas.map_or("ptxas".as_ref(), PathBuf::as_path), version);
-        let is_packed = options.stage >= Stage::Fatbin && options.sides != Sides::Device;
+        // The passes that are preprocessed have to be those that an object would have.
+        let is_packed = !matches!(options.stage, Stage::Ptx | Stage::Cubin) && options.sides != Sides::Device;
         let mut gpus =
             Selection::read(&options.gpus, &assembler, is_packed, report).map_err(|why| report.error(why))?;
         let archs_are_named = !gpus.passes.is_empty();
         if !archs_are_named {
             gpus = Selection::with_cubin_and_ptx(assembler.version.default_arch());
         }
-        let host = host::Host::new(options, &triple);
         Ok(Planner {
             options,
             report,
             triple,
             toolkit,
+            device_linker,
             assembler,
             host,
             gpus,
             archs_are_named,
-            objects,
+            objects: survey.objects,
             scratch: PathBuf::new(),
         })
     }
@@ -115,8 +138,9 @@ impl<'a> Planner<'a> {
                 self.output(&source.default_name(self.compile_stage()))?
             };
             plan.compiles.extend(self.compile(&source, &output)?);
-            if source.language == Language::Cuda && self.options.relocatable && self.options.sides != Sides::Host {
-                modules.push(output.clone());
+            let has_device_code = source.language == Language::Cuda || source.language.is_device_code();
+            if has_device_code && self.is_relocatable(source.language) && self.options.sides != Sides::Host {
+                modules.push(Module { object: output.clone(), language: source.language });
             }
             inputs.push(Input::File(output, None));
         }
@@ -165,12 +189,14 @@ impl<'a> Planner<'a> {
     fn source(&self, input: &Input, stems: &mut HashSet<PathBuf>, plan: &mut Plan) -> Option<Source> {
         let Input::File(path, language) = input else { return None };
         let language = language_of(self.options, path, *language)?;
-        let path = if path == "-" { plan.stdin_file.insert(self.scratch.join("stdin")).clone() } else { path.clone() };
+        // Every pass reads the source.
+        let is_stdin = path == "-" && language == Language::Cuda;
+        let path = if is_stdin { plan.stdin_file.insert(self.scratch.join("stdin")).clone() } else { path.clone() };
         let mut scratch = self.scratch.join(path.file_stem().unwrap_or_default());
         while !stems.insert(scratch.clone()) {
             scratch = with_suffix(&scratch, &stems.len().to_string());
         }
-        Some(Source { path, language, scratch })
+        Some(Source { path, language, is_stdin, scratch })
     }
 
     fn default_link_output(&self) -> &'static str {
@@ -217,6 +243,9 @@ impl<'a> Planner<'a> {
         if sources > 1 && options.output.is_some() && !self.links() {
             return Err(report.error("-o names one file, but each source has an output of its own; use -odir"));
         }
+        if let Some((object, format)) = self.objects.iter().find_map(|it| Some((it.path.display(), it.later_format?))) {
+            return Err(report.error(format!("a later warpcc compiled {object} (format {format}); link with that one")));
+        }
         if !self.triple.is_buildable() && !options.dry_run {
             let target = &self.triple.spelling;
             return Err(
@@ -245,7 +274,11 @@ impl<'a> Planner<'a> {
         if (options.device_lto || self.gpus.wants_lto) && !options.no_warnings {
             report.note("warpcc has no device link-time optimisation; the device code is linked in the ordinary way");
         }
-        choice::check_objects(toolkit, &self.objects, report)?;
+        let choice = Choice { search: &options.toolkit, triple: &self.triple, objects: &self.objects };
+        choice.check(toolkit, self.device_linker.as_ref().unwrap_or(toolkit), report)?;
+        if links_runtime && !options.device_link && !options.partial_link {
+            choice.warn_of_old_objects(toolkit, report);
+        }
         let uses_toolkit = !options.no_cuda_headers || self.compile_stage() >= Stage::Cubin;
         if !has_device_source || !uses_toolkit || options.no_version_check || options.sides == Sides::Host {
             return Ok(());
@@ -300,11 +333,15 @@ fn has_device_source(options: &Options) -> bool {
 /// `None` for an input of the linker.
 fn language_of(options: &Options, path: &Path, named: Option<Language>) -> Option<Language> {
     let by_suffix = match path.extension().and_then(|suffix| suffix.to_str()).unwrap_or_default() {
-        "o" | "obj" | "a" | "so" | "cubin" => return None,
+        "o" | "obj" | "a" | "so" => return None,
+        "cubin" => return Some(Language::Cubin),
+        "fatbin" => return Some(Language::Fatbin),
         _ if path.file_name().is_some_and(|name| name.to_string_lossy().contains(".so.")) => return None,
         "cu" => Some(Language::Cuda),
         "cpp" | "cc" | "cxx" | "c++" | "C" => Some(Language::Cxx),
         "c" => Some(Language::C),
+        "ii" => Some(Language::PreprocessedCxx),
+        "i" => Some(Language::PreprocessedC),
         "s" | "S" => Some(Language::Assembly),
         "ptx" => Some(Language::Ptx),
         _ => None,

@@ -1,35 +1,49 @@
 //! What the objects and archives of a link say about their device code.
 
-use crate::toolkit::{Toolkit, Version};
+use super::gpu::Selection;
+use crate::toolkit::Version;
 use base::Arch;
 use object::read::archive::ArchiveFile;
-use object::{Object, ObjectSection, ReadCache, ReadRef};
+use object::{FileFlags, Object, ObjectSection, ReadCache, ReadRef};
 use ptx::fatbin::{self, Entry, Kind};
-use std::collections::BTreeSet;
+use serde::{Deserialize, Serialize};
 use std::ffi::OsStr;
 use std::fs::File;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-/// Holds the toolkit's version, a newline, its root and a NUL. Linkers leave it out of programs.
+/// Holds a [`Stamp`] and a NUL, or several after `ld -r`. Linkers leave it out of programs.
 pub const STAMP_SECTION: &str = ".warpcc.toolkit";
+const STAMP_FORMAT: u32 = 2;
 
-pub fn stamp(toolkit: &Toolkit) -> Vec<u8> {
-    [format!("{}\n", toolkit.version).as_bytes(), toolkit.root.as_os_str().as_bytes(), b"\0"].concat()
+/// As JSON. Format 1 is the version, a newline and the toolkit's folder.
+#[derive(Serialize, Deserialize)]
+struct Stamp {
+    format: u32,
+    #[serde(default)]
+    cuda: String,
+}
+
+pub fn stamp(version: Version) -> Vec<u8> {
+    let text = serde_json::to_string(&Stamp { format: STAMP_FORMAT, cuda: version.to_string() });
+    (text.expect("a stamp is plain data") + "\0").into_bytes()
 }
 
 #[derive(Default)]
 pub struct Contents {
     pub path: PathBuf,
-    /// The toolkit that compiled it, and where that was.
+    pub is_archive: bool,
+    /// The files that a thin archive names.
+    pub thin_members: Vec<PathBuf>,
+    /// Of the toolkit that compiled it.
     pub version: Option<Version>,
-    pub toolkit_root: Option<PathBuf>,
+    /// The format of a stamp that a later warpcc wrote.
+    pub later_format: Option<u32>,
     /// The ids of modules that need a device link, and of those that have had one.
     pub modules: Vec<Vec<u8>>,
     pub linked_modules: Vec<Vec<u8>>,
     /// Of the first module.
-    pub real_archs: BTreeSet<Arch>,
-    pub virtual_archs: BTreeSet<Arch>,
+    pub archs: Selection,
 }
 
 impl Contents {
@@ -42,19 +56,39 @@ impl Contents {
             contents.add_object(&cache);
             return contents;
         };
+        contents.is_archive = true;
         for member in archive.members().map_while(Result::ok) {
             if !member.is_thin() {
                 let (offset, size) = member.file_range();
                 contents.add_object(cache.range(offset, size));
-            } else if let Ok(file) = File::open(path.with_file_name(OsStr::from_bytes(member.name()))) {
-                contents.add_object(&ReadCache::new(file));
+            } else {
+                let named = path.with_file_name(OsStr::from_bytes(member.name()));
+                File::open(&named).into_iter().for_each(|file| contents.add_object(&ReadCache::new(file)));
+                contents.thin_members.push(named);
             }
         }
         contents
     }
 
-    pub fn has_device_code(&self) -> bool {
+    /// A cubin or a fatbin, which becomes a module only when it is compiled.
+    pub fn of_device_code(path: &Path) -> Contents {
+        let mut contents = Contents { path: path.to_owned(), ..Contents::default() };
+        let bytes = std::fs::read(path).unwrap_or_default();
+        let entries = match cubin_arch(&bytes) {
+            Some(arch) => vec![Entry::new(Kind::Cubin, arch, (0, 0), bytes)],
+            None => fatbin::read(&bytes).unwrap_or_default(),
+        };
+        entries.iter().for_each(|entry| contents.add_entry(entry));
+        contents
+    }
+
+    pub fn has_modules(&self) -> bool {
         !self.modules.is_empty() || !self.linked_modules.is_empty()
+    }
+
+    /// Any that a device link takes.
+    pub fn has_device_code(&self) -> bool {
+        self.has_modules() || !self.archs.passes.is_empty()
     }
 
     fn add_object<'a>(&mut self, data: impl ReadRef<'a>) {
@@ -63,9 +97,7 @@ impl Contents {
             return;
         }
         let section = |name| object.section_by_name(name).and_then(|section| section.data().ok()).unwrap_or_default();
-        if let Some((version, root)) = read_stamp(section(STAMP_SECTION)).filter(|stamp| Some(stamp.0) > self.version) {
-            (self.version, self.toolkit_root) = (Some(version), Some(root));
-        }
+        section(STAMP_SECTION).split(|&byte| byte == 0).for_each(|stamp| self.add_stamp(stamp));
         if self.modules.is_empty() {
             fatbin::read(section("__nv_relfatbin")).iter().flatten().for_each(|entry| self.add_entry(entry));
         }
@@ -78,20 +110,30 @@ impl Contents {
         }
     }
 
+    fn add_stamp(&mut self, text: &[u8]) {
+        let first_format = || Stamp { format: 1, cuda: String::from_utf8_lossy(text).into_owned() };
+        let Stamp { format, cuda } = serde_json::from_slice(text).unwrap_or_else(|_| first_format());
+        self.later_format = self.later_format.or((format > STAMP_FORMAT).then_some(format));
+        self.version = self.version.max(Version::parse(&cuda));
+    }
+
     fn add_entry(&mut self, entry: &Entry) {
+        let codes = self.archs.passes.entry(entry.arch).or_default();
         if entry.kind == Kind::Ptx {
-            self.virtual_archs.insert(entry.arch);
+            codes.ptx = true;
         } else {
-            self.real_archs.insert(entry.arch);
+            codes.cubins.insert(entry.arch);
             self.version = self.version.or_else(|| cubin_version(&entry.data));
         }
     }
 }
 
-fn read_stamp(section: &[u8]) -> Option<(Version, PathBuf)> {
-    let first = section.split(|&byte| byte == 0).next()?;
-    let (version, root) = first.split_at(first.iter().position(|&byte| byte == b'\n')?);
-    Some((Version::parse(str::from_utf8(version).ok()?)?, OsStr::from_bytes(&root[1..]).into()))
+/// The number is the first byte of the ELF flags up to version 7 of the format, and the second from 8 on.
+pub fn cubin_arch(cubin: &[u8]) -> Option<Arch> {
+    const EM_CUDA: [u8; 2] = 190u16.to_le_bytes();
+    let elf = object::File::parse(cubin).ok().filter(|_| cubin.get(18..20) == Some(&EM_CUDA))?;
+    let FileFlags::Elf { abi_version, .. } = elf.flags() else { return None };
+    Some(Arch::plain((*cubin.get(48 + usize::from(abi_version >= 8))?).into()))
 }
 
 /// Newer cubins name their ptxas in a note. Older ones put its version, as 118 or 129, in `e_version`.

@@ -1,9 +1,9 @@
 //! A build as data: what will be run and written.
 
 use super::host;
-use crate::cli::{Stage, words};
+use crate::cli::{Language, Stage, words};
 use crate::compile::Request;
-use base::Arch;
+use base::{Arch, PrefixMap};
 use ptx::fatbin::Compression;
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
@@ -22,6 +22,8 @@ pub struct Plan {
 
 pub enum Step {
     Tool(Call),
+    /// The call prints a host source's preprocessed text, which goes to the path.
+    Preprocess(Call, PathBuf, Settings),
     Cuda(Box<CudaJob>),
     DeviceLink(Box<DeviceLink>),
 }
@@ -30,13 +32,44 @@ pub enum Step {
 pub struct Call {
     pub program: PathBuf,
     pub args: Vec<OsString>,
-    /// Which argument names the output, if that is to appear whole or not at all.
-    pub output_at: Option<usize>,
+    /// Which argument names the output, if that is one of the user's.
+    pub output: Option<(usize, Writing)>,
+    /// What `--time` files the call under.
+    pub source: PathBuf,
+    pub arch: Option<Arch>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Writing {
+    /// In another folder, from which it is moved when it is whole.
+    Staged,
+    /// With the earlier file set aside, since the tool may record the path or name other files after it.
+    InPlace,
+}
+
+/// What an object depends on besides its preprocessed text.
+pub struct Settings {
+    /// Of all but the host compiler.
+    pub digest: String,
+    pub host_compiler: PathBuf,
+    pub host_flags: Vec<OsString>,
+    pub markers: Markers,
+}
+
+/// Whether preprocessed text is to have line markers.
+#[derive(Clone, Copy)]
+pub enum Markers {
+    With,
+    Without { has_line_tables: bool },
 }
 
 impl Call {
     pub fn new(program: impl Into<PathBuf>) -> Call {
-        Call { program: program.into(), args: Vec::new(), output_at: None }
+        Call { program: program.into(), args: Vec::new(), output: None, source: PathBuf::new(), arch: None }
+    }
+
+    pub fn on_behalf_of(self, source: &Path) -> Call {
+        Call { source: source.to_owned(), ..self }
     }
 
     pub fn args(mut self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Call {
@@ -48,8 +81,8 @@ impl Call {
         self.args([arg])
     }
 
-    pub fn staged(mut self, output: &Path) -> Call {
-        self.output_at = Some(self.args.len());
+    pub fn writes(mut self, output: &Path, writing: Writing) -> Call {
+        self.output = Some((self.args.len(), writing));
         self.arg(output)
     }
 
@@ -60,17 +93,22 @@ impl Call {
 
 pub struct CudaJob {
     pub request: Request,
-    /// The source is PTX already.
-    pub from_ptx: bool,
+    /// CUDA, or device code that is compiled already.
+    pub language: Language,
+    /// For macros, and for debug data.
+    pub prefix_maps: (PrefixMap, PrefixMap),
+    /// What preprocessed text is marked with.
+    pub settings: Option<Settings>,
     pub passes: Vec<Pass>,
     pub packing: Packing,
     /// No later than `Stage::Object`.
     pub stage: Stage,
     pub output: PathBuf,
+    /// The host pass's assembly, or C text for a source without host code.
     pub assembly_file: PathBuf,
     pub assemble: Call,
     pub rule: Option<Rule>,
-    /// Names the toolkit in the object, for a later link.
+    /// Names the toolkit's version in the object, for a later link.
     pub stamp: Option<Vec<u8>>,
 }
 
@@ -91,6 +129,7 @@ pub struct Packing {
     pub file: PathBuf,
     pub ptx: Compression,
     pub cubins: Compression,
+    pub zstd_level: i32,
     pub debug: bool,
     pub source_name: Vec<u8>,
     /// The ptxas flags for the driver's JIT compiler.
@@ -107,6 +146,10 @@ pub struct Rule {
 }
 
 pub struct DeviceLink {
+    /// They copy the inputs that nvlink cannot read as they are.
+    pub preparations: Vec<Call>,
+    /// `-r`: the result is a module for a later device link.
+    pub is_incremental: bool,
     pub cubins: Vec<Cubin>,
     /// Lists the modules when there is no cubin to make, and so no other run of nvlink.
     pub list_modules: Option<Call>,
@@ -124,6 +167,7 @@ impl Plan {
     pub fn lines(&self) -> Vec<String> {
         let steps = self.compiles.iter().chain(&self.links).flat_map(|step| match step {
             Step::Tool(call) => vec![call.clone()],
+            Step::Preprocess(call, output, _) => vec![call.clone().arg("-o").arg(output)],
             Step::Cuda(job) => job.calls(),
             Step::DeviceLink(link) => link.calls(),
         });
@@ -147,7 +191,7 @@ impl CudaJob {
         for pass in &self.passes {
             let output = if self.stage <= Stage::Ptx { &self.output } else { &pass.ptx_file };
             let device = compile("warpcc:device").args(["-arch", &format!("compute_{}", pass.arch), "-o"]).arg(output);
-            calls.extend((!self.from_ptx).then_some(device));
+            calls.extend((self.language == Language::Cuda).then_some(device));
             calls.extend(pass.cubins.iter().map(|cubin| cubin.call.clone()));
         }
         if self.stage >= Stage::Fatbin && !self.passes.is_empty() {
@@ -162,8 +206,13 @@ impl CudaJob {
 
 impl DeviceLink {
     fn calls(&self) -> Vec<Call> {
-        let mut calls: Vec<_> =
-            self.cubins.iter().map(|cubin| &cubin.call).chain(&self.list_modules).cloned().collect();
+        let mut calls: Vec<_> = self
+            .preparations
+            .iter()
+            .chain(self.cubins.iter().map(|cubin| &cubin.call))
+            .chain(&self.list_modules)
+            .cloned()
+            .collect();
         let files = self.cubins.iter().map(|cubin| &cubin.file);
         calls.push(Call::new("warpcc:fatbin").args(files).arg("-o").arg(&self.packing.file));
         calls.extend((self.stage == Stage::Object).then(|| self.compile.clone()));

@@ -67,7 +67,7 @@ pub fn execute(program: &Path, arguments: &[OsString], options: Options) -> Resu
         _ if crate::gpus::visible().is_empty() => return Err("no GPU found; use --cpu to run on the CPU".to_owned()),
         _ => Vec::new(),
     };
-    let ran = crate::exec::process::run(command.args(arguments));
+    let ran = crate::exec::process::run_program(command.args(arguments));
     let status = ran.map_err(|why| format!("cannot run {}: {why}", program.display()))?.status;
     if status.signal() == Some(libc::SIGSEGV) {
         let message =

@@ -1,10 +1,12 @@
 //! What a ptxas says about itself. Asking takes as long as a small compile, so the answer is cached.
 
 use super::release::{Version, parse_arch};
+use crate::exec::process;
 use base::Arch;
-use std::io::Write;
+use std::io::Read;
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Command, Stdio};
+use store::{Entry, Watch};
 
 #[derive(Clone, Debug)]
 pub struct Assembler {
@@ -39,32 +41,38 @@ impl Assembler {
         }
     }
 
+    /// The same on any machine that has this ptxas.
+    pub fn identity(&self) -> String {
+        let size = self.path.metadata().map_or(0, |file| file.len());
+        let script = is_script(&self.path).then(|| std::fs::read(&self.path).ok()).flatten();
+        store::digest([self.flags.as_bytes(), &size.to_le_bytes(), &script.unwrap_or_default()])
+    }
+
     pub fn has_flag(&self, name: &str) -> bool {
         self.flags.lines().any(|line| line.split(' ').next() == Some(name))
     }
 }
 
-fn cached_answer(ptxas: &Path) -> Option<String> {
-    let metadata = ptxas.metadata().ok()?;
-    let identity = crate::digest((ptxas, metadata.len(), metadata.modified().ok()));
-    let file = crate::cache_dir().map(|dir| dir.join(format!("ptxas-{identity}")));
-    if let Some(answer) = file.as_ref().and_then(|file| std::fs::read_to_string(file).ok()) {
-        return Some(answer);
-    }
-    let outputs = ["--version", "--help", "--list-version"].map(|flag| Command::new(ptxas).arg(flag).output());
-    let answers = outputs.iter().flatten().filter(|output| output.status.success());
-    let answer: String = answers.map(|output| String::from_utf8_lossy(&output.stdout)).collect();
-    if let Some(file) = file.filter(|_| answer.contains("'sm_")) {
-        // A cache that cannot be written costs only time.
-        let _ = store(&file, &answer);
-    }
-    Some(answer)
+fn is_script(program: &Path) -> bool {
+    let mut start = [0; 2];
+    std::fs::File::open(program).and_then(|mut file| file.read_exact(&mut start)).is_ok() && start == *b"#!"
 }
 
-fn store(file: &Path, text: &str) -> std::io::Result<()> {
-    let dir = file.parent().unwrap_or(file);
-    std::fs::create_dir_all(dir)?;
-    let mut staged = tempfile::NamedTempFile::new_in(dir)?;
-    staged.write_all(text.as_bytes())?;
-    Ok(staged.persist(file).map(drop)?)
+/// A script may run any ptxas, so it is asked every time.
+fn cached_answer(ptxas: &Path) -> Option<String> {
+    let ptxas = std::path::absolute(ptxas).ok().filter(|path| path.is_file())?;
+    let cache = crate::cache_dir().filter(|_| !is_script(&ptxas));
+    let entry = Entry::new(cache.as_deref(), "ptxas", [ptxas.as_os_str().as_encoded_bytes()]);
+    if let Some(answer) = entry.load() {
+        return Some(answer);
+    }
+    let ask = |flag| process::run(Command::new(&ptxas).arg(flag).stdout(Stdio::piped()).stderr(Stdio::null())).ok();
+    let outputs = [ask("--version")?, ask("--help")?, ask("--list-version")?];
+    let answers = outputs.iter().filter(|output| output.status.success());
+    let answer: String = answers.map(|output| String::from_utf8_lossy(&output.stdout)).collect();
+    // Only the last question may be refused, and none may have been cut short.
+    if outputs[..2].iter().all(|output| output.status.success()) && outputs[2].status.code().is_some() {
+        entry.save(&answer, &[Watch::on(&ptxas)]);
+    }
+    Some(answer)
 }

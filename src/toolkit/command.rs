@@ -12,7 +12,8 @@ Usage:
   warpcc toolkit install [VERSION] [--with LIBRARY,...]
       Get a toolkit from NVIDIA's Python wheels, through pip, and print its folder.
       VERSION is 11.8, 12.N, 13.N, a major version or `latest`; the default is 13.0.
-      --with adds libraries such as curand, cublas or nvrtc.
+      --with adds libraries such as curand, cublas or nvrtc. Those that were added before stay.
+      A toolkit that is there already is checked, and repaired if it is damaged.
 ";
 
 /// Returns the text for standard output.
@@ -61,6 +62,7 @@ fn list(arguments: &[OsString]) -> Result<String, String> {
                 describe(toolkit, if toolkit.version < Version::OLDEST { "found first, but too old" } else { "IN USE" })
             }
         };
+        text.extend(super::damage(&candidate.folder).map(|why| format!("  {why}\n")));
     }
     if winner.is_none() {
         text += "No toolkit is usable. `warpcc toolkit install` gets one.\n";

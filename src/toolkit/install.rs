@@ -1,17 +1,20 @@
 //! `warpcc toolkit install`: NVIDIA's own wheels, through the user's pip.
 
 use super::layout::{Toolkit, children};
+use super::manifest::{Check, Manifest, files_under};
 use super::release::Version;
 use crate::cli::ToolkitSearch;
 use crate::exec::{Temporary, process};
+use crate::report::Reporter;
 use crate::triple::Triple;
 use std::collections::BTreeSet;
 use std::fs;
+use std::io;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-/// In each installed toolkit, the names of the libraries that `--with` added, one on each line.
-const LIBRARIES_FILE: &str = "libraries.txt";
+/// Begins the name that a toolkit has while a new one takes its place.
+const SET_ASIDE: &str = ".earlier-";
 
 /// These releases' own CCCL wheels lack libcu++ and `nv/target`, which even `cuda_fp16.h` needs.
 const WITH_BROKEN_CCCL: [&str; 3] = ["==12.0.*", "==12.1.*", "==12.2.*"];
@@ -24,37 +27,94 @@ pub fn folder() -> Option<PathBuf> {
 
 /// Returns the toolkit's root. `wanted` is `13.0`, `12` or `latest`.
 pub fn install(wanted: &str, libraries: &[&str]) -> Result<PathBuf, String> {
-    let requirement = requirement(wanted)?;
+    requirement(wanted)?;
     let folder = folder().ok_or("cannot tell where to install: set HOME or XDG_DATA_HOME")?;
-    let failure = |error: std::io::Error| format!("cannot install into {}: {error}", folder.display());
-    fs::create_dir_all(&folder).map_err(failure)?;
-    let lock = fs::File::create(folder.join(".lock")).map_err(failure)?;
-    lock.lock().map_err(failure)?;
-    // Under the lock these can only be the remains of an install that was killed.
-    children(&folder, ".warpcc").iter().try_for_each(fs::remove_dir_all).map_err(failure)?;
+    fs::create_dir_all(&folder).map_err(failure(&folder))?;
+    let lock = fs::File::create(folder.join(".lock")).map_err(failure(&folder))?;
+    lock.lock().and_then(|()| recover(&folder)).map_err(failure(&folder))?;
+    install_locked(&folder, wanted, &libraries.iter().map(|name| name.to_ascii_lowercase()).collect())
+}
 
-    let recorded = fs::read_to_string(folder.join(wanted).join(LIBRARIES_FILE)).unwrap_or_default();
-    if let Ok(present) = inspect(&folder.join(wanted))
-        && libraries.iter().all(|library| recorded.lines().any(|line| line == *library))
-    {
-        return Ok(present.root);
+fn failure(folder: &Path) -> impl Fn(io::Error) -> String {
+    move |error| format!("cannot install into {}: {error}", folder.display())
+}
+
+/// Under the lock, passing names can only be the remains of an install that was killed.
+fn recover(folder: &Path) -> io::Result<()> {
+    for earlier in children(folder, SET_ASIDE) {
+        let place = folder.join(&earlier.file_name().unwrap_or_default().to_string_lossy()[SET_ASIDE.len()..]);
+        if place.exists() { fs::remove_dir_all(earlier)? } else { fs::rename(earlier, place)? }
     }
-    let libraries: BTreeSet<&str> = recorded.lines().chain(libraries.iter().copied()).collect();
-    let staging = Temporary::folder_in(&folder).map_err(failure)?;
+    children(folder, ".warpcc").iter().try_for_each(fs::remove_dir_all)
+}
+
+fn install_locked(folder: &Path, wanted: &str, asked: &BTreeSet<String>) -> Result<PathBuf, String> {
+    let mut libraries = asked.clone();
+    if let Some(present) = Manifest::read(&folder.join(wanted))? {
+        match (present.damaged_file(&folder.join(wanted), Check::Contents), inspect(&folder.join(wanted))) {
+            (Some(file), _) => Reporter::new().note(format!("{} is missing or damaged; repairing", file.display())),
+            (None, Ok(toolkit)) if asked.is_subset(&present.libraries) => return Ok(toolkit.root),
+            _ => {}
+        }
+        libraries.extend(present.libraries);
+    }
+    let staging = Temporary::folder_in(folder).map_err(failure(folder))?;
     let fresh = staging.path().join("new");
-    download(&requirement, &libraries, &fresh, staging.path())?;
+    download(&requirement(wanted)?, &libraries, &fresh, staging.path())?;
     let toolkit =
         inspect(&fresh).map_err(|why| format!("NVIDIA's wheels for CUDA {wanted} hold no whole toolkit: {why}"))?;
-    add_library_links(&toolkit).map_err(failure)?;
-    fs::write(fresh.join(LIBRARIES_FILE), libraries.iter().map(|name| format!("{name}\n")).collect::<String>())
-        .map_err(failure)?;
-
-    let destination = folder.join(toolkit.version.to_string());
-    if destination.exists() {
-        fs::rename(&destination, staging.path().join("old")).map_err(failure)?;
+    let (release, offered) = (toolkit.version.to_string(), offered_libraries(&fresh));
+    if let Some(unknown) = asked.difference(&offered).next() {
+        let offered = Vec::from_iter(offered.iter().map(String::as_str)).join(", ");
+        return Err(format!("CUDA {release} has no library '{unknown}'; it has {offered}"));
     }
-    fs::rename(&fresh, &destination).map_err(failure)?;
+    libraries.retain(|library| offered.contains(library));
+    let destination = folder.join(&release);
+    let earlier = Manifest::read(&destination)?.unwrap_or_default();
+    // Only now is it known which release `13` or `latest` is, and so which libraries that had.
+    if release != wanted && earlier.libraries.iter().any(|it| offered.contains(it) && !libraries.contains(it)) {
+        drop(staging);
+        return install_locked(folder, &release, asked);
+    }
+    let replace = || {
+        add_library_links(&toolkit)?;
+        Manifest::write(&fresh, libraries)?;
+        if destination.exists() {
+            keep_other_files(&destination, &earlier, &fresh)?;
+        }
+        process::uninterrupted(|| {
+            let aside =
+                destination.exists().then(|| fs::rename(&destination, folder.join(format!("{SET_ASIDE}{release}"))));
+            aside.transpose().and_then(|_| fs::rename(&fresh, &destination))
+        })
+    };
+    replace().and(recover(folder)).map_err(failure(folder))?;
     Ok(inspect(&destination)?.root)
+}
+
+/// The extras of the `cuda-toolkit` package. pip only warns of one that does not exist.
+fn offered_libraries(target: &Path) -> BTreeSet<String> {
+    let texts =
+        children(target, "cuda_toolkit-").into_iter().filter_map(|it| fs::read_to_string(it.join("METADATA")).ok());
+    let text: String = texts.collect();
+    text.lines().filter_map(|line| line.strip_prefix("Provides-Extra:")).map(|name| name.trim().to_owned()).collect()
+}
+
+/// The user may have added files, such as cuDNN's.
+fn keep_other_files(earlier: &Path, manifest: &Manifest, fresh: &Path) -> io::Result<()> {
+    let is_replaced = |file: &PathBuf| {
+        // pip's records of a package have the version in their folder's name.
+        let top = file.iter().next().unwrap_or_default().to_string_lossy();
+        let package = top.strip_suffix(".dist-info").and_then(|name| name.split_once('-'));
+        let is_record = package.is_some_and(|(name, _)| !children(fresh, &format!("{name}-")).is_empty());
+        manifest.owns(file) || is_record || fresh.join(file).symlink_metadata().is_ok()
+    };
+    let others: Vec<_> = files_under(earlier)?.into_iter().filter(|file| !is_replaced(file)).collect();
+    for (from, to) in others.iter().map(|file| (earlier.join(file), fresh.join(file))) {
+        fs::create_dir_all(to.parent().unwrap_or(fresh))?;
+        fs::hard_link(&from, &to).or_else(|_| fs::copy(&from, &to).map(drop))?;
+    }
+    Ok(())
 }
 
 fn requirement(wanted: &str) -> Result<String, String> {
@@ -73,19 +133,18 @@ fn inspect(folder: &Path) -> Result<Toolkit, String> {
 }
 
 /// The `cuda-toolkit` package pins the wheels that belong together. In 13 its `nvcc` brings libdevice and `crt/`.
-fn download(requirement: &str, libraries: &BTreeSet<&str>, target: &Path, scratch: &Path) -> Result<(), String> {
+fn download(requirement: &str, libraries: &BTreeSet<String>, target: &Path, scratch: &Path) -> Result<(), String> {
     let other_cccl = WITH_BROKEN_CCCL.contains(&requirement).then_some(OLDEST_WHOLE_CCCL);
-    let mut extras: Vec<_> = ["nvcc", "cudart", "cccl"].into_iter().chain(libraries.iter().copied()).collect();
+    let mut extras: Vec<_> =
+        ["nvcc", "cudart", "cccl"].into_iter().chain(libraries.iter().map(String::as_str)).collect();
     extras.retain(|&extra| extra != "cccl" || other_cccl.is_none());
     let mut pip = Command::new("python3");
-    pip.args([
-        "-m",
-        "pip",
-        "install",
-        "--only-binary=:all:",
-        "--no-compile",
+    pip.args(["-m", "pip", "install", "--only-binary=:all:", "--no-compile", "--no-warn-conflicts"]);
+    // The user's settings say where packages come from, but not which are installed or where.
+    pip.env("PIP_NO_DEPS", "false").env("PIP_DRY_RUN", "false").args([
         "--no-user",
-        "--no-warn-conflicts",
+        "--prefix=",
+        "--root=/",
         "--target",
     ]);
     pip.arg(target).arg(format!("cuda-toolkit[{}]{requirement}", extras.join(","))).args(other_cccl);
@@ -99,7 +158,7 @@ fn download(requirement: &str, libraries: &BTreeSet<&str>, target: &Path, scratc
 }
 
 /// Wheels cannot hold symlinks, and builds that link without warpcc need `libNAME.so`.
-fn add_library_links(toolkit: &Toolkit) -> std::io::Result<()> {
+fn add_library_links(toolkit: &Toolkit) -> io::Result<()> {
     for library in toolkit.library_dirs.iter().flat_map(|dir| children(dir, "lib")) {
         let name = library.file_name().unwrap_or_default().to_string_lossy();
         let link = name.split_once(".so.").map(|(stem, _)| library.with_file_name(format!("{stem}.so")));

@@ -3,6 +3,7 @@
 use super::layout::{Toolkit, children, wheel_roots};
 use super::release::Version;
 use crate::cli::ToolkitSearch;
+use crate::report::Reporter;
 use crate::triple::{System, Triple};
 use std::env;
 use std::path::{Path, PathBuf};
@@ -51,8 +52,13 @@ pub fn candidates<'a>(search: &'a ToolkitSearch, triple: &'a Triple) -> impl Ite
     })
 }
 
-pub fn find(search: &ToolkitSearch, triple: &Triple) -> Option<Toolkit> {
-    candidates(search, triple).find_map(|candidate| candidate.toolkit.ok())
+pub fn find(search: &ToolkitSearch, triple: &Triple, report: &Reporter) -> Option<Toolkit> {
+    candidates(search, triple).find_map(|Candidate { folder, toolkit, .. }| {
+        // Another toolkit must not take the place of a damaged one in silence.
+        let damage = toolkit.is_err().then(|| super::damage(&folder)).flatten();
+        damage.iter().for_each(|why| report.warning(why));
+        toolkit.ok()
+    })
 }
 
 /// The error for when [`find`] has found nothing.

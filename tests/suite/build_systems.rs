@@ -1,6 +1,7 @@
 //! Real build tools with warpcc in nvcc's place. Each builds `tests/projects`, whose program prints 14 times a factor.
 
-use crate::support::{Folder, Outcome, Ran, Test, WARPCC, ensure, project, run, tests};
+use crate::support::{Folder, Outcome, Ran, Test, WARPCC, downloaded, ensure, project, run, tests, toolkit};
+use std::path::Path;
 use std::process::Command;
 
 pub fn tests() -> Vec<Test> {
@@ -9,8 +10,9 @@ pub fn tests() -> Vec<Test> {
         cmake_with_make["cmake", "make"],
         meson["meson", "ninja"],
         cc_crate,
-        ccache["ccache"],
-        sccache["sccache"],
+        ccache["ccache", "g++-11"],
+        debians_sccache["sccache", "g++-11"],
+        a_later_sccache["g++-11"],
     ]
 }
 
@@ -71,51 +73,99 @@ fn two_sided(host: u32, device: u32) -> String {
     )
 }
 
-/// `cache` runs the cache's command, and `hits` says how often it has hit so far.
-fn hits_only_what_is_unchanged(folder: &Folder, cache: impl Fn(&[&str]) -> Ran, hits: impl Fn() -> u64) -> Outcome {
-    for (host, device, expected_hits) in [(1, 2, 0), (1, 2, 1), (3, 2, 1), (3, 4, 1)] {
-        folder.write("app.cu", two_sided(host, device));
-        cache(&[WARPCC, "-arch=sm_80", "-MD", "-MF", "app.d", "-c", "app.cu", "-o", "app.o"]).succeeds()?;
-        ensure(hits() == expected_hits, format!("{} hits after building ({host}, {device})", hits()))?;
-        ensure(std::fs::read_to_string(folder.path("app.d"))?.contains("cstdio"), "no dependencies")?;
-        run(folder.command(WARPCC).args(["app.o", "-cudart", "shared", "-o", "app"])).succeeds()?;
-        folder.launch("app", &[]).prints(&format!("{host} {device}"))?;
-        ["app.o", "app.d"].iter().try_for_each(|file| std::fs::remove_file(folder.path(file)))?;
+/// Runs the cache's command with these arguments and variables.
+type Cache<'a> = &'a dyn Fn(&[&str], &[(&str, &str)]) -> Ran;
+
+/// Changes in turn each thing that neither the command line nor the source shows.
+fn serves_nothing_stale(folder: &Folder, cache: Cache) -> Outcome {
+    let (older, newer) = (toolkit("12.9"), toolkit("13.5"));
+    folder.write("k.cu", "__global__ void k(float* p) { *p = p[1] / p[2]; }\n");
+    folder.write(
+        "k.cpp",
+        "int versions[] = {__CUDACC_VER_MAJOR__, __CUDACC_VER_MINOR__};\nint f(int x) { return x * 9; }\n",
+    );
+    folder.script("wrapper", "exec ${REAL:-g++} \"$@\"");
+    run(folder.command("touch").args(["-d", "1 hour ago", "k.cu", "k.cpp"])).succeeds()?;
+    let changes = [
+        ("", ("UNREAD", "")),
+        ("", ("CUDA_HOME", older.to_str().unwrap())),
+        ("", ("CUDA_HOME", newer.to_str().unwrap())),
+        ("", ("NVCC_APPEND_FLAGS", "--use_fast_math -O1")),
+        ("", ("NVCC_CCBIN", "./wrapper")),
+        ("", ("REAL", "g++-11")),
+        ("-O2 --ftz=true", ("UNREAD", "")),
+    ];
+    for (source, (flags, variable)) in ["k.cu", "k.cpp"].iter().flat_map(|it| changes.map(|change| (it, change))) {
+        folder.write("flags", "-optf more");
+        folder.write("more", flags);
+        let variables = [("NVCC_CCBIN", if variable.0 == "REAL" { "./wrapper" } else { "g++" }), variable];
+        let line = [WARPCC, "-arch=sm_80", "--options-file", "flags", "-c", source, "-o", "k.o"];
+        cache(&line, &variables).succeeds()?;
+        let served = std::fs::read(folder.path("k.o"))?;
+        run(folder.command(WARPCC).args(&line[1..]).envs(variables)).succeeds()?;
+        ensure(served == std::fs::read(folder.path("k.o"))?, format!("{source} is stale after {flags} {variable:?}"))?;
     }
     Ok(())
 }
 
+/// `hits` says how often the cache has hit so far.
+fn hits_only_what_is_unchanged(folder: &Folder, cache: Cache, hits: impl Fn() -> u64) -> Outcome {
+    for (host, device, expected_hits) in [(1, 2, 0), (1, 2, 1), (3, 2, 1), (3, 4, 1)] {
+        folder.write("app.cu", two_sided(host, device));
+        cache(&[WARPCC, "-arch=sm_80", "-MD", "-MF", "app.d", "-c", "app.cu", "-o", "app.o"], &[]).succeeds()?;
+        ensure(hits() == expected_hits, format!("{} hits after building ({host}, {device})", hits()))?;
+        let rule = std::fs::read_to_string(folder.path("app.d"))?;
+        ensure(rule.starts_with("app.o:") && rule.contains("cstdio"), format!("the rule is {rule:.200}"))?;
+        run(folder.command(WARPCC).args(["app.o", "-cudart", "shared", "-o", "app"])).succeeds()?;
+        folder.launch("app", &[]).prints(&format!("{host} {device}"))?;
+        ["app.o", "app.d"].iter().try_for_each(|file| std::fs::remove_file(folder.path(file)))?;
+    }
+    serves_nothing_stale(folder, cache)
+}
+
 fn ccache() -> Outcome {
     let folder = Folder::new();
-    let cache = |arguments: &[&str]| {
+    let cache = |arguments: &[&str], variables: &[(&str, &str)]| {
         run(folder
             .command("ccache")
             .args(arguments)
+            .envs(variables.iter().copied())
             .env("CCACHE_DIR", folder.path("cache"))
             .env("CCACHE_COMPILERTYPE", "nvcc"))
     };
     let hits = || {
         let count = |line: &str| line.split_once("_cache_hit\t")?.1.parse::<u64>().ok();
-        cache(&["--print-stats"]).stdout.lines().filter_map(count).sum()
+        cache(&["--print-stats"], &[]).stdout.lines().filter_map(count).sum()
     };
-    hits_only_what_is_unchanged(&folder, cache, hits)
+    hits_only_what_is_unchanged(&folder, &cache, hits)
 }
 
-fn sccache() -> Outcome {
+/// It keys on the output of `-E`.
+fn debians_sccache() -> Outcome {
+    sccache("sccache".as_ref())
+}
+
+/// It runs the script that `--dryrun` prints.
+fn a_later_sccache() -> Outcome {
+    let fetch = "python3 -m pip install -q --target . sccache==0.16.0; cp bin/sccache \"$RESULT\"";
+    sccache(&downloaded("sccache-0.16", fetch).join("sccache"))
+}
+
+fn sccache(program: &Path) -> Outcome {
     let folder = Folder::new();
     let free_port = std::net::TcpListener::bind("127.0.0.1:0")?.local_addr()?.port().to_string();
-    let cache = |arguments: &[&str]| {
-        let mut command = folder.command("sccache");
+    let cache = |arguments: &[&str], variables: &[(&str, &str)]| {
+        let mut command = folder.command(program);
         command
             .env("SCCACHE_DIR", folder.path("cache"))
             .env("SCCACHE_SERVER_PORT", &free_port)
             .env("SCCACHE_IDLE_TIMEOUT", "120");
         // In direct mode some releases skip the dependency file, whatever the compiler.
-        run(command.env("SCCACHE_DIRECT", "false").args(arguments))
+        run(command.env("SCCACHE_DIRECT", "false").envs(variables.iter().copied()).args(arguments))
     };
     let hits = || {
         let statistics: serde_json::Value =
-            serde_json::from_str(&cache(&["--show-stats", "--stats-format=json"]).stdout).unwrap();
+            serde_json::from_str(&cache(&["--show-stats", "--stats-format=json"], &[]).stdout).unwrap();
         statistics["stats"]["cache_hits"]["counts"]
             .as_object()
             .unwrap()
@@ -123,8 +173,8 @@ fn sccache() -> Outcome {
             .filter_map(|count| count.as_u64())
             .sum()
     };
-    cache(&["--start-server"]).succeeds()?;
-    let outcome = hits_only_what_is_unchanged(&folder, cache, hits);
-    cache(&["--stop-server"]);
+    cache(&["--start-server"], &[]).succeeds()?;
+    let outcome = hits_only_what_is_unchanged(&folder, &cache, hits);
+    cache(&["--stop-server"], &[]);
     outcome
 }

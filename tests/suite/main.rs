@@ -1,19 +1,25 @@
 //! Every test that runs the `warpcc` command. One binary, since each further one is another link.
 
 mod build_systems;
+mod caches;
 mod cases;
 mod cpu_run;
 mod detection;
 mod device_library;
 mod differential;
 mod driver;
+mod flags;
 mod fuzz;
 mod headers;
 mod host_side;
+mod install;
+mod jobs;
 mod known_failures;
 mod limits;
+mod linking;
 mod matrix;
 mod mistakes;
+mod nvidia;
 mod properties;
 mod pruning;
 mod robustness;
@@ -37,6 +43,12 @@ fn main() -> ExitCode {
         pruning::tests(),
         driver::tests(),
         build_systems::tests(),
+        caches::tests(),
+        flags::tests(),
+        install::tests(),
+        jobs::tests(),
+        linking::tests(),
+        nvidia::tests(),
         robustness::tests(),
         fuzz::tests(),
         properties::tests(),

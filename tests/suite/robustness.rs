@@ -11,6 +11,7 @@ pub fn tests() -> Vec<Test> {
     tests![
         failures_leave_the_earlier_output,
         a_signal_leaves_nothing,
+        a_signal_during_the_probe_or_a_write_in_place_leaves_nothing,
         an_internal_fault_explains_itself,
         running_out_of_memory_leaves_nothing,
         many_builds_share_a_folder,
@@ -71,6 +72,7 @@ fn failures_leave_the_earlier_output() -> Outcome {
         ("", "--ptxas-path=../absent", "cannot run ../absent"),
         ("", "-ccbin ../absent", "absent"),
         ("", "-B../half", "as: broke"),
+        ("", "-Wa,-broken", "broken"),
         ("ulimit -f 1", "", "error"),
         ("", "-ptx -o /dev/full", "No space left"),
         ("", "-o absent/k.o", "cannot write absent/k.o"),
@@ -83,7 +85,7 @@ fn failures_leave_the_earlier_output() -> Outcome {
     Ok(())
 }
 
-fn wait_until(holds: impl Fn() -> bool) -> bool {
+pub fn wait_until(holds: impl Fn() -> bool) -> bool {
     let start = Instant::now();
     while !holds() && start.elapsed() < Duration::from_secs(60) {
         std::thread::sleep(Duration::from_millis(10));
@@ -107,6 +109,17 @@ fn a_signal_leaves_nothing() -> Outcome {
         let has_ended =
             || fs::read_to_string(format!("/proc/{grandchild}/stat")).map_or(true, |status| status.contains(") Z"));
         ensure(wait_until(has_ended), "a process is left running")?;
+        site.is_untouched()?;
+    }
+    Ok(())
+}
+
+fn a_signal_during_the_probe_or_a_write_in_place_leaves_nothing() -> Outcome {
+    for (slow_step, action) in [("*-dM*", ":"), ("*assembler*", "echo half >k.o")] {
+        let site = Site::new();
+        let stop = format!("case $* in {slow_step}) {action}; kill -TERM $PPID; sleep 100;; esac");
+        site.0.script("slow", &format!("{stop}; exec g++ \"$@\""));
+        run(&mut site.build("", "-ccbin ../slow -Wa,-W")).check(|ran| !matches!(ran.code, Some(0 | 1)), "not ended")?;
         site.is_untouched()?;
     }
     Ok(())

@@ -58,8 +58,13 @@ pub fn toolkit(version: &str) -> PathBuf {
     let install = || {
         let libraries: &[&str] = if version == DEFAULT_TOOLKIT { &["--with", "curand"] } else { &[] };
         let mut installer = Command::new(WARPCC);
-        installer.env("XDG_DATA_HOME", std::env::home_dir().unwrap().join(".cache/warpcc-tests"));
-        let output = installer.args(["toolkit", "install", version]).args(libraries).output().unwrap();
+        installer.env("XDG_DATA_HOME", toolkits_home());
+        let output = installer
+            .env("PATH", path_for_pip())
+            .args(["toolkit", "install", version])
+            .args(libraries)
+            .output()
+            .unwrap();
         assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
         String::from_utf8(output.stdout).unwrap().trim_end().into()
     };
@@ -69,6 +74,36 @@ pub fn toolkit(version: &str) -> PathBuf {
         .entry(version.to_owned())
         .or_insert_with(install)
         .clone()
+}
+
+/// As `XDG_DATA_HOME`, it lets warpcc find the toolkits of the tests by itself.
+pub fn toolkits_home() -> PathBuf {
+    std::env::home_dir().unwrap().join(".cache/warpcc-tests")
+}
+
+/// `PATH` with Python's own folder first. pyenv's stand-in for it fails when two runs of pip end together.
+pub fn path_for_pip() -> &'static str {
+    static PATH: LazyLock<String> = LazyLock::new(|| {
+        let program = run(Command::new("python3").args(["-c", "import sys; print(sys.executable)"])).stdout;
+        format!("{}:{}", Path::new(program.trim()).parent().unwrap().display(), std::env::var("PATH").unwrap())
+    });
+    &PATH
+}
+
+/// A folder beside the toolkits, which the shell `script` fills on first use. It knows that folder as `$RESULT`.
+pub fn downloaded(name: &str, script: &str) -> PathBuf {
+    let folder = toolkits_home().join("tools").join(name);
+    std::fs::create_dir_all(folder.parent().unwrap()).unwrap();
+    let lock = std::fs::File::create(folder.with_added_extension("lock")).unwrap();
+    lock.lock().unwrap();
+    if !folder.exists() {
+        let result = tempfile::tempdir_in(folder.parent().unwrap()).unwrap();
+        run(Folder::new().command("sh").args(["-ec", script]).env("RESULT", result.path()).env("PATH", path_for_pip()))
+            .succeeds()
+            .unwrap();
+        std::fs::rename(result.keep(), &folder).unwrap();
+    }
+    folder
 }
 
 /// A command with a time limit, for which the default toolkit is the one to find.

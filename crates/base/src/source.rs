@@ -1,5 +1,7 @@
 //! Source files and places in them.
 
+use std::ffi::OsString;
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
@@ -83,8 +85,24 @@ impl SourceFile {
     }
 }
 
+/// Old and new beginnings of paths, as in `-ffile-prefix-map`. The last one that fits applies.
+#[derive(Clone, Debug, Default)]
+pub struct PrefixMap(pub Vec<(OsString, OsString)>);
+
+impl PrefixMap {
+    pub fn apply(&self, path: &Path) -> PathBuf {
+        let replace = |(old, new): &(OsString, OsString)| {
+            let rest = path.as_os_str().as_bytes().strip_prefix(old.as_bytes())?;
+            Some(OsString::from_vec([new.as_bytes(), rest].concat()).into())
+        };
+        self.0.iter().rev().find_map(replace).unwrap_or_else(|| path.to_owned())
+    }
+}
+
 #[derive(Default)]
 pub struct Sources {
+    pub names_in_macros: PrefixMap,
+    pub names_in_debug_data: PrefixMap,
     files: boxcar::Vec<SourceFile>,
 }
 

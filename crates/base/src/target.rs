@@ -161,11 +161,24 @@ pub struct Target {
     pub float: FloatMode,
     /// Separate compilation: external device functions and variables may be defined or used elsewhere.
     pub relocatable: bool,
+    /// `-ewp`: the code is relocatable, but no other file can call its device functions.
+    pub extensible: bool,
+    /// `-keep-device-functions`
+    pub keeps_device_functions: bool,
+    /// `-restrict`: every pointer parameter of a kernel is `__restrict__`.
+    pub restricts_kernel_pointers: bool,
     /// What has no execution or memory space is for the device.
     pub default_device: bool,
     pub debug: DebugInfo,
     /// 0 to 3.
     pub opt_level: u8,
+}
+
+impl Target {
+    /// Whether external device functions are emitted for other code to call, even if no kernel does.
+    pub fn exports_functions(&self) -> bool {
+        self.relocatable && !self.extensible || self.keeps_device_functions
+    }
 }
 
 impl Default for Target {
@@ -177,6 +190,9 @@ impl Default for Target {
             host: HostAbi::X86_64_GCC,
             float: FloatMode::default(),
             relocatable: false,
+            extensible: false,
+            keeps_device_functions: false,
+            restricts_kernel_pointers: false,
             default_device: false,
             debug: DebugInfo::None,
             opt_level: 3,

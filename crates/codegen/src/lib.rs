@@ -72,7 +72,7 @@ pub fn emit(module: &Module, target: &Target, sources: &Sources) -> Result<Strin
         }
     }
     for (index, path) in unit.files.iter().enumerate() {
-        put!(out, ".file {} \"{}\"\n", index + 1, escape_path(path));
+        put!(out, ".file {} \"{}\"\n", index + 1, escape_path(&sources.names_in_debug_data.apply(path)));
     }
     Ok(out)
 }

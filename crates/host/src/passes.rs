@@ -57,12 +57,16 @@ pub enum PreprocessorOption {
     Dir(PathBuf),
     /// `-isystem`
     SystemDir(PathBuf),
-    /// One of the toolkit's own folders, which is searched as by `-isystem`.
+    /// One of the toolkit's own folders, which is searched as by a last `-I`.
     ToolkitDir(PathBuf),
+    /// The toolkit's folder for CCCL, which is searched as by `-isystem`.
+    ToolkitSystemDir(PathBuf),
     /// `-idirafter`
     LastDir(PathBuf),
     /// `-include`; `cuda_runtime.h` comes as one of these.
     Include(PathBuf),
+    /// `-imacros`
+    Macros(PathBuf),
 }
 
 #[derive(Clone, Copy)]
@@ -76,6 +80,7 @@ pub struct Passes<'a> {
     compiler: &'a HostCompiler<'a>,
     source: &'a Path,
     command_line: String,
+    macro_files: Vec<PathBuf>,
     includes: Vec<PathBuf>,
     folders: Vec<IncludeFolder>,
     quote_only_folders: usize,
@@ -90,7 +95,7 @@ impl<'a> Passes<'a> {
         options: &[PreprocessorOption],
         toolkit_version: (u32, u32),
     ) -> Self {
-        let (mut command_line, mut includes) = (String::new(), Vec::new());
+        let (mut command_line, mut macro_files, mut includes) = (String::new(), Vec::new(), Vec::new());
         for option in options {
             match option {
                 PreprocessorOption::Define(text) => {
@@ -100,13 +105,24 @@ impl<'a> Passes<'a> {
                 }
                 PreprocessorOption::Undefine(name) => _ = writeln!(command_line, "#undef {name}"),
                 PreprocessorOption::Include(path) => includes.push(path.clone()),
+                PreprocessorOption::Macros(path) => macro_files.push(path.clone()),
                 _ => {}
             }
         }
         let (folders, quote_only_folders) = search_order(options, compiler);
         let fixed_time = std::env::var("SOURCE_DATE_EPOCH").ok().and_then(|seconds| seconds.parse().ok());
         let now = fixed_time.unwrap_or_else(|| UNIX_EPOCH.elapsed().map_or(0, |time| time.as_secs()));
-        Passes { compiler, source, command_line, includes, folders, quote_only_folders, toolkit_version, now }
+        Passes {
+            compiler,
+            source,
+            command_line,
+            macro_files,
+            includes,
+            folders,
+            quote_only_folders,
+            toolkit_version,
+            now,
+        }
     }
 
     /// With `text_only` the tokens are only good for printing.
@@ -130,7 +146,7 @@ impl<'a> Passes<'a> {
         text_only: bool,
         supplements: Vec<Input>,
     ) -> Result<Preprocessed, Vec<Diagnostic>> {
-        let mut built_in = self.compiler.macros.clone();
+        let mut built_in = self.compiler.description.macros.clone();
         let device_features;
         let features: &dyn Features = match pass {
             Pass::Host => {
@@ -149,6 +165,7 @@ impl<'a> Passes<'a> {
             Input::Text { name: "<built-in>", text: built_in },
             Input::Text { name: "<command-line>", text: self.command_line.clone() },
         ];
+        inputs.extend(self.macro_files.iter().cloned().map(Input::Macros));
         let is_analysed = matches!(pass, Pass::Device { .. }) && !text_only;
         inputs.extend(is_analysed.then(supplement::builtin_templates));
         // The toolkit's header is the first, and the user's may need what it lacks.
@@ -177,43 +194,59 @@ impl<'a> Passes<'a> {
     }
 }
 
+/// The kinds of include folder, in nvcc's order.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Rank {
+    Quote,
+    User,
+    Toolkit,
+    /// `CPATH`, and a wrapper's `-I`.
+    Inherited,
+    System,
+    Standard,
+    Last,
+}
+
 /// As in g++, a folder that is also a system folder keeps only its place among those.
 fn search_order(options: &[PreprocessorOption], compiler: &HostCompiler) -> (Vec<IncludeFolder>, usize) {
-    const QUOTE: u8 = 0;
-    const USER: u8 = 1;
-    const SYSTEM: u8 = 2;
-    const STANDARD: u8 = 3;
-    const LAST: u8 = 4;
     let given = options.iter().filter_map(|option| match option {
-        PreprocessorOption::QuoteDir(path) => Some((QUOTE, path, Origin::User)),
-        PreprocessorOption::Dir(path) => Some((USER, path, Origin::User)),
-        PreprocessorOption::SystemDir(path) => Some((SYSTEM, path, Origin::System)),
-        PreprocessorOption::ToolkitDir(path) => Some((SYSTEM, path, Origin::Toolkit)),
-        PreprocessorOption::LastDir(path) => Some((LAST, path, Origin::System)),
+        PreprocessorOption::QuoteDir(path) => Some((Rank::Quote, path, Origin::User)),
+        PreprocessorOption::Dir(path) => Some((Rank::User, path, Origin::User)),
+        PreprocessorOption::ToolkitDir(path) => Some((Rank::Toolkit, path, Origin::Toolkit)),
+        PreprocessorOption::SystemDir(path) => Some((Rank::System, path, Origin::System)),
+        PreprocessorOption::ToolkitSystemDir(path) => Some((Rank::System, path, Origin::Toolkit)),
+        PreprocessorOption::LastDir(path) => Some((Rank::Last, path, Origin::System)),
         _ => None,
     });
-    let standard = compiler.folders.iter().map(|path| {
-        (STANDARD, path, if compiler.library_folders.contains(path) { Origin::StandardLibrary } else { Origin::System })
+    let own = &compiler.description;
+    let standard = own.system_folders.iter().map(|path| {
+        let origin = if compiler.library_folders.contains(path) { Origin::StandardLibrary } else { Origin::System };
+        (Rank::Standard, path, origin)
     });
-    let with_identity = |(rank, path, origin): (u8, &PathBuf, Origin)| {
+    let inherited = [(Rank::Quote, &own.quote_folders), (Rank::Inherited, &own.user_folders)];
+    let inherited =
+        inherited.into_iter().flat_map(|(rank, paths)| paths.iter().map(move |it| (rank, it, Origin::User)));
+    let with_identity = |(rank, path, origin): (Rank, &PathBuf, Origin)| {
+        let path = under_sysroot(path, compiler).unwrap_or_else(|| path.clone());
         let found = path.metadata().ok()?;
-        Some((rank, IncludeFolder { path: path.clone(), origin }, (found.dev(), found.ino())))
+        Some((rank, IncludeFolder { path, origin }, (found.dev(), found.ino())))
     };
-    let mut existing: Vec<_> = given.chain(standard).filter_map(with_identity).collect();
+    let mut existing: Vec<_> = given.chain(inherited).chain(standard).filter_map(with_identity).collect();
     existing.sort_by_key(|&(rank, ..)| rank);
     let (mut folders, mut quote_only) = (Vec::new(), 0);
     for (index, &(rank, ref folder, identity)) in existing.iter().enumerate() {
-        let gives_way = |(other_index, &(other_rank, _, other)): (usize, &(u8, _, _))| {
-            let outranked = other_rank == STANDARD && rank != STANDARD || other_rank >= SYSTEM && rank < SYSTEM;
-            other == identity && (outranked || other_rank == rank && other_index < index)
+        let strength = |rank, folder: &IncludeFolder| (rank == Rank::Standard, folder.origin.is_system());
+        let gives_way = |(other_index, &(other_rank, ref other, same)): (usize, &(Rank, IncludeFolder, _))| {
+            let is_repeated = other_index < index && (other_rank == Rank::Quote) == (rank == Rank::Quote);
+            same == identity && (strength(other_rank, other), is_repeated) > (strength(rank, folder), false)
         };
         if !existing.iter().enumerate().any(gives_way) {
             // A folder that the host compiler searches anyway holds more than the toolkit.
-            let is_toolkits = rank == SYSTEM
+            let is_toolkits = rank == Rank::System
                 && existing.iter().any(|(_, other, same)| *same == identity && other.origin == Origin::Toolkit);
             let origin = if is_toolkits { Origin::Toolkit } else { folder.origin };
             folders.push(IncludeFolder { origin, ..folder.clone() });
-            quote_only += usize::from(rank == QUOTE);
+            quote_only += usize::from(rank == Rank::Quote);
         }
     }
     // Under `-nostdinc++` the library is the system folder in which its headers will be found.
@@ -225,6 +258,11 @@ fn search_order(options: &[PreprocessorOption], compiler: &HostCompiler) -> (Vec
         library.origin = Origin::StandardLibrary;
     }
     (folders, quote_only)
+}
+
+fn under_sysroot(folder: &Path, compiler: &HostCompiler) -> Option<PathBuf> {
+    let rest = ["=", "$SYSROOT"].iter().find_map(|mark| folder.to_str()?.strip_prefix(mark))?;
+    Some([compiler.sysroot()?, rest].concat().into())
 }
 
 fn architecture_macros(Arch { sm, suffix }: Arch, toolkit_version: (u32, u32)) -> String {

@@ -85,7 +85,7 @@ pub fn mode(p: &Program, ty: Type) -> Mode {
     match p.kind(ty) {
         TypeKind::Void => Mode::Ignored,
         TypeKind::Class(class) if p.classes[class].is_passed_by_address => Mode::Address,
-        TypeKind::Class(class) if p.layout(class).is_empty && !p.target.relocatable => Mode::Ignored,
+        TypeKind::Class(class) if p.layout(class).is_empty && !p.target.exports_functions() => Mode::Ignored,
         _ => launch_mode(p, ty),
     }
 }
@@ -157,7 +157,8 @@ pub fn signature_of(p: &Program, function: FunctionId, variant: Variant) -> ir::
         let written = parameter(p, function, index).map_or(ty, |variable| variable.ty);
         Some(Param {
             passing: passing(p, ty, parameter_mode(p, function, index))?,
-            restrict: written.qualifiers().contains(Qualifiers::RESTRICT),
+            restrict: written.qualifiers().contains(Qualifiers::RESTRICT)
+                || p.target.restricts_kernel_pointers && is_kernel(p, function) && p.pointee(ty).is_some(),
             points_to_const: p.pointee(ty).or(p.referent(ty)).is_some_and(Type::is_const),
             grid_constant: is_grid_constant(p, function, index),
         })

@@ -35,7 +35,7 @@ pub fn lower(program: &Program, warnings: &mut Vec<Diagnostic>) -> Result<ir::Mo
             Root::Function(function) => {
                 let id = unit.function(function, Variant::Complete);
                 unit.module.functions[id].keep = true;
-                if program.target.relocatable {
+                if program.target.exports_functions() {
                     let id = unit.function(function, Variant::Base);
                     unit.module.functions[id].keep = true;
                 }
@@ -48,6 +48,10 @@ pub fn lower(program: &Program, warnings: &mut Vec<Diagnostic>) -> Result<ir::Mo
     }
     while let Some((id, definition)) = unit.next_definition() {
         function::define(&mut unit, id, &definition);
+    }
+    if program.target.extensible && !program.target.exports_functions() {
+        let defined = unit.module.functions.values_mut().filter(|it| it.body.is_some() && it.kernel.is_none());
+        defined.for_each(|function| function.linkage = ir::Linkage::Internal);
     }
     let functions = unit.module.functions.values_mut().map(|function| &mut function.name);
     let names = functions.chain(unit.module.globals.values_mut().map(|global| &mut global.name));

@@ -151,6 +151,7 @@ impl<'a> Unit<'a> {
             && kernel.is_none()
             && inlining != Inlining::Never
             && !p.target.relocatable
+            && !p.target.exports_functions()
             && !p.device.spells_symbols
             && p.target.debug != DebugInfo::Full;
         let name = match function.symbol {

@@ -1,7 +1,8 @@
 //! Flags for device code and the toolkit.
 
 use crate::cli::flag::{Flag, Value, switch, valued};
-use crate::cli::{CompressMode, Options, Query, Stage};
+use crate::cli::{Options, Query, Stage};
+use crate::compile::PreprocessorOption;
 use base::DebugInfo;
 
 #[rustfmt::skip]
@@ -19,8 +20,9 @@ pub const ARCHITECTURES: &[Flag] = &[
     valued("--cuda-include-ptx", "ARCH", "Embed the PTX of this --offload-arch, or of all (the default)",
         |o, v| o.gpus.include_ptx.push((true, v.text().into()))),
     valued("--no-cuda-include-ptx", "ARCH", "Do not embed it", |o, v| o.gpus.include_ptx.push((false, v.text().into()))),
-    switch("--list-gpu-code -code-ls", "List the toolkit's sm_NN", |o| o.query = Some(Query::RealArchs)),
-    switch("--list-gpu-arch -arch-ls", "List the toolkit's compute_NN", |o| o.query = Some(Query::VirtualArchs)),
+    switch("--list-gpu-code -code-ls", "List the toolkit's sm_NN", |o| list(o, Query::RealArchs)),
+    switch("--list-gpu-arch -arch-ls", "List the toolkit's compute_NN; with both, the pairs for -gencode",
+        |o| list(o, Query::VirtualArchs)),
 ];
 
 #[rustfmt::skip]
@@ -37,22 +39,21 @@ pub const CODE: &[Flag] = &[
         |o| o.device_debug = o.device_debug.min(DebugInfo::Lines)),
     valued("-dopt --dopt", "on|off", "Optimise in spite of -G", |o, v| o.optimise_debug = v.text() == "on"),
     valued("-maxrregcount --maxrregcount", "N", "Cap the registers of each thread",
-        |o, v| o.ptxas_flags.push(format!("-maxrregcount={}", v.number::<u32>()).into())),
+        |o, v| o.max_registers = Some(v.number())),
+    switch("-restrict --restrict", "Take every pointer parameter of a kernel for __restrict__", |o| o.restrict = true),
+    switch("-keep-device-functions --keep-device-functions", "Emit external device functions that no kernel calls",
+        |o| o.keep_device_functions = true),
+    switch("-astoolspatch --compile-as-tools-patch", "The same, as patch code for CUDA's tools", tools_patch),
+    valued("-device-stack-protector --device-stack-protector", "BOOL", "Let ptxas guard risky stack frames with canaries",
+        |o, v| o.stack_protector = v.boolean()),
     valued("-Xptxas --ptxas-options -Xcuda-ptxas", "ARGS", "Arguments for ptxas", |o, v| o.ptxas_flags.extend(v.words())),
     switch("-res-usage --resource-usage", "Show each kernel's registers and memory",
-        |o| { o.ptxas_flags.push("-v".into()); o.nvlink_flags.push("-v".into()) }),
-    valued("-e --entries", "NAMES", "Assemble only these kernels", |o, v| o.ptxas_flags.push(v.after("--entry="))),
+        |o| o.device_tools("-v")),
+    valued("-e --entries", "NAMES", "Assemble only these kernels", |o, v| o.ptxas_only_flags.push(v.after("--entry="))),
     valued("--split-compile -split-compile --split-compile-extended -split-compile-extended", "N",
         "Let ptxas use N threads; 0 is one for each CPU", |o, v| o.split_compile = Some(v.number())),
     valued("-Ofc --Ofast-compile", "0|min|mid|max", "Let ptxas trade kernel speed for build time",
         |o, v| o.fast_compile = Some(v.text().into())),
-    valued("--compress-mode -compress-mode", "default|size|balance|speed|none", "How to compress the fatbin",
-        |o, v| compress_mode(o, v, v.text())),
-    switch("--no-compress -no-compress --no-offload-compress", "Do not compress the fatbin",
-        |o| o.compress_mode = CompressMode::None),
-    switch("--offload-compress", "Compress cubins as well as PTX", |o| o.compress_all = true),
-    valued("-Xfatbin --fatbin-options -Xcuda-fatbinary", "ARGS", "-compress-all, -compress=BOOL or -compress-mode=MODE",
-        fatbin_options),
 ];
 
 #[rustfmt::skip]
@@ -90,6 +91,8 @@ pub const SEPARATE: &[Flag] = &[
     switch("-fno-gpu-rdc -fno-cuda-rdc", "-rdc=false", |o| o.relocatable = false),
     switch("-dc --device-c", "-rdc=true -c", |o| { o.relocatable = true; o.stop_at(Stage::Object) }),
     switch("-dw --device-w", "-rdc=false -c", |o| { o.relocatable = false; o.stop_at(Stage::Object) }),
+    switch("-ewp --extensible-whole-program", "Keep device functions to their file, but link with the device runtime",
+        |o| o.extensible = true),
     switch("-dlink --device-link", "Link only the device code, into an object", |o| o.device_link = true),
     switch("-nodlink --no-device-link", "Skip the device link when linking", |o| o.no_device_link = true),
     switch("-dlto --dlink-time-opt -lto --lto -gen-opt-lto --gen-opt-lto", "Gives an ordinary device link, with a note",
@@ -121,26 +124,13 @@ fn architecture(options: &mut Options, value: &Value) {
     }
 }
 
-fn compress_mode(options: &mut Options, value: &Value, mode: &str) {
-    options.compress_mode = match mode {
-        "default" => CompressMode::Default,
-        "size" | "balance" => CompressMode::Size,
-        "speed" => CompressMode::Speed,
-        "none" => CompressMode::None,
-        _ => return value.complain("default, size, balance, speed or none"),
-    };
+fn list(options: &mut Options, query: Query) {
+    let has_other = matches!(options.query, Some(Query::RealArchs | Query::VirtualArchs | Query::ArchPairs));
+    options.query = Some(if has_other && options.query != Some(query) { Query::ArchPairs } else { query });
 }
 
-fn fatbin_options(options: &mut Options, value: &Value) {
-    for word in value.words() {
-        let word = word.to_string_lossy();
-        let word = word.trim_start_matches('-');
-        match word.split_once('=').unwrap_or((word, "")) {
-            ("compress-all", _) => options.compress_all = true,
-            ("compress", "false") => options.compress_mode = CompressMode::None,
-            ("compress", _) => {}
-            ("compress-mode", mode) => compress_mode(options, value, mode),
-            _ => value.complain("-compress-all, -compress=BOOL or -compress-mode=MODE"),
-        }
-    }
+fn tools_patch(options: &mut Options) {
+    options.keep_device_functions = true;
+    options.ptxas_only_flags.push("--compile-as-tools-patch".into());
+    options.preprocessor.push(PreprocessorOption::Define("__CUDACC_INTERNAL_NO_STUBS__=1".into()));
 }

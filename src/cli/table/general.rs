@@ -40,6 +40,7 @@ pub const PREPROCESSOR: &[Flag] = &[
     valued("-iquote", "DIR", "Look for headers named in quotes in DIR", |o, v| paths(o, v, Pre::QuoteDir)).glued(),
     valued("-idirafter", "DIR", "Look for headers in DIR last", |o, v| paths(o, v, Pre::LastDir)).glued(),
     valued("-include --pre-include", "FILE", "Read FILE before the source", |o, v| paths(o, v, Pre::Include)),
+    valued("-imacros", "FILE", "Take only the macros of FILE", |o, v| paths(o, v, Pre::Macros)),
     switch("-nocudainc -nogpuinc --no-offload-inc", "Leave out the toolkit's headers", |o| o.no_cuda_headers = true),
 ];
 
@@ -86,12 +87,14 @@ pub const LANGUAGE: &[Flag] = &[
 #[rustfmt::skip]
 pub const DIAGNOSTICS: &[Flag] = &[
     switch("-w --disable-warnings", "Show no warnings",
-        |o| { o.no_warnings = true; o.host("-w"); o.ptxas_flags.push("--disable-warnings".into()) }),
+        |o| { o.no_warnings = true; o.host("-w"); o.device_tools("--disable-warnings") }),
     valued("-Werror --Werror", "KINDS", "Make warnings errors: all, nvcc's KINDS, or one of the host compiler's",
         warnings_as_errors).optional(|kinds| kinds.split(',').all(|kind| NVCC_WARNING_KINDS.contains(&kind))),
-    switch("-Wno-error", "Undo -Werror", |o| { o.warnings_are_errors = false; o.host("-Wno-error") }),
-    switch("--Wreorder", "Warn of member initialisers out of order", |o| o.host("-Wreorder")),
-    switch("--Wno-deprecated-declarations", "Do not warn of deprecated names", |o| o.host("-Wno-deprecated-declarations")),
+    switch("-Wno-error", "Undo -Werror", warnings_as_warnings),
+    switch("-Wconversion --Wconversion", "Warn of conversions that may change a value in host code", |o| o.host("-Wconversion")),
+    valued("-fmax-errors --fmax-errors", "N", "Stop the host compiler after N errors", |o, v| o.host(v.after("-fmax-errors="))),
+    switch("-Wreorder --Wreorder", "Warn of member initialisers out of order", |o| o.host("-Wreorder")),
+    switch("-Wno-deprecated-declarations --Wno-deprecated-declarations", "Do not warn of deprecated names", |o| o.host("-Wno-deprecated-declarations")),
     valued("-ftemplate-backtrace-limit --ftemplate-backtrace-limit", "N", "Shorten the host compiler's backtraces",
         |o, v| o.host(v.after("-ftemplate-backtrace-limit="))),
     valued("-fdiagnostics-color", "always|never|auto", "Colour diagnostics; by default only on a terminal",
@@ -107,16 +110,21 @@ pub const DIAGNOSTICS: &[Flag] = &[
 pub const DRIVER: &[Flag] = &[
     switch("--help -h -help", "Show this list", |o| o.query = Some(Query::Help)),
     switch("--version -V", "Show warpcc's version and the toolkit's", |o| o.query = Some(Query::Version)),
-    switch("-v --verbose", "Show the toolkit and the steps", |o| o.verbose = true),
+    switch("-v --verbose -v2 --verbose2", "Show the toolkit and the steps", |o| o.verbose = true),
     switch("-### --dryrun -dryrun", "Show the steps and run none", |o| o.dry_run = true),
     plain("--options-file -optf", "FILE", "Read arguments from FILE; @FILE does so too", Action::OptionsFile),
     switch("--keep -keep", "Keep intermediate files", |o| o.keep = true),
-    valued("-save-temps --save-temps", "cwd|obj", "Keep intermediate files", |o, _| o.keep = true).optional(|_| false),
+    valued("-save-temps --save-temps", "cwd|obj", "Keep intermediate files, here or beside the output",
+        |o, v| { o.keep = true; o.keeps_beside_output = v.raw == "obj" }).optional(|_| false),
     valued("--keep-dir -keep-dir", "DIR", "Where --keep puts them", |o, v| o.keep_dir = v.path()),
     valued("--threads -t --offload-jobs", "N", "Run at most N jobs at once; 0, the default, is one for each CPU",
         |o, v| o.threads = Some(v.number())).optional(|count| count.parse::<usize>().is_ok()),
     valued("--time-trace -ftime-trace -fdevice-time-trace --fdevice-time-trace", "FILE",
         "Write where the time went, for Perfetto", |o, v| o.time_trace = v.path()),
+    valued("-time --time", "FILE", "Add the time of each step to the table in FILE; - is standard output",
+        |o, v| o.time_table = v.path()),
+    valued("-frandom-seed --frandom-seed", "SEED", "Make private symbols from SEED, never from the folder of the build",
+        |o, v| o.host(v.after("-frandom-seed="))),
     valued("--save-reproducer", "DIR", "Copy the command and the files that it read to DIR, for a bug report",
         |o, v| o.reproducer = v.path()),
     switch("--no-prune", "Give the host compiler every declaration, also unused ones", |o| o.no_prune = true),
@@ -124,6 +132,7 @@ pub const DRIVER: &[Flag] = &[
 
 const NVCC_WARNING_KINDS: &[&str] = &[
     "all-warnings",
+    "conversion",
     "cross-execution-space-call",
     "default-stream-launch",
     "deprecated-declarations",
@@ -156,7 +165,7 @@ fn warnings_as_errors(options: &mut Options, value: &Value) {
             "" | "all-warnings" => {
                 options.warnings_are_errors = true;
                 options.host("-Werror");
-                options.ptxas_flags.push("--warning-as-error".into());
+                options.device_tools("--warning-as-error");
             }
             "cross-execution-space-call" => {}
             "default-stream-launch" | "ext-lambda-captures-this" | "missing-launch-bounds" => {
@@ -164,5 +173,13 @@ fn warnings_as_errors(options: &mut Options, value: &Value) {
             }
             _ => options.host(format!("-Werror={kind}")),
         }
+    }
+}
+
+fn warnings_as_warnings(options: &mut Options) {
+    options.warnings_are_errors = false;
+    options.host("-Wno-error");
+    for flags in [&mut options.ptxas_only_flags, &mut options.nvlink_flags] {
+        flags.retain(|flag| flag != "--warning-as-error");
     }
 }

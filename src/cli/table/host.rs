@@ -19,7 +19,8 @@ pub const COMPILER: &[Flag] = &[
         |o, v| { o.toolkit.sysroot = v.path(); o.host(v.after("--sysroot=")) }),
     plain("-pthread -pipe -pedantic -pedantic-errors -ansi -nostdinc -nostdinc++ --coverage -g0 -g1 -g2 -g3 -gsplit-dwarf",
         "", "Go to the host compiler", Action::Host),
-    plain("-stdlib --gcc-toolchain --gcc-install-dir --param -Xassembler -Xclang -mllvm", "VALUE",
+    valued("-stdlib --stdlib", "LIBRARY", "clang's C++ library", |o, v| o.host(v.after("-stdlib="))),
+    plain("--gcc-toolchain --gcc-install-dir --param -Xassembler -Xclang -mllvm", "VALUE",
         "Go to the host compiler", Action::Host),
     plain("-B", "DIR", "Where the host compiler finds its tools", Action::Host).glued(),
     switch("-forward-unknown-to-host-compiler --forward-unknown-to-host-compiler -forward-unknown-opts --forward-unknown-opts",
@@ -34,8 +35,9 @@ pub const LINKING: &[Flag] = &[
         |o, v| o.inputs.extend(v.paths().into_iter().map(|name| Input::Library(name.into())))).glued(),
     valued("-L --library-path", "DIR", "Look for libraries in DIR", |o, v| o.library_dirs.extend(v.paths())).glued(),
     switch("-shared --shared", "Make a shared library", |o| o.shared = true),
-    switch("-r --relocatable-link", "Link into one object", |o| o.partial_link = true),
-    valued("-cudart --cudart", "static|shared|none", "Which CUDA runtime to link; static if the toolkit has it", runtime),
+    switch("-r --relocatable-link --host-relocatable-link", "Link into one object, whose device code stays relocatable", |o| o.partial_link = true),
+    valued("-cudart --cudart", "static|shared|hybrid|none",
+        "Which CUDA runtime to link; static if the toolkit has it, and that is also what hybrid gives on Linux", runtime),
     valued("-Xlinker --linker-options", "ARGS", "Arguments for the host linker",
         |o, v| for word in v.words() { o.link_word("-Xlinker"); o.link_word(word) }),
     plain("-static -static-pie -rdynamic -pie -no-pie -s -nostdlib -nostdlib++ -nodefaultlibs -nostartfiles", "",
@@ -46,9 +48,10 @@ pub const LINKING: &[Flag] = &[
 ];
 
 fn runtime(options: &mut Options, value: &Value) {
-    options.runtime = Some(match value.text() {
-        "static" => Runtime::Static,
-        "shared" => Runtime::Shared,
-        _ => Runtime::None,
-    });
+    options.runtime = match value.text() {
+        "static" => Some(Runtime::Static),
+        "shared" => Some(Runtime::Shared),
+        "hybrid" => None,
+        _ => Some(Runtime::None),
+    };
 }

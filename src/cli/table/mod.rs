@@ -1,6 +1,7 @@
 //! Every flag that warpcc knows. Parsing, `--help`, the reference page, completions and hints all come from here.
 
 mod device;
+pub mod fatbin;
 mod general;
 mod host;
 mod inert;
@@ -14,6 +15,7 @@ pub const SECTIONS: &[(&str, &[Flag])] = &[
     ("Language", general::LANGUAGE),
     ("GPU architectures", device::ARCHITECTURES),
     ("Device code", device::CODE),
+    ("The fatbin", fatbin::FATBIN),
     ("Floating point on the device", device::FLOATS),
     ("Separate compilation", device::SEPARATE),
     ("Host compiler", host::COMPILER),

@@ -6,7 +6,7 @@ mod tests;
 mod write;
 
 pub use read::{Error, read, size};
-pub use write::{ZstdEncoder, write};
+pub use write::{ZSTD_LEVEL, write};
 
 use base::Arch;
 
@@ -36,7 +36,7 @@ pub enum Kind {
 pub enum Compression {
     None,
     Lz4,
-    /// Read by CUDA 12.8 and later.
+    /// Read by CUDA 12.6 and later.
     Zstd,
 }
 

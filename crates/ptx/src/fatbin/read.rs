@@ -2,6 +2,7 @@ use super::{Compression, ENTRY_HEADER_SIZE, Entry, HEADER_SIZE, Kind, MAGIC, fla
 use base::{Arch, ArchSuffix};
 use std::fmt;
 use std::io::Read;
+use structured_zstd::decoding::StreamingDecoder;
 
 /// LZ4 cannot expand its input further, so a larger claim is damage and is refused before any memory is taken.
 const MAX_LZ4_RATIO: usize = 256;
@@ -69,6 +70,7 @@ fn entry(kind: Kind, header: &[u8], payload: &[u8]) -> Result<Entry, Error> {
     }
     let options = match number(header, 20, 4)? {
         0 => &[],
+        record if kind == Kind::Cubin => slice(header, number(header, record, 4)? + 1, number(header, record + 4, 4)?)?,
         record => counted_text(header, record)?,
     };
     Ok(Entry {
@@ -90,10 +92,10 @@ fn expand(header: &[u8], payload: &[u8], compression: Compression) -> Result<Vec
         Compression::None => return Ok(payload.to_vec()),
         Compression::Lz4 if size / MAX_LZ4_RATIO > packed.len() => None,
         Compression::Lz4 => lz4_flex::block::decompress(packed, size).ok(),
-        Compression::Zstd => ruzstd::decoding::StreamingDecoder::new(packed).ok().and_then(|decoder| {
+        Compression::Zstd => {
             let mut data = Vec::new();
-            decoder.take(size as u64).read_to_end(&mut data).ok().map(|_| data)
-        }),
+            StreamingDecoder::new(packed).take(size as u64).read_to_end(&mut data).ok().map(|_| data)
+        }
     };
     data.filter(|data| data.len() == size).ok_or(Error::BadCompressedData)
 }

@@ -2,7 +2,7 @@ use super::*;
 use base::ArchSuffix;
 
 fn write(entries: &[Entry]) -> Vec<u8> {
-    super::write(entries, |data| ruzstd::encoding::compress_to_vec(data, ruzstd::encoding::CompressionLevel::Fastest))
+    super::write(entries, ZSTD_LEVEL)
 }
 
 fn sample(compression: Compression) -> Vec<Entry> {
@@ -11,7 +11,13 @@ fn sample(compression: Compression) -> Vec<Entry> {
     let cubin = Entry::new(Kind::Cubin, Arch::plain(90), (1, 8), b"\x7fELF\0\0\0\0".repeat(30));
     vec![
         Entry { compression, options: b"--compile-only".to_vec(), ..ptx },
-        Entry { compression, source_name: b"k.cu".to_vec(), debug: true, ..cubin },
+        Entry {
+            compression,
+            source_name: b"k.cu".to_vec(),
+            debug: true,
+            options: b"\x03\x0e\x40\x04".to_vec(),
+            ..cubin
+        },
     ]
 }
 

@@ -1,14 +1,15 @@
 use super::{Compression, ENTRY_HEADER_SIZE, Entry, HEADER_SIZE, Kind, MAGIC, flag};
 use base::ArchSuffix;
 use std::borrow::Cow;
+use structured_zstd::encoding::{CompressionLevel, compress_to_vec};
 
-/// Makes one zstd frame. The caller brings it: a good encoder is large, and the runtime stand-in only reads.
-pub type ZstdEncoder = fn(&[u8]) -> Vec<u8>;
+/// The lowest level at which PTX comes out smaller than from the toolkit's fatbinary.
+pub const ZSTD_LEVEL: i32 = 7;
 
-pub fn write(entries: &[Entry], zstd: ZstdEncoder) -> Vec<u8> {
+pub fn write(entries: &[Entry], zstd_level: i32) -> Vec<u8> {
     let mut out = vec![0; HEADER_SIZE];
     for entry in entries {
-        write_entry(entry, zstd, &mut out);
+        write_entry(entry, zstd_level, &mut out);
     }
     let size = (out.len() - HEADER_SIZE) as u64;
     put(&mut out, 0, MAGIC.to_le_bytes());
@@ -18,13 +19,13 @@ pub fn write(entries: &[Entry], zstd: ZstdEncoder) -> Vec<u8> {
     out
 }
 
-fn write_entry(entry: &Entry, zstd: ZstdEncoder, out: &mut Vec<u8>) {
+fn write_entry(entry: &Entry, zstd_level: i32, out: &mut Vec<u8>) {
     let plain = match entry.kind {
         Kind::Ptx => Cow::Owned([&entry.data[..], b"\0"].concat()),
         Kind::Cubin => Cow::Borrowed(&entry.data[..]),
     };
     let mut header = header(entry);
-    let packed = compress(&plain, entry.compression, zstd);
+    let packed = compress(&plain, entry.compression, zstd_level);
     if let Some(packed) = &packed {
         put(&mut header, 16, (packed.len() as u32).to_le_bytes());
         put(&mut header, 56, (plain.len() as u64).to_le_bytes());
@@ -54,7 +55,12 @@ fn header(entry: &Entry) -> Vec<u8> {
         put(&mut header, 20, record.to_le_bytes());
         header.extend((record + 8).to_le_bytes());
         header.extend((entry.options.len() as u32).to_le_bytes());
-        append_text(&mut header, &entry.options);
+        // Text ends with a zero, and a compatibility record follows one.
+        match entry.kind {
+            Kind::Ptx => append_text(&mut header, &entry.options),
+            Kind::Cubin => header.extend([0].iter().chain(&entry.options)),
+        }
+        pad(&mut header);
     }
     let size = header.len() as u32;
     put(&mut header, 4, size.to_le_bytes());
@@ -76,11 +82,11 @@ fn flags(entry: &Entry) -> u64 {
     flag::ALWAYS | suffix | compression | record | if entry.debug { flag::DEBUG } else { 0 }
 }
 
-fn compress(data: &[u8], compression: Compression, zstd: ZstdEncoder) -> Option<Vec<u8>> {
+fn compress(data: &[u8], compression: Compression, zstd_level: i32) -> Option<Vec<u8>> {
     match compression {
         Compression::None => None,
         Compression::Lz4 => Some(lz4_flex::block::compress(data)),
-        Compression::Zstd => Some(zstd(data)),
+        Compression::Zstd => Some(compress_to_vec(data, CompressionLevel::Level(zstd_level))),
     }
 }
 

@@ -17,7 +17,9 @@ fn describe<'a>(tu: &mut Tu<'a>, call: &Call<'_, 'a>, what: &str) -> &'a Expr<'a
     let text = match (what.rsplit('_').next().unwrap_or(what), tu.current_function(env)) {
         ("LINE" | "line", _) => return tu.int(position.line.into(), Type::INT, call.pos),
         ("COLUMN" | "column", _) => return tu.int(position.column.into(), Type::INT, call.pos),
-        _ if what.ends_with("FILE") || what.ends_with("file_name") => path.to_string_lossy().into_owned(),
+        _ if what.ends_with("FILE") || what.ends_with("file_name") => {
+            tu.session.sources.names_in_macros.apply(path).to_string_lossy().into_owned()
+        }
         ("FUNCTION", Some(function)) => function::name::plain(tu, function),
         (_, Some(function)) => function::name::pretty(tu, function),
         (_, None) => String::new(),

@@ -49,7 +49,7 @@ fn may_hold_root(tu: &Tu, id: ItemId, item: &Item) -> bool {
             && !flags.intersects(ItemFlags::SHARED | ItemFlags::CONSTEXPR | ItemFlags::INLINE)
             && !is_library_constant;
     }
-    let is_exported = tu.target.relocatable
+    let is_exported = tu.target.exports_functions()
         && flags.contains(ItemFlags::DEVICE)
         && (is_instantiation || !flags.intersects(ItemFlags::INLINE | ItemFlags::STATIC | ItemFlags::CONSTEXPR));
     flags.contains(ItemFlags::GLOBAL) || is_exported
@@ -59,7 +59,7 @@ fn may_hold_root(tu: &Tu, id: ItemId, item: &Item) -> bool {
 fn may_export_unmarked(tu: &Tu, id: ItemId, item: &Item) -> bool {
     let defines_member = |entry: &Entry| entry.kind == EntryKind::Function && entry.qualifier.is_some();
     let excluded = ItemFlags::TEMPLATE | ItemFlags::INLINE | ItemFlags::CONSTEXPR;
-    tu.target.relocatable
+    tu.target.exports_functions()
         && !tu.is_system(item.head)
         && (item.flags & (ItemFlags::INSTANTIATION | ItemFlags::EXTERN) == ItemFlags::INSTANTIATION
             || item.body.is_some()

@@ -62,12 +62,13 @@ impl Preprocessor<'_> {
     pub(super) fn builtin_value(&mut self, builtin: Builtin, name: PpToken) -> Fallible<Option<PpToken>> {
         let sources = &self.session.sources;
         let presumed = || sources.presumed(name.loc);
+        let mapped_path = |path| quoted_path(&sources.names_in_macros.apply(path));
         let number = |value: u64| (Kind::Number, value.to_string());
         let (kind, text) = match builtin {
             Builtin::Pragma => return Ok(None),
-            Builtin::File => quoted_path(presumed().0),
+            Builtin::File => mapped_path(presumed().0),
             Builtin::FileName => quoted_path(presumed().0.file_name().unwrap_or_default().as_ref()),
-            Builtin::BaseFile => quoted_path(&sources.file(self.output.main_file().unwrap_or(name.loc.file)).path),
+            Builtin::BaseFile => mapped_path(&sources.file(self.output.main_file().unwrap_or(name.loc.file)).path),
             Builtin::Line => number(presumed().1.line.into()),
             Builtin::Counter => {
                 self.counter += 1;

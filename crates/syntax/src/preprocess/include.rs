@@ -30,7 +30,7 @@ impl<'a> Preprocessor<'a> {
                 self.includes.seen.insert(file.id);
                 Frame { file, at: 0, next_folder: None, is_system: true }
             }
-            Input::Include(path) => match self.open(path, Origin::User, Some(0))? {
+            Input::Include(path) | Input::Macros(path) => match self.open(path, Origin::User, Some(0))? {
                 Some(frame) => frame,
                 None => self.search(path, 0)?.ok_or_else(|| missing(path))?,
             },

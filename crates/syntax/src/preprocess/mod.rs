@@ -50,6 +50,8 @@ pub enum Input {
     },
     /// As by `-include`: looked for in the working folder, then in the include folders.
     Include(PathBuf),
+    /// As by `-imacros`: like `Include`, but only its macros remain.
+    Macros(PathBuf),
     Main(PathBuf),
 }
 
@@ -212,8 +214,12 @@ impl<'a> Preprocessor<'a> {
 
     fn read_input(&mut self, input: &Input) -> Fallible<()> {
         let saved = matches!(input, Input::Isolated { .. }).then(|| self.macros.by_name.clone());
+        let mark = self.output.mark();
         if self.start_input(input)? {
             self.read_to_end()?;
+        }
+        if let Input::Macros(_) = input {
+            self.output.discard_from(mark);
         }
         if let Some(saved) = saved {
             self.macros.by_name = saved;

@@ -152,6 +152,17 @@ impl Output {
         self.result.file_changes.push(FileChange { before, pragmas_before, kind, loc, is_system });
     }
 
+    /// How many tokens, pragmas and changes of file there are so far.
+    pub fn mark(&self) -> [usize; 3] {
+        [self.result.tokens.tokens.len(), self.result.tokens.pragmas.len(), self.result.file_changes.len()]
+    }
+
+    pub fn discard_from(&mut self, [tokens, pragmas, file_changes]: [usize; 3]) {
+        self.result.tokens.tokens.truncate(tokens);
+        self.result.tokens.pragmas.truncate(pragmas);
+        self.result.file_changes.truncate(file_changes);
+    }
+
     pub fn add_dependency(&mut self, file: FileId) {
         self.result.dependencies.push(file);
     }

@@ -1,0 +1,30 @@
+//! What warpcc keeps between runs: versioned records, cache entries and stable digests.
+
+mod cache;
+pub mod record;
+
+pub use cache::{Entry, Watch};
+
+use xxhash_rust::xxh3::Xxh3;
+
+/// Sixteen hexadecimal digits that are the same on every machine and in every release, so they may go into symbols.
+pub fn digest(parts: impl IntoIterator<Item = impl AsRef<[u8]>>) -> String {
+    let mut hasher = Xxh3::new();
+    for part in parts {
+        hasher.update(&(part.as_ref().len() as u64).to_le_bytes());
+        hasher.update(part.as_ref());
+    }
+    format!("{:016x}", hasher.digest())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_digest_is_xxh3_of_the_counted_parts() {
+        // The value that xxHash publishes for no input.
+        assert_eq!(digest([""; 0]), "2d06800538d394c2");
+        assert_ne!(digest(["ab", "c"]), digest(["a", "bc"]));
+    }
+}

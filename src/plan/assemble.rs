@@ -1,0 +1,100 @@
+//! The flags of ptxas, and how its output is packed into a fatbin.
+
+use super::Planner;
+use super::step::{Call, Packing};
+use crate::cli::{CompressMode, Language, words};
+use crate::toolkit::Version;
+use base::{Arch, ArchSuffix, DebugInfo};
+use ptx::fatbin::{Compression, ZSTD_LEVEL};
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+impl Planner<'_> {
+    /// As with nvcc, `-G -dopt=on` is `-lineinfo`.
+    pub(super) fn device_debug(&self) -> DebugInfo {
+        let asked = self.options.device_debug;
+        if self.options.optimise_debug { asked.min(DebugInfo::Lines) } else { asked }
+    }
+
+    /// Whether the device code of such a source is left for a device link.
+    pub(super) fn is_relocatable(&self, language: Language) -> bool {
+        self.options.relocatable || self.options.extensible || language.is_device_code() && self.links()
+    }
+
+    /// It still lacks its input and output.
+    pub(super) fn ptxas(&self, pass: Arch, code: Arch, language: Language) -> Call {
+        // Code for a family that uses no feature of it is the plain code.
+        let code = if (pass.suffix, code.suffix) == (ArchSuffix::None, ArchSuffix::Family) {
+            Arch::plain(code.sm)
+        } else {
+            code
+        };
+        let call = Call::new(&self.assembler.path).arg(format!("-arch=sm_{code}")).arg("-m64");
+        let fast = self.options.fast_compile.as_ref().and_then(|level| self.newer_flag("--Ofast-compile", level));
+        let call = call.args(self.jit_flags(language)).args(fast).args(&self.options.ptxas_only_flags);
+        call.args(self.options.extensible.then_some("-ewp"))
+    }
+
+    /// Those flags of ptxas that the driver's JIT compiler gets too, in nvcc's spelling and order.
+    pub(super) fn jit_flags(&self, language: Language) -> Vec<OsString> {
+        let (options, debug) = (self.options, self.device_debug());
+        let is_level = |flag: &OsString| words::starts_with_any(flag, &["-O", "--O", "--opt-level", "-opt-level"]);
+        let is_unoptimised = debug == DebugInfo::Full || options.device_opt == Some(0);
+        let when = |is_on: bool, flags: &str| is_on.then(|| flags.to_owned());
+        let split = options.split_compile.and_then(|threads| self.newer_flag("--split-compile", threads));
+        let debugging = match debug {
+            DebugInfo::Full if language != Language::Cuda => "-g --dont-merge-basicblocks --return-at-end",
+            // `-g` needs the debugging sections, which warpcc's own PTX lacks.
+            _ => "--generate-line-info",
+        };
+        let implied = [
+            when(self.is_relocatable(language) && !options.extensible, "--compile-only"),
+            when(!self.float_mode().contract, "--fmad false"),
+            options.max_registers.map(|count| format!("-maxrregcount={count}")),
+            split.map(|flag| flag[1..].to_owned()),
+            options.stack_protector.then(|| self.newer_flag("--device-stack-protector", true)).flatten(),
+            when(debug != DebugInfo::None, debugging),
+            // At a higher level ptxas 13.0 makes wild accesses out of about one unoptimised kernel in a hundred.
+            when(
+                language == Language::Cuda && is_unoptimised && !options.ptxas_flags.iter().any(is_level),
+                "--opt-level=0",
+            ),
+        ];
+        let implied = implied.iter().flatten().flat_map(|flags| flags.split(' ')).map(OsString::from);
+        options.ptxas_flags.iter().cloned().chain(implied).collect()
+    }
+
+    fn newer_flag(&self, name: &str, value: impl std::fmt::Display) -> Option<String> {
+        if !self.assembler.has_flag(name) {
+            self.report.warning(format!("the ptxas of CUDA {} has no {name}", self.assembler.version));
+            return None;
+        }
+        Some(format!("{name}={value}"))
+    }
+
+    /// As with nvcc, PTX is compressed, and cubins are if they are relocatable, hold debug data or the user asks.
+    pub(super) fn packing(&self, file: PathBuf, name: OsString, is_relocatable: bool) -> Packing {
+        let (wanted, version) = (&self.options.fatbin, self.assembler.version);
+        let method = match wanted.mode {
+            // Before 12.8 fatbinary lets `-compress-all` win.
+            _ if wanted.is_uncompressed && !(wanted.compresses_all && version < Version(12, 8)) => Compression::None,
+            CompressMode::None => Compression::None,
+            CompressMode::Default if version >= Version(13, 0) => Compression::Zstd,
+            CompressMode::Size | CompressMode::Balance if version >= Version(12, 6) => Compression::Zstd,
+            _ => Compression::Lz4,
+        };
+        let debug = self.device_debug() == DebugInfo::Full || wanted.debug;
+        let is_asked = wanted.compresses_all || wanted.mode == CompressMode::Size;
+        let packs_cubins = is_asked || is_relocatable || wanted.is_relocatable || debug;
+        let name = Some(name).filter(|_| self.device_debug() != DebugInfo::None).or(wanted.name.clone());
+        Packing {
+            file,
+            ptx: method,
+            cubins: if packs_cubins { method } else { Compression::None },
+            zstd_level: wanted.level.unwrap_or(ZSTD_LEVEL),
+            debug,
+            source_name: name.unwrap_or_default().into_encoded_bytes(),
+            jit_flags: wanted.jit_flags.clone().unwrap_or_default().into_encoded_bytes(),
+        }
+    }
+}
