@@ -1,4 +1,4 @@
-// Device code that both nvcc 13.0 and clang 22 refuse. Each part is compiled alone, and is headed by its name
+// Device code that nvcc 13.0 refuses. Each part is compiled alone, and is headed by its name
 // and by words of its error.
 
 // kernel_host: cannot also be __host__ or __device__
@@ -328,3 +328,157 @@ __device__ int unused() { return size(1); }
 
 // anonymous_union_repeats_local: is declared twice
 __global__ void k() { int i; union { int i; }; }
+
+// constant_incremented: cannot write to the __constant__
+__constant__ int c; __global__ void k() { c++; }
+
+// constant_written_unreached: cannot write to the __constant__
+__constant__ int c; inline __host__ __device__ void d() { c = 1; }
+
+// constant_written_in_dead_code: cannot write to the __constant__
+__constant__ int c; __global__ void k() { if (0) c = 1; }
+
+// address_of_builtin_member: has no address
+struct I { unsigned x; }; extern const I __attribute__((device_builtin)) threadIdx;
+__global__ void k(const void **p) { *p = &threadIdx.x; }
+
+// shared_initialised_unreached: cannot have an initialiser
+__shared__ int x = 1;
+
+// shared_constructed: cannot have a constructor that does something
+struct S { int a; __device__ S() : a(1) {} }; __shared__ S x;
+
+// shared_destroyed: cannot have a destructor that does something
+struct S { int a; __device__ ~S() { a = 1; } }; __shared__ S x;
+
+// shared_reference: cannot be a reference
+__global__ void k(int *p) { __shared__ int &x; *p = x; }
+
+// shared_const: needs an initialiser
+__global__ void k(int *p) { const __shared__ int x; *p = x; }
+
+// shared_binding: a structured binding cannot be __shared__
+struct S { int a, b; }; __global__ void k() { __shared__ auto [a, b] = S{1, 2}; }
+
+// device_binding: a structured binding cannot be __device__
+struct S { int a, b; }; __device__ auto [a, b] = S{1, 2};
+
+// shared_address_as_initialiser: which is no constant
+__shared__ int x; __device__ int *p = &x;
+
+// managed_address_as_initialiser: which is no constant
+__managed__ int x; __global__ void k() { static int *p = &x; *p = 1; }
+
+// managed_const: cannot be 'const'
+const __managed__ int x[2] = {1, 2};
+
+// managed_reference: cannot be a reference
+__device__ int g; __managed__ int &x = g;
+
+// managed_constant: cannot also be __shared__ or __constant__
+__managed__ __constant__ int x;
+
+// managed_destroyed: cannot have a destructor that does something
+struct S { int a; __device__ ~S() { a = 1; } }; __managed__ S x;
+
+// device_thread_local: cannot be thread-local
+thread_local __device__ int x;
+
+// thread_local_unreached: cannot use the thread-local variable
+inline __device__ void f() { thread_local int x; }
+
+// static_local_destroyed: cannot have a destructor that does something
+struct S { int a; __device__ ~S() { a = 1; } }; __device__ int f() { static S s; return s.a; }
+
+// constant_local_initialised_late: an initialiser that is no constant
+__global__ void k(int *p) { static __constant__ int x = *p; *p = x; }
+
+// kernel_declared_with_result: must return void
+__global__ int k();
+
+// kernel_constexpr: cannot be 'constexpr'
+template <class T> __global__ constexpr void k() {}
+
+// kernel_rvalue_reference: cannot have a parameter of type
+__global__ void k(int &&x) {}
+
+// kernel_template_variadic: declared with '...'
+template <class T> __global__ void k(T, ...) {}
+
+// kernel_method: a member that is not static
+struct S { template <class T> __global__ void k() {} };
+
+// kernel_operator: cannot be an operator
+struct S {}; __global__ void operator+(S, S) {}
+
+// kernel_parameters_too_large: a launch can pass
+struct B { char a[40000]; }; __global__ void k(B) {}
+
+// device_main: 'main' cannot be
+__device__ int main() {}
+
+// kernel_defined_unmarked: both with and without __global__
+__global__ void k(); void k() {}
+
+// kernel_instantiated_for_device: both with and without __global__
+template <class T> __global__ void k() {} template __device__ void k<int>();
+
+// kernel_called_unreached: cannot be called
+__global__ void j() {} __host__ __device__ void d() { j(); }
+
+// kernel_called_in_dead_code: cannot be called
+__global__ void j() {} __global__ void k() { if (0) j(); }
+
+// launch_bounds_on_device_function: only a __global__ function can have __launch_bounds__
+__launch_bounds__(32) __device__ void f() {}
+
+// launch_bounds_and_registers: cannot have both
+__global__ __launch_bounds__(32) __attribute__((maxnreg(32))) void f() {}
+
+// empty_cluster: positive sizes
+__global__ __attribute__((cluster_dims(0, 1, 1))) void f() {}
+
+// grid_constant_redeclared: other __grid_constant__ parameters
+__global__ void k(const __grid_constant__ int a); __global__ void k(const int a) {}
+
+// grid_constant_mutable_object: can be __grid_constant__
+struct S { int a; }; __global__ void k(__grid_constant__ S a) {}
+
+// host_overrides_device_unreached: is a host function, but overrides a __device__ one
+struct B { __device__ virtual void f(); }; struct M : B {}; struct D : M { void f(); };
+
+// device_overrides_both: overrides a __host__ __device__ one
+struct B { __host__ __device__ virtual ~B(); }; struct O { struct D : B { __device__ ~D(); }; };
+
+// both_overrides_host: overrides a host one
+struct B { virtual void f() = 0; }; template <class> struct D; template <> struct D<int> : B { __host__ __device__ void f(); };
+
+// host_call_in_dead_code: is a host function
+void h(); template <class T> __device__ void d() { if (sizeof(T) == 1) h(); } __global__ void k() { d<int>(); }
+
+// host_call_through_implicit_member: is a host function
+struct S { S(); }; struct T { S s; }; __device__ void d() { T t; }
+
+// host_call_in_explicit_instance: is a host function
+void h(); template <class T> struct S { __device__ void d() { h(); } }; template struct S<int>;
+
+// host_call_in_specialisation: is a host function
+void h(); template <class T> __device__ void d(); template <> __device__ void d<int>() { h(); }
+
+// host_object_unreached: is a host variable
+struct S { int a; } g; inline __device__ int d() { return g.a; } __device__ int e() { return d(); }
+
+// throw_in_dead_code: cannot use exceptions
+__global__ void d() { if (0) throw 1; }
+
+// asm_input_is_object: must be a number or a pointer
+struct S { int a; }; __global__ void k(S *p) { asm volatile("// %0" :: "r"(*p)); }
+
+// asm_output_is_array: must be a number or a pointer
+__global__ void k(int *p) { int a[1]; asm("mov.u32 %0, 1;" : "=r"(a)); *p = a[0]; }
+
+// asm_output_without_modifier: needs '=' or '+'
+__global__ void k(int *p) { asm("mov.u32 %0, 1;" : "r"(*p)); }
+
+// asm_input_with_modifier: cannot have '=' or '+'
+__global__ void k(int *p) { asm volatile("// %0" :: "+r"(*p)); }

@@ -91,7 +91,8 @@ fn run_host_compiler(
         compilation.fail(&[Diagnostic::error(None, format!("cannot write '{}': {error}", input.display()))])
     })?;
     let mut command = Command::new(&request.host_compiler);
-    command.args(&flags.arguments);
+    // The text has been converted already.
+    command.args(&flags.arguments).args(compilation.compiler.charsets().input.map(|_| "-finput-charset=UTF-8"));
     if !request.host_code {
         command.args(["-O0", "-g0"]);
     }

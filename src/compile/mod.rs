@@ -52,7 +52,7 @@ pub fn compile(request: &Request, session: &Session, driver: &dyn Driver) -> Res
         driver,
         compiler: &compiler,
         passes: Passes::new(&compiler, &request.source, &request.preprocessor, request.toolkit_version),
-        files: Files::new(session, &Disk, compiler.dialect()),
+        files: Files::new(session, &Disk, compiler.dialect()).with_charsets(compiler.charsets()),
         read: (0..=request.archs.len()).map(|_| OnceLock::new()).collect(),
         host_object: OnceLock::new(),
         libdevice: OnceLock::new(),

@@ -1,5 +1,6 @@
 //! Ids, names, source files, diagnostics and targets: what every other crate shares.
 
+mod charset;
 mod diagnostic;
 mod id;
 mod name;
@@ -8,6 +9,7 @@ pub mod sym;
 mod target;
 pub mod trace;
 
+pub use charset::{Charset, Charsets};
 pub use diagnostic::{Diagnostic, Kind, Note, Severity};
 pub use id::{Id, IdVec};
 pub use name::{Name, Names, ascii_symbol};

@@ -80,6 +80,7 @@ pub struct HostAbi {
     /// `-funsigned-bitfields`
     pub bit_fields_are_unsigned: bool,
     pub long_double: LongDouble,
+    pub charsets: crate::Charsets,
     /// AArch64: unnamed and zero-width bit-fields raise the alignment of their class.
     pub unnamed_bit_fields_align: bool,
     /// AArch64: a pointer to a virtual member function is marked in its adjustment, not in its first word.
@@ -102,6 +103,7 @@ impl HostAbi {
         bit_fields_are_microsofts: false,
         bit_fields_are_unsigned: false,
         long_double: LongDouble::X87,
+        charsets: crate::Charsets { input: None, narrow: None, wide: None },
         unnamed_bit_fields_align: false,
         marks_virtual_in_adjustment: false,
         version: 14,

@@ -41,13 +41,16 @@ pub fn kernel_directives(out: &mut String, kernel: ir::Kernel, target: &Target) 
             "maxntid",
             positive(kernel.max_threads).filter(|_| kernel.block_dims.is_none()).map(|threads| [threads, 1, 1]),
         ),
-        ("reqnctapercluster", kernel.cluster_dims.filter(|_| has_clusters)),
+        ("reqnctapercluster", kernel.cluster_dims.or(kernel.block_dims.map(|_| [1; 3])).filter(|_| has_clusters)),
     ];
     let counts = [
         ("minnctapersm", kernel.min_blocks),
         ("maxnreg", kernel.max_registers),
         ("maxclusterrank", kernel.max_cluster_blocks.filter(|_| has_clusters)),
     ];
+    if kernel.block_dims.is_some() && has_clusters {
+        out.push_str("\n.blocksareclusters");
+    }
     if kernel.explicit_cluster && has_clusters {
         out.push_str("\n.explicitcluster");
     }

@@ -204,6 +204,8 @@ pub struct Function<'a> {
     /// From `asm("name")`.
     pub symbol: Option<Name>,
     pub body: Option<&'a Body<'a>>,
+    /// What is left of the body to run on the device, once a root reaches it.
+    pub run_time_body: Option<&'a Body<'a>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -247,6 +249,8 @@ pub struct Variable<'a> {
     pub alignment: Option<u64>,
     /// A prvalue of the variable's type, or for a reference the glvalue that it is bound to.
     pub initializer: Option<&'a Expr<'a>>,
+    /// What is left of it to run where a body declares the variable.
+    pub run_time_initializer: Option<&'a Expr<'a>>,
     /// The initialiser's value, if it has been asked for and is constant.
     pub value: Option<Const<'a>>,
 }

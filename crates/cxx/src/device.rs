@@ -30,7 +30,7 @@ pub enum Handle {
 }
 
 #[derive(Default)]
-pub struct DeviceCode<'a> {
+pub struct DeviceCode {
     pub roots: Vec<Root>,
     /// The names by which the host registers variables.
     pub variable_symbols: HashMap<VariableId, Name>,
@@ -44,18 +44,6 @@ pub struct DeviceCode<'a> {
     pub handles: HashMap<VariableId, Handle>,
     /// Some declaration has a mangled name as its own, so it may mean any function.
     pub spells_symbols: bool,
-    /// Values of expressions that cannot be left to run time, by the expression's address.
-    folded: HashMap<usize, Const<'a>>,
-}
-
-impl<'a> DeviceCode<'a> {
-    pub fn set_folded(&mut self, expr: &Expr, value: Const<'a>) {
-        self.folded.insert(std::ptr::from_ref(expr).addr(), value);
-    }
-
-    pub fn folded(&self, expr: &Expr) -> Option<Const<'a>> {
-        self.folded.get(&std::ptr::from_ref(expr).addr()).copied()
-    }
 }
 
 impl<'a> Expr<'a> {
@@ -97,59 +85,6 @@ impl<'a> Program<'a> {
         variable.value.filter(|_| is_fixed)
     }
 
-    /// An integer that is plain to see without evaluation. Code that such a condition rules out is not compiled.
-    pub fn evident_integer(&self, expr: &Expr) -> Option<i128> {
-        let integer = |value: Const| if let Const::Int(value) = value { Some(value) } else { None };
-        match expr.kind {
-            ExprKind::Constant(&value) => integer(value),
-            ExprKind::Load(&Expr { kind: ExprKind::Variable(variable), .. }) => integer(self.fixed_value(variable)?),
-            ExprKind::Convert(Conversion::Identity | Conversion::Arithmetic, operand) => {
-                self.int_format(expr.ty)?;
-                Some(self.wrap(self.evident_integer(operand)?, expr.ty))
-            }
-            ExprKind::Unary(UnaryOp::Not, operand) => Some((self.evident_integer(operand)? == 0).into()),
-            ExprKind::And(left, right) | ExprKind::Or(left, right) => {
-                let (left, decisive) = (self.evident_integer(left)? != 0, matches!(expr.kind, ExprKind::Or(..)));
-                if left == decisive { Some(left.into()) } else { self.evident_integer(right) }
-            }
-            ExprKind::Compare(op, left, right) if left.ty.unqualified() != Type::UNSIGNED_INT128 => {
-                let order = self.evident_integer(left)?.cmp(&self.evident_integer(right)?);
-                Some(i128::from(match op {
-                    CompareOp::Equal => order.is_eq(),
-                    CompareOp::NotEqual => order.is_ne(),
-                    CompareOp::Less => order.is_lt(),
-                    CompareOp::LessEqual => order.is_le(),
-                    CompareOp::Greater => order.is_gt(),
-                    CompareOp::GreaterEqual => order.is_ge(),
-                }))
-            }
-            ExprKind::Builtin { name, arguments: [] } if self.text(name) == "__builtin_is_constant_evaluated" => {
-                Some(0)
-            }
-            _ => None,
-        }
-    }
-
-    /// For an `if` whose condition is evident: the arm that runs, if it has one.
-    pub fn evident_arm<'s>(
-        &self,
-        condition: &Expr,
-        then: &'s Stmt<'s>,
-        otherwise: Option<&'s Stmt<'s>>,
-    ) -> Option<Option<&'s Stmt<'s>>> {
-        let (taken, skipped) =
-            if self.evident_integer(condition)? != 0 { (Some(then), otherwise) } else { (otherwise, Some(then)) };
-        (!skipped.is_some_and(Stmt::has_label)).then_some(taken)
-    }
-
-    /// A library function that only reports a failure on the host, such as `std::__throw_length_error`.
-    pub fn is_failure_handler(&self, function: FunctionId) -> bool {
-        let function = &self.functions[function];
-        function.flags.contains(FunctionFlags::NORETURN)
-            && !function.flags.contains(FunctionFlags::DEVICE)
-            && self.is_system(function.pos)
-    }
-
     /// The name of a function that warpcc may implement itself: a global one.
     pub fn global_name(&self, function: FunctionId) -> Option<&'a str> {
         let function = &self.functions[function];
@@ -181,26 +116,6 @@ impl<'a> Program<'a> {
     pub fn is_destroying(&self, deallocator: FunctionId) -> bool {
         let first = self.signature_of(deallocator).parameters.first();
         first.and_then(|&first| self.pointee(first)).is_some_and(|object| self.class_of(object).is_some())
-    }
-
-    /// Whether the expression gets its value from a wide float, so that device code can have it only as a constant.
-    pub fn consumes_wide_float(&self, e: &crate::Expr) -> bool {
-        use crate::{Conversion, ExprKind};
-        let operands = match &e.kind {
-            ExprKind::Convert(Conversion::Arithmetic, operand) => std::slice::from_ref(operand),
-            ExprKind::Call(call) if !e.is_glvalue() && !e.ty.is_void() => call.arguments,
-            ExprKind::Construct { arguments, .. } => arguments,
-            _ => &[],
-        };
-        let wrapped = |ty| match self.class_of(ty).map(|class| self.classes[class].fields) {
-            Some(&[only]) => self.fields[only].ty,
-            _ => ty,
-        };
-        operands.iter().any(|operand| self.is_wide_float(wrapped(operand.ty)))
-    }
-
-    pub fn folded_from_wide_float(&self, e: &crate::Expr) -> Option<Const<'a>> {
-        self.consumes_wide_float(e).then(|| self.device.folded(e)).flatten()
     }
 
     /// Whether device code cannot compute with the type.

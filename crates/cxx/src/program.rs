@@ -20,7 +20,7 @@ pub struct Program<'a> {
     pub functions: IdVec<FunctionId, Function<'a>>,
     pub variables: IdVec<VariableId, Variable<'a>>,
     pub strings: IdVec<StringId, StringLiteral<'a>>,
-    pub device: DeviceCode<'a>,
+    pub device: DeviceCode,
     pub mangling: mangle::Details,
     /// How many of an instance's arguments messages show. The others are defaults.
     pub shown_arguments: base::HashMap<Instance, usize>,

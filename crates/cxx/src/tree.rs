@@ -361,7 +361,7 @@ pub struct Asm<'a> {
     pub is_extended: bool,
     /// Lvalues.
     pub outputs: &'a [AsmOperand<'a>],
-    /// Scalar prvalues, or lvalues where the operand is a class.
+    /// Scalar prvalues, or a local that the text writes to, with a `+` constraint.
     pub inputs: &'a [AsmOperand<'a>],
     pub clobbers: &'a [&'a str],
 }

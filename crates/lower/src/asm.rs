@@ -5,7 +5,7 @@ use crate::builtins::warp;
 use crate::expression::scalar;
 use crate::frame::Frame;
 use crate::place::{self, Lvalue, lvalue};
-use cxx::{AddressBase, AsmOperand, Const, Program, Type};
+use cxx::{AddressBase, AsmOperand, Const, ExprKind, Program, Type};
 use ir::{Asm, AsmInput, Cast, Value};
 use std::fmt::Write;
 
@@ -55,7 +55,7 @@ pub fn statement(f: &mut Frame, source: &cxx::Asm) {
             let asm = Asm::inline(template, operands.outputs, operands.inputs, is_volatile, clobbers_memory);
             let results = f.b.asm(&mut f.unit.module, asm, &operands.values);
             for ((target, ty), result) in operands.targets.into_iter().zip(results) {
-                let value = coerce(f, result, operand_type(f.p, ty), false);
+                let value = coerce(f, result, abi::stored_type(f.p, ty), false);
                 place::store(f, target, &[value]);
             }
         }
@@ -103,18 +103,10 @@ fn prepare(f: &mut Frame, source: &cxx::Asm) -> Result<(String, Operands), Strin
     Ok((template, operands))
 }
 
-/// A class goes in a register by its bytes.
-fn operand_type(p: &Program, ty: Type) -> ir::Type {
-    if abi::launch_mode(p, ty) == abi::Mode::Scalar {
-        return abi::stored_type(p, ty);
-    }
-    ir::Type::int_of_size(p.size_of(ty)).unwrap_or(ir::Type::Void)
-}
-
 fn checked_register(p: &Program, operand: &AsmOperand) -> Result<ir::Type, String> {
     let constraint = operand.constraint;
     let wanted = register(constraint).ok_or_else(|| format!("device code has no asm constraint \"{constraint}\""))?;
-    let given = operand_type(p, operand.value.ty);
+    let given = abi::stored_type(p, operand.value.ty);
     if given.bits() == wanted.bits() || given.is_int() && wanted.is_int() && given.bits() < wanted.bits() {
         return Ok(wanted);
     }
@@ -123,7 +115,7 @@ fn checked_register(p: &Program, operand: &AsmOperand) -> Result<ir::Type, Strin
 }
 
 fn read(f: &mut Frame, from: Lvalue, ty: Type) -> Value {
-    if from.bits.is_some() { place::load(f, from, ty)[0] } else { f.read(from.place, operand_type(f.p, ty)) }
+    if from.bits.is_some() { place::load(f, from, ty)[0] } else { f.read(from.place, abi::stored_type(f.p, ty)) }
 }
 
 fn coerce(f: &mut Frame, value: Value, to: ir::Type, signed: bool) -> Value {
@@ -132,23 +124,18 @@ fn coerce(f: &mut Frame, value: Value, to: ir::Type, signed: bool) -> Value {
 
 fn add_input(f: &mut Frame, operands: &mut Operands, input: &AsmOperand) -> Result<String, String> {
     let (e, constraint) = (input.value, input.constraint);
-    let folded = f.p.device.folded(e);
+    let constant = if let ExprKind::Constant(&value) = e.kind { Some(value) } else { None };
     if constraint == "C" {
-        let text = folded.and_then(|pointer| constant_text(f.p, pointer));
+        let text = constant.and_then(|pointer| constant_text(f.p, pointer));
         return Ok(text
             .ok_or("an asm operand with constraint \"C\" must be a constant array of characters")?
             .replace('%', "%%"));
     }
     let is_immediate = register(constraint).is_none() && constraint.contains(['n', 'i']);
-    if let (true, Some(Const::Int(value))) = (is_immediate, folded) {
+    if let (true, Some(Const::Int(value))) = (is_immediate, constant) {
         return Ok(value.to_string());
     }
-    let value = if e.is_glvalue() {
-        let from = lvalue(f, e);
-        read(f, from, e.ty)
-    } else {
-        scalar(f, e)
-    };
+    let value = scalar(f, e);
     let signed = abi::is_signed(f.p, e.ty);
     let (kind, ty) =
         match constraint.parse::<u32>().ok().and_then(|index| Some((index, *operands.outputs.get(index as usize)?))) {

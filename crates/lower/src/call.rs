@@ -25,13 +25,9 @@ pub enum Target {
 }
 
 /// For a result that is a reference, gives its address.
-pub fn call(f: &mut Frame, e: &Expr, call: &Call, to: Option<Destination>) -> Args {
+pub fn call(f: &mut Frame, call: &Call, to: Option<Destination>) -> Args {
     let p = f.p;
     let signature = match call.callee {
-        Callee::Direct(function) if p.is_failure_handler(function) => {
-            f.b.trap();
-            return f.undefined(if e.is_glvalue() { Type::NULLPTR } else { e.ty });
-        }
         Callee::Direct(function) if call.object.is_none() && returns_its_argument(p, function) => {
             return one(place(f, call.arguments[0]).address);
         }
@@ -236,9 +232,6 @@ pub fn pack(f: &mut Frame, arguments: &[Argument]) -> Value {
 
 /// A launch from the device, through the device runtime.
 pub fn launch(f: &mut Frame, kernel: &Expr, configuration: &[&Expr], operands: &[&Expr]) {
-    if !f.p.target.relocatable {
-        return f.fail("a kernel launch in device code needs separate compilation (-rdc=true)");
-    }
     let configuration = arguments(f, &[], configuration, false);
     let mut given = |index: usize| configuration.get(index).map_or_else(|| f.int64(0), |it| it.value);
     let [grid, block, shared, stream] = [0, 1, 2, 3].map(&mut given);
@@ -252,10 +245,19 @@ pub fn launch(f: &mut Frame, kernel: &Expr, configuration: &[&Expr], operands: &
     let buffer = f.b.call(&f.unit.module, get_buffer, &[kernel, grid, block, shared]);
     let has_buffer = f.is_nonzero(buffer);
     f.when(has_buffer, |f| {
-        for (operand, offset) in operands.iter().zip(packed_offsets(f.p, operands.iter().map(|it| it.ty)).0) {
+        // A reference is passed as a pointer.
+        let passed = |operand: &&Expr| if operand.is_glvalue() { Type::NULLPTR } else { operand.ty };
+        for (operand, offset) in operands.iter().zip(packed_offsets(f.p, operands.iter().map(passed)).0) {
             let address = f.b.offset(buffer, offset as i64);
-            let to = Place::new(address, abi::align(f.p, operand.ty));
-            cleanup::conditionally(f, |f| initialize(f, to.into(), operand));
+            let to = Place::new(address, abi::align(f.p, passed(operand)));
+            cleanup::conditionally(f, |f| {
+                if operand.is_glvalue() {
+                    let referent = place(f, operand).address;
+                    f.write(to, referent);
+                } else {
+                    initialize(f, to.into(), operand);
+                }
+            });
         }
         f.call_external(&format!("{prefix}LaunchDeviceV2"), ir::Type::I32, &[buffer, stream]);
     });

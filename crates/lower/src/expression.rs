@@ -22,10 +22,7 @@ pub fn evaluate(f: &mut Frame, e: &Expr) -> Args {
             refuse_wide_float(f, e.ty);
             return f.undefined(e.ty);
         }
-        match f.p.folded_from_wide_float(e) {
-            Some(value) => constant::values(f, e.ty, value),
-            None => compute(f, e),
-        }
+        compute(f, e)
     })
 }
 
@@ -65,8 +62,7 @@ fn compute(f: &mut Frame, e: &Expr) -> Args {
         }
         ExprKind::Assign { target, value } => assign(f, target, value).1,
         ExprKind::Modify { .. } => modify(f, e).1,
-        ExprKind::Call(_) if let Some(value) = f.p.device.folded(e) => constant::values(f, e.ty, value),
-        ExprKind::Call(called) => call::call(f, e, called, None),
+        ExprKind::Call(called) => call::call(f, called, None),
         ExprKind::Builtin { name, arguments } => builtins::call(f, e, f.p.text(name), arguments, None),
         ExprKind::Aggregate(parts) => parts.iter().map(|part| scalar(f, part)).collect(),
         ExprKind::MemberDefault(value) => evaluate(f, value),
@@ -199,11 +195,6 @@ pub fn choose(
     mut emit: impl FnMut(&mut Frame, &Expr) -> Args,
 ) -> Args {
     let is_throw = |arm: &Expr| matches!(arm.kind, ExprKind::Throw);
-    if let Some(arm) = f.p.evident_integer(condition).map(|value| arms[usize::from(value == 0)])
-        && !is_throw(arm)
-    {
-        return emit(f, arm);
-    }
     let blocks = [f.b.new_block(), f.b.new_block()];
     branch(f, condition, blocks[0], blocks[1]);
     f.join(&blocks, |f, arm| {
@@ -220,11 +211,6 @@ pub fn branch(f: &mut Frame, e: &Expr, if_true: Block, if_false: Block) {
     match e.kind {
         ExprKind::And(left, right) | ExprKind::Or(left, right) => {
             let is_and = matches!(e.kind, ExprKind::And(..));
-            match f.p.evident_integer(left) {
-                Some(value) if (value != 0) == is_and => return branch(f, right, if_true, if_false),
-                Some(_) => return f.b.jump(if is_and { if_false } else { if_true }),
-                None => {}
-            }
             let undecided = f.b.new_block();
             let (left_true, left_false) = if is_and { (undecided, if_false) } else { (if_true, undecided) };
             branch(f, left, left_true, left_false);

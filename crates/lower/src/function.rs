@@ -26,7 +26,7 @@ pub fn define(unit: &mut Unit, id: FuncId, definition: &Definition) {
             f.b.loc = Some(loc);
             let mut parameters = parameters.into_iter();
             let result = take_result(&mut f, function, &mut parameters);
-            match f.p.functions[function].body {
+            match f.p.functions[function].run_time_body {
                 Some(body) if !builtins::implements(f.p, function) => {
                     user_body(&mut f, function, variant, body, parameters)
                 }

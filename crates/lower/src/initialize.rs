@@ -58,7 +58,6 @@ fn object(f: &mut Frame, to: Destination, e: &Expr) {
     match e.kind {
         ExprKind::Constant(&value) if !e.is_glvalue() => constant::store(f, to.place, size, e.ty, Some(value)),
         ExprKind::Zero => constant::store(f, to.place, size, e.ty, None),
-        _ if let Some(value) = f.p.folded_from_wide_float(e) => constant::store(f, to.place, size, e.ty, Some(value)),
         ExprKind::Load(source) => copy(f, to.place, size, source),
         _ if e.is_glvalue() => copy(f, to.place, size, e),
         ExprKind::Convert(Conversion::Identity, operand) | ExprKind::MemberDefault(operand) => {
@@ -101,16 +100,13 @@ fn object(f: &mut Frame, to: Destination, e: &Expr) {
         ExprKind::Statements(statements, Some(value)) => {
             statement::block_with_value(f, statements, |f| initialize(f, to, value));
         }
-        _ if let Some(value) = f.p.device.folded(e).filter(|_| f.p.is_wide_float(e.ty)) => {
-            constant::store(f, to.place, size, e.ty, Some(value))
-        }
         ExprKind::Convert(Conversion::Arithmetic, operand)
             if let Some(format) = wide::format_for(f.p, e.ty, operand.ty) =>
         {
             let value = expression::scalar(f, operand);
             wide::widen(f, value, operand.ty, to.place, format);
         }
-        ExprKind::Call(called) => drop(call::call(f, e, called, Some(to))),
+        ExprKind::Call(called) => drop(call::call(f, called, Some(to))),
         _ if f.p.is_wide_float(e.ty) => expression::refuse_wide_float(f, e.ty),
         ExprKind::Builtin { name, arguments } => drop(builtins::call(f, e, f.p.text(name), arguments, Some(to.place))),
         _ => expression::impossible(f, e),

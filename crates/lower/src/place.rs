@@ -115,7 +115,7 @@ fn whole_object(f: &mut Frame, e: &Expr) -> Place {
             let (object, offset) = (place(f, object), scalar(f, member));
             f.b.ptr_add(object.address, offset)
         }
-        ExprKind::Call(called) => call::call(f, e, called, None)[0],
+        ExprKind::Call(called) => call::call(f, called, None)[0],
         ExprKind::Statements(statements, Some(value)) => {
             statement::block_with_value(f, statements, |f| place(f, value).address)
         }

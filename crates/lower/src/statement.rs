@@ -5,7 +5,7 @@ use crate::expression::{self, evaluate, scalar};
 use crate::frame::{Frame, Local, Returned};
 use crate::initialize::initialize;
 use crate::place::{Place, place};
-use crate::{abi, asm, constant, global};
+use crate::{abi, asm, global};
 use base::{HashMap, Name};
 use cxx::{Expr, ExprKind, Loop, Stmt, StmtKind, Storage, Type, VariableId};
 use ir::{Atomic, AtomicOp, Binary, Block, Compare, Order, Scope};
@@ -105,9 +105,6 @@ fn test(f: &mut Frame, condition: &Expr, if_true: Block, if_false: Block) {
 }
 
 fn if_statement(f: &mut Frame, condition: &Expr, then: &Stmt, otherwise: Option<&Stmt>) {
-    if let Some(taken) = f.p.evident_arm(condition, then, otherwise) {
-        return taken.into_iter().for_each(|arm| substatement(f, arm));
-    }
     let depth = f.cleanups.stack.len();
     let [if_true, if_false, end] = [(); 3].map(|()| f.b.new_block());
     expression::branch(f, condition, if_true, if_false);
@@ -245,10 +242,9 @@ pub fn begin_lifetime(f: &mut Frame, object: Place, ty: Type) {
 pub fn declare(f: &mut Frame, id: VariableId, lifetime: Lifetime) {
     let (p, variable) = (f.p, &f.p.variables[id]);
     let (ty, initializer) =
-        (variable.ty, variable.initializer.filter(|it| !matches!(it.kind, ExprKind::Uninitialized)));
+        (variable.ty, variable.run_time_initializer.filter(|it| !matches!(it.kind, ExprKind::Uninitialized)));
     if variable.storage != Storage::Automatic {
-        let is_dynamic = variable.value.is_none() && variable.storage != Storage::Shared;
-        return initializer.filter(|_| is_dynamic).into_iter().for_each(|value| initialize_once(f, id, value));
+        return initializer.into_iter().for_each(|value| initialize_once(f, id, value));
     }
     if let (true, Some(object)) = (p.is_reference(ty), initializer) {
         let object = place(f, object);
@@ -276,11 +272,7 @@ pub fn declare(f: &mut Frame, id: VariableId, lifetime: Lifetime) {
         _ => (local_storage(f, id), lifetime),
     };
     f.locals.insert(id, Local::Place(object));
-    match (fixed, initializer) {
-        (Some(value), _) => constant::store(f, object, p.size_of(ty), ty, Some(value)),
-        (None, Some(value)) => initialize(f, object.into(), value),
-        (None, None) => {}
-    }
+    initializer.into_iter().for_each(|value| initialize(f, object.into(), value));
     cleanup::push(f, object.into(), ty, lifetime);
 }
 

@@ -8,6 +8,16 @@ use syntax::{Pos, TokenKind};
 
 pub(crate) type Attributes = SmallVec<[Attribute; 4]>;
 
+/// g++ and clang ignore a name in any namespace but its own. The standard's is empty, and `__attribute__` is `gnu`.
+fn is_heeded(vendor: &str, name: &str) -> bool {
+    match vendor {
+        "gnu" => name != "no_unique_address",
+        "" => matches!(name, "no_unique_address" | "noreturn" | "fallthrough"),
+        "clang" | "_Clang" => matches!(name, "noinline" | "always_inline" | "fallthrough"),
+        _ => false,
+    }
+}
+
 impl Cursor<'_, '_> {
     #[inline]
     pub(crate) fn starts_attribute(&self, pos: Pos) -> bool {
@@ -48,16 +58,18 @@ impl Cursor<'_, '_> {
                 found.push(Attribute { name: self.advance(), pos, arguments: Some(self.skip_pair(sym::L_PAREN)?) });
             }
             _ => {
-                let open = if self.eat(sym::ATTRIBUTE) { sym::L_PAREN } else { sym::L_BRACKET };
-                self.bracketed(open, |cursor| cursor.bracketed(open, |cursor| cursor.attribute_list(found)))?;
+                let (open, form) = if self.eat(sym::ATTRIBUTE) { (sym::L_PAREN, "gnu") } else { (sym::L_BRACKET, "") };
+                let list = |cursor: &mut Self| cursor.attribute_list(form, found);
+                self.bracketed(open, |cursor| cursor.bracketed(open, list))?;
             }
         }
         Ok(())
     }
 
-    fn attribute_list(&mut self, found: &mut Attributes) -> Parsed<()> {
+    fn attribute_list(&mut self, default_vendor: &str, found: &mut Attributes) -> Parsed<()> {
+        let (names, mut default_vendor) = (&self.parser.session.names, default_vendor);
         if self.eat(sym::USING) {
-            self.attribute_name()?;
+            default_vendor = names.text(self.attribute_name()?);
             self.expect(sym::COLON)?;
         }
         loop {
@@ -66,13 +78,13 @@ impl Cursor<'_, '_> {
                 return Ok(());
             }
             let pos = self.pos;
-            let mut name = self.attribute_name()?;
+            let (mut vendor, mut name) = (default_vendor, self.attribute_name()?);
             if self.eat(sym::COLON_COLON) {
-                name = self.attribute_name()?;
+                (vendor, name) = (names.text(name), self.attribute_name()?);
             }
             let arguments = if self.current == sym::L_PAREN { Some(self.skip_pair(sym::L_PAREN)?) } else { None };
             self.eat(sym::ELLIPSIS);
-            found.push(Attribute { name, pos, arguments });
+            found.extend(is_heeded(vendor, names.text(name)).then_some(Attribute { name, pos, arguments }));
         }
     }
 

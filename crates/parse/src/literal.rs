@@ -1,5 +1,7 @@
 //! The values of number, character and string tokens [lex.literal]. Errors are messages for the user.
 
+use base::HostAbi;
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Number {
     Integer {
@@ -74,10 +76,10 @@ pub fn number(token: &str) -> Result<Number, String> {
     }
 }
 
-pub fn character(token: &str) -> Result<Text, String> {
+pub fn character(token: &str, host: &HostAbi) -> Result<Text, String> {
     let Quoted { encoding, body, suffix, .. } = split(token, '\'')?;
     let mut text = Text { encoding, units: Vec::new(), suffix: suffix.to_owned() };
-    text.push_escaped(body)?;
+    text.push_escaped(body, host)?;
     match text.units.len() {
         0 => Err("a character literal cannot be empty".to_owned()),
         2.. if !matches!(encoding, Encoding::Plain | Encoding::Wide) => {
@@ -88,16 +90,16 @@ pub fn character(token: &str) -> Result<Text, String> {
 }
 
 /// Concatenates adjacent string tokens.
-pub fn string<'t>(tokens: impl Iterator<Item = &'t str>) -> Result<Text, String> {
+pub fn string<'t>(tokens: impl Iterator<Item = &'t str>, host: &HostAbi) -> Result<Text, String> {
     let pieces = tokens.map(|token| split(token, '"')).collect::<Result<Vec<_>, _>>()?;
     let encoding = agreed(pieces.iter().map(|piece| piece.encoding), Encoding::Plain, "encodings")?;
     let suffix = agreed(pieces.iter().map(|piece| piece.suffix), "", "suffixes")?;
     let mut text = Text { encoding, units: Vec::new(), suffix: suffix.to_owned() };
     for piece in pieces {
         if piece.is_raw {
-            piece.body.replace("\r\n", "\n").chars().for_each(|c| text.push(c));
+            text.push(&piece.body.replace("\r\n", "\n"), host)?;
         } else {
-            text.push_escaped(piece.body)?;
+            text.push_escaped(piece.body, host)?;
         }
     }
     Ok(text)
@@ -138,12 +140,28 @@ fn split(token: &str, quote: char) -> Result<Quoted<'_>, String> {
 }
 
 impl Text {
-    fn push(&mut self, c: char) {
-        match self.encoding {
-            Encoding::Plain | Encoding::Utf8 => self.units.extend(c.encode_utf8(&mut [0; 4]).bytes().map(u32::from)),
-            Encoding::Utf16 => self.units.extend(c.encode_utf16(&mut [0; 2]).iter().map(|&unit| u32::from(unit))),
-            Encoding::Wide | Encoding::Utf32 => self.units.push(c.into()),
+    fn push(&mut self, text: &str, host: &HostAbi) -> Result<(), String> {
+        let (charset, width) = match self.encoding {
+            Encoding::Plain => (host.charsets.narrow, 1),
+            Encoding::Wide => (host.charsets.wide, if host.wchar_is_short { 2 } else { 4 }),
+            Encoding::Utf8 => (None, 1),
+            Encoding::Utf16 => (None, 2),
+            Encoding::Utf32 => (None, 4),
+        };
+        match (charset, width) {
+            (Some(charset), _) => {
+                let bytes = charset.encode(text)?;
+                if bytes.len() % width != 0 {
+                    return Err("the characters of '-fwide-exec-charset' are narrower than 'wchar_t'".to_owned());
+                }
+                let unit = |bytes: &[u8]| bytes.iter().rev().fold(0, |unit, &byte| unit << 8 | u32::from(byte));
+                self.units.extend(bytes.chunks(width).map(unit));
+            }
+            (None, 1) => self.units.extend(text.bytes().map(u32::from)),
+            (None, 2) => self.units.extend(text.encode_utf16().map(u32::from)),
+            (None, _) => self.units.extend(text.chars().map(u32::from)),
         }
+        Ok(())
     }
 
     /// Like g++, this keeps the low bits of a value that is too large.
@@ -155,48 +173,47 @@ impl Text {
         });
     }
 
-    fn push_escaped(&mut self, mut rest: &str) -> Result<(), String> {
+    fn push_escaped(&mut self, mut rest: &str, host: &HostAbi) -> Result<(), String> {
         while let Some((plain, escape)) = rest.split_once('\\') {
-            plain.chars().for_each(|c| self.push(c));
-            rest = self.push_escape(escape)?;
+            self.push(plain, host)?;
+            rest = self.push_escape(escape, host)?;
         }
-        rest.chars().for_each(|c| self.push(c));
-        Ok(())
+        self.push(rest, host)
     }
 
     /// Takes the text after a backslash, and gives what follows the escape sequence.
-    fn push_escape<'t>(&mut self, text: &'t str) -> Result<&'t str, String> {
+    fn push_escape<'t>(&mut self, text: &'t str, host: &HostAbi) -> Result<&'t str, String> {
         let letter = text.chars().next().ok_or("this literal ends in a backslash")?;
         let mut rest = &text[letter.len_utf8()..];
         let malformed = || format!("the escape sequence '\\{letter}' is malformed");
-        match letter {
-            '0'..='7' => {
-                rest = text;
-                self.push_unit(take_digits(&mut rest, 8, 1, 3).ok_or_else(malformed)?);
+        let character = match letter {
+            '0'..='7' | 'x' | 'o' if letter != 'o' || rest.starts_with('{') => {
+                let (radix, most) = if letter == 'x' { (16, usize::MAX) } else { (8, 3) };
+                rest = if letter.is_ascii_digit() { text } else { rest };
+                self.push_unit(take_digits(&mut rest, radix, 1, most).ok_or_else(malformed)?);
+                return Ok(rest);
             }
-            'x' => self.push_unit(take_digits(&mut rest, 16, 1, usize::MAX).ok_or_else(malformed)?),
-            'o' if rest.starts_with('{') => self.push_unit(take_digits(&mut rest, 8, 1, 0).ok_or_else(malformed)?),
             'u' | 'U' => {
                 let length = if letter == 'u' { 4 } else { 8 };
-                self.push(take_digits(&mut rest, 16, length, length).and_then(char::from_u32).ok_or_else(malformed)?);
+                take_digits(&mut rest, 16, length, length).and_then(char::from_u32).ok_or_else(malformed)?
             }
             'N' => {
                 let name;
                 (name, rest) =
                     rest.strip_prefix('{').and_then(|braced| braced.split_once('}')).ok_or_else(malformed)?;
-                self.push(unicode_names2::character(name).ok_or_else(|| format!("no character is called '{name}'"))?);
+                unicode_names2::character(name).ok_or_else(|| format!("no character is called '{name}'"))?
             }
-            'a' => self.push('\x07'),
-            'b' => self.push('\x08'),
-            'e' | 'E' => self.push('\x1b'),
-            'f' => self.push('\x0c'),
-            'n' => self.push('\n'),
-            'r' => self.push('\r'),
-            't' => self.push('\t'),
-            'v' => self.push('\x0b'),
-            other => self.push(other),
-        }
-        Ok(rest)
+            'a' => '\x07',
+            'b' => '\x08',
+            'e' | 'E' => '\x1b',
+            'f' => '\x0c',
+            'n' => '\n',
+            'r' => '\r',
+            't' => '\t',
+            'v' => '\x0b',
+            other => other,
+        };
+        self.push(character.encode_utf8(&mut [0; 4]), host).map(|()| rest)
     }
 }
 
@@ -215,6 +232,14 @@ fn take_digits(text: &mut &str, radix: u32, least: usize, most: usize) -> Option
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    fn string<'t>(tokens: impl Iterator<Item = &'t str>) -> Result<Text, String> {
+        super::string(tokens, &HostAbi::X86_64_GCC)
+    }
+
+    fn character(token: &str) -> Result<Text, String> {
+        super::character(token, &HostAbi::X86_64_GCC)
+    }
 
     fn units(tokens: &[&str]) -> Vec<u32> {
         string(tokens.iter().copied()).unwrap().units

@@ -30,7 +30,25 @@ fn integer<'a>(tu: &mut Tu<'a>, env: Env, argument: Written<'a>, pos: Pos) -> Se
 }
 
 pub(crate) fn integers(tu: &mut Tu, env: Env, attribute: &ast::Attribute) -> Sem<Vec<i128>> {
+    if let ("block_size", Some(open)) = (tu.text(attribute.name), attribute.arguments) {
+        return triples(tu, env, open);
+    }
     arguments(tu, env, attribute)?.iter().map(|&argument| integer(tu, env, argument, attribute.pos)).collect()
+}
+
+/// The numbers of `((x, y, z), (x, y, z))`.
+fn triples(tu: &mut Tu, env: Env, open: Pos) -> Sem<Vec<i128>> {
+    let (mut all, mut pos) = (Vec::new(), open + 1);
+    while pos < tu.tokens.partners[open as usize] {
+        let triple = ast::Attribute { name: sym::EMPTY, pos, arguments: Some(pos) };
+        let numbers = if tu.token(pos).text == sym::L_PAREN { integers(tu, env, &triple)? } else { Vec::new() };
+        if numbers.len() != 3 {
+            return fail!(tu, pos, "expected three sizes in parentheses");
+        }
+        all.extend(numbers);
+        pos = tu.tokens.partners[pos as usize] + 2;
+    }
+    Ok(all)
 }
 
 /// The strictest that `alignas` and `aligned` ask for.

@@ -18,6 +18,7 @@ mod expr;
 mod function;
 mod init;
 mod layout;
+mod leniency;
 mod lookup;
 mod memo;
 mod namespace;

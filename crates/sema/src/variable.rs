@@ -45,6 +45,7 @@ pub(crate) fn create(
         instance: None,
         alignment: None,
         initializer: None,
+        run_time_initializer: None,
         value: None,
     });
     tu.variable_info.push(Info::default())
@@ -243,6 +244,9 @@ fn from_sites<'a>(tu: &mut Tu<'a>, name: Name, parent: Parent, sites: &[Site<'a>
             if let Specified::Type(_, alignment) = written { alignment } else { None },
         )?;
     }
+    verify::declaration(tu, pos, |tu| {
+        sites.iter().try_for_each(|&site| verify::spaces::declaration(tu, variable, site))
+    });
     let specifiers: Specifiers = sites.iter().map(|site| site.specifiers()).collect();
     let is_weak = specifiers.contains(Specifiers::INLINE)
         || tu.scopes[site.scope].in_template

@@ -2,7 +2,7 @@
 
 mod description;
 
-use base::{Dialect, HostAbi, HostCompilerFamily, LongDouble};
+use base::{Charset, Charsets, Dialect, HostAbi, HostCompilerFamily, LongDouble};
 use description::Description;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
@@ -202,6 +202,13 @@ impl<'a> HostCompiler<'a> {
         self.settings().rfind(|&given| given == flag || given == negation) == Some(flag)
     }
 
+    pub fn charsets(&self) -> Charsets {
+        let named = |flag: &str| self.flags.iter().rev().find_map(|given| given.to_str()?.strip_prefix(flag));
+        let unless_utf8 = |flag: &str| named(flag).filter(|name| !name.eq_ignore_ascii_case("UTF-8")).map(Charset::new);
+        let wide = named("-fwide-exec-charset=").map(Charset::new);
+        Charsets { input: unless_utf8("-finput-charset="), narrow: unless_utf8("-fexec-charset="), wide }
+    }
+
     pub fn abi(&self) -> HostAbi {
         let (packs, is_gcc) = (self.is_on("-fpack-struct"), self.family() == HostCompilerFamily::Gcc);
         let limit = self.settings().rev().find_map(|flag| flag.strip_prefix("-fpack-struct=")?.parse().ok());
@@ -221,6 +228,7 @@ impl<'a> HostCompiler<'a> {
                 106 => LongDouble::DoubleDouble,
                 _ => LongDouble::X87,
             },
+            charsets: self.charsets(),
             unnamed_bit_fields_align: self.macro_value("__aarch64__").is_some(),
             marks_virtual_in_adjustment: self.macro_value("__aarch64__").is_some(),
             version: self.major_version(),

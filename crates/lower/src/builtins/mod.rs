@@ -161,12 +161,6 @@ pub fn call(f: &mut Frame, e: &Expr, name: &str, operands: &[&Expr], destination
     let (entry, name, operands) = match (name, operands) {
         ("bit_cast", [operand]) => return bit_cast(f, operand, e.ty, destination),
         ("va_arg", [list]) => return variadic_argument(f, list, e.ty, destination),
-        ("is_constant_evaluated", _) => return one(f.b.bool(false)),
-        ("constant_p", [operand]) => {
-            let is_constant = f.p.device.folded(operand).is_some();
-            return one(f.b.int(abi::value_type(f.p, e.ty), is_constant.into()));
-        }
-        ("assume", _) => return Args::new(),
         ("__nv_tex_surf_handler", [operation, rest @ ..]) => {
             let operation = literal(f.p, operation).unwrap_or_default();
             let arguments = call::arguments(f, &[], rest, false);
@@ -175,9 +169,6 @@ pub fn call(f: &mut Frame, e: &Expr, name: &str, operands: &[&Expr], destination
         }
         _ => (find(name), name, operands),
     };
-    if let Some(value) = f.p.device.folded(e) {
-        return crate::constant::values(f, e.ty, value);
-    }
     let arguments = call::arguments(f, &[], operands, false);
     match run(f, entry, &Invocation { name, arguments: &arguments, result: e.ty, destination }) {
         Some(value) => one(f.value_form(value, e.ty)),

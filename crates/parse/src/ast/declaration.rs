@@ -66,7 +66,7 @@ pub enum TemplateParameterKind<'a> {
 }
 
 /// `[[gnu::aligned(8)]]`, `__attribute__((aligned(8)))`, `alignas(8)` (named `sym::ALIGNAS`) or the keyword
-/// `__noinline__`. The name has no namespace and no surrounding `__`.
+/// `__noinline__`. The name has no namespace and no surrounding `__`. Those that mean nothing here are left out.
 #[derive(Clone, Copy, Debug)]
 pub struct Attribute {
     pub name: Name,

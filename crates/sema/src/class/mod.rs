@@ -2,6 +2,7 @@
 
 pub(crate) mod access;
 pub(crate) mod fields;
+mod friends;
 pub(crate) mod hierarchy;
 mod virtuals;
 
@@ -55,6 +56,8 @@ pub(crate) struct Info<'a> {
     /// No other file can name it.
     pub is_internal: bool,
     pub holder: Option<Holder>,
+    /// It replaces the class's own, and leaves the size as it is.
+    pub typedef_alignment: Option<u64>,
     pub closure: Option<Box<expr::lambda::Closure<'a>>>,
     pub conversions: Option<&'a [Overload]>,
     pub special: special::State<'a>,

@@ -61,6 +61,11 @@ pub fn speculate<'a>(tu: &mut Tu<'a>, expr: &'a Expr<'a>) -> Sem<Option<Const<'a
     Stop::optional(machine.constant_of(expr))
 }
 
+/// Like [`speculate`], for a prvalue of integral type.
+pub fn known_integer<'a>(tu: &mut Tu<'a>, expr: &'a Expr<'a>) -> Sem<Option<i128>> {
+    Ok(if let Some(Const::Int(value)) = speculate(tu, expr)? { Some(value) } else { None })
+}
+
 /// The value that a variable is initialised to, or a reference's address, if that is known before the program runs.
 pub fn variable_value<'a>(tu: &mut Tu<'a>, id: VariableId) -> Sem<Option<Const<'a>>> {
     if tu.variables[id].value.is_some() || tu.consteval.variables.contains_key(&id) {

@@ -89,7 +89,7 @@ fn unit_type(tu: &Tu, encoding: Encoding) -> Type {
 }
 
 pub(crate) fn character<'a>(tu: &mut Tu<'a>, env: Env, pos: Pos) -> Sem<&'a Expr<'a>> {
-    let Text { encoding, units, suffix } = decoded(tu, literal::character(spelling(tu, pos)), pos)?;
+    let Text { encoding, units, suffix } = decoded(tu, literal::character(spelling(tu, pos), &tu.target.host), pos)?;
     let ty = if units.len() > 1 && encoding == Encoding::Plain { Type::INT } else { unit_type(tu, encoding) };
     let shift = if encoding == Encoding::Plain { 8 } else { 32 };
     let value = units.iter().fold(0, |value, &unit| value << shift | i128::from(unit));
@@ -101,15 +101,9 @@ pub(crate) fn character<'a>(tu: &mut Tu<'a>, env: Env, pos: Pos) -> Sem<&'a Expr
     call(tu, env, operators, None, &[value.into()])
 }
 
-fn joined(tu: &mut Tu, span: ast::Span) -> Sem<Text> {
-    let text = literal::string((span.start..span.end).map(|pos| spelling(tu, pos)));
-    let mut text = decoded(tu, text, span.start)?;
-    if text.encoding == Encoding::Wide && tu.target.host.wchar_is_short {
-        let pair = |unit: u32| char::from_u32(unit).map(|c| c.encode_utf16(&mut [0; 2]).to_vec());
-        text.units =
-            text.units.iter().flat_map(|&unit| pair(unit).unwrap_or(vec![unit as u16])).map(u32::from).collect();
-    }
-    Ok(text)
+fn joined(tu: &mut Tu, span: ast::Span, host: base::HostAbi) -> Sem<Text> {
+    let text = literal::string((span.start..span.end).map(|pos| spelling(tu, pos)), &host);
+    decoded(tu, text, span.start)
 }
 
 fn array<'a>(tu: &mut Tu<'a>, units: &[u32], unit: Type, pos: Pos) -> &'a Expr<'a> {
@@ -121,17 +115,19 @@ fn array<'a>(tu: &mut Tu<'a>, units: &[u32], unit: Type, pos: Pos) -> &'a Expr<'
 }
 
 pub(crate) fn plain_string<'a>(tu: &mut Tu<'a>, text: &str, pos: Pos) -> &'a Expr<'a> {
-    array(tu, &text.bytes().map(u32::from).collect::<Vec<_>>(), Type::CHAR, pos)
+    let encoded = tu.target.host.charsets.narrow.and_then(|charset| charset.encode(text).ok());
+    let units: Vec<_> = encoded.as_deref().unwrap_or(text.as_bytes()).iter().map(|&byte| byte.into()).collect();
+    array(tu, &units, Type::CHAR, pos)
 }
 
 /// The text of adjacent string literals, for `asm` and messages.
 pub(crate) fn text<'a>(tu: &mut Tu<'a>, span: ast::Span) -> Sem<&'a str> {
-    let bytes: Vec<u8> = joined(tu, span)?.units.iter().map(|&unit| unit as u8).collect();
+    let bytes: Vec<u8> = joined(tu, span, base::HostAbi::X86_64_GCC)?.units.iter().map(|&unit| unit as u8).collect();
     Ok(tu.arena.alloc_str(&String::from_utf8_lossy(&bytes)))
 }
 
 pub(crate) fn string<'a>(tu: &mut Tu<'a>, env: Env, span: ast::Span) -> Sem<&'a Expr<'a>> {
-    let (Text { encoding, units, suffix }, pos) = (joined(tu, span)?, span.start);
+    let (Text { encoding, units, suffix }, pos) = (joined(tu, span, tu.target.host)?, span.start);
     let unit = unit_type(tu, encoding);
     let string = array(tu, &units, unit, pos);
     if suffix.is_empty() {

@@ -57,8 +57,8 @@ fn length<'a>(tu: &mut Tu<'a>, env: Env, bound: &'a ast::Expr<'a>) -> Sem<&'a Ex
     if tu.int_format(value.ty).is_none() && !tu.is_class(value.ty) {
         return fail!(tu, value.pos, "an array's length cannot have the type {}", value.ty);
     }
-    if let ExprKind::Unary(cxx::UnaryOp::Negate, magnitude) = value.kind
-        && tu.evident_integer(magnitude).is_some_and(|magnitude| tu.wrap(-magnitude, value.ty) < 0)
+    if matches!(value.kind, ExprKind::Unary(cxx::UnaryOp::Negate, _))
+        && crate::consteval::known_integer(tu, value)?.is_some_and(|length| length < 0)
     {
         return fail!(tu, value.pos, "an array's length cannot be negative");
     }
@@ -80,7 +80,7 @@ fn elements<'a>(
         _ => written_elements(tu, env, ty, (operands, form), pos)?,
     };
     let count = bound.unwrap_or(tu.int(elements.len() as i128, Type::SIZE, pos));
-    let filler = match (form, tu.evident_integer(count)) {
+    let filler = match (form, crate::consteval::known_integer(tu, count)?) {
         (_, Some(count)) if count < elements.len() as i128 => {
             return fail!(tu, pos, "the array has too many initialisers");
         }

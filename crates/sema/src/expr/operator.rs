@@ -57,7 +57,8 @@ pub(super) fn unary<'a>(
     let is_vector = vector::is_vector(tu, operand);
     match operator {
         sym::AMP
-            if let ExprKind::Variable(variable) = operand.kind
+            if let ExprKind::Variable(variable)
+            | ExprKind::Field(&Expr { kind: ExprKind::Variable(variable), .. }, _) = operand.kind
                 && tu.variables[variable].flags.contains(cxx::VariableFlags::TOOLKIT_BUILTIN)
                 && !env.unevaluated =>
         {

@@ -4,7 +4,7 @@ use super::{constructor, redeclaration};
 use crate::memo::Boundary;
 use crate::prelude::*;
 use crate::types::{self, placeholder};
-use crate::{attribute, lookup, parsing, point, special, stmt, variable, verify};
+use crate::{lookup, parsing, point, special, stmt, variable, verify};
 use cxx::{Body, VariableFlags};
 
 /// `None` if the function is not defined. Its flags are complete afterwards.
@@ -107,8 +107,9 @@ fn declare_parameters<'a>(tu: &mut Tu<'a>, env: Env, site: Site<'a>) -> Sem<&'a 
         let (types, is_pack) = types::function::parameter(tu, declarator.without_access_checks(), parameter)?;
         let (name, first) = (types::function::parameter_name(parameter), all.len());
         let attributes = parameter.specs.attributes.iter().chain(parameter.declarator.attributes);
+        verify::spaces::ignored(tu, attributes, "a parameter");
         let mut flags = VariableFlags::PARAMETER;
-        flags.set(VariableFlags::GRID_CONSTANT, attribute::find(tu, attributes, "grid_constant").is_some());
+        flags.set(VariableFlags::GRID_CONSTANT, verify::kernel::is_grid_constant(tu, parameter));
         for ty in types.into_iter().filter(|ty| !ty.is_void()) {
             if !tu.is_system(parameter.span.start) {
                 types::require_complete(tu, ty, parameter.span.start)?;

@@ -65,6 +65,7 @@ pub(crate) fn synthesize(
         instance: None,
         symbol: None,
         body: None,
+        run_time_body: None,
     });
     tu.function_info.push(Info {
         scope,

@@ -84,7 +84,7 @@ pub(super) fn earlier_function<'a>(
     Ok(None)
 }
 
-fn shape<'a>(tu: &mut Tu<'a>, site: Site<'a>) -> (usize, Option<usize>) {
+pub(crate) fn shape<'a>(tu: &mut Tu<'a>, site: Site<'a>) -> (usize, Option<usize>) {
     (placeholder::template_parameters(tu, site).len(), site.function().map(|function| function.parameters.len()))
 }
 
@@ -264,7 +264,7 @@ fn adopt_c_definition(tu: &mut Tu, function: FunctionId) -> Sem<()> {
 }
 
 /// The type of an out-of-line declaration. Its return type matters only for a conversion function.
-fn parameters_only<'a>(tu: &mut Tu<'a>, site: Site<'a>) -> Sem<Type> {
+pub(crate) fn parameters_only<'a>(tu: &mut Tu<'a>, site: Site<'a>) -> Sem<Type> {
     let is_conversion =
         site.path(EntryKind::Function).is_some_and(|path| matches!(path.last.id, ast::Id::Conversion(_)));
     let Some(&function) = site.function().filter(|_| !is_conversion) else {

@@ -43,6 +43,13 @@ pub fn lay_out(tu: &mut Tu, class: ClassId, pos: Pos) -> Sem<Layout> {
     {
         (layout.data_size, layout.base_size, layout.member_size) = (layout.size, layout.size, layout.size);
     }
+    if let Some(alignment) = tu.class_info[class].typedef_alignment {
+        layout.align = alignment;
+        // g++ has a second type for the class as a base, unless that would be the same.
+        if layout.base_size == layout.size && !layout.is_empty {
+            layout.base_align = alignment;
+        }
+    }
     Ok(layout)
 }
 

@@ -1,6 +1,6 @@
 //! `--check-all`: analysing all of the user's declarations that are no templates, whichever side they are for.
 
-use super::seeds::note_unreached;
+use super::unreached::note_unreached;
 use crate::lookup::home;
 use crate::prelude::*;
 use crate::{class, consteval, function, layout, namespace, variable};

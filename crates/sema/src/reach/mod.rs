@@ -2,9 +2,11 @@
 //! it may run on the device.
 
 mod exhaustive;
+mod run_time;
 mod seeds;
 mod sides;
 mod textures;
+mod unreached;
 mod walk;
 
 pub(crate) use exhaustive::analyze_quietly;
@@ -12,10 +14,11 @@ pub use exhaustive::check_all;
 pub use seeds::seed_roots;
 
 use crate::prelude::*;
-use crate::{class, function, layout, special, vtable};
+use crate::{class, function, layout, special, verify, vtable};
 use base::{Diagnostic, HashMap, HashSet};
 use cxx::{KernelAttributes, Root};
-use walk::Walk;
+use run_time::RunTime;
+use walk::{Purpose, Walk};
 
 /// After so many errors, more are unlikely to help.
 const MOST_ERRORS: usize = 20;
@@ -36,8 +39,8 @@ pub(crate) struct State {
     vtables: HashSet<ClassId>,
     constant_classes: HashSet<ClassId>,
     roots: HashSet<Root>,
-    /// The functions that have been checked although nothing reaches them.
-    unreached: HashSet<FunctionId>,
+    /// The functions that have been checked although nothing reaches them, and how strictly.
+    unreached: HashMap<FunctionId, Purpose>,
     /// What lambdas in host functions have captured by reference.
     pub host_references: HashSet<cxx::FieldId>,
     failures: Vec<Fail>,
@@ -52,7 +55,7 @@ pub fn add_root(tu: &mut Tu, root: Root) {
         Root::Function(function) => enqueue(tu, function, Use { user: None, pos: tu.functions[function].pos }),
         Root::Variable(variable) => {
             let pos = tu.variables[variable].pos;
-            let result = Walk::new(tu, None).static_variable(variable, pos);
+            let result = Walk::new(tu, None, Purpose::Compiled).static_variable(variable, pos);
             tu.reach.failures.extend(result.err());
         }
     }
@@ -115,6 +118,7 @@ fn complete(tu: &mut Tu, id: FunctionId) -> Sem<()> {
     let is_replaced = tu.is_system(pos) && tu.is_library_function(id) && !sides::is_replaceable(tu, id);
     let body = if is_replaced { None } else { function::body(tu, id)? };
     signature(tu, tu.signature_of(id), pos)?;
+    verify::declaration(tu, pos, |tu| verify::kernel::declarations(tu, id));
     if tu.functions[id].flags.contains(FunctionFlags::GLOBAL) {
         kernel(tu, id)?;
     }
@@ -127,7 +131,7 @@ fn complete(tu: &mut Tu, id: FunctionId) -> Sem<()> {
             tu.pointee(parameter).map_or(Ok(None), |pointee| layout::of_type(tu, pointee, pos).probe())?;
         }
     }
-    let mut walk = Walk::new(tu, Some(id));
+    let mut walk = Walk::new(tu, Some(id), Purpose::Compiled);
     if let Some(class) = walk.tu.class_of_method(id) {
         match walk.tu.functions[id].kind {
             FunctionKind::Constructor => vtables(&mut walk, class, pos)?,
@@ -138,7 +142,12 @@ fn complete(tu: &mut Tu, id: FunctionId) -> Sem<()> {
             _ => {}
         }
     }
-    body.map_or(Ok(()), |body| walk.body(id, body))
+    let Some(body) = body else { return Ok(()) };
+    let mut run_time = RunTime::new(walk.tu, Some(id), true);
+    let (body, skipped) = (run_time.body(body)?, run_time.skipped);
+    walk.tu.functions[id].run_time_body = Some(body);
+    walk.body(id, body)?;
+    unreached::check_skipped(tu, id, skipped, Purpose::Checked)
 }
 
 /// The symbol of a function that is about to be inlined is never made.
@@ -166,20 +175,15 @@ fn signature(tu: &mut Tu, signature: &Signature, pos: Pos) -> Sem<()> {
 }
 
 fn kernel(tu: &mut Tu, id: FunctionId) -> Sem<()> {
-    let (pos, signature) = (tu.functions[id].pos, tu.signature_of(id));
-    if !signature.result.is_void() {
-        return fatal!(tu, pos, "the kernel {} must return void", id);
-    }
-    crate::verify::function::signature_of_kernel(tu, id)?;
+    verify::kernel::signature(tu, id)?;
+    verify::kernel::parameter_space(tu, id)?;
     let attributes = KernelAttributes {
         launch_bounds: function::attribute_values(tu, id, "launch_bounds")?,
         cluster_dims: function::attribute_values(tu, id, "cluster_dims")?,
         block_size: function::attribute_values(tu, id, "block_size")?,
         max_registers: function::attribute_values(tu, id, "maxnreg")?,
     };
-    if attributes.launch_bounds.as_ref().is_some_and(|bounds| !(1..=3).contains(&bounds.len())) {
-        return fatal!(tu, pos, "__launch_bounds__ takes one to three arguments");
-    }
+    verify::kernel::attributes(tu, id, &attributes)?;
     tu.device.kernels.insert(id, attributes);
     Ok(())
 }

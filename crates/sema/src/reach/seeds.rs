@@ -1,11 +1,9 @@
-//! The roots that need no help from the host compiler, and the user's device code that no root reaches.
+//! The roots that need no help from the host compiler.
 
-use super::walk::Walk;
 use super::{add_root, drain};
 use crate::lookup::home;
 use crate::prelude::*;
 use crate::{class, function, namespace};
-use base::Kind;
 use cxx::{Linkage, Root};
 use syntax::outline::{Item, ItemId};
 
@@ -23,16 +21,7 @@ pub fn seed_roots(tu: &mut Tu) {
         }
     }
     drain(tu);
-    for (id, item) in outline.items.iter() {
-        if item.body.is_some() && !tu.is_system(item.head) {
-            let result = refuse_tiles(tu, id, item);
-            tu.reach.failures.extend(result.err());
-        }
-        if !item.flags.contains(ItemFlags::TEMPLATE) && !tu.is_system(item.head) {
-            let result = check_unreached(tu, id, item);
-            note_unreached(tu, result);
-        }
-    }
+    super::unreached::check(tu);
 }
 
 fn may_hold_root(tu: &Tu, id: ItemId, item: &Item) -> bool {
@@ -100,89 +89,8 @@ fn seed(tu: &mut Tu, id: ItemId, item: &Item) -> Sem<()> {
     Ok(())
 }
 
-fn refuse_tiles(tu: &mut Tu, id: ItemId, item: &Item) -> Sem<()> {
-    let Some(entry) = tu.outline.items.entries_of(id).first() else { return Ok(()) };
-    let marks_tiles = |pos: Pos| {
-        tu.token(pos).text == sym::ATTRIBUTE && matches!(tu.text(tu.token(pos + 3).text), "tile" | "tile_global")
-    };
-    if (item.head..entry.pos.saturating_sub(3)).any(marks_tiles) {
-        return unsupported!(tu, entry.pos, "the tile API (__tile__ and __tile_global__) is not supported");
-    }
-    Ok(())
-}
-
-/// What warpcc does not support is no error in code that is never compiled.
-pub(super) fn note_unreached(tu: &mut Tu, result: Sem<()>) {
-    if let Some(fail) = result.err().filter(|&fail| tu.kind_of(fail) != Kind::Unsupported) {
-        tu.reach.failures.push(fail);
-    }
-}
-
-fn check_unreached(tu: &mut Tu, id: ItemId, item: &Item) -> Sem<()> {
-    let scope = ScopeId::of_namespace(NamespaceId::new(item.namespace.index()));
-    if item.kind == syntax::outline::ItemKind::StaticAssert {
-        return check_assertion(tu, id);
-    }
-    if item.flags & (ItemFlags::INSTANTIATION | ItemFlags::EXTERN | ItemFlags::DEVICE)
-        == ItemFlags::INSTANTIATION | ItemFlags::DEVICE
-        || item.flags.contains(ItemFlags::DEVICE) && item.body.is_some()
-    {
-        return namespace::declared(tu, id)?
-            .into_iter()
-            .flat_map(Entity::functions)
-            .try_for_each(|it| check_function(tu, it));
-    }
-    let defines_class =
-        |entry: &&Entry| entry.kind == EntryKind::Class && entry.is_definition && entry.qualifier.is_none();
-    match tu.outline.items.entries_of(id).iter().find(defines_class) {
-        Some(entry) if is_beside_source(tu, item) && mentions_device(tu, item) => check_members(tu, scope, entry),
-        _ => Ok(()),
-    }
-}
-
-/// The host compiler checks it too, and it may speak of host code that warpcc cannot analyse. So only a plain `false`
-/// is an error here.
-fn check_assertion(tu: &mut Tu, id: ItemId) -> Sem<()> {
-    match namespace::declared(tu, id) {
-        Err(fail) if tu.kind_of(fail) == Kind::FailedAssertion => Err(fail),
-        _ => Ok(()),
-    }
-}
-
-/// A header-only library reached by `-I` has thousands of classes, which a program uses few of.
-fn is_beside_source(tu: &Tu, item: &Item) -> bool {
-    let folder = |file| tu.session.sources.file(file).path.parent();
-    folder(tu.loc(tu.tokens.end - 1).file) == folder(tu.loc(item.head).file)
-}
-
-fn mentions_device(tu: &Tu, item: &Item) -> bool {
-    item.span.range().any(|pos| tu.token(pos).text == sym::DEVICE)
-}
-
-fn check_members<'a>(tu: &mut Tu<'a>, scope: ScopeId, entry: &'a Entry) -> Sem<()> {
-    let Some(Entity::Type(ty)) = home::declare(tu, scope, entry, entry.pos)? else { return Ok(()) };
-    device_members(tu, ty)?.into_iter().try_for_each(|function| check_function(tu, function))?;
-    let Some(class::Definition { outline, scope, .. }) =
-        tu.class_of(ty).and_then(|class| tu.class_info[class].definition)
-    else {
-        return Ok(());
-    };
-    for inner in outline.items.entries().iter().filter(|inner| inner.is_definition && !inner.is_template) {
-        let item = &outline.items[inner.item];
-        if inner.kind == EntryKind::Class && mentions_device(tu, item) {
-            tu.nested(inner.pos, |tu| check_members(tu, scope, inner))?;
-        } else if item.flags.contains(ItemFlags::FRIEND | ItemFlags::DEVICE) && item.body.is_some() {
-            home::declare(tu, scope, inner, inner.pos)?
-                .into_iter()
-                .flat_map(Entity::functions)
-                .try_for_each(|friend| check_function(tu, friend))?;
-        }
-    }
-    Ok(())
-}
-
 /// The member functions that are marked `__device__` and are no templates.
-fn device_members(tu: &mut Tu, ty: Type) -> Sem<Vec<FunctionId>> {
+pub(super) fn device_members(tu: &mut Tu, ty: Type) -> Sem<Vec<FunctionId>> {
     let (end, mut found) = (tu.tokens.end, Vec::new());
     let Some(class) = tu.class_of(ty) else { return Ok(found) };
     class::complete(tu, class, end)?;
@@ -194,30 +102,4 @@ fn device_members(tu: &mut Tu, ty: Type) -> Sem<Vec<FunctionId>> {
         }
     }
     Ok(found)
-}
-
-fn check_function(tu: &mut Tu, id: FunctionId) -> Sem<()> {
-    if tu.reach.uses.contains_key(&id) || !tu.reach.unreached.insert(id) {
-        return Ok(());
-    }
-    let Some(body) = function::body(tu, id)? else { return Ok(()) };
-    // A function for both sides may use the host's functions as long as only the host calls it.
-    if tu.functions[id].flags.contains(FunctionFlags::HOST) {
-        return Ok(());
-    }
-    let mut walk = Walk::new(tu, Some(id));
-    walk.follows_calls = false;
-    walk.body(id, body)?;
-    let main_file = walk.tu.loc(walk.tu.tokens.end - 1).file;
-    for (callee, pos) in walk.callees {
-        let is_instantiated = tu.scopes[tu.function_info[callee].scope].in_template;
-        if is_instantiated
-            && tu.loc(tu.functions[callee].pos).file == main_file
-            && let Err(fail) = tu.nested(pos, |tu| check_function(tu, callee))
-        {
-            let context = problem!(tu, pos, "{} is used here, in {}", callee, id);
-            return Err(tu.with_context(fail, context));
-        }
-    }
-    Ok(())
 }

@@ -1,6 +1,7 @@
 //! Which functions and variables device code may use.
 
 use crate::prelude::*;
+use crate::{consteval, function, variable, verify};
 use cxx::{Storage, VariableFlags};
 
 /// A function of the C library that a program may define for itself.
@@ -24,21 +25,19 @@ pub(super) fn is_on_device(tu: &Tu, id: FunctionId) -> bool {
         || tu.is_system(function.pos) && (is_supplied(tu, id) || is_unmarked && is_inline_standard(tu, id))
 }
 
-/// Whether `throw` and `abort()` trap here: in a library, and in a `constexpr` function that was written for the host.
-pub(super) fn traps_on_failure(tu: &Tu, user: Option<FunctionId>, pos: Pos) -> bool {
-    let is_only_constexpr = |user: FunctionId| {
-        let flags = tu.functions[user].flags;
-        flags.contains(FunctionFlags::CONSTEXPR) && !flags.intersects(FunctionFlags::DEVICE | FunctionFlags::LAMBDA)
-    };
-    tu.is_system(pos) || user.is_some_and(is_only_constexpr)
+/// Whether the user has written it for the device alone. A declaration without `__device__` makes it one for both sides.
+pub(super) fn is_device_only(tu: &Tu, id: FunctionId) -> bool {
+    let (flags, sites) = (tu.functions[id].flags, &tu.function_info[id].sites);
+    let is_marked = |&site: &Site| function::flags_at(tu, site).contains(FunctionFlags::DEVICE);
+    flags.contains(FunctionFlags::GLOBAL)
+        || flags & (FunctionFlags::HOST | FunctionFlags::DEVICE | FunctionFlags::LAMBDA) == FunctionFlags::DEVICE
+            && sites.iter().all(is_marked)
 }
 
-/// nvcc only warns when a function for both sides uses the host's, and the call is harmless if that has an empty body.
-pub(super) fn is_forgiven(tu: &mut Tu, id: FunctionId, user: Option<FunctionId>) -> Sem<bool> {
-    let is_special = matches!(tu.functions[id].kind, cxx::FunctionKind::Constructor | cxx::FunctionKind::Destructor);
-    let is_for_both = |user: FunctionId| tu.functions[user].flags.contains(FunctionFlags::HOST | FunctionFlags::DEVICE);
-    let may_be_empty = is_special && user.is_some_and(is_for_both) && tu.signature_of(id).parameters.is_empty();
-    Ok(may_be_empty && crate::function::body(tu, id)?.is_some_and(|body| body.statements.is_empty()))
+/// A library function that only reports a failure on the host, such as `std::__throw_length_error`.
+pub(super) fn is_failure_handler(tu: &Tu, id: FunctionId) -> bool {
+    let cxx::Function { flags, pos, .. } = tu.functions[id];
+    flags & (FunctionFlags::NORETURN | FunctionFlags::DEVICE) == FunctionFlags::NORETURN && tu.is_system(pos)
 }
 
 /// A function of the C library that lowering implements.
@@ -83,10 +82,17 @@ fn side_of(tu: &Tu, function: FunctionId) -> &'static str {
     }
 }
 
-/// For a variable that is not automatic, once its value has been asked for.
+/// The value that a variable which is not automatic starts with, if it is constant and device code may use the variable.
+pub(super) fn checked_value<'a>(tu: &mut Tu<'a>, id: VariableId, pos: Pos) -> Sem<Option<Const<'a>>> {
+    variable::initializer(tu, id)?;
+    let value = if tu.variables[id].storage == Storage::Shared { None } else { consteval::variable_value(tu, id)? };
+    check_variable(tu, id, pos)?;
+    verify::declaration(tu, tu.variables[id].pos, |tu| verify::spaces::lifetime(tu, id));
+    Ok(value)
+}
+
 pub(super) fn check_variable(tu: &mut Tu, id: VariableId, pos: Pos) -> Sem<()> {
     let variable = tu.variables[id].clone();
-    crate::verify::declaration(tu, variable.pos, |tu| crate::verify::variable::needs_no_destructor(tu, id));
     let is_local = matches!(variable.parent, Parent::Function(_)) && !variable.flags.contains(VariableFlags::UNDEFINED);
     // Such an object has no state for the two sides to disagree about.
     let is_tag = tu.class_of(variable.ty).is_some_and(|class| tu.layout(class).is_empty);
@@ -96,13 +102,10 @@ pub(super) fn check_variable(tu: &mut Tu, id: VariableId, pos: Pos) -> Sem<()> {
         Storage::Static if !tu.target.default_device => {
             wrong_side!(tu, pos, "{} is a host variable, and cannot be used in device code unless it is constexpr", id)
         }
-        Storage::Shared if !is_default(variable.initializer) => {
-            fatal!(tu, tu.variables[id].pos, "the __shared__ variable {} cannot have an initialiser", id)
-        }
         Storage::Shared => Ok(()),
         _ if is_local || variable.value.is_some() || tu.variable_info[id].is_initialized_by_main => Ok(()),
         _ => match variable.initializer {
-            Some(initializer) if !does_nothing(tu, initializer)? => {
+            Some(initializer) if !verify::spaces::does_nothing(tu, initializer)? => {
                 fatal!(tu, tu.variables[id].pos, "the device variable {} needs a constant initialiser", id)
             }
             _ => Ok(()),
@@ -110,29 +113,35 @@ pub(super) fn check_variable(tu: &mut Tu, id: VariableId, pos: Pos) -> Sem<()> {
     }
 }
 
-fn is_default(initializer: Option<&Expr>) -> bool {
-    initializer.is_none_or(|initializer| match initializer.kind {
-        ExprKind::Uninitialized | ExprKind::Construct { arguments: [], .. } => true,
-        ExprKind::Array { elements: [], filler } => is_default(filler),
-        _ => false,
-    })
+/// Constant memory is read-only. nvcc refuses a write to a whole scalar there, and leaves any other to fault.
+pub(super) fn check_writable(tu: &mut Tu, target: &Expr, is_compiled: bool) -> Sem<()> {
+    let is_whole = matches!(target.kind, ExprKind::Variable(_)) && tu.is_scalar(target.ty);
+    let Some(id) = complete_object(tu, target).filter(|_| is_whole || is_compiled) else { return Ok(()) };
+    match tu.variables[id] {
+        cxx::Variable { storage: Storage::Constant, .. } => {
+            wrong_side!(tu, target.pos, "device code cannot write to the __constant__ variable {}", id)
+        }
+        cxx::Variable { flags, .. } if flags.contains(VariableFlags::TOOLKIT_BUILTIN) => {
+            fatal!(tu, target.pos, "{} is read-only", id)
+        }
+        _ => Ok(()),
+    }
 }
 
-/// Whether an initialiser leaves zeroed memory as it is.
-fn does_nothing(tu: &mut Tu, initializer: &Expr) -> Sem<bool> {
-    match initializer.kind {
-        ExprKind::Uninitialized | ExprKind::Zero | ExprKind::Array { elements: [], filler: None } => Ok(true),
-        ExprKind::Array { elements: [], filler: Some(filler) } => does_nothing(tu, filler),
-        ExprKind::Construct { constructor, arguments: [], .. } => {
-            let Some(body) = crate::function::body(tu, constructor)? else { return Ok(false) };
-            for member in body.initializers {
-                if !does_nothing(tu, member.value)? {
-                    return Ok(false);
-                }
-            }
-            let is_dynamic = tu.class_of(initializer.ty).is_some_and(|class| tu.layout(class).is_dynamic);
-            Ok(body.statements.is_empty() && !is_dynamic)
-        }
-        _ => Ok(false),
+/// The variable that the glvalue is, or is a part of.
+fn complete_object(tu: &Tu, glvalue: &Expr) -> Option<VariableId> {
+    match glvalue.kind {
+        ExprKind::Variable(id) if !tu.is_reference(tu.variables[id].ty) => Some(id),
+        ExprKind::Field(_, field) if tu.is_reference(tu.fields[field].ty) => None,
+        ExprKind::Field(whole, _)
+        | ExprKind::ToBase(whole, _)
+        | ExprKind::Part(whole, _)
+        | ExprKind::MemberAccess(whole, _)
+        | ExprKind::Convert(_, whole)
+        | ExprKind::Deref(whole)
+        | ExprKind::AddressOf(whole)
+        | ExprKind::Decay(whole)
+        | ExprKind::PointerOffset { pointer: whole, .. } => complete_object(tu, whole),
+        _ => None,
     }
 }

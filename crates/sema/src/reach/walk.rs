@@ -1,8 +1,8 @@
-//! The walk over one typed tree. It skips just what lowering skips.
+//! The walk over all of one run-time tree.
 
 use super::{Use, sides, textures};
 use crate::prelude::*;
-use crate::{class, consteval, function, layout, special, variable, vtable};
+use crate::{class, function, layout, leniency, special, verify, vtable};
 use cxx::{AddressBase, Body, Callee, Member, Storage, VariableFlags};
 
 /// What the `return` statements seen so far name.
@@ -13,19 +13,31 @@ enum Returned {
     Various,
 }
 
+/// Why a tree is walked. Each has the checks of those before it.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Purpose {
+    /// It is of a function for both sides that only the host may ever call.
+    Shared,
+    /// It is of a device function that nothing uses. nvcc lets that name what is the host's.
+    Unused,
+    /// It will not be compiled, though nvcc would.
+    Checked,
+    /// All that it uses is needed too.
+    Compiled,
+}
+
 pub(super) struct Walk<'t, 'a> {
     pub tu: &'t mut Tu<'a>,
     user: Option<FunctionId>,
     returned: Returned,
-    /// Otherwise the walk only checks the sides of the functions that it meets.
-    pub follows_calls: bool,
-    /// Those functions, and where they are used.
+    purpose: Purpose,
+    /// The functions that a tree which is not compiled uses, and where.
     pub callees: Vec<(FunctionId, Pos)>,
 }
 
 impl<'t, 'a> Walk<'t, 'a> {
-    pub fn new(tu: &'t mut Tu<'a>, user: Option<FunctionId>) -> Self {
-        Walk { tu, user, returned: Returned::Nothing, follows_calls: true, callees: Vec::new() }
+    pub fn new(tu: &'t mut Tu<'a>, user: Option<FunctionId>, purpose: Purpose) -> Self {
+        Walk { tu, user, returned: Returned::Nothing, purpose, callees: Vec::new() }
     }
 
     pub fn body(&mut self, function: FunctionId, body: &'a Body<'a>) -> Sem<()> {
@@ -36,7 +48,7 @@ impl<'t, 'a> Walk<'t, 'a> {
             }
         }
         self.statements(body.statements)?;
-        if let Returned::Local(variable) = self.returned {
+        if let (Returned::Local(variable), Purpose::Compiled) = (self.returned, self.purpose) {
             self.tu.device.named_results.insert(function, variable);
         }
         Ok(())
@@ -46,18 +58,15 @@ impl<'t, 'a> Walk<'t, 'a> {
         statements.iter().try_for_each(|statement| self.statement(statement))
     }
 
-    fn statement(&mut self, s: &'a Stmt<'a>) -> Sem<()> {
+    pub fn statement(&mut self, s: &'a Stmt<'a>) -> Sem<()> {
         match s.kind {
             StmtKind::Expr(e) => self.expr(e),
             StmtKind::Declare(variable) => self.declaration(variable, s.pos),
             StmtKind::Block(statements) => self.statements(statements),
             StmtKind::If(condition, then, otherwise) => {
                 self.expr(condition)?;
-                let arms =
-                    self.tu.evident_arm(condition, then, otherwise).map_or([Some(then), otherwise], |arm| [arm, None]);
-                arms.into_iter().flatten().try_for_each(|arm| self.statement(arm))
+                [Some(then), otherwise].into_iter().flatten().try_for_each(|arm| self.statement(arm))
             }
-            StmtKind::IfConsteval(_, at_run_time) => self.statement(at_run_time),
             StmtKind::Loop(repeated) => {
                 repeated.variable.map_or(Ok(()), |variable| self.declaration(variable, s.pos))?;
                 self.exprs(repeated.condition.as_slice())?;
@@ -73,14 +82,10 @@ impl<'t, 'a> Walk<'t, 'a> {
                 };
                 self.expr(value)
             }
-            StmtKind::Asm(asm) => asm.outputs.iter().chain(asm.inputs).try_for_each(|operand| {
-                let is_constant = matches!(operand.constraint, "n" | "i" | "C") && self.fold(operand.value)?;
-                if is_constant && self.tu.int_format(operand.value.ty).is_some() {
-                    Ok(())
-                } else {
-                    self.expr(operand.value)
-                }
-            }),
+            StmtKind::Asm(asm) => {
+                asm.outputs.iter().try_for_each(|output| self.written(output.value))?;
+                asm.inputs.iter().try_for_each(|input| self.expr(input.value))
+            }
             _ => Ok(()),
         }
     }
@@ -99,91 +104,66 @@ impl<'t, 'a> Walk<'t, 'a> {
     }
 
     fn declaration(&mut self, id: VariableId, pos: Pos) -> Sem<()> {
-        let (ty, flags) = (self.tu.variables[id].ty, self.tu.variables[id].flags);
-        if self.tu.variables[id].storage != Storage::Automatic {
-            return if flags.contains(VariableFlags::UNDEFINED) { Ok(()) } else { self.static_variable(id, pos) };
+        let cxx::Variable { ty, flags, storage, run_time_initializer, .. } = self.tu.variables[id];
+        match storage {
+            Storage::Automatic => self.destroyed(ty, pos)?,
+            _ if flags.contains(VariableFlags::UNDEFINED) => {}
+            Storage::Thread if self.purpose > Purpose::Shared => sides::check_variable(self.tu, id, pos)?,
+            _ => self.static_variable(id, pos)?,
         }
-        let initializer = variable::initializer(self.tu, id)?;
-        self.destroyed(self.tu.variables[id].ty, pos)?;
-        match self.local_value(id)?.filter(|_| !self.tu.is_reference(ty)) {
-            Some(value) => self.constant(self.tu.variables[id].ty, value, pos),
-            None => self.exprs(initializer.as_slice()),
-        }
-    }
-
-    fn local_value(&mut self, id: VariableId) -> Sem<Option<Const<'a>>> {
-        let variable = &self.tu.variables[id];
-        let is_plain = self.tu.int_format(variable.ty).is_some()
-            || self.tu.is_array(variable.ty) && self.tu.is_scalar(self.tu.innermost_element(variable.ty));
-        let may_be_constant = variable.flags.contains(VariableFlags::CONSTEXPR) || variable.ty.is_const() && is_plain;
-        if may_be_constant && variable.value.is_none() && !variable.flags.contains(VariableFlags::PARAMETER) {
-            consteval::variable_value(self.tu, id)?;
-        }
-        Ok(self.tu.fixed_value(id))
+        self.exprs(run_time_initializer.as_slice())
     }
 
     pub fn static_variable(&mut self, id: VariableId, pos: Pos) -> Sem<()> {
         if self.tu.variables[id].flags.contains(VariableFlags::TOOLKIT_BUILTIN) {
             return self.laid_out(self.tu.variables[id].ty, pos);
         }
-        if !self.follows_calls {
-            // nvcc checks this only in the functions that it would export.
-            let is_exported = self.user.is_some_and(|user| self.tu.functions[user].linkage == cxx::Linkage::External);
-            let cxx::Variable { storage, ty, .. } = self.tu.variables[id];
-            let is_plain =
-                storage == Storage::Static && !ty.is_const() && self.tu.is_scalar(self.tu.innermost_element(ty));
-            return if is_exported && is_plain { sides::check_variable(self.tu, id, pos) } else { Ok(()) };
+        match self.purpose {
+            Purpose::Shared | Purpose::Unused => return Ok(()),
+            Purpose::Compiled if !self.tu.reach.variables.insert(id) => return Ok(()),
+            Purpose::Checked | Purpose::Compiled => self.laid_out(self.tu.variables[id].ty, pos)?,
         }
-        if !self.tu.reach.variables.insert(id) {
-            return Ok(());
-        }
-        self.laid_out(self.tu.variables[id].ty, pos)?;
         if let Some(handle) = textures::handle(self.tu, id) {
             self.tu.device.handles.insert(id, handle);
             return Ok(());
         }
-        let initializer = variable::initializer(self.tu, id)?;
-        let is_shared = self.tu.variables[id].storage == Storage::Shared;
-        let value = if is_shared { None } else { consteval::variable_value(self.tu, id)? };
-        sides::check_variable(self.tu, id, pos)?;
-        let variable = &self.tu.variables[id];
-        match value {
-            Some(value) => self.constant(variable.ty, value, pos),
-            None if self.tu.variable_info[id].is_initialized_by_main => self.exprs(initializer.as_slice()),
-            None if matches!(variable.parent, Parent::Function(_)) && !is_shared => self.exprs(initializer.as_slice()),
-            None => Ok(()),
+        match sides::checked_value(self.tu, id, pos)? {
+            Some(value) if self.purpose == Purpose::Compiled => self.constant(self.tu.variables[id].ty, value, pos),
+            _ => Ok(()),
         }
     }
 
     /// `is_read` tells that only the variable's value is used.
     fn variable(&mut self, id: VariableId, is_read: bool, pos: Pos) -> Sem<()> {
-        let variable = &self.tu.variables[id];
-        let ty = variable.ty;
-        if variable.storage == Storage::Automatic {
-            if !is_read {
-                self.tu.device.addressed.insert(id);
-            }
-            // Another function's local is usable if it is constant.
-            let is_foreign = Some(self.tu.variables[id].parent) != self.user.map(Parent::Function);
-            let value = if is_foreign { self.local_value(id)? } else { None };
-            return value.map_or(Ok(()), |value| self.constant(ty, value, pos));
+        let cxx::Variable { ty, storage, parent, .. } = self.tu.variables[id];
+        if storage != Storage::Automatic {
+            return self.static_variable(id, pos);
         }
-        if is_read && ty.is_const() && !variable.flags.contains(VariableFlags::TOOLKIT_BUILTIN) {
-            consteval::variable_value(self.tu, id)?;
-            if let Some(value) = self.tu.fixed_value(id) {
-                return self.constant(ty, value, pos);
-            }
+        if !is_read && self.purpose == Purpose::Compiled {
+            self.tu.device.addressed.insert(id);
         }
-        self.static_variable(id, pos)
+        // Another function's local is usable if it is constant.
+        let value = self.tu.fixed_value(id).filter(|_| Some(parent) != self.user.map(Parent::Function));
+        value.map_or(Ok(()), |value| self.constant(ty, value, pos))
+    }
+
+    /// An lvalue that is assigned to.
+    fn written(&mut self, target: &'a Expr<'a>) -> Sem<()> {
+        sides::check_writable(self.tu, target, self.purpose == Purpose::Compiled)?;
+        self.expr(target)
     }
 
     pub fn function(&mut self, id: FunctionId, pos: Pos) -> Sem<()> {
         function::redeclaration::gather(self.tu, id)?;
         let is_kernel = self.tu.functions[id].flags.contains(FunctionFlags::GLOBAL);
-        if !is_kernel && !sides::is_on_device(self.tu, id) && !sides::is_forgiven(self.tu, id, self.user)? {
+        if self.purpose >= Purpose::Checked
+            && !is_kernel
+            && !sides::is_on_device(self.tu, id)
+            && !leniency::may_call_host(self.tu, id, self.user)?
+        {
             return sides::wrong_function(self.tu, id, self.user, pos);
         }
-        if self.follows_calls {
+        if self.purpose == Purpose::Compiled {
             super::enqueue(self.tu, id, Use { user: self.user, pos });
         } else {
             self.callees.push((id, pos));
@@ -221,8 +201,11 @@ impl<'t, 'a> Walk<'t, 'a> {
     }
 
     fn slots(&mut self, function: FunctionId, pos: Pos) -> Sem<()> {
-        if !sides::is_on_device(self.tu, function) {
+        if self.purpose >= Purpose::Checked && !sides::is_on_device(self.tu, function) {
             return sides::wrong_function(self.tu, function, self.user, pos);
+        }
+        if self.purpose < Purpose::Compiled {
+            return Ok(());
         }
         super::signature(self.tu, self.tu.signature_of(function), pos)?;
         self.tu.class_of_method(function).map_or(Ok(()), |class| vtable::slots(self.tu, class))
@@ -236,10 +219,13 @@ impl<'t, 'a> Walk<'t, 'a> {
     /// A constant holds the vtable pointers of its complete objects.
     fn constant_type(&mut self, ty: Type, is_complete: bool, pos: Pos) -> Sem<()> {
         let Some(class) = self.tu.class_of(self.tu.innermost_element(ty)) else { return Ok(()) };
-        if is_complete && self.follows_calls {
+        if self.purpose < Purpose::Compiled {
+            return Ok(());
+        }
+        if is_complete {
             super::vtables(self, class, pos)?;
         }
-        if !self.follows_calls || !self.tu.reach.constant_classes.insert(class) {
+        if !self.tu.reach.constant_classes.insert(class) {
             return Ok(());
         }
         let (bases, fields) = (self.tu.classes[class].bases, self.tu.classes[class].fields);
@@ -267,26 +253,6 @@ impl<'t, 'a> Walk<'t, 'a> {
         }
     }
 
-    /// Records the expression's value, if it has one that is constant.
-    fn fold(&mut self, e: &'a Expr<'a>) -> Sem<bool> {
-        let value = consteval::try_evaluate(self.tu, e)?;
-        value.into_iter().for_each(|value| self.tu.device.set_folded(e, value));
-        Ok(value.is_some())
-    }
-
-    /// As nvcc does even with `-G`. Libraries count on it: one recursive call leaves a kernel's stack size unknown.
-    fn fold_call(&mut self, e: &'a Expr<'a>, call: &cxx::Call<'a>) -> Sem<bool> {
-        let Callee::Direct(function) = call.callee else { return Ok(false) };
-        let is_closed = self.follows_calls
-            && self.tu.functions[function].flags.contains(FunctionFlags::CONSTEXPR)
-            && call.object.is_none()
-            && !e.is_glvalue()
-            && self.tu.int_format(e.ty).is_some()
-            && call.arguments.iter().all(|argument| self.tu.int_format(argument.ty).is_some());
-        let value = if is_closed { consteval::speculate(self.tu, e)? } else { None };
-        Ok(value.map(|value| self.tu.device.set_folded(e, value)).is_some())
-    }
-
     fn exprs(&mut self, exprs: &[&'a Expr<'a>]) -> Sem<()> {
         exprs.iter().try_for_each(|e| self.expr(e))
     }
@@ -303,51 +269,26 @@ impl<'t, 'a> Walk<'t, 'a> {
         Ok(())
     }
 
-    /// A glvalue of scalar type whose value is used.
-    fn read(&mut self, e: &'a Expr<'a>) -> Sem<()> {
-        match e.kind {
-            ExprKind::Variable(variable) => self.variable(variable, true, e.pos),
-            ExprKind::Convert(Conversion::Identity, operand) if !e.ty.is_volatile() => self.read(operand),
-            ExprKind::Conditional(condition, then, otherwise) => self.choice(condition, [then, otherwise], Self::read),
-            ExprKind::Comma(first, second) => self.expr(first).and_then(|()| self.read(second)),
-            _ => self.expr(e),
-        }
-    }
-
-    fn choice(
-        &mut self,
-        condition: &'a Expr<'a>,
-        arms: [&'a Expr<'a>; 2],
-        visit: fn(&mut Self, &'a Expr<'a>) -> Sem<()>,
-    ) -> Sem<()> {
-        self.expr(condition)?;
-        match self.tu.evident_integer(condition).map(|value| arms[usize::from(value == 0)]) {
-            Some(arm) if !matches!(arm.kind, ExprKind::Throw) => visit(self, arm),
-            _ => arms.into_iter().try_for_each(|arm| visit(self, arm)),
-        }
-    }
-
     fn expr(&mut self, e: &'a Expr<'a>) -> Sem<()> {
         use ExprKind::*;
         if !e.is_glvalue() {
             self.laid_out(e.ty, e.pos)?;
-            if (self.tu.consumes_wide_float(e) || self.tu.is_wide_float(e.ty))
-                && self.fold(e)?
-                && let Some(value) = self.tu.folded_from_wide_float(e)
-            {
-                return self.constant(e.ty, value, e.pos);
-            }
         }
         match e.kind {
             Constant(&value) if e.is_glvalue() => self.constant_value(value, e.pos),
             Constant(&value) => self.constant(e.ty, value, e.pos),
-            Zero | Uninitialized | String(_) | This | VariadicArguments => Ok(()),
+            Zero | Uninitialized | String(_) | This | VariadicArguments | Throw => Ok(()),
             Variable(variable) => self.variable(variable, false, e.pos),
             Function(function) if self.calls_immediate_at_run_time(function) => {
                 fatal!(self.tu, e.pos, "{} is consteval, so it has no address", function)
             }
             Function(function) => self.function(function, e.pos),
-            Load(object) if self.tu.is_scalar(e.ty) && !self.tu.is_wide_float(e.ty) => self.read(object),
+            Load(&Expr { kind: Variable(variable), pos, .. })
+                if self.tu.is_scalar(e.ty) && !self.tu.is_wide_float(e.ty) =>
+            {
+                self.variable(variable, true, pos)
+            }
+            Load(object) if self.tu.is_scalar(e.ty) => self.expr(object),
             Field(_, field) if self.tu.reach.host_references.contains(&field) => {
                 let name = self.tu.fields[field].name.unwrap_or(sym::THIS);
                 wrong_side!(self.tu, e.pos, "{} is captured by reference from host code; capture it by value", name)
@@ -366,22 +307,23 @@ impl<'t, 'a> Walk<'t, 'a> {
             Temporary(temporary) => self.destroyed(e.ty, e.pos).and_then(|()| self.expr(temporary.initializer)),
             Binary(_, left, right)
             | Compare(_, left, right)
+            | And(left, right)
+            | Or(left, right)
             | Comma(left, right)
             | MemberAccess(left, right)
             | Part(left, right) => self.exprs(&[left, right]),
-            And(left, right) | Or(left, right) => {
-                self.expr(left)?;
-                let is_decided = self.tu.evident_integer(left).is_some_and(|it| (it != 0) == matches!(e.kind, Or(..)));
-                if is_decided { Ok(()) } else { self.expr(right) }
-            }
-            PointerOffset { pointer: left, index: right, .. }
-            | PointerDifference(left, right)
-            | Modify { target: left, value: right, .. } => {
+            PointerOffset { pointer: left, index: right, .. } | PointerDifference(left, right) => {
                 self.pointee_laid_out(left.ty, e.pos).and_then(|()| self.exprs(&[left, right]))
             }
-            Assign { target, value } => self.laid_out(target.ty, e.pos).and_then(|()| self.exprs(&[target, value])),
-            Conditional(condition, then, otherwise) => self.choice(condition, [then, otherwise], Self::expr),
-            Call(call) if self.fold_call(e, call)? => Ok(()),
+            Modify { target, value, .. } => {
+                self.pointee_laid_out(target.ty, e.pos)?;
+                self.written(target).and_then(|()| self.expr(value))
+            }
+            Assign { target, value } => {
+                self.laid_out(target.ty, e.pos)?;
+                self.written(target).and_then(|()| self.expr(value))
+            }
+            Conditional(condition, then, otherwise) => self.exprs(&[condition, then, otherwise]),
             Call(call) => self.call(call, e.pos),
             Construct { constructor, arguments, .. } => {
                 self.function(constructor, e.pos).and_then(|()| self.arguments(arguments))
@@ -398,25 +340,19 @@ impl<'t, 'a> Walk<'t, 'a> {
             Statements(statements, value) => self.statements(statements).and_then(|()| self.exprs(value.as_slice())),
             Builtin { name, arguments } => self.builtin(e, name, arguments),
             Launch { kernel, configuration, arguments } => {
+                if self.purpose > Purpose::Shared {
+                    verify::kernel::device_launch(self.tu, kernel, arguments)?;
+                }
                 self.expr(kernel)?;
                 self.arguments(configuration).and_then(|()| self.exprs(arguments))
             }
-            Throw if sides::traps_on_failure(self.tu, self.user, e.pos) => Ok(()),
-            Throw => wrong_side!(self.tu, e.pos, "device code cannot use exceptions"),
+            HostOnly(_) if self.purpose == Purpose::Shared => Ok(()),
             HostOnly(feature) => wrong_side!(self.tu, e.pos, "device code cannot use {}", feature),
         }
     }
 
     fn call(&mut self, call: &'a cxx::Call<'a>, pos: Pos) -> Sem<()> {
-        if let Callee::Direct(function) = call.callee {
-            function::redeclaration::gather(self.tu, function)?;
-        }
         match call.callee {
-            Callee::Direct(function) if self.tu.is_failure_handler(function) => {
-                let is_allowed =
-                    sides::traps_on_failure(self.tu, self.user, pos) || sides::is_on_device(self.tu, function);
-                return if is_allowed { Ok(()) } else { sides::wrong_function(self.tu, function, self.user, pos) };
-            }
             Callee::Direct(function) if self.tu.functions[function].flags.contains(FunctionFlags::GLOBAL) => {
                 return fatal!(self.tu, pos, "the kernel {} cannot be called; launch it with <<<…>>>", function);
             }
@@ -441,7 +377,9 @@ impl<'t, 'a> Walk<'t, 'a> {
     /// A `constexpr` caller may become immediate itself [expr.const].
     fn calls_immediate_at_run_time(&self, callee: FunctionId) -> bool {
         let has = |function: FunctionId, flag| self.tu.functions[function].flags.contains(flag);
-        has(callee, FunctionFlags::CONSTEVAL) && self.user.is_some_and(|user| !has(user, FunctionFlags::CONSTEXPR))
+        self.purpose > Purpose::Shared
+            && has(callee, FunctionFlags::CONSTEVAL)
+            && self.user.is_some_and(|user| !has(user, FunctionFlags::CONSTEXPR))
     }
 
     fn new_expression(&mut self, new: &'a cxx::New<'a>, pos: Pos) -> Sem<()> {
@@ -463,18 +401,11 @@ impl<'t, 'a> Walk<'t, 'a> {
     }
 
     fn builtin(&mut self, e: &'a Expr<'a>, name: Name, arguments: &'a [&'a Expr<'a>]) -> Sem<()> {
-        match (self.tu.text(name).trim_start_matches("__builtin_"), arguments) {
-            ("assume", _) => Ok(()),
-            ("constant_p", [operand]) => self.fold(operand).map(drop),
-            ("nan" | "nanf" | "nans" | "nansf" | "strlen", _) if self.fold(e)? => Ok(()),
-            _ => {
-                arguments.iter().try_for_each(|argument| self.laid_out(argument.ty, e.pos))?;
-                let is_texture = self.tu.text(name) == "__nv_tex_surf_handler";
-                for argument in arguments.iter().filter(|_| is_texture) {
-                    self.pointee_laid_out(argument.ty, e.pos)?;
-                }
-                self.arguments(arguments)
-            }
+        arguments.iter().try_for_each(|argument| self.laid_out(argument.ty, e.pos))?;
+        let is_texture = self.tu.text(name) == "__nv_tex_surf_handler";
+        for argument in arguments.iter().filter(|_| is_texture) {
+            self.pointee_laid_out(argument.ty, e.pos)?;
         }
+        self.arguments(arguments)
     }
 }

@@ -1,5 +1,6 @@
 //! Inline assembly. Lowering holds the operands against their constraints.
 
+use crate::conv;
 use crate::expr::{self, literal};
 use crate::prelude::*;
 use cxx::AsmOperand;
@@ -42,30 +43,40 @@ fn operands<'a>(
     tu: &mut Tu<'a>,
     env: Env,
     written: &[ast::AsmOperand<'a>],
-    convert: fn(&mut Tu<'a>, &'a Expr<'a>) -> Sem<&'a Expr<'a>>,
+    convert: fn(&mut Tu<'a>, Env, &str, &'a Expr<'a>) -> Sem<&'a Expr<'a>>,
 ) -> Sem<&'a [AsmOperand<'a>]> {
     let mut checked = Vec::new();
     for operand in written {
-        let value = expr::value(tu, env, operand.value)?;
-        checked.push(AsmOperand {
-            name: operand.name,
-            constraint: literal::text(tu, operand.constraint)?,
-            value: convert(tu, value)?,
-        });
+        let (constraint, value) = (literal::text(tu, operand.constraint)?, expr::value(tu, env, operand.value)?);
+        checked.push(AsmOperand { name: operand.name, constraint, value: convert(tu, env, constraint, value)? });
     }
     Ok(tu.list(&checked))
 }
 
-fn output<'a>(tu: &mut Tu<'a>, value: &'a Expr<'a>) -> Sem<&'a Expr<'a>> {
-    if value.category != Category::Lvalue || value.ty.is_const() {
-        return fail!(tu, value.pos, "an asm output must be a modifiable lvalue");
-    }
-    Ok(value)
+fn fits_a_register(tu: &Tu, ty: Type) -> bool {
+    tu.int_format(ty).is_some() || tu.is_floating(ty) || tu.is_pointer(ty) || ty.unqualified() == Type::NULLPTR
 }
 
-fn input<'a>(tu: &mut Tu<'a>, value: &'a Expr<'a>) -> Sem<&'a Expr<'a>> {
-    if value.ty.is_void() {
-        return fail!(tu, value.pos, "an asm input cannot have the type 'void'");
+fn output<'a>(tu: &mut Tu<'a>, _: Env, constraint: &str, value: &'a Expr<'a>) -> Sem<&'a Expr<'a>> {
+    match () {
+        () if !constraint.contains(['=', '+']) => fail!(tu, value.pos, "an asm output's constraint needs '=' or '+'"),
+        () if value.category != Category::Lvalue || value.ty.is_const() => {
+            fail!(tu, value.pos, "an asm output must be a modifiable lvalue")
+        }
+        () if !fits_a_register(tu, value.ty) => {
+            fail!(tu, value.pos, "an asm output must be a number or a pointer, not {}", value.ty)
+        }
+        () => Ok(value),
     }
-    Ok(if tu.is_class(value.ty) { tu.glvalue(value) } else { tu.rvalue(value) })
+}
+
+/// As under nvcc, an object stands for the result of its one conversion function.
+fn input<'a>(tu: &mut Tu<'a>, env: Env, constraint: &str, value: &'a Expr<'a>) -> Sem<&'a Expr<'a>> {
+    if constraint.contains(['=', '+']) {
+        return fail!(tu, value.pos, "an asm input's constraint cannot have '=' or '+'");
+    }
+    match conv::user::contextually(tu, env, value, fits_a_register).probe()? {
+        Some(converted) if fits_a_register(tu, converted.ty) => Ok(converted),
+        _ => fail!(tu, value.pos, "an asm input must be a number or a pointer, not {}", value.ty),
+    }
 }

@@ -60,6 +60,7 @@ pub(crate) fn declare<'a>(
 pub(crate) fn in_namespace<'a>(tu: &mut Tu<'a>, site: Site<'a>, name: Name) -> Sem<Entity<'a>> {
     let (pos, (specs, declarator)) = (site.declaration.span.start, site.require_declarator(tu)?);
     if !tu.names.binding_scopes.contains_key(&pos) {
+        crate::verify::spaces::bindings(tu, site)?;
         let (env, mut declared) = (tu.new_block(Env::at(site.scope)), Vec::new());
         let (operands, form) = init::operands(tu, env, declarator.initializer)?;
         declare(tu, env, specs, declarator, (&operands, form), &mut declared)?;

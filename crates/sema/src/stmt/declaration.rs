@@ -143,6 +143,7 @@ fn declarator<'a>(
 ) -> Sem<()> {
     let (specs, declarator) = site.require_declarator(tu)?;
     if !declarator.bindings.is_empty() {
+        verify::spaces::bindings(tu, site)?;
         let (operands, form) = initializer(tu, env, declarator, given)?;
         return bindings::declare(tu, env, specs, declarator, (&operands, form), out);
     }
@@ -223,10 +224,7 @@ fn local_variable<'a>(
         tu.variables[variable].linkage = Linkage::Weak;
     }
     if storage == Storage::Shared {
-        return match declarator.initializer {
-            Some(_) => fail!(tu, pos, "the __shared__ variable {} cannot have an initialiser", name),
-            None => types::require_complete(tu, tu.variables[variable].ty, pos),
-        };
+        return types::require_complete(tu, tu.variables[variable].ty, pos);
     }
     // Nothing in a constant's initialiser is captured.
     let (operands, form) = initializer(tu, if is_constexpr { env.unevaluated() } else { env }, declarator, given)?;

@@ -323,10 +323,25 @@ pub(crate) fn compare_functions(tu: &mut Tu, first: FunctionId, second: Function
         &tu.signature_of(function).parameters
             [usize::from(is_explicit(function) && is_explicit(first) != is_explicit(second))..]
     };
-    match (site(first), site(second)) {
-        (Some(own), Some(other)) if parameters(first) == parameters(second) => compare(tu, own, other),
-        _ => Ok(Ordering::Equal),
+    let (Some(own), Some(other)) = (site(first), site(second)) else { return Ok(Ordering::Equal) };
+    if !is_constrained(own.0) && !is_constrained(other.0) {
+        return Ok(Ordering::Equal);
     }
+    if parameters(first) == parameters(second) || have_same_patterns(tu, first, second)? {
+        compare(tu, own, other)
+    } else {
+        Ok(Ordering::Equal)
+    }
+}
+
+/// Templates are compared as they are written, whatever their default arguments make of them [temp.func.order].
+fn have_same_patterns(tu: &mut Tu, first: FunctionId, second: FunctionId) -> Sem<bool> {
+    let mut patterns = |function: FunctionId| {
+        let cxx::Function { instance, pos, .. } = tu.functions[function];
+        instance.map(|it| super::function::parameter_patterns(tu, it.template, Args::EMPTY, pos)).transpose()
+    };
+    let own = patterns(first)?;
+    Ok(own.is_some() && own == patterns(second)?)
 }
 
 /// The spelling of a declaration's constraints and non-type parameters, which redeclarations share.

@@ -233,13 +233,35 @@ pub(crate) fn alias<'a>(tu: &mut Tu<'a>, env: Env, site: Site<'a>) -> Sem<Entity
             return fail!(tu, specs.span.start, "the template needs template arguments");
         };
         let ty = of_declarator(tu, env, base, specs, declarator)?;
-        if let Some(name) = declarator.name.and_then(ast::Path::identifier) {
-            name_for_linkage(tu, ty, specs, name);
-        }
+        naming_typedef(tu, env, site, base)?;
         let inherited = inherited_alignment(tu, base, inherited, ty);
         (ty, attribute::alignment(tu, env, site.attributes())?.or(inherited))
     };
     Ok(alignment.map_or(Entity::Type(ty), |bytes| Entity::AlignedType(ty, bytes as u32)))
+}
+
+/// The first declarator of a typedef that names an unnamed class or enumeration itself. g++ applies its alignment to
+/// that type, so it also holds for a base and a template argument.
+fn naming_typedef<'a>(tu: &mut Tu<'a>, env: Env, site: Site<'a>, ty: Type) -> Sem<()> {
+    let ast::DeclarationKind::Simple(specs, declarators) = site.declaration.kind else { return Ok(()) };
+    let is_unnamed = matches!(
+        specs.ty,
+        TypeSpec::Class(ast::ClassSpec { name: None, .. }) | TypeSpec::Enum(ast::EnumSpec { name: None, .. })
+    );
+    let mut plain = declarators.iter().map(|it| &it.declarator).filter(|it| is_unnamed && it.derivations.is_empty());
+    let Some((declarator, name)) = plain.find_map(|it| Some((it, it.name?.identifier()?))) else { return Ok(()) };
+    name_for_linkage(tu, ty, specs, name);
+    if tu.target.host.is_gcc()
+        && ty == ty.unqualified()
+        && let Some(bytes) = attribute::alignment(tu, env, specs.attributes.iter().chain(declarator.attributes))?
+    {
+        match tu.kind(ty) {
+            TypeKind::Class(class) => tu.class_info[class].typedef_alignment = Some(bytes),
+            TypeKind::Enum(id) => tu.enums[id].alignment = Some(bytes),
+            _ => {}
+        }
+    }
+    Ok(())
 }
 
 fn name_for_linkage(tu: &mut Tu, ty: Type, specs: &ast::DeclSpecs, name: Name) {

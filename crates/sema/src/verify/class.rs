@@ -48,29 +48,14 @@ fn overriders<'a>(tu: &mut Tu<'a>, class: ClassId, Definition { outline, scope, 
     }
     let inherited = class::inherited_virtuals(tu, class)?;
     for &own in class::virtual_functions(tu, class)? {
-        let cxx::Function { name, pos, flags, .. } = tu.functions[own];
+        let cxx::Function { name, pos, .. } = tu.functions[own];
         let overridden: Vec<_> = inherited.iter().copied().filter(|&other| class::overrides(tu, own, other)).collect();
         for other in overridden {
             let theirs = tu.functions[other].flags;
             if theirs.contains(FunctionFlags::FINAL) {
                 return clash(tu, name, "overrides a final function", [pos, tu.functions[other].pos]);
             }
-            let is_host_only =
-                !flags.intersects(FunctionFlags::DEVICE | FunctionFlags::DEFAULTED | FunctionFlags::CONSTEXPR);
-            let is_local = tu.ancestors(Parent::Class(class)).any(|outer| matches!(outer, Parent::Function(_)));
-            if is_host_only
-                && !is_local
-                && !tu.target.default_device
-                && theirs & (FunctionFlags::DEVICE | FunctionFlags::HOST | FunctionFlags::DEFAULTED)
-                    == FunctionFlags::DEVICE
-            {
-                return clash(
-                    tu,
-                    name,
-                    "is a host function, but overrides a __device__ one",
-                    [pos, tu.functions[other].pos],
-                );
-            }
+            same_sides(tu, own, other)?;
         }
     }
     for entry in outline.items.entries().iter().filter(|entry| entry.kind == EntryKind::Function && !entry.is_template)
@@ -84,6 +69,27 @@ fn overriders<'a>(tu: &mut Tu<'a>, class: ClassId, Definition { outline, scope, 
         }
     }
     Ok(())
+}
+
+/// A call through the base runs the overrider on whichever side the overridden function is for.
+fn same_sides(tu: &mut Tu, own: FunctionId, overridden: FunctionId) -> Sem<()> {
+    // An implicit destructor and the members of a local class are for whichever side uses them.
+    let written = |function: FunctionId| {
+        let is_local = tu.ancestors(tu.functions[function].parent).any(|outer| matches!(outer, Parent::Function(_)));
+        let flags = function::flags_at(tu, *tu.function_info[function].sites.first()?);
+        match (flags.contains(FunctionFlags::HOST), flags.contains(FunctionFlags::DEVICE)) {
+            (true, true) => Some("__host__ __device__"),
+            (false, true) => Some("__device__"),
+            (false, false) if is_local || tu.target.default_device => None,
+            (_, false) => Some("host"),
+        }
+    };
+    let Some((sides, expected)) = written(own).zip(written(overridden)).filter(|(a, b)| a != b) else { return Ok(()) };
+    let problem =
+        problem!(tu, tu.functions[own].pos, "{} is a {} function, but overrides a {} one", own, sides, expected);
+    let note = problem!(tu, tu.functions[overridden].pos, "the overridden function is here");
+    tu.problems[problem].notes = tu.list(&[note]);
+    Err(tu.fatal(base::Kind::WrongSide, problem))
 }
 
 fn declared_function<'a>(tu: &mut Tu<'a>, scope: ScopeId, entry: &'a Entry) -> Sem<Option<FunctionId>> {

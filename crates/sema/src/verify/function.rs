@@ -25,7 +25,6 @@ pub(crate) fn first(tu: &mut Tu, id: FunctionId, home: ScopeId, entry: &Entry, s
         return fail!(tu, bare.span.start, "a parameter after one with a default argument needs one too");
     }
     operator(tu, id)?;
-    signature_of_kernel(tu, id)?;
     if site.specifiers().contains(Specifiers::FRIEND) { Ok(()) } else { overloads(tu, id, home, entry) }
 }
 
@@ -103,43 +102,6 @@ fn operator(tu: &mut Tu, id: FunctionId) -> Sem<()> {
     }
     if tu.class_of_method(id).is_none() && !types.iter().any(is_overloadable) {
         return fail!(tu, pos, "{} needs an operand of a class or enumeration type", name);
-    }
-    Ok(())
-}
-
-/// What a kernel may be declared as, and what only a kernel may have.
-pub(crate) fn signature_of_kernel(tu: &mut Tu, id: FunctionId) -> Sem<()> {
-    let cxx::Function { name, flags, pos, .. } = tu.functions[id];
-    let (is_kernel, types) = (flags.contains(FunctionFlags::GLOBAL), tu.signature_of(id).parameters);
-    if is_kernel && flags.intersects(FunctionFlags::HOST | FunctionFlags::DEVICE) {
-        return fail!(tu, pos, "the kernel {} cannot also be __host__ or __device__", name);
-    }
-    if is_kernel && (tu.signature_of(id).variadic || tu.functions[id].kind != FunctionKind::Free) {
-        return fail!(tu, pos, "the kernel {} can take neither '...' nor 'this'", id);
-    }
-    let Some(&site) = tu.function_info[id].sites.first() else { return Ok(()) };
-    for (index, parameter) in parameters(site).iter().enumerate() {
-        if attribute::find(
-            tu,
-            parameter.specs.attributes.iter().chain(parameter.declarator.attributes),
-            "grid_constant",
-        )
-        .is_some()
-        {
-            let is_unqualified = matches!(parameter.specs.ty, ast::TypeSpec::Fundamental(_))
-                && parameter.declarator.derivations.is_empty()
-                && !parameter.specs.qualifiers.contains(Qualifiers::CONST);
-            if !is_kernel
-                || is_unqualified
-                || parameter.expansion.is_none() && types.get(index).is_some_and(|&ty| tu.is_reference(ty))
-            {
-                return fail!(
-                    tu,
-                    parameter.span.start,
-                    "only a kernel's 'const' parameter that is no reference can be __grid_constant__"
-                );
-            }
-        }
     }
     Ok(())
 }

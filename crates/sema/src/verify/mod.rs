@@ -1,17 +1,24 @@
 //! Rules that only refuse: nothing in the meaning of a valid program depends on them. They apply to the user's files,
-//! whose device code the host compiler does not see, and are no stricter than both nvcc and clang.
+//! whose device code the host compiler does not see, and are no stricter than nvcc.
 
 pub(crate) mod block;
 pub(crate) mod class;
 pub(crate) mod expr;
 pub(crate) mod function;
+pub(crate) mod kernel;
+pub(crate) mod spaces;
 pub(crate) mod variable;
 
 use crate::prelude::*;
 
+/// Whether the rules hold at `pos`. Other people's headers are trusted: they are large, and their mistakes not the user's.
+pub(crate) fn applies(tu: &Tu, pos: Pos) -> bool {
+    !tu.is_system(pos)
+}
+
 /// Applies a rule about a declaration at `pos`. Breaking it is an error even during substitution, and analysis goes on.
 pub(crate) fn declaration<'a>(tu: &mut Tu<'a>, pos: Pos, rule: impl FnOnce(&mut Tu<'a>) -> Sem<()>) {
-    if !tu.is_system(pos) {
+    if applies(tu, pos) {
         let result = rule(tu);
         crate::reach::note_failure(tu, result);
     }

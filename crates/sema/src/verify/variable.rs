@@ -2,7 +2,7 @@
 
 use super::clash;
 use crate::prelude::*;
-use crate::{attribute, class, function, special, variable};
+use crate::{class, function, special, variable};
 use ast::Specifiers;
 use cxx::Storage;
 
@@ -19,7 +19,6 @@ pub(crate) fn declarations<'a>(tu: &mut Tu<'a>, id: VariableId, sites: &[Site<'a
         return clash(tu, name, "is defined twice", [pos, second.declaration.span.start]);
     }
     for &site in sites {
-        spaces(tu, site)?;
         let (specs, declarator) = site.require_declarator(tu)?;
         if sites.len() > 1
             && let Some(written) =
@@ -36,14 +35,6 @@ pub(crate) fn declarations<'a>(tu: &mut Tu<'a>, id: VariableId, sites: &[Site<'a
                 [pos, sites[sites.len() - 1].declaration.span.start],
             );
         }
-    }
-    Ok(())
-}
-
-fn spaces(tu: &mut Tu, site: Site) -> Sem<()> {
-    let has = |name| attribute::find(tu, site.attributes(), name).is_some();
-    if has("shared") && has("constant") {
-        return fail!(tu, site.declaration.span.start, "a variable cannot be both __shared__ and __constant__");
     }
     Ok(())
 }
@@ -73,7 +64,7 @@ pub(crate) fn local(tu: &mut Tu, id: VariableId, site: Site) -> Sem<()> {
         {
             "be __device__, __constant__ or __managed__ unless it is 'static'"
         }
-        () => return spaces(tu, site),
+        () => return super::spaces::declaration(tu, id, site),
     };
     fail!(tu, pos, "the local variable {} cannot {}", id, refused)
 }
@@ -111,27 +102,4 @@ fn initializes_itself(tu: &mut Tu, ty: Type, pos: Pos) -> Sem<bool> {
     let bases = tu.classes[class].bases.iter().map(|base| tu.classes[base.class].ty);
     let types: Vec<_> = unset.map(|&field| tu.fields[field].ty).chain(bases).collect();
     types.into_iter().try_fold(true, |all, part| Ok(all && initializes_itself(tu, part, pos)?))
-}
-
-/// Nothing runs when a device's variable dies.
-pub(crate) fn needs_no_destructor(tu: &mut Tu, id: VariableId) -> Sem<()> {
-    let cxx::Variable { ty, pos, storage, flags, .. } = tu.variables[id];
-    let is_plain =
-        matches!(storage, Storage::Device | Storage::Constant) && !flags.contains(cxx::VariableFlags::CONSTEXPR);
-    if is_plain && destructor_acts(tu, ty, pos)? {
-        return fail!(tu, pos, "the device variable {} cannot have a destructor that does something", id);
-    }
-    Ok(())
-}
-
-fn destructor_acts(tu: &mut Tu, ty: Type, pos: Pos) -> Sem<bool> {
-    let (Some(destructor), Some(class)) = (special::destructor(tu, ty, pos)?, tu.class_of(tu.innermost_element(ty)))
-    else {
-        return Ok(false);
-    };
-    let mut acts = function::body(tu, destructor)?.is_some_and(|body| !body.statements.is_empty());
-    for part in if tu.classes[class].is_union { Vec::new() } else { special::part_classes(tu, class)? } {
-        acts |= destructor_acts(tu, tu.classes[part].ty, pos)?;
-    }
-    Ok(acts)
 }

@@ -3,7 +3,7 @@
 use super::lex::{Kind, PpToken};
 use super::output::alternative_token;
 use super::{Fallible, Preprocessor, error};
-use base::{Loc, Name, sym};
+use base::{Charset, Loc, Name, sym};
 
 #[derive(Clone, Copy)]
 struct Value {
@@ -111,16 +111,28 @@ fn take_character(rest: &mut &str) -> Option<u32> {
     u32::from_str_radix(&digits[..length], radix).ok()
 }
 
-fn character(spelling: &str, is_unsigned: impl Fn(&str) -> bool) -> Option<Value> {
+fn character(spelling: &str, charset: Option<Charset>, is_unsigned: impl Fn(&str) -> bool) -> Option<Value> {
     let (prefix, mut rest) = spelling.strip_suffix('\'')?.split_once('\'')?;
-    let first = take_character(&mut rest)?;
+    let mut units = Vec::new();
+    while !rest.is_empty() {
+        let is_numeric =
+            rest.strip_prefix('\\').is_some_and(|escape| escape.starts_with(|c: char| c == 'x' || c.is_digit(8)));
+        let unit = take_character(&mut rest)?;
+        match charset.filter(|_| prefix.is_empty() && !is_numeric) {
+            Some(charset) => {
+                units.extend(charset.encode(&char::from_u32(unit)?.to_string()).ok()?.into_iter().map(u32::from))
+            }
+            None => units.push(unit),
+        }
+    }
+    let (&first, rest) = units.split_first()?;
     let mut value = match prefix {
         "" if rest.is_empty() && !is_unsigned("__CHAR_UNSIGNED__") => i64::from(first as i8),
         "L" if !is_unsigned("__WCHAR_UNSIGNED__") => i64::from(first as i32),
         _ => i64::from(first),
     };
-    while !rest.is_empty() {
-        value = value << 8 | i64::from(take_character(&mut rest)? as u8);
+    for &unit in rest {
+        value = value << 8 | i64::from(unit as u8);
     }
     let is_unsigned = prefix.starts_with(['u', 'U']) || prefix == "L" && is_unsigned("__WCHAR_UNSIGNED__");
     Some(Value { bits: value as u64, is_unsigned })
@@ -205,9 +217,9 @@ impl Preprocessor<'_> {
             (Kind::Identifier, name) if name == self.words.defined => Some(self.defined()?.into()),
             (Kind::Identifier, name) => Some((name == sym::TRUE).into()),
             (Kind::Number, name) => integer(self.text(name)),
-            (Kind::Character, name) => {
-                character(self.text(name), |name| self.macros.find(self.session.names.intern(name)).is_some())
-            }
+            (Kind::Character, name) => character(self.text(name), self.files.charsets.narrow, |name| {
+                self.macros.find(self.session.names.intern(name)).is_some()
+            }),
             _ => None,
         };
         let Some(value) = value else { return self.unexpected(*next, "an integer") };

@@ -1,7 +1,7 @@
 //! Reading and lexing each file once for all passes.
 
 use super::lex::{self, Interner, Lexed};
-use base::{Diagnostic, Dialect, FileId, HashMap, Loc, Origin, Session};
+use base::{Charsets, Diagnostic, Dialect, FileId, HashMap, Loc, Origin, Session};
 use std::io::{self, ErrorKind, Read};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, OnceLock, PoisonError};
@@ -64,6 +64,7 @@ type Loaded = Result<Option<File>, Diagnostic>;
 pub struct Files<'a> {
     pub session: &'a Session,
     pub(super) dialect: Dialect,
+    pub(super) charsets: Charsets,
     system: &'a dyn FileSystem,
     slots: boxcar::Vec<OnceLock<Loaded>>,
     slot_of: Mutex<HashMap<(std::ffi::OsString, Origin), usize>>,
@@ -76,12 +77,18 @@ impl<'a> Files<'a> {
         Files {
             session,
             dialect,
+            charsets: Charsets::default(),
             system,
             slots: Default::default(),
             slot_of: Mutex::default(),
             texts: Default::default(),
             is_lacking: Mutex::default(),
         }
+    }
+
+    #[must_use]
+    pub fn with_charsets(self, charsets: Charsets) -> Self {
+        Files { charsets, ..self }
     }
 
     pub(super) fn load(
@@ -109,7 +116,10 @@ impl<'a> Files<'a> {
         }
         let unreadable =
             |why: &dyn std::fmt::Display| Diagnostic::error(None, format!("cannot read '{}': {why}", path.display()));
-        let Some(contents) = self.system.read(path).map_err(|error| unreadable(&error))? else { return Ok(None) };
+        let Some(mut contents) = self.system.read(path).map_err(|error| unreadable(&error))? else { return Ok(None) };
+        if let Some(charset) = self.charsets.input {
+            contents.bytes = charset.decode(&contents.bytes).map_err(|why| unreadable(&why))?;
+        }
         if matches!(
             contents.bytes[..],
             [0xff, 0xfe, ..] | [0xfe, 0xff, ..] | [1..=255, 0, 1..=255, 0, ..] | [0, 1..=255, 0, 1..=255, ..]
