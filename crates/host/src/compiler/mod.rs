@@ -203,7 +203,7 @@ impl<'a> HostCompiler<'a> {
     }
 
     pub fn charsets(&self) -> Charsets {
-        let named = |flag: &str| self.flags.iter().rev().find_map(|given| given.to_str()?.strip_prefix(flag));
+        let named = |flag: &str| self.probe.flags.iter().rev().find_map(|given| given.to_str()?.strip_prefix(flag));
         let unless_utf8 = |flag: &str| named(flag).filter(|name| !name.eq_ignore_ascii_case("UTF-8")).map(Charset::new);
         let wide = named("-fwide-exec-charset=").map(Charset::new);
         Charsets { input: unless_utf8("-finput-charset="), narrow: unless_utf8("-fexec-charset="), wide }
