@@ -64,14 +64,12 @@ fn front_end(compilation: &Compilation, index: usize, target: Target) -> Result<
     let outline = compilation.outline(&tokens, target)?;
     let arena = bumpalo::Bump::new();
     let mut tu = sema::Tu::new(&arena, session, &tokens, &outline, target);
-    timed("analyse", || sema::seed_roots(&mut tu));
-    if compilation.request.check_all {
-        timed("analyse", || sema::check_all(&mut tu));
-    }
+    timed("analyse", || ask_own(compilation, &mut tu));
     let needs_host = has_device_templates(&outline);
     let mut delivered = None;
     // Without templates the host only confirms the names, so ptxas need not wait for it.
     if !needs_host && compilation.request.host_code && !target.relocatable {
+        timed("analyse", || sema::put_in_order(&mut tu, &|tu| ask_own(compilation, tu)));
         let program = finish(compilation, &mut tu)?;
         if compilation.host_object.get().is_none() {
             let module = lower(compilation, program)?;
@@ -79,18 +77,37 @@ fn front_end(compilation: &Compilation, index: usize, target: Target) -> Result<
             back_end(compilation, module, target)?;
         }
     }
-    if needs_host || compilation.request.host_code {
-        let crossing = &compilation.host_object()?.crossing;
+    let has_host = needs_host || compilation.request.host_code;
+    let crossing = if has_host { Some(&compilation.host_object()?.crossing) } else { None };
+    if let Some(crossing) = crossing {
         sema::add_host_roots(&mut tu, crossing);
         let kernels = crossing.kernels.iter().map(|kernel| &kernel.device_name);
         let mut registered = kernels.chain(crossing.variables.iter().map(|variable| &variable.device_name));
         delivered = delivered.filter(|(names, _)| registered.all(|name| names.contains(name)));
+    }
+    let ask_all = |tu: &mut sema::Tu| {
+        ask_own(compilation, tu);
+        crossing.into_iter().for_each(|crossing| sema::add_host_roots(tu, crossing));
+    };
+    if timed("analyse", || sema::put_in_order(&mut tu, &ask_all)) {
+        delivered = None;
     }
     let program = finish(compilation, &mut tu)?;
     if delivered.is_some_and(|(_, roots)| roots == program.device.roots.len()) {
         return Ok(None);
     }
     lower(compilation, program).map(Some)
+}
+
+/// The questions that need nothing from the host compiler.
+fn ask_own(compilation: &Compilation, tu: &mut sema::Tu) {
+    if let Some(seed) = std::env::var("WARPCC_SHUFFLE").ok().and_then(|seed| seed.parse().ok()) {
+        sema::ask_shuffled(tu, seed);
+    }
+    sema::seed_roots(tu);
+    if compilation.request.check_all {
+        sema::check_all(tu);
+    }
 }
 
 fn finish<'t, 'a>(compilation: &Compilation, tu: &'t mut sema::Tu<'a>) -> Result<&'t Program<'a>, Failed> {

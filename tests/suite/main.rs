@@ -20,6 +20,7 @@ mod linking;
 mod matrix;
 mod mistakes;
 mod nvidia;
+mod points;
 mod properties;
 mod pruning;
 mod robustness;
@@ -40,6 +41,7 @@ fn main() -> ExitCode {
         limits::tests(),
         matrix::tests(),
         mistakes::tests(),
+        points::tests(),
         pruning::tests(),
         driver::tests(),
         build_systems::tests(),

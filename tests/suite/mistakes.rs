@@ -5,6 +5,11 @@ use crate::support::{Folder, Outcome, Test, WARPCC, run};
 const MISTAKES: &str = include_str!("../mistakes.cu");
 const ATTRIBUTES: [&str; 6] = ["global", "device", "host", "shared", "constant", "grid_constant"];
 
+/// The flags that stand in for CUDA's headers.
+pub fn keywords() -> [String; 6] {
+    ATTRIBUTES.map(|name| format!("-D__{name}__=__attribute__(({name}))"))
+}
+
 pub fn tests() -> Vec<Test> {
     let parts = MISTAKES.split("\n\n// ").skip(1).map(|part| {
         let (heading, code) = part.split_once('\n').unwrap();
@@ -17,9 +22,8 @@ pub fn tests() -> Vec<Test> {
 fn is_refused(code: &str, words: &str) -> Outcome {
     let folder = Folder::new();
     folder.write("mistake.cu", code);
-    let keywords = ATTRIBUTES.map(|name| format!("-D__{name}__=__attribute__(({name}))"));
     let mut warpcc = folder.command(WARPCC);
-    run(warpcc.args(["mistake.cu", "-std=c++20", "-ptx", "-nocudainc"]).args(keywords))
+    run(warpcc.args(["mistake.cu", "-std=c++20", "-ptx", "-nocudainc"]).args(keywords()))
         .fails_cleanly()?
         .says("mistake.cu:")?
         .says(words)

@@ -23,7 +23,11 @@ pub(crate) fn of_entry<'a>(tu: &mut Tu<'a>, home: ScopeId, entry: &Entry) -> Sem
         return Ok(known);
     }
     match parsing::type_specifier(tu, home, key)? {
-        ast::TypeSpec::Enum(spec) => point::of_declaration(tu, home, key, |tu| declare(tu, Env::at(home), home, spec)),
+        ast::TypeSpec::Enum(spec) => {
+            let point =
+                if spec.scoped { point::of_definition(tu, home, key) } else { point::of_declaration(tu, home, key) };
+            point::declaring(tu, point, |tu| declare(tu, Env::at(home), home, spec))
+        }
         _ => fatal!(tu, key, "expected an enumeration"),
     }
 }
@@ -106,12 +110,12 @@ fn define_from_any_declaration<'a>(tu: &mut Tu<'a>, home: ScopeId, id: EnumId, s
         && let ast::TypeSpec::Enum(spec) = parsing::type_specifier(tu, home, entry.key.unwrap_or(entry.pos))?
     {
         tu.names.unnamed_types.insert((home, spec.pos), tu.enums[id].ty);
-        return define(tu, id, spec);
+        return point::at(tu, point::of_definition(tu, home, spec.pos), |tu| define(tu, id, spec));
     }
     for (entry, site) in site::out_of_line(tu, tu.scopes[home].owner, name)? {
         if let Some(ast::TypeSpec::Enum(spec)) = site.specs().map(|specs| specs.ty).filter(|_| is_definition(entry)) {
             tu.enum_info[id].scope = tu.new_scope(site.scope, ScopeKind::Block);
-            return define(tu, id, spec);
+            return point::at(tu, point::of_later_site(tu, *site), |tu| define(tu, id, spec));
         }
     }
     Ok(())

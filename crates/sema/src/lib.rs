@@ -44,6 +44,7 @@ mod volume;
 mod vtable;
 
 pub use builtins::has_builtin;
+pub use point::{ask_shuffled, put_in_order};
 pub use problem::{Fail, Sem};
 pub use reach::{add_root, check_all, finish, seed_roots};
 pub use roots::add_host_roots;

@@ -82,7 +82,7 @@ impl<'a> Tu<'a> {
         subject: impl Into<Detail<'a>>,
         pos: Pos,
         slot: impl for<'t> Fn(&'t mut Tu<'a>) -> &'t mut Memo<T>,
-        mut compute: impl FnMut(&mut Tu<'a>) -> Sem<T>,
+        compute: impl FnOnce(&mut Tu<'a>) -> Sem<T>,
     ) -> Sem<T> {
         let memo = slot(self);
         match *memo {
@@ -93,10 +93,7 @@ impl<'a> Tu<'a> {
         }
         let subject = subject.into();
         let _span = (boundary == Boundary::Instantiation).then(|| base::trace::span("template", || self.show(subject)));
-        let work = |tu: &mut Tu<'a>| match boundary {
-            Boundary::Immediate => compute(tu),
-            Boundary::Instantiation => point::at(tu, tu.point.current, compute),
-        };
+        let work = |tu: &mut Tu<'a>| point::tentatively(tu, boundary == Boundary::Immediate, compute);
         let (result, answer) = self.watched(|tu| tu.nested(pos, work));
         let result = result.map_err(|fail| self.leave(boundary, fail, subject, pos));
         *slot(self) = match result {
@@ -117,15 +114,15 @@ impl<'a> Tu<'a> {
                 DEEPEST_QUERY as usize
             );
         }
-        let point = self.point.current;
-        (self.memo.depth, self.point.current) = (self.memo.depth + 1, point.max(pos));
-        let result = crate::volume::counted(self, pos, compute);
-        (self.memo.depth, self.point.current) = (self.memo.depth - 1, point);
+        self.memo.depth += 1;
+        let result = point::not_before(self, pos, |tu| crate::volume::counted(tu, pos, compute));
+        self.memo.depth -= 1;
         result
     }
 
     #[cold]
     fn cycle(&mut self, subject: Detail<'a>, pos: Pos) -> Fail {
+        point::completeness::note_cycle(self, subject);
         let problem = problem!(self, pos, "{} is needed before it is complete", subject);
         self.premature(problem)
     }

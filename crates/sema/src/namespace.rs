@@ -24,25 +24,6 @@ pub(crate) fn declared<'a>(tu: &mut Tu<'a>, id: ItemId) -> Sem<Vec<Entity<'a>>> 
     Ok(all)
 }
 
-/// Completes the classes that the user instantiates explicitly, whose mistakes are left to the host compiler.
-pub(crate) fn complete_explicit_instances(tu: &mut Tu) {
-    if std::mem::replace(&mut tu.instances.has_explicit_classes, true) {
-        return;
-    }
-    for (id, item) in tu.outline.items.iter() {
-        let is_class = || matches!(tu.token(item.head).text, sym::STRUCT | sym::CLASS | sym::UNION);
-        if item.flags.contains(ItemFlags::INSTANTIATION) && !tu.is_system(item.head) && is_class() {
-            for entity in declared(tu, id).unwrap_or_default() {
-                if let Entity::Type(ty) = entity
-                    && let Some(class) = tu.class_of(ty)
-                {
-                    _ = class::complete(tu, class, item.head);
-                }
-            }
-        }
-    }
-}
-
 /// The functions of the declaration's name that its parameters' classes may have declared.
 fn hidden_friends<'a>(tu: &mut Tu<'a>, entry: &Entry, site: Site<'a>) -> Sem<&'a [Overload]> {
     let ty = function::unchecked_type(tu, site)?;

@@ -2,7 +2,7 @@
 
 use crate::memo::Boundary;
 use crate::prelude::*;
-use crate::{class, expr, function, special};
+use crate::{class, expr, function, point, special};
 use cxx::Callee;
 
 pub(crate) fn of_function(tu: &mut Tu, function: FunctionId) -> Sem<bool> {
@@ -17,8 +17,11 @@ pub(crate) fn of_function(tu: &mut Tu, function: FunctionId) -> Sem<bool> {
             match written.map_or(ast::Noexcept::Absent, |declarator| declarator.noexcept) {
                 ast::Noexcept::Always => Ok(true),
                 ast::Noexcept::If(condition) => {
-                    let env = function::parameter_scope(tu, function)?;
-                    expr::boolean_constant(tu, env, condition)
+                    let point = point::of_body(tu, tu.function_info[function].scope, condition.span.start);
+                    point::declaring(tu, point, |tu| {
+                        function::parameter_scope(tu, function)
+                            .and_then(|env| expr::boolean_constant(tu, env, condition))
+                    })
                 }
                 ast::Noexcept::Absent => implied(tu, function, pos),
             }
@@ -38,7 +41,9 @@ fn implied(tu: &mut Tu, function: FunctionId, pos: Pos) -> Sem<bool> {
         return Ok(matches!(name, sym::OP_DELETE | sym::OP_DELETE_ARRAY)
             || name == sym::CONVERSION && flags.contains(FunctionFlags::LAMBDA));
     }
-    if special::is_trivial(tu, function)? || function::is_deleted(tu, function)? {
+    if special::is_trivial(tu, function)? && !special::may_throw_trivially(tu, function)?
+        || function::is_deleted(tu, function)?
+    {
         return Ok(true);
     }
     let Some(body) = function::body(tu, function)? else { return Ok(false) };

@@ -98,11 +98,10 @@ fn run<'a, T>(
 ) -> Sem<T> {
     let parser = Parser { session: tu.session, tokens: tu.tokens, arena: tu.arena, dialect: tu.target.dialect };
     // The tree is kept, so its names have to mean what they do in its own place.
-    let point = tu.point.current;
-    tu.point.current = point.max(pos);
-    let mut oracle = Oracle { tu, env: Env::at(scope).unevaluated(), failure: None, has_unknown_name: false };
-    let parsed = (parse(parser, &mut oracle), oracle.failure);
-    tu.point.current = point;
+    let parsed = crate::point::not_before(tu, pos, |tu| {
+        let mut oracle = Oracle { tu, env: Env::at(scope).unevaluated(), failure: None, has_unknown_name: false };
+        (parse(parser, &mut oracle), oracle.failure)
+    });
     match parsed {
         (Ok(tree), _) => Ok(tree),
         (Err(_), Some(failure)) => Err(failure),

@@ -60,11 +60,13 @@ pub(crate) struct Overload {
     /// The class in which lookup found it, which may have it from a using-declaration.
     pub home: Option<ClassId>,
     pub access: Access,
+    /// The first declaration by which lookup found it, or 0.
+    pub pos: Pos,
 }
 
 impl Overload {
     pub fn free(callable: Callable) -> Self {
-        Overload { callable, home: None, access: Access::Public }
+        Overload { callable, home: None, access: Access::Public, pos: 0 }
     }
 }
 

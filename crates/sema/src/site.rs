@@ -2,7 +2,7 @@
 
 use crate::lookup::{self, Context};
 use crate::prelude::*;
-use crate::{class, parsing};
+use crate::{class, parsing, point};
 use base::HashMap;
 use syntax::outline::{Item, Items};
 
@@ -136,7 +136,7 @@ pub(crate) fn out_of_line<'a>(tu: &mut Tu<'a>, parent: Parent, name: Name) -> Se
         let mut sites = Vec::new();
         for entry in entries {
             if may_belong(tu, parent, entry) {
-                sites.extend(bind(tu, parent, entry)?.map(|site| (entry, site)));
+                sites.extend(point::outside_classes(tu, |tu| bind(tu, parent, entry))?.map(|site| (entry, site)));
             }
         }
         sites.sort_by_key(|(_, site)| !site.is_explicit_specialization());

@@ -38,7 +38,7 @@ pub struct Tu<'a> {
     pub(crate) problems: IdVec<ProblemId, Problem<'a>>,
     pub(crate) warnings: crate::problem::Warnings,
     pub(crate) memo: crate::memo::State,
-    pub(crate) point: crate::point::State,
+    pub(crate) point: crate::point::State<'a>,
     pub(crate) volume: crate::volume::State,
 }
 

@@ -210,17 +210,8 @@ fn initializer_at(site: Site) -> Option<ast::Initializer> {
     site.declarator()?.1.initializer
 }
 
-/// Makes a variable of static storage from its declarations, of which the last that defines it counts.
-fn from_sites<'a>(tu: &mut Tu<'a>, name: Name, parent: Parent, sites: &[Site<'a>], pos: Pos) -> Sem<VariableId> {
-    let is_member = matches!(parent, Parent::Class(_));
-    let defines = |site: &&Site| {
-        let is_in_class = is_member && site.path(EntryKind::Variable).is_some_and(|path| !path.is_qualified());
-        let is_inline = site.specifiers().intersects(Specifiers::INLINE | Specifiers::CONSTEXPR);
-        initializer_at(**site).is_some()
-            || !site.specifiers().contains(Specifiers::EXTERN) && (!is_in_class || is_inline)
-    };
-    let definition = sites.iter().find(|site| initializer_at(**site).is_some()).or_else(|| sites.iter().find(defines));
-    let site = *definition.unwrap_or(&sites[0]);
+/// A variable of static storage with the type that `site` gives it, and that type as it is written.
+fn typed<'a>(tu: &mut Tu<'a>, name: Name, parent: Parent, site: Site<'a>, pos: Pos) -> Sem<(VariableId, Specified)> {
     let (env, (specs, declarator)) = (Env::at(site.scope), site.require_declarator(tu)?);
     let written = written_type(tu, env, specs, &declarator.declarator)?;
     let is_settled = |ty: &Type| !matches!(tu.kind(*ty), TypeKind::Array(_, None)) || declarator.initializer.is_none();
@@ -236,6 +227,23 @@ fn from_sites<'a>(tu: &mut Tu<'a>, name: Name, parent: Parent, sites: &[Site<'a>
         set_initializer(tu, variable, value);
         variable
     };
+    Ok((variable, written))
+}
+
+/// Makes a variable of static storage from its declarations, of which the last that defines it counts.
+fn from_sites<'a>(tu: &mut Tu<'a>, name: Name, parent: Parent, sites: &[Site<'a>], pos: Pos) -> Sem<VariableId> {
+    let is_member = matches!(parent, Parent::Class(_));
+    let defines = |site: &&Site| {
+        let is_in_class = is_member && site.path(EntryKind::Variable).is_some_and(|path| !path.is_qualified());
+        let is_inline = site.specifiers().intersects(Specifiers::INLINE | Specifiers::CONSTEXPR);
+        initializer_at(**site).is_some()
+            || !site.specifiers().contains(Specifiers::EXTERN) && (!is_in_class || is_inline)
+    };
+    let definition = sites.iter().find(|site| initializer_at(**site).is_some()).or_else(|| sites.iter().find(defines));
+    let site = *definition.unwrap_or(&sites[0]);
+    let is_first = site.declaration.span == sites[0].declaration.span;
+    let point = if is_first { point::current(tu) } else { point::of_later_site(tu, site) };
+    let (variable, written) = point::at(tu, point, |tu| typed(tu, name, parent, site, pos))?;
     for &site in sites {
         apply_specifiers(
             tu,
@@ -329,7 +337,7 @@ pub(crate) fn initializer<'a>(tu: &mut Tu<'a>, variable: VariableId) -> Sem<Opti
         |tu| {
             let initialize =
                 |tu: &mut Tu<'a>| init::from_syntax(tu, Env::at(site.scope), ty, initializer_at(site), pos);
-            let value = point::of_declaration(tu, site.scope, site.declaration.span.start, initialize)?;
+            let value = point::declaring(tu, point::of_site(tu, site), initialize)?;
             set_initializer(tu, variable, value);
             Ok(Some(value))
         },

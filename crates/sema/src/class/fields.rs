@@ -5,7 +5,7 @@ use crate::lookup::{self, Want, home};
 use crate::memo::Boundary;
 use crate::prelude::*;
 use crate::types::{self, Specified};
-use crate::{attribute, expr, init, parsing, site, variable, verify};
+use crate::{attribute, expr, init, parsing, point, site, variable, verify};
 use syntax::outline::Item;
 
 pub(crate) fn plain(class: ClassId, name: Option<Name>, ty: Type, pos: Pos) -> cxx::Field {
@@ -95,7 +95,8 @@ fn list<'a>(tu: &mut Tu<'a>, class: ClassId, Definition { outline, scope, .. }: 
     for (index, &field) in fields.iter().enumerate() {
         tu.fields[field].index = index as u32;
         let cxx::Field { ty, pos, .. } = tu.fields[field];
-        types::require_complete(tu, tu.innermost_element(ty), pos)?;
+        let element = tu.innermost_element(ty);
+        point::declaring(tu, point::inside(tu, class, pos), |tu| types::require_complete(tu, element, pos))?;
         // This finds a class that would contain itself.
         tu.class_of(tu.innermost_element(ty)).map(|inner| self::fields(tu, inner, pos)).transpose()?;
     }
@@ -162,6 +163,9 @@ pub(crate) fn default_initializer<'a>(tu: &mut Tu<'a>, field: FieldId, object: C
         name.unwrap_or(sym::EMPTY),
         pos,
         |tu| tu.instances.field_defaults.entry(key).or_default(),
-        |tu| init::from_syntax(tu, env, ty, Some(initializer), pos).map(Some),
+        |tu| {
+            let initialize = |tu: &mut Tu<'a>| init::from_syntax(tu, env, ty, Some(initializer), pos).map(Some);
+            point::declaring(tu, point::of_body(tu, scope, pos), initialize)
+        },
     )
 }

@@ -12,7 +12,7 @@ pub(crate) fn has_base(tu: &Tu, derived: ClassId, base: ClassId) -> bool {
 
 /// An incomplete class derives from nothing.
 pub(crate) fn is_derived(tu: &mut Tu, derived: ClassId, base: ClassId, pos: Pos) -> Sem<bool> {
-    Ok(derived != base && super::complete(tu, derived, pos).probe()?.is_some() && has_base(tu, derived, base))
+    Ok(derived != base && super::has_bases(tu, derived, pos)? && has_base(tu, derived, base))
 }
 
 /// Whether both are classes, and `derived` is `base` or derives from it.
@@ -62,7 +62,7 @@ pub(crate) fn base_at(tu: &Tu, (class, index): (ClassId, u32)) -> cxx::Base {
 
 /// The way to the one `base` subobject. It must be accessible from `env`, if that is given.
 pub(crate) fn path(tu: &mut Tu, env: Option<Env>, derived: ClassId, base: ClassId, pos: Pos) -> Sem<BasePath> {
-    super::complete(tu, derived, pos)?;
+    super::declared_so_far(tu, derived, pos)?;
     let mut paths = Vec::new();
     collect_paths(tu, derived, base, &mut BasePath::new(), &mut paths);
     let subobject = |path: &BasePath| match path.iter().rposition(|&step| base_at(tu, step).is_virtual) {

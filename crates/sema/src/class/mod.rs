@@ -12,6 +12,7 @@ pub(crate) use virtuals::{inherited as inherited_virtuals, is_polymorphic, is_vi
 
 use crate::lookup::{self, Want};
 use crate::memo::Boundary;
+use crate::point::{Point, completeness};
 use crate::prelude::*;
 use crate::template::{self, dependence, pack};
 use crate::{attribute, expr, parsing, point, site, special, stmt, verify};
@@ -42,11 +43,25 @@ pub(crate) enum Holder {
     Variable(VariableId),
 }
 
+#[derive(Clone, Copy)]
+pub(crate) enum Completion {
+    Defined,
+    Undefined,
+    /// Its definition comes after the point.
+    Later(Pos),
+}
+
 #[derive(Default)]
 pub(crate) struct Info<'a> {
     pub source: Source<'a>,
-    pub completion: Memo<bool>,
+    pub completion: Memo<Completion>,
     pub definition: Option<Definition<'a>>,
+    /// Where it is defined or instantiated.
+    pub point: Point<'a>,
+    /// See [`point::newest`].
+    pub newest: Pos,
+    /// Before this place, something may have seen it incomplete.
+    pub doubtful_until: Pos,
     /// What the parameters of the template or partial specialisation that it is instantiated from stand for.
     pub bound: Option<Args>,
     /// For each base, whether the template's definition could not see into it.
@@ -85,7 +100,8 @@ pub(crate) fn create<'a>(tu: &mut Tu<'a>, name: Option<Name>, parent: Parent, po
         is_passed_by_address: false,
     });
     let is_internal = crate::function::is_internal(tu, parent);
-    tu.class_info.push(Info { source, is_internal, ..Info::default() })
+    let newest = if let Parent::Class(outer) = parent { tu.class_info[outer].newest.max(pos) } else { pos };
+    tu.class_info.push(Info { source, is_internal, newest, point: point::current(tu), ..Info::default() })
 }
 
 /// The class called `name` in `home`.
@@ -93,7 +109,8 @@ pub(crate) fn named(tu: &mut Tu, home: ScopeId, name: Name, is_union: bool, pos:
     if let Some(&known) = tu.names.tags.get(&(home, name)) {
         return known;
     }
-    let class = create(tu, Some(name), tu.scopes[home].owner, pos, Source::Named(home));
+    let first = site::entries(tu, home, name).first().map_or(pos, |entry| entry.pos.min(pos));
+    let class = create(tu, Some(name), tu.scopes[home].owner, first, Source::Named(home));
     tu.classes[class].is_union = is_union;
     let ty = tu.classes[class].ty;
     tu.names.tags.insert((home, name), ty);
@@ -177,7 +194,7 @@ pub(crate) fn written_name(tu: &Tu, class: ClassId) -> Option<Name> {
 /// The scope of a class's members. It is there before the bases are.
 pub(crate) fn scope(tu: &mut Tu, class: ClassId, pos: Pos) -> Sem<ScopeId> {
     if tu.class_info[class].definition.is_none() {
-        complete_anew(tu, class, pos)?;
+        begin(tu, class, pos)?;
     }
     match (tu.class_info[class].definition, &tu.class_info[class].closure) {
         (Some(definition), _) => Ok(definition.scope),
@@ -188,28 +205,73 @@ pub(crate) fn scope(tu: &mut Tu, class: ClassId, pos: Pos) -> Sem<ScopeId> {
 
 #[inline]
 pub(crate) fn complete(tu: &mut Tu, class: ClassId, pos: Pos) -> Sem<()> {
-    if !matches!(tu.class_info[class].completion, Memo::Done(true)) {
-        complete_anew(tu, class, pos)?;
-    }
-    point::require_defined(tu, class, pos)
+    begin(tu, class, pos)?;
+    completeness::require_whole(tu, class, pos)
 }
 
-fn complete_anew(tu: &mut Tu, class: ClassId, pos: Pos) -> Sem<()> {
-    let is_defined = tu.memoized(
+/// Like [`complete`], but the class may still be being defined. Its members before the result are declared.
+#[inline]
+pub(crate) fn declared_so_far(tu: &mut Tu, class: ClassId, pos: Pos) -> Sem<Pos> {
+    begin(tu, class, pos)?;
+    completeness::require_bases(tu, class, pos)
+}
+
+/// Whether the class is defined at least as far as its bases, for rules that do without an incomplete class.
+pub(crate) fn has_bases(tu: &mut Tu, class: ClassId, pos: Pos) -> Sem<bool> {
+    Ok(point::tentatively(tu, true, |tu| declared_so_far(tu, class, pos)).probe()?.is_some())
+}
+
+/// Whether the class is complete, for rules that do without an incomplete one.
+pub(crate) fn is_complete(tu: &mut Tu, class: ClassId, pos: Pos) -> Sem<bool> {
+    Ok(point::tentatively(tu, true, |tu| complete(tu, class, pos)).probe()?.is_some())
+}
+
+#[inline]
+fn begin(tu: &mut Tu, class: ClassId, pos: Pos) -> Sem<()> {
+    if matches!(tu.class_info[class].completion, Memo::Done(Completion::Defined)) {
+        Ok(())
+    } else {
+        begin_anew(tu, class, pos)
+    }
+}
+
+fn begin_anew(tu: &mut Tu, class: ClassId, pos: Pos) -> Sem<()> {
+    if matches!(tu.class_info[class].completion, Memo::Running) && tu.class_info[class].definition.is_some() {
+        completeness::require_bases(tu, class, pos)?;
+    }
+    let completion = tu.memoized(
         Boundary::Instantiation,
         class,
         pos,
         |tu| &mut tu.class_info[class].completion,
         |tu| {
-            let Some((parent, spec)) = find_definition(tu, class, pos)? else { return Ok(false) };
-            point::of_declaration(tu, parent, spec.pos, |tu| define(tu, class, parent, spec))?;
+            let Some((parent, spec)) = find_definition(tu, class, pos)? else { return Ok(Completion::Undefined) };
+            if !completeness::has_begun(tu, class, spec.pos, pos) {
+                return Ok(Completion::Later(spec.pos));
+            }
+            let point = match spec.name {
+                None if matches!(tu.scopes[parent].kind, ScopeKind::Block) => tu.class_info[class].point,
+                None => point::of_declaration(tu, parent, spec.pos),
+                Some(_) => point::of_definition(tu, parent, spec.pos),
+            };
+            point::declaring(tu, point, |tu| define(tu, class, parent, spec))?;
             if !tu.is_system(spec.pos) {
                 tu.unchecked_classes.push((class, pos));
             }
-            Ok(true)
+            Ok(Completion::Defined)
         },
     )?;
-    if is_defined { Ok(()) } else { fail!(tu, pos, "the type {} is incomplete", class) }
+    match completion {
+        Completion::Defined => {
+            completeness::note_defined(tu, class);
+            Ok(())
+        }
+        Completion::Undefined => fail!(tu, pos, "the type {} is incomplete", class),
+        Completion::Later(defined) => {
+            tu.class_info[class].completion = Memo::Unasked;
+            Err(completeness::refuse_early(tu, class, defined, pos))
+        }
+    }
 }
 
 fn find_definition<'a>(tu: &mut Tu<'a>, class: ClassId, pos: Pos) -> Sem<Option<(ScopeId, &'a ast::ClassSpec<'a>)>> {
@@ -265,13 +327,17 @@ fn with_earlier_attributes<'a>(
 /// Gives the class its members' scope, in `parent`, and its bases.
 pub(crate) fn define<'a>(tu: &mut Tu<'a>, class: ClassId, parent: ScopeId, spec: &'a ast::ClassSpec<'a>) -> Sem<()> {
     let Some(open) = spec.body else { return Ok(()) };
+    tu.class_info[class].point = point::current(tu);
     let outline = parsing::class_outline(tu, spec, open);
     let scope = tu.new_scope(parent, ScopeKind::Class(class));
     tu.class_info[class].definition = Some(Definition { spec, outline, scope });
     let declared = &mut tu.classes[class];
     (declared.is_union, declared.is_final, declared.pos) = (spec.key == ast::ClassKey::Union, spec.is_final, spec.pos);
     let Some(first_base) = spec.bases else { return Ok(()) };
+    point::at(tu, point::inside(tu, class, spec.pos), |tu| add_bases(tu, class, parent, spec, first_base))
+}
 
+fn add_bases<'a>(tu: &mut Tu<'a>, class: ClassId, parent: ScopeId, spec: &ast::ClassSpec, first_base: Pos) -> Sem<()> {
     let (mut bases, mut dependent) = (Vec::new(), Vec::new());
     // The members are not visible yet, but the class's access rights apply.
     let env = Env::at(tu.new_scope(parent, ScopeKind::Context));
@@ -319,7 +385,9 @@ pub(crate) fn define<'a>(tu: &mut Tu<'a>, class: ClassId, parent: ScopeId, spec:
 /// The alignment that the class's own attributes ask for.
 pub(crate) fn alignment(tu: &mut Tu, class: ClassId) -> Sem<Option<u64>> {
     let Some(definition) = tu.class_info[class].definition else { return Ok(None) };
-    attribute::alignment(tu, Env::at(definition.scope), definition.spec.attributes)
+    point::at(tu, tu.class_info[class].point, |tu| {
+        attribute::alignment(tu, Env::at(definition.scope), definition.spec.attributes)
+    })
 }
 
 pub(crate) fn has_attribute(tu: &Tu, class: ClassId, name: &str) -> bool {

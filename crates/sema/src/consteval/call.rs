@@ -148,7 +148,10 @@ impl<'a> Machine<'_, 'a> {
         if self.frame.depth >= DEPTH_LIMIT {
             return Err(Stop::Limit("nested calls"));
         }
-        let body = function::body(self.tu, id).probe()?.flatten().ok_or(Stop::Function(id, "is not defined yet"))?;
+        let body = function::body_at(self.tu, id, self.pos)
+            .probe()?
+            .flatten()
+            .ok_or(Stop::Function(id, "is not defined yet"))?;
         let (first_local, depth) = (self.locals.len(), self.frame.depth + 1);
         let frame = Frame { this, first_local, result, extension: Lifetime::Block, depth };
         let caller = std::mem::replace(&mut self.frame, frame);

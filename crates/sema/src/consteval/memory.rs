@@ -40,6 +40,11 @@ impl<'a> Machine<'_, 'a> {
         if let Some(Some(known)) = self.tu.consteval.variables.get(&id) {
             return Ok(known.clone());
         }
+        if let Some(site) = self.tu.variable_info.get(id).and_then(|info| info.site)
+            && !crate::point::sees_definition(self.tu, self.pos, self.tu.variables[id].pos, site.declaration.span.start)
+        {
+            return Err(Stop::Variable(id));
+        }
         let constant = super::variable_value(self.tu, id)?.ok_or(Stop::Variable(id))?;
         let value = self.thaw(constant, ty)?;
         if !matches!(value, Value::Int(_) | Value::Float(_)) {

@@ -79,7 +79,7 @@ pub fn variable_value<'a>(tu: &mut Tu<'a>, id: VariableId) -> Sem<Option<Const<'
         Stop::optional(Machine::new(tu, rules, initializer.pos).constant_initializer(id, initializer))
     };
     let value = match tu.variable_info[id].site {
-        Some(site) => point::of_declaration(tu, site.scope, site.declaration.span.start, compute),
+        Some(site) => point::declaring(tu, point::of_site(tu, site), compute),
         None => compute(tu),
     };
     tu.consteval.variables.remove(&id);

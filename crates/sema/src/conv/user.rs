@@ -18,16 +18,14 @@ pub(crate) enum Goal {
 /// The conversion functions of the value's class. An incomplete class has none.
 pub(crate) fn functions<'a>(tu: &mut Tu<'a>, value: &Expr) -> Sem<&'a [Overload]> {
     match tu.class_of(value.ty) {
-        Some(class) if class::complete(tu, class, value.pos).probe()?.is_some() => {
-            member::conversions(tu, class, value.pos)
-        }
+        Some(class) if class::is_complete(tu, class, value.pos)? => member::conversions(tu, class, value.pos),
         _ => Ok(&[]),
     }
 }
 
 fn add_constructors<'a>(tu: &mut Tu<'a>, env: Env, set: &mut Set, source: Operand<'a>, to: Type) -> Sem<()> {
     let (Some(class), pos) = (tu.class_of(to), source.pos()) else { return Ok(()) };
-    if class::complete(tu, class, pos).probe()?.is_some() {
+    if class::is_complete(tu, class, pos)? {
         let (constructors, arguments) = (member::functions(tu, class, sym::CONSTRUCTOR, pos)?, [source]);
         let call = Call {
             first: Allow::STANDARD,

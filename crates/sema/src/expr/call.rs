@@ -234,7 +234,7 @@ pub(crate) fn finish<'a>(
     crate::verify::expr::is_callable_yet(tu, env, function, pos)?;
     if let (Some(target), &[value], sym::OP_ASSIGN) | (None, &[target, value], sym::OP_ASSIGN) =
         (object, arguments, tu.functions[function].name)
-        && special::is_trivial(tu, function)?
+        && special::is_elided(tu, env, function)?
     {
         return Ok(tu.lvalue(ExprKind::Assign { target, value }, target.ty, pos));
     }

@@ -27,7 +27,6 @@ pub(super) fn functional<'a>(
     if env.unevaluated || !tu.is_system(pos) {
         require_concrete(tu, ty, pos)?;
         special::require_destructible(tu, env, ty, pos)?;
-        crate::verify::expr::is_defined(tu, env, ty, pos)?;
     }
     if tu.is_function(ty)
         || matches!((tu.kind(ty), &operands[..]), (TypeKind::Array(_, None), [] | [Operand::Braced([], _)]))

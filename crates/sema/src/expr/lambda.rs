@@ -48,7 +48,7 @@ pub(crate) fn create<'a>(tu: &mut Tu<'a>, env: Env, lambda: &'a ast::Lambda<'a>)
     tu.scopes[scope].owner = Parent::Class(class);
     tu.classes[class].is_closure = true;
     let info = &mut tu.class_info[class];
-    info.completion = Memo::Done(true);
+    info.completion = Memo::Done(class::Completion::Defined);
     info.closure = Some(Box::new(Closure {
         lambda,
         env: Env::at(env.scope),

@@ -84,7 +84,6 @@ pub(super) fn check<'a>(
     let qualifier = lookup::qualifier(tu, env, path, Some(class))?;
     let (object, context) = (tu.glvalue(object), qualifier.or(Some(Context::Type(object.ty))));
     let entity = lookup::require_segment(tu, env, context, &path.last, Want::Any)?;
-    crate::verify::expr::is_defined(tu, env, object.ty, pos)?;
     let object = if matches!(entity, Entity::Field(_) | Entity::Functions(_)) {
         through_qualifier(tu, env, object, qualifier)?
     } else {
@@ -255,7 +254,7 @@ pub(super) fn destructor_call<'a>(
     let destructor = special::destructor_of(tu, class, pos)?;
     access::check(tu, env, Some(class), tu.functions[destructor].access, sym::DESTRUCTOR, pos)?;
     over::require_usable(tu, destructor, pos)?;
-    if special::is_trivial(tu, destructor)? {
+    if special::is_elided(tu, env, destructor)? {
         return Ok(discarded);
     }
     function::deduce_result(tu, destructor, pos)?;

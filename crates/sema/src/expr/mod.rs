@@ -23,7 +23,7 @@ use crate::{consteval, noexcept, over, stmt, types};
 use ast::ExprKind as Syntax;
 
 pub(crate) fn check<'a>(tu: &mut Tu<'a>, env: Env, expr: &'a ast::Expr<'a>) -> Sem<Operand<'a>> {
-    match expr.kind {
+    let operand = match expr.kind {
         Syntax::Path(path) => name::check(tu, env, path),
         Syntax::Paren(inner) => Ok(match check(tu, env, inner)? {
             Operand::Expr(value) => not_a_name(tu, value).into(),
@@ -33,7 +33,9 @@ pub(crate) fn check<'a>(tu: &mut Tu<'a>, env: Env, expr: &'a ast::Expr<'a>) -> S
         Syntax::Prefix(sym::AMP, operand) => operator::address(tu, env, operand, expr.span),
         Syntax::Braced(elements) => braced(tu, env, elements, expr.span.start),
         _ => typed(tu, env, expr).map(Operand::Expr),
-    }
+    }?;
+    crate::point::eager::note_checked(tu, env, operand);
+    Ok(operand)
 }
 
 /// Keeps `decltype(auto)` from taking the expression for the name of a variable or a member.

@@ -21,7 +21,6 @@ pub(crate) fn new<'a>(tu: &mut Tu<'a>, env: Env, new: &'a ast::New<'a>, pos: Pos
         (None, _) => (written, None),
     };
     check_allocated(tu, allocated, pos)?;
-    crate::verify::expr::is_defined(tu, env, allocated, pos)?;
     if form == Form::Default {
         crate::verify::variable::default_initialized(tu, env, allocated, pos)?;
     }
@@ -172,10 +171,14 @@ fn allocator<'a>(
     ty: Type,
     pos: Pos,
 ) -> Sem<(FunctionId, &'a [&'a Expr<'a>])> {
-    let overloads = candidates(tu, name, ty, new.global, pos)?;
-    let set = OverloadSet { is_qualified: true, ..OverloadSet::new(name, overloads, pos) };
     let mut operands = vec![tu.prvalue(ExprKind::Zero, Type::SIZE, pos).into()];
     operands.extend(expr::operands(tu, env, new.placement)?);
+    // The usual functions are declared from the start, wherever they are replaced.
+    let mut overloads = candidates(tu, name, ty, new.global, pos)?.to_vec();
+    let subject = crate::point::newest_among(tu, &operands);
+    overloads
+        .retain(|it| new.placement.is_empty() || it.home.is_some() || crate::point::sees(tu, pos, subject, it.pos));
+    let set = OverloadSet { is_qualified: true, ..OverloadSet::new(name, tu.list(&overloads), pos) };
     let mut chosen = None;
     if let Some(alignment) = alignment(tu, ty, pos)? {
         operands.insert(1, alignment.into());

@@ -118,7 +118,6 @@ pub(super) fn size_or_alignment<'a>(
         ty = tu.innermost_element(ty);
     }
     let (size, align) = layout::size_and_align(tu, ty, pos)?;
-    crate::verify::expr::is_defined(tu, env, ty, pos)?;
     let declared = match measured.err().map(named).map(|value| value.kind) {
         _ if is_size => None,
         Some(ExprKind::Variable(variable)) => tu.variables[variable].alignment,

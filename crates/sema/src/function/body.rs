@@ -24,7 +24,17 @@ fn body_for<'a>(tu: &mut Tu<'a>, function: FunctionId, pos: Pos) -> Sem<Option<&
         |tu| define(tu, function),
     )?;
     tu.functions[function].body = body;
+    if body.is_none() && point::friends::may_be_defined_yet(tu, function) {
+        tu.function_info[function].body = Memo::Unasked;
+        redeclaration::forget_gathered(tu, function);
+    }
     Ok(body)
+}
+
+/// The body for a constant expression at `pos`. `None` if the function is not defined at this point.
+pub(crate) fn body_at<'a>(tu: &mut Tu<'a>, function: FunctionId, pos: Pos) -> Sem<Option<&'a Body<'a>>> {
+    let body = body(tu, function)?;
+    Ok(if point::friends::is_defined(tu, function, pos)? { body } else { None })
 }
 
 fn define<'a>(tu: &mut Tu<'a>, function: FunctionId) -> Sem<Option<&'a Body<'a>>> {
@@ -43,7 +53,9 @@ fn define<'a>(tu: &mut Tu<'a>, function: FunctionId) -> Sem<Option<&'a Body<'a>>
         }
         Some((_, ast::FunctionBody::Default)) => special::define(tu, function).map(Some),
         Some((site, ast::FunctionBody::Block { initializers, open, .. })) => {
-            point::of_declaration(tu, site.scope, open, |tu| written(tu, function, site, initializers, open)).map(Some)
+            let is_instance = tu.scopes[site.lexical].in_template || !site.is_explicit_specialization();
+            let point = point::of_body(tu, if is_instance { site.scope } else { site.lexical }, open);
+            point::declaring(tu, point, |tu| written(tu, function, site, initializers, open)).map(Some)
         }
         _ => Ok(None),
     }
@@ -113,7 +125,6 @@ fn declare_parameters<'a>(tu: &mut Tu<'a>, env: Env, site: Site<'a>) -> Sem<&'a 
         for ty in types.into_iter().filter(|ty| !ty.is_void()) {
             if !tu.is_system(parameter.span.start) {
                 types::require_complete(tu, ty, parameter.span.start)?;
-                verify::expr::is_defined(tu, env, ty, parameter.span.start)?;
             }
             let variable = variable::automatic(tu, env, name, ty, parameter.span.start);
             tu.variables[variable].flags = flags;
@@ -143,7 +154,13 @@ pub(crate) fn set_result(tu: &mut Tu, function: FunctionId, result: Type) {
 
 /// The function's return type. If that has to be deduced, its body is checked.
 pub(crate) fn deduce_result(tu: &mut Tu, function: FunctionId, pos: Pos) -> Sem<Type> {
-    if placeholder::is_in(tu, tu.signature_of(function).result) && body_for(tu, function, pos)?.is_none() {
+    if placeholder::is_in(tu, tu.signature_of(function).result) {
+        body_for(tu, function, pos)?;
+    }
+    let cxx::Function { ty, declared_ty, body, .. } = tu.functions[function];
+    // A recursive call has the type of the `return` before it.
+    let is_recursive = body.is_none() && ty != declared_ty;
+    if !is_recursive && placeholder_result(tu, function).is_some() && !point::friends::is_defined(tu, function, pos)? {
         return fail!(tu, pos, "{} is used before its return type is deduced", function);
     }
     Ok(tu.signature_of(function).result)

@@ -6,13 +6,13 @@ pub(crate) mod name;
 pub(crate) mod redeclaration;
 pub(crate) mod startup;
 
-pub(crate) use body::{body, body_env, deduce_result, placeholder_result, set_result};
+pub(crate) use body::{body, body_at, body_env, deduce_result, placeholder_result, set_result};
 
 use crate::lookup::home;
 use crate::prelude::*;
 use crate::template::{self, constraints};
 use crate::types::{self, placeholder};
-use crate::{attribute, expr, noexcept, site, special, stmt, verify};
+use crate::{attribute, expr, noexcept, point, site, special, stmt, verify};
 use ast::Specifiers;
 use cxx::{Body, Instance, Linkage};
 
@@ -336,6 +336,18 @@ pub(crate) fn takes(tu: &Tu, function: FunctionId, count: usize) -> bool {
     }
 }
 
+/// Whether a call at `pos` with so many arguments comes before the redeclaration that adds the default which it needs.
+pub(crate) fn lacks_default_yet(tu: &mut Tu, function: FunctionId, count: usize, pos: Pos) -> bool {
+    let Some(back) = tu.signature_of(function).parameters.len().checked_sub(count + 1) else { return false };
+    let sites = &tu.function_info[function].sites;
+    match sites.iter().position(|&site| default_at(site, back).is_some()) {
+        Some(index @ 1..) => {
+            !point::sees(tu, pos, point::subject_of(tu, function), sites[index].declaration.span.start)
+        }
+        _ => false,
+    }
+}
+
 /// The default argument for a parameter, checked anew for each use.
 pub(crate) fn default_argument<'a>(
     tu: &mut Tu<'a>,
@@ -353,12 +365,16 @@ pub(crate) fn default_argument<'a>(
         .iter()
         .find_map(|&site| Some((site.scope, default_at(site, parameters.len() - 1 - index)?)));
     let Some((scope, default)) = found else { return fail!(tu, pos, "there are too few arguments for {}", function) };
+    // A template's default argument is instantiated for its first use.
+    let point = point::of_body(tu, scope, default.span.start);
+    let point = *tu.instances.default_points.entry((function, index)).or_insert(point);
     let (caller, called_at) = tu.caller(call.scope).unwrap_or((call.scope, pos));
     let scope = tu.new_scope(scope, ScopeKind::DefaultArgument(caller, called_at));
     let env = Env::at(tu.new_scope(scope, ScopeKind::CompleteClass));
-    let checked = tu.nested(pos, |tu| {
+    let check = |tu: &mut Tu<'a>| {
         expr::check(tu, env, default).and_then(|operand| crate::init::copy(tu, env, parameters[index], operand))
-    });
+    };
+    let checked = tu.nested(pos, |tu| point::at(tu, point, check));
     checked.map_err(|fail| {
         let context = problem!(tu, pos, "in a default argument of {}, required here", function);
         tu.with_context(fail, context)

@@ -4,7 +4,7 @@ use crate::lookup::{self, Want, home};
 use crate::prelude::*;
 use crate::template::{self, constraints, dependence, order};
 use crate::types::placeholder;
-use crate::{expr, over, site};
+use crate::{expr, over, point, site};
 use cxx::{Instance, Linkage};
 
 pub(super) fn add_site<'a>(tu: &mut Tu<'a>, function: FunctionId, site: Site<'a>) -> Sem<()> {
@@ -173,6 +173,20 @@ pub(crate) fn gather(tu: &mut Tu, function: FunctionId) -> Sem<()> {
     if std::mem::replace(&mut tu.function_info[function].is_gathered, true) {
         return Ok(());
     }
+    point::outside_classes(tu, |tu| gather_anew(tu, function))
+}
+
+/// Makes [`gather`] look again, since a class may have defined the function meanwhile.
+pub(super) fn forget_gathered(tu: &mut Tu, function: FunctionId) {
+    let info = &mut tu.function_info[function];
+    info.is_gathered = false;
+    if let Some(instance) = tu.program.functions[function].instance {
+        info.sites.truncate(1);
+        tu.template_info[instance.template].is_gathered = false;
+    }
+}
+
+fn gather_anew(tu: &mut Tu, function: FunctionId) -> Sem<()> {
     let cxx::Function { name, parent, instance, .. } = tu.functions[function];
     if let Some(instance) = instance {
         return gather_instance(tu, function, instance);
@@ -185,7 +199,7 @@ pub(crate) fn gather(tu: &mut Tu, function: FunctionId) -> Sem<()> {
     adopt_c_definition(tu, function)?;
     // The class that it returns may define it as a friend.
     if let (Parent::Namespace(_), Some(result)) = (parent, tu.class_of(tu.signature_of(function).result)) {
-        crate::class::complete(tu, result, tu.functions[function].pos).probe()?;
+        crate::class::has_bases(tu, result, tu.functions[function].pos)?;
     }
     for site in friend_definitions(tu, parent, name, &tu.function_info[function].sites.clone())? {
         if site.head.is_none() && parameters_only(tu, site).map(|ty| redeclares(tu, function, site, ty))? {
@@ -215,9 +229,6 @@ fn friend_definitions<'a>(tu: &mut Tu<'a>, parent: Parent, name: Name, known: &[
     };
     if !matches!(parent, Parent::Namespace(_)) || known.iter().any(is_settled) {
         return Ok(sites);
-    }
-    if known.iter().any(|site| !tu.is_system(site.declaration.span.start)) {
-        crate::namespace::complete_explicit_instances(tu);
     }
     for class in tu.classes.ids() {
         let Some(definition) = tu.class_info[class].definition.filter(|it| !it.outline.friends.is_empty()) else {

@@ -138,7 +138,7 @@ pub(crate) fn call<'a>(
     };
     // A parameter may need the same constructor again.
     let arguments = tu.nested(pos, |tu| expr::call::arguments(tu, env, chosen, operands, pos))?;
-    let kind = match (special::is_trivial(tu, constructor)?, arguments) {
+    let kind = match (special::is_elided(tu, env, constructor)?, arguments) {
         (true, []) => ExprKind::Uninitialized,
         (true, [source]) => ExprKind::Load(source),
         _ => ExprKind::Construct { constructor, arguments, zero_first: false },

@@ -283,7 +283,7 @@ pub(crate) fn sequence<'a>(
         TypeKind::Class(_) if let Some(element) = element_of(tu, to) => {
             Ok(worst_element(tu, env, elements, element)?.map(with_list(ListTarget::InitializerList)))
         }
-        TypeKind::Class(class) if !allow.user || class::complete(tu, class, pos).probe()?.is_none() => Ok(None),
+        TypeKind::Class(class) if !allow.user || !class::is_complete(tu, class, pos)? => Ok(None),
         TypeKind::Class(class) if special::is_aggregate(tu, class)? => {
             Ok(aggregate::braced(tu, env, to, elements, pos).probe()?.map(|_| to_class(Route::Aggregate)))
         }

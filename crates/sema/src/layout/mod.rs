@@ -40,7 +40,7 @@ pub fn of_type(tu: &mut Tu, ty: Type, pos: Pos) -> Sem<()> {
 
 pub fn of_class(tu: &mut Tu, class: ClassId, pos: Pos) -> Sem<()> {
     if tu.classes[class].layout.is_some() {
-        return point::require_defined(tu, class, pos);
+        return point::completeness::require_whole(tu, class, pos);
     }
     class::fields(tu, class, pos)?;
     if !tu.layout.in_progress.insert(class) {

@@ -3,7 +3,7 @@
 use super::{Want, home, merge_overloads, namespace};
 use crate::prelude::*;
 use crate::template::dependence;
-use crate::{class, site};
+use crate::{class, point, site};
 
 /// The functions called `name` in the arguments' namespaces and among their classes' friends, added to `found`.
 /// `span` holds the call: only if it is dependent does it see what is declared after it [temp.dep.candidate].
@@ -47,7 +47,8 @@ fn search<'a>(
             Parent::Namespace(namespace) => {
                 let is_late =
                     declares_after(tu, namespace, name, pos) && *sees_all.get_or_insert_with(|| is_dependent(tu));
-                in_namespace(tu, namespace, name, if is_late { Pos::MAX } else { pos })?
+                let before = if is_late { horizon(tu, namespace, name, arguments, pos) } else { pos };
+                in_namespace(tu, namespace, name, before)?
             }
             Parent::Class(class) => friends(tu, class, name, pos)?,
             Parent::Function(_) => &[],
@@ -55,6 +56,15 @@ fn search<'a>(
         found = merge_overloads(tu, found, more);
     }
     Ok(found)
+}
+
+/// How far a dependent call at `pos` sees the namespace's functions.
+fn horizon(tu: &mut Tu, namespace: NamespaceId, name: Name, arguments: &[Operand], pos: Pos) -> Pos {
+    let before = point::horizon(tu, pos);
+    if before != Pos::MAX && declares_after(tu, namespace, name, before) {
+        point::refuse(tu, pos, point::newest_among(tu, arguments));
+    }
+    before
 }
 
 fn in_namespace<'a>(tu: &mut Tu<'a>, namespace: NamespaceId, name: Name, before: Pos) -> Sem<&'a [Overload]> {
@@ -92,13 +102,15 @@ fn friends<'a>(tu: &mut Tu<'a>, class: ClassId, name: Name, pos: Pos) -> Sem<&'a
         // The namespace may declare the function later.
         let namespace = tu.enclosing_namespace(Parent::Class(class));
         let later = if only_announces { in_namespace(tu, namespace, name, Pos::MAX)? } else { &[] };
-        found = merge_overloads(tu, found, later);
-        if !home::is_being_declared(tu, definition.scope, entry)
-            && let Some(Entity::Functions(own @ [friend])) = home::declare(tu, definition.scope, entry, pos)?
-            && !later.iter().any(|other| may_be_same(tu, friend.callable, other.callable))
-        {
-            found = merge_overloads(tu, found, own);
-        }
+        let declared = if home::is_being_declared(tu, definition.scope, entry) {
+            None
+        } else {
+            home::declare(tu, definition.scope, entry, pos)?
+        };
+        let Some(Entity::Functions(own @ [friend])) = declared else { continue };
+        let same: SmallVec<[Overload; 2]> =
+            later.iter().copied().filter(|other| may_be_same(tu, friend.callable, other.callable)).collect();
+        found = merge_overloads(tu, found, if same.is_empty() { own } else { tu.list(&same) });
     }
     if name == sym::OP_EQ {
         let implied = crate::special::compare::implied_equality(tu, class, true)?;
@@ -189,8 +201,9 @@ impl Places {
         match tu.kind(ty) {
             TypeKind::Class(class) => {
                 // Real compilers instantiate the class for this too, but cannot fail on one that is never defined.
-                class::complete(tu, class, self.pos).probe()?;
-                self.add_hierarchy(tu, class);
+                if class::has_bases(tu, class, self.pos)? {
+                    self.add_hierarchy(tu, class);
+                }
                 self.add_parent(tu, tu.classes[class].parent);
                 tu.classes[class].instance.map_or(Ok(()), |instance| self.add_args(tu, instance.args))
             }

@@ -87,7 +87,7 @@ fn merge_entries<'a>(
             Entity::Functions(declared) => {
                 for overload in declared {
                     if overloads.iter().all(|known| known.callable != overload.callable) {
-                        overloads.push(Overload { callable: overload.callable, home: class, access });
+                        overloads.push(Overload { callable: overload.callable, home: class, access, pos: entry.pos });
                     }
                 }
             }
@@ -126,7 +126,7 @@ pub(crate) fn declare<'a>(tu: &mut Tu<'a>, home: ScopeId, entry: &'a Entry, pos:
         entry.name,
         pos,
         |tu| tu.names.declared.entry(key).or_default(),
-        |tu| point::of_declaration(tu, home, entry.pos, |tu| declare_anew(tu, home, entry)),
+        |tu| point::declaring(tu, point::of_declaration(tu, home, entry.pos), |tu| declare_anew(tu, home, entry)),
     )
 }
 

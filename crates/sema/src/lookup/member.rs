@@ -2,7 +2,7 @@
 
 use super::{Want, home};
 use crate::prelude::*;
-use crate::{class, enumeration, expr, special};
+use crate::{class, enumeration, expr, point, special};
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Member<'a> {
@@ -15,7 +15,10 @@ pub(crate) struct Member<'a> {
 
 /// Completes the class and looks in it and its bases.
 pub(crate) fn find<'a>(tu: &mut Tu<'a>, class: ClassId, name: Name, pos: Pos, want: Want) -> Sem<Option<Member<'a>>> {
-    class::complete(tu, class, pos)?;
+    let before = class::declared_so_far(tu, class, pos)?;
+    if before != Pos::MAX && declares_from(tu, class, name, before) {
+        return so_far(tu, class, name, pos, before, want);
+    }
     if let Some(&known) = tu.names.members.get(&(class, name, want)) {
         return Ok(known);
     }
@@ -24,6 +27,30 @@ pub(crate) fn find<'a>(tu: &mut Tu<'a>, class: ClassId, name: Name, pos: Pos, wa
         found => Ok(found),
     };
     tu.cached(work, |tu, found| _ = tu.names.members.insert((class, name, want), found))
+}
+
+/// Whether the class declares the name at `pos` or later. It declares its implicit members at its end.
+fn declares_from(tu: &Tu, class: ClassId, name: Name, pos: Pos) -> bool {
+    let last = class::outline(tu, class).and_then(|outline| outline.names.get(name).last());
+    is_implicit(name) || last.is_some_and(|entry| entry.pos >= pos)
+}
+
+fn is_implicit(name: Name) -> bool {
+    matches!(name, sym::CONSTRUCTOR | sym::DESTRUCTOR | sym::OP_ASSIGN)
+}
+
+/// In a class whose definition has been read as far as `before`.
+fn so_far<'a>(
+    tu: &mut Tu<'a>,
+    class: ClassId,
+    name: Name,
+    pos: Pos,
+    before: Pos,
+    want: Want,
+) -> Sem<Option<Member<'a>>> {
+    let incomplete = point::completeness::refuse(tu, class, pos);
+    let found = if is_implicit(name) { return Err(incomplete) } else { own(tu, class, name, pos, before, want)? };
+    found.map_or_else(|| in_bases(tu, class, name, pos, want, false), |found| Ok(Some(found)))
 }
 
 pub(crate) fn functions<'a>(tu: &mut Tu<'a>, class: ClassId, name: Name, pos: Pos) -> Sem<&'a [Overload]> {

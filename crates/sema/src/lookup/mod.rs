@@ -211,7 +211,10 @@ pub(crate) fn type_of<'a>(tu: &mut Tu<'a>, env: Env, entity: Entity<'a>, segment
     };
     let written = template::arguments::written(tu, env, arguments)?;
     let kind = match entity {
-        Entity::Template(template) => return template::type_instance(tu, env, template, written, pos),
+        Entity::Template(template) => {
+            let point = template::point_of_use(tu, env, template, segment);
+            return crate::point::at(tu, point, |tu| template::type_instance(tu, env, template, written, pos));
+        }
         Entity::Injected(class) if let Some(instance) = tu.classes[class].instance => {
             return template::type_instance(tu, env, instance.template, written, pos);
         }

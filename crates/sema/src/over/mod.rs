@@ -130,13 +130,19 @@ impl Set {
             if let Callable::Function(function) = overload.callable
                 && let Some(candidate) = self.add_function(tu, call, function, overload)?
             {
+                note_if_later(tu, call, overload);
                 has_perfect |= is_perfect(tu, call, candidate)?;
             }
         }
         // No template can beat a perfect match, and trying one could recurse into what is being worked out.
         for &overload in overloads.iter().filter(|_| !has_perfect) {
             if let Callable::Template(template) = overload.callable {
-                self.add_template(tu, call, template, overload)?;
+                let count = self.viable.len();
+                let added = self.add_template(tu, call, template, overload);
+                if added.is_err() || self.viable.len() > count {
+                    note_if_later(tu, call, overload);
+                }
+                added?;
             }
         }
         Ok(())
@@ -309,6 +315,21 @@ fn note(tu: &mut Tu, callable: Callable, why: Rejection) -> crate::problem::Prob
     }
 }
 
+/// A candidate that is declared after the call is one that an earlier instantiation would have missed.
+fn note_if_later(tu: &mut Tu, call: &Call, overload: Overload) {
+    if overload.pos <= call.pos || overload.home.is_some() {
+        return;
+    }
+    // Any other body is instantiated at the end of the file.
+    let is_needed_early = |function: FunctionId| {
+        tu.functions[function].flags.contains(FunctionFlags::CONSTEXPR)
+            || function::placeholder_result(tu, function).is_some()
+    };
+    if tu.current_function(call.env).is_none_or(is_needed_early) {
+        crate::point::order::note_reliance(tu, call.pos, crate::point::newest_among(tu, call.arguments), overload.pos);
+    }
+}
+
 fn is_perfect<'a>(tu: &mut Tu<'a>, call: &Call<'_, 'a>, candidate: &Candidate) -> Sem<bool> {
     let object = if let Object::Given(object) = call.object { Some(Operand::Expr(object)) } else { None };
     let conversions = &candidate.conversions[usize::from(matches!(call.object, Object::Absent))..];
@@ -367,7 +388,8 @@ fn conversions<'a>(
 ) -> Sem<Result<SmallVec<[Sequence; 3]>, Rejection>> {
     let (kind, mut parameters) = (tu.functions[function].kind, tu.signature_of(function).parameters);
     let mut first = Allow { explicit: false, ..call.first };
-    if !function::takes(tu, function, call.arguments.len() + usize::from(kind == FunctionKind::ExplicitObject)) {
+    let count = call.arguments.len() + usize::from(kind == FunctionKind::ExplicitObject);
+    if !function::takes(tu, function, count) || function::lacks_default_yet(tu, function, count, call.pos) {
         return Ok(Err(Rejection::Arity));
     }
     if let Some(class) =

@@ -27,7 +27,7 @@ fn add_functions<'a>(
     let (pos, first) = (span.start, set.viable.len());
     if let Operand::Expr(object) = operands[0]
         && let Some(class) = tu.class_of(object.ty)
-        && class::complete(tu, class, pos).probe()?.is_some()
+        && class::has_bases(tu, class, pos)?
     {
         let members = member::functions(tu, class, name, pos)?;
         set.add(tu, &Call { object: Object::Given(object), ..Call::new(env, &operands[1..], pos) }, members)?;

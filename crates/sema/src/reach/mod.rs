@@ -65,19 +65,33 @@ pub(crate) fn note_failure(tu: &mut Tu, result: Sem<()>) {
     tu.reach.failures.extend(result.err());
 }
 
-/// Analyses all that the roots so far reach. More roots may be added afterwards.
-pub fn finish(tu: &mut Tu) -> Result<(), Vec<Diagnostic>> {
+/// For work on code that is not compiled, whose mistakes are the host compiler's to report.
+pub(crate) fn quietly<'a, T>(tu: &mut Tu<'a>, work: impl FnOnce(&mut Tu<'a>) -> T) -> T {
+    let (failures, warnings) = (tu.reach.failures.len(), std::mem::take(&mut tu.warnings));
+    let result = work(tu);
+    tu.reach.failures.truncate(failures);
+    tu.warnings = warnings;
+    result
+}
+
+pub(crate) fn complete_pending(tu: &mut Tu) {
     drain(tu);
     if tu.target.default_device && tu.reach.uses.keys().any(|&function| tu.global_name(function) == Some("main")) {
         function::startup::require_instantiated_variables(tu);
         drain(tu);
     }
     let assertions = class::check_assertions(tu);
-    if !tu.reach.failures.is_empty() || !assertions.is_empty() {
+    tu.reach.failures.extend(assertions);
+}
+
+/// Analyses all that the roots so far reach. More roots may be added afterwards.
+pub fn finish(tu: &mut Tu) -> Result<(), Vec<Diagnostic>> {
+    complete_pending(tu);
+    if !tu.reach.failures.is_empty() {
         crate::template::hide_default_arguments(tu);
     }
     let mut errors: Vec<Diagnostic> = Vec::new();
-    for error in tu.reach.failures.iter().chain(&assertions).map(|&fail| tu.diagnostic(fail)) {
+    for error in tu.reach.failures.iter().map(|&fail| tu.diagnostic(fail)) {
         if !errors.iter().any(|known| (known.loc, &known.message) == (error.loc, &error.message)) {
             errors.push(error);
         }

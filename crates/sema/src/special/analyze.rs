@@ -23,6 +23,35 @@ pub(crate) fn is_trivial(tu: &mut Tu, function: FunctionId) -> Sem<bool> {
         && analyze(tu, function)?.is_trivial)
 }
 
+/// Whether a call in `env` is replaced by what the function does. It stays a call where `noexcept` has to find it.
+pub(crate) fn is_elided(tu: &mut Tu, env: Env, function: FunctionId) -> Sem<bool> {
+    let is_defaulted = |caller: FunctionId| tu.functions[caller].flags.contains(FunctionFlags::DEFAULTED);
+    let is_inspected = env.unevaluated || tu.current_function(env).is_some_and(is_defaulted);
+    Ok(is_trivial(tu, function)? && !(is_inspected && may_throw_trivially(tu, function)?))
+}
+
+/// Whether a trivial member may owe a `noexcept(false)` to its class or a part. Before 14, g++ takes none to throw.
+pub(crate) fn may_throw_trivially(tu: &mut Tu, function: FunctionId) -> Sem<bool> {
+    let is_heeded = !tu.target.host.is_gcc() || tu.target.host.version >= 14;
+    tu.class_of_method(function).filter(|_| is_heeded).map_or(Ok(false), |class| has_conditional_default(tu, class))
+}
+
+fn has_conditional_default(tu: &mut Tu, class: ClassId) -> Sem<bool> {
+    if let Some(known) = tu.class_info[class].special.has_conditional_default {
+        return Ok(known);
+    }
+    let is_conditional = |pos: Pos| tu.token(pos).text == sym::NOEXCEPT && tu.token(pos + 1).text == sym::L_PAREN;
+    let is_own = class::outline(tu, class).is_some_and(|outline| {
+        outline
+            .items
+            .iter()
+            .any(|(_, item)| item.flags.contains(ItemFlags::DEFAULTED) && item.span.range().any(is_conditional))
+    });
+    let parts = super::part_classes(tu, class)?;
+    let found = parts.into_iter().try_fold(is_own, |found, part| Ok(found || has_conditional_default(tu, part)?))?;
+    Ok(*tu.class_info[class].special.has_conditional_default.insert(found))
+}
+
 pub(crate) fn analyze(tu: &mut Tu, function: FunctionId) -> Sem<Defaulted> {
     let pos = tu.functions[function].pos;
     tu.memoized(
@@ -135,7 +164,11 @@ impl<'a> Trial<'a> {
                 expr::operator::binary(tu, env, sym::ASSIGN, target.into(), source.into(), at(pos))?
             }
         };
-        Ok(matches!(done.plain().kind, ExprKind::Uninitialized | ExprKind::Load(_) | ExprKind::Assign { .. }))
+        match done.plain().kind {
+            ExprKind::Construct { constructor: called, .. }
+            | ExprKind::Call(&cxx::Call { callee: cxx::Callee::Direct(called), .. }) => is_trivial(tu, called),
+            kind => Ok(matches!(kind, ExprKind::Uninitialized | ExprKind::Load(_) | ExprKind::Assign { .. })),
+        }
     }
 
     fn scalar(self, tu: &mut Tu, ty: Type) -> Sem<bool> {

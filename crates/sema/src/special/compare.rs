@@ -37,6 +37,7 @@ pub(crate) fn implied_equality<'a>(tu: &mut Tu<'a>, class: ClassId, as_friend: b
         let ty = types::function::changed(tu, ty, |signature| Signature { result: Type::BOOL, ..signature });
         let equality = function::synthesize(tu, sym::OP_EQ, parent, ty, kind, IMPLICIT, definition.scope, pos);
         overloads.push(Overload {
+            pos: 0,
             callable: Callable::Function(equality),
             home: Some(class).filter(|_| !as_friend),
             access,

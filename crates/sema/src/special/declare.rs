@@ -75,8 +75,7 @@ pub(crate) fn implicit_members<'a>(tu: &mut Tu<'a>, class: ClassId, name: Name) 
     if name != sym::DESTRUCTOR {
         add_copy_and_move(tu, class, name, &mut functions)?;
     }
-    let member =
-        |function| Overload { callable: Callable::Function(function), home: Some(class), access: Access::Public };
+    let member = |function| Overload { home: Some(class), ..Overload::free(Callable::Function(function)) };
     let overloads = &*tu.arena.alloc_slice_fill_iter(functions.into_iter().map(member));
     Ok(slot(&mut tu.class_info[class].special).get_or_insert(overloads))
 }

@@ -7,7 +7,9 @@ mod define;
 mod property;
 
 pub(crate) use crate::expr::new::deallocator;
-pub(crate) use analyze::{Defaulted, analyze, is_trivial, require_destructible, usable_destructor};
+pub(crate) use analyze::{
+    Defaulted, analyze, is_elided, is_trivial, may_throw_trivially, require_destructible, usable_destructor,
+};
 pub(crate) use declare::{destructor, destructor_of, implicit_members, inheriting, is_move};
 pub(crate) use define::define;
 pub(crate) use property::*;
@@ -30,6 +32,8 @@ pub(crate) struct State<'a> {
     has_destructor: Option<bool>,
     /// It or one of its parts declares one.
     mentions_destructor: Option<bool>,
+    /// It or one of its parts defaults a member with `noexcept(...)`.
+    has_conditional_default: Option<bool>,
     is_passed_by_address: Option<bool>,
 }
 

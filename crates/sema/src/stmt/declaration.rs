@@ -27,7 +27,7 @@ fn static_assertion<'a>(tu: &mut Tu<'a>, env: Env, declaration: &'a ast::Declara
 
 /// For an item of a class or a namespace.
 pub(crate) fn assertion_item(tu: &mut Tu, scope: ScopeId, item: &syntax::outline::Item) -> Sem<()> {
-    crate::point::of_declaration(tu, scope, item.head, |tu| {
+    crate::point::declaring(tu, crate::point::of_declaration(tu, scope, item.head), |tu| {
         let declaration = crate::site::parse_item(tu, scope, item)?;
         static_assertion(tu, Env::at(scope), declaration)
     })
@@ -265,7 +265,6 @@ fn check_object(tu: &mut Tu, env: Env, variable: VariableId) -> Sem<()> {
     }
     let element = tu.innermost_element(ty);
     let Some(class) = tu.class_of(element) else { return Ok(()) };
-    verify::expr::is_defined(tu, env, ty, pos)?;
     if let Some(pure) = crate::vtable::pure_overrider(tu, class)? {
         return fail!(tu, pos, "{} is abstract, because {} is pure", element, pure);
     }

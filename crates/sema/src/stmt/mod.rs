@@ -12,7 +12,7 @@ pub(crate) use loops::loop_body;
 
 use crate::conv::{self, arithmetic};
 use crate::prelude::*;
-use crate::{attribute, expr, init, parsing, verify};
+use crate::{attribute, expr, init, parsing, point, verify};
 use ast::StmtKind as Syntax;
 
 struct Switch {
@@ -62,12 +62,24 @@ fn with_own_jumps<'a, T>(tu: &mut Tu<'a>, function: FunctionId, check: impl FnOn
 /// The statements between the brace at `open` and its partner, in `env` itself.
 fn block<'a>(tu: &mut Tu<'a>, env: Env, open: Pos) -> Sem<&'a [Stmt<'a>]> {
     let (mut pos, close, mut out) = (open + 1, tu.tokens.partners[open as usize], Vec::new());
-    while pos < close {
-        let statement = parsing::statement(tu, env.scope, pos)?;
-        check(tu, env, statement, &mut out)?;
+    let mut result = Ok(());
+    // What host code instantiates after a statement that warpcc cannot analyse counts too.
+    while pos < close && (result.is_ok() || point::eager::reads_on(tu, env)) {
+        let statement = parsing::statement(tu, env.scope, pos).map_err(|fail| result.err().unwrap_or(fail))?;
+        result = result.and(check(tu, env, statement, &mut out));
         pos = statement.span.end;
     }
-    Ok(tu.list(&out))
+    result.map(|()| tu.list(&out))
+}
+
+/// Checks the handlers between `start` and `end` for what they instantiate. Device code never runs one.
+fn handlers(tu: &mut Tu, env: Env, mut start: Pos, end: Pos) {
+    while start < end {
+        let open = tu.tokens.partners[start as usize + 1] + 1;
+        let env = tu.new_block(env);
+        _ = crate::reach::quietly(tu, |tu| block(tu, env, open));
+        start = tu.tokens.partners[open as usize] + 1;
+    }
 }
 
 /// GNU's `({ … })`, whose value is that of its last statement.
@@ -141,6 +153,9 @@ fn check<'a>(tu: &mut Tu<'a>, env: Env, statement: &'a ast::Stmt<'a>, out: &mut 
             let env = tu.new_block(env);
             let statements = tu.nested(pos, |tu| block(tu, env, open))?;
             if matches!(statement.kind, Syntax::Try(_)) {
+                if point::eager::reads_on(tu, env) {
+                    handlers(tu, env, tu.tokens.partners[open as usize] + 1, statement.span.end);
+                }
                 tried(tu, statements, pos).kind
             } else {
                 StmtKind::Block(statements)

@@ -50,12 +50,16 @@ pub(crate) fn written<'a>(
     Ok(tu.list(&all))
 }
 
-pub(crate) fn position(argument: ArgumentKind) -> Pos {
+pub(super) fn span(argument: ArgumentKind) -> ast::Span {
     match argument {
-        ArgumentKind::Type(id) => id.span.start,
-        ArgumentKind::Expr(expr) => expr.span.start,
-        ArgumentKind::Path(path) => path.span.start,
+        ArgumentKind::Type(id) => id.span,
+        ArgumentKind::Expr(expr) => expr.span,
+        ArgumentKind::Path(path) => path.span,
     }
+}
+
+pub(crate) fn position(argument: ArgumentKind) -> Pos {
+    span(argument).start
 }
 
 /// The longest `__integer_pack`.
@@ -426,14 +430,18 @@ pub(crate) fn complete<'a>(
         return Ok(Some(known));
     }
     let lambdas_before = tu.instances.unevaluated_lambdas;
-    while binder.args.len() < binder.parameters.len() {
-        if !binder.add_default(tu, env, pos)? {
-            return fail!(tu, pos, "there are too few template arguments for {}", template);
+    let add_defaults = |tu: &mut Tu<'a>| {
+        while binder.args.len() < binder.parameters.len() {
+            if !binder.add_default(tu, env, pos)? {
+                return fail!(tu, pos, "there are too few template arguments for {}", template);
+            }
         }
-    }
-    let args = tu.intern_args(&binder.args);
-    if tu.instances.unevaluated_lambdas == lambdas_before {
-        tu.instances.completed.insert(given, args);
-    }
-    Ok(Some(args))
+        Ok(tu.intern_args(&binder.args))
+    };
+    let store = |tu: &mut Tu<'a>, args| {
+        if tu.instances.unevaluated_lambdas == lambdas_before {
+            tu.instances.completed.insert(given, args);
+        }
+    };
+    tu.cached(add_defaults, store).map(Some)
 }

@@ -171,7 +171,7 @@ fn from_class(tu: &mut Tu, deduction: &mut Deduction, pattern: Type, class: Clas
             && attempt.ty(tu, pattern, tu.classes[next].ty)
         {
             matches.push((next, attempt));
-        } else if class::complete(tu, next, pos).probe()?.is_some() {
+        } else if class::has_bases(tu, next, pos)? {
             pending.extend(tu.classes[next].bases.iter().map(|base| base.class));
         }
     }

@@ -6,7 +6,7 @@ use crate::lookup::{self, Want};
 use crate::memo::Boundary;
 use crate::prelude::*;
 use crate::types::{self, placeholder};
-use crate::{consteval, expr, noexcept};
+use crate::{consteval, expr, noexcept, point};
 use cxx::Instance;
 use std::cmp::Ordering;
 
@@ -82,7 +82,7 @@ pub(crate) fn require<'a>(tu: &mut Tu<'a>, instance: Instance, site: Site<'a>, p
 }
 
 fn is_satisfied<'a>(tu: &mut Tu<'a>, constraint: Constraint<'a>) -> Sem<bool> {
-    let holds = evaluate(tu, constraint)?;
+    let holds = point::tentatively(tu, true, |tu| evaluate(tu, constraint))?;
     tu.instances.unsatisfied = match constraint {
         _ if holds => None,
         Constraint::Type(concept, ..) => Some(concept.span),
@@ -183,6 +183,7 @@ fn definition<'a>(tu: &mut Tu<'a>, instance: Instance) -> Sem<Constraint<'a>> {
 }
 
 pub(crate) fn concept_holds(tu: &mut Tu, instance: Instance, pos: Pos) -> Sem<bool> {
+    let refusals = point::refusals(tu);
     let (holds, answer) = tu.watched(|tu| {
         tu.memoized(
             Boundary::Instantiation,
@@ -192,7 +193,8 @@ pub(crate) fn concept_holds(tu: &mut Tu, instance: Instance, pos: Pos) -> Sem<bo
             |tu| definition(tu, instance).and_then(|clause| is_satisfied(tu, clause)),
         )
     });
-    if matches!((holds, answer), (Ok(false), Answer::ForNow)) {
+    // Compilers remember what a point hid. A cycle is only of laziness's making.
+    if matches!((holds, answer), (Ok(false), Answer::ForNow)) && point::refusals(tu) == refusals {
         tu.instances.concepts.remove(&instance);
     }
     holds
@@ -209,7 +211,7 @@ pub(crate) fn are_met<'a>(
         return Ok(false);
     };
     for &requirement in requirements {
-        if is_met(tu, parameters.env, requirement).probe()? != Some(true) {
+        if point::tentatively(tu, true, |tu| is_met(tu, parameters.env, requirement)).probe()? != Some(true) {
             return Ok(false);
         }
     }

@@ -110,8 +110,8 @@ fn complete<'a>(
         let args = deduction.finish(tu, env.unevaluated(), &mut binder, tu.args(explicit), 0, pos)?;
         constraints::require(tu, Instance { template, args }, binder.site, pos).map(|()| args)
     };
-    let (result, answer) = tu.watched(|tu| tu.nested(pos, work));
-    if (result.is_ok() || answer == Answer::Lasting) && tu.instances.unevaluated_lambdas == lambdas_before {
+    let (result, answer) = tu.watched(|tu| tu.nested(pos, |tu| crate::point::tentatively(tu, true, work)));
+    if answer == Answer::Lasting && tu.instances.unevaluated_lambdas == lambdas_before {
         tu.template_info[template].function.completed.insert(key, result);
     }
     result.map(|args| Instance { template, args })

@@ -115,13 +115,15 @@ fn resolve<'a>(tu: &mut Tu<'a>, request: &Request<'_, 'a>) -> Sem<Option<Type>> 
 
 fn viable<'a>(tu: &mut Tu<'a>, request: &Request<'_, 'a>) -> Sem<Vec<Guide>> {
     let mut guides = Vec::new();
-    let cxx::Template { name, parent, .. } = tu.templates[request.template];
+    let cxx::Template { name, parent, pos, .. } = tu.templates[request.template];
     let homes = super::homes(tu, request.template);
-    let sees_all = tu.scopes[request.env.scope].in_template || matches!(parent, Parent::Class(_));
+    let (is_instantiated, is_member) = (tu.scopes[request.env.scope].in_template, matches!(parent, Parent::Class(_)));
     for home in homes {
-        let is_visible =
-            |entry: &&Entry| entry.kind == EntryKind::DeductionGuide && (sees_all || entry.pos < request.pos);
-        for entry in site::entries(tu, home, name).iter().filter(is_visible) {
+        for entry in site::entries(tu, home, name).iter().filter(|entry| entry.kind == EntryKind::DeductionGuide) {
+            let is_earlier = is_member || entry.pos < request.pos;
+            if !(is_earlier || is_instantiated && crate::point::sees(tu, request.pos, pos, entry.pos)) {
+                continue;
+            }
             let site = site::of_entry(tu, home, entry)?;
             guides.extend(written_guide(tu, request, site).probe()?.flatten());
         }
@@ -190,7 +192,7 @@ fn compare(tu: &mut Tu, a: &Guide, b: &Guide) -> Sem<Ordering> {
 }
 
 /// The members' scope in a class like the primary template with these arguments, or with its own parameters.
-fn stand_in(tu: &mut Tu, template: TemplateId, args: Option<Args>) -> Sem<Option<ScopeId>> {
+pub(crate) fn stand_in(tu: &mut Tu, template: TemplateId, args: Option<Args>) -> Sem<Option<ScopeId>> {
     let Some(site) = specialization::primary(tu, template)? else { return Ok(None) };
     let Some(spec) = site.class_spec() else { return Ok(None) };
     let (scope, ty) = match args {
@@ -204,7 +206,7 @@ fn stand_in(tu: &mut Tu, template: TemplateId, args: Option<Args>) -> Sem<Option
     let class = class::create(tu, Some(name), parent, pos, class::Source::Instance);
     tu.classes[class].ty = ty;
     tu.classes[class].instance = Some(Instance { template, args: args.unwrap_or(Args::EMPTY) });
-    tu.class_info[class].completion = Memo::Done(true);
+    tu.class_info[class].completion = Memo::Done(class::Completion::Defined);
     class::define(tu, class, scope, tu.alloc(ast::ClassSpec { bases: None, ..*spec }))?;
     class::scope(tu, class, pos).map(Some)
 }

@@ -16,7 +16,7 @@ pub(crate) use arguments::Written;
 use crate::memo::Boundary;
 use crate::prelude::*;
 use crate::types::{self, placeholder};
-use crate::{class, site, variable};
+use crate::{class, point, site, variable};
 use base::HashMap;
 use cxx::{Instance, Param};
 
@@ -48,7 +48,8 @@ pub(crate) struct Instances<'a> {
     orderings: HashMap<(TemplateId, TemplateId, order::Context), std::cmp::Ordering>,
     pub explicit_functions: HashMap<(Parent, Name), &'a [(FunctionId, Site<'a>)]>,
     pub deleted_specializations: Option<Vec<Name>>,
-    pub has_explicit_classes: bool,
+    /// Where each function's default arguments were first needed, by the parameter's index.
+    pub default_points: HashMap<(FunctionId, usize), point::Point<'a>>,
     /// By the class, the source's type, whether that is an lvalue, and whether the initialisation is direct.
     pub copy_constructors: HashMap<(Type, Type, bool, bool), FunctionId>,
     pub invented_names: HashMap<Pos, Name>,
@@ -87,6 +88,7 @@ pub(crate) fn declare<'a>(tu: &mut Tu<'a>, home: ScopeId, entry: &'a Entry, kind
     if let Some(&known) = tu.instances.by_name.get(&(home, entry.name)) {
         return Ok(Entity::Template(known));
     }
+    let entry = site::entries(tu, home, entry.name).iter().find(|first| first.kind == entry.kind).unwrap_or(entry);
     let template =
         cxx::Template { name: entry.name, parent: tu.scopes[home].owner, pos: entry.pos, kind, pattern: None };
     let template = create(tu, home, Some(entry), template);
@@ -213,6 +215,25 @@ pub(crate) fn pattern_scope<'a>(
     scope
 }
 
+/// An alias whose arguments do not depend on the template around it is resolved where it is written.
+pub(crate) fn point_of_use<'a>(
+    tu: &Tu<'a>,
+    env: Env,
+    template: TemplateId,
+    segment: &ast::Segment,
+) -> point::Point<'a> {
+    let cxx::Template { kind, parent, name, .. } = tu.templates[template];
+    let is_fixed =
+        |argument: &ast::TemplateArgument| !dependence::was_dependent(tu, env.scope, arguments::span(argument.kind));
+    let is_resolved_early = kind == TemplateKind::Alias
+        && tu.scopes[env.scope].in_template
+        && matches!(parent, Parent::Namespace(_))
+        && !tu.is_system(segment.pos)
+        && crate::lookup::identifier(segment) == Some(name)
+        && segment.arguments.unwrap_or_default().iter().all(is_fixed);
+    if is_resolved_early { point::Point::closed(segment.pos) } else { point::current(tu) }
+}
+
 /// The type that a class or alias template gives for these arguments.
 pub(crate) fn type_instance<'a>(
     tu: &mut Tu<'a>,
@@ -246,6 +267,7 @@ pub(crate) fn class_instance(tu: &mut Tu, instance: Instance, pos: Pos) -> Sem<T
         None => class::create(tu, Some(name), parent, pos, class::Source::Instance),
     };
     tu.classes[class].instance = Some(instance);
+    tu.class_info[class].newest = tu.class_info[class].newest.max(point::newest_in(tu, instance.args));
     tu.class_info[class].is_internal |= crate::function::has_internal_argument(tu, instance.args);
     tu.classes[class].is_union = site.class_spec().is_some_and(|spec| spec.key == ast::ClassKey::Union);
     tu.instances.classes.insert(instance, class);
@@ -328,6 +350,9 @@ pub(crate) fn variable_instance(tu: &mut Tu, instance: Instance, pos: Pos) -> Se
         pos,
         |tu| tu.instances.variables.entry(instance).or_default(),
         |tu| match specialization::choose(tu, instance, pos)? {
+            Some(chosen) if !point::sees_specialization(tu, chosen.site, pos) => {
+                fail!(tu, pos, "{} is used before the specialisation that matches it", instance)
+            }
             Some(chosen) => variable::instantiate(tu, instance, Site { scope: chosen.scope, ..chosen.site }),
             None => fail!(tu, pos, "{} is not defined", instance),
         },

@@ -5,7 +5,7 @@ use super::deduce::Deduction;
 use super::{constraints, order};
 use crate::lookup::{self, Want};
 use crate::prelude::*;
-use crate::site;
+use crate::{point, site};
 use base::HashMap;
 use cxx::Instance;
 use std::cmp::Ordering;
@@ -77,7 +77,7 @@ fn lexical(site: Site) -> Site {
 }
 
 /// Works out the specialisations' arguments. That may instantiate the same template, which then sees those so far.
-fn gather(tu: &mut Tu, template: TemplateId) -> Sem<()> {
+fn gather<'a>(tu: &mut Tu<'a>, template: TemplateId) -> Sem<()> {
     if tu.template_info[template].specializations.pending.is_none() {
         let all = declarations(tu, template)?;
         tu.template_info[template].specializations.pending.get_or_insert(all);
@@ -89,7 +89,9 @@ fn gather(tu: &mut Tu, template: TemplateId) -> Sem<()> {
         let scope =
             if is_partial { super::pattern_scope(tu, Some(template), lexical(site), &[]) } else { site.lexical };
         let env = Env::at(scope).without_access_checks();
-        let pattern = match tu.watched(|tu| arguments_in(tu, template, env, arguments, entry.pos)) {
+        let point = point::of_declaration(tu, site.lexical, entry.pos);
+        let work = |tu: &mut Tu<'a>| arguments_in(tu, template, env, arguments, entry.pos);
+        let pattern = match tu.watched(|tu| point::declaring(tu, point, work)) {
             (Ok(pattern), _) => pattern,
             (Err(_), Answer::ForNow) => {
                 // It names something that is being defined, so it comes later in the file than this use.
@@ -217,7 +219,14 @@ pub(crate) fn choose<'a>(tu: &mut Tu<'a>, Instance { template, args }: Instance,
     let mut matches: SmallVec<[(usize, Args); 2]> = SmallVec::new();
     for index in 0..tu.template_info[template].specializations.partial.len() {
         let partial = tu.template_info[template].specializations.partial[index];
-        matches.extend(deduce(tu, template, partial, args, pos)?.map(|bound| (index, bound)));
+        let deduce = |tu: &mut Tu<'a>| point::tentatively(tu, true, |tu| deduce(tu, template, partial, args, pos));
+        let declared = partial.site.declaration.span.start;
+        // A later one is tried where it stands. If it matches, the instance is not defined until then.
+        let bound = match declared > point::horizon(tu, pos) && !tu.scopes[partial.site.lexical].in_template {
+            true => point::at(tu, point::Point::closed(declared), deduce).unwrap_or(None),
+            false => deduce(tu)?,
+        };
+        matches.extend(bound.map(|bound| (index, bound)));
     }
     let has_matches = !matches.is_empty();
     // Code from before C++17 has one specialisation for each number of arguments.

@@ -162,10 +162,16 @@ fn is_temporary(glvalue: &Expr) -> bool {
     }
 }
 
-/// Trivial special members have become copies and assignments, so any call that is left is not trivial.
+/// Whether it calls only trivial special members, most of which have become copies and assignments.
 fn calls_nothing<'a>(tu: &mut Tu<'a>, done: &'a Expr<'a>) -> Sem<bool> {
     use ExprKind::*;
     let operands: SmallVec<[&Expr; 2]> = match done.kind {
+        Construct { constructor, arguments, .. } if special::is_trivial(tu, constructor)? => arguments.into(),
+        Call(&cxx::Call { callee: cxx::Callee::Direct(function), object, arguments, .. })
+            if special::is_trivial(tu, function)? =>
+        {
+            object.into_iter().chain(arguments.iter().copied()).collect()
+        }
         Call(_) | Construct { .. } | MemberDefault(_) => return Ok(false),
         Temporary(&cxx::Temporary { initializer: inner, .. })
         | Load(inner)

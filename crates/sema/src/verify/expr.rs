@@ -2,6 +2,7 @@
 //! it is, so outside templates its place has to be checked.
 
 use crate::prelude::*;
+use crate::problem::ProblemId;
 
 /// Whether `definition` is in a later declaration at namespace scope than the use at `pos`, which is in no template.
 fn is_too_late(tu: &Tu, env: Env, definition: Pos, pos: Pos) -> bool {
@@ -10,15 +11,6 @@ fn is_too_late(tu: &Tu, env: Env, definition: Pos, pos: Pos) -> bool {
         && !tu.is_system(pos)
         && tu.caller(env.scope).is_none()
         && tu.outline.items.at(pos).is_some_and(|item| tu.outline.items[item].span.end <= definition)
-}
-
-/// For a type that has been completed.
-pub(crate) fn is_defined(tu: &mut Tu, env: Env, ty: Type, pos: Pos) -> Sem<()> {
-    let definition = tu.class_of(tu.innermost_element(ty)).and_then(|class| tu.class_info[class].definition);
-    match definition.filter(|it| is_too_late(tu, env, it.spec.pos, pos) && !tu.scopes[it.scope].in_template) {
-        Some(definition) => used_early(tu, ty.unqualified().into(), definition.spec.pos, pos),
-        None => Ok(()),
-    }
 }
 
 /// A function whose return type has been deduced, or that is explicitly specialised.
@@ -43,16 +35,16 @@ pub(crate) fn is_callable_yet(tu: &mut Tu, env: Env, function: FunctionId, pos: 
         .map(|site| site.declaration.span.start)
         .filter(|&start| !env.unevaluated && is_too_late(tu, env, start, pos))
     {
-        Some(definition) => used_early(tu, function.into(), definition, pos),
+        Some(definition) => Err(Fail::IllFormed(used_early(tu, function.into(), definition, pos))),
         None => Ok(()),
     }
 }
 
-fn used_early<'a>(tu: &mut Tu<'a>, subject: Detail<'a>, definition: Pos, pos: Pos) -> Sem<()> {
+pub(crate) fn used_early<'a>(tu: &mut Tu<'a>, subject: Detail<'a>, definition: Pos, pos: Pos) -> ProblemId {
     let problem = problem!(tu, pos, "{} is used before it is defined", subject);
     let note = problem!(tu, definition, "it is defined here");
     tu.problems[problem].notes = tu.list(&[note]);
-    Err(Fail::IllFormed(problem))
+    problem
 }
 
 /// A converted constant expression: a case's value, or an array's length.
