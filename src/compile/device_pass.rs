@@ -39,7 +39,7 @@ fn as_task(job: opt::Job<'_>) -> super::Task<'_> {
     })
 }
 
-fn target(compilation: &Compilation, index: usize) -> Target {
+pub(super) fn target(compilation: &Compilation, index: usize) -> Target {
     let request = compilation.request;
     Target {
         arch: request.archs[index],
@@ -60,12 +60,11 @@ fn target(compilation: &Compilation, index: usize) -> Target {
 /// `None` if the pass has been carried to its end while the host compiler ran.
 fn front_end(compilation: &Compilation, index: usize, target: Target) -> Result<Option<ir::Module>, Failed> {
     let session = compilation.session;
-    let tokens = compilation.preprocess(index)?.tokens;
-    let outline = compilation.outline(&tokens, target)?;
+    let (tokens, outline) = compilation.device_unit(index - 1)?;
     let arena = bumpalo::Bump::new();
-    let mut tu = sema::Tu::new(&arena, session, &tokens, &outline, target);
+    let mut tu = sema::Tu::new(&arena, session, tokens, outline, target);
     timed("analyse", || ask_own(compilation, &mut tu));
-    let needs_host = has_device_templates(&outline);
+    let needs_host = has_device_templates(outline);
     let mut delivered = None;
     // Without templates the host only confirms the names, so ptxas need not wait for it.
     if !needs_host && compilation.request.host_code && !target.relocatable {

@@ -38,7 +38,9 @@ pub(super) fn unreported(rewritten: &Rewritten, crossing: &Crossing, abi: HostAb
             if !seen.insert(node) || reported.contains(&prints[node]) {
                 continue;
             }
-            if let Some(arguments) = symbol.prelude_arguments(node, "lambda") {
+            if symbol.prelude_arguments(node, "spare").is_some() {
+                continue;
+            } else if let Some(arguments) = symbol.prelude_arguments(node, "lambda") {
                 pending.extend(arguments.into_iter().skip(4));
             } else if symbol.scope(node).is_some_and(|scope| is_function(rewritten, symbol, scope)) {
                 let scopes = std::iter::successors(symbol.scope(node), |&scope| symbol.scope(scope));

@@ -1,6 +1,6 @@
 //! The host pass: rewrite, host compiler, registration.
 
-use super::{Compilation, FATBIN_LABEL, Failed, exposure, module_id};
+use super::{Compilation, FATBIN_LABEL, Failed, captures, exposure, module_id};
 use base::trace::span;
 use base::{Diagnostic, HostCompilerFamily, Target};
 use host::{Flags, HostObject, Messages, Options, Rewritten};
@@ -16,14 +16,33 @@ pub(super) fn run(compilation: &Compilation) -> Result<HostObject, Failed> {
     let target =
         Target { dialect: compilation.compiler.dialect(), host: compilation.compiler.abi(), ..Target::default() };
     let outline = compilation.outline(&unit.tokens, target)?;
-    let mut options = options(compilation, module_id::of(compilation, &unit, &outline));
+    let (mut options, mut first_refusal) = (options(compilation, module_id::of(compilation, &unit, &outline)), None);
+    let mut knows_device_names = false;
     loop {
-        let rewritten = timed("rewrite", || host::rewrite(session, &unit, &outline, &options));
-        let rewritten = rewritten.map_err(|problems| compilation.fail(&problems))?;
+        let (arena, current) = (bumpalo::Bump::new(), options.clone());
+        let tu = sema::Tu::new(&arena, session, &unit.tokens, &outline, target);
+        let rewritten = timed("rewrite", || host::rewrite(tu, &unit, &outline, &current));
+        let mut rewritten = rewritten.map_err(|problems| compilation.fail(&problems))?;
         if !compilation.request.host_code && !rewritten.has_live_templates() {
             return Ok(HostObject { assembly: Vec::new(), crossing: Default::default() });
         }
-        let (assembly, messages) = compile(compilation, &rewritten, &options)?;
+        if !std::mem::replace(&mut knows_device_names, true) {
+            options.device_names = captures::named_on_device(compilation, &unit.tokens, &rewritten)?;
+            if !options.device_names.is_empty() {
+                continue;
+            }
+        }
+        let (assembly, messages) = compile(compilation, &mut rewritten, &current)?;
+        let Some(assembly) = assembly else {
+            if let Some(amendments) = rewritten.amended(&messages.error_places) {
+                options.amendments = amendments;
+                first_refusal.get_or_insert(messages);
+                continue;
+            }
+            let messages = first_refusal.filter(|_| messages.lack_a_result()).unwrap_or(messages);
+            compilation.driver.relay(messages.text.as_bytes());
+            return Err(compilation.fail(&messages.diagnostics));
+        };
         let object = timed("register", || rewritten.register(&assembly, FATBIN_LABEL));
         let object = object.map_err(|problem| compilation.fail(&[problem]))?;
         let exposed = exposure::unreported(&rewritten, &object.crossing, compilation.compiler.abi());
@@ -58,30 +77,34 @@ fn options(compilation: &Compilation, module: String) -> Options {
         module,
         exposed_functions: Default::default(),
         exposes_unnamed_types: false,
+        default_device: request.default_device,
+        device_names: Vec::new(),
+        amendments: Default::default(),
     }
 }
 
 /// A template that is never instantiated may need declarations that nothing uses, so only the whole text's errors count.
-fn compile(compilation: &Compilation, rewritten: &Rewritten, options: &Options) -> Result<(Vec<u8>, Messages), Failed> {
+fn compile(
+    compilation: &Compilation,
+    rewritten: &mut Rewritten,
+    options: &Options,
+) -> Result<(Option<Vec<u8>>, Messages), Failed> {
     let flags = Flags::new(&compilation.request.host_flags, options);
     let emits_unused = |flag| EMITTING_FLAGS.iter().any(|emitting| flag == emitting);
     let mut prune = compilation.request.prune && !compilation.request.host_flags.iter().any(emits_unused);
     loop {
         let (assembly, messages) = run_host_compiler(compilation, rewritten, &flags, prune)?;
         match assembly {
-            Some(assembly) if messages.diagnostics.is_empty() => return Ok((assembly, messages)),
+            Some(assembly) if messages.diagnostics.is_empty() => return Ok((Some(assembly), messages)),
             None if prune => prune = false,
-            _ => {
-                compilation.driver.relay(messages.text.as_bytes());
-                return Err(compilation.fail(&messages.diagnostics));
-            }
+            _ => return Ok((None, messages)),
         }
     }
 }
 
 fn run_host_compiler(
     compilation: &Compilation,
-    rewritten: &Rewritten,
+    rewritten: &mut Rewritten,
     flags: &Flags,
     prune: bool,
 ) -> Result<(Option<Vec<u8>>, Messages), Failed> {

@@ -3,6 +3,7 @@
 //! The host pass and the device passes start together. A device pass works on its plain kernels while the host compiler
 //! runs, and then takes from it the kernel templates that host code instantiated.
 
+mod captures;
 mod device_pass;
 mod exposure;
 mod host_pass;
@@ -30,6 +31,8 @@ struct Compilation<'a> {
     files: Files<'a>,
     /// The files that each pass read: the host's, then each architecture's.
     read: Vec<OnceLock<Vec<FileId>>>,
+    /// The tokens of each architecture, which the host pass may read too.
+    device_units: Vec<OnceLock<Result<(Tokens, Outline), Failed>>>,
     host_object: OnceLock<Result<HostObject, Failed>>,
     libdevice: OnceLock<Result<Option<ir::libdevice::Library>, Failed>>,
 }
@@ -54,6 +57,7 @@ pub fn compile(request: &Request, session: &Session, driver: &dyn Driver) -> Res
         passes: Passes::new(&compiler, &request.source, &request.preprocessor, request.toolkit_version),
         files: Files::new(session, &Disk, compiler.dialect()).with_charsets(compiler.charsets()),
         read: (0..=request.archs.len()).map(|_| OnceLock::new()).collect(),
+        device_units: request.archs.iter().map(|_| OnceLock::new()).collect(),
         host_object: OnceLock::new(),
         libdevice: OnceLock::new(),
     };
@@ -110,6 +114,15 @@ impl Compilation<'_> {
         self.report(&unit.warnings);
         self.read[index].get_or_init(|| unit.dependencies.clone());
         Ok(unit)
+    }
+
+    /// Preprocesses and skims for the architecture with this index, or waits for the thread that does.
+    fn device_unit(&self, index: usize) -> Result<&(Tokens, Outline), Failed> {
+        let read = || {
+            let tokens = self.preprocess(index + 1)?.tokens;
+            self.outline(&tokens, device_pass::target(self, index)).map(|outline| (tokens, outline))
+        };
+        self.device_units[index].get_or_init(read).as_ref().map_err(|&failed| failed)
     }
 
     fn outline(&self, tokens: &Tokens, target: Target) -> Result<Outline, Failed> {

@@ -23,7 +23,10 @@ pub fn tests() -> Vec<Test> {
     let top = project().join("tests/cases");
     let cases = sources(&top).into_iter().filter(|case| case.field("expect").is_some());
     let mut tests: Vec<_> = cases.map(|case| Test::new(name(&case, &top), move || case.check())).collect();
-    for mut case in sources(&top.join("host")).into_iter().filter(|case| case.field("not-with-clang").is_none()) {
+    for mut case in sources(&top.join("host"))
+        .into_iter()
+        .filter(|case| case.field("expect").is_some() && case.field("not-with-clang").is_none())
+    {
         case.more_flags = &["-ccbin", "clang++"];
         let name = format!("{}/clang", name(&case, &top));
         tests.push(Test { tools: &["clang++"], ..Test::new(name, move || case.check()) });

@@ -1,13 +1,14 @@
 //! Reads the kernels and variables from the host compiler's assembly, and appends the data that registers them.
 
 use crate::rewrite::{MANAGED_PREFIX, MARKER_PREFIX, MARKER_SLOT, Rewritten, SHAPE_PREFIX, Shadow, ShadowKind};
+use crate::stand_ins::{StandIn, is_symbol_character, names_symbols};
 use base::{Diagnostic, HashMap, HashSet};
 use std::fmt::Write;
 use syntax::crossing::{self, Crossing, HostKernel, HostVariable};
 use syntax::preprocess::quote;
 
 const LOCAL_TYPE_PREFIX: &str = "_ZN8__warpcc5localI";
-/// Member initialisers of device constructors stay in the host's text, and may name these.
+/// Member initialisers that device constructors use stay in the host's text, and may name these.
 const BUILTIN_VARIABLES: &[&str] = &["threadIdx", "blockIdx", "blockDim", "gridDim", "warpSize"];
 
 /// As `kind` in the prelude.
@@ -114,8 +115,35 @@ fn without_checksum(assembly: &[u8]) -> Vec<u8> {
     }
 }
 
-fn is_symbol_byte(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'.' | b'$' | 0x80..)
+/// A shadow's initialiser may hold the address of a function that only the device has. The host never follows it.
+fn without_foreign_addresses(text: Vec<u8>, shadows: &HashSet<&str>, defined: &HashSet<&str>) -> Vec<u8> {
+    if shadows.is_empty() {
+        return text;
+    }
+    let (mut out, mut is_in_shadow) = (Vec::with_capacity(text.len()), false);
+    for bytes in text.split_inclusive(|&byte| byte == b'\n') {
+        let line = str::from_utf8(bytes).unwrap_or_default();
+        let mut words = line.split_ascii_whitespace();
+        match words.next() {
+            Some(first) if let Some(label) = first.strip_suffix(':') => is_in_shadow = shadows.contains(label),
+            Some(directive @ (".quad" | ".xword" | ".8byte")) if is_in_shadow => {
+                let symbol = words.next().and_then(|value| value.split(|it| !is_symbol_character(it)).next());
+                if symbol.is_some_and(|it| {
+                    it.starts_with(|first: char| first == '_' || first.is_alphabetic()) && !defined.contains(it)
+                }) {
+                    out.extend(format!("\t{directive} 0\n").into_bytes());
+                    continue;
+                }
+            }
+            _ => {}
+        }
+        out.extend_from_slice(bytes);
+    }
+    out
+}
+
+fn is_group(assembly: &[u8], symbol: &str) -> bool {
+    memchr::memmem::find(assembly, format!(",{symbol},comdat").as_bytes()).is_some()
 }
 
 pub struct HostObject {
@@ -134,25 +162,44 @@ struct Registrar<'r, 't> {
     count: usize,
     /// Symbols that are made this file's own.
     private: HashSet<&'t str>,
+    shadows: HashSet<&'t str>,
 }
 
 impl Rewritten<'_> {
     /// Takes the host compiler's output for [`Self::text`]. The wrapper refers to the container as `fatbin_label`.
-    pub fn register(&self, assembly: &[u8], fatbin_label: &str) -> Result<HostObject, Diagnostic> {
-        let symbols = read_symbols(assembly);
+    pub fn register(&mut self, assembly: &[u8], fatbin_label: &str) -> Result<HostObject, Diagnostic> {
+        let (symbols, stand_ins) = (read_symbols(assembly), self.stand_ins(assembly));
         let anchors = crossing::make_anchors(self.view.tokens, &self.anchors);
         let crossing = Crossing { anchors, sites: self.sites.clone(), ..Crossing::default() };
-        let (entries, trailer, private) = Default::default();
+        let (entries, trailer, private, shadows) = Default::default();
         let mut registrar =
-            Registrar { rewritten: self, symbols: &symbols, crossing, entries, trailer, count: 0, private };
+            Registrar { rewritten: self, symbols: &symbols, crossing, entries, trailer, count: 0, private, shadows };
         registrar.add_all()?;
-        let mut text = without_checksum(assembly);
+        let defined: HashSet<&str> = symbols.defined.iter().map(|&(symbol, _)| symbol).collect();
+        let mut text = without_foreign_addresses(without_checksum(assembly), &registrar.shadows, &defined);
+        for (symbol, kind) in stand_ins {
+            match (registrar.binding(symbol), kind) {
+                (Binding::Local, _) if defined.contains(symbol) => {}
+                (Binding::Local, StandIn::Trap) => text.extend(format!("\t.weak {symbol}\n").into_bytes()),
+                // A special member's variants share a section group, which has a name of its own.
+                (Binding::Local, StandIn::Special) if !is_group(assembly, symbol) => {}
+                (Binding::Global, StandIn::Special) => {}
+                _ => _ = registrar.private.insert(symbol),
+            }
+        }
         if self.options.registers {
             text.extend(registrar.data(fatbin_label).into_bytes());
         }
         for name in BUILTIN_VARIABLES.iter().filter(|name| !symbols.defined.iter().any(|(symbol, _)| symbol == *name)) {
             if memchr::memmem::find(assembly, name.as_bytes()).is_some() {
-                text.extend(format!("\t.weak {name}\n").into_bytes());
+                // What host code names must not read as zero.
+                let is_named = self.is_in_host_code(name);
+                let directives = if is_named {
+                    format!("\t.weak {name}\n")
+                } else {
+                    format!("\t.local {name}\n\t.comm {name},16,8\n")
+                };
+                text.extend(directives.into_bytes());
             }
         }
         Ok(HostObject { assembly: registrar.privatise(&text), crossing: registrar.crossing })
@@ -245,6 +292,7 @@ impl<'t> Registrar<'_, 't> {
     }
 
     fn add_variable(&mut self, index: usize, host: &'t str, size: u64) {
+        self.shadows.insert(host);
         let options = self.rewritten.options;
         let Shadow { kind, anchor, sets_visibility } = self.rewritten.shadows[index].1;
         if !options.relocatable
@@ -325,32 +373,28 @@ impl<'t> Registrar<'_, 't> {
         if self.private.is_empty() {
             return text.to_vec();
         }
-        let is = |word: &[u8], binding| {
-            std::str::from_utf8(word).is_ok_and(|word| self.private.contains(word) && self.binding(word) == binding)
-        };
+        let is_global = |word: &str| self.private.contains(word) && self.binding(word) == Binding::Global;
         let mut out = Vec::with_capacity(text.len() + text.len() / 8);
-        for line in text.split_inclusive(|&byte| byte == b'\n') {
-            let mut words = line.split(u8::is_ascii_whitespace).filter(|word| !word.is_empty());
-            match words.next() {
-                Some(b".globl" | b".global") if words.next().is_some_and(|symbol| is(symbol, Binding::Global)) => {
-                    continue;
-                }
-                Some(b".asciz" | b".string" | b".ascii") => {
-                    out.extend_from_slice(line);
-                    continue;
-                }
-                _ => {}
+        for bytes in text.split_inclusive(|&byte| byte == b'\n') {
+            let Some(line) = str::from_utf8(bytes).ok().filter(|line| names_symbols(line)) else {
+                out.extend_from_slice(bytes);
+                continue;
+            };
+            let mut words = line.split_ascii_whitespace();
+            if matches!(words.next(), Some(".globl" | ".global")) && words.next().is_some_and(is_global) {
+                continue;
             }
-            let mut rest = line;
-            while let Some(start) = rest.windows(2).position(|pair| pair == b"_Z") {
-                let end = start + rest[start..].iter().take_while(|&&byte| is_symbol_byte(byte)).count();
-                out.extend_from_slice(&rest[..end]);
-                if is(&rest[start..end], Binding::Weak) {
+            let operands = line.len() - line.trim_ascii_start().len();
+            let is_instruction = operands > 0;
+            for (index, piece) in line.split_inclusive(|character| !is_symbol_character(character)).enumerate() {
+                let word = piece.strip_suffix(|character| !is_symbol_character(character)).unwrap_or(piece);
+                out.extend_from_slice(word.as_bytes());
+                // A function with C linkage may have the name of an instruction.
+                if !(is_instruction && index == operands) && self.private.contains(word) && !is_global(word) {
                     out.extend([b".", self.rewritten.options.module.as_bytes()].concat());
                 }
-                rest = &rest[end..];
+                out.extend_from_slice(&piece.as_bytes()[word.len()..]);
             }
-            out.extend_from_slice(rest);
         }
         out
     }

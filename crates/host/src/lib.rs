@@ -1,12 +1,14 @@
 //! The host side of a CUDA file: what the host compiler says about itself, the rewrite, and registration.
 
 mod assembly;
+mod calls;
 mod compiler;
 mod edits;
 mod messages;
 mod passes;
 mod prune;
 mod rewrite;
+mod stand_ins;
 pub mod standalone;
 mod supplement;
 mod view;
@@ -15,4 +17,4 @@ pub use assembly::HostObject;
 pub use compiler::{HostCompiler, RunTool};
 pub use messages::{Flags, Messages};
 pub use passes::{Pass, Passes, PreprocessorOption};
-pub use rewrite::{Options, Rewritten, rewrite};
+pub use rewrite::{Amendments, Options, Rewritten, rewrite};

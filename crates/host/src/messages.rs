@@ -1,16 +1,14 @@
 //! Runs the host compiler's messages through a filter that undoes what the rewrite and its flags did to them.
 
-use crate::rewrite::{DEVICE_NOTICE, Options, Rewritten};
-use crate::view::{View, span};
-use base::{Diagnostic, HostCompilerFamily, sym};
+use crate::rewrite::{Notice, Options, Rewritten, UNKNOWN_RESULT};
+use base::{Diagnostic, HashSet, HostCompilerFamily};
 use std::ffi::OsString;
-use syntax::Pos;
+use std::path::{Path, PathBuf};
 
 /// The user's flags for the host compiler, changed so that it reports what the filter needs to see.
 pub struct Flags {
     pub arguments: Vec<OsString>,
     is_silent: bool,
-    is_permissive: bool,
     deprecation: Deprecation,
 }
 
@@ -51,8 +49,8 @@ impl Flags {
                 "-Wno-unneeded-internal-declaration",
                 "-Wno-unused-lambda-capture",
             ],
-            HostCompilerFamily::Gcc if options.needs_permissive() => &["-fpermissive"],
-            HostCompilerFamily::Gcc => &["-Wno-changes-meaning"],
+            HostCompilerFamily::Gcc if options.compiler_version >= 13 => &["-Wno-changes-meaning"],
+            HostCompilerFamily::Gcc => &[],
         };
         // Link-time optimisation would hide the symbols that registration needs.
         let common = ["-Wdeprecated-declarations", "-Wno-error=deprecated-declarations", "-Wno-psabi", "-fno-lto"];
@@ -62,7 +60,7 @@ impl Flags {
             let is_clang = options.family == HostCompilerFamily::Clang;
             arguments.insert(0, if is_clang { "-Wno-error=c++11-narrowing" } else { "-Wno-error=narrowing" }.into());
         }
-        Flags { arguments, is_silent, is_permissive: last(&["-fpermissive"]).is_some(), deprecation }
+        Flags { arguments, is_silent, deprecation }
     }
 }
 
@@ -73,6 +71,15 @@ pub struct Messages {
     /// Whether that has an error which the host compiler took for a warning.
     pub has_error: bool,
     pub diagnostics: Vec<Diagnostic>,
+    /// The files and lines that its errors speak of.
+    pub error_places: Vec<(PathBuf, u32)>,
+}
+
+impl Messages {
+    /// Whether they come of host code's needing the result of a device function whose body it was spared.
+    pub fn lack_a_result(&self) -> bool {
+        self.text.contains(UNKNOWN_RESULT)
+    }
 }
 
 /// One warning or error, with the lines that lead up to it and its notes.
@@ -94,7 +101,17 @@ fn groups(log: &str) -> Vec<Group> {
     for line in log.split_inclusive('\n') {
         let plain = without_colour(line);
         let is_indented = plain.starts_with(' ');
-        if !is_indented && [": error: ", ": warning: ", ": fatal error: "].iter().any(|kind| plain.contains(kind)) {
+        if !is_indented
+            && [
+                ": error: ",
+                ": warning: ",
+                ": fatal error: ",
+                ": sorry, unimplemented: ",
+                ": internal compiler error: ",
+            ]
+            .iter()
+            .any(|kind| plain.contains(kind))
+        {
             groups.push(Group { text: std::mem::take(&mut context), headline: plain });
         } else if plain.trim_end().ends_with(" generated.") {
             continue;
@@ -108,92 +125,40 @@ fn groups(log: &str) -> Vec<Group> {
     groups
 }
 
+/// The `file:line:` that a message starts with.
+fn place(line: &str) -> Option<(&Path, u32)> {
+    line.match_indices(':')
+        .find_map(|(at, _)| Some((Path::new(&line[..at]), line[at + 1..].split_once(':')?.0.parse().ok()?)))
+}
+
 impl Rewritten<'_> {
-    pub fn filter(&self, log: &[u8], flags: &Flags) -> Messages {
-        let mut messages = Messages::default();
+    pub fn filter(&mut self, log: &[u8], flags: &Flags) -> Messages {
+        let (mut messages, mut judged) = (Messages::default(), HashSet::default());
         for Group { text, headline } in groups(&String::from_utf8_lossy(log)) {
-            let place = headline.split_once(": warning: ").map(|(place, _)| place);
             let is_deprecation = headline.contains("[-Wdeprecated-declarations]");
-            let is_forgiven = headline.contains("[-fpermissive]") && !flags.is_permissive;
-            match (place, headline.split_once(DEVICE_NOTICE)) {
-                (None, _) => messages.text.push_str(&text),
-                (Some(place), Some((_, rest))) => {
-                    messages.diagnostics.extend(self.device_call(place, rest.split(" [-W").next().unwrap_or(rest)))
+            let notice =
+                Notice::ALL.into_iter().find_map(|notice| Some((notice, headline.split_once(notice.marker())?.1)));
+            if !headline.contains(": warning: ") {
+                let lines = text
+                    .lines()
+                    .map(without_colour)
+                    .filter(|line| !line.starts_with(' ') && !line.contains(": note: "));
+                messages
+                    .error_places
+                    .extend(lines.filter_map(|line| place(&line).map(|(path, number)| (path.into(), number))));
+                messages.text.push_str(&text);
+            } else if let (Some((notice, rest)), Some((path, number))) = (notice, place(&headline)) {
+                let name = rest.split(" [-W").next().unwrap_or(rest);
+                if judged.insert((path.to_owned(), number, notice, name.to_owned())) {
+                    messages.diagnostics.extend(self.judge((path, number), notice, name));
                 }
-                _ if is_forgiven && headline.contains("changes meaning") => {}
-                _ if is_forgiven || is_deprecation && flags.deprecation == Deprecation::Error => {
-                    messages.has_error = true;
-                    messages.text.push_str(&text.replacen("warning: ", "error: ", 1));
-                }
-                _ if flags.is_silent || is_deprecation && flags.deprecation == Deprecation::Ignored => {}
-                _ => messages.text.push_str(&text),
+            } else if is_deprecation && flags.deprecation == Deprecation::Error {
+                messages.has_error = true;
+                messages.text.push_str(&text.replacen("warning: ", "error: ", 1));
+            } else if !(flags.is_silent || is_deprecation && flags.deprecation == Deprecation::Ignored) {
+                messages.text.push_str(&text);
             }
         }
         messages
     }
-
-    /// The error for a mention of a device function at `file:line:column`, if it is a call that host code makes.
-    fn device_call(&self, place: &str, name: &str) -> Option<Diagnostic> {
-        let view = self.view;
-        let mut parts = place.rsplitn(3, ':').skip(1);
-        let (line, path) = (parts.next()?.parse::<u32>().ok()?, std::path::Path::new(parts.next()?));
-        let presumed = |pos: Pos| {
-            let (path, position) = view.session.sources.presumed(view.token(pos).loc);
-            (path, position.line)
-        };
-        let spans_line =
-            |start, end| presumed(start).0 == path && (presumed(start).1..=presumed(end).1).contains(&line);
-        let bodies = self.host_bodies.iter().filter(|body| spans_line(body.start, body.end - 1));
-        let on_line: Vec<(Pos, Pos)> = bodies
-            .flat_map(|body| body.range().map(|pos| (body.start, pos)))
-            .filter(|&(_, pos)| presumed(pos) == (path, line))
-            .collect();
-        let runs_on_host = |&(start, pos): &(Pos, Pos)| {
-            !self.device_lambdas.iter().any(|lambda| lambda.contains(pos)) && is_evaluated(view, start, pos)
-        };
-        let is_unnamed = name.starts_with('(')
-            || name
-                .strip_prefix("operator")
-                .is_some_and(|rest| !rest.starts_with(|next: char| next.is_alphanumeric() || next == '_'));
-        let kind = name.strip_prefix('(').map(|kind| kind.trim_end_matches(')'));
-        let pos = if let Some((_, class)) = kind.and_then(|kind| kind.split_once(" of ")) {
-            // nvcc refuses a constructor or a destructor only where an object's class is named.
-            let constructs = |&(start, pos): &(Pos, Pos)| {
-                let is_initializer = matches!(view.before(pos), sym::COLON | sym::COMMA)
-                    && view.outermost(span(start, pos + 1)).last() == Some(pos);
-                let starts_object =
-                    |end| view.is_identifier(end) || matches!(view.text(end), sym::L_PAREN | sym::L_BRACE);
-                view.spelling(pos) == class
-                    && !is_initializer
-                    && (view.before(pos) == sym::NEW || view.after_path(pos).is_some_and(starts_object))
-            };
-            on_line.iter().find(|found| constructs(found) && runs_on_host(found))?.1
-        } else if is_unnamed {
-            on_line.first().filter(|_| on_line.iter().all(runs_on_host))?.1
-        } else {
-            let is_call = |pos: Pos| {
-                view.spelling(pos) == name && view.after_path(pos).is_some_and(|end| view.text(end) == sym::L_PAREN)
-            };
-            on_line.iter().find(|found| is_call(found.1) && runs_on_host(found))?.1
-        };
-        let callee = kind.map_or(format!("'{name}'"), |kind| format!("this {kind}"));
-        Some(Diagnostic::error(
-            view.token(pos).loc,
-            format!("a __host__ function cannot call {callee}, which is a __device__ function"),
-        ))
-    }
-}
-
-/// Whether the token at `pos`, in a body that starts at `start`, is outside every unevaluated operand.
-fn is_evaluated(view: View, start: Pos, pos: Pos) -> bool {
-    let mut keywords = (start..pos).filter(|&at| {
-        matches!(
-            view.text(at),
-            sym::DECLTYPE | sym::SIZEOF | sym::NOEXCEPT | sym::TYPEOF | sym::ALIGNOF | sym::TYPEID | sym::REQUIRES
-        )
-    });
-    !keywords.any(|at| {
-        let end = view.after(at + 1);
-        pos < if view.text(at) == sym::REQUIRES { view.after(end) } else { end }
-    })
 }

@@ -8,6 +8,15 @@ typedef __typeof__(sizeof 0) size;
 struct extent { unsigned x, y, z; };
 template <class T> struct space_of { static const int value = 0; };
 template <class T> struct space_of<const T> : space_of<T> {};
+long write_bytes(int, const void*, size) __asm__("write");
+// The host's body of a __device__ function. Only a call that depends on a template's arguments can get here.
+inline __attribute__((noreturn, cold, noinline, visibility("hidden"))) void wrong_side() {
+  static const char text[] = "warpcc: host code called a __device__ function\n";
+  write_bytes(2, text, sizeof text - 1);
+  __builtin_trap();
+}
+// The result of a __device__ function whose body means nothing to the host compiler.
+struct unknown_result {};
 
 //? launch
 int pop_configuration(extent*, extent*, size*, void**) __asm__("__cudaPopCallConfiguration");
@@ -93,14 +102,18 @@ template <size... Sizes> struct sum { static const size value = 0; };
 template <size First, size... Rest> struct sum<First, Rest...> { static const size value = First + sum<Rest...>::value; };
 template <class T> struct unbound { typedef T type; };
 template <class T> struct unbound<T&&> { typedef T type; };
+template <class T> struct referent;
+template <class T> struct referent<T&> { typedef T type; };
+template <class T> using referent_type = typename referent<T>::type;
 template <class T> using binding_type = typename unbound<T>::type;
 
 //? sites
 template <class...> struct list;
+template <class...> struct spare;
 template <class T, T> struct argument;
 template <template <class...> class> struct template_name;
 template <class Holder> struct held_template;
-template <bool IsKnown, unsigned long long Bits> struct constant;
+template <bool IsKnown> struct constant;
 // A template argument loses a typedef's alignment, which a closure's member keeps.
 template <class T, size Alignment> struct realigned;
 template <class T, class Object, size Alignment, bool = __alignof__(Object) == Alignment> struct copied { typedef T type; };
@@ -153,34 +166,31 @@ template <class F> struct call_of<F, true> : decltype(call_type(&F::operator()))
 template <int Site, int Space, bool IsPlain, class... Lists, class F,
           class Wrapper = lambda<Site, traits<Space, typename call_of<F, IsPlain>::type>, sizeof(F), F, Lists...> >
 constexpr Wrapper wrap(F&& closure) { return Wrapper(static_cast<F&&>(closure), 0); }
-// The bits of a scalar's value. For any other type it is no constant.
+// Reads a number. For any other type it is no constant.
 struct anything { template <class T> constexpr anything(const T&) {} };
-template <class T, bool = __is_enum(T)> struct bits { static unsigned long long of(anything); };
-template <class T> struct integer_bits { static constexpr unsigned long long of(T x) { return (unsigned long long)x; } };
-template <class T> struct bits<T, true> : integer_bits<T> {};
-template <> struct bits<const bool> : integer_bits<bool> {};
-template <> struct bits<const char> : integer_bits<char> {};
-template <> struct bits<const signed char> : integer_bits<signed char> {};
-template <> struct bits<const unsigned char> : integer_bits<unsigned char> {};
-template <> struct bits<const wchar_t> : integer_bits<wchar_t> {};
-template <> struct bits<const char16_t> : integer_bits<char16_t> {};
-template <> struct bits<const char32_t> : integer_bits<char32_t> {};
-template <> struct bits<const short> : integer_bits<short> {};
-template <> struct bits<const unsigned short> : integer_bits<unsigned short> {};
-template <> struct bits<const int> : integer_bits<int> {};
-template <> struct bits<const unsigned> : integer_bits<unsigned> {};
-template <> struct bits<const long> : integer_bits<long> {};
-template <> struct bits<const unsigned long> : integer_bits<unsigned long> {};
-template <> struct bits<const long long> : integer_bits<long long> {};
-template <> struct bits<const unsigned long long> : integer_bits<unsigned long long> {};
+template <class T, bool = __is_enum(T)> struct number { static bool read(anything); };
+template <class T> struct number<T, true> { static constexpr bool read(T x) { return x == x; } };
+template <> struct number<const bool> : number<bool, true> {};
+template <> struct number<const char> : number<char, true> {};
+template <> struct number<const signed char> : number<signed char, true> {};
+template <> struct number<const unsigned char> : number<unsigned char, true> {};
+template <> struct number<const wchar_t> : number<wchar_t, true> {};
+template <> struct number<const char16_t> : number<char16_t, true> {};
+template <> struct number<const char32_t> : number<char32_t, true> {};
+template <> struct number<const short> : number<short, true> {};
+template <> struct number<const unsigned short> : number<unsigned short, true> {};
+template <> struct number<const int> : number<int, true> {};
+template <> struct number<const unsigned> : number<unsigned, true> {};
+template <> struct number<const long> : number<long, true> {};
+template <> struct number<const unsigned long> : number<unsigned long, true> {};
+template <> struct number<const long long> : number<long long, true> {};
+template <> struct number<const unsigned long long> : number<unsigned long long, true> {};
+template <> struct number<const float> : number<float, true> {};
+template <> struct number<const double> : number<double, true> {};
 //? clang_sites
 template <class T> struct is_code { static const bool value = __is_function(T); };
 template <class T> struct is_code<T&> : is_code<T> {};
 template <class T> struct is_code<T&&> : is_code<T> {};
-//? float_sites
-struct float_bits { static constexpr unsigned long long of(double x) { return __builtin_bit_cast(unsigned long long, x); } };
-template <> struct bits<const float> : float_bits {};
-template <> struct bits<const double> : float_bits {};
 //? always
 }
 

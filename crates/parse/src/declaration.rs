@@ -229,7 +229,10 @@ impl<'a> Cursor<'a, '_> {
             })
         })?;
         let derivations = self.slice(&derivations);
-        Ok((Declarator { span: self.span_from(start), name: None, derivations, attributes: &[] }, bindings))
+        Ok((
+            Declarator { span: self.span_from(start), name: None, name_place: start, derivations, attributes: &[] },
+            bindings,
+        ))
     }
 
     pub(crate) fn initializer(&mut self) -> Parsed<Option<Initializer<'a>>> {

@@ -35,6 +35,7 @@ struct Parts<'a> {
     naming: Naming,
     certainty: Certainty,
     name: Option<&'a Path<'a>>,
+    name_place: syntax::Pos,
     is_pack: bool,
     attributes: Attributes,
 }
@@ -49,11 +50,13 @@ impl<'a> Cursor<'a, '_> {
     /// Also says whether it has a `...`. Its parameters stay declared.
     pub(crate) fn declarator(&mut self, naming: Naming, certainty: Certainty) -> Parsed<(Declarator<'a>, bool)> {
         let start = self.pos;
-        let mut parts = Parts { naming, certainty, name: None, is_pack: false, attributes: Attributes::new() };
+        let mut parts =
+            Parts { naming, certainty, name: None, name_place: start, is_pack: false, attributes: Attributes::new() };
         let derivations = self.derivations(&mut parts, true)?;
         let declarator = Declarator {
             span: self.span_from(start),
             name: parts.name,
+            name_place: parts.name_place,
             derivations: self.slice(&derivations),
             attributes: self.slice(&parts.attributes),
         };
@@ -64,6 +67,7 @@ impl<'a> Cursor<'a, '_> {
         let mut derivations = self.pointer_operators(&mut parts.attributes)?;
         let mut inner = Derivations::new();
         parts.is_pack |= parts.naming == Naming::Parameter && self.eat(sym::ELLIPSIS);
+        parts.name_place = self.pos;
         if self.current == sym::L_PAREN && self.encloses_declarator(parts.naming)? {
             inner = self.bracketed(sym::L_PAREN, |cursor| cursor.derivations(parts, false))?;
         } else if parts.naming == Naming::Named {

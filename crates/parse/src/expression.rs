@@ -67,7 +67,7 @@ impl<'a> Cursor<'a, '_> {
             let is_throw = self.advance() == sym::THROW;
             let has_operand = self.starts_operand(self.pos) || self.current == sym::L_BRACE;
             let operand = if has_operand { Some(self.nested(Self::initializer_clause)?) } else { None };
-            return Ok(self.expr(start, if is_throw { ExprKind::Throw(operand) } else { ExprKind::Coroutine }));
+            return Ok(self.expr(start, if is_throw { ExprKind::Throw(operand) } else { ExprKind::Coroutine(operand) }));
         }
         let left = self.conditional()?;
         if !is_assignment(self.current) || self.ahead(1) == sym::ELLIPSIS {
@@ -161,7 +161,7 @@ impl<'a> Cursor<'a, '_> {
             sym::EXTENSION | sym::CO_AWAIT => {
                 let is_extension = self.advance() == sym::EXTENSION;
                 let operand = self.nested(Self::cast)?;
-                if is_extension { return Ok(operand) } else { ExprKind::Coroutine }
+                if is_extension { return Ok(operand) } else { ExprKind::Coroutine(Some(operand)) }
             }
             sym::AMP_AMP | sym::SIZEOF | sym::ALIGNOF | sym::NOEXCEPT => match self.advance() {
                 sym::AMP_AMP => ExprKind::LabelAddress(self.identifier()?),

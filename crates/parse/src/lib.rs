@@ -78,8 +78,14 @@ impl<'a> Parser<'a> {
         self.run(oracle, pos, |cursor| cursor.conditional())
     }
 
-    pub fn lambda(self, oracle: &mut dyn Oracle<'a>, open: Pos) -> Outcome<&'a ast::Lambda<'a>> {
-        self.run(oracle, open, |cursor| cursor.lambda())
+    /// Where the statement at `pos` ends, and whether it may declare a name in the block around it.
+    pub fn statement_end(self, oracle: &mut dyn Oracle<'a>, pos: Pos) -> Outcome<(Pos, bool)> {
+        self.run(oracle, pos, |cursor| cursor.statement_end())
+    }
+
+    /// Those of a handler.
+    pub fn parameters(self, oracle: &mut dyn Oracle<'a>, open: Pos) -> Outcome<&'a ast::FunctionDeclarator<'a>> {
+        self.run(oracle, open, |cursor| cursor.parameters(declarator::Certainty::Certain).map(|all| cursor.alloc(all)))
     }
 
     /// The class or enum specifier whose key is at `pos`.

@@ -78,7 +78,7 @@ impl<'a> Cursor<'a, '_> {
             sym::ASM => StmtKind::Asm(self.asm()?),
             keyword => {
                 let value = if self.current == sym::SEMI { None } else { Some(self.expression_or_braced()?) };
-                if keyword == sym::RETURN { StmtKind::Return(value) } else { StmtKind::CoReturn }
+                if keyword == sym::RETURN { StmtKind::Return(value) } else { StmtKind::CoReturn(value) }
             }
         })
     }
@@ -225,6 +225,14 @@ impl<'a> Cursor<'a, '_> {
         let name =
             if self.current == sym::L_BRACKET { Some(self.bracketed(sym::L_BRACKET, Self::identifier)?) } else { None };
         Ok(AsmOperand { name, constraint: self.strings()?, value: self.bracketed(sym::L_PAREN, Self::expression)? })
+    }
+
+    /// Skips a statement. Gives its end, and whether it may declare a name in the block around it.
+    pub(crate) fn statement_end(&mut self) -> Parsed<(Pos, bool)> {
+        use sym::*;
+        let first = self.text(self.after_attributes(self.pos));
+        self.substatement()?;
+        Ok((self.pos, !matches!(first, L_BRACE | IF | FOR | WHILE | DO | SWITCH | TRY | RETURN | GOTO | ASM)))
     }
 
     /// Skips a statement, and gives its start.

@@ -2,6 +2,7 @@
 
 use crate::lookup::{self, Want};
 use crate::prelude::*;
+use crate::survey::locals;
 use crate::{expr, traits};
 use base::{Diagnostic, HashMap};
 use parse::{BuiltinForm, Context, NameClass, Parser};
@@ -16,7 +17,8 @@ pub(crate) struct Cache<'a> {
     member_initializers: HashMap<Pos, &'a [ast::MemberInitializer<'a>]>,
     arguments: HashMap<Pos, &'a [ast::TemplateArgument<'a>]>,
     expressions: HashMap<Pos, &'a ast::Expr<'a>>,
-    lambdas: HashMap<Pos, &'a ast::Lambda<'a>>,
+    parameters: HashMap<Pos, &'a ast::FunctionDeclarator<'a>>,
+    statement_ends: HashMap<Pos, (Pos, bool)>,
     type_specifiers: HashMap<Pos, ast::TypeSpec<'a>>,
     class_outlines: HashMap<Pos, &'a ClassOutline>,
 }
@@ -49,7 +51,8 @@ parsed! {
     member_initializers in member_initializers: &'a [ast::MemberInitializer<'a>],
     arguments in arguments: &'a [ast::TemplateArgument<'a>],
     expression in expressions: &'a ast::Expr<'a>,
-    lambda in lambdas: &'a ast::Lambda<'a>,
+    parameters in parameters: &'a ast::FunctionDeclarator<'a>,
+    statement_end in statement_ends: (Pos, bool),
     type_specifier in type_specifiers: ast::TypeSpec<'a>,
 }
 
@@ -77,6 +80,29 @@ pub(crate) fn declaration_with_certainty<'a>(
     run(tu, scope, pos, |parser, oracle| {
         Ok((parser.declaration(oracle, pos, Context::Namespace)?, !oracle.has_unknown_name))
     })
+}
+
+/// A statement, and why a name that decides how it is read could not be looked up.
+pub(crate) fn statement_with_doubt<'a>(
+    tu: &mut Tu<'a>,
+    scope: ScopeId,
+    pos: Pos,
+) -> Sem<(&'a ast::Stmt<'a>, Option<Fail>)> {
+    if let Some(&tree) = tu.parsed.statements.get(&pos) {
+        return Ok((tree, None));
+    }
+    let (tree, doubt) = run(tu, scope, pos, |parser, oracle| {
+        Ok((parser.statement(oracle, pos)?, oracle.failure.filter(|_| oracle.has_unknown_name)))
+    })?;
+    if doubt.is_none() {
+        tu.parsed.statements.insert(pos, tree);
+    }
+    Ok((tree, doubt))
+}
+
+/// What the statement at `pos` declares if its first name is a type's.
+pub(crate) fn as_declaration<'a>(tu: &mut Tu<'a>, scope: ScopeId, pos: Pos) -> Option<&'a ast::Declaration<'a>> {
+    run(tu, scope, pos, |parser, oracle| parser.declaration(oracle, pos, Context::Block)).ok()
 }
 
 pub(crate) fn class_outline<'a>(tu: &mut Tu<'a>, spec: &ast::ClassSpec, open: Pos) -> &'a ClassOutline {
@@ -150,6 +176,12 @@ fn classify(tu: &Tu, entity: Entity) -> NameClass {
 
 impl<'a> parse::Oracle<'a> for Oracle<'_, 'a> {
     fn classify(&mut self, path: &ast::Path<'a>) -> NameClass {
+        if let (false, Some(name)) = (path.is_qualified(), lookup::identifier(&path.last))
+            && let Some(local) = locals::find(self.tu, self.env.scope, name, path.last.pos)
+            && let Some(class) = self.tu.survey.all[local].class.filter(|&class| class != NameClass::Function)
+        {
+            return class;
+        }
         // The parameter's kind tells, even of an empty pack.
         if let (false, Some(name)) = (path.is_qualified(), lookup::identifier(&path.last))
             && let Some(parameter) = lookup::template_parameter(self.tu, self.env.scope, name, path.last.pos)
@@ -168,6 +200,9 @@ impl<'a> parse::Oracle<'a> for Oracle<'_, 'a> {
     }
 
     fn member_is_template(&mut self, object: &'a ast::Expr<'a>, arrow: bool, name: Name) -> Option<bool> {
+        if self.tu.scopes[self.env.scope].is_dependent {
+            return None;
+        }
         let found = expr::member::entity(self.tu, self.env, object, arrow, name);
         Some(self.answer(found))
             .filter(|&class| class != NameClass::Unknown)

@@ -34,6 +34,7 @@ pub struct Tu<'a> {
     pub(crate) layout: layout::State,
     pub(crate) vtable: vtable::State,
     pub(crate) reach: crate::reach::State,
+    pub(crate) survey: crate::survey::locals::State<'a>,
 
     pub(crate) problems: IdVec<ProblemId, Problem<'a>>,
     pub(crate) warnings: crate::problem::Warnings,
@@ -87,6 +88,7 @@ impl<'a> Tu<'a> {
             layout: Default::default(),
             vtable: Default::default(),
             reach: Default::default(),
+            survey: Default::default(),
             problems: IdVec::default(),
             warnings: Default::default(),
             memo: Default::default(),

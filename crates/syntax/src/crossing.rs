@@ -2,6 +2,7 @@
 //!
 //! Types travel as mangled names, in which the templates of namespace `__warpcc` (the host's prelude) carry the facts:
 //! `lambda<Site, Traits, Size, Closure, Lists...>` and `local<Site, Type, Lists...>`, with one `list<...>` per binding.
+//! That is a `spare<...>` if the site does not seem to need the name.
 
 use crate::{Pos, Tokens};
 use base::{HashMap, Loc, Name};
@@ -64,7 +65,7 @@ pub enum Role {
     Argument,
     /// `template_name<Template>`
     Template,
-    /// Its declared type, or `realigned<Type, Alignment>`; for a `const` one that is no pack, then `constant<IsKnown, Bits>`.
+    /// Its declared type, or `realigned<Type, Alignment>`; for a `const` one, then whether its value is a constant.
     Variable(Capture),
     /// The type of the initialiser.
     InitCapture(Capture),
@@ -81,28 +82,32 @@ pub enum Capture {
     Reference,
 }
 
+/// How much of a pack a name stands for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Extent {
+    /// It is no pack.
+    Single,
+    Pack,
+    /// The element that an expansion around the site has reached.
+    Element,
+}
+
 #[derive(Clone, Copy, Debug)]
 pub struct Binding {
     pub name: Name,
     pub role: Role,
-    pub is_pack: bool,
-    /// For a `constexpr` variable, the start of its declaration.
-    pub declaration: Option<AnchorId>,
+    pub extent: Extent,
+    /// It is a parameter that is declared with `auto`.
+    pub is_invented: bool,
 }
 
 /// A lambda or a type in a host function.
 #[derive(Clone, Debug)]
 pub struct Site {
-    /// With `distance`, it finds the lambda's `[` or the type's `class`, `struct`, `union` or `enum`.
+    /// A lambda's `__device__`, or else its `[`; a type's `class`, `struct`, `union` or `enum`.
     pub anchor: AnchorId,
-    /// How many tokens before the anchor the site starts.
-    pub distance: u32,
     /// The captured ones are in the order of the closure's fields.
     pub bindings: Vec<Binding>,
-    /// The using-declarations, using-directives, namespace aliases and function declarations in scope.
-    pub statements: Vec<AnchorId>,
-    /// Local names in scope that the host did not see used, and so did not report.
-    pub unreported: Vec<Name>,
 }
 
 #[derive(Clone, Debug)]

@@ -1,23 +1,16 @@
 //! The walk over declarations, which decides what becomes of each on the host.
 
-use super::{Rewritten, kernel, scope, sides, variable};
-use crate::view::{View, is_class_key, span};
-use base::{Name, sym};
+use super::{Rewritten, device, kernel, sides, variable};
+use crate::view::span;
+use base::{HostCompilerFamily, Name, sym};
+use parse::ast;
+use sema::survey::{self, Question};
 use syntax::Pos;
-use syntax::outline::{self, Access, ClassOutline, Entry, EntryKind, Item, ItemFlags, Items, NameIndex, Span};
-
-/// Marks device-only functions, so that the host compiler's warning shows where host code names one.
-pub(crate) const DEVICE_NOTICE: &str = "warpcc:device:";
+use syntax::outline::{
+    self, Access, ClassBody, ClassOutline, Entry, EntryKind, Item, ItemFlags, Items, NameIndex, Span,
+};
 
 const DEEPEST_CLASS: usize = 256;
-
-/// A class whose body is being walked.
-#[derive(Clone, Copy)]
-pub(super) struct Enclosing<'c> {
-    pub name: Name,
-    pub headers: Span,
-    pub outer: Option<&'c Enclosing<'c>>,
-}
 
 /// An item, with what is around it.
 #[derive(Clone, Copy)]
@@ -26,127 +19,147 @@ pub(super) struct Place<'c> {
     pub items: &'c Items,
     /// The other declarations of its scope.
     pub siblings: &'c NameIndex,
-    pub class: Option<&'c Enclosing<'c>>,
+    pub class: Option<Enclosing>,
+}
+
+/// A class whose body is being walked.
+#[derive(Clone, Copy)]
+pub(super) struct Enclosing {
+    pub name: Name,
+    depth: usize,
+    /// It, or a class around it, is a template.
+    is_template: bool,
+    /// It is in a function, whose survey has been through it.
+    is_local: bool,
 }
 
 impl Place<'_> {
-    pub fn headers(self) -> Span {
-        span(self.item.span.start, self.item.head)
-    }
-
     /// From the specifiers to the body.
     pub fn head(self) -> Span {
         span(self.item.head, self.item.body.map_or(self.item.span.end, |body| body.start))
     }
+
+    pub fn is_templated(self) -> bool {
+        self.item.flags.contains(ItemFlags::TEMPLATE) || self.class.is_some_and(|class| class.is_template)
+    }
+}
+
+/// Code that the host may run.
+#[derive(Clone, Copy)]
+pub(crate) struct HostCode {
+    pub span: Span,
+    /// It is `__host__ __device__`.
+    pub is_for_both: bool,
+    pub is_templated: bool,
 }
 
 pub(super) fn rewrite_all(rewritten: &mut Rewritten) {
     let outline = rewritten.outline;
     for (id, item) in outline.items.iter() {
         let siblings = &outline.namespaces[item.namespace].names;
-        rewrite_item(
-            rewritten,
-            Place { item, items: &outline.items, siblings, class: None },
-            outline.items.entries_of(id),
-        );
+        let place = Place { item, items: &outline.items, siblings, class: None };
+        rewrite_item(rewritten, place, outline.items.entries_of(id));
     }
 }
 
 fn rewrite_item(rewritten: &mut Rewritten, place: Place, entries: &[Entry]) {
     let (view, item) = (rewritten.view, place.item);
-    let is_plain = !rewritten.has_space_attribute(item.span);
     if place.class.is_none() {
         variable::note_reference_types(rewritten, place, entries);
     }
     let is_exposed =
         |entry: &Entry| entry.key.is_some() || rewritten.options.exposed_functions.contains(view.spell(entry.name));
     let may_be_exposed = !rewritten.options.exposed_functions.is_empty() && entries.iter().any(is_exposed);
+    let is_plain =
+        !rewritten.has_space_attribute(item.span) && super::within(&rewritten.launches, item.span).is_empty();
     if is_plain && view.is_system(item.head) && !may_be_exposed && entries.iter().all(|entry| entry.qualifier.is_none())
     {
         return sides::drop_if_in_c_library(rewritten, place, entries);
     }
-    if let [member @ Entry { qualifier: Some(_), .. }] = entries {
-        supply_typename(rewritten, place, member);
+    if let [Entry { qualifier: Some(_), .. }] = entries {
+        supply_typename(rewritten, place);
     }
-    if let Some((name, open)) = class_body(view, place) {
-        rewrite_class(rewritten, place, name, open);
+    if let Some(class) = item.class {
+        let outer = place.class.map_or((0, false), |outer| (outer.depth, outer.is_local));
+        let enclosing =
+            Enclosing { name: class.name, depth: outer.0 + 1, is_template: place.is_templated(), is_local: outer.1 };
+        rewrite_class(rewritten, class, enclosing);
     }
-    let is_function = |entry: &&Entry| {
-        entry.open.is_some_and(|open| view.text(open) == sym::L_PAREN) && entry.kind != EntryKind::Alias
+    let is_function = |entry: &&Entry| match entry.kind {
+        EntryKind::Function | EntryKind::FunctionSpecialization => true,
+        EntryKind::Instantiation | EntryKind::DeductionGuide => entry.key.is_none() && entry.open.is_some(),
+        _ => false,
     };
-    if let Some(function) = entries.iter().find(is_function) {
-        rewrite_function(rewritten, place, function);
-    } else {
+    if entries.iter().any(|entry| matches!(entry.kind, EntryKind::Variable | EntryKind::VariableSpecialization)) {
         variable::rewrite(rewritten, place, entries);
-        let is_exposed = rewritten.options.exposes_unnamed_types && !view.is_system(item.head);
-        if is_exposed && place.class.is_none() {
-            scope::walk_unnamed_type(rewritten, place, entries);
-        }
-        if is_exposed || !is_plain {
-            scope::walk_initializers(rewritten, place, entries, is_exposed);
-        }
     }
-    if place.class.is_some() && rewritten.options.needs_permissive() {
-        let renames = |entry: &Entry| entry.key.is_none() && rewritten.outline.has_type(entry.name);
-        if entries.iter().any(renames) || item.flags.contains(ItemFlags::TYPEDEF) || view.text(item.head) == sym::USING
-        {
-            rewritten.edits.quieten(place.head());
-        }
+    match entries.iter().find(is_function) {
+        Some(function) => rewrite_function(rewritten, place, function),
+        None => rewrite_other(rewritten, place, entries),
     }
+}
+
+/// A declaration of variables, members or types.
+fn rewrite_other(rewritten: &mut Rewritten, place: Place, entries: &[Entry]) {
+    let (view, item) = (rewritten.view, place.item);
+    let start = item.class.map_or(item.span.start, |class| view.after(class.open));
+    let code = span(start, item.span.end);
+    let is_for_device = item.flags.intersects(ItemFlags::DEVICE | ItemFlags::CONSTANT | ItemFlags::MANAGED);
+    let is_users = !view.is_system(item.head);
+    if is_for_device {
+        device::drop_asm_statements(rewritten, code);
+    } else if is_users && place.class.is_none() && !item.flags.contains(ItemFlags::CONSTEXPR) {
+        let is_variable = entries.iter().any(|entry| entry.kind == EntryKind::Variable && entry.is_definition);
+        let own = HostCode { span: code, is_for_both: false, is_templated: place.is_templated() };
+        rewritten.host_code.extend(is_variable.then_some(own));
+    }
+    let is_exposed = rewritten.options.exposes_unnamed_types && is_users && !is_for_device;
+    let is_named_class = item.class.is_some_and(|class| class.name != sym::EMPTY);
+    let exposed = match item.class {
+        _ if !is_exposed || is_named_class && start + 1 == item.span.end => None,
+        Some(class) if !is_named_class => Some(span(item.span.start, class.open)),
+        _ => Some(code),
+    };
+    // The attributes before the first declarator are the declaration's own.
+    let declarators = entries.iter().find(|entry| entry.key.is_none()).map_or(start, |first| first.pos.max(start));
+    survey_code(rewritten, place, (code, declarators), exposed, is_for_device);
 }
 
 /// In `S<T>::type S<T>::member`, nvcc adds the `typename` that g++ needs before C++20.
-fn supply_typename(rewritten: &mut Rewritten, place: Place, member: &Entry) {
-    use sym::*;
+fn supply_typename(rewritten: &mut Rewritten, place: Place) {
+    let (view, item) = (rewritten.view, place.item);
+    let is_library = view.origin(item.head) == base::Origin::StandardLibrary;
+    if is_library || !item.flags.contains(ItemFlags::TEMPLATE) || rewritten.options.dialect >= base::Dialect::Cxx20 {
+        return;
+    }
+    if let Ok(ast::Declaration { kind: ast::DeclarationKind::Simple(specs, _), .. }) =
+        survey::declaration(&mut rewritten.tu, item.span.start)
+        && let ast::TypeSpec::Named(path) = specs.ty
+        && path.qualifier.iter().any(|segment| segment.arguments.is_some())
+        && view.before(path.span.start) != sym::TYPENAME
+    {
+        rewritten.edits.insert_before(path.span.start, "typename ");
+    }
+}
+
+fn rewrite_class(rewritten: &mut Rewritten, body: ClassBody, enclosing: Enclosing) {
     let view = rewritten.view;
-    let mut start = view.after_attributes(place.item.head);
-    while matches!(view.text(start), CONST | VOLATILE | CONSTEXPR | INLINE) {
-        start = view.after_attributes(start + 1);
+    if enclosing.depth > DEEPEST_CLASS {
+        return rewritten.error(body.key, format!("classes nest deeper than the limit of {DEEPEST_CLASS}"));
     }
-    let is_type = |&end: &Pos| end < member.pos && view.text(end) != AUTO;
-    let Some(end) = view.after_path(start).filter(is_type) else { return };
-    let is_member_of_instance = view.before(end - 1) == COLON_COLON && view.before(end - 2) == GT;
-    let is_template = view.template_headers(place.headers()).first().is_some_and(|&open| view.text(open + 1) != GT);
-    if is_member_of_instance && view.is_identifier(start) && is_template {
-        rewritten.edits.insert_before(start, "typename ");
+    let access = if view.text(body.key) == sym::CLASS { Access::Private } else { Access::Public };
+    let class = outline::skim_class(view.tokens, &view.session.names, rewritten.outline, body.open, body.name, access);
+    // Before GCC 13 no flag lets a member take the name of a type that its class has used, but for one that hides errors.
+    if rewritten.options.family == HostCompilerFamily::Gcc && rewritten.options.compiler_version < 13 {
+        let outline = rewritten.outline;
+        let renaming = class.items.entries().iter().filter(|entry| entry.key.is_none() && outline.has_type(entry.name));
+        let qualifiers = rewritten.earlier_uses(&class, renaming);
+        rewritten.qualifiers.extend(qualifiers);
     }
-}
-
-/// The name and the brace of the class that an item defines.
-pub(crate) fn class_body_of(view: View, item: &Item) -> Option<(Name, Pos)> {
-    let is_specifier =
-        |pos: &Pos| !matches!(view.text(*pos), sym::ASSIGN | sym::LT | sym::L_BRACE) && !view.is_identifier(*pos);
-    let mut specifiers = view.outermost(span(item.head, item.span.end)).take_while(is_specifier);
-    let key = specifiers.find(|&pos| is_class_key(view.text(pos))).filter(|&key| view.text(key) != sym::ENUM)?;
-    let open = view.class_specifier(key).open?;
-    let mut name = sym::EMPTY;
-    let mut pos = view.after_attributes(key + 1);
-    while view.is_identifier(pos) {
-        name = view.text(pos);
-        pos = if view.text(pos + 1) == sym::LT { view.after_angles(pos + 1).unwrap_or(open) } else { pos + 1 };
-        if view.text(pos) != sym::COLON_COLON {
-            break;
-        }
-        pos += 1;
-    }
-    Some((name, open))
-}
-
-fn class_body(view: View, place: Place) -> Option<(Name, Pos)> {
-    let depth = std::iter::successors(place.class, |class| class.outer).count();
-    class_body_of(view, place.item).filter(|_| depth < DEEPEST_CLASS)
-}
-
-fn rewrite_class(rewritten: &mut Rewritten, place: Place, name: Name, open: Pos) {
-    let view = rewritten.view;
-    let key = view.outermost(place.head()).map(|pos| view.text(pos)).find(|&text| is_class_key(text));
-    let access = if key == Some(sym::CLASS) { Access::Private } else { Access::Public };
-    let class = outline::skim_class(view.tokens, &view.session.names, rewritten.outline, open, name, access);
-    let enclosing = Enclosing { name, headers: place.headers(), outer: place.class };
     for (id, item) in class.items.iter() {
         keep_first_access(rewritten, &class, item, class.items.entries_of(id));
         let siblings = if item.flags.contains(ItemFlags::FRIEND) { &class.friends } else { &class.names };
-        let member = Place { item, items: &class.items, siblings, class: Some(&enclosing) };
+        let member = Place { item, items: &class.items, siblings, class: Some(enclosing) };
         rewrite_item(rewritten, member, class.items.entries_of(id));
     }
 }
@@ -168,100 +181,78 @@ fn keep_first_access(rewritten: &mut Rewritten, class: &ClassOutline, item: &Ite
 
 fn rewrite_function(rewritten: &mut Rewritten, place: Place, function: &Entry) {
     let (view, item) = (rewritten.view, place.item);
-    let flags = sides::merged_flags(rewritten, place, function);
+    let Some(flags) = sides::on_host(rewritten, place, function) else { return rewritten.edits.delete(item.span) };
     if flags.contains(ItemFlags::GLOBAL) {
         return kernel::rewrite(rewritten, place, function);
     }
-    if sides::is_unwanted(rewritten, place, function, flags) {
-        return rewritten.edits.delete(item.span);
+    let is_for_device = flags & (ItemFlags::DEVICE | ItemFlags::HOST) == ItemFlags::DEVICE;
+    if is_for_device {
+        device::rewrite(rewritten, place, function);
+    } else if item.body.is_some_and(|body| !view.is_system(body.start)) && !flags.contains(ItemFlags::CONSTEXPR) {
+        let (code, is_for_both) = (span(function.declarator.end, item.span.end), flags.contains(ItemFlags::DEVICE));
+        let is_checked = !(is_for_both && sides::is_check_disabled(view, item));
+        rewritten.host_code.extend(is_checked.then_some(HostCode {
+            span: code,
+            is_for_both,
+            is_templated: place.is_templated(),
+        }));
     }
-    if flags & (ItemFlags::DEVICE | ItemFlags::HOST) == ItemFlags::DEVICE {
-        return rewrite_device_function(rewritten, place, function);
+    if !view.is_system(function.pos) {
+        rewritten.functions.push((function.name, item.head, item.flags));
     }
-    let is_users = item.body.is_some_and(|body| !view.is_system(body.start));
-    if is_users && !flags.intersects(ItemFlags::DEVICE | ItemFlags::CONSTEXPR) {
-        rewritten.host_bodies.push(span(function.declarator.end, item.span.end));
-    }
-    let name = if function.name == sym::CONSTRUCTOR || sym::is_operator_function(function.name) {
-        ""
-    } else {
-        view.spell(function.name)
-    };
-    let is_exposed = rewritten.options.exposed_functions.contains(name);
-    if is_exposed || rewritten.has_space_attribute(span(function.pos, item.span.end)) {
-        scope::walk_function(rewritten, place, function, flags, is_exposed);
-    }
+    let is_unnamed = function.name == sym::CONSTRUCTOR
+        || function.name == sym::DESTRUCTOR
+        || sym::is_operator_function(function.name)
+        || function.name == sym::CONVERSION;
+    let is_exposed =
+        rewritten.options.exposed_functions.contains(if is_unnamed { "" } else { view.spell(function.name) });
+    let exposed = Some(item.span).filter(|_| is_exposed && !is_for_device);
+    survey_code(rewritten, place, (item.span, function.pos), exposed, is_for_device);
 }
 
-fn rewrite_device_function(rewritten: &mut Rewritten, place: Place, function: &Entry) {
+/// Finds the launches in `code`, and the device lambdas that come after `own_attributes`.
+fn survey_code(
+    rewritten: &mut Rewritten,
+    place: Place,
+    (code, own_attributes): (Span, Pos),
+    exposed: Option<Span>,
+    is_for_device: bool,
+) {
     let (view, item) = (rewritten.view, place.item);
-    rewritten.edits.quieten(item.span);
-    if item.flags.intersects(ItemFlags::DEFAULTED | ItemFlags::DELETED | ItemFlags::INSTANTIATION) {
+    // An attribute outside all other brackets and before any initialiser is the declaration's own.
+    let head = view.outermost(place.head()).take_while(|&pos| view.text(pos) != sym::ASSIGN);
+    let own_lists = head.filter(|&pos| view.is_attribute(pos)).map(|pos| view.inside(pos + 1));
+    let own_lists = std::cell::LazyCell::new(|| own_lists.collect::<Vec<_>>());
+    let is_own = |pos: Pos| own_lists.iter().any(|list| list.contains(pos));
+    let spaces = super::within(&rewritten.spaces, span(own_attributes, code.end)).iter().copied();
+    let mut targets: Vec<Pos> =
+        spaces.filter(|&pos| !is_for_device && view.text(pos) != sym::HOST && !is_own(pos)).collect();
+    let wants_types = !targets.is_empty() || exposed.is_some();
+    targets.extend(super::within(&rewritten.launches, code).iter().filter(|&&pos| !rewritten.edits.is_deleted(pos)));
+    targets.sort_unstable();
+    if targets.is_empty() && exposed.is_none() || place.class.is_some_and(|class| class.is_local) {
         return;
     }
-    let is_special = matches!(function.name, sym::CONSTRUCTOR | sym::DESTRUCTOR);
-    let mut prefix = String::new();
-    let may_be_marked =
-        !item.flags.intersects(ItemFlags::CONSTEXPR | ItemFlags::FRIEND) && function.kind == EntryKind::Function;
-    // Host code may copy an object that it only passes on, and make one of the toolkit's.
-    let is_forgiven = is_special && (view.is_system(function.pos) || copies_own_class(view, function));
-    if may_be_marked && !is_forgiven && !sides::is_also_for_host(rewritten, place, function) {
-        let name = match function.name {
-            sym::CONSTRUCTOR => format!("(constructor of {})", view.spelling(function.pos)),
-            sym::DESTRUCTOR => format!("(destructor of {})", view.spelling(function.pos + 1)),
-            name => view.spell(name).replace('"', ""),
-        };
-        prefix = format!("__attribute__((deprecated(\"{DEVICE_NOTICE}{name}\")))");
+    let exposed = exposed.map(|Span { start, end }| ast::Span { start, end });
+    let device_names = &rewritten.options.device_names;
+    let question =
+        Question { targets: &targets, exposed, wants_types, is_for_device, device_names, ..Question::default() };
+    let findings = match survey::explore(&mut rewritten.tu, question) {
+        Ok(findings) => findings,
+        Err(problem) => return rewritten.errors.push(problem),
+    };
+    sides::refuse_spaces(rewritten, &findings, item);
+    // The members of a class inside another are reached through that one.
+    let mut walked_to = 0;
+    for spec in findings.classes {
+        let Some(open) = spec.body.filter(|&open| open >= walked_to) else { continue };
+        let name = spec.name.and_then(ast::Path::identifier).unwrap_or(sym::EMPTY);
+        let enclosing = Enclosing { name, depth: 1, is_template: place.is_templated(), is_local: true };
+        rewrite_class(rewritten, ClassBody { name, key: spec.pos, open }, enclosing);
+        walked_to = view.after(open);
     }
-    if let Some(body) = item.body {
-        let keeps_body = item.flags.intersects(ItemFlags::CONSTEXPR | ItemFlags::DEDUCED);
-        if keeps_body {
-            drop_asm_statements(rewritten, body);
-            // An explicit instantiation emits the function. Dead code needs none of the device builtins that it names.
-            if !item.flags.contains(ItemFlags::CONSTEXPR) && view.text(body.start) == sym::L_BRACE {
-                rewritten.edits.insert_after(body.start, "__builtin_trap();__builtin_unreachable();");
-            }
-        } else {
-            // As under nvcc, the host then runs a constructor's initialisers alone.
-            rewritten.edits.replace(body, if is_special { "{}" } else { "{__builtin_trap();}" });
-        }
-        // What is kept may name device builtins, so it must not be emitted unless the host uses it.
-        let is_inline = item.flags.intersects(ItemFlags::INLINE | ItemFlags::CONSTEXPR) || place.class.is_some();
-        if (keeps_body || view.text(function.declarator.end) == sym::COLON) && !is_inline {
-            prefix.push_str(" inline");
-        }
-    }
-    if !prefix.is_empty() {
-        rewritten.edits.insert_before(after_standard_attributes(view, item.head), prefix);
-    }
-}
-
-fn copies_own_class(view: View, constructor: &Entry) -> bool {
-    let first = constructor.open.and_then(|open| view.parameters(open).into_iter().next());
-    first.is_some_and(|first| {
-        first.declarator.is_reference && view.find(first.span, view.text(constructor.pos)).is_some()
-    })
-}
-
-/// Where a specifier can be added: `[[...]]` has to come first in a declaration.
-pub(super) fn after_standard_attributes(view: View, head: Pos) -> Pos {
-    let leading = view.outermost(span(head, view.after_attributes(head)));
-    let standard = leading.filter_map(|pos| match view.text(pos) {
-        sym::L_BRACKET => Some(view.after(pos)),
-        sym::ALIGNAS => Some(view.after(pos + 1)),
-        _ => None,
-    });
-    standard.last().unwrap_or(head)
-}
-
-/// PTX must not reach the host's assembler.
-pub(super) fn drop_asm_statements(rewritten: &mut Rewritten, body: Span) {
-    let view = rewritten.view;
-    for keyword in body.range().filter(|&pos| view.text(pos) == sym::ASM) {
-        if let Some(open) = view.find(span(keyword, body.end), sym::L_PAREN) {
-            rewritten.edits.delete(span(keyword, view.after(open)));
-        }
-    }
+    rewritten.found_sites.extend(findings.sites);
+    rewritten.found_launches.extend(findings.launches);
 }
 
 /// nvcc accepts `struct ::a::B { … }`, where g++ refuses the leading `::`.

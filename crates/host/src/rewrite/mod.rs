@@ -1,24 +1,31 @@
 //! Turns the host pass's tokens into plain C++, keeping lines and columns.
 
+mod amend;
 mod declarations;
+mod device;
 mod kernel;
 mod launch;
 mod scan;
-mod scope;
 mod sides;
 mod site;
 mod variable;
 
-pub(crate) use declarations::DEVICE_NOTICE;
+pub use amend::Amendments;
+pub(crate) use declarations::HostCode;
+pub(crate) use device::UNKNOWN_RESULT;
 pub(crate) use kernel::{MARKER_PREFIX, MARKER_SLOT};
+pub(crate) use launch::not_a_kernel;
 pub(crate) use variable::{MANAGED_PREFIX, SHAPE_PREFIX};
 
 use crate::edits::Edits;
 use crate::view::{View, span};
-use base::{Diagnostic, Dialect, HashMap, HashSet, HostCompilerFamily, Name, Session};
+use base::{Diagnostic, Dialect, HashMap, HashSet, HostCompilerFamily, Name};
+use parse::ast;
+use sema::Tu;
+use sema::survey::{HostSite, Launch};
 use syntax::Pos;
-use syntax::crossing::{AnchorId, Site};
-use syntax::outline::{Entry, EntryKind, ItemFlags, Outline, Span};
+use syntax::crossing::{AnchorId, Capture, Role, Site};
+use syntax::outline::{Entry, ItemFlags, Outline, Span};
 use syntax::preprocess::Preprocessed;
 
 const PRELUDE: &str = include_str!("../prelude.h");
@@ -41,12 +48,38 @@ pub struct Options {
     pub exposed_functions: HashSet<String>,
     /// The same for unnamed types and plain lambdas outside functions.
     pub exposes_unnamed_types: bool,
+    /// Functions without an annotation run on the device too.
+    pub default_device: bool,
+    /// What lambdas name only in a device pass, by their anchors.
+    pub device_names: Vec<(Pos, Name)>,
+    pub amendments: Amendments,
 }
 
-impl Options {
-    /// Before GCC 13 only `-fpermissive` lets a member take the name of a type that its class has already used.
-    pub(crate) fn needs_permissive(&self) -> bool {
-        self.family == HostCompilerFamily::Gcc && self.compiler_version < 13
+/// Why a function is marked as deprecated, which makes the host compiler say where it chooses it.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Notice {
+    /// It runs only on the device.
+    Device,
+    /// It is a kernel, and its name may be called.
+    Kernel,
+    /// It is no kernel, and its name is launched.
+    Function,
+}
+
+impl Notice {
+    pub const ALL: [Notice; 3] = [Notice::Device, Notice::Kernel, Notice::Function];
+
+    /// What comes before the function's name in the host compiler's message.
+    pub fn marker(self) -> &'static str {
+        match self {
+            Notice::Device => "warpcc:device:",
+            Notice::Kernel => "warpcc:kernel:",
+            Notice::Function => "warpcc:function:",
+        }
+    }
+
+    fn attribute(self, name: &str) -> String {
+        format!("__attribute__((deprecated(\"{}{name}\")))", self.marker())
     }
 }
 
@@ -85,27 +118,48 @@ pub struct Rewritten<'a> {
     pub(crate) shadows: Vec<(Vec<&'a str>, Shadow)>,
     pub(crate) sites: Vec<Site>,
     pub(crate) anchors: Vec<Pos>,
-    /// The bodies of the user's functions that run only on the host.
-    pub(crate) host_bodies: Vec<Span>,
-    /// The lambdas in them that may run on the device.
-    pub(crate) device_lambdas: Vec<Span>,
+    /// The host pass's tokens, for questions about names.
+    pub(crate) tu: Tu<'a>,
+    /// The user's, in order.
+    pub(crate) host_code: Vec<HostCode>,
+    /// The user's declarations of functions that are no kernels, with their heads.
+    pub(crate) functions: Vec<(Name, Pos, ItemFlags)>,
+    /// The last name of each kernel that is launched, in order.
+    pub(crate) launched: Vec<Pos>,
+    /// The names of the user's device functions. A constructor or a destructor has its class's.
+    pub(crate) device_functions: HashSet<Name>,
+    pub(crate) device_c_functions: HashSet<&'a str>,
+    /// The anchors and the tokens of the lambdas with a capture default.
+    pub default_captures: Vec<(Pos, Span)>,
     unit: &'a Preprocessed,
     /// The position of every CUDA attribute that gives an execution or memory space, in order.
     spaces: Vec<Pos>,
-    members: sides::Members,
+    /// The position of every `<<<`, in order.
+    launches: Vec<Pos>,
+    found_launches: Vec<Launch>,
+    found_sites: Vec<HostSite<'a>>,
+    /// Every declaration of a kernel, with its head if an attribute may be added there.
+    kernel_heads: Vec<(Name, Option<Pos>)>,
+    /// The classes that have a member of this name for the device.
+    device_members: HashMap<Name, HashSet<Name>>,
+    /// The bodies of device code that the host compiler gets.
+    kept_bodies: Vec<Span>,
+    /// What has to come before a name for the host compiler to accept it.
+    qualifiers: HashMap<Pos, String>,
     /// The texture and surface reference templates, and their aliases.
     reference_types: HashMap<Name, ShadowKind>,
     errors: Vec<Diagnostic>,
 }
 
+/// `tu` has the tokens of `unit`, and `outline`.
 pub fn rewrite<'a>(
-    session: &'a Session,
+    tu: Tu<'a>,
     unit: &'a Preprocessed,
     outline: &'a Outline,
     options: &'a Options,
 ) -> Result<Rewritten<'a>, Vec<Diagnostic>> {
     let mut rewritten = Rewritten {
-        view: View { session, tokens: &unit.tokens },
+        view: View { session: tu.session, tokens: &unit.tokens },
         outline,
         options,
         edits: Edits::new(unit.tokens.tokens.len()),
@@ -113,22 +167,60 @@ pub fn rewrite<'a>(
         shadows: Vec::new(),
         sites: Vec::new(),
         anchors: Vec::new(),
-        host_bodies: Vec::new(),
-        device_lambdas: Vec::new(),
+        tu,
+        host_code: Vec::new(),
+        functions: Vec::new(),
+        launched: Vec::new(),
+        device_functions: HashSet::default(),
+        device_c_functions: HashSet::default(),
+        default_captures: Vec::new(),
         unit,
         spaces: Vec::new(),
-        members: sides::Members::default(),
+        launches: Vec::new(),
+        found_launches: Vec::new(),
+        found_sites: Vec::new(),
+        kernel_heads: Vec::new(),
+        device_members: HashMap::default(),
+        kept_bodies: Vec::new(),
+        qualifiers: options.amendments.qualifiers.iter().cloned().collect(),
         reference_types: HashMap::default(),
         errors: Vec::new(),
     };
-    let launches = scan::strip_attributes(&mut rewritten);
+    rewritten.launches = scan::strip_attributes(&mut rewritten);
     declarations::rewrite_all(&mut rewritten);
     declarations::relativise_class_heads(&mut rewritten);
-    kernel::check_calls(&mut rewritten);
-    for open in launches {
-        launch::rewrite(&mut rewritten, open);
+    for (pos, qualifier) in std::mem::take(&mut rewritten.qualifiers) {
+        if !rewritten.edits.is_deleted(pos) {
+            rewritten.edits.insert_before(pos, qualifier);
+        }
+    }
+    variable::declared_types(&mut rewritten);
+    site::rewrite_all(&mut rewritten);
+    if rewritten.errors.is_empty() {
+        launch::rewrite_all(&mut rewritten);
     }
     if rewritten.errors.is_empty() { Ok(rewritten) } else { Err(rewritten.errors) }
+}
+
+/// Those of the ordered positions that are in `span`.
+fn within(positions: &[Pos], span: Span) -> &[Pos] {
+    let rest = &positions[positions.partition_point(|&pos| pos < span.start)..];
+    &rest[..rest.partition_point(|&pos| pos < span.end)]
+}
+
+fn function_of<'a>(declaration: &ast::Declaration<'a>, entry: &Entry) -> Option<&'a ast::FunctionDeclarator<'a>> {
+    let ast::DeclarationKind::Simple(_, declarators) = declaration.kind else { return None };
+    match declarators.get(entry.ordinal as usize)?.declarator.derivations.last()? {
+        ast::Derivation::Function(function) => Some(function),
+        _ => None,
+    }
+}
+
+fn is_reference(declarator: &ast::Declarator) -> bool {
+    matches!(
+        declarator.derivations.last(),
+        Some(ast::Derivation::LvalueReference(_) | ast::Derivation::RvalueReference(_))
+    )
 }
 
 impl Rewritten<'_> {
@@ -158,14 +250,26 @@ impl Rewritten<'_> {
         live.any(|pos| names.contains(&self.view.text(pos)) && !self.edits.is_deleted(pos) && !templates.contains(&pos))
     }
 
+    pub(crate) fn is_in_host_code(&self, name: &str) -> bool {
+        let name = self.view.session.names.intern(name);
+        let mut tokens = self.host_code.iter().flat_map(|code| code.span.range());
+        tokens.any(|pos| self.view.text(pos) == name && !self.edits.is_deleted(pos))
+    }
+
+    /// Whether the lambda at `anchor` captures `name`.
+    pub fn captures(&self, anchor: Pos, name: Name) -> bool {
+        let mut bindings = self
+            .sites
+            .iter()
+            .filter(|site| self.anchors[site.anchor.index()] == anchor)
+            .flat_map(|site| &site.bindings);
+        bindings.any(|binding| binding.name == name && binding.role != Role::Variable(Capture::None))
+    }
+
     /// Whether a mangled name spells the function called `name` without its parameters.
     pub fn has_unmangled_function(&self, name: &str) -> bool {
-        let name = self.view.session.names.intern(name);
-        let is_unmangled = |entry: &Entry| {
-            self.outline.items[entry.item].flags.contains(ItemFlags::EXTERN_C) || self.view.spell(name) == "main"
-        };
-        let mut entries = self.outline.namespaces.values().flat_map(|namespace| namespace.names.get(name));
-        entries.any(|entry| entry.kind == EntryKind::Function && entry.is_definition && is_unmangled(entry))
+        let names = &self.view.session.names;
+        self.outline.has_unmangled_function(names.intern(name), names)
     }
 
     fn prelude(&self) -> String {
@@ -184,7 +288,6 @@ impl Rewritten<'_> {
             "variadic" => options.dialect >= Dialect::Cxx11,
             "sites" => !self.sites.is_empty(),
             "clang_sites" => !self.sites.is_empty() && options.family == HostCompilerFamily::Clang,
-            "float_sites" => !self.sites.is_empty() && options.compiler_version >= 11,
             "gcc" => options.family == HostCompilerFamily::Gcc,
             _ => true,
         };
@@ -210,7 +313,7 @@ impl Rewritten<'_> {
     }
 
     fn has_space_attribute(&self, span: Span) -> bool {
-        self.spaces.get(self.spaces.partition_point(|&pos| pos < span.start)).is_some_and(|&pos| pos < span.end)
+        !within(&self.spaces, span).is_empty()
     }
 
     /// Keeps clang's address sanitiser from padding a variable whose size is read from the assembly.

@@ -2,226 +2,238 @@
 
 use super::Rewritten;
 use super::declarations::Place;
-use crate::view::{View, span};
-use base::{HashMap, Name, sym};
+use crate::view::View;
+use base::{Origin, sym};
+use sema::survey::{self, Findings, Namesake, Region};
 use syntax::outline::{Entry, EntryKind, Item, ItemFlags, Outline};
-use syntax::{Pos, TokenKind};
 
 const SPACES: ItemFlags = ItemFlags::HOST.union(ItemFlags::DEVICE).union(ItemFlags::GLOBAL);
 
-/// The member functions that classes declare without a body, by the names of class and member.
-#[derive(Default)]
-pub(super) struct Members(HashMap<(Name, Name), Vec<Prototype>>);
-
-struct Prototype {
-    flags: ItemFlags,
-    parameters: Vec<Name>,
-    count: usize,
-    is_dropped: bool,
+fn is_for_device(item: &Item) -> bool {
+    item.flags.intersects(ItemFlags::DEVICE | ItemFlags::GLOBAL)
 }
 
-/// The parameters' types as spelled, and the qualifiers after them.
-fn parameter_key(view: View, function: &Entry) -> Vec<Name> {
-    let Some(open) = function.open.filter(|&open| view.text(open) == sym::L_PAREN) else { return Vec::new() };
-    let mut key = Vec::new();
-    for parameter in view.parameters(open) {
-        let name = parameter.declarator.name.map(|_| parameter.declarator.pos);
-        let by_value = parameter.declarator.is_const_pointer.is_none() && !parameter.declarator.is_reference;
-        let is_top_const = |pos: Pos| view.text(pos) == sym::CONST && (by_value || pos + 1 == parameter.declarator.pos);
-        let counts = |&pos: &Pos| Some(pos) != name && view.text(pos) != sym::RESTRICT && !is_top_const(pos);
-        key.extend(parameter.span.range().filter(counts).map(|pos| view.text(pos)));
-        key.push(sym::COMMA);
+/// The other declarations in its own scope that have its signature. Analysis is needed only if a namesake is `wanted`.
+fn twins<'a>(
+    rewritten: &mut Rewritten<'a>,
+    place: Place,
+    function: &Entry,
+    wanted: impl Fn(Namesake) -> bool,
+) -> Vec<Namesake<'a>> {
+    let mut namesakes = place.siblings.get(function.name).iter().filter(|other| other.pos != function.pos);
+    if !namesakes.any(|entry| wanted(Namesake { item: &place.items[entry.item], entry })) {
+        return Vec::new();
     }
-    let qualifiers = (view.after(open)..).map(|pos| view.text(pos));
-    key.extend(qualifiers.take_while(|&text| matches!(text, sym::CONST | sym::VOLATILE | sym::AMP | sym::AMP_AMP)));
-    key
+    // If the scope cannot be analysed both declarations stay, and the host compiler refuses them if they clash.
+    survey::twins(&mut rewritten.tu, place.item, function, &wanted).unwrap_or_default()
 }
 
-/// What else tells two templates, or two conversion functions, apart.
-fn head_key(view: View, item: &Item, function: &Entry) -> Vec<Name> {
-    let open = function.open.unwrap_or(function.pos);
-    let mut key: Vec<Name> = (function.pos..open).map(|pos| view.text(pos)).collect();
-    if item.flags.intersects(ItemFlags::TEMPLATE | ItemFlags::SPECIALIZATION) {
-        for part in [span(item.span.start, function.pos), span(view.after(open), function.declarator.end)] {
-            let mut pos = view.after_attributes(part.start);
-            while pos < part.end {
-                let text = if view.text(pos) == sym::TYPENAME { sym::CLASS } else { view.text(pos) };
-                key.extend(Some(text).filter(|&text| !matches!(text, sym::INLINE | sym::STATIC)));
-                pos = view.after_attributes(pos + 1);
-            }
-        }
+/// The item's flags with the execution spaces of the function's other declarations, unless the host must not see it.
+pub(super) fn on_host(rewritten: &mut Rewritten, place: Place, function: &Entry) -> Option<ItemFlags> {
+    let (view, item) = (rewritten.view, place.item);
+    if function.qualifier.is_some() && place.class.is_none() {
+        return defined_outside(rewritten, place, function);
     }
-    key
-}
-
-/// The other declarations in the same scope that are spelled with the same signature.
-fn twins<'c>(
-    rewritten: &Rewritten<'c>,
-    place: Place<'c>,
-    function: &'c Entry,
-    wanted: impl Fn(&Item) -> bool,
-) -> Vec<(&'c Item, &'c Entry)> {
-    let view = rewritten.view;
-    let is_out_of_line = function.qualifier.is_some() && place.class.is_none();
-    let index = if is_out_of_line { &rewritten.outline.qualified } else { place.siblings };
-    let mut own = None;
-    let others =
-        index.get(function.name).iter().filter(|other| other.pos != function.pos && other.kind == function.kind);
-    let others =
-        others.filter(|other| other.qualifier == function.qualifier).map(|other| (&place.items[other.item], other));
-    let mut is_twin = |item: &Item, other: &Entry| {
-        let (parameters, head) =
-            own.get_or_insert_with(|| (parameter_key(view, function), head_key(view, place.item, function)));
-        *parameters == parameter_key(view, other) && *head == head_key(view, item, other)
-    };
-    others
-        .filter(|&(item, other)| wanted(item) && item.namespace == place.item.namespace && is_twin(item, other))
-        .collect()
-}
-
-fn count_parameters(view: View, function: &Entry) -> usize {
-    function.open.map_or(0, |open| view.parameters(open).len())
-}
-
-/// The item's flags, with the execution space and `static` that an earlier declaration gives it.
-pub(super) fn merged_flags(rewritten: &Rewritten, place: Place, function: &Entry) -> ItemFlags {
-    let (view, flags) = (rewritten.view, place.item.flags);
-    if place.class.is_some() || !function.is_definition {
-        return flags;
+    let is_member = place.class.is_some() && !item.flags.contains(ItemFlags::FRIEND);
+    let flags = item.flags | inherited(rewritten, place, function, is_member);
+    if let Some(class) = place.class.filter(|_| is_member && is_for_device(item)) {
+        rewritten.device_members.entry(function.name).or_default().insert(class.name);
     }
-    if let Some(prototypes) = function.qualifier.and_then(|class| rewritten.members.0.get(&(class, function.name))) {
-        let (key, count) = (parameter_key(view, function), count_parameters(view, function));
-        let is_spelled_alike = prototypes.iter().any(|prototype| prototype.parameters == key);
-        let matching = prototypes
-            .iter()
-            .filter(|other| if is_spelled_alike { other.parameters == key } else { other.count == count });
-        let (all, any) = matching
-            .fold((ItemFlags::all(), ItemFlags::empty()), |(all, any), other| (all & other.flags, any | other.flags));
-        let inherited = if all & SPACES == any & SPACES { all & SPACES } else { ItemFlags::empty() };
-        return flags | inherited | all & any & ItemFlags::STATIC;
-    }
-    if flags.intersects(ItemFlags::HOST | ItemFlags::GLOBAL) || view.is_system(function.pos) {
-        return flags;
-    }
-    let earlier = |item: &Item| item.flags.intersects(ItemFlags::DEVICE | ItemFlags::GLOBAL);
-    let declarations = twins(rewritten, place, function, earlier);
-    if declarations.iter().any(|(_, other)| other.is_definition) {
-        return flags;
-    }
-    declarations.iter().fold(flags, |flags, (item, _)| flags | item.flags & SPACES)
-}
-
-/// Whether another declaration puts this device function on the host too.
-pub(super) fn is_also_for_host(rewritten: &Rewritten, place: Place, function: &Entry) -> bool {
-    let for_host = |item: &Item| item.flags & SPACES != ItemFlags::DEVICE;
-    // The C library's declaration may spell its types otherwise, or stand in another namespace.
-    if place.item.flags.contains(ItemFlags::EXTERN_C) {
-        let global = rewritten.outline.namespaces[Outline::GLOBAL].names.get(function.name);
-        return global.iter().any(|other| for_host(&rewritten.outline.items[other.item]));
-    }
-    if rewritten.view.is_system(function.pos) {
-        return place.siblings.get(function.name).iter().any(|other| for_host(&place.items[other.item]));
-    }
-    !twins(rewritten, place, function, for_host).is_empty()
-}
-
-pub(super) fn is_unwanted(rewritten: &mut Rewritten, place: Place, function: &Entry, flags: ItemFlags) -> bool {
-    let view = rewritten.view;
     let is_dropped = if flags & SPACES == ItemFlags::DEVICE {
         has_host_twin(rewritten, place, function) || repeats_library_definition(rewritten, place, function)
     } else {
         view.is_system(function.pos) && redeclares_library_function(rewritten, place, function)
     };
-    if let Some(class) = place.class.filter(|_| !function.is_definition) {
-        let (parameters, count) = (parameter_key(view, function), count_parameters(view, function));
-        let prototype = Prototype { flags, parameters, count, is_dropped };
-        rewritten.members.0.entry((class.name, function.name)).or_default().push(prototype);
+    (!is_dropped).then_some(flags)
+}
+
+/// What a declaration with an unqualified name gets from the others.
+fn inherited(rewritten: &mut Rewritten, place: Place, function: &Entry, is_member: bool) -> ItemFlags {
+    let is_specialization = function.kind == EntryKind::FunctionSpecialization;
+    if is_member && !is_specialization
+        || place.item.flags.intersects(ItemFlags::HOST | ItemFlags::GLOBAL | ItemFlags::INSTANTIATION)
+        || rewritten.view.is_system(function.pos)
+    {
+        return ItemFlags::empty();
     }
-    is_dropped
+    let own = place.item.flags & SPACES;
+    let adds = |other: Namesake| is_for_device(other.item) && other.item.flags & SPACES != own;
+    if twins(rewritten, place, function, adds).is_empty() {
+        return ItemFlags::empty();
+    }
+    let all = twins(rewritten, place, function, |_| true);
+    let is_host_function = |other: &Namesake| {
+        let is_library = rewritten.view.is_system(other.entry.pos) && other.entry.pos < function.pos;
+        !is_for_device(other.item)
+            && (other.entry.is_definition || is_library || other.item.flags.contains(ItemFlags::HOST))
+    };
+    let is_another = |other: &Namesake| other.entry.is_definition && function.is_definition && !is_specialization;
+    // Beside a host and a device overload, a declaration without an annotation is the host's.
+    if own.is_empty() && all.iter().any(|other| is_host_function(other) || is_another(other)) {
+        return ItemFlags::empty();
+    }
+    let same = all.iter().filter(|other| is_for_device(other.item) && !is_another(other));
+    same.fold(ItemFlags::empty(), |flags, other| flags | other.item.flags & SPACES)
+}
+
+/// For a declaration with a qualified name, which need not repeat the execution space.
+fn defined_outside(rewritten: &mut Rewritten, place: Place, function: &Entry) -> Option<ItemFlags> {
+    let (view, outline, flags) = (rewritten.view, rewritten.outline, place.item.flags);
+    let classes = rewritten.device_members.get(&function.name);
+    let is_likely = classes.zip(function.qualifier).is_some_and(|(classes, name)| classes.contains(&name));
+    let in_namespace = || {
+        let mut namesakes = outline.namespaces.values().flat_map(|namespace| namespace.names.get(function.name));
+        namesakes.any(|other| is_for_device(&outline.items[other.item]))
+    };
+    // Any other qualifier may be an alias, except in the host's own libraries.
+    let is_possible = || {
+        !matches!(view.origin(function.pos), Origin::StandardLibrary | Origin::BuiltIn)
+            && (classes.is_some() || in_namespace())
+    };
+    if flags.intersects(ItemFlags::HOST | ItemFlags::GLOBAL | ItemFlags::INSTANTIATION) || !is_likely && !is_possible()
+    {
+        return Some(flags);
+    }
+    let mut declared =
+        |wanted: &dyn Fn(Namesake) -> bool| survey::twins(&mut rewritten.tu, place.item, function, wanted);
+    let own = flags & SPACES;
+    let differs = |other: Namesake| other.item.flags & SPACES != own;
+    let found = declared(&differs).and_then(|some| if some.is_empty() { Ok(some) } else { declared(&|_| true) });
+    let all = match found {
+        Ok(all) => all,
+        Err(problem) if is_likely && own.is_empty() => {
+            rewritten
+                .errors
+                .push(problem.with_note(view.token(function.pos).loc, "so the side of this function is unknown"));
+            return Some(flags);
+        }
+        Err(_) => return Some(flags),
+    };
+    let (device, host): (Vec<Namesake>, Vec<Namesake>) = all.into_iter().partition(|other| is_for_device(other.item));
+    let is_member = device
+        .iter()
+        .any(|other| outline.items.at(other.entry.pos).is_some_and(|id| outline.items[id].class.is_some()));
+    let has_host_twin = !device.is_empty()
+        && host
+            .iter()
+            .any(|other| is_member || other.entry.is_definition || other.item.flags.contains(ItemFlags::HOST));
+    match has_host_twin {
+        true => own.is_empty().then_some(flags),
+        false => Some(device.iter().fold(flags, |flags, other| flags | other.item.flags & SPACES)),
+    }
+}
+
+/// Whether a library's device function is the host's too. Its C library may declare it otherwise.
+pub(super) fn is_also_for_host(rewritten: &Rewritten, place: Place, function: &Entry) -> bool {
+    let is_for_host = |item: &Item| item.flags & SPACES != ItemFlags::DEVICE && rewritten.view.is_system(item.head);
+    if place.item.flags.contains(ItemFlags::EXTERN_C) {
+        let global = rewritten.outline.namespaces[Outline::GLOBAL].names.get(function.name);
+        return global.iter().any(|other| is_for_host(&rewritten.outline.items[other.item]));
+    }
+    rewritten.view.is_system(function.pos)
+        && place.siblings.get(function.name).iter().any(|other| is_for_host(&place.items[other.item]))
 }
 
 /// A name may have a host and a device overload with one signature. The host sees only its own.
-fn has_host_twin(rewritten: &Rewritten, place: Place, function: &Entry) -> bool {
-    if let Some(prototypes) = function.qualifier.and_then(|class| rewritten.members.0.get(&(class, function.name))) {
-        let key = parameter_key(rewritten.view, function);
-        return prototypes.iter().any(|prototype| prototype.is_dropped && prototype.parameters == key);
-    }
-    let twins = twins(rewritten, place, function, |item| !item.flags.intersects(ItemFlags::DEVICE | ItemFlags::GLOBAL));
-    if place.class.is_some() || twins.iter().any(|(item, _)| item.flags.contains(ItemFlags::HOST)) {
-        return !twins.is_empty();
-    }
+fn has_host_twin(rewritten: &mut Rewritten, place: Place, function: &Entry) -> bool {
+    let view = rewritten.view;
+    let is_member = place.class.is_some() && !place.item.flags.contains(ItemFlags::FRIEND);
     // A prototype with no annotation is that of the device function, unless the host has a definition of its own.
-    let is_library = |other: &Entry| rewritten.view.is_system(other.pos) && other.pos < function.pos;
-    twins.iter().any(|(_, other)| is_library(other) || other.is_definition && function.is_definition)
+    let is_host_function = |other: Namesake| {
+        !is_for_device(other.item)
+            && other.entry.kind == function.kind
+            && (is_member
+                || other.item.flags.contains(ItemFlags::HOST)
+                || other.entry.is_definition && function.is_definition
+                || view.is_system(other.entry.pos) && other.entry.pos < function.pos)
+    };
+    function.kind != EntryKind::FunctionSpecialization
+        && !twins(rewritten, place, function, is_host_function).is_empty()
 }
 
 /// `#if __CUDA_ARCH__ < 600` holds in the host pass too, so there a fallback for old GPUs meets the toolkit's function.
-fn repeats_library_definition(rewritten: &Rewritten, place: Place, function: &Entry) -> bool {
+fn repeats_library_definition(rewritten: &mut Rewritten, place: Place, function: &Entry) -> bool {
     let view = rewritten.view;
     function.is_definition
+        && function.kind == EntryKind::Function
         && !view.is_system(function.pos)
-        && !twins(rewritten, place, function, |item| view.is_system(item.head)).is_empty()
+        && !twins(rewritten, place, function, |other| view.is_system(other.item.head)).is_empty()
 }
 
 /// The toolkit redeclares library functions to make them callable on the device, not always as the library has them.
-fn redeclares_library_function(rewritten: &Rewritten, place: Place, function: &Entry) -> bool {
+fn redeclares_library_function(rewritten: &mut Rewritten, place: Place, function: &Entry) -> bool {
     let (view, item) = (rewritten.view, place.item);
     if place.class.is_some() || !view.has_attribute(place.head(), &["cudart_builtin", "device_builtin"]) {
         return false;
     }
-    let is_imported = |other: &Entry| other.kind == EntryKind::Using && other.pos < function.pos;
-    let is_library =
-        |other: &Item| other.head < item.head && !other.flags.intersects(SPACES) && view.is_system(other.head);
-    let is_declared = || {
-        place.siblings.get(function.name).iter().any(is_imported)
-            || !twins(rewritten, place, function, is_library).is_empty()
-    };
-    if !item.flags.contains(ItemFlags::EXTERN_C) && is_declared() {
-        return true;
-    } else if function.is_definition {
-        return false;
-    } else if item.flags.contains(ItemFlags::TEMPLATE | ItemFlags::RESTATED) {
+    let mut namespaces = std::iter::successors(Some(item.namespace), |&id| rewritten.outline.namespaces[id].parent);
+    let is_standard = namespaces.any(|id| rewritten.outline.namespaces[id].name == sym::STD);
+    if !function.is_definition && (is_standard || item.flags.contains(ItemFlags::TEMPLATE | ItemFlags::RESTATED)) {
         return true;
     }
-    let mut namespaces = std::iter::successors(Some(item.namespace), |&id| rewritten.outline.namespaces[id].parent);
-    if namespaces.any(|id| rewritten.outline.namespaces[id].name == sym::STD) {
+    let is_imported = |other: &Entry| other.kind == EntryKind::Using && other.pos < function.pos;
+    let is_library = |other: Namesake| {
+        other.item.head < item.head && !other.item.flags.intersects(SPACES) && view.is_system(other.item.head)
+    };
+    if !item.flags.contains(ItemFlags::EXTERN_C)
+        && (place.siblings.get(function.name).iter().any(is_imported)
+            || !twins(rewritten, place, function, is_library).is_empty())
+    {
         return true;
     }
     let is_noexcept = |entry: &Entry| {
         view.outermost(entry.declarator).any(|pos| matches!(view.text(pos), sym::NOEXCEPT | sym::THROW))
     };
-    library_declarations(rewritten, place, function).any(|other| is_noexcept(other) != is_noexcept(function))
+    let mut namesakes =
+        place.siblings.get(function.name).iter().map(|entry| Namesake { item: &place.items[entry.item], entry });
+    !function.is_definition
+        && namesakes.any(|other| is_in_c_library(view, other) && is_noexcept(other.entry) != is_noexcept(function))
 }
 
-/// The C library's own declarations of a global function that the toolkit declares too.
-fn library_declarations<'c>(
-    rewritten: &'c Rewritten,
-    place: Place<'c>,
-    function: &'c Entry,
-) -> impl Iterator<Item = &'c Entry> {
-    place.siblings.get(function.name).iter().filter(move |other| {
-        let flags = place.items[other.item].flags;
-        let is_c =
-            flags.contains(ItemFlags::EXTERN_C) && !flags.intersects(SPACES) && other.kind == EntryKind::Function;
-        is_c && !other.is_definition && rewritten.view.is_system(other.pos)
-    })
+fn is_in_c_library(view: View, Namesake { item, entry }: Namesake) -> bool {
+    item.flags.contains(ItemFlags::EXTERN_C)
+        && !item.flags.intersects(SPACES)
+        && entry.kind == EntryKind::Function
+        && !entry.is_definition
+        && view.is_system(entry.pos)
 }
 
 /// The toolkit defines `sinpi` and its kin for hosts whose C library lacks them.
 pub(super) fn drop_if_in_c_library(rewritten: &mut Rewritten, place: Place, entries: &[Entry]) {
     let view = rewritten.view;
-    let [function] = entries else { return };
-    if place.class.is_some() || place.item.body.is_none() || view.token(place.item.head).kind != TokenKind::Keyword {
-        return;
-    }
-    let path = &view.session.sources.file(view.token(function.pos).loc.file).path;
-    if library_declarations(rewritten, place, function).next().is_some() && path.ends_with("crt/math_functions.hpp") {
+    if let [function @ Entry { kind: EntryKind::Function, is_definition: true, .. }] = entries
+        && place.class.is_none()
+        && view.origin(function.pos) == Origin::Toolkit
+        && !twins(rewritten, place, function, |other| {
+            is_in_c_library(view, other) && view.origin(other.entry.pos) != Origin::Toolkit
+        })
+        .is_empty()
+    {
         rewritten.edits.delete(place.item.span);
     }
 }
 
-impl Members {
-    pub fn has_class(&self, name: Name) -> bool {
-        self.0.keys().any(|&(class, _)| class == name)
+/// Whether one of nvcc's pragmas lets this function call across sides.
+pub(super) fn is_check_disabled(view: View, item: &Item) -> bool {
+    let pragmas = &view.tokens.pragmas;
+    let from = pragmas[pragmas.partition_point(|pragma| pragma.before < item.span.start)..].iter();
+    let mut own = from.take_while(|pragma| pragma.before <= item.head);
+    own.any(|pragma| {
+        let first = view.tokens.tokens[pragma.words.start as usize].text;
+        matches!(view.spell(first), "nv_exec_check_disable" | "hd_warning_disable")
+    })
+}
+
+/// A variable of a function that runs only on the host has no memory space.
+pub(super) fn refuse_spaces(rewritten: &mut Rewritten, findings: &Findings, item: &Item) {
+    for &pos in &findings.spaces {
+        let region = findings.regions.iter().rfind(|(span, _)| (span.start..span.end).contains(&pos));
+        let is_in_host_code = region.is_none_or(|&(_, region)| region == Region::Host);
+        let is_host_function = !item.flags.intersects(ItemFlags::CONSTEXPR | ItemFlags::DEVICE)
+            && rewritten.host_code.last().is_some_and(|code| !code.is_for_both && code.span.contains(pos));
+        if is_in_host_code && is_host_function && !rewritten.options.default_device {
+            let space = rewritten.view.spelling(pos);
+            rewritten.error(pos, format!("a __host__ function cannot declare a __{space}__ variable"));
+        }
     }
 }

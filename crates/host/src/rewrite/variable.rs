@@ -1,9 +1,11 @@
 //! Device variables stay in the host's text as shadows, whose addresses name them to the runtime.
 
-use super::declarations::{Place, after_standard_attributes};
+use super::declarations::Place;
 use super::{Rewritten, Shadow, ShadowKind};
-use crate::view::{TemplateParameterKind, span};
-use base::{Dialect, sym};
+use crate::view::span;
+use base::{Dialect, HashSet, sym};
+use parse::ast::{self, TemplateParameterKind};
+use sema::survey::{self, Question};
 use syntax::Pos;
 use syntax::outline::{Entry, EntryKind, ItemFlags};
 
@@ -51,14 +53,18 @@ pub(super) fn note_reference_types(rewritten: &mut Rewritten, place: Place, entr
     }
 }
 
+fn template_parameters<'a>(rewritten: &mut Rewritten<'a>, place: Place) -> &'a [ast::TemplateParameter<'a>] {
+    let declaration = survey::declaration(&mut rewritten.tu, place.item.span.start);
+    let declaration = declaration.map_err(|problem| rewritten.errors.push(problem)).ok();
+    declaration.and_then(|declaration| declaration.heads.first()).map_or(&[], |head| head.parameters)
+}
+
 fn check_reference_template(rewritten: &mut Rewritten, place: Place, class: &Entry, attribute: &str, count: usize) {
-    let view = rewritten.view;
-    let headers = view.template_headers(place.headers());
-    let kinds: Vec<_> = headers.iter().flat_map(|&open| view.template_parameters(open)).map(|(kind, _)| kind).collect();
-    let is_right = match kinds.split_first() {
+    let parameters = template_parameters(rewritten, place);
+    let is_right = match parameters.split_first() {
         _ if class.kind == EntryKind::ClassSpecialization => true,
-        Some((TemplateParameterKind::Type, rest)) => {
-            kinds.len() == count && rest.iter().all(|&kind| kind == TemplateParameterKind::Value)
+        Some((ast::TemplateParameter { kind: TemplateParameterKind::Type(_), .. }, rest)) => {
+            parameters.len() == count && rest.iter().all(|it| matches!(it.kind, TemplateParameterKind::Value(_)))
         }
         _ => false,
     };
@@ -121,7 +127,7 @@ pub(super) fn rewrite(rewritten: &mut Rewritten, place: Place, entries: &[Entry]
     }
     rewritten.edits.quieten(place.item.span);
     let attributes = format!("__attribute__((unused{}))", rewritten.exact_size_attribute());
-    rewritten.edits.insert_before(after_standard_attributes(view, place.item.head), attributes);
+    rewritten.edits.insert_before(view.after_standard_attributes(place.item.head), attributes);
     for entry in entries.iter().filter(is_variable) {
         let name =
             if kind == ShadowKind::Managed { bind_managed(rewritten, place, entry) } else { view.spell(entry.name) };
@@ -137,20 +143,18 @@ fn bind_managed<'a>(rewritten: &mut Rewritten<'a>, place: Place, entry: &Entry) 
     let name = view.spell(entry.name);
     let shadow = view.spell(view.session.names.intern(&format!("{MANAGED_PREFIX}{name}")));
     rewritten.edits.replace(span(entry.pos, entry.pos + 1), shadow);
-    let spell = |range: std::ops::Range<Pos>| range.map(|pos| view.spelling(pos)).collect::<Vec<_>>().join(" ");
     let (mut header, mut arguments) = (String::new(), String::new());
-    if let Some(&open) = view.template_headers(place.headers()).first() {
-        header = spell(open - 1..place.item.head);
-        let parameters = view.template_parameters(open);
-        let names = parameters
+    if flags.intersects(ItemFlags::TEMPLATE | ItemFlags::SPECIALIZATION) {
+        header = view.spell_all(place.item.span.start..place.item.head);
+        let names = template_parameters(rewritten, place)
             .iter()
-            .map(|(_, own)| format!("{}{}", view.spelling(own.pos), if own.is_pack { "..." } else { "" }));
+            .map(|own| format!("{}{}", view.spelling(own.pos), if own.is_pack { "..." } else { "" }));
         arguments = format!("<{}>", names.collect::<Vec<_>>().join(", "));
         if entry.kind == EntryKind::VariableSpecialization {
             return shadow;
         }
     }
-    let qualifier = spell(qualifier_start(rewritten, entry)..entry.pos);
+    let qualifier = view.spell_all(qualifier_start(rewritten, entry)..entry.pos);
     let storage = match () {
         _ if !entry.is_definition => "extern",
         _ if flags.contains(ItemFlags::INLINE) => "inline",
@@ -172,6 +176,27 @@ fn bind_managed<'a>(rewritten: &mut Rewritten<'a>, place: Place, entry: &Entry) 
     }
     rewritten.edits.insert_after(place.item.span.end - 1, reference + ";");
     shadow
+}
+
+/// Makes `decltype` of a managed variable give its declared type, and not that of the reference which has its name.
+pub(super) fn declared_types(rewritten: &mut Rewritten) {
+    let (view, items) = (rewritten.view, &rewritten.outline.items);
+    let managed = items.entries().iter().filter(|entry| items[entry.item].flags.contains(ItemFlags::MANAGED));
+    let names: HashSet<_> = managed.map(|entry| entry.name).collect();
+    let keywords =
+        (0..view.tokens.end).take_while(|_| !names.is_empty()).filter(|&pos| view.text(pos) == sym::DECLTYPE);
+    for keyword in keywords.filter(|&pos| view.text(pos + 1) == sym::L_PAREN) {
+        let is_wanted = |&pos: &Pos| names.contains(&view.text(pos)) && !rewritten.edits.is_deleted(pos);
+        let targets: Vec<Pos> = view.outermost(view.inside(keyword + 1)).filter(is_wanted).collect();
+        match survey::explore(&mut rewritten.tu, Question { targets: &targets, ..Question::default() }) {
+            Ok(findings) if findings.managed.is_empty() => {}
+            Ok(_) => {
+                rewritten.edits.insert_before(keyword, "::__warpcc::referent_type<");
+                rewritten.edits.insert_after(view.partner(keyword + 1), ">");
+            }
+            Err(problem) => rewritten.errors.push(problem),
+        }
+    }
 }
 
 fn qualifier_start(rewritten: &Rewritten, entry: &Entry) -> Pos {

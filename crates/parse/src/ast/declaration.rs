@@ -243,6 +243,8 @@ pub struct TypeId<'a> {
 pub struct Declarator<'a> {
     pub span: Span,
     pub name: Option<&'a Path<'a>>,
+    /// Where the name is, or would be.
+    pub name_place: Pos,
     /// In the order in which they apply to the specifiers' type: for `int *f(char)`, the pointer and then the
     /// function. So a function's own parameters are in the last one.
     pub derivations: &'a [Derivation<'a>],

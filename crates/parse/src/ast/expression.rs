@@ -82,7 +82,7 @@ pub enum ExprKind<'a> {
     },
     Throw(Option<&'a Expr<'a>>),
     /// `co_await` or `co_yield`.
-    Coroutine,
+    Coroutine(Option<&'a Expr<'a>>),
     Lambda(&'a Lambda<'a>),
     Requires(&'a [Parameter<'a>], &'a [Requirement<'a>]),
     /// `({ … })`, by its opening brace.

@@ -68,7 +68,7 @@ pub enum StmtKind<'a> {
     ComputedGoto(&'a Expr<'a>),
     /// By the opening brace of the block that is tried.
     Try(Pos),
-    CoReturn,
+    CoReturn(Option<&'a Expr<'a>>),
     Asm(&'a Asm<'a>),
 }
 

@@ -205,6 +205,7 @@ pub(super) fn add_written(tu: &mut Tu, class: ClassId) -> Sem<()> {
                 tu.scopes[scope].this = tu.scopes[scope].this.map(|this| this.with(Qualifiers::CONST));
             }
         } else {
+            crate::survey::locals::prepare(tu, env.scope, name, pos)?;
             let named = lookup::local(tu, env.scope, name, pos).map(|(_, entity)| (entity, variables_of(tu, entity)));
             let variables = named
                 .filter(|(entity, all)| !all.is_empty() || !matches!(entity, Entity::Variable(_)))
@@ -228,16 +229,21 @@ fn variables_of(tu: &Tu, entity: Entity) -> SmallVec<[VariableId; 1]> {
     }
 }
 
+/// The type and the value of an init-capture.
+pub(crate) fn initialized<'a>(tu: &mut Tu<'a>, env: Env, written: &ast::Capture<'a>) -> Sem<(Type, &'a Expr<'a>)> {
+    let placeholder =
+        if written.mode == CaptureMode::Reference { tu.lvalue_reference_to(Type::AUTO) } else { Type::AUTO };
+    let (operands, form) = init::operands(tu, env, written.initializer)?;
+    let ty = variable::deduce(tu, env, None, Specified::Type(placeholder, None), (&operands, form), written.pos)?;
+    Ok((ty, init::by_form(tu, env, ty, &operands, form, written.pos)?))
+}
+
 fn add_initialized<'a>(tu: &mut Tu<'a>, class: ClassId, written: &ast::Capture<'a>) -> Sem<()> {
     let (Closure { lambda, env, scope, .. }, pos) = (&*closure(tu, class), written.pos);
     let (end, env, scope, mut declared) =
         (lambda.captures.last().map_or(pos, |last| last.pos), *env, *scope, Vec::new());
-    let placeholder =
-        if written.mode == CaptureMode::Reference { tu.lvalue_reference_to(Type::AUTO) } else { Type::AUTO };
     pack::for_each(tu, env, written.expansion, pos, |tu, env, _| {
-        let (operands, form) = init::operands(tu, env, written.initializer)?;
-        let ty = variable::deduce(tu, env, None, Specified::Type(placeholder, None), (&operands, form), pos)?;
-        let initializer = init::by_form(tu, env, ty, &operands, form, pos)?;
+        let (ty, initializer) = initialized(tu, env, written)?;
         let variable = variable::create(tu, Some(written.name), Parent::Class(class), ty, Storage::Automatic, pos);
         push(tu, class, Some(variable), ty, initializer);
         declared.push(Entity::Variable(variable));
@@ -271,6 +277,8 @@ pub(super) fn add_mentioned(tu: &mut Tu, class: ClassId) -> Sem<()> {
         }
         let mut needs_this = tu.token(pos).text == sym::THIS;
         if let Some(name) = dependence::free_name(tu, pos).filter(|&name| !is_parameter(name)) {
+            // The name may well mean something else, so a failure waits for a real use.
+            _ = crate::survey::locals::prepare(tu, scope, name, lambda.body);
             let local = lookup::local(tu, scope, name, lambda.body);
             for variable in local.map(|(_, entity)| variables_of(tu, entity)).unwrap_or_default() {
                 if find(tu, class, Some(variable)).is_none() && !is_constant(tu, variable)? {

@@ -92,6 +92,7 @@ fn call_site<'a>(tu: &Tu<'a>, lambda: &'a ast::Lambda<'a>, scope: ScopeId) -> Si
         declarator: ast::Declarator {
             span,
             name: None,
+            name_place: span.start,
             derivations: tu.list(&[ast::Derivation::Function(function)]),
             attributes: &[],
         },

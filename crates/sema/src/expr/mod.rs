@@ -102,7 +102,7 @@ fn typed<'a>(tu: &mut Tu<'a>, env: Env, expr: &'a ast::Expr<'a>) -> Sem<&'a Expr
         Syntax::Throw(_) => Ok(tu.prvalue(ExprKind::Throw, Type::VOID, pos)),
         Syntax::Lambda(lambda) => lambda::check(tu, env, lambda),
         Syntax::Statements(open) => stmt::as_expression(tu, env, open),
-        Syntax::Coroutine => unsupported!(tu, pos, "coroutines are not supported in device code"),
+        Syntax::Coroutine(_) => unsupported!(tu, pos, "coroutines are not supported in device code"),
         Syntax::LabelAddress(_) => unsupported!(tu, pos, "the address of a label is not supported in device code"),
         _ => fail!(tu, pos, "this is allowed only in a list"),
     }

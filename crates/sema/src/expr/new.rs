@@ -10,8 +10,13 @@ const DEFAULT_ALIGNMENT: u64 = 16;
 
 pub(crate) fn new<'a>(tu: &mut Tu<'a>, env: Env, new: &'a ast::New<'a>, pos: Pos) -> Sem<&'a Expr<'a>> {
     let (operands, form) = init::operands(tu, env, new.initializer)?;
-    let declarator =
-        ast::Declarator { span: new.ty.span, name: None, derivations: new.ty.derivations, attributes: &[] };
+    let declarator = ast::Declarator {
+        span: new.ty.span,
+        name: None,
+        name_place: new.ty.span.end,
+        derivations: new.ty.derivations,
+        attributes: &[],
+    };
     let written = variable::deduced_type(tu, env, new.ty.specs, &declarator, &operands, form, pos)?;
     let (allocated, bound) = match (new.array, tu.kind(written)) {
         (Some(bound), _) => (written, Some(bound.map(|bound| length(tu, env, bound)).transpose()?)),

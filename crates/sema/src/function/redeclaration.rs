@@ -109,6 +109,28 @@ fn redeclares_template<'a>(
         && constraints::head_spelling(tu, first)? == constraints::head_spelling(tu, site)?)
 }
 
+/// Whether two declarations in one scope have the same signature, whichever sides they are for.
+pub(crate) fn have_one_signature<'a>(tu: &mut Tu<'a>, first: Site<'a>, second: Site<'a>) -> Sem<bool> {
+    let (own, other) = (shape(tu, first), shape(tu, second));
+    if own.0 != other.0 || own.1.zip(other.1).is_some_and(|(own, other)| own != other) {
+        return Ok(false);
+    } else if own.0 > 0 {
+        let mut pattern = |site| template::function::pattern_at(tu, None, site, &[]);
+        return Ok(pattern(first)? == pattern(second)?
+            && constraints::head_spelling(tu, first)? == constraints::head_spelling(tu, second)?);
+    }
+    let (own, other) = (parameters_only(tu, first)?, parameters_only(tu, second)?);
+    let result = |ty| tu.signature(ty).map(|signature| signature.result);
+    let is_conversion =
+        |site: Site| site.path(EntryKind::Function).is_some_and(|path| matches!(path.last.id, ast::Id::Conversion(_)));
+    let has_same_type = same_parameters(tu, own, other) && (!is_conversion(first) || result(own) == result(other));
+    Ok(has_same_type && requires_clause(tu, first) == requires_clause(tu, second))
+}
+
+fn requires_clause(tu: &mut Tu, site: Site) -> Option<Args> {
+    Some(dependence::spelling(tu, site.scope, site.declarator()?.1.requires?.span))
+}
+
 pub(super) fn earlier_template<'a>(tu: &mut Tu<'a>, home: ScopeId, entry: &'a Entry) -> Sem<Option<TemplateId>> {
     for other in earlier_entries(tu, home, entry).filter(|other| other.is_template || !entry.is_template) {
         let site = site::of_entry(tu, home, entry)?;

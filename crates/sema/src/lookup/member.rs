@@ -67,19 +67,18 @@ pub(crate) fn in_dependent_bases<'a>(tu: &mut Tu<'a>, scope: ScopeId, name: Name
 }
 
 /// For unqualified lookup, which sees the members before `before` and no dependent base.
-pub(super) fn from_inside<'a>(
+pub(crate) fn visible<'a>(
     tu: &mut Tu<'a>,
     class: ClassId,
     name: Name,
     pos: Pos,
     before: Pos,
     want: Want,
-) -> Sem<Option<Entity<'a>>> {
-    let found = match own(tu, class, name, pos, before, want)? {
-        None => in_bases(tu, class, name, pos, want, true)?,
-        found => found,
-    };
-    Ok(found.map(|member| member.entity))
+) -> Sem<Option<Member<'a>>> {
+    match own(tu, class, name, pos, before, want)? {
+        None => in_bases(tu, class, name, pos, want, true),
+        found => Ok(found),
+    }
 }
 
 /// What the class itself declares, explicitly or not.

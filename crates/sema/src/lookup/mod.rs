@@ -6,7 +6,9 @@ pub(crate) mod member;
 pub(crate) mod namespace;
 mod unqualified;
 
-pub(crate) use unqualified::{declare, declared_in, local, non_member_functions, template_parameter, unqualified};
+pub(crate) use unqualified::{
+    declare, declared_in, forget, is_bound, local, non_member_functions, template_parameter, unqualified,
+};
 
 use crate::prelude::*;
 use crate::{class, enumeration, expr, template};

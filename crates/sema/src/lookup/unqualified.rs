@@ -16,6 +16,11 @@ pub(crate) fn declare<'a>(tu: &mut Tu<'a>, scope: ScopeId, name: Name, pos: Pos,
     tu.names.locals.insert((scope, name, is_tag), merged.unwrap_or((pos, entity)));
 }
 
+/// Takes back a declaration whose analysis has failed.
+pub(crate) fn forget(tu: &mut Tu, scope: ScopeId, name: Name) {
+    tu.names.locals.remove(&(scope, name, false));
+}
+
 pub(super) fn in_block<'a>(tu: &Tu<'a>, scope: ScopeId, name: Name, pos: Pos, want: Want) -> Option<Entity<'a>> {
     let &(declared, entity) = tu.names.locals.get(&(scope, name, false))?;
     if declared <= pos && want.accepts(tu, entity) {
@@ -36,6 +41,10 @@ fn bound<'a>(tu: &Tu<'a>, scope: ScopeId, name: Name, pos: Pos, want: Want) -> O
         ScopeKind::Block => in_block(tu, scope, name, pos, want),
         _ => None,
     }
+}
+
+pub(crate) fn is_bound(tu: &Tu, scope: ScopeId, name: Name, pos: Pos) -> bool {
+    bound(tu, scope, name, pos, Want::Any).is_some()
 }
 
 /// A template parameter, a function parameter or a local, and its scope. A pack is given whole.
@@ -94,7 +103,9 @@ fn search<'a>(
         next = tu.scopes[scope].parent;
         let found = match tu.scopes[scope].kind {
             ScopeKind::Namespace(namespace) => namespace::unqualified(tu, namespace, &mut nominated, name, pos, want)?,
-            ScopeKind::Class(class) if in_classes => member::from_inside(tu, class, name, pos, members_before, want)?,
+            ScopeKind::Class(class) if in_classes => {
+                member::visible(tu, class, name, pos, members_before, want)?.map(|member| member.entity)
+            }
             ScopeKind::CompleteClass => {
                 members_before = Pos::MAX;
                 None
@@ -102,6 +113,7 @@ fn search<'a>(
             kind => {
                 if matches!(kind, ScopeKind::Block) {
                     nominated.add_block(tu, scope, pos);
+                    crate::survey::locals::analyse(tu, scope, name, pos, want)?;
                 }
                 bound(tu, scope, name, pos, want)
             }

@@ -93,7 +93,9 @@ pub(super) fn checked_value<'a>(tu: &mut Tu<'a>, id: VariableId, pos: Pos) -> Se
 
 pub(super) fn check_variable(tu: &mut Tu, id: VariableId, pos: Pos) -> Sem<()> {
     let variable = tu.variables[id].clone();
-    let is_local = matches!(variable.parent, Parent::Function(_)) && !variable.flags.contains(VariableFlags::UNDEFINED);
+    let is_in_device_code = |function: FunctionId| !tu.functions[function].flags.contains(FunctionFlags::STAND_IN);
+    let is_local = matches!(variable.parent, Parent::Function(function) if is_in_device_code(function))
+        && !variable.flags.contains(VariableFlags::UNDEFINED);
     // Such an object has no state for the two sides to disagree about.
     let is_tag = tu.class_of(variable.ty).is_some_and(|class| tu.layout(class).is_empty);
     match variable.storage {

@@ -20,15 +20,23 @@ pub(super) fn with_c_linkage(tu: &Tu, entity: Entity) -> Option<FunctionId> {
 impl Decoder<'_, '_> {
     /// `definition` is where the host's definition has its name, if this pass has the same one.
     pub fn function(&mut self, node: NodeId, definition: Option<Pos>, is_kernel: bool) -> Sem<Option<FunctionId>> {
+        let viable = self.candidates(node, is_kernel)?;
+        self.choose(viable, definition)
+    }
+
+    /// The functions that could have this mangled name.
+    pub fn candidates(&mut self, node: NodeId, is_kernel: bool) -> Sem<Vec<FunctionId>> {
         let symbol = self.symbol;
         let Node::Function { name, ref signature } = symbol[node] else {
-            return Ok(self.entity(node, Want::Any)?.and_then(|entity| with_c_linkage(self.tu, entity)));
+            return Ok(Vec::from_iter(
+                self.entity(node, Want::Any)?.and_then(|entity| with_c_linkage(self.tu, entity)),
+            ));
         };
         let (name, arguments) = match &symbol[name] {
             Node::Specialization(template, arguments) => (*template, Some(&arguments[..])),
             _ => (name, None),
         };
-        let Some(Entity::Functions(overloads)) = self.entity(name, Want::Any)? else { return Ok(None) };
+        let Some(Entity::Functions(overloads)) = self.entity(name, Want::Any)? else { return Ok(Vec::new()) };
         let (mut viable, mut rejection) = (Vec::new(), None);
         for overload in overloads {
             let function = match (overload.callable, arguments) {
@@ -54,7 +62,7 @@ impl Decoder<'_, '_> {
         }
         match rejection.filter(|_| viable.is_empty()) {
             Some(rejection) => Err(rejection),
-            None => self.choose(viable, definition),
+            None => Ok(viable),
         }
     }
 

@@ -15,7 +15,7 @@ pub(super) struct Decoder<'d, 'a> {
     pub host: &'d Host<'d>,
     pub known: &'d mut Known,
     pub symbol: &'d Symbol<'d>,
-    fingerprints: IdVec<NodeId, u64>,
+    pub fingerprints: IdVec<NodeId, u64>,
     /// Where errors are reported.
     pub pos: Pos,
 }
@@ -100,11 +100,27 @@ impl<'d, 'a> Decoder<'d, 'a> {
                 self.unsupported("a lambda that stands in a declaration's type or template head")
             }
             _ if self.symbol.has_no_stable_name(node) => self.unsupported("a type that has no name"),
+            &Node::Name { scope: Some(scope), id: Id::Identifier(name), .. } if self.is_function(scope) => {
+                Ok(self.undefined_local_class(name))
+            }
             _ => match self.entity(node, Want::Type)? {
                 Some(Entity::Type(ty) | Entity::AlignedType(ty, _)) => Ok(ty),
                 Some(Entity::Injected(class)) => Ok(self.tu.classes[class].ty),
                 _ => self.missing(node),
             },
+        }
+    }
+
+    /// `main` and a function with C linkage are spelled without parameters.
+    fn is_function(&self, node: NodeId) -> bool {
+        match self.symbol[node] {
+            Node::Name { scope: None, id: Id::Identifier(text), .. } if self.namespace(Some(node)).is_none() => {
+                let name = self.tu.intern(text);
+                let is_type = |entry: &Entry| entry.kind.is_type();
+                !crate::site::entries(self.tu, ScopeId::GLOBAL, name).iter().any(is_type)
+                    && self.tu.outline.has_unmangled_function(name, &self.tu.session.names)
+            }
+            ref other => matches!(other, Node::Function { .. }),
         }
     }
 
@@ -152,10 +168,13 @@ impl<'d, 'a> Decoder<'d, 'a> {
         Some(NamespaceId::new(child.index()))
     }
 
-    /// `None` for a special member, or what has no name.
+    /// `None` for what has no name.
     pub fn plain_name(&self, id: &Id) -> Option<Name> {
         match id {
             Id::Identifier(text) | Id::Enumeration(text) => Some(self.tu.intern(text)),
+            Id::Constructor => Some(sym::CONSTRUCTOR),
+            Id::Destructor => Some(sym::DESTRUCTOR),
+            Id::Conversion(_) => Some(sym::CONVERSION),
             Id::Operator(code) => Some(cxx::mangle::operator_named(code)?.0),
             _ => None,
         }
@@ -166,7 +185,7 @@ impl<'d, 'a> Decoder<'d, 'a> {
         let Node::Name { scope, ref id, .. } = self.symbol[node] else {
             return self.unsupported("a name of an unknown form");
         };
-        let Some(name) = self.plain_name(id) else { return self.unsupported("a special member") };
+        let Some(name) = self.plain_name(id) else { return self.unsupported("a name of an unknown form") };
         let end = self.tu.tokens.end;
         if let Some(namespace) = self.namespace(scope) {
             let home = ScopeId::of_namespace(namespace);
@@ -231,7 +250,7 @@ impl<'d, 'a> Decoder<'d, 'a> {
 
     fn argument(&mut self, binder: &Binder<'a>, node: NodeId, element: usize) -> Sem<Arg> {
         let is_value = matches!(self.symbol[node], Node::Literal { .. } | Node::Entity(_) | Node::Expression(..));
-        let is_template = matches!(self.symbol[node], Node::Name { id: Id::Identifier(_), .. })
+        let is_template = matches!(self.symbol[node], Node::Name { id: Id::Identifier(_), scope, .. } if !scope.is_some_and(|scope| self.is_function(scope)))
             && !self.known.contains_key(&self.fingerprints[node])
             && !self.host.local_types.contains_key(&self.fingerprints[node]);
         let arg = match () {

@@ -65,6 +65,18 @@ pub fn add_host_roots(tu: &mut Tu, crossing: &Crossing) {
     }
 }
 
+/// Whether a symbol of the host compiler's is known to be that of a function which runs only on the device.
+pub fn is_device_function(tu: &mut Tu, symbol: &Symbol) -> bool {
+    let crossing = Crossing::default();
+    let (host, pos) = (Host::new(tu, &crossing), tu.tokens.end);
+    let found = Decoder::new(tu, &host, &mut Known::default(), symbol, pos).candidates(symbol.root, false);
+    let is_device = |function: FunctionId| {
+        crate::function::redeclaration::gather(tu, function).is_ok()
+            && tu.functions[function].flags & (FunctionFlags::DEVICE | FunctionFlags::HOST) == FunctionFlags::DEVICE
+    };
+    found.is_ok_and(|all| !all.is_empty() && all.into_iter().all(is_device))
+}
+
 /// `None` for a name with C linkage, or a global variable's.
 fn decode_root<'h>(tu: &mut Tu, symbol: &'h str, pos: Pos) -> Sem<Option<Symbol<'h>>> {
     match symbol.starts_with("_Z").then(|| demangle::decode(symbol, tu.target.host)).transpose() {

@@ -1,14 +1,23 @@
 //! Lambdas and types that are written in host functions.
 //!
-//! The function itself is never analysed. A stand-in for it declares the names that the host compiler reported, and in
-//! that scope only the lambda's or the type's own tokens are checked.
+//! The host compiler says which instance of the function they are in, and what types the captured objects have. All else
+//! that they name has the meaning that this pass gives to its declaration.
 
 use super::decode::Decoder;
+use crate::lookup::{self, Want};
 use crate::prelude::*;
-use crate::{class, expr, function, init, layout, lookup, parsing, site, stmt, variable};
-use cxx::demangle::{Id, Node, NodeId};
-use cxx::{Linkage, Storage, VariableFlags};
-use syntax::crossing::{Binding, Capture, Role, Site as HostSite};
+use crate::survey::{self, Reported, locals};
+use crate::{class, expr, layout, variable};
+use cxx::demangle::{Node, NodeId};
+use cxx::{Storage, VariableFlags};
+use syntax::crossing::{Binding, Capture, Extent, Role, Site as HostSite};
+
+/// A binding with the contents of its list.
+struct Listed<'s> {
+    binding: &'s Binding,
+    nodes: Vec<NodeId>,
+    identity: u64,
+}
 
 impl<'d, 'a> Decoder<'d, 'a> {
     /// From the arguments of `__warpcc::lambda`.
@@ -16,9 +25,13 @@ impl<'d, 'a> Decoder<'d, 'a> {
         let [index, _traits, size, closure, lists @ ..] = arguments else {
             return self.unsupported("a lambda of an unknown form");
         };
-        let (site, pos) = self.site(*index)?;
-        let env = self.surroundings(site, pos, *closure, lists)?;
-        let lambda = *parsing::lambda(self.tu, env.scope, pos)?;
+        let (site, anchor) = self.site(*index)?;
+        let lists = self.lists(site, lists)?;
+        let (env, Some(&lambda)) = self.surroundings(anchor, *closure, &lists)? else {
+            return self.unsupported("a lambda of an unknown form");
+        };
+        let pos = lambda.span.start;
+        let env = self.captured(env, &lists, pos)?;
         let captures: Vec<_> = site.bindings.iter().filter_map(|binding| self.capture(binding, pos)).collect();
         let lambda = self.tu.alloc(ast::Lambda { default_capture: None, captures: self.tu.list(&captures), ..lambda });
         let written = self.tu.alloc(ast::Expr { span: lambda.span, kind: ast::ExprKind::Lambda(lambda) });
@@ -44,16 +57,24 @@ impl<'d, 'a> Decoder<'d, 'a> {
         let (site, key) = self.site(arguments[0])?;
         let env = match self.namespace(self.symbol.scope(arguments[1])) {
             Some(namespace) => Env::at(ScopeId::of_namespace(namespace)),
-            None => self.surroundings(site, key, arguments[1], &arguments[2..])?,
+            None => self.lists(site, &arguments[2..]).and_then(|lists| self.surroundings(key, arguments[1], &lists))?.0,
         };
         self.defined_at(env, key)
+    }
+
+    /// A class of a host function that no report defines. It serves as a name, and any other use of it is an error.
+    pub fn undefined_local_class(&mut self, name: &str) -> Type {
+        let function = survey::stand_in(self.tu, ScopeId::GLOBAL, false, self.pos);
+        let name = Some(self.tu.intern(name));
+        let class = class::create(self.tu, name, Parent::Function(function), self.pos, class::Source::Instance);
+        self.tu.classes[class].ty
     }
 
     fn site(&mut self, index: NodeId) -> Sem<(&'d HostSite, Pos)> {
         let Some(site) = self.host.crossing.sites.get(self.number(index)? as usize) else {
             return self.unsupported("a lambda of another file");
         };
-        match self.host.find(site.anchor).and_then(|anchor| anchor.checked_sub(site.distance)) {
+        match self.host.find(site.anchor) {
             Some(pos) => Ok((site, pos)),
             None => fatal!(
                 self.tu,
@@ -63,128 +84,106 @@ impl<'d, 'a> Decoder<'d, 'a> {
         }
     }
 
-    fn capture(&self, binding: &Binding, pos: Pos) -> Option<ast::Capture<'a>> {
-        let (Role::Variable(capture) | Role::InitCapture(capture) | Role::This(capture)) = binding.role else {
-            return None;
+    fn lists(&mut self, site: &'d HostSite, lists: &[NodeId]) -> Sem<Vec<Listed<'d>>> {
+        let listed = |(binding, &list): (&'d Binding, &NodeId)| {
+            let nodes = self.symbol.prelude_arguments(list, "list").or(self.symbol.prelude_arguments(list, "spare"))?;
+            Some(Listed { binding, identity: nodes.first().map_or(0, |&first| self.fingerprints[first]), nodes })
         };
-        let mode = match capture {
+        let all: Option<Vec<_>> = site.bindings.iter().zip(lists).map(listed).collect();
+        all.filter(|_| lists.len() == site.bindings.len())
+            .map_or_else(|| self.unsupported("a lambda of another file"), Ok)
+    }
+
+    fn capture(&self, binding: &Binding, pos: Pos) -> Option<ast::Capture<'a>> {
+        let mode = match capture_of(binding) {
             Capture::None => return None,
             Capture::Copy => ast::CaptureMode::Copy,
             Capture::Reference => ast::CaptureMode::Reference,
         };
-        Some(ast::Capture {
-            pos,
-            name: binding.name,
-            mode,
-            initializer: None,
-            expansion: binding.is_pack.then(|| self.tu.list(&[binding.name])),
-        })
+        let expansion = (binding.extent == Extent::Pack).then(|| self.tu.list(&[binding.name]));
+        Some(ast::Capture { pos, name: binding.name, mode, initializer: None, expansion })
     }
 
-    /// The scope that stands in for the host function's. `entity` is the host's name for what is at `pos`.
-    fn surroundings(&mut self, site: &HostSite, pos: Pos, entity: NodeId, lists: &[NodeId]) -> Sem<Env> {
-        let lists: Option<Vec<_>> = lists.iter().map(|&list| self.symbol.prelude_arguments(list, "list")).collect();
-        let Some(lists) = lists.filter(|lists| lists.len() == site.bindings.len()) else {
-            return self.unsupported("a lambda of another file");
-        };
-        let bindings = || site.bindings.iter().zip(&lists);
-        let scopes: Vec<_> =
-            std::iter::successors(self.symbol.scope(entity), |&scope| self.symbol.scope(scope)).collect();
-        let mut outer = match scopes.iter().find_map(|&scope| self.namespace(Some(scope))) {
-            Some(namespace) => ScopeId::of_namespace(namespace),
-            None => written_in(self.tu, pos)?,
-        };
-        let mut this = None;
-        for (binding, list) in bindings() {
-            match (binding.role, &list[..]) {
-                (Role::This(_), &[object]) => this = Some(self.ty(object).map(|ty| self.tu.non_reference(ty))?),
-                (Role::Class, &[class]) if let Some(class) = self.ty(class).map(|ty| self.tu.class_of(ty))? => {
-                    let members = class::scope(self.tu, class, pos)?;
-                    outer = self.tu.new_scope(members, ScopeKind::CompleteClass);
+    /// The scope at `anchor`, in the instance that `entity`, the host's name for what stands there, belongs to.
+    fn surroundings(
+        &mut self,
+        anchor: Pos,
+        entity: NodeId,
+        lists: &[Listed],
+    ) -> Sem<(Env, Option<&'a ast::Lambda<'a>>)> {
+        let scopes = std::iter::successors(self.symbol.scope(entity), |&scope| self.symbol.scope(scope));
+        let is_instance = |&scope: &NodeId| matches!(self.symbol[scope], Node::Function { name, .. } if matches!(self.symbol[name], Node::Specialization(..)));
+        let mut instances: Vec<_> = scopes.filter(is_instance).map(|scope| self.fingerprints[scope]).collect();
+        instances.reverse();
+        let mut reported = Reported { instances, site: self.fingerprints[entity], ..Reported::default() };
+        // Such a variable belongs to no function: it only gives a declaration its type.
+        let outside = Env::at(ScopeId::GLOBAL);
+        for list in lists {
+            let Binding { name, role, extent, is_invented } = *list.binding;
+            match role {
+                Role::Class if let [class] = list.nodes[..] => {
+                    reported.class = self.ty(class).map(|ty| self.tu.class_of(ty))?
                 }
-                _ => {}
+                Role::Class | Role::This(_) | Role::InitCapture(_) => {}
+                _ if extent == Extent::Element => {
+                    reported.elements.insert(name, (self.bound_entity(outside, list, anchor), list.identity));
+                }
+                Role::Variable(_) if !is_invented => {}
+                _ => _ = reported.parameters.insert(name, self.bound_entity(outside, list, anchor)),
             }
         }
-        let function = self.stand_in(outer, this.is_some(), pos);
-        let env = Env::at(self.tu.this_scope(outer, ScopeKind::Block, this));
-        self.tu.scopes[env.scope].owner = Parent::Function(function);
-        self.tu.scopes[env.scope].in_template |= scopes.iter().any(|&scope| self.is_instance(scope));
-        let names: Vec<_> = scopes.iter().filter_map(|&scope| self.function_name(scope)).collect();
-        self.tu.names.host_functions.insert(function, self.tu.list(&names));
-        // An unreported name must not fall through to one outside the function.
-        for &name in &site.unreported {
-            lookup::declare(self.tu, env.scope, name, 0, Entity::Parameter(Type::VOID));
+        let (env, lambda) = survey::scope_in_instance(self.tu, anchor, &reported)?;
+        for list in lists.iter().filter(|list| matches!(list.binding.role, Role::Variable(_))) {
+            let local = locals::find(
+                self.tu,
+                env.scope,
+                list.binding.name,
+                anchor.min(lambda.map_or(anchor, |it| it.span.start)),
+            );
+            if let Some(local) = local.filter(|&id| !self.tu.survey.all[id].is_settled) {
+                self.tu.survey.all[local].reported = Some(self.bound_entity(env, list, anchor));
+            }
         }
-        let env = self.tu.new_block(env);
-        for start in site.statements.iter().filter_map(|&anchor| self.host.find(anchor)) {
-            // One that fails speaks of host code, which device code then cannot name.
-            let declaration = parsing::declaration(self.tu, env.scope, start, parse::Context::Block);
-            _ = declaration
-                .and_then(|declaration| stmt::declaration::check(self.tu, env, declaration, &mut Vec::new()));
-        }
-        let env = self.tu.new_block(env);
-        let mut constants = Vec::new();
-        for (binding, list) in bindings().filter(|(binding, _)| !matches!(binding.role, Role::This(_) | Role::Class)) {
-            let entity = self.bound_entity(env, binding, list, pos)?;
-            lookup::declare(self.tu, env.scope, binding.name, 0, entity);
-            if let (Entity::Variable(variable), Some(start)) =
-                (entity, binding.declaration.and_then(|anchor| self.host.find(anchor)))
+        Ok((Env::at(env.scope), lambda))
+    }
+
+    /// The scope inside `env` that declares what a lambda captures.
+    fn captured(&mut self, env: Env, lists: &[Listed], pos: Pos) -> Sem<Env> {
+        let inner = self.tu.new_block(env);
+        for list in lists.iter().filter(|list| capture_of(list.binding) != Capture::None) {
+            if let (Role::This(_), &[object]) = (list.binding.role, &list.nodes[..]) {
+                self.tu.scopes[inner.scope].this = Some(self.ty(object).map(|ty| self.tu.non_reference(ty))?);
+                continue;
+            }
+            let entity = self.bound_entity(env, list, pos)?;
+            if let (Entity::Variable(variable), Role::Variable(_), Extent::Single) =
+                (entity, list.binding.role, list.binding.extent)
             {
-                constants.push((start, variable));
+                let is_constant = list.nodes.get(1).and_then(|&node| self.symbol.prelude_arguments(node, "constant"));
+                let is_constant = matches!(is_constant.as_deref(), Some(&[known]) if matches!(self.symbol[known], Node::Literal { value: "1", .. }));
+                take_device_meaning(self.tu, env, variable, list.binding.name, is_constant, pos)?;
             }
+            lookup::declare(self.tu, inner.scope, list.binding.name, 0, entity);
         }
-        constants.sort_unstable();
-        for (start, variable) in constants {
-            // If it fails, the variable is no constant here, and any use that needs it to be is an error.
-            _ = initialize_from_source(self.tu, env, variable, start);
-        }
-        Ok(env)
+        Ok(inner)
     }
 
-    fn is_instance(&self, node: NodeId) -> bool {
-        match self.symbol[node] {
-            Node::Function { name, .. } => self.is_instance(name),
-            ref other => matches!(other, Node::Specialization(..)),
-        }
-    }
-
-    fn function_name(&self, node: NodeId) -> Option<Name> {
-        match self.symbol[node] {
-            Node::Function { name, .. } | Node::Specialization(name, _) => self.function_name(name),
-            Node::Name { id: Id::Constructor, .. } => Some(sym::CONSTRUCTOR),
-            Node::Name { id: Id::Destructor, .. } => Some(sym::DESTRUCTOR),
-            Node::Name { ref id, .. } => self.plain_name(id),
-            _ => None,
-        }
-    }
-
-    fn stand_in(&mut self, scope: ScopeId, has_this: bool, pos: Pos) -> FunctionId {
-        let tu = &mut *self.tu;
-        let name = tu.intern(&format!("__host_function{}", tu.functions.len()));
-        let (parent, ty) = (tu.scopes[scope].owner, tu.function_type(Signature::new(Type::VOID, &[])));
-        let kind = if has_this { FunctionKind::Method } else { FunctionKind::Free };
-        let flags = FunctionFlags::HOST | FunctionFlags::STAND_IN;
-        let function = function::synthesize(tu, name, parent, ty, kind, flags, scope, pos);
-        tu.functions[function].linkage = Linkage::Internal;
-        function
-    }
-
-    fn bound_entity(&mut self, env: Env, binding: &Binding, list: &[NodeId], pos: Pos) -> Sem<Entity<'a>> {
+    fn bound_entity(&mut self, env: Env, list: &Listed, pos: Pos) -> Sem<Entity<'a>> {
+        let Listed { binding, ref nodes, .. } = *list;
+        let is_pack = binding.extent == Extent::Pack;
         if matches!(binding.role, Role::Variable(_) | Role::InitCapture(_)) {
-            if !binding.is_pack {
-                return self.local_variable(env, binding, list, pos);
-            }
-            let elements = list
-                .chunks(1)
-                .map(|element| self.local_variable(env, binding, element, pos))
-                .collect::<Sem<Vec<_>>>()?;
-            return Ok(Entity::Pack(self.tu.list(&elements)));
+            let types = if is_pack { &nodes[..] } else { &nodes[..nodes.len().min(1)] };
+            let variables = types.iter().map(|&ty| self.local_variable(env, binding, ty, pos));
+            return match variables.collect::<Sem<Vec<_>>>()?[..] {
+                [variable] if !is_pack => Ok(variable),
+                ref elements => Ok(Entity::Pack(self.tu.list(elements))),
+            };
         }
-        let args = list.iter().map(|&node| self.bound_argument(node)).collect::<Sem<Vec<_>>>()?;
+        let args = nodes.iter().map(|&node| self.bound_argument(node)).collect::<Sem<Vec<_>>>()?;
         Ok(match args[..] {
-            [Arg::Type(ty)] if !binding.is_pack => Entity::Type(ty),
-            [Arg::Template(template)] if !binding.is_pack => Entity::Template(template),
-            [value] if !binding.is_pack => Entity::Value(value),
+            [Arg::Type(ty)] if !is_pack => Entity::Type(ty),
+            [Arg::Template(template)] if !is_pack => Entity::Template(template),
+            [value] if !is_pack => Entity::Value(value),
             _ => Entity::ArgumentPack(self.tu.intern_args(&args), binding.role == Role::Template),
         })
     }
@@ -208,8 +207,7 @@ impl<'d, 'a> Decoder<'d, 'a> {
         }
     }
 
-    fn local_variable(&mut self, env: Env, binding: &Binding, list: &[NodeId], pos: Pos) -> Sem<Entity<'a>> {
-        let Some(&declared) = list.first() else { return self.unsupported("a lambda of an unknown form") };
+    fn local_variable(&mut self, env: Env, binding: &Binding, declared: NodeId, pos: Pos) -> Sem<Entity<'a>> {
         let (declared, alignment) = match self.symbol.prelude_arguments(declared, "realigned").as_deref() {
             Some(&[ty, alignment]) => (ty, Some(self.number(alignment)? as u64)),
             _ => (declared, None),
@@ -221,61 +219,71 @@ impl<'d, 'a> Decoder<'d, 'a> {
         }
         let variable = variable::automatic(self.tu, env, Some(binding.name), ty, pos);
         self.tu.variable_info[variable].type_alignment = alignment;
-        let constant = list.get(1).and_then(|&node| self.symbol.prelude_arguments(node, "constant"));
-        if let Some(&[is_known, bits]) = constant.as_deref()
-            && matches!(self.symbol[is_known], Node::Literal { value: "1", .. })
-        {
-            let bits = self.number(bits)?;
-            let value = match self.tu.float_format(ty) {
-                Some(format) => Const::Float(format.from_f64(f64::from_bits(bits as u64))),
-                None => Const::Int(self.tu.wrap(bits, ty)),
-            };
-            let value = self.tu.constant_expr(value, ty.unqualified(), pos);
-            make_constant(self.tu, variable, value, binding.role);
-        } else if binding.role == Role::Variable(Capture::None) && binding.declaration.is_some() {
-            self.tu.variables[variable].storage = Storage::Static;
-        }
         Ok(Entity::Variable(variable))
     }
 }
 
-/// The namespace of the function around `pos`, which its symbol lacks if it has C linkage.
-fn written_in(tu: &mut Tu, pos: Pos) -> Sem<ScopeId> {
-    let items = &tu.outline.items;
-    let Some(item) = items.at(pos) else { return Ok(ScopeId::GLOBAL) };
-    let scope = ScopeId::of_namespace(NamespaceId::new(items[item].namespace.index()));
-    let Some(entry) = items.entries_of(item).first().filter(|entry| entry.qualifier.is_some()) else {
-        return Ok(scope);
-    };
-    let path = site::of_entry(tu, scope, entry).probe()?.and_then(|site| site.path(entry.kind));
-    Ok(match path.map(|path| lookup::qualifier(tu, Env::at(scope), path, None).probe()).transpose()?.flatten() {
-        Some(Some(lookup::Context::Namespace(namespace))) => ScopeId::of_namespace(namespace),
-        _ => scope,
-    })
-}
-
-/// A constant that is not captured may still be bound to a reference if it is `static`.
-fn make_constant<'a>(tu: &mut Tu<'a>, variable: VariableId, value: &'a Expr<'a>, role: Role) {
-    variable::set_initializer(tu, variable, value);
-    tu.variables[variable].flags |= VariableFlags::CONSTEXPR;
-    if role == Role::Variable(Capture::None) {
-        tu.variables[variable].storage = Storage::Static;
+fn capture_of(binding: &Binding) -> Capture {
+    match binding.role {
+        Role::Variable(capture) | Role::InitCapture(capture) | Role::This(capture) => capture,
+        _ => Capture::None,
     }
 }
 
-/// The host can report only the values of scalars, so any other constant is worked out from its declaration.
-fn initialize_from_source(tu: &mut Tu, env: Env, variable: VariableId, start: Pos) -> Sem<()> {
-    let cxx::Variable { name, ty, initializer: None, .. } = tu.variables[variable] else { return Ok(()) };
-    let ast::DeclarationKind::Simple(_, declarators) =
-        parsing::declaration(tu, env.scope, start, parse::Context::Block)?.kind
-    else {
-        return Ok(());
+/// Gives a captured variable the type and the constant value that this pass finds in its declaration.
+fn take_device_meaning(tu: &mut Tu, env: Env, copy: VariableId, name: Name, is_constant: bool, pos: Pos) -> Sem<()> {
+    let Some(id) = locals::find(tu, env.scope, name, pos) else { return Ok(()) };
+    let (local, host_type) = (tu.survey.all[id], tu.variables[copy].ty);
+    let is_constant = is_constant || local.specifiers().contains(ast::Specifiers::CONSTEXPR);
+    // The object holds the host's bytes, so only an empty one can have a type that is deduced otherwise here.
+    let is_empty = match tu.class_of(host_type).filter(|&class| !tu.classes[class].is_closure) {
+        Some(class) => layout::of_class(tu, class, pos).is_ok() && tu.layout(class).is_empty,
+        None => false,
     };
-    if let Some(declarator) =
-        declarators.iter().find(|declarator| declarator.declarator.name.and_then(ast::Path::identifier) == name)
-    {
-        let value = init::from_syntax(tu, env, ty, declarator.initializer, start)?;
-        make_constant(tu, variable, value, Role::Variable(Capture::Copy));
+    if !is_constant && (local.is_const() && tu.is_scalar(host_type) || local.may_be_deduced() && !is_empty) {
+        return Ok(());
+    }
+    let declared = match lookup::unqualified(tu, env.scope, name, pos, Want::Any) {
+        Ok(Some(Entity::Variable(declared))) => tu.variables[declared].clone(),
+        Err(fail) if is_constant => return Err(fail),
+        _ => return Ok(()),
+    };
+    if let Some(fail) = tu.survey.all[id].initializer_failure.filter(|_| is_constant) {
+        return Err(Fail::Fatal(fail.problem()));
+    }
+    let (on_host, here) = (tu.non_reference(host_type), tu.non_reference(declared.ty));
+    if on_host.unqualified() != here.unqualified() {
+        // Each analysis of a lambda gives another type.
+        if has_closure(tu, here) {
+            return Ok(());
+        } else if layout::size_and_align(tu, on_host, pos)? != layout::size_and_align(tu, here, pos)? {
+            return fatal!(
+                tu,
+                pos,
+                "this lambda captures {}, a {} on the host but a {} on the device",
+                name,
+                on_host,
+                here
+            );
+        }
+        tu.variables[copy].ty = declared.ty;
+    }
+    if let (Storage::Static, Some(value)) = (declared.storage, declared.initializer) {
+        variable::set_initializer(tu, copy, value);
+        tu.variables[copy].flags |= VariableFlags::CONSTEXPR;
     }
     Ok(())
+}
+
+fn has_closure(tu: &Tu, ty: Type) -> bool {
+    fn is_in(tu: &Tu, args: Args) -> bool {
+        tu.args(args).iter().any(|&arg| match arg {
+            Arg::Type(ty) => has_closure(tu, ty),
+            Arg::Pack(elements) => is_in(tu, elements),
+            _ => false,
+        })
+    }
+    let object = tu.innermost_element(tu.non_reference(ty));
+    let class = tu.class_of(tu.pointee(object).unwrap_or(object)).map(|class| &tu.classes[class]);
+    class.is_some_and(|class| class.is_closure || class.instance.is_some_and(|instance| is_in(tu, instance.args)))
 }

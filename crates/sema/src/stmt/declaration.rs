@@ -134,7 +134,7 @@ fn initializer<'a>(
     given.map_or_else(|| init::operands(tu, env, declarator.initializer), |operand| Ok((vec![operand], Form::Copy)))
 }
 
-fn declarator<'a>(
+pub(crate) fn declarator<'a>(
     tu: &mut Tu<'a>,
     env: Env,
     site: Site<'a>,

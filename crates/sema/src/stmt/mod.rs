@@ -184,7 +184,7 @@ fn check<'a>(tu: &mut Tu<'a>, env: Env, statement: &'a ast::Stmt<'a>, out: &mut 
         }
         Syntax::Asm(syntax) => asm::check(tu, env, syntax)?,
         Syntax::ComputedGoto(_) => return unsupported!(tu, pos, "a computed goto is not supported in device code"),
-        Syntax::CoReturn => return unsupported!(tu, pos, "coroutines are not supported in device code"),
+        Syntax::CoReturn(_) => return unsupported!(tu, pos, "coroutines are not supported in device code"),
     };
     out.push(Stmt { kind, pos });
     Ok(())

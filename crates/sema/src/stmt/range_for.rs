@@ -85,6 +85,18 @@ pub(crate) fn check<'a>(
     Ok(())
 }
 
+/// What initialises the loop's variable.
+pub(crate) fn element<'a>(tu: &mut Tu<'a>, env: Env, range: &'a ast::Expr<'a>) -> Sem<&'a Expr<'a>> {
+    let (operand, any_reference) = (expr::check(tu, env, range)?, tu.rvalue_reference_to(Type::AUTO));
+    let range = hidden(tu, env, any_reference, operand, &mut Vec::new())?;
+    if tu.is_array(range.ty) {
+        return Ok(Counter::new(tu, env, range.pos).element(tu, range));
+    }
+    let [begin, _] = bounds(tu, env, range)?;
+    let iterator = hidden(tu, env, Type::AUTO, begin.into(), &mut Vec::new())?;
+    expr::operator::prefix(tu, env, sym::STAR, iterator.into(), range.pos)
+}
+
 /// From C++23 on, every temporary in the range's expression lasts as long as the loop [class.temporary].
 fn extend_all_temporaries(value: &Expr) {
     use ExprKind::*;

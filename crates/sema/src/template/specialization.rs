@@ -43,7 +43,11 @@ fn is_specialization(entry: &Entry) -> bool {
 
 fn declarations<'a>(tu: &mut Tu<'a>, template: TemplateId) -> Sem<Vec<(&'a Entry, Site<'a>)>> {
     let (cxx::Template { name, parent, .. }, home) = (tu.templates[template], tu.template_info[template].home);
-    let homes = super::homes(tu, template);
+    // nvcc lets any enclosing namespace specialise a template that a using-directive makes visible there.
+    let homes: SmallVec<[ScopeId; 4]> = match parent {
+        Parent::Namespace(_) => tu.enclosing(home).map(|(scope, _)| scope).collect(),
+        _ => smallvec::smallvec![home],
+    };
     let mut all = Vec::new();
     for written_in in homes {
         for entry in site::entries(tu, written_in, name).iter().filter(|entry| is_specialization(entry)) {

@@ -16,7 +16,7 @@ fn is_auto(specs: &ast::DeclSpecs) -> bool {
 }
 
 /// A parameter such as `auto (*f)() -> int` has no placeholder.
-fn invents(parameter: &ast::Parameter) -> bool {
+pub(crate) fn invents(parameter: &ast::Parameter) -> bool {
     let has_trailing = |derivation: &ast::Derivation| matches!(derivation, ast::Derivation::Function(function) if function.trailing_return.is_some());
     is_auto(parameter.specs) && !parameter.declarator.derivations.iter().any(has_trailing)
 }

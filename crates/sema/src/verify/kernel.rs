@@ -35,7 +35,9 @@ pub(crate) fn declarations<'a>(tu: &mut Tu<'a>, id: FunctionId) -> Sem<()> {
         return fail!(tu, pos, "'main' cannot be __device__ or __global__");
     }
     let sites = &tu.function_info[id].sites;
-    let grid_constants = |site| parameters(site).iter().map(|parameter| is_grid_constant(tu, parameter));
+    // A typedef's parameters are not in the declaration, and have no attributes.
+    let grid_constants =
+        |site| parameters(site).iter().enumerate().filter(|(_, it)| is_grid_constant(tu, it)).map(|(index, _)| index);
     if flags.contains(FunctionFlags::GLOBAL) {
         let how = |&site: &Site<'a>| match () {
             () if site.is_explicit_specialization() => None,

@@ -74,6 +74,7 @@ impl Body<'_> {
                         pos,
                         limit,
                         item: items.items.next_id(),
+                        defined: None,
                         flags: ItemFlags::empty(),
                         entries: &mut items.entries,
                     }

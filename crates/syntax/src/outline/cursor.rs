@@ -19,6 +19,7 @@ pub(super) struct Skimmer<'a> {
     pub limit: Pos,
     pub item: ItemId,
     pub flags: ItemFlags,
+    pub defined: Option<super::ClassBody>,
     pub entries: &'a mut Vec<Entry>,
 }
 

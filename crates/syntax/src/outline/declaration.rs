@@ -1,7 +1,7 @@
 //! Skimming one declaration: its headers, its specifiers and the types that they define.
 
 use super::cursor::{Path, Skimmer};
-use super::{Access, Entry, EntryKind, Item, ItemFlags, ItemKind, Outline, Span, class};
+use super::{Access, ClassBody, Entry, EntryKind, Item, ItemFlags, ItemKind, Outline, Span, class};
 use crate::{Pos, TokenKind};
 use base::sym;
 
@@ -22,6 +22,7 @@ impl Skimmer<'_> {
             span: Span { start: self.start, end: self.pos.clamp(self.start + 1, self.limit) },
             head,
             body,
+            class: self.defined,
             namespace: Outline::GLOBAL,
             access: Access::Public,
             entries: (first_entry, self.entries.len() as u32),
@@ -251,6 +252,7 @@ impl Skimmer<'_> {
     }
 
     fn class_specifier(&mut self) {
+        let key = self.pos;
         self.pos += 1;
         self.attributes();
         let path = self.path();
@@ -264,6 +266,7 @@ impl Skimmer<'_> {
             self.skip_type_until(|text| text == sym::L_BRACE);
         }
         let open = (self.peek() == sym::L_BRACE).then_some(self.pos);
+        self.defined = open.map(|open| ClassBody { name: path.map_or(sym::EMPTY, |path| path.name), key, open });
         self.skip_if(sym::L_BRACE);
         self.attributes();
         let stands_alone = self.peek() == sym::SEMI && !self.flags.contains(ItemFlags::TYPEDEF);

@@ -128,11 +128,21 @@ pub struct Item {
     pub head: Pos,
     /// A function definition's braces. Member initialisers come before them, and handlers after.
     pub body: Option<Span>,
+    /// The class that its specifiers define.
+    pub class: Option<ClassBody>,
     /// The global namespace for a class's items.
     pub namespace: NamespaceId,
     /// Public for a namespace's items.
     pub access: Access,
     entries: (u32, u32),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct ClassBody {
+    /// Empty if it has none.
+    pub name: Name,
+    pub key: Pos,
+    pub open: Pos,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -311,6 +321,14 @@ impl Outline {
     /// Whether any namespace has a template called `name`.
     pub fn has_template(&self, name: Name) -> bool {
         self.roles.of(name).contains(Role::TEMPLATE)
+    }
+
+    /// Whether a mangled name spells a function called `name` without its parameters.
+    pub fn has_unmangled_function(&self, name: Name, names: &base::Names) -> bool {
+        let is_unmangled =
+            |entry: &Entry| self.items[entry.item].flags.contains(ItemFlags::EXTERN_C) || names.text(name) == "main";
+        let mut entries = self.namespaces.values().flat_map(|namespace| namespace.names.get(name));
+        entries.any(|entry| entry.kind == EntryKind::Function && is_unmangled(entry))
     }
 
     /// Whether any namespace has a type or a type template called `name`.

@@ -72,6 +72,7 @@ impl Builder<'_> {
             pos,
             limit: block.close,
             item: self.outline.items.items.next_id(),
+            defined: None,
             flags: block.linkage,
             entries: &mut self.outline.items.entries,
         }

@@ -1,0 +1,5 @@
+__device__ int twice(int);
+struct Base {
+  __device__ virtual int first();
+  __device__ virtual int second();
+};
