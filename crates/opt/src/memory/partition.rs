@@ -30,6 +30,11 @@ struct Transfer {
     size: usize,
 }
 
+/// How many cells a slot of this size has.
+fn padded(size: u64) -> u64 {
+    (size + 1).next_multiple_of(WIDEST as u64)
+}
+
 fn slot_and_offset(body: &Body, address: Value) -> Option<(Slot, i64)> {
     let (base, offset) = split_offset(body, address);
     if let Op::Address(Symbol::Slot(slot), _) = body[base].op { Some((slot, offset)) } else { None }
@@ -59,6 +64,8 @@ fn promotable_slots(body: &Body) -> IdVec<Slot, Option<bool>> {
                 Op::Binary(Binary::PtrAdd) => body.as_const(body[value].args[1]).is_some(),
                 // Unrolling leaves accesses wholly out of bounds in code that never runs.
                 op => touched_size(body, value, operand).is_some_and(|size| match u64::try_from(offset) {
+                    // A load of a wider type, which nvcc forgives, would be misaligned in memory. It reads the padding.
+                    Ok(start) if start < limit && matches!(op, Op::Load(_)) => size <= padded(limit) - start,
                     Ok(start) if start < limit => size <= limit - start,
                     _ => matches!(op, Op::Load(_) | Op::Store(_)) && (offset >= 0 || offset <= -(size as i64)),
                 }),
@@ -77,7 +84,7 @@ impl Partition {
             let start = (state == Some(true)).then_some(this.types.len());
             this.starts.push(start);
             if let Some(start) = start {
-                this.types.resize(start + (body.slots[slot].size as usize + 1).next_multiple_of(WIDEST), Type::Void);
+                this.types.resize(start + padded(body.slots[slot].size) as usize, Type::Void);
             }
         }
         if this.types.is_empty() {
