@@ -6,9 +6,9 @@
 use super::classes::{self, Classes};
 use super::emission::{has_emitting_attribute, initializer, is_arithmetic, is_literal};
 use super::is_library;
-use crate::view::View;
+use crate::view::{View, span};
 use base::{HashSet, Name, sym};
-use syntax::outline::{Entry, EntryKind, Item, ItemFlags, ItemId, ItemKind, NamespaceId};
+use syntax::outline::{Entry, EntryKind, Item, ItemFlags, ItemId, ItemKind, NamespaceId, Span};
 
 const DEEPEST_CLASS: usize = 64;
 
@@ -20,6 +20,8 @@ pub(super) struct Effects {
     pub templates: Vec<ItemId>,
     /// The class templates that act only when they are completed, by defining a friend.
     pub befriending: Vec<ItemId>,
+    /// The items with a template of a kernel or of a device variable, whose instances go into the device code.
+    pub device_templates: Vec<ItemId>,
 }
 
 /// A function's name, its namespace, and whether it is an operator template.
@@ -49,11 +51,12 @@ pub(super) fn survey(classes: Classes) -> Effects {
     for (id, item) in outline.items.iter() {
         let entries = outline.items.entries_of(id);
         let is_template = item.flags.contains(ItemFlags::TEMPLATE);
+        survey.effects.device_templates.extend(has_device_template(view, item, entries).then_some(id));
         if is_template && is_library(view, item.head) {
             continue;
         }
         // A member template may be anywhere in a class, and a parameter that is `auto` makes a function a template.
-        let may_hold_template = is_template || !is_library(view, item.head) && is_instantiable(view, item);
+        let may_hold_template = is_template || !is_library(view, item.head) && is_instantiable(view, item.span);
         let acts = item.kind == ItemKind::Unknown && is_template
             || may_hold_template && has_emitting_attribute(view, item.span)
             || is_template && entries.iter().any(|entry| may_run_code(classes, item, entry));
@@ -80,12 +83,24 @@ pub(super) fn survey(classes: Classes) -> Effects {
     survey.effects
 }
 
+fn has_device_template(view: View, item: &Item, entries: &[Entry]) -> bool {
+    let is_stored = item.flags.intersects(ItemFlags::DEVICE | ItemFlags::CONSTANT | ItemFlags::MANAGED)
+        && !item.flags.contains(ItemFlags::CONSTEXPR)
+        && entries.iter().any(|entry| is_variable(entry) && entry.is_template);
+    let marks_kernel = |pos| view.text(pos) == sym::GLOBAL && view.is_attribute(pos.saturating_sub(3));
+    let has_kernel = item.flags.contains(ItemFlags::GLOBAL)
+        || entries.iter().any(|entry| entry.key.is_some()) && item.span.range().any(marks_kernel);
+    is_stored
+        || has_kernel
+            && is_instantiable(view, span(item.span.start, item.body.map_or(item.span.end, |body| body.start)))
+}
+
 fn key_of(function: &Entry, namespace: NamespaceId) -> Function {
     (function.name, namespace, function.is_template && sym::is_operator_function(function.name))
 }
 
-fn is_instantiable(view: View, item: &Item) -> bool {
-    item.span.range().any(|pos| matches!(view.text(pos), sym::TEMPLATE | sym::AUTO))
+fn is_instantiable(view: View, tokens: Span) -> bool {
+    tokens.range().any(|pos| matches!(view.text(pos), sym::TEMPLATE | sym::AUTO))
 }
 
 impl Survey<'_> {

@@ -44,6 +44,9 @@ fn defines(classes: Classes, item: &Item, entry: &Entry) -> bool {
         && !flags.intersects(ItemFlags::HOST | ItemFlags::MANAGED);
     match entry.kind {
         _ if entry.is_in_doubt => true,
+        EntryKind::Function | EntryKind::FunctionSpecialization if flags.contains(ItemFlags::GLOBAL) => {
+            entry.is_definition
+        }
         // Without optimisation g++ emits an unused static function, and the instances that it uses.
         EntryKind::Function | EntryKind::FunctionSpecialization if entry.is_definition => {
             !flags.intersects(ItemFlags::INLINE | ItemFlags::CONSTEXPR | ItemFlags::DELETED) && !is_private_stand_in

@@ -6,7 +6,7 @@ use super::conditions::Condition;
 use super::effects::Effects;
 use super::mentions::Mentions;
 use super::reach::Reach;
-use super::seen_from;
+use super::{is_library, seen_from};
 use crate::view::{View, span};
 use base::{HashMap, HashSet, Name, sym};
 use syntax::Pos;
@@ -35,44 +35,98 @@ struct Use {
     left: Left,
 }
 
-/// `None` if any item may.
-pub(super) fn find(
-    classes: Classes,
-    mentions: &Mentions,
-    conditions_of: impl Fn(ItemId) -> Vec<Condition>,
-    effects: &Effects,
-) -> Option<Leading> {
-    let mut leading = Leading::default();
-    let by_completion = effects.befriending.iter().map(|&id| (id, true));
-    let mut pending: Vec<_> = effects.templates.iter().map(|&id| (id, false)).chain(by_completion).collect();
-    if pending.is_empty() {
-        return Some(leading);
-    }
-    let uses = uses_by_name(classes, mentions);
-    let uses_of = |&(name, reach): &(Name, Reach)| {
-        uses.get(&name).into_iter().flatten().filter(move |used| used.reach & reach != 0)
-    };
-    let mut followed: HashSet<ItemId> = effects.templates.iter().copied().collect();
-    let mut followed_names = HashSet::default();
-    while let Some((id, only_by_completion)) = pending.pop() {
-        leading.items.insert(id);
-        let narrowest = conditions_of(id).into_iter().min_by_key(|names| names.iter().flat_map(uses_of).count())?;
-        for name in narrowest.into_iter().filter(|&name| followed_names.insert((name, only_by_completion))) {
-            for used in uses_of(&name).filter(|used| used.item != id) {
-                let is_passed_on = used.left == Left::Anything || used.left == Left::Members && !only_by_completion;
-                leading.items.insert(used.item);
-                leading.may_be_arguments |= is_passed_on || used.left == Left::Nothing;
-                pending.extend((is_passed_on && followed.insert(used.item)).then_some((used.item, false)));
-            }
-        }
-    }
-    Some(leading)
+/// Every mention in the items that it was made from, by name.
+struct Uses<'a> {
+    by_name: HashMap<Name, Vec<Use>>,
+    conditions_of: Conditions<'a>,
 }
 
-fn uses_by_name(classes: Classes, mentions: &Mentions) -> HashMap<Name, Vec<Use>> {
+type Conditions<'a> = &'a dyn Fn(ItemId) -> Vec<Condition>;
+
+/// What leads to the templates that run code or define friends. `None` if any item may.
+pub(super) fn to_effects(
+    classes: Classes,
+    mentions: &Mentions,
+    conditions_of: Conditions,
+    effects: &Effects,
+) -> Option<Leading> {
+    let by_completion = effects.befriending.iter().map(|&id| (id, true));
+    let sources: Vec<_> = effects.templates.iter().map(|&id| (id, false)).chain(by_completion).collect();
+    if sources.is_empty() {
+        return Some(Leading::default());
+    }
+    Uses { by_name: uses_by_name(classes, mentions, |_| true), conditions_of }.follow(sources)
+}
+
+/// The items that may instantiate a kernel or a device variable. A template that nothing uses instantiates none. No other
+/// file can need the instances of the toolkit's own kernels, so only its own functions that name one are kept for those.
+pub(super) fn to_device_code(
+    classes: Classes,
+    mentions: &Mentions,
+    conditions_of: Conditions,
+    effects: &Effects,
+) -> HashSet<ItemId> {
+    let (view, items) = (classes.view, &classes.outline.items);
+    let (toolkit, own): (Vec<ItemId>, Vec<ItemId>) =
+        effects.device_templates.iter().partition(|&&id| is_library(view, items[id].head));
+    let toolkit: HashSet<Name> = toolkit
+        .into_iter()
+        .flat_map(|id| items.entries_of(id))
+        .filter(|entry| entry.key.is_none())
+        .map(|entry| entry.name)
+        .collect();
+    let leading = if own.is_empty() {
+        Some(Leading::default())
+    } else {
+        // A specialisation's arguments are often tags that much else names too.
+        let conditions_of = &|id| conditions_of(id).into_iter().take(1).collect();
+        let uses =
+            Uses { by_name: uses_by_name(classes, mentions, |item| !is_library(view, item.head)), conditions_of };
+        uses.follow(own.into_iter().map(|id| (id, false)).collect())
+    };
+    let leads = |&(id, item): &(ItemId, &Item)| match item.body {
+        _ if item.flags.contains(ItemFlags::TEMPLATE) || view.text(item.head) == sym::USING => false,
+        _ if !is_library(view, item.head) => leading.as_ref().is_none_or(|leading| leading.items.contains(&id)),
+        Some(body) if !toolkit.is_empty() => body.range().any(|pos| toolkit.contains(&view.text(pos))),
+        _ => false,
+    };
+    let has_code =
+        |(_, item): &(ItemId, &Item)| item.span.range().any(|pos| matches!(view.text(pos), sym::L_BRACE | sym::ASSIGN));
+    items.iter().filter(leads).filter(has_code).map(|(id, _)| id).collect()
+}
+
+impl Uses<'_> {
+    fn of(&self, (name, reach): (Name, Reach)) -> impl Iterator<Item = &Use> {
+        self.by_name.get(&name).into_iter().flatten().filter(move |used| used.reach & reach != 0)
+    }
+
+    /// Each source says whether it acts only by being completed.
+    fn follow(&self, mut pending: Vec<(ItemId, bool)>) -> Option<Leading> {
+        let mut leading = Leading::default();
+        let (mut followed, mut followed_names) = (HashSet::default(), HashSet::default());
+        while let Some((id, only_by_completion)) = pending.pop() {
+            leading.items.insert(id);
+            let count = |names: &Condition| names.iter().flat_map(|&name| self.of(name)).count();
+            let conditions = (self.conditions_of)(id);
+            let narrowest =
+                if let [only] = &conditions[..] { only } else { conditions.iter().min_by_key(|names| count(names))? };
+            for &name in narrowest.iter().filter(|&&name| followed_names.insert((name, only_by_completion))) {
+                for used in self.of(name).filter(|used| used.item != id) {
+                    let is_passed_on = used.left == Left::Anything || used.left == Left::Members && !only_by_completion;
+                    leading.items.insert(used.item);
+                    leading.may_be_arguments |= is_passed_on || used.left == Left::Nothing;
+                    pending.extend((is_passed_on && followed.insert(used.item)).then_some((used.item, false)));
+                }
+            }
+        }
+        Some(leading)
+    }
+}
+
+fn uses_by_name(classes: Classes, mentions: &Mentions, counts: impl Fn(&Item) -> bool) -> HashMap<Name, Vec<Use>> {
     let (view, items) = (classes.view, &classes.outline.items);
     let mut uses: HashMap<Name, Vec<Use>> = HashMap::default();
-    for (id, item) in items.iter() {
+    for (id, item) in items.iter().filter(|(_, item)| counts(item)) {
         let class = items.entries_of(id).iter().find(|entry| entry.key.is_some() && !entry.is_template);
         let bases = class.map_or(Vec::new(), |class| bases(view, class));
         let mut plain: Vec<Span> = match class.and_then(|class| classes::body(view, classes.outline, class)) {

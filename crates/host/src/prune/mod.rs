@@ -63,7 +63,8 @@ fn dead_spans(
     });
     let named: HashSet<_> = instantiated.map(|class| class.name).collect();
     let conditions_of = |id| conditions::of_item(classes, &items[id], items.entries_of(id), !named.is_empty());
-    let leading = leading::find(classes, &mentions, conditions_of, &effects)?;
+    let leading = leading::to_effects(classes, &mentions, &conditions_of, &effects)?;
+    let launching = leading::to_device_code(classes, &mentions, &conditions_of, &effects);
 
     let whole = WholeClasses { named: &named, templates: leading.may_be_arguments };
     let mut liveness = Liveness::new(classes, &mentions, pragmas, whole);
@@ -75,6 +76,7 @@ fn dead_spans(
         // A library's declarations only pass on what the user's own instantiate.
         if Some(view.token(item.head).loc.file) == main_file
             || leading.items.contains(&id) && !is_library(view, item.head)
+            || launching.contains(&id)
         {
             liveness.keep(item.span, root);
         } else if effects.classes.contains(&id) || emission::emits(classes, item, entries) || pragmas.need(item.span) {
@@ -87,6 +89,14 @@ fn dead_spans(
     }
     dead.extend(liveness.finish());
     Some(dead)
+}
+
+/// Whether the token is in a function of the toolkit that is no template. It may stay only for the kernel that it names.
+pub(crate) fn is_in_plain_library_function(view: View, outline: &Outline, pos: Pos) -> bool {
+    is_library(view, pos)
+        && outline.items.at(pos).is_some_and(|id| {
+            outline.items[id].body.is_some() && !outline.items[id].flags.contains(ItemFlags::TEMPLATE)
+        })
 }
 
 fn is_library(view: View, pos: Pos) -> bool {

@@ -247,7 +247,12 @@ impl Rewritten<'_> {
         }
         let names: HashSet<Name> = templates.iter().map(|&pos| self.view.text(pos)).collect();
         let mut live = self.live_spans().into_iter().flat_map(Span::range);
-        live.any(|pos| names.contains(&self.view.text(pos)) && !self.edits.is_deleted(pos) && !templates.contains(&pos))
+        live.any(|pos| {
+            names.contains(&self.view.text(pos))
+                && !self.edits.is_deleted(pos)
+                && !templates.contains(&pos)
+                && !crate::prune::is_in_plain_library_function(self.view, self.outline, pos)
+        })
     }
 
     pub(crate) fn is_in_host_code(&self, name: &str) -> bool {
