@@ -107,6 +107,10 @@ fn the_outline_finds_every_name() {
             "Variable p, Function f, Variable v, Variable w, Variable z",
         ),
         ("template <int N, bool = N < 3> struct S : B<N> {}; int after;", "Class S, Variable after"),
+        (
+            "template <int> int value; template <class T, bool = T::value<T::size> struct S : B<T> {}; int after;",
+            "Variable value, Class S, Variable after",
+        ),
         ("template <class T> S(T) -> S<T>; template <> struct S<int>;", "DeductionGuide S, ClassSpecialization S"),
         ("template <class T> requires requires { T(); } T operator<(T, T) {} int i;", "Function operator<, Variable i"),
         ("A::A() : b{1}, c(2) {} A::~A() {}", "Function (constructor), Function (destructor)"),

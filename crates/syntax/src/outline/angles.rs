@@ -79,13 +79,20 @@ impl Skimmer<'_> {
         if self.text(pos - 2) == sym::TEMPLATE {
             return 0;
         }
-        let is_spaced = |pos: Pos| self.tokens.tokens[pos as usize].space_before;
-        let used_bare = (self.start..pos - 1).any(|at| self.text(at) == name && self.text(at + 1) != sym::LT);
+        let is_used_bare = (self.start..pos - 1).any(|at| self.text(at) == name && self.text(at + 1) != sym::LT);
+        let is_member_template =
+            self.class.is_some() && self.entries.iter().any(|entry| entry.name == name && entry.is_template);
+        // A member of a dependent type is a template only after `template` [temp.names].
+        let qualifier = pos.saturating_sub(3);
+        let is_parameter =
+            |at| matches!(self.text(at), sym::CLASS | sym::TYPENAME) && self.text(at + 1) == self.text(qualifier);
+        let may_be_dependent = self.text(pos - 2) == sym::COLON_COLON
+            && (matches!(self.text(qualifier), sym::GT | sym::SHR | sym::R_PAREN)
+                || (self.start..qualifier.saturating_sub(1)).any(is_parameter));
         let evidence = [
-            (!self.roles.of(name).contains(Role::TEMPLATE), 4),
-            (is_spaced(pos) && is_spaced(pos + 1), 4),
-            (used_bare || name == sym::VALUE, 3),
-            (self.text(pos - 2) == sym::COLON_COLON && self.text(pos - 3) == sym::GT, 2),
+            (!self.roles.of(name).contains(Role::TEMPLATE) && !is_member_template, 4),
+            (may_be_dependent, 5),
+            (is_used_bare, 3),
             (self.is(pos + 1, TokenKind::Number), 1),
         ];
         1 + evidence.iter().filter(|(holds, _)| *holds).map(|(_, weight)| weight).sum::<u32>()
