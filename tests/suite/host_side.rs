@@ -1,12 +1,13 @@
 //! What the host rewrite must leave as it is.
 
-use crate::support::{Folder, Outcome, Test, tests};
+use crate::support::{DEFAULT_TOOLKIT, Folder, Outcome, Test, ensure, tests, toolkit};
 
 pub fn tests() -> Vec<Test> {
     tests![
         included_constants_reach_other_files,
         private_variables_do_not_clash,
-        errors_keep_their_column_after_a_launch
+        errors_keep_their_column_after_a_launch,
+        every_library_function_could_hold_a_lambda
     ]
 }
 
@@ -37,4 +38,16 @@ fn errors_keep_their_column_after_a_launch() -> Outcome {
     let folder = Folder::new();
     folder.write("main.cu", "__global__ void k(int) {}\nint main() { k<<<1, 1>>>(0); missing(); }\n");
     folder.warpcc("-c main.cu").fails_cleanly()?.says("main.cu:2:30: error").map(drop)
+}
+
+/// Real host code is the test of the walk that finds what a device lambda names.
+fn every_library_function_could_hold_a_lambda() -> Outcome {
+    let folder = Folder::new();
+    folder.write("main.cu", "#include <bits/stdc++.h>\n#include <cub/cub.cuh>\n#include <thrust/device_vector.h>\n");
+    let toolkit = format!("--cuda-path={}", toolkit(DEFAULT_TOOLKIT).display());
+    let arguments = [folder.path("main.cu").display().to_string(), toolkit, "-std=c++20".into(), "--host".into()];
+    let walker =
+        std::thread::Builder::new().stack_size(1 << 28).spawn(move || host::standalone::unreadable(&arguments));
+    let errors = walker?.join().map_err(|_| "the walk panicked")??;
+    ensure(errors.is_empty(), errors)
 }

@@ -2,6 +2,7 @@
 
 use crate::{HostCompiler, Pass, Passes, PreprocessorOption};
 use base::{Arch, ArchSuffix, Diagnostic, Session, Target};
+use sema::survey::Question;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -45,6 +46,20 @@ pub fn preprocess(arguments: &[String], has_builtin: &(dyn Fn(&str) -> bool + Sy
         .preprocess(&Files::new(&session, &Disk, target.dialect), pass, value("--text").is_some())
         .map_err(|problems| problems.iter().map(|problem| describe(&session, problem)).collect::<String>())?;
     Ok(Unit { session, preprocessed, target })
+}
+
+/// The errors from walking each declaration as if it held a device lambda. The arguments have to ask for the host pass.
+pub fn unreadable(arguments: &[String]) -> Result<String, String> {
+    let Unit { session, preprocessed, target } = preprocess(arguments, &sema::has_builtin)?;
+    let describe_all = |problems: Vec<Diagnostic>| problems.iter().map(|problem| describe(&session, problem)).collect();
+    let outline = sema::settled_outline(&session, &preprocessed.tokens, target).map_err(describe_all)?;
+    let arena = bumpalo::Bump::new();
+    let mut tu = sema::Tu::new(&arena, &session, &preprocessed.tokens, &outline, target);
+    let problems = outline.items.iter().filter_map(|(_, item)| {
+        let exposed = Some(parse::ast::Span { start: item.span.start, end: item.span.end });
+        sema::survey::explore(&mut tu, Question { exposed, wants_types: true, ..Question::default() }).err()
+    });
+    Ok(describe_all(problems.collect()))
 }
 
 /// A diagnostic and its notes, as lines of `file:line:column: message`.

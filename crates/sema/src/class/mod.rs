@@ -344,6 +344,9 @@ fn add_bases<'a>(tu: &mut Tu<'a>, class: ClassId, parent: ScopeId, spec: &ast::C
     tu.scopes[env.scope].owner = Parent::Class(class);
     for base in parsing::bases(tu, parent, first_base)? {
         let (pos, was_dependent) = (base.path.span.start, dependence::was_dependent(tu, parent, base.path.span));
+        if was_dependent && tu.scopes[parent].is_dependent {
+            continue;
+        }
         let access = match base.access {
             Some(sym::PRIVATE) => Access::Private,
             Some(sym::PROTECTED) => Access::Protected,

@@ -112,6 +112,15 @@ pub(crate) fn is_being_declared(tu: &Tu, home: ScopeId, entry: &Entry) -> bool {
 
 /// The entity that an entry declares, for a use at `pos`.
 pub(crate) fn declare<'a>(tu: &mut Tu<'a>, home: ScopeId, entry: &'a Entry, pos: Pos) -> Sem<Option<Entity<'a>>> {
+    // Where a template's parameters stand for themselves, the values of its members cannot be worked out.
+    if tu.scopes[home].is_dependent && !entry.is_template {
+        let spelling = tu.intern_args(&[Arg::Token(entry.name)]);
+        match entry.kind {
+            EntryKind::Enumerator | EntryKind::Variable => return Ok(Some(Entity::Value(Arg::Opaque(spelling)))),
+            EntryKind::Enum => return Ok(Some(Entity::Type(tu.intern_type(TypeKind::Opaque(spelling))))),
+            _ => {}
+        }
+    }
     // An enumeration's own initialisers may ask for the enumerators before them.
     if entry.kind == EntryKind::Enumerator {
         let id = enumeration::of_entry(tu, home, entry)?;

@@ -24,6 +24,12 @@ pub(super) fn parameter_scope<'a>(
     scope
 }
 
+/// For the heads that a declaration at namespace scope starts with.
+pub(super) fn head_scopes<'a>(tu: &mut Tu<'a>, parent: ScopeId, heads: &'a [ast::TemplateHead<'a>]) -> ScopeId {
+    let heads = (0..).zip(heads.iter().filter(|head| !head.parameters.is_empty()));
+    heads.fold(parent, |scope, (depth, head)| parameter_scope(tu, scope, head.parameters, depth))
+}
+
 /// The members' scope of a class as it is written, in a scope where its parameters stand for themselves.
 pub(super) fn class_scope<'a>(tu: &mut Tu<'a>, parent: ScopeId, spec: &'a ast::ClassSpec<'a>) -> Sem<ScopeId> {
     if let Some(&known) = tu.survey.scopes.get(&(parent, spec.pos, 0)) {
@@ -54,10 +60,7 @@ pub(super) fn qualifier<'a>(
     declaration: &'a ast::Declaration<'a>,
     name: &ast::Path<'a>,
 ) -> Sem<Owner> {
-    let mut lexical = home;
-    for (depth, head) in (0..).zip(declaration.heads.iter().filter(|head| !head.parameters.is_empty())) {
-        lexical = parameter_scope(tu, lexical, head.parameters, depth);
-    }
+    let lexical = head_scopes(tu, home, declaration.heads);
     let env = Env::at(lexical).unevaluated().without_access_checks();
     let (mut owner, mut patterns) = (name.global.then_some(ScopeId::GLOBAL), 0);
     for segment in name.qualifier {
@@ -76,6 +79,10 @@ pub(super) fn qualifier<'a>(
             owner = Some(ScopeId::of_namespace(namespace));
             continue;
         }
+        if let Some((members, is_template)) = owner.map_or(Ok(None), |outer| defined_outside(tu, outer, segment))? {
+            (owner, patterns) = (Some(members), patterns + usize::from(is_template));
+            continue;
+        }
         let ty = lookup::type_of(tu, env, entity, segment)?;
         owner = Some(match tu.kind(ty) {
             TypeKind::Class(class) => class::scope(tu, class, segment.pos)?,
@@ -89,6 +96,25 @@ pub(super) fn qualifier<'a>(
     let scope = owner.unwrap_or(home);
     let instances = if let ScopeKind::Class(class) = tu.scopes[scope].kind { template_depth(tu, class) } else { 0 };
     Ok(Owner { scope, heads: patterns + instances })
+}
+
+/// The members' scope of a class that a class template only declares, and whether that is a template itself.
+fn defined_outside(tu: &mut Tu, outer: ScopeId, segment: &ast::Segment) -> Sem<Option<(ScopeId, bool)>> {
+    let (outline, is_in_template) = (tu.outline, tu.scopes[outer].is_dependent);
+    let defines = |entry: &&Entry| is_in_template && entry.kind == EntryKind::Class && entry.pos < segment.pos;
+    for entry in outline.qualified.get(lookup::key(segment)).iter().filter(defines) {
+        let home = ScopeId::of_namespace(NamespaceId::new(outline.items[entry.item].namespace.index()));
+        let site = crate::site::of_entry(tu, home, entry)?;
+        let Some((spec, name)) = site.class_spec().zip(site.path(entry.kind)) else { continue };
+        let owner = qualifier(tu, home, site.declaration, name)?;
+        if owner.scope == outer {
+            let (heads, key) = (site.declaration.heads, (outer, spec.pos, u64::MAX));
+            let fresh = head_scopes(tu, outer, heads);
+            let parent = *tu.survey.scopes.entry(key).or_insert(fresh);
+            return class_scope(tu, parent, spec).map(|it| Some((it, heads.len() > owner.heads)));
+        }
+    }
+    Ok(None)
 }
 
 /// The members' scope of the template or partial specialisation whose own arguments these are.

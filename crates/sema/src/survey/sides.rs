@@ -46,10 +46,8 @@ fn twins_in<'a>(
     if let Some(name) = own.path(function.kind).filter(|name| name.is_qualified()) {
         let qualifier = pattern::qualifier(tu, home, own.declaration, name)?;
         let (outer, inner) = own.declaration.heads.split_at(qualifier.heads.min(own.declaration.heads.len()));
-        (owner, own.scope, own.head) = (qualifier.scope, qualifier.scope, inner.first());
-        for (depth, head) in (0..).zip(outer.iter().filter(|head| !head.parameters.is_empty())) {
-            own.scope = pattern::parameter_scope(tu, own.scope, head.parameters, depth);
-        }
+        (owner, own.head) = (qualifier.scope, inner.first());
+        own.scope = pattern::head_scopes(tu, owner, outer);
     }
     let is_friend = item.flags.contains(ItemFlags::FRIEND);
     let entries = match tu.scopes[owner].kind {
