@@ -2,7 +2,8 @@
 
 use crate::rewrite::{MANAGED_PREFIX, MARKER_PREFIX, MARKER_SLOT, Rewritten, SHAPE_PREFIX, Shadow, ShadowKind};
 use crate::stand_ins::{StandIn, is_symbol_character, names_symbols};
-use base::{Diagnostic, HashMap, HashSet};
+use base::{Diagnostic, HashMap, HashSet, HostAbi};
+use cxx::demangle::{self, Node};
 use std::fmt::Write;
 use syntax::crossing::{self, Crossing, HostKernel, HostVariable};
 use syntax::preprocess::quote;
@@ -62,20 +63,15 @@ fn read_symbols(text: &[u8]) -> Symbols<'_> {
 }
 
 /// The names of a namespace-scope variable and of its named namespaces.
-fn variable_path(symbol: &str) -> Vec<&str> {
-    let Some(mut rest) = symbol.strip_prefix("_Z") else { return vec![symbol.trim_matches('"')] };
-    rest = rest.strip_prefix('N').unwrap_or(rest);
-    let mut path = Vec::new();
-    if let Some(inner) = rest.strip_prefix("St") {
-        (rest, path) = (inner, vec!["std"]);
-    }
-    loop {
-        let is_tag = rest.starts_with('B');
-        rest = rest.strip_prefix(['L', 'B']).unwrap_or(rest);
-        let Some((name, after)) = source_name(rest) else { return path };
-        path.extend((!is_tag && !name.starts_with("_GLOBAL__N")).then_some(name));
-        rest = after;
-    }
+fn variable_path(symbol: &str, abi: HostAbi) -> Vec<&str> {
+    let symbol = symbol.trim_matches('"');
+    let Ok(decoded) = demangle::decode(symbol, abi) else { return vec![symbol] };
+    let nodes = std::iter::successors(Some(decoded.root), |&node| decoded.scope(node));
+    let name = |node| decoded.identifier(node).filter(|_| !matches!(decoded[node], Node::Function { .. }));
+    let mut path: Vec<&str> = nodes.map(name).collect::<Option<_>>().unwrap_or_default();
+    path.retain(|name| !name.starts_with("_GLOBAL__N"));
+    path.reverse();
+    path
 }
 
 /// The name that a `static` entity has on the device, which is that of one without the `L` for internal linkage.
@@ -232,7 +228,9 @@ impl<'t> Registrar<'_, 't> {
                 self.add_kernel(index, stub, symbol, size);
             } else if symbol.starts_with(LOCAL_TYPE_PREFIX) {
                 self.crossing.local_types.push(symbol.into());
-            } else if let Some(&index) = shadows.get(&variable_path(symbol)[..]) {
+            } else if !shadows.is_empty()
+                && let Some(&index) = shadows.get(&variable_path(symbol, rewritten.tu.target.host)[..])
+            {
                 self.add_variable(index, symbol, size);
             }
         }
@@ -347,7 +345,7 @@ impl<'t> Registrar<'_, 't> {
         self.symbols
             .defined
             .iter()
-            .find(|(symbol, _)| variable_path(symbol).last() == Some(&name.as_str()))
+            .find(|(symbol, _)| variable_path(symbol, self.rewritten.tu.target.host).last() == Some(&name.as_str()))
             .and_then(|&(_, size)| size)
             .unwrap_or(0)
     }

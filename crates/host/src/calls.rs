@@ -15,6 +15,14 @@ struct Line<'a> {
 }
 
 impl Line<'_> {
+    /// The host compiler gives no notice there.
+    fn is_on_device(&self, pos: Pos) -> bool {
+        self.findings
+            .regions
+            .iter()
+            .any(|&(span, region)| region == Region::Device && (span.start..span.end).contains(&pos))
+    }
+
     /// nvcc lets a template for both sides make a call that only some of its instances could make on the host.
     fn runs_on_host(&self, pos: Pos, is_dependent: bool) -> bool {
         let mut around = self.findings.regions.iter().filter(|(span, _)| (span.start..span.end).contains(&pos));
@@ -38,6 +46,9 @@ impl<'a> Rewritten<'a> {
             let (launched, others): (Vec<Pos>, Vec<Pos>) =
                 tokens.iter().filter(|&&pos| is_named(pos)).partition(|pos| is_launched(pos));
             let found = match notice {
+                Notice::Function if name.starts_with('(') => {
+                    tokens.first().map(|&pos| (pos, "only a __global__ function can be launched, not an object".into()))
+                }
                 Notice::Function => {
                     launched.first().filter(|_| others.is_empty()).map(|&pos| (pos, not_a_kernel(name)))
                 }
@@ -77,7 +88,8 @@ impl<'a> Rewritten<'a> {
             made.find(|&pos| view.spelling(pos) == class && line.runs_on_host(pos, is_templated))?
         } else if kind.is_some() || is_operator {
             // The tree does not say which operator this is.
-            *line.tokens.first().filter(|_| line.tokens.iter().all(|&pos| line.runs_on_host(pos, is_templated)))?
+            let mut seen = line.tokens.iter().copied().filter(|&pos| !line.is_on_device(pos)).peekable();
+            seen.peek().copied().filter(|_| seen.all(|pos| line.runs_on_host(pos, is_templated)))?
         } else {
             named_call(line, &|pos| view.spelling(pos) == name)?
         };

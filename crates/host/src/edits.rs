@@ -147,6 +147,7 @@ impl Writer<'_> {
                 let is_last_in_block = self.view.text(next) == sym::R_BRACE;
                 pragma.before == next && (is_last_in_block || !self.edits.is_deleted(next))
             }
+            (_, "diagnostic") => crate::deprecation::asked_by(self.view, pragma).is_none(),
             ("unroll" | "nounroll" | "hd_warning_disable", _) => false,
             (first, _) => !first.starts_with("nv_") && !first.starts_with("diag_"),
         }

@@ -3,6 +3,7 @@
 mod assembly;
 mod calls;
 mod compiler;
+mod deprecation;
 mod edits;
 mod messages;
 mod passes;

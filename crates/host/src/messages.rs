@@ -1,5 +1,6 @@
 //! Runs the host compiler's messages through a filter that undoes what the rewrite and its flags did to them.
 
+use crate::deprecation::{self, Deprecation};
 use crate::rewrite::{Notice, Options, Rewritten, UNKNOWN_RESULT};
 use base::{Diagnostic, HashSet, HostCompilerFamily};
 use std::ffi::OsString;
@@ -10,13 +11,6 @@ pub struct Flags {
     pub arguments: Vec<OsString>,
     is_silent: bool,
     deprecation: Deprecation,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Deprecation {
-    Ignored,
-    Warning,
-    Error,
 }
 
 impl Flags {
@@ -134,8 +128,13 @@ fn place(line: &str) -> Option<(&Path, u32)> {
 impl Rewritten<'_> {
     pub fn filter(&mut self, log: &[u8], flags: &Flags) -> Messages {
         let (mut messages, mut judged) = (Messages::default(), HashSet::default());
+        let view = self.view;
+        let by_pragmas = std::cell::LazyCell::new(|| deprecation::by_line(view));
         for Group { text, headline } in groups(&String::from_utf8_lossy(log)) {
-            let is_deprecation = headline.contains("[-Wdeprecated-declarations]");
+            let asked =
+                || place(&headline).and_then(|line| by_pragmas.get(&line).copied()).filter(|_| !flags.is_silent);
+            let deprecation =
+                headline.contains("[-Wdeprecated-declarations]").then(|| asked().unwrap_or(flags.deprecation));
             let notice =
                 Notice::ALL.into_iter().find_map(|notice| Some((notice, headline.split_once(notice.marker())?.1)));
             if !headline.contains(": warning: ") {
@@ -152,10 +151,10 @@ impl Rewritten<'_> {
                 if judged.insert((path.to_owned(), number, notice, name.to_owned())) {
                     messages.diagnostics.extend(self.judge((path, number), notice, name));
                 }
-            } else if is_deprecation && flags.deprecation == Deprecation::Error {
+            } else if deprecation == Some(Deprecation::Error) {
                 messages.has_error = true;
                 messages.text.push_str(&text.replacen("warning: ", "error: ", 1));
-            } else if !(flags.is_silent || is_deprecation && flags.deprecation == Deprecation::Ignored) {
+            } else if !(flags.is_silent || deprecation == Some(Deprecation::Ignored)) {
                 messages.text.push_str(&text);
             }
         }

@@ -18,6 +18,22 @@ inline __attribute__((noreturn, cold, noinline, visibility("hidden"))) void wron
 // The result of a __device__ function whose body means nothing to the host compiler.
 struct unknown_result {};
 
+//? launches
+// What a launch calls, if that is no name of functions. A lambda or a function object would run once, on the host.
+struct has_call { void operator()(); };
+template <class T> struct with_call : T, has_call {};
+template <void (has_call::*)()> struct own_call;
+template <class T> char lacks_call(own_call<&with_call<T>::operator()>*);
+template <class T> long lacks_call(...);
+template <class T, bool = __is_class(T)> struct is_callable { static const bool value = false; };
+template <class T> struct is_callable<T, true> { static const bool value = sizeof(lacks_call<T>(0)) > 1; };
+template <class T, bool> struct unless {};
+template <class T> struct unless<T, false> { typedef const T& type; };
+template <class F> F* launchable(F* kernel) { return kernel; }
+template <class T> typename unless<T, is_callable<T>::value>::type launchable(const T& kernel) { return kernel; }
+template <class T> __attribute__((deprecated("warpcc:function:(object)")))
+typename unless<T, !is_callable<T>::value>::type launchable(const T& object) { return object; }
+
 //? launch
 int pop_configuration(extent*, extent*, size*, void**) __asm__("__cudaPopCallConfiguration");
 int launch_kernel(const void*, extent, extent, void**, size, void*) __asm__("@LAUNCH@");

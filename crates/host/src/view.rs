@@ -57,7 +57,7 @@ impl<'a> View<'a> {
     }
 
     /// The file and the line that the host compiler is told.
-    fn line(self, pos: Pos) -> (&'a std::path::Path, u32) {
+    pub fn line(self, pos: Pos) -> (&'a std::path::Path, u32) {
         let (path, position) = self.session.sources.presumed(self.token(pos).loc);
         (path, position.line)
     }

@@ -42,6 +42,8 @@ template <class... T> void each_type() {
 int main() {
   const int plain = SIDE::lanes, twice = 2 * plain;
   EXPECT(64, [=] __device__ () -> int { return twice; });
+  const float real = SIDE::lanes;
+  EXPECT(16, [=] __device__ () -> int { return real / 2; });
   enum { width = SIDE::lanes + 1 };
   struct Local { enum { own = width + 1 }; };
   EXPECT(34, [] __device__ () -> int { return Local::own; });

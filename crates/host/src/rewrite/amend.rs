@@ -11,6 +11,8 @@ use syntax::outline::{self, Access, ClassOutline, Entry, EntryKind, Item};
 pub struct Amendments {
     /// The braces of device bodies that the host compiler cannot compile. It does without their results.
     pub(super) refused_bodies: HashSet<Pos>,
+    /// The braces of lambdas that have to capture the constants which their constant expressions use.
+    pub(super) needs_constants: HashSet<Pos>,
     /// What has to come before a name for the host compiler to accept it.
     pub(super) qualifiers: Vec<(Pos, String)>,
 }
@@ -22,7 +24,11 @@ impl Rewritten<'_> {
         let mut amended = known.clone();
         for (path, line) in places.iter().collect::<HashSet<_>>() {
             let refused = self.kept_bodies.iter().filter(|&&body| view.spans_line(body, path, *line));
-            amended.refused_bodies.extend(refused.map(|body| body.start));
+            let lacking = self.spared_bodies.iter().filter(|&&body| view.spans_line(body, path, *line));
+            amended
+                .refused_bodies
+                .extend(refused.filter(|body| !self.spared_bodies.contains(body)).map(|body| body.start));
+            amended.needs_constants.extend(lacking.map(|body| body.start));
             let items = self.outline.items.iter().filter(|_| self.options.family == HostCompilerFamily::Gcc);
             for (_, item) in items {
                 self.qualify(item, (path, *line), &mut amended.qualifiers);
@@ -41,7 +47,7 @@ impl Rewritten<'_> {
         }
         amended.qualifiers.sort();
         amended.qualifiers.dedup();
-        let count = |all: &Amendments| all.refused_bodies.len() + all.qualifiers.len();
+        let count = |all: &Amendments| all.refused_bodies.len() + all.needs_constants.len() + all.qualifiers.len();
         (count(&amended) > count(known)).then_some(amended)
     }
 

@@ -65,7 +65,7 @@ pub(super) fn rewrite_all(rewritten: &mut Rewritten) {
 fn rewrite_item(rewritten: &mut Rewritten, place: Place, entries: &[Entry]) {
     let (view, item) = (rewritten.view, place.item);
     if place.class.is_none() {
-        variable::note_reference_types(rewritten, place, entries);
+        variable::note_references(rewritten, place, entries);
     }
     let is_exposed =
         |entry: &Entry| entry.key.is_some() || rewritten.options.exposed_functions.contains(view.spell(entry.name));
@@ -188,8 +188,9 @@ fn rewrite_function(rewritten: &mut Rewritten, place: Place, function: &Entry) {
     let is_for_device = flags & (ItemFlags::DEVICE | ItemFlags::HOST) == ItemFlags::DEVICE;
     if is_for_device {
         device::rewrite(rewritten, place, function);
-    } else if item.body.is_some_and(|body| !view.is_system(body.start)) && !flags.contains(ItemFlags::CONSTEXPR) {
-        let (code, is_for_both) = (span(function.declarator.end, item.span.end), flags.contains(ItemFlags::DEVICE));
+    } else if item.body.is_some_and(|body| !view.is_system(body.start)) {
+        let (code, is_for_both) =
+            (span(function.declarator.end, item.span.end), flags.intersects(ItemFlags::DEVICE | ItemFlags::CONSTEXPR));
         let is_checked = !(is_for_both && sides::is_check_disabled(view, item));
         rewritten.host_code.extend(is_checked.then_some(HostCode {
             span: code,

@@ -38,7 +38,7 @@ pub(super) fn rewrite(rewritten: &mut Rewritten, place: Place, function: &Entry)
     let is_also_for_host = sides::is_also_for_host(rewritten, place, function);
     let mut prefix = String::new();
     let may_be_marked = !is_constexpr
-        && function.kind == EntryKind::Function
+        && matches!(function.kind, EntryKind::Function | EntryKind::FunctionSpecialization)
         && (item.body.is_some() || !item.flags.contains(ItemFlags::FRIEND));
     // Host code may copy an object that it only passes on, and make one of the toolkit's.
     if may_be_marked

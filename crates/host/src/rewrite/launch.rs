@@ -4,7 +4,7 @@ use super::{Notice, Rewritten};
 use crate::edits::Piece;
 use crate::view::span;
 use base::{HashSet, Name, sym};
-use sema::survey::Launch;
+use sema::survey::{Callee, Launch};
 use syntax::Pos;
 use syntax::outline::ItemFlags;
 
@@ -21,7 +21,7 @@ pub(super) fn rewrite_all(rewritten: &mut Rewritten) {
     }
     let kernels: HashSet<Name> = rewritten.kernel_heads.iter().map(|&(name, _)| name).collect();
     for &launch in &launches {
-        match launch.name.filter(|&name| launch.names_functions && !kernels.contains(&view.text(name))) {
+        match launch.name.filter(|&name| launch.callee == Callee::Functions && !kernels.contains(&view.text(name))) {
             Some(name) => rewritten.error(name, not_a_kernel(view.spelling(name))),
             None => rewrite(rewritten, launch),
         }
@@ -35,7 +35,7 @@ pub(crate) fn not_a_kernel(name: &str) -> String {
     format!("'{name}' is not a __global__ function, so it cannot be launched")
 }
 
-fn rewrite(rewritten: &mut Rewritten, Launch { kernel, arguments, .. }: Launch) {
+fn rewrite(rewritten: &mut Rewritten, Launch { kernel, arguments, callee, .. }: Launch) {
     let (view, edits) = (rewritten.view, &mut rewritten.edits);
     edits.replace(span(kernel.end, kernel.end + 2), "(::__cudaPushCallConfiguration(");
     // The last `>>` may first close template arguments of the configuration.
@@ -45,7 +45,10 @@ fn rewrite(rewritten: &mut Rewritten, Launch { kernel, arguments, .. }: Launch) 
         angles += view.spelling(close).len();
     }
     edits.replace(span(close, arguments), "> ".repeat(angles - 3) + ") ? (void)0 :");
-    edits.insert_before(close, Piece::Moved(span(kernel.start, kernel.end)));
+    let check = if callee == Callee::Value { ["::__warpcc::launchable((", "))"] } else { ["", ""] };
+    for piece in [check[0].into(), Piece::Moved(span(kernel.start, kernel.end)), check[1].into()] {
+        edits.insert_before(close, piece);
+    }
     edits.insert_after(view.partner(arguments), ")");
 }
 

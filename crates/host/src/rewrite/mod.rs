@@ -144,10 +144,14 @@ pub struct Rewritten<'a> {
     device_members: HashMap<Name, HashSet<Name>>,
     /// The bodies of device code that the host compiler gets.
     kept_bodies: Vec<Span>,
+    /// The bodies of lambdas that do not capture a constant which they read only in constant expressions.
+    spared_bodies: Vec<Span>,
     /// What has to come before a name for the host compiler to accept it.
     qualifiers: HashMap<Pos, String>,
-    /// The texture and surface reference templates, and their aliases.
-    reference_types: HashMap<Name, ShadowKind>,
+    /// Something outside the toolkit names a template of texture or surface references.
+    may_have_references: bool,
+    /// The `[` of each structured binding that is declared with plain `auto`.
+    bindings: Vec<Pos>,
     errors: Vec<Diagnostic>,
 }
 
@@ -182,8 +186,10 @@ pub fn rewrite<'a>(
         kernel_heads: Vec::new(),
         device_members: HashMap::default(),
         kept_bodies: Vec::new(),
+        spared_bodies: Vec::new(),
         qualifiers: options.amendments.qualifiers.iter().cloned().collect(),
-        reference_types: HashMap::default(),
+        may_have_references: false,
+        bindings: Vec::new(),
         errors: Vec::new(),
     };
     rewritten.launches = scan::strip_attributes(&mut rewritten);
@@ -281,6 +287,7 @@ impl Rewritten<'_> {
         let options = self.options;
         let has = |kinds: &[ShadowKind]| self.shadows.iter().any(|(_, shadow)| kinds.contains(&shadow.kind));
         let is_wanted = |part| match part {
+            "launches" => !self.launches.is_empty(),
             "launch" => !self.kernels.is_empty(),
             "registration" => options.registers,
             "references" => {

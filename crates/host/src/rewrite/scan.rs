@@ -2,9 +2,8 @@
 
 use super::Rewritten;
 use crate::view::span;
-use base::{HashSet, HostCompilerFamily, Name, sym};
+use base::{HashSet, Name, sym};
 use syntax::Pos;
-use syntax::outline::ItemFlags;
 
 const DEVICE_ATTRIBUTES: &str = "grid_constant device_builtin cudart_builtin nv_pure launch_bounds cluster_dims maxnreg \
     local_maxnreg block_size nv_inline_hint device_builtin_texture_type device_builtin_surface_type tile tile_global \
@@ -32,7 +31,7 @@ pub(super) fn strip_attributes(rewritten: &mut Rewritten) -> Vec<Pos> {
                 pos = view.partner(pos + 1);
             }
             sym::AUTO if view.text(pos + 1) == sym::L_BRACKET && view.is_identifier(pos + 2) => {
-                repair_binding_types(rewritten, pos + 1)
+                rewritten.bindings.push(pos + 1)
             }
             // Macros make these, and only g++ refuses them.
             sym::CONST | sym::VOLATILE if view.text(pos + 1) == view.text(pos) => {
@@ -75,23 +74,5 @@ fn flatten(rewritten: &mut Rewritten, open: Pos) {
     for inner in view.outermost(view.inside(open)).filter(|&pos| view.is_attribute(pos)) {
         rewritten.edits.delete(span(inner, inner + 3));
         rewritten.edits.delete(span(view.partner(inner + 2), view.after(inner + 1)));
-    }
-}
-
-/// In a template, g++ before 14 takes `decltype` of a tuple's structured binding for the reference behind it.
-fn repair_binding_types(rewritten: &mut Rewritten, open: Pos) {
-    let (view, items) = (rewritten.view, &rewritten.outline.items);
-    let is_affected = rewritten.options.family == HostCompilerFamily::Gcc && rewritten.options.compiler_version < 14;
-    if !is_affected || !items.at(open).is_some_and(|item| items[item].flags.contains(ItemFlags::TEMPLATE)) {
-        return;
-    }
-    let is_bound = |name| view.inside(open).range().any(|pos| view.text(pos) == name);
-    let closes = |&pos: &Pos| matches!(view.text(pos), sym::R_BRACE | sym::R_PAREN);
-    let end = view.outermost(span(open, view.tokens.end)).find(closes).unwrap_or(open);
-    for pos in (open..end).filter(|&pos| view.text(pos) == sym::DECLTYPE && view.text(pos + 3) == sym::R_PAREN) {
-        if is_bound(view.text(pos + 2)) && !rewritten.edits.is_deleted(pos) {
-            rewritten.edits.replace(span(pos, pos + 2), "::__warpcc::binding_type<decltype(");
-            rewritten.edits.replace(span(pos + 3, pos + 4), ")>");
-        }
     }
 }

@@ -165,9 +165,14 @@ fn wrap_lambda(rewritten: &mut Rewritten, site: &HostSite, lambda: &ast::Lambda,
         let mut capture = Capture::None;
         if report.has(named.name) {
             continue;
-        } else if let Meaning::Variable { is_used, is_constexpr, is_named, .. } = named.meaning {
+        } else if let Meaning::Variable { is_used, is_used_at_run_time, is_constexpr, is_named, .. } = named.meaning {
             // The device has its own copy of a constant, so only a body that the host keeps needs one.
-            let is_spared = is_constexpr && stand_in.is_some();
+            let may_be_needed =
+                is_used_at_run_time || rewritten.options.amendments.needs_constants.contains(&body.start);
+            let is_spared = is_constexpr && (stand_in.is_some() || !may_be_needed);
+            if is_used && is_spared && stand_in.is_none() && default != Capture::None {
+                rewritten.spared_bodies.push(body);
+            }
             capture = if is_used && !is_spared { default } else { Capture::None };
             let name = view.spell(named.name);
             if capture != Capture::None {

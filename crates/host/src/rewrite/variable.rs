@@ -3,7 +3,7 @@
 use super::declarations::Place;
 use super::{Rewritten, Shadow, ShadowKind};
 use crate::view::span;
-use base::{Dialect, HashSet, sym};
+use base::{Dialect, HashSet, HostCompilerFamily, Origin, sym};
 use parse::ast::{self, TemplateParameterKind};
 use sema::survey::{self, Question};
 use syntax::Pos;
@@ -18,37 +18,31 @@ fn is_variable(entry: &&Entry) -> bool {
     matches!(entry.kind, EntryKind::Variable | EntryKind::VariableSpecialization)
 }
 
-/// Finds the texture and surface reference templates, their aliases, and the variables of those types.
-pub(super) fn note_reference_types(rewritten: &mut Rewritten, place: Place, entries: &[Entry]) {
+const REFERENCES: [(&str, ShadowKind, usize); 2] =
+    [("device_builtin_texture_type", ShadowKind::Texture, 3), ("device_builtin_surface_type", ShadowKind::Surface, 2)];
+
+/// Finds the texture and surface reference templates, and the variables of those types.
+pub(super) fn note_references(rewritten: &mut Rewritten, place: Place, entries: &[Entry]) {
     let view = rewritten.view;
-    let Some(first) = entries.first() else { return };
-    if let Some(key) = first.key.filter(|&key| view.is_attribute(key + 1)) {
-        for (attribute, kind, count) in [
-            ("device_builtin_texture_type", ShadowKind::Texture, 3),
-            ("device_builtin_surface_type", ShadowKind::Surface, 2),
-        ] {
-            if view.has_attribute(span(key, first.pos), &[attribute]) {
-                check_reference_template(rewritten, place, first, attribute, count);
-                rewritten.reference_types.insert(first.name, kind);
+    for entry in entries {
+        if let Some(key) = entry.key.filter(|&key| view.is_attribute(key + 1)) {
+            for (attribute, _, count) in
+                REFERENCES.into_iter().filter(|it| view.has_attribute(span(key, entry.pos), &[it.0]))
+            {
+                check_reference_template(rewritten, place, entry, attribute, count);
+                let is_used = |pos| {
+                    view.text(pos) == entry.name && !matches!(view.origin(pos), Origin::Toolkit | Origin::BuiltIn)
+                };
+                rewritten.may_have_references =
+                    rewritten.may_have_references || (entry.pos..view.tokens.end).any(is_used);
             }
-        }
-    }
-    if rewritten.reference_types.is_empty() || !matches!(first.kind, EntryKind::Alias | EntryKind::Variable) {
-        return;
-    }
-    let start = view
-        .find(place.head(), sym::ASSIGN)
-        .filter(|_| first.kind == EntryKind::Alias)
-        .map_or(place.item.head, |at| at + 1);
-    let Some(name) = view.outermost(span(start, place.item.span.end)).find(|&pos| view.is_identifier(pos)) else {
-        return;
-    };
-    let Some(&kind) = rewritten.reference_types.get(&view.text(name)) else { return };
-    for entry in entries.iter().filter(|entry| entry.declarator.start == entry.pos) {
-        if entry.kind == EntryKind::Alias {
-            rewritten.reference_types.insert(entry.name, kind);
-        } else if entry.is_definition {
-            add_reference(rewritten, place, entry, kind);
+        } else if rewritten.may_have_references
+            && entry.kind == EntryKind::Variable
+            && entry.is_definition
+            && !entry.is_template
+        {
+            let found = REFERENCES.into_iter().find(|it| survey::has_type_with(&mut rewritten.tu, entry, it.0));
+            found.into_iter().for_each(|(_, kind, _)| add_reference(rewritten, place, entry, kind));
         }
     }
 }
@@ -100,9 +94,12 @@ fn add_reference(rewritten: &mut Rewritten, place: Place, entry: &Entry, kind: S
 fn add_shadow<'a>(rewritten: &mut Rewritten<'a>, place: Place, entry: &Entry, name: &'a str, kind: ShadowKind) {
     let (view, namespaces) = (rewritten.view, &rewritten.outline.namespaces);
     let mut path = vec![name];
-    path.extend((qualifier_start(rewritten, entry)..entry.pos).step_by(2).rev().map(|pos| view.spelling(pos)));
-    let enclosing =
-        std::iter::successors(Some(&namespaces[place.item.namespace]), |inner| Some(&namespaces[inner.parent?]));
+    let is_elsewhere = entry.qualifier.is_some() || entry.kind == EntryKind::VariableSpecialization;
+    let home = match is_elsewhere.then(|| survey::namespace_of(&mut rewritten.tu, entry)).transpose() {
+        Ok(home) => home.unwrap_or(place.item.namespace),
+        Err(problem) => return rewritten.errors.push(problem),
+    };
+    let enclosing = std::iter::successors(Some(&namespaces[home]), |inner| Some(&namespaces[inner.parent?]));
     let is_c = place.item.flags & (ItemFlags::EXTERN_C | ItemFlags::STATIC) == ItemFlags::EXTERN_C;
     path.extend(
         enclosing.filter(|namespace| namespace.name != sym::EMPTY && !is_c).map(|namespace| view.spell(namespace.name)),
@@ -178,24 +175,43 @@ fn bind_managed<'a>(rewritten: &mut Rewritten<'a>, place: Place, entry: &Entry) 
     shadow
 }
 
-/// Makes `decltype` of a managed variable give its declared type, and not that of the reference which has its name.
+/// Makes `decltype` give the declared type where the host compiler would give a reference: for a managed variable, whose
+/// name a reference has, and under g++ before 14 for a tuple's structured binding in a template.
 pub(super) fn declared_types(rewritten: &mut Rewritten) {
-    let (view, items) = (rewritten.view, &rewritten.outline.items);
+    let (view, items, options) = (rewritten.view, &rewritten.outline.items, rewritten.options);
     let managed = items.entries().iter().filter(|entry| items[entry.item].flags.contains(ItemFlags::MANAGED));
     let names: HashSet<_> = managed.map(|entry| entry.name).collect();
-    let keywords =
-        (0..view.tokens.end).take_while(|_| !names.is_empty()).filter(|&pos| view.text(pos) == sym::DECLTYPE);
-    for keyword in keywords.filter(|&pos| view.text(pos + 1) == sym::L_PAREN) {
-        let is_wanted = |&pos: &Pos| names.contains(&view.text(pos)) && !rewritten.edits.is_deleted(pos);
-        let targets: Vec<Pos> = view.outermost(view.inside(keyword + 1)).filter(is_wanted).collect();
-        match survey::explore(&mut rewritten.tu, Question { targets: &targets, ..Question::default() }) {
-            Ok(findings) if findings.managed.is_empty() => {}
-            Ok(_) => {
-                rewritten.edits.insert_before(keyword, "::__warpcc::referent_type<");
-                rewritten.edits.insert_after(view.partner(keyword + 1), ">");
-            }
-            Err(problem) => rewritten.errors.push(problem),
+    let mut suspects: Vec<Pos> =
+        (0..view.tokens.end).take_while(|_| !names.is_empty()).filter(|&pos| names.contains(&view.text(pos))).collect();
+    let is_affected = options.family == HostCompilerFamily::Gcc && options.compiler_version < 14;
+    for &open in rewritten.bindings.iter().filter(|_| is_affected) {
+        let item = items.at(open).map(|id| &items[id]).filter(|item| item.flags.contains(ItemFlags::TEMPLATE));
+        let is_bound = |&pos: &Pos| {
+            view.is_identifier(pos) && view.inside(open).range().any(|name| view.text(name) == view.text(pos))
+        };
+        suspects.extend((open..item.map_or(open, |item| item.span.end)).filter(is_bound));
+    }
+    suspects.sort_unstable();
+    suspects.dedup();
+    for name in suspects {
+        let close =
+            view.outermost(span(name, view.tokens.end)).find(|&pos| matches!(view.text(pos), sym::R_PAREN | sym::SEMI));
+        let Some(close) = close.filter(|&pos| view.text(pos) == sym::R_PAREN && !rewritten.edits.is_deleted(pos))
+        else {
+            continue;
+        };
+        let keyword = view.partner(close) - 1;
+        if view.text(keyword) != sym::DECLTYPE {
+            continue;
         }
+        let wrapper = match survey::explore(&mut rewritten.tu, Question { targets: &[name], ..Question::default() }) {
+            Ok(findings) if !findings.managed.is_empty() => "::__warpcc::referent_type<",
+            Ok(findings) if !findings.bindings.is_empty() && is_affected => "::__warpcc::binding_type<",
+            Ok(_) => continue,
+            Err(problem) => return rewritten.errors.push(problem),
+        };
+        rewritten.edits.insert_before(keyword, wrapper);
+        rewritten.edits.insert_after(close, ">");
     }
 }
 

@@ -235,12 +235,14 @@ fn take_device_meaning(tu: &mut Tu, env: Env, copy: VariableId, name: Name, is_c
     let Some(id) = locals::find(tu, env.scope, name, pos) else { return Ok(()) };
     let (local, host_type) = (tu.survey.all[id], tu.variables[copy].ty);
     let is_constant = is_constant || local.specifiers().contains(ast::Specifiers::CONSTEXPR);
+    // The host compiler counts no floating-point variable as a constant unless it is `constexpr`, but nvcc does.
+    let is_deduced = local.may_be_deduced() && !(local.is_const() && tu.float_format(host_type).is_some());
     // The object holds the host's bytes, so only an empty one can have a type that is deduced otherwise here.
     let is_empty = match tu.class_of(host_type).filter(|&class| !tu.classes[class].is_closure) {
         Some(class) => layout::of_class(tu, class, pos).is_ok() && tu.layout(class).is_empty,
         None => false,
     };
-    if !is_constant && (local.is_const() && tu.is_scalar(host_type) || local.may_be_deduced() && !is_empty) {
+    if !is_constant && (local.is_const() && tu.int_format(host_type).is_some() || is_deduced && !is_empty) {
         return Ok(());
     }
     let declared = match lookup::unqualified(tu, env.scope, name, pos, Want::Any) {

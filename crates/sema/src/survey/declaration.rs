@@ -191,7 +191,10 @@ impl<'a> Walk<'_, 'a> {
                 for declared in declarators {
                     self.note_object(specs, &declared.declarator);
                     self.declarator(env, &declared.declarator)?;
+                    let outer = self.is_in_constant;
+                    self.is_in_constant |= specs.specifiers.contains(Specifiers::CONSTEXPR);
                     self.initializer(env, declared.initializer)?;
+                    self.is_in_constant = outer;
                 }
                 Ok(())
             }

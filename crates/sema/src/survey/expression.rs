@@ -1,7 +1,7 @@
 //! The expressions of a host function.
 
 use super::walk::Walk;
-use super::{Call, Launch, Region, locals, meaning};
+use super::{Call, Callee, Launch, Region, locals, meaning};
 use crate::lookup::{self, Want};
 use crate::prelude::*;
 use crate::template::dependence;
@@ -16,6 +16,13 @@ fn callee_name<'a>(callee: &'a ast::Expr<'a>) -> Option<&'a ast::Path<'a>> {
     }
 }
 
+fn is_member_access(callee: &ast::Expr) -> bool {
+    match callee.kind {
+        Syntax::Paren(inner) | Syntax::Prefix(_, inner) => is_member_access(inner),
+        kind => matches!(kind, Syntax::Member { .. }),
+    }
+}
+
 impl<'a> Walk<'_, 'a> {
     pub fn unevaluated(&mut self, env: Env, span: ast::Span, walk: impl FnOnce(&mut Self, Env) -> Sem<()>) -> Sem<()> {
         self.findings.regions.push((span, Region::Unevaluated));
@@ -26,9 +33,14 @@ impl<'a> Walk<'_, 'a> {
         if let Syntax::Path(path) = operand.kind
             && self.reported.is_none()
             && self.question.targets.binary_search(&path.last.pos).is_ok()
-            && !self.is_local_variable(env, path)
         {
-            let is_managed = match lookup::path(self.tu, env, path, Want::Any) {
+            let local = path.identifier().and_then(|name| locals::find(self.tu, env.scope, name, path.last.pos));
+            self.findings
+                .bindings
+                .extend(local.filter(|&id| self.tu.survey.all[id].is_binding()).map(|_| path.last.pos));
+            let found =
+                if self.is_local_variable(env, path) { Ok(None) } else { lookup::path(self.tu, env, path, Want::Any) };
+            let is_managed = match found {
                 Ok(Some(Entity::Variable(variable))) => self.tu.variables[variable].storage == cxx::Storage::Managed,
                 Ok(Some(Entity::Template(template))) => {
                     crate::template::site(self.tu, template)?.attributes().any(|it| it.name == sym::MANAGED)
@@ -163,16 +175,20 @@ impl<'a> Walk<'_, 'a> {
 
     fn launch(&mut self, env: Env, kernel: &'a ast::Expr<'a>, span: ast::Span) {
         let name = callee_name(kernel);
-        let names_functions = match kernel.kind {
-            Syntax::Path(path) if self.reported.is_none() => {
-                !self.is_local_variable(env, path)
-                    && matches!(lookup::path(self.tu, env, path, Want::Any), Ok(Some(Entity::Functions(_))))
+        let callee = match name {
+            Some(path) if self.reported.is_none() && !is_member_access(kernel) => {
+                match (!self.is_local_variable(env, path)).then(|| lookup::path(self.tu, env, path, Want::Any)) {
+                    Some(Ok(Some(Entity::Functions(_)))) => Callee::Functions,
+                    None | Some(Ok(Some(Entity::Variable(_) | Entity::Field(_) | Entity::Value(_)))) => Callee::Value,
+                    _ => Callee::Unknown,
+                }
             }
-            _ => false,
+            Some(_) => Callee::Unknown,
+            None => Callee::Value,
         };
         let arguments = self.tu.tokens.partners[span.end as usize - 1];
         let name = name.map(|name| name.last.pos);
-        self.findings.launches.push(Launch { kernel: kernel.span, name, names_functions, arguments });
+        self.findings.launches.push(Launch { kernel: kernel.span, name, callee, arguments });
     }
 
     /// Tells without analysing its declaration.

@@ -92,6 +92,10 @@ impl<'a> Local<'a> {
             && !self.specifiers().intersects(Specifiers::STATIC | Specifiers::EXTERN | Specifiers::THREAD_LOCAL)
     }
 
+    pub fn is_binding(&self) -> bool {
+        matches!(self.source, Source::Declarator(site, _) if site.declarator().is_some_and(|(_, it)| !it.bindings.is_empty()))
+    }
+
     pub fn is_invented(&self) -> bool {
         matches!(self.source, Source::Parameter(parameter) if placeholder::invents(parameter))
     }

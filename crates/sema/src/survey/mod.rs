@@ -11,10 +11,12 @@ mod pattern;
 mod sides;
 mod sites;
 mod statement;
+mod variables;
 mod walk;
 
 pub use meaning::specialization_qualifier;
 pub use sides::{Namesake, twins};
+pub use variables::{has_type_with, namespace_of};
 pub(crate) use walk::{Reported, scope_in_instance, stand_in};
 
 use crate::prelude::*;
@@ -56,6 +58,8 @@ pub struct Findings<'a> {
     pub spaces: Vec<Pos>,
     /// The names of `__managed__` variables that are the operand of `decltype`.
     pub managed: Vec<Pos>,
+    /// The same for structured bindings.
+    pub bindings: Vec<Pos>,
     /// What has to be put before a name so that no later member changes its meaning.
     pub qualifiers: Vec<(Pos, String)>,
 }
@@ -75,13 +79,21 @@ pub enum Region {
     HostAndDevice,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Callee {
+    Functions,
+    /// A pointer to a kernel, if the program is right.
+    Value,
+    /// A member or a dependent name, which may be either.
+    Unknown,
+}
+
 #[derive(Clone, Copy)]
 pub struct Launch {
     pub kernel: ast::Span,
     /// The kernel's last name, if it has one.
     pub name: Option<Pos>,
-    /// Lookup finds that name to be of functions.
-    pub names_functions: bool,
+    pub callee: Callee,
     /// The `(` after `>>>`.
     pub arguments: Pos,
 }
@@ -143,6 +155,8 @@ pub enum Meaning {
     Variable {
         /// The site evaluates it, and is able to capture it.
         is_used: bool,
+        /// It does so outside the initialisers of `constexpr` variables.
+        is_used_at_run_time: bool,
         is_const: bool,
         is_constexpr: bool,
         /// A parameter that is declared with `auto`.

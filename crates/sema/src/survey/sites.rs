@@ -18,6 +18,7 @@ pub(super) struct Frame<'a> {
     pub is_site: bool,
     /// The automatic variables from outside it that it evaluates.
     uses: HashSet<LocalId>,
+    run_time_uses: HashSet<LocalId>,
     uses_this: bool,
     /// The variables that it names, whether or not it evaluates them.
     mentions: HashSet<LocalId>,
@@ -25,8 +26,8 @@ pub(super) struct Frame<'a> {
 
 impl<'a> Frame<'a> {
     pub fn new(start: Pos, lambda: Option<&'a ast::Lambda<'a>>, is_on_device: bool, is_site: bool) -> Self {
-        let (uses, mentions) = Default::default();
-        Frame { start, lambda, is_on_device, is_site, uses, uses_this: false, mentions }
+        let (uses, run_time_uses, mentions) = Default::default();
+        Frame { start, lambda, is_on_device, is_site, uses, run_time_uses, uses_this: false, mentions }
     }
 
     fn may_capture(&self, name: Name) -> bool {
@@ -69,7 +70,10 @@ impl<'a> Walk<'_, 'a> {
         self.frames.iter_mut().for_each(|frame| _ = frame.mentions.insert(id));
         if local.is_automatic() && !env.unevaluated {
             let inside = self.frames.iter_mut().rev().take_while(|it| it.lambda.is_some() && local.visible <= it.start);
-            inside.for_each(|frame| _ = frame.uses.insert(id));
+            for frame in inside {
+                frame.uses.insert(id);
+                frame.run_time_uses.extend((!self.is_in_constant).then_some(id));
+            }
         }
         Ok(())
     }
@@ -160,7 +164,7 @@ impl<'a> Walk<'_, 'a> {
     }
 
     /// What the host has to report for the site at `span`.
-    fn names(&mut self, env: Env, span: ast::Span, Frame { uses, mentions, .. }: &Frame) -> Vec<Named> {
+    fn names(&mut self, env: Env, span: ast::Span, Frame { uses, run_time_uses, mentions, .. }: &Frame) -> Vec<Named> {
         let needed = self.needed(env, span, uses);
         let mut all: Vec<_> = needed.iter().chain(&self.parameters).chain(&self.expanded).copied().collect();
         all.sort_by_key(|&id| (self.tu.survey.all[id].visible, id));
@@ -176,6 +180,7 @@ impl<'a> Walk<'_, 'a> {
                     let mut between = self.frames.iter().rev().take_while(|frame| local.visible <= frame.start);
                     Meaning::Variable {
                         is_used: uses.contains(&id) && between.all(|frame| frame.may_capture(local.name)),
+                        is_used_at_run_time: run_time_uses.contains(&id),
                         is_const: local.is_const(),
                         is_constexpr: local.specifiers().contains(Specifiers::CONSTEXPR),
                         is_invented: local.is_invented(),

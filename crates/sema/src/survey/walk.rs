@@ -46,6 +46,7 @@ pub(super) struct Walk<'w, 'a> {
     seeks_item: Option<Option<&'a ast::Declaration<'a>>>,
     instances_entered: usize,
     depth: usize,
+    pub is_in_constant: bool,
     /// How many of the places around this one see all members of their class [class.mem.general].
     pub complete_class_contexts: u32,
 }
@@ -117,6 +118,7 @@ impl<'w, 'a> Walk<'w, 'a> {
             seeks_item: None,
             instances_entered: 0,
             depth: 0,
+            is_in_constant: false,
             complete_class_contexts: 0,
         }
     }
