@@ -156,7 +156,9 @@ impl Driver for Services<'_> {
         let pass = job.passes.iter().find(|pass| pass.arch == arch).expect("only planned passes deliver PTX");
         let mut entries = Vec::new();
         if pass.embeds_ptx || job.stage == Stage::Ptx {
-            entries.push(pack::ptx_entry(&job.packing, arch, &ptx));
+            let not_ptx =
+                || executor.report.error(format!("{} does not start with .version", job.request.source.display()));
+            entries.push(pack::ptx_entry(&job.packing, arch, &ptx).ok_or_else(not_ptx)?);
         }
         if job.language == Language::Cuda && (!pass.cubins.is_empty() || executor.options.keep) {
             executor.write(&pass.ptx_file, ptx.as_bytes())?;

@@ -2,6 +2,7 @@
 
 use crate::compile::FATBIN_LABEL;
 use crate::plan::Packing;
+use crate::toolkit::Version;
 use base::Arch;
 use object::{Object, ObjectSection};
 use ptx::fatbin::{Entry, Kind};
@@ -28,13 +29,24 @@ pub fn module_in_c(packing: &Packing, id: &str) -> String {
     format!("{}{MODULE}MODULE(_warpcc_{id})\n", fatbin_in_c(packing, true))
 }
 
-pub fn ptx_entry(packing: &Packing, arch: Arch, ptx: &str) -> Entry {
-    let version = ptx.lines().find_map(|line| {
-        let (major, minor) = line.trim_start().strip_prefix(".version")?.trim().split_once('.')?;
-        Some((major.parse().ok()?, minor.parse().ok()?))
-    });
-    let entry = Entry::new(Kind::Ptx, arch, version.unwrap_or_default(), ptx.into());
-    Entry { compression: packing.ptx, options: packing.jit_flags.clone(), ..described(packing, entry) }
+/// From the directive that PTX starts with.
+fn ptx_version(mut text: &str) -> Option<(u16, u16)> {
+    loop {
+        text = text.trim_start_matches(|c: char| c.is_whitespace() || c == '\u{feff}');
+        text = match text.split_at_checked(2)? {
+            ("//", rest) => rest.split_once(['\n', '\r'])?.1,
+            ("/*", rest) => rest.split_once("*/")?.1,
+            _ => break,
+        };
+    }
+    let Version(major, minor) = Version::parse(text.strip_prefix(".version")?.trim_start())?;
+    Some((major.try_into().ok()?, minor.try_into().ok()?))
+}
+
+/// `None` if the text does not start as PTX does.
+pub fn ptx_entry(packing: &Packing, arch: Arch, ptx: &str) -> Option<Entry> {
+    let entry = Entry::new(Kind::Ptx, arch, ptx_version(ptx)?, ptx.trim_start_matches('\u{feff}').into());
+    Some(Entry { compression: packing.ptx, options: packing.jit_flags.clone(), ..described(packing, entry) })
 }
 
 pub fn cubin_entry(packing: &Packing, arch: Arch, cubin: Vec<u8>) -> Entry {
@@ -77,4 +89,13 @@ pub fn string(bytes: &[u8]) -> String {
     let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b" ./_-,:".contains(&byte);
     let spell = |&byte: &u8| if is_plain(byte) { char::from(byte).to_string() } else { format!("\\{byte:03o}") };
     format!("\"{}\"", bytes.iter().map(spell).collect::<String>())
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_ptx_version_may_stand_among_comments() {
+        assert_eq!(super::ptx_version("/*\n.version 1.0\n*/ // note\r.version\t8.7 // note\r"), Some((8, 7)));
+        assert_eq!(super::ptx_version(".target sm_80"), None);
+    }
 }

@@ -90,6 +90,8 @@ pub const DIAGNOSTICS: &[Flag] = &[
         |o| { o.no_warnings = true; o.host("-w"); o.device_tools("--disable-warnings") }),
     valued("-Werror --Werror", "KINDS", "Make warnings errors: all, nvcc's KINDS, or one of the host compiler's",
         warnings_as_errors).optional(|kinds| kinds.split(',').all(|kind| NVCC_WARNING_KINDS.contains(&kind))),
+    valued("-Xcudafe", "ARGS", "--promote_warnings makes errors of warpcc's warnings; the rest steer nvcc's numbered ones",
+        front_end_options),
     switch("-Wno-error", "Undo -Werror", warnings_as_warnings),
     switch("-Wconversion --Wconversion", "Warn of conversions that may change a value in host code", |o| o.host("-Wconversion")),
     valued("-fmax-errors --fmax-errors", "N", "Stop the host compiler after N errors", |o, v| o.host(v.after("-fmax-errors="))),
@@ -181,5 +183,17 @@ fn warnings_as_warnings(options: &mut Options) {
     options.host("-Wno-error");
     for flags in [&mut options.ptxas_only_flags, &mut options.nvlink_flags] {
         flags.retain(|flag| flag != "--warning-as-error");
+    }
+}
+
+fn front_end_options(options: &mut Options, value: &Value) {
+    for word in value.words() {
+        if word == "--promote_warnings" {
+            options.warnings_are_errors = true;
+        } else if !words::starts_with_any(&word, &["--diag_suppress", "--diag_warning", "--diag_remark", "--display_"])
+            && words::starts_with_any(&word, &["-"])
+        {
+            options.warnings.push(format!("-Xcudafe {} has no effect: it steers nvcc's front end", word.display()));
+        }
     }
 }

@@ -12,7 +12,7 @@ pub const IGNORED: &[Flag] = &[
         "A link always includes the device link", Ignore),
     plain("-Wno-deprecated-gpu-targets --Wno-deprecated-gpu-targets -Wno-unknown-cuda-version -Wno-cuda-compat \
            -Qunused-arguments -Wno-unused-command-line-argument", "", "warpcc gives no such warning", Ignore),
-    plain("-diag-suppress --diag-suppress -diag-warn --diag-warn -Xcudafe", "VALUE",
+    plain("-diag-suppress --diag-suppress -diag-warn --diag-warn", "VALUE",
         "They steer nvcc's numbered diagnostics", Ignore),
     plain("-err-no --display-error-number -no-err-no --no-display-error-number", "", "Diagnostics have no numbers", Ignore),
     plain("-brief-diag --brief-diagnostics", "BOOL", "Diagnostics have one form", Ignore),
