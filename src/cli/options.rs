@@ -1,7 +1,7 @@
 //! What a command line says, before any toolkit or file has been looked at.
 
-use crate::compile::PreprocessorOption;
-use base::DebugInfo;
+use crate::compile::{Caution, PreprocessorOption};
+use base::{DebugInfo, HostOnly, Severity};
 use std::ffi::OsString;
 use std::path::PathBuf;
 
@@ -163,6 +163,7 @@ pub struct Options {
     pub dependencies: Dependencies,
     pub no_cuda_headers: bool,
     pub relaxed_constexpr: bool,
+    pub host_only: HostOnly,
     pub extended_lambda: bool,
     pub per_thread_stream: bool,
     pub static_template_stubs: Option<bool>,
@@ -210,6 +211,7 @@ pub struct Options {
 
     pub no_warnings: bool,
     pub warnings_are_errors: bool,
+    pub cautions: Vec<(Caution, Severity)>,
     pub colour: Option<bool>,
     pub check_all: bool,
     pub default_device: bool,

@@ -1,7 +1,7 @@
 //! One device pass: analysis, lowering, optimisation, PTX.
 
 use super::host_pass::timed;
-use super::{Compilation, Failed};
+use super::{Caution, Compilation, Failed};
 use base::{Diagnostic, HashSet, Target};
 use cxx::Program;
 use ir::libdevice::Library;
@@ -51,6 +51,7 @@ pub(super) fn target(compilation: &Compilation, index: usize) -> Target {
         extensible: request.extensible,
         keeps_device_functions: request.keeps_device_functions,
         restricts_kernel_pointers: request.restricts_kernel_pointers,
+        host_only: request.host_only,
         default_device: request.default_device,
         debug: request.debug,
         opt_level: request.device_opt_level,
@@ -120,7 +121,13 @@ fn lower(compilation: &Compilation, program: &Program) -> Result<ir::Module, Fai
     let mut warnings = Vec::new();
     let module = timed("lower", || lower::lower(program, &mut warnings));
     compilation.report(&warnings);
-    module.map_err(|problem| compilation.fail(&[problem]))
+    let module = module.map_err(|problem| compilation.fail(&[problem]))?;
+    let is_unbounded =
+        |it: &&ir::Function| it.body.is_some() && it.kernel.as_ref().is_some_and(|it| it.max_threads.is_none());
+    for loc in module.functions.values().filter(is_unbounded).filter_map(|kernel| kernel.loc) {
+        compilation.caution(Caution::MissingLaunchBounds, loc);
+    }
+    Ok(module)
 }
 
 fn defined_names(module: &ir::Module) -> HashSet<String> {

@@ -23,6 +23,9 @@ pub(super) fn run(compilation: &Compilation) -> Result<HostObject, Failed> {
         let tu = sema::Tu::new(&arena, session, &unit.tokens, &outline, target);
         let rewritten = timed("rewrite", || host::rewrite(tu, &unit, &outline, &current));
         let mut rewritten = rewritten.map_err(|problems| compilation.fail(&problems))?;
+        for &(caution, pos) in &rewritten.cautions {
+            compilation.caution(caution, unit.tokens.tokens[pos as usize].loc);
+        }
         if !compilation.request.host_code && !rewritten.has_live_templates() {
             return Ok(HostObject { assembly: Vec::new(), crossing: Default::default() });
         }
@@ -71,6 +74,7 @@ fn options(compilation: &Compilation, module: String) -> Options {
         toolkit_version: request.toolkit_version,
         registers: !request.archs.is_empty(),
         relocatable: request.relocatable,
+        extensible: request.extensible,
         per_thread_stream: request.per_thread_stream,
         static_template_stubs: request.static_template_stubs,
         hidden_visibility: request.hidden_visibility,

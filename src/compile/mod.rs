@@ -10,10 +10,10 @@ mod host_pass;
 mod module_id;
 mod request;
 
-pub use host::PreprocessorOption;
+pub use host::{Caution, PreprocessorOption};
 pub use request::{Compiled, Driver, FATBIN_LABEL, Failed, Goal, Request, Task};
 
-use base::{Diagnostic, FileId, Session, Target};
+use base::{Diagnostic, FileId, Loc, Origin, Session, Severity, Target};
 use host::{HostCompiler, HostObject, Pass, Passes};
 use std::process::Command;
 use std::sync::OnceLock;
@@ -132,6 +132,19 @@ impl Compilation<'_> {
 
     fn report(&self, diagnostics: &[Diagnostic]) {
         diagnostics.iter().for_each(|diagnostic| self.driver.report(diagnostic));
+    }
+
+    fn caution(&self, caution: Caution, loc: Loc) {
+        let asked = self.request.cautions.iter().filter(|&&(kind, _)| kind == caution);
+        let Some(&(_, severity)) = asked.max_by_key(|(_, severity)| *severity == Severity::Error) else { return };
+        let message = match caution {
+            Caution::DefaultStreamLaunch => "this launch names no stream",
+            Caution::LambdaCapturesThis => "this lambda for the device captures 'this' implicitly",
+            Caution::MissingLaunchBounds => "this kernel has no __launch_bounds__",
+        };
+        if self.session.sources.file(loc.file).origin == Origin::User {
+            self.report(&[Diagnostic { severity, ..Diagnostic::warning(loc, message) }]);
+        }
     }
 
     fn fail(&self, diagnostics: &[Diagnostic]) -> Failed {

@@ -1,7 +1,7 @@
 //! What the driver asks of the compiler proper, and what it lends it.
 
-use base::{Arch, DebugInfo, Diagnostic, FloatMode};
-use host::PreprocessorOption;
+use base::{Arch, DebugInfo, Diagnostic, FloatMode, HostOnly, Severity};
+use host::{Caution, PreprocessorOption};
 use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::{Command, Output};
@@ -46,6 +46,9 @@ pub struct Request {
     pub extensible: bool,
     pub keeps_device_functions: bool,
     pub restricts_kernel_pointers: bool,
+    pub host_only: HostOnly,
+    /// The optional warnings that are asked for.
+    pub cautions: Vec<(Caution, Severity)>,
     /// `-dM`: preprocessing gives the macros in place of the text.
     pub lists_macros: bool,
     /// What besides its tokens tells this module from others: its name and its flags.

@@ -205,6 +205,8 @@ impl Planner<'_> {
             extensible: options.extensible,
             keeps_device_functions: options.keep_device_functions,
             restricts_kernel_pointers: options.restrict,
+            host_only: if options.relaxed_constexpr { Default::default() } else { options.host_only },
+            cautions: options.cautions.clone(),
             lists_macros: self.lists_macros(),
             module_seed: String::new(),
             place_seed: String::new(),

@@ -1,7 +1,7 @@
 //! Flags and variables that have to mean what they do to nvcc and GCC. The expected values are theirs.
 
 use crate::driver::KERNEL;
-use crate::support::{Folder, Outcome, Test, WARPCC, ensure, run, tests, toolkit};
+use crate::support::{DEFAULT_TOOLKIT, Folder, Outcome, Test, WARPCC, ensure, run, tests, toolkit};
 use std::fs;
 
 pub fn tests() -> Vec<Test> {
@@ -16,6 +16,7 @@ pub fn tests() -> Vec<Test> {
         prefix_maps_hide_the_folder,
         restrict_covers_kernel_parameters,
         device_functions_are_kept,
+        flags_stop_the_builds_that_nvcc_stops,
         times_are_added_to_a_table,
         the_hybrid_runtime_needs_no_library_at_run_time,
         options_files_keep_single_quotes,
@@ -147,6 +148,35 @@ fn device_functions_are_kept() -> Outcome {
             format!("no {name}"),
         )
     })
+}
+
+/// Each row has a flag, a source that it refuses and one that it takes. nvcc has to agree.
+fn flags_stop_the_builds_that_nvcc_stops() -> Outcome {
+    let launch = "template <int, int> constexpr int n = 1; __global__ void k() {} void f() { k<<<n<1, 2>, 1, 0>>>(); }";
+    let lambda = "template <class F> __global__ void k(F f) { f(); }\n\
+                  struct S { int m; void f() { k<<<1, 1>>>([=] __device__() { return m; }); } };";
+    let moves = "#include <utility>\n__global__ void k(int* p) { *p = std::move(p[1]); }";
+    let lists =
+        "#include <initializer_list>\n__global__ void k(int* p) { std::initializer_list<int> l{*p}; *p = *l.begin(); }";
+    let rows = [
+        ("-Werror default-stream-launch", launch, launch.replace(", 0>>>", ", 0, 0>>>")),
+        ("-Wdefault-stream-launch -Werror all-warnings", launch, KERNEL.into()),
+        ("-Werror missing-launch-bounds", KERNEL, KERNEL.replace("void", "void __launch_bounds__(32)")),
+        ("-Werror ext-lambda-captures-this", lambda, lambda.replace("[=]", "[*this]")),
+        ("-nohdmoveforward", moves, lists.into()),
+        ("-nohdinitlist", lists, moves.into()),
+    ];
+    let nvcc = toolkit(DEFAULT_TOOLKIT).join("bin/nvcc");
+    for (flags, refused, taken) in rows {
+        let folder = with_source("refused.cu", refused);
+        folder.write("taken.cu", taken);
+        let line = |source| format!("-std=c++17 --extended-lambda {flags} -c {source}");
+        folder.warpcc(&line("refused.cu")).fails_cleanly()?.says("refused.cu:")?;
+        folder.warpcc(&line("taken.cu")).succeeds()?;
+        run(folder.command(&nvcc).args(line("refused.cu").split(' ')))
+            .check(|ran| ran.code != Some(0), "nvcc takes it")?;
+    }
+    Ok(())
 }
 
 fn times_are_added_to_a_table() -> Outcome {

@@ -180,7 +180,7 @@ fn module_ids_never_collide() -> Outcome {
 fn the_extensible_whole_program_links_the_device_runtime() -> Outcome {
     let folder = Folder::new();
     let private = "#if !defined __CUDACC_EWP__ || defined __CUDACC_RDC__\n#error\n#endif\n\
-                   inline __device__ __noinline__ int f(int x) { return x + STEP; }\n";
+                   __device__ int step = STEP; inline __device__ __noinline__ int f(int x) { return x + step; }\n";
     folder.write("k.cu", CALLER.replace("__device__ int f(int);\n", private));
     folder.write("other.cu", format!("{private}__global__ void other(int* p) {{ *p = f(*p); }}"));
     folder.write("launch.cu", include_str!("../projects/device_launch.cu"));

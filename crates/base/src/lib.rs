@@ -15,7 +15,9 @@ pub use id::{Id, IdVec};
 pub use name::{Name, Names, ascii_symbol};
 pub use rustc_hash::{FxHashMap as HashMap, FxHashSet as HashSet};
 pub use source::{FileId, Loc, Origin, Position, PrefixMap, SourceFile, Sources};
-pub use target::{Arch, ArchSuffix, DebugInfo, Dialect, FloatMode, HostAbi, HostCompilerFamily, LongDouble, Target};
+pub use target::{
+    Arch, ArchSuffix, DebugInfo, Dialect, FloatMode, HostAbi, HostCompilerFamily, HostOnly, LongDouble, Target,
+};
 
 /// What the passes over one source file share. Passes on several threads may use it at once.
 #[derive(Default)]

@@ -153,6 +153,13 @@ pub enum DebugInfo {
     Full,
 }
 
+/// The parts of the standard library that a flag keeps from device code.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct HostOnly {
+    pub initializer_list: bool,
+    pub move_and_forward: bool,
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Target {
     pub arch: Arch,
@@ -169,6 +176,7 @@ pub struct Target {
     pub keeps_device_functions: bool,
     /// `-restrict`: every pointer parameter of a kernel is `__restrict__`.
     pub restricts_kernel_pointers: bool,
+    pub host_only: HostOnly,
     /// What has no execution or memory space is for the device.
     pub default_device: bool,
     pub debug: DebugInfo,
@@ -195,6 +203,7 @@ impl Default for Target {
             extensible: false,
             keeps_device_functions: false,
             restricts_kernel_pointers: false,
+            host_only: HostOnly::default(),
             default_device: false,
             debug: DebugInfo::None,
             opt_level: 3,

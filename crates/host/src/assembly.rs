@@ -244,7 +244,7 @@ impl<'t> Registrar<'_, 't> {
     /// PTX has no `.` in names, and under separate compilation one file's private names must differ from another's.
     fn device_name(&self, name: &str, symbol: &str) -> String {
         let options = self.rewritten.options;
-        let text = if options.relocatable && self.binding(symbol) == Binding::Local {
+        let text = if options.relocatable && (self.binding(symbol) == Binding::Local || self.private.contains(symbol)) {
             format!("{}_", options.module)
         } else {
             String::new()
@@ -267,19 +267,19 @@ impl<'t> Registrar<'_, 't> {
 
     fn add_kernel(&mut self, index: usize, stub: &'t str, marker: &'t str, size: u64) {
         let (options, kernel) = (self.rewritten.options, &self.rewritten.kernels[index]);
-        let device_name = self.device_name(stub, stub);
-        self.add_entry(EntryKind::Kernel, stub, &device_name, marker, 0);
         self.hide(marker);
         if options.hidden_visibility && !kernel.sets_visibility {
             self.hide(stub);
         }
         if options.static_template_stubs
-            && !options.relocatable
+            && !options.shares_device_symbols()
             && kernel.is_template
             && self.binding(stub) == Binding::Weak
         {
             self.private.extend([stub, marker]);
         }
+        let device_name = self.device_name(stub, stub);
+        self.add_entry(EntryKind::Kernel, stub, &device_name, marker, 0);
         let symbol = stub.trim_matches('"').into();
         self.crossing.kernels.push(HostKernel {
             symbol,
@@ -293,7 +293,7 @@ impl<'t> Registrar<'_, 't> {
         self.shadows.insert(host);
         let options = self.rewritten.options;
         let Shadow { kind, anchor, sets_visibility } = self.rewritten.shadows[index].1;
-        if !options.relocatable
+        if !options.shares_device_symbols()
             && self.binding(host) != Binding::Local
             && (!sets_visibility || kind == ShadowKind::Shared)
             && !matches!(kind, ShadowKind::Texture | ShadowKind::Surface)

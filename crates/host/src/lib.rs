@@ -18,4 +18,4 @@ pub use assembly::HostObject;
 pub use compiler::{HostCompiler, RunTool};
 pub use messages::{Flags, Messages};
 pub use passes::{Pass, Passes, PreprocessorOption};
-pub use rewrite::{Amendments, Options, Rewritten, rewrite};
+pub use rewrite::{Amendments, Caution, Options, Rewritten, rewrite};

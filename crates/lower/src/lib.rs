@@ -52,6 +52,8 @@ pub fn lower(program: &Program, warnings: &mut Vec<Diagnostic>) -> Result<ir::Mo
     if program.target.extensible && !program.target.exports_functions() {
         let defined = unit.module.functions.values_mut().filter(|it| it.body.is_some() && it.kernel.is_none());
         defined.for_each(|function| function.linkage = ir::Linkage::Internal);
+        let defined = unit.module.globals.values_mut().filter(|global| global.initializer.is_some());
+        defined.for_each(|global| global.linkage = ir::Linkage::Internal);
     }
     let functions = unit.module.functions.values_mut().map(|function| &mut function.name);
     let names = functions.chain(unit.module.globals.values_mut().map(|global| &mut global.name));

@@ -2,7 +2,8 @@
 
 use crate::cli::flag::{Action, Flag, Value, plain, switch, valued};
 use crate::cli::{Language, Options, Query, Sides, Stage, words};
-use crate::compile::PreprocessorOption as Pre;
+use crate::compile::{Caution, PreprocessorOption as Pre};
+use base::Severity;
 use std::path::PathBuf;
 
 #[rustfmt::skip]
@@ -79,6 +80,10 @@ pub const LANGUAGE: &[Flag] = &[
     valued("-device-entity-has-hidden-visibility --device-entity-has-hidden-visibility", "BOOL",
         "Keep kernels and device variables out of a shared library's exports (true from CUDA 13)",
         |o, v| o.hidden_visibility = Some(v.boolean())),
+    switch("-nohdinitlist --no-host-device-initializer-list", "Keep the members of std::initializer_list from device code",
+        |o| o.host_only.initializer_list = true),
+    switch("-nohdmoveforward --no-host-device-move-forward", "Keep std::move and std::forward from device code",
+        |o| o.host_only.move_and_forward = true),
     switch("-noeh --no-exceptions", "Turn off exceptions in host code", |o| o.host("-fno-exceptions")),
     valued("-ftemplate-depth --ftemplate-depth", "N", "The host compiler's limit on nested instantiations",
         |o, v| o.host(v.after("-ftemplate-depth="))),
@@ -93,6 +98,12 @@ pub const DIAGNOSTICS: &[Flag] = &[
     valued("-Xcudafe", "ARGS", "--promote_warnings makes errors of warpcc's warnings; the rest steer nvcc's numbered ones",
         front_end_options),
     switch("-Wno-error", "Undo -Werror", warnings_as_warnings),
+    switch("-Wdefault-stream-launch --Wdefault-stream-launch", "Warn of a launch from the host that names no stream",
+        |o| o.cautions.push((Caution::DefaultStreamLaunch, Severity::Warning))),
+    switch("-Wmissing-launch-bounds --Wmissing-launch-bounds", "Warn of a kernel without __launch_bounds__",
+        |o| o.cautions.push((Caution::MissingLaunchBounds, Severity::Warning))),
+    switch("-Wext-lambda-captures-this --Wext-lambda-captures-this", "Warn of a device lambda that captures this implicitly",
+        |o| o.cautions.push((Caution::LambdaCapturesThis, Severity::Warning))),
     switch("-Wconversion --Wconversion", "Warn of conversions that may change a value in host code", |o| o.host("-Wconversion")),
     valued("-fmax-errors --fmax-errors", "N", "Stop the host compiler after N errors", |o, v| o.host(v.after("-fmax-errors="))),
     switch("-Wreorder --Wreorder", "Warn of member initialisers out of order", |o| o.host("-Wreorder")),
@@ -170,9 +181,9 @@ fn warnings_as_errors(options: &mut Options, value: &Value) {
                 options.device_tools("--warning-as-error");
             }
             "cross-execution-space-call" => {}
-            "default-stream-launch" | "ext-lambda-captures-this" | "missing-launch-bounds" => {
-                options.warnings.push(format!("-Werror {kind} has no effect: warpcc has no such warning"));
-            }
+            "default-stream-launch" => options.cautions.push((Caution::DefaultStreamLaunch, Severity::Error)),
+            "ext-lambda-captures-this" => options.cautions.push((Caution::LambdaCapturesThis, Severity::Error)),
+            "missing-launch-bounds" => options.cautions.push((Caution::MissingLaunchBounds, Severity::Error)),
             _ => options.host(format!("-Werror={kind}")),
         }
     }

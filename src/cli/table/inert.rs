@@ -39,10 +39,7 @@ pub const IGNORED: &[Flag] = &[
 
 #[rustfmt::skip]
 pub const WARNED: &[Flag] = &[
-    plain("-Wdefault-stream-launch --Wdefault-stream-launch -Wmissing-launch-bounds --Wmissing-launch-bounds \
-           -Wext-lambda-captures-this --Wext-lambda-captures-this", "", "warpcc has no such warning", Warn),
-    plain("-nohdinitlist --no-host-device-initializer-list -nohdmoveforward --no-host-device-move-forward \
-           -fno-cuda-host-device-constexpr", "", "device code may always call these functions", Warn),
+    plain("-fno-cuda-host-device-constexpr", "", "device code may always call constexpr functions", Warn),
     plain("-Xcicc -Xarch_device -opt-info --optimization-info", "VALUE", "it steers another compiler's optimiser", Warn),
     plain("-diag-error --diag-error", "NUMBERS", "warpcc's warnings have no numbers; -Werror makes errors of all", Warn),
 ];

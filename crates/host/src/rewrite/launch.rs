@@ -1,6 +1,6 @@
 //! `kernel<<<configuration>>>(arguments)` becomes `(push(configuration) ? (void)0 : kernel(arguments))`.
 
-use super::{Notice, Rewritten};
+use super::{Caution, Notice, Rewritten};
 use crate::edits::Piece;
 use crate::view::span;
 use base::{HashSet, Name, sym};
@@ -26,6 +26,8 @@ pub(super) fn rewrite_all(rewritten: &mut Rewritten) {
             None => rewrite(rewritten, launch),
         }
     }
+    let on_default_stream = launches.iter().filter(|launch| launch.lacks_stream);
+    rewritten.cautions.extend(on_default_stream.map(|launch| (Caution::DefaultStreamLaunch, launch.kernel.end)));
     rewritten.launched = launches.iter().filter_map(|launch| launch.name).collect();
     rewritten.launched.sort_unstable();
     ask_for_notices(rewritten, &kernels);

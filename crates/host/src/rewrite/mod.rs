@@ -39,6 +39,8 @@ pub struct Options {
     /// Whether the object carries device code.
     pub registers: bool,
     pub relocatable: bool,
+    /// `-ewp`: the code is relocatable, but its variables and kernel templates stay private as in a whole program.
+    pub extensible: bool,
     pub per_thread_stream: bool,
     pub static_template_stubs: bool,
     pub hidden_visibility: bool,
@@ -53,6 +55,21 @@ pub struct Options {
     /// What lambdas name only in a device pass, by their anchors.
     pub device_names: Vec<(Pos, Name)>,
     pub amendments: Amendments,
+}
+
+impl Options {
+    /// Whether other files may use this one's device variables and kernel templates.
+    pub(crate) fn shares_device_symbols(&self) -> bool {
+        self.relocatable && !self.extensible
+    }
+}
+
+/// What nvcc warns of only when it is asked to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Caution {
+    DefaultStreamLaunch,
+    LambdaCapturesThis,
+    MissingLaunchBounds,
 }
 
 /// Why a function is marked as deprecated, which makes the host compiler say where it chooses it.
@@ -131,6 +148,7 @@ pub struct Rewritten<'a> {
     pub(crate) device_c_functions: HashSet<&'a str>,
     /// The anchors and the tokens of the lambdas with a capture default.
     pub default_captures: Vec<(Pos, Span)>,
+    pub cautions: Vec<(Caution, Pos)>,
     unit: &'a Preprocessed,
     /// The position of every CUDA attribute that gives an execution or memory space, in order.
     spaces: Vec<Pos>,
@@ -178,6 +196,7 @@ pub fn rewrite<'a>(
         device_functions: HashSet::default(),
         device_c_functions: HashSet::default(),
         default_captures: Vec::new(),
+        cautions: Vec::new(),
         unit,
         spaces: Vec::new(),
         launches: Vec::new(),

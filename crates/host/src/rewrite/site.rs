@@ -188,6 +188,7 @@ fn wrap_lambda(rewritten: &mut Rewritten, site: &HostSite, lambda: &ast::Lambda,
         report.add_named(rewritten, named, capture);
     }
     if needs_this && default != Capture::None && !report.has(sym::THIS) {
+        rewritten.cautions.extend((region != Region::Host).then_some((super::Caution::LambdaCapturesThis, open)));
         added.push("this".into());
         report.add_single(sym::THIS, Role::This(Capture::Reference), "decltype(*this)");
     }

@@ -156,7 +156,7 @@ fn bind_managed<'a>(rewritten: &mut Rewritten<'a>, place: Place, entry: &Entry) 
         _ if !entry.is_definition => "extern",
         _ if flags.contains(ItemFlags::INLINE) => "inline",
         _ if flags.contains(ItemFlags::STATIC)
-            || !rewritten.options.relocatable && !is_declared_extern(place, entry) =>
+            || !rewritten.options.shares_device_symbols() && !is_declared_extern(place, entry) =>
         {
             "static"
         }

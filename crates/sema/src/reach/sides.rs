@@ -12,6 +12,9 @@ pub(super) fn is_replaceable(tu: &Tu, function: FunctionId) -> bool {
 pub(super) fn is_on_device(tu: &Tu, id: FunctionId) -> bool {
     use FunctionFlags as Flags;
     let function = &tu.functions[id];
+    if tu.target.host_only != base::HostOnly::default() && is_kept_to_host(tu, id) {
+        return false;
+    }
     if function
         .flags
         .intersects(Flags::DEVICE | Flags::CONSTEXPR | Flags::CONSTEVAL | Flags::DEFAULTED | Flags::IMPLICIT)
@@ -23,6 +26,17 @@ pub(super) fn is_on_device(tu: &Tu, id: FunctionId) -> bool {
     let is_so_by_default = tu.target.default_device || function.flags.contains(Flags::LAMBDA);
     is_unmarked && (is_so_by_default || tu.class_of_method(id).is_some() && is_local())
         || tu.is_system(function.pos) && (is_supplied(tu, id) || is_unmarked && is_inline_standard(tu, id))
+}
+
+fn is_kept_to_host(tu: &Tu, id: FunctionId) -> bool {
+    let (function, kept) = (&tu.functions[id], tu.target.host_only);
+    let is_named = match tu.class_of_method(id) {
+        Some(class) => {
+            kept.initializer_list && tu.classes[class].name.is_some_and(|it| tu.text(it) == "initializer_list")
+        }
+        None => kept.move_and_forward && matches!(tu.text(function.name), "move" | "forward"),
+    };
+    is_named && tu.origin(function.pos) == base::Origin::StandardLibrary
 }
 
 /// Whether the user has written it for the device alone. A declaration without `__device__` makes it one for both sides.

@@ -103,7 +103,7 @@ impl<'a> Walk<'_, 'a> {
                 self.expression(env, callee).and_then(|()| self.expressions(env, arguments))
             }
             Syntax::Launch { kernel, configuration, arguments } => {
-                self.launch(env, kernel, span);
+                self.launch(env, kernel, configuration, span);
                 self.expressions(env, std::iter::once(kernel).chain(configuration).chain(arguments))
             }
             Syntax::Index(array, indices) => self.expressions(env, std::iter::once(array).chain(indices)),
@@ -173,7 +173,7 @@ impl<'a> Walk<'_, 'a> {
         }
     }
 
-    fn launch(&mut self, env: Env, kernel: &'a ast::Expr<'a>, span: ast::Span) {
+    fn launch(&mut self, env: Env, kernel: &'a ast::Expr<'a>, configuration: &[ast::Expr], span: ast::Span) {
         let name = callee_name(kernel);
         let callee = match name {
             Some(path) if self.reported.is_none() && !is_member_access(kernel) => {
@@ -188,7 +188,9 @@ impl<'a> Walk<'_, 'a> {
         };
         let arguments = self.tu.tokens.partners[span.end as usize - 1];
         let name = name.map(|name| name.last.pos);
-        self.findings.launches.push(Launch { kernel: kernel.span, name, callee, arguments });
+        let lacks_stream =
+            configuration.len() < 4 && !configuration.iter().any(|it| matches!(it.kind, Syntax::Expansion(..)));
+        self.findings.launches.push(Launch { kernel: kernel.span, name, callee, lacks_stream, arguments });
     }
 
     /// Tells without analysing its declaration.

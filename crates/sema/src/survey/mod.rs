@@ -94,6 +94,7 @@ pub struct Launch {
     /// The kernel's last name, if it has one.
     pub name: Option<Pos>,
     pub callee: Callee,
+    pub lacks_stream: bool,
     /// The `(` after `>>>`.
     pub arguments: Pos,
 }
