@@ -20,6 +20,7 @@ mod linking;
 mod matrix;
 mod mistakes;
 mod nvidia;
+mod origins;
 mod points;
 mod properties;
 mod pruning;
@@ -41,6 +42,7 @@ fn main() -> ExitCode {
         limits::tests(),
         matrix::tests(),
         mistakes::tests(),
+        origins::tests(),
         points::tests(),
         pruning::tests(),
         driver::tests(),

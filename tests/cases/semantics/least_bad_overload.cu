@@ -16,6 +16,10 @@ struct Built {
   __device__ Built(long, int) : by(0) {}
 };
 
+#ifdef __CUDA_ARCH__
+static_assert(sizeof(promoted(short(), 1)) == sizeof(int) && __is_constructible(Built, long, Divisor), "as under nvcc");
+#endif
+
 __managed__ bool right;
 __global__ void kernel(long wide, short narrow, Divisor divisor) {
   right = divisor + wide == 1 && wide % divisor == 2 && promoted(narrow, 1) == 3 && Built(wide, divisor).by == 4;

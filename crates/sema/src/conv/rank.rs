@@ -14,18 +14,6 @@ pub(crate) fn compare_all(tu: &mut Tu, first: &[Sequence], second: &[Sequence]) 
     })
 }
 
-/// Beyond the standard, nvcc and g++ settle an ambiguity for the candidate whose worst conversion is the least bad.
-pub(crate) fn by_worst(first: &[Sequence], second: &[Sequence]) -> Ordering {
-    let badness = |sequence: &Sequence| match (sequence.route, sequence.rank) {
-        (Route::Any, _) | (Route::Standard, Rank::Identity | Rank::Adjustment) => 0,
-        (Route::Standard, Rank::Underlying | Rank::Promotion) => 1,
-        (Route::Standard, _) => 2,
-        (Route::User(_) | Route::Aggregate | Route::Ambiguous, _) => 3,
-        (Route::Ellipsis, _) => 4,
-    };
-    second.iter().map(badness).max().cmp(&first.iter().map(badness).max())
-}
-
 pub(crate) fn compare(tu: &mut Tu, a: &Sequence, b: &Sequence) -> Ordering {
     let form = |route| match route {
         Route::Any | Route::Standard => 2,

@@ -79,7 +79,7 @@ fn by_path<'a>(
     }
     if set.overloads.is_empty() && context.is_none() && crate::template::dependence::was_dependent(tu, env.scope, span)
     {
-        set.overloads = lookup::member::in_dependent_bases(tu, env.scope, name, pos)?;
+        set.overloads = crate::leniency::in_dependent_bases(tu, env.scope, name, pos)?;
     }
     if set.overloads.is_empty() {
         return lookup::undeclared(tu, context, name, path.last.pos);

@@ -24,7 +24,7 @@ pub(super) fn functional<'a>(
         }
         (Specified::Type(ty, _), _) => ty,
     };
-    if env.unevaluated || !tu.is_system(pos) {
+    if env.unevaluated || crate::verify::applies(tu, pos) {
         require_concrete(tu, ty, pos)?;
         special::require_destructible(tu, env, ty, pos)?;
     }

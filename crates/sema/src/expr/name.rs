@@ -145,7 +145,7 @@ fn implicit_member<'a>(
         if context.is_none()
             && let (Some(own), Some(name)) = (tu.scopes[env.scope].this, tu.fields[field].name)
             && tu.class_of(own) != Some(home)
-            && !tu.is_system(pos)
+            && crate::verify::applies(tu, pos)
         {
             // Only for its access checks.
             lookup::in_context(tu, env, Context::Type(own), name, pos, Want::Any)?;

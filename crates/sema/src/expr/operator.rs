@@ -357,9 +357,8 @@ pub(super) fn common_pointers<'a>(
     right: &'a Expr<'a>,
 ) -> Sem<Option<(&'a Expr<'a>, &'a Expr<'a>)>> {
     let Some(ty) = standard::composite_pointer(tu, left, right)? else { return Ok(None) };
-    // nvcc lets a function pointer meet a `void*`. Traits keep the standard's answer.
     let is_code = |ty: Type| tu.pointee(ty).is_some_and(|pointee| tu.is_function(pointee));
-    if env.unevaluated && !is_code(ty) && (is_code(left.ty) || is_code(right.ty)) {
+    if !crate::leniency::only_warns(env) && !is_code(ty) && (is_code(left.ty) || is_code(right.ty)) {
         return Ok(None);
     }
     Ok(Some((standard::apply(tu, Some(env), left, ty)?, standard::apply(tu, Some(env), right, ty)?)))
@@ -376,9 +375,9 @@ fn compare<'a>(
     let (left, right, is_equality) = (tu.rvalue(first), tu.rvalue(second), matches!(operator, sym::EQ | sym::NE));
     let (left, right) = spread(tu, left, right);
     let is_vector = vector::is_vector(tu, left);
-    // nvcc still allows `pointer > 0`. Traits keep the standard's answer.
-    let is_against_zero =
-        !env.unevaluated && operator != sym::SPACESHIP && (tu.is_pointer(left.ty) || tu.is_pointer(right.ty));
+    let is_against_zero = crate::leniency::only_warns(env)
+        && operator != sym::SPACESHIP
+        && (tu.is_pointer(left.ty) || tu.is_pointer(right.ty));
     let converted = if left.ty == right.ty && (is_vector || tu.enum_of(left.ty).is_some()) {
         Some((left, right))
     } else if operator == sym::SPACESHIP && (left.ty == Type::BOOL) != (right.ty == Type::BOOL) {

@@ -123,7 +123,7 @@ fn declare_parameters<'a>(tu: &mut Tu<'a>, env: Env, site: Site<'a>) -> Sem<&'a 
         let mut flags = VariableFlags::PARAMETER;
         flags.set(VariableFlags::GRID_CONSTANT, verify::kernel::is_grid_constant(tu, parameter));
         for ty in types.into_iter().filter(|ty| !ty.is_void()) {
-            if !tu.is_system(parameter.span.start) {
+            if verify::applies(tu, parameter.span.start) {
                 types::require_complete(tu, ty, parameter.span.start)?;
             }
             let variable = variable::automatic(tu, env, name, ty, parameter.span.start);

@@ -201,10 +201,10 @@ fn initializer_list<'a>(
     }
 }
 
-/// nvcc only warns of narrowing, so it is an error only where it may decide substitution.
 pub(crate) fn check_narrowing<'a>(tu: &mut Tu<'a>, env: Env, operand: Operand<'a>, to: Type) -> Sem<()> {
-    let Some(source) =
-        operand.as_expr().filter(|source| env.unevaluated && source.ty.unqualified() != to.unqualified())
+    let Some(source) = operand
+        .as_expr()
+        .filter(|source| !crate::leniency::only_warns(env) && source.ty.unqualified() != to.unqualified())
     else {
         return Ok(());
     };

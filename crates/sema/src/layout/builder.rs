@@ -34,7 +34,25 @@ pub fn lay_out(tu: &mut Tu, class: ClassId, pos: Pos) -> Sem<Layout> {
     let rules = Rules::of(tu, class)?;
     let is_dynamic = class::is_polymorphic(tu, class) || class::has_virtual_bases(tu, class);
     let alignment = class::alignment(tu, class)?.unwrap_or(1);
-    let mut layout = Builder::new(tu, class, &rules, is_dynamic, alignment).build();
+    let build = |heeds_virtual_bases| {
+        Builder { heeds_virtual_bases, ..Builder::new(tu, class, &rules, is_dynamic, alignment) }.build()
+    };
+    let mut layout = build(true);
+    // g++ heeds them only up to the size of the largest empty class that it has met, anywhere in the file.
+    if tu.target.host.is_gcc() && fields.iter().any(|&field| has_overlappable_virtual_bases(tu, field)) {
+        let places = |layout: &Layout| {
+            let virtual_bases: Vec<_> = layout.virtual_bases.iter().map(|base| base.offset).collect();
+            (layout.size, layout.field_bits.clone(), virtual_bases)
+        };
+        if places(&layout) != places(&build(false)) {
+            return unsupported!(
+                tu,
+                tu.classes[class].pos,
+                "g++'s layout of {} cannot be foreseen; remove [[no_unique_address]] from its member that has virtual bases",
+                class
+            );
+        }
+    }
     // Asking costs more than the layout, and matters only if there is tail padding.
     if layout.data_size.min(layout.member_size) < layout.size
         && !layout.is_empty
@@ -51,6 +69,11 @@ pub fn lay_out(tu: &mut Tu, class: ClassId, pos: Pos) -> Sem<Layout> {
         }
     }
     Ok(layout)
+}
+
+fn has_overlappable_virtual_bases(program: &Program, field: FieldId) -> bool {
+    let Field { ty, no_unique_address, .. } = program.fields[field];
+    no_unique_address && program.class_of(ty).is_some_and(|class| !program.layout(class).virtual_bases.is_empty())
 }
 
 /// What lowers alignments in one class.
@@ -121,6 +144,8 @@ struct Builder<'p, 'a> {
     data_bits: u64,
     /// Where the fields end with their tail padding, all of which clang keeps inside the class.
     fields_end: u64,
+    /// A member's empty virtual bases may lie in the padding that later members use.
+    heeds_virtual_bases: bool,
 }
 
 impl<'p, 'a> Builder<'p, 'a> {
@@ -145,6 +170,7 @@ impl<'p, 'a> Builder<'p, 'a> {
             layout,
             data_bits: 0,
             fields_end: 0,
+            heeds_virtual_bases: true,
         }
     }
 
@@ -193,7 +219,13 @@ impl<'p, 'a> Builder<'p, 'a> {
     }
 
     fn member_size(&self) -> u64 {
-        let size = self.layout.base_size.max(self.layout.data_size);
+        // For g++, a member's data reach over its empty virtual bases, and from g++ 12 on only over the parts of those.
+        let extent = |base: &Layout| {
+            if self.program.target.host.version < 12 && base.is_empty { base.size } else { base.base_size }
+        };
+        let virtual_bases = (1..self.graph.0.len()).filter(|&node| self.is_gcc() && self.graph.0[node].is_virtual);
+        let ends = virtual_bases.map(|node| self.offsets[node] + extent(self.layout_of(node)));
+        let size = ends.fold(self.layout.base_size.max(self.layout.data_size), u64::max);
         // With g++ 12, a member that ends in a bit-field may lose its last, partly used byte to the next.
         let overlaps_last_bits = self.is_gcc() && self.program.target.host.version == 12;
         if !overlaps_last_bits || self.data_bits.div_ceil(8) != size || self.class.is_union {
@@ -326,8 +358,7 @@ impl<'p, 'a> Builder<'p, 'a> {
         } else {
             self.find_room(Component::Field(field.ty), is_empty, (placed_at, step), data_end)
         };
-        if !self.is_gcc() && overlappable.is_some_and(|layout| !layout.virtual_bases.is_empty()) {
-            // An empty virtual base may lie in the padding that later members use, which g++ overlooks.
+        if self.heeds_virtual_bases && overlappable.is_some_and(|layout| !layout.virtual_bases.is_empty()) {
             self.empty.take(self.program, Component::Field(field.ty), offset, true);
         }
         if !self.is_gcc() {

@@ -99,11 +99,16 @@ fn merge_entries<'a>(
     Ok(functions.or(other).or(tag).map(|(entity, access)| Member { entity, home: class, access }))
 }
 
-/// The toolkit restates `signbit` and its kin with the result `int`, which must not beat libc++'s templates.
+/// The toolkit restates the standard library's functions to mark them for the device. Where this library has a template
+/// in place of one, the restatement must not become a better overload.
 fn hides_library_template(tu: &Tu, home: ScopeId, entry: &Entry, earlier: &[Overload]) -> bool {
+    let is_librarys = |overload: &Overload| {
+        matches!(overload.callable, Callable::Template(template)
+            if tu.templates[template].parent == tu.scopes[home].owner
+                && tu.origin(tu.templates[template].pos) == base::Origin::StandardLibrary)
+    };
     site::item(tu, home, entry).flags & (ItemFlags::RESTATED | ItemFlags::EXTERN_C) == ItemFlags::RESTATED
-        && tu.token(entry.pos - 1).text == sym::INT
-        && earlier.iter().any(|overload| matches!(overload.callable, Callable::Template(_)))
+        && earlier.iter().any(is_librarys)
 }
 
 pub(crate) fn is_being_declared(tu: &Tu, home: ScopeId, entry: &Entry) -> bool {

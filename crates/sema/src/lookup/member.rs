@@ -57,15 +57,6 @@ pub(crate) fn functions<'a>(tu: &mut Tu<'a>, class: ClassId, name: Name, pos: Po
     Ok(find(tu, class, name, pos, Want::Any)?.map_or(&[], |member| member.entity.overloads()))
 }
 
-/// Beyond the standard, nvcc lets a dependent call that finds nothing else name a member of a dependent base.
-pub(crate) fn in_dependent_bases<'a>(tu: &mut Tu<'a>, scope: ScopeId, name: Name, pos: Pos) -> Sem<&'a [Overload]> {
-    let class = tu.enclosing(scope).find_map(|(_, scope)| match scope.kind {
-        ScopeKind::Class(class) if !tu.classes[class].is_closure => Some(class),
-        _ => None,
-    });
-    class.map_or(Ok(&[]), |class| functions(tu, class, name, pos))
-}
-
 /// For unqualified lookup, which sees the members before `before` and no dependent base.
 pub(crate) fn visible<'a>(
     tu: &mut Tu<'a>,

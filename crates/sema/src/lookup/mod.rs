@@ -156,7 +156,7 @@ pub(crate) fn in_context<'a>(
             let is_checked = may_substitute
                 || matches!(found.entity, Entity::Field(_) | Entity::Functions(_))
                     && found.home != Some(class)
-                    && !tu.is_system(pos);
+                    && crate::verify::applies(tu, pos);
             if let Some(home) = found.home.filter(|&home| is_checked && !class::access::reaches(tu, env, class, home)) {
                 return fail!(tu, pos, "{} is a member of {}, which is an inaccessible base of {}", name, home, class);
             }

@@ -77,14 +77,16 @@ pub(super) fn of_twins(tu: &Tu, first: FunctionId, second: FunctionId) -> Orderi
     let is_friend = |function: FunctionId| {
         tu.function_info[function].sites.iter().any(|site| site.specifiers().contains(ast::Specifiers::FRIEND))
     };
-    // With libc++, `isnan` and its kin also have the C library's or the toolkit's declarations, which return `int`.
+    // The C library and the toolkit declare some of the standard library's functions too, as older standards had them.
     let is_library = |function: &cxx::Function| {
         function.parent == Parent::Namespace(NamespaceId::GLOBAL)
             && function.instance.is_none()
             && tu.is_system(function.pos)
     };
-    let rank = |function: FunctionId, is_device| (tu.signature_of(function).result == Type::BOOL, is_device, function);
-    // Clang prefers a function that has the `enable_if` attribute, which libc++ uses to override the C library's.
+    let rank = |function: FunctionId, is_device| {
+        (tu.origin(tu.functions[function].pos) == base::Origin::StandardLibrary, is_device, function)
+    };
+    // Clang prefers a function that has the `enable_if` attribute.
     let is_preferred = |function: FunctionId| {
         let attributes = tu.function_info[function].sites.iter().flat_map(|site| site.attributes());
         crate::attribute::find(tu, attributes, "enable_if").is_some()

@@ -239,12 +239,8 @@ impl Set {
         Ok(best(&self.viable, |a, b| compare::candidates(tu, a, b, has_object))?.cloned())
     }
 
-    fn least_bad(&self, tu: &mut Tu) -> Sem<Option<Candidate>> {
-        let compare = |a: &Candidate, b: &Candidate| {
-            let order = compare::candidates(tu, a, b, self.has_object)?;
-            Ok(order.then_with(|| crate::conv::rank::by_worst(&a.conversions, &b.conversions)))
-        };
-        Ok(best(&self.viable, compare)?.cloned())
+    fn least_bad(&self) -> Sem<Option<Candidate>> {
+        Ok(best(&self.viable, |a, b| Ok(crate::leniency::by_worst(&a.conversions, &b.conversions)))?.cloned())
     }
 
     /// The best candidate, which must be accessible and not deleted. `subject` says what is being called.
@@ -255,8 +251,7 @@ impl Set {
         subject: impl Into<Detail<'a>>,
     ) -> Sem<Candidate> {
         let chosen = match self.best(tu)? {
-            // Traits keep the standard's answer, which is also the host compiler's.
-            None if !call.env.unevaluated => self.least_bad(tu)?,
+            None if crate::leniency::settles_ambiguity(tu, call.env) => self.least_bad()?,
             chosen => chosen,
         };
         let Some(best) = chosen else { return Err(self.failure(tu, call, subject.into())) };

@@ -59,7 +59,7 @@ fn is_supplied(tu: &Tu, id: FunctionId) -> bool {
     tu.is_library_function(id) || matches!(tu.global_name(id), Some("div" | "ldiv" | "lldiv"))
 }
 
-/// An inline function or a template of the standard library, which has reserved names outside `std`.
+/// An inline function or a template of the standard library, or one of a system header that has its reserved names.
 fn is_inline_standard(tu: &Tu, id: FunctionId) -> bool {
     let function = &tu.functions[id];
     let names = tu.ancestors(function.parent).filter_map(|outer| match outer {
@@ -68,7 +68,6 @@ fn is_inline_standard(tu: &Tu, id: FunctionId) -> bool {
     });
     let outermost = names.last().unwrap_or(function.name);
     let is_allocation = (sym::OP_NEW..=sym::OP_DELETE_ARRAY).contains(&outermost);
-    // libc++ has its overloads of the C functions in the global namespace.
     let is_in_library = tu.origin(function.pos) == base::Origin::StandardLibrary;
     is_allocation
         || (outermost == sym::STD || tu.text(outermost).starts_with("__") || is_in_library)
@@ -100,6 +99,9 @@ fn side_of(tu: &Tu, function: FunctionId) -> &'static str {
 pub(super) fn checked_value<'a>(tu: &mut Tu<'a>, id: VariableId, pos: Pos) -> Sem<Option<Const<'a>>> {
     variable::initializer(tu, id)?;
     let value = if tu.variables[id].storage == Storage::Shared { None } else { consteval::variable_value(tu, id)? };
+    if value.is_none() && tu.variables[id].flags.contains(VariableFlags::CONSTEXPR) {
+        consteval::required_value(tu, id)?;
+    }
     check_variable(tu, id, pos)?;
     verify::declaration(tu, tu.variables[id].pos, |tu| verify::spaces::lifetime(tu, id));
     Ok(value)

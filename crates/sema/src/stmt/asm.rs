@@ -1,16 +1,18 @@
 //! Inline assembly. Lowering holds the operands against their constraints.
 
-use crate::conv;
 use crate::expr::{self, literal};
 use crate::prelude::*;
+use crate::{conv, leniency};
 use cxx::AsmOperand;
 
 pub(crate) fn check<'a>(tu: &mut Tu<'a>, env: Env, asm: &'a ast::Asm<'a>) -> Sem<StmtKind<'a>> {
     let (outputs, inputs) = (operands(tu, env, asm.outputs, output)?, operands(tu, env, asm.inputs, input)?);
     let clobbers = asm.clobbers.iter().map(|&span| literal::text(tu, span)).collect::<Sem<Vec<_>>>()?;
     let (text, clobbers) = (literal::text(tu, asm.text)?, tu.list(&clobbers));
-    let inputs: Vec<_> =
-        (outputs.len()..).zip(inputs).map(|(number, &input)| allow_writing(tu, text, number, input)).collect();
+    let inputs: Vec<_> = (outputs.len()..)
+        .zip(inputs)
+        .map(|(number, &input)| leniency::allow_writing(tu, text, number, input))
+        .collect();
     let inputs = tu.list(&inputs);
     Ok(StmtKind::Asm(tu.alloc(cxx::Asm {
         text,
@@ -20,23 +22,6 @@ pub(crate) fn check<'a>(tu: &mut Tu<'a>, env: Env, asm: &'a ast::Asm<'a>) -> Sem
         inputs,
         clobbers,
     })))
-}
-
-/// If the text moves or converts something into an input that is a local, makes that a `+` operand. Such text breaks
-/// the rules, but under nvcc later statements see the new value, even of a `const` local, and code relies on it.
-fn allow_writing<'a>(tu: &mut Tu<'a>, text: &str, number: usize, input: AsmOperand<'a>) -> AsmOperand<'a> {
-    let ExprKind::Load(value @ &Expr { kind: ExprKind::Variable(id), .. }) = input.value.kind else { return input };
-    let writes = |statement: &str| {
-        let (opcode, operands) = statement.trim().split_once(char::is_whitespace).unwrap_or_default();
-        let destination = operands.split(',').next().and_then(|first| first.trim().strip_prefix('%')?.parse().ok());
-        matches!(opcode.split('.').next(), Some("mov" | "cvt" | "cvta")) && destination == Some(number)
-    };
-    let cxx::Variable { storage, ty, .. } = tu.variables[id];
-    if storage != cxx::Storage::Automatic || tu.is_reference(ty) || !text.split(';').any(writes) {
-        return input;
-    }
-    tu.variables[id].ty = ty.without(Qualifiers::CONST);
-    AsmOperand { constraint: tu.arena.alloc_str(&format!("+{}", input.constraint)), value, ..input }
 }
 
 fn operands<'a>(

@@ -42,7 +42,7 @@ fn flow<'t>(tu: &'t mut Tu, env: Env) -> &'t mut Flow {
 
 pub(crate) fn function_body<'a>(tu: &mut Tu<'a>, env: Env, function: FunctionId, open: Pos) -> Sem<&'a [Stmt<'a>]> {
     let statements = with_own_jumps(tu, function, |tu| block(tu, env, open))?;
-    if tu.is_system(open) { Ok(statements) } else { entry::check(tu, statements).map(|()| statements) }
+    if verify::applies(tu, open) { entry::check(tu, statements).map(|()| statements) } else { Ok(statements) }
 }
 
 /// Checks statements that no jump may enter or leave.
@@ -207,7 +207,7 @@ fn check_discarded(tu: &mut Tu, env: Env, pos: Pos) -> Sem<()> {
     let function = function_of(tu, env);
     if crate::function::placeholder_result(tu, function).is_some()
         || tu.scopes[env.scope].in_template
-        || tu.is_system(pos)
+        || !verify::applies(tu, pos)
     {
         Ok(())
     } else {

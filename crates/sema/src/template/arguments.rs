@@ -388,8 +388,7 @@ fn constant<'a>(tu: &mut Tu<'a>, env: Env, operand: Operand<'a>, ty: Type) -> Se
             return fail!(tu, pos, "a template argument of type {} cannot be converted to {}", source.ty, ty);
         }
         let value = expr::integer_value(tu, env, operand)?;
-        // nvcc accepts narrowing here, and code relies on that, but not where it decides substitution.
-        if tu.wrap(value, ty) != value && env.unevaluated && ty != Type::BOOL {
+        if tu.wrap(value, ty) != value && !crate::leniency::only_warns(env) && ty != Type::BOOL {
             return fail!(tu, pos, "the template argument {} does not fit {}", value, ty);
         }
         return Ok(tu.int_arg(tu.wrap(value, ty), ty));

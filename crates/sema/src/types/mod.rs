@@ -104,7 +104,7 @@ pub(crate) fn named_alignment<'a>(
 fn names_constructor(tu: &Tu, path: &ast::Path) -> bool {
     path.qualifier.last().is_some_and(|outer| lookup::key(outer) == lookup::key(&path.last))
         && tu.token(path.span.start - 1).text != sym::TYPENAME
-        && !tu.is_system(path.last.pos)
+        && crate::verify::applies(tu, path.last.pos)
 }
 
 pub(crate) fn builtin_arguments<'a>(

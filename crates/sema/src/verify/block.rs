@@ -27,7 +27,7 @@ pub(crate) fn fresh_name(tu: &mut Tu, block: ScopeId, name: Name, ty: Option<Typ
     if conflicts {
         fail!(tu, pos, "{} is declared twice", name)
     } else if own_template.is_some_and(|parameters| parameters.iter().any(|parameter| parameter.name == Some(name)))
-        && !tu.is_system(pos)
+        && super::applies(tu, pos)
     {
         fail!(tu, pos, "{} is already a template parameter", name)
     } else {
@@ -78,7 +78,7 @@ pub(crate) fn local_function(tu: &mut Tu, site: Site, pos: Pos) -> Sem<()> {
 pub(crate) fn typename(tu: &mut Tu, env: Env, specs: &ast::DeclSpecs) -> Sem<()> {
     if let ast::TypeSpec::Named(path @ ast::Path { global: false, qualifier: [first, ..], .. }) = specs.ty
         && tu.token(path.span.start - 1).text != sym::TYPENAME
-        && !tu.is_system(first.pos)
+        && super::applies(tu, first.pos)
         && dependence::is_type_parameter(tu, env.scope, first.pos)
     {
         return fail!(tu, first.pos, "the dependent type {} needs 'typename' before it", Detail::Tokens(path.span));

@@ -8,7 +8,7 @@ use crate::problem::ProblemId;
 fn is_too_late(tu: &Tu, env: Env, definition: Pos, pos: Pos) -> bool {
     definition > pos
         && !tu.scopes[env.scope].in_template
-        && !tu.is_system(pos)
+        && super::applies(tu, pos)
         && tu.caller(env.scope).is_none()
         && tu.outline.items.at(pos).is_some_and(|item| tu.outline.items[item].span.end <= definition)
 }
@@ -67,7 +67,7 @@ pub(crate) fn elaborated(tu: &mut Tu, key: Pos, ty: Type) -> Sem<Type> {
         }
         _ => tu.is_dependent(ty),
     };
-    if suits || tu.is_system(key) {
+    if suits || !super::applies(tu, key) {
         Ok(ty)
     } else {
         fail!(tu, key, "{} was not declared with {}", ty, tu.token(key).text)

@@ -41,7 +41,7 @@ fn overloads(tu: &mut Tu, id: FunctionId, home: ScopeId, entry: &Entry) -> Sem<(
         let (own, theirs) = (&tu.functions[id], &tu.functions[other]);
         own.declared_ty == theirs.declared_ty
             && own.flags & SIDES == theirs.flags & SIDES
-            && !tu.is_system(theirs.pos)
+            && super::applies(tu, theirs.pos)
             && !is_distinguished(id)
             && !is_distinguished(other)
     };
@@ -68,7 +68,7 @@ pub(crate) fn again(tu: &mut Tu, id: FunctionId, site: Site, ty: Type, pos: Pos)
     let repeats_default =
         |index| has_default(index, site) && tu.function_info[id].sites.iter().any(|&known| has_default(index, known));
     let how = match () {
-        () if tu.is_system(first) => return Ok(()),
+        () if !super::applies(tu, first) => return Ok(()),
         () if declared_ty != ty => "is declared again with another return type",
         () if function::flags_at(tu, site).contains(FunctionFlags::GLOBAL)
             && !flags.contains(FunctionFlags::GLOBAL) =>

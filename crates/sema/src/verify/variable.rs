@@ -71,11 +71,11 @@ pub(crate) fn local(tu: &mut Tu, id: VariableId, site: Site) -> Sem<()> {
 
 /// An object that gets no initialiser must not stay both constant and indeterminate [dcl.init.general].
 pub(crate) fn default_initialized(tu: &mut Tu, env: Env, ty: Type, pos: Pos) -> Sem<()> {
-    // Outside substitution, nvcc asks only that some constructor runs.
-    let is_forgiven =
-        |tu: &mut Tu, class| Sem::Ok(!env.unevaluated && !special::has_trivial_default_constructor(tu, class)?);
+    let is_forgiven = |tu: &mut Tu, class| {
+        Sem::Ok(crate::leniency::only_warns(env) && !special::has_trivial_default_constructor(tu, class)?)
+    };
     if ty.is_const()
-        && (env.unevaluated || !tu.is_system(pos))
+        && (env.unevaluated || super::applies(tu, pos))
         && !initializes_itself(tu, ty, pos)?
         && !tu.class_of(tu.innermost_element(ty)).map_or(Ok(false), |class| is_forgiven(tu, class))?
     {
