@@ -1,12 +1,13 @@
 //! A seeded slice of what `difftest` does at length.
 
-use crate::support::{DEFAULT_TOOLKIT, Folder, Outcome, Test, WARPCC, ensure, tests, toolkit};
+use crate::support::{DEFAULT_TOOLKIT, Folder, Outcome, Test, WARPCC, ensure, nvcc, tests, toolkit};
 use difftest::{Device, Generator, Setup};
 use std::ops::Range;
 
 pub fn tests() -> Vec<Test> {
     tests![
         generated_kernels,
+        kernels_that_call_the_library,
         csmith_programs["csmith", "/usr/include/csmith/safe_math.h"],
         a_wrong_result_is_narrowed_to_its_pass
     ]
@@ -18,12 +19,17 @@ fn setup(generator: Generator) -> Setup {
 }
 
 fn agree(generator: Generator, seeds: Range<u64>) -> Outcome {
-    let tally = setup(generator).check(seeds)?;
-    ensure(tally.failed.is_empty() && tally.same > 0, format!("{:#?}", tally.failed))
+    let needs_nvcc = matches!(generator, Generator::Library | Generator::Boundary);
+    let tally = Setup { nvcc: needs_nvcc.then(nvcc), ..setup(generator) }.check(seeds)?;
+    ensure(tally.failed.is_empty() && tally.same > tally.skipped, format!("{:#?}", tally.failed))
 }
 
 fn generated_kernels() -> Outcome {
     agree(Generator::Kernels, 0..50)
+}
+
+fn kernels_that_call_the_library() -> Outcome {
+    agree(Generator::Library, 0..20)
 }
 
 fn csmith_programs() -> Outcome {

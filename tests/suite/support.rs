@@ -217,3 +217,8 @@ impl Folder {
         run(self.command(WARPCC).args(["run", "--cpu"]).arg(self.path(program)).args(arguments))
     }
 }
+
+/// The real one, which the default toolkit brings.
+pub fn nvcc() -> PathBuf {
+    toolkit(DEFAULT_TOOLKIT).join("bin/nvcc")
+}

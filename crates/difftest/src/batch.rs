@@ -49,6 +49,7 @@ pub fn files(generator: Generator, programs: &[Program]) -> BTreeMap<String, Str
     let on_host = |prelude| format!("#ifndef __CUDACC__\n{}#endif\n{prelude}", include_str!("host.h"));
     let prelude = match generator {
         Generator::Kernels => on_host(kernel::PRELUDE),
+        Generator::Library => [kernel::PRELUDE, kernel::library::PRELUDE].concat(),
         Generator::Csmith => on_host(csmith::PRELUDE),
         Generator::Boundary => {
             files.insert("prelude.h".to_owned(), boundary::PRELUDE.to_owned());

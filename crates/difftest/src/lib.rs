@@ -19,6 +19,8 @@ use std::path::PathBuf;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Generator {
     Kernels,
+    /// The same, with calls of the toolkit's mathematical functions and intrinsics.
+    Library,
     Csmith,
     /// Programs on the boundary between host and device.
     Boundary,
@@ -67,7 +69,7 @@ pub struct Tally {
 impl Setup {
     fn programs(&self, seeds: Range<u64>) -> io::Result<Vec<Program>> {
         let generate = |seed| match self.generator {
-            Generator::Kernels => Ok(kernel::program(seed)),
+            Generator::Kernels | Generator::Library => Ok(kernel::program(seed, self.generator == Generator::Library)),
             Generator::Csmith => csmith::program(seed),
             Generator::Boundary => Ok(boundary::program(seed, &BTreeSet::new()).0),
         };
@@ -77,15 +79,16 @@ impl Setup {
     /// The build that gives the expected results, unless the host compiler does.
     fn reference(&self) -> io::Result<Option<Build<'_>>> {
         match (self.generator, &self.nvcc) {
-            (Generator::Boundary, Some(nvcc)) => Ok(Some(Build::Nvcc(nvcc))),
+            (Generator::Boundary | Generator::Library, Some(nvcc)) => Ok(Some(Build::Nvcc(nvcc))),
             (Generator::Boundary, None) => Err(io::Error::other("programs on the boundary need --nvcc")),
+            (Generator::Library, None) => Ok(Some(Build::Level(0))),
             _ => Ok(None),
         }
     }
 
     fn builds(&self) -> Vec<Build<'_>> {
         match self.generator {
-            Generator::Boundary => vec![Build::Level(3)],
+            Generator::Boundary | Generator::Library => vec![Build::Level(3)],
             _ => [Build::Level(3), Build::Level(0)].into_iter().chain(self.nvcc.as_deref().map(Build::Nvcc)).collect(),
         }
     }

@@ -16,6 +16,7 @@ Usage: difftest check|narrow|print FIRST..END [OPTIONS] [FLAGS FOR WARPCC]
   fuzz     compiles damaged copies of the sources in these folders, and keeps one for each kind of crash
 
   --csmith          takes Csmith's programs in place of the generated kernels
+  --library         adds calls of the toolkit's functions to the kernels, and holds them against --nvcc or --device-opt=0
   --boundary        takes programs on the boundary between host and device, and holds them against --nvcc alone
   --gpu             runs on a GPU of compute capability 9.0 or later, and not on the CPU
   --nvcc=PATH       holds that compiler's build against g++ too
@@ -52,6 +53,7 @@ fn run() -> io::Result<ExitCode> {
     for argument in arguments {
         match argument.split_once('=').unwrap_or((&argument, "")) {
             ("--csmith", "") => setup.generator = Generator::Csmith,
+            ("--library", "") => setup.generator = Generator::Library,
             ("--boundary", "") => setup.generator = Generator::Boundary,
             ("--gpu", "") => setup.device = Device::Gpu,
             ("--nvcc", nvcc) => setup.nvcc = Some(path::absolute(nvcc)?),

@@ -129,7 +129,7 @@ pub const STATEMENTS: Declarations = &[
     (Local, "{ int $u = 1;\nwhile (int @ = $u-- * ($e + 1))\n$B }", "@"),
     (Local, "switch (int @ = $e⟨|; @⟩) ⟨default:\n$B|{ case -1: break; default:\n$b }⟩", "@"),
     (Local, "[&](⟨int|const int&|int&&⟩ @) ⟨|mutable |noexcept |-> void ⟩$b(opaque($e));", "@"),
-    (Opaque, "[&, ⟨@ = $e|@($e)|@{$e}⟩] $b();", "@"),
+    (Local, "{ int $u = $e;\nINIT_CAPTURE(@, ⟨= $u|($u)|{$u}⟩) $b(UNLESS_CAPTURED($u)); }", "@"),
     (Local, "({ int @ = $e;\n$o 0; });", "@"),
     (Sided, "if (constexpr int @ = $s; opaque(1))\n$B", "@"),
     (Constant, "if (typedef Tag<$c> @; opaque(1))\n$B", "@::value"),

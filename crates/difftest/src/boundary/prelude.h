@@ -23,13 +23,17 @@
 #define SIDE(host, device) host
 #endif
 
-// nvcc has no overloads that differ only in their side, and its host stub of a device function can replace the function
-// that a plain C++ file calls. So it gets functions that mean the same.
+// nvcc has no overloads that differ only in their side, its host stub of a device function can replace the function that
+// a plain C++ file calls, and it cannot launch a lambda that captures an init-capture. So it gets code that means the same.
 #if defined(__WARPCC__) || defined(__CUDA__)
 #define OVERLOADS_BY_SIDE 1
 #define DEVICE_OR_PLAIN DEVICE
+#define INIT_CAPTURE(name, initializer) [&, name initializer]
+#define UNLESS_CAPTURED(value)
 #else
 #define DEVICE_OR_PLAIN BOTH
+#define INIT_CAPTURE(name, initializer) [&](int name)
+#define UNLESS_CAPTURED(value) value
 #endif
 
 #define CHECK(call) do { if (call) printf("failed"); } while (0)

@@ -2,6 +2,7 @@
 //! operations, atomics and aliasing. They are free of undefined behaviour and of races by construction.
 
 mod forms;
+pub mod library;
 
 use crate::Program;
 use fastrand::Rng;
@@ -15,9 +16,12 @@ const ROW_REACH: u32 = 28;
 /// Every loop counter is in `0..=LOOP_LIMIT`.
 const LOOP_LIMIT: u32 = 8;
 const MAX_LOOP_NEST: usize = 3;
+/// Each brings a few hundred instructions.
+const LIBRARY_CALLS_IN_A_PHASE: u32 = 5;
 const INTERESTING: [u32; 12] = [0, 1, 2, 3, 7, 31, 32, 255, 0x8000, 0x7fff_ffff, 0x8000_0000, 0xffff_ffff];
 
-pub fn program(seed: u64) -> Program {
+/// The host compiler cannot build one that calls the toolkit's library.
+pub fn program(seed: u64, calls_library: bool) -> Program {
     let mut generator = Generator {
         rng: Rng::with_seed(seed),
         enabled: HashMap::new(),
@@ -25,12 +29,15 @@ pub fn program(seed: u64) -> Program {
         together: Together::Nobody,
         may_return: false,
         may_call: false,
+        library_calls_left: 0,
+        last_call: String::new(),
     };
     let mut text = generator.fill(DEFINITIONS, 2);
     text += &generator.fill("template <class T, int N> __device__ $x T helper(T x, PARAMETERS) {\n", 0);
     text += &generator.fill("$b return T(u64(x) * N + $e);\n}\nstruct P {\n", 2);
     generator.may_call = true;
     for phase in ["first", "second", "third"] {
+        generator.library_calls_left = if calls_library { LIBRARY_CALLS_IN_A_PHASE } else { 0 };
         generator.may_return = generator.rng.u32(..3) == 0;
         generator.together = if generator.may_return { Together::Nobody } else { Together::Block };
         text += &format!("static DEVICE void {phase}(PARAMETERS) {{\n{}}}\n", generator.statements(3, 4));
@@ -61,6 +68,8 @@ struct Generator {
     together: Together,
     may_return: bool,
     may_call: bool,
+    library_calls_left: u32,
+    last_call: String,
 }
 
 impl Generator {
@@ -112,6 +121,12 @@ impl Generator {
             b't' => self.one_of(TYPES, 0),
             b'x' => self.one_of(INLINING, 0),
             b'b' => format!("{{\n{}}}", self.statements(depth, 2)),
+            b'C' => self.library_call(),
+            b'D' => self.last_call.clone(),
+            b'F' => self.one_of(library::FLOAT_OPERANDS, 1),
+            b'G' => self.one_of(library::DOUBLE_OPERANDS, 1),
+            b'U' => self.one_of(library::WORD_OPERANDS, 1),
+            b'W' => self.one_of(library::WIDE_OPERANDS, 1),
             // Indices into the row, the local array, the output and the input.
             b'r' => self.index(ROW_REACH),
             b'a' => self.index(8),
@@ -134,6 +149,17 @@ impl Generator {
     fn expression(&mut self, leaves: Forms, operations: Forms, depth: u32) -> String {
         let forms = if depth == 0 || self.rng.u32(..5) == 0 { leaves } else { operations };
         self.one_of(forms, depth)
+    }
+
+    fn library_call(&mut self) -> String {
+        let calls = library::FUNCTIONS.iter().flat_map(|(names, rest)| names.split(' ').map(move |name| (name, rest)));
+        let (name, rest) = self.rng.choice(calls.collect::<Vec<_>>()).expect("there are functions");
+        let (suffix, operand) = if self.rng.bool() { ("f", "$F") } else { ("", "$G") };
+        let rounding = ["rn", "rz", "ru", "rd"][self.rng.usize(..4)];
+        let name =
+            name.replace('~', suffix).replace('^', rounding).replace('#', if self.rng.bool() { "2" } else { "4" });
+        self.last_call = name + &self.fill(&rest.replace("$X", operand), 1);
+        self.last_call.clone()
     }
 
     /// Mostly affine in the loop counters, which is what the loop passes look for.
@@ -159,7 +185,13 @@ impl Generator {
     }
 
     fn statement(&mut self, depth: u32) -> String {
-        match self.rng.u32(..24) {
+        let choice = self.rng.u32(..24);
+        if self.library_calls_left > 0 && (choice > 16 || depth == 0 && choice < 10) {
+            self.library_calls_left -= 1;
+            let is_across_lanes = choice == 17 && self.together > Together::Nobody;
+            return self.one_of(if is_across_lanes { library::WARP_OPERATIONS } else { library::STATEMENTS }, 2);
+        }
+        match choice {
             0..6 if depth > 0 && self.loops.len() < MAX_LOOP_NEST => self.repeat(depth),
             6..9 if depth > 0 => self.among(Together::Nobody, |this| this.one_of(BRANCHES, depth)),
             9 if depth > 0 && self.together > Together::Nobody => self.branch_together(depth),
