@@ -15,6 +15,8 @@ flag_set! {
         CONVERGENT 2 "convergent",
         /// Runs exactly as often as written, in order with its like.
         VOLATILE 3 "volatile",
+        /// Only computes, but may fault or never end on operands that the program would not have given it.
+        PARTIAL 4 "partial",
     }
 }
 

@@ -3,7 +3,7 @@
 use crate::branches::{self, Stage};
 use crate::editor::simplify_all;
 use crate::legalise::{abi, blocks, division, select, wide};
-use crate::loops::{carry, hoist, ranges, rotate, runtime_unroll, strength, unroll, unswitch};
+use crate::loops::{carry, guards, hoist, ranges, rotate, runtime_unroll, strength, unroll, unswitch};
 use crate::memory::spaces::{self, AsmVariants};
 use crate::memory::{addresses, forward, frame, scalars, slots, vectorise};
 use crate::{Context, Debugging, common, dead_code, sink};
@@ -44,6 +44,7 @@ impl Passes<'_> {
     }
 
     pub fn finish(&mut self, variants: &AsmVariants) {
+        const GUARDED_CALLS: usize = 8;
         const UNSWITCHED_TESTS: usize = 2;
         self.require("abi", abi::pass_in_pieces);
         self.clean_up(Stage::Early);
@@ -56,6 +57,13 @@ impl Passes<'_> {
         self.run("common", common::run);
         self.follow_up(Stage::Late);
         self.run("hoist", hoist::run);
+        for _ in 0..GUARDED_CALLS {
+            if !self.run("guards", guards::run) {
+                break;
+            }
+            self.follow_up(Stage::Late);
+            self.run("hoist", hoist::run);
+        }
         if self.run("promote", hoist::promote_memory) {
             self.follow_up(Stage::Late);
         }

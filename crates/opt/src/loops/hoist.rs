@@ -21,7 +21,7 @@ pub fn run(context: Context, body: &mut Body) -> bool {
 }
 
 /// The blocks that run before the loop can be left or repeated.
-fn certain_blocks<'a>(body: &Body, shape: Shape<'a>) -> impl Fn(Block) -> bool + use<'a> {
+pub(super) fn certain_blocks<'a>(body: &Body, shape: Shape<'a>) -> impl Fn(Block) -> bool + use<'a> {
     let dominators = &shape.nest.dominators;
     let last = shape.exits(body).into_iter().fold(shape.latch, |last, (from, _)| dominators.common(last, from));
     move |block| dominators.dominates(block, last)
@@ -34,7 +34,7 @@ fn hoist(context: Context, body: &mut Body, shape: Shape, origins: &Origins, hom
     let (is_certain, mut invariants) = (certain_blocks(body, shape), Invariants::default());
     let only_reads = std::cell::LazyCell::new(|| {
         let mut ops = shape.insts(body).map(|value| body[value].op).filter(|op| !op.is_terminator());
-        ops.all(|op| op.effects().without(Effects::READS) == Effects::NONE)
+        ops.all(|op| op.effects().without(Effects::READS | Effects::PARTIAL) == Effects::NONE)
     });
     for (block, &value) in own_blocks().flat_map(|block| body[block].insts.iter().map(move |value| (block, value))) {
         let is_steady = |place: Place| {
@@ -48,6 +48,7 @@ fn hoist(context: Context, body: &mut Body, shape: Shape, origins: &Origins, hom
             && match body[value].op {
                 Op::Load(_) => Place::read_by(body, value).is_some_and(is_steady),
                 Op::Call(_, effects) if effects == Effects::READS => is_certain(block) && *only_reads,
+                Op::Call(_, effects) if effects == Effects::PARTIAL => is_certain(block),
                 op => op.effects() == Effects::NONE,
             };
         if is_invariant {

@@ -1,6 +1,7 @@
 //! Passes over loops.
 
 pub mod carry;
+pub mod guards;
 pub mod hoist;
 mod invariants;
 pub mod ranges;
