@@ -54,7 +54,6 @@ impl Planner<'_> {
             split.map(|flag| flag[1..].to_owned()),
             options.stack_protector.then(|| self.newer_flag("--device-stack-protector", true)).flatten(),
             when(debug != DebugInfo::None, debugging),
-            // At a higher level ptxas 13.0 makes wild accesses out of about one unoptimised kernel in a hundred.
             when(
                 language == Language::Cuda && is_unoptimised && !options.ptxas_flags.iter().any(is_level),
                 "--opt-level=0",
