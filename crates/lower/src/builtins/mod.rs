@@ -12,7 +12,7 @@ pub mod warp;
 
 use crate::abi;
 use crate::call::{self, Argument};
-use crate::expression::{refuse_wide_float, scalar};
+use crate::expression::refuse_wide_float;
 use crate::frame::{Frame, one};
 use crate::initialize::initialize;
 use crate::place::{self, Place};
@@ -204,7 +204,9 @@ fn bit_cast(f: &mut Frame, operand: &Expr, ty: Type, destination: Option<Place>)
 
 /// A `va_list` begins with the address of the next argument.
 fn variadic_argument(f: &mut Frame, list: &Expr, ty: Type, destination: Option<Place>) -> Args {
-    let list = if list.is_glvalue() { place::place(f, list).address } else { scalar(f, list) };
+    let has_decayed = f.p.pointee(list.ty).is_some_and(|pointee| f.p.class_of(pointee).is_some());
+    let list = place::place(f, list);
+    let list = if has_decayed { f.read(list, ir::Type::PTR) } else { list.address };
     let (cursor, align) = (place::object_at(f, list, Type::NULLPTR), f.p.align_of(ty));
     let next = f.read(cursor, ir::Type::PTR);
     let zero = f.int64(0);
