@@ -24,7 +24,8 @@ fn symbols(compiler: &str) -> Option<Vec<String>> {
 fn substitutions_are_counted_through_every_kind_of_signature() {
     for (compiler, host) in COMPILERS {
         let Some(symbols) = symbols(compiler) else {
-            assert!(!host.is_gcc(), "g++ is missing");
+            assert!(!host.is_gcc() && std::env::var_os("CI").is_none(), "{compiler} is missing");
+            eprintln!("skipped: {compiler} is missing");
             continue;
         };
         let probes: Vec<_> =
@@ -69,6 +70,29 @@ fn substitutions_are_counted_through_constraints() {
         assert_ends_in_two_marks(of_gcc, GCC);
         assert_ends_in_two_marks(of_clang, CLANG_22);
     }
+}
+
+/// What clang 22 writes for members whose constraints name their own class, or only another of its kind.
+#[test]
+fn a_constraint_that_names_its_own_class_counts_it_twice() {
+    for text in [
+        "_ZN1n3BoxIcE1aIcQ4FitsINS0_IT_EETL0__EEEvS3_P4MarkS8_",
+        "_ZN1n3BoxIcE1dITk4FitsINS0_IT_EEEcEEvS4_P4MarkS8_",
+        "_ZN1n3BoxIcE1gIcQntsr3stdE7same_asITL0__NS0_IT_EEEEEvS4_PS1_P4MarkS9_",
+        "_ZN1n3BoxIcE1iIcQ4FitsINS0_ITL0__EES1_EEEvT_P4MarkS7_",
+        "_ZN1n3BoxIcE1jIcQrQNS0_IT_EETL0___XcldtfL0p_1hLi0ELi0EEEEEvS3_P4MarkS8_",
+        "_ZN1n3BoxIcE2In1kIcQaa4FitsINS_3Box2InETL0__E4FitsIS4_S6_EEEvT_P4MarkS9_",
+        "_ZN5OuterIcE3BoxIiE1aIcQ4FitsIN5Outer3BoxITL0__EETL1__EEEvT_P4MarkSC_",
+        "_ZN5OuterIcE3BoxIiE1bIcQ4FitsIS_IT_ETL1__EEEvS4_P4MarkS9_",
+        "_ZN4ManyIiLi3EJclEE1aIcQ4FitsIS_IT_XT0_EJDpT1_EETL0__EEEvS2_P4MarkS9_",
+        "_ZN4PartIPiE1aIcQ4FitsIS_IPT_ETL0__EEEvS3_P4MarkS9_",
+        "_ZN4PartIPiE1cIcQoo4FitsIRKS_IPT_ETL0__E4FitsIiS9_EEEvS3_P4MarkSB_",
+        "_ZN4PartIiE1bIcQ4FitsIS_IPT_ETL0__EEEvS2_P4MarkS7_",
+        "_ZN2TTI4PartE1aIcQ4FitsIS_IT_ETL0__EEEvT_P4MarkS9_",
+    ] {
+        assert_ends_in_two_marks(text, CLANG_22);
+    }
+    assert!(decode("_ZF2frIcQ4FitsI2FrIT_ETL0__EEvS0_IiES1_P4MarkS7_", CLANG_22).is_err());
 }
 
 #[test]

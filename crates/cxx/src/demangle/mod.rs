@@ -2,13 +2,16 @@
 //!
 //! A substitution is the node that it stands for, so nodes are shared.
 
+mod constraint;
 mod expression;
 mod name;
 mod types;
 mod walk;
 
+pub use constraint::Assumption;
+
 use crate::{Qualifiers, RefQualifier, Type};
-use base::{HostAbi, IdVec};
+use base::{HashMap, HostAbi, IdVec};
 
 const DEEPEST_NESTING: u32 = 2048;
 
@@ -108,6 +111,7 @@ pub struct Signature {
 pub struct Symbol<'s> {
     nodes: IdVec<NodeId, Node<'s>>,
     pub root: NodeId,
+    pub assumptions: Vec<Assumption>,
 }
 
 impl<'s> std::ops::Index<NodeId> for Symbol<'s> {
@@ -127,33 +131,50 @@ type Decoded<T> = Result<T, Malformed>;
 /// Decodes a symbol that starts with `_Z`. The compilers spell a dependent qualified name in ways that cannot be told
 /// apart, so this has to know whose the symbol is.
 pub fn decode(symbol: &str, host: HostAbi) -> Decoded<Symbol<'_>> {
+    decode_denying(symbol, host, Vec::new())
+}
+
+/// Decodes it without the [`Assumption`]s at these offsets.
+pub fn decode_denying(symbol: &str, host: HostAbi, denied: Vec<usize>) -> Decoded<Symbol<'_>> {
     let mut decoder = Decoder {
         text: symbol,
         at: 0,
         host,
-        nodes: IdVec::default(),
+        symbol: Symbol { nodes: IdVec::default(), root: NodeId::new(0), assumptions: Vec::new() },
         substitutions: Vec::new(),
         dependent: IdVec::default(),
         depth: 0,
         in_conversion: false,
+        constrained: None,
+        is_friend: false,
+        levels: HashMap::default(),
+        denied,
     };
     decoder.expect("_Z")?;
     let root = decoder.encoding()?;
     // A suffix such as `.constprop.0` names a copy.
-    if matches!(decoder.peek(), 0 | b'.') { Ok(Symbol { nodes: decoder.nodes, root }) } else { decoder.fail() }
+    if matches!(decoder.peek(), 0 | b'.') { Ok(Symbol { root, ..decoder.symbol }) } else { decoder.fail() }
 }
 
 struct Decoder<'s> {
     text: &'s str,
     at: usize,
     host: HostAbi,
-    nodes: IdVec<NodeId, Node<'s>>,
+    /// As far as it has been read.
+    symbol: Symbol<'s>,
     substitutions: Vec<NodeId>,
     /// For the first so many nodes, whether they depend on a template parameter.
     dependent: IdVec<NodeId, bool>,
     depth: u32,
     /// Template arguments after the type being read are the conversion function's own.
     in_conversion: bool,
+    /// The function whose constraint clang has written here.
+    constrained: Option<NodeId>,
+    /// The symbol is that of a constrained friend.
+    is_friend: bool,
+    /// For a template parameter, how many templates enclose its own, unless none does.
+    levels: HashMap<NodeId, usize>,
+    denied: Vec<usize>,
 }
 
 impl<'s> Decoder<'s> {
@@ -208,7 +229,7 @@ impl<'s> Decoder<'s> {
     }
 
     fn add(&mut self, node: Node<'s>) -> NodeId {
-        self.nodes.push(node)
+        self.symbol.nodes.push(node)
     }
 
     fn substitutable(&mut self, node: NodeId) -> NodeId {

@@ -11,23 +11,22 @@ impl<'s> Decoder<'s> {
             return Ok(name);
         }
         if self.eat("Ua9enable_if") {
-            self.template_arguments()?;
+            self.template_arguments(None)?;
         }
         if self.has_result(name) {
             signature.result = Some(self.ty()?);
         }
         self.parameters(&mut signature)?;
-        self.requires_clause()?;
+        self.requires_clause(Some(name))?;
         Ok(self.add(Node::Function { name, signature }))
     }
 
     fn has_result(&self, name: NodeId) -> bool {
-        let Node::Specialization(template, _) = self.nodes[name] else { return false };
-        !matches!(self.nodes[template], Node::Name { id: Id::Constructor | Id::Destructor | Id::Conversion(_), .. })
-    }
-
-    fn requires_clause(&mut self) -> Decoded<()> {
-        if self.eat("Q") { self.expression().map(drop) } else { Ok(()) }
+        let Node::Specialization(template, _) = self.symbol.nodes[name] else { return false };
+        !matches!(
+            self.symbol.nodes[template],
+            Node::Name { id: Id::Constructor | Id::Destructor | Id::Conversion(_), .. }
+        )
     }
 
     /// A member function's qualifiers go into `signature`. The whole name is not made substitutable.
@@ -66,7 +65,7 @@ impl<'s> Decoder<'s> {
         if self.peek() != b'I' {
             return Ok(template);
         }
-        let arguments = self.template_arguments()?;
+        let arguments = self.template_arguments(Some(template))?;
         Ok(self.add(Node::Specialization(template, arguments)))
     }
 
@@ -97,10 +96,13 @@ impl<'s> Decoder<'s> {
 
     /// Before clang 15, the `T::a` in `T::a::b` is no substitution.
     fn is_skipped_by_old_clang(&mut self, prefix: NodeId) -> bool {
-        if !self.host.is_clang_before(15) || self.peek() == b'I' || !matches!(self.nodes[prefix], Node::Name { .. }) {
+        if !self.host.is_clang_before(15)
+            || self.peek() == b'I'
+            || !matches!(self.symbol.nodes[prefix], Node::Name { .. })
+        {
             return false;
         }
-        for node in self.nodes.values().skip(self.dependent.len()) {
+        for node in self.symbol.nodes.values().skip(self.dependent.len()) {
             let is_dependent = match node {
                 Node::TemplateParameter(_) | Node::Decltype(_) => true,
                 Node::Function { .. } => false,
@@ -118,7 +120,7 @@ impl<'s> Decoder<'s> {
         if self.peek() == b'd' && matches!(self.byte(1), b'_' | b'0'..=b'9') && self.eat("d") {
             self.index()?;
         }
-        let first_new = self.nodes.len();
+        let first_new = self.symbol.nodes.len();
         let is_string = self.peek() == b's' && !self.byte(1).is_ascii_alphabetic() && self.eat("s");
         let name = if is_string {
             self.add(Node::Name { scope, id: Id::Other, tags: Vec::new() })
@@ -134,7 +136,7 @@ impl<'s> Decoder<'s> {
         // It tells apart the entities that the function itself declares, of which `name` may be a member.
         let is_local = |node: &&mut Node| matches!(node, Node::Name { scope: own, .. } if *own == scope);
         if self.at > start
-            && let Some(Node::Name { tags, .. }) = self.nodes.values_mut().skip(first_new).find(is_local)
+            && let Some(Node::Name { tags, .. }) = self.symbol.nodes.values_mut().skip(first_new).find(is_local)
         {
             tags.push(&self.text[start..self.at]);
         }
@@ -150,7 +152,7 @@ impl<'s> Decoder<'s> {
 
     pub(super) fn unqualified_name(&mut self, scope: Option<NodeId>) -> Decoded<NodeId> {
         // A constrained friend, and internal linkage.
-        self.eat("F");
+        self.is_friend |= self.eat("F");
         self.eat("L");
         let id = if self.peek().is_ascii_digit() { Id::Identifier(self.source_name()?) } else { self.special_id()? };
         let mut tags = Vec::new();
@@ -186,10 +188,10 @@ impl<'s> Decoder<'s> {
 
     fn closure(&mut self) -> Decoded<Id<'s>> {
         while self.parameter_declaration()? {}
-        self.requires_clause()?;
+        self.requires_clause(None)?;
         let mut signature = Signature::default();
         self.parameters(&mut signature)?;
-        self.requires_clause()?;
+        self.requires_clause(None)?;
         self.expect("E")?;
         Ok(Id::Closure(signature.parameters, self.index()?))
     }
@@ -204,7 +206,7 @@ impl<'s> Decoder<'s> {
             self.nested(Self::parameter_declaration)?;
         } else if self.eat("Tt") {
             while self.nested(Self::parameter_declaration)? {}
-            self.requires_clause()?;
+            self.requires_clause(None)?;
             self.expect("E")?;
         } else {
             return Ok(self.eat("Ty"));
@@ -212,14 +214,17 @@ impl<'s> Decoder<'s> {
         Ok(true)
     }
 
-    fn template_arguments(&mut self) -> Decoded<Vec<NodeId>> {
+    fn template_arguments(&mut self, template: Option<NodeId>) -> Decoded<Vec<NodeId>> {
         self.expect("I")?;
         let outer = std::mem::replace(&mut self.in_conversion, false);
         let mut arguments = Vec::new();
         while !matches!(self.peek(), b'E' | b'Q') {
+            if self.looks_at("Tk") || self.looks_at("TpTk") {
+                self.constraint_of(template, Self::parameter_declaration)?;
+            }
             arguments.push(self.template_argument()?);
         }
-        self.requires_clause()?;
+        self.requires_clause(template)?;
         self.in_conversion = outer;
         self.expect("E").map(|()| arguments)
     }
@@ -243,11 +248,11 @@ impl<'s> Decoder<'s> {
             return Ok(self.add(Node::TemplateParameter(usize::MAX)));
         }
         self.expect("T")?;
-        if self.eat("L") {
-            self.index()?;
-        }
+        let level = self.eat("L").then(|| self.index()).transpose()?;
         let index = self.index()?;
-        Ok(self.add(Node::TemplateParameter(index)))
+        let parameter = self.add(Node::TemplateParameter(index));
+        self.levels.extend(level.map(|level| (parameter, level)));
+        Ok(parameter)
     }
 
     fn std(&mut self) -> NodeId {

@@ -12,14 +12,17 @@ impl<'s> Decoder<'s> {
         let is_substitution = self.peek() == b'S' && !self.looks_at("St");
         let ty = if is_substitution {
             let known = self.substitution()?;
-            if self.peek() != b'I' || self.in_conversion && matches!(self.nodes[known], Node::TemplateParameter(_)) {
+            if self.peek() != b'I'
+                || self.in_conversion && matches!(self.symbol.nodes[known], Node::TemplateParameter(_))
+            {
                 return Ok(known);
             }
             self.nested(|decoder| decoder.with_arguments(known))?
         } else {
             self.nested(Self::new_type)?
         };
-        Ok(self.substitutable(ty))
+        self.substitutable(ty);
+        self.repeat_own_class(ty).map(|()| ty)
     }
 
     /// A type that is never substituted.

@@ -40,6 +40,16 @@ impl Node<'_> {
         }
     }
 
+    /// Apart from their children.
+    pub(super) fn says_the_same_as(&self, other: &Node) -> bool {
+        let [own, others] = [self, other].map(|node| {
+            let mut hasher = DefaultHasher::new();
+            node.hash_own(&mut hasher);
+            hasher.finish()
+        });
+        own == others
+    }
+
     /// Hashes what the node says apart from its children.
     fn hash_own(&self, hasher: &mut DefaultHasher) {
         std::mem::discriminant(self).hash(hasher);
