@@ -104,8 +104,9 @@ fn a_fatbin_holds_what_was_asked_for() -> Outcome {
 }
 
 fn nvcc(folder: &Folder, line: &str) -> Outcome {
-    let program = toolkit(DEFAULT_TOOLKIT).join("bin/nvcc");
-    run(folder.command(program).arg("-allow-unsupported-compiler").args(line.split(' '))).succeeds().map(drop)
+    run(folder.command(crate::support::nvcc()).arg("-allow-unsupported-compiler").args(line.split(' ')))
+        .succeeds()
+        .map(drop)
 }
 
 fn objects_are_no_larger_than_nvccs() -> Outcome {

@@ -41,6 +41,8 @@ pub struct DeviceCode {
     pub named_results: HashMap<FunctionId, VariableId>,
     /// Virtual functions that only the host can call.
     pub host_overriders: HashSet<FunctionId>,
+    /// For a virtual function that other files can use, the thunks and the deleting destructor that their vtables may name.
+    pub thunks: HashMap<FunctionId, Vec<crate::VirtualTarget>>,
     pub handles: HashMap<VariableId, Handle>,
     /// Some declaration has a mangled name as its own, so it may mean any function.
     pub spells_symbols: bool,

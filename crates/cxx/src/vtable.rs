@@ -1,7 +1,7 @@
 //! Virtual tables.
 //!
-//! Without virtual bases they are the Itanium ABI's. With them, each table is made for one complete class and one of
-//! its subobjects under construction, so that every adjustment of `this` is a constant.
+//! They have the layout of the Itanium ABI, sections 2.5 and 2.6. Each file has its own, and each is made for one complete
+//! class, so their thunks adjust `this` by a constant. Only the thunks that other compilers' tables name read a vcall offset.
 
 use crate::{ClassId, FunctionId, Program};
 
@@ -27,10 +27,8 @@ pub struct Vtables {
     pub entries: Vec<VtableEntry>,
     /// The vtable pointers that its constructors and destructors set, the class's own first.
     pub pointers: Vec<VtablePointer>,
-    /// Indices into `entries`. The first `pointers.len()` are those pointers' values in a complete object.
-    ///
-    /// If the class has virtual bases, this is its table of tables: its base-object constructors and destructors take
-    /// an array of the same shape (up to the parts for virtual bases) from the complete class, and use that instead.
+    /// The table of tables (VTT), as indices into `entries`. The base-object constructors and destructors of a class
+    /// with virtual bases take an array of this shape, up to the parts for virtual bases, from the complete class.
     pub address_points: Vec<u32>,
     /// For each direct base that has virtual bases but is not virtual itself, by its index: where the part to pass it
     /// begins, in `address_points` or in the array that was passed.
@@ -44,6 +42,10 @@ pub struct Vtables {
 pub struct VtablePointer {
     pub virtual_base: Option<ClassId>,
     pub offset: u64,
+    /// Its value in a complete object, as an index into the entries.
+    pub address_point: u32,
+    /// Its index in the table of tables, if its value depends on the complete class.
+    pub listed_at: Option<u32>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -60,13 +62,28 @@ pub struct VirtualTarget {
     pub function: FunctionId,
     /// Bytes to add to `this`.
     pub this_adjustment: i64,
+    /// After that, the vtable of `this` says how many more to add, this many bytes from its address point.
+    pub vcall_offset: Option<i64>,
     /// For a covariant result, which may be null: the indices of the direct bases to convert it to, one after another.
     pub result_path: Vec<u32>,
     /// For a deleting destructor, the function to call afterwards, as in [`crate::Delete`].
     pub deallocator: Option<FunctionId>,
 }
 
+impl VirtualTarget {
+    /// The function as it is.
+    pub fn plain(function: FunctionId) -> VirtualTarget {
+        VirtualTarget { function, this_adjustment: 0, vcall_offset: None, result_path: Vec::new(), deallocator: None }
+    }
+}
+
 impl Program<'_> {
+    /// The class that a function's result points or refers to.
+    pub fn result_class(&self, function: FunctionId) -> Option<ClassId> {
+        let result = self.signature_of(function).result;
+        self.class_of(self.pointee(result).or(self.referent(result))?)
+    }
+
     /// The index from the address point at which a virtual function is found, in an object of its own class. A deleting
     /// destructor is at the next index. The class's slots are known.
     pub fn slot_of(&self, function: FunctionId) -> Option<usize> {

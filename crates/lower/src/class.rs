@@ -109,6 +109,15 @@ fn adjust_pointer(f: &mut Frame, pointer: Value, (derived, index): (Type, u32), 
     f.b.select(is_set, adjusted, pointer)
 }
 
+/// Converts the object of a virtual call to the overrider's class.
+pub fn adjust_this(f: &mut Frame, target: &VirtualTarget, this: Value) -> Value {
+    let this = f.b.offset(this, target.this_adjustment);
+    let Some(place) = target.vcall_offset else { return this };
+    let vtable = vtable_of(f, this);
+    let further = table_entry(f, vtable, place);
+    f.b.ptr_add(this, further)
+}
+
 /// Converts the result of a covariant overrider.
 pub fn adjust_result(f: &mut Frame, target: &VirtualTarget, mut pointer: Value) -> Value {
     let result = f.p.signature_of(target.function).result;
@@ -150,7 +159,7 @@ fn vtables(unit: &mut Unit, class: ClassId) -> GlobalId {
 fn virtual_target(unit: &mut Unit, target: &VirtualTarget) -> ir::FuncId {
     if unit.p.device.host_overriders.contains(&target.function) {
         unit.request(Definition::Trap)
-    } else if target.this_adjustment == 0 && target.result_path.is_empty() && target.deallocator.is_none() {
+    } else if *target == VirtualTarget::plain(target.function) {
         unit.function(target.function, Variant::Complete)
     } else {
         unit.request(Definition::Thunk(target.clone()))
@@ -172,11 +181,11 @@ fn table_of_tables(unit: &mut Unit, class: ClassId) -> GlobalId {
 /// For each vtable pointer of a complete object: its offset, and its value as a table and an offset into that.
 pub fn vtable_pointers(unit: &mut Unit, class: ClassId) -> Vec<(u64, GlobalId, i64)> {
     let (layout, tables, table) = (unit.p.layout(class), tables(unit.p, class), vtables(unit, class));
-    let located = |(pointer, &point): (&cxx::VtablePointer, &u32)| {
+    let located = |pointer: &cxx::VtablePointer| {
         let base = pointer.virtual_base.map_or(0, |base| layout.virtual_base(base).offset);
-        (base + pointer.offset, table, 8 * i64::from(point))
+        (base + pointer.offset, table, 8 * i64::from(pointer.address_point))
     };
-    tables.pointers.iter().zip(&tables.address_points).map(located).collect()
+    tables.pointers.iter().map(located).collect()
 }
 
 /// The object that a constructor or destructor works on.
@@ -201,10 +210,18 @@ impl Structor {
             }
             return;
         };
-        for (index, pointer) in (0..).zip(&tables(f.p, self.class).pointers) {
+        for pointer in &tables(f.p, self.class).pointers {
             let holder =
                 pointer.virtual_base.map_or(self.this, |base| virtual_base(f, self.this.address, self.class, base));
-            let (slot, point) = (f.offset(holder, pointer.offset), table_entry(f, given, 8 * index));
+            let point = match pointer.listed_at {
+                Some(index) => table_entry(f, given, 8 * i64::from(index)),
+                None => {
+                    let own = vtables(f.unit, self.class);
+                    let own = f.b.global(own);
+                    f.b.offset(own, 8 * i64::from(pointer.address_point))
+                }
+            };
+            let slot = f.offset(holder, pointer.offset);
             f.write(slot, point);
         }
     }

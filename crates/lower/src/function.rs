@@ -19,7 +19,7 @@ pub fn define(unit: &mut Unit, id: FuncId, definition: &Definition) {
     let parameters: Vec<_> = (0..signature.argument_types().count()).map(|index| f.b.param(index)).collect();
     match *definition {
         Definition::Trap => f.b.trap(),
-        Definition::Thunk(ref target) => thunk(&mut f, target, parameters),
+        Definition::Thunk(ref target) | Definition::Export(ref target) => thunk(&mut f, target, parameters),
         Definition::Function(function, variant) => {
             let loc = f.p.loc(f.p.functions[function].pos);
             base::trace::working_on(loc);
@@ -115,7 +115,7 @@ fn builtin_body(f: &mut Frame, function: FunctionId, result: Option<Place>, mut 
 fn thunk(f: &mut Frame, target: &VirtualTarget, mut parameters: Vec<Value>) {
     let result = abi::mode(f.p, f.p.signature_of(target.function).result);
     let this = &mut parameters[usize::from(result == Mode::Address)];
-    *this = f.b.offset(*this, target.this_adjustment);
+    *this = class::adjust_this(f, target, *this);
     let (this, callee) = (*this, f.unit.function(target.function, Variant::Complete));
     if let (Some(deallocator), Some(class)) = (target.deallocator, f.p.class_of_method(target.function)) {
         if !f.p.is_destroying(deallocator) {

@@ -36,8 +36,7 @@ pub fn lower(program: &Program, warnings: &mut Vec<Diagnostic>) -> Result<ir::Mo
                 let id = unit.function(function, Variant::Complete);
                 unit.module.functions[id].keep = true;
                 if program.target.exports_functions() {
-                    let id = unit.function(function, Variant::Base);
-                    unit.module.functions[id].keep = true;
+                    unit.export_entries(function);
                 }
             }
             Root::Variable(variable) => {

@@ -2,7 +2,7 @@
 
 use crate::{abi, builtins, global};
 use base::{DebugInfo, Diagnostic, HashMap, Loc};
-use cxx::{FunctionFlags, FunctionId, Program, VirtualTarget, mangle};
+use cxx::{FunctionFlags, FunctionId, FunctionKind, Program, VirtualTarget, mangle};
 use ir::{FuncId, GlobalId, Inlining, Linkage, Module};
 use std::cell::OnceCell;
 
@@ -18,6 +18,8 @@ pub enum Variant {
 pub enum Definition {
     Function(FunctionId, Variant),
     Thunk(VirtualTarget),
+    /// A thunk under the ABI's name, for other files. One that changes nothing is a base-object constructor or destructor.
+    Export(VirtualTarget),
     /// What a vtable holds for a pure function.
     Trap,
 }
@@ -94,12 +96,35 @@ impl<'a> Unit<'a> {
         self.request(Definition::Function(function, variant))
     }
 
+    /// Defines the other symbols by which code from any compiler may call a function.
+    pub fn export_entries(&mut self, id: FunctionId) {
+        let function = &self.p.functions[id];
+        if function.body.is_none() || function.linkage == cxx::Linkage::Internal {
+            return;
+        }
+        let mut entries: Vec<_> =
+            self.p.device.thunks.get(&id).into_iter().flatten().cloned().map(Definition::Export).collect();
+        if abi::takes_tables(self.p, id, Variant::Base) {
+            entries.push(Definition::Function(id, Variant::Base));
+        } else if matches!(function.kind, FunctionKind::Constructor | FunctionKind::Destructor)
+            && function.symbol.is_none()
+        {
+            entries.push(Definition::Export(VirtualTarget::plain(id)));
+        }
+        for entry in entries {
+            let id = self.request(entry);
+            self.module.functions[id].keep = true;
+        }
+    }
+
     pub fn request(&mut self, definition: Definition) -> FuncId {
         if let Some(&id) = self.functions.get(&definition) {
             return id;
         }
         let (mut declared, has_body) = self.declaration(&definition);
-        if let Some(aliased) = self.module.function_named(&declared.name).filter(|_| !has_body) {
+        // Two ways to a covariant result's base give one name.
+        let is_export = matches!(definition, Definition::Export(_));
+        if let Some(aliased) = self.module.function_named(&declared.name).filter(|_| !has_body || is_export) {
             return aliased;
         }
         if has_body && self.module.function_named(&declared.name).is_some_and(|_| declared.linkage == Linkage::Internal)
@@ -127,6 +152,15 @@ impl<'a> Unit<'a> {
             Definition::Trap => (private("pure_virtual", ir::Signature::default()), true),
             Definition::Thunk(ref target) => {
                 (private("thunk", abi::signature_of(self.p, target.function, Variant::Complete)), true)
+            }
+            Definition::Export(ref target) => {
+                let name = match *target == VirtualTarget::plain(target.function) {
+                    true => self.mangler().function(target.function, mangle::Variant::Base),
+                    false => self.mangler().thunk(target),
+                };
+                let signature = abi::signature_of(self.p, target.function, Variant::Complete);
+                let linkage = linkage(self.p.functions[target.function].linkage);
+                (ir::Function { linkage, ..ir::Function::new(name, signature) }, true)
             }
             Definition::Function(id, variant) => {
                 let signature = abi::signature_of(self.p, id, variant);

@@ -151,20 +151,36 @@ pub fn dispatch(rng: &mut Rng) -> String {
                 write!(calls, " static_cast<C{base} *>(this)->f{function}(log);").unwrap();
             }
         }
+        let mut members: Vec<_> = own
+            .iter()
+            .map(|function| ("virtual ", "void ", format!("f{function}(Log &log)"), format!("LOG({class});{offsets}")))
+            .collect();
+        members.push(("", "void ", "visit()".into(), format!("Log &log = *CURRENT;{offsets}{calls}")));
+        members.push(("", "", format!("C{class}()"), "visit();".into()));
+        members.push(("virtual ", "", format!("~C{class}()"), "visit();".into()));
         writeln!(text, "struct C{class} {bases} {{ {}", sometimes(rng, 2, "int data;")).unwrap();
-        for function in own {
-            writeln!(text, "    BOTH virtual void f{function}(Log &log) {{ LOG({class});{offsets} }}").unwrap();
+        let mut definitions = String::new();
+        for (specifier, result, head, body) in members {
+            writeln!(text, "    BOTH __noinline__ {specifier}{result}{head};").unwrap();
+            let (inline, files) = pick(rng, &[("inline ", "1"), ("", "IN_FILE(0)"), ("", "IN_FILE(1)")]);
+            writeln!(definitions, "#if {files}\nBOTH {inline}{result}C{class}::{head} {{ {body} }}\n#endif").unwrap();
         }
-        writeln!(text, "    BOTH __noinline__ void visit() {{ Log &log = *CURRENT;{offsets}{calls} }}").unwrap();
-        writeln!(text, "    BOTH C{class}() {{ visit(); }}\n    BOTH virtual ~C{class}() {{ visit(); }}\n}};").unwrap();
+        writeln!(text, "}};\n{definitions}").unwrap();
         let base = pick(rng, &hierarchy.unambiguous_bases(class));
         writeln!(checks, "    delete static_cast<C{base} *>(new C{class});").unwrap();
     }
-    format!("{CURRENT_LOG}{text}BOTH void record(Log &log) {{\n    CURRENT = &log;\n{checks}}}\n")
+    format!(
+        "{CURRENT_LOG}{text}#if IN_FILE(0)\nBOTH void record(Log &log) {{\n    CURRENT = &log;\n{checks}}}\n#endif\n"
+    )
 }
 
-const CURRENT_LOG: &str = "Log *host_log;
+const CURRENT_LOG: &str = "#if IN_FILE(0)
+Log *host_log;
 __device__ Log *device_log;
+#else
+extern Log *host_log;
+extern __device__ Log *device_log;
+#endif
 #ifdef __CUDA_ARCH__
 #define CURRENT device_log
 #else

@@ -7,11 +7,12 @@ mod classes;
 mod constants;
 mod symbols;
 
-use crate::support::{Folder, Outcome, Test, WARPCC, run};
+use crate::support::{Folder, Outcome, Test, WARPCC, nvcc, run};
 use fastrand::Rng;
 
 /// Runs the program's `record` on both sides, and compares what they log.
 const HARNESS: &str = r#"
+#if IN_FILE(0)
 __global__ void record_on_device(Log *log) { record(*log); }
 int main() {
     static Log host;
@@ -26,9 +27,15 @@ int main() {
             return printf("line %d: host %lld, device %lld\n", host.lines[at], host.values[at], device->values[at]), 1;
     puts(host.count == device->count ? "ok" : "the device logs more");
 }
+#endif
 "#;
 
 const PRELUDE: &str = r#"#include <stdio.h>
+#ifdef ONLY_FILE
+#define IN_FILE(number) (number == ONLY_FILE)
+#else
+#define IN_FILE(number) 1
+#endif
 #define BOTH __host__ __device__
 #define LOG(...) log.add(__LINE__, (long long)(__VA_ARGS__))
 struct Log {
@@ -43,9 +50,10 @@ type Property = fn(&mut Rng, &Folder) -> Outcome;
 pub fn tests() -> Vec<Test> {
     let seeds = std::env::var("WARPCC_SEEDS").unwrap_or("0..2".into());
     let (first, end) = seeds.split_once("..").expect("WARPCC_SEEDS is FIRST..END");
-    let properties: [(&str, Property); 4] = [
+    let properties: [(&str, Property); 5] = [
         ("layout", |rng, folder| sides_agree(folder, &classes::layouts(rng))),
         ("dispatch", |rng, folder| sides_agree(folder, &classes::dispatch(rng))),
+        ("dispatch_with_nvcc", |rng, folder| compilers_agree(folder, &classes::dispatch(rng))),
         ("constants", |rng, folder| sides_agree(folder, &constants::program(rng))),
         ("symbols", symbols::agree),
     ];
@@ -69,6 +77,21 @@ fn sides_agree(folder: &Folder, program: &str) -> Outcome {
     let more = shlex::split(&std::env::var("WARPCC_PROPERTY_FLAGS").unwrap_or_default()).unwrap();
     run(folder.command(WARPCC).args(flags).args(more)).succeeds()?;
     folder.launch("random", &[]).prints("ok")
+}
+
+/// nvcc compiles one of the program's two files and warpcc the other, each way round.
+fn compilers_agree(folder: &Folder, program: &str) -> Outcome {
+    folder.write("random.cu", [PRELUDE, program, HARNESS].concat());
+    for file in [0, 1] {
+        let line = format!("-std=c++20 -w -arch=sm_90 -Xptxas -O0 -dc random.cu -DONLY_FILE={file}");
+        folder.warpcc(&format!("{line} -o ours{file}.o")).succeeds()?;
+        run(folder.command(nvcc()).args(line.split(' ')).args(["-o", &format!("theirs{file}.o")])).succeeds()?;
+    }
+    for objects in ["ours0.o theirs1.o", "theirs0.o ours1.o"] {
+        folder.warpcc(&format!("{objects} -cudart shared -o random")).succeeds()?;
+        folder.launch("random", &[]).prints("ok")?;
+    }
+    Ok(())
 }
 
 fn pick<T: Clone>(rng: &mut Rng, choices: &[T]) -> T {

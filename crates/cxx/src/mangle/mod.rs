@@ -27,6 +27,10 @@ pub enum Variant {
     Deleting,
 }
 
+fn call_offset(fixed: i64, in_vtable: Option<i64>) -> String {
+    in_vtable.map_or(format!("h{fixed}_"), |offset| format!("v{fixed}_{offset}_")).replace('-', "n")
+}
+
 /// Making one reads the whole program, so keep it for as long as the program stays the same.
 pub struct Mangler<'p, 'a> {
     program: &'p Program<'a>,
@@ -60,12 +64,32 @@ impl<'p, 'a> Mangler<'p, 'a> {
         self.written("_ZGV", |out| out.name(Entity::Variable(id)))
     }
 
-    pub fn vtable(&self, class: ClassId) -> String {
-        self.written("_ZTV", |out| out.ty(self.program.classes[class].ty))
+    /// A thunk, or without any adjustment the function or deleting destructor itself.
+    pub fn thunk(&self, target: &VirtualTarget) -> String {
+        let variant = if target.deallocator.is_some() { Variant::Deleting } else { Variant::Complete };
+        let this = call_offset(target.this_adjustment, target.vcall_offset);
+        let prefix = match self.result_offset(target) {
+            Some(result) => format!("_ZTc{this}{result}"),
+            None if target.this_adjustment == 0 && target.vcall_offset.is_none() => "_Z".to_owned(),
+            None => format!("_ZT{this}"),
+        };
+        self.written(&prefix, |out| out.function_encoding(target.function, variant))
     }
 
-    pub fn table_of_vtables(&self, class: ClassId) -> String {
-        self.written("_ZTT", |out| out.ty(self.program.classes[class].ty))
+    /// A covariant result goes to the last virtual base on its way, and on from there by a constant.
+    fn result_offset(&self, target: &VirtualTarget) -> Option<String> {
+        let from = self.program.result_class(target.function).filter(|_| !target.result_path.is_empty())?;
+        let (mut class, mut fixed, mut in_vtable) = (from, 0, None);
+        for &index in &target.result_path {
+            let base = self.program.classes[class].bases[index as usize];
+            if base.is_virtual {
+                (fixed, in_vtable) = (0, Some(self.program.layout(from).virtual_base(base.class).vtable_offset));
+            } else {
+                fixed += self.program.layout(class).base_offsets[index as usize] as i64;
+            }
+            class = base.class;
+        }
+        Some(call_offset(fixed, in_vtable))
     }
 
     /// A type alone, as `std::type_info::name` gives it.

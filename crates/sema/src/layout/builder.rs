@@ -212,7 +212,7 @@ impl<'p, 'a> Builder<'p, 'a> {
         }
         self.layout.member_size = self.member_size();
         self.layout.base_offsets = direct.iter().map(|&base| self.offsets[base]).collect();
-        self.layout.virtual_bases = self.virtual_bases(primary);
+        self.layout.virtual_bases = self.virtual_bases();
         self.layout.size =
             self.layout.size.max(self.fields_end).max(self.layout.is_empty.into()).next_multiple_of(self.layout.align);
         self.layout
@@ -403,22 +403,13 @@ impl<'p, 'a> Builder<'p, 'a> {
         start
     }
 
-    fn virtual_bases(&self, primary: Option<usize>) -> Vec<VirtualBase> {
+    /// Their places in the vtable are still to be found.
+    fn virtual_bases(&self) -> Vec<VirtualBase> {
         let mut order = Vec::new();
         self.construction_order(0, &mut order);
-        // A vtable extends its primary base's, so those offsets keep their places.
-        let inherited = primary.map_or(&[][..], |primary| &self.layout_of(primary).virtual_bases);
-        let inherited_offset = |class| inherited.iter().find(|base| base.class == class).map(|base| base.vtable_offset);
-        let mut last = -VTABLE_HEADER - 8 * inherited.len() as i64;
-        let bases = order.into_iter().map(|node| {
-            let class = self.graph.0[node].class;
-            let vtable_offset = inherited_offset(class).unwrap_or_else(|| {
-                last -= 8;
-                last
-            });
-            VirtualBase { class, offset: self.offsets[node], vtable_offset }
-        });
-        bases.collect()
+        let base =
+            |node: usize| VirtualBase { class: self.graph.0[node].class, offset: self.offsets[node], vtable_offset: 0 };
+        order.into_iter().map(base).collect()
     }
 
     fn construction_order(&self, node: usize, order: &mut Vec<usize>) {

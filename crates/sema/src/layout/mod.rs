@@ -49,7 +49,7 @@ pub fn of_class(tu: &mut Tu, class: ClassId, pos: Pos) -> Sem<()> {
     let layout = builder::lay_out(tu, class, pos);
     tu.layout.in_progress.remove(&class);
     tu.classes[class].layout = Some(Box::new(layout?));
-    Ok(())
+    crate::vtable::place_virtual_bases(tu, class).inspect_err(|_| tu.classes[class].layout = None)
 }
 
 pub fn field_offset(tu: &mut Tu, field: FieldId, pos: Pos) -> Sem<u64> {

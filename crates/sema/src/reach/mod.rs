@@ -155,6 +155,11 @@ fn complete(tu: &mut Tu, id: FunctionId) -> Sem<()> {
             }
             _ => {}
         }
+        if walk.tu.target.exports_functions() && body.is_some() && walk.tu.reach.roots.contains(&Root::Function(id)) {
+            let thunks = vtable::exported_thunks(walk.tu, id)?;
+            thunks.iter().filter_map(|thunk| thunk.deallocator).try_for_each(|free| walk.function(free, pos))?;
+            walk.tu.device.thunks.insert(id, thunks);
+        }
     }
     let Some(body) = body else { return Ok(()) };
     let mut run_time = RunTime::new(walk.tu, Some(id), true);
