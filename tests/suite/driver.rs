@@ -1,7 +1,7 @@
 //! Outputs, toolkits, separate compilation and cross builds, with the real tools.
 
 use crate::cases;
-use crate::support::{DEFAULT_TOOLKIT, Folder, Outcome, Test, WARPCC, ensure, project, run, tests, toolkit};
+use crate::support::{Folder, Outcome, Test, WARPCC, ensure, project, run, tests, toolkit};
 use base::Arch;
 use object::{Object, ObjectSection};
 use ptx::fatbin::{self, Compression, Kind};

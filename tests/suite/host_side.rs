@@ -7,7 +7,8 @@ pub fn tests() -> Vec<Test> {
         included_constants_reach_other_files,
         private_variables_do_not_clash,
         errors_keep_their_column_after_a_launch,
-        every_library_function_could_hold_a_lambda
+        every_library_function_could_hold_a_lambda,
+        constraints_name_their_own_class["clang++-22"]
     ]
 }
 
@@ -50,4 +51,12 @@ fn every_library_function_could_hold_a_lambda() -> Outcome {
         std::thread::Builder::new().stack_size(1 << 28).spawn(move || host::standalone::unreadable(&arguments));
     let errors = walker?.join().map_err(|_| "the walk panicked")??;
     ensure(errors.is_empty(), errors)
+}
+
+/// Clang counts the class's own type twice in these names, and only the template tells which type that is.
+fn constraints_name_their_own_class() -> Outcome {
+    let folder = Folder::new();
+    folder.write("main.cu", include_str!("../projects/own_class_in_constraint.cu"));
+    folder.warpcc("main.cu -ccbin clang++-22 -std=c++20 --extended-lambda -cudart shared -o program").succeeds()?;
+    folder.launch("program", &[]).prints("12 22 32 42")
 }

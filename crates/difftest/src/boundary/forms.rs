@@ -43,7 +43,8 @@ pub const CONSTANTS: Declarations = &[
     (Constant, "⟨using @ = Tag<$c>|typedef Tag<$c> @|typedef Tag<$c> (@)⟩;", "@::value"),
     (Constant, "⟨using @ = $T|typedef $T @|typedef $T (@)[3]|typedef $T (*@)(int)⟩;", "(int)sizeof(@)"),
     (Constant, "struct @ { $T first[$k % 5 + 1]; char second; };", "(int)⟨sizeof|alignof⟩(@)"),
-    (Constant, "typedef int @ __attribute__((aligned(⟨8|16⟩)));", "(int)alignof(@)"),
+    // nvcc loses the alignment in a template argument.
+    (Anywhere, "typedef int @ __attribute__((aligned(⟨8|16⟩)));", "(int)alignof(@)"),
     (Sided, "static ⟨constexpr|const⟩ int @ = $s;", "@"),
     (Sided, "enum { @ = $s };", "+@"),
     (Sided, "⟨using @ = Tag<$s>|typedef Tag<$s> @⟩;", "@::value"),

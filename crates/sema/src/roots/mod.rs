@@ -78,17 +78,30 @@ pub fn is_device_function(tu: &mut Tu, symbol: &Symbol) -> bool {
 }
 
 /// `None` for a name with C linkage, or a global variable's.
-fn decode_root<'h>(tu: &mut Tu, symbol: &'h str, pos: Pos) -> Sem<Option<Symbol<'h>>> {
-    match symbol.starts_with("_Z").then(|| demangle::decode(symbol, tu.target.host)).transpose() {
-        Ok(decoded) => Ok(decoded),
-        Err(_) => {
-            unsupported!(
+fn decode_root<'h>(tu: &mut Tu, host: &Host, known: &mut Known, text: &'h str, pos: Pos) -> Sem<Option<Symbol<'h>>> {
+    if !text.starts_with("_Z") {
+        return Ok(None);
+    }
+    let mut denied = Vec::new();
+    'reading: loop {
+        let Ok(symbol) = demangle::decode_denying(text, tu.target.host, denied.clone()) else {
+            return unsupported!(
                 tu,
                 pos,
                 "the host compiler's name for this, {}, is not supported",
-                &*tu.arena.alloc_str(symbol)
-            )
+                &*tu.arena.alloc_str(text)
+            );
+        };
+        for assumption in &symbol.assumptions {
+            let ty = Decoder::new(tu, host, known, &symbol, pos).ty(assumption.class)?;
+            let Some(class) = tu.class_of(ty) else { continue };
+            crate::class::complete(tu, class, tu.tokens.end)?;
+            if assumption.is_primary != (tu.class_info[class].bound == tu.classes[class].instance.map(|it| it.args)) {
+                denied.push(assumption.at);
+                continue 'reading;
+            }
         }
+        return Ok(Some(symbol));
     }
 }
 
@@ -113,7 +126,7 @@ fn unmangled<'a>(tu: &mut Tu<'a>, symbol: &str, anchor: Option<Pos>) -> Sem<Opti
 fn add_kernel(tu: &mut Tu, host: &Host, known: &mut Known, kernel: &HostKernel) -> Sem<()> {
     let (anchor, pos) = (host.find(kernel.definition), host.place(tu, kernel.definition));
     base::trace::working_on(tu.loc(pos));
-    let found = match decode_root(tu, &kernel.symbol, pos)? {
+    let found = match decode_root(tu, host, known, &kernel.symbol, pos)? {
         Some(symbol) => Decoder::new(tu, host, known, &symbol, pos).function(symbol.root, anchor, true)?,
         None => unmangled(tu, &kernel.symbol, anchor)?.and_then(|entity| callable::with_c_linkage(tu, entity)),
     };
@@ -142,7 +155,7 @@ fn add_kernel(tu: &mut Tu, host: &Host, known: &mut Known, kernel: &HostKernel) 
 
 fn add_variable(tu: &mut Tu, host: &Host, known: &mut Known, shadow: &HostVariable) -> Sem<()> {
     let (anchor, pos) = (host.find(shadow.definition), host.place(tu, shadow.definition));
-    let found = match decode_root(tu, &shadow.symbol, pos)? {
+    let found = match decode_root(tu, host, known, &shadow.symbol, pos)? {
         Some(symbol) => Decoder::new(tu, host, known, &symbol, pos).variable(symbol.root)?,
         None => match unmangled(tu, &shadow.symbol, anchor)? {
             Some(Entity::Variable(variable)) => Some(variable),
