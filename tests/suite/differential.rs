@@ -8,6 +8,7 @@ pub fn tests() -> Vec<Test> {
     tests![
         generated_kernels,
         kernels_that_call_the_library,
+        programs_on_the_boundary,
         csmith_programs["csmith", "/usr/include/csmith/safe_math.h"],
         a_wrong_result_is_narrowed_to_its_pass
     ]
@@ -30,6 +31,10 @@ fn generated_kernels() -> Outcome {
 
 fn kernels_that_call_the_library() -> Outcome {
     agree(Generator::Library, 0..20)
+}
+
+fn programs_on_the_boundary() -> Outcome {
+    agree(Generator::Boundary, 0..100)
 }
 
 fn csmith_programs() -> Outcome {
