@@ -124,17 +124,43 @@ fn run_host_compiler(
         command.args(["-O0", "-g0"]);
     }
     command.arg(if request.colour { "-fdiagnostics-color=always" } else { "-fdiagnostics-color=never" });
-    if compilation.compiler.family() == HostCompilerFamily::Clang {
+    let is_clang = compilation.compiler.family() == HostCompilerFamily::Clang;
+    // Files such as those of `--coverage` get their names from the output under clang, and from a flag under g++.
+    let assembly_file = request.beside_output.as_deref().filter(|_| is_clang);
+    if let Some(file) = request.beside_output.as_ref().filter(|_| !is_clang) {
+        command.arg("-dumpbase").arg(file.with_extension(""));
+    }
+    if is_clang {
+        // Its skeleton would name a file after the passing input, not the one that the assembler makes.
+        command.args(request.host_flags.iter().any(|flag| flag == "-gsplit-dwarf").then_some("-gno-split-dwarf"));
         // Only then does its debug information name the source, and not the passing input.
         command.args(["-Xclang", "-main-file-name", "-Xclang"]).arg(&input);
     }
     // The filter reads English.
-    command.args(["-S", "-o", "-"]).arg(&input).env("LANGUAGE", "en");
-    let output = compilation.driver.run(&mut command)?;
+    command.args(["-S", "-o"]).arg(assembly_file.unwrap_or("-".as_ref())).arg(&input).env("LANGUAGE", "en");
+    let mut output = compilation.driver.run(&mut command)?;
+    if let Some(file) = assembly_file.filter(|_| output.status.success()) {
+        output.stdout = std::fs::read(file).map_err(|error| {
+            compilation.fail(&[Diagnostic::error(None, format!("cannot read '{}': {error}", file.display()))])
+        })?;
+    }
+    if is_clang {
+        respell_root_file(&mut output.stdout);
+    }
     let mut messages = rewritten.filter(&output.stderr, flags);
     if !output.status.success() && messages.text.is_empty() {
         let why = format!("the host compiler '{}' failed with {}", request.host_compiler.display(), output.status);
         messages.diagnostics.push(Diagnostic::error(None, why));
     }
     Ok(((output.status.success() && !messages.has_error).then_some(output.stdout), messages))
+}
+
+/// clang numbers the source both 0 and N, and its assembler drops N if the two have one spelling.
+fn respell_root_file(assembly: &mut Vec<u8>) {
+    let after = |start: usize, text: &[u8]| Some(start + memchr::memmem::find(&assembly[start..], text)? + text.len());
+    let line = after(0, b"\n\t.file\t0 \"");
+    let name = line.and_then(|line| after(line, b"\" \"").filter(|&name| Some(name) < after(line, b"\n")));
+    if let Some(name) = name.filter(|&name| assembly[name] != b'/') {
+        assembly.splice(name..name, *b"./");
+    }
 }

@@ -69,6 +69,9 @@ pub struct Request {
     pub colour: bool,
     /// A path without extension for this source's intermediate files. The driver removes or keeps them.
     pub scratch: PathBuf,
+    /// The output's path with another extension, if the flags may have the host compiler name files after its output.
+    /// The driver removes any file of this name.
+    pub beside_output: Option<PathBuf>,
     /// Where the host compiler's answers about itself may be kept.
     pub cache_dir: Option<PathBuf>,
 }

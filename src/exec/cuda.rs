@@ -2,7 +2,7 @@
 
 use super::pack::{self, Contents};
 use super::time_table::Phase;
-use super::{Executor, Stack, fault, rule, settings};
+use super::{Executor, Stack, Temporary, fault, rule, settings};
 use crate::cli::{Language, Stage};
 use crate::compile::{self, Compiled, Driver, Failed, Task};
 use crate::lock;
@@ -19,6 +19,9 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 pub fn run(executor: &Executor, job: &CudaJob) -> Result<(), Failed> {
     let _span = base::trace::span("source", || job.request.source.display().to_string());
+    let beside_output = job.request.beside_output.as_deref();
+    let claim = |file| executor.written(&job.output, Temporary::in_place_of(file, executor.temporary_dir));
+    let _claimed = beside_output.map(claim).transpose()?;
     let mut session = Session::default();
     (session.sources.names_in_macros, session.sources.names_in_debug_data) = job.prefix_maps.clone();
     let services =

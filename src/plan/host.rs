@@ -125,12 +125,6 @@ impl Host {
         if self.name().contains("++") { &[] } else { &["-lstdc++", "-lm"] }
     }
 
-    /// Has GCC name its other files after `output`, though it is given a scratch file and prints its assembly.
-    pub fn side_file_flags(&self, output: &Path) -> Vec<OsString> {
-        let applies = self.writing([]) == Writing::InPlace && !self.name().contains("clang");
-        if applies { vec!["-dumpbase".into(), output.with_extension("").into()] } else { Vec::new() }
-    }
-
     /// How a call with the user's flags and `others` has to write its output.
     pub fn writing<'a>(&'a self, others: impl IntoIterator<Item = &'a OsString>) -> Writing {
         let is_blind = |flag: &OsString| {

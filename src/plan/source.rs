@@ -1,6 +1,6 @@
 //! The step that compiles one source file.
 
-use super::step::{Call, Cubin, CudaJob, Pass, Rule, Step};
+use super::step::{Call, Cubin, CudaJob, Pass, Rule, Step, Writing};
 use super::{Planner, Source, host, objects};
 use crate::cli::{Floats, Language, Sides, Stage};
 use crate::compile::{Failed, Goal, PreprocessorOption as Pre, Request};
@@ -137,7 +137,10 @@ impl Planner<'_> {
         let name = host.debug_name(&source.path);
         let (module_seed, place_seed) = self.module_seeds(&source.path, &name, output);
         let object = if self.links() { source.default_name(Stage::Object) } else { output.to_owned() };
-        let host_flags = [host.compile_flags(Language::Cuda), host.side_file_flags(&object)].concat();
+        let beside = if object == *"-" || object.starts_with("/dev") { source.scratch_file("o") } else { object };
+        let passing = format!("warpcc{}", store::digest([source.scratch.as_os_str().as_encoded_bytes()]));
+        let beside_output = (host.writing([]) == Writing::InPlace).then(|| beside.with_extension(passing));
+        let host_flags = host.compile_flags(Language::Cuda);
         let archs = passes.iter().map(|pass| pass.arch).collect();
         let mut packing = self.packing(source.scratch_file("fatbin"), name.into(), self.is_relocatable(language));
         let jit_flags = self.jit_flags(language);
@@ -145,7 +148,7 @@ impl Planner<'_> {
             packing.jit_flags = jit_flags.join(" ".as_ref()).into_encoded_bytes();
         }
         Ok(CudaJob {
-            request: Request { module_seed, place_seed, ..self.request(source, archs, host_flags) },
+            request: Request { module_seed, place_seed, beside_output, ..self.request(source, archs, host_flags) },
             language,
             prefix_maps: host.prefix_maps(),
             settings: (stage == Stage::Preprocess && !self.lists_macros()).then(|| self.settings(&source.path)),
@@ -210,6 +213,7 @@ impl Planner<'_> {
             lists_macros: self.lists_macros(),
             module_seed: String::new(),
             place_seed: String::new(),
+            beside_output: None,
             per_thread_stream: options.per_thread_stream,
             static_template_stubs: options.static_template_stubs.unwrap_or(version >= Version(13, 0)),
             hidden_visibility: options.hidden_visibility.unwrap_or(version >= Version(13, 0)),

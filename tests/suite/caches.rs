@@ -15,6 +15,7 @@ pub fn tests() -> Vec<Test> {
         files_that_flags_name_are_read_again,
         ptxas_is_followed,
         damaged_entries_are_written_again,
+        entries_of_format_1_do_no_harm,
     ]
 }
 
@@ -207,4 +208,14 @@ fn damaged_entries_are_written_again() -> Outcome {
         )?;
     }
     Ok(())
+}
+
+/// Their names have no suffix, and they are lines of text.
+fn entries_of_format_1_do_no_harm() -> Outcome {
+    let machine = Machine::new("#if __has_builtin(__builtin_expect)\nseen __GNUC__ __CUDACC_VER_MAJOR__\n#endif");
+    machine
+        .0
+        .write("cache/warpcc/host-0123456789abcdef", "#define __GNUC__ 1\n0 __has_builtin(__builtin_expect)\nend\n");
+    machine.0.write("cache/warpcc/ptxas-0123456789abcdef", "release 1.0, V1.0.0\n'sm_10'");
+    machine.sees("-O1", &format!("{} 13", major_version("g++")))
 }

@@ -189,7 +189,7 @@ fn objects_mix_with_nvccs() -> Outcome {
 
 fn clang_is_a_host_compiler() -> Outcome {
     let folder = with_separate_sources();
-    folder.warpcc("-ccbin clang++ -Wall -Werror -rdc=true a.cu b.cu -cudart shared -o app").succeeds()?;
+    folder.warpcc("-ccbin clang++ -g -Wall -Werror -rdc=true a.cu b.cu -cudart shared -o app").succeeds()?;
     folder.launch("app", &[]).prints("ok")
 }
 

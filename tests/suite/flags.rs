@@ -21,7 +21,7 @@ pub fn tests() -> Vec<Test> {
         the_hybrid_runtime_needs_no_library_at_run_time,
         options_files_keep_single_quotes,
         no_passing_name_reaches_an_output,
-        side_files_lie_beside_the_output,
+        side_files_lie_beside_the_output["clang++"],
     ]
 }
 
@@ -233,10 +233,13 @@ fn side_files_lie_beside_the_output() -> Outcome {
     let folder = with_source("k.cu", "int f() { return 1; }");
     folder.write("k.cpp", "int f() { return 1; }");
     folder.script("wrapper", "exec g++ -fstack-usage \"$@\"");
+    folder.script("other", "exec clang++ \"$@\"");
     let builds = [
         ("k.cpp -Xcompiler -save-temps=obj", "k.ii k.o k.s"),
         ("k.cpp -ccbin ./wrapper", "k.o k.su"),
         ("k.cu -fcallgraph-info", "k.ci k.o"),
+        ("k.cu -ccbin ./other --coverage -fstack-usage", "k.gcno k.o k.su"),
+        ("k.cu -ccbin clang++ -g -gsplit-dwarf", "k.dwo k.o"),
     ];
     for (index, (flags, expected)) in builds.into_iter().enumerate() {
         fs::create_dir(folder.path(&index.to_string()))?;

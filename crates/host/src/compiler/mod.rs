@@ -66,7 +66,6 @@ impl<'a> Probe<'a> {
         let (mut rest, mut flags) = (given.iter().cloned(), Vec::new());
         while let Some(flag) = rest.next() {
             match flag.to_str().unwrap_or_default() {
-                "-dumpbase" => drop(rest.next()),
                 name if name.starts_with("-X") => flags.extend([flag].into_iter().chain(rest.next())),
                 name if is_inert(name) => {}
                 _ => flags.push(flag),
