@@ -6,6 +6,14 @@ template <class T> DEVICE u32 word(T x) { return word(u64(x)); }
 template <class T> DEVICE T number(T x) { return x == x ? x : 1; }
 template <class T> DEVICE T small(T x) { return x > T(-1e18) && x < T(1e18) ? x : 2.5f; }
 
+// nvcc folds a function of constants with the host's library, whose last bit may differ from the device's.
+#ifdef __WARPCC__
+#define operand(...) (__VA_ARGS__)
+#else
+DEVICE float operand(float x) { asm("" : "+f"(x)); return x; }
+DEVICE double operand(double x) { asm("" : "+d"(x)); return x; }
+#endif
+
 // These give some of their results through pointers.
 template <class T> DEVICE u32 with_exponent(T x) { int power; T part = frexp(x, &power); return word(part) + power; }
 template <class T> DEVICE u32 with_whole_part(T x) { T whole, part = modf(x, &whole); return word(part) * 3 + word(whole); }

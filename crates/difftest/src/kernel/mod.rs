@@ -123,8 +123,8 @@ impl Generator {
             b'b' => format!("{{\n{}}}", self.statements(depth, 2)),
             b'C' => self.library_call(),
             b'D' => self.last_call.clone(),
-            b'F' => self.one_of(library::FLOAT_OPERANDS, 1),
-            b'G' => self.one_of(library::DOUBLE_OPERANDS, 1),
+            b'F' => format!("operand({})", self.one_of(library::FLOAT_OPERANDS, 1)),
+            b'G' => format!("operand({})", self.one_of(library::DOUBLE_OPERANDS, 1)),
             b'U' => self.one_of(library::WORD_OPERANDS, 1),
             b'W' => self.one_of(library::WIDE_OPERANDS, 1),
             // Indices into the row, the local array, the output and the input.
