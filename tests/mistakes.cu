@@ -482,3 +482,9 @@ __global__ void k(int *p) { asm("mov.u32 %0, 1;" : "r"(*p)); }
 
 // asm_input_with_modifier: cannot have '=' or '+'
 __global__ void k(int *p) { asm volatile("// %0" :: "+r"(*p)); }
+
+// template_overrides_host: overrides a host one
+struct B { virtual int f(); }; template <int N> struct D : B { __device__ int f() { return N; } };
+
+// template_overrides_device: overrides a __device__ one
+struct B { __device__ virtual ~B(); }; template <class T> struct D; template <class T> struct D<T *> : B { ~D(); };

@@ -59,3 +59,7 @@ static_assert(Reader<Box>::sees && !b::Reader<Box>::sees && a::Pal<Box>::sees &&
 static_assert(Tool<Box>::read(Box{}) && !Other<Box>::read(Box{}));
 static_assert(Key::sees<Box> && !b::Key::sees<Box> && a::Door::sees<Box> && !Door::sees<Box>);
 static_assert(sizeof((b::signature)(Box{})) == 1);
+
+// This declares `inner::Key`.
+namespace inner { class Box { int secret = 0; friend struct Key; }; }
+static_assert(!Key::sees<inner::Box>);

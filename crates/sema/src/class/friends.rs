@@ -87,10 +87,8 @@ impl User {
         let namesakes: SmallVec<[_; 2]> =
             classes.chain(templates).filter(|own| name.is_some() && own.0 == name).collect();
         let has_key = friend.is_some_and(|friend| friend.key.is_some());
-        if has_key
-            && namesakes.is_empty()
-            && name.is_some_and(|name| lookup::template_parameter(tu, scope, name, item.head).is_none())
-        {
+        let is_parameter = |tu: &Tu, name| lookup::template_parameter(tu, scope, name, item.head).is_some();
+        if has_key && namesakes.is_empty() && name.is_some_and(|name| !is_parameter(tu, name)) {
             return Ok(false);
         }
         if tu.scopes[scope].is_dependent {
@@ -101,9 +99,20 @@ impl User {
         let Some(specs) = site.specs() else { return Ok(false) };
         if let Some(path) = site.class_spec().and_then(|spec| spec.name).filter(|path| path.last.arguments.is_none()) {
             // An unqualified name that is not found declares a class of the innermost namespace.
-            let home = Parent::Namespace(tu.enclosing_namespace(tu.owner(env)));
+            let namespace = tu.enclosing_namespace(tu.owner(env));
+            let home = Parent::Namespace(namespace);
             if !path.is_qualified() && namesakes.iter().any(|own| own.1 == home) {
                 return Ok(true);
+            }
+            // Nor is it looked for outside that namespace.
+            let is_outside = |parent: Parent| tu.ancestors(home).any(|outer| outer == parent);
+            let is_declared = |name| !site::entries(tu, ScopeId::of_namespace(namespace), name).is_empty();
+            if !path.is_qualified()
+                && !namesakes.is_empty()
+                && namesakes.iter().all(|own| is_outside(own.1))
+                && name.is_some_and(|name| !is_declared(name) && !is_parameter(tu, name))
+            {
+                return Ok(false);
             }
             let named = match lookup::path(tu, env, path, Want::Type)? {
                 Some(Entity::Template(template)) => Some(template),
@@ -165,7 +174,8 @@ fn looks_in<'a>(tu: &mut Tu<'a>, site: Site<'a>, parent: Parent) -> Sem<bool> {
 fn declares_template<'a>(tu: &mut Tu<'a>, site: Site<'a>) -> bool {
     let outer = site.path(EntryKind::Function).map_or(&[][..], |path| path.qualifier);
     let has_outer_template = outer.iter().any(|segment| segment.arguments.is_some());
-    !placeholder::template_parameters(tu, site).is_empty() && !(has_outer_template && site.declaration.heads.len() == 1)
+    let is_outers = has_outer_template && site.declaration.heads.len() == 1;
+    !is_outers && !placeholder::template_parameters(tu, site).is_empty()
 }
 
 /// As far as that can be told before the instance has a type.

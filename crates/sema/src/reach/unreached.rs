@@ -5,13 +5,14 @@ use super::walk::{Purpose, Walk};
 use super::{seeds, sides};
 use crate::lookup::home;
 use crate::prelude::*;
+use crate::survey::pattern;
 use crate::{class, function, namespace, site, types, verify};
-use base::{HashSet, Kind};
+use base::{HashMap, Kind};
 use cxx::{Linkage, Rewriter, VariableFlags};
 use syntax::outline::{Item, ItemId, ItemKind, Span};
 
 pub(super) fn check(tu: &mut Tu) {
-    let (outline, mut polymorphic) = (tu.outline, HashSet::default());
+    let (outline, mut polymorphic) = (tu.outline, Polymorphic::default());
     for (id, item) in outline.items.iter() {
         if tu.is_system(item.head) {
             continue;
@@ -45,13 +46,18 @@ fn refuse_tiles(tu: &mut Tu, id: ItemId, item: &Item) -> Sem<()> {
     Ok(())
 }
 
-fn check_item(tu: &mut Tu, id: ItemId, item: &Item, polymorphic: &mut HashSet<Name>) -> Sem<()> {
+fn check_item(tu: &mut Tu, id: ItemId, item: &Item, polymorphic: &mut Polymorphic) -> Sem<()> {
     let (flags, scope) = (item.flags, ScopeId::of_namespace(NamespaceId::new(item.namespace.index())));
     let entries = tu.outline.items.entries_of(id);
     if item.kind == ItemKind::StaticAssert {
         return check_assertion(tu, id);
     }
-    let is_device_class = has_device_class(tu, item, entries, polymorphic);
+    let hints = class_hints(tu, item, entries, polymorphic);
+    let is_device_class = hints.has_device_code || hints.may_override_across_sides;
+    if flags.contains(ItemFlags::TEMPLATE) && hints.may_override_across_sides {
+        let result = check_class_template(tu, scope, item);
+        return only_sides(tu, result);
+    }
     if flags.contains(ItemFlags::GLOBAL) {
         kernels_as_written(tu, scope, entries)?;
     }
@@ -110,20 +116,52 @@ fn check_assertion(tu: &mut Tu, id: ItemId) -> Sem<()> {
     }
 }
 
-/// Whether the item defines a class that has device code, or may override some. `polymorphic` has the names of the
-/// classes so far whose virtual functions may be for the device. This only spares the host's classes an analysis.
-fn has_device_class(tu: &Tu, item: &Item, entries: &[Entry], polymorphic: &mut HashSet<Name>) -> bool {
-    if item.body.is_some() || entries.iter().all(|entry| entry.key.is_none() && entry.kind != EntryKind::Alias) {
-        return false;
-    }
+/// What the words of a class's definition suggest. This only spares the host's classes an analysis.
+#[derive(Default)]
+struct Hints {
+    has_device_code: bool,
+    /// It or a base that has virtual functions has device code.
+    may_override_across_sides: bool,
+}
+
+/// The classes so far that have virtual functions, and whether those may be for the device.
+type Polymorphic = HashMap<Name, bool>;
+
+fn class_hints(tu: &Tu, item: &Item, entries: &[Entry], polymorphic: &mut Polymorphic) -> Hints {
     let words = || item.span.range().map(|pos| tu.token(pos).text);
-    let has_device_code = specifiers(tu, item.span).any(|name| matches!(name, sym::DEVICE | sym::GLOBAL));
-    let head = words().take_while(|&word| word != sym::L_BRACE);
-    let is_derived = !polymorphic.is_empty() && head.into_iter().any(|word| polymorphic.contains(&word));
-    if is_derived || has_device_code && words().any(|word| word == sym::VIRTUAL) {
-        polymorphic.extend(entries.iter().map(|entry| entry.name));
+    let may_be_class = item.body.is_none() && entries.iter().any(|it| it.key.is_some() || it.kind == EntryKind::Alias);
+    if !may_be_class {
+        return Hints::default();
     }
-    (has_device_code || is_derived) && words().any(|word| word == sym::L_BRACE)
+    let has_device_code = specifiers(tu, item.span).any(|name| matches!(name, sym::DEVICE | sym::GLOBAL));
+    let bases =
+        words().take_while(|&word| word != sym::L_BRACE).filter_map(|word| polymorphic.get(&word).copied()).max();
+    let is_for_device = has_device_code || bases == Some(true);
+    if bases.is_some() || words().any(|word| word == sym::VIRTUAL) {
+        entries.iter().for_each(|entry| *polymorphic.entry(entry.name).or_default() |= is_for_device);
+    }
+    let is_definition = words().any(|word| word == sym::L_BRACE);
+    Hints {
+        has_device_code: is_definition && has_device_code,
+        may_override_across_sides: is_definition && bases.is_some() && is_for_device,
+    }
+}
+
+/// Host code alone may instantiate a class template, so its overriders are held against the bases that are not dependent.
+fn check_class_template(tu: &mut Tu, home: ScopeId, item: &Item) -> Sem<()> {
+    let site = Site::new(home, site::parse_item(tu, home, item)?, 0);
+    let Some(spec) = site.class_spec().filter(|spec| spec.bases.is_some()) else { return Ok(()) };
+    let parameters = pattern::head_scopes(tu, home, site.declaration.heads);
+    let members = pattern::class_scope(tu, parameters, spec)?;
+    match tu.scopes[members].kind {
+        ScopeKind::Class(class) => verify::class::sides_of_overriders(tu, class),
+        _ => Ok(()),
+    }
+}
+
+/// For code that is mostly the host's, which warpcc need not understand.
+fn only_sides(tu: &Tu, result: Sem<()>) -> Sem<()> {
+    result.or_else(|fail| if tu.kind_of(fail) == Kind::WrongSide { Err(fail) } else { Ok(()) })
 }
 
 fn is_defined_in(tu: &mut Tu, ty: Type, item: &Item) -> Sem<bool> {
@@ -131,7 +169,6 @@ fn is_defined_in(tu: &mut Tu, ty: Type, item: &Item) -> Sem<bool> {
     Ok(is_complete && tu.class_of(ty).is_some_and(|class| item.span.contains(tu.classes[class].pos)))
 }
 
-/// Most are host code, which warpcc need not understand, so only a use across sides is an error.
 fn check_instantiated_class(tu: &mut Tu, id: ItemId, item: &Item) -> Sem<()> {
     let name = tu.outline.items.entries_of(id).first().map(|entry| entry.name);
     let home = ScopeId::of_namespace(NamespaceId::new(item.namespace.index()));
@@ -154,7 +191,8 @@ fn check_instantiated_class(tu: &mut Tu, id: ItemId, item: &Item) -> Sem<()> {
         }
         Ok(())
     };
-    check().or_else(|fail| if tu.kind_of(fail) == Kind::WrongSide { Err(fail) } else { Ok(()) })
+    let result = check();
+    only_sides(tu, result)
 }
 
 fn check_class(tu: &mut Tu, ty: Type) -> Sem<()> {

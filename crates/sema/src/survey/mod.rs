@@ -7,7 +7,7 @@ mod declaration;
 mod expression;
 pub(crate) mod locals;
 mod meaning;
-mod pattern;
+pub(crate) mod pattern;
 mod sides;
 mod sites;
 mod statement;

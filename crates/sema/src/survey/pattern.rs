@@ -25,13 +25,13 @@ pub(super) fn parameter_scope<'a>(
 }
 
 /// For the heads that a declaration at namespace scope starts with.
-pub(super) fn head_scopes<'a>(tu: &mut Tu<'a>, parent: ScopeId, heads: &'a [ast::TemplateHead<'a>]) -> ScopeId {
+pub(crate) fn head_scopes<'a>(tu: &mut Tu<'a>, parent: ScopeId, heads: &'a [ast::TemplateHead<'a>]) -> ScopeId {
     let heads = (0..).zip(heads.iter().filter(|head| !head.parameters.is_empty()));
     heads.fold(parent, |scope, (depth, head)| parameter_scope(tu, scope, head.parameters, depth))
 }
 
 /// The members' scope of a class as it is written, in a scope where its parameters stand for themselves.
-pub(super) fn class_scope<'a>(tu: &mut Tu<'a>, parent: ScopeId, spec: &'a ast::ClassSpec<'a>) -> Sem<ScopeId> {
+pub(crate) fn class_scope<'a>(tu: &mut Tu<'a>, parent: ScopeId, spec: &'a ast::ClassSpec<'a>) -> Sem<ScopeId> {
     if let Some(&known) = tu.survey.scopes.get(&(parent, spec.pos, 0)) {
         return Ok(known);
     }

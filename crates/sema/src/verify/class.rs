@@ -46,6 +46,7 @@ fn overriders<'a>(tu: &mut Tu<'a>, class: ClassId, Definition { outline, scope, 
     if tu.scopes[scope].is_dependent || !class::is_polymorphic(tu, class) {
         return Ok(());
     }
+    sides_of_overriders(tu, class)?;
     let inherited = class::inherited_virtuals(tu, class)?;
     for &own in class::virtual_functions(tu, class)? {
         let cxx::Function { name, pos, .. } = tu.functions[own];
@@ -55,7 +56,6 @@ fn overriders<'a>(tu: &mut Tu<'a>, class: ClassId, Definition { outline, scope, 
             if theirs.contains(FunctionFlags::FINAL) {
                 return clash(tu, name, "overrides a final function", [pos, tu.functions[other].pos]);
             }
-            same_sides(tu, own, other)?;
         }
     }
     for entry in outline.items.entries().iter().filter(|entry| entry.kind == EntryKind::Function && !entry.is_template)
@@ -72,6 +72,20 @@ fn overriders<'a>(tu: &mut Tu<'a>, class: ClassId, Definition { outline, scope, 
 }
 
 /// A call through the base runs the overrider on whichever side the overridden function is for.
+pub(crate) fn sides_of_overriders(tu: &mut Tu, class: ClassId) -> Sem<()> {
+    let Some(Definition { outline, scope, .. }) = tu.class_info[class].definition else { return Ok(()) };
+    for overridden in class::inherited_virtuals(tu, class)? {
+        let namesakes = outline.names.get(tu.functions[overridden].name);
+        for entry in namesakes.iter().filter(|entry| entry.kind == EntryKind::Function && !entry.is_template) {
+            if let Some(own) = declared_function(tu, scope, entry)?.filter(|&own| class::overrides(tu, own, overridden))
+            {
+                same_sides(tu, own, overridden)?;
+            }
+        }
+    }
+    Ok(())
+}
+
 fn same_sides(tu: &mut Tu, own: FunctionId, overridden: FunctionId) -> Sem<()> {
     // An implicit destructor and the members of a local class are for whichever side uses them.
     let written = |function: FunctionId| {
