@@ -92,7 +92,9 @@ fn front_end(compilation: &Compilation, index: usize, target: Target) -> Result<
     if timed("analyse", || sema::put_in_order(&mut tu, &ask_all)) {
         delivered = None;
     }
-    let program = finish(compilation, &mut tu)?;
+    finish(compilation, &mut tu)?;
+    crossing.map_or(Ok(()), |crossing| super::layouts::confirm(compilation, &mut tu, crossing))?;
+    let program: &Program = &tu;
     if delivered.is_some_and(|(_, roots)| roots == program.device.roots.len()) {
         return Ok(None);
     }

@@ -87,7 +87,8 @@ fn options(compilation: &Compilation, module: String) -> Options {
     }
 }
 
-/// A template that is never instantiated may need declarations that nothing uses, so only the whole text's errors count.
+/// A template that is never instantiated may need declarations that nothing uses, and a pointer may lead to a
+/// class that cannot be instantiated. So only the errors of the whole text, without descriptions of classes, count.
 fn compile(
     compilation: &Compilation,
     rewritten: &mut Rewritten,
@@ -96,11 +97,12 @@ fn compile(
     let flags = Flags::new(&compilation.request.host_flags, options);
     let emits_unused = |flag| EMITTING_FLAGS.iter().any(|emitting| flag == emitting);
     let mut prune = compilation.request.prune && !compilation.request.host_flags.iter().any(emits_unused);
+    let mut describes = compilation.request.host_code;
     loop {
-        let (assembly, messages) = run_host_compiler(compilation, rewritten, &flags, prune)?;
+        let (assembly, messages) = run_host_compiler(compilation, rewritten, &flags, (prune, describes))?;
         match assembly {
             Some(assembly) if messages.diagnostics.is_empty() => return Ok((Some(assembly), messages)),
-            None if prune => prune = false,
+            None if prune || describes => (prune, describes) = (false, false),
             _ => return Ok((None, messages)),
         }
     }
@@ -110,11 +112,11 @@ fn run_host_compiler(
     compilation: &Compilation,
     rewritten: &mut Rewritten,
     flags: &Flags,
-    prune: bool,
+    (prune, describes): (bool, bool),
 ) -> Result<(Option<Vec<u8>>, Messages), Failed> {
     let request = compilation.request;
     let input = request.scratch.with_added_extension(if prune { "host.ii" } else { "whole.ii" });
-    std::fs::write(&input, timed("prune and print", || rewritten.text(prune))).map_err(|error| {
+    std::fs::write(&input, timed("prune and print", || rewritten.text(prune, describes))).map_err(|error| {
         compilation.fail(&[Diagnostic::error(None, format!("cannot write '{}': {error}", input.display()))])
     })?;
     let mut command = Command::new(&request.host_compiler);

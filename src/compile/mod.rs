@@ -7,6 +7,7 @@ mod captures;
 mod device_pass;
 mod exposure;
 mod host_pass;
+mod layouts;
 mod module_id;
 mod request;
 

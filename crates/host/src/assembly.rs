@@ -1,5 +1,6 @@
 //! Reads the kernels and variables from the host compiler's assembly, and appends the data that registers them.
 
+use crate::layouts;
 use crate::rewrite::{MANAGED_PREFIX, MARKER_PREFIX, MARKER_SLOT, Rewritten, SHAPE_PREFIX, Shadow, ShadowKind};
 use crate::stand_ins::{StandIn, is_symbol_character, names_symbols};
 use base::{Diagnostic, HashMap, HashSet, HostAbi};
@@ -198,7 +199,7 @@ impl Rewritten<'_> {
                 text.extend(directives.into_bytes());
             }
         }
-        Ok(HostObject { assembly: registrar.privatise(&text), crossing: registrar.crossing })
+        Ok(HostObject { assembly: layouts::without_symbols(registrar.privatise(&text)), crossing: registrar.crossing })
     }
 }
 
@@ -228,6 +229,8 @@ impl<'t> Registrar<'_, 't> {
                 self.add_kernel(index, stub, symbol, size);
             } else if symbol.starts_with(LOCAL_TYPE_PREFIX) {
                 self.crossing.local_types.push(symbol.into());
+            } else if layouts::is_report(symbol) {
+                self.crossing.layouts.push(symbol.into());
             } else if !shadows.is_empty()
                 && let Some(&index) = shadows.get(&variable_path(symbol, rewritten.tu.target.host)[..])
             {

@@ -12,6 +12,7 @@ const QUIET: u8 = 4;
 const HAS_BEFORE: u8 = 8;
 const HAS_AFTER: u8 = 16;
 
+#[derive(Clone)]
 pub(crate) enum Piece {
     Text(String),
     /// Tokens that are printed here, with their own edits, and not in their place.
@@ -24,6 +25,7 @@ impl<T: Into<String>> From<T> for Piece {
     }
 }
 
+#[derive(Clone)]
 pub(crate) struct Edits {
     flags: Vec<u8>,
     before: HashMap<Pos, Vec<Piece>>,

@@ -5,6 +5,7 @@ mod calls;
 mod compiler;
 mod deprecation;
 mod edits;
+mod layouts;
 mod messages;
 mod passes;
 mod prune;

@@ -34,6 +34,7 @@ pub struct Tu<'a> {
     pub(crate) layout: layout::State,
     pub(crate) vtable: vtable::State,
     pub(crate) reach: crate::reach::State,
+    pub(crate) host_types: crate::roots::Known,
     pub(crate) survey: crate::survey::locals::State<'a>,
 
     pub(crate) problems: IdVec<ProblemId, Problem<'a>>,
@@ -88,6 +89,7 @@ impl<'a> Tu<'a> {
             layout: Default::default(),
             vtable: Default::default(),
             reach: Default::default(),
+            host_types: Default::default(),
             survey: Default::default(),
             problems: IdVec::default(),
             warnings: Default::default(),

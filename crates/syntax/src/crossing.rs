@@ -4,8 +4,9 @@
 //! `lambda<Site, Traits, Size, Closure, Lists...>` and `local<Site, Type, Lists...>`, with one `list<...>` per binding.
 //! That is a `spare<...>` if the site does not seem to need the name.
 
+use crate::outline::{ClassOutline, Entry, EntryKind};
 use crate::{Pos, Tokens};
-use base::{HashMap, Loc, Name};
+use base::{HashMap, Loc, Name, sym};
 
 /// A token, named so that another pass can find it although the passes see different text.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -138,4 +139,15 @@ pub struct Crossing {
     pub variables: Vec<HostVariable>,
     /// The symbols of `local<...>::mark`, one for each instance of a local type.
     pub local_types: Vec<String>,
+    /// The symbols of `layout<Class, Size, Alignment, Owner, offsets<...>, types<...>>::mark`, one for each class that crosses.
+    pub layouts: Vec<String>,
+}
+
+/// The data members whose offsets and types a layout lists, in its order: all but the bit-fields.
+pub fn measured_members<'c>(tokens: &'c Tokens, class: &'c ClassOutline) -> impl Iterator<Item = &'c Entry> {
+    class.items.entries().iter().filter(|entry| {
+        matches!(entry.kind, EntryKind::Field | EntryKind::AnonymousMember)
+            && entry.name != sym::EMPTY
+            && tokens.tokens[entry.declarator.end as usize].text != sym::COLON
+    })
 }

@@ -31,6 +31,7 @@ pub(super) fn rewrite(rewritten: &mut Rewritten, place: Place, function: &Entry)
     }
     let (mut copies, mut addresses, mut size) = (String::new(), String::new(), MARKER_SLOT.to_string());
     let parameters = super::function_of(declaration, function).map_or(&[][..], |declared| declared.parameters);
+    let mut types = Vec::new();
     for (index, parameter) in parameters.iter().enumerate() {
         let (declarator, is_pack) = (parameter.declarator, parameter.expansion.is_some());
         let mut name = declarator
@@ -39,11 +40,14 @@ pub(super) fn rewrite(rewritten: &mut Rewritten, place: Place, function: &Entry)
         if declarator.name.is_none() {
             rewritten.edits.insert_before(declarator.name_place, name.as_str());
         }
+        let dots = if is_pack { "..." } else { "" };
+        if !matches!(parameter.specs.ty, ast::TypeSpec::Fundamental(_)) {
+            types.push(format!("decltype({name}){dots}"));
+        }
         if super::is_reference(&declarator) && !is_pack {
             _ = write!(copies, "const volatile void* __warpcc_address{index} = __builtin_addressof({name});");
             name = format!("__warpcc_address{index}");
         }
-        let dots = if is_pack { "..." } else { "" };
         // Through an integer, since g++ fails on a direct cast of a restricted pointer's address under `-Wcast-qual`.
         let address = format!("reinterpret_cast< ::__warpcc::size>(__builtin_addressof({name}))");
         _ = write!(addresses, "reinterpret_cast<void*>({address}){dots}, ");
@@ -53,8 +57,9 @@ pub(super) fn rewrite(rewritten: &mut Rewritten, place: Place, function: &Entry)
         };
     }
     let (marker, exact) = (format!("{MARKER_PREFIX}{}", rewritten.kernels.len()), rewritten.exact_size_attribute());
+    let request = rewritten.request_layouts(&types);
     let stub = format!(
-        "{{{copies} static char {marker}[{size}] __attribute__((used{exact})); \
+        "{{{request}{copies} static char {marker}[{size}] __attribute__((used{exact})); \
          void* __warpcc_arguments[] = {{{addresses}0}}; ::__warpcc::launch({marker}, __warpcc_arguments);}}"
     );
     rewritten.edits.replace(body, stub);

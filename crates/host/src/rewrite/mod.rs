@@ -18,11 +18,13 @@ pub(crate) use launch::not_a_kernel;
 pub(crate) use variable::{MANAGED_PREFIX, SHAPE_PREFIX};
 
 use crate::edits::Edits;
+use crate::layouts;
 use crate::view::{View, span};
 use base::{Diagnostic, Dialect, HashMap, HashSet, HostCompilerFamily, Name};
 use parse::ast;
 use sema::Tu;
 use sema::survey::{HostSite, Launch};
+use std::borrow::Cow;
 use syntax::Pos;
 use syntax::crossing::{AnchorId, Capture, Role, Site};
 use syntax::outline::{Entry, ItemFlags, Outline, Span};
@@ -170,6 +172,7 @@ pub struct Rewritten<'a> {
     may_have_references: bool,
     /// The `[` of each structured binding that is declared with plain `auto`.
     bindings: Vec<Pos>,
+    requests_layouts: bool,
     errors: Vec<Diagnostic>,
 }
 
@@ -209,6 +212,7 @@ pub fn rewrite<'a>(
         qualifiers: options.amendments.qualifiers.iter().cloned().collect(),
         may_have_references: false,
         bindings: Vec::new(),
+        requests_layouts: false,
         errors: Vec::new(),
     };
     rewritten.launches = scan::strip_attributes(&mut rewritten);
@@ -250,9 +254,15 @@ fn is_reference(declarator: &ast::Declarator) -> bool {
 
 impl Rewritten<'_> {
     /// The text for the host compiler, perhaps without the headers' unused declarations.
-    pub fn text(&self, prune: bool) -> Vec<u8> {
+    /// With `describes`, the host compiler also reports the layouts of the classes that cross.
+    pub fn text(&self, prune: bool, describes: bool) -> Vec<u8> {
         let kept = if prune { self.live_spans() } else { vec![span(0, self.view.tokens.end)] };
-        self.edits.print(self.view, self.unit, self.options.dialect, &self.prelude(), &kept)
+        let describes = describes && self.requests_layouts;
+        let mut edits = Cow::Borrowed(&self.edits);
+        if describes {
+            layouts::describe_classes(self.view, self.outline, edits.to_mut(), &kept);
+        }
+        edits.print(self.view, self.unit, self.options.dialect, &self.prelude(describes), &kept)
     }
 
     fn live_spans(&self) -> Vec<Span> {
@@ -302,7 +312,7 @@ impl Rewritten<'_> {
         self.outline.has_unmangled_function(names.intern(name), names)
     }
 
-    fn prelude(&self) -> String {
+    fn prelude(&self, describes: bool) -> String {
         let options = self.options;
         let has = |kinds: &[ShadowKind]| self.shadows.iter().any(|(_, shadow)| kinds.contains(&shadow.kind));
         let is_wanted = |part| match part {
@@ -320,10 +330,14 @@ impl Rewritten<'_> {
             "sites" => !self.sites.is_empty(),
             "clang_sites" => !self.sites.is_empty() && options.family == HostCompilerFamily::Clang,
             "gcc" => options.family == HostCompilerFamily::Gcc,
+            "undescribed" => self.requests_layouts && !describes,
+            "described" => describes,
+            "clang_described" => describes && options.family == HostCompilerFamily::Clang,
+            "described_sites" => describes && !self.sites.is_empty(),
             _ => true,
         };
         let (mut text, mut wanted) = (String::new(), true);
-        for line in PRELUDE.lines() {
+        for line in PRELUDE.lines().chain(layouts::HEADER.lines()) {
             match line.strip_prefix("//? ") {
                 Some(part) => wanted = is_wanted(part),
                 None if wanted && !line.starts_with("//") => text.extend([line, "\n"]),
@@ -331,7 +345,17 @@ impl Rewritten<'_> {
             }
         }
         let launch = if options.per_thread_stream { "cudaLaunchKernel_ptsz" } else { "cudaLaunchKernel" };
-        text.replace("@LAUNCH@", launch).replace("@MODULE@", &options.module)
+        let bases = if options.family == HostCompilerFamily::Gcc { ", __direct_bases(T)..." } else { "" };
+        text.replace("@BASES@", bases).replace("@LAUNCH@", launch).replace("@MODULE@", &options.module)
+    }
+
+    /// A declaration that has the host compiler report the classes behind these types. C++98 cannot say it.
+    fn request_layouts(&mut self, types: &[String]) -> String {
+        if types.is_empty() || self.options.dialect < Dialect::Cxx11 {
+            return String::new();
+        }
+        self.requests_layouts = true;
+        format!("static_assert(sizeof(::__warpcc::crossing<{}>) != 0, \"\");", types.join(", "))
     }
 
     fn anchor(&mut self, pos: Pos) -> AnchorId {

@@ -131,6 +131,11 @@ pub(super) fn rewrite(rewritten: &mut Rewritten, place: Place, entries: &[Entry]
         if entry.is_definition {
             add_shadow(rewritten, place, entry, name, kind);
         }
+        let is_nameable = entry.kind == EntryKind::Variable && !entry.is_template && entry.qualifier.is_none();
+        if entry.is_definition && is_nameable && kind != ShadowKind::Shared && !view.is_system(entry.pos) {
+            let request = rewritten.request_layouts(&[format!("decltype({name})")]);
+            rewritten.edits.insert_after(place.item.span.end - 1, request);
+        }
     }
 }
 

@@ -27,6 +27,10 @@ struct Window {
 /// `relied` has the declaration that each use has relied on.
 pub(super) fn among(tu: &Tu, relied: &HashMap<Use, Pos>) -> BTreeSet<ItemId> {
     let items = &tu.outline.items;
+    if relied.is_empty() {
+        return BTreeSet::new();
+    }
+    let own_items: Vec<ItemId> = items.iter().filter(|(_, item)| !tu.is_system(item.head)).map(|(id, _)| id).collect();
     let mut relied: Vec<_> = relied.iter().collect();
     relied.sort_unstable_by_key(|&(used, _)| (used.subject, used.pos));
     let (mut subjects, mut windows) = (HashMap::<ItemId, Subjects>::default(), Vec::new());
@@ -35,10 +39,8 @@ pub(super) fn among(tu: &Tu, relied: &HashMap<Use, Pos>) -> BTreeSet<ItemId> {
             continue;
         };
         let span = ast::Span { start: items[first].span.start, end };
-        let mut inside = (first.index()..items.len())
-            .map(|index| &items[ItemId::new(index)])
-            .take_while(|item| item.span.end <= end);
-        if inside.any(|item| !tu.is_system(item.head)) {
+        let next_own = own_items.get(own_items.partition_point(|&own| own < first));
+        if next_own.is_some_and(|&own| items[own].span.end <= end) {
             let bit = 1 << (subjects.len() % 64);
             windows.push(Window { span, subject: *subjects.entry(subject).or_insert(bit) });
         }

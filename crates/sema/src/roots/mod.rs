@@ -2,9 +2,12 @@
 
 mod callable;
 mod decode;
+mod layouts;
 mod site;
 mod subobject;
 mod value;
+
+pub use layouts::{has_difference, layout_differences};
 
 use crate::prelude::*;
 use crate::{layout, reach};
@@ -24,7 +27,7 @@ struct Host<'h> {
 }
 
 /// The types that have been rebuilt, by their fingerprints.
-type Known = HashMap<u64, Type>;
+pub(crate) type Known = HashMap<u64, Type>;
 
 impl<'h> Host<'h> {
     fn new(tu: &Tu, crossing: &'h Crossing) -> Self {
@@ -54,7 +57,7 @@ impl<'h> Host<'h> {
 /// Any errors wait for [`crate::finish`].
 pub fn add_host_roots(tu: &mut Tu, crossing: &Crossing) {
     let _span = base::trace::span("phase", || "host roots".into());
-    let (host, mut known) = (Host::new(tu, crossing), Known::default());
+    let (host, mut known) = (Host::new(tu, crossing), std::mem::take(&mut tu.host_types));
     for kernel in &crossing.kernels {
         let result = add_kernel(tu, &host, &mut known, kernel);
         reach::note_failure(tu, result);
@@ -63,6 +66,7 @@ pub fn add_host_roots(tu: &mut Tu, crossing: &Crossing) {
         let result = add_variable(tu, &host, &mut known, variable);
         reach::note_failure(tu, result);
     }
+    tu.host_types = known;
 }
 
 /// Whether a symbol of the host compiler's is known to be that of a function which runs only on the device.

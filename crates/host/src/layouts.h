@@ -1,0 +1,60 @@
+// Makes the host compiler report the layout of each class that a kernel's parameter or a device variable leads to, in
+// the name of a symbol. Classes are instantiated for that only at the end of the file, where it can change no meaning.
+// Its parts are chosen as those of the prelude are.
+//? undescribed
+namespace __warpcc { template <class...> using crossing = char; }
+//? clang_described
+#pragma clang diagnostic ignored "-Wnon-c-typedef-for-linkage"
+//? described
+namespace __warpcc {
+template <size...> struct offsets;
+template <class...> struct types;
+template <char*> struct used;
+namespace {
+// `Owner` is `T` or the base that declares the members. It is char if that has no name, and void if there is none.
+template <class T, size Size, size Alignment, class Owner, class Offsets, class Types> struct layout {
+  static char mark;
+  typedef used<&mark> is_used;
+};
+template <class T, size Size, size Alignment, class Owner, class Offsets, class Types>
+__attribute__((used)) char layout<T, Size, Alignment, Owner, Offsets, Types>::mark;
+template <class T, class Owner, class Offsets, class... Types>
+using described = layout<T, sizeof(T), __alignof__(T), Owner, Offsets, types<Types...> >;
+template <class T> decltype(T::template __warpcc_layout<T>())* measure(int);
+template <class T> described<T, void, offsets<> >* measure(long);
+template <class T> void* measure(...);
+
+// `Hops` more pointers are followed, since templates can point to ever new instances.
+template <int Hops, class T, bool = __is_class(T) || __is_union(T)> struct reach {};
+template <int Hops, class... T> struct reach_all { typedef offsets<sizeof(reach<Hops, T>)...> reached; };
+template <int Hops, class T> struct follow : reach<Hops - 1, T> {};
+template <class T> struct follow<0, T> {};
+template <int Hops, class T> struct reach<Hops, T*, false> : follow<Hops, T> {};
+template <int Hops, class T> struct reach<Hops, T* const, false> : follow<Hops, T> {};
+template <int Hops, class T> struct reach<Hops, T* __restrict, false> : follow<Hops, T> {};
+template <int Hops, class T> struct reach<Hops, T* const __restrict, false> : follow<Hops, T> {};
+template <int Hops, class T> struct reach<Hops, T&, false> : follow<Hops, T> {};
+template <int Hops, class T> struct reach<Hops, T[], false> : reach<Hops, T> {};
+template <int Hops, class T, size N> struct reach<Hops, T[N], false> : reach<Hops, T> {};
+template <int Hops, class T> struct reach<Hops, const T, true> : reach<Hops, T> {};
+template <int Hops, class T> struct reach<Hops, volatile T, true> : reach<Hops, T> {};
+template <int Hops, class T> struct reach<Hops, const volatile T, true> : reach<Hops, T> {};
+template <int Hops, class Layout> struct parts {};
+template <int Hops, class T, size Size, size Alignment, class Owner, class Offsets, class... Types>
+struct parts<Hops, layout<T, Size, Alignment, Owner, Offsets, types<Types...> >*>
+    : layout<T, Size, Alignment, Owner, Offsets, types<Types...> >, reach_all<Hops, Types...@BASES@> {};
+template <int Hops, class T> struct reach<Hops, T, true> {
+  static char later;
+  typedef used<&later> is_used;
+};
+template <int Hops, class T> char reach<Hops, T, true>::later = 0 * sizeof(parts<Hops, decltype(measure<T>(0))>);
+template <class... T> using crossing = reach_all<3, T...>;
+//? described_sites
+// A lambda leads to the types that it names.
+template <int Hops, int Site, class Traits, size Size, class F, class... Lists>
+struct reach<Hops, lambda<Site, Traits, Size, F, Lists...>, true> : reach_all<Hops, Lists...> {};
+template <int Hops, class... T> struct reach<Hops, list<T...>, true> : reach_all<Hops, T...> {};
+template <int Hops, class T, size Alignment> struct reach<Hops, realigned<T, Alignment>, true> : reach<Hops, T> {};
+//? described
+}
+}
