@@ -5,9 +5,10 @@
     pruning_agrees.py --compiler warpcc torch thrust    some of its sets
     pruning_agrees.py --compiler warpcc --database BUILD/compile_commands.json    a project that builds with warpcc
 
-Each file's host code is compiled with and without --no-prune. The two objects must define and need the same symbols, with
-the same sizes; each function and variable must refer to the same symbols; and the initialisers must do so in the same
-order. Only a private constant that nothing refers to may be missing: g++ emits those when it does not optimise.
+Each file's host code is compiled with and without --no-prune. It is not optimised, so that every function is there and
+inlining plays no part. The two objects must define and need the same symbols, with the same sizes, and each function and
+variable, initialisers included, must refer to the same symbols in the same order. Only a private constant that nothing
+refers to may be missing. Files that give only PTX have no host code, and are left out.
 """
 
 import argparse
@@ -24,24 +25,26 @@ from pathlib import Path
 import corpus
 from corpus import Unit
 
-# The host compiler numbers these through the whole text.
-SERIAL_NUMBER = re.compile(r"(\.LC|\.L|\._anon_|\._|\$_|CSWTCH\.|\bC\.|_ZZ.*C\.)[\d.]+")
-INITIALISER = re.compile(r"init_array|fini_array|_GLOBAL__|static_initialization|__cxx_global|__tls_init")
+# The host compiler numbers its own names through the whole text, and warpcc's depend on the command.
+SERIAL_NUMBER = re.compile(r"(\.LC|\.L|\._anon_|\._|\$_|\bC\.)\d+|(_warpcc_)[0-9a-f]{16}")
 WITH_OPERAND = {"-o", "-MF", "-MT"}
-LEFT_OUT = {"-c", "-dc", "-ptx", "-MD", "-MMD"}
+LEFT_OUT = {"-c", "-dc", "-MD", "-MMD"}
 
 
 def corpus_units(sets: list[str]) -> Iterator[Unit]:
     manifest = json.loads(corpus.MANIFEST.read_text())
     for name in sets or manifest["sets"]:
         for unit in corpus.units(manifest, name, "sm_90"):
+            if unit.output == "ptx":
+                continue
             sources = [word for word in unit.arguments if word.endswith((".cu", ".cpp"))]
             flags = [word for word in unit.arguments if word not in sources]
             for source in filter(lambda source: source.endswith(".cu"), sources):
                 yield unit._replace(name=f"{name}/{source}", arguments=[source, *flags])
         if name == "torch":
             source = str(Path(__file__).resolve().parent / "projects/torch_library.cu")
-            yield unit._replace(name=f"{name}/torch_library.cu", arguments=[source, *flags])
+            interface = f"-I{corpus.packages(manifest, [name])['libtorch']}/include/torch/csrc/api/include"
+            yield unit._replace(name=f"{name}/torch_library.cu", arguments=[source, interface, *flags])
 
 
 def database_units(database: Path, compiler: str) -> Iterator[Unit]:
@@ -55,25 +58,22 @@ def host_arguments(unit: Unit) -> list[str]:
     before = ["", *unit.arguments]
     kept = [word for word, last in zip(unit.arguments, before) if WITH_OPERAND.isdisjoint((word, last))]
     relocatable = ["-rdc=true"] if "-dc" in kept else []
-    sections = "-Xcompiler=-ffunction-sections,-fdata-sections,-g0"
-    return [*(word for word in kept if word not in LEFT_OUT), *relocatable, "-c", "--cuda-host-only", sections]
+    sections = "-Xcompiler=-ffunction-sections,-fdata-sections,-g0,-O0"
+    return [*(word for word in kept if word not in LEFT_OUT), *relocatable, "-c", "--cuda-host-only", "-O0", sections]
 
 
 def facts(built: Path) -> set[str]:
     """What an object defines and needs, and what each of its sections refers to."""
     references: dict[str, list[str]] = {}
-    for line in SERIAL_NUMBER.sub(r"\1", corpus.call(built.parent, "readelf", "-rW", built)).splitlines():
+    for line in SERIAL_NUMBER.sub(r"\1\2", corpus.call(built.parent, "readelf", "-rW", built)).splitlines():
         if section := re.match(r"Relocation section '\.rela?(.*)' at", line):
             targets = references.setdefault(section[1], [])
         elif len(words := line.split()) > 4 and words[2].startswith("R_"):
             targets.append(words[4])
     references.pop(".eh_frame", None)
-    found = {
-        f"{section} refers to {targets if INITIALISER.search(section) else sorted(set(targets))}"
-        for section, targets in references.items()
-    }
+    found = {f"{section} refers to {targets}" for section, targets in references.items()}
     used = {name for targets in references.values() for target in targets for name in (target, target.split(".")[-1])}
-    for line in SERIAL_NUMBER.sub(r"\1", corpus.call(built.parent, "nm", "--format=posix", built)).splitlines():
+    for line in SERIAL_NUMBER.sub(r"\1\2", corpus.call(built.parent, "nm", "--format=posix", built)).splitlines():
         name, kind, *place = line.split()
         if not name.startswith(".L") and (kind != "r" or name in used):
             found.add(f"{name} has kind {kind} and size {place[1:]}")

@@ -3,11 +3,12 @@
 use crate::support::{Folder, Outcome, Test, WARPCC, project, run};
 
 const CASES: &str = include_str!("../pruning.h");
-const COMPARED: [(&str, &str); 4] = [
-    ("traps/unnamed_declarations_still_act", "-O2"),
-    ("host/lambda_surroundings", "-O2"),
-    ("host/variable_or_function", "-O0"),
-    ("libraries/thrust_unoptimised", "-O2"),
+const COMPARED: [&str; 5] = [
+    "traps/unnamed_declarations_still_act",
+    "host/lambda_surroundings",
+    "host/unused_function_instantiates_kernel",
+    "host/variable_or_function",
+    "libraries/thrust_unoptimised",
 ];
 
 pub fn tests() -> Vec<Test> {
@@ -36,9 +37,9 @@ fn acts_as_under_gcc(header: &str, source: &str) -> Outcome {
 
 fn keeps_the_object() -> Outcome {
     let folder = Folder::new();
-    let commands = COMPARED.map(|(case, level)| {
+    let commands = COMPARED.map(|case| {
         let source = project().join(format!("tests/cases/{case}.cu"));
-        serde_json::json!({ "directory": folder.root(), "file": case, "arguments": ["nvcc", source, "-std=c++20", level] })
+        serde_json::json!({ "directory": folder.root(), "file": case, "arguments": ["nvcc", source, "-std=c++20"] })
     });
     let database = folder.write("compile_commands.json", serde_json::json!(commands).to_string());
     let mut tool = folder.command("python3");
