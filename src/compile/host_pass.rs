@@ -46,6 +46,9 @@ pub(super) fn run(compilation: &Compilation) -> Result<HostObject, Failed> {
             compilation.driver.relay(messages.text.as_bytes());
             return Err(compilation.fail(&messages.diagnostics));
         };
+        if !compilation.request.archs.is_empty() {
+            rewritten.add_variables_of(&compilation.device_unit(0)?.1);
+        }
         let object = timed("register", || rewritten.register(&assembly, FATBIN_LABEL));
         let object = object.map_err(|problem| compilation.fail(&[problem]))?;
         let exposed = exposure::unreported(&rewritten, &object.crossing, compilation.compiler.abi());

@@ -293,17 +293,18 @@ impl<'t> Registrar<'_, 't> {
     }
 
     fn add_variable(&mut self, index: usize, host: &'t str, size: u64) {
-        self.shadows.insert(host);
         let options = self.rewritten.options;
-        let Shadow { kind, anchor, sets_visibility } = self.rewritten.shadows[index].1;
+        let Shadow { kind, anchor, sets_visibility, is_host_variable } = self.rewritten.shadows[index].1;
+        self.shadows.extend((!is_host_variable).then_some(host));
         if !options.shares_device_symbols()
+            && !is_host_variable
             && self.binding(host) != Binding::Local
             && (!sets_visibility || kind == ShadowKind::Shared)
             && !matches!(kind, ShadowKind::Texture | ShadowKind::Surface)
         {
             self.private.insert(host);
         }
-        if options.hidden_visibility && !sets_visibility && !self.private.contains(host)
+        if options.hidden_visibility && !sets_visibility && !is_host_variable && !self.private.contains(host)
             || self.binding(host) == Binding::Weak && self.private.contains(host)
         {
             self.hide(host);
@@ -329,7 +330,7 @@ impl<'t> Registrar<'_, 't> {
             symbol,
             device_name,
             definition: anchor,
-            size: (!is_reference).then_some(size),
+            size: (!is_reference && !is_host_variable).then_some(size),
         });
     }
 

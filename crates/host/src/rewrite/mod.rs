@@ -125,6 +125,8 @@ pub(crate) struct Shadow {
     pub kind: ShadowKind,
     pub anchor: AnchorId,
     pub sets_visibility: bool,
+    /// Only the device pass gives it a memory space, so the host keeps it as it is.
+    pub is_host_variable: bool,
 }
 
 pub struct Rewritten<'a> {

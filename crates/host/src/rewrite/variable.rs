@@ -7,7 +7,10 @@ use base::{Dialect, HashSet, HostCompilerFamily, Origin, sym};
 use parse::ast::{self, TemplateParameterKind};
 use sema::survey::{self, Question};
 use syntax::Pos;
-use syntax::outline::{Entry, EntryKind, ItemFlags};
+use syntax::outline::{Entry, EntryKind, ItemFlags, NamespaceId, Outline};
+
+const SPACES: ItemFlags =
+    ItemFlags::DEVICE.union(ItemFlags::CONSTANT).union(ItemFlags::MANAGED).union(ItemFlags::SHARED);
 
 /// A managed variable's own name goes to a reference, and its shadow gets this prefix.
 pub(crate) const MANAGED_PREFIX: &str = "__warpcc_managed_";
@@ -106,8 +109,57 @@ fn add_shadow<'a>(rewritten: &mut Rewritten<'a>, place: Place, entry: &Entry, na
     );
     path.reverse();
     let sets_visibility = view.has_attribute(place.head(), &["visibility"]);
-    let shadow = Shadow { kind, anchor: rewritten.anchor(entry.pos), sets_visibility };
+    let is_host_variable =
+        matches!(kind, ShadowKind::Device | ShadowKind::Constant) && !place.item.flags.intersects(SPACES);
+    let shadow = Shadow { kind, anchor: rewritten.anchor(entry.pos), sets_visibility, is_host_variable };
     rewritten.shadows.push((path, shadow));
+}
+
+impl Rewritten<'_> {
+    /// As under nvcc, a host variable names to the runtime what `device` defines in its place with a memory space. Constants
+    /// are left out: libraries have hundreds such, and no program asks for them.
+    pub fn add_variables_of(&mut self, device: &Outline) {
+        let outline = self.outline;
+        for theirs in
+            device.items.entries().iter().filter(|entry| entry.kind == EntryKind::Variable && entry.is_definition)
+        {
+            let item = &device.items[theirs.item];
+            let kind = match item.flags {
+                flags
+                    if flags.intersects(
+                        ItemFlags::CONST | ItemFlags::CONSTEXPR | ItemFlags::SHARED | ItemFlags::MANAGED,
+                    ) =>
+                {
+                    continue;
+                }
+                flags if flags.contains(ItemFlags::CONSTANT) => ShadowKind::Constant,
+                flags if flags.contains(ItemFlags::DEVICE) => ShadowKind::Device,
+                _ => continue,
+            };
+            let Some(namespace) =
+                same_namespace(outline, device, item.namespace).filter(|_| theirs.qualifier.is_none())
+            else {
+                continue;
+            };
+            let siblings = &outline.namespaces[namespace].names;
+            for own in siblings
+                .get(theirs.name)
+                .iter()
+                .filter(|entry| entry.kind == EntryKind::Variable && entry.is_definition)
+            {
+                let place = Place { item: &outline.items[own.item], items: &outline.items, siblings, class: None };
+                if !place.item.flags.intersects(SPACES) {
+                    add_shadow(self, place, own, self.view.spell(own.name), kind);
+                }
+            }
+        }
+    }
+}
+
+fn same_namespace(host: &Outline, device: &Outline, theirs: NamespaceId) -> Option<NamespaceId> {
+    let namespace = &device.namespaces[theirs];
+    let Some(parent) = namespace.parent else { return Some(Outline::GLOBAL) };
+    host.namespaces[same_namespace(host, device, parent)?].children.get(&namespace.name).copied()
 }
 
 pub(super) fn rewrite(rewritten: &mut Rewritten, place: Place, entries: &[Entry]) {
