@@ -6,9 +6,9 @@
     pruning_agrees.py --compiler warpcc --database BUILD/compile_commands.json    a project that builds with warpcc
 
 Each file's host code is compiled with and without --no-prune. It is not optimised, so that every function is there and
-inlining plays no part. The two objects must define and need the same symbols, with the same sizes, and each function and
-variable, initialisers included, must refer to the same symbols in the same order. Only a private constant that nothing
-refers to may be missing. Files that give only PTX have no host code, and are left out.
+inlining plays no part. The two objects must define the same symbols, with the same sizes, and each function and variable,
+initialisers included, must refer to the same symbols in the same order. What an optimising build would drop does not count:
+private symbols that nothing refers to, and weak ones that only those need. Files that give only PTX are left out.
 """
 
 import argparse
@@ -27,6 +27,7 @@ from corpus import Unit
 
 # The host compiler numbers its own names through the whole text, and warpcc's depend on the command.
 SERIAL_NUMBER = re.compile(r"(\.LC|\.L|\._anon_|\._|\$_|\bC\.)\d+|(_warpcc_)[0-9a-f]{16}")
+SYMBOL = re.compile(r"\w+ (?P<scope>..).{4}[FO] (?P<section>\S+)\s+(?P<size>\w+) (?:\.\w+ )?(?P<name>\S+)")
 WITH_OPERAND = {"-o", "-MF", "-MT"}
 LEFT_OUT = {"-c", "-dc", "-MD", "-MMD"}
 
@@ -58,26 +59,47 @@ def host_arguments(unit: Unit) -> list[str]:
     before = ["", *unit.arguments]
     kept = [word for word, last in zip(unit.arguments, before) if WITH_OPERAND.isdisjoint((word, last))]
     relocatable = ["-rdc=true"] if "-dc" in kept else []
-    sections = "-Xcompiler=-ffunction-sections,-fdata-sections,-g0,-O0"
-    return [*(word for word in kept if word not in LEFT_OUT), *relocatable, "-c", "--cuda-host-only", "-O0", sections]
+    # Without the last, g++ omits the clean-up after a call if it happens to have seen that the callee cannot throw.
+    for_host = "-Xcompiler=-ffunction-sections,-fdata-sections,-g0,-O0,-fnon-call-exceptions"
+    return [*(word for word in kept if word not in LEFT_OUT), *relocatable, "-c", "--cuda-host-only", "-O0", for_host]
+
+
+def listing(built: Path, *command: str) -> list[str]:
+    return SERIAL_NUMBER.sub(r"\1\2", corpus.call(built.parent, *command, built)).splitlines()
+
+
+def references_of(built: Path) -> dict[str, list[str]]:
+    """What each section refers to."""
+    references: dict[str, list[str]] = {}
+    for line in listing(built, "objdump", "-r"):
+        if section := re.fullmatch(r"RELOCATION RECORDS FOR \[(.*)\]:", line):
+            targets = references.setdefault(section[1].replace(".gcc_except_table", ".text"), [])
+        elif len(words := line.split()) > 2 and words[1].startswith("R_"):
+            targets.append(re.sub(r"[+-]0x\w+$", "", words[2]))
+    references.pop(".eh_frame", None)
+    return references
 
 
 def facts(built: Path) -> set[str]:
-    """What an object defines and needs, and what each of its sections refers to."""
-    references: dict[str, list[str]] = {}
-    for line in SERIAL_NUMBER.sub(r"\1\2", corpus.call(built.parent, "readelf", "-rW", built)).splitlines():
-        if section := re.match(r"Relocation section '\.rela?(.*)' at", line):
-            targets = references.setdefault(section[1], [])
-        elif len(words := line.split()) > 4 and words[2].startswith("R_"):
-            targets.append(words[4])
-    references.pop(".eh_frame", None)
-    found = {f"{section} refers to {targets}" for section, targets in references.items()}
-    used = {name for targets in references.values() for target in targets for name in (target, target.split(".")[-1])}
-    for line in SERIAL_NUMBER.sub(r"\1\2", corpus.call(built.parent, "nm", "--format=posix", built)).splitlines():
-        name, kind, *place = line.split()
-        if not name.startswith(".L") and (kind != "r" or name in used):
-            found.add(f"{name} has kind {kind} and size {place[1:]}")
-    return found
+    """What an object defines and refers to, but for private leftovers and the weak copies that only those need."""
+    references, symbols = (
+        references_of(built),
+        list(filter(None, map(SYMBOL.fullmatch, listing(built, "objdump", "-t")))),
+    )
+    home = {symbol["name"]: symbol["section"] for symbol in symbols}
+    used = {section: {home.get(name, name) for name in names} - {section} for section, names in references.items()}
+    anywhere = set[str]().union(*used.values())
+    pending = [section for section in references if section.startswith((".init_array", ".fini_array"))]
+    for symbol in symbols:
+        is_leftover = symbol["scope"][0] == "l" or symbol["scope"][0] != "g" and symbol["section"] in anywhere
+        pending += [] if is_leftover else [symbol["section"]]
+    kept = set()
+    while pending:
+        if (section := pending.pop()) not in kept:
+            kept.add(section)
+            pending += used.get(section, ())
+    found = {f"{section} refers to {references[section]}" for section in kept & references.keys()}
+    return found | {"{name} is '{scope}', of size {size}".format_map(it) for it in symbols if it["section"] in kept}
 
 
 def compare(compiler: list[str], unit: Unit, limit: int) -> tuple[bool, str]:

@@ -19,7 +19,7 @@ pub fn tests() -> Vec<Test> {
         Test::new(format!("pruning/{name}"), move || acts_as_under_gcc(&format!("{common}{header}"), source))
     });
     let comparison = Test::new("pruning/keeps_the_object".into(), keeps_the_object);
-    cases.chain([Test { tools: &["python3", "readelf", "nm"], ..comparison }]).collect()
+    cases.chain([Test { tools: &["python3", "objdump"], ..comparison }]).collect()
 }
 
 fn acts_as_under_gcc(header: &str, source: &str) -> Outcome {

@@ -4,3 +4,5 @@
 // ptx-has: .entry _Z4fillIfEvPT_
 // ptx-has: .entry _Z4fillIdEvPT_
 #include "unused_function_instantiates_kernel.h"
+
+__global__ void plain() {}

@@ -39,9 +39,9 @@ pub(super) fn emits(classes: Classes, item: &Item, entries: &[Entry]) -> bool {
 
 fn defines(classes: Classes, item: &Item, entry: &Entry) -> bool {
     let (view, flags) = (classes.view, item.flags);
-    let is_private_stand_in = flags.contains(ItemFlags::STATIC)
+    let is_private_shadow = flags.contains(ItemFlags::STATIC)
         && flags.intersects(ItemFlags::DEVICE | ItemFlags::CONSTANT)
-        && !flags.intersects(ItemFlags::HOST | ItemFlags::MANAGED);
+        && !flags.contains(ItemFlags::MANAGED);
     match entry.kind {
         _ if entry.is_in_doubt => true,
         EntryKind::Function | EntryKind::FunctionSpecialization if flags.contains(ItemFlags::GLOBAL) => {
@@ -49,12 +49,12 @@ fn defines(classes: Classes, item: &Item, entry: &Entry) -> bool {
         }
         // Without optimisation g++ emits an unused static function, and the instances that it uses.
         EntryKind::Function | EntryKind::FunctionSpecialization if entry.is_definition => {
-            !flags.intersects(ItemFlags::INLINE | ItemFlags::CONSTEXPR | ItemFlags::DELETED) && !is_private_stand_in
+            !flags.intersects(ItemFlags::INLINE | ItemFlags::CONSTEXPR | ItemFlags::DELETED)
         }
         // The host compiler's own calls of the C library follow a new name too.
         EntryKind::Function => flags.contains(ItemFlags::EXTERN_C) && view.find(entry.declarator, sym::ASM).is_some(),
         EntryKind::Variable | EntryKind::VariableSpecialization | EntryKind::AnonymousMember => {
-            entry.is_definition && !is_private_stand_in && !is_private_constant(classes, item, entry)
+            entry.is_definition && !is_private_shadow && !is_private_constant(classes, item, entry)
         }
         _ => false,
     }
