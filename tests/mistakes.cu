@@ -402,6 +402,9 @@ template <class T> __global__ constexpr void k() {}
 // kernel_rvalue_reference: cannot have a parameter of type
 __global__ void k(int &&x) {}
 
+// kernel_va_list: cannot have a parameter of type
+__global__ void k(__builtin_va_list x) {}
+
 // kernel_template_variadic: declared with '...'
 template <class T> __global__ void k(T, ...) {}
 

@@ -98,13 +98,14 @@ impl User {
             (Env::at(scope).without_access_checks(), Site::new(scope, site::parse_item(tu, scope, item)?, 0));
         let Some(specs) = site.specs() else { return Ok(false) };
         if let Some(path) = site.class_spec().and_then(|spec| spec.name).filter(|path| path.last.arguments.is_none()) {
-            // An unqualified name that is not found declares a class of the innermost namespace.
+            // An unqualified name that is not found declares a class of the innermost function or namespace.
             let namespace = tu.enclosing_namespace(tu.owner(env));
             let home = Parent::Namespace(namespace);
-            if !path.is_qualified() && namesakes.iter().any(|own| own.1 == home) {
+            let innermost = tu.ancestors(tu.owner(env)).find(|outer| !matches!(outer, Parent::Class(_)));
+            if !path.is_qualified() && namesakes.iter().any(|own| Some(own.1) == innermost) {
                 return Ok(true);
             }
-            // Nor is it looked for outside that namespace.
+            // Nor is it looked for outside the innermost namespace.
             let is_outside = |parent: Parent| tu.ancestors(home).any(|outer| outer == parent);
             let is_declared = |name| !site::entries(tu, ScopeId::of_namespace(namespace), name).is_empty();
             if !path.is_qualified()

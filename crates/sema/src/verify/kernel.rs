@@ -1,6 +1,7 @@
 //! Kernels: their declarations, their attributes, and launches in device code.
 
 use super::clash;
+use crate::lookup::{self, Want};
 use crate::prelude::*;
 use crate::{attribute, function, layout, special};
 use ast::Specifiers;
@@ -100,9 +101,15 @@ pub(crate) fn signature(tu: &mut Tu, id: FunctionId) -> Sem<()> {
     if !signature.result.is_void() {
         return fail!(tu, pos, "the kernel {} must return void", id);
     }
-    // Both would refer to the memory of the thread that launches.
+    let va_list = match lookup::unqualified(tu, ScopeId::GLOBAL, tu.intern("__builtin_va_list"), pos, Want::Type)? {
+        Some(Entity::Type(ty)) => Some(tu.decayed(ty)).filter(|&ty| tu.pointee(ty) != Some(Type::CHAR)),
+        _ => None,
+    };
+    // Each would refer to the memory of the thread that launches.
     let is_borrowed = |&&ty: &&Type| {
-        matches!(tu.kind(ty), TypeKind::RvalueReference(_)) || crate::init::list::element_of(tu, ty).is_some()
+        matches!(tu.kind(ty), TypeKind::RvalueReference(_))
+            || crate::init::list::element_of(tu, ty).is_some()
+            || Some(ty) == va_list
     };
     if let Some(&ty) = signature.parameters.iter().find(is_borrowed) {
         return fail!(tu, pos, "the kernel {} cannot have a parameter of type {}", name, ty);

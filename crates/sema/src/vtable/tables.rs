@@ -31,6 +31,12 @@ struct Part {
 
 impl TableBuilder {
     fn build(mut self, tu: &mut Tu) -> Sem<Vtables> {
+        // The complete object's tables come first: the fixed bases', and then those of each virtual base.
+        let mut in_order = self.sites(tu, 0);
+        in_order.sort_by_key(|&site| self.hierarchy.anchor(0, site));
+        for site in in_order {
+            self.address_point(tu, 0, site)?;
+        }
         let part = if self.has_virtual_bases(tu, 0) { self.add_part(tu, 0)? } else { Part::default() };
         for site in self.sites(tu, 0) {
             let anchor = self.hierarchy.anchor(0, site);
