@@ -39,7 +39,8 @@ impl Planner<'_> {
     pub(super) fn jit_flags(&self, language: Language) -> Vec<OsString> {
         let (options, debug) = (self.options, self.device_debug());
         let is_level = |flag: &OsString| words::starts_with_any(flag, &["-O", "--O", "--opt-level", "-opt-level"]);
-        let is_unoptimised = debug == DebugInfo::Full || options.device_opt == Some(0);
+        let is_debugged = debug == DebugInfo::Full;
+        let is_unoptimised = options.device_opt.map_or(is_debugged, |level| level == 0);
         let when = |is_on: bool, flags: &str| is_on.then(|| flags.to_owned());
         let split = options.split_compile.and_then(|threads| self.newer_flag("--split-compile", threads));
         let debugging = match debug {
@@ -54,8 +55,11 @@ impl Planner<'_> {
             split.map(|flag| flag[1..].to_owned()),
             options.stack_protector.then(|| self.newer_flag("--device-stack-protector", true)).flatten(),
             when(debug != DebugInfo::None, debugging),
+            // At a higher level ptxas 13.0 lets diverged threads overwrite each other's uniform registers in unoptimised
+            // code, so this comes after any level of the user's. ptxas warns of that.
             when(
-                language == Language::Cuda && is_unoptimised && !options.ptxas_flags.iter().any(is_level),
+                language == Language::Cuda
+                    && (is_unoptimised || is_debugged && !options.ptxas_flags.iter().any(is_level)),
                 "--opt-level=0",
             ),
         ];

@@ -86,11 +86,6 @@ pub fn emit<'a>(out: &mut String, unit: &mut Unit<'a>, id: FuncId, body: &'a Bod
 impl Emitter<'_, '_> {
     fn prologue(&mut self) {
         self.mark_place(self.function.loc);
-        let mut always = None;
-        let lasting = std::cell::LazyCell::new({
-            let body = self.body;
-            move || used_in_several_blocks(body)
-        });
         for (value, inst) in self.body.values.iter() {
             match inst.op {
                 _ if !self.registers.is_read[value] => {}
@@ -104,25 +99,14 @@ impl Emitter<'_, '_> {
                     let (to, name) = (self.register(value), self.symbol_name(symbol));
                     statement!(self, "mov.u32 {to}, {name}");
                 }
-                // ptxas 13.0 keeps a frame address in a uniform register, which threads on another path overwrite. So it
-                // is converted once, and one that lives long is made to look different in each lane.
+                // ptxas 13.0 merges repeated conversions into a uniform register, which diverged threads overwrite.
                 Op::Address(symbol @ Symbol::Slot(_), Space::Generic) => {
                     let (to, name) = (self.register(value), self.symbol_name(symbol));
                     statement!(self, "cvta.local.u64 {to}, {name}");
-                    if self.body.blocks.len() > 1 && (self.unit.target.opt_level == 0 || lasting.contains(&value)) {
-                        let always = *always.get_or_insert_with(|| self.true_in_each_lane());
-                        statement!(self, "selp.b64 {to}, {to}, 0, {always}");
-                    }
                 }
                 _ => {}
             }
         }
-    }
-
-    fn true_in_each_lane(&mut self) -> Register {
-        let (lane, holds) = (self.registers.fresh(Type::I32), self.registers.fresh(Type::I1));
-        statement!(self, "mov.u32 {lane}, %lanemask_eq;\n\tsetp.ne.s32 {holds}, {lane}, 0");
-        holds
     }
 
     fn mark_place(&mut self, loc: Option<Loc>) {
@@ -338,14 +322,6 @@ impl Emitter<'_, '_> {
         statement!(self, "cvta.{home}.u64 {generic}, {own}");
         generic
     }
-}
-
-fn used_in_several_blocks(body: &Body) -> HashSet<Value> {
-    let mut first_users = HashMap::default();
-    let uses = body.blocks.ids().flat_map(|block| {
-        body.block_values(block).flat_map(move |user| body[user].args.iter().map(move |&arg| (arg, block)))
-    });
-    uses.filter(|&(arg, block)| *first_users.entry(arg).or_insert(block) != block).map(|(arg, _)| arg).collect()
 }
 
 /// Takes out the moves that both sides of a branch make, if they overwrite nothing that the branch or a move reads.

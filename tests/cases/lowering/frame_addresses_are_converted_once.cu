@@ -1,9 +1,7 @@
-// about: ptxas 13.0 miscompiles a conversion of a local's address that diverged threads repeat, or that it can tell is the same in all lanes.
+// about: ptxas 13.0 miscompiles a conversion of a local's address that diverged threads repeat.
 // flags: --device-opt=0
 // expect: compiles
 // ptx-has: cvta.local.u64 %rd1, __local_0;
-// ptx-has: %lanemask_eq
-// ptx-has: selp.b64 %rd1, %rd1, 0
 // ptx-lacks: cvta.local.u64 %rd2
 __device__ __noinline__ void fill(int* to) { *to = 1; }
 __global__ void kernel() {

@@ -269,7 +269,7 @@ pub const CLASSES: Declarations = &[
     (Anywhere, "struct @ { BOTH operator int() const { return $s; } __device__ int operator()(int x) $D };", "+@()"),
     // Each of these keeps the meaning that it has at its point of instantiation.
     (Constant, "struct $u {};\ntemplate <class T> short $u_storage(T);\ntemplate <class T> using $u_of = decltype($u_storage(T{}));\n\
-                ⟨using @ = $u_of<$u>|struct @ { $u_of<$u> value; }|typedef Wrapped<$u_of<$u>> @⟩;\nlong long $u_storage($u);", "(int)sizeof(@)"),
+                ⟨using @ = $u_of<$u>|struct @ { $u_of<$u> value; }|typedef $u_of<$u> @[3]⟩;\nlong long $u_storage($u);", "(int)sizeof(@)"),
     (Constant, "template <class T, class = void> struct $u_real { using type = char; };\n\
                 template <class T> struct $u_real<T, std::void_t<typename T::real>> { using type = typename T::real; };\n\
                 template <class T> struct $u { typename $u_real<T>::type scale; };\nstruct @ : $u<@> { using real = $T; };", "(int)sizeof(@)"),
@@ -309,7 +309,7 @@ pub const REGISTRATIONS: Declarations = &[
     (Unusable, "$l ⟨const int|auto|const bool⟩ @ = ⟨(registered += $k)|Registrar(registered, $k).done()|[] { return registered += $k; }()⟩;", ""),
     (Unusable, "static ⟨const Registrar& @ = Registrar(registered, $k)|Registrar @[] = {{registered, $k}, {registered, $k}}⟩;", ""),
     (Unusable, "static struct $u { $u() { registered += $k; } } ⟨@|(@)|@[2]|*$u_none, @⟩;", ""),
-    (Unusable, "struct $u { $u(int* total = &registered) { *total += $k; } };\n$l ⟨|const ⟩$u ⟨@|(@)|@{}|@(&registered)⟩;", ""),
+    (Unusable, "struct $u { $u(int* total = &registered) { *total += $k; } };\n$l ⟨|const ⟩$u ⟨@|(@){}|@{}|@(&registered)⟩;", ""),
     (Unusable, "struct @ { ⟨static inline|inline static const⟩ Registrar entry{registered, $k}; };", ""),
     (Unusable, "⟨__attribute__((constructor))|[[gnu::constructor]]⟩ static void @() { registered += $k; }", ""),
     (Unusable, "template <class T> struct $u { static const Registrar entry; $u() { (void)&entry; } };\n\
