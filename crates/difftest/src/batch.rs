@@ -198,15 +198,23 @@ impl<'a> Batch<'a> {
         let mut command = self.command(SECONDS_FOR_A_BUILD, compiler);
         // The CPU needs only PTX, which saves the time of ptxas.
         command.arg(if self.setup.device == Device::Gpu { "-arch=sm_90" } else { "-arch=compute_90" });
-        command.args(sources).args("-o batch -cudart shared -fmad=false -w".split(' '));
+        command.args(&sources).args(["-fmad=false", "-w"]).args(ptxas);
         command.args(match self.setup.generator {
             Generator::Boundary => ["-std=c++20", "--extended-lambda"],
             _ => ["-std=c++17", "-Xcompiler=-Wno-narrowing"],
         });
-        command.args(ptxas);
-        if !matches!(build, Build::Nvcc(_)) {
-            command.arg(build.to_string()).args(&self.setup.flags);
+        if matches!(build, Build::Nvcc(_)) {
+            let compiled = run(command.arg("-c"))?;
+            if !compiled.succeeded {
+                return Ok(compiled);
+            }
+            // The nvcc of a toolkit from wheels does not find its libraries.
+            command = self.command(SECONDS_FOR_A_BUILD, &self.setup.compiler);
+            command.args(sources.iter().map(|source| Path::new(source).with_extension("o")));
+        } else {
+            command.arg(build.to_string());
         }
+        command.args(["-o", "batch", "-cudart", "shared"]).args(&self.setup.flags);
         // The verifier runs after each pass, whatever other switches are set.
         run(command.env("WARPCC_OPT", format!("verify,{}", std::env::var("WARPCC_OPT").unwrap_or_default())))
     }
