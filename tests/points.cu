@@ -848,3 +848,21 @@ EXPECT(12, before * 10 + Set<2>::value)
 struct S { S(const S&) noexcept(false) = default; S& operator=(const S&) noexcept(false) = default; };
 struct O { S s; };
 EXPECT(111, __is_trivially_constructible(O, const O&) * 100 + __is_trivially_copyable(O) * 10 + __is_trivially_assignable(O&, const O&))
+
+// nested_announced
+template <class T> struct W { char c[1 + HasReal<T>::value]; };
+struct D { struct N; W<N> w; struct N { using real = int; }; };
+EXPECT(0, HasReal<D::N>::value)
+
+// own_member_by_an_earlier_alias
+template <class T> struct W { char c[1 + HasReal<T>::value]; };
+struct D;
+using Member = W<D>;
+struct D { Member w; using real = int; };
+EXPECT(0, HasReal<D>::value)
+
+// crtp_specialisation
+template <class T> struct B { char c[1 + HasReal<T>::value]; };
+template <class> struct D {};
+template <> struct D<int> : B<D<int>> { using real = int; };
+EXPECT(0, HasReal<D<int>>::value)

@@ -68,14 +68,16 @@ pub(crate) fn require_whole(tu: &mut Tu, class: ClassId, pos: Pos) -> Sem<()> {
 /// What follows from a class's definition, once it has its bases.
 pub(crate) fn note_defined(tu: &mut Tu, class: ClassId) {
     let Some(definition @ Definition { spec, scope, .. }) = tu.class_info[class].definition else { return };
-    let start = super::start_of_item(tu, spec.pos);
-    if tu.class_info[class].newest < start && !specializes_a_definition(tu, class, spec) {
-        tu.class_info[class].doubtful_until = start;
-    }
     let referring = self_references(tu, class, definition);
-    if !tu.scopes[scope].in_template && (!referring.is_empty() || names_itself_as_base(tu, spec)) {
-        let item = tu.outline.items.at(spec.pos);
-        tu.class_info[class].doubtful_until = item.map_or(0, |item| tu.outline.items[item].span.end);
+    let is_announced = tu.class_info[class].newest < spec.pos && !specializes_a_definition(tu, class, spec);
+    let item = tu.outline.items.at(spec.pos).map(|item| tu.outline.items[item].span).unwrap_or_default();
+    if !tu.scopes[scope].in_template
+        && !tu.is_system(spec.pos)
+        && (is_announced || !referring.is_empty() || names_itself_as_base(tu, spec))
+    {
+        tu.class_info[class].doubtful_until = item.end;
+    } else if is_announced && tu.class_info[class].newest < item.start {
+        tu.class_info[class].doubtful_until = item.start;
     }
     // No search could name an instance, so what may see one incomplete is declared at once, before anything sees it whole.
     let is_local = matches!(tu.classes[class].parent, Parent::Function(_));
@@ -127,7 +129,7 @@ pub(crate) fn note_cycle(tu: &mut Tu, question: Detail) {
 
 fn names_itself_as_base(tu: &Tu, spec: &ast::ClassSpec) -> bool {
     let (Some(first), Some(open), Some(name)) = (spec.bases, spec.body, spec.name) else { return false };
-    !tu.is_system(spec.pos) && (first..open).any(|pos| tu.token(pos).text == crate::lookup::key(&name.last))
+    (first..open).any(|pos| tu.token(pos).text == crate::lookup::key(&name.last))
 }
 
 /// The members of a user's class whose declarations may hand the class itself to a template.

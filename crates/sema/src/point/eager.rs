@@ -143,7 +143,8 @@ fn is_declared_with_class(entry: &Entry) -> bool {
 /// Declares these members of a class. A failure is met again by whoever needs the member.
 pub(super) fn members(tu: &mut Tu, class: ClassId, items: impl Iterator<Item = ItemId>) {
     let Some(Definition { outline, scope, spec }) = tu.class_info[class].definition else { return };
-    let is_system = tu.is_system(spec.pos);
+    // Member functions are most of the work, and their declarations seldom instantiate anything.
+    let skips_functions = tu.is_system(spec.pos) || !super::order::is_in_order(tu);
     tu.unwatched(|tu| {
         _ = class::alignment(tu, class);
         for id in items {
@@ -153,7 +154,7 @@ pub(super) fn members(tu: &mut Tu, class: ClassId, items: impl Iterator<Item = I
             }
             for entry in outline.items.entries_of(id).iter().filter(|entry| is_declared_with_class(entry)) {
                 let is_friend_class = item.flags.contains(ItemFlags::FRIEND) && entry.kind != EntryKind::Function;
-                let is_skipped = is_friend_class || is_system && entry.kind == EntryKind::Function;
+                let is_skipped = is_friend_class || skips_functions && entry.kind == EntryKind::Function;
                 if !is_skipped && !home::is_being_declared(tu, scope, entry) {
                     _ = member(tu, class, scope, entry);
                 }
