@@ -109,6 +109,15 @@ pub(crate) struct Set {
     viable: SmallVec<[Candidate; 2]>,
     rejected: SmallVec<[(Callable, Rejection); MOST_NOTES]>,
     has_object: bool,
+    later: Vec<(FunctionId, Later)>,
+}
+
+/// A candidate that is declared after the call, which an earlier instantiation would have missed.
+#[derive(Clone, Copy)]
+struct Later {
+    call: Pos,
+    subject: Pos,
+    declared: Pos,
 }
 
 impl Set {
@@ -130,8 +139,8 @@ impl Set {
             if let Callable::Function(function) = overload.callable
                 && let Some(candidate) = self.add_function(tu, call, function, overload)?
             {
-                note_if_later(tu, call, overload);
                 has_perfect |= is_perfect(tu, call, candidate)?;
+                self.later.extend(Later::of(tu, call, overload).map(|later| (function, later)));
             }
         }
         // No template can beat a perfect match, and trying one could recurse into what is being worked out.
@@ -139,8 +148,10 @@ impl Set {
             if let Callable::Template(template) = overload.callable {
                 let count = self.viable.len();
                 let added = self.add_template(tu, call, template, overload);
-                if added.is_err() || self.viable.len() > count {
-                    note_if_later(tu, call, overload);
+                if let Some(function) = self.viable.get(count).and_then(|candidate| candidate.function) {
+                    self.later.extend(Later::of(tu, call, overload).map(|later| (function, later)));
+                } else if added.is_err() {
+                    Later::of(tu, call, overload).into_iter().for_each(|later| later.rely(tu));
                 }
                 added?;
             }
@@ -236,7 +247,14 @@ impl Set {
             }
         }
         let has_object = self.has_object;
-        Ok(best(&self.viable, |a, b| compare::candidates(tu, a, b, has_object))?.cloned())
+        let best = best(&self.viable, |a, b| compare::candidates(tu, a, b, has_object))?;
+        let deciding = best.map_or(&self.viable[..], std::slice::from_ref);
+        for &(function, later) in &self.later {
+            if deciding.iter().any(|candidate| candidate.function == Some(function)) {
+                later.rely(tu);
+            }
+        }
+        Ok(best.cloned())
     }
 
     fn least_bad(&self) -> Sem<Option<Candidate>> {
@@ -310,18 +328,25 @@ fn note(tu: &mut Tu, callable: Callable, why: Rejection) -> crate::problem::Prob
     }
 }
 
-/// A candidate that is declared after the call is one that an earlier instantiation would have missed.
-fn note_if_later(tu: &mut Tu, call: &Call, overload: Overload) {
-    if overload.pos <= call.pos || overload.home.is_some() {
-        return;
+impl Later {
+    fn of(tu: &Tu, call: &Call, overload: Overload) -> Option<Later> {
+        // Any other body is instantiated at the end of the file.
+        let is_needed_early = |function: FunctionId| {
+            tu.functions[function].flags.contains(FunctionFlags::CONSTEXPR)
+                || function::placeholder_result(tu, function).is_some()
+        };
+        let matters = overload.pos > call.pos
+            && overload.home.is_none()
+            && tu.current_function(call.env).is_none_or(is_needed_early);
+        matters.then(|| Later {
+            call: call.pos,
+            subject: crate::point::newest_among(tu, call.arguments),
+            declared: overload.pos,
+        })
     }
-    // Any other body is instantiated at the end of the file.
-    let is_needed_early = |function: FunctionId| {
-        tu.functions[function].flags.contains(FunctionFlags::CONSTEXPR)
-            || function::placeholder_result(tu, function).is_some()
-    };
-    if tu.current_function(call.env).is_none_or(is_needed_early) {
-        crate::point::order::note_reliance(tu, call.pos, crate::point::newest_among(tu, call.arguments), overload.pos);
+
+    fn rely(self, tu: &mut Tu) {
+        crate::point::order::note_reliance(tu, self.call, self.subject, self.declared);
     }
 }
 
