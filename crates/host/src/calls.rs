@@ -72,7 +72,9 @@ impl<'a> Rewritten<'a> {
     }
 
     fn line(&mut self, code: HostCode, tokens: Vec<Pos>) -> Option<Line<'a>> {
-        let findings = survey::explore(&mut self.tu, Question { targets: &tokens, ..Question::default() }).ok()?;
+        let findings =
+            survey::explore(&mut self.tu, Question { targets: &tokens, wants_calls: true, ..Question::default() })
+                .ok()?;
         Some(Line { code, tokens, findings })
     }
 

@@ -4,6 +4,7 @@ use super::{Caution, Notice, Rewritten};
 use crate::edits::Piece;
 use crate::view::span;
 use base::{HashSet, Name, sym};
+use parse::ast::Span;
 use sema::survey::{Callee, Launch};
 use syntax::Pos;
 use syntax::outline::ItemFlags;
@@ -35,6 +36,17 @@ pub(super) fn rewrite_all(rewritten: &mut Rewritten) {
 
 pub(crate) fn not_a_kernel(name: &str) -> String {
     format!("'{name}' is not a __global__ function, so it cannot be launched")
+}
+
+/// An expression's text for an unevaluated operand, where only a launch's type matters.
+pub(super) fn spell_without(rewritten: &Rewritten, code: Span) -> String {
+    let (view, mut words, mut pos) = (rewritten.view, Vec::new(), code.start);
+    while pos < code.end {
+        let launch = rewritten.found_launches.iter().find(|launch| launch.kernel.start == pos);
+        words.push(if launch.is_some() { "(void())" } else { view.spelling(pos) });
+        pos = launch.map_or(pos, |launch| view.partner(launch.arguments)) + 1;
+    }
+    words.join(" ")
 }
 
 fn rewrite(rewritten: &mut Rewritten, Launch { kernel, arguments, callee, .. }: Launch) {

@@ -3,7 +3,7 @@
 //! A lambda gets explicit captures, which fix its layout, and is wrapped in a type whose template arguments hold the
 //! report. They reach the device in the mangled name of any kernel that takes it.
 
-use super::{Notice, Rewritten, device};
+use super::{Notice, Rewritten, device, launch};
 use crate::view::span;
 use base::{Dialect, HostCompilerFamily, Name, sym};
 use parse::ast;
@@ -133,7 +133,7 @@ fn report_written(rewritten: &mut Rewritten, report: &mut Report, site: &HostSit
     };
     match (value, site.names.iter().find(|named| named.name == name)) {
         (Some(value), _) => {
-            let contents = format!("decltype(({}))", rewritten.view.spell_all(value.span.start..value.span.end));
+            let contents = format!("decltype(({}))", launch::spell_without(rewritten, value.span));
             let extent = if capture.expansion.is_some() { Extent::Pack } else { Extent::Single };
             report.add(Binding { name, role: Role::InitCapture(mode), extent, is_invented: false }, true, &contents);
         }

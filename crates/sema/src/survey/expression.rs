@@ -97,7 +97,9 @@ impl<'a> Walk<'_, 'a> {
             Syntax::Call(callee, arguments) => {
                 if let Some(name) = callee_name(callee) {
                     let is_dependent = self.reported.is_none() && dependence::opaque(self.tu, env, span).is_some();
-                    self.findings.calls.push(Call { name: name.last.pos, is_dependent });
+                    if !self.constructs(env, callee, name) {
+                        self.findings.calls.push(Call { name: name.last.pos, is_dependent });
+                    }
                     self.findings.constructions.push(name.last.pos);
                 }
                 self.expression(env, callee).and_then(|()| self.expressions(env, arguments))
@@ -191,6 +193,17 @@ impl<'a> Walk<'_, 'a> {
         let lacks_stream =
             configuration.len() < 4 && !configuration.iter().any(|it| matches!(it.kind, Syntax::Expansion(..)));
         self.findings.launches.push(Launch { kernel: kernel.span, name, callee, lacks_stream, arguments });
+    }
+
+    /// Whether the callee is a type.
+    fn constructs(&mut self, env: Env, callee: &ast::Expr, name: &'a ast::Path<'a>) -> bool {
+        self.question.wants_calls
+            && !is_member_access(callee)
+            && !self.is_local_variable(env, name)
+            && matches!(
+                lookup::path(self.tu, env, name, Want::Any),
+                Ok(Some(Entity::Type(_) | Entity::AlignedType(..) | Entity::Injected(_) | Entity::Template(_)))
+            )
     }
 
     /// Tells without analysing its declaration.

@@ -32,6 +32,8 @@ pub struct Question<'q> {
     pub exposed: Option<ast::Span>,
     /// Whether local types are sites.
     pub wants_types: bool,
+    /// Whether callees are looked up, to tell calls from constructions.
+    pub wants_calls: bool,
     /// The declaration itself runs only on the device, so it holds no site.
     pub is_for_device: bool,
     /// The targets are names that a later member of their class may have too.
