@@ -866,3 +866,24 @@ template <class T> struct B { char c[1 + HasReal<T>::value]; };
 template <class> struct D {};
 template <> struct D<int> : B<D<int>> { using real = int; };
 EXPECT(0, HasReal<D<int>>::value)
+
+// array_bound_from_a_later_definition
+extern const int table[];
+using Early = decltype(table);
+const int table[] = {1, 2, 3};
+EXPECT(1, Complete<Early>::value * 10 + Complete<decltype(table)>::value)
+
+// member_array_bound_from_a_later_definition
+struct S { static const int table[]; };
+constexpr int early = Complete<decltype(S::table)>::value;
+const int S::table[] = {1, 2, 3};
+EXPECT(12, early * 100 + sizeof(S::table))
+
+// array_bound_from_an_earlier_declaration
+extern const int table[];
+extern const int table[4];
+constexpr int between = sizeof(table);
+const int table[] = {1, 2};
+struct S { static const char text[8]; };
+const char S::text[] = "ab";
+EXPECT(40, between + sizeof(table) + sizeof(S::text))

@@ -20,6 +20,8 @@ pub(crate) struct Info<'a> {
     pub binding_type: Option<Type>,
     /// That of the typedef by which it is declared, which `decltype` and a closure's copy keep.
     pub type_alignment: Option<u64>,
+    /// Before this, the array has only been declared without a bound.
+    pub bounded_at: Pos,
     pub is_initialized_by_main: bool,
     /// Some expression takes its address with `&`.
     pub is_addressed: bool,
@@ -210,10 +212,47 @@ fn initializer_at(site: Site) -> Option<ast::Initializer> {
     site.declarator()?.1.initializer
 }
 
+/// The first of an array's declarations to write a bound: its place and its type. Later ones inherit the bound [dcl.array].
+fn first_bound<'a>(tu: &mut Tu<'a>, sites: &[Site<'a>]) -> Sem<Option<(Pos, Type)>> {
+    for (index, &site) in sites.iter().enumerate() {
+        let (specs, declarator) = site.require_declarator(tu)?;
+        let point = if index == 0 { point::current(tu) } else { point::of_later_site(tu, site) };
+        let written = point::at(tu, point, |tu| written_type(tu, Env::at(site.scope), specs, &declarator.declarator))?;
+        match known_type(tu, written).map(|ty| (ty, tu.kind(ty))) {
+            Some((_, TypeKind::Array(_, None))) => {}
+            Some((ty, TypeKind::Array(..))) => return Ok(Some((site.declaration.span.start, ty))),
+            _ => break,
+        }
+    }
+    Ok(None)
+}
+
+/// The type that a use at `pos` sees.
+pub(crate) fn type_at(tu: &mut Tu, variable: VariableId, pos: Pos) -> Type {
+    let (ty, bounded_at) = (tu.variables[variable].ty, tu.variable_info.get(variable).map_or(0, |it| it.bounded_at));
+    match tu.kind(ty) {
+        TypeKind::Array(element, Some(_)) if pos.max(point::current(tu).pos) < bounded_at => {
+            tu.array_of(element, None).with(ty.qualifiers())
+        }
+        _ => ty,
+    }
+}
+
 /// A variable of static storage with the type that `site` gives it, and that type as it is written.
-fn typed<'a>(tu: &mut Tu<'a>, name: Name, parent: Parent, site: Site<'a>, pos: Pos) -> Sem<(VariableId, Specified)> {
+fn typed<'a>(
+    tu: &mut Tu<'a>,
+    (name, parent): (Name, Parent),
+    site: Site<'a>,
+    bounded: Option<Type>,
+    pos: Pos,
+) -> Sem<(VariableId, Specified)> {
     let (env, (specs, declarator)) = (Env::at(site.scope), site.require_declarator(tu)?);
-    let written = written_type(tu, env, specs, &declarator.declarator)?;
+    let written = match written_type(tu, env, specs, &declarator.declarator)? {
+        Specified::Type(ty, alignment) if matches!(tu.kind(ty), TypeKind::Array(_, None)) => {
+            Specified::Type(bounded.unwrap_or(ty), alignment)
+        }
+        written => written,
+    };
     let is_settled = |ty: &Type| !matches!(tu.kind(*ty), TypeKind::Array(_, None)) || declarator.initializer.is_none();
     let variable = if let Some(ty) = known_type(tu, written).filter(is_settled) {
         create(tu, Some(name), parent, ty, Storage::Static, pos)
@@ -243,7 +282,12 @@ fn from_sites<'a>(tu: &mut Tu<'a>, name: Name, parent: Parent, sites: &[Site<'a>
     let site = *definition.unwrap_or(&sites[0]);
     let is_first = site.declaration.span == sites[0].declaration.span;
     let point = if is_first { point::current(tu) } else { point::of_later_site(tu, site) };
-    let (variable, written) = point::at(tu, point, |tu| typed(tu, name, parent, site, pos))?;
+    let bound = if sites.len() > 1 { first_bound(tu, sites)? } else { None };
+    let (variable, written) = point::at(tu, point, |tu| typed(tu, (name, parent), site, bound.map(|it| it.1), pos))?;
+    let bounded_at = bound.map_or(site.declaration.span.start, |it| it.0);
+    if bounded_at > sites[0].declaration.span.start && !tu.scopes[site.scope].in_template {
+        tu.variable_info[variable].bounded_at = bounded_at;
+    }
     for &site in sites {
         apply_specifiers(
             tu,

@@ -31,6 +31,10 @@ pub(crate) fn variable<'a>(tu: &mut Tu<'a>, env: Env, variable: VariableId, pos:
     if placeholder::is_in(tu, ty) {
         return fail!(tu, pos, "{} is used before its type is deduced", variable);
     }
+    let seen = crate::variable::type_at(tu, variable, pos);
+    if seen != ty {
+        return Ok(tu.lvalue(named.kind, seen, pos));
+    }
     if storage != Storage::Automatic || parent == tu.owner(env) || is_constant(tu, variable)? {
         return Ok(named);
     }

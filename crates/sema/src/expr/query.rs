@@ -46,6 +46,7 @@ fn declared_type_alignment(tu: &Tu, value: &Expr) -> Option<u64> {
 /// The declared type of what the expression names, or else its type and category.
 pub(crate) fn decltype_of(tu: &mut Tu, value: &Expr) -> Type {
     let declared = match value.kind {
+        ExprKind::Variable(variable) if tu.variable_info.get(variable).is_some_and(|it| it.bounded_at > 0) => value.ty,
         ExprKind::Variable(variable) => declared_type(tu, variable),
         ExprKind::Field(_, field) => super::capture::variable_behind(tu, field)
             .map_or(tu.fields[field].ty, |variable| declared_type(tu, variable)),
