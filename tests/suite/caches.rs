@@ -1,6 +1,6 @@
 //! Changes each thing that `docs/caches.md` says an answer of warpcc's own caches depends on.
 
-use crate::support::{Folder, Outcome, Ran, Test, WARPCC, ensure, on_path, run, tests, toolkit};
+use crate::support::{DEFAULT_TOOLKIT, Folder, Outcome, Ran, Test, WARPCC, ensure, on_path, run, tests, toolkit};
 use std::fs;
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
@@ -9,6 +9,8 @@ pub fn tests() -> Vec<Test> {
     tests![
         an_unchanged_gcc_is_not_asked_again,
         flags_and_variables_are_part_of_the_key["g++-11"],
+        what_loads_gcc_is_part_of_the_key,
+        the_settings_follow_libdevice,
         watched_files_and_folders_are_followed["g++-11"],
         a_wrapper_is_always_asked["g++-11"],
         clang_follows_a_new_gcc["clang++", "g++-11"],
@@ -96,6 +98,32 @@ fn flags_and_variables_are_part_of_the_key() -> Outcome {
     machine.sees("-std=c++17 CPATH=~/1", &format!("{own} 201703L 1"))?;
     machine.sees("-std=c++17 CPLUS_INCLUDE_PATH=~/2", &format!("{own} 201703L 2"))?;
     machine.sees("-std=c++17 COMPILER_PATH=~/tools", &format!("{own} 201703L 3"))
+}
+
+fn what_loads_gcc_is_part_of_the_key() -> Outcome {
+    let machine = Machine::new("seen __GNUC__");
+    machine.settle();
+    let lines = ["", "GCC_EXEC_PREFIX=/usr/lib/gcc/ ", "LD_LIBRARY_PATH=~ ", "LD_PRELOAD=libm.so.6 "];
+    lines.iter().zip(1..).try_for_each(|(variable, entries)| {
+        machine.sees(&format!("{variable}-O1"), &major_version("g++"))?;
+        ensure(machine.entries("host-").len() == entries, format!("{variable}got an earlier answer"))
+    })
+}
+
+fn the_settings_follow_libdevice() -> Outcome {
+    let (machine, real) = (Machine::new(""), toolkit(DEFAULT_TOOLKIT));
+    ["bin", "include", "lib"].iter().for_each(|folder| machine.link(real.join(folder), &format!("cuda/{folder}")));
+    let libdevice = "nvvm/libdevice/libdevice.10.bc";
+    let mut contents = fs::read(real.join(libdevice))?;
+    let settings = |contents: &[u8]| {
+        machine.0.write(&format!("cuda/{libdevice}"), contents);
+        let text = machine.say("--cuda-path=~/cuda -nocudainc -E k.cu").succeeds().map(|ran| ran.stdout);
+        text.map(|text| text.lines().filter(|line| line.contains("warpcc-settings")).collect::<String>())
+    };
+    let before = settings(&contents)?;
+    ensure(settings(&contents)? == before, "the same contents gave other settings")?;
+    contents[4096] ^= 1;
+    ensure(settings(&contents)? != before, "other contents gave the same settings")
 }
 
 fn watched_files_and_folders_are_followed() -> Outcome {

@@ -130,7 +130,8 @@ impl<'a> Walk<'a> {
             let is_constructor = matches!((specs.ty, name.last.id), (TypeSpec::None, Id::Identifier(_)));
             let agrees = |entry: &Entry| {
                 entry.pos == name.last.pos
-                    && entry.open.is_some() == is_function
+                    // Only name lookup settles an entry that is in doubt.
+                    && (entry.is_in_doubt || entry.open.is_some() == is_function)
                     && (entry.name == sym::CONSTRUCTOR || entry.kind == EntryKind::DeductionGuide) == is_constructor
             };
             if !entries.iter().any(agrees) {
