@@ -7,10 +7,12 @@
 #define STORED __device__ static
 namespace tables { __constant__ int twin; }
 __device__ int global_twin;
+__device__ const int fixed[] = {4, 5};
 #else
 #define STORED inline
 namespace tables { int twin = 7; }
 int global_twin;
+const int fixed[] = {8, 9};
 #endif
 template <class T> STORED T instance;
 STORED int plain;
@@ -25,5 +27,7 @@ int main() {
   cudaMemcpyToSymbol(global_twin, &one, sizeof one);
   add<int><<<1, 1>>>();
   cudaMemcpyFromSymbol(&sum, instance<int>, sizeof sum);
-  puts(sum == 4 && tables::twin == 7 && plain == 0 ? "ok" : "wrong");
+  int copy[2] = {};
+  cudaMemcpyFromSymbol(copy, fixed, sizeof copy);
+  puts(sum == 4 && copy[1] == 5 && tables::twin == 7 && plain == 0 ? "ok" : "wrong");
 }

@@ -116,8 +116,8 @@ fn add_shadow<'a>(rewritten: &mut Rewritten<'a>, place: Place, entry: &Entry, na
 }
 
 impl Rewritten<'_> {
-    /// As under nvcc, a host variable names to the runtime what `device` defines in its place with a memory space. Constants
-    /// are left out: libraries have hundreds such, and no program asks for them.
+    /// As under nvcc, a host variable names to the runtime what `device` defines in its place with a memory space. What
+    /// either side has as `constexpr` is left out: libraries have hundreds such, and their values are known.
     pub fn add_variables_of(&mut self, device: &Outline) {
         let outline = self.outline;
         for theirs in
@@ -125,13 +125,7 @@ impl Rewritten<'_> {
         {
             let item = &device.items[theirs.item];
             let kind = match item.flags {
-                flags
-                    if flags.intersects(
-                        ItemFlags::CONST | ItemFlags::CONSTEXPR | ItemFlags::SHARED | ItemFlags::MANAGED,
-                    ) =>
-                {
-                    continue;
-                }
+                flags if flags.intersects(ItemFlags::CONSTEXPR | ItemFlags::SHARED | ItemFlags::MANAGED) => continue,
                 flags if flags.contains(ItemFlags::CONSTANT) => ShadowKind::Constant,
                 flags if flags.contains(ItemFlags::DEVICE) => ShadowKind::Device,
                 _ => continue,
@@ -148,7 +142,7 @@ impl Rewritten<'_> {
                 .filter(|entry| entry.kind == EntryKind::Variable && entry.is_definition)
             {
                 let place = Place { item: &outline.items[own.item], items: &outline.items, siblings, class: None };
-                if !place.item.flags.intersects(SPACES) {
+                if !place.item.flags.intersects(SPACES | ItemFlags::CONSTEXPR) {
                     add_shadow(self, place, own, self.view.spell(own.name), kind);
                 }
             }
