@@ -48,7 +48,7 @@ fn with_kernel() -> Folder {
 pub fn with_separate_sources() -> Folder {
     let folder = Folder::new();
     for (name, copy) in [("separate_compilation.cu", "a.cu"), ("separate_compilation_other.cu", "b.cu")] {
-        folder.write(copy, fs::read(project().join("tests/cases/toolchain").join(name)).unwrap());
+        folder.write(copy, fs::read(project().join("tests/cases/linking").join(name)).unwrap());
     }
     folder
 }

@@ -4,7 +4,7 @@ use crate::support::{Folder, Outcome, Test, WARPCC, project, run};
 
 const CASES: &str = include_str!("../pruning.h");
 const COMPARED: [&str; 5] = [
-    "traps/unnamed_declarations_still_act",
+    "pruning/unnamed_declarations_still_act",
     "host/lambda_surroundings",
     "host/unused_function_instantiates_kernel",
     "host/variable_or_function",
