@@ -18,7 +18,7 @@ fn run(command: &mut Command) {
 
 /// The emulator is always optimised. Its folder is shared by all of a profile's builds, checks and tests.
 fn build_stand_in(out: &Path) -> PathBuf {
-    for input in ["crates/base", "crates/ptx", "crates/emu", "crates/cudart", "Cargo.toml"] {
+    for input in ["crates/base", "crates/target", "crates/ptx", "crates/emu", "crates/cudart", "Cargo.toml"] {
         println!("cargo::rerun-if-changed={input}");
     }
     let (target, folder) = (variable("TARGET"), out.ancestors().nth(3).unwrap_or(out).join("stand-in"));

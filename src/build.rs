@@ -5,11 +5,11 @@ use crate::compile::Failed;
 use crate::exec::{Executor, Jobs, Temporary, fault};
 use crate::plan::{Call, Planner};
 use crate::report::Reporter;
-use base::{Arch, ArchSuffix};
 use std::ffi::OsString;
 use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::Command;
+use target::{Arch, ArchSuffix};
 
 /// Builds what `arguments` ask for. Any failure has been reported.
 pub fn build(arguments: &[OsString]) -> Result<(), Failed> {

@@ -1,7 +1,7 @@
 //! Asks NVIDIA's driver, if there is one, which GPUs it can see.
 
-use base::Arch;
 use std::ffi::{c_int, c_uint};
+use target::Arch;
 
 const COMPUTE_CAPABILITY: [c_int; 2] = [75, 76];
 

@@ -10,7 +10,6 @@ mod report;
 mod run;
 mod sccache;
 mod toolkit;
-mod triple;
 
 use compile::Failed;
 use report::Reporter;

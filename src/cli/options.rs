@@ -1,9 +1,10 @@
 //! What a command line says, before any toolkit or file has been looked at.
 
 use crate::compile::{Caution, PreprocessorOption};
-use base::{DebugInfo, HostOnly, Severity};
+use base::Severity;
 use std::ffi::OsString;
 use std::path::PathBuf;
+use target::{DebugInfo, HostOnly};
 
 /// Where a build stops. When flags name several, the earliest stage wins.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]

@@ -2,10 +2,11 @@
 
 use super::host_pass::timed;
 use super::{Caution, Compilation, Failed};
-use base::{Diagnostic, HashSet, Target};
+use base::{Diagnostic, HashSet};
 use cxx::Program;
 use ir::libdevice::Library;
 use syntax::outline::{EntryKind, ItemFlags, Outline};
+use target::Target;
 
 pub(super) fn run(compilation: &Compilation, index: usize) -> Result<(), Failed> {
     let target = target(compilation, index - 1);

@@ -2,10 +2,11 @@
 //!
 //! That is rare, so the rewrite leaves functions without device lambdas alone until this shows the need.
 
-use base::{HashSet, HostAbi};
+use base::HashSet;
 use cxx::demangle::{self, Node, NodeId, Symbol};
 use host::Rewritten;
 use syntax::crossing::Crossing;
+use target::HostAbi;
 
 #[derive(Default)]
 pub(super) struct Exposed {

@@ -1,10 +1,12 @@
 //! The host pass: rewrite, host compiler, registration.
 
 use super::{Compilation, FATBIN_LABEL, Failed, captures, exposure, module_id};
+use base::Diagnostic;
 use base::trace::span;
-use base::{Diagnostic, HostCompilerFamily, Target};
-use host::{Flags, HostObject, Messages, Options, Rewritten};
+use host::{HostObject, Messages, Options, Rewritten};
+use hostcc::Flags;
 use std::process::Command;
+use target::{HostCompilerFamily, Target};
 
 /// With these the host compiler emits functions that nothing names.
 const EMITTING_FLAGS: [&str; 4] =
@@ -35,7 +37,7 @@ pub(super) fn run(compilation: &Compilation) -> Result<HostObject, Failed> {
                 continue;
             }
         }
-        let (assembly, messages) = compile(compilation, &mut rewritten, &current)?;
+        let (assembly, messages) = compile(compilation, &mut rewritten)?;
         let Some(assembly) = assembly else {
             if let Some(amendments) = rewritten.amended(&messages.error_places) {
                 options.amendments = amendments;
@@ -92,12 +94,8 @@ fn options(compilation: &Compilation, module: String) -> Options {
 
 /// A template that is never instantiated may need declarations that nothing uses, and a pointer may lead to a
 /// class that cannot be instantiated. So only the errors of the whole text, without descriptions of classes, count.
-fn compile(
-    compilation: &Compilation,
-    rewritten: &mut Rewritten,
-    options: &Options,
-) -> Result<(Option<Vec<u8>>, Messages), Failed> {
-    let flags = Flags::new(&compilation.request.host_flags, options);
+fn compile(compilation: &Compilation, rewritten: &mut Rewritten) -> Result<(Option<Vec<u8>>, Messages), Failed> {
+    let flags = Flags::new(&compilation.request.host_flags, &compilation.compiler.abi());
     let emits_unused = |flag| EMITTING_FLAGS.iter().any(|emitting| flag == emitting);
     let mut prune = compilation.request.prune && !compilation.request.host_flags.iter().any(emits_unused);
     let mut describes = compilation.request.host_code;

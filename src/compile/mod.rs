@@ -14,13 +14,15 @@ mod request;
 pub use host::{Caution, PreprocessorOption};
 pub use request::{Compiled, Driver, FATBIN_LABEL, Failed, Goal, Request, Task};
 
-use base::{Diagnostic, FileId, Loc, Origin, Session, Severity, Target};
-use host::{HostCompiler, HostObject, Pass, Passes};
+use base::{Diagnostic, FileId, Loc, Origin, Session, Severity};
+use host::{HostObject, Pass, Passes};
+use hostcc::HostCompiler;
 use std::process::Command;
 use std::sync::OnceLock;
 use syntax::Tokens;
 use syntax::outline::Outline;
 use syntax::preprocess::{self, Disk, Files, Preprocessed};
+use target::Target;
 
 /// What the passes over one source file share.
 struct Compilation<'a> {

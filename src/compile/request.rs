@@ -1,10 +1,11 @@
 //! What the driver asks of the compiler proper, and what it lends it.
 
-use base::{Arch, DebugInfo, Diagnostic, FloatMode, HostOnly, Severity};
+use base::{Diagnostic, Severity};
 use host::{Caution, PreprocessorOption};
 use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::{Command, Output};
+use target::{Arch, DebugInfo, FloatMode, HostOnly};
 
 /// A failure that the user has already been told about.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -7,7 +7,7 @@ use crate::cli::{Language, Stage};
 use crate::compile::{self, Compiled, Driver, Failed, Task};
 use crate::lock;
 use crate::plan::{CudaJob, STAMP_SECTION, cubin_arch};
-use base::{Arch, Diagnostic, Session};
+use base::{Diagnostic, Session};
 use ptx::fatbin::{Entry, Kind};
 use std::collections::BTreeMap;
 use std::ffi::OsStr;
@@ -16,6 +16,7 @@ use std::path::Path;
 use std::process::{Command, Output};
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
+use target::Arch;
 
 pub fn run(executor: &Executor, job: &CudaJob) -> Result<(), Failed> {
     let _span = base::trace::span("source", || job.request.source.display().to_string());

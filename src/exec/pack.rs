@@ -3,10 +3,10 @@
 use crate::compile::FATBIN_LABEL;
 use crate::plan::Packing;
 use crate::toolkit::Version;
-use base::Arch;
 use object::{Object, ObjectSection};
 use ptx::fatbin::{Entry, Kind};
 use std::path::Path;
+use target::Arch;
 
 /// From this architecture on, the container repeats the cubin's `.nv.compat` section.
 const FIRST_WITH_COMPATIBILITY_RECORD: u32 = 100;

@@ -2,7 +2,7 @@
 
 use super::process;
 use crate::plan::{Markers, Settings};
-use host::HostCompiler;
+use hostcc::HostCompiler;
 use std::process::{Command, Stdio};
 
 pub fn fingerprint(settings: &Settings) -> String {

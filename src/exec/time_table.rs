@@ -1,13 +1,13 @@
 //! The table that `--time` adds to, with nvcc's columns.
 
 use crate::lock;
-use base::Arch;
 use std::ffi::OsStr;
 use std::fs::File;
 use std::io::{self, Write};
 use std::path::Path;
 use std::sync::Mutex;
 use std::time::Instant;
+use target::Arch;
 
 const HEADINGS: &str =
     "source file name , phase name , phase input files , phase output file , arch , tool, metric , unit\n";

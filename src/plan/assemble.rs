@@ -4,10 +4,10 @@ use super::Planner;
 use super::step::{Call, Packing};
 use crate::cli::{CompressMode, Language, words};
 use crate::toolkit::Version;
-use base::{Arch, ArchSuffix, DebugInfo};
 use ptx::fatbin::{Compression, ZSTD_LEVEL};
 use std::ffi::OsString;
 use std::path::PathBuf;
+use target::{Arch, ArchSuffix, DebugInfo};
 
 impl Planner<'_> {
     /// As with nvcc, `-G -dopt=on` is `-lineinfo`.

@@ -5,7 +5,7 @@ use crate::cli::ToolkitSearch;
 use crate::compile::Failed;
 use crate::report::Reporter;
 use crate::toolkit::{self, Toolkit, Version};
-use crate::triple::Triple;
+use target::Triple;
 
 pub struct Choice<'a> {
     pub search: &'a ToolkitSearch,

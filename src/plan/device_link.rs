@@ -8,9 +8,9 @@ use super::{Planner, with_suffix};
 use crate::cli::{Language, Stage, words};
 use crate::compile::Failed;
 use crate::toolkit::Toolkit;
-use base::DebugInfo;
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
+use target::DebugInfo;
 
 /// An object with relocatable device code that this command compiles.
 pub struct Module {

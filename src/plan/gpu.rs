@@ -3,8 +3,8 @@
 use crate::cli::Gpus;
 use crate::report::Reporter;
 use crate::toolkit::{Assembler, parse_arch};
-use base::{Arch, ArchSuffix};
 use std::collections::{BTreeMap, BTreeSet};
+use target::{Arch, ArchSuffix};
 
 /// What to make from the PTX of one virtual architecture.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

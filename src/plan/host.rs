@@ -3,11 +3,11 @@
 use super::step::Writing;
 use crate::cli::{Language, Options, words};
 use crate::compile::PreprocessorOption as Pre;
-use crate::triple::Triple;
 use base::PrefixMap;
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
+use target::Triple;
 
 const LINK_ONLY: &[&str] = &["-Wl,", "-l", "-L", "-shared", "-static", "-rdynamic", "-pie", "-no-pie", "-fuse-ld="];
 const FOR_ASSEMBLER: &[&str] =

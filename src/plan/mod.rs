@@ -19,13 +19,13 @@ use crate::cli::{Input, Language, Options, Sides, Stage, words};
 use crate::compile::Failed;
 use crate::report::Reporter;
 use crate::toolkit::{self, Assembler, Toolkit, Version};
-use crate::triple::Triple;
 use choice::Choice;
 use device_link::Module;
 use gpu::Selection;
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use survey::Survey;
+use target::Triple;
 
 pub struct Planner<'a> {
     options: &'a Options,

@@ -2,7 +2,6 @@
 
 use super::gpu::Selection;
 use crate::toolkit::Version;
-use base::Arch;
 use object::read::archive::ArchiveFile;
 use object::{FileFlags, Object, ObjectSection, ReadCache, ReadRef};
 use ptx::fatbin::{self, Entry, Kind};
@@ -11,6 +10,7 @@ use std::ffi::OsStr;
 use std::fs::File;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
+use target::Arch;
 
 /// Holds a [`Stamp`] and a NUL, or several after `ld -r`. Linkers leave it out of programs.
 pub const STAMP_SECTION: &str = ".warpcc.toolkit";

@@ -3,9 +3,9 @@
 use super::Planner;
 use super::step::{Markers, Settings};
 use crate::cli::{Language, Options, words};
-use base::DebugInfo;
 use std::ffi::OsStr;
 use std::path::Path;
+use target::DebugInfo;
 
 impl Planner<'_> {
     pub fn settings(&self, source: &Path) -> Settings {

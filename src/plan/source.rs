@@ -5,9 +5,9 @@ use super::{Planner, Source, host, objects};
 use crate::cli::{Floats, Language, Sides, Stage};
 use crate::compile::{Failed, Goal, PreprocessorOption as Pre, Request};
 use crate::toolkit::Version;
-use base::{Arch, DebugInfo, FloatMode};
 use std::ffi::OsString;
 use std::path::Path;
+use target::{Arch, DebugInfo, FloatMode};
 
 impl Planner<'_> {
     pub(super) fn compile(&self, source: &Source, output: &Path) -> Result<Vec<Step>, Failed> {

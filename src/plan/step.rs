@@ -3,10 +3,11 @@
 use super::host;
 use crate::cli::{Language, Stage, words};
 use crate::compile::Request;
-use base::{Arch, PrefixMap};
+use base::PrefixMap;
 use ptx::fatbin::Compression;
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
+use target::Arch;
 
 #[derive(Default)]
 pub struct Plan {

@@ -5,10 +5,10 @@ use crate::compile::Failed;
 use crate::exec::Temporary;
 use crate::report::Reporter;
 use crate::run::{self, Device};
-use base::DebugInfo;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
+use target::DebugInfo;
 
 const USAGE: &str = "\
 Usage:

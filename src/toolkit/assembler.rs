@@ -2,11 +2,11 @@
 
 use super::release::{Version, parse_arch};
 use crate::exec::process;
-use base::Arch;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use store::{Entry, Watch};
+use target::Arch;
 
 #[derive(Clone, Debug)]
 pub struct Assembler {

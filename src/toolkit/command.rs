@@ -1,9 +1,9 @@
 //! The `warpcc toolkit` command.
 
 use super::{Toolkit, Version, install, search};
-use crate::triple::Triple;
 use std::ffi::OsString;
 use std::path::PathBuf;
+use target::Triple;
 
 const USAGE: &str = "\
 Usage:

@@ -6,12 +6,12 @@ use super::release::Version;
 use crate::cli::ToolkitSearch;
 use crate::exec::{Temporary, process};
 use crate::report::Reporter;
-use crate::triple::Triple;
 use std::collections::BTreeSet;
 use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use target::Triple;
 
 /// Begins the name that a toolkit has while a new one takes its place.
 const SET_ASIDE: &str = ".earlier-";

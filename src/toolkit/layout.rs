@@ -2,11 +2,11 @@
 
 use super::release::Version;
 use crate::cli::ToolkitSearch;
-use crate::triple::{Cpu, System, Triple};
 use std::fs::File;
 use std::io::{BufRead, BufReader, Read};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
+use target::{Cpu, System, Triple};
 
 const LIBDEVICE: &str = "libdevice.10.bc";
 

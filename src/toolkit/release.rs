@@ -1,7 +1,7 @@
 //! What each release of the CUDA toolkit can do.
 
-use base::{Arch, ArchSuffix};
 use std::fmt;
+use target::{Arch, ArchSuffix};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Version(pub u32, pub u32);

@@ -4,9 +4,9 @@ use super::layout::{Toolkit, children, wheel_roots};
 use super::release::Version;
 use crate::cli::ToolkitSearch;
 use crate::report::Reporter;
-use crate::triple::{System, Triple};
 use std::env;
 use std::path::{Path, PathBuf};
+use target::{System, Triple};
 
 const ON_PATH: &str = "ptxas on PATH";
 

@@ -2,10 +2,10 @@
 
 use crate::cases;
 use crate::support::{Folder, Outcome, Test, WARPCC, ensure, project, run, tests, toolkit};
-use base::Arch;
 use object::{Object, ObjectSection};
 use ptx::fatbin::{self, Compression, Kind};
 use std::fs;
+use target::Arch;
 
 const OTHER_TOOLKITS: [&str; 3] = ["11.8", "12.9", "13.5"];
 pub const KERNEL: &str = "__global__ void kernel(int* out) { *out = threadIdx.x; }\n";
@@ -23,6 +23,7 @@ pub fn tests() -> Vec<Test> {
         separate_compilation_in_every_shape,
         objects_mix_with_nvccs,
         clang_is_a_host_compiler["clang++"],
+        foreign_hosts_are_refused_by_name["clang++"],
         aarch64_layouts["aarch64-linux-gnu-g++"],
         ppc64le_layouts["powerpc64le-linux-gnu-g++"],
         a_trace_shows_headers_and_tools,
@@ -191,6 +192,21 @@ fn clang_is_a_host_compiler() -> Outcome {
     let folder = with_separate_sources();
     folder.warpcc("-ccbin clang++ -g -Wall -Werror -rdc=true a.cu b.cu -cudart shared -o app").succeeds()?;
     folder.launch("app", &[]).prints("ok")
+}
+
+fn foreign_hosts_are_refused_by_name() -> Outcome {
+    let folder = with_kernel();
+    [
+        ("x86_64-w64-windows-gnu", "COFF"),
+        ("x86_64-pc-windows-msvc", "Microsoft's C++ ABI"),
+        ("arm64-apple-macosx", "Mach-O"),
+        ("i686-linux-gnu", "32-bit pointers"),
+    ]
+    .into_iter()
+    .try_for_each(|(triple, reason)| {
+        folder.script("c++", &format!("exec clang++ --target={triple} \"$@\""));
+        folder.warpcc("-ccbin ./c++ -ptx k.cu").fails_cleanly()?.says(reason).map(drop)
+    })
 }
 
 /// The same table of layout facts is made by the target's g++ and by the device side.

@@ -3,11 +3,11 @@
 //! The runs are seeded. `FUZZ_SEEDS=FIRST..END` chooses other seeds than the short default range.
 
 use crate::support::{DEFAULT_TOOLKIT, Folder, Outcome, Ran, Test, WARPCC, ensure, project, run, tests, toolkit};
-use base::{HostAbi, Target};
 use difftest::{fuzz::Fuzzer, mutate};
 use fastrand::Rng;
 use std::fs;
 use std::panic::{RefUnwindSafe, catch_unwind};
+use target::{HostAbi, Target};
 
 pub fn tests() -> Vec<Test> {
     tests![

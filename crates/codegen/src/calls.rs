@@ -4,8 +4,8 @@ use crate::function::{Emitter, Operand, halves};
 use crate::memory::memory_type;
 use crate::registers::Register;
 use crate::{linkage_prefix, put, statement};
-use base::Target;
 use ir::{Function, Op, Passing, Type, Value};
+use target::Target;
 
 /// A kernel's scalars keep their width. Other functions' take at least 32 bits.
 fn declaration(passing: Passing, name: &str, for_kernel: bool) -> String {

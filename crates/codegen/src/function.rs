@@ -3,9 +3,10 @@
 use crate::registers::{CLASSES, Register, Registers};
 use crate::switches::{Switch, Switches};
 use crate::{Unit, calls, layout, occupancy, put, statement};
-use base::{DebugInfo, Diagnostic, HashMap, HashSet, Loc};
+use base::{Diagnostic, HashMap, HashSet, Loc};
 use ir::{Block, Body, FuncId, Function, Op, Space, Symbol, Type, Unroll, Value};
 use std::fmt;
+use target::DebugInfo;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Operand {

@@ -1,8 +1,9 @@
 //! Variables and their initial values.
 
 use crate::{linkage_prefix, put};
-use base::{Diagnostic, HashSet, IdVec, Target};
+use base::{Diagnostic, HashSet, IdVec};
 use ir::{Global, GlobalId, Initializer, Linkage, Module, Reachable, Relocation, Storage, Symbol};
+use target::Target;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Progress {

@@ -13,9 +13,10 @@ mod occupancy;
 mod registers;
 mod switches;
 
-use base::{Diagnostic, Sources, Target};
+use base::{Diagnostic, Sources};
 use ir::{Linkage, Module};
 use std::path::Path;
+use target::Target;
 
 /// Appends to a `String`, which cannot fail.
 macro_rules! put {

@@ -4,10 +4,10 @@ use std::ffi::{CStr, c_char, c_int};
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, OnceLock};
 
-use base::ArchSuffix;
 use emu::memory::{Allocation, Kind};
 use emu::{Kernel, Program, demangled};
 use ptx::fatbin;
+use target::ArchSuffix;
 
 use crate::error::{Error, Status};
 use crate::ffi::{Handles, In, Out, lock};

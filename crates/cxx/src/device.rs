@@ -123,7 +123,7 @@ impl<'a> Program<'a> {
     /// Whether device code cannot compute with the type.
     pub fn is_wide_float(&self, ty: Type) -> bool {
         match self.kind(ty) {
-            TypeKind::Float(FloatKind::LongDouble) => self.target.host.long_double != base::LongDouble::Double,
+            TypeKind::Float(FloatKind::LongDouble) => self.target.host.data.long_double != target::LongDouble::Double,
             TypeKind::Float(kind) => kind == FloatKind::Quad,
             TypeKind::Complex(part) => self.is_wide_float(part),
             _ => false,

@@ -1,9 +1,9 @@
 //! Exact floating-point arithmetic on the bits of constants. Rounding is to nearest, ties to even.
 
 use crate::{BinaryOp, FloatKind, Program, Type, TypeKind};
-use base::LongDouble;
 use rustc_apfloat::{Float, FloatConvert, Round, Status, ieee};
 use std::cmp::Ordering;
+use target::LongDouble;
 
 pub use rustc_apfloat::Category as FloatCategory;
 
@@ -160,8 +160,8 @@ impl Program<'_> {
             FloatKind::Half => FloatFormat::Half,
             FloatKind::Float => FloatFormat::Single,
             FloatKind::Double => FloatFormat::Double,
-            FloatKind::LongDouble if self.target.host.long_double == LongDouble::Double => FloatFormat::Double,
-            FloatKind::LongDouble if self.target.host.long_double == LongDouble::X87 => FloatFormat::X87,
+            FloatKind::LongDouble if self.target.host.data.long_double == LongDouble::Double => FloatFormat::Double,
+            FloatKind::LongDouble if self.target.host.data.long_double == LongDouble::X87 => FloatFormat::X87,
             FloatKind::LongDouble | FloatKind::Quad => FloatFormat::Quad,
         })
     }

@@ -1,6 +1,7 @@
 //! Sizes, and where a class keeps its subobjects, by the Itanium C++ ABI. Offsets are in bytes unless named bits.
 
 use crate::{ClassId, FieldId, FloatKind, Program, Slot, Type, TypeKind, Vtables};
+use target::POINTER_SIZE;
 
 #[derive(Clone, Debug, Default)]
 pub struct Layout {
@@ -59,20 +60,18 @@ impl Program<'_> {
 
     /// A reference counts as a pointer, `void` and a function as one byte, and an array of unknown bound as none.
     pub fn size_of(&self, ty: Type) -> u64 {
+        let host = &self.target.host;
         match self.kind(ty) {
-            TypeKind::Int(crate::IntKind::WChar) if self.target.host.wchar_is_short => 2,
-            TypeKind::Int(kind) => u64::from(kind.bits() / 8),
+            TypeKind::Int(kind) => u64::from(host.data.int_format(kind).0 / 8),
             TypeKind::Float(FloatKind::BFloat | FloatKind::Half) => 2,
             TypeKind::Float(FloatKind::Float) => 4,
-            TypeKind::Float(FloatKind::LongDouble) if !self.is_wide_float(ty) => 8,
-            TypeKind::Float(FloatKind::LongDouble | FloatKind::Quad) => 16,
-            TypeKind::MemberPointer { member, .. } if self.is_function(member) => 16,
-            TypeKind::Float(FloatKind::Double)
-            | TypeKind::Nullptr
-            | TypeKind::Pointer(_)
-            | TypeKind::LvalueReference(_)
-            | TypeKind::RvalueReference(_)
-            | TypeKind::MemberPointer { .. } => 8,
+            TypeKind::Float(FloatKind::Double) => 8,
+            TypeKind::Float(FloatKind::LongDouble) => host.data.long_double.size(),
+            TypeKind::Float(FloatKind::Quad) => 16,
+            TypeKind::MemberPointer { member, .. } => host.member_pointer_size(self.is_function(member)),
+            TypeKind::Nullptr | TypeKind::Pointer(_) | TypeKind::LvalueReference(_) | TypeKind::RvalueReference(_) => {
+                POINTER_SIZE
+            }
             TypeKind::Array(element, length) => self.size_of(element).saturating_mul(length.unwrap_or(0)),
             TypeKind::Class(class) => self.layout(class).size,
             TypeKind::Enum(id) => self.size_of(self.enums[id].underlying),
@@ -87,7 +86,7 @@ impl Program<'_> {
             TypeKind::Array(part, _) | TypeKind::Complex(part) => self.align_of(part),
             TypeKind::Class(class) => self.layout(class).align,
             TypeKind::Enum(id) => self.size_of(ty).max(self.enums[id].alignment.unwrap_or(1)),
-            TypeKind::MemberPointer { .. } => 8,
+            TypeKind::MemberPointer { .. } => POINTER_SIZE,
             _ => self.size_of(ty),
         }
     }

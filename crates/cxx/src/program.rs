@@ -2,9 +2,10 @@
 
 use crate::intern::Interner;
 use crate::*;
-use base::{IdVec, Loc, Name, Origin, Session, Target};
+use base::{IdVec, Loc, Name, Origin, Session};
 use bumpalo::Bump;
 use syntax::{Pos, Tokens};
+use target::Target;
 
 pub struct Program<'a> {
     pub arena: &'a Bump,

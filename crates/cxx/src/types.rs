@@ -2,8 +2,8 @@
 
 use crate::{Arg, Args, ClassId, EnumId, Param, Program, Qualifiers, RefQualifier};
 use base::Name;
-pub use parse::ast::IntKind;
 use std::num::NonZeroU32;
+pub use target::IntKind;
 
 /// An index and qualifiers. An array has its element's qualifiers.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Debug)]
@@ -175,13 +175,18 @@ fundamental_types! {
     DECLTYPE_AUTO = TypeKind::Auto { decltype: true },
 }
 
-impl Type {
-    pub const SIZE: Type = Type::UNSIGNED_LONG;
-    pub const PTRDIFF: Type = Type::LONG;
-}
-
 /// Making types.
 impl<'a> Program<'a> {
+    /// `size_t`
+    pub fn size_type(&self) -> Type {
+        Type::of_int(self.target.host.data.size())
+    }
+
+    /// `ptrdiff_t`
+    pub fn ptrdiff_type(&self) -> Type {
+        Type::of_int(self.target.host.data.ptrdiff())
+    }
+
     pub fn intern_type(&mut self, kind: TypeKind<'a>) -> Type {
         let (index, is_new) = self.types.intern(&kind, |known| *known == kind, || kind);
         if is_new {
@@ -364,15 +369,9 @@ impl<'a> Program<'a> {
 
     /// The width and signedness of an integer or enumeration. `bool` has one bit.
     pub fn int_format(&self, ty: Type) -> Option<(u32, bool)> {
-        use IntKind::*;
         match self.kind(ty) {
             TypeKind::Bool => Some((1, false)),
-            TypeKind::Int(Char) => Some((8, self.target.host.char_is_signed)),
-            TypeKind::Int(WChar) if self.target.host.wchar_is_short => Some((16, false)),
-            TypeKind::Int(WChar) => Some((32, self.target.host.wchar_is_signed)),
-            TypeKind::Int(kind) => {
-                Some((kind.bits(), matches!(kind, SignedChar | Short | Int | Long | LongLong | Int128)))
-            }
+            TypeKind::Int(kind) => Some(self.target.host.data.int_format(kind)),
             TypeKind::Enum(id) => self.int_format(self.enums[id].underlying),
             _ => None,
         }

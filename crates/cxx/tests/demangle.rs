@@ -1,7 +1,7 @@
 //! Decodes what the host compilers really write.
 
-use base::{HostAbi, HostCompilerFamily};
 use std::process::Command;
+use target::{HostAbi, HostCompilerFamily};
 use warpcc_cxx::demangle::{Id, Node, decode};
 
 const GCC: HostAbi = HostAbi::X86_64_GCC;

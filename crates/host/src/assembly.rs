@@ -3,11 +3,12 @@
 use crate::layouts;
 use crate::rewrite::{MANAGED_PREFIX, MARKER_PREFIX, MARKER_SLOT, Rewritten, SHAPE_PREFIX, Shadow, ShadowKind};
 use crate::stand_ins::{StandIn, is_symbol_character, names_symbols};
-use base::{Diagnostic, HashMap, HashSet, HostAbi};
+use base::{Diagnostic, HashMap, HashSet};
 use cxx::demangle::{self, Node};
 use std::fmt::Write;
 use syntax::crossing::{self, Crossing, HostKernel, HostVariable};
 use syntax::preprocess::quote;
+use target::HostAbi;
 
 const LOCAL_TYPE_PREFIX: &str = "_ZN8__warpcc5localI";
 /// Member initialisers that device constructors use stay in the host's text, and may name these.

@@ -3,15 +3,9 @@
 
 use crate::view::View;
 use base::HashMap;
+use hostcc::Deprecation;
 use std::path::Path;
 use syntax::Pragma;
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Deprecation {
-    Ignored,
-    Warning,
-    Error,
-}
 
 /// The words after `GCC diagnostic` or `clang diagnostic`.
 fn diagnostic_words<'a>(view: View<'a>, pragma: &Pragma) -> Option<(&'a str, &'a str)> {

@@ -1,10 +1,11 @@
 //! Changes to the host's tokens, and the text that results.
 
 use crate::view::View;
-use base::{Dialect, HashMap, sym};
+use base::{HashMap, sym};
 use syntax::outline::Span;
 use syntax::preprocess::{Preprocessed, Printer};
 use syntax::{Pos, Pragma};
+use target::Dialect;
 
 const DELETED: u8 = 1;
 const MOVED: u8 = 2;

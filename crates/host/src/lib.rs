@@ -1,8 +1,7 @@
-//! The host side of a CUDA file: what the host compiler says about itself, the rewrite, and registration.
+//! The host side of a CUDA file: the rewrite, and registration.
 
 mod assembly;
 mod calls;
-mod compiler;
 mod deprecation;
 mod edits;
 mod layouts;
@@ -16,7 +15,6 @@ mod supplement;
 mod view;
 
 pub use assembly::HostObject;
-pub use compiler::{HostCompiler, RunTool};
-pub use messages::{Flags, Messages};
+pub use messages::Messages;
 pub use passes::{Pass, Passes, PreprocessorOption};
 pub use rewrite::{Amendments, Caution, Options, Rewritten, rewrite};

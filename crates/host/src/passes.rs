@@ -1,12 +1,14 @@
 //! The preprocessor's settings for the host pass and for each device pass.
 
-use crate::{HostCompiler, supplement};
-use base::{Arch, ArchSuffix, Diagnostic, Origin};
+use crate::supplement;
+use base::{Diagnostic, Origin};
+use hostcc::HostCompiler;
 use std::fmt::Write;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::UNIX_EPOCH;
 use syntax::preprocess::{self, Config, Features, Files, IncludeFolder, Input, Preprocessed};
+use target::{Arch, ArchSuffix};
 
 const LAMBDA_TRAITS: &str = "\
 #define __nv_is_extended_device_lambda_closure_type(...) (::__warpcc::space_of<__VA_ARGS__ >::value == 1)

@@ -1,12 +1,14 @@
 //! Preprocessing a CUDA file without the driver, for tests and development tools.
 
-use crate::{HostCompiler, Pass, Passes, PreprocessorOption};
-use base::{Arch, ArchSuffix, Diagnostic, Session, Target};
+use crate::{Pass, Passes, PreprocessorOption};
+use base::{Diagnostic, Session};
+use hostcc::HostCompiler;
 use sema::survey::Question;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use syntax::preprocess::{Disk, Files, Preprocessed};
+use target::{Arch, ArchSuffix, Target};
 
 pub struct Unit {
     pub session: Session,

@@ -4,7 +4,8 @@ use crate::{
     Access, Align, Args, Asm, Atomic, AtomicOp, Binary, Block, Body, Cast, Compare, Effects, Flags, FuncId, GlobalId,
     Inst, Module, Op, Order, Scope, Signature, SlotData, Space, Special, Symbol, Ternary, Type, Unary, Unroll, Value,
 };
-use base::{FloatMode, Loc};
+use base::Loc;
+use target::FloatMode;
 
 /// Code that follows a terminator goes into a block that nothing reaches, so callers need not check.
 /// Floating operations get their flags from the [`FloatMode`].

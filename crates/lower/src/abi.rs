@@ -16,7 +16,7 @@ pub fn parts(p: &Program, ty: Type) -> Parts {
         TypeKind::Void => Parts { ty, count: 0 },
         TypeKind::Complex(part) => Parts { ty: part, count: 2 },
         TypeKind::Vector(element, count) => Parts { ty: element, count },
-        TypeKind::MemberPointer { member, .. } if p.is_function(member) => Parts { ty: Type::LONG, count: 2 },
+        TypeKind::MemberPointer { member, .. } if p.is_function(member) => Parts { ty: p.ptrdiff_type(), count: 2 },
         _ => Parts { ty, count: 1 },
     }
 }

@@ -12,7 +12,7 @@ use ir::{Align, Binary, Value};
 
 /// The bytes before an array's elements. The last eight hold the number of objects.
 fn cookie_size(p: &Program, element: Type, has_cookie: bool) -> i64 {
-    if has_cookie { p.align_of(element).max(8) as i64 } else { 0 }
+    if has_cookie { p.target.host.array_cookie_size(p.align_of(element)) as i64 } else { 0 }
 }
 
 fn count_place(f: &mut Frame, elements: Value) -> Place {
@@ -35,7 +35,7 @@ pub fn new(f: &mut Frame, new: &New) -> Value {
         None => f.int64(element_size as i64),
     };
     let mut arguments = call::arguments(f, &signature.parameters[1..], new.arguments, false);
-    arguments.insert(0, Argument { value: size, ty: Type::SIZE });
+    arguments.insert(0, Argument { value: size, ty: f.p.size_type() });
     let block = call::emit(f, Target::Function(new.allocator, Variant::Complete), signature, &[], &arguments, None)[0];
     let construct = |f: &mut Frame| {
         let object = Place::new(f.b.offset(block, cookie), abi::align(f.p, ty));
@@ -98,7 +98,7 @@ pub fn deallocate(f: &mut Frame, function: FunctionId, block: Value, ty: Type, s
     let (object_size, align) = if is_complete { (f.p.size_of(ty), f.p.align_of(ty)) } else { (1, 1) };
     let argument = |&parameter: &Type| {
         let value = match parameter {
-            Type::SIZE => size.unwrap_or_else(|| f.int64(object_size as i64)),
+            _ if parameter == f.p.size_type() => size.unwrap_or_else(|| f.int64(object_size as i64)),
             _ if f.p.enum_of(parameter).is_some() => f.int64(align as i64),
             _ => block,
         };

@@ -12,7 +12,7 @@ pub const NULL_OFFSET: i64 = -1;
 
 /// How far the adjustment is shifted to make room for the mark. This is also the index of the word that has the mark.
 pub fn adjustment_shift(p: &Program) -> usize {
-    p.target.host.marks_virtual_in_adjustment.into()
+    p.target.host.marks_virtual_in_adjustment().into()
 }
 
 pub fn virtual_words(p: &Program, slot: usize) -> [i64; 2] {

@@ -1,10 +1,11 @@
 //! The module under construction, and the functions that still need bodies.
 
 use crate::{abi, builtins, global};
-use base::{DebugInfo, Diagnostic, HashMap, Loc};
+use base::{Diagnostic, HashMap, Loc};
 use cxx::{FunctionFlags, FunctionId, FunctionKind, Program, VirtualTarget, mangle};
 use ir::{FuncId, GlobalId, Inlining, Linkage, Module};
 use std::cell::OnceCell;
+use target::DebugInfo;
 
 /// Which entry to a constructor or destructor. Only a class with virtual bases has two.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -42,7 +42,7 @@ impl Shape {
 /// The format of `wide`, if it converts to and from `other` here. A 128-bit integer would have to be rounded.
 pub fn format_for(p: &Program, wide: Type, other: Type) -> Option<FloatFormat> {
     let is_pair =
-        wide.unqualified() == Type::LONG_DOUBLE && p.target.host.long_double == base::LongDouble::DoubleDouble;
+        wide.unqualified() == Type::LONG_DOUBLE && p.target.host.data.long_double == target::LongDouble::DoubleDouble;
     let is_narrow =
         p.int_format(other).is_some_and(|(bits, _)| bits <= 64) || p.is_floating(other) && !p.is_wide_float(other);
     p.float_format(wide).filter(|_| p.is_wide_float(wide) && is_narrow && !is_pair)

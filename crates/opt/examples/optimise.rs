@@ -1,7 +1,8 @@
 //! Turns IR text into PTX: `optimise FILE.ir LEVEL [SWITCHES [LIBDEVICE]]`. See `Debugging::parse` for the switches.
 
-use base::{Sources, Target};
+use base::Sources;
 use ir::libdevice::Library;
+use target::Target;
 use warpcc_opt::{Debugging, Options};
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {

@@ -24,9 +24,10 @@ mod tables;
 
 pub use debugging::Debugging;
 
-use base::{Diagnostic, Sources, Target};
+use base::{Diagnostic, Sources};
 use ir::libdevice::Library;
 use ir::{AsmInput, Body, Function, Module, Op, Value};
+use target::Target;
 
 pub struct Options<'a> {
     pub target: &'a Target,

@@ -276,7 +276,7 @@ impl<'a> Cursor<'a, '_> {
 
     /// Before C++23 a comma between the brackets is the operator.
     fn subscripts(&mut self) -> Parsed<&'a [Expr<'a>]> {
-        if self.parser.dialect >= base::Dialect::Cxx23 {
+        if self.parser.dialect >= target::Dialect::Cxx23 {
             return self.expression_list(sym::L_BRACKET);
         }
         self.bracketed(sym::L_BRACKET, Self::expression_or_braced).map(std::slice::from_ref)

@@ -22,10 +22,11 @@ pub use expression::precedence;
 pub use oracle::{BuiltinForm, NameClass, Oracle};
 
 use ast::{BaseSpec, Declaration, Enumerator, Expr, MemberInitializer, Stmt, TemplateArgument, TypeSpec};
-use base::{Diagnostic, Dialect, Name, Session};
+use base::{Diagnostic, Name, Session};
 use bumpalo::Bump;
 use cursor::{Cursor, Parsed};
 use syntax::{Pos, Tokens};
+use target::Dialect;
 
 /// Where a declaration stands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

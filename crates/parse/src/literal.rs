@@ -1,6 +1,6 @@
 //! The values of number, character and string tokens [lex.literal]. Errors are messages for the user.
 
-use base::HostAbi;
+use target::HostAbi;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Number {
@@ -143,7 +143,7 @@ impl Text {
     fn push(&mut self, text: &str, host: &HostAbi) -> Result<(), String> {
         let (charset, width) = match self.encoding {
             Encoding::Plain => (host.charsets.narrow, 1),
-            Encoding::Wide => (host.charsets.wide, if host.wchar_is_short { 2 } else { 4 }),
+            Encoding::Wide => (host.charsets.wide, host.data.wchar_bits as usize / 8),
             Encoding::Utf8 => (None, 1),
             Encoding::Utf16 => (None, 2),
             Encoding::Utf32 => (None, 4),

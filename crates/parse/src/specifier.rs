@@ -55,7 +55,7 @@ impl Words {
     }
 
     fn fundamental(&self) -> Option<Fundamental> {
-        use {crate::ast::IntKind::*, Fundamental::*};
+        use {Fundamental::*, target::IntKind::*};
         let by_sign = |signed, unsigned| Integer(if self.sign == Some(sym::UNSIGNED) { unsigned } else { signed });
         Some(match (self.base.unwrap_or(sym::INT), self.shorts, self.longs, self.sign) {
             _ if self.repeated => return None,
@@ -179,7 +179,7 @@ impl<'a> Cursor<'a, '_> {
             (TypeSpec::None, false, true) => TypeSpec::Complex(words.fundamental()?),
             (TypeSpec::None, false, false) => TypeSpec::Fundamental(words.fundamental()?),
             // A storage class until C++11.
-            (TypeSpec::Auto { .. }, false, false) if self.parser.dialect == base::Dialect::Cxx98 => {
+            (TypeSpec::Auto { .. }, false, false) if self.parser.dialect == target::Dialect::Cxx98 => {
                 TypeSpec::Fundamental(words.fundamental()?)
             }
             _ => return None,

@@ -165,7 +165,7 @@ impl<'a> Cursor<'a, '_> {
     }
 
     fn starts_type_constraint(&mut self) -> Parsed<bool> {
-        if !self.starts_path() || self.parser.dialect < base::Dialect::Cxx20 {
+        if !self.starts_path() || self.parser.dialect < target::Dialect::Cxx20 {
             return Ok(false);
         }
         let (path, next, _) = self.peek_path(PathMode::Type)?;

@@ -113,7 +113,7 @@ fn with_mode(tu: &mut Tu, ty: Type, mode: Pos) -> Sem<Type> {
         "QI" | "byte" => (Type::SIGNED_CHAR, Type::UNSIGNED_CHAR),
         "HI" => (Type::SHORT, Type::UNSIGNED_SHORT),
         "SI" => (Type::INT, Type::UNSIGNED_INT),
-        "DI" | "word" | "pointer" => (Type::LONG, Type::UNSIGNED_LONG),
+        "DI" | "word" | "pointer" => (tu.ptrdiff_type(), tu.size_type()),
         "TI" => (Type::INT128, Type::UNSIGNED_INT128),
         "HF" => return Ok(Type::HALF),
         "SF" => return Ok(Type::FLOAT),

@@ -135,7 +135,7 @@ fn define<'a>(tu: &mut Tu<'a>, id: EnumId, spec: &ast::EnumSpec<'a>) -> Sem<()> 
             }
         }
         if !is_fixed && tu.wrap(next, value_type) != next {
-            value_type = smallest_type(tu, &[Type::LONG, Type::UNSIGNED_LONG], next, next);
+            value_type = smallest_type(tu, &[tu.ptrdiff_type(), tu.size_type()], next, next);
         }
         // Until the closing brace an enumerator has its initialiser's type.
         let value = tu.int_arg(tu.wrap(next, value_type), value_type);
@@ -161,12 +161,12 @@ fn define<'a>(tu: &mut Tu<'a>, id: EnumId, spec: &ast::EnumSpec<'a>) -> Sem<()> 
 
 fn choose_types(tu: &mut Tu, id: EnumId, low: i128, high: i128, is_packed: bool) {
     let by_size = match low < 0 {
-        true => [Type::SIGNED_CHAR, Type::SHORT, Type::INT, Type::LONG],
-        false => [Type::UNSIGNED_CHAR, Type::UNSIGNED_SHORT, Type::UNSIGNED_INT, Type::UNSIGNED_LONG],
+        true => [Type::SIGNED_CHAR, Type::SHORT, Type::INT, tu.ptrdiff_type()],
+        false => [Type::UNSIGNED_CHAR, Type::UNSIGNED_SHORT, Type::UNSIGNED_INT, tu.size_type()],
     };
     tu.enums[id].underlying = smallest_type(tu, &by_size[if is_packed { 0 } else { 2 }..], low, high);
     tu.enums[id].promoted =
-        smallest_type(tu, &[Type::INT, Type::UNSIGNED_INT, Type::LONG, Type::UNSIGNED_LONG], low, high);
+        smallest_type(tu, &[Type::INT, Type::UNSIGNED_INT, tu.ptrdiff_type(), tu.size_type()], low, high);
 }
 
 fn smallest_type(tu: &Tu, types: &[Type], low: i128, high: i128) -> Type {

@@ -3,9 +3,10 @@
 use crate::lookup::{self, Context};
 use crate::prelude::*;
 use crate::{parsing, types};
-use base::{Diagnostic, Session, Target};
+use base::{Diagnostic, Session};
 use syntax::Tokens;
 use syntax::outline::{self, Declared, Outline};
+use target::Target;
 
 /// The outline of any pass's tokens, with its doubts settled by the parser and name lookup. An entry stays in doubt if it
 /// depends on host code that cannot be analysed; that is an error where CUDA's attributes need the answer.

@@ -4,12 +4,13 @@ use crate::prelude::*;
 use crate::problem::{Problem, ProblemId};
 use crate::scope::Scope;
 use crate::{class, consteval, enumeration, function, layout, lookup, parsing, site, template, variable, vtable};
-use base::{HashMap, IdVec, Session, Target};
+use base::{HashMap, IdVec, Session};
 use bumpalo::Bump;
 use cxx::{EnumId, Program};
 use std::ops::{Deref, DerefMut};
 use syntax::Tokens;
 use syntax::outline::Outline;
+use target::Target;
 
 pub struct Tu<'a> {
     pub(crate) program: Program<'a>,

@@ -3,7 +3,7 @@
 use crate::cli::flag::{Flag, Value, switch, valued};
 use crate::cli::{Options, Query, Stage};
 use crate::compile::PreprocessorOption;
-use base::DebugInfo;
+use target::DebugInfo;
 
 #[rustfmt::skip]
 pub const ARCHITECTURES: &[Flag] = &[

@@ -94,7 +94,7 @@ impl Decoder<'_> {
     fn subobject(&mut self) -> Decoded<Vec<NodeId>> {
         let mut operands = self.operands("te")?;
         let value = self.take_while(|byte| byte == b'n' || byte.is_ascii_digit());
-        let ty = self.add(Node::Fundamental(Type::PTRDIFF));
+        let ty = self.add(Node::Fundamental(Type::of_int(self.host.data.ptrdiff())));
         operands.push(self.add(Node::Literal { ty, value: if value.is_empty() { "0" } else { value } }));
         // Union members on the way, and whether it is one past the end.
         self.take_while(|byte| byte != b'E');

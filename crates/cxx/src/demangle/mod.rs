@@ -11,7 +11,8 @@ mod walk;
 pub use constraint::Assumption;
 
 use crate::{Qualifiers, RefQualifier, Type};
-use base::{HashMap, HostAbi, IdVec};
+use base::{HashMap, IdVec};
+use target::HostAbi;
 
 const DEEPEST_NESTING: u32 = 2048;
 

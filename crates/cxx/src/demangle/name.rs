@@ -85,8 +85,9 @@ impl<'s> Decoder<'s> {
             if self.eat("E") {
                 return Ok(prefix);
             }
-            // `M` follows a variable whose initialiser has a closure. Before g++ 13 that is no substitution.
-            let is_left_out = self.eat("M") && self.host.is_gcc_before_abi(18) || self.is_skipped_by_old_clang(prefix);
+            // `M` follows a variable whose initialiser has a closure.
+            let is_left_out =
+                self.eat("M") && !self.host.substitutes_closure_owners() || self.is_skipped_by_old_clang(prefix);
             if is_new && !is_left_out {
                 self.substitutable(prefix);
             }
@@ -96,7 +97,7 @@ impl<'s> Decoder<'s> {
 
     /// Before clang 15, the `T::a` in `T::a::b` is no substitution.
     fn is_skipped_by_old_clang(&mut self, prefix: NodeId) -> bool {
-        if !self.host.is_clang_before(15)
+        if self.host.substitutes_dependent_prefixes()
             || self.peek() == b'I'
             || !matches!(self.symbol.nodes[prefix], Node::Name { .. })
         {

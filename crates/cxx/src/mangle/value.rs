@@ -107,7 +107,7 @@ impl Writer<'_, '_> {
         for &step in address.path {
             match step {
                 Step::Field(id) => self.unqualified_name(Entity::Field(id)),
-                Step::Element(index) => self.literal(Type::PTRDIFF, index),
+                Step::Element(index) => self.literal(self.program.ptrdiff_type(), index),
                 Step::Base(_) => {}
             }
         }

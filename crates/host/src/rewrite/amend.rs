@@ -1,11 +1,12 @@
 //! Changes that are made only where the host compiler has refused what nvcc accepts, since they lose something or take time.
 
 use super::Rewritten;
-use base::{HashMap, HashSet, HostCompilerFamily, Name, sym};
+use base::{HashMap, HashSet, Name, sym};
 use sema::survey::{self, Question};
 use std::path::{Path, PathBuf};
 use syntax::Pos;
 use syntax::outline::{self, Access, ClassOutline, Entry, EntryKind, Item};
+use target::HostCompilerFamily;
 
 #[derive(Clone, Debug, Default)]
 pub struct Amendments {

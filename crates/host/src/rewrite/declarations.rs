@@ -2,13 +2,14 @@
 
 use super::{Rewritten, device, kernel, sides, variable};
 use crate::view::span;
-use base::{HostCompilerFamily, Name, sym};
+use base::{Name, sym};
 use parse::ast;
 use sema::survey::{self, Question};
 use syntax::Pos;
 use syntax::outline::{
     self, Access, ClassBody, ClassOutline, Entry, EntryKind, Item, ItemFlags, Items, NameIndex, Span,
 };
+use target::HostCompilerFamily;
 
 const DEEPEST_CLASS: usize = 256;
 
@@ -129,7 +130,7 @@ fn rewrite_other(rewritten: &mut Rewritten, place: Place, entries: &[Entry]) {
 fn supply_typename(rewritten: &mut Rewritten, place: Place) {
     let (view, item) = (rewritten.view, place.item);
     let is_library = view.origin(item.head) == base::Origin::StandardLibrary;
-    if is_library || !item.flags.contains(ItemFlags::TEMPLATE) || rewritten.options.dialect >= base::Dialect::Cxx20 {
+    if is_library || !item.flags.contains(ItemFlags::TEMPLATE) || rewritten.options.dialect >= target::Dialect::Cxx20 {
         return;
     }
     if let Ok(ast::Declaration { kind: ast::DeclarationKind::Simple(specs, _), .. }) =

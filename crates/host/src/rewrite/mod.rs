@@ -20,7 +20,7 @@ pub(crate) use variable::{MANAGED_PREFIX, SHAPE_PREFIX};
 use crate::edits::Edits;
 use crate::layouts;
 use crate::view::{View, span};
-use base::{Diagnostic, Dialect, HashMap, HashSet, HostCompilerFamily, Name};
+use base::{Diagnostic, HashMap, HashSet, Name};
 use parse::ast;
 use sema::Tu;
 use sema::survey::{HostSite, Launch};
@@ -29,6 +29,7 @@ use syntax::Pos;
 use syntax::crossing::{AnchorId, Capture, Role, Site};
 use syntax::outline::{Entry, ItemFlags, Outline, Span};
 use syntax::preprocess::Preprocessed;
+use target::{Dialect, HostCompilerFamily};
 
 const PRELUDE: &str = include_str!("../prelude.h");
 

@@ -5,12 +5,13 @@
 
 use super::{Notice, Rewritten, device, launch};
 use crate::view::span;
-use base::{Dialect, HostCompilerFamily, Name, sym};
+use base::{Name, sym};
 use parse::ast;
 use sema::survey::{HostSite, Meaning, Named, Place, Region, Subject};
 use std::fmt::Write;
 use syntax::Pos;
 use syntax::crossing::{Binding, Capture, Extent, Role, Site};
+use target::{Dialect, HostCompilerFamily};
 
 #[derive(Default)]
 struct Report {

@@ -3,11 +3,12 @@
 use super::declarations::Place;
 use super::{Rewritten, Shadow, ShadowKind};
 use crate::view::span;
-use base::{Dialect, HashSet, HostCompilerFamily, Origin, sym};
+use base::{HashSet, Origin, sym};
 use parse::ast::{self, TemplateParameterKind};
 use sema::survey::{self, Question};
 use syntax::Pos;
 use syntax::outline::{Entry, EntryKind, ItemFlags, NamespaceId, Outline};
+use target::{Dialect, HostCompilerFamily};
 
 const SPACES: ItemFlags =
     ItemFlags::DEVICE.union(ItemFlags::CONSTANT).union(ItemFlags::MANAGED).union(ItemFlags::SHARED);

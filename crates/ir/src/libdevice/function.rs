@@ -7,7 +7,8 @@ use crate::{
     Access, Align, Args, Asm, Binary, Block, Body, Builder, Cast, Compare, Dominators, Effects, Flags, Function, Inst,
     Loops, Module, Op, Type, Unary, Unroll, Value,
 };
-use base::{HashMap, Target};
+use base::HashMap;
+use target::Target;
 
 type Incoming = Vec<(Block, Value)>;
 

@@ -8,8 +8,9 @@ mod types;
 pub use intrinsics::intrinsic;
 
 use crate::{FuncId, Global, GlobalId, Initializer, Inlining, Linkage, Module, Signature, Storage};
-use base::{HashMap, Target};
+use base::HashMap;
 use bitstream::{BlockInfo, BlockRef, Cursor, Entry};
+use target::Target;
 use types::{Constant, TypeIndex, Types};
 
 mod block {

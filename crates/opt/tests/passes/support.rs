@@ -1,7 +1,8 @@
-use base::{FloatMode, Sources, Target};
+use base::Sources;
 use emu::memory::Kind;
 use emu::{Device, Launch, Program};
 use ir::Module;
+use target::{FloatMode, Target};
 use warpcc_opt::{Debugging, Options};
 
 /// The emulator fuses nothing by itself, so results can only be compared without contraction.

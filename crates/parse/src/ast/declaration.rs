@@ -3,6 +3,7 @@
 use super::{ArgumentKind, Expr, PackNames, Path, Span, TemplateArgument};
 use base::Name;
 use syntax::Pos;
+use target::IntKind;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Declaration<'a> {
@@ -145,40 +146,6 @@ pub enum Fundamental {
     Float,
     Double,
     LongDouble,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum IntKind {
-    Char,
-    SignedChar,
-    UnsignedChar,
-    WChar,
-    Char8,
-    Char16,
-    Char32,
-    Short,
-    UnsignedShort,
-    Int,
-    UnsignedInt,
-    Long,
-    UnsignedLong,
-    LongLong,
-    UnsignedLongLong,
-    Int128,
-    UnsignedInt128,
-}
-
-impl IntKind {
-    pub fn bits(self) -> u32 {
-        use IntKind::*;
-        match self {
-            Char | SignedChar | UnsignedChar | Char8 => 8,
-            Char16 | Short | UnsignedShort => 16,
-            WChar | Char32 | Int | UnsignedInt => 32,
-            Long | UnsignedLong | LongLong | UnsignedLongLong => 64,
-            Int128 | UnsignedInt128 => 128,
-        }
-    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

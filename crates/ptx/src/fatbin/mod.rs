@@ -8,7 +8,7 @@ mod write;
 pub use read::{Error, read, size};
 pub use write::{ZSTD_LEVEL, write};
 
-use base::Arch;
+use target::Arch;
 
 /// The bytes that [`size`] needs.
 pub const HEADER_SIZE: usize = 16;

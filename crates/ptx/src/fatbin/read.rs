@@ -1,8 +1,8 @@
 use super::{Compression, ENTRY_HEADER_SIZE, Entry, HEADER_SIZE, Kind, MAGIC, flag};
-use base::{Arch, ArchSuffix};
 use std::fmt;
 use std::io::Read;
 use structured_zstd::decoding::StreamingDecoder;
+use target::{Arch, ArchSuffix};
 
 /// LZ4 cannot expand its input further, so a larger claim is damage and is refused before any memory is taken.
 const MAX_LZ4_RATIO: usize = 256;

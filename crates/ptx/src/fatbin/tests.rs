@@ -1,5 +1,5 @@
 use super::*;
-use base::ArchSuffix;
+use target::ArchSuffix;
 
 fn write(entries: &[Entry]) -> Vec<u8> {
     super::write(entries, ZSTD_LEVEL)

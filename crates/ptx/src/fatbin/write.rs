@@ -1,7 +1,7 @@
 use super::{Compression, ENTRY_HEADER_SIZE, Entry, HEADER_SIZE, Kind, MAGIC, flag};
-use base::ArchSuffix;
 use std::borrow::Cow;
 use structured_zstd::encoding::{CompressionLevel, compress_to_vec};
+use target::ArchSuffix;
 
 /// The lowest level at which PTX comes out smaller than from the toolkit's fatbinary.
 pub const ZSTD_LEVEL: i32 = 7;

@@ -47,7 +47,7 @@ fn address_of<'a>(tu: &mut Tu<'a>, call: &Call<'_, 'a>) -> Sem<&'a Expr<'a>> {
 /// No size is ever known.
 fn object_size<'a>(tu: &mut Tu<'a>, call: &Call<'_, 'a>) -> Sem<&'a Expr<'a>> {
     let wants_least = crate::expr::integer_value(tu, call.env, call.operands[1])? & 2 != 0;
-    Ok(tu.int(if wants_least { 0 } else { u64::MAX.into() }, Type::SIZE, call.pos))
+    Ok(tu.int(if wants_least { 0 } else { u64::MAX.into() }, tu.size_type(), call.pos))
 }
 
 fn floating_type<'a>(tu: &mut Tu<'a>, call: &Call<'_, 'a>, index: usize) -> Sem<Type> {
@@ -138,7 +138,7 @@ fn atomic_call<'a>(tu: &mut Tu<'a>, call: &Call<'_, 'a>) -> Sem<&'a Expr<'a>> {
         parameters[index] = match letter {
             'b' => Type::BOOL,
             // Arithmetic on a pointer counts bytes.
-            'v' if tu.is_pointer(object) && matches!(builtin.form, atomic::Form::Update(_)) => Type::PTRDIFF,
+            'v' if tu.is_pointer(object) && matches!(builtin.form, atomic::Form::Update(_)) => tu.ptrdiff_type(),
             'v' => object,
             _ => {
                 let pointer = call.value(tu, index)?;

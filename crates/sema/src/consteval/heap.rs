@@ -12,7 +12,7 @@ impl<'a> Machine<'_, 'a> {
         let is_standard = |&ty: &Type| match self.tu.kind(self.tu.non_reference(ty)) {
             TypeKind::Class(class) => self.tu.classes[class].name.is_some_and(|name| self.tu.text(name) == "nothrow_t"),
             TypeKind::Enum(id) => self.tu.enums[id].name.is_some_and(|name| self.tu.text(name) == "align_val_t"),
-            _ => ty == Type::SIZE || self.tu.pointee(ty) == Some(Type::VOID),
+            _ => ty == self.tu.size_type() || self.tu.pointee(ty) == Some(Type::VOID),
         };
         parent == Parent::Namespace(NamespaceId::GLOBAL)
             && instance.is_none()

@@ -89,7 +89,8 @@ impl<'a> Machine<'_, 'a> {
             ExprKind::Array { elements, filler } => self.initialize_array(place, elements, filler),
             ExprKind::ArrayLoop { index, element } => (0..self.length_of(place)).try_for_each(|at| {
                 self.full_expression(|machine| {
-                    let counter = machine.allocate(Type::SIZE, Lifetime::FullExpression, Value::Int(at.into()));
+                    let counter =
+                        machine.allocate(machine.tu.size_type(), Lifetime::FullExpression, Value::Int(at.into()));
                     machine.schedule_destruction(counter, Lifetime::FullExpression);
                     machine.locals.push((index, counter));
                     machine.initialize_part(place, Step::Element(at), element)

@@ -31,7 +31,7 @@ impl<'a> Machine<'_, 'a> {
                     self.copy_elements(
                         referent(to.clone())?,
                         referent(from)?,
-                        if is_wide { count * 4 } else { count },
+                        if is_wide { count * i128::from(self.tu.size_of(Type::WCHAR)) } else { count },
                     )?;
                 }
                 to

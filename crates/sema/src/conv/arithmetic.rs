@@ -21,7 +21,7 @@ pub(crate) fn promoted(tu: &Tu, ty: Type) -> Type {
         TypeKind::Enum(id) if !tu.enums[id].is_scoped => tu.enums[id].promoted,
         TypeKind::Int(IntKind::Char32) => Type::UNSIGNED_INT,
         TypeKind::Int(IntKind::WChar) if tu.int_format(ty) == Some((32, false)) => Type::UNSIGNED_INT,
-        TypeKind::Int(kind) if kind.bits() >= 32 && kind != IntKind::WChar => ty.unqualified(),
+        TypeKind::Int(kind) if tu.size_of(ty) >= 4 && kind != IntKind::WChar => ty.unqualified(),
         TypeKind::Int(_) | TypeKind::Bool => Type::INT,
         _ => ty.unqualified(),
     }

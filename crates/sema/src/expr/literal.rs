@@ -66,8 +66,9 @@ fn integer<'a>(tu: &mut Tu<'a>, value: u128, decimal: bool, suffix: &str, pos: P
     let size = suffix.strip_prefix('u').or(suffix.strip_suffix('u'));
     let least = match size.unwrap_or(suffix) {
         "" => 0,
-        "l" | "z" => 1,
-        "ll" => 2,
+        "z" if tu.ptrdiff_type() == Type::LONG => 1,
+        "l" => 1,
+        "ll" | "z" => 2,
         _ => return Ok(None),
     };
     let Ok(value) = u64::try_from(value).map(i128::from) else {
@@ -101,7 +102,7 @@ pub(crate) fn character<'a>(tu: &mut Tu<'a>, env: Env, pos: Pos) -> Sem<&'a Expr
     call(tu, env, operators, None, &[value.into()])
 }
 
-fn joined(tu: &mut Tu, span: ast::Span, host: base::HostAbi) -> Sem<Text> {
+fn joined(tu: &mut Tu, span: ast::Span, host: target::HostAbi) -> Sem<Text> {
     let text = literal::string((span.start..span.end).map(|pos| spelling(tu, pos)), &host);
     decoded(tu, text, span.start)
 }
@@ -122,7 +123,7 @@ pub(crate) fn plain_string<'a>(tu: &mut Tu<'a>, text: &str, pos: Pos) -> &'a Exp
 
 /// The text of adjacent string literals, for `asm` and messages.
 pub(crate) fn text<'a>(tu: &mut Tu<'a>, span: ast::Span) -> Sem<&'a str> {
-    let bytes: Vec<u8> = joined(tu, span, base::HostAbi::X86_64_GCC)?.units.iter().map(|&unit| unit as u8).collect();
+    let bytes: Vec<u8> = joined(tu, span, target::HostAbi::X86_64_GCC)?.units.iter().map(|&unit| unit as u8).collect();
     Ok(tu.arena.alloc_str(&String::from_utf8_lossy(&bytes)))
 }
 
@@ -147,7 +148,7 @@ pub(crate) fn string<'a>(tu: &mut Tu<'a>, env: Env, span: ast::Span) -> Sem<&'a 
         };
         return call(tu, env, operators, Some(&explicit), &[]);
     }
-    call(tu, env, operators, None, &[string.into(), tu.int(units.len() as i128, Type::SIZE, pos).into()])
+    call(tu, env, operators, None, &[string.into(), tu.int(units.len() as i128, tu.size_type(), pos).into()])
 }
 
 fn characters<'a>(tu: &mut Tu<'a>, units: &[u32], ty: Type) -> Vec<Written<'a>> {

@@ -57,7 +57,7 @@ fn typed<'a>(tu: &mut Tu<'a>, env: Env, expr: &'a ast::Expr<'a>) -> Sem<&'a Expr
         Syntax::String => literal::string(tu, env, span),
         Syntax::Bool(value) => Ok(tu.boolean(value, pos)),
         Syntax::Nullptr => Ok(tu.constant_expr(Const::Null, Type::NULLPTR, pos)),
-        Syntax::Null => Ok(tu.int(0, Type::LONG, pos)),
+        Syntax::Null => Ok(tu.int(0, tu.ptrdiff_type(), pos)),
         Syntax::This => capture::this(tu, env, pos),
         Syntax::Prefix(operator, operand) => {
             check(tu, env, operand).and_then(|operand| operator::unary(tu, env, operator, operand, span))

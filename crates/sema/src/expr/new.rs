@@ -21,7 +21,7 @@ pub(crate) fn new<'a>(tu: &mut Tu<'a>, env: Env, new: &'a ast::New<'a>, pos: Pos
     let (allocated, bound) = match (new.array, tu.kind(written)) {
         (Some(bound), _) => (written, Some(bound.map(|bound| length(tu, env, bound)).transpose()?)),
         (None, TypeKind::Array(element, length)) => {
-            (element.with(written.qualifiers()), Some(length.map(|length| tu.int(length.into(), Type::SIZE, pos))))
+            (element.with(written.qualifiers()), Some(length.map(|length| tu.int(length.into(), tu.size_type(), pos))))
         }
         (None, _) => (written, None),
     };
@@ -66,7 +66,7 @@ fn length<'a>(tu: &mut Tu<'a>, env: Env, bound: &'a ast::Expr<'a>) -> Sem<&'a Ex
     {
         return fail!(tu, value.pos, "an array's length cannot be negative");
     }
-    init::copy(tu, env, Type::SIZE, value.into())
+    init::copy(tu, env, tu.size_type(), value.into())
 }
 
 /// The length and the initialiser of an array.
@@ -83,7 +83,7 @@ fn elements<'a>(
         [] | [Operand::Braced([], _)] => &[],
         _ => written_elements(tu, env, ty, (operands, form), pos)?,
     };
-    let count = bound.unwrap_or(tu.int(elements.len() as i128, Type::SIZE, pos));
+    let count = bound.unwrap_or(tu.int(elements.len() as i128, tu.size_type(), pos));
     let filler = match (form, crate::consteval::known_integer(tu, count)?) {
         (_, Some(count)) if count < elements.len() as i128 => {
             return fail!(tu, pos, "the array has too many initialisers");
@@ -142,7 +142,7 @@ fn implicit_function(tu: &mut Tu, name: Name, pos: Pos) -> FunctionId {
     }
     let pointer = tu.pointer_to(Type::VOID);
     let (result, parameter) =
-        if matches!(name, sym::OP_NEW | sym::OP_NEW_ARRAY) { (pointer, Type::SIZE) } else { (Type::VOID, pointer) };
+        if matches!(name, sym::OP_NEW | sym::OP_NEW_ARRAY) { (pointer, tu.size_type()) } else { (Type::VOID, pointer) };
     let ty = tu.function_type(Signature::new(result, &[parameter]));
     let function = function::synthesize(
         tu,
@@ -176,7 +176,7 @@ fn allocator<'a>(
     ty: Type,
     pos: Pos,
 ) -> Sem<(FunctionId, &'a [&'a Expr<'a>])> {
-    let mut operands = vec![tu.prvalue(ExprKind::Zero, Type::SIZE, pos).into()];
+    let mut operands = vec![tu.prvalue(ExprKind::Zero, tu.size_type(), pos).into()];
     operands.extend(expr::operands(tu, env, new.placement)?);
     // The usual functions are declared from the start, wherever they are replaced.
     let mut overloads = candidates(tu, name, ty, new.global, pos)?.to_vec();
@@ -202,7 +202,8 @@ fn needs_cookie(tu: &mut Tu, element: Type, pos: Pos) -> Sem<bool> {
         return Ok(false);
     }
     let deallocator = usual_deallocator(tu, sym::OP_DELETE_ARRAY, element, false, pos).probe()?;
-    let is_sized = deallocator.is_some_and(|function| tu.signature_of(function).parameters.get(1) == Some(&Type::SIZE));
+    let is_sized =
+        deallocator.is_some_and(|function| tu.signature_of(function).parameters.get(1) == Some(&tu.size_type()));
     // A deleted destructor is not trivial either if that of some part is not.
     let mut has_destructor = special::destructor(tu, element, pos)?.is_some();
     for part in
@@ -228,9 +229,9 @@ fn usual_deallocator(tu: &mut Tu, name: Name, ty: Type, global: bool, pos: Pos) 
         let destroys = tu.is_destroying(function);
         let (is_sized, is_aligned) = match *tu.signature_of(function).parameters.get(1 + usize::from(destroys)..)? {
             [] => (false, false),
-            [Type::SIZE] => (true, false),
+            [size] if size == tu.size_type() => (true, false),
             [last] if is_alignment(last) => (false, true),
-            [Type::SIZE, last] if is_alignment(last) => (true, true),
+            [size, last] if size == tu.size_type() && is_alignment(last) => (true, true),
             _ => return None,
         };
         let is_host_only = !tu.functions[function].flags.contains(FunctionFlags::DEVICE);

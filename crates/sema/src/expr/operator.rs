@@ -334,7 +334,7 @@ fn compute<'a>(
         (BinaryOp::Add, None, Some(_)) if integers.0 => return offset(tu, env, left, right, false, pos),
         (BinaryOp::Subtract, Some(first), Some(second)) if first.unqualified() == second.unqualified() => {
             require_object_pointer(tu, env, left)?;
-            return Ok(tu.prvalue(ExprKind::PointerDifference(left, right), Type::PTRDIFF, pos));
+            return Ok(tu.prvalue(ExprKind::PointerDifference(left, right), tu.ptrdiff_type(), pos));
         }
         _ => return mismatch(tu, operator, left, right, pos),
     };
@@ -422,7 +422,7 @@ pub(super) fn spread<'a>(tu: &Tu<'a>, left: &'a Expr<'a>, right: &'a Expr<'a>) -
 /// Vectors compare element by element.
 fn truth_type(tu: &mut Tu, compared: Type) -> Type {
     let TypeKind::Vector(part, count) = tu.kind(compared) else { return Type::BOOL };
-    let masks = [Type::SIGNED_CHAR, Type::SHORT, Type::INT, Type::LONG, Type::INT128];
+    let masks = [Type::SIGNED_CHAR, Type::SHORT, Type::INT, tu.ptrdiff_type(), Type::INT128];
     let mask = masks[tu.size_of(part).ilog2() as usize];
     tu.intern_type(TypeKind::Vector(mask, count))
 }

@@ -125,7 +125,7 @@ pub(super) fn size_or_alignment<'a>(
         Some(ExprKind::Field(_, field)) => tu.fields[field].alignment.max(of_typedef),
         _ => of_typedef,
     };
-    Ok(tu.int(if is_size { size } else { declared.unwrap_or(align) }.into(), Type::SIZE, pos))
+    Ok(tu.int(if is_size { size } else { declared.unwrap_or(align) }.into(), tu.size_type(), pos))
 }
 
 fn named<'a>(value: &'a Expr<'a>) -> &'a Expr<'a> {
@@ -134,7 +134,7 @@ fn named<'a>(value: &'a Expr<'a>) -> &'a Expr<'a> {
 
 pub(super) fn pack_size<'a>(tu: &mut Tu<'a>, env: Env, name: Name, pos: Pos) -> Sem<&'a Expr<'a>> {
     match lookup::local(tu, env.scope, name, pos).and_then(|(_, entity)| pack::length(tu, entity)) {
-        Some(length) => Ok(tu.int(length as i128, Type::SIZE, pos)),
+        Some(length) => Ok(tu.int(length as i128, tu.size_type(), pos)),
         None => fail!(tu, pos, "{} is not a pack", name),
     }
 }
@@ -174,7 +174,7 @@ pub(super) fn offset<'a>(
             _ => return fail!(tu, pos, "{} has no such part", ty),
         }
     }
-    Ok(tu.int(offset, Type::SIZE, pos))
+    Ok(tu.int(offset, tu.size_type(), pos))
 }
 
 pub(super) fn type_info<'a>(tu: &mut Tu<'a>, pos: Pos) -> Sem<&'a Expr<'a>> {
@@ -246,5 +246,5 @@ fn array_extent<'a>(
             Some(TypeKind::Array(_, Some(length))) => length,
             _ => 0,
         };
-    Ok(tu.int(extent.into(), Type::SIZE, pos))
+    Ok(tu.int(extent.into(), tu.size_type(), pos))
 }

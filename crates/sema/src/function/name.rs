@@ -2,7 +2,7 @@
 
 use crate::prelude::*;
 use crate::template::dependence;
-use base::HostCompilerFamily;
+use target::HostCompilerFamily;
 
 pub(crate) fn plain(tu: &Tu, function: FunctionId) -> String {
     let is_specialized = tu.function_info[function].sites.iter().any(|site| site.is_explicit_specialization());

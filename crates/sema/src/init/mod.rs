@@ -147,7 +147,7 @@ pub(crate) fn elementwise<'a>(
 ) -> Sem<&'a Expr<'a>> {
     let Some(element_type) = tu.element(ty) else { return by_form(tu, env, ty, &[source.into()], form, source.pos) };
     types::require_complete(tu, element_type, source.pos)?;
-    let index = variable::automatic(tu, env, None, Type::SIZE, source.pos);
+    let index = variable::automatic(tu, env, None, tu.size_type(), source.pos);
     let position = tu.variable_expr(index, source.pos);
     let position = tu.rvalue(position);
     let from = tu.array_element(source, position);

@@ -7,8 +7,7 @@ use crate::{Sem, Tu, class, special};
 
 use cxx::*;
 use syntax::Pos;
-
-const POINTER: u64 = 8;
+use target::POINTER_SIZE;
 
 pub fn lay_out(tu: &mut Tu, class: ClassId, pos: Pos) -> Sem<Layout> {
     let Class { bases, fields, .. } = tu.classes[class];
@@ -88,7 +87,7 @@ impl Rules {
     pub fn of(tu: &mut Tu, class: ClassId) -> Sem<Rules> {
         let (host, mut unpacked) = (tu.target.host, Vec::new());
         let is_packed = host.classes_are_packed || class::has_attribute(tu, class, "packed");
-        for &field in if is_packed && !host.is_clang_before(16) { tu.classes[class].fields } else { &[] } {
+        for &field in if is_packed && !host.packs_every_member() { tu.classes[class].fields } else { &[] } {
             let ty = tu.fields[field].ty;
             if tu.is_reference(ty) && host.is_gcc() {
                 unpacked.push(field);
@@ -219,16 +218,15 @@ impl<'p, 'a> Builder<'p, 'a> {
     }
 
     fn member_size(&self) -> u64 {
-        // For g++, a member's data reach over its empty virtual bases, and from g++ 12 on only over the parts of those.
+        // For g++, a member's data reach over its virtual bases.
+        let host = &self.program.target.host;
         let extent = |base: &Layout| {
-            if self.program.target.host.version < 12 && base.is_empty { base.size } else { base.base_size }
+            if host.members_cover_empty_virtual_bases() && base.is_empty { base.size } else { base.base_size }
         };
         let virtual_bases = (1..self.graph.0.len()).filter(|&node| self.is_gcc() && self.graph.0[node].is_virtual);
         let ends = virtual_bases.map(|node| self.offsets[node] + extent(self.layout_of(node)));
         let size = ends.fold(self.layout.base_size.max(self.layout.data_size), u64::max);
-        // With g++ 12, a member that ends in a bit-field may lose its last, partly used byte to the next.
-        let overlaps_last_bits = self.is_gcc() && self.program.target.host.version == 12;
-        if !overlaps_last_bits || self.data_bits.div_ceil(8) != size || self.class.is_union {
+        if !host.members_share_their_last_bits() || self.data_bits.div_ceil(8) != size || self.class.is_union {
             return size;
         }
         let widths = self.class.fields.iter().map(|&field| self.program.fields[field].bit_width);
@@ -269,7 +267,7 @@ impl<'p, 'a> Builder<'p, 'a> {
             }
             None => {
                 let is_packed = self.rules.stays_packed(self.is_gcc());
-                self.occupy(POINTER, POINTER, self.rules.limited(if is_packed { 1 } else { POINTER }));
+                self.occupy(POINTER_SIZE, POINTER_SIZE, self.rules.limited(if is_packed { 1 } else { POINTER_SIZE }));
             }
         }
         primary
@@ -283,7 +281,7 @@ impl<'p, 'a> Builder<'p, 'a> {
         };
         // clang looks only at the size, which an over-aligned empty base raises.
         let is_compact =
-            if self.is_gcc() { parts.iter().all(is_bare) } else { self.layout_of(node).base_size == POINTER };
+            if self.is_gcc() { parts.iter().all(is_bare) } else { self.layout_of(node).base_size == POINTER_SIZE };
         self.layout_of(node).is_dynamic && is_compact
     }
 
@@ -393,7 +391,7 @@ impl<'p, 'a> Builder<'p, 'a> {
             start = start.next_multiple_of(natural * 8);
         }
         let align = match self.rules.pragma_limit {
-            _ if field.name.is_none() && !self.program.target.host.unnamed_bit_fields_align => 1,
+            _ if field.name.is_none() && !self.program.target.host.unnamed_bit_fields_align() => 1,
             _ if width == 0 => natural,
             Some(limit) => natural.min(limit).max(requested.unwrap_or(1)),
             None => if is_packed { 1 } else { natural }.max(requested.unwrap_or(1)),

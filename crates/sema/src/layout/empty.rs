@@ -58,8 +58,10 @@ impl Finder<'_, '_> {
         match program.kind(ty) {
             _ if offset >= self.end => {}
             TypeKind::Class(class) => {
-                // Before g++ 14, objects that differ in their qualifiers may share an address.
-                self.base(if program.target.host.is_gcc_before_abi(19) { ty } else { ty.unqualified() }, offset);
+                self.base(
+                    if program.target.host.qualifiers_part_empty_objects() { ty } else { ty.unqualified() },
+                    offset,
+                );
                 for base in &program.layout(class).virtual_bases {
                     self.base(program.classes[base.class].ty, offset + base.offset);
                 }

@@ -150,7 +150,7 @@ impl<'a> Maker<'_, 'a> {
         for target in self.sources[0].lvalues(tu) {
             let amount = match self.sources.get(1) {
                 Some(source) if !tu.is_pointer(tu.non_reference(target)) => source.number(tu, self.env, is_integral)?,
-                _ => Some((Type::PTRDIFF, Sequence::ANY)),
+                _ => Some((tu.ptrdiff_type(), Sequence::ANY)),
             };
             match amount.filter(|_| tu.enum_of(tu.non_reference(target)).is_none()) {
                 Some((ty, _)) => self.add(tu, [target, ty], Allow::USER)?,
@@ -184,11 +184,11 @@ pub(super) fn add<'a>(tu: &mut Tu<'a>, env: Env, set: &mut Set, operator: Name, 
                 (sym::PLUS, false) => maker.add_each(tu, 0, |tu, ty| tu.is_pointer(ty), None),
                 (_, false) => Ok(()),
                 _ => {
-                    maker.add_each(tu, 0, is_object_pointer, Some(Type::PTRDIFF))?;
+                    maker.add_each(tu, 0, is_object_pointer, Some(tu.ptrdiff_type()))?;
                     if operator == sym::MINUS {
                         maker.add_combined_pointers(tu)?;
                     }
-                    let (first, other) = if operator == sym::MINUS { (0, None) } else { (1, Some(Type::PTRDIFF)) };
+                    let (first, other) = if operator == sym::MINUS { (0, None) } else { (1, Some(tu.ptrdiff_type())) };
                     (first..2).try_for_each(|index| maker.add_each(tu, index, is_object_pointer, other))
                 }
             }

@@ -172,7 +172,10 @@ fn complete(tu: &mut Tu, id: FunctionId) -> Sem<()> {
 /// The symbol of a function that is about to be inlined is never made.
 fn prepare_symbol(tu: &mut Tu, id: FunctionId) -> Sem<()> {
     let is_seen = tu.functions[id].flags.intersects(FunctionFlags::GLOBAL | FunctionFlags::NOINLINE);
-    if !is_seen && !tu.target.relocatable && !tu.target.exports_functions() && tu.target.debug != base::DebugInfo::Full
+    if !is_seen
+        && !tu.target.relocatable
+        && !tu.target.exports_functions()
+        && tu.target.debug != target::DebugInfo::Full
         || tu.functions[id].symbol.is_some()
     {
         return Ok(());

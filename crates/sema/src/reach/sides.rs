@@ -12,7 +12,7 @@ pub(super) fn is_replaceable(tu: &Tu, function: FunctionId) -> bool {
 pub(super) fn is_on_device(tu: &Tu, id: FunctionId) -> bool {
     use FunctionFlags as Flags;
     let function = &tu.functions[id];
-    if tu.target.host_only != base::HostOnly::default() && is_kept_to_host(tu, id) {
+    if tu.target.host_only != target::HostOnly::default() && is_kept_to_host(tu, id) {
         return false;
     }
     if function

@@ -62,7 +62,7 @@ impl<'a> Decoder<'_, 'a> {
     }
 
     fn element(&mut self, array: &'a Expr<'a>, index: i128) -> &'a Expr<'a> {
-        let index = self.tu.int(index, Type::PTRDIFF, self.pos);
+        let index = self.tu.int(index, self.tu.ptrdiff_type(), self.pos);
         self.tu.array_element(array, index)
     }
 

@@ -30,9 +30,9 @@ pub(crate) fn is_elided(tu: &mut Tu, env: Env, function: FunctionId) -> Sem<bool
     Ok(is_trivial(tu, function)? && !(is_inspected && may_throw_trivially(tu, function)?))
 }
 
-/// Whether a trivial member may owe a `noexcept(false)` to its class or a part. Before 14, g++ takes none to throw.
+/// Whether a trivial member may owe a `noexcept(false)` to its class or a part.
 pub(crate) fn may_throw_trivially(tu: &mut Tu, function: FunctionId) -> Sem<bool> {
-    let is_heeded = !tu.target.host.is_gcc() || tu.target.host.version >= 14;
+    let is_heeded = tu.target.host.trivial_members_may_throw();
     tu.class_of_method(function).filter(|_| is_heeded).map_or(Ok(false), |class| has_conditional_default(tu, class))
 }
 

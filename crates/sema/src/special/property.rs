@@ -7,6 +7,7 @@ use crate::lookup::member;
 use crate::prelude::*;
 use crate::{class, function};
 use syntax::outline;
+use target::Counted;
 
 /// The special members of these kinds that are neither deleted nor unsatisfied [special].
 pub(crate) fn eligible(tu: &mut Tu, class: ClassId, kinds: &[Special]) -> Sem<Vec<FunctionId>> {
@@ -82,15 +83,6 @@ pub(crate) fn has_trivial_default_constructor(tu: &mut Tu, class: ClassId) -> Se
     })
 }
 
-/// Which declarations of a special member count.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Counted {
-    All,
-    /// Those that are neither defaulted nor deleted.
-    Provided,
-    ProvidedOrExplicit,
-}
-
 /// Whether the class declares or inherits a constructor that counts.
 fn has_constructor(tu: &Tu, class: ClassId, counted: Counted) -> bool {
     let Some(outline) = class::outline(tu, class) else { return false };
@@ -134,13 +126,8 @@ pub(crate) fn is_pod_for_layout(tu: &mut Tu, class: ClassId) -> Sem<bool> {
     let pos = tu.classes[class].pos;
     class::complete(tu, class, pos)?;
     let host = tu.target.host;
-    let counts_all = host.is_clang_before(16);
-    let constructors = match () {
-        () if counts_all || host.is_gcc_before_abi(21) && tu.since(Dialect::Cxx20) => Counted::All,
-        () if host.is_gcc() => Counted::ProvidedOrExplicit,
-        () => Counted::Provided,
-    };
-    let allows_initializers = host.is_gcc_before_abi(17) && tu.since(Dialect::Cxx14);
+    let (counts_all, constructors) = (host.counts_defaulted_members(), host.counted_constructors(tu.target.dialect));
+    let allows_initializers = host.pods_have_initializers(tu.target.dialect);
     if tu.classes[class].is_closure
         || !tu.classes[class].bases.is_empty()
         || has_constructor(tu, class, constructors)

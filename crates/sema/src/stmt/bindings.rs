@@ -143,7 +143,7 @@ fn tuple_size(tu: &mut Tu, env: Env, ty: Type, pos: Pos) -> Sem<Option<usize>> {
 }
 
 fn tuple_element<'a>(tu: &mut Tu<'a>, env: Env, object: &'a Expr<'a>, index: usize) -> Sem<Binding<'a>> {
-    let (pos, number) = (object.pos, tu.int_arg(index as i128, Type::SIZE));
+    let (pos, number) = (object.pos, tu.int_arg(index as i128, tu.size_type()));
     let Some(Entity::Type(ty) | Entity::AlignedType(ty, _)) =
         trait_member(tu, env, "tuple_element", &[number, Arg::Type(object.ty)], sym::TYPE, pos)?
     else {
@@ -173,7 +173,7 @@ fn parts<'a>(tu: &mut Tu<'a>, env: Env, object: &'a Expr<'a>, wanted: usize) -> 
         TypeKind::Array(_, Some(length)) => {
             let elements = (0..length)
                 .take(wanted + 1)
-                .map(|index| tu.array_element(object, tu.int(index.into(), Type::SIZE, pos)));
+                .map(|index| tu.array_element(object, tu.int(index.into(), tu.size_type(), pos)));
             return Ok(elements.map(|element| (element.ty, element)).collect());
         }
         TypeKind::Class(class) if !tu.classes[class].is_union && !tu.classes[class].is_closure => class,

@@ -14,7 +14,7 @@ pub(crate) struct Counter {
 
 impl Counter {
     pub fn new(tu: &mut Tu, env: Env, pos: Pos) -> Self {
-        Counter { index: variable::local(tu, env, None, Type::SIZE, tu.int(0, Type::SIZE, pos), pos), pos }
+        Counter { index: variable::local(tu, env, None, tu.size_type(), tu.int(0, tu.size_type(), pos), pos), pos }
     }
 
     fn value<'a>(self, tu: &mut Tu<'a>) -> &'a Expr<'a> {
@@ -28,10 +28,13 @@ impl Counter {
 
     pub fn up_to<'a>(self, tu: &mut Tu<'a>, length: u64, body: Stmt<'a>, unroll: Unroll) -> Stmt<'a> {
         let Counter { index, pos } = self;
-        let in_range = ExprKind::Compare(CompareOp::Less, self.value(tu), tu.int(length.into(), Type::SIZE, pos));
-        let (target, value) = (tu.variable_expr(index, pos), tu.int(1, Type::SIZE, pos));
-        let step =
-            tu.lvalue(ExprKind::Modify { op: BinaryOp::Add, target, value, computation: Type::SIZE }, Type::SIZE, pos);
+        let in_range = ExprKind::Compare(CompareOp::Less, self.value(tu), tu.int(length.into(), tu.size_type(), pos));
+        let (target, value) = (tu.variable_expr(index, pos), tu.int(1, tu.size_type(), pos));
+        let step = tu.lvalue(
+            ExprKind::Modify { op: BinaryOp::Add, target, value, computation: tu.size_type() },
+            tu.size_type(),
+            pos,
+        );
         let repeated = repeat(tu, tu.prvalue(in_range, Type::BOOL, pos), step, body, unroll);
         Stmt { kind: StmtKind::Block(tu.list(&[Stmt { kind: StmtKind::Declare(index), pos }, repeated])), pos }
     }

@@ -87,7 +87,7 @@ fn add_integer_pack<'a>(
     if !(0..=LONGEST_SEQUENCE).contains(&length) {
         return fail!(tu, count.pos, "{} is not a valid length for a sequence", length);
     }
-    let ty = if tu.is_integral(count.ty) { count.ty.unqualified() } else { Type::SIZE };
+    let ty = if tu.is_integral(count.ty) { count.ty.unqualified() } else { tu.size_type() };
     all.extend((0..length).map(|index| Written::Arg(tu.int_arg(index, ty))));
     Ok(true)
 }

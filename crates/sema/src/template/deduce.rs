@@ -73,7 +73,7 @@ impl Deduction {
 
     pub fn bound(&mut self, tu: &mut Tu, pattern: Arg, length: u64) -> bool {
         let Arg::ValueParam(param) = pattern else { return true };
-        let (slot, value) = (self.slot(param), tu.int_arg(length.into(), Type::SIZE));
+        let (slot, value) = (self.slot(param), tu.int_arg(length.into(), tu.size_type()));
         match self.slots[slot] {
             Some(known) => same_value(tu, known, value),
             None => {

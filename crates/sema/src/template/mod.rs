@@ -305,7 +305,7 @@ pub(crate) fn alias_alignment<'a>(
     let site = site(tu, template)?;
     let ast::DeclarationKind::Alias { ty, attributes, .. } = site.declaration.kind else { return Ok(None) };
     if attributes.is_empty() && ty.specs.attributes.is_empty()
-        || tu.target.host.family == base::HostCompilerFamily::Clang
+        || tu.target.host.family == target::HostCompilerFamily::Clang
     {
         return Ok(None);
     }

@@ -48,7 +48,7 @@ pub fn value<'a>(tu: &mut Tu<'a>, _: Env, name: Name, arguments: &[Type], pos: P
         }
         (_, _, &[ty]) if text == "__array_rank" => {
             let rank = std::iter::successors(tu.element(ty), |&ty| tu.element(ty)).count();
-            return Ok(tu.int(rank as i128, Type::SIZE, pos));
+            return Ok(tu.int(rank as i128, tu.size_type(), pos));
         }
         _ => return fail!(tu, pos, "{} has the wrong number of arguments", name),
     };

@@ -205,7 +205,7 @@ fn array<'a>(tu: &mut Tu<'a>, env: Env, element: Type, bound: Option<&'a ast::Ex
             .with(element.qualifiers()));
     }
     let length = expr::check(tu, env.unevaluated(), bound)?;
-    crate::verify::expr::converts(tu, length, Type::SIZE)?;
+    crate::verify::expr::converts(tu, length, tu.size_type())?;
     match expr::integer_value(tu, env, length)? {
         // GCC allows an empty array, but not as the outcome of substitution.
         0 if env.unevaluated && is_substitution(tu, env) => fail!(tu, bound.span.start, "the array is empty"),

@@ -3,7 +3,8 @@
 use super::lex::{Kind, PpToken};
 use super::output::alternative_token;
 use super::{Fallible, Preprocessor, error};
-use base::{Charset, Loc, Name, sym};
+use base::{Loc, Name, sym};
+use target::Charset;
 
 #[derive(Clone, Copy)]
 struct Value {

@@ -1,11 +1,12 @@
 //! Reading and lexing each file once for all passes.
 
 use super::lex::{self, Interner, Lexed};
-use base::{Charsets, Diagnostic, Dialect, FileId, HashMap, Loc, Origin, Session};
+use base::{Diagnostic, FileId, HashMap, Loc, Origin, Session};
 use std::io::{self, ErrorKind, Read};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, OnceLock, PoisonError};
 use std::time::UNIX_EPOCH;
+use target::{Charsets, Dialect};
 
 /// Offsets are 32 bits wide, and a file's tokens take several times its size.
 const MAX_FILE_BYTES: u64 = 1 << 28;

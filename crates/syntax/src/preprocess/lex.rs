@@ -2,7 +2,8 @@
 
 pub(super) use super::interner::Interner;
 use super::scan::Scanner;
-use base::{Dialect, FileId, Loc, Name, sym};
+use base::{FileId, Loc, Name, sym};
+use target::Dialect;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Kind {

@@ -3,7 +3,8 @@
 use super::lex::{Interner, Kind, PpToken, SPACE_BEFORE};
 use super::{Config, Fallible, FileChange, FileChangeKind, Preprocessed, error, over_limit};
 use crate::{Pos, Pragma, Token, TokenKind};
-use base::{Diagnostic, Dialect, FileId, Loc, Name, Names, Session, sym};
+use base::{Diagnostic, FileId, Loc, Name, Names, Session, sym};
+use target::Dialect;
 
 const MAX_TOKENS: usize = 1 << 25;
 

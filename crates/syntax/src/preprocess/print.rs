@@ -5,8 +5,9 @@ use super::output::portable_spelling;
 use super::scan::is_word_byte;
 use super::{FileChange, FileChangeKind, Preprocessed};
 use crate::{Pos, Pragma, Token, TokenKind};
-use base::{Dialect, FileId, Loc, Session};
+use base::{FileId, Loc, Session};
 use std::io::Write;
+use target::Dialect;
 
 /// A string literal that holds `bytes`, for C++ and for the assembler.
 pub fn quote(bytes: &[u8]) -> String {

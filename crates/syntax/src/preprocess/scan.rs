@@ -1,7 +1,8 @@
 //! Where one preprocessing token ends, and how it is spelled.
 
 use super::lex::{Interner, Kind, raw_byte};
-use base::{Dialect, Name, sym};
+use base::{Name, sym};
+use target::Dialect;
 
 const IS_WORD_BYTE: [bool; 256] = {
     let mut table = [false; 256];

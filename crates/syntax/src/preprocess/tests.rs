@@ -1,10 +1,10 @@
 //! Expected tokens come from `g++ -E`, run on the same text.
 
 use super::*;
-use base::Dialect;
 use std::io::Write;
 use std::path::Path;
 use std::process::{Command, Stdio};
+use target::Dialect;
 
 struct Memory<'a>(&'a [(&'a str, &'a [u8])]);
 

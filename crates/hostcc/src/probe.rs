@@ -1,18 +1,18 @@
 //! What the host compiler says about itself: its macros, include folders and `__has_*` answers.
 
-mod description;
-
-use base::{Charset, Charsets, Dialect, HostAbi, HostCompilerFamily, LongDouble};
-use description::Description;
+use crate::description::{self, Description};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::io::{Seek, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, OnceLock, PoisonError};
 use store::{Entry, Watch};
 use syntax::preprocess::Features;
+use target::{
+    Charset, Charsets, Cpu, CxxAbi, DataModel, Dialect, HostAbi, HostCompilerFamily, LongDouble, ObjectFormat,
+};
 
 /// Runs a tool to its end with its output captured.
 pub type RunTool<'a> = &'a (dyn Fn(&mut Command) -> Result<Output, String> + Sync);
@@ -32,9 +32,10 @@ const INERT: &[&str] = &[
 
 pub struct HostCompiler<'a> {
     probe: Probe<'a>,
-    pub(crate) description: Description,
+    pub description: Description,
     /// Those of the folders that are the C++ library's.
-    pub(crate) library_folders: Vec<PathBuf>,
+    pub library_folders: Vec<PathBuf>,
+    abi: OnceLock<HostAbi>,
     answers: Mutex<BTreeMap<String, u64>>,
     details: Entry,
     /// What has been asked under other flags, and is likely to be asked again.
@@ -49,9 +50,9 @@ struct Details {
 }
 
 /// The compiler with those of the user's flags that may change its answers.
-struct Probe<'a> {
-    program: &'a Path,
-    flags: Vec<OsString>,
+pub(crate) struct Probe<'a> {
+    pub program: &'a Path,
+    pub flags: Vec<OsString>,
     run: RunTool<'a>,
 }
 
@@ -75,7 +76,7 @@ impl<'a> Probe<'a> {
     }
 
     /// The compiler's output and its log.
-    fn preprocess(&self, text: &str, flags: &[&str]) -> Result<(String, String), String> {
+    pub fn preprocess(&self, text: &str, flags: &[&str]) -> Result<(String, String), String> {
         // A file without a name cannot be left behind.
         let input = tempfile::tempfile().and_then(|mut file| {
             file.write_all(text.as_bytes())?;
@@ -126,7 +127,8 @@ impl<'a> HostCompiler<'a> {
     ) -> Result<Self, String> {
         let probe = Probe::new(program, flags, run);
         let description = Description::of(&probe, cache)?;
-        if !["__GNUC__ ", "__cplusplus "].iter().all(|name| description.macros.contains(&format!("#define {name}"))) {
+        let defines = |name: &str| description.macros.contains(&format!("#define {name} "));
+        if !(defines("__cplusplus") && (defines("__GNUC__") || defines("__clang__"))) {
             return Err(format!("the host compiler '{}' is neither g++ nor clang++", program.display()));
         }
         let back_end = description.back_end_program().map(Watch::on);
@@ -137,7 +139,14 @@ impl<'a> HostCompiler<'a> {
             None => probe.details(&description).inspect(|fresh| details.save(fresh, &[]))?,
         };
         let earlier_questions = Entry::new(cache, "questions", &description.operators);
-        Ok(HostCompiler { probe, description, library_folders, answers: answers.into(), details, earlier_questions })
+        let (abi, answers) = (OnceLock::new(), answers.into());
+        let compiler = HostCompiler { probe, description, library_folders, abi, answers, details, earlier_questions };
+        match compiler.abi().unsupported() {
+            Some(what) => {
+                Err(format!("warpcc does not support the target of '{}', which has {what}", program.display()))
+            }
+            None => Ok(compiler),
+        }
     }
 
     /// Tells this compiler, with its flags, from any that would compile the same text differently.
@@ -158,7 +167,7 @@ impl<'a> HostCompiler<'a> {
     }
 
     /// What stands for the `=` at the start of an include folder.
-    pub(crate) fn sysroot(&self) -> Option<&str> {
+    pub fn sysroot(&self) -> Option<&str> {
         let named = self.settings().rev().find_map(|flag| flag.strip_prefix("--sysroot="));
         let mut pairs = self.settings().zip(self.settings().skip(1));
         let value_of = |(flag, value)| ["-isysroot", "--sysroot"].contains(&flag).then_some(value);
@@ -188,7 +197,7 @@ impl<'a> HostCompiler<'a> {
     }
 
     pub fn family(&self) -> HostCompilerFamily {
-        if self.macro_value("__clang__").is_some() { HostCompilerFamily::Clang } else { HostCompilerFamily::Gcc }
+        if self.defines("__clang__") { HostCompilerFamily::Clang } else { HostCompilerFamily::Gcc }
     }
 
     pub fn major_version(&self) -> u32 {
@@ -208,31 +217,64 @@ impl<'a> HostCompiler<'a> {
         Charsets { input: unless_utf8("-finput-charset="), narrow: unless_utf8("-fexec-charset="), wide }
     }
 
-    pub fn abi(&self) -> HostAbi {
-        let (packs, is_gcc) = (self.is_on("-fpack-struct"), self.family() == HostCompilerFamily::Gcc);
-        let limit = self.settings().rev().find_map(|flag| flag.strip_prefix("-fpack-struct=")?.parse().ok());
-        HostAbi {
-            family: self.family(),
-            char_is_signed: self.macro_value("__CHAR_UNSIGNED__").is_none(),
-            wchar_is_signed: self.macro_value("__WCHAR_UNSIGNED__").is_none(),
-            wchar_is_short: self.number("__SIZEOF_WCHAR_T__") == 2,
-            enums_are_short: self.is_on("-fshort-enums"),
-            classes_are_packed: packs && is_gcc,
-            pack_limit: limit.or((packs && !is_gcc).then_some(1)),
-            bit_fields_are_microsofts: self.is_on("-mms-bitfields"),
-            bit_fields_are_unsigned: is_gcc && self.is_on("-funsigned-bitfields"),
+    fn defines(&self, name: &str) -> bool {
+        self.macro_value(name).is_some()
+    }
+
+    fn cpu(&self) -> Cpu {
+        let is_little_endian = self.macro_value("__BYTE_ORDER__") != Some("__ORDER_BIG_ENDIAN__");
+        match () {
+            () if self.number("__SIZEOF_POINTER__") == 4 => Cpu::Other32,
+            () if self.defines("__x86_64__") => Cpu::X86_64,
+            () if self.defines("__aarch64__") && is_little_endian => Cpu::Aarch64,
+            () if self.defines("__powerpc64__") && is_little_endian => Cpu::Ppc64le,
+            () => Cpu::Other64,
+        }
+    }
+
+    fn data_model(&self) -> DataModel {
+        let wchar_bits = 8 * self.number("__SIZEOF_WCHAR_T__");
+        DataModel {
+            long_bits: 8 * self.number("__SIZEOF_LONG__"),
+            char_is_signed: !self.defines("__CHAR_UNSIGNED__"),
+            wchar_bits,
+            wchar_is_signed: !self.defines("__WCHAR_UNSIGNED__") && wchar_bits != 16,
             long_double: match self.number("__LDBL_MANT_DIG__") {
                 113 => LongDouble::Quad,
                 53 => LongDouble::Double,
                 106 => LongDouble::DoubleDouble,
                 _ => LongDouble::X87,
             },
+        }
+    }
+
+    fn read_abi(&self) -> HostAbi {
+        let (packs, is_gcc) = (self.is_on("-fpack-struct"), self.family() == HostCompilerFamily::Gcc);
+        let limit = self.settings().rev().find_map(|flag| flag.strip_prefix("-fpack-struct=")?.parse().ok());
+        HostAbi {
+            cpu: self.cpu(),
+            data: self.data_model(),
+            cxx: if self.defines("_MSC_VER") { CxxAbi::Microsoft } else { CxxAbi::Itanium },
+            objects: match () {
+                () if self.defines("__ELF__") => ObjectFormat::Elf,
+                () if self.defines("__MACH__") => ObjectFormat::MachO,
+                () if self.defines("_WIN32") || self.defines("__CYGWIN__") => ObjectFormat::Coff,
+                () => ObjectFormat::Elf,
+            },
             charsets: self.charsets(),
-            unnamed_bit_fields_align: self.macro_value("__aarch64__").is_some(),
-            marks_virtual_in_adjustment: self.macro_value("__aarch64__").is_some(),
+            family: self.family(),
             version: self.major_version(),
             gcc_abi: self.number("__GXX_ABI_VERSION").saturating_sub(1000),
+            enums_are_short: self.is_on("-fshort-enums"),
+            classes_are_packed: packs && is_gcc,
+            pack_limit: limit.or((packs && !is_gcc).then_some(1)),
+            bit_fields_are_microsofts: self.is_on("-mms-bitfields"),
+            bit_fields_are_unsigned: is_gcc && self.is_on("-funsigned-bitfields"),
         }
+    }
+
+    pub fn abi(&self) -> HostAbi {
+        *self.abi.get_or_init(|| self.read_abi())
     }
 }
 

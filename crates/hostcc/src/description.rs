@@ -3,7 +3,7 @@
 //! g++ names every file and folder that it looks at, so its description is kept while those stay as they are. What a
 //! wrapper or clang looks at cannot be listed, so they are asked on every run. `docs/caches.md` has the whole list.
 
-use super::Probe;
+use crate::probe::Probe;
 use serde::{Deserialize, Serialize};
 use std::env;
 use std::ffi::OsString;
@@ -62,7 +62,7 @@ pub struct Description {
 }
 
 impl Description {
-    pub(super) fn of(probe: &Probe, cache: Option<&Path>) -> Result<Description, String> {
+    pub(crate) fn of(probe: &Probe, cache: Option<&Path>) -> Result<Description, String> {
         let program = locate(probe.program);
         let variables = ENVIRONMENT.iter().map(|name| env::var_os(name).unwrap_or_default());
         let key = [program.clone().into()].into_iter().chain(variables).chain(probe.flags.iter().cloned());

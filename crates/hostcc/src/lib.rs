@@ -1,0 +1,10 @@
+//! The host compiler: what it says about itself, the flags that it gets, and how its messages read.
+
+mod description;
+mod flags;
+mod log;
+mod probe;
+
+pub use flags::{Deprecation, Flags};
+pub use log::{Group, groups, place, without_colour};
+pub use probe::{HostCompiler, RunTool};

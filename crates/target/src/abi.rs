@@ -1,0 +1,126 @@
+//! The host's rules for classes, calls and object files.
+
+use crate::{Charsets, Cpu, DataModel, POINTER_SIZE};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum HostCompilerFamily {
+    Gcc,
+    Clang,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum CxxAbi {
+    /// With the changes that the processor's own ABI makes.
+    Itanium,
+    Microsoft,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ObjectFormat {
+    Elf,
+    Coff,
+    MachO,
+}
+
+/// What a `va_list` is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum VaList {
+    /// `char *`
+    Pointer,
+    /// An array of one `__va_list_tag`.
+    SystemV,
+    /// `std::__va_list`
+    Aapcs,
+}
+
+/// The host's rules that device code has to follow, since objects cross by their bytes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct HostAbi {
+    pub cpu: Cpu,
+    pub data: DataModel,
+    pub cxx: CxxAbi,
+    pub objects: ObjectFormat,
+    pub charsets: Charsets,
+    pub family: HostCompilerFamily,
+    /// The host compiler's major version.
+    pub version: u32,
+    /// g++'s `-fabi-version`, whose default is 16 for g++ 11, 19 for 14 and 21 for 16.
+    pub gcc_abi: u32,
+    /// `-fshort-enums`
+    pub enums_are_short: bool,
+    /// g++'s plain `-fpack-struct`, which is the `packed` attribute on every class.
+    pub classes_are_packed: bool,
+    /// `-fpack-struct=N`, which holds where no `#pragma pack` does.
+    pub pack_limit: Option<u64>,
+    /// `-mms-bitfields`
+    pub bit_fields_are_microsofts: bool,
+    /// `-funsigned-bitfields`
+    pub bit_fields_are_unsigned: bool,
+}
+
+impl HostAbi {
+    pub const X86_64_GCC: HostAbi = HostAbi {
+        cpu: Cpu::X86_64,
+        data: DataModel::X86_64_LINUX,
+        cxx: CxxAbi::Itanium,
+        objects: ObjectFormat::Elf,
+        charsets: Charsets { input: None, narrow: None, wide: None },
+        family: HostCompilerFamily::Gcc,
+        version: 14,
+        gcc_abi: 19,
+        enums_are_short: false,
+        classes_are_packed: false,
+        pack_limit: None,
+        bit_fields_are_microsofts: false,
+        bit_fields_are_unsigned: false,
+    };
+
+    /// The first of its traits for which warpcc cannot build.
+    pub fn unsupported(&self) -> Option<&'static str> {
+        match (self.cpu, self.cxx, self.objects) {
+            (Cpu::Other32, ..) => Some("32-bit pointers"),
+            (_, CxxAbi::Microsoft, _) => Some("Microsoft's C++ ABI"),
+            (.., ObjectFormat::Coff) => Some("COFF objects"),
+            (.., ObjectFormat::MachO) => Some("Mach-O objects"),
+            (Cpu::Other64, ..) => Some("a processor other than x86-64, aarch64 and ppc64le"),
+            _ => None,
+        }
+    }
+
+    pub fn is_gcc(&self) -> bool {
+        self.family == HostCompilerFamily::Gcc
+    }
+
+    /// Arm's procedure call standard, which Apple and Microsoft depart from.
+    fn follows_aapcs(&self) -> bool {
+        self.cpu == Cpu::Aarch64 && self.objects == ObjectFormat::Elf
+    }
+
+    pub fn va_list(&self) -> VaList {
+        match self.cpu {
+            Cpu::X86_64 if self.objects != ObjectFormat::Coff => VaList::SystemV,
+            _ if self.follows_aapcs() => VaList::Aapcs,
+            _ => VaList::Pointer,
+        }
+    }
+
+    /// Whether unnamed and zero-width bit-fields raise the alignment of their class.
+    pub fn unnamed_bit_fields_align(&self) -> bool {
+        self.follows_aapcs()
+    }
+
+    /// One to data is an offset. One to a function is its address or slot, and the adjustment of `this`.
+    pub fn member_pointer_size(&self, to_function: bool) -> u64 {
+        if to_function { 2 * POINTER_SIZE } else { POINTER_SIZE }
+    }
+
+    /// Whether a pointer to a virtual member function is marked in its adjustment, and not in its first word.
+    pub fn marks_virtual_in_adjustment(&self) -> bool {
+        self.cpu == Cpu::Aarch64
+    }
+
+    /// The room before an array from `new` that ends in the number of its elements.
+    pub fn array_cookie_size(&self, element_alignment: u64) -> u64 {
+        element_alignment.max(POINTER_SIZE)
+    }
+}
