@@ -1,10 +1,10 @@
 //! A compiler command from start to end: options, plan, run.
 
 use crate::cli::{self, Options, Query, help};
-use crate::compile::Failed;
 use crate::exec::{Executor, Jobs, Temporary, fault};
 use crate::plan::{Call, Planner};
 use crate::report::Reporter;
+use compiler::Failed;
 use std::ffi::OsString;
 use std::os::unix::process::CommandExt;
 use std::path::Path;

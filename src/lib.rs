@@ -2,7 +2,6 @@
 
 mod build;
 mod cli;
-mod compile;
 mod exec;
 mod gpus;
 mod plan;
@@ -11,12 +10,12 @@ mod run;
 mod sccache;
 mod toolkit;
 
-use compile::Failed;
+use compiler::{Failed, Request};
 use report::Reporter;
 use std::env;
 use std::ffi::OsString;
 use std::io::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
@@ -34,6 +33,15 @@ pub fn main(arguments: &[OsString]) -> ExitCode {
         _ => build::build(arguments),
     };
     if outcome.is_ok() { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+}
+
+/// What the command with these arguments asks of the compiler library, so that tests can compile in process.
+#[doc(hidden)]
+pub fn requests(arguments: &[OsString], scratch: &Path) -> Result<Vec<Request>, Failed> {
+    let report = Reporter::new();
+    let options = cli::read(arguments).map_err(|why| report.error(why))?;
+    let steps = plan::Planner::new(&options, &report)?.plan(scratch)?.compiles.into_iter();
+    Ok(steps.filter_map(|step| if let plan::Step::Cuda(job) = step { Some(job.request) } else { None }).collect())
 }
 
 fn print(text: &str) -> Result<(), Failed> {

@@ -1,8 +1,8 @@
 //! Draws diagnostics on standard error.
 
-use crate::compile::Failed;
 use anstyle::{AnsiColor, Style};
 use base::{Diagnostic, Loc, Severity, Sources};
+use compiler::Failed;
 use std::collections::HashSet;
 use std::fmt::Display;
 use std::io::{IsTerminal, Write};

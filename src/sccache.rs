@@ -4,9 +4,9 @@
 //! then the whole compile under the name `cicc`, whose output sccache keys by the preprocessed text and the step's flags.
 
 use crate::cli::words;
-use crate::compile::Failed;
 use crate::plan::{Plan, Planner, Settings, Step};
 use crate::report::Reporter;
+use compiler::Failed;
 use std::env;
 use std::ffi::OsString;
 use std::io;

@@ -1,7 +1,7 @@
 //! What a command line says, before any toolkit or file has been looked at.
 
-use crate::compile::{Caution, PreprocessorOption};
 use base::Severity;
+use compiler::{Caution, PreprocessorOption};
 use std::ffi::OsString;
 use std::path::PathBuf;
 use target::{DebugInfo, HostOnly};

@@ -1,6 +1,6 @@
 use super::flag::{Action, Takes};
 use super::{Input, Options, Stage, help, parse, table};
-use crate::compile::PreprocessorOption as Pre;
+use compiler::PreprocessorOption as Pre;
 use std::collections::HashSet;
 use std::ffi::OsString;
 

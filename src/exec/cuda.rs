@@ -4,27 +4,30 @@ use super::pack::{self, Contents};
 use super::time_table::Phase;
 use super::{Executor, Stack, Temporary, fault, rule, settings};
 use crate::cli::{Language, Stage};
-use crate::compile::{self, Compiled, Driver, Failed, Task};
 use crate::lock;
 use crate::plan::{CudaJob, STAMP_SECTION, cubin_arch};
 use base::{Diagnostic, Session};
+use compiler::{Compiled, Driver, Failed, Surroundings, Task};
+use hostcc::HostCompiler;
 use ptx::fatbin::{Entry, Kind};
 use std::collections::BTreeMap;
 use std::ffi::OsStr;
 use std::fmt::Display;
 use std::path::Path;
 use std::process::{Command, Output};
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Mutex, OnceLock};
+use syntax::preprocess::Disk;
 use target::Arch;
 
 pub fn run(executor: &Executor, job: &CudaJob) -> Result<(), Failed> {
-    let _span = base::trace::span("source", || job.request.source.display().to_string());
+    let _span = executor.trace.span("source", || job.request.source.display().to_string());
     let beside_output = job.request.beside_output.as_deref();
     let claim = |file| executor.written(&job.output, Temporary::in_place_of(file, executor.temporary_dir));
     let _claimed = beside_output.map(claim).transpose()?;
     let mut session = Session::default();
     (session.sources.names_in_macros, session.sources.names_in_debug_data) = job.prefix_maps.clone();
+    session.sources.trace = executor.trace.clone();
     let services =
         Services { executor, job, session: &session, entries: Mutex::default(), has_errors: AtomicBool::new(false) };
     let build = || fault::guard(&session.sources, executor.report, || services.build());
@@ -48,8 +51,7 @@ impl Services<'_> {
     fn build(&self) -> Result<(), Failed> {
         let (executor, job) = (self.executor, self.job);
         let is_cuda = job.language == Language::Cuda;
-        let compiled =
-            if is_cuda { compile::compile(&job.request, self.session, self)? } else { self.read_device_code()? };
+        let compiled = if is_cuda { self.compile()? } else { self.read_device_code()? };
         if self.has_errors.load(Ordering::Relaxed) {
             return Err(Failed);
         }
@@ -66,7 +68,7 @@ impl Services<'_> {
                 let entry = entries.iter().find(|entry| entry.kind == kind).expect("the plan has one pass");
                 executor.publish(&job.output, &entry.data)?;
             }
-            Stage::Fatbin => executor.publish(&job.output, &pack::fatbin(&job.packing, &entries))?,
+            Stage::Fatbin => executor.publish(&job.output, &pack::fatbin(&executor.trace, &job.packing, &entries))?,
             _ if !is_cuda => self.make_module(&entries)?,
             Stage::Assembly | Stage::Object | Stage::Archive | Stage::Link => {
                 self.finish_host_code(compiled.text, &entries)?
@@ -76,6 +78,18 @@ impl Services<'_> {
         // The copy of standard input is gone when make looks for it.
         files.retain(|(file, _)| !file.starts_with(executor.temporary_dir));
         job.rule.as_ref().map_or(Ok(()), |wanted| executor.publish(&wanted.file, &rule::text(wanted, &files)))
+    }
+
+    fn compile(&self) -> Result<Compiled, Failed> {
+        let (request, cannot_run) = (&self.job.request, OnceLock::new());
+        let run = |command: &mut Command| {
+            self.run(command).map_err(|failed| format!("{:?}", cannot_run.get_or_init(|| failed)))
+        };
+        let probed =
+            HostCompiler::probe(&request.host_compiler, &request.host_flags, crate::cache_dir().as_deref(), &run);
+        let host =
+            probed.map_err(|why| cannot_run.get().copied().unwrap_or_else(|| self.executor.report.error(why)))?;
+        compiler::compile(request, Surroundings { session: self.session, files: &Disk, host: &host, driver: self })
     }
 
     fn phase<'p>(&'p self, name: &'p OsStr, output: &'p Path) -> Phase<'p> {
@@ -108,7 +122,7 @@ impl Services<'_> {
 
     fn make_module(&self, entries: &[Entry]) -> Result<(), Failed> {
         let (executor, job) = (self.executor, self.job);
-        let fatbin = pack::fatbin(&job.packing, entries);
+        let fatbin = pack::fatbin(&executor.trace, &job.packing, entries);
         let id = store::digest([job.request.module_seed.as_bytes(), &fatbin]);
         executor.write(&job.packing.file, &fatbin)?;
         executor.write(&job.assembly_file, pack::module_in_c(&job.packing, &id).as_bytes())?;
@@ -118,7 +132,7 @@ impl Services<'_> {
     fn finish_host_code(&self, mut assembly: Vec<u8>, entries: &[Entry]) -> Result<(), Failed> {
         let (executor, job) = (self.executor, self.job);
         if !job.passes.is_empty() {
-            let fatbin = pack::fatbin(&job.packing, entries);
+            let fatbin = pack::fatbin(&executor.trace, &job.packing, entries);
             executor.write(&job.packing.file, &fatbin)?;
             let contents =
                 if job.stage == Stage::Assembly { Contents::Bytes(&fatbin) } else { Contents::File(&job.packing.file) };

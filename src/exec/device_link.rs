@@ -3,15 +3,15 @@
 use super::Executor;
 use super::pack;
 use crate::cli::Stage;
-use crate::compile::Failed;
 use crate::plan::DeviceLink;
+use compiler::Failed;
 
 const REGISTRATION: &str = include_str!("registration.c");
 
 pub fn run(executor: &Executor, link: &DeviceLink) -> Result<(), Failed> {
     link.preparations.iter().chain(&link.list_modules).try_for_each(|call| executor.call(call))?;
     let entries = executor.make_cubins(&link.cubins, &link.packing)?;
-    let fatbin = || pack::fatbin(&link.packing, &entries);
+    let fatbin = || pack::fatbin(&executor.trace, &link.packing, &entries);
     match link.stage {
         Stage::Cubin => return executor.publish(&link.output, &entries[0].data),
         Stage::Fatbin => return executor.publish(&link.output, &fatbin()),

@@ -1,9 +1,9 @@
 //! Turns a panic into a report that says whose fault it is, and saves reproducers.
 
 use crate::cli::words;
-use crate::compile::Failed;
 use crate::report::Reporter;
 use base::{Diagnostic, Sources};
+use compiler::Failed;
 use std::backtrace::{Backtrace, BacktraceStatus};
 use std::cell::Cell;
 use std::panic::{self, AssertUnwindSafe};
@@ -28,11 +28,10 @@ pub fn silence_panics() {
 }
 
 pub fn guard(sources: &Sources, report: &Reporter, work: impl FnOnce() -> Result<(), Failed>) -> Result<(), Failed> {
-    base::trace::take_places();
-    panic::catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_| {
+    let outcome = panic::catch_unwind(AssertUnwindSafe(work));
+    let places = sources.take_places();
+    outcome.unwrap_or_else(|_| {
         let message = format!("internal fault in warpcc: {}", LAST_PANIC.take().unwrap_or_default());
-        let mut places = base::trace::take_places();
-        places.retain(|loc| loc.file.index() < sources.files().count());
         let (last, own) =
             (places.last().copied(), places.iter().rfind(|loc| !sources.file(loc.file).origin.is_system()).copied());
         let mut fault = Diagnostic::error(own.or(last), message);

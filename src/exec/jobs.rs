@@ -1,7 +1,7 @@
 //! Runs tasks side by side, within make's jobserver if there is one.
 
-use crate::compile::{Failed, Task};
 use crate::lock;
+use compiler::{Failed, Task};
 use jobserver::FromEnvErrorKind::{NoEnvVar, NoJobserver};
 use std::collections::VecDeque;
 use std::sync::{Arc, Condvar, Mutex, OnceLock, PoisonError};

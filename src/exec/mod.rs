@@ -17,11 +17,12 @@ pub use process::Temporary;
 pub use settings::fingerprint;
 
 use crate::cli::Options;
-use crate::compile::{Failed, Task};
 use crate::lock;
 use crate::plan::{Call, Cubin, Packing, Plan, Step};
 use crate::report::Reporter;
 use base::Sources;
+use base::trace::Trace;
+use compiler::{Failed, Task};
 use jobs::Stack;
 use ptx::fatbin::Entry;
 use std::fs::{self, File};
@@ -39,24 +40,23 @@ pub struct Executor<'a> {
     /// The tools put their temporary files here too, so that none can be left behind.
     temporary_dir: &'a Path,
     times: time_table::Table,
+    trace: Trace,
 }
 
 impl<'a> Executor<'a> {
     pub fn new(options: &'a Options, report: &'a Reporter, jobs: Jobs, temporary_dir: &'a Path) -> Self {
-        Executor { options, report, jobs, temporary_dir, times: Default::default() }
+        let trace = if options.time_trace.is_some() { Trace::start() } else { Trace::default() };
+        Executor { options, report, jobs, temporary_dir, times: Default::default(), trace }
     }
 
     pub fn run(&self, plan: &Plan) -> Result<(), Failed> {
-        if self.options.time_trace.is_some() {
-            base::trace::start();
-        }
         let whole = Phase { source: "".as_ref(), name: "warpcc (driver)".as_ref(), output: "".as_ref(), arch: None };
         let outcome = self.times.measure(whole, || self.run_steps(plan));
         if let Some(file) = &self.options.time_trace {
             // To nvcc the name `-` means that of the output.
             let named = self.options.output.as_deref().unwrap_or("trace".as_ref()).with_added_extension("json");
             let file = if file == "-" { &named } else { file };
-            self.publish(file, time_trace::json(&base::trace::take_events()).as_bytes())?;
+            self.publish(file, time_trace::json(&self.trace.take_events()).as_bytes())?;
         }
         if let Some(file) = &self.options.time_table {
             self.written(file, self.times.append_to(file))?;
@@ -141,7 +141,7 @@ impl<'a> Executor<'a> {
 
     fn capture(&self, command: &mut Command) -> Result<Output, Failed> {
         let program = Path::new(command.get_program()).to_owned();
-        let _span = base::trace::span("tool", || program.file_name().unwrap_or_default().to_string_lossy().into());
+        let _span = self.trace.span("tool", || program.file_name().unwrap_or_default().to_string_lossy().into());
         command.env("TMPDIR", self.temporary_dir).stdout(Stdio::piped()).stderr(Stdio::piped());
         let program = program.display();
         let output =

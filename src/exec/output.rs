@@ -1,8 +1,8 @@
 //! The user's outputs. A build that fails or is interrupted leaves the earlier ones as they were.
 
 use super::{Executor, Temporary, process};
-use crate::compile::Failed;
 use crate::plan::Writing;
+use compiler::Failed;
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::Path;

@@ -1,8 +1,9 @@
 //! Puts device code into a fatbin, and a fatbin into host assembly.
 
-use crate::compile::FATBIN_LABEL;
 use crate::plan::Packing;
 use crate::toolkit::Version;
+use base::trace::Trace;
+use compiler::FATBIN_LABEL;
 use object::{Object, ObjectSection};
 use ptx::fatbin::{Entry, Kind};
 use std::path::Path;
@@ -13,9 +14,8 @@ const FIRST_WITH_COMPATIBILITY_RECORD: u32 = 100;
 
 const MODULE: &str = include_str!("module.c");
 
-pub fn fatbin(packing: &Packing, entries: &[Entry]) -> Vec<u8> {
-    let _span = base::trace::span("phase", || "fatbin".to_owned());
-    ptx::fatbin::write(entries, packing.zstd_level)
+pub fn fatbin(trace: &Trace, packing: &Packing, entries: &[Entry]) -> Vec<u8> {
+    trace.phase("fatbin", || ptx::fatbin::write(entries, packing.zstd_level))
 }
 
 /// C text that defines [`FATBIN_LABEL`] as the fatbin in `packing.file`.

@@ -2,9 +2,9 @@
 
 use super::objects::Contents;
 use crate::cli::ToolkitSearch;
-use crate::compile::Failed;
 use crate::report::Reporter;
 use crate::toolkit::{self, Toolkit, Version};
+use compiler::Failed;
 use target::Triple;
 
 pub struct Choice<'a> {

@@ -2,8 +2,8 @@
 
 use super::step::Writing;
 use crate::cli::{Language, Options, words};
-use crate::compile::PreprocessorOption as Pre;
 use base::PrefixMap;
+use compiler::PreprocessorOption as Pre;
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};

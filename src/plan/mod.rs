@@ -16,10 +16,10 @@ pub use objects::{STAMP_SECTION, cubin_arch};
 pub use step::{Call, Cubin, CudaJob, DeviceLink, Markers, Packing, Plan, Rule, Settings, Step, Writing};
 
 use crate::cli::{Input, Language, Options, Sides, Stage, words};
-use crate::compile::Failed;
 use crate::report::Reporter;
 use crate::toolkit::{self, Assembler, Toolkit, Version};
 use choice::Choice;
+use compiler::Failed;
 use device_link::Module;
 use gpu::Selection;
 use std::collections::HashSet;

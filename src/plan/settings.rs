@@ -42,7 +42,7 @@ impl Planner<'_> {
     pub(super) fn module_seeds(&self, source: &Path, name: &Path, output: &Path) -> (String, String) {
         let (options, seed) = (self.options, self.host.value_of("-frandom-seed="));
         let defines = self.preprocessor(Language::Cuda).into_iter().filter_map(|option| match option {
-            crate::compile::PreprocessorOption::Define(text) => Some(text),
+            compiler::PreprocessorOption::Define(text) => Some(text),
             _ => None,
         });
         let mode = self.float_mode();

@@ -3,10 +3,12 @@
 use super::step::{Call, Cubin, CudaJob, Pass, Rule, Step, Writing};
 use super::{Planner, Source, host, objects};
 use crate::cli::{Floats, Language, Sides, Stage};
-use crate::compile::{Failed, Goal, PreprocessorOption as Pre, Request};
 use crate::toolkit::Version;
+use compiler::{Debugging, Failed, Goal, Macros, Mode, PreprocessorOption as Pre, Request};
+use std::env;
 use std::ffi::OsString;
 use std::path::Path;
+use std::time::UNIX_EPOCH;
 use target::{Arch, DebugInfo, FloatMode};
 
 impl Planner<'_> {
@@ -147,8 +149,15 @@ impl Planner<'_> {
         if !jit_flags.is_empty() {
             packing.jit_flags = jit_flags.join(" ".as_ref()).into_encoded_bytes();
         }
+        let debugging = debugging(self.options.pass_limit).map_err(|why| self.report.error(why))?;
         Ok(CudaJob {
-            request: Request { module_seed, place_seed, beside_output, ..self.request(source, archs, host_flags) },
+            request: Request {
+                module_seed,
+                place_seed,
+                beside_output,
+                debugging,
+                ..self.request(source, archs, host_flags)
+            },
             language,
             prefix_maps: host.prefix_maps(),
             settings: (stage == Stage::Preprocess && !self.lists_macros()).then(|| self.settings(&source.path)),
@@ -220,10 +229,11 @@ impl Planner<'_> {
             check_all: options.check_all,
             default_device: options.default_device,
             prune: !options.no_prune,
-            pass_limit: options.pass_limit,
+            debugging: Debugging::default(),
+            shuffle: number_in("WARPCC_SHUFFLE"),
+            now: number_in("SOURCE_DATE_EPOCH").or(UNIX_EPOCH.elapsed().ok().map(|time| time.as_secs())).unwrap_or(0),
             colour: self.report.colour,
             scratch: source.scratch.clone(),
-            cache_dir: crate::cache_dir(),
         }
     }
 
@@ -253,33 +263,27 @@ impl Planner<'_> {
 
     fn macros(&self, language: Language) -> Vec<String> {
         let (options, version) = (self.options, self.assembler.version);
-        let Version(major, minor) = version;
-        let is_cuda = language == Language::Cuda;
-        let switches = [
-            (true, "__WARPCC__"),
-            (true, "__NVCC__"),
-            (true, "__NV_NO_HOST_COMPILER_CHECK"),
-            (true, "_ALLOW_UNSUPPORTED_LIBCPP"),
-            (is_cuda, "__CUDACC__"),
-            (true, "__NVCC_DIAG_PRAGMA_SUPPORT__"),
-            (version >= Version(12, 8), "__CUDACC_DEVICE_ATOMIC_BUILTINS__"),
-            (is_cuda && options.relocatable, "__CUDACC_RDC__"),
-            (is_cuda && options.extensible, "__CUDACC_EWP__"),
-            (is_cuda && self.device_debug() == DebugInfo::Full, "__CUDACC_DEBUG__"),
-            (is_cuda && options.extended_lambda, "__CUDACC_EXTENDED_LAMBDA__"),
-            (is_cuda && options.relaxed_constexpr, "__CUDACC_RELAXED_CONSTEXPR__"),
-            (options.per_thread_stream, "CUDA_API_PER_THREAD_DEFAULT_STREAM"),
-        ];
-        let mut macros: Vec<_> =
-            switches.iter().filter(|(is_on, _)| *is_on).map(|(_, name)| format!("{name}=1")).collect();
-        macros.extend([
-            format!("__CUDACC_VER_MAJOR__={major}"),
-            format!("__CUDACC_VER_MINOR__={minor}"),
-            format!("__CUDACC_VER_BUILD__={}", self.assembler.build),
-            format!("__CUDA_API_VER_MAJOR__={major}"),
-            format!("__CUDA_API_VER_MINOR__={minor}"),
-            format!("__CUDA_ARCH_LIST__={}", self.gpus.arch_list()),
-        ]);
-        macros
+        let macros = Macros {
+            mode: if language == Language::Cuda { Mode::Cuda } else { Mode::HostOnly },
+            version: (version.0, version.1, self.assembler.build),
+            arch_list: self.gpus.arch_list(),
+            relocatable: options.relocatable,
+            extensible: options.extensible,
+            debug: self.device_debug() == DebugInfo::Full,
+            extended_lambda: options.extended_lambda,
+            relaxed_constexpr: options.relaxed_constexpr,
+            per_thread_stream: options.per_thread_stream,
+        };
+        macros.definitions()
     }
+}
+
+fn debugging(pass_limit: Option<u32>) -> Result<Debugging, String> {
+    let asked = Debugging::parse(&env::var("WARPCC_OPT").unwrap_or_default());
+    let asked = asked.map_err(|why| format!("in WARPCC_OPT, {why}"))?;
+    Ok(Debugging { stop: pass_limit.or(asked.stop), ..asked })
+}
+
+fn number_in(variable: &str) -> Option<u64> {
+    env::var(variable).ok()?.parse().ok()
 }

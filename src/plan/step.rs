@@ -2,8 +2,8 @@
 
 use super::host;
 use crate::cli::{Language, Stage, words};
-use crate::compile::Request;
 use base::PrefixMap;
+use compiler::Request;
 use ptx::fatbin::Compression;
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};

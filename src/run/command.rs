@@ -1,10 +1,10 @@
 //! The command line of `warpcc run`.
 
 use crate::cli::{self, Runtime, Stage};
-use crate::compile::Failed;
 use crate::exec::Temporary;
 use crate::report::Reporter;
 use crate::run::{self, Device};
+use compiler::Failed;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;

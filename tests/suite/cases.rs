@@ -15,6 +15,7 @@
 //! ```
 
 use crate::support::{DEFAULT_TOOLKIT, Folder, Outcome, Ran, Test, WARPCC, command, ensure, project, run, toolkit};
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -82,6 +83,15 @@ impl Case {
         compiler
     }
 
+    fn ptx(&self, flags: &[&str]) -> Result<String, String> {
+        let root = toolkit(self.field("toolkit").unwrap_or(DEFAULT_TOOLKIT));
+        let mut arguments = vec![self.path.clone().into(), "--cuda-path".into(), root.into(), "-ptx".into()];
+        arguments.extend(["-arch", self.field("arch").unwrap_or("sm_90")].map(OsString::from));
+        arguments.extend(self.flags().into_iter().map(OsString::from));
+        arguments.extend(self.more_flags.iter().chain(flags).map(OsString::from));
+        crate::in_process::ptx(arguments)
+    }
+
     fn check(&self) -> Outcome {
         match self.field("expect").unwrap().splitn(3, ' ').collect::<Vec<_>>()[..] {
             ["run"] => self.runs(&[]),
@@ -133,8 +143,7 @@ impl Case {
         let listed = run(folder.command("nm").args(["--defined-only", "case.o"])).succeeds()?.stdout;
         let functions: Vec<_> =
             listed.lines().filter_map(|line| line.split_once(" T ").or(line.split_once(" W "))).collect();
-        run(self.compiler(&folder.path("case.ptx")).args(["-ptx", "-rdc=true", "-nocudainc"])).succeeds()?;
-        let ptx = std::fs::read_to_string(folder.path("case.ptx"))?;
+        let ptx = self.ptx(&["-rdc=true", "-nocudainc"])?;
         ensure(!functions.is_empty(), "g++ defines no function")?;
         functions.iter().try_for_each(|(_, symbol)| ensure(ptx.contains(&format!("{symbol}(")), format!("no {symbol}")))
     }
@@ -148,10 +157,7 @@ impl Case {
             run(folder.command("g++").args(standard).args(["-fsyntax-only", "-w", "-x", "c++"]).arg(&self.path))
                 .succeeds()?;
         }
-        let output = folder.path("case.ptx");
-        run(self.compiler(&output).args(["-ptx", "--check-all"]).args(is_plain_cxx.then_some("-nocudainc")))
-            .succeeds()?;
-        let ptx = std::fs::read_to_string(output)?;
+        let ptx = self.ptx(if is_plain_cxx { &["--check-all", "-nocudainc"] } else { &["--check-all"] })?;
         self.fields("ptx-has").try_for_each(|text| ensure(ptx.contains(text), format!("no '{text}' in:\n{ptx}")))?;
         self.fields("ptx-lacks").try_for_each(|text| ensure(!ptx.contains(text), format!("'{text}' in:\n{ptx}")))
     }

@@ -1,6 +1,12 @@
 //! What the host rewrite must leave as it is.
 
-use crate::support::{DEFAULT_TOOLKIT, Folder, Outcome, Test, ensure, tests, toolkit};
+use crate::in_process;
+use crate::support::{Folder, Outcome, Test, ensure, tests};
+use base::{Diagnostic, Session};
+use compiler::{Pass, Passes};
+use sema::survey::Question;
+use syntax::preprocess::{Disk, Files};
+use target::Target;
 
 pub fn tests() -> Vec<Test> {
     tests![
@@ -45,11 +51,23 @@ fn errors_keep_their_column_after_a_launch() -> Outcome {
 fn every_library_function_could_hold_a_lambda() -> Outcome {
     let folder = Folder::new();
     folder.write("main.cu", "#include <bits/stdc++.h>\n#include <cub/cub.cuh>\n#include <thrust/device_vector.h>\n");
-    let toolkit = format!("--cuda-path={}", toolkit(DEFAULT_TOOLKIT).display());
-    let arguments = [folder.path("main.cu").display().to_string(), toolkit, "-std=c++20".into(), "--host".into()];
-    let walker =
-        std::thread::Builder::new().stack_size(1 << 28).spawn(move || host::standalone::unreadable(&arguments));
-    let errors = walker?.join().map_err(|_| "the walk panicked")??;
+    let arguments = vec![folder.path("main.cu").into(), "-c".into(), "-std=c++20".into(), "--extended-lambda".into()];
+    let errors: String = in_process::with_request(arguments, |request, host| {
+        let (session, arena) = (Session::default(), bumpalo::Bump::new());
+        let describe = |problem: Diagnostic| in_process::describe(&session, &problem);
+        let describe_all = |problems: Vec<Diagnostic>| problems.into_iter().map(describe).collect::<String>();
+        let passes = Passes::new(host, &request.source, &request.preprocessor, request.toolkit_version, request.now);
+        let unit = passes.preprocess(&Files::new(&session, &Disk, host.dialect()), Pass::Host, false);
+        let tokens = unit.map_err(describe_all)?.tokens;
+        let target = Target { dialect: host.dialect(), host: host.abi(), ..Target::default() };
+        let outline = sema::settled_outline(&session, &tokens, target).map_err(describe_all)?;
+        let mut tu = sema::Tu::new(&arena, &session, &tokens, &outline, target);
+        let problems = outline.items.iter().filter_map(|(_, item)| {
+            let exposed = Some(parse::ast::Span { start: item.span.start, end: item.span.end });
+            sema::survey::explore(&mut tu, Question { exposed, wants_types: true, ..Question::default() }).err()
+        });
+        Ok(problems.map(describe).collect())
+    })?;
     ensure(errors.is_empty(), errors)
 }
 

@@ -12,6 +12,7 @@ mod flags;
 mod fuzz;
 mod headers;
 mod host_side;
+mod in_process;
 mod install;
 mod jobs;
 mod known_failures;

@@ -1,9 +1,11 @@
 //! Source files and places in them.
 
+use crate::trace::Trace;
 use std::ffi::OsString;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+use std::thread::ThreadId;
 
 crate::define_id! {
     pub struct FileId;
@@ -103,7 +105,11 @@ impl PrefixMap {
 pub struct Sources {
     pub names_in_macros: PrefixMap,
     pub names_in_debug_data: PrefixMap,
+    /// Where the time goes that is spent on these files.
+    pub trace: Trace,
     files: boxcar::Vec<SourceFile>,
+    /// The last place in each file that each thread has worked on. The latest is at the end.
+    places: Mutex<Vec<(ThreadId, Loc)>>,
 }
 
 impl Sources {
@@ -122,6 +128,25 @@ impl Sources {
 
     pub fn position(&self, loc: Loc) -> Position {
         self.file(loc.file).position(loc.offset)
+    }
+
+    /// Notes the source that this thread is working on, for the report if it panics.
+    pub fn working_on(&self, loc: Loc) {
+        let (mut places, thread) = (self.places(), std::thread::current().id());
+        if let Some(earlier) = places.iter().rposition(|&(other, place)| (other, place.file) == (thread, loc.file)) {
+            places.remove(earlier);
+        }
+        places.push((thread, loc));
+    }
+
+    /// Those of this thread. The latest comes last.
+    pub fn take_places(&self) -> Vec<Loc> {
+        let thread = std::thread::current().id();
+        self.places().extract_if(.., |(other, _)| *other == thread).map(|(_, loc)| loc).collect()
+    }
+
+    fn places(&self) -> MutexGuard<'_, Vec<(ThreadId, Loc)>> {
+        self.places.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// The place as `#line` directives name it.

@@ -1,71 +1,64 @@
-//! What each thread is busy with: timing spans for `--time-trace`, and the place that an internal fault names.
+//! Timing spans, for `--time-trace`.
 
-use crate::Loc;
-use std::cell::RefCell;
-use std::sync::atomic::{AtomicU32, Ordering};
-use std::sync::{Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::thread::ThreadId;
 use std::time::{Duration, Instant};
 
 pub struct Event {
     /// The kind of work, such as "header", "template" or "pass".
     pub category: &'static str,
     pub name: String,
+    /// Threads count from 0, in the order of their first events.
     pub thread: u32,
-    /// Counted from the call of [`start`].
+    /// Counted from the call of [`Trace::start`].
     pub start: Duration,
     pub duration: Duration,
 }
 
-static STARTED: OnceLock<Instant> = OnceLock::new();
-static EVENTS: Mutex<Vec<Event>> = Mutex::new(Vec::new());
-static THREADS: AtomicU32 = AtomicU32::new(0);
+/// Clones share their events. The default one records nothing.
+#[derive(Clone, Default)]
+pub struct Trace(Option<Arc<Recording>>);
 
-thread_local! {
-    static THREAD: u32 = THREADS.fetch_add(1, Ordering::Relaxed);
-    /// The last in each file, and the latest of them at the end.
-    static PLACES: RefCell<Vec<Loc>> = const { RefCell::new(Vec::new()) };
+struct Recording {
+    started: Instant,
+    events: Mutex<(Vec<Event>, crate::HashMap<ThreadId, u32>)>,
 }
 
 /// Records the time from its creation until it is dropped.
 #[must_use]
-pub struct Span(Option<(&'static str, String, Instant)>);
+pub struct Span(Option<(Arc<Recording>, &'static str, String, Instant)>);
 
-/// Costs one load, and never calls `name`, unless tracing has been started.
-#[inline]
-pub fn span(category: &'static str, name: impl FnOnce() -> String) -> Span {
-    Span(STARTED.get().map(|_| (category, name(), Instant::now())))
+impl Trace {
+    pub fn start() -> Trace {
+        Trace(Some(Arc::new(Recording { started: Instant::now(), events: Mutex::default() })))
+    }
+
+    /// Costs one load, and never calls `name`, unless this trace records.
+    #[inline]
+    pub fn span(&self, category: &'static str, name: impl FnOnce() -> String) -> Span {
+        Span(self.0.as_ref().map(|recording| (Arc::clone(recording), category, name(), Instant::now())))
+    }
+
+    pub fn phase<T>(&self, name: &str, work: impl FnOnce() -> T) -> T {
+        let _span = self.span("phase", || name.into());
+        work()
+    }
+
+    pub fn take_events(&self) -> Vec<Event> {
+        let take =
+            |it: &Arc<Recording>| std::mem::take(&mut it.events.lock().unwrap_or_else(PoisonError::into_inner).0);
+        self.0.as_ref().map(take).unwrap_or_default()
+    }
 }
 
 impl Drop for Span {
     #[inline]
     fn drop(&mut self) {
-        if let (Some((category, name, begun)), Some(&zero)) = (self.0.take(), STARTED.get()) {
-            let thread = THREAD.with(|&thread| thread);
-            let event = Event { category, name, thread, start: begun - zero, duration: begun.elapsed() };
-            EVENTS.lock().unwrap_or_else(PoisonError::into_inner).push(event);
+        if let Some((recording, category, name, begun)) = self.0.take() {
+            let (events, threads) = &mut *recording.events.lock().unwrap_or_else(PoisonError::into_inner);
+            let next = threads.len() as u32;
+            let thread = *threads.entry(std::thread::current().id()).or_insert(next);
+            events.push(Event { category, name, thread, start: begun - recording.started, duration: begun.elapsed() });
         }
     }
-}
-
-pub fn start() {
-    STARTED.get_or_init(Instant::now);
-}
-
-pub fn take_events() -> Vec<Event> {
-    std::mem::take(&mut EVENTS.lock().unwrap_or_else(PoisonError::into_inner))
-}
-
-/// Notes the source that this thread is working on, for the report if it panics.
-pub fn working_on(loc: Loc) {
-    PLACES.with_borrow_mut(|places| {
-        if let Some(earlier) = places.iter().rposition(|place| place.file == loc.file) {
-            places.remove(earlier);
-        }
-        places.push(loc);
-    });
-}
-
-/// The latest comes last.
-pub fn take_places() -> Vec<Loc> {
-    PLACES.take()
 }

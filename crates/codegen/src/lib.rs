@@ -49,7 +49,7 @@ struct Unit<'a> {
 }
 
 pub fn emit(module: &Module, target: &Target, sources: &Sources) -> Result<String, Diagnostic> {
-    let _span = base::trace::span("phase", || "Write PTX".into());
+    let _span = sources.trace.span("phase", || "Write PTX".into());
     let mut unit = Unit { module, target, sources, files: Vec::new(), serial: 0 };
     let (major, minor) = target.ptx_version;
     let mut out =
@@ -68,7 +68,7 @@ pub fn emit(module: &Module, target: &Target, sources: &Sources) -> Result<Strin
     globals::emit(&mut out, module, target, &reachable)?;
     for (id, function) in functions() {
         if let Some(body) = &function.body {
-            function.loc.inspect(|&loc| base::trace::working_on(loc));
+            function.loc.inspect(|&loc| sources.working_on(loc));
             function::emit(&mut out, &mut unit, id, body)?;
         }
     }

@@ -22,7 +22,7 @@ pub fn define(unit: &mut Unit, id: FuncId, definition: &Definition) {
         Definition::Thunk(ref target) | Definition::Export(ref target) => thunk(&mut f, target, parameters),
         Definition::Function(function, variant) => {
             let loc = f.p.loc(f.p.functions[function].pos);
-            base::trace::working_on(loc);
+            f.p.session.sources.working_on(loc);
             f.b.loc = Some(loc);
             let mut parameters = parameters.into_iter();
             let result = take_result(&mut f, function, &mut parameters);

@@ -156,8 +156,9 @@ impl Walk<'_> {
 
     fn passes<'p>(&'p self, id: FuncId, body: &'p mut Body, optimise: bool) -> Passes<'p> {
         let context = self.context(id);
-        context.function.loc.inspect(|&loc| base::trace::working_on(loc));
-        Passes { context, body, optimise, debug: &self.options.debug, progress: &self.progress }
+        context.function.loc.inspect(|&loc| self.options.sources.working_on(loc));
+        let (debug, trace) = (&self.options.debug, &self.options.sources.trace);
+        Passes { context, body, optimise, debug, trace, progress: &self.progress }
     }
 
     /// Returns whether the function comes from libdevice.
@@ -361,7 +362,7 @@ impl Walk<'_> {
         let jobs = wave.iter_mut().map(|(id, body)| -> Job {
             Box::new(move || {
                 let function = &self.module.functions[*id];
-                let _span = base::trace::span("function", || function.name.clone());
+                let _span = self.options.sources.trace.span("function", || function.name.clone());
                 let optimise = self.options.target.opt_level > 0 || self.summaries[&*id].needs_constants;
                 self.passes(*id, body, optimise).finish(variants);
             })

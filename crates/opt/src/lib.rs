@@ -44,7 +44,7 @@ pub type RunJobs<'a> = dyn Fn(Vec<Job<'_>>) -> bool + Sync + 'a;
 
 /// Links libdevice in, optimises as the target's level asks, and leaves what `codegen::emit` takes.
 pub fn optimise(module: &mut Module, options: &Options) -> Result<(), Diagnostic> {
-    let _span = base::trace::span("phase", || "Optimise".into());
+    let _span = options.sources.trace.span("phase", || "Optimise".into());
     call_graph::run(module, options)
 }
 

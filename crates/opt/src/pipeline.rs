@@ -19,6 +19,7 @@ pub struct Passes<'a> {
     pub body: &'a mut Body,
     pub optimise: bool,
     pub debug: &'a Debugging,
+    pub trace: &'a base::trace::Trace,
     pub progress: &'a Progress,
 }
 
@@ -178,7 +179,7 @@ impl Passes<'_> {
     fn require<T>(&mut self, name: &'static str, pass: impl FnOnce(Context, &mut Body) -> T) -> T {
         /// A span for each pass on each small function would swamp the trace.
         const TRACED_SIZE: usize = 300;
-        let span = (self.body.values.len() > TRACED_SIZE).then(|| base::trace::span("pass", || name.into()));
+        let span = (self.body.values.len() > TRACED_SIZE).then(|| self.trace.span("pass", || name.into()));
         let result = pass(self.context, self.body);
         drop(span);
         self.check(name);

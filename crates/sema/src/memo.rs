@@ -92,7 +92,8 @@ impl<'a> Tu<'a> {
             Memo::Unasked => *memo = Memo::Running,
         }
         let subject = subject.into();
-        let _span = (boundary == Boundary::Instantiation).then(|| base::trace::span("template", || self.show(subject)));
+        let _span = (boundary == Boundary::Instantiation)
+            .then(|| self.session.sources.trace.span("template", || self.show(subject)));
         let work = |tu: &mut Tu<'a>| point::tentatively(tu, boundary == Boundary::Immediate, compute);
         let (result, answer) = self.watched(|tu| tu.nested(pos, work));
         let result = result.map_err(|fail| self.leave(boundary, fail, subject, pos));

@@ -2,7 +2,7 @@
 
 use crate::cli::flag::{Flag, Value, switch, valued};
 use crate::cli::{Options, Query, Stage};
-use crate::compile::PreprocessorOption;
+use compiler::PreprocessorOption;
 use target::DebugInfo;
 
 #[rustfmt::skip]

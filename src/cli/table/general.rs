@@ -2,8 +2,8 @@
 
 use crate::cli::flag::{Action, Flag, Value, plain, switch, valued};
 use crate::cli::{Language, Options, Query, Sides, Stage, words};
-use crate::compile::{Caution, PreprocessorOption as Pre};
 use base::Severity;
+use compiler::{Caution, PreprocessorOption as Pre};
 use std::path::PathBuf;
 
 #[rustfmt::skip]

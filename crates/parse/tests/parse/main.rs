@@ -3,16 +3,38 @@
 mod shape;
 mod walk;
 
-use host::standalone::{Unit, describe, preprocess};
+use base::{Diagnostic, Session};
+use compiler::{Pass, Passes};
+use hostcc::HostCompiler;
+use std::process::Command;
 use syntax::outline::{self, Entry};
+use syntax::preprocess::{Disk, Files, Preprocessed};
+use target::{Arch, Dialect};
 use walk::Walk;
 
 const PRELUDE: &str = "struct T; struct U; template <class...> struct X; template <int> int g(); int a, b, c;";
 
+struct Unit {
+    session: Session,
+    preprocessed: Preprocessed,
+    dialect: Dialect,
+}
+
+fn describe(session: &Session, problem: &Diagnostic) -> String {
+    let (path, position) = session.sources.presumed(problem.loc.unwrap());
+    format!("{}:{}:{}: {}\n", path.display(), position.line, position.column, problem.message)
+}
+
 fn unit(source: &str) -> Unit {
     let file = tempfile::Builder::new().suffix(".cu").tempfile().unwrap();
     std::fs::write(file.path(), source).unwrap();
-    preprocess(&[file.path().display().to_string(), "-std=c++20".into()], &|_| true).unwrap()
+    let (run, flags) = (|command: &mut Command| Ok(command.output().unwrap()), ["-std=c++20".into()]);
+    let host = HostCompiler::probe("g++".as_ref(), &flags, Some(env!("CARGO_TARGET_TMPDIR").as_ref()), &run).unwrap();
+    let (session, dialect) = (Session::default(), host.dialect());
+    let pass = Pass::Device { arch: Arch::plain(90), has_builtin: &|_| true };
+    let passes = Passes::new(&host, file.path(), &[], (13, 0), 0);
+    let preprocessed = passes.preprocess(&Files::new(&session, &Disk, dialect), pass, false).unwrap();
+    Unit { session, preprocessed, dialect }
 }
 
 /// The shape of the last statement, and all the problems.

@@ -1,8 +1,8 @@
 //! Parses a whole translation unit with an oracle that knows names only by their spelling, and holds the outline
 //! against the trees.
 
+use crate::Unit;
 use base::{Diagnostic, HashMap, Name, sym};
-use host::standalone::Unit;
 use syntax::Pos;
 use syntax::outline::{self, Access, ClassOutline, Entry, EntryKind, ItemKind, Items, Outline};
 use warpcc_parse::ast::*;
@@ -69,8 +69,7 @@ fn class_of(entry: &Entry) -> Option<NameClass> {
 
 impl<'a> Walk<'a> {
     pub fn all(unit: &'a Unit, arena: &'a bumpalo::Bump, outline: &'a Outline) -> Self {
-        let parser =
-            Parser { session: &unit.session, tokens: &unit.preprocessed.tokens, arena, dialect: unit.target.dialect };
+        let parser = Parser { session: &unit.session, tokens: &unit.preprocessed.tokens, arena, dialect: unit.dialect };
         let mut walk = Walk {
             parser,
             outline,

@@ -23,7 +23,7 @@ pub fn ask_shuffled(tu: &mut Tu, seed: u64) {
 /// An item at namespace scope. Its mistakes are the host compiler's to report, unless it is device code.
 pub(super) fn item(tu: &mut Tu, id: ItemId) -> Sem<()> {
     let item = &tu.outline.items[id];
-    base::trace::working_on(tu.loc(item.head));
+    tu.session.sources.working_on(tu.loc(item.head));
     let work = |tu: &mut Tu| {
         super::at(tu, Point::closed(item.head), |tu| {
             if item.flags.contains(ItemFlags::TEMPLATE) {

@@ -84,7 +84,7 @@ pub fn put_in_order<'a>(tu: &mut Tu<'a>, ask: &dyn Fn(&mut Tu<'a>)) -> bool {
 
 /// A new analysis of the declarations that could have asked first, if one of them did.
 fn search<'a>(tu: &mut Tu<'a>) -> Option<Tu<'a>> {
-    let _span = base::trace::span("phase", || "first askers".into());
+    let _span = tu.session.sources.trace.span("phase", || "first askers".into());
     let suspects = suspects::among(tu, &tu.point.order.relied);
     let state = &tu.point.order;
     if suspects.is_subset(&state.asked_first) || suspects.is_subset(&state.searched) && !state.has_conflict() {

@@ -12,7 +12,7 @@ pub fn check_all(tu: &mut Tu) {
     for (id, item) in outline.items.iter() {
         let is_elsewhere = item.flags.contains(ItemFlags::INSTANTIATION | ItemFlags::EXTERN);
         if !item.flags.contains(ItemFlags::TEMPLATE) && !is_elsewhere && !tu.is_system(item.head) {
-            base::trace::working_on(tu.loc(item.head));
+            tu.session.sources.working_on(tu.loc(item.head));
             let defines_class = outline.items.entries_of(id).iter().any(is_class_definition);
             let result = namespace::declared(tu, id)
                 .and_then(|all| all.into_iter().try_for_each(|entity| check(tu, entity, defines_class)));

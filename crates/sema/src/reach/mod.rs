@@ -128,7 +128,7 @@ fn with_callers(tu: &mut Tu, mut fail: Fail, mut function: FunctionId) -> Fail {
 
 fn complete(tu: &mut Tu, id: FunctionId) -> Sem<()> {
     let pos = tu.functions[id].pos;
-    base::trace::working_on(tu.loc(pos));
+    tu.session.sources.working_on(tu.loc(pos));
     let is_replaced = tu.is_system(pos) && tu.is_library_function(id) && !sides::is_replaceable(tu, id);
     let body = if is_replaced { None } else { function::body(tu, id)? };
     signature(tu, tu.signature_of(id), pos)?;

@@ -17,7 +17,7 @@ pub struct Difference {
 
 /// The differences in the classes that device code has needed.
 pub fn layout_differences(tu: &mut Tu, crossing: &Crossing) -> Vec<Difference> {
-    let _span = base::trace::span("phase", || "confirm layouts".into());
+    let _span = tu.session.sources.trace.span("phase", || "confirm layouts".into());
     let host = Host::new(tu, crossing);
     let mut found = Vec::new();
     for report in 0..crossing.layouts.len() {

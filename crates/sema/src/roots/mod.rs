@@ -56,7 +56,7 @@ impl<'h> Host<'h> {
 
 /// Any errors wait for [`crate::finish`].
 pub fn add_host_roots(tu: &mut Tu, crossing: &Crossing) {
-    let _span = base::trace::span("phase", || "host roots".into());
+    let _span = tu.session.sources.trace.span("phase", || "host roots".into());
     let (host, mut known) = (Host::new(tu, crossing), std::mem::take(&mut tu.host_types));
     for kernel in &crossing.kernels {
         let result = add_kernel(tu, &host, &mut known, kernel);
@@ -129,7 +129,7 @@ fn unmangled<'a>(tu: &mut Tu<'a>, symbol: &str, anchor: Option<Pos>) -> Sem<Opti
 /// What `#if __CUDA_ARCH__` leaves out of this pass is no error: a launch of it fails at run time, as under nvcc.
 fn add_kernel(tu: &mut Tu, host: &Host, known: &mut Known, kernel: &HostKernel) -> Sem<()> {
     let (anchor, pos) = (host.find(kernel.definition), host.place(tu, kernel.definition));
-    base::trace::working_on(tu.loc(pos));
+    tu.session.sources.working_on(tu.loc(pos));
     let found = match decode_root(tu, host, known, &kernel.symbol, pos)? {
         Some(symbol) => Decoder::new(tu, host, known, &symbol, pos).function(symbol.root, anchor, true)?,
         None => unmangled(tu, &kernel.symbol, anchor)?.and_then(|entity| callable::with_c_linkage(tu, entity)),

@@ -121,7 +121,11 @@ impl<'a> Preprocessor<'a> {
             return over_limit(loc, format!("files are included more often than the limit of {MAX_INCLUSIONS}"));
         }
         frame.is_system |= self.frame.is_system;
-        let span = base::trace::span("header", || self.session.sources.file(frame.file.id).path.display().to_string());
+        let span = self
+            .session
+            .sources
+            .trace
+            .span("header", || self.session.sources.file(frame.file.id).path.display().to_string());
         self.includers.push((std::mem::replace(&mut self.frame, frame), resume, span));
         self.output.change_file(FileChangeKind::Enter(loc), Loc { file: frame.file.id, offset: 0 }, frame.is_system);
         Ok(())

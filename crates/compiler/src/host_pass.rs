@@ -2,7 +2,6 @@
 
 use super::{Compilation, FATBIN_LABEL, Failed, captures, exposure, module_id};
 use base::Diagnostic;
-use base::trace::span;
 use host::{HostObject, Messages, Options, Rewritten};
 use hostcc::Flags;
 use std::process::Command;
@@ -23,7 +22,7 @@ pub(super) fn run(compilation: &Compilation) -> Result<HostObject, Failed> {
     loop {
         let (arena, current) = (bumpalo::Bump::new(), options.clone());
         let tu = sema::Tu::new(&arena, session, &unit.tokens, &outline, target);
-        let rewritten = timed("rewrite", || host::rewrite(tu, &unit, &outline, &current));
+        let rewritten = compilation.timed("rewrite", || host::rewrite(tu, &unit, &outline, &current));
         let mut rewritten = rewritten.map_err(|problems| compilation.fail(&problems))?;
         for &(caution, pos) in &rewritten.cautions {
             compilation.caution(caution, unit.tokens.tokens[pos as usize].loc);
@@ -51,7 +50,7 @@ pub(super) fn run(compilation: &Compilation) -> Result<HostObject, Failed> {
         if !compilation.request.archs.is_empty() {
             rewritten.add_variables_of(&compilation.device_unit(0)?.1);
         }
-        let object = timed("register", || rewritten.register(&assembly, FATBIN_LABEL));
+        let object = compilation.timed("register", || rewritten.register(&assembly, FATBIN_LABEL));
         let object = object.map_err(|problem| compilation.fail(&[problem]))?;
         let exposed = exposure::unreported(&rewritten, &object.crossing, compilation.compiler.abi());
         if exposed.functions.is_subset(&options.exposed_functions)
@@ -63,11 +62,6 @@ pub(super) fn run(compilation: &Compilation) -> Result<HostObject, Failed> {
         options.exposed_functions.extend(exposed.functions);
         options.exposes_unnamed_types |= exposed.unnamed_types;
     }
-}
-
-pub(super) fn timed<T>(phase: &str, work: impl FnOnce() -> T) -> T {
-    let _span = span("phase", || phase.into());
-    work()
 }
 
 fn options(compilation: &Compilation, module: String) -> Options {
@@ -117,9 +111,9 @@ fn run_host_compiler(
 ) -> Result<(Option<Vec<u8>>, Messages), Failed> {
     let request = compilation.request;
     let input = request.scratch.with_added_extension(if prune { "host.ii" } else { "whole.ii" });
-    std::fs::write(&input, timed("prune and print", || rewritten.text(prune, describes))).map_err(|error| {
-        compilation.fail(&[Diagnostic::error(None, format!("cannot write '{}': {error}", input.display()))])
-    })?;
+    std::fs::write(&input, compilation.timed("prune and print", || rewritten.text(prune, describes))).map_err(
+        |error| compilation.fail(&[Diagnostic::error(None, format!("cannot write '{}': {error}", input.display()))]),
+    )?;
     let mut command = Command::new(&request.host_compiler);
     // The text has been converted already.
     command.args(&flags.arguments).args(compilation.compiler.charsets().input.map(|_| "-finput-charset=UTF-8"));

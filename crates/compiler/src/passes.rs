@@ -1,14 +1,13 @@
 //! The preprocessor's settings for the host pass and for each device pass.
 
-use crate::supplement;
+use crate::{macros, supplement};
 use base::{Diagnostic, Origin};
 use hostcc::HostCompiler;
 use std::fmt::Write;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
-use std::time::UNIX_EPOCH;
 use syntax::preprocess::{self, Config, Features, Files, IncludeFolder, Input, Preprocessed};
-use target::{Arch, ArchSuffix};
+use target::Arch;
 
 const LAMBDA_TRAITS: &str = "\
 #define __nv_is_extended_device_lambda_closure_type(...) (::__warpcc::space_of<__VA_ARGS__ >::value == 1)
@@ -96,6 +95,7 @@ impl<'a> Passes<'a> {
         source: &'a Path,
         options: &[PreprocessorOption],
         toolkit_version: (u32, u32),
+        now: u64,
     ) -> Self {
         let (mut command_line, mut macro_files, mut includes) = (String::new(), Vec::new(), Vec::new());
         for option in options {
@@ -112,8 +112,6 @@ impl<'a> Passes<'a> {
             }
         }
         let (folders, quote_only_folders) = search_order(options, compiler);
-        let fixed_time = std::env::var("SOURCE_DATE_EPOCH").ok().and_then(|seconds| seconds.parse().ok());
-        let now = fixed_time.unwrap_or_else(|| UNIX_EPOCH.elapsed().map_or(0, |time| time.as_secs()));
         Passes {
             compiler,
             source,
@@ -156,7 +154,7 @@ impl<'a> Passes<'a> {
                 self.compiler
             }
             Pass::Device { arch, has_builtin } => {
-                built_in.push_str(&architecture_macros(arch, self.toolkit_version));
+                built_in.push_str(&macros::of_architecture(arch, self.toolkit_version));
                 built_in.push_str(NO_EXTENDED_FLOATS);
                 device_features = DeviceFeatures { compiler: self.compiler, has_builtin };
                 &device_features
@@ -265,19 +263,6 @@ fn search_order(options: &[PreprocessorOption], compiler: &HostCompiler) -> (Vec
 fn under_sysroot(folder: &Path, compiler: &HostCompiler) -> Option<PathBuf> {
     let rest = ["=", "$SYSROOT"].iter().find_map(|mark| folder.to_str()?.strip_prefix(mark))?;
     Some([compiler.sysroot()?, rest].concat().into())
-}
-
-fn architecture_macros(Arch { sm, suffix }: Arch, toolkit_version: (u32, u32)) -> String {
-    let mut text = format!("#define __CUDA_ARCH__ {sm}0\n#define CUDA_DOUBLE_MATH_FUNCTIONS 1\n");
-    if suffix == ArchSuffix::Specific {
-        _ = writeln!(text, "#define __CUDA_ARCH_FEAT_SM{sm}_ALL 1");
-    }
-    for (least, name) in [(ArchSuffix::Family, "FAMILY_SPECIFIC"), (ArchSuffix::Specific, "SPECIFIC")] {
-        if suffix >= least && toolkit_version >= (12, 9) {
-            _ = writeln!(text, "#define __CUDA_ARCH_{name}__ {sm}0");
-        }
-    }
-    text
 }
 
 /// The host compiler's answers, less the builtins that device code cannot use.

@@ -1,6 +1,5 @@
 //! One device pass: analysis, lowering, optimisation, PTX.
 
-use super::host_pass::timed;
 use super::{Caution, Compilation, Failed};
 use base::{Diagnostic, HashSet};
 use cxx::Program;
@@ -21,14 +20,12 @@ fn back_end(compilation: &Compilation, mut module: ir::Module, target: Target) -
     let fail = |problem: Diagnostic| compilation.fail(&[problem]);
     let libdevice = compilation.libdevice.get_or_init(|| read_libdevice(compilation).map_err(fail));
     let libdevice = libdevice.as_ref().map_err(|&failed| failed)?.as_ref();
-    let debug = opt::Debugging::parse(&std::env::var("WARPCC_OPT").unwrap_or_default());
-    let mut debug = debug.map_err(|why| fail(Diagnostic::error(None, format!("in WARPCC_OPT, {why}"))))?;
-    debug.stop = request.pass_limit.or(debug.stop);
+    let debug = request.debugging.clone();
     let run_jobs =
         |jobs: Vec<opt::Job<'_>>| compilation.driver.parallel(jobs.into_iter().map(as_task).collect()).is_ok();
     let options = opt::Options { target: &target, sources, libdevice, debug, run_jobs: Some(&run_jobs) };
     opt::optimise(&mut module, &options).map_err(fail)?;
-    let ptx = timed("emit", || codegen::emit(&module, &target, sources)).map_err(fail)?;
+    let ptx = compilation.timed("emit", || codegen::emit(&module, &target, sources)).map_err(fail)?;
     drop(module);
     compilation.driver.deliver_ptx(target.arch, ptx)
 }
@@ -65,12 +62,12 @@ fn front_end(compilation: &Compilation, index: usize, target: Target) -> Result<
     let (tokens, outline) = compilation.device_unit(index - 1)?;
     let arena = bumpalo::Bump::new();
     let mut tu = sema::Tu::new(&arena, session, tokens, outline, target);
-    timed("analyse", || ask_own(compilation, &mut tu));
+    compilation.timed("analyse", || ask_own(compilation, &mut tu));
     let needs_host = has_device_templates(outline);
     let mut delivered = None;
     // Without templates the host only confirms the names, so ptxas need not wait for it.
     if !needs_host && compilation.request.host_code && !target.relocatable {
-        timed("analyse", || sema::put_in_order(&mut tu, &|tu| ask_own(compilation, tu)));
+        compilation.timed("analyse", || sema::put_in_order(&mut tu, &|tu| ask_own(compilation, tu)));
         let program = finish(compilation, &mut tu)?;
         if compilation.host_object.get().is_none() {
             let module = lower(compilation, program)?;
@@ -90,7 +87,7 @@ fn front_end(compilation: &Compilation, index: usize, target: Target) -> Result<
         ask_own(compilation, tu);
         crossing.into_iter().for_each(|crossing| sema::add_host_roots(tu, crossing));
     };
-    if timed("analyse", || sema::put_in_order(&mut tu, &ask_all)) {
+    if compilation.timed("analyse", || sema::put_in_order(&mut tu, &ask_all)) {
         delivered = None;
     }
     finish(compilation, &mut tu)?;
@@ -104,7 +101,7 @@ fn front_end(compilation: &Compilation, index: usize, target: Target) -> Result<
 
 /// The questions that need nothing from the host compiler.
 fn ask_own(compilation: &Compilation, tu: &mut sema::Tu) {
-    if let Some(seed) = std::env::var("WARPCC_SHUFFLE").ok().and_then(|seed| seed.parse().ok()) {
+    if let Some(seed) = compilation.request.shuffle {
         sema::ask_shuffled(tu, seed);
     }
     sema::seed_roots(tu);
@@ -114,7 +111,7 @@ fn ask_own(compilation: &Compilation, tu: &mut sema::Tu) {
 }
 
 fn finish<'t, 'a>(compilation: &Compilation, tu: &'t mut sema::Tu<'a>) -> Result<&'t Program<'a>, Failed> {
-    let finished = timed("analyse", || sema::finish(tu));
+    let finished = compilation.timed("analyse", || sema::finish(tu));
     compilation.report(&tu.take_warnings());
     finished.map_err(|problems| compilation.fail(&problems))?;
     Ok(tu)
@@ -122,7 +119,7 @@ fn finish<'t, 'a>(compilation: &Compilation, tu: &'t mut sema::Tu<'a>) -> Result
 
 fn lower(compilation: &Compilation, program: &Program) -> Result<ir::Module, Failed> {
     let mut warnings = Vec::new();
-    let module = timed("lower", || lower::lower(program, &mut warnings));
+    let module = compilation.timed("lower", || lower::lower(program, &mut warnings));
     compilation.report(&warnings);
     let module = module.map_err(|problem| compilation.fail(&[problem]))?;
     let is_unbounded =

@@ -1,7 +1,8 @@
 //! What the driver asks of the compiler proper, and what it lends it.
 
+use crate::PreprocessorOption;
 use base::{Diagnostic, Severity};
-use host::{Caution, PreprocessorOption};
+use host::Caution;
 use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::{Command, Output};
@@ -64,8 +65,11 @@ pub struct Request {
     pub default_device: bool,
     /// `--no-prune` clears it.
     pub prune: bool,
-    /// `--device-opt-limit`: stop the optimiser after this many passes.
-    pub pass_limit: Option<u32>,
+    pub debugging: opt::Debugging,
+    /// A seed by which declarations are analysed in another order, which must change nothing.
+    pub shuffle: Option<u64>,
+    /// Seconds since 1970, for `__DATE__` and `__TIME__`.
+    pub now: u64,
     /// Ask the host compiler for coloured diagnostics.
     pub colour: bool,
     /// A path without extension for this source's intermediate files. The driver removes or keeps them.
@@ -73,8 +77,6 @@ pub struct Request {
     /// The output's path with another extension, if the flags may have the host compiler name files after its output.
     /// The driver removes any file of this name.
     pub beside_output: Option<PathBuf>,
-    /// Where the host compiler's answers about itself may be kept.
-    pub cache_dir: Option<PathBuf>,
 }
 
 /// The label that host assembly uses for the fatbin container. The driver appends its definition.

@@ -1,8 +1,7 @@
 //! The two sides must agree on the classes that cross between them, unless `__CUDA_ARCH__` gives them different text.
 
-use super::{Compilation, Failed};
+use super::{Compilation, Failed, Pass};
 use base::Diagnostic;
-use host::Pass;
 use syntax::crossing::Crossing;
 
 /// The text explains a difference if the host's own text, analysed as the device's was, agrees with the host compiler.

@@ -8,20 +8,25 @@ mod device_pass;
 mod exposure;
 mod host_pass;
 mod layouts;
+mod macros;
 mod module_id;
+mod passes;
 mod request;
+mod supplement;
 
-pub use host::{Caution, PreprocessorOption};
+pub use host::Caution;
+pub use macros::{Macros, Mode};
+pub use opt::Debugging;
+pub use passes::{Pass, Passes, PreprocessorOption};
 pub use request::{Compiled, Driver, FATBIN_LABEL, Failed, Goal, Request, Task};
 
 use base::{Diagnostic, FileId, Loc, Origin, Session, Severity};
-use host::{HostObject, Pass, Passes};
+use host::HostObject;
 use hostcc::HostCompiler;
-use std::process::Command;
 use std::sync::OnceLock;
 use syntax::Tokens;
 use syntax::outline::Outline;
-use syntax::preprocess::{self, Disk, Files, Preprocessed};
+use syntax::preprocess::{self, FileSystem, Files, Preprocessed};
 use target::Target;
 
 /// What the passes over one source file share.
@@ -40,25 +45,24 @@ struct Compilation<'a> {
     libdevice: OnceLock<Result<Option<ir::libdevice::Library>, Failed>>,
 }
 
-pub fn compile(request: &Request, session: &Session, driver: &dyn Driver) -> Result<Compiled, Failed> {
-    let cannot_run = OnceLock::new();
-    let run = |command: &mut Command| {
-        driver.run(command).map_err(|failed| format!("{:?}", cannot_run.get_or_init(|| failed)))
-    };
-    let probed = HostCompiler::probe(&request.host_compiler, &request.host_flags, request.cache_dir.as_deref(), &run);
-    let compiler = probed.map_err(|why| {
-        if cannot_run.get().is_none() {
-            driver.report(&Diagnostic::error(None, why));
-        }
-        Failed
-    })?;
+/// What the caller lends to one compilation. The compiler itself keeps nothing, and reads no environment variable.
+#[derive(Clone, Copy)]
+pub struct Surroundings<'a> {
+    pub session: &'a Session,
+    pub files: &'a dyn FileSystem,
+    pub host: &'a HostCompiler<'a>,
+    pub driver: &'a dyn Driver,
+}
+
+pub fn compile(request: &Request, surroundings: Surroundings) -> Result<Compiled, Failed> {
+    let Surroundings { session, files, host: compiler, driver } = surroundings;
     let compilation = Compilation {
         request,
         session,
         driver,
-        compiler: &compiler,
-        passes: Passes::new(&compiler, &request.source, &request.preprocessor, request.toolkit_version),
-        files: Files::new(session, &Disk, compiler.dialect()).with_charsets(compiler.charsets()),
+        compiler,
+        passes: Passes::new(compiler, &request.source, &request.preprocessor, request.toolkit_version, request.now),
+        files: Files::new(session, files, compiler.dialect()).with_charsets(compiler.charsets()),
         read: (0..=request.archs.len()).map(|_| OnceLock::new()).collect(),
         device_units: request.archs.iter().map(|_| OnceLock::new()).collect(),
         host_object: OnceLock::new(),
@@ -107,7 +111,7 @@ impl Compilation<'_> {
     }
 
     fn preprocess(&self, index: usize) -> Result<Preprocessed, Failed> {
-        let _span = base::trace::span("phase", || "preprocess".into());
+        let _span = self.session.sources.trace.span("phase", || "preprocess".into());
         let pass = match index.checked_sub(1) {
             Some(index) => Pass::Device { arch: self.request.archs[index], has_builtin: &sema::has_builtin },
             None => Pass::Host,
@@ -129,8 +133,12 @@ impl Compilation<'_> {
     }
 
     fn outline(&self, tokens: &Tokens, target: Target) -> Result<Outline, Failed> {
-        let outline = host_pass::timed("skim", || sema::settled_outline(self.session, tokens, target));
+        let outline = self.timed("skim", || sema::settled_outline(self.session, tokens, target));
         outline.map_err(|problems| self.fail(&problems))
+    }
+
+    fn timed<T>(&self, phase: &str, work: impl FnOnce() -> T) -> T {
+        self.session.sources.trace.phase(phase, work)
     }
 
     fn report(&self, diagnostics: &[Diagnostic]) {
