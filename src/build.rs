@@ -57,7 +57,7 @@ fn run(arguments: &[OsString], options: &Options, report: &Reporter, jobs: Jobs)
         return Ok(());
     }
     Executor::new(options, report, jobs, &temporary_dir).run(&plan).inspect_err(|_| {
-        planner.toolkit.iter().filter_map(|it| crate::toolkit::damage(&it.root)).for_each(|why| report.note(why));
+        planner.toolkit.iter().filter_map(|it| toolkit::damage(&it.root)).for_each(|why| report.note(why));
     })?;
     drop(temporary);
     plan.program.map_or(Ok(()), |Call { program, args, .. }| {

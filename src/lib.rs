@@ -8,14 +8,13 @@ mod plan;
 mod report;
 mod run;
 mod sccache;
-mod toolkit;
+mod toolkits;
 
 use compiler::{Failed, Request};
 use report::Reporter;
-use std::env;
 use std::ffi::OsString;
 use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::ExitCode;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
@@ -24,7 +23,7 @@ pub fn main(arguments: &[OsString]) -> ExitCode {
     let show = |answer: Result<String, String>| print(&answer.map_err(|why| Reporter::new().error(why))?);
     let outcome = match arguments.split_first() {
         Some((command, rest)) if command == "run" => return run::command(rest).unwrap_or(ExitCode::FAILURE),
-        Some((command, rest)) if command == "toolkit" => show(toolkit::command(rest)),
+        Some((command, rest)) if command == "toolkit" => show(toolkits::command(rest)),
         Some((command, rest)) if command == "completions" => {
             let script = rest.first().and_then(|shell| cli::help::completions(shell.to_str()?));
             show(script.ok_or_else(|| "name a shell: bash, zsh or fish".to_owned()))
@@ -51,18 +50,4 @@ fn print(text: &str) -> Result<(), Failed> {
 /// A panic is reported where it happens, and the data behind the driver's locks stays whole through one.
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-/// warpcc's folder under the XDG base directory that `variable` names.
-fn user_dir(variable: &str, under_home: &str) -> Option<PathBuf> {
-    let named = env::var_os(variable).map(PathBuf::from).filter(|dir| dir.is_absolute());
-    Some(named.or_else(|| Some(env::home_dir()?.join(under_home)))?.join("warpcc"))
-}
-
-fn cache_dir() -> Option<PathBuf> {
-    user_dir("XDG_CACHE_HOME", ".cache")
-}
-
-fn on_path(program: &str) -> Option<PathBuf> {
-    env::split_paths(&env::var_os("PATH")?).map(|dir| dir.join(program)).find(|path| path.is_file())
 }

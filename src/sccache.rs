@@ -62,7 +62,7 @@ fn take_flag(arguments: &[OsString], name: &str) -> (Vec<OsString>, Option<PathB
 }
 
 fn named_cicc(program: &Path) -> io::Result<PathBuf> {
-    let cache = crate::cache_dir().ok_or_else(|| io::Error::other("set HOME or XDG_CACHE_HOME"))?;
+    let cache = toolkit::places::cache_dir().ok_or_else(|| io::Error::other("set HOME or XDG_CACHE_HOME"))?;
     let link = cache.join(format!("sccache-{}/cicc", store::digest([program.as_os_str().as_encoded_bytes()])));
     if !link.read_link().is_ok_and(|target| target == program) {
         let dir = link.parent().unwrap_or(&cache);

@@ -10,9 +10,7 @@ mod table;
 mod tests;
 pub mod words;
 
-pub use options::{
-    CompressMode, Fatbin, Floats, Gpus, Input, Language, Options, Query, Runtime, Sides, Stage, ToolkitSearch,
-};
+pub use options::{CompressMode, Fatbin, Floats, Gpus, Input, Language, Options, Query, Runtime, Sides, Stage};
 
 use std::env;
 use std::ffi::OsString;

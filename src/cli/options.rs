@@ -5,6 +5,7 @@ use compiler::{Caution, PreprocessorOption};
 use std::ffi::OsString;
 use std::path::PathBuf;
 use target::{DebugInfo, HostOnly};
+use toolkit::ToolkitSearch;
 
 /// Where a build stops. When flags name several, the earliest stage wins.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -133,17 +134,6 @@ pub struct Dependencies {
     pub file: Option<PathBuf>,
     /// Each with whether it still needs make's quoting.
     pub targets: Vec<(OsString, bool)>,
-}
-
-#[derive(Clone, Debug, Default)]
-pub struct ToolkitSearch {
-    pub path: Option<PathBuf>,
-    pub ignore_env: bool,
-    pub sysroot: Option<PathBuf>,
-    pub ptxas: Option<PathBuf>,
-    pub libdevice_dir: Option<PathBuf>,
-    pub target_dir: Option<String>,
-    pub no_libdevice: bool,
 }
 
 #[derive(Clone, Debug, Default)]

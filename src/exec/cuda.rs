@@ -85,8 +85,12 @@ impl Services<'_> {
         let run = |command: &mut Command| {
             self.run(command).map_err(|failed| format!("{:?}", cannot_run.get_or_init(|| failed)))
         };
-        let probed =
-            HostCompiler::probe(&request.host_compiler, &request.host_flags, crate::cache_dir().as_deref(), &run);
+        let probed = HostCompiler::probe(
+            &request.host_compiler,
+            &request.host_flags,
+            toolkit::places::cache_dir().as_deref(),
+            &run,
+        );
         let host =
             probed.map_err(|why| cannot_run.get().copied().unwrap_or_else(|| self.executor.report.error(why)))?;
         compiler::compile(request, Surroundings { session: self.session, files: &Disk, host: &host, driver: self })

@@ -1,13 +1,13 @@
 //! Puts device code into a fatbin, and a fatbin into host assembly.
 
 use crate::plan::Packing;
-use crate::toolkit::Version;
 use base::trace::Trace;
 use compiler::FATBIN_LABEL;
 use object::{Object, ObjectSection};
 use ptx::fatbin::{Entry, Kind};
 use std::path::Path;
 use target::Arch;
+use toolkit::Version;
 
 /// From this architecture on, the container repeats the cubin's `.nv.compat` section.
 const FIRST_WITH_COMPATIBILITY_RECORD: u32 = 100;

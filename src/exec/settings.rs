@@ -9,8 +9,12 @@ pub fn fingerprint(settings: &Settings) -> String {
     let run = |command: &mut Command| {
         process::run(command.stdout(Stdio::piped()).stderr(Stdio::piped())).map_err(|error| error.to_string())
     };
-    let probed =
-        HostCompiler::probe(&settings.host_compiler, &settings.host_flags, crate::cache_dir().as_deref(), &run);
+    let probed = HostCompiler::probe(
+        &settings.host_compiler,
+        &settings.host_flags,
+        toolkit::places::cache_dir().as_deref(),
+        &run,
+    );
     // A compiler for C alone has nothing to say here.
     store::digest([&settings.digest, &probed.map(|compiler| compiler.fingerprint()).unwrap_or_default()])
 }

@@ -3,11 +3,11 @@
 use super::Planner;
 use super::step::{Call, Packing};
 use crate::cli::{CompressMode, Language, words};
-use crate::toolkit::Version;
 use ptx::fatbin::{Compression, ZSTD_LEVEL};
 use std::ffi::OsString;
 use std::path::PathBuf;
 use target::{Arch, ArchSuffix, DebugInfo};
+use toolkit::Version;
 
 impl Planner<'_> {
     /// As with nvcc, `-G -dopt=on` is `-lineinfo`.

@@ -1,11 +1,11 @@
 //! Which toolkits a command uses. An object says only which version compiled it, and the search does the rest.
 
 use super::objects::Contents;
-use crate::cli::ToolkitSearch;
 use crate::report::Reporter;
-use crate::toolkit::{self, Toolkit, Version};
 use compiler::Failed;
 use target::Triple;
+use toolkit::ToolkitSearch;
+use toolkit::{Toolkit, Version};
 
 pub struct Choice<'a> {
     pub search: &'a ToolkitSearch,

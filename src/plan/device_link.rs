@@ -6,11 +6,11 @@ use super::objects::Contents;
 use super::step::{Call, Cubin, DeviceLink, Step, Writing};
 use super::{Planner, with_suffix};
 use crate::cli::{Language, Stage, words};
-use crate::toolkit::Toolkit;
 use compiler::Failed;
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use target::DebugInfo;
+use toolkit::Toolkit;
 
 /// An object with relocatable device code that this command compiles.
 pub struct Module {

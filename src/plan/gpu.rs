@@ -2,9 +2,9 @@
 
 use crate::cli::Gpus;
 use crate::report::Reporter;
-use crate::toolkit::{Assembler, parse_arch};
 use std::collections::{BTreeMap, BTreeSet};
 use target::{Arch, ArchSuffix};
+use toolkit::{Assembler, parse_arch};
 
 /// What to make from the PTX of one virtual architecture.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -170,7 +170,7 @@ fn native_archs(assembler: &Assembler, report: &Reporter) -> Vec<Arch> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::toolkit::Version;
+    use toolkit::Version;
 
     fn passes(line: &str) -> Result<String, String> {
         let options = crate::cli::read(&line.split(' ').map(Into::into).collect::<Vec<_>>())?;

@@ -188,7 +188,7 @@ fn choose_compiler(named: Option<&Path>, triple: &Triple) -> PathBuf {
             names.map(|name| dir.join(name)).into_iter().find(|path| path.exists()).unwrap_or(dir.join(&gxx))
         }
         Some(program) => program.to_owned(),
-        None => names.into_iter().find(|name| crate::on_path(name).is_some()).unwrap_or(&gxx).into(),
+        None => names.into_iter().find(|name| toolkit::places::on_path(name).is_some()).unwrap_or(&gxx).into(),
     }
 }
 

@@ -4,11 +4,11 @@ use super::Planner;
 use super::device_link::Module;
 use super::step::{Call, Step, Writing};
 use crate::cli::{Input, Runtime, Stage, words};
-use crate::toolkit::Toolkit;
 use compiler::Failed;
 use std::collections::BTreeSet;
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
+use toolkit::Toolkit;
 
 const SYSTEM_LIBRARIES: [&str; 3] = ["-lrt", "-lpthread", "-ldl"];
 

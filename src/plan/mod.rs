@@ -17,7 +17,6 @@ pub use step::{Call, Cubin, CudaJob, DeviceLink, Markers, Packing, Plan, Rule, S
 
 use crate::cli::{Input, Language, Options, Sides, Stage, words};
 use crate::report::Reporter;
-use crate::toolkit::{self, Assembler, Toolkit, Version};
 use choice::Choice;
 use compiler::Failed;
 use device_link::Module;
@@ -26,6 +25,7 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use survey::Survey;
 use target::Triple;
+use toolkit::{Assembler, Toolkit, Version};
 
 pub struct Planner<'a> {
     options: &'a Options,
@@ -61,7 +61,8 @@ impl<'a> Planner<'a> {
         let choice = Choice { search: &options.toolkit, triple: &triple, objects: &survey.objects };
         let is_source = |language| !matches!(language, None | Some(Language::Cubin | Language::Fatbin));
         let of_objects = (!files(options).any(|(_, language)| is_source(language))).then(|| choice.for_runtime());
-        let toolkit = of_objects.flatten().or_else(|| toolkit::find(&options.toolkit, &triple, report));
+        let toolkit =
+            of_objects.flatten().or_else(|| toolkit::find(&options.toolkit, &triple, |why| report.warning(why)));
         let is_fresh = |language| match language {
             Some(Language::Cuda) => options.relocatable || options.extensible,
             _ => language == Some(Language::Ptx),

@@ -1,7 +1,6 @@
 //! What the objects and archives of a link say about their device code.
 
 use super::gpu::Selection;
-use crate::toolkit::Version;
 use object::read::archive::ArchiveFile;
 use object::{FileFlags, Object, ObjectSection, ReadCache, ReadRef};
 use ptx::fatbin::{self, Entry, Kind};
@@ -11,6 +10,7 @@ use std::fs::File;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use target::Arch;
+use toolkit::Version;
 
 /// Holds a [`Stamp`] and a NUL, or several after `ld -r`. Linkers leave it out of programs.
 pub const STAMP_SECTION: &str = ".warpcc.toolkit";

@@ -3,13 +3,13 @@
 use super::step::{Call, Cubin, CudaJob, Pass, Rule, Step, Writing};
 use super::{Planner, Source, host, objects};
 use crate::cli::{Floats, Language, Sides, Stage};
-use crate::toolkit::Version;
 use compiler::{Debugging, Failed, Goal, Macros, Mode, PreprocessorOption as Pre, Request};
 use std::env;
 use std::ffi::OsString;
 use std::path::Path;
 use std::time::UNIX_EPOCH;
 use target::{Arch, DebugInfo, FloatMode};
+use toolkit::Version;
 
 impl Planner<'_> {
     pub(super) fn compile(&self, source: &Source, output: &Path) -> Result<Vec<Step>, Failed> {

@@ -4,10 +4,10 @@ use super::host::Host;
 use super::objects::Contents;
 use super::with_suffix;
 use crate::cli::{Input, Language, Options, words};
-use crate::toolkit::Toolkit;
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use toolkit::Toolkit;
 
 /// GNU ld searches it, though the compiler does not say so.
 const LOCAL_LIBRARIES: &str = "usr/local/lib";

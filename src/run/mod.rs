@@ -81,7 +81,7 @@ pub fn execute(program: &Path, arguments: &[OsString], options: Options) -> Resu
 fn locate(program: &Path) -> Result<PathBuf, String> {
     let is_bare = program.components().count() == 1;
     let here = if is_bare { Path::new(".").join(program) } else { program.to_owned() };
-    let on_path = || program.to_str().filter(|_| is_bare).and_then(crate::on_path);
+    let on_path = || program.to_str().filter(|_| is_bare).and_then(toolkit::places::on_path);
     Some(here)
         .filter(|path| path.is_file())
         .or_else(on_path)

@@ -1,9 +1,11 @@
 //! The `warpcc toolkit` command.
 
-use super::{Toolkit, Version, install, search};
+mod install;
+
 use std::ffi::OsString;
 use std::path::PathBuf;
 use target::Triple;
+use toolkit::{Toolkit, Version};
 
 const USAGE: &str = "\
 Usage:
@@ -52,7 +54,7 @@ fn list(arguments: &[OsString]) -> Result<String, String> {
     let triple = Triple::of(options.target.as_deref(), options.host_compiler.as_deref());
     let mut text = String::new();
     let mut winner = None;
-    for candidate in search::candidates(&options.toolkit, &triple) {
+    for candidate in toolkit::candidates(&options.toolkit, &triple) {
         text += &format!("{} ({})\n", candidate.folder.display(), candidate.origin);
         text += &match (&candidate.toolkit, &winner) {
             (Err(why), _) => format!("  not usable: {why}\n"),
@@ -62,7 +64,7 @@ fn list(arguments: &[OsString]) -> Result<String, String> {
                 describe(toolkit, if toolkit.version < Version::OLDEST { "found first, but too old" } else { "IN USE" })
             }
         };
-        text.extend(super::damage(&candidate.folder).map(|why| format!("  {why}\n")));
+        text.extend(toolkit::damage(&candidate.folder).map(|why| format!("  {why}\n")));
     }
     if winner.is_none() {
         text += "No toolkit is usable. `warpcc toolkit install` gets one.\n";

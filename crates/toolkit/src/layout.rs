@@ -1,7 +1,7 @@
 //! Finds the parts of one toolkit, in the layouts of NVIDIA's installer, its wheels, conda and Debian.
 
 use super::release::Version;
-use crate::cli::ToolkitSearch;
+use crate::ToolkitSearch;
 use std::fs::File;
 use std::io::{BufRead, BufReader, Read};
 use std::os::unix::fs::PermissionsExt;
@@ -137,6 +137,12 @@ fn tool(prefixes: &[PathBuf], name: &str) -> Result<PathBuf, String> {
         return Err(format!("{} is not executable", path.display()));
     }
     Ok(path)
+}
+
+/// Whether this is the include folder of some toolkit, or the folder for CCCL in it.
+pub fn has_headers(folder: &Path) -> bool {
+    let holder = folder.parent().filter(|_| folder.ends_with("cccl")).unwrap_or(folder);
+    holder.join("cuda_runtime_api.h").is_file()
 }
 
 fn header_version(include_dirs: &[PathBuf]) -> Option<Version> {

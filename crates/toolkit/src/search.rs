@@ -2,13 +2,23 @@
 
 use super::layout::{Toolkit, children, wheel_roots};
 use super::release::Version;
-use crate::cli::ToolkitSearch;
-use crate::report::Reporter;
+use crate::places;
 use std::env;
 use std::path::{Path, PathBuf};
 use target::{System, Triple};
 
 const ON_PATH: &str = "ptxas on PATH";
+
+#[derive(Clone, Debug, Default)]
+pub struct ToolkitSearch {
+    pub path: Option<PathBuf>,
+    pub ignore_env: bool,
+    pub sysroot: Option<PathBuf>,
+    pub ptxas: Option<PathBuf>,
+    pub libdevice_dir: Option<PathBuf>,
+    pub target_dir: Option<String>,
+    pub no_libdevice: bool,
+}
 
 pub struct Candidate {
     pub folder: PathBuf,
@@ -52,11 +62,11 @@ pub fn candidates<'a>(search: &'a ToolkitSearch, triple: &'a Triple) -> impl Ite
     })
 }
 
-pub fn find(search: &ToolkitSearch, triple: &Triple, report: &Reporter) -> Option<Toolkit> {
+pub fn find(search: &ToolkitSearch, triple: &Triple, warn: impl Fn(String)) -> Option<Toolkit> {
     candidates(search, triple).find_map(|Candidate { folder, toolkit, .. }| {
         // Another toolkit must not take the place of a damaged one in silence.
         let damage = toolkit.is_err().then(|| super::damage(&folder)).flatten();
-        damage.iter().for_each(|why| report.warning(why));
+        damage.into_iter().for_each(&warn);
         toolkit.ok()
     })
 }
@@ -76,7 +86,7 @@ fn variable(name: &str) -> Vec<PathBuf> {
 }
 
 fn beside_ptxas() -> Vec<PathBuf> {
-    let programs = ["ptxas", "ptxas.exe"].into_iter().flat_map(crate::on_path);
+    let programs = ["ptxas", "ptxas.exe"].into_iter().flat_map(places::on_path);
     let spellings = programs.flat_map(|path| [path.clone(), path.canonicalize().unwrap_or(path)]);
     let mut roots: Vec<_> = spellings.filter_map(|path| prefix_of(&path)).collect();
     roots.dedup();
@@ -107,7 +117,7 @@ fn default_places(search: &ToolkitSearch, triple: &Triple) -> Vec<PathBuf> {
 }
 
 fn installed() -> Vec<PathBuf> {
-    super::install::folder().map(|folder| newest_first(&folder, "")).unwrap_or_default()
+    places::toolkits_dir().map(|folder| newest_first(&folder, "")).unwrap_or_default()
 }
 
 /// The folders named by `prefix` and a version.

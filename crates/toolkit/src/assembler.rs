@@ -1,10 +1,9 @@
 //! What a ptxas says about itself. Asking takes as long as a small compile, so the answer is cached.
 
 use super::release::{Version, parse_arch};
-use crate::exec::process;
 use std::io::Read;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::Command;
 use store::{Entry, Watch};
 use target::Arch;
 
@@ -61,12 +60,12 @@ fn is_script(program: &Path) -> bool {
 /// A script may run any ptxas, so it is asked every time.
 fn cached_answer(ptxas: &Path) -> Option<String> {
     let ptxas = std::path::absolute(ptxas).ok().filter(|path| path.is_file())?;
-    let cache = crate::cache_dir().filter(|_| !is_script(&ptxas));
+    let cache = crate::places::cache_dir().filter(|_| !is_script(&ptxas));
     let entry = Entry::new(cache.as_deref(), "ptxas", [ptxas.as_os_str().as_encoded_bytes()]);
     if let Some(answer) = entry.load() {
         return Some(answer);
     }
-    let ask = |flag| process::run(Command::new(&ptxas).arg(flag).stdout(Stdio::piped()).stderr(Stdio::null())).ok();
+    let ask = |flag| Command::new(&ptxas).arg(flag).output().ok();
     let outputs = [ask("--version")?, ask("--help")?, ask("--list-version")?];
     let answers = outputs.iter().filter(|output| output.status.success());
     let answer: String = answers.map(|output| String::from_utf8_lossy(&output.stdout)).collect();

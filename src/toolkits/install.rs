@@ -1,9 +1,5 @@
 //! `warpcc toolkit install`: NVIDIA's own wheels, through the user's pip.
 
-use super::layout::{Toolkit, children};
-use super::manifest::{Check, Manifest, files_under};
-use super::release::Version;
-use crate::cli::ToolkitSearch;
 use crate::exec::{Temporary, process};
 use crate::report::Reporter;
 use std::collections::BTreeSet;
@@ -12,6 +8,8 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use target::Triple;
+use toolkit::manifest::{Check, Manifest, files_under};
+use toolkit::{Toolkit, ToolkitSearch, Version, children};
 
 /// Begins the name that a toolkit has while a new one takes its place.
 const SET_ASIDE: &str = ".earlier-";
@@ -20,15 +18,10 @@ const SET_ASIDE: &str = ".earlier-";
 const WITH_BROKEN_CCCL: [&str; 3] = ["==12.0.*", "==12.1.*", "==12.2.*"];
 const OLDEST_WHOLE_CCCL: &str = "nvidia-cuda-cccl-cu12==12.3.101.post1";
 
-/// Holds one folder for each version, such as `13.0`, as pip's `--target` lays it out.
-pub fn folder() -> Option<PathBuf> {
-    Some(crate::user_dir("XDG_DATA_HOME", ".local/share")?.join("toolkits"))
-}
-
 /// Returns the toolkit's root. `wanted` is `13.0`, `12` or `latest`.
 pub fn install(wanted: &str, libraries: &[&str]) -> Result<PathBuf, String> {
     requirement(wanted)?;
-    let folder = folder().ok_or("cannot tell where to install: set HOME or XDG_DATA_HOME")?;
+    let folder = toolkit::places::toolkits_dir().ok_or("cannot tell where to install: set HOME or XDG_DATA_HOME")?;
     fs::create_dir_all(&folder).map_err(failure(&folder))?;
     let lock = fs::File::create(folder.join(".lock")).map_err(failure(&folder))?;
     lock.lock().and_then(|()| recover(&folder)).map_err(failure(&folder))?;
