@@ -16,18 +16,31 @@ fn run(command: &mut Command) {
     assert!(command.status().is_ok_and(|status| status.success()), "this failed: {command:?}");
 }
 
-/// The emulator is always optimised. Its folder is shared by all of a profile's builds, checks and tests.
+/// Gives the folder of the results. It is shared by all of a profile's builds, checks and tests.
+fn build_package(out: &Path, package: &str, profile: &str) -> PathBuf {
+    let (target, folder) = (variable("TARGET"), out.ancestors().nth(3).unwrap_or(out).join(profile));
+    let mut cargo = Command::new(variable("CARGO"));
+    cargo.args(["build", "--profile", profile, "--package", package, "--target", &target, "--target-dir"]).arg(&folder);
+    run(cargo.env_remove("RUSTC_WORKSPACE_WRAPPER").env_remove("CARGO_BUILD_BUILD_DIR"));
+    folder.join(target).join(profile)
+}
+
+/// The emulator is always optimised.
 fn build_stand_in(out: &Path) -> PathBuf {
     for input in ["crates/base", "crates/target", "crates/ptx", "crates/emu", "crates/cudart", "Cargo.toml"] {
         println!("cargo::rerun-if-changed={input}");
     }
-    let (target, folder) = (variable("TARGET"), out.ancestors().nth(3).unwrap_or(out).join("stand-in"));
-    let mut cargo = Command::new(variable("CARGO"));
-    cargo
-        .args(["build", "--profile=stand-in", "--package=warpcc-cudart", "--target", &target, "--target-dir"])
-        .arg(&folder);
-    run(cargo.env_remove("RUSTC_WORKSPACE_WRAPPER").env_remove("CARGO_BUILD_BUILD_DIR"));
-    folder.join(target).join("stand-in/libwarpcc_cudart.so")
+    build_package(out, "warpcc-cudart", "stand-in").join("libwarpcc_cudart.so")
+}
+
+/// It holds the whole compiler, so a development build does without: see `src/nvrtc.rs`.
+fn carry_nvrtc(out: &Path) {
+    println!("cargo::rustc-check-cfg=cfg(carries_nvrtc)");
+    if variable("PROFILE") == "release" {
+        let library = build_package(out, "warpcc-nvrtc", "drop-in").join("libwarpcc-nvrtc");
+        println!("cargo::rerun-if-changed=crates\ncargo::rustc-cfg=carries_nvrtc");
+        println!("cargo::rustc-env=WARPCC_NVRTC={}", library.display());
+    }
 }
 
 fn build_versioned_library(out: &Path, release: u32, name: &str) {
@@ -46,6 +59,7 @@ fn main() {
     println!("cargo::rerun-if-changed=crates/cudart/versions.c");
     let stand_in = env::var_os(PREBUILT).map_or_else(|| build_stand_in(&out), PathBuf::from);
     println!("cargo::rustc-env=WARPCC_STAND_IN={}", stand_in.display());
+    carry_nvrtc(&out);
     for (release, name) in [(11, "libcudart.so.11.0"), (12, "libcudart.so.12"), (13, "libcudart.so.13")] {
         build_versioned_library(&out, release, name);
     }

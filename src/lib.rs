@@ -4,6 +4,7 @@ mod build;
 mod cli;
 mod exec;
 mod gpus;
+mod nvrtc;
 mod plan;
 mod report;
 mod run;
@@ -24,6 +25,7 @@ pub fn main(arguments: &[OsString]) -> ExitCode {
     let outcome = match arguments.split_first() {
         Some((command, rest)) if command == "run" => return run::command(rest).unwrap_or(ExitCode::FAILURE),
         Some((command, rest)) if command == "toolkit" => show(toolkits::command(rest)),
+        Some((command, rest)) if command == "nvrtc" => show(nvrtc::command(rest)),
         Some((command, rest)) if command == "completions" => {
             let script = rest.first().and_then(|shell| cli::help::completions(shell.to_str()?));
             show(script.ok_or_else(|| "name a shell: bash, zsh or fish".to_owned()))

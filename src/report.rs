@@ -7,10 +7,6 @@ use std::collections::HashSet;
 use std::fmt::Display;
 use std::io::{IsTerminal, Write};
 use std::sync::Mutex;
-use unicode_width::UnicodeWidthChar;
-
-/// How many characters of a long source line are shown on each side of the caret.
-const EXCERPT_REACH: usize = 120;
 
 const BOLD: Style = Style::new().bold();
 const ERROR: (&str, Style) = ("error", AnsiColor::Red.on_default().bold());
@@ -88,22 +84,10 @@ impl Reporter {
         let Some(loc) = loc else { return self.heading("warpcc", kind, message) };
         let (path, position) = sources.presumed(loc);
         let heading = self.heading(&format!("{}:{}:{}", path.display(), position.line, position.column), kind, message);
-        let (line, indent) = excerpt(&sources.file(loc.file).text, loc.offset as usize);
+        let (line, indent) = base::excerpt(&sources.file(loc.file).text, loc.offset as usize);
         let number = format!("{:5}", position.line);
         format!("{heading}{number} | {line}\n{} | {indent}{}\n", " ".repeat(number.len()), self.paint(CARET, '^'))
     }
-}
-
-/// The line around `offset`, and the blanks that put a caret under it.
-fn excerpt(text: &str, offset: usize) -> (String, String) {
-    let (before, after) = text.split_at(text.floor_char_boundary(offset));
-    let in_line = |c: &char| *c != '\n' && *c != '\r';
-    let printable = |c: char| if c.is_control() && c != '\t' { '\u{fffd}' } else { c };
-    let mut before: Vec<char> = before.chars().rev().take_while(in_line).take(EXCERPT_REACH).map(printable).collect();
-    before.reverse();
-    let blank = |&c: &char| if c == '\t' { "\t".to_owned() } else { " ".repeat(c.width().unwrap_or(1)) };
-    let indent = before.iter().map(blank).collect();
-    (before.into_iter().chain(after.chars().take_while(in_line).take(EXCERPT_REACH).map(printable)).collect(), indent)
 }
 
 #[cfg(test)]

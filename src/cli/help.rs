@@ -11,6 +11,7 @@ Usage:
   warpcc run --help                  run a program, on the CPU if asked
   warpcc toolkit list [FLAGS]        show the CUDA toolkits on this machine, and which is used
   warpcc toolkit install [VERSION]   get a toolkit from NVIDIA's Python wheels
+  warpcc nvrtc path [12|13]          print where the drop-in for libnvrtc.so is
   warpcc completions bash|zsh|fish   print a completion script
 ";
 
@@ -64,9 +65,10 @@ pub fn reference_page() -> String {
     text
 }
 
-const COMMANDS: &str = "run toolkit completions";
+const COMMANDS: &str = "run toolkit nvrtc completions";
 /// The words that may follow a command.
-const AFTER_COMMANDS: [(&str, &str); 2] = [("toolkit", "list install"), ("completions", "bash zsh fish")];
+const AFTER_COMMANDS: [(&str, &str); 3] =
+    [("toolkit", "list install"), ("nvrtc", "path"), ("completions", "bash zsh fish")];
 
 const ZSH_AS_BASH: &str = "\
 (( $+functions[compdef] )) || { autoload -Uz compinit && compinit -i -D; }

@@ -2,17 +2,18 @@
 
 use crate::cli::words;
 use crate::report::Reporter;
-use base::{Diagnostic, Sources};
+use base::Sources;
 use compiler::Failed;
+use compiler::fault::BLAME;
 use std::backtrace::{Backtrace, BacktraceStatus};
 use std::cell::Cell;
 use std::panic::{self, AssertUnwindSafe};
 use std::path::{Component, Path};
 
-const BLAME: &str = "this is a bug in warpcc, not in your code";
 const PURPOSE: &str = "to collect what a report needs";
 
 thread_local! {
+    /// Where in warpcc's code it came from.
     static LAST_PANIC: Cell<Option<String>> = const { Cell::new(None) };
 }
 
@@ -22,24 +23,15 @@ pub fn silence_panics() {
         let place = info.location().map(|place| format!(" (panicked at {place})")).unwrap_or_default();
         let backtrace = Some(Backtrace::capture()).filter(|trace| trace.status() == BacktraceStatus::Captured);
         let backtrace = backtrace.map(|trace| format!("\n{trace}")).unwrap_or_default();
-        let message = format!("{}{place}{backtrace}", info.payload_as_str().unwrap_or("no message"));
-        LAST_PANIC.set(Some(message));
+        LAST_PANIC.set(Some(place + &backtrace));
     }));
 }
 
 pub fn guard(sources: &Sources, report: &Reporter, work: impl FnOnce() -> Result<(), Failed>) -> Result<(), Failed> {
     let outcome = panic::catch_unwind(AssertUnwindSafe(work));
     let places = sources.take_places();
-    outcome.unwrap_or_else(|_| {
-        let message = format!("internal fault in warpcc: {}", LAST_PANIC.take().unwrap_or_default());
-        let (last, own) =
-            (places.last().copied(), places.iter().rfind(|loc| !sources.file(loc.file).origin.is_system()).copied());
-        let mut fault = Diagnostic::error(own.or(last), message);
-        if own.is_some() && own != last {
-            fault = fault.with_note(last, "it had gone on to this library code");
-        } else if let Some(source) = sources.files().find(|file| own.is_none() && !file.origin.is_system()) {
-            fault = fault.with_note(None, format!("while compiling {}", source.path.display()));
-        }
+    outcome.unwrap_or_else(|payload| {
+        let fault = compiler::fault::describe(sources, &places, &*payload, &LAST_PANIC.take().unwrap_or_default());
         report.diagnostic(sources, &fault.with_note(None, format!("{BLAME}; add `--save-reproducer DIR` {PURPOSE}")))
     })
 }

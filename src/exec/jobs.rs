@@ -9,8 +9,7 @@ use std::sync::{Arc, Condvar, Mutex, OnceLock, PoisonError};
 /// Address space, not memory; but some machines limit that too.
 #[derive(Clone, Copy)]
 pub enum Stack {
-    /// The compiler's depth limits are set to fit.
-    Compiler = 512 << 20,
+    Compiler = compiler::STACK_BYTES as isize,
     Tool = 2 << 20,
 }
 

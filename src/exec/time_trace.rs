@@ -1,16 +1,12 @@
-//! Writes timing spans in Chrome's trace format, which Perfetto opens.
+//! The file that `--time-trace` writes.
 
 use base::trace::Event;
 use serde_json::json;
 
 pub fn json(events: &[Event]) -> String {
-    let spans = events.iter().map(|event| {
-        let (start, duration) = (event.start.as_secs_f64() * 1e6, event.duration.as_secs_f64() * 1e6);
-        json!({"ph": "X", "cat": event.category, "name": event.name, "pid": 1, "tid": event.thread, "ts": start, "dur": duration})
-    });
-    let (seconds, bytes) = own_usage();
-    json!({"traceEvents": spans.collect::<Vec<_>>(), "otherData": {"ownCpuSeconds": seconds, "ownPeakBytes": bytes}})
-        .to_string()
+    let ((seconds, bytes), mut trace) = (own_usage(), compiler::time_trace::json(events));
+    trace["otherData"] = json!({"ownCpuSeconds": seconds, "ownPeakBytes": bytes});
+    trace.to_string()
 }
 
 /// The CPU time and peak memory of this process, without the tools that it ran.

@@ -22,11 +22,13 @@ Options:
   --cpu         run on the CPU, with checks of memory, races and barriers
   --gpu         run on the GPU
   --no-checks   run faster on the CPU
+  --nvrtc[=12|13]
+                put warpcc in the place of NVRTC, in the program and in all that it starts
 ";
 
 pub fn command(arguments: &[OsString]) -> Result<ExitCode, Failed> {
     let report = Reporter::new();
-    let mut options = run::Options { device: Device::Auto, checks: true };
+    let mut options = run::Options { device: Device::Auto, checks: true, nvrtc: None };
     let first = arguments.iter().position(|word| !read_option(word, &mut options)).unwrap_or(arguments.len());
     let execute =
         |program: &Path, arguments, options| run::execute(program, arguments, options).map_err(|why| report.error(why));
@@ -54,6 +56,8 @@ fn read_option(word: &OsString, options: &mut run::Options) -> bool {
         Some("--cpu") => options.device = Device::Cpu,
         Some("--gpu") => options.device = Device::Gpu,
         Some("--no-checks") => options.checks = false,
+        Some("--nvrtc") => options.nvrtc = Some(None),
+        Some(word) if let Some(release) = word.strip_prefix("--nvrtc=") => options.nvrtc = Some(Some(release.into())),
         _ => return false,
     }
     true

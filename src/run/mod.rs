@@ -2,30 +2,15 @@
 
 mod command;
 mod inspect;
+mod preload;
 
 pub use command::command;
 
+use preload::Preloaded;
 use std::ffi::OsString;
-use std::fs::File;
-use std::io::{self, Write};
-use std::os::fd::{AsRawFd, FromRawFd};
 use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
-
-macro_rules! built {
-    ($name:literal) => {
-        include_bytes!(concat!(env!("OUT_DIR"), "/", $name))
-    };
-}
-
-/// The stand-in, and an almost empty library with the name of each release of the runtime.
-const LIBRARIES: [&[u8]; 4] = [
-    include_bytes!(env!("WARPCC_STAND_IN")),
-    built!("libcudart.so.11.0"),
-    built!("libcudart.so.12"),
-    built!("libcudart.so.13"),
-];
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Device {
@@ -49,24 +34,40 @@ impl Device {
     }
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub struct Options {
     pub device: Device,
     pub checks: bool,
+    /// Whether to replace NVRTC, and of which release of CUDA if the user has named one.
+    pub nvrtc: Option<Option<String>>,
 }
 
 /// Returns the program's own status, or 128 plus the signal that ended it.
 pub fn execute(program: &Path, arguments: &[OsString], options: Options) -> Result<ExitCode, String> {
     let program = locate(program)?;
     let mut command = Command::new(&program);
-    let _preloaded = match options.device.resolve() {
+    let mut preloaded = Preloaded::default();
+    if let Some(release) = &options.nvrtc {
+        let library = crate::nvrtc::path(release.as_deref())?;
+        preloaded
+            .add_nvrtc(&mut command, &library)
+            .map_err(|why| format!("cannot open {}: {why}", library.display()))?;
+    }
+    // A program that is only given another NVRTC finds out for itself whether it has a GPU, or needs one.
+    let is_left_alone = options.nvrtc.is_some() && options.device == Device::Auto;
+    match if is_left_alone { Device::Auto } else { options.device.resolve() } {
         Device::Cpu => {
             inspect::check_runs_on_cpu(&program)?;
-            preload(&mut command, options.checks).map_err(|why| format!("cannot set up the CPU run: {why}"))?
+            preloaded
+                .add_stand_in(&mut command, options.checks)
+                .map_err(|why| format!("cannot set up the CPU run: {why}"))?
         }
-        _ if crate::gpus::visible().is_empty() => return Err("no GPU found; use --cpu to run on the CPU".to_owned()),
-        _ => Vec::new(),
-    };
+        Device::Gpu if crate::gpus::visible().is_empty() => {
+            return Err("no GPU found; use --cpu to run on the CPU".to_owned());
+        }
+        _ => {}
+    }
+    preloaded.apply(&mut command);
     let ran = crate::exec::process::run_program(command.args(arguments));
     let status = ran.map_err(|why| format!("cannot run {}: {why}", program.display()))?.status;
     if status.signal() == Some(libc::SIGSEGV) {
@@ -86,32 +87,4 @@ fn locate(program: &Path) -> Result<PathBuf, String> {
         .filter(|path| path.is_file())
         .or_else(on_path)
         .ok_or_else(|| format!("{}: no such program", program.display()))
-}
-
-/// The libraries are kept in memory, so no folder has to be writable or allow execution, and nothing is left behind.
-fn preload(command: &mut Command, checks: bool) -> io::Result<Vec<File>> {
-    let files = LIBRARIES.into_iter().map(in_memory).collect::<io::Result<Vec<File>>>()?;
-    let mut list = std::env::var_os("LD_PRELOAD").unwrap_or_default();
-    let own = Path::new("/proc").join(std::fs::read_link("/proc/self")?);
-    files.iter().for_each(|file| list.push(format!(":{}/fd/{}", own.display(), file.as_raw_fd())));
-    command.env("LD_PRELOAD", list);
-    // AddressSanitizer otherwise refuses to start behind a preloaded library.
-    let mut sanitizer = OsString::from("verify_asan_link_order=0:");
-    sanitizer.push(std::env::var_os("ASAN_OPTIONS").unwrap_or_default());
-    command.env("ASAN_OPTIONS", sanitizer);
-    if checks {
-        command.env_remove("WARPCC_NO_CHECKS")
-    } else {
-        command.env("WARPCC_NO_CHECKS", "1")
-    };
-    Ok(files)
-}
-
-fn in_memory(bytes: &[u8]) -> io::Result<File> {
-    // SAFETY: the name is a C string, and the new descriptor has no other owner.
-    let mut file = match unsafe { libc::memfd_create(c"warpcc-cudart".as_ptr(), libc::MFD_CLOEXEC) } {
-        -1 => return Err(io::Error::last_os_error()),
-        descriptor => unsafe { File::from_raw_fd(descriptor) },
-    };
-    file.write_all(bytes).map(|()| file)
 }

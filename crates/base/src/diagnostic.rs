@@ -17,6 +17,8 @@ pub enum Kind {
     FailedAssertion,
     /// Code of one side uses what only the other side has.
     WrongSide,
+    /// A file to include is not there.
+    MissingFile,
     /// The input may be right, but warpcc cannot compile it.
     Unsupported,
     /// The input passes one of warpcc's limits.

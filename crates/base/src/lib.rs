@@ -1,6 +1,7 @@
 //! Ids, names, source files and diagnostics: what every other crate shares.
 
 mod diagnostic;
+mod excerpt;
 mod id;
 mod name;
 mod source;
@@ -8,6 +9,7 @@ pub mod sym;
 pub mod trace;
 
 pub use diagnostic::{Diagnostic, Kind, Note, Severity};
+pub use excerpt::excerpt;
 pub use id::{Id, IdVec};
 pub use name::{Name, Names, ascii_symbol};
 pub use rustc_hash::{FxHashMap as HashMap, FxHashSet as HashSet};

@@ -41,6 +41,11 @@ impl Names {
         Name::new(crate::sym::SPELLINGS.len() + keyword.index())
     }
 
+    /// Each name has a smaller index.
+    pub fn count(&self) -> usize {
+        self.texts.count()
+    }
+
     #[inline]
     pub fn text(&self, name: Name) -> &str {
         &self.texts[name.index()]

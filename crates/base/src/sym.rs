@@ -93,3 +93,7 @@ pub fn operator_function(token: Name) -> Option<Name> {
 pub fn is_operator_function(name: Name) -> bool {
     (OP_TILDE..=OP_CO_AWAIT).contains(&name)
 }
+
+pub fn is_keyword_spelling(text: &str) -> bool {
+    SPELLINGS[ALIGNAS.index()..=TYPEOF.index()].contains(&text)
+}

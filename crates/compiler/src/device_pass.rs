@@ -4,6 +4,7 @@ use super::{Caution, Compilation, Failed};
 use base::{Diagnostic, HashSet};
 use cxx::Program;
 use ir::libdevice::Library;
+use std::path::Path;
 use syntax::outline::{EntryKind, ItemFlags, Outline};
 use target::Target;
 
@@ -18,16 +19,20 @@ pub(super) fn run(compilation: &Compilation, index: usize) -> Result<(), Failed>
 fn back_end(compilation: &Compilation, mut module: ir::Module, target: Target) -> Result<(), Failed> {
     let (request, sources) = (compilation.request, &compilation.session.sources);
     let fail = |problem: Diagnostic| compilation.fail(&[problem]);
-    let libdevice = compilation.libdevice.get_or_init(|| read_libdevice(compilation).map_err(fail));
+    let libdevice = compilation.libdevice.get_or_init(|| read_libdevice(request.libdevice.as_deref()).map_err(fail));
     let libdevice = libdevice.as_ref().map_err(|&failed| failed)?.as_ref();
     let debug = request.debugging.clone();
     let run_jobs =
         |jobs: Vec<opt::Job<'_>>| compilation.driver.parallel(jobs.into_iter().map(as_task).collect()).is_ok();
     let options = opt::Options { target: &target, sources, libdevice, debug, run_jobs: Some(&run_jobs) };
-    opt::optimise(&mut module, &options).map_err(fail)?;
-    let ptx = compilation.timed("emit", || codegen::emit(&module, &target, sources)).map_err(fail)?;
+    let ptx = to_ptx(&mut module, &options).map_err(fail)?;
     drop(module);
     compilation.driver.deliver_ptx(target.arch, ptx)
+}
+
+pub(super) fn to_ptx(module: &mut ir::Module, options: &opt::Options) -> Result<String, Diagnostic> {
+    opt::optimise(module, options)?;
+    options.sources.trace.phase("emit", || codegen::emit(module, options.target, options.sources))
 }
 
 fn as_task(job: opt::Job<'_>) -> super::Task<'_> {
@@ -51,6 +56,7 @@ pub(super) fn target(compilation: &Compilation, index: usize) -> Target {
         restricts_kernel_pointers: request.restricts_kernel_pointers,
         host_only: request.host_only,
         default_device: request.default_device,
+        hostless: false,
         debug: request.debug,
         opt_level: request.device_opt_level,
     }
@@ -146,8 +152,8 @@ fn has_device_templates(outline: &Outline) -> bool {
     })
 }
 
-fn read_libdevice(compilation: &Compilation) -> Result<Option<Library>, Diagnostic> {
-    let Some(path) = &compilation.request.libdevice else { return Ok(None) };
+pub(super) fn read_libdevice(path: Option<&Path>) -> Result<Option<Library>, Diagnostic> {
+    let Some(path) = path else { return Ok(None) };
     let library = std::fs::read(path).map_err(|error| error.to_string()).and_then(|bytes| Library::parse(&bytes));
     library.map(Some).map_err(|why| Diagnostic::error(None, format!("cannot read '{}': {why}", path.display())))
 }

@@ -6,13 +6,16 @@
 mod captures;
 mod device_pass;
 mod exposure;
+pub mod fault;
 mod host_pass;
 mod layouts;
 mod macros;
 mod module_id;
 mod passes;
 mod request;
+pub mod run_time;
 mod supplement;
+pub mod time_trace;
 
 pub use host::Caution;
 pub use macros::{Macros, Mode};
@@ -28,6 +31,9 @@ use syntax::Tokens;
 use syntax::outline::Outline;
 use syntax::preprocess::{self, FileSystem, Files, Preprocessed};
 use target::Target;
+
+/// The stack of a thread that compiles. The limits on depth are set to fit.
+pub const STACK_BYTES: usize = 512 << 20;
 
 /// What the passes over one source file share.
 struct Compilation<'a> {

@@ -1,5 +1,6 @@
 //! The macros by which CUDA code knows its compiler, its flags and its architecture.
 
+use crate::PreprocessorOption;
 use std::fmt::Write;
 use target::{Arch, ArchSuffix};
 
@@ -60,6 +61,22 @@ impl Macros {
             format!("__CUDA_ARCH_LIST__={}", self.arch_list),
         ]);
         macros
+    }
+}
+
+/// Adds the line for `NAME`, `NAME=VALUE` or `NAME(ARGS)=VALUE`.
+pub(crate) fn define(lines: &mut String, text: &str) {
+    let (name, value) = text.split_once('=').unwrap_or((text, "1"));
+    // The empty line ends a value whose last character is a backslash.
+    _ = writeln!(lines, "#define {name} {}\n", value.lines().next().unwrap_or(""));
+}
+
+/// Adds the line for a `-D` or a `-U`.
+pub(crate) fn obey(lines: &mut String, option: &PreprocessorOption) {
+    match option {
+        PreprocessorOption::Define(text) => define(lines, text),
+        PreprocessorOption::Undefine(name) => _ = writeln!(lines, "#undef {name}"),
+        _ => {}
     }
 }
 

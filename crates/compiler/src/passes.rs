@@ -3,10 +3,9 @@
 use crate::{macros, supplement};
 use base::{Diagnostic, Origin};
 use hostcc::HostCompiler;
-use std::fmt::Write;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
-use syntax::preprocess::{self, Config, Features, Files, IncludeFolder, Input, Preprocessed};
+use syntax::preprocess::{self, Config, Features, Files, IncludeFolder, Input, Preprocessed, Search};
 use target::Arch;
 
 const LAMBDA_TRAITS: &str = "\
@@ -100,15 +99,9 @@ impl<'a> Passes<'a> {
         let (mut command_line, mut macro_files, mut includes) = (String::new(), Vec::new(), Vec::new());
         for option in options {
             match option {
-                PreprocessorOption::Define(text) => {
-                    let (name, value) = text.split_once('=').unwrap_or((text, "1"));
-                    // The empty line ends a value whose last character is a backslash.
-                    _ = writeln!(command_line, "#define {name} {}\n", value.lines().next().unwrap_or(""));
-                }
-                PreprocessorOption::Undefine(name) => _ = writeln!(command_line, "#undef {name}"),
                 PreprocessorOption::Include(path) => includes.push(path.clone()),
                 PreprocessorOption::Macros(path) => macro_files.push(path.clone()),
-                _ => {}
+                _ => macros::obey(&mut command_line, option),
             }
         }
         let (folders, quote_only_folders) = search_order(options, compiler);
@@ -183,8 +176,7 @@ impl<'a> Passes<'a> {
         inputs.push(Input::Main(self.source.into()));
         let config = Config {
             inputs,
-            folders: self.folders.clone(),
-            quote_only_folders: self.quote_only_folders,
+            search: Search { quote_only_folders: self.quote_only_folders, ..Search::among(&self.folders) },
             features,
             gnu_extensions: self.compiler.macro_value("__STRICT_ANSI__").is_none(),
             text_only,

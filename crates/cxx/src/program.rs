@@ -76,6 +76,11 @@ impl<'a> Program<'a> {
         self.session.sources.file(self.loc(pos).file).origin
     }
 
+    /// Whether NVRTC has the definition at `pos` built in. The toolkit then writes it without `static` or `inline`.
+    pub fn is_built_in(&self, pos: Pos) -> bool {
+        self.target.hostless && self.is_system(pos)
+    }
+
     /// Whether the token is outside the user's own files.
     pub fn is_system(&self, pos: Pos) -> bool {
         self.origin(pos).is_system()

@@ -195,7 +195,11 @@ impl<'a> Unit<'a> {
             None if variant == Variant::Base => self.mangler().function(id, mangle::Variant::Base),
             None => self.mangler().function(id, mangle::Variant::Complete),
         };
-        let linkage = if function.body.is_some() { linkage(function.linkage) } else { Linkage::External };
+        let linkage = match function.body {
+            Some(_) if kernel.is_none() && p.is_built_in(function.pos) => Linkage::Internal,
+            Some(_) => linkage(function.linkage),
+            None => Linkage::External,
+        };
         ir::Function { linkage, inlining, kernel, loc: Some(p.loc(function.pos)), ..ir::Function::new(name, signature) }
     }
 }

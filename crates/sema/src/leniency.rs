@@ -14,8 +14,9 @@ pub(crate) fn only_warns(env: Env) -> bool {
 }
 
 /// Whether [`by_worst`] applies. With g++ as the host compiler, nvcc lets it decide substitution and traits too.
+/// NVRTC has no such rule.
 pub(crate) fn settles_ambiguity(tu: &Tu, env: Env) -> bool {
-    !env.unevaluated || tu.target.host.is_gcc()
+    !tu.target.hostless && (!env.unevaluated || tu.target.host.is_gcc())
 }
 
 /// Whether `throw` and `abort()` trap here: in a library, and in a `constexpr` function that was written for the host.

@@ -11,7 +11,15 @@ use target::Target;
 /// The outline of any pass's tokens, with its doubts settled by the parser and name lookup. An entry stays in doubt if it
 /// depends on host code that cannot be analysed; that is an error where CUDA's attributes need the answer.
 pub fn settled_outline(session: &Session, tokens: &Tokens, target: Target) -> Result<Outline, Vec<Diagnostic>> {
-    let mut outline = outline::skim(tokens, &session.names);
+    settle(session, tokens, target, outline::skim(tokens, &session.names))
+}
+
+pub fn settle(
+    session: &Session,
+    tokens: &Tokens,
+    target: Target,
+    mut outline: Outline,
+) -> Result<Outline, Vec<Diagnostic>> {
     loop {
         let arena = bumpalo::Bump::new();
         let mut tu = Tu::new(&arena, session, tokens, &outline, target);

@@ -45,6 +45,15 @@ impl Watch {
     }
 }
 
+/// A number that differs whenever the file does. There is none while it could still change unnoticed.
+pub fn version_of(path: &Path) -> Option<u128> {
+    let watch = Some(Watch::on(path)).filter(|watch| !watch.is_unsettled())?;
+    let State { inode, size, changed } = watch.state?;
+    Some(xxhash_rust::xxh3::xxh3_128(
+        [inode, size, changed.0 as u64, changed.1 as u64].map(u64::to_le_bytes).as_flattened(),
+    ))
+}
+
 /// One answer's place in the cache. An entry that cannot be read or written costs only time.
 pub struct Entry(Option<PathBuf>);
 

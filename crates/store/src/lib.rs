@@ -3,7 +3,7 @@
 mod cache;
 pub mod record;
 
-pub use cache::{Entry, Watch};
+pub use cache::{Entry, Watch, version_of};
 
 use xxhash_rust::xxh3::Xxh3;
 

@@ -75,6 +75,16 @@ impl HostAbi {
         bit_fields_are_unsigned: false,
     };
 
+    /// That of g++ on the machine that runs warpcc, for code that has no host compiler.
+    pub fn native() -> HostAbi {
+        let data = DataModel {
+            char_is_signed: std::ffi::c_char::MIN != 0,
+            wchar_is_signed: !cfg!(target_arch = "aarch64"),
+            ..DataModel::X86_64_LINUX
+        };
+        HostAbi { cpu: crate::Triple::native().cpu, data, ..HostAbi::X86_64_GCC }
+    }
+
     /// The first of its traits for which warpcc cannot build.
     pub fn unsupported(&self) -> Option<&'static str> {
         match (self.cpu, self.cxx, self.objects) {

@@ -68,6 +68,8 @@ pub struct Target {
     pub host_only: HostOnly,
     /// What has no execution or memory space is for the device.
     pub default_device: bool,
+    /// NVRTC's dialect: there is no host code, so device code alone says which kernels exist.
+    pub hostless: bool,
     pub debug: DebugInfo,
     /// 0 to 3.
     pub opt_level: u8,
@@ -94,6 +96,7 @@ impl Default for Target {
             restricts_kernel_pointers: false,
             host_only: HostOnly::default(),
             default_device: false,
+            hostless: false,
             debug: DebugInfo::None,
             opt_level: 3,
         }

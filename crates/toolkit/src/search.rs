@@ -98,8 +98,13 @@ fn prefix_of(program: &Path) -> Option<PathBuf> {
     program.parent().filter(|dir| dir.ends_with("bin"))?.parent().map(Path::to_owned)
 }
 
+/// A virtual environment's Python is a link to another, and only the name that it was started by tells.
 fn own_prefix() -> Vec<PathBuf> {
-    env::current_exe().ok().and_then(|program| prefix_of(&program)).into_iter().collect()
+    let started_as = env::args_os().next().and_then(|name| std::path::absolute(name).ok());
+    let programs = env::current_exe().ok().into_iter().chain(started_as);
+    let mut prefixes: Vec<_> = programs.filter_map(|program| prefix_of(&program)).collect();
+    prefixes.dedup();
+    prefixes
 }
 
 fn wheels_under(prefixes: &[PathBuf]) -> Vec<PathBuf> {

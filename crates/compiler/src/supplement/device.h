@@ -1,18 +1,6 @@
 // What device code needs and no toolkit has.
 #ifdef CUDART_VERSION
 
-#if __CUDA_ARCH__ >= 700
-#define __WARPCC_SHUFFLE(name, Lane)                                                                                   \
-  template <class __T> static __device__ __forceinline__ __T name(__T __value, Lane __lane, int __width = 32) {        \
-    return (__T)name##_sync(__builtin_legacy_warp_mask(), __value, __lane, __width);                                   \
-  }
-__WARPCC_SHUFFLE(__shfl, int)
-__WARPCC_SHUFFLE(__shfl_up, unsigned)
-__WARPCC_SHUFFLE(__shfl_down, unsigned)
-__WARPCC_SHUFFLE(__shfl_xor, int)
-#undef __WARPCC_SHUFFLE
-#endif
-
 // The functions of <complex.h>, which libstdc++ calls as builtins. The inverse ones follow Kahan's formulas, and
 // zeros, infinities and NaNs follow C's Annex G.
 namespace __warpcc {

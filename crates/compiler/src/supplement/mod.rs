@@ -45,8 +45,10 @@ pub(crate) fn float_math() -> Input {
     Input::Text { name: "<warpcc>/float_math.h", text: include_str!("float_math.h").into() }
 }
 
+pub(crate) const OLD_WARP: &str = include_str!("old_warp.h");
+
 pub(crate) fn device() -> Input {
-    Input::Text { name: "<warpcc>/device.h", text: include_str!("device.h").into() }
+    Input::Text { name: "<warpcc>/device.h", text: [OLD_WARP, include_str!("device.h")].concat() }
 }
 
 /// The headers for what these tokens use and their toolkit no longer has.

@@ -5,13 +5,18 @@ use crate::lookup::home;
 use crate::prelude::*;
 use crate::{class, consteval, function, layout, namespace, variable};
 use cxx::VariableFlags;
+use syntax::outline::Item;
 
 /// Any errors wait for [`super::finish`].
 pub fn check_all(tu: &mut Tu) {
+    check_items(tu, &|tu, item| !tu.is_system(item.head));
+}
+
+pub(super) fn check_items(tu: &mut Tu, is_checked: &dyn Fn(&Tu, &Item) -> bool) {
     let outline = tu.outline;
     for (id, item) in outline.items.iter() {
         let is_elsewhere = item.flags.contains(ItemFlags::INSTANTIATION | ItemFlags::EXTERN);
-        if !item.flags.contains(ItemFlags::TEMPLATE) && !is_elsewhere && !tu.is_system(item.head) {
+        if !item.flags.contains(ItemFlags::TEMPLATE) && !is_elsewhere && is_checked(tu, item) {
             tu.session.sources.working_on(tu.loc(item.head));
             let defines_class = outline.items.entries_of(id).iter().any(is_class_definition);
             let result = namespace::declared(tu, id)

@@ -2,6 +2,7 @@
 //! it may run on the device.
 
 mod exhaustive;
+mod hostless;
 mod run_time;
 mod seeds;
 mod sides;
@@ -11,6 +12,7 @@ mod walk;
 
 pub(crate) use exhaustive::analyze_quietly;
 pub use exhaustive::check_all;
+pub use hostless::{Hostless, seed_hostless_roots};
 pub use seeds::seed_roots;
 
 use crate::prelude::*;

@@ -9,6 +9,11 @@ use syntax::outline::{Item, ItemId};
 
 /// Analyses the plain kernels and all that they reach. Any errors wait for [`super::finish`].
 pub fn seed_roots(tu: &mut Tu) {
+    seed_marked(tu);
+    super::unreached::check(tu, &|tu, item| !tu.is_system(item.head));
+}
+
+pub(super) fn seed_marked(tu: &mut Tu) {
     let outline = tu.outline;
     for (id, item) in outline.items.iter() {
         if may_hold_root(tu, id, item) {
@@ -21,7 +26,6 @@ pub fn seed_roots(tu: &mut Tu) {
         }
     }
     drain(tu);
-    super::unreached::check(tu);
 }
 
 fn may_hold_root(tu: &Tu, id: ItemId, item: &Item) -> bool {
@@ -40,6 +44,7 @@ fn may_hold_root(tu: &Tu, id: ItemId, item: &Item) -> bool {
     }
     let is_exported = tu.target.exports_functions()
         && flags.contains(ItemFlags::DEVICE)
+        && !tu.is_built_in(item.head)
         && (is_instantiation || !flags.intersects(ItemFlags::INLINE | ItemFlags::STATIC | ItemFlags::CONSTEXPR));
     flags.contains(ItemFlags::GLOBAL) || is_exported
 }
@@ -97,7 +102,8 @@ pub(super) fn device_members(tu: &mut Tu, ty: Type) -> Sem<Vec<FunctionId>> {
     let (members, Some(outline)) = (class::scope(tu, class, end)?, class::outline(tu, class)) else { return Ok(found) };
     for entry in outline.items.entries().iter().filter(|it| it.kind == EntryKind::Function && !it.is_template) {
         let flags = ItemFlags::DEVICE | ItemFlags::FRIEND | ItemFlags::DEFAULTED | ItemFlags::DELETED;
-        if outline.items[entry.item].flags & flags == ItemFlags::DEVICE {
+        let implied = if super::unreached::is_device_by_default(tu) { ItemFlags::DEVICE } else { ItemFlags::empty() };
+        if (outline.items[entry.item].flags | implied) & flags == ItemFlags::DEVICE {
             found.extend(home::declare(tu, members, entry, end)?.into_iter().flat_map(Entity::functions));
         }
     }

@@ -11,10 +11,10 @@ use base::{HashMap, Kind};
 use cxx::{Linkage, Rewriter, VariableFlags};
 use syntax::outline::{Item, ItemId, ItemKind, Span};
 
-pub(super) fn check(tu: &mut Tu) {
+pub(super) fn check(tu: &mut Tu, is_checked: &dyn Fn(&Tu, &Item) -> bool) {
     let (outline, mut polymorphic) = (tu.outline, Polymorphic::default());
     for (id, item) in outline.items.iter() {
-        if tu.is_system(item.head) {
+        if !is_checked(tu, item) {
             continue;
         }
         let result = refuse_tiles(tu, id, item);
@@ -69,6 +69,7 @@ fn check_item(tu: &mut Tu, id: ItemId, item: &Item, polymorphic: &mut Polymorphi
     let has_space = flags.intersects(ItemFlags::DEVICE | ItemFlags::CONSTANT | ItemFlags::SHARED | ItemFlags::MANAGED);
     let is_wanted = is_device_class
         || flags.contains(ItemFlags::GLOBAL)
+        || is_device_by_default(tu) && item.body.is_some()
         || flags.contains(ItemFlags::DEVICE) && (item.body.is_some() || flags.contains(ItemFlags::INSTANTIATION))
         || has_space && !is_plain_constant && entries.iter().any(|entry| entry.kind == EntryKind::Variable);
     if flags.contains(ItemFlags::INSTANTIATION) && !is_wanted {
@@ -97,6 +98,11 @@ fn check_item(tu: &mut Tu, id: ItemId, item: &Item, polymorphic: &mut Polymorphi
         }
     }
     Ok(())
+}
+
+/// With a host, `--default-device` only lets device code use what is not marked.
+pub(super) fn is_device_by_default(tu: &Tu) -> bool {
+    tu.target.hostless && tu.target.default_device
 }
 
 fn kernels_as_written(tu: &mut Tu, home: ScopeId, entries: &[Entry]) -> Sem<()> {
@@ -133,7 +139,8 @@ fn class_hints(tu: &Tu, item: &Item, entries: &[Entry], polymorphic: &mut Polymo
     if !may_be_class {
         return Hints::default();
     }
-    let has_device_code = specifiers(tu, item.span).any(|name| matches!(name, sym::DEVICE | sym::GLOBAL));
+    let has_device_code =
+        is_device_by_default(tu) || specifiers(tu, item.span).any(|name| matches!(name, sym::DEVICE | sym::GLOBAL));
     let bases =
         words().take_while(|&word| word != sym::L_BRACE).filter_map(|word| polymorphic.get(&word).copied()).max();
     let is_for_device = has_device_code || bases == Some(true);

@@ -163,7 +163,9 @@ impl<'t, 'a> Walk<'t, 'a> {
         {
             return sides::wrong_function(self.tu, id, self.user, pos);
         }
-        if self.purpose == Purpose::Compiled {
+        if is_kernel && self.tu.target.hostless {
+            super::add_root(self.tu, cxx::Root::Function(id));
+        } else if self.purpose == Purpose::Compiled {
             super::enqueue(self.tu, id, Use { user: self.user, pos });
         } else {
             self.callees.push((id, pos));

@@ -14,7 +14,7 @@ mod namespace;
 pub use class::skim_class;
 pub use cursor::operator_name;
 pub use doubt::Declared;
-pub use namespace::skim;
+pub use namespace::{KeptOutlines, skim};
 
 use crate::Pos;
 use base::{HashMap, IdVec, Name, sym};

@@ -2,8 +2,9 @@
 
 use super::cursor::Skimmer;
 use super::{Entry, EntryKind, Item, ItemFlags, ItemId, ItemKind, Namespace, NamespaceId, Outline, Role, Span};
+use crate::preprocess::Milestone;
 use crate::{Pos, TokenKind, Tokens};
-use base::{Name, Names, sym};
+use base::{HashMap, Name, Names, sym};
 
 /// The inside of a namespace's or a linkage specification's braces.
 #[derive(Clone, Copy)]
@@ -19,18 +20,67 @@ struct Builder<'a> {
     outline: Outline,
 }
 
+/// Outlines of the headers that earlier units of a session began with.
+#[derive(Default)]
+pub struct KeptOutlines {
+    by_milestone: HashMap<Vec<u64>, Outline>,
+    bytes: usize,
+}
+
+impl KeptOutlines {
+    /// Roughly what has been allocated for it.
+    pub fn bytes(&self) -> usize {
+        self.bytes
+    }
+
+    /// Like [`skim`]. An outline is kept when its headers come a second time, so that a single unit pays nothing.
+    pub fn skim(&mut self, tokens: &Tokens, names: &Names, milestones: &[Milestone]) -> Outline {
+        // A handler would belong to the function before it.
+        let usable = || milestones.iter().filter(|it| tokens.tokens[it.pos as usize].text != sym::CATCH).rev();
+        let known = usable().find_map(|it| Some((it.pos, self.by_milestone.get(&it.key)?.clone())));
+        let (start, outline) = known.unwrap_or_else(|| (0, empty_outline()));
+        let wanted = usable().find(|it| it.is_known && it.pos > start);
+        skim_from(tokens, names, outline, start, |pos, outline| {
+            let Some(wanted) = wanted.filter(|it| it.pos == pos) else { return };
+            let is_open = |item: &Item| {
+                item.span.end == pos && item.body.is_none() && tokens.tokens[pos as usize - 1].text != sym::SEMI
+            };
+            if !outline.items.iter().next_back().is_some_and(|(_, last)| is_open(last)) {
+                self.bytes += outline.items.len() * size_of::<Item>() + 3 * size_of_val(outline.items.entries());
+                self.by_milestone.insert(wanted.key.clone(), outline.clone());
+            }
+        })
+    }
+}
+
 pub fn skim(tokens: &Tokens, names: &Names) -> Outline {
-    let outline = Outline {
+    skim_from(tokens, names, empty_outline(), 0, |_, _| {})
+}
+
+fn empty_outline() -> Outline {
+    Outline {
         namespaces: vec![new_namespace(sym::EMPTY, None, false, Span::default())].into(),
         items: Default::default(),
         qualified: Default::default(),
         static_asserts: Vec::new(),
         roles: Default::default(),
-    };
+    }
+}
+
+/// `between` is called at each place between two declarations of the global namespace.
+fn skim_from(
+    tokens: &Tokens,
+    names: &Names,
+    outline: Outline,
+    mut pos: Pos,
+    mut between: impl FnMut(Pos, &Outline),
+) -> Outline {
     let mut builder = Builder { tokens, names, outline };
     let mut blocks = vec![Block { namespace: Outline::GLOBAL, close: tokens.end, linkage: ItemFlags::empty() }];
-    let mut pos = 0;
     while let Some(&block) = blocks.last() {
+        if blocks.len() == 1 {
+            between(pos, &builder.outline);
+        }
         if pos >= block.close {
             pos = block.close + 1;
             blocks.pop();

@@ -60,6 +60,9 @@ fn formatted_time(seconds: u64, format: &str) -> (Kind, String) {
 
 impl Preprocessor<'_> {
     pub(super) fn builtin_value(&mut self, builtin: Builtin, name: PpToken) -> Fallible<Option<PpToken>> {
+        if matches!(builtin, Builtin::BaseFile | Builtin::Date | Builtin::Time) {
+            self.kept.spoil_recording();
+        }
         let sources = &self.session.sources;
         let presumed = || sources.presumed(name.loc);
         let mapped_path = |path| quoted_path(&sources.names_in_macros.apply(path));

@@ -1,5 +1,6 @@
 //! Obeying one directive.
 
+use super::kept::Change;
 use super::lex::{Directive, DirectiveKind, Kind, PpToken};
 use super::macros::Definition;
 use super::{Fallible, FileChangeKind, Preprocessor, error, spell};
@@ -28,8 +29,12 @@ impl<'a> Preprocessor<'a> {
                 self.frame.at = directive.end as usize;
             }
             Endif | Ignored => {}
-            Define => self.define(operands, loc)?,
-            Undef => self.macros.bind(macro_name(operands, loc)?, None),
+            Define => self.define(operands, hash.index(), loc)?,
+            Undef => {
+                let name = macro_name(operands, loc)?;
+                self.kept.note(Change::Undefine(name), Some(name));
+                self.macros.bind(name, None);
+            }
             Include | IncludeNext | Import => self.include(operands, directive.kind, loc, self.after(directive))?,
             Line => {
                 let expanded = self.expand_all(operands, loc)?;
@@ -62,7 +67,7 @@ impl<'a> Preprocessor<'a> {
         })
     }
 
-    fn define(&mut self, written: &'a [PpToken], loc: Loc) -> Fallible<()> {
+    fn define(&mut self, written: &'a [PpToken], directive: usize, loc: Loc) -> Fallible<()> {
         let name = macro_name(written, loc)?;
         if !self.frame.is_system {
             super::macros::analyse(written, &self.words)?;
@@ -74,6 +79,7 @@ impl<'a> Preprocessor<'a> {
                 self.diagnostics.push(warning.with_note(earlier[0].loc, "the earlier definition is here"));
             }
         }
+        self.kept.note(Change::Define(self.frame.file.id, directive as u32), Some(name));
         self.macros.define(name, Definition::Written(written));
         Ok(())
     }

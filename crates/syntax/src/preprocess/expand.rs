@@ -29,6 +29,11 @@ pub(super) struct State {
 }
 
 impl State {
+    /// Whether the file's next token would go straight to the output.
+    pub fn is_idle(&self) -> bool {
+        !self.collecting_arguments && self.nesting == 0 && self.pending.is_empty()
+    }
+
     pub fn next_pending(&self) -> Option<PpToken> {
         self.pending.last().copied()
     }

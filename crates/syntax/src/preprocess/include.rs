@@ -1,6 +1,7 @@
 //! Finding, entering and leaving files ([cpp.include]).
 
-use super::files::File;
+use super::files::{File, Key, Place};
+use super::kept::Change;
 use super::lex::{DirectiveKind, Kind, PpToken};
 use super::{Fallible, FileChangeKind, Frame, Input, Preprocessor, error, over_limit, spell};
 use base::{Diagnostic, FileId, HashMap, HashSet, Loc, Origin};
@@ -19,27 +20,38 @@ pub(super) struct State<'a> {
     inclusions: usize,
 }
 
+impl State<'_> {
+    pub fn forget_searches(&mut self) {
+        self.found.clear();
+    }
+}
+
+/// In nvcc's words, which programs that supply headers on demand look for.
+fn missing(loc: Option<Loc>, name: &Path) -> Box<Diagnostic> {
+    let message = format!("cannot open source file \"{}\": it is in no include folder", name.display());
+    Box::new(Diagnostic::error(loc, message).with_kind(base::Kind::MissingFile))
+}
+
 impl<'a> Preprocessor<'a> {
     /// Returns false if the input has nothing to add.
     pub(super) fn start_input(&mut self, input: &Input) -> Fallible<bool> {
-        let missing =
-            |path: &Path| Box::new(Diagnostic::error(None, format!("cannot find the file '{}'", path.display())));
         let frame = match input {
-            Input::Text { name, text } | Input::Isolated { name, text } => {
-                let file = self.files.add_text(name, text.clone(), &mut self.interner)?;
-                self.includes.seen.insert(file.id);
-                Frame { file, at: 0, next_folder: None, is_system: true }
-            }
-            Input::Include(path) | Input::Macros(path) => match self.open(path, Origin::User, Some(0))? {
+            Input::Text { name, text } | Input::Isolated { name, text } => self.own_text(name, text)?,
+            Input::Library { name, text, .. } => self.own_text(name, text)?,
+            Input::Include(path) | Input::Macros(path) => match self.open_first(path, Origin::User, Some(0))? {
                 Some(frame) => frame,
-                None => self.search(path, 0)?.ok_or_else(|| missing(path))?,
+                None => self.search(path, 0)?.ok_or_else(|| missing(None, path))?,
             },
             Input::Main(path) => {
-                let frame = self.open(path, Origin::User, None)?.ok_or_else(|| missing(path))?;
+                let absent = || Diagnostic::error(None, format!("cannot find the file '{}'", path.display()));
+                let frame = self.open_first(path, Origin::User, None)?.ok_or_else(absent)?;
                 self.output.set_main_file(frame.file.id);
                 frame
             }
         };
+        if !matches!(input, Input::Include(_) | Input::Library { .. }) {
+            self.kept.note_outer_file(frame.file.id);
+        }
         let is_needed = self.is_needed(frame.file);
         if is_needed {
             self.frame = frame;
@@ -48,14 +60,34 @@ impl<'a> Preprocessor<'a> {
         Ok(is_needed)
     }
 
-    fn open(&mut self, path: &Path, origin: Origin, next_folder: Option<usize>) -> Fallible<Option<Frame<'a>>> {
-        let file = self.files.load(path, origin, &mut self.interner)?;
-        Ok(file.map(|file| Frame { file, at: 0, next_folder, is_system: origin.is_system() }))
+    fn own_text(&mut self, name: &str, text: &str) -> Fallible<Frame<'a>> {
+        let file = self.files.add_text(name, text.to_owned(), &mut self.interner)?;
+        self.includes.seen.insert(file.id);
+        Ok(Frame { file, at: 0, next_folder: None, is_system: true })
+    }
+
+    fn open(&mut self, path: &Path, place: Place, next_folder: Option<usize>) -> Fallible<Option<Frame<'a>>> {
+        let (slot, file) = self.files.load((path, place), &mut self.interner);
+        let file = file?;
+        self.kept.note_search(slot, || Key(path.into(), place), file);
+        let is_system = matches!(place, Place::Disk(origin) if origin.is_system());
+        Ok(file.map(|file| Frame { file, at: 0, next_folder, is_system }))
+    }
+
+    fn open_given(&mut self, name: &Path) -> Fallible<Option<Frame<'a>>> {
+        if self.search.finds_given { self.open(name, Place::Given, Some(0)) } else { Ok(None) }
+    }
+
+    fn open_first(&mut self, path: &Path, origin: Origin, next_folder: Option<usize>) -> Fallible<Option<Frame<'a>>> {
+        match self.open_given(path)? {
+            Some(frame) => Ok(Some(Frame { next_folder, ..frame })),
+            None => self.open(path, Place::Disk(origin), next_folder),
+        }
     }
 
     fn search(&mut self, name: &Path, first_folder: usize) -> Fallible<Option<Frame<'a>>> {
-        for (index, folder) in self.config.folders.iter().enumerate().skip(first_folder) {
-            if let Some(frame) = self.open(&folder.path.join(name), folder.origin, Some(index + 1))? {
+        for (index, folder) in self.search.folders.iter().enumerate().skip(first_folder) {
+            if let Some(frame) = self.open(&folder.path.join(name), Place::Disk(folder.origin), Some(index + 1))? {
                 return Ok(Some(frame));
             }
         }
@@ -83,14 +115,19 @@ impl<'a> Preprocessor<'a> {
     }
 
     fn find_named(&mut self, name: &'a str, is_quoted: bool, from: Option<usize>) -> Fallible<Option<Frame<'a>>> {
-        if is_quoted && from.is_none() || name.starts_with('/') {
+        if from.is_none()
+            && let Some(frame) = self.open_given(name.as_ref())?
+        {
+            return Ok(Some(frame));
+        }
+        if is_quoted && from.is_none() && self.search.searches_beside || name.starts_with('/') {
             let includer = self.session.sources.file(self.frame.file.id);
             let beside = includer.path.parent().unwrap_or(Path::new("")).join(name);
-            if let Some(frame) = self.open(&beside, includer.origin, Some(0))? {
+            if let Some(frame) = self.open(&beside, Place::Disk(includer.origin), Some(0))? {
                 return Ok(Some(frame));
             }
         }
-        let first_folder = from.unwrap_or(if is_quoted { 0 } else { self.config.quote_only_folders });
+        let first_folder = from.unwrap_or(if is_quoted { 0 } else { self.search.quote_only_folders });
         if let Some(&found) = self.includes.found.get(&(name, first_folder)) {
             return Ok(found);
         }
@@ -103,12 +140,12 @@ impl<'a> Preprocessor<'a> {
         let tokens = self.expand_all(operands, loc)?;
         let name_loc = operands.first().map_or(loc, |name| name.loc);
         let Some(mut frame) = self.find_header(&tokens, kind == DirectiveKind::IncludeNext, name_loc)? else {
-            let name = self.header_name(&tokens, loc)?.0;
-            return error(name_loc, format!("cannot find the header '{name}' in any include folder"));
+            return Err(missing(Some(name_loc), self.header_name(&tokens, loc)?.0.as_ref()));
         };
         let is_repeated = kind == DirectiveKind::Import && self.includes.seen.contains(&frame.file.id);
         let is_needed = self.is_needed(frame.file) && !is_repeated;
         if kind == DirectiveKind::Import {
+            self.kept.stop_following();
             self.read_no_more(frame.file);
         }
         if !is_needed {
@@ -128,14 +165,15 @@ impl<'a> Preprocessor<'a> {
             .span("header", || self.session.sources.file(frame.file.id).path.display().to_string());
         self.includers.push((std::mem::replace(&mut self.frame, frame), resume, span));
         self.output.change_file(FileChangeKind::Enter(loc), Loc { file: frame.file.id, offset: 0 }, frame.is_system);
+        if self.play_or_record()? {
+            self.leave_file();
+        }
         Ok(())
     }
 
     /// Notes a dependency on `file`, and says whether reading it again could change anything.
     fn is_needed(&mut self, file: &File) -> bool {
-        if self.includes.seen.insert(file.id) {
-            self.output.add_dependency(file.id);
-        }
+        self.mark_seen(file.id);
         if file.lexed.guard.is_some_and(|guard| self.macros.find(guard).is_some()) {
             return false;
         }
@@ -144,17 +182,26 @@ impl<'a> Preprocessor<'a> {
         !alike.into_iter().flatten().any(|&other| other == file.id || text(other) == text(file.id))
     }
 
+    pub(super) fn mark_seen(&mut self, file: FileId) {
+        self.kept.note(Change::Seen(file), None);
+        if self.includes.seen.insert(file) {
+            self.output.add_dependency(file);
+        }
+    }
+
     pub(super) fn mark_once(&mut self) {
         self.read_no_more(self.frame.file);
     }
 
-    fn read_no_more(&mut self, file: &File) {
+    pub(super) fn read_no_more(&mut self, file: &File) {
+        self.kept.note(Change::Once(file.id), None);
         let key = (file.modified, self.session.sources.file(file.id).text.len());
         self.includes.once.entry(key).or_default().push(file.id);
     }
 
     /// Returns false at the end of an input.
     pub(super) fn leave_file(&mut self) -> bool {
+        self.finish_recording();
         let Some((frame, resume, _span)) = self.includers.pop() else { return false };
         self.frame = frame;
         self.output.change_file(FileChangeKind::Return, resume, frame.is_system);

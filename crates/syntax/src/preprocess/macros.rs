@@ -5,6 +5,7 @@ use super::lex::{Kind, PASTE_NEXT, PpToken, SPACE_BEFORE, STRINGIFY};
 use super::recall::Recall;
 use super::{Fallible, Words, error, spell};
 use base::{Name, Session, sym};
+use std::cell::Cell;
 use std::rc::Rc;
 
 pub(super) enum Definition<'a> {
@@ -47,11 +48,16 @@ pub(super) struct Table<'a> {
     pub by_name: Vec<u32>,
     pub all: Vec<Macro<'a>>,
     pub recall: Recall,
+    /// While a header is recorded, whether each name has been looked up.
+    pub asked: Vec<Cell<bool>>,
 }
 
 impl<'a> Table<'a> {
     #[inline]
     pub fn find(&self, name: Name) -> Option<usize> {
+        if let Some(asked) = self.asked.get(name.index()) {
+            asked.set(true);
+        }
         (*self.by_name.get(name.index())? as usize).checked_sub(1)
     }
 

@@ -10,6 +10,7 @@ mod expand;
 mod files;
 mod include;
 mod interner;
+mod kept;
 mod lex;
 mod macros;
 mod output;
@@ -21,6 +22,7 @@ mod scan;
 mod tests;
 
 pub use files::{Disk, FileContents, FileSystem, Files};
+pub use kept::{Kept, Milestone};
 pub use print::{Printer, preprocessed_text, quote};
 
 use crate::{Pos, Tokens};
@@ -52,6 +54,12 @@ pub enum Input {
     Include(PathBuf),
     /// As by `-imacros`: like `Include`, but only its macros remain.
     Macros(PathBuf),
+    /// Like `Text`, but it finds headers in these folders only, and no later `#include` does.
+    Library {
+        name: &'static str,
+        text: &'static str,
+        folders: Vec<IncludeFolder>,
+    },
     Main(PathBuf),
 }
 
@@ -64,12 +72,28 @@ pub trait Features: Sync {
     fn answer(&self, operator: &str, operand: &str, likely_next: &dyn Fn() -> Vec<String>) -> Result<u64, String>;
 }
 
+/// Where headers are looked for.
+#[derive(Clone, Copy)]
+pub struct Search<'a> {
+    /// Searched in order. `#include <...>` leaves out the first `quote_only_folders`.
+    pub folders: &'a [IncludeFolder],
+    pub quote_only_folders: usize,
+    /// Whether `#include "..."` looks in the folder of the file that holds it.
+    pub searches_beside: bool,
+    /// Whether [`FileSystem::given`] is asked first, also for the source.
+    pub finds_given: bool,
+}
+
+impl<'a> Search<'a> {
+    pub fn among(folders: &'a [IncludeFolder]) -> Self {
+        Search { folders, quote_only_folders: 0, searches_beside: true, finds_given: false }
+    }
+}
+
 pub struct Config<'a> {
     /// Read in order.
     pub inputs: Vec<Input>,
-    /// Searched in order. `#include <...>` leaves out the first `quote_only_folders`.
-    pub folders: Vec<IncludeFolder>,
-    pub quote_only_folders: usize,
+    pub search: Search<'a>,
     pub features: &'a dyn Features,
     /// `typeof` is a keyword, and `, ## __VA_ARGS__` drops its comma in a macro with no other parameter.
     pub gnu_extensions: bool,
@@ -115,6 +139,8 @@ pub struct Preprocessed {
     pub warnings: Vec<Diagnostic>,
     /// With `text_only`, the `#define` lines of the macros that are defined at the end.
     pub macro_definitions: Vec<String>,
+    /// With [`Files::with_kept`], the ends of the headers that are kept.
+    pub milestones: Vec<Milestone>,
 }
 
 type Fallible<T> = Result<T, Box<Diagnostic>>;
@@ -150,6 +176,8 @@ struct Preprocessor<'a> {
     session: &'a Session,
     files: &'a Files<'a>,
     config: &'a Config<'a>,
+    search: Search<'a>,
+    kept: kept::State<'a>,
     interner: Interner<'a>,
     words: Words,
     frame: Frame<'a>,
@@ -168,7 +196,7 @@ struct Preprocessor<'a> {
 /// Runs one pass. The diagnostics of a failed pass include its warnings.
 pub fn preprocess(files: &Files, config: &Config) -> Result<Preprocessed, Vec<Diagnostic>> {
     let mut interner = Interner::new(&files.session.names);
-    let start = files.add_text("<built-in>", String::new(), &mut interner).map_err(|problem| vec![problem])?;
+    let start = files.add_text("<start>", String::new(), &mut interner).map_err(|problem| vec![problem])?;
     let mut preprocessor = Preprocessor::new(files, config, interner, start);
     let outcome = config.inputs.iter().try_for_each(|input| preprocessor.read_input(input));
     let macro_definitions = if config.text_only { preprocessor.macros.definitions(files.session) } else { Vec::new() };
@@ -197,6 +225,8 @@ impl<'a> Preprocessor<'a> {
             session: files.session,
             files,
             config,
+            search: config.search,
+            kept: kept::State::new(files.kept.is_some() && !config.text_only),
             words,
             frame: Frame { file: start, at: 0, next_folder: None, is_system: true },
             includers: Vec::new(),
@@ -212,11 +242,23 @@ impl<'a> Preprocessor<'a> {
         }
     }
 
-    fn read_input(&mut self, input: &Input) -> Fallible<()> {
+    fn read_input(&mut self, input: &'a Input) -> Fallible<()> {
         let saved = matches!(input, Input::Isolated { .. }).then(|| self.macros.by_name.clone());
         let mark = self.output.mark();
+        if let Input::Isolated { .. } | Input::Macros(_) = input {
+            self.kept.stop_following();
+        }
+        if let Input::Library { folders, .. } = input {
+            self.search_in(Search::among(folders));
+        }
         if self.start_input(input)? {
-            self.read_to_end()?;
+            match input {
+                Input::Include(_) | Input::Library { .. } if self.play_or_record()? => {}
+                _ => self.read_to_end()?,
+            }
+        }
+        if let Input::Library { .. } = input {
+            self.search_in(self.config.search);
         }
         if let Input::Macros(_) = input {
             self.output.discard_from(mark);
@@ -226,6 +268,11 @@ impl<'a> Preprocessor<'a> {
             self.macros.recall.forget();
         }
         Ok(())
+    }
+
+    fn search_in(&mut self, search: Search<'a>) {
+        self.search = search;
+        self.includes.forget_searches();
     }
 
     fn read_to_end(&mut self) -> Fallible<()> {

@@ -1,7 +1,7 @@
 //! Turning preprocessing tokens into [`Tokens`]: keywords, canonical spellings and bracket pairs.
 
 use super::lex::{Interner, Kind, PpToken, SPACE_BEFORE};
-use super::{Config, Fallible, FileChange, FileChangeKind, Preprocessed, error, over_limit};
+use super::{Config, Fallible, FileChange, FileChangeKind, Milestone, Preprocessed, error, over_limit};
 use crate::{Pos, Pragma, Token, TokenKind};
 use base::{Diagnostic, FileId, Loc, Name, Names, Session, sym};
 use target::Dialect;
@@ -60,6 +60,30 @@ pub(super) fn portable_spelling(keyword: Name, dialect: Dialect) -> Option<&'sta
     }
     // `__alignof` also takes an expression, and no dialect warns of it.
     KEYWORD_SYNONYMS.iter().find(|&&(_, name)| name == keyword).map(|(spellings, _)| spellings[0])
+}
+
+/// How much output there is at some moment.
+#[derive(Clone, Copy)]
+pub(super) struct Mark {
+    tokens: usize,
+    pragmas: usize,
+    pragma_words: usize,
+    file_changes: usize,
+}
+
+/// A copy of the output after a mark.
+pub(super) struct Part {
+    start: Mark,
+    tokens: Vec<Token>,
+    pragmas: Vec<Pragma>,
+    pragma_words: Vec<Token>,
+    file_changes: Vec<FileChange>,
+}
+
+impl Part {
+    pub fn bytes(&self) -> usize {
+        size_of_val(&self.tokens[..]) + size_of_val(&self.pragma_words[..]) + size_of_val(&self.file_changes[..])
+    }
 }
 
 pub(super) struct Output {
@@ -153,15 +177,58 @@ impl Output {
         self.result.file_changes.push(FileChange { before, pragmas_before, kind, loc, is_system });
     }
 
-    /// How many tokens, pragmas and changes of file there are so far.
-    pub fn mark(&self) -> [usize; 3] {
-        [self.result.tokens.tokens.len(), self.result.tokens.pragmas.len(), self.result.file_changes.len()]
+    pub fn mark(&self) -> Mark {
+        let Preprocessed { tokens, file_changes, .. } = &self.result;
+        Mark {
+            tokens: tokens.tokens.len(),
+            pragmas: tokens.pragmas.len(),
+            pragma_words: self.pragma_words.len(),
+            file_changes: file_changes.len(),
+        }
     }
 
-    pub fn discard_from(&mut self, [tokens, pragmas, file_changes]: [usize; 3]) {
-        self.result.tokens.tokens.truncate(tokens);
-        self.result.tokens.pragmas.truncate(pragmas);
-        self.result.file_changes.truncate(file_changes);
+    pub fn discard_from(&mut self, mark: Mark) {
+        self.result.tokens.tokens.truncate(mark.tokens);
+        self.result.tokens.pragmas.truncate(mark.pragmas);
+        self.result.file_changes.truncate(mark.file_changes);
+    }
+
+    pub fn part_from(&self, start: Mark) -> Part {
+        Part {
+            start,
+            tokens: self.result.tokens.tokens[start.tokens..].to_vec(),
+            pragmas: self.result.tokens.pragmas[start.pragmas..].to_vec(),
+            pragma_words: self.pragma_words[start.pragma_words..].to_vec(),
+            file_changes: self.result.file_changes[start.file_changes..].to_vec(),
+        }
+    }
+
+    pub fn append(&mut self, part: &Part) {
+        let (old, new) = (part.start, self.mark());
+        let token = |pos: Pos| pos - old.tokens as Pos + new.tokens as Pos;
+        let word = |pos: Pos| pos - old.pragma_words as Pos + new.pragma_words as Pos;
+        self.result.tokens.tokens.extend_from_slice(&part.tokens);
+        self.pragma_words.extend_from_slice(&part.pragma_words);
+        self.result.tokens.pragmas.extend(part.pragmas.iter().map(|pragma| Pragma {
+            before: token(pragma.before),
+            words: word(pragma.words.start)..word(pragma.words.end),
+            ..*pragma
+        }));
+        self.result.file_changes.extend(part.file_changes.iter().map(|change| FileChange {
+            before: token(change.before),
+            pragmas_before: change.pragmas_before - old.pragmas as u32 + new.pragmas as u32,
+            ..*change
+        }));
+    }
+
+    /// The tokens from `start` on are those of a recording.
+    pub fn add_milestone(&mut self, start: Mark, recording: usize, is_known: bool) {
+        let (from, mut key) =
+            self.result.milestones.last().map_or((0, Vec::new()), |last| (last.pos, last.key.clone()));
+        let own = &self.result.tokens.tokens[from as usize..start.tokens];
+        key.extend(own.iter().map(|token| (token.kind as u64) << 32 | token.text.index() as u64));
+        key.push(!(recording as u64));
+        self.result.milestones.push(Milestone { pos: self.next_pos(), key, is_known });
     }
 
     pub fn add_dependency(&mut self, file: FileId) {
@@ -189,7 +256,7 @@ impl Output {
             pragma.words = pragma.words.start + unit.end + 1..pragma.words.end + unit.end + 1;
             // Any text may follow `#pragma region`, so only a pragma that someone parses has to be balanced.
             let first = session.names.text(unit.tokens[pragma.words.start as usize].text);
-            if matches!(first, "unroll" | "pack") && !self.text_only {
+            if matches!(first, "unroll" | "pack" | "nv_mangled_name") && !self.text_only {
                 pair_brackets(session, &unit.tokens, pragma.words.clone(), &mut unit.partners)?;
             }
         }

@@ -1,8 +1,9 @@
 //! `#pragma` and `_Pragma`. Those that are not the preprocessor's own go on to the output.
 
+use super::kept::Change;
 use super::lex::{self, Kind, PpToken};
 use super::{Fallible, FileChangeKind, Preprocessor, error};
-use base::{Diagnostic, Loc};
+use base::{Diagnostic, Loc, Name};
 
 impl Preprocessor<'_> {
     /// Returns a token if the pragma must keep its place among a macro's arguments.
@@ -24,18 +25,27 @@ impl Preprocessor<'_> {
             }
             (action @ ("push_macro" | "pop_macro"), "(") if words.len() > 2 => {
                 let name = self.session.names.intern(&self.unquote(words[2])?);
-                let saved = self.pushed_macros.entry(name).or_default();
-                if action == "push_macro" {
-                    saved.push(self.macros.find(name));
-                } else if let Some(definition) = saved.pop() {
-                    self.macros.bind(name, definition);
-                }
+                if action == "push_macro" { self.push_macro(name) } else { self.pop_macro(name) }
             }
-            ("unroll" | "pack" | "message" | "omp" | "redefine_extname", _) => return self.pass_on(words, 1, loc),
+            ("unroll" | "pack" | "message" | "omp" | "redefine_extname" | "nv_mangled_name", _) => {
+                return self.pass_on(words, 1, loc);
+            }
             ("GCC", "unroll") | ("clang", "loop") => return self.pass_on(words, 2, loc),
             _ => return self.pass_on(words, words.len(), loc),
         }
         Ok(None)
+    }
+
+    pub(super) fn push_macro(&mut self, name: Name) {
+        self.kept.note(Change::Push(name), Some(name));
+        self.pushed_macros.entry(name).or_default().push(self.macros.find(name));
+    }
+
+    pub(super) fn pop_macro(&mut self, name: Name) {
+        self.kept.note(Change::Pop(name), Some(name));
+        if let Some(definition) = self.pushed_macros.entry(name).or_default().pop() {
+            self.macros.bind(name, definition);
+        }
     }
 
     /// Macros are expanded after the first `literal` words.

@@ -30,10 +30,10 @@ impl Features for NoFeatures {
 /// Preprocesses the first file, with the include folders `a` and `b`.
 fn run<T>(files: &[(&str, &[u8])], text_only: bool, show: impl Fn(&Session, &Preprocessed) -> T) -> Result<T, String> {
     let (session, memory) = (Session::default(), Memory(files));
+    let folders = ["a", "b"].map(|path| IncludeFolder { path: path.into(), origin: base::Origin::User });
     let config = Config {
         inputs: vec![Input::Main(files[0].0.into())],
-        folders: ["a", "b"].map(|path| IncludeFolder { path: path.into(), origin: base::Origin::User }).into(),
-        quote_only_folders: 0,
+        search: Search::among(&folders),
         features: &NoFeatures,
         gnu_extensions: true,
         text_only,
