@@ -20,7 +20,7 @@ pub fn build_options(arguments: &[OsString], options: &Options) -> Result<(), Fa
     let jobs = Jobs::inherited(options.threads);
     let mut report = Reporter::new();
     report.colour = options.colour.unwrap_or(report.colour);
-    (report.no_warnings, report.warnings_are_errors) = (options.no_warnings, options.warnings_are_errors);
+    report.no_warnings = options.policy.is_silent;
     options.warnings.iter().for_each(|warning| report.warning(warning));
     fault::silence_panics();
     fault::guard(&Default::default(), &report, || run(arguments, options, &report, jobs))

@@ -18,7 +18,6 @@ const CARET: Style = AnsiColor::Green.on_default().bold();
 pub struct Reporter {
     pub colour: bool,
     pub no_warnings: bool,
-    pub warnings_are_errors: bool,
     /// Passes for different architectures tend to find the same faults.
     shown: Mutex<HashSet<String>>,
 }
@@ -53,12 +52,9 @@ impl Reporter {
 
     /// Fails if the diagnostic counts as an error.
     pub fn diagnostic(&self, sources: &Sources, diagnostic: &Diagnostic) -> Result<(), Failed> {
-        let is_warning = diagnostic.severity == Severity::Warning;
-        if is_warning && self.no_warnings {
-            return Ok(());
-        }
-        let is_error = !is_warning || self.warnings_are_errors;
-        let mut text = self.draw(sources, diagnostic.loc, if is_error { ERROR } else { WARNING }, &diagnostic.message);
+        let is_error = diagnostic.severity == Severity::Error;
+        let mut text =
+            self.draw(sources, diagnostic.loc, if is_error { ERROR } else { WARNING }, &diagnostic.headline());
         for note in &diagnostic.notes {
             text += &self.draw(sources, note.loc, NOTE, &note.message);
         }

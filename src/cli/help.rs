@@ -1,7 +1,8 @@
-//! The texts made from the flag table: `--help`, the reference page and shell completions.
+//! The texts made from the tables of flags and warnings: `--help`, the reference pages and shell completions.
 
 use super::flag::{Flag, Takes};
 use super::table::{SECTIONS, flags};
+use base::warning::{FAMILIES, Family, Peer, Row, Tier};
 
 const USAGE: &str = "\
 warpcc compiles CUDA C++. It takes nvcc's flags and clang's.
@@ -24,6 +25,7 @@ warpcc takes nvcc's flags and clang's CUDA flags, in any mix. This page is made 
 - A value follows `=` or a space. `-I`, `-D`, `-U`, `-L`, `-l` and `-O` may be glued to theirs. BOOL is `true` or `false`.
 - As under nvcc, lists split at commas: `-DA=1,B=2` defines two macros, and `\\,` is a comma. A comma that nvcc could
   not take is kept: `-DA=1,2`, `-DX=f(a,b)`, `-Xcompiler -Wl,-z,now`, or a folder that exists with a comma in its name.
+- `-WNAME`, `-Wno-NAME`, `-Werror=NAME`, `-Wall` and `-Wextra` steer [warnings](warnings.md) in device code and host code.
 - Other flags that begin with `-W`, `-f` or `-m` go to the host compiler. Any other unknown flag is an error.
 - In an options file, double quotes group words and a backslash escapes. A single quote groups only at the start of a word.
   `@FILE` follows GCC, for which both quotes group anywhere.
@@ -63,6 +65,41 @@ pub fn reference_page() -> String {
         }
     }
     text
+}
+
+const WARNINGS_INTRODUCTION: &str = "\
+# Warnings
+
+[Messages](messages.md) says how to steer them. This page is made from the table in `crates/base/src/warning`;
+`UPDATE_EXPECT=1 cargo test --lib` writes it anew.
+
+A name in parentheses has the same effect. nvcc gives the numbers in bold by default, so `-Werror all-warnings` makes errors
+of those. Where several flags turn a name on, each adds more cases.
+
+| Name | nvcc's numbers | On | Meaning |
+|---|---|---|---|
+";
+
+#[cfg_attr(not(test), expect(dead_code, reason = "a test keeps docs/warnings.md equal to it"))]
+pub fn warnings_page() -> String {
+    let line = |family: &Family| {
+        let others = family.names().skip(1).collect::<Vec<_>>().join(", ");
+        let others = if others.is_empty() { others } else { format!(" ({others})") };
+        let rows = || family.members.iter().map(|member| member.row());
+        let number =
+            |row: Row| Some(format!("{1}{}{1}", row.number?.0, if row.peer == Peer::Nvcc { "**" } else { "" }));
+        let numbers = rows().filter_map(number).collect::<Vec<_>>().join(", ");
+        let tiers = [
+            (Tier::Default, "default"),
+            (Tier::All, "`-Wall`"),
+            (Tier::Extra, "`-Wextra`"),
+            (Tier::OnRequest, "by name"),
+        ];
+        let used = tiers.into_iter().filter(|&(tier, _)| rows().any(|row| row.tier == tier));
+        let used = used.map(|(_, text)| text).collect::<Vec<_>>().join(", ");
+        format!("| `{}`{others} | {numbers} | {used} | {} |\n", family.name(), family.meaning.replace('|', "\\|"))
+    };
+    FAMILIES.iter().map(line).fold(WARNINGS_INTRODUCTION.to_owned(), |page, line| page + &line)
 }
 
 const COMMANDS: &str = "run toolkit nvrtc completions";

@@ -1,7 +1,6 @@
 //! What a command line says, before any toolkit or file has been looked at.
 
-use base::Severity;
-use compiler::{Caution, PreprocessorOption};
+use compiler::PreprocessorOption;
 use std::ffi::OsString;
 use std::path::PathBuf;
 use target::{DebugInfo, HostOnly};
@@ -200,9 +199,9 @@ pub struct Options {
     pub archiver: Option<PathBuf>,
     pub archiver_flags: Vec<OsString>,
 
-    pub no_warnings: bool,
-    pub warnings_are_errors: bool,
-    pub cautions: Vec<(Caution, Severity)>,
+    pub policy: base::warning::Policy,
+    /// What `-Xcudafe` and its kin have given, until the end of the command line.
+    pub front_end_words: Vec<String>,
     pub colour: Option<bool>,
     pub check_all: bool,
     pub default_device: bool,

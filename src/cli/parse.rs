@@ -59,6 +59,8 @@ impl Parser {
             self.flag(flag, name, word, attached)?;
         } else if words::starts_with_any(word, &["-Wl,"]) {
             self.options.link_word(word);
+        } else if let Some(flag) = word.to_str().and_then(|word| word.strip_prefix("-W")) {
+            table::warnings::named(&mut self.options, flag);
         } else if words::starts_with_any(word, HOST_PREFIXES) && !words::starts_with_any(word, CUDA_PREFIXES) {
             self.options.host(word);
         } else {
@@ -117,6 +119,7 @@ impl Parser {
         if self.options.extensible && self.options.relocatable {
             return Err("-ewp and -rdc=true exclude each other".to_owned());
         }
+        table::warnings::read_front_end_words(&mut self.options)?;
         table::fatbin::read_options(&mut self.options.fatbin)?;
         Ok(self.options)
     }

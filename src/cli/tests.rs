@@ -15,6 +15,7 @@ fn every_spelling_is_unique_and_parses() {
         let value = match (flag.choices().first(), flag.value) {
             (Some(choice), _) => choice,
             (None, "BOOL") => "true",
+            (None, "ARGS") if flag.spellings.contains("-Xcudafe") => "--remarks",
             (None, "ARGS") => "-compress-all",
             (None, _) => "64",
         };
@@ -49,7 +50,7 @@ fn werror_takes_a_value_only_if_it_is_nvccs() {
     assert_eq!(read("-Werror a.cu").unwrap().inputs.len(), 1);
     let options = read("-Werror=cross-execution-space-call,reorder -Werror=return-type").unwrap();
     assert_eq!(options.host_flags, ["-Werror=reorder", "-Werror=return-type"]);
-    assert!(!options.warnings_are_errors);
+    assert_eq!(options.policy.promotion, base::warning::Promotion::None);
 }
 
 #[test]
@@ -73,10 +74,12 @@ fn argument_files_follow_their_compilers_quoting() {
 }
 
 #[test]
-fn the_reference_page_is_current() {
-    let page = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/flags.md");
-    if std::env::var_os("UPDATE_EXPECT").is_some() {
-        std::fs::write(page, help::reference_page()).unwrap();
+fn the_reference_pages_are_current() {
+    for (name, text) in [("flags", help::reference_page()), ("warnings", help::warnings_page())] {
+        let page = format!("{}/docs/{name}.md", env!("CARGO_MANIFEST_DIR"));
+        if std::env::var_os("UPDATE_EXPECT").is_some() {
+            std::fs::write(&page, &text).unwrap();
+        }
+        assert!(std::fs::read_to_string(page).unwrap() == text, "run again with UPDATE_EXPECT=1");
     }
-    assert!(std::fs::read_to_string(page).unwrap() == help::reference_page(), "run again with UPDATE_EXPECT=1");
 }

@@ -272,7 +272,7 @@ impl<'a> Planner<'a> {
                 Version::OLDEST
             )));
         }
-        if (options.device_lto || self.gpus.wants_lto) && !options.no_warnings {
+        if (options.device_lto || self.gpus.wants_lto) && !options.policy.is_silent {
             report.note("warpcc has no device link-time optimisation; the device code is linked in the ordinary way");
         }
         let choice = Choice { search: &options.toolkit, triple: &self.triple, objects: &self.objects };

@@ -218,7 +218,7 @@ impl Planner<'_> {
             keeps_device_functions: options.keep_device_functions,
             restricts_kernel_pointers: options.restrict,
             host_only: if options.relaxed_constexpr { Default::default() } else { options.host_only },
-            cautions: options.cautions.clone(),
+            warnings: options.policy.clone(),
             lists_macros: self.lists_macros(),
             module_seed: String::new(),
             place_seed: String::new(),

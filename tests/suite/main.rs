@@ -27,6 +27,7 @@ mod properties;
 mod pruning;
 mod robustness;
 mod support;
+mod warnings;
 
 use libtest_mimic::{Arguments, Trial};
 use std::process::ExitCode;
@@ -50,6 +51,7 @@ fn main() -> ExitCode {
         build_systems::tests(),
         caches::tests(),
         flags::tests(),
+        warnings::tests(),
         install::tests(),
         jobs::tests(),
         linking::tests(),

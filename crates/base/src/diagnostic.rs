@@ -1,6 +1,6 @@
 //! Messages for the user, as data. The driver draws them.
 
-use crate::Loc;
+use crate::{Loc, Warning};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Severity {
@@ -24,7 +24,7 @@ pub enum Kind {
     /// The input passes one of warpcc's limits.
     Limit,
     /// The input is accepted, but may not do what was meant.
-    Questionable,
+    Questionable(Warning),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -48,8 +48,16 @@ impl Diagnostic {
         Diagnostic { severity: Severity::Error, kind: Kind::IllFormed, loc, message, notes: Vec::new() }
     }
 
-    pub fn warning(loc: impl Into<Option<Loc>>, message: impl Into<String>) -> Self {
-        Diagnostic { severity: Severity::Warning, kind: Kind::Questionable, ..Self::error(loc, message) }
+    /// A [`crate::warning::Policy`] has yet to say whether it is shown, and how.
+    pub fn warning(warning: Warning, loc: impl Into<Option<Loc>>, message: impl Into<String>) -> Self {
+        Diagnostic { severity: Severity::Warning, kind: Kind::Questionable(warning), ..Self::error(loc, message) }
+    }
+
+    /// The message, and for a warning the name and the number that steer it.
+    pub fn headline(&self) -> String {
+        let Kind::Questionable(warning) = self.kind else { return self.message.clone() };
+        let number = warning.number().map(|number| format!(", #{number}")).unwrap_or_default();
+        format!("{} [-W{}{number}]", self.message, warning.family().name())
     }
 
     #[must_use]

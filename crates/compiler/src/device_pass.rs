@@ -1,6 +1,6 @@
 //! One device pass: analysis, lowering, optimisation, PTX.
 
-use super::{Caution, Compilation, Failed};
+use super::{Compilation, Failed};
 use base::{Diagnostic, HashSet};
 use cxx::Program;
 use ir::libdevice::Library;
@@ -118,7 +118,7 @@ fn ask_own(compilation: &Compilation, tu: &mut sema::Tu) {
 
 fn finish<'t, 'a>(compilation: &Compilation, tu: &'t mut sema::Tu<'a>) -> Result<&'t Program<'a>, Failed> {
     let finished = compilation.timed("analyse", || sema::finish(tu));
-    compilation.report(&tu.take_warnings());
+    compilation.report(&tu.take_warnings(&compilation.steering(tu.tokens)));
     finished.map_err(|problems| compilation.fail(&problems))?;
     Ok(tu)
 }
@@ -126,14 +126,8 @@ fn finish<'t, 'a>(compilation: &Compilation, tu: &'t mut sema::Tu<'a>) -> Result
 fn lower(compilation: &Compilation, program: &Program) -> Result<ir::Module, Failed> {
     let mut warnings = Vec::new();
     let module = compilation.timed("lower", || lower::lower(program, &mut warnings));
-    compilation.report(&warnings);
-    let module = module.map_err(|problem| compilation.fail(&[problem]))?;
-    let is_unbounded =
-        |it: &&ir::Function| it.body.is_some() && it.kernel.as_ref().is_some_and(|it| it.max_threads.is_none());
-    for loc in module.functions.values().filter(is_unbounded).filter_map(|kernel| kernel.loc) {
-        compilation.caution(Caution::MissingLaunchBounds, loc);
-    }
-    Ok(module)
+    compilation.warn(program.tokens, &warnings);
+    module.map_err(|problem| compilation.fail(&[problem]))
 }
 
 fn defined_names(module: &ir::Module) -> HashSet<String> {

@@ -17,19 +17,19 @@ pub mod run_time;
 mod supplement;
 pub mod time_trace;
 
-pub use host::Caution;
 pub use macros::{Macros, Mode};
 pub use opt::Debugging;
 pub use passes::{Pass, Passes, PreprocessorOption};
 pub use request::{Compiled, Driver, FATBIN_LABEL, Failed, Goal, Request, Task};
 
-use base::{Diagnostic, FileId, Loc, Origin, Session, Severity};
+use base::{Diagnostic, FileId, Session};
 use host::HostObject;
 use hostcc::HostCompiler;
 use std::sync::OnceLock;
 use syntax::Tokens;
 use syntax::outline::Outline;
 use syntax::preprocess::{self, FileSystem, Files, Preprocessed};
+use syntax::steering::Steering;
 use target::Target;
 
 /// The stack of a thread that compiles. The limits on depth are set to fit.
@@ -123,8 +123,12 @@ impl Compilation<'_> {
             None => Pass::Host,
         };
         let outcome = self.passes.preprocess(&self.files, pass, self.request.goal == Goal::Preprocess);
-        let unit = outcome.map_err(|problems| self.fail(&problems))?;
-        self.report(&unit.warnings);
+        let unit = outcome.map_err(|problems| {
+            self.warn(&Tokens::default(), &problems);
+            Failed
+        })?;
+        self.warn(&unit.tokens, &unit.warnings);
+        self.report(&self.steering(&unit.tokens).complaints());
         self.read[index].get_or_init(|| unit.dependencies.clone());
         Ok(unit)
     }
@@ -151,17 +155,14 @@ impl Compilation<'_> {
         diagnostics.iter().for_each(|diagnostic| self.driver.report(diagnostic));
     }
 
-    fn caution(&self, caution: Caution, loc: Loc) {
-        let asked = self.request.cautions.iter().filter(|&&(kind, _)| kind == caution);
-        let Some(&(_, severity)) = asked.max_by_key(|(_, severity)| *severity == Severity::Error) else { return };
-        let message = match caution {
-            Caution::DefaultStreamLaunch => "this launch names no stream",
-            Caution::LambdaCapturesThis => "this lambda for the device captures 'this' implicitly",
-            Caution::MissingLaunchBounds => "this kernel has no __launch_bounds__",
-        };
-        if self.session.sources.file(loc.file).origin == Origin::User {
-            self.report(&[Diagnostic { severity, ..Diagnostic::warning(loc, message) }]);
-        }
+    fn steering<'s>(&'s self, tokens: &'s Tokens) -> Steering<'s> {
+        Steering::new(&self.request.warnings, self.session, tokens)
+    }
+
+    /// Reports warnings as the flags and the pragmas among `tokens` ask.
+    fn warn(&self, tokens: &Tokens, warnings: &[Diagnostic]) {
+        let steering = self.steering(tokens);
+        warnings.iter().filter_map(|it| steering.judge(it.clone())).for_each(|it| self.driver.report(&it));
     }
 
     fn fail(&self, diagnostics: &[Diagnostic]) -> Failed {

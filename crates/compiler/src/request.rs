@@ -1,8 +1,8 @@
 //! What the driver asks of the compiler proper, and what it lends it.
 
 use crate::PreprocessorOption;
-use base::{Diagnostic, Severity};
-use host::Caution;
+use base::Diagnostic;
+use base::warning::Policy;
 use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::{Command, Output};
@@ -49,8 +49,7 @@ pub struct Request {
     pub keeps_device_functions: bool,
     pub restricts_kernel_pointers: bool,
     pub host_only: HostOnly,
-    /// The optional warnings that are asked for.
-    pub cautions: Vec<(Caution, Severity)>,
+    pub warnings: Policy,
     /// `-dM`: preprocessing gives the macros in place of the text.
     pub lists_macros: bool,
     /// What besides its tokens tells this module from others: its name and its flags.
@@ -94,7 +93,8 @@ pub type Task<'a> = Box<dyn FnOnce() -> Result<(), Failed> + Send + 'a>;
 
 /// The driver's services. Any thread may call them.
 pub trait Driver: Sync {
-    /// Shows a diagnostic unless another pass gave the same one. `-w` and `-Werror` are applied here.
+    /// Shows a diagnostic unless another pass gave the same one. One that is an error fails the build, even if
+    /// compilation goes on.
     fn report(&self, diagnostic: &Diagnostic);
     /// Passes on text from the host compiler.
     fn relay(&self, text: &[u8]);

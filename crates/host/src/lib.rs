@@ -13,4 +13,4 @@ mod view;
 
 pub use assembly::HostObject;
 pub use messages::Messages;
-pub use rewrite::{Amendments, Caution, Options, Rewritten, rewrite};
+pub use rewrite::{Amendments, Options, Rewritten, rewrite};

@@ -107,7 +107,11 @@ fn contents(unit: &mut Unit, id: VariableId) -> Option<Initializer> {
         // As under nvcc. Programs whose loader fills in such a variable rely on it.
         let name = p.show_variable(id);
         let message = format!("'{name}' is only declared, so without -rdc=true this file gets a copy of its own");
-        unit.warnings.push(base::Diagnostic::warning(p.loc(variable.pos), message));
+        unit.warnings.push(base::Diagnostic::warning(
+            base::Warning::UndefinedDeviceVariable,
+            p.loc(variable.pos),
+            message,
+        ));
     }
     let is_blank = variable.storage == Storage::Shared || p.device.handles.contains_key(&id);
     Some(if is_blank { Initializer::default() } else { constant::initializer(unit, variable.ty, variable.value) })

@@ -204,6 +204,7 @@ impl Options {
             move_and_forward: true,
             initializer_list: true,
             syntax_only: false,
+            warnings: Default::default(),
             debugging: Default::default(),
             now: UNIX_EPOCH.elapsed().map_or(0, |time| time.as_secs()),
         };

@@ -60,7 +60,7 @@ mod prelude {
     pub(crate) use crate::scope::{Callable, Entity, Env, Overload, ScopeId, ScopeKind};
     pub(crate) use crate::site::Site;
     pub(crate) use crate::tu::Tu;
-    pub(crate) use base::{Name, sym};
+    pub(crate) use base::{Name, Warning, sym};
     pub(crate) use cxx::{
         Access, Arg, Args, Category, ClassId, Const, Conversion, Expr, ExprKind, FieldId, FunctionFlags, FunctionId,
         FunctionKind, NamespaceId, Parent, Qualifiers, RefQualifier, Signature, Stmt, StmtKind, TemplateId,

@@ -1,9 +1,10 @@
 //! Failures as values. Template libraries fail substitution all the time, so no text is made until one is shown.
 
 use crate::Tu;
-use base::{Diagnostic, Kind, Name, Severity};
+use base::{Diagnostic, Kind, Name, Warning};
 use cxx::{Args, ClassId, FunctionId, Instance, Parent, TemplateId, Type, VariableId};
 use syntax::Pos;
+use syntax::steering::Steering;
 
 base::define_id! {
     pub struct ProblemId;
@@ -105,7 +106,7 @@ pub(crate) struct Problem<'a> {
 
 #[derive(Default)]
 pub(crate) struct Warnings {
-    pending: Vec<ProblemId>,
+    pending: Vec<(Warning, ProblemId)>,
     given: base::HashSet<(Pos, &'static str)>,
 }
 
@@ -149,9 +150,9 @@ macro_rules! wrong_side {
 
 /// Leaves a warning for [`Tu::take_warnings`].
 macro_rules! warning {
-    ($tu:expr, $($arguments:tt)*) => {{
+    ($warning:expr, $tu:expr, $($arguments:tt)*) => {{
         let problem = problem!($tu, $($arguments)*);
-        $tu.warn(problem)
+        $tu.warn($warning, problem)
     }};
 }
 
@@ -177,20 +178,23 @@ impl<'a> Tu<'a> {
     }
 
     /// Only the user's own files get warnings, and a template gets each once.
-    pub(crate) fn warn(&mut self, problem: ProblemId) {
+    pub(crate) fn warn(&mut self, warning: Warning, problem: ProblemId) {
         let Problem { pos, text, .. } = self.problems[problem];
         if !self.is_system(pos) && self.warnings.given.insert((pos, text)) {
-            self.problems[problem].kind = Kind::Questionable;
-            self.warnings.pending.push(problem);
+            self.problems[problem].kind = Kind::Questionable(warning);
+            self.warnings.pending.push((warning, problem));
         }
     }
 
     /// The warnings since the last call, in the order of the source.
-    pub fn take_warnings(&mut self) -> Vec<Diagnostic> {
+    pub fn take_warnings(&mut self, steering: &Steering) -> Vec<Diagnostic> {
         let mut pending = std::mem::take(&mut self.warnings.pending);
-        pending.sort_by_key(|&problem| self.problems[problem].pos);
-        let draw = |problem| Diagnostic { severity: Severity::Warning, ..self.diagnostic(Fail::Fatal(problem)) };
-        pending.into_iter().map(draw).collect()
+        pending.sort_by_key(|&(_, problem)| self.problems[problem].pos);
+        let draw = |(warning, problem): (Warning, ProblemId)| {
+            let severity = steering.severity(warning, self.problems[problem].pos)?;
+            Some(Diagnostic { severity, ..self.diagnostic(Fail::Fatal(problem)) })
+        };
+        pending.into_iter().filter_map(draw).collect()
     }
 
     /// A soft failure that asking again later may not repeat.

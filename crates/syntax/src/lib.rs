@@ -3,6 +3,7 @@
 pub mod crossing;
 pub mod outline;
 pub mod preprocess;
+pub mod steering;
 mod token;
 
 pub use token::{Pos, Pragma, Token, TokenKind, Tokens};

@@ -2,8 +2,7 @@
 
 use crate::cli::flag::{Action, Flag, Value, plain, switch, valued};
 use crate::cli::{Language, Options, Query, Sides, Stage, words};
-use base::Severity;
-use compiler::{Caution, PreprocessorOption as Pre};
+use compiler::PreprocessorOption as Pre;
 use std::path::PathBuf;
 
 #[rustfmt::skip]
@@ -91,23 +90,7 @@ pub const LANGUAGE: &[Flag] = &[
 
 #[rustfmt::skip]
 pub const DIAGNOSTICS: &[Flag] = &[
-    switch("-w --disable-warnings", "Show no warnings",
-        |o| { o.no_warnings = true; o.host("-w"); o.device_tools("--disable-warnings") }),
-    valued("-Werror --Werror", "KINDS", "Make warnings errors: all, nvcc's KINDS, or one of the host compiler's",
-        warnings_as_errors).optional(|kinds| kinds.split(',').all(|kind| NVCC_WARNING_KINDS.contains(&kind))),
-    valued("-Xcudafe", "ARGS", "--promote_warnings makes errors of warpcc's warnings; the rest steer nvcc's numbered ones",
-        front_end_options),
-    switch("-Wno-error", "Undo -Werror", warnings_as_warnings),
-    switch("-Wdefault-stream-launch --Wdefault-stream-launch", "Warn of a launch from the host that names no stream",
-        |o| o.cautions.push((Caution::DefaultStreamLaunch, Severity::Warning))),
-    switch("-Wmissing-launch-bounds --Wmissing-launch-bounds", "Warn of a kernel without __launch_bounds__",
-        |o| o.cautions.push((Caution::MissingLaunchBounds, Severity::Warning))),
-    switch("-Wext-lambda-captures-this --Wext-lambda-captures-this", "Warn of a device lambda that captures this implicitly",
-        |o| o.cautions.push((Caution::LambdaCapturesThis, Severity::Warning))),
-    switch("-Wconversion --Wconversion", "Warn of conversions that may change a value in host code", |o| o.host("-Wconversion")),
     valued("-fmax-errors --fmax-errors", "N", "Stop the host compiler after N errors", |o, v| o.host(v.after("-fmax-errors="))),
-    switch("-Wreorder --Wreorder", "Warn of member initialisers out of order", |o| o.host("-Wreorder")),
-    switch("-Wno-deprecated-declarations --Wno-deprecated-declarations", "Do not warn of deprecated names", |o| o.host("-Wno-deprecated-declarations")),
     valued("-ftemplate-backtrace-limit --ftemplate-backtrace-limit", "N", "Shorten the host compiler's backtraces",
         |o, v| o.host(v.after("-ftemplate-backtrace-limit="))),
     valued("-fdiagnostics-color", "always|never|auto", "Colour diagnostics; by default only on a terminal",
@@ -143,17 +126,6 @@ pub const DRIVER: &[Flag] = &[
     switch("--no-prune", "Give the host compiler every declaration, also unused ones", |o| o.no_prune = true),
 ];
 
-const NVCC_WARNING_KINDS: &[&str] = &[
-    "all-warnings",
-    "conversion",
-    "cross-execution-space-call",
-    "default-stream-launch",
-    "deprecated-declarations",
-    "ext-lambda-captures-this",
-    "missing-launch-bounds",
-    "reorder",
-];
-
 fn paths(options: &mut Options, value: &Value, option: fn(PathBuf) -> Pre) {
     options.preprocessor.extend(value.paths().into_iter().map(option));
 }
@@ -169,42 +141,5 @@ fn language(options: &mut Options, value: &Value) {
     };
     if value.text() == "cu" {
         options.default_language = options.language;
-    }
-}
-
-fn warnings_as_errors(options: &mut Options, value: &Value) {
-    for kind in value.text().split(',') {
-        match kind {
-            "" | "all-warnings" => {
-                options.warnings_are_errors = true;
-                options.host("-Werror");
-                options.device_tools("--warning-as-error");
-            }
-            "cross-execution-space-call" => {}
-            "default-stream-launch" => options.cautions.push((Caution::DefaultStreamLaunch, Severity::Error)),
-            "ext-lambda-captures-this" => options.cautions.push((Caution::LambdaCapturesThis, Severity::Error)),
-            "missing-launch-bounds" => options.cautions.push((Caution::MissingLaunchBounds, Severity::Error)),
-            _ => options.host(format!("-Werror={kind}")),
-        }
-    }
-}
-
-fn warnings_as_warnings(options: &mut Options) {
-    options.warnings_are_errors = false;
-    options.host("-Wno-error");
-    for flags in [&mut options.ptxas_only_flags, &mut options.nvlink_flags] {
-        flags.retain(|flag| flag != "--warning-as-error");
-    }
-}
-
-fn front_end_options(options: &mut Options, value: &Value) {
-    for word in value.words() {
-        if word == "--promote_warnings" {
-            options.warnings_are_errors = true;
-        } else if !words::starts_with_any(&word, &["--diag_suppress", "--diag_warning", "--diag_remark", "--display_"])
-            && words::starts_with_any(&word, &["-"])
-        {
-            options.warnings.push(format!("-Xcudafe {} has no effect: it steers nvcc's front end", word.display()));
-        }
     }
 }

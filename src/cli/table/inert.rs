@@ -12,9 +12,7 @@ pub const IGNORED: &[Flag] = &[
         "A link always includes the device link", Ignore),
     plain("-Wno-deprecated-gpu-targets --Wno-deprecated-gpu-targets -Wno-unknown-cuda-version -Wno-cuda-compat \
            -Qunused-arguments -Wno-unused-command-line-argument", "", "warpcc gives no such warning", Ignore),
-    plain("-diag-suppress --diag-suppress -diag-warn --diag-warn", "VALUE",
-        "They steer nvcc's numbered diagnostics", Ignore),
-    plain("-err-no --display-error-number -no-err-no --no-display-error-number", "", "Diagnostics have no numbers", Ignore),
+    plain("-err-no --display-error-number -no-err-no --no-display-error-number", "", "A warning always shows its name and number", Ignore),
     plain("-brief-diag --brief-diagnostics", "BOOL", "Diagnostics have one form", Ignore),
     plain("-jobserver --jobserver", "", "make's jobserver is always obeyed", Ignore),
     plain("-objtemp --objdir-as-tempdir -noprof --dont-use-profile -use-local-env --use-local-env", "",
@@ -40,8 +38,8 @@ pub const IGNORED: &[Flag] = &[
 #[rustfmt::skip]
 pub const WARNED: &[Flag] = &[
     plain("-fno-cuda-host-device-constexpr", "", "device code may always call constexpr functions", Warn),
-    plain("-Xcicc -Xarch_device -opt-info --optimization-info", "VALUE", "it steers another compiler's optimiser", Warn),
-    plain("-diag-error --diag-error", "NUMBERS", "warpcc's warnings have no numbers; -Werror makes errors of all", Warn),
+    plain("-opt-info --optimization-info", "KINDS", "it only asks for remarks of nvcc's inliner", Warn),
+    plain("-Xarch_device", "ARG", "give the flag itself, or use `#ifdef __CUDA_ARCH__`", Warn),
 ];
 
 #[rustfmt::skip]

@@ -5,6 +5,7 @@ pub mod fatbin;
 mod general;
 mod host;
 mod inert;
+pub mod warnings;
 
 use super::flag::Flag;
 
@@ -21,6 +22,7 @@ pub const SECTIONS: &[(&str, &[Flag])] = &[
     ("Host compiler", host::COMPILER),
     ("Linking", host::LINKING),
     ("Toolkit", device::TOOLKIT),
+    ("Warnings", warnings::WARNINGS),
     ("Diagnostics", general::DIAGNOSTICS),
     ("The driver", general::DRIVER),
     ("Accepted with no effect", inert::IGNORED),

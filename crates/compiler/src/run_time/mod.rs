@@ -12,6 +12,7 @@ use std::path::PathBuf;
 use std::sync::OnceLock;
 use syntax::outline::KeptOutlines;
 use syntax::preprocess::{self, Config, FileSystem, Files, IncludeFolder, Input, Kept, Preprocessed, Search};
+use syntax::steering::Steering;
 use target::{Dialect, Target};
 
 /// The pragma that holds a name expression, and the file in which messages place it.
@@ -56,6 +57,7 @@ pub struct Settings {
     pub initializer_list: bool,
     /// The PTX is to be empty.
     pub syntax_only: bool,
+    pub warnings: base::warning::Policy,
     pub debugging: opt::Debugging,
     /// Seconds since 1970, for `__DATE__` and `__TIME__`.
     pub now: u64,
@@ -114,8 +116,9 @@ impl Workspace {
         let trace = &session.sources.trace;
         let system = ProgramFiles::new(program, disk);
         let files = Files::new(session, &system, self.dialect).with_kept(&self.headers);
-        let mut unit = trace.phase("preprocess", || preprocess(job, &files, self.dialect))?;
-        warnings.append(&mut unit.warnings);
+        let unit = trace.phase("preprocess", || preprocess(job, &files, self.dialect))?;
+        let steering = Steering::new(&settings.warnings, session, &unit.tokens);
+        warnings.extend(unit.warnings.iter().filter_map(|it| steering.judge(it.clone())).chain(steering.complaints()));
         let (tokens, own_files) = (&unit.tokens, HashSet::from_iter(files.given()));
         let outline = trace.phase("skim", || {
             sema::settle(session, tokens, target, self.outlines.skim(tokens, &session.names, &unit.milestones))
@@ -139,12 +142,14 @@ impl Workspace {
             sema::put_in_order(&mut tu, &ask);
             sema::finish(&mut tu)
         });
-        warnings.extend(tu.take_warnings());
+        warnings.extend(tu.take_warnings(&steering));
         finished?;
 
         let symbols = roots.into_inner().into_iter().flatten().map(|root| symbol_of(&mut tu, root)).collect();
-        let lower = || lower::lower(&tu, warnings).map_err(|problem| vec![problem]);
+        let mut unjudged = Vec::new();
+        let lower = || lower::lower(&tu, &mut unjudged).map_err(|problem| vec![problem]);
         let mut module = if settings.syntax_only { ir::Module::default() } else { trace.phase("lower", lower)? };
+        warnings.extend(unjudged.into_iter().filter_map(|it| steering.judge(it)));
         let read = || device_pass::read_libdevice(toolchain.libdevice_file.as_deref());
         let libdevice = toolchain.libdevice.get_or_init(read).as_ref().map_err(|problem| vec![problem.clone()])?;
         let options = opt::Options {

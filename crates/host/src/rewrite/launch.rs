@@ -1,9 +1,9 @@
 //! `kernel<<<configuration>>>(arguments)` becomes `(push(configuration) ? (void)0 : kernel(arguments))`.
 
-use super::{Caution, Notice, Rewritten};
+use super::{Notice, Rewritten};
 use crate::edits::Piece;
 use crate::view::span;
-use base::{HashSet, Name, sym};
+use base::{HashSet, Name, Warning, sym};
 use parse::ast::Span;
 use sema::survey::{Callee, Launch};
 use syntax::Pos;
@@ -27,8 +27,9 @@ pub(super) fn rewrite_all(rewritten: &mut Rewritten) {
             None => rewrite(rewritten, launch),
         }
     }
-    let on_default_stream = launches.iter().filter(|launch| launch.lacks_stream);
-    rewritten.cautions.extend(on_default_stream.map(|launch| (Caution::DefaultStreamLaunch, launch.kernel.end)));
+    for launch in launches.iter().filter(|launch| launch.lacks_stream) {
+        rewritten.warn(Warning::DefaultStreamLaunch, launch.kernel.end, "this launch names no stream");
+    }
     rewritten.launched = launches.iter().filter_map(|launch| launch.name).collect();
     rewritten.launched.sort_unstable();
     ask_for_notices(rewritten, &kernels);

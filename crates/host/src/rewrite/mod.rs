@@ -67,14 +67,6 @@ impl Options {
     }
 }
 
-/// What nvcc warns of only when it is asked to.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Caution {
-    DefaultStreamLaunch,
-    LambdaCapturesThis,
-    MissingLaunchBounds,
-}
-
 /// Why a function is marked as deprecated, which makes the host compiler say where it chooses it.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum Notice {
@@ -153,7 +145,7 @@ pub struct Rewritten<'a> {
     pub(crate) device_c_functions: HashSet<&'a str>,
     /// The anchors and the tokens of the lambdas with a capture default.
     pub default_captures: Vec<(Pos, Span)>,
-    pub cautions: Vec<(Caution, Pos)>,
+    pub warnings: Vec<(Pos, Diagnostic)>,
     unit: &'a Preprocessed,
     /// The position of every CUDA attribute that gives an execution or memory space, in order.
     spaces: Vec<Pos>,
@@ -202,7 +194,7 @@ pub fn rewrite<'a>(
         device_functions: HashSet::default(),
         device_c_functions: HashSet::default(),
         default_captures: Vec::new(),
-        cautions: Vec::new(),
+        warnings: Vec::new(),
         unit,
         spaces: Vec::new(),
         launches: Vec::new(),
@@ -368,6 +360,10 @@ impl Rewritten<'_> {
 
     fn error(&mut self, pos: Pos, message: impl Into<String>) {
         self.errors.push(Diagnostic::error(self.view.token(pos).loc, message));
+    }
+
+    fn warn(&mut self, warning: base::Warning, pos: Pos, message: impl Into<String>) {
+        self.warnings.push((pos, Diagnostic::warning(warning, self.view.token(pos).loc, message)));
     }
 
     fn has_space_attribute(&self, span: Span) -> bool {

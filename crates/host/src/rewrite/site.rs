@@ -189,7 +189,11 @@ fn wrap_lambda(rewritten: &mut Rewritten, site: &HostSite, lambda: &ast::Lambda,
         report.add_named(rewritten, named, capture);
     }
     if needs_this && default != Capture::None && !report.has(sym::THIS) {
-        rewritten.cautions.extend((region != Region::Host).then_some((super::Caution::LambdaCapturesThis, open)));
+        if region != Region::Host {
+            let message =
+                "this lambda reads members through the host's 'this' pointer; capture '*this' or copies of them";
+            rewritten.warn(base::Warning::LambdaCapturesThis, open, message);
+        }
         added.push("this".into());
         report.add_single(sym::THIS, Role::This(Capture::Reference), "decltype(*this)");
     }

@@ -78,7 +78,7 @@ fn legacy_vote(f: &mut Frame, call: &Invocation) -> Option<Value> {
 pub fn legacy_mask(f: &mut Frame) -> Value {
     if !std::mem::replace(&mut f.unit.has_legacy_mask, true) {
         let loc = f.unit.user_loc(f.b.loc);
-        f.unit.warnings.push(Diagnostic::warning(loc, LEGACY_WARNING));
+        f.unit.warnings.push(Diagnostic::warning(base::Warning::WarpOperationWithoutSync, loc, LEGACY_WARNING));
     }
     f.ptx("activemask.b32 %0;", &[I32], &[], Effects::WARP)[0]
 }

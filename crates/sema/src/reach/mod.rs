@@ -208,6 +208,9 @@ fn kernel(tu: &mut Tu, id: FunctionId) -> Sem<()> {
         max_registers: function::attribute_values(tu, id, "maxnreg")?,
     };
     verify::kernel::attributes(tu, id, &attributes)?;
+    if attributes.launch_bounds.is_none() && attributes.block_size.is_none() && tu.functions[id].body.is_some() {
+        warning!(Warning::MissingLaunchBounds, tu, tu.functions[id].pos, "this kernel has no __launch_bounds__");
+    }
     tu.device.kernels.insert(id, attributes);
     Ok(())
 }

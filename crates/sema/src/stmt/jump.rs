@@ -82,7 +82,7 @@ pub(super) fn return_statement<'a>(
         (Some(_), true) => return fail!(tu, pos, "{} returns no value", function),
         // nvcc only warns, and the result is as undefined as at the function's end.
         (None, false) if !tu.functions[function].flags.intersects(FunctionFlags::CONSTEXPR | FunctionFlags::LAMBDA) => {
-            warning!(tu, pos, "{} should return a value", function);
+            warning!(Warning::ReturnWithoutValue, tu, pos, "{} should return a value", function);
             None
         }
         (None, false) => return fail!(tu, pos, "{} has to return a value", function),

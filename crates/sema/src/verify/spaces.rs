@@ -25,7 +25,7 @@ fn spelling(storage: Storage) -> &'static str {
 /// For a data member or a parameter, which lives wherever its object or its caller puts it.
 pub(crate) fn ignored<'t>(tu: &mut Tu, attributes: impl IntoIterator<Item = &'t ast::Attribute>, what: &'static str) {
     if let Some(attribute) = space(tu, attributes) {
-        warning!(tu, attribute.pos, "__{}__ has no effect on {}", tu.text(attribute.name), what);
+        warning!(Warning::IgnoredSpace, tu, attribute.pos, "__{}__ has no effect on {}", tu.text(attribute.name), what);
     }
 }
 

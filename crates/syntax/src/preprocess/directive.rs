@@ -75,7 +75,11 @@ impl<'a> Preprocessor<'a> {
             let differs =
                 |earlier: &&[PpToken]| !earlier.iter().map(|old| old.text).eq(written.iter().map(|new| new.text));
             if let Some(earlier) = earlier.filter(differs) {
-                let warning = Diagnostic::warning(written[0].loc, format!("macro '{}' is redefined", self.text(name)));
+                let warning = Diagnostic::warning(
+                    base::Warning::RedefinedMacro,
+                    written[0].loc,
+                    format!("macro '{}' is redefined", self.text(name)),
+                );
                 self.diagnostics.push(warning.with_note(earlier[0].loc, "the earlier definition is here"));
             }
         }

@@ -324,7 +324,7 @@ impl<'a> Preprocessor<'a> {
     }
 
     fn warn(&mut self, loc: Loc, message: String) {
-        self.diagnostics.push(Diagnostic::warning(loc, message));
+        self.diagnostics.push(Diagnostic::warning(base::Warning::Directive, loc, message));
     }
 }
 
