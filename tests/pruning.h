@@ -288,3 +288,100 @@ __asm__(".data\n.globl one\none: .long 1\n.text");
 // source
 extern "C" int one;
 int main() { registered = one; }
+
+// case operator_from_a_base_that_a_constructor_takes
+typedef struct { int bits; } Raw;
+using Stored = Raw;
+struct Half { Half(float) {} Half(const Stored&) {} };
+inline int operator*(Half, Half) { return 1; }
+// source
+struct Own : Raw {};
+template <class T> constexpr bool multiplies = requires(T own) { own * 2.f; 2.f * own; };
+int main() { registered = multiplies<Own>; }
+
+// case operator_from_a_member_type_that_a_constructor_takes
+struct Raw {};
+struct Other {};
+struct Half { typedef Other Raw; Half(Raw) {} };
+inline int operator*(Half, Half) { return 1; }
+// source
+template <class T> constexpr bool multiplies = requires(T own) { own * own; };
+int main() { registered = multiplies<Other>; }
+
+// case operator_from_a_pointer_to_its_own_class
+struct Node { Node(const Node* const& parent) {} };
+template <class T> int operator-(Node, T) { return 1; }
+// source
+struct Own {};
+template <class T> constexpr bool subtracts = requires(T own) { nullptr - own; };
+int main() { registered = subtracts<Own>; }
+
+// case operator_whose_number_comes_from_a_class
+struct Text { Text(const char*) {} };
+inline int operator%(Text, int) { return 1; }
+// source
+struct Count { operator int() const; };
+template <class T> constexpr bool formats = requires(T count) { "%d" % count; };
+int main() { registered = formats<Count>; }
+
+// case operator_called_by_name_on_numbers
+struct Half { Half(float) {} };
+inline int operator+(Half, Half) { return 1; }
+// source
+template <class T> constexpr bool adds = requires(T number) { operator+(number, number); };
+int main() { registered = adds<float>; }
+
+// case operator_for_enumerators_by_constructor
+enum Flag { flag };
+struct Flags { Flags(Flag) {} };
+template <class T> int operator|(Flags, T*) { return 1; }
+template <class T> requires __is_class(T) int operator|(Flags, T) { return 1; }
+// source
+struct Own {};
+template <class T> constexpr bool joins = requires(T own) { flag | own; };
+int main() { registered = joins<Own>; }
+
+// case operator_for_a_class_that_opts_in
+#include <system_error>
+// source
+struct Own {};
+template <> struct std::is_error_code_enum<Own> : std::true_type {};
+using namespace std;
+template <class T> constexpr bool is_ordered = requires(T own) { own < own; };
+int main() { registered = is_ordered<Own>; }
+
+// case operator_for_a_class_behind_a_directive
+struct Key {};
+namespace own {
+namespace inner { struct Key { template <class T> Key(T) {} }; }
+namespace user { using namespace inner; inline int operator!(Key) { return 1; } }
+}
+// source
+using namespace own::user;
+struct Own {};
+template <class T> constexpr bool negates = requires(T own) { !own; };
+int main() { registered = negates<Own>; }
+
+// case specialised_operator_under_an_alias
+template <class T> struct Box {};
+typedef Box<int> Number;
+template <class T> int operator-(Box<T>) { return 0; }
+template <> inline int operator-(Number) { return 1; }
+// source
+int main() { registered = -Box<int>(); }
+
+// case member_of_an_inherited_class
+struct Base { struct Inner { inline Inner(); }; };
+struct Derived : Base {};
+inline Derived::Inner::Inner() { enrol(); }
+// source
+int main() { Base::Inner inner; }
+
+// case specialised_variables_are_exported
+template <class T> int number;
+template <> int number<char>;
+template <class T> struct Box { static int count; };
+template <> int Box<char>::count{1};
+// source
+extern int zero __asm__("_Z6numberIcE"), one __asm__("_ZN3BoxIcE5countE");
+int main() { registered = zero + one; }

@@ -9,6 +9,10 @@ Each file's host code is compiled with and without --no-prune. It is not optimis
 inlining plays no part. The two objects must define the same symbols, with the same sizes, and each function and variable,
 initialisers included, must refer to the same symbols in the same order. What an optimising build would drop does not count:
 private symbols that nothing refers to, and weak ones that only those need. Files that give only PTX are left out.
+
+Two things in g++'s output follow from what it has read before. It may emit an inline constructor with or without the alias
+for bases, so the two names of one body count as one. And it numbers the `auto` parameters of a whole file, which shows in
+__PRETTY_FUNCTION__, so objects that differ are built again with -fno-pretty-templates, which does not list parameters.
 """
 
 import argparse
@@ -28,6 +32,7 @@ from corpus import Unit
 # The host compiler numbers its own names through the whole text, and warpcc's depend on the command.
 SERIAL_NUMBER = re.compile(r"(\.LC|\.L|\._anon_|\._|\$_|\bC\.)\d+|(_warpcc_)[0-9a-f]{16}")
 SYMBOL = re.compile(r"\w+ (?P<scope>..).{4}[FO] (?P<section>\S+)\s+(?P<size>\w+) (?:\.\w+ )?(?P<name>\S+)")
+MANGLED = re.compile(r"_Z\w+")
 WITH_OPERAND = {"-o", "-MF", "-MT"}
 LEFT_OUT = {"-c", "-dc", "-MD", "-MMD"}
 
@@ -64,14 +69,26 @@ def host_arguments(unit: Unit) -> list[str]:
     return [*(word for word in kept if word not in LEFT_OUT), *relocatable, "-c", "--cuda-host-only", "-O0", for_host]
 
 
-def listing(built: Path, *command: str) -> list[str]:
-    return SERIAL_NUMBER.sub(r"\1\2", corpus.call(built.parent, *command, built)).splitlines()
+def listing(built: Path, option: str) -> str:
+    return SERIAL_NUMBER.sub(r"\1\2", corpus.call(built.parent, "objdump", option, built))
 
 
-def references_of(built: Path) -> dict[str, list[str]]:
+def symbols_in(table: str) -> list[re.Match[str]]:
+    return list(filter(None, map(SYMBOL.fullmatch, table.splitlines())))
+
+
+def constructor_aliases(table: str) -> dict[str, str]:
+    """For each weak constructor for bases that has the body of the one for whole objects, the latter's name."""
+    pairs = [(it["section"].removeprefix(".text."), it["name"]) for it in symbols_in(table) if it["scope"] == " w"]
+    return {
+        base: whole for base, whole in pairs if base != whole and base.replace("C2", "C1") == whole.replace("C2", "C1")
+    }
+
+
+def references_in(relocations: str) -> dict[str, list[str]]:
     """What each section refers to."""
     references: dict[str, list[str]] = {}
-    for line in listing(built, "objdump", "-r"):
+    for line in relocations.splitlines():
         if section := re.fullmatch(r"RELOCATION RECORDS FOR \[(.*)\]:", line):
             targets = references.setdefault(section[1].replace(".gcc_except_table", ".text"), [])
         elif len(words := line.split()) > 2 and words[1].startswith("R_"):
@@ -80,12 +97,10 @@ def references_of(built: Path) -> dict[str, list[str]]:
     return references
 
 
-def facts(built: Path) -> set[str]:
+def facts(table: str, relocations: str, aliases: dict[str, str]) -> set[str]:
     """What an object defines and refers to, but for private leftovers and the weak copies that only those need."""
-    references, symbols = (
-        references_of(built),
-        list(filter(None, map(SYMBOL.fullmatch, listing(built, "objdump", "-t")))),
-    )
+    table, relocations = (MANGLED.sub(lambda name: aliases.get(name[0], name[0]), it) for it in (table, relocations))
+    references, symbols = references_in(relocations), symbols_in(table)
     home = {symbol["name"]: symbol["section"] for symbol in symbols}
     used = {section: {home.get(name, name) for name in names} - {section} for section, names in references.items()}
     anywhere = set[str]().union(*used.values())
@@ -102,18 +117,35 @@ def facts(built: Path) -> set[str]:
     return found | {"{name} is '{scope}', of size {size}".format_map(it) for it in symbols if it["section"] in kept}
 
 
-def compare(compiler: list[str], unit: Unit, limit: int) -> tuple[bool, str]:
+def differences(pruned: Path, whole: Path) -> list[str]:
+    tables = {built: listing(built, "-t") for built in (pruned, whole)}
+    aliases = constructor_aliases(tables[pruned]) | constructor_aliases(tables[whole])
+    with_pruning, without = (facts(table, listing(built, "-r"), aliases) for built, table in tables.items())
+    found = [f"  only pruned: {fact[:400]}" for fact in sorted(with_pruning - without)[:3]]
+    return found + [f"  only whole: {fact[:400]}" for fact in sorted(without - with_pruning)[:3]]
+
+
+def compare_once(compiler: list[str], unit: Unit, limit: int) -> tuple[str, str]:
+    """Returns the verdict, and what follows the file's name in the report."""
     with tempfile.TemporaryDirectory() as scratch:
         pruned, whole = Path(scratch, "pruned.o"), Path(scratch, "whole.o")
         for target, flags in (pruned, ["--keep", "--keep-dir", scratch]), (whole, ["--no-prune"]):
             built = corpus.execute([*compiler, *host_arguments(unit), *flags, "-o", str(target)], unit.folder, limit)
             if built.fault:
-                return False, f"FAIL {unit.name}: {built.fault}"
-        with_pruning, without = facts(pruned), facts(whole)
+                return "FAIL", f": {built.fault}"
+        found = differences(pruned, whole)
         note = ", since the pruned text was refused" if any(Path(scratch).glob("*whole.ii")) else ""
-    differences = [f"  only pruned: {fact[:400]}" for fact in sorted(with_pruning - without)[:3]]
-    differences += [f"  only whole: {fact[:400]}" for fact in sorted(without - with_pruning)[:3]]
-    return not differences, "\n".join([f"{'DIFFERS' if differences else 'same'} {unit.name}{note}", *differences])
+    return "DIFFERS" if found else "same", "\n".join([note, *found])
+
+
+def compare(compiler: list[str], unit: Unit, limit: int) -> tuple[bool, str]:
+    verdict, details = compare_once(compiler, unit, limit)
+    if verdict == "DIFFERS" and compare_once([*compiler, "-Xcompiler=-fno-pretty-templates"], unit, limit) == (
+        "same",
+        "",
+    ):
+        verdict, details = "same", ", with -fno-pretty-templates"
+    return verdict == "same", f"{verdict} {unit.name}{details}"
 
 
 def main() -> int:

@@ -1,6 +1,6 @@
 //! Pruning changes no program: the cases of `tests/pruning.h`, and a slice of what `tools/pruning_agrees.py` compares.
 
-use crate::support::{Folder, Outcome, Test, WARPCC, project, run};
+use crate::support::{Folder, Outcome, Test, WARPCC, ensure, project, run};
 
 const CASES: &str = include_str!("../pruning.h");
 const COMPARED: [&str; 5] = [
@@ -19,7 +19,18 @@ pub fn tests() -> Vec<Test> {
         Test::new(format!("pruning/{name}"), move || acts_as_under_gcc(&format!("{common}{header}"), source))
     });
     let comparison = Test::new("pruning/keeps_the_object".into(), keeps_the_object);
-    cases.chain([Test { tools: &["python3", "objdump"], ..comparison }]).collect()
+    let small = Test::new("pruning/leaves_little_of_device_libraries".into(), leaves_little_of_device_libraries);
+    cases.chain([Test { tools: &["python3", "objdump"], ..comparison }, small]).collect()
+}
+
+/// These headers have operators for `__half` and `std::error_code`, whose operands may all come by conversion.
+fn leaves_little_of_device_libraries() -> Outcome {
+    let folder = Folder::new();
+    folder.write("case.cu", "#include <cooperative_groups.h>\n#include <cuda/std/type_traits>\nint main() {}\n");
+    run(folder.command(WARPCC).args(["-c", "-std=c++17", "--cuda-host-only", "--keep", "case.cu"])).succeeds()?;
+    let text = std::fs::read_to_string(folder.path("case.host.ii"))?;
+    let kept = ["class error_code", "class basic_string", "__half"].map(|name| text.contains(name));
+    ensure(kept == [false; 3], format!("of the three classes, these stay: {kept:?}"))
 }
 
 fn acts_as_under_gcc(header: &str, source: &str) -> Outcome {

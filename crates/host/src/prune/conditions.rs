@@ -1,8 +1,9 @@
 //! What has to be mentioned before anything can use a namespace's declaration.
 
-use super::classes::{self, Classes, Named};
+use super::classes::{self, Classes, Named, Type};
+use super::conversions;
 use super::reach::{BYPASSES_DEDUCTION, EVERYWHERE, FUNCTIONS, MEMBERS, QUALIFIED, Reach};
-use crate::view::View;
+use crate::view::{View, span};
 use base::{Name, sym};
 use syntax::Pos;
 use syntax::outline::{Entry, EntryKind, Item, ItemFlags, Span};
@@ -69,18 +70,23 @@ fn places_of(item: &Item, entry: &Entry, root: Reach) -> Reach {
     }
 }
 
-/// Whether the class template has one of the item's template parameters as its first argument.
+/// Whether the class template has one of the item's template parameters as an argument.
 fn is_deduced_from(view: View, item: &Item, class: Named) -> bool {
-    let argument = class.pos + 2;
-    let declares_it = |at: Pos| {
-        view.text(at) == view.text(argument)
-            && !matches!(view.before(at), sym::LT | sym::COMMA | sym::ASSIGN | sym::COLON_COLON | sym::CONST)
-            && matches!(view.text(at + 1), sym::COMMA | sym::GT | sym::ASSIGN)
+    let is_parameter = |argument: Pos| {
+        let declares_it = |at: Pos| {
+            view.text(at) == view.text(argument)
+                && !matches!(view.before(at), sym::LT | sym::COMMA | sym::ASSIGN | sym::COLON_COLON | sym::CONST)
+                && matches!(view.text(at + 1), sym::COMMA | sym::GT | sym::ASSIGN)
+        };
+        view.is_identifier(argument)
+            && matches!(view.text(argument + 1), sym::COMMA | sym::GT | sym::ELLIPSIS | sym::L_PAREN)
+            && view.outermost(span(item.span.start, item.head)).any(declares_it)
     };
-    view.text(class.pos + 1) == sym::LT
-        && view.is_identifier(argument)
-        && matches!(view.text(argument + 1), sym::COMMA | sym::GT | sym::ELLIPSIS | sym::L_PAREN)
-        && view.outermost(Span { start: item.span.start, end: item.head }).any(declares_it)
+    let arguments = (class.end > class.pos + 1).then(|| classes::elements(view, span(class.pos + 2, class.end), 1));
+    let arguments = arguments.flatten().unwrap_or_default();
+    // Nothing is deduced from a list that goes on after a pack.
+    arguments.iter().rev().skip(1).all(|&argument| view.find(argument, sym::ELLIPSIS).is_none())
+        && arguments.iter().any(|argument| is_parameter(argument.start))
 }
 
 /// Of the many overloads of `swap` or `get`, one that deduces from a class template needs that template.
@@ -97,26 +103,61 @@ fn first_parameter_condition(classes: Classes, item: &Item, function: &Entry) ->
     is_deduced_from(view, item, class).then(|| vec![(class.name, class.root), (function.name, call)])
 }
 
-/// An operator needs the classes that it deduces from, and those to which nothing else converts.
+/// An operator needs the classes that it deduces from, and for other parameters one of the types that convert to theirs.
 fn operand_conditions(classes: Classes, item: &Item, operator: &Entry) -> Vec<Condition> {
     let view = classes.view;
-    let operands = match operator.name {
-        sym::OP_NEW | sym::OP_DELETE | sym::OP_NEW_ARRAY | sym::OP_DELETE_ARRAY => 0,
+    let unbraced = match operator.name {
+        sym::OP_NEW | sym::OP_DELETE | sym::OP_NEW_ARRAY | sym::OP_DELETE_ARRAY => return Vec::new(),
         // The right operand of an assignment may be in braces.
         sym::OP_SHL_ASSIGN | sym::OP_SHR_ASSIGN => 1,
         name if (sym::OP_PLUS_ASSIGN..=sym::OP_PIPE_ASSIGN).contains(&name) => 1,
         _ => 2,
     };
-    let condition = |parameter: Span| {
-        let class = classes.of_type(item, parameter)?;
-        let has = |text| view.find(Span { start: class.end, ..parameter }, text).is_some();
-        let binds_directly = has(sym::AMP) && !has(sym::CONST) && view.text(parameter.start) != sym::CONST;
-        let mut names = vec![(class.name, class.root), (operator.name, BYPASSES_DEDUCTION)];
-        if !is_deduced_from(view, item, class) {
-            (!has(sym::STAR) && (binds_directly || !classes.may_convert_to(class))).then_some(())?;
-            names.push((sym::CONVERSION, EVERYWHERE));
-        }
-        Some(names)
-    };
-    classes::parameters(view, operator).unwrap_or_default().into_iter().take(operands).filter_map(condition).collect()
+    let parameters = classes::parameters(view, operator).unwrap_or_default();
+    let operands: Vec<_> =
+        parameters.into_iter().map(|parameter| operand(classes, item, operator, parameter)).collect();
+    let needed = operands.iter().take(unbraced).flatten().filter(|operand| !operand.may_be_scalar);
+    let mut conditions: Vec<Condition> =
+        needed.map(|operand| [&operand.names[..], &[(operator.name, BYPASSES_DEDUCTION)]].concat()).collect();
+    // Unless it is called by name, an operator for classes is no candidate without an operand of some class.
+    if conditions.is_empty()
+        && operator.name != sym::OP_CO_AWAIT
+        && let Some(operands) = operands.into_iter().collect::<Option<Vec<_>>>().filter(|all| !all.is_empty())
+    {
+        let names = operands.into_iter().flat_map(|operand| operand.names);
+        conditions.push(names.chain([(operator.name, FUNCTIONS)]).collect());
+    }
+    conditions
+}
+
+/// What a parameter accepts.
+struct Operand {
+    /// An operand of class type needs one of these.
+    names: Condition,
+    may_be_scalar: bool,
+}
+
+fn operand(classes: Classes, item: &Item, operator: &Entry, parameter: Span) -> Option<Operand> {
+    let view = classes.view;
+    // A specialisation is no candidate: its template or the call has to name its classes.
+    if !operator.kind.binds_name() {
+        let Type::Class(name, root) = classes.behind_aliases(item, parameter)? else { return None };
+        return Some(Operand { names: vec![(name, root)], may_be_scalar: false });
+    }
+    let class = classes.of_type(item, parameter)?;
+    let mut operand = Operand { names: vec![(class.name, class.root)], may_be_scalar: false };
+    if is_deduced_from(view, item, class) {
+        return Some(operand);
+    }
+    let has = |text| view.find(span(class.end, parameter.end), text).is_some();
+    if has(sym::STAR) {
+        return None;
+    }
+    operand.names.push((sym::CONVERSION, EVERYWHERE));
+    if !has(sym::AMP) || has(sym::CONST) || view.text(parameter.start) == sym::CONST {
+        let sources = conversions::sources(classes, class)?;
+        operand.names.extend(sources.classes);
+        operand.may_be_scalar = sources.has_scalars;
+    }
+    Some(operand)
 }

@@ -123,7 +123,7 @@ impl Survey<'_> {
             for entry in members.items.entries_of(id) {
                 let is_templated = in_template || entry.is_template;
                 if member.flags.contains(ItemFlags::FRIEND) {
-                    self.friend(outermost, entry, in_template);
+                    self.friend(outermost, member, entry, in_template);
                 } else if is_variable(entry)
                     && member.flags & (ItemFlags::INLINE | ItemFlags::CONSTEXPR) == ItemFlags::INLINE
                 {
@@ -146,19 +146,21 @@ impl Survey<'_> {
         }
     }
 
-    fn friend(&mut self, outermost: ItemId, friend: &Entry, in_template: bool) {
+    fn friend(&mut self, outermost: ItemId, member: &Item, friend: &Entry, in_template: bool) {
         let (view, item) = (self.classes.view, &self.classes.outline.items[outermost]);
         if friend.kind != EntryKind::Function {
             return;
         }
         let function = key_of(friend, item.namespace);
-        let takes_own_class = classes::parameters(view, friend).unwrap_or_default().into_iter().any(|parameter| {
-            let first = classes::after_qualifiers(view, parameter.start);
-            self.enclosing.contains(&view.text(first)) && view.text(first + 1) != sym::COLON_COLON
-        });
+        let is_own_class = |pos| self.enclosing.contains(&view.text(pos)) && view.text(pos + 1) != sym::COLON_COLON;
+        let parameters = classes::parameters(view, friend).unwrap_or_default();
+        let takes_own_class = parameters.iter().any(|it| is_own_class(classes::after_qualifiers(view, it.start)));
+        // Then so does any other declaration of it.
+        let result = view.outermost(span(member.head, friend.declarator.start)).find(|&pos| view.is_identifier(pos));
+        let returns_own_class = !in_template && result.is_some_and(is_own_class);
         if !friend.is_definition {
             self.declared_friends.insert(function);
-        } else if !takes_own_class {
+        } else if !takes_own_class && !returns_own_class {
             let in_nested_class = self.enclosing.len() > 1;
             self.defined_friends.push(DefinedFriend { function, outermost, in_template, in_nested_class });
         }
@@ -187,7 +189,11 @@ fn is_initialized_in_class(classes: Classes, item: &Item, member: &Entry) -> boo
     if view.text(member.declarator.end) != sym::SEMI {
         return false;
     }
-    let definitions = classes.of_member(item, member).into_iter().flat_map(|class| classes.definitions(class));
+    let definitions = classes
+        .of_member(item, member)
+        .filter(|class| class.end + 1 == member.pos)
+        .into_iter()
+        .flat_map(|class| classes.definitions(class));
     let bodies = definitions.filter_map(|class| classes::body(view, classes.outline, class));
     let declarations: Vec<Entry> = bodies.flat_map(|body| body.names.get(member.name).to_vec()).collect();
     !declarations.is_empty() && declarations.iter().all(has_initializer)

@@ -53,6 +53,12 @@ fn defines(classes: Classes, item: &Item, entry: &Entry) -> bool {
         }
         // The host compiler's own calls of the C library follow a new name too.
         EntryKind::Function => flags.contains(ItemFlags::EXTERN_C) && view.find(entry.declarator, sym::ASM).is_some(),
+        // Only an initialiser makes the specialisation of a static member a definition.
+        EntryKind::Variable | EntryKind::VariableSpecialization
+            if flags.contains(ItemFlags::SPECIALIZATION) && view.text(entry.pos + 1) != sym::LT =>
+        {
+            view.text(entry.declarator.end) != sym::SEMI
+        }
         EntryKind::Variable | EntryKind::VariableSpecialization | EntryKind::AnonymousMember => {
             entry.is_definition && !is_private_shadow && !is_private_constant(classes, item, entry)
         }
@@ -65,7 +71,7 @@ fn is_private_constant(classes: Classes, item: &Item, variable: &Entry) -> bool 
     let view = classes.view;
     let is_extern = |other: &Entry| other.kind == EntryKind::Variable && !other.is_definition;
     item.flags & (ItemFlags::CONSTEXPR | ItemFlags::EXTERN | ItemFlags::MANAGED) == ItemFlags::CONSTEXPR
-        && variable.qualifier.is_none()
+        && (variable.qualifier.is_none() || item.flags.contains(ItemFlags::INLINE))
         && !classes.outline.namespaces[item.namespace].names.get(variable.name).iter().any(is_extern)
         && (item.flags.contains(ItemFlags::INLINE)
             || is_library(view, item.head)

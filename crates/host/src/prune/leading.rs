@@ -5,10 +5,10 @@ use super::classes::{self, Classes};
 use super::conditions::Condition;
 use super::effects::Effects;
 use super::mentions::Mentions;
-use super::reach::Reach;
+use super::reach::{GLOBAL, Reach};
 use super::{is_library, seen_from};
 use crate::view::{View, span};
-use base::{HashMap, HashSet, Name, sym};
+use base::{HashMap, HashSet, Name, Origin, sym};
 use syntax::Pos;
 use syntax::outline::{Entry, Item, ItemFlags, ItemId, ItemKind, Span};
 
@@ -58,8 +58,10 @@ pub(super) fn to_effects(
     Uses { by_name: uses_by_name(classes, mentions, |_| true), conditions_of }.follow(sources)
 }
 
-/// The items that may instantiate a kernel or a device variable. A template that nothing uses instantiates none. No other
-/// file can need the instances of the toolkit's own kernels, so only its own functions that name one are kept for those.
+/// The items that may instantiate a kernel or a device variable. A template that nothing uses instantiates none.
+///
+/// By name, nearly all of the toolkit's libraries lead to its kernels, and no other file can need their instances. So for
+/// those only what names such a library stays, and the libraries' own functions that name a kernel.
 pub(super) fn to_device_code(
     classes: Classes,
     mentions: &Mentions,
@@ -69,6 +71,14 @@ pub(super) fn to_device_code(
     let (view, items) = (classes.view, &classes.outline.items);
     let (toolkit, own): (Vec<ItemId>, Vec<ItemId>) =
         effects.device_templates.iter().partition(|&&id| is_library(view, items[id].head));
+    let in_libraries = if toolkit.is_empty() { HashMap::default() } else { names_in_toolkit_namespaces(classes) };
+    let names_library = |id: ItemId| {
+        let mut found = false;
+        mentions.each(items[id].span, seen_from(classes, id), |name, reach, _| {
+            found |= in_libraries.get(&name).is_some_and(|places| places & reach != 0)
+        });
+        found
+    };
     let toolkit: HashSet<Name> = toolkit
         .into_iter()
         .flat_map(|id| items.entries_of(id))
@@ -86,13 +96,30 @@ pub(super) fn to_device_code(
     };
     let leads = |&(id, item): &(ItemId, &Item)| match item.body {
         _ if item.flags.contains(ItemFlags::TEMPLATE) || view.text(item.head) == sym::USING => false,
-        _ if !is_library(view, item.head) => leading.as_ref().is_none_or(|leading| leading.items.contains(&id)),
+        _ if !is_library(view, item.head) => {
+            leading.as_ref().is_none_or(|leading| leading.items.contains(&id))
+                || !toolkit.is_empty() && names_library(id)
+        }
         Some(body) if !toolkit.is_empty() => body.range().any(|pos| toolkit.contains(&view.text(pos))),
         _ => false,
     };
     let has_code =
         |(_, item): &(ItemId, &Item)| item.span.range().any(|pos| matches!(view.text(pos), sym::L_BRACE | sym::ASSIGN));
     items.iter().filter(leads).filter(has_code).map(|(id, _)| id).collect()
+}
+
+/// With the places that declare each.
+fn names_in_toolkit_namespaces(classes: Classes) -> HashMap<Name, Reach> {
+    let Classes { view, outline, namespaces } = classes;
+    let mut names = HashMap::default();
+    for entry in outline.items.entries() {
+        let namespace = outline.items[entry.item].namespace;
+        let root = namespaces.root[namespace];
+        if root != GLOBAL && view.origin(outline.namespaces[namespace].head.start) == Origin::Toolkit {
+            *names.entry(entry.name).or_default() |= root;
+        }
+    }
+    names
 }
 
 impl Uses<'_> {

@@ -1,6 +1,7 @@
 //! The names that a run of tokens may look up, whether it spells them or not.
 
-use super::reach::{BYPASSES_DEDUCTION, EVERYWHERE, Lookup, Namespaces, Reach};
+use super::classes::is_fundamental;
+use super::reach::{BYPASSES_DEDUCTION, EVERYWHERE, FUNCTIONS, Lookup, Namespaces, Reach};
 use crate::edits::Edits;
 use crate::view::View;
 use base::{Name, sym};
@@ -45,7 +46,7 @@ impl<'a> Mentions<'a> {
                 _ if self.edits.is_deleted(pos) => {}
                 TokenKind::Identifier => mention(token.text, self.namespaces.reach(view, pos, &mut lookup), pos),
                 TokenKind::Keyword if token.text == sym::OPERATOR => {
-                    self.operator(pos).into_iter().for_each(|name| mention(name, EVERYWHERE, pos))
+                    self.operator(pos).into_iter().for_each(|(name, reach)| mention(name, reach, pos))
                 }
                 TokenKind::Keyword | TokenKind::Punctuator => {
                     let Some(names) = self.implied(pos, &mut lookup) else { continue };
@@ -87,22 +88,33 @@ impl<'a> Mentions<'a> {
         }
     }
 
-    /// The `operator` at `pos` matters if it is a literal's, if its call deduces nothing, or if it converts to any type.
-    fn operator(&self, pos: Pos) -> Option<Name> {
+    /// The `operator` at `pos` matters if it is a literal's, if it is called by name, or if it converts to any type.
+    fn operator(&self, pos: Pos) -> Option<(Name, Reach)> {
         let view = self.view;
         match outline::operator_name(view.tokens, &view.session.names, pos) {
-            Some((name, _)) if !sym::is_operator_function(name) => Some(name),
+            Some((name, _)) if !sym::is_operator_function(name) => Some((name, EVERYWHERE)),
+            // The libraries call an operator by name only on their own classes, or to ask whether a class has one.
+            Some(_) if super::is_library(view, pos) => None,
             Some((name, end)) => {
                 let is_friend = || self.declaration_before(pos).any(|at| view.text(at) == sym::FRIEND);
-                let bypasses = super::reach::call_form(view, end) & BYPASSES_DEDUCTION != 0;
-                (bypasses && !super::is_library(view, pos) && !(view.text(end + 1) == sym::GT && is_friend()))
-                    .then_some(name)
+                let bypasses = super::reach::call_form(view, end) & BYPASSES_DEDUCTION != 0
+                    || view.text(end) == sym::L_PAREN && view.find(view.inside(end), sym::L_BRACE).is_some();
+                if bypasses && !(view.text(end + 1) == sym::GT && is_friend()) {
+                    return Some((name, EVERYWHERE));
+                }
+                let is_member = matches!(view.before(pos), sym::DOT | sym::ARROW);
+                (!is_member && !is_declared(view, pos, end)).then_some((name, FUNCTIONS))
             }
             None => {
                 let target = (pos + 1..).find(|&at| !matches!(view.text(at), sym::CONST | sym::VOLATILE))?;
                 let is_whole_type = view.is_identifier(target) && !matches!(view.text(target + 1), sym::LT | sym::STAR);
-                let is_declared_here = |at| view.text(at) == view.text(target);
-                (is_whole_type && self.declaration_before(pos).any(is_declared_here)).then_some(sym::CONVERSION)
+                let is_declared_here = |at| {
+                    view.text(at) == view.text(target)
+                        && matches!(view.text(at + 1), sym::COMMA | sym::GT | sym::ASSIGN)
+                };
+                let may_be_implicit = |&at: &Pos| view.text(at) != sym::EXPLICIT || view.text(at + 1) == sym::L_PAREN;
+                (is_whole_type && self.declaration_before(pos).take_while(may_be_implicit).any(is_declared_here))
+                    .then_some((sym::CONVERSION, EVERYWHERE))
             }
         }
     }
@@ -117,4 +129,14 @@ impl<'a> Mentions<'a> {
         std::iter::successors(Some(pos), previous)
             .take_while(move |&at| !matches!(view.text(at), sym::SEMI | sym::L_BRACE))
     }
+}
+
+/// Whether the operator's name from `start` to `end` stands where no expression can.
+fn is_declared(view: View, start: Pos, end: Pos) -> bool {
+    use sym::*;
+    view.is_identifier(start.wrapping_sub(1))
+        || is_fundamental(view.before(start))
+        || view.text(end) == L_PAREN
+            && (matches!(view.text(end + 1), CONST | R_PAREN)
+                || matches!(view.text(view.after(end)), L_BRACE | CONST | NOEXCEPT | THROW))
 }

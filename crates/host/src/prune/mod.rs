@@ -5,6 +5,7 @@
 
 mod classes;
 mod conditions;
+mod conversions;
 mod effects;
 mod emission;
 mod leading;

@@ -113,8 +113,13 @@ impl Namespaces {
         self.named.contains_key(&name)
     }
 
+    /// What an unqualified name sees.
+    pub fn visible_from(&self, root: Reach) -> Reach {
+        self.with_nominated(root | GLOBAL)
+    }
+
     pub fn lookup_in(&self, root: Reach) -> Lookup {
-        Lookup { visible: self.with_nominated(root | GLOBAL), qualified: None }
+        Lookup { visible: self.visible_from(root), qualified: None }
     }
 
     /// What the identifier at `pos` reaches. The identifiers of a name must be given in order.
