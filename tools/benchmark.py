@@ -13,6 +13,7 @@ sampled every 5 ms. NVRTC's time is that of its compile call alone, and it is le
 """
 
 import argparse
+import ctypes
 import json
 import os
 import shutil
@@ -35,6 +36,10 @@ TOOLS = Path(__file__).resolve().parent
 PROJECT = TOOLS.parent
 PEERS = ("nvcc", "clang", "NVRTC")
 MEGABYTE = 1 << 20
+PR_SET_CHILD_SUBREAPER = 36
+# A process's peak memory is at least that of the one it was forked from. So a shell forks each command, prints its id and
+# leaves it to this script. The command starts when its input is closed, and prints to the shell's standard error.
+LAUNCHER = ["sh", "-c", 'exec 3<&0; { read go <&3; exec "$@"; } >&2 2>/dev/null & echo $!', "sh"]
 
 
 class Cost(NamedTuple):
@@ -82,17 +87,20 @@ def measure(command: list[str], folder: Path) -> tuple[Cost, str] | None:
             peak = max(peak, tree_memory(process))
 
     with tempfile.TemporaryFile("w+") as printed:
-        start = time.perf_counter()
-        child = subprocess.Popen(command, cwd=folder, stdout=printed, stderr=subprocess.DEVNULL)
-        sampler = threading.Thread(target=sample, args=(child.pid,))
+        gate, opener = os.pipe()
+        child = int(subprocess.check_output([*LAUNCHER, *command], cwd=folder, stdin=gate, stderr=printed))
+        os.close(gate)
+        sampler = threading.Thread(target=sample, args=(child,))
         sampler.start()
-        _, child.returncode, usage = os.wait4(child.pid, 0)
+        start = time.perf_counter()
+        os.close(opener)
+        _, status, usage = os.wait4(child, 0)
         wall = time.perf_counter() - start
         done.set()
         sampler.join()
         printed.seek(0)
         cost = Cost(wall, usage.ru_utime + usage.ru_stime, max(peak, usage.ru_maxrss * 1024))
-        return None if child.returncode else (cost, printed.read())
+        return None if status else (cost, printed.read())
 
 
 def best(name: str, command: list[str], folder: Path, runs: int) -> Cost | None:
@@ -259,6 +267,7 @@ def main() -> int:
     if unknown := set(corpus_sets) - set(manifest["sets"]):
         parser.error(f"no set {', '.join(unknown)}; there are own, scaling, {', '.join(manifest['sets'])}")
 
+    ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1)
     if not options.warpcc:
         subprocess.run(["cargo", "build", "--release"], cwd=PROJECT, check=True)
     warpcc = str((options.warpcc or PROJECT / "target/release/warpcc").resolve())
