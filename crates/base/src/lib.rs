@@ -5,6 +5,7 @@ mod excerpt;
 mod id;
 mod name;
 mod source;
+mod spelled;
 pub mod sym;
 pub mod trace;
 pub mod warning;

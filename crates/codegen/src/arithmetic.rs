@@ -15,7 +15,7 @@ fn unary(op: Unary, flags: Flags) -> Spelling {
         Unary::BitReverse => ("brev", 'b'),
         Unary::FNeg => ("neg", 'f'),
         Unary::FAbs => ("abs", 'f'),
-        Unary::Sqrt if flags.has(Flags::APPROX) => ("sqrt.approx", 'f'),
+        Unary::Sqrt if flags.intersects(Flags::APPROX) => ("sqrt.approx", 'f'),
         Unary::Sqrt => ("sqrt.rn", 'f'),
         Unary::Floor => ("cvt.rmi", 'f'),
         Unary::Ceil => ("cvt.rpi", 'f'),
@@ -26,7 +26,7 @@ fn unary(op: Unary, flags: Flags) -> Spelling {
 
 fn binary(op: Binary, flags: Flags) -> Spelling {
     // An explicit rounding keeps ptxas from fusing.
-    let fusable = |loose, rounded| (if flags.has(Flags::CONTRACT) { loose } else { rounded }, 'f');
+    let fusable = |loose, rounded| (if flags.intersects(Flags::CONTRACT) { loose } else { rounded }, 'f');
     match op {
         Binary::Add | Binary::PtrAdd => ("add", 's'),
         Binary::Sub => ("sub", 's'),
@@ -50,8 +50,8 @@ fn binary(op: Binary, flags: Flags) -> Spelling {
         Binary::FAdd => fusable("add", "add.rn"),
         Binary::FSub => fusable("sub", "sub.rn"),
         Binary::FMul => fusable("mul", "mul.rn"),
-        Binary::FDiv if flags.has(Flags::FAST) => ("div.approx", 'f'),
-        Binary::FDiv if flags.has(Flags::APPROX) => ("div.full", 'f'),
+        Binary::FDiv if flags.intersects(Flags::FAST) => ("div.approx", 'f'),
+        Binary::FDiv if flags.intersects(Flags::APPROX) => ("div.full", 'f'),
         Binary::FDiv => ("div.rn", 'f'),
         Binary::FMin => ("min", 'f'),
         Binary::FMax => ("max", 'f'),
@@ -97,7 +97,7 @@ fn is_one(body: &ir::Body, value: Value) -> bool {
 }
 
 fn flush(inst: &Inst) -> &'static str {
-    if inst.flags.has(Flags::FTZ) { ".ftz" } else { "" }
+    if inst.flags.intersects(Flags::FTZ) { ".ftz" } else { "" }
 }
 
 impl Emitter<'_, '_> {
@@ -118,7 +118,7 @@ impl Emitter<'_, '_> {
             Op::Binary(Binary::FDiv) if is_one(self.body, args[0]) => {
                 self.plain(
                     value,
-                    (if inst.flags.has(Flags::APPROX) { "rcp.approx" } else { "rcp.rn" }, 'f'),
+                    (if inst.flags.intersects(Flags::APPROX) { "rcp.approx" } else { "rcp.rn" }, 'f'),
                     &args[1..],
                 );
             }

@@ -30,7 +30,7 @@ pub fn blocks_to_ask_for(unit: &Unit, kernel: Kernel, body: &Body, order: &[Bloc
 
 fn has_barriers_but_no_calls(unit: &Unit, body: &Body) -> bool {
     let ops = || body.all_values().map(|value| body[value].op);
-    ops().any(|op| matches!(op, Op::Asm(asm, Effects::ALL) if unit.module.asms[asm].template.starts_with("bar.sync")))
+    ops().any(|op| matches!(op, Op::Asm(asm, Effects::ALL) if unit.module.asm_summaries[asm].is_block_barrier))
         && !ops().any(|op| matches!(op, Op::Call(..) | Op::CallIndirect(_)))
 }
 

@@ -201,6 +201,8 @@ pub struct Function<'a> {
     pub access: Access,
     pub linkage: Linkage,
     pub instance: Option<Instance>,
+    /// What its name would mean to a builtin. [`crate::Program::implementation`] says whether it is one.
+    pub builtin: Option<&'a crate::builtins::Row>,
     /// From `asm("name")`.
     pub symbol: Option<Name>,
     pub body: Option<&'a Body<'a>>,

@@ -98,15 +98,6 @@ impl<'a> Program<'a> {
         is_global.then(|| self.text(function.name))
     }
 
-    /// A function of the C library that warpcc implements, whatever definition the system's headers give it.
-    pub fn is_library_function(&self, id: FunctionId) -> bool {
-        let function = &self.functions[id];
-        let first_statement = function.body.and_then(|body| body.statements.first());
-        function.flags.contains(FunctionFlags::EXTERN_C)
-            && library::is_function(self.text(function.name))
-            && first_statement.is_none_or(|statement| self.is_system(statement.pos))
-    }
-
     /// Whether the field is an anonymous union, whose members no destructor destroys.
     pub fn is_anonymous_union(&self, field: FieldId) -> bool {
         let field = &self.fields[field];

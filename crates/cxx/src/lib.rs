@@ -1,7 +1,7 @@
 //! C++ as data: types, declarations, constants and typed trees. It holds no rule that needs lookup.
 
 mod argument;
-pub mod atomic;
+pub mod builtins;
 mod constant;
 mod declaration;
 pub mod demangle;
@@ -9,7 +9,6 @@ mod device;
 mod float;
 mod intern;
 mod layout;
-pub mod library;
 pub mod mangle;
 mod program;
 mod rewrite;

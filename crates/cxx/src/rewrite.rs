@@ -168,7 +168,10 @@ impl<'a, R: Rewriter<'a>> Parts<'_, R> {
                 Delete(self.node(old, crate::Delete { pointer, ..*old }))
             }
             Statements(statements, value) => Statements(self.statements(statements)?, self.optional(value)?),
-            Builtin { name, arguments } => Builtin { name, arguments: self.exprs(arguments)? },
+            Builtin(old) => {
+                let arguments = self.exprs(old.arguments)?;
+                Builtin(self.node(old, BuiltinCall { arguments, ..*old }))
+            }
             Launch { kernel, configuration, arguments } => Launch {
                 kernel: self.expr(kernel)?,
                 configuration: self.exprs(configuration)?,

@@ -141,10 +141,7 @@ pub enum ExprKind<'a> {
     /// `({ statements; value; })`
     Statements(&'a [Stmt<'a>], Option<&'a Expr<'a>>),
     /// A builtin function that no header declares.
-    Builtin {
-        name: Name,
-        arguments: &'a [&'a Expr<'a>],
-    },
+    Builtin(&'a BuiltinCall<'a>),
     /// The configuration is the grid, the block, the shared bytes and the stream. The kernel is a pointer.
     Launch {
         kernel: &'a Expr<'a>,
@@ -268,6 +265,14 @@ pub enum Callee<'a> {
     Pointer(&'a Expr<'a>),
     /// A prvalue pointer to a member function.
     Member(&'a Expr<'a>),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct BuiltinCall<'a> {
+    pub builtin: crate::builtins::Builtin,
+    /// For messages.
+    pub name: Name,
+    pub arguments: &'a [&'a Expr<'a>],
 }
 
 #[derive(Clone, Copy, Debug)]

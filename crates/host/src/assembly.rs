@@ -11,8 +11,6 @@ use syntax::preprocess::quote;
 use target::HostAbi;
 
 const LOCAL_TYPE_PREFIX: &str = "_ZN8__warpcc5localI";
-/// Member initialisers that device constructors use stay in the host's text, and may name these.
-const BUILTIN_VARIABLES: &[&str] = &["threadIdx", "blockIdx", "blockDim", "gridDim", "warpSize"];
 
 /// As `kind` in the prelude.
 #[derive(Clone, Copy)]
@@ -188,7 +186,8 @@ impl Rewritten<'_> {
         if self.options.registers {
             text.extend(registrar.data(fatbin_label).into_bytes());
         }
-        for name in BUILTIN_VARIABLES.iter().filter(|name| !symbols.defined.iter().any(|(symbol, _)| symbol == *name)) {
+        let special = cxx::builtins::SpecialVariable::ALL.iter().map(|variable| variable.name());
+        for name in special.filter(|name| !symbols.defined.iter().any(|(symbol, _)| symbol == name)) {
             if memchr::memmem::find(assembly, name.as_bytes()).is_some() {
                 // What host code names must not read as zero.
                 let is_named = self.is_in_host_code(name);

@@ -1,33 +1,41 @@
 //! PTX that the IR does not look into: builtins' instructions and the user's inline assembly.
 
-use crate::{Type, flag_set};
+use crate::Type;
+use ptx::{Behaviour, Fragment, Opcode, Statement};
 
 base::define_id! {
     pub struct AsmId;
 }
 
-flag_set! {
+bitflags::bitflags! {
     /// What an operation does besides computing its results. One with no effects may be merged, moved and dropped.
-    Effects {
-        READS 0 "reads",
-        WRITES 1 "writes",
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+    pub struct Effects: u8 {
+        const READS = 1;
+        const WRITES = 1 << 1;
         /// Involves other threads, so the set of threads that run it together must not change.
-        CONVERGENT 2 "convergent",
+        const CONVERGENT = 1 << 2;
         /// Runs exactly as often as written, in order with its like.
-        VOLATILE 3 "volatile",
+        const VOLATILE = 1 << 3;
         /// Only computes, but may fault or never end on operands that the program would not have given it.
-        PARTIAL 4 "partial",
+        const PARTIAL = 1 << 4;
     }
 }
 
 impl Effects {
+    pub const NONE: Effects = Effects::empty();
     /// Barriers have all effects.
-    pub const ALL: Effects = Effects::READS.with(Effects::WRITES).with(Effects::CONVERGENT).with(Effects::VOLATILE);
+    pub const ALL: Effects = Effects::READS.union(Effects::WRITES).union(Effects::CONVERGENT).union(Effects::VOLATILE);
     /// Shuffles, votes and matrix products: they touch no memory, and other lanes wait for them.
-    pub const WARP: Effects = Effects::CONVERGENT.with(Effects::VOLATILE);
+    pub const WARP: Effects = Effects::CONVERGENT.union(Effects::VOLATILE);
+
+    #[must_use]
+    pub fn only_if(self, condition: bool) -> Self {
+        if condition { self } else { Self::NONE }
+    }
 
     pub fn is_needed_without_uses(self) -> bool {
-        self.has(Effects::WRITES | Effects::VOLATILE)
+        self.intersects(Effects::WRITES | Effects::VOLATILE)
     }
 }
 
@@ -55,87 +63,15 @@ pub struct Asm {
     pub effects: Effects,
 }
 
-/// Instructions whose results follow from their operands alone.
-const ARITHMETIC: &[&str] = &[
-    "abs",
-    "add",
-    "and",
-    "bfe",
-    "bfi",
-    "bfind",
-    "bmsk",
-    "brev",
-    "clz",
-    "cnot",
-    "copysign",
-    "cos",
-    "cvt",
-    "cvta",
-    "div",
-    "dp2a",
-    "dp4a",
-    "ex2",
-    "fma",
-    "fns",
-    "isspacep",
-    "lg2",
-    "lop3",
-    "mad",
-    "mad24",
-    "max",
-    "min",
-    "mov",
-    "mul",
-    "mul24",
-    "neg",
-    "not",
-    "or",
-    "popc",
-    "prmt",
-    "rcp",
-    "rem",
-    "rsqrt",
-    "sad",
-    "selp",
-    "set",
-    "setp",
-    "shf",
-    "shl",
-    "shr",
-    "sin",
-    "slct",
-    "sqrt",
-    "sub",
-    "szext",
-    "tanh",
-    "testp",
-    "vabsdiff",
-    "vabsdiff2",
-    "vabsdiff4",
-    "vadd",
-    "vadd2",
-    "vadd4",
-    "vavrg2",
-    "vavrg4",
-    "vmad",
-    "vmax",
-    "vmax2",
-    "vmax4",
-    "vmin",
-    "vmin2",
-    "vmin4",
-    "vset",
-    "vset2",
-    "vset4",
-    "vshl",
-    "vshr",
-    "vsub",
-    "vsub2",
-    "vsub4",
-    "xor",
-];
-const ACROSS_LANES: &[&str] = &["activemask", "elect", "match", "mma", "movmatrix", "redux", "shfl", "vote"];
-const LOADS: &[&str] = &["ld", "ldu", "suld", "tex", "tld4"];
+/// What passes ask of an assembly text, worked out once.
+#[derive(Clone, Copy, Debug)]
+pub struct AsmSummary {
+    /// How many instructions it has, apart from moves.
+    pub instructions: u32,
+    /// It may write through an operand.
+    pub may_store: bool,
+    pub is_block_barrier: bool,
+}
 
 impl Asm {
     /// One instruction of a builtin. Its `inputs` are registers: many instructions take no literal, and ptxas folds a
@@ -149,7 +85,7 @@ impl Asm {
     pub fn inline(template: String, outputs: Vec<Type>, inputs: Vec<AsmInput>, volatile: bool, memory: bool) -> Asm {
         let declared = Effects::ALL.only_if(memory) | Effects::WARP.only_if(volatile || outputs.is_empty());
         let mut effects = declared | effects_of_text(&template);
-        if effects.has(Effects::VOLATILE) && effects.has(Effects::READS) {
+        if effects.intersects(Effects::VOLATILE) && effects.intersects(Effects::READS) {
             // A volatile load may be an acquire.
             effects = Effects::ALL;
         }
@@ -158,46 +94,41 @@ impl Asm {
 
     /// CUDA has no variable for the lane, so libraries read it with this statement. Its range is worth knowing.
     pub(crate) fn only_reads_lane(&self) -> bool {
-        let words =
-            self.template.split(|c: char| c.is_whitespace() || ",;".contains(c)).filter(|word| !word.is_empty());
+        let reads_lane = |statement: &Statement| {
+            statement.opcode() == Some(Opcode::Mov)
+                && !statement.is_guarded
+                && statement.operands == ["%0", "%", "%laneid"]
+        };
         self.outputs == [Type::I32]
-            && !self.effects.has(Effects::WRITES)
-            && matches!(words.take(4).collect::<Vec<_>>()[..], ["mov.u32" | "mov.s32" | "mov.b32", "%0", "%%laneid"])
+            && self.inputs.is_empty()
+            && !self.effects.intersects(Effects::WRITES)
+            && matches!(&Fragment::scan(&self.template).statements[..], [only] if reads_lane(only))
+    }
+
+    pub(crate) fn summary(&self) -> AsmSummary {
+        let statements = Fragment::scan(&self.template).statements;
+        let opcodes = statements.iter().filter_map(Statement::opcode);
+        AsmSummary {
+            instructions: opcodes.filter(|&opcode| opcode != Opcode::Mov).count() as u32,
+            may_store: statements.iter().any(|statement| statement.behaviour() == Behaviour::Stores),
+            is_block_barrier: statements
+                .first()
+                .is_some_and(|first| first.opcode() == Some(Opcode::Bar) && first.modifiers == ["sync"]),
+        }
     }
 }
 
 fn effects_of_text(template: &str) -> Effects {
-    let lines: Vec<&str> = template.lines().map(|line| line.split("//").next().unwrap_or(line)).collect();
-    let text = lines.join("\n");
-    // State that outlives the statement: the carry flag, the clocks, and registers that another statement declares.
-    let has_hidden_state =
-        [".cc", "%clock", "%globaltimer", "%pm", "%smid", "%warpid"].iter().any(|w| text.contains(w))
-            || !text.contains(".reg") && uses_named_register(&text)
-            || text.contains(".reg") && !text.trim_start().starts_with('{')
-            || text.matches('{').count() != text.matches('}').count();
-    text.split(';').fold(Effects::WARP.only_if(has_hidden_state), |all, one| all | effects_of_statement(one))
-}
-
-fn uses_named_register(text: &str) -> bool {
-    text.split(';').any(|statement| {
-        let statement = statement.trim_start_matches(|c: char| c == '{' || c.is_whitespace());
-        let operands = statement.split_once(char::is_whitespace).map_or("", |(_, rest)| rest);
-        let mut words = operands.split(|c: char| ",{}[]|!+- \t\n".contains(c)).map(|word| word.trim_start_matches('%'));
-        statement.starts_with('@') || words.any(|word| word.starts_with(|c: char| c.is_alphabetic() || c == '_'))
-    })
-}
-
-fn effects_of_statement(statement: &str) -> Effects {
-    let mut words = statement.split(|c: char| c.is_whitespace() || c == '{' || c == '}');
-    let Some(opcode) = words.find(|word| !word.is_empty() && !word.starts_with('@')) else { return Effects::NONE };
-    let mnemonic = opcode.split('.').next().unwrap_or(opcode);
-    if opcode.starts_with(".reg") || ARITHMETIC.contains(&mnemonic) {
-        Effects::NONE
-    } else if ACROSS_LANES.contains(&mnemonic) || ["addc", "subc", "madc"].contains(&mnemonic) {
-        Effects::WARP
-    } else if LOADS.contains(&mnemonic) && ![".volatile", ".acquire", ".relaxed"].iter().any(|w| opcode.contains(w)) {
-        Effects::READS
-    } else {
-        Effects::ALL
-    }
+    let Fragment { statements, is_open, reads_fixed_register } = Fragment::scan(template);
+    let effects = statements.iter().map(|statement| match statement.behaviour() {
+        Behaviour::Computes => Effects::NONE,
+        // The carry flag outlives the statement.
+        Behaviour::Carries | Behaviour::AcrossLanes => Effects::WARP,
+        Behaviour::Loads if !ptx::is_strong(&statement.modifiers) => Effects::READS,
+        Behaviour::Loads | Behaviour::Leaves | Behaviour::Other | Behaviour::Stores => Effects::ALL,
+    });
+    // So do the clocks, and registers that another statement declares. A lone read of another special register stays
+    // where it is written too, so that its value holds no register meanwhile.
+    let stays = is_open || reads_fixed_register && statements.len() == 1;
+    effects.fold(Effects::WARP.only_if(stays), Effects::union)
 }

@@ -1,6 +1,7 @@
 //! Functions and variables.
 
-use crate::{Align, Asm, AsmId, Body, Effects, Space, Symbol, Type, spelled_enum};
+use crate::{Align, Asm, AsmId, AsmSummary, Body, Effects, Space, Symbol, Type};
+use base::spelled_enum;
 use base::{HashMap, IdVec, Loc};
 
 base::define_id! {
@@ -245,6 +246,7 @@ pub struct Module {
     pub globals: IdVec<GlobalId, Global>,
     pub signatures: IdVec<SigId, Signature>,
     pub asms: IdVec<AsmId, Asm>,
+    pub asm_summaries: IdVec<AsmId, AsmSummary>,
     function_names: HashMap<String, FuncId>,
     asm_ids: HashMap<Asm, AsmId>,
 }
@@ -260,7 +262,10 @@ impl Module {
     }
 
     pub fn intern_asm(&mut self, asm: Asm) -> AsmId {
-        *self.asm_ids.entry(asm).or_insert_with_key(|asm| self.asms.push(asm.clone()))
+        *self.asm_ids.entry(asm).or_insert_with_key(|asm| {
+            self.asm_summaries.push(asm.summary());
+            self.asms.push(asm.clone())
+        })
     }
 
     pub fn intern_signature(&mut self, signature: &Signature) -> SigId {

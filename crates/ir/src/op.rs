@@ -1,6 +1,7 @@
 //! Types and operations.
 
-use crate::{AsmId, Effects, FuncId, GlobalId, SigId, Slot, flag_set, spelled_enum};
+use crate::{AsmId, Effects, FuncId, GlobalId, SigId, Slot};
+use base::spelled_enum;
 
 spelled_enum! {
     /// Integers have no sign: operations do. `I1` is never loaded or stored.
@@ -82,26 +83,33 @@ impl Space {
     }
 }
 
-flag_set! {
+bitflags::bitflags! {
     /// Promises about an integer operation, and the mode of a floating one.
-    Flags {
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+    pub struct Flags: u8 {
         /// No signed wrap.
-        NSW 0 "nsw",
+        const NSW = 1;
         /// No unsigned wrap. On a phi: it is not negative.
-        NUW 1 "nuw",
+        const NUW = 1 << 1;
         /// Subnormal `F32` inputs and results become zero.
-        FTZ 2 "ftz",
+        const FTZ = 1 << 2;
         /// May be fused into a multiply-add.
-        CONTRACT 3 "contract",
+        const CONTRACT = 1 << 3;
         /// An `F32` division or square root need not be correctly rounded.
-        APPROX 4 "approx",
+        const APPROX = 1 << 4;
         /// An approximate division may also lose the ends of the range.
-        FAST 5 "fast",
+        const FAST = 1 << 5;
     }
 }
 
 impl Flags {
-    pub const NO_WRAP: Flags = Flags::NSW.with(Flags::NUW);
+    pub const NONE: Flags = Flags::empty();
+    pub const NO_WRAP: Flags = Flags::NSW.union(Flags::NUW);
+
+    #[must_use]
+    pub fn only_if(self, condition: bool) -> Self {
+        if condition { self } else { Self::NONE }
+    }
 }
 
 spelled_enum! {

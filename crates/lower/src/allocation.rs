@@ -52,7 +52,7 @@ pub fn new(f: &mut Frame, new: &New) -> Value {
         object.address
     };
     // The device's own allocator cannot throw.
-    let is_heap = crate::builtins::implements(f.p, new.allocator) && !is_placement(f.p, new.allocator);
+    let is_heap = f.p.implementation(new.allocator).is_some() && !is_placement(f.p, new.allocator);
     if !new.may_be_null && !is_heap {
         return construct(f);
     }

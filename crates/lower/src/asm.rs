@@ -7,7 +7,7 @@ use crate::frame::Frame;
 use crate::place::{self, Lvalue, lvalue};
 use cxx::{AddressBase, AsmOperand, Const, ExprKind, Program, Type};
 use ir::{Asm, AsmInput, Cast, Value};
-use std::fmt::Write;
+use ptx::Opcode;
 
 /// The type of the register that a constraint asks for.
 fn register(constraint: &str) -> Option<ir::Type> {
@@ -93,12 +93,26 @@ fn prepare(f: &mut Frame, source: &cxx::Asm) -> Result<(String, Operands), Strin
         operands.add_input(AsmInput::Tied(index as u32), old);
     }
     let mut template = translate(f.p, source, &operands.spellings)?;
-    if template.trim_start().starts_with("alloca.u64 %0") {
-        template.push_str(PIN_ALLOCATION);
-    }
-    if f.p.target.arch.sm >= warp::FIRST_WITHOUT_LOCKSTEP && unsynchronised(&template).is_some() {
+    let statements = ptx::Fragment::scan(&template).statements;
+    let allocates = statements.first().is_some_and(|first| {
+        first.opcode() == Some(Opcode::Alloca) && first.has("u64") && first.destination() == Some(0)
+    });
+    let is_legacy = |statement: &&ptx::Statement| {
+        f.p.target.arch.sm >= warp::FIRST_WITHOUT_LOCKSTEP
+            && matches!(statement.opcode(), Some(Opcode::Shfl | Opcode::Vote))
+            && !statement.has("sync")
+    };
+    let legacy: Vec<_> = statements.iter().filter(is_legacy).map(|it| (it.opcode_end, it.end)).collect();
+    if !legacy.is_empty() {
         let mask = warp::legacy_mask(f);
-        template = synchronised(&template, &operands.add_input(AsmInput::Register, mask));
+        let mask = operands.add_input(AsmInput::Register, mask);
+        for &(opcode_end, end) in legacy.iter().rev() {
+            template.insert_str(end, &format!(", {mask}"));
+            template.insert_str(opcode_end, ".sync");
+        }
+    }
+    if allocates {
+        template.push_str(PIN_ALLOCATION);
     }
     Ok((template, operands))
 }
@@ -196,24 +210,4 @@ fn translate(p: &Program, source: &cxx::Asm, spellings: &[String]) -> Result<Str
         rest = &after[length..];
     }
     Ok(template + rest)
-}
-
-/// Where the opcode of the first `shfl` or `vote` without `.sync` ends.
-fn unsynchronised(template: &str) -> Option<usize> {
-    let starts = ["shfl.", "vote."].into_iter().flat_map(|opcode| template.match_indices(opcode));
-    let is_legacy = |&(start, _): &(usize, &str)| {
-        let opcode = template[start..].split_whitespace().next().unwrap_or_default();
-        !opcode.contains(".sync") && !template[..start].ends_with(|c: char| c.is_alphanumeric() || c == '_')
-    };
-    starts.filter(is_legacy).map(|(start, opcode)| start + opcode.len()).min()
-}
-
-fn synchronised(template: &str, mask: &str) -> String {
-    let (mut result, mut rest) = (String::new(), template);
-    while let Some(split) = unsynchronised(rest) {
-        let end = rest[split..].find(';').map_or(rest.len(), |length| split + length);
-        let _ = write!(result, "{}sync.{}, {mask}", &rest[..split], &rest[split..end]);
-        rest = &rest[end..];
-    }
-    result + rest
 }

@@ -156,7 +156,7 @@ pub fn emit(
     let direct = to.filter(is_whole).map(|to| to.place);
     let result = matches!(mode, Mode::Bytes | Mode::Address).then(|| direct.unwrap_or_else(|| f.temporary(ty)));
     let value = match target {
-        Target::Function(function, _) if builtins::implements(f.p, function) => {
+        Target::Function(function, _) if f.p.implementation(function).is_some() => {
             builtins::call_declared(f, function, arguments, result)
         }
         _ => Some(transfer(f, target, signature, hidden, arguments, result)),

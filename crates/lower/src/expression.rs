@@ -63,7 +63,7 @@ fn compute(f: &mut Frame, e: &Expr) -> Args {
         ExprKind::Assign { target, value } => assign(f, target, value).1,
         ExprKind::Modify { .. } => modify(f, e).1,
         ExprKind::Call(called) => call::call(f, called, None),
-        ExprKind::Builtin { name, arguments } => builtins::call(f, e, f.p.text(name), arguments, None),
+        ExprKind::Builtin(call) => builtins::call(f, call, e.ty, None),
         ExprKind::Aggregate(parts) => parts.iter().map(|part| scalar(f, part)).collect(),
         ExprKind::MemberDefault(value) => evaluate(f, value),
         ExprKind::Let(variable, rest) => {

@@ -27,7 +27,7 @@ pub fn define(unit: &mut Unit, id: FuncId, definition: &Definition) {
             let mut parameters = parameters.into_iter();
             let result = take_result(&mut f, function, &mut parameters);
             match f.p.functions[function].run_time_body {
-                Some(body) if !builtins::implements(f.p, function) => {
+                Some(body) if f.p.implementation(function).is_none() => {
                     user_body(&mut f, function, variant, body, parameters)
                 }
                 _ => builtin_body(&mut f, function, result, parameters),

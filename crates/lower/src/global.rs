@@ -4,6 +4,7 @@ use crate::frame::Frame;
 use crate::place::{self, Place};
 use crate::unit::{self, Unit};
 use crate::{abi, constant};
+use cxx::builtins::SpecialVariable;
 use cxx::{ClassId, Const, Expr, ExprKind, Handle, Program, Storage, StringId, Type, VariableFlags, VariableId};
 use ir::{Align, Axis, Global, GlobalId, Initializer, Linkage, Special, Value};
 
@@ -204,15 +205,12 @@ pub fn place(f: &mut Frame, id: VariableId) -> Place {
 }
 
 fn special_value(f: &mut Frame, id: VariableId, axis: usize) -> Option<Value> {
-    let variable = &f.p.variables[id];
-    let name = variable.name.filter(|_| variable.flags.contains(VariableFlags::TOOLKIT_BUILTIN))?;
-    let register = match f.p.text(name) {
-        "threadIdx" => Special::ThreadIdx,
-        "blockIdx" => Special::BlockIdx,
-        "blockDim" => Special::BlockDim,
-        "gridDim" => Special::GridDim,
-        "warpSize" => return Some(f.int32(WARP_SIZE)),
-        _ => return None,
+    let register = match f.p.special_variable(id)? {
+        SpecialVariable::ThreadIdx => Special::ThreadIdx,
+        SpecialVariable::BlockIdx => Special::BlockIdx,
+        SpecialVariable::BlockDim => Special::BlockDim,
+        SpecialVariable::GridDim => Special::GridDim,
+        SpecialVariable::WarpSize => return Some(f.int32(WARP_SIZE)),
     };
     Some(f.b.special(register(*Axis::ALL.get(axis)?)))
 }

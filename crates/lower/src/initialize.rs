@@ -108,7 +108,7 @@ fn object(f: &mut Frame, to: Destination, e: &Expr) {
         }
         ExprKind::Call(called) => drop(call::call(f, called, Some(to))),
         _ if f.p.is_wide_float(e.ty) => expression::refuse_wide_float(f, e.ty),
-        ExprKind::Builtin { name, arguments } => drop(builtins::call(f, e, f.p.text(name), arguments, Some(to.place))),
+        ExprKind::Builtin(call) => drop(builtins::call(f, call, e.ty, Some(to.place))),
         _ => expression::impossible(f, e),
     }
 }

@@ -1,6 +1,6 @@
 //! The module under construction, and the functions that still need bodies.
 
-use crate::{abi, builtins, global};
+use crate::{abi, global};
 use base::{Diagnostic, HashMap, Loc};
 use cxx::{FunctionFlags, FunctionId, FunctionKind, Program, VirtualTarget, mangle};
 use ir::{FuncId, GlobalId, Inlining, Linkage, Module};
@@ -165,7 +165,7 @@ impl<'a> Unit<'a> {
             }
             Definition::Function(id, variant) => {
                 let signature = abi::signature_of(self.p, id, variant);
-                if builtins::implements(self.p, id) {
+                if self.p.implementation(id).is_some() {
                     return (private("builtin", signature), true);
                 }
                 (self.user_function(id, variant, signature), self.p.functions[id].body.is_some())

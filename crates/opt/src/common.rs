@@ -28,7 +28,7 @@ fn movable(body: &Body, block: Block) -> Vec<Value> {
     let mut has_written = false;
     let is_movable = |&value: &Value| {
         let op = body[value].op;
-        has_written |= is_write(op) || op.effects().has(Effects::VOLATILE);
+        has_written |= is_write(op) || op.effects().intersects(Effects::VOLATILE);
         op.effects() == Effects::NONE && !op.is_gone() || matches!(op, Op::Load(_)) && !has_written
     };
     body[block].insts.iter().copied().take(FARTHEST).filter(is_movable).collect()

@@ -33,7 +33,7 @@ pub fn inherited(context: Context, body: &Body) -> Vec<usize> {
             let is_allowed = if has_called {
                 effects == Effects::NONE
             } else {
-                is_call(value) || is_local(value) || !effects.has(Effects::WRITES)
+                is_call(value) || is_local(value) || !effects.intersects(Effects::WRITES)
             };
             if !is_allowed {
                 return Vec::new();

@@ -183,8 +183,11 @@ impl Editor<'_> {
     pub fn would_be_exact(&self, op: Binary, flags: Flags, left: Value, right: Value, signed: bool) -> bool {
         let ty = self.ty(left);
         let bounds = |value| self.facts(value).bounds(ty, signed);
-        flags.has(if signed { Flags::NSW } else { Flags::NUW })
-            || flags.has(Flags::NSW) && op != Binary::Sub && self.is_non_negative(left) && self.is_non_negative(right)
+        flags.intersects(if signed { Flags::NSW } else { Flags::NUW })
+            || flags.intersects(Flags::NSW)
+                && op != Binary::Sub
+                && self.is_non_negative(left)
+                && self.is_non_negative(right)
             || exact_bounds(op, bounds(left), bounds(right)).is_some_and(|bounds| fits(bounds, ty, signed))
     }
 }

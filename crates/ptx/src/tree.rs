@@ -188,7 +188,9 @@ pub struct Location {
 pub struct Instruction<'a> {
     /// A predicate register, perhaps inside [`Operand::Not`].
     pub guard: Option<Operand<'a>>,
-    pub opcode: &'a str,
+    pub opcode: crate::Opcode,
+    /// The opcode as it is written.
+    pub mnemonic: &'a str,
     pub modifiers: Vec<&'a str>,
     pub operands: Vec<Operand<'a>>,
     /// The line in the PTX text.

@@ -5,6 +5,7 @@ use crate::function;
 use crate::lookup::member;
 use crate::prelude::*;
 use cxx::AsmOperand;
+use ptx::Opcode;
 use std::cmp::Ordering;
 
 /// Whether to accept what nvcc only warns of: narrowing in braces or in a template argument, `pointer > 0`, a function
@@ -59,15 +60,20 @@ pub(crate) fn in_dependent_bases<'a>(tu: &mut Tu<'a>, scope: ScopeId, name: Name
 
 /// If the text moves or converts something into an input that is a local, makes that a `+` operand. Such text breaks
 /// the rules, but under nvcc later statements see the new value, even of a `const` local, and code relies on it.
-pub(crate) fn allow_writing<'a>(tu: &mut Tu<'a>, text: &str, number: usize, input: AsmOperand<'a>) -> AsmOperand<'a> {
+pub(crate) fn allow_writing<'a>(
+    tu: &mut Tu<'a>,
+    text: &ptx::Fragment,
+    number: usize,
+    input: AsmOperand<'a>,
+) -> AsmOperand<'a> {
     let ExprKind::Load(value @ &Expr { kind: ExprKind::Variable(id), .. }) = input.value.kind else { return input };
-    let writes = |statement: &str| {
-        let (opcode, operands) = statement.trim().split_once(char::is_whitespace).unwrap_or_default();
-        let destination = operands.split(',').next().and_then(|first| first.trim().strip_prefix('%')?.parse().ok());
-        matches!(opcode.split('.').next(), Some("mov" | "cvt" | "cvta")) && destination == Some(number)
+    let writes = |statement: &ptx::Statement| {
+        matches!(statement.opcode(), Some(Opcode::Mov | Opcode::Cvt | Opcode::Cvta))
+            && !statement.is_guarded
+            && statement.destination() == Some(number)
     };
     let cxx::Variable { storage, ty, .. } = tu.variables[id];
-    if storage != cxx::Storage::Automatic || tu.is_reference(ty) || !text.split(';').any(writes) {
+    if storage != cxx::Storage::Automatic || tu.is_reference(ty) || !text.statements.iter().any(writes) {
         return input;
     }
     tu.variables[id].ty = ty.without(Qualifiers::CONST);

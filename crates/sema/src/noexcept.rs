@@ -105,7 +105,7 @@ fn of_evaluation<'a>(tu: &mut Tu<'a>, expr: &'a Expr<'a>) -> Sem<bool> {
     match expr.kind {
         Throw | Launch { .. } => Ok(false),
         MemberDefault(inner) | ArrayLoop { element: inner, .. } => of_evaluation(tu, inner),
-        Aggregate(operands) | Builtin { arguments: operands, .. } => each(tu, operands),
+        Aggregate(operands) | Builtin(&cxx::BuiltinCall { arguments: operands, .. }) => each(tu, operands),
         Array { elements, filler } => Ok(each(tu, elements)? && each(tu, filler.as_slice())?),
         Temporary(temporary) => of_expr(tu, temporary.initializer),
         Let(variable, value) => Ok(all(tu, tu.variables[variable].initializer, of_expr)? && of_evaluation(tu, value)?),

@@ -1,6 +1,6 @@
 //! What the families of instructions decode with: modifiers, and ways to emit operations.
 
-use ptx::{Body, Instruction, Operand, Space, Type};
+use ptx::{Body, Instruction, Opcode, Operand, Space, Type};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -64,7 +64,7 @@ impl<'a> Function<'a> {
             Ok(()) if all_taken => return start,
             Err(Undecodable::Because(reason)) => reason,
             _ => {
-                let name = [&[instruction.opcode], &instruction.modifiers[..]].concat().join(".");
+                let name = [&[instruction.mnemonic], &instruction.modifiers[..]].concat().join(".");
                 format!("the CPU run does not support the instruction `{name}`")
             }
         };
@@ -92,8 +92,10 @@ impl<'a> Function<'a> {
             self.ops[start..end].iter_mut().for_each(|op| op.info.precedes_atomic = atomic_follows);
             end = start;
             atomic_follows = match instruction.opcode {
-                "atom" | "red" | "call" => atomic_follows || !instruction.modifiers.contains(&"global"),
-                "bar" | "barrier" => false,
+                Opcode::Atom | Opcode::Red | Opcode::Call => {
+                    atomic_follows || !instruction.modifiers.contains(&"global")
+                }
+                Opcode::Bar | Opcode::Barrier => false,
                 _ => atomic_follows,
             };
         }

@@ -4,7 +4,7 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use ptx::{Body, Instruction, Operand, Space};
+use ptx::{Body, Instruction, Opcode, Operand, Space};
 use rustc_hash::FxHashMap;
 
 use super::order::{block_starts, targets};
@@ -168,7 +168,9 @@ fn value_index(body: &Body, operand: &Operand) -> Option<usize> {
 
 fn addressed_variables(body: &Body) -> Vec<bool> {
     let mut addressed = vec![false; body.variables.len()];
-    for instruction in body.instructions.iter().filter(|instruction| matches!(instruction.opcode, "mov" | "cvta")) {
+    for instruction in
+        body.instructions.iter().filter(|instruction| matches!(instruction.opcode, Opcode::Mov | Opcode::Cvta))
+    {
         let mut note = |operand: &Operand| {
             if let Operand::Variable(index) = *operand {
                 addressed[index] = true;
@@ -181,8 +183,9 @@ fn addressed_variables(body: &Body) -> Vec<bool> {
 
 /// Whether the instruction surely replaces the registers of its first operand.
 fn overwrites_first_operand(instruction: &Instruction) -> bool {
-    let only_reads = matches!(instruction.opcode, "bar" | "barrier" | "brx" | "call" | "nanosleep" | "stackrestore");
-    instruction.guard.is_none() && !only_reads && !matches!(instruction.operands.first(), Some(Operand::Address(_)))
+    instruction.guard.is_none()
+        && instruction.opcode.writes_first_operand()
+        && !matches!(instruction.operands.first(), Some(Operand::Address(_)))
 }
 
 fn spans(body: &Body, count: usize) -> Vec<Option<Span>> {

@@ -1,7 +1,7 @@
 //! Orders basic blocks so that every block comes after those that lead to it, and every loop is contiguous. Running
 //! the lanes with the lowest position first then makes them meet again where their paths join.
 
-use ptx::{Instruction, Operand};
+use ptx::{Instruction, Opcode, Operand};
 
 struct Graph {
     successors: Vec<Vec<usize>>,
@@ -9,7 +9,7 @@ struct Graph {
 }
 
 fn ends_block(instruction: &Instruction) -> bool {
-    matches!(instruction.opcode, "bra" | "brx" | "ret" | "exit" | "trap")
+    instruction.opcode.behaviour() == ptx::Behaviour::Leaves
 }
 
 fn falls_through(instruction: &Instruction) -> bool {
@@ -36,13 +36,13 @@ pub fn block_starts(instructions: &[Instruction]) -> Vec<usize> {
     starts
 }
 
-fn unguarded<'a>(opcode: &'a str, operands: Vec<Operand<'a>>, near: Option<&Instruction>) -> Instruction<'a> {
+fn unguarded<'a>(opcode: Opcode, operands: Vec<Operand<'a>>, near: Option<&Instruction>) -> Instruction<'a> {
     let (line, location) = near.map_or((0, None), |near| (near.line, near.location));
-    Instruction { guard: None, opcode, modifiers: Vec::new(), operands, line, location }
+    Instruction { guard: None, opcode, mnemonic: opcode.name(), modifiers: Vec::new(), operands, line, location }
 }
 
 pub fn for_reconvergence(instructions: &mut Vec<Instruction<'static>>) {
-    instructions.push(unguarded("ret", Vec::new(), instructions.last()));
+    instructions.push(unguarded(Opcode::Ret, Vec::new(), instructions.last()));
     let starts = block_starts(instructions);
     let ends: Vec<usize> = starts[1..].iter().copied().chain([instructions.len()]).collect();
     let block_at = |at: usize| starts.partition_point(|&start| start < at);
@@ -58,7 +58,7 @@ pub fn for_reconvergence(instructions: &mut Vec<Instruction<'static>>) {
         moved_to[block] = instructions.len();
         instructions.extend(old[starts[block]..ends[block]].iter_mut().filter_map(Option::take));
         if instructions.last().is_some_and(falls_through) && order.get(position + 1) != Some(&(block + 1)) {
-            instructions.push(unguarded("bra", vec![Operand::Label(ends[block])], instructions.last()));
+            instructions.push(unguarded(Opcode::Bra, vec![Operand::Label(ends[block])], instructions.last()));
         }
     }
     let retarget = |operand: &mut Operand| {

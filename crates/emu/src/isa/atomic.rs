@@ -1,6 +1,6 @@
 //! `atom` and `red`.
 
-use ptx::{Space, Type};
+use ptx::{Opcode, Space, Type};
 
 use super::float::extreme;
 use super::integer::widen;
@@ -66,7 +66,7 @@ pub fn decode(d: &mut Decoder) -> Decoded {
     let name = d.take(Some).ok_or(Undecodable::Form)?;
     let shape = Shape::new(ty.bytes(), 1, space).filter(|_| ty.bytes() >= 2 && space != Some(Space::Const));
     let (shape, rows) = (shape.ok_or(Undecodable::Form)?, rows_of(ty));
-    let at = usize::from(d.instruction.opcode == "atom");
+    let at = usize::from(d.instruction.opcode == Opcode::Atom);
     let (address, update) = (d.address(at, space)?, update(name, ty).ok_or(Undecodable::Form)?);
     // A thread learns nothing from an atomic whose result it ignores.
     let acquires = at == 1 && d.elements(0)?.iter().any(|result| d.is_used_elsewhere(result));

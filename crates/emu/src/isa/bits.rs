@@ -1,5 +1,6 @@
 //! Logic, shifts and bit fields.
 
+use ptx::Opcode;
 use ptx::Type::{self, B32, U32};
 
 use super::{with_integer, with_word};
@@ -14,55 +15,55 @@ fn ones(count: u64) -> u64 {
 pub fn decode(d: &mut Decoder) -> Decoded {
     let (opcode, ty) = (d.instruction.opcode, d.ty()?);
     let width = u64::from(ty.bits());
-    if !matches!(opcode, "popc" | "clz" | "bfind" | "fns" | "cnot") {
+    if !matches!(opcode, Opcode::Popc | Opcode::Clz | Opcode::Bfind | Opcode::Fns | Opcode::Cnot) {
         d.flow = Flow::Moves;
     }
     match opcode {
-        "and" if ty == Type::Pred => d.map2(|a: bool, b: bool| a & b),
-        "or" if ty == Type::Pred => d.map2(|a: bool, b: bool| a | b),
-        "xor" if ty == Type::Pred => d.map2(|a: bool, b: bool| a ^ b),
-        "not" if ty == Type::Pred => d.map1(|a: bool| !a),
-        "and" => with_word!(ty, T => d.map2(|a: T, b: T| a & b)),
-        "or" => with_word!(ty, T => d.map2(|a: T, b: T| a | b)),
-        "xor" => with_word!(ty, T => d.map2(|a: T, b: T| a ^ b)),
-        "not" => with_word!(ty, T => d.map1(|a: T| !a)),
-        "cnot" => d.scalar(ty, &[ty], |[a, ..]| (a == 0).into()),
-        "shl" => with_integer!(ty, T => d.map2(|a: T, by: u32| a.unbounded_shl(by))),
-        "shr" => with_integer!(ty, T => d.map2(|a: T, by: u32| a.unbounded_shr(by))),
-        "shf" => funnel_shift(d),
-        "lop3" => lookup(d),
-        "prmt" => permute(d),
-        "popc" => with_word!(ty, T => d.map1(T::count_ones)),
-        "clz" => with_word!(ty, T => d.map1(T::leading_zeros)),
-        "brev" => with_word!(ty, T => d.map1(T::reverse_bits)),
-        "bfe" if ty == U32 => d.map3(|a: u32, start: u32, length: u32| {
+        Opcode::And if ty == Type::Pred => d.map2(|a: bool, b: bool| a & b),
+        Opcode::Or if ty == Type::Pred => d.map2(|a: bool, b: bool| a | b),
+        Opcode::Xor if ty == Type::Pred => d.map2(|a: bool, b: bool| a ^ b),
+        Opcode::Not if ty == Type::Pred => d.map1(|a: bool| !a),
+        Opcode::And => with_word!(ty, T => d.map2(|a: T, b: T| a & b)),
+        Opcode::Or => with_word!(ty, T => d.map2(|a: T, b: T| a | b)),
+        Opcode::Xor => with_word!(ty, T => d.map2(|a: T, b: T| a ^ b)),
+        Opcode::Not => with_word!(ty, T => d.map1(|a: T| !a)),
+        Opcode::Cnot => d.scalar(ty, &[ty], |[a, ..]| (a == 0).into()),
+        Opcode::Shl => with_integer!(ty, T => d.map2(|a: T, by: u32| a.unbounded_shl(by))),
+        Opcode::Shr => with_integer!(ty, T => d.map2(|a: T, by: u32| a.unbounded_shr(by))),
+        Opcode::Shf => funnel_shift(d),
+        Opcode::Lop3 => lookup(d),
+        Opcode::Prmt => permute(d),
+        Opcode::Popc => with_word!(ty, T => d.map1(T::count_ones)),
+        Opcode::Clz => with_word!(ty, T => d.map1(T::leading_zeros)),
+        Opcode::Brev => with_word!(ty, T => d.map1(T::reverse_bits)),
+        Opcode::Bfe if ty == U32 => d.map3(|a: u32, start: u32, length: u32| {
             a.unbounded_shr(start & 0xff) & !u32::MAX.unbounded_shl(length & 0xff)
         }),
-        "bfe" => d.scalar(ty, &[ty, U32, U32], move |[a, start, length, _]| {
+        Opcode::Bfe => d.scalar(ty, &[ty, U32, U32], move |[a, start, length, _]| {
             let (start, length) = field(start, length, width);
             let negative = ty.is_signed() && length != 0 && a >> (start + length - 1).min(width - 1) & 1 == 1;
             let kept = ones(length.min(width.saturating_sub(start)));
             a.unbounded_shr(start as u32) & kept | if negative { !kept } else { 0 }
         }),
-        "bfi" => d.scalar(ty, &[ty, ty, U32, U32], move |[a, b, start, length]| {
+        Opcode::Bfi => d.scalar(ty, &[ty, ty, U32, U32], move |[a, b, start, length]| {
             let (start, length) = field(start, length, width);
             b ^ ((b ^ a.unbounded_shl(start as u32)) & ones(length).unbounded_shl(start as u32))
         }),
-        "bfind" => {
+        Opcode::Bfind => {
             let as_shift = d.has("shiftamt");
             d.scalar(U32, &[ty], move |[a, ..]| {
                 let top = (if ty.is_signed() && (a as i64) < 0 { !a } else { a }).checked_ilog2();
                 top.map_or(u32::MAX, |top| if as_shift { ty.bits() - 1 - top } else { top }).into()
             })
         }
-        "fns" => d.map3(nth_set_bit),
-        "bmsk" => {
+        Opcode::Fns => d.map3(nth_set_bit),
+        Opcode::Bmsk => {
             let amount = clamp_or_wrap(d)?;
             d.scalar(B32, &[U32; 2], move |[start, length, ..]| {
                 ones(amount(length as u32).into()) << amount(start as u32)
             })
         }
-        "szext" => {
+        Opcode::Szext => {
             let amount = clamp_or_wrap(d)?;
             d.scalar(ty, &[ty, U32], move |[a, length, ..]| match 32 - amount(length as u32) {
                 32 => 0,

@@ -2,7 +2,7 @@
 
 use std::num::FpCategory;
 
-use ptx::{Operand, Type};
+use ptx::{Opcode, Operand, Type};
 
 use super::float::Finish;
 use super::integer::widen;
@@ -47,7 +47,7 @@ impl Relations {
 pub fn decode(d: &mut Decoder) -> Decoded {
     let ty = d.ty()?;
     match d.instruction.opcode {
-        "selp" => {
+        Opcode::Selp => {
             d.flow = Flow::Moves;
             match ty {
                 Type::F32 => d.map3(|a: f32, b: f32, choose: bool| if choose { a } else { b }),
@@ -55,12 +55,12 @@ pub fn decode(d: &mut Decoder) -> Decoded {
                 _ => with_word!(ty, T => d.map3(|a: T, b: T, choose: bool| if choose { a } else { b })),
             }
         }
-        "slct" => {
+        Opcode::Slct => {
             let (by, finish) = (d.ty()?, Finish::take(d));
             let first = move |c: u64| if by == Type::F32 { finish.input(Format::F32, c) >= 0.0 } else { c as i64 >= 0 };
             d.scalar(ty, &[ty, ty, by], move |[a, b, c, _]| if first(c) { a } else { b })
         }
-        "testp" => test(d, ty),
+        Opcode::Testp => test(d, ty),
         _ => compare(d, ty),
     }
 }
@@ -85,7 +85,7 @@ fn test(d: &mut Decoder, ty: Type) -> Decoded {
 fn compare(d: &mut Decoder, first_type: Type) -> Decoded {
     let (relations, finish) = (d.take(Relations::named).ok_or(Undecodable::Form)?, Finish::take(d));
     let combiner = d.any_of(&["and", "or", "xor"]);
-    let sets_predicates = d.instruction.opcode == "setp";
+    let sets_predicates = d.instruction.opcode == Opcode::Setp;
     let ty = if sets_predicates { first_type } else { d.ty()? };
     if sets_predicates && combiner.is_none() && !matches!(d.operand(0)?, Operand::Pair(_)) {
         d.flow = Flow::Compares;

@@ -1,6 +1,6 @@
 //! Branches, calls and exits.
 
-use ptx::{Operand, Type};
+use ptx::{Opcode, Operand, Type};
 
 use super::library;
 use crate::code::{Action, Call, Callee, Decoded, Decoder, Home, Undecodable};
@@ -13,15 +13,15 @@ pub fn decode(d: &mut Decoder) -> Decoded {
     let label =
         |operand: &Operand| if let Operand::Label(target) = *operand { Ok(target) } else { Err(Undecodable::Form) };
     let action = match d.instruction.opcode {
-        "bra" => Action::Jump(label(d.operand(0)?)?),
-        "brx" => {
+        Opcode::Bra => Action::Jump(label(d.operand(0)?)?),
+        Opcode::Brx => {
             d.one_of(&["idx"])?;
             let targets = d.elements(1)?.iter().map(label).collect::<Decoded<_>>()?;
             Action::Switch(Box::new((d.src(0, Type::U32)?, targets)))
         }
-        "call" => return call(d),
-        "ret" => Action::Return,
-        "exit" => Action::Exit,
+        Opcode::Call => return call(d),
+        Opcode::Ret => Action::Return,
+        Opcode::Exit => Action::Exit,
         _ => Action::Effect(Box::new(|context, mask| Err(context.fault(FaultKind::Trap, mask, "the kernel trapped")))),
     };
     d.emit(action);

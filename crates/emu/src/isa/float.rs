@@ -1,6 +1,6 @@
 //! Floating-point arithmetic. Rounding to nearest runs on the vector units; the rest goes lane by lane through `f64`.
 
-use ptx::Type;
+use ptx::{Opcode, Type};
 use rustc_apfloat::ieee::Double;
 use rustc_apfloat::{Float, Round};
 
@@ -51,17 +51,17 @@ pub fn decode(d: &mut Decoder) -> Decoded {
     let (opcode, ty, finish) = (d.instruction.opcode, d.ty()?, Finish::take(d));
     let approximate = d.any_of(&["approx", "full"]);
     let operation = match opcode {
-        "add" => Operation::Add,
-        "sub" => Operation::Subtract,
-        "mul" => Operation::Multiply,
-        "fma" | "mad" => Operation::Fma,
-        "div" if approximate == Some("approx") => return approximate_quotient(d, finish),
-        "div" => Operation::Divide,
-        "rcp" | "rsqrt" if ty == Type::F64 && finish.flushes => return upper_word_estimate(d, finish),
-        "rcp" => Operation::Reciprocal,
-        "sqrt" => Operation::SquareRoot,
-        "abs" | "neg" | "copysign" => return sign(d, ty, finish),
-        "min" | "max" => return min_or_max(d, ty, finish),
+        Opcode::Add => Operation::Add,
+        Opcode::Sub => Operation::Subtract,
+        Opcode::Mul => Operation::Multiply,
+        Opcode::Fma | Opcode::Mad => Operation::Fma,
+        Opcode::Div if approximate == Some("approx") => return approximate_quotient(d, finish),
+        Opcode::Div => Operation::Divide,
+        Opcode::Rcp | Opcode::Rsqrt if ty == Type::F64 && finish.flushes => return upper_word_estimate(d, finish),
+        Opcode::Rcp => Operation::Reciprocal,
+        Opcode::Sqrt => Operation::SquareRoot,
+        Opcode::Abs | Opcode::Neg | Opcode::Copysign => return sign(d, ty, finish),
+        Opcode::Min | Opcode::Max => return min_or_max(d, ty, finish),
         _ => return transcendental(d, ty, finish),
     };
     let plain = finish.rounding == Rounding::Nearest && !finish.saturates;
@@ -193,7 +193,7 @@ fn approximate_quotient(d: &mut Decoder, finish: Finish) -> Decoded {
 /// `rcp.approx.ftz.f64` and `rsqrt.approx.ftz.f64` read and write only the upper word.
 fn upper_word_estimate(d: &mut Decoder, finish: Finish) -> Decoded {
     const UPPER: u64 = !0 << 32;
-    let root = d.instruction.opcode == "rsqrt";
+    let root = d.instruction.opcode == Opcode::Rsqrt;
     elementwise(d, Type::F64, 1, move |format, [a, ..]| {
         let value = finish.input(format, a & UPPER);
         let estimate = if root { value.sqrt().recip() } else { value.recip() };
@@ -203,27 +203,27 @@ fn upper_word_estimate(d: &mut Decoder, finish: Finish) -> Decoded {
 
 fn transcendental(d: &mut Decoder, ty: Type, finish: Finish) -> Decoded {
     let function: fn(f64) -> f64 = match d.instruction.opcode {
-        "rsqrt" if ty == Type::F32 => {
+        Opcode::Rsqrt if ty == Type::F32 => {
             return d.map1(move |a: f32| canonical((if finish.flushes { flushed(a) } else { a }).sqrt().recip()));
         }
-        "rsqrt" => |value| value.sqrt().recip(),
-        "sin" => f64::sin,
-        "cos" => f64::cos,
-        "lg2" => f64::log2,
-        "ex2" => f64::exp2,
-        "tanh" => f64::tanh,
+        Opcode::Rsqrt => |value| value.sqrt().recip(),
+        Opcode::Sin => f64::sin,
+        Opcode::Cos => f64::cos,
+        Opcode::Lg2 => f64::log2,
+        Opcode::Ex2 => f64::exp2,
+        Opcode::Tanh => f64::tanh,
         _ => return Err(Undecodable::Form),
     };
     elementwise(d, ty, 1, move |format, [a, ..]| finish.output(format, function(finish.input(format, a))))
 }
 
 fn sign(d: &mut Decoder, ty: Type, finish: Finish) -> Decoded {
-    let negates = d.instruction.opcode == "neg";
+    let negates = d.instruction.opcode == Opcode::Neg;
     match (d.instruction.opcode, ty) {
-        ("copysign", Type::F32) => d.map2(|sign: f32, value: f32| value.copysign(sign)),
-        ("copysign", Type::F64) => d.map2(|sign: f64, value: f64| value.copysign(sign)),
-        ("neg", Type::F64) => d.map1(|a: f64| -a),
-        ("abs", Type::F64) => d.map1(f64::abs),
+        (Opcode::Copysign, Type::F32) => d.map2(|sign: f32, value: f32| value.copysign(sign)),
+        (Opcode::Copysign, Type::F64) => d.map2(|sign: f64, value: f64| value.copysign(sign)),
+        (Opcode::Neg, Type::F64) => d.map1(|a: f64| -a),
+        (Opcode::Abs, Type::F64) => d.map1(f64::abs),
         (_, Type::F32) => d.map1(move |a: f32| {
             let a = if finish.flushes { flushed(a) } else { a };
             canonical(if negates { -a } else { a.abs() })
@@ -247,7 +247,7 @@ macro_rules! extreme {
 pub(super) use extreme;
 
 fn min_or_max(d: &mut Decoder, ty: Type, finish: Finish) -> Decoded {
-    let (larger, keeps_nan) = (d.instruction.opcode == "max", d.has("NaN"));
+    let (larger, keeps_nan) = (d.instruction.opcode == Opcode::Max, d.has("NaN"));
     let magnitudes = d.has("xorsign") && d.has("abs");
     match ty {
         Type::F64 => d.map2(move |a, b| extreme!(f64, a, b, larger)),

@@ -1,6 +1,6 @@
 //! Integer arithmetic.
 
-use ptx::Type;
+use ptx::{Behaviour, Opcode, Type};
 
 use super::with_integer;
 use crate::code::{CARRY, Decoded, Decoder, Output, Undecodable};
@@ -9,32 +9,34 @@ use crate::registers::extend;
 pub fn decode(d: &mut Decoder) -> Decoded {
     let (opcode, ty) = (d.instruction.opcode, d.ty()?);
     let sets_carry = d.has("cc");
-    if sets_carry || matches!(opcode, "addc" | "subc" | "madc") {
+    if sets_carry || opcode.behaviour() == Behaviour::Carries {
         return with_carry(d, ty, sets_carry);
     } else if matches!(ty, Type::U16x2 | Type::S16x2) {
         return pairs(d, ty);
     }
     match opcode {
-        "add" if d.has("sat") => d.map2(i32::saturating_add),
-        "sub" if d.has("sat") => d.map2(i32::saturating_sub),
-        "add" if ty.bits() == 64 => d.map2(|a: [u32; 2], b: [u32; 2]| {
+        Opcode::Add if d.has("sat") => d.map2(i32::saturating_add),
+        Opcode::Sub if d.has("sat") => d.map2(i32::saturating_sub),
+        Opcode::Add if ty.bits() == 64 => d.map2(|a: [u32; 2], b: [u32; 2]| {
             let low = a[0].wrapping_add(b[0]);
             [low, a[1].wrapping_add(b[1]).wrapping_add(u32::from(low < a[0]))]
         }),
-        "add" => with_integer!(unsigned(ty), T => d.map2(T::wrapping_add)),
-        "sub" => with_integer!(unsigned(ty), T => d.map2(T::wrapping_sub)),
-        "neg" => with_integer!(unsigned(ty), T => d.map1(T::wrapping_neg)),
-        "abs" => d.scalar(ty, &[ty], |[a, ..]| (a as i64).unsigned_abs()),
-        "min" if d.has("relu") => d.map2(|a: i32, b: i32| a.min(b).max(0)),
-        "max" if d.has("relu") => d.map2(|a: i32, b: i32| a.max(b).max(0)),
-        "min" => with_integer!(ty, T => d.map2(T::min)),
-        "max" => with_integer!(ty, T => d.map2(T::max)),
+        Opcode::Add => with_integer!(unsigned(ty), T => d.map2(T::wrapping_add)),
+        Opcode::Sub => with_integer!(unsigned(ty), T => d.map2(T::wrapping_sub)),
+        Opcode::Neg => with_integer!(unsigned(ty), T => d.map1(T::wrapping_neg)),
+        Opcode::Abs => d.scalar(ty, &[ty], |[a, ..]| (a as i64).unsigned_abs()),
+        Opcode::Min if d.has("relu") => d.map2(|a: i32, b: i32| a.min(b).max(0)),
+        Opcode::Max if d.has("relu") => d.map2(|a: i32, b: i32| a.max(b).max(0)),
+        Opcode::Min => with_integer!(ty, T => d.map2(T::min)),
+        Opcode::Max => with_integer!(ty, T => d.map2(T::max)),
         // The ISA leaves division by zero to the machine, which gives all ones.
-        "div" => with_integer!(ty, T => d.map2(|a: T, b: T| if b == 0 { !0 } else { a.wrapping_div(b) })),
-        "rem" => with_integer!(ty, T => d.map2(|a: T, b: T| if b == 0 { !0 } else { a.wrapping_rem(b) })),
-        "mul" | "mad" => multiply(d, ty, opcode == "mad"),
-        "mul24" | "mad24" => multiply_24_bits(d, ty, opcode == "mad24"),
-        "sad" => d.scalar(ty, &[ty; 3], move |[a, b, c, _]| c.wrapping_add(widen(a, ty).abs_diff(widen(b, ty)) as u64)),
+        Opcode::Div => with_integer!(ty, T => d.map2(|a: T, b: T| if b == 0 { !0 } else { a.wrapping_div(b) })),
+        Opcode::Rem => with_integer!(ty, T => d.map2(|a: T, b: T| if b == 0 { !0 } else { a.wrapping_rem(b) })),
+        Opcode::Mul | Opcode::Mad => multiply(d, ty, opcode == Opcode::Mad),
+        Opcode::Mul24 | Opcode::Mad24 => multiply_24_bits(d, ty, opcode == Opcode::Mad24),
+        Opcode::Sad => {
+            d.scalar(ty, &[ty; 3], move |[a, b, c, _]| c.wrapping_add(widen(a, ty).abs_diff(widen(b, ty)) as u64))
+        }
         _ => dot_product(d, ty),
     }
 }
@@ -96,14 +98,18 @@ fn multiply_24_bits(d: &mut Decoder, ty: Type, adds: bool) -> Decoded {
 
 fn with_carry(d: &mut Decoder, ty: Type, sets_carry: bool) -> Decoded {
     let opcode = d.instruction.opcode;
-    let multiplies = opcode.starts_with("mad");
+    let multiplies = matches!(opcode, Opcode::Mad | Opcode::Madc);
     let high = multiplies && d.one_of(&["lo", "hi"])? == "hi";
-    let subtracts = opcode.starts_with("sub");
+    let subtracts = matches!(opcode, Opcode::Sub | Opcode::Subc);
     let mut sources = d.sources(&[ty; 3][..2 + usize::from(multiplies)])?;
     if !multiplies {
         sources.insert(1, (d.constant(1), ty));
     }
-    let carry = if opcode.ends_with('c') { d.reading(CARRY.into(), 1) } else { d.constant(subtracts.into()) };
+    let carry = if opcode.behaviour() == Behaviour::Carries {
+        d.reading(CARRY.into(), 1)
+    } else {
+        d.constant(subtracts.into())
+    };
     sources.push((carry, Type::U32));
     let mut outputs = vec![d.output(d.operand(0)?, ty)?];
     outputs.extend(sets_carry.then(|| Output { dst: d.writing(CARRY, 1), ty: Type::U32, wide: false }));
@@ -122,9 +128,9 @@ fn pairs(d: &mut Decoder, ty: Type) -> Decoded {
     let element = if ty == Type::S16x2 { Type::S16 } else { Type::U16 };
     let floor = if d.has("relu") { 0 } else { i64::MIN };
     let operation: fn(i64, i64) -> i64 = match d.instruction.opcode {
-        "add" => |a, b| a + b,
-        "min" => i64::min,
-        "max" => i64::max,
+        Opcode::Add => |a, b| a + b,
+        Opcode::Min => i64::min,
+        Opcode::Max => i64::max,
         _ => return Err(Undecodable::Form),
     };
     let half = move |a, b| operation(extend(a, element) as i64, extend(b, element) as i64).max(floor) as u64 & 0xffff;
@@ -134,7 +140,7 @@ fn pairs(d: &mut Decoder, ty: Type) -> Decoded {
 fn dot_product(d: &mut Decoder, left: Type) -> Decoded {
     let right = d.ty()?;
     let (count, first) = match d.instruction.opcode {
-        "dp4a" => (4, 0),
+        Opcode::Dp4a => (4, 0),
         _ => (2, if d.one_of(&["lo", "hi"])? == "hi" { 2 } else { 0 }),
     };
     let field = |word: u32, ty: Type, width: u32, index: u32| {

@@ -1,6 +1,6 @@
 //! `ld`, `st` and the stack.
 
-use ptx::{Operand, Space, Type};
+use ptx::{Opcode, Operand, Space, Type};
 
 use super::convert::Extension;
 use super::moves::{Field, copy_rows};
@@ -179,7 +179,7 @@ pub fn spill(d: &mut Decoder, first: Dst, rows: u32, offset: u32) -> Decoded {
 /// `alloca`, `stacksave` and `stackrestore`. The lanes of a call share its layout, so each gets the largest size.
 pub fn stack(d: &mut Decoder) -> Decoded {
     let (opcode, ty) = (d.instruction.opcode, d.ty()?);
-    if opcode == "stackrestore" {
+    if opcode == Opcode::Stackrestore {
         let saved = d.src(0, ty)?;
         d.effect(move |context, mask| {
             context.restore_stack(mask, context.regs.word(saved, first_lane(mask)));
@@ -187,7 +187,7 @@ pub fn stack(d: &mut Decoder) -> Decoded {
         });
         return Ok(());
     }
-    let size = (opcode == "alloca").then(|| d.src(1, ty)).transpose()?;
+    let size = (opcode == Opcode::Alloca).then(|| d.src(1, ty)).transpose()?;
     let align = d.integer(2).ok().and_then(|align| u32::try_from(align).ok()).unwrap_or(8);
     let output = d.output(d.operand(0)?, ty)?;
     d.effect(move |context, mask| {

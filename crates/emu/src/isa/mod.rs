@@ -20,7 +20,7 @@ mod texture;
 mod video;
 mod warp;
 
-use ptx::Type;
+use ptx::{Family, Opcode, Type};
 
 use crate::code::{Decoded, Decoder, Undecodable};
 use crate::float::Format;
@@ -80,45 +80,39 @@ macro_rules! with_word {
 use {with_integer, with_word};
 
 pub fn decode(d: &mut Decoder) -> Decoded {
-    let opcode = d.instruction.opcode;
     let is_float =
         d.instruction.modifiers.iter().filter_map(|name| Type::named(name)).any(|ty| Format::of(ty).is_some());
-    match opcode {
-        "add" | "sub" | "mul" | "mad" | "div" | "abs" | "neg" | "min" | "max" if is_float => float::decode(d),
-        "fma" | "rcp" | "sqrt" | "rsqrt" | "sin" | "cos" | "lg2" | "ex2" | "tanh" | "copysign" => float::decode(d),
-        "add" | "sub" | "mul" | "mad" | "div" | "abs" | "neg" | "min" | "max" | "rem" => integer::decode(d),
-        "addc" | "subc" | "madc" | "mul24" | "mad24" | "sad" | "dp4a" | "dp2a" => integer::decode(d),
-        "and" | "or" | "xor" | "not" | "cnot" | "lop3" | "shl" | "shr" | "shf" | "prmt" | "bfe" | "bfi" => {
-            bits::decode(d)
-        }
-        "popc" | "clz" | "brev" | "bfind" | "fns" | "bmsk" | "szext" => bits::decode(d),
-        "setp" | "set" | "selp" | "slct" | "testp" => compare::decode(d),
-        "cvt" => convert::decode(d),
-        "mov" | "cvta" | "isspacep" => moves::decode(d),
-        "ld" | "ldu" => memory::load(d),
-        "st" => memory::store(d),
-        "alloca" | "stacksave" | "stackrestore" => memory::stack(d),
-        "atom" | "red" => atomic::decode(d),
-        "cp" => copy::decode(d),
-        "bra" | "brx" | "call" | "ret" | "exit" | "trap" | "brkpt" => control::decode(d),
-        "bar" | "barrier" | "mbarrier" | "membar" | "fence" | "nanosleep" => sync::decode(d),
-        "shfl" | "vote" | "match" | "redux" | "activemask" | "elect" => warp::decode(d),
-        "mma" | "wmma" | "ldmatrix" | "stmatrix" | "movmatrix" => matrix::decode(d),
-        "tex" | "tld4" | "txq" => texture::decode(d),
-        "suld" | "sust" | "suq" => surface::decode(d),
-        "prefetch" | "prefetchu" | "applypriority" | "discard" | "pmevent" | "setmaxnreg" | "griddepcontrol" => hint(d),
+    match d.instruction.opcode.family() {
+        Family::Arithmetic if is_float => float::decode(d),
+        Family::Arithmetic | Family::Integer => integer::decode(d),
+        Family::Float => float::decode(d),
+        Family::Bits => bits::decode(d),
+        Family::Comparison => compare::decode(d),
+        Family::Conversion => convert::decode(d),
+        Family::Move => moves::decode(d),
+        Family::Video => video::decode(d),
+        Family::Load => memory::load(d),
+        Family::Store => memory::store(d),
+        Family::Stack => memory::stack(d),
+        Family::Atomic => atomic::decode(d),
+        Family::Copy => copy::decode(d),
+        Family::Control => control::decode(d),
+        Family::Synchronisation => sync::decode(d),
+        Family::Warp => warp::decode(d),
+        Family::Matrix => matrix::decode(d),
+        Family::Texture => texture::decode(d),
+        Family::Surface if d.instruction.opcode != Opcode::Sured => surface::decode(d),
         // Launches run one after the other, and there is no cache to have a policy for.
-        "createpolicy" => hint(d).and_then(|()| moves::set_zero(d)),
-        _ if opcode.starts_with('v') => video::decode(d),
-        _ => Err(Undecodable::Form),
+        Family::Hint if d.instruction.opcode == Opcode::Createpolicy => hint(d).and_then(|()| moves::set_zero(d)),
+        Family::Hint => hint(d),
+        Family::Surface | Family::Other => Err(Undecodable::Form),
     }
 }
 
 pub fn can_poll_global_memory(instruction: &ptx::Instruction) -> bool {
-    let has = |names: &[&str]| instruction.modifiers.iter().any(|modifier| names.contains(modifier));
-    let is_strong =
-        instruction.opcode == "atom" || (instruction.opcode == "ld" && has(&["volatile", "relaxed", "acquire"]));
-    is_strong && !has(&["shared", "shared::cta"])
+    let ptx::Instruction { opcode, modifiers, .. } = instruction;
+    let is_strong = *opcode == Opcode::Atom || *opcode == Opcode::Ld && ptx::is_strong(modifiers);
+    is_strong && !modifiers.iter().any(|&modifier| matches!(modifier, "shared" | "shared::cta"))
 }
 
 /// An instruction that changes timing alone.

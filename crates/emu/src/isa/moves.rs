@@ -1,6 +1,6 @@
 //! `mov`, and conversions between the addresses of a state space and generic ones.
 
-use ptx::{Operand, Space, Type};
+use ptx::{Opcode, Operand, Space, Type};
 
 use crate::code::{Decoded, Decoder, Flow, Undecodable};
 use crate::memory::{Kind, window};
@@ -10,8 +10,8 @@ use crate::simd;
 pub fn decode(d: &mut Decoder) -> Decoded {
     d.flow = Flow::Moves;
     match d.instruction.opcode {
-        "mov" => copy(d),
-        "cvta" => convert_address(d),
+        Opcode::Mov => copy(d),
+        Opcode::Cvta => convert_address(d),
         _ => test_space(d),
     }
 }

@@ -1,6 +1,6 @@
 //! `suld`, `sust` and `suq`.
 
-use ptx::Type;
+use ptx::{Opcode, Type};
 
 use super::cache_hints;
 use super::texture::{Place, for_each_lane, query, words};
@@ -40,12 +40,12 @@ impl Access {
 }
 
 pub fn decode(d: &mut Decoder) -> Decoded {
-    if d.instruction.opcode == "suq" {
+    if d.instruction.opcode == Opcode::Suq {
         return query(d);
     }
     cache_hints(d);
     let (_, count, ty, boundary) = (d.one_of(&["b"])?, d.vector(), d.ty()?, d.one_of(&["trap", "clamp", "zero"])?);
-    let loads = d.instruction.opcode == "suld";
+    let loads = d.instruction.opcode == Opcode::Suld;
     let (elements, bytes) = (d.elements(usize::from(!loads))?, ty.bytes() as usize);
     if elements.len() != count || bytes > 8 {
         return Err(Undecodable::Form);

@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{Ordering, fence};
 
-use ptx::{Operand, Type};
+use ptx::{Opcode, Operand, Type};
 
 use super::{hint, ordering};
 use crate::check::races::Order;
@@ -14,12 +14,12 @@ use crate::registers::{LANES, Mask, Src, lanes};
 pub fn decode(d: &mut Decoder) -> Decoded {
     let within_warp = d.has("warp") && d.has("sync");
     match d.instruction.opcode {
-        "mbarrier" => return barrier_object(d),
-        "nanosleep" => d.effect(|context, _| {
+        Opcode::Mbarrier => return barrier_object(d),
+        Opcode::Nanosleep => d.effect(|context, _| {
             context.note_poll();
             Ok(())
         }),
-        "membar" | "fence" => d.effect(|_, _| {
+        Opcode::Membar | Opcode::Fence => d.effect(|_, _| {
             fence(Ordering::SeqCst);
             Ok(())
         }),
@@ -41,7 +41,7 @@ pub fn meet(d: &mut Decoder, name: &'static str, members: Src) {
 
 fn block_barrier(d: &mut Decoder) -> Decoded {
     d.has("cta");
-    let aligned = d.has("aligned") || d.instruction.opcode == "bar";
+    let aligned = d.has("aligned") || d.instruction.opcode == Opcode::Bar;
     let (kind, mut operands) = (d.one_of(&["sync", "arrive", "red"])?, &d.instruction.operands[..]);
     let mut reduction = None;
     if let ("red", [result, middle @ .., predicate]) = (kind, operands) {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use ptx::{Operand, Type};
+use ptx::{Opcode, Operand, Type};
 
 use crate::code::{Decoded, Decoder, Undecodable};
 use crate::exec::Context;
@@ -135,7 +135,7 @@ fn list(d: &mut Decoder, operand: usize, ty: Type) -> Decoded<Vec<Src>> {
 }
 
 pub fn decode(d: &mut Decoder) -> Decoded {
-    if d.instruction.opcode == "txq" {
+    if d.instruction.opcode == Opcode::Txq {
         return query(d);
     }
     let (_, result, coordinate) = (d.vector(), d.ty()?, d.ty()?);

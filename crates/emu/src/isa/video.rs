@@ -1,6 +1,6 @@
 //! The video instructions, which compute on bytes, half-words or words: `vadd`, `vabsdiff4`, `vset2` and their kin.
 
-use ptx::{Operand, Type};
+use ptx::{Opcode, Operand, Type};
 
 use super::compare::Relations;
 use crate::code::{Decoded, Decoder, Undecodable};
@@ -36,20 +36,31 @@ fn merged(into: u64, value: i64, width: u32, index: u32) -> u64 {
     into & !bits | (value as u64).unbounded_shl(width * index) & bits
 }
 
-fn operation(d: &mut Decoder, name: &str) -> Decoded<Operation> {
-    Ok(match name {
-        "vadd" => Box::new(|a, b| a + b),
-        "vsub" => Box::new(|a, b| a - b),
-        "vabsdiff" => Box::new(|a, b| (a - b).abs()),
-        "vavrg" => Box::new(|a, b| (a + b + i64::from(a + b >= 0)) >> 1),
-        "vmin" => Box::new(i64::min),
-        "vmax" => Box::new(i64::max),
-        "vset" => {
+fn fields_in_word(opcode: Opcode) -> u32 {
+    use Opcode::*;
+    match opcode {
+        Vadd2 | Vsub2 | Vabsdiff2 | Vmin2 | Vmax2 | Vset2 | Vavrg2 => 2,
+        Vadd4 | Vsub4 | Vabsdiff4 | Vmin4 | Vmax4 | Vset4 | Vavrg4 => 4,
+        _ => 1,
+    }
+}
+
+fn operation(d: &mut Decoder) -> Decoded<Operation> {
+    use Opcode::*;
+    let opcode = d.instruction.opcode;
+    Ok(match opcode {
+        Vadd | Vadd2 | Vadd4 => Box::new(|a, b| a + b),
+        Vsub | Vsub2 | Vsub4 => Box::new(|a, b| a - b),
+        Vabsdiff | Vabsdiff2 | Vabsdiff4 => Box::new(|a, b| (a - b).abs()),
+        Vavrg2 | Vavrg4 => Box::new(|a, b| (a + b + i64::from(a + b >= 0)) >> 1),
+        Vmin | Vmin2 | Vmin4 => Box::new(i64::min),
+        Vmax | Vmax2 | Vmax4 => Box::new(i64::max),
+        Vset | Vset2 | Vset4 => {
             let relations = d.take(Relations::named).ok_or(Undecodable::Form)?;
             Box::new(move |a, b| relations.hold(a, b).into())
         }
-        "vshl" | "vshr" => {
-            let (kept, left) = (if d.one_of(&["clamp", "wrap"])? == "wrap" { 31 } else { !0 }, name == "vshl");
+        Vshl | Vshr => {
+            let (kept, left) = (if d.one_of(&["clamp", "wrap"])? == "wrap" { 31 } else { !0 }, opcode == Vshl);
             Box::new(move |a, b| {
                 let by = (b & kept).clamp(0, 32);
                 // Only the low word, and whether it overflowed, matter.
@@ -62,10 +73,10 @@ fn operation(d: &mut Decoder, name: &str) -> Decoded<Operation> {
 }
 
 pub fn decode(d: &mut Decoder) -> Decoded {
-    let name = d.instruction.opcode.trim_end_matches(['2', '4']);
-    let count = d.instruction.opcode[name.len()..].parse::<u32>().ok().filter(|&count| count <= 4).unwrap_or(1);
-    let operation = operation(d, name)?;
-    let result = if name == "vset" { Type::U32 } else { d.ty()? };
+    let count = fields_in_word(d.instruction.opcode);
+    let operation = operation(d)?;
+    let result =
+        if matches!(d.instruction.opcode, Opcode::Vset | Opcode::Vset2 | Opcode::Vset4) { Type::U32 } else { d.ty()? };
     let (types, saturates) = ([d.ty()?, d.ty()?], d.has("sat"));
     let second = d.any_of(&["add", "min", "max"]);
     let [(target, written), (a, a_fields), (b, b_fields)] = [selected(d, 0)?, selected(d, 1)?, selected(d, 2)?];

@@ -1,28 +1,28 @@
 //! Shuffles, votes, matches and reductions within a warp.
 
-use ptx::Type;
+use ptx::{Opcode, Type};
 
 use crate::code::{Action, Brought, Collective, Decoded, Decoder, Flow, Undecodable};
 use crate::registers::{LANES, Mask, Regs, Row, Src, first_lane, lanes, truth};
 use crate::simd::true_lanes;
 
 pub fn decode(d: &mut Decoder) -> Decoded {
-    let name = d.instruction.opcode;
-    let ty = if name == "elect" { Type::B32 } else { d.ty()? };
-    if name == "activemask" {
+    let opcode = d.instruction.opcode;
+    let ty = if opcode == Opcode::Elect { Type::B32 } else { d.ty()? };
+    if opcode == Opcode::Activemask {
         let dst = d.dst(0, ty)?;
         d.pure(Box::new(move |regs, mask| regs.write(dst, mask, &Row::splat(mask))));
         return Ok(());
     }
     let last = d.instruction.operands.len().saturating_sub(1);
     let members = if d.has("sync") { Some(d.src(last, Type::B32)?) } else { None };
-    let first = d.value(d.operand(1)?, if name == "vote" { Type::Pred } else { ty })?;
+    let first = d.value(d.operand(1)?, if opcode == Opcode::Vote { Type::Pred } else { ty })?;
     let value = [first, if ty.bits() == 64 { first.nth(1) } else { Src::zero() }];
-    let compute = match name {
-        "shfl" => shuffle(d)?,
-        "vote" => vote(d)?,
-        "match" => matching(d)?,
-        "redux" => reduce(d, ty)?,
+    let compute = match opcode {
+        Opcode::Shfl => shuffle(d)?,
+        Opcode::Vote => vote(d)?,
+        Opcode::Match => matching(d)?,
+        Opcode::Redux => reduce(d, ty)?,
         _ => Box::new(|_, _, brought: &Brought| {
             let leader = Row(brought.members.0.map(|members| first_lane(members) as u32));
             [leader, Row::from_fn(|lane| truth(leader.0[lane] == lane as u32))]
@@ -35,7 +35,7 @@ pub fn decode(d: &mut Decoder) -> Decoded {
         regs.write(result, mask, &first);
         regs.write(predicate, mask, &second);
     });
-    d.emit(Action::Collective(Box::new(Collective { name, members, value, exchange: Some(exchange) })));
+    d.emit(Action::Collective(Box::new(Collective { name: opcode.name(), members, value, exchange: Some(exchange) })));
     Ok(())
 }
 

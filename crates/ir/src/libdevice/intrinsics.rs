@@ -64,7 +64,7 @@ impl Call<'_> {
 
     /// `head` and `tail` are the parts of the opcode before and after `.ftz`.
     fn instruction(&mut self, head: &str, tail: &str, result: Type) -> Value {
-        let ftz = if self.flags.has(Flags::FTZ) { ".ftz" } else { "" };
+        let ftz = if self.flags.intersects(Flags::FTZ) { ".ftz" } else { "" };
         let operands: String = (1..=self.args.len()).map(|index| format!(", %{index}")).collect();
         let asm =
             Asm::instruction(format!("{head}{ftz}.{tail} %0{operands};"), &[result], self.args.len(), Effects::NONE);

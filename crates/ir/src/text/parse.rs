@@ -190,7 +190,8 @@ fn opcode(name: &str, modifiers: &mut Modifiers) -> Option<Op> {
 }
 
 fn asm(modifiers: &mut Modifiers, words: &mut Words) -> Option<Asm> {
-    let effects = modifiers.try_fold(Effects::NONE, |all, name| Some(all | meaning(Effects::NAMED, name)?))?;
+    let effects =
+        modifiers.try_fold(Effects::NONE, |all, name| Some(all | Effects::from_name(&name.to_uppercase())?))?;
     let template = words.next()?.replace("\\n", "\n").replace("\\q", "\"");
     let mut list = |prefix| Some(words.next()?.strip_prefix(prefix)?.split_terminator(':'));
     let outputs = list("out=")?.map(Type::from_name).collect::<Option<_>>()?;
@@ -257,7 +258,8 @@ impl<'a> BodyParser<'a> {
             name => opcode(name, &mut modifiers)?,
         };
         let mut inst = Inst::new(op, ty, &[]);
-        inst.flags = modifiers.try_fold(Flags::NONE, |all, name| Some(all | meaning(Flags::NAMED, name)?))?;
+        inst.flags =
+            modifiers.try_fold(Flags::NONE, |all, name| Some(all | Flags::from_name(&name.to_uppercase())?))?;
         let mut labels = Vec::new();
         for word in words {
             match self.blocks.get(word) {

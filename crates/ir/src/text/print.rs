@@ -1,7 +1,7 @@
 use super::{ASM_INPUTS, PLAIN_OPS, spelling};
 use crate::{
-    Access, AsmInput, Block, Body, Effects, Flags, Function, Global, Inlining, Inst, Module, Op, Param, Passing,
-    Signature, Space, Symbol, Type, Unroll, Value,
+    Access, AsmInput, Block, Body, Function, Global, Inlining, Inst, Module, Op, Param, Passing, Signature, Space,
+    Symbol, Type, Unroll, Value,
 };
 use base::IdVec;
 
@@ -115,8 +115,7 @@ impl<'a> Printer<'a> {
         } else if inst.op.is_terminator() {
             operands.extend(data.succs.iter().map(|&succ| self.label(succ)));
         }
-        let flags: String =
-            Flags::NAMED.iter().filter(|(flag, _)| inst.flags.has(*flag)).map(|(_, name)| format!(".{name}")).collect();
+        let flags = suffixes(inst.flags);
         let (opcode, subject) = (opcode(inst.op) + &flags, self.subject(inst));
         let line = match inst.ty {
             Type::Void => format!("  {opcode}{subject} {}", operands.join(", ")),
@@ -171,6 +170,10 @@ fn access(access: Access) -> String {
     format!("a{}{space}{flags}", access.align.bytes())
 }
 
+fn suffixes(set: impl bitflags::Flags) -> String {
+    set.iter_names().map(|(name, _)| format!(".{}", name.to_lowercase())).collect()
+}
+
 fn opcode(op: Op) -> String {
     match op {
         Op::Unary(op) => op.to_string(),
@@ -193,10 +196,7 @@ fn opcode(op: Op) -> String {
         Op::Fence(order, scope) => format!("fence.{order}.{scope}"),
         Op::Call(..) => "call".into(),
         Op::CallIndirect(_) => "callindirect".into(),
-        Op::Asm(_, effects) => {
-            let named = Effects::NAMED.iter().filter(|(effect, _)| effects.has(*effect));
-            named.fold("asm".into(), |text, (_, name)| text + "." + name)
-        }
+        Op::Asm(_, effects) => format!("asm{}", suffixes(effects)),
         op => spelling(PLAIN_OPS, op).map_or_else(|| format!("{op:?}"), String::from),
     }
 }

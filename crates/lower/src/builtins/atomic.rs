@@ -1,53 +1,41 @@
 //! Atomic operations: CUDA's typed functions, and the type-generic builtins.
 
-use super::{Entry, Invocation, operand_list, read_all};
+use super::{Invocation, operand_list, read_all};
 use crate::abi;
 use crate::frame::Frame;
 use crate::place::{self, Place};
-use cxx::atomic::{self as generic, Form, Outcome, Update};
+use cxx::builtins::{self, Form, GenericAtomic, Operation, Outcome, TypedAtomic, Update, Width};
 use ir::{Align, Atomic, AtomicOp, Binary, Cast, Compare, Effects, Order, Scope, Type, Value};
 
-pub fn find(name: &str) -> Option<Entry> {
-    if let Some(builtin) = generic::builtin(name) {
-        return Some((generic_call, builtin.operands.len()));
+pub fn scope(scope: builtins::Scope) -> Scope {
+    match scope {
+        builtins::Scope::Block => Scope::Block,
+        builtins::Scope::Cluster => Scope::Cluster,
+        builtins::Scope::Device => Scope::Device,
+        builtins::Scope::System => Scope::System,
     }
-    parse(name).map(|_| (typed_call as super::Handler, 2))
 }
 
-/// `__ullAtomicMin_block`: the letters for the type, the operation and the scope.
-fn parse(name: &str) -> Option<(&str, AtomicOp, Scope)> {
-    let (ty, rest) = name.strip_prefix("__")?.split_once("Atomic")?;
-    let (operation, scope) = match rest.split_once('_') {
-        None => (rest, Scope::Device),
-        Some((operation, "block")) => (operation, Scope::Block),
-        Some((operation, "system")) => (operation, Scope::System),
-        Some(_) => return None,
+pub fn typed(f: &mut Frame, call: &Invocation, builtin: TypedAtomic) -> Option<Value> {
+    let op = match builtin.operation {
+        Operation::Add => AtomicOp::Add,
+        Operation::Exchange => AtomicOp::Exchange,
+        Operation::CompareAndSwap => AtomicOp::CompareExchange,
+        Operation::And => AtomicOp::And,
+        Operation::Or => AtomicOp::Or,
+        Operation::Xor => AtomicOp::Xor,
+        Operation::Increment => AtomicOp::Increment,
+        Operation::Decrement => AtomicOp::Decrement,
+        Operation::Min { signed: true } => AtomicOp::SMin,
+        Operation::Max { signed: true } => AtomicOp::SMax,
+        Operation::Min { signed: false } => AtomicOp::UMin,
+        Operation::Max { signed: false } => AtomicOp::UMax,
     };
-    let op = match (operation, ty.starts_with('u')) {
-        ("Add", _) => AtomicOp::Add,
-        ("Exch", _) => AtomicOp::Exchange,
-        ("CAS", _) => AtomicOp::CompareExchange,
-        ("And", _) => AtomicOp::And,
-        ("Or", _) => AtomicOp::Or,
-        ("Xor", _) => AtomicOp::Xor,
-        ("Inc", _) => AtomicOp::Increment,
-        ("Dec", _) => AtomicOp::Decrement,
-        ("Min", true) => AtomicOp::UMin,
-        ("Max", true) => AtomicOp::UMax,
-        ("Min", false) => AtomicOp::SMin,
-        ("Max", false) => AtomicOp::SMax,
-        _ => return None,
-    };
-    Some((ty, op, scope))
-}
-
-fn typed_call(f: &mut Frame, call: &Invocation) -> Option<Value> {
-    let (letters, op, scope) = parse(call.name)?;
-    let (atomic, mut operands) = (Atomic { op, order: Order::Relaxed, scope }, call.values());
+    let (atomic, mut operands) = (Atomic { op, order: Order::Relaxed, scope: scope(builtin.scope) }, call.values());
     let ty = f.b.ty(operands[1]);
-    match letters {
-        "f2" | "f4" => add_vector(f, call, scope, if letters == "f2" { 2 } else { 4 }),
-        "u128" => {
+    match builtin.width {
+        Width::Vector(length) => add_vector(f, call, atomic.scope, length.into()),
+        Width::Wide => {
             let object = |address| Place::new(address, Align::new(16));
             let result = object(operands.pop()?);
             operands[1..].iter_mut().for_each(|operand| *operand = f.read(object(*operand), Type::I128));
@@ -55,12 +43,12 @@ fn typed_call(f: &mut Frame, call: &Invocation) -> Option<Value> {
             f.write(result, old);
             None
         }
-        "f" if op == AtomicOp::Exchange => {
+        Width::Scalar if ty.is_float() && op == AtomicOp::Exchange => {
             let bits = f.bits_of(operands[1]);
             let old = f.b.atomic(atomic, ty.as_int(), &[operands[0], bits]);
             Some(f.b.cast(Cast::Bits, old, ty))
         }
-        _ => Some(f.b.atomic(atomic, ty, &operands)),
+        Width::Scalar => Some(f.b.atomic(atomic, ty, &operands)),
     }
 }
 
@@ -69,7 +57,7 @@ fn add_vector(f: &mut Frame, call: &Invocation, scope: Scope, length: usize) -> 
     operands.insert(0, f.b.to_space(call.value(0), ir::Space::Global));
     let (results, addends) = (operand_list(0, length), operand_list(length + 1, length));
     let template = format!("atom.global.{scope}.add.v{length}.f32 {results}, [%{length}], {addends};");
-    let old = f.ptx(template, &vec![Type::F32; length], &operands, Effects::ALL.without(Effects::CONVERGENT));
+    let old = f.ptx(template, &vec![Type::F32; length], &operands, Effects::ALL.difference(Effects::CONVERGENT));
     place::store(f, call.destination?.into(), &old);
     None
 }
@@ -104,7 +92,7 @@ fn perform_wide(f: &mut Frame, Atomic { op, order, scope }: Atomic, operands: &[
         AtomicOp::Exchange => (format!("atom.{order}.{scope}.exch.b128 %0, [%1], %2;"), &[Type::I128][..]),
         _ => (format!("atom.{order}.{scope}.cas.b128 %0, [%1], %2, %3;"), &[Type::I128][..]),
     };
-    let results = f.ptx(template, outputs, operands, Effects::ALL.without(Effects::CONVERGENT));
+    let results = f.ptx(template, outputs, operands, Effects::ALL.difference(Effects::CONVERGENT));
     results.first().copied().unwrap_or(operands[0])
 }
 
@@ -187,7 +175,7 @@ fn apply(f: &mut Frame, atomic: Atomic, update: Update, ty: cxx::Type, address: 
 }
 
 /// An order or a scope that is not a constant is the strongest.
-fn semantics(f: &Frame, call: &Invocation, builtin: generic::Builtin) -> (Order, Scope) {
+fn semantics(f: &Frame, call: &Invocation, builtin: GenericAtomic) -> (Order, Scope) {
     let rest = &call.arguments[builtin.operands.len()..];
     let constant = |index: usize| rest.get(index).and_then(|argument| f.b.body.as_const(argument.value));
     let order = |index| match constant(index).filter(|_| builtin.has_order) {
@@ -211,8 +199,7 @@ fn semantics(f: &Frame, call: &Invocation, builtin: generic::Builtin) -> (Order,
     (order, scope)
 }
 
-fn generic_call(f: &mut Frame, call: &Invocation) -> Option<Value> {
-    let builtin = generic::builtin(call.name)?;
+pub fn generic(f: &mut Frame, call: &Invocation, builtin: GenericAtomic) -> Option<Value> {
     let (order, scope) = semantics(f, call, builtin);
     let ty = match builtin.form {
         Form::ThreadFence if order == Order::Relaxed => return None,
@@ -220,7 +207,7 @@ fn generic_call(f: &mut Frame, call: &Invocation) -> Option<Value> {
             f.b.fence(order, scope);
             return None;
         }
-        Form::SignalFence => return f.ptx("", &[], &[], Effects::ALL.without(Effects::CONVERGENT)).pop(),
+        Form::SignalFence => return f.ptx("", &[], &[], Effects::ALL.difference(Effects::CONVERGENT)).pop(),
         Form::TestAndSet | Form::Clear => cxx::Type::UNSIGNED_CHAR,
         _ => f.p.pointee(call.arguments[0].ty)?,
     };
@@ -251,7 +238,7 @@ fn generic_call(f: &mut Frame, call: &Invocation) -> Option<Value> {
 fn outcome(
     f: &mut Frame,
     call: &Invocation,
-    builtin: generic::Builtin,
+    builtin: GenericAtomic,
     ty: cxx::Type,
     [old, operand]: [Value; 2],
 ) -> Option<Value> {

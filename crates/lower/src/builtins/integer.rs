@@ -1,63 +1,36 @@
 //! Integer intrinsics, bit counts and checked arithmetic.
 
-use super::{Entry, Invocation};
+use super::Invocation;
 use crate::abi;
 use crate::frame::Frame;
-use ir::{Binary, Compare, Op, Ternary, Unary, Value};
+use cxx::BinaryOp;
+use cxx::builtins::{Checked, Count, Integer};
+use ir::{Binary, Compare, Effects, Op, Ternary, Unary, Value};
 
-pub fn find(name: &str) -> Option<Entry> {
-    if binary_operation(name).is_some() {
-        return Some((|f, call| Some(f.b.binary(binary_operation(call.name)?, call.value(0), call.value(1))), 2));
-    }
-    if checked_operation(name).is_some() {
-        return Some((checked, 3));
-    }
-    if bit_count(name).is_some() {
-        return Some((count_bits, 1));
-    }
-    Some(match name {
-        "abs" | "labs" | "llabs" => (absolute, 1),
-        "__brev" | "__brevll" | "bitreverse8" | "bitreverse16" | "bitreverse32" | "bitreverse64" => (reverse_bits, 1),
-        "__nv_fshl_wrap_impl" | "__nv_fshl_clamp_impl" | "__nv_fshr_wrap_impl" | "__nv_fshr_clamp_impl" => {
-            (funnel_shift, 3)
+pub fn lower(f: &mut Frame, call: &Invocation, function: Integer) -> Option<Value> {
+    let first = call.value(0);
+    let mut binary = |op| Some(f.b.binary(op, first, call.value(1)));
+    match function {
+        Integer::Min { signed } => binary(if signed { Binary::SMin } else { Binary::UMin }),
+        Integer::Max { signed } => binary(if signed { Binary::SMax } else { Binary::UMax }),
+        Integer::MultiplyHigh { signed } => binary(if signed { Binary::SMulHigh } else { Binary::UMulHigh }),
+        Integer::Absolute => Some(f.b.unary(if f.b.ty(first).is_float() { Unary::FAbs } else { Unary::Abs }, first)),
+        Integer::Divide => divide(f, call),
+        Integer::Count(count) => count_bits(f, call, count),
+        Integer::ReverseBits => reverse_bits(f, call),
+        Integer::SwapBytes => Some(swap_bytes(f, first)),
+        Integer::Permute => permute(f, call),
+        Integer::FunnelShift { left, clamps } => {
+            let (direction, mode) = (if left { 'l' } else { 'r' }, if clamps { "clamp" } else { "wrap" });
+            call.ptx(f, format!("shf.{direction}.{mode}.b32 %0, %2, %1, %3;"), Effects::NONE)
         }
-        _ if name.starts_with("__nv_idp4a_") || name.starts_with("__nv_idp2a_") => (dot_product, 3),
-        "div" | "ldiv" | "lldiv" => (divide, 2),
-        "__byte_perm" => (permute, 3),
-        "bswap16" | "bswap32" | "bswap64" | "bswap128" | "__nv_bswap16_impl" | "__nv_bswap32_impl"
-        | "__nv_bswap64_impl" => (|f, call| Some(swap_bytes(f, call.value(0))), 1),
-        _ => return None,
-    })
-}
-
-fn binary_operation(name: &str) -> Option<Binary> {
-    Some(match name {
-        "min" | "llmin" => Binary::SMin,
-        "max" | "llmax" => Binary::SMax,
-        "umin" | "ullmin" => Binary::UMin,
-        "umax" | "ullmax" => Binary::UMax,
-        "__mulhi" | "__mul64hi" => Binary::SMulHigh,
-        "__umulhi" | "__umul64hi" => Binary::UMulHigh,
-        _ => return None,
-    })
-}
-
-fn absolute(f: &mut Frame, call: &Invocation) -> Option<Value> {
-    let x = call.value(0);
-    Some(f.b.unary(if f.b.ty(x).is_float() { Unary::FAbs } else { Unary::Abs }, x))
-}
-
-/// The arguments are the high word, the low word and the shift.
-fn funnel_shift(f: &mut Frame, call: &Invocation) -> Option<Value> {
-    let (direction, mode) = call.name.strip_prefix("__nv_fsh")?.strip_suffix("_impl")?.split_once('_')?;
-    call.ptx(f, format!("shf.{direction}.{mode}.b32 %0, %2, %1, %3;"), ir::Effects::NONE)
-}
-
-/// `__nv_idp2a_lo_s_s_impl` is `dp2a.lo.s32.s32`.
-fn dot_product(f: &mut Frame, call: &Invocation) -> Option<Value> {
-    let words = call.name.strip_prefix("__nv_i")?.strip_suffix("_impl")?;
-    let instruction = words.replace("_s", ".s32").replace("_u", ".u32").replace('_', ".");
-    call.ptx(f, format!("{instruction} %0, %1, %2, %3;"), ir::Effects::NONE)
+        Integer::DotProduct { half, signed } => {
+            let opcode = half.map_or("dp4a".into(), |half| format!("dp2a.{half}"));
+            let [left, right] = signed.map(|signed| if signed { "s32" } else { "u32" });
+            call.ptx(f, format!("{opcode}.{left}.{right} %0, %1, %2, %3;"), Effects::NONE)
+        }
+        Integer::Checked(operation) => checked(f, call, operation),
+    }
 }
 
 /// C leaves the order of the result's members open.
@@ -101,13 +74,6 @@ fn swap_bytes(f: &mut Frame, x: Value) -> Value {
     f.b.ternary(Ternary::Permute, [word, word, selector])
 }
 
-/// The name without what tells the operand's type.
-fn bit_count(name: &str) -> Option<&str> {
-    let stem = name.trim_start_matches('_');
-    let stem = ["ll", "l", "g", "s", ""].iter().filter_map(|suffix| stem.strip_suffix(suffix));
-    stem.into_iter().find(|stem| matches!(*stem, "clz" | "ctz" | "popc" | "popcount" | "parity" | "ffs" | "clrsb"))
-}
-
 /// `Clz` or `Popcount` at any width.
 fn count(f: &mut Frame, op: Unary, x: Value) -> Value {
     match f.b.ty(x).bits() {
@@ -140,37 +106,30 @@ fn trailing_zeros(f: &mut Frame, x: Value) -> Value {
     count(f, Unary::Popcount, run)
 }
 
-fn count_bits(f: &mut Frame, call: &Invocation) -> Option<Value> {
+fn count_bits(f: &mut Frame, call: &Invocation, counted: Count) -> Option<Value> {
     let x = call.value(0);
-    let (counted, for_zero) = match bit_count(call.name)? {
-        "clz" => (count(f, Unary::Clz, x), call.arguments.get(1).map(|it| it.value)),
-        "ctz" => (trailing_zeros(f, x), call.arguments.get(1).map(|it| it.value)),
-        "ffs" => {
+    let (counted, for_zero) = match counted {
+        Count::LeadingZeros => (count(f, Unary::Clz, x), call.arguments.get(1).map(|it| it.value)),
+        Count::TrailingZeros => (trailing_zeros(f, x), call.arguments.get(1).map(|it| it.value)),
+        Count::FirstOne => {
             let zeros = trailing_zeros(f, x);
             (f.with_constant(Binary::Add, zeros, 1), Some(f.int32(0)))
         }
-        "parity" => {
+        Count::Parity => {
             let ones = count(f, Unary::Popcount, x);
             (f.with_constant(Binary::And, ones, 1), None)
         }
-        "clrsb" => {
+        Count::RedundantSigns => {
             let sign = f.with_constant(Binary::AShr, x, (f.b.ty(x).bits() - 1).into());
             let magnitude = f.b.binary(Binary::Xor, x, sign);
             let zeros = count(f, Unary::Clz, magnitude);
             (f.with_constant(Binary::Sub, zeros, 1), None)
         }
-        _ => (count(f, Unary::Popcount, x), None),
+        Count::Ones => (count(f, Unary::Popcount, x), None),
     };
     let Some(for_zero) = for_zero else { return Some(counted) };
     let has_bits = f.is_nonzero(x);
     Some(f.b.select(has_bits, counted, for_zero))
-}
-
-/// `add_overflow`, `umull_overflow`, `sub_overflow_p`…
-fn checked_operation(name: &str) -> Option<Binary> {
-    let stem = name.strip_suffix("_p").unwrap_or(name).strip_suffix("_overflow")?;
-    let operations = [("add", Binary::Add), ("sub", Binary::Sub), ("mul", Binary::Mul)];
-    operations.into_iter().find(|(text, _)| stem.contains(text)).map(|(_, op)| op)
 }
 
 /// An exact integer. Only a product's magnitude can be too great for its bits.
@@ -218,8 +177,13 @@ fn exact_sum(f: &mut Frame, left: &Exact, right: &Exact) -> Exact {
     }
 }
 
-fn checked(f: &mut Frame, call: &Invocation) -> Option<Value> {
-    let (op, last) = (checked_operation(call.name)?, call.arguments[2].ty);
+fn checked(f: &mut Frame, call: &Invocation, operation: Checked) -> Option<Value> {
+    let op = match operation.op {
+        BinaryOp::Add => Binary::Add,
+        BinaryOp::Subtract => Binary::Sub,
+        _ => Binary::Mul,
+    };
+    let last = call.arguments[2].ty;
     let target = f.p.pointee(last).unwrap_or(last);
     let ((bits, signed), stored) = (f.p.int_format(target)?, abi::stored_type(f.p, target));
     let wide = [f.b.ty(call.value(0)), f.b.ty(call.value(1)), stored, ir::Type::I32].into_iter().max()?;
@@ -228,7 +192,7 @@ fn checked(f: &mut Frame, call: &Invocation) -> Option<Value> {
         right.is_negative = f.b.not(right.is_negative);
     }
     let result = if op == Binary::Mul { exact_product(f, &left, &right) } else { exact_sum(f, &left, &right) };
-    if f.p.is_pointer(last) {
+    if operation.stores {
         let wrapped = f.b.binary(op, a, b);
         let (to, wrapped) = (call.object(f, 2), f.resize(wrapped, stored, false));
         f.write(to, wrapped);

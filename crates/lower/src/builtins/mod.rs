@@ -1,4 +1,4 @@
-//! Functions that warpcc implements itself, found by name. Each module knows one family.
+//! The builtin functions as IR. Each module has one topic of the table in `cxx::builtins`.
 
 mod atomic;
 mod integer;
@@ -7,6 +7,7 @@ mod matrix;
 mod memory;
 mod simd;
 mod system;
+mod text;
 mod texture;
 pub mod warp;
 
@@ -16,26 +17,18 @@ use crate::expression::refuse_wide_float;
 use crate::frame::{Frame, one};
 use crate::initialize::initialize;
 use crate::place::{self, Place};
-use cxx::{Expr, ExprKind, FunctionFlags, FunctionId, Program, Type};
+use cxx::builtins::{Builtin, Language};
+use cxx::{BuiltinCall, Expr, FunctionId, Program, Type};
 use ir::{Args, Asm, AsmInput, Effects, Value};
 
 pub struct Invocation<'i> {
-    /// Without any `__builtin_`.
+    /// For messages, and for a function of libdevice or LLVM.
     name: &'i str,
     arguments: &'i [Argument],
     result: Type,
     /// For a result of class type.
     destination: Option<Place>,
 }
-
-/// Gives the result, if it is a scalar. An integer of any width will do.
-type Handler = fn(&mut Frame, &Invocation) -> Option<Value>;
-
-/// A handler, and the least number of arguments that it needs.
-type Entry = (Handler, usize);
-
-const FAMILIES: &[fn(&str) -> Option<Entry>] =
-    &[warp::find, math::find, integer::find, atomic::find, memory::find, system::find, simd::find, matrix::find];
 
 impl Invocation<'_> {
     fn value(&self, index: usize) -> Value {
@@ -96,44 +89,41 @@ fn read_all(f: &mut Frame, first: Place, ty: ir::Type, count: usize) -> Args {
     (0..count as u64).map(read).collect()
 }
 
-fn find(name: &str) -> Option<Entry> {
-    FAMILIES.iter().find_map(|family| family(name))
+/// Gives the result, if it is a scalar. An integer of any width will do.
+fn dispatch(f: &mut Frame, builtin: Builtin, call: &Invocation) -> Option<Value> {
+    match builtin {
+        Builtin::Math(function) => math::lower(f, call, function),
+        Builtin::Integer(function) => integer::lower(f, call, function),
+        Builtin::GenericAtomic(atomic) => atomic::generic(f, call, atomic),
+        Builtin::TypedAtomic(atomic) => atomic::typed(f, call, atomic),
+        Builtin::Memory(function) => memory::lower(f, call, function),
+        Builtin::Text(function) => Some(text::lower(f, call, function)),
+        Builtin::System(function) => system::lower(f, call, function),
+        Builtin::Warp(function) => warp::lower(f, call, function),
+        Builtin::Simd(simd) => Some(simd::lower(f, call, simd)),
+        Builtin::Matrix(matrix) => matrix::lower(f, call, matrix),
+        Builtin::Texture(texture) => texture::lower(f, call, texture).map_or_else(|| refuse(f, call), |()| None),
+        Builtin::Libdevice => Some(math::same_name(f, call)),
+        Builtin::LlvmIntrinsic => system::llvm_intrinsic(f, call),
+        Builtin::Language(_) | Builtin::Missing => refuse(f, call),
+    }
 }
 
-fn declared_entry(p: &Program, id: FunctionId) -> Option<Entry> {
-    let function = &p.functions[id];
-    if function.body.is_some() && !p.is_library_function(id) {
-        return None;
-    }
-    if function.symbol.is_some_and(|symbol| p.text(symbol).starts_with("llvm.")) {
-        return Some((system::llvm_intrinsic, 0));
-    }
-    let name = p.global_name(id)?;
-    let is_toolkit = function.flags.contains(FunctionFlags::TOOLKIT_BUILTIN);
-    let is_reserved = is_toolkit || name.starts_with("__") || p.is_system(function.pos) || p.is_library_function(id);
-    if !is_reserved && !base::sym::is_operator_function(function.name) {
-        return None;
-    }
-    // What else the toolkit marks as built in is in the device runtime, or under much the same name in libdevice.
-    let is_in_libdevice = is_toolkit && !name.trim_start_matches('_').starts_with("cuda");
-    find(name).or(is_in_libdevice.then_some((math::same_name, 0)))
+fn refuse(f: &mut Frame, call: &Invocation) -> Option<Value> {
+    f.fail(format!("warpcc cannot compile this call to '{}' in device code", call.name));
+    None
 }
 
-pub fn implements(p: &Program, function: FunctionId) -> bool {
-    declared_entry(p, function).is_some()
-}
-
-fn run(f: &mut Frame, entry: Option<Entry>, invocation: &Invocation) -> Option<Value> {
-    let Some((handler, _)) = entry.filter(|&(_, least)| invocation.arguments.len() >= least) else {
-        f.fail(format!("warpcc cannot compile this call to '{}' in device code", invocation.name));
-        return None;
-    };
-    let types = invocation.arguments.iter().map(|argument| argument.ty).chain([invocation.result]);
+fn run(f: &mut Frame, builtin: Builtin, call: &Invocation) -> Option<Value> {
+    if call.arguments.len() < builtin.least_arguments() {
+        return refuse(f, call);
+    }
+    let types = call.arguments.iter().map(|argument| argument.ty).chain([call.result]);
     if let Some(wide) = types.into_iter().find(|&ty| f.p.is_wide_float(ty)) {
         refuse_wide_float(f, wide);
         return None;
     }
-    let (value, wanted) = (handler(f, invocation)?, invocation.result_type(f.p));
+    let (value, wanted) = (dispatch(f, builtin, call)?, call.result_type(f.p));
     match wanted {
         ir::Type::Void => None,
         _ if wanted.is_int() && f.b.ty(value).is_int() => Some(f.resize(value, wanted, false)),
@@ -148,39 +138,23 @@ pub fn call_declared(
     arguments: &[Argument],
     destination: Option<Place>,
 ) -> Option<Value> {
-    let function = &f.p.functions[id];
-    let intrinsic = function.symbol.map(|symbol| f.p.text(symbol)).filter(|symbol| symbol.starts_with("llvm."));
-    let name = intrinsic.unwrap_or(f.p.text(function.name));
-    let invocation = Invocation { name, arguments, result: f.p.signature_of(id).result, destination };
-    run(f, declared_entry(f.p, id), &invocation)
+    let (function, builtin) = (&f.p.functions[id], f.p.implementation(id).unwrap_or(Builtin::Missing));
+    let name = f.p.text(function.symbol.filter(|_| builtin == Builtin::LlvmIntrinsic).unwrap_or(function.name));
+    run(f, builtin, &Invocation { name, arguments, result: f.p.signature_of(id).result, destination })
 }
 
 /// A builtin that no header declares.
-pub fn call(f: &mut Frame, e: &Expr, name: &str, operands: &[&Expr], destination: Option<Place>) -> Args {
-    let name = name.strip_prefix("__builtin_").unwrap_or(name);
-    let (entry, name, operands) = match (name, operands) {
-        ("bit_cast", [operand]) => return bit_cast(f, operand, e.ty, destination),
-        ("va_arg", [list]) => return variadic_argument(f, list, e.ty, destination),
-        ("__nv_tex_surf_handler", [operation, rest @ ..]) => {
-            let operation = literal(f.p, operation).unwrap_or_default();
-            let arguments = call::arguments(f, &[], rest, false);
-            texture::operate(f, &Invocation { name: &operation, arguments: &arguments, result: e.ty, destination });
-            return Args::new();
+pub fn call(f: &mut Frame, call: &BuiltinCall, result: Type, destination: Option<Place>) -> Args {
+    match (call.builtin, call.arguments) {
+        (Builtin::Language(Language::BitCast), [operand]) => bit_cast(f, operand, result, destination),
+        (Builtin::Language(Language::NextArgument), [list]) => variadic_argument(f, list, result, destination),
+        (builtin, operands) => {
+            let arguments = &call::arguments(f, &[], operands, false);
+            match run(f, builtin, &Invocation { name: f.p.text(call.name), arguments, result, destination }) {
+                Some(value) => one(f.value_form(value, result)),
+                None => f.undefined(result),
+            }
         }
-        _ => (find(name), name, operands),
-    };
-    let arguments = call::arguments(f, &[], operands, false);
-    match run(f, entry, &Invocation { name, arguments: &arguments, result: e.ty, destination }) {
-        Some(value) => one(f.value_form(value, e.ty)),
-        None => f.undefined(e.ty),
-    }
-}
-
-fn literal(p: &Program, e: &Expr) -> Option<String> {
-    match e.kind {
-        ExprKind::Decay(inner) | ExprKind::Convert(_, inner) => literal(p, inner),
-        ExprKind::String(string) => p.strings[string].units.iter().map(|&unit| char::from_u32(unit)).collect(),
-        _ => None,
     }
 }
 

@@ -1,10 +1,10 @@
 //! SIMD in a word: `__vadd4`, `__vcmpges2` and their kin, on four bytes or two halves.
 
-use super::{Entry, Invocation};
+use super::Invocation;
 use crate::frame::Frame;
+use cxx::CompareOp;
+use cxx::builtins::{LaneOp, Simd};
 use ir::{Binary, Effects, Ternary, Value};
-
-type Operation = fn(&mut Lanes, Value, Value) -> Value;
 
 struct Lanes<'l, 'u, 'a> {
     f: &'l mut Frame<'u, 'a>,
@@ -12,83 +12,52 @@ struct Lanes<'l, 'u, 'a> {
     signed: bool,
 }
 
-pub fn find(name: &str) -> Option<Entry> {
-    parse(name).map(|_| (lower as super::Handler, 1))
-}
-
-/// The operation, the width of a lane, and whether lanes are signed.
-fn parse(name: &str) -> Option<(Operation, u32, bool)> {
-    let stem = name.strip_prefix("__v")?;
-    let (stem, width) =
-        stem.strip_suffix('2').map(|stem| (stem, 16)).or(stem.strip_suffix('4').map(|stem| (stem, 8)))?;
-    if let Some(operation) = fixed_sign_operation(stem) {
-        return Some((operation, width, false));
-    }
-    let (stem, signed) =
-        stem.strip_suffix('s').map(|stem| (stem, true)).or(stem.strip_suffix('u').map(|stem| (stem, false)))?;
-    Some((either_sign_operation(stem)?, width, signed))
-}
-
-fn fixed_sign_operation(stem: &str) -> Option<Operation> {
-    Some(match stem {
-        "add" => |l, a, b| l.add(a, b),
-        "sub" => |l, a, b| l.subtract(a, b),
-        "neg" => |l, a, zero| l.subtract(zero, a),
-        "abs" => |l, a, _| l.absolute(a),
-        "absss" => |l, a, _| {
+pub fn lower(f: &mut Frame, call: &Invocation, Simd { op, width, signed }: Simd) -> Value {
+    // An operation with one operand has zero for the other.
+    let (a, b) = (call.value(0), call.arguments.get(1).map_or_else(|| f.int32(0), |argument| argument.value));
+    let mut l = Lanes { f, width: width.into(), signed };
+    match op {
+        LaneOp::Add => l.add(a, b),
+        LaneOp::Subtract => l.subtract(a, b),
+        LaneOp::Negate => l.subtract(b, a),
+        LaneOp::Absolute => l.absolute(a),
+        LaneOp::AbsoluteSigned => {
             let magnitude = l.absolute(a);
             let excess = l.flags(magnitude);
             l.op(Binary::Sub, magnitude, excess)
-        },
-        "addss" => |l, a, b| {
+        }
+        LaneOp::AddSigned => {
             let (sum, inverse) = (l.add(a, b), l.f.b.not(b));
             l.saturate(a, inverse, sum)
-        },
-        "subss" => |l, a, b| l.subtract_saturating(a, b),
-        "negss" => |l, a, zero| l.subtract_saturating(zero, a),
-        "addus" => |l, a, b| {
+        }
+        LaneOp::SubtractSigned => l.subtract_saturating(a, b),
+        LaneOp::NegateSigned => l.subtract_saturating(b, a),
+        LaneOp::AddUnsigned => {
             let (sum, half) = (l.add(a, b), l.average(a, b, false));
             let carries = l.masks(half);
             l.op(Binary::Or, sum, carries)
-        },
-        "subus" => |l, a, b| {
+        }
+        LaneOp::SubtractUnsigned => {
             let (difference, fits) = (l.subtract(a, b), l.order(a, b, true));
             let fits = l.masks(fits);
             l.op(Binary::And, difference, fits)
-        },
-        "haddu" => |l, a, b| l.average(a, b, false),
-        "avgu" => |l, a, b| l.average(a, b, true),
-        "avgs" => |l, a, b| l.signed_average(a, b),
-        "cmpeq" => |l, a, b| l.test(Lanes::masks, |l| l.equal(a, b, true)),
-        "cmpne" => |l, a, b| l.test(Lanes::masks, |l| l.equal(a, b, false)),
-        "seteq" => |l, a, b| l.test(Lanes::flags, |l| l.equal(a, b, true)),
-        "setne" => |l, a, b| l.test(Lanes::flags, |l| l.equal(a, b, false)),
-        _ => return None,
-    })
-}
-
-fn either_sign_operation(stem: &str) -> Option<Operation> {
-    Some(match stem {
-        "cmpgt" => |l, a, b| l.test(Lanes::masks, |l| l.order(a, b, false)),
-        "cmpge" => |l, a, b| l.test(Lanes::masks, |l| l.order(a, b, true)),
-        "cmplt" => |l, a, b| l.test(Lanes::masks, |l| l.order(b, a, false)),
-        "cmple" => |l, a, b| l.test(Lanes::masks, |l| l.order(b, a, true)),
-        "setgt" => |l, a, b| l.test(Lanes::flags, |l| l.order(a, b, false)),
-        "setge" => |l, a, b| l.test(Lanes::flags, |l| l.order(a, b, true)),
-        "setlt" => |l, a, b| l.test(Lanes::flags, |l| l.order(b, a, false)),
-        "setle" => |l, a, b| l.test(Lanes::flags, |l| l.order(b, a, true)),
-        "max" => |l, a, b| l.extreme(a, b, true),
-        "min" => |l, a, b| l.extreme(a, b, false),
-        "absdiff" => |l, a, b| l.distance(a, b, false),
-        "sad" => |l, a, b| l.distance(a, b, true),
-        _ => return None,
-    })
-}
-
-fn lower(f: &mut Frame, call: &Invocation) -> Option<Value> {
-    let (operation, width, signed) = parse(call.name)?;
-    let second = call.arguments.get(1).map_or_else(|| f.int32(0), |argument| argument.value);
-    Some(operation(&mut Lanes { f, width, signed }, call.value(0), second))
+        }
+        LaneOp::HalveSum => l.average(a, b, false),
+        LaneOp::Average => l.average(a, b, true),
+        LaneOp::SignedAverage => l.signed_average(a, b),
+        LaneOp::Test { op, gives_masks } => {
+            let answers = match op {
+                CompareOp::Equal | CompareOp::NotEqual => l.equal(a, b, op == CompareOp::Equal),
+                CompareOp::Greater | CompareOp::GreaterEqual => l.order(a, b, op == CompareOp::GreaterEqual),
+                CompareOp::Less | CompareOp::LessEqual => l.order(b, a, op == CompareOp::LessEqual),
+            };
+            if gives_masks { l.masks(answers) } else { l.flags(answers) }
+        }
+        LaneOp::Max => l.extreme(a, b, true),
+        LaneOp::Min => l.extreme(a, b, false),
+        LaneOp::Distance => l.distance(a, b, false),
+        LaneOp::SumOfDistances => l.distance(a, b, true),
+    }
 }
 
 /// A test leaves its answer in each lane's top bit.
@@ -116,11 +85,6 @@ impl Lanes<'_, '_, '_> {
             let template = format!("{opcode}.{}16x2 %0, %1, %2;", if self.signed { 's' } else { 'u' });
             self.f.ptx(template, &[ir::Type::I32], &[a, b], Effects::NONE)[0]
         })
-    }
-
-    fn test(&mut self, form: fn(&mut Self, Value) -> Value, test: impl FnOnce(&mut Self) -> Value) -> Value {
-        let answers = test(self);
-        form(self, answers)
     }
 
     /// Each lane full of its top bit.
@@ -223,7 +187,8 @@ impl Lanes<'_, '_, '_> {
 
     fn extreme(&mut self, a: Value, b: Value, greatest: bool) -> Value {
         self.native(if greatest { "max" } else { "min" }, a, b).unwrap_or_else(|| {
-            let is_greater = self.test(Self::masks, |l| l.order(a, b, false));
+            let is_greater = self.order(a, b, false);
+            let is_greater = self.masks(is_greater);
             if greatest { self.select(is_greater, a, b) } else { self.select(is_greater, b, a) }
         })
     }

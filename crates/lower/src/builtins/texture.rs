@@ -1,5 +1,4 @@
-//! `__nv_tex_surf_handler`, whose first argument spells the operation: `__itex2DLayeredLod_sparse`, `__surf1Dread_v2`.
-//! An `i` marks one on an object, and its absence one on a reference.
+//! Texture and surface instructions.
 
 use super::{Invocation, operand_list, read_all};
 use crate::abi;
@@ -7,30 +6,8 @@ use crate::call::Argument;
 use crate::frame::Frame;
 use crate::place::{self, Place};
 use cxx::Program;
+use cxx::builtins::{Geometry, Texture, TextureAction};
 use ir::{Args, Asm, AsmInput, Effects, Type, Value};
-
-struct Geometry {
-    name: &'static str,
-    /// For a texture instruction, and for a surface one.
-    ptx: [&'static str; 2],
-    /// A cubemap surface has two, and its face counts as a layer.
-    coordinates: usize,
-    is_layered: bool,
-}
-
-const fn geometry(name: &'static str, ptx: [&'static str; 2], coordinates: usize, is_layered: bool) -> Geometry {
-    Geometry { name, ptx, coordinates, is_layered }
-}
-
-const GEOMETRIES: &[Geometry] = &[
-    geometry("1DLayered", ["a1d", "a1d"], 1, true),
-    geometry("2DLayered", ["a2d", "a2d"], 2, true),
-    geometry("CubemapLayered", ["acube", "a2d"], 3, true),
-    geometry("1D", ["1d", "1d"], 1, false),
-    geometry("2D", ["2d", "2d"], 2, false),
-    geometry("3D", ["3d", "3d"], 3, false),
-    geometry("Cubemap", ["cube", "a2d"], 3, false),
-];
 
 /// By the values of `cudaSurfaceBoundaryMode`, and of a gather's component.
 const BOUNDARY_MODES: &[&str] = &["zero", "clamp", "trap"];
@@ -38,29 +15,26 @@ const COMPONENTS: &[&str] = &["r", "g", "b", "a"];
 
 type Arguments<'i> = std::slice::Iter<'i, Argument>;
 
-pub fn operate(f: &mut Frame, call: &Invocation) {
-    if dispatch(f, call).is_none() {
-        f.fail(format!("warpcc does not know the texture or surface operation '{}' with these arguments", call.name));
+/// `None` if the arguments do not suit the operation.
+pub fn lower(f: &mut Frame, call: &Invocation, texture: Texture) -> Option<()> {
+    let mut arguments = call.arguments.iter();
+    if matches!(texture.action, TextureAction::ReadSurface | TextureAction::WriteSurface) {
+        return surface(f, texture, arguments);
     }
+    let result = arguments.nth(texture.names_stored_type.into())?;
+    let fetched = fetch(f, texture, texel_type(f.p, result)?, arguments)?;
+    deliver(f, result, &fetched)
 }
 
-fn dispatch(f: &mut Frame, call: &Invocation) -> Option<()> {
-    let mut words = call.name.strip_prefix("__")?.split('_');
-    let (first, options): (_, Vec<_>) = (words.next()?, words.collect());
-    let (is_reference, first) = first.strip_prefix('i').map_or((true, first), |rest| (false, rest));
-    let kind = first.strip_prefix("tex").or(first.strip_prefix("surf"))?;
-    let (geometry, mode) = GEOMETRIES.iter().find_map(|it| Some((it, kind.strip_prefix(it.name)?)))?;
-    let mut arguments = call.arguments.iter();
-    if first.starts_with("surf") {
-        return surface(f, geometry, mode == "write", is_reference, arguments);
-    }
-    if options.contains(&"rmnf") || is_reference && mode == "gather" {
-        // It only tells the type that the texture stores, which the hardware knows.
-        arguments.next();
-    }
-    let result = arguments.next()?;
-    let fetched = fetch(f, geometry, mode, options.contains(&"sparse"), texel_type(f.p, result)?, arguments)?;
-    deliver(f, result, &fetched)
+/// The modifier, and the number of coordinates without the layer.
+fn shape(geometry: Geometry, is_layered: bool) -> (String, usize) {
+    let (name, coordinates) = match geometry {
+        Geometry::Line => ("1d", 1),
+        Geometry::Plane => ("2d", 2),
+        Geometry::Volume => ("3d", 3),
+        Geometry::Cubemap => ("cube", 3),
+    };
+    (format!("{}{name}", if is_layered { "a" } else { "" }), coordinates)
 }
 
 /// The type of a pointee's channels, and their number.
@@ -118,43 +92,37 @@ fn select(f: &mut Frame, selector: Value, modifiers: &[&str], emit: impl Fn(&mut
 }
 
 /// Gives four channels, and writes whether a sparse texel is resident.
-fn fetch(
-    f: &mut Frame,
-    geometry: &Geometry,
-    mode: &str,
-    is_sparse: bool,
-    texel: &str,
-    mut arguments: Arguments,
-) -> Option<Args> {
+fn fetch(f: &mut Frame, texture: Texture, texel: &str, mut arguments: Arguments) -> Option<Args> {
+    let Texture { action, geometry, is_layered, is_sparse, .. } = texture;
+    let (shape, coordinates) = shape(geometry, is_layered);
     let mut outputs = vec![if texel == "f32" { Type::F32 } else { Type::I32 }; 4];
     outputs.extend(is_sparse.then_some(Type::I1));
     let mut operands = Args::from_slice(&[handle(f, arguments.next()?)]);
-    let position = position(&mut arguments, geometry.coordinates, geometry.is_layered)?;
+    let position = position(&mut arguments, coordinates, is_layered)?;
     let (results, first) = (format!("{}{}", operand_list(0, 4), if is_sparse { "|%4" } else { "" }), outputs.len());
     let mut tail = format!("{results}, [%{first}, {}]", operand_list(first + 1, position.len()));
     operands.extend(position);
-    let opcode = match mode {
-        "Lod" => {
+    let opcode = match action {
+        TextureAction::SampleLevel => {
             tail += &format!(", %{}", first + operands.len());
             operands.push(arguments.next()?.value);
             "tex.level"
         }
-        "Grad" => {
+        TextureAction::SampleGradient => {
             for _ in 0..2 {
-                let gradient = gradient(f, arguments.next()?, geometry.coordinates);
+                let gradient = gradient(f, arguments.next()?, coordinates);
                 tail += &format!(", {}", operand_list(first + operands.len(), gradient.len()));
                 operands.extend(gradient);
             }
             "tex.grad"
         }
-        "" | "fetch" | "gather" => "tex",
-        _ => return None,
+        _ => "tex",
     };
-    let tail = format!("{}.v4.{texel}.{} {tail};", geometry.ptx[0], if mode == "fetch" { "s32" } else { "f32" });
+    let tail = format!("{shape}.v4.{texel}.{} {tail};", if action == TextureAction::Fetch { "s32" } else { "f32" });
     let emit =
         |f: &mut Frame, opcode: &str| instruction(f, format!("{opcode}.{tail}"), &outputs, &operands, Effects::READS);
-    let mut fetched = match mode {
-        "gather" => {
+    let mut fetched = match action {
+        TextureAction::Gather => {
             select(f, arguments.next()?.value, COMPONENTS, |f, component| emit(f, &format!("tld4.{component}")))
         }
         _ => emit(f, opcode),
@@ -181,24 +149,24 @@ fn deliver(f: &mut Frame, result: &Argument, fetched: &[Value]) -> Option<()> {
     Some(())
 }
 
-fn surface(
-    f: &mut Frame,
-    geometry: &Geometry,
-    is_write: bool,
-    is_reference: bool,
-    mut arguments: Arguments,
-) -> Option<()> {
+fn surface(f: &mut Frame, texture: Texture, mut arguments: Arguments) -> Option<()> {
+    let (is_write, is_reference) = (texture.action == TextureAction::WriteSurface, texture.is_reference);
     let data = arguments.next()?;
     let size = if is_reference { Some(arguments.next()?.value) } else { None };
     let handle = handle(f, arguments.next()?);
-    let is_cube = geometry.name.starts_with("Cube");
-    let position =
-        position(&mut arguments, if is_cube { 2 } else { geometry.coordinates }, is_cube || geometry.is_layered)?;
+    // The face of a cubemap counts as a layer.
+    let (geometry, is_layered) = if texture.geometry == Geometry::Cubemap {
+        (Geometry::Plane, true)
+    } else {
+        (texture.geometry, texture.is_layered)
+    };
+    let (shape, coordinates) = shape(geometry, is_layered);
+    let position = position(&mut arguments, coordinates, is_layered)?;
     let boundary = arguments.next()?.value;
     let access = |f: &mut Frame, place: Place, size: u64| {
         let (width, count) = if size <= 8 { (size, 1) } else { (4, 4) };
         let ty = Type::int_of_size(width).unwrap_or(Type::I32);
-        let form = format!("b.{}{}.b{}", geometry.ptx[1], if count == 4 { ".v4" } else { "" }, ty.bits());
+        let form = format!("b.{shape}{}.b{}", if count == 4 { ".v4" } else { "" }, ty.bits());
         let mut operands: Args = std::iter::once(handle).chain(position.iter().copied()).collect();
         let first = if is_write { 0 } else { count };
         let address = format!("[%{first}, {}]", operand_list(first + 1, position.len()));

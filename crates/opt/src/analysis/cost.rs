@@ -18,18 +18,14 @@ pub fn cost(module: &Module, body: &Body, value: Value) -> u32 {
         op if is_division(op) && has_constant() => DIVISION_BY_CONSTANT,
         op if is_division(op) => 20,
         Op::Binary(Binary::FDiv) | Op::Unary(Unary::Sqrt) => {
-            if inst.flags.has(Flags::APPROX) {
+            if inst.flags.intersects(Flags::APPROX) {
                 3
             } else {
                 10
             }
         }
         Op::Call(..) | Op::CallIndirect(_) => 10,
-        Op::Asm(asm, _) => {
-            let text = &module.asms[asm].template;
-            text.matches(';').count().saturating_sub(text.matches(".reg").count() + text.matches("mov.").count()).max(1)
-                as u32
-        }
+        Op::Asm(asm, _) => module.asm_summaries[asm].instructions.max(1),
         _ => 1,
     }
 }

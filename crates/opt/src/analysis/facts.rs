@@ -197,7 +197,7 @@ impl Facts {
     /// An operand that `facts_of` does not know yet comes round a loop, where it may be the phi plus a step.
     pub fn of_phi(body: &Body, phi: Value, facts_of: &impl Fn(Value) -> Option<Facts>) -> Facts {
         let facts = Facts::of_incoming(body, phi, facts_of);
-        if body[phi].flags.has(Flags::NUW) { facts.within(body[phi].ty, (0, i128::MAX)) } else { facts }
+        if body[phi].flags.intersects(Flags::NUW) { facts.within(body[phi].ty, (0, i128::MAX)) } else { facts }
     }
 
     fn of_incoming(body: &Body, phi: Value, facts_of: &impl Fn(Value) -> Option<Facts>) -> Facts {
@@ -217,8 +217,8 @@ impl Facts {
         let Some(start) = merged.filter(|_| is_tracked(ty)) else { return Facts::unknown(ty) };
         steps.into_iter().fold(start, |facts, (step, flags)| {
             let kept = low_bits(step.trailing_zeros());
-            let min = if flags.has(Flags::NSW) && step.min >= 0 { facts.min } else { i64::MIN };
-            let max = if flags.has(Flags::NSW) && step.max <= 0 { facts.max } else { i64::MAX };
+            let min = if flags.intersects(Flags::NSW) && step.min >= 0 { facts.min } else { i64::MIN };
+            let max = if flags.intersects(Flags::NSW) && step.max <= 0 { facts.max } else { i64::MAX };
             Facts::of_bits(ty, facts.zeros & kept, facts.ones & kept).within(ty, (min.into(), max.into()))
         })
     }
@@ -256,7 +256,7 @@ fn binary(op: Binary, flags: Flags, ty: Type, a: Facts, b: Facts) -> Facts {
     let unsigned = |facts: Facts| facts.bounds(ty, false);
     let bounds = match op {
         Binary::Add | Binary::Sub | Binary::Mul | Binary::Shl => {
-            exact_bounds(op, x, y).filter(|&bounds| flags.has(Flags::NSW) || fits(bounds, ty, true))
+            exact_bounds(op, x, y).filter(|&bounds| flags.intersects(Flags::NSW) || fits(bounds, ty, true))
         }
         Binary::SDiv if y.0 > 0 => Some(((x.0 / y.0).min(x.0 / y.1), (x.1 / y.0).max(x.1 / y.1))),
         Binary::UDiv if y.0 > 0 => {

@@ -104,9 +104,9 @@ pub fn float_bits(ty: Type, value: f64) -> u64 {
 
 /// Single precision is computed in double and rounded again, which is exact for `+ - * /` and the square root.
 fn floating(op: Op, flags: Flags, source: Type, ty: Type, args: &[u64]) -> Option<u64> {
-    let may_flush = |value: f64| flags.has(Flags::FTZ) && value != 0.0 && value.abs() < f32::MIN_POSITIVE.into();
+    let may_flush = |value: f64| flags.intersects(Flags::FTZ) && value != 0.0 && value.abs() < f32::MIN_POSITIVE.into();
     let [a, b, c] = [0, 1, 2].map(|index| args.get(index).map_or(0.0, |&bits| float_value(source, bits)));
-    if flags.has(Flags::APPROX) || source.is_float() && [a, b, c].into_iter().any(may_flush) {
+    if flags.intersects(Flags::APPROX) || source.is_float() && [a, b, c].into_iter().any(may_flush) {
         return None;
     }
     let integer = |signed| if signed { i128::from(source.signed(args[0])) } else { args[0].into() };

@@ -108,7 +108,7 @@ impl Place {
 /// another's stores.
 pub fn is_write(op: Op) -> bool {
     let effects = op.effects();
-    effects.has(Effects::WRITES) || effects.has(Effects::READS) && effects.has(Effects::VOLATILE)
+    effects.intersects(Effects::WRITES) || effects.intersects(Effects::READS) && effects.intersects(Effects::VOLATILE)
 }
 
 pub struct Origins<'a> {
@@ -199,10 +199,10 @@ impl<'a> Origins<'a> {
     /// Assembly that is given a pointer to const, and can neither store nor hand the pointer on.
     fn only_reads_through(&self, object: Object, asm: ir::AsmId) -> bool {
         let Object::Param(index) = object else { return false };
-        let asm = &self.context.module.asms[asm];
+        let module = self.context.module;
         self.context.function.signature.params.get(index as usize).is_some_and(|param| param.points_to_const)
-            && !asm.outputs.contains(&Type::PTR)
-            && !["st.", "store", "atom", "red", "bulk"].iter().any(|word| asm.template.contains(word))
+            && !module.asms[asm].outputs.contains(&Type::PTR)
+            && !module.asm_summaries[asm].may_store
     }
 
     pub fn of(&self, value: Value) -> Origin {
@@ -241,7 +241,9 @@ impl<'a> Origins<'a> {
 
     fn touch(&self, body: &Body, inst: Value, known: Option<Place>) -> Touch {
         match known {
-            Some(known) if !body[inst].op.effects().has(Effects::VOLATILE) => Touch::Only(self.footprint(body, known)),
+            Some(known) if !body[inst].op.effects().intersects(Effects::VOLATILE) => {
+                Touch::Only(self.footprint(body, known))
+            }
             _ => {
                 let operand = |index| self.of(strip_offsets(body, body.resolve(*body[inst].args.get(index)?))).object;
                 Touch::Exposed([operand(0), operand(1)])
@@ -254,7 +256,7 @@ impl<'a> Origins<'a> {
     }
 
     pub fn read_of(&self, body: &Body, inst: Value) -> Option<Touch> {
-        let reads = body[inst].op.effects().has(Effects::READS | Effects::VOLATILE);
+        let reads = body[inst].op.effects().intersects(Effects::READS | Effects::VOLATILE);
         reads.then(|| self.touch(body, inst, Place::read_by(body, inst)))
     }
 

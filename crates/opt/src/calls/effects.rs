@@ -25,10 +25,10 @@ pub fn of_function(context: Context, body: &Body) -> Effects {
         }
         op => {
             let read = Effects::READS.only_if(Place::read_by(body, value).is_some_and(is_unnoticed));
-            op.effects().without(read | Effects::WRITES.only_if(Place::written_by(body, value).is_some_and(is_own)))
+            op.effects().difference(read | Effects::WRITES.only_if(Place::written_by(body, value).is_some_and(is_own)))
         }
     };
-    let effects = body.all_values().fold(Effects::NONE, |all, value| all | of_inst(value)).without(Effects::PARTIAL);
+    let effects = body.all_values().fold(Effects::NONE, |all, value| all | of_inst(value)).difference(Effects::PARTIAL);
     // A call without effects may run where the program would not have made it, which a loop or an index might not survive.
     // That holds in libdevice too: the slow path of `sin` indexes a table by an exponent that its caller has tested.
     if effects == Effects::NONE && !is_total(context, body) { Effects::PARTIAL } else { effects }

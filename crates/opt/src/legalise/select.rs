@@ -104,7 +104,9 @@ fn in_words(editor: &mut Editor, inst: &Inst, source: Type) -> Option<Value> {
 
 fn improve(editor: &mut Editor, inst: &Inst, claims: &IdVec<Value, Claim>) -> Option<Value> {
     match (inst.op, &inst.args[..]) {
-        (Op::Binary(Binary::FAdd), &[a, b]) if inst.flags.has(Flags::CONTRACT) => fuse(editor, inst, a, b, claims),
+        (Op::Binary(Binary::FAdd), &[a, b]) if inst.flags.intersects(Flags::CONTRACT) => {
+            fuse(editor, inst, a, b, claims)
+        }
         (Op::Binary(Binary::Mul), &[a, b]) if inst.ty == Type::I64 => multiply_wide(editor, a, b),
         (Op::Binary(Binary::Shl), &[a, amount]) if inst.ty == Type::I64 => {
             let factor = editor.int(Type::I64, 1 << editor.body.as_const(amount).filter(|&amount| amount < 31)?);
@@ -141,7 +143,8 @@ fn claims(body: &Body) -> IdVec<Value, Claim> {
         clock = clock.saturating_add(STEP);
         for value in body.block_values(block) {
             let inst = &body[value];
-            let is_sum = matches!(inst.op, Op::Binary(Binary::FAdd | Binary::FSub)) && inst.flags.has(Flags::CONTRACT);
+            let is_sum =
+                matches!(inst.op, Op::Binary(Binary::FAdd | Binary::FSub)) && inst.flags.intersects(Flags::CONTRACT);
             let weight = if is_sum { 1 } else { u32::MAX };
             inst.args.iter().for_each(|&arg| claims[arg].uses = claims[arg].uses.saturating_add(weight));
             let latest = inst.args.iter().map(|&arg| claims[arg].lateness).max().unwrap_or(0);

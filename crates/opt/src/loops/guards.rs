@@ -44,7 +44,7 @@ fn region(body: &Body, shape: Shape, fork: Block, join: Block) -> Option<Region>
     let values: Vec<Value> = own.chain(body[join].phis.iter().copied()).chain([body.terminator(fork)]).collect();
     let only_computes = |&value: &Value| {
         let op = body[value].op;
-        matches!(op, Op::Jump | Op::Branch) || op.effects().without(Effects::PARTIAL) == Effects::NONE
+        matches!(op, Op::Jump | Op::Branch) || op.effects().difference(Effects::PARTIAL) == Effects::NONE
     };
     if !values.iter().all(only_computes) || !values.iter().any(|&value| body[value].op.effects() == Effects::PARTIAL) {
         return None;

@@ -34,7 +34,7 @@ fn hoist(context: Context, body: &mut Body, shape: Shape, origins: &Origins, hom
     let (is_certain, mut invariants) = (certain_blocks(body, shape), Invariants::default());
     let only_reads = std::cell::LazyCell::new(|| {
         let mut ops = shape.insts(body).map(|value| body[value].op).filter(|op| !op.is_terminator());
-        ops.all(|op| op.effects().without(Effects::READS | Effects::PARTIAL) == Effects::NONE)
+        ops.all(|op| op.effects().difference(Effects::READS | Effects::PARTIAL) == Effects::NONE)
     });
     for (block, &value) in own_blocks().flat_map(|block| body[block].insts.iter().map(move |value| (block, value))) {
         let is_steady = |place: Place| {

@@ -94,7 +94,7 @@ impl Shape<'_> {
     }
 
     fn has(self, body: &Body, effects: Effects) -> bool {
-        self.insts(body).any(|value| !body[value].op.is_terminator() && body[value].op.effects().has(effects))
+        self.insts(body).any(|value| !body[value].op.is_terminator() && body[value].op.effects().intersects(effects))
     }
 
     fn stores_to_fixed_place(self, body: &Body) -> bool {

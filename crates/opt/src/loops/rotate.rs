@@ -32,7 +32,8 @@ pub fn run(context: Context, body: &mut Body) -> bool {
 fn new_header(module: &Module, body: &Body, shape: Shape) -> Option<Block> {
     let [a, b] = body[shape.header].succs[..] else { return None };
     let inside = if shape.contains(a) { a } else { b };
-    let is_convergent = body[shape.header].insts.iter().any(|&value| body[value].op.effects().has(Effects::CONVERGENT));
+    let is_convergent =
+        body[shape.header].insts.iter().any(|&value| body[value].op.effects().intersects(Effects::CONVERGENT));
     let tests_at_top =
         shape.contains(a) != shape.contains(b) && body[shape.latch].succs.iter().all(|&succ| shape.contains(succ));
     (tests_at_top && !is_convergent && cost_of_blocks(module, body, &[shape.header]) <= LARGEST_TEST).then_some(inside)
@@ -42,7 +43,7 @@ fn new_header(module: &Module, body: &Body, shape: Shape) -> Option<Block> {
 fn fuse_carried_products(body: &mut Body, shape: Shape) {
     for product in body[shape.header].insts.clone().into_iter().rev() {
         let flags = body[product].flags;
-        if body[product].op != Op::Binary(Binary::FMul) || !flags.has(Flags::CONTRACT) {
+        if body[product].op != Op::Binary(Binary::FMul) || !flags.intersects(Flags::CONTRACT) {
             continue;
         }
         let users: Vec<Value> = body.all_values().filter(|&value| body[value].args.contains(&product)).collect();

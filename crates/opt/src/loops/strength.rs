@@ -94,7 +94,7 @@ fn affine(editor: &Editor, shape: Shape, (value, signed): Operand, depth: u32) -
         let (start, next) = shape.incoming(body, value);
         let (a, b) = editor
             .as_binary(Binary::Add, next)
-            .filter(|_| editor.ty(value) == Type::I64 || signed && body[next].flags.has(ir::Flags::NSW))?;
+            .filter(|_| editor.ty(value) == Type::I64 || signed && body[next].flags.intersects(ir::Flags::NSW))?;
         let step = if a == value { b } else { Some(a).filter(|_| b == value)? };
         return (!shape.defines(step)).then_some(Affine::Counter { start: (start, signed), step: (step, signed) });
     }

@@ -92,7 +92,7 @@ impl Counter {
     }
 
     fn never_wraps(self, body: &Body, sum: Value) -> bool {
-        body[sum].op == Op::Binary(Binary::PtrAdd) || self.op.is_signed() && body[sum].flags.has(Flags::NSW)
+        body[sum].op == Op::Binary(Binary::PtrAdd) || self.op.is_signed() && body[sum].flags.intersects(Flags::NSW)
     }
 }
 

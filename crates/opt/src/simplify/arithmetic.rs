@@ -37,7 +37,7 @@ fn add(editor: &mut Editor, flags: Flags, a: Value, b: Value) -> Option<Value> {
         && editor.is_exact(a, true)
         && fits((sum, sum), editor.ty(a), true);
     // Without the promise, the constant could no longer be taken out of a widened index.
-    let loses_promise = flags.has(Flags::NSW) && !is_exact && editor.ty(a) == Type::I32 && sum != 0;
+    let loses_promise = flags.intersects(Flags::NSW) && !is_exact && editor.ty(a) == Type::I32 && sum != 0;
     (!loses_promise).then(|| editor.flagged_with(Binary::Add, (flags & Flags::NSW).only_if(is_exact), base, sum as i64))
 }
 

@@ -9,13 +9,13 @@ fn as_number(editor: &Editor, value: Value) -> Option<f64> {
 }
 
 fn as_unary(editor: &Editor, op: Unary, value: Value) -> Option<Value> {
-    (editor.body[value].op == Op::Unary(op) && !editor.body[value].flags.has(Flags::FTZ))
+    (editor.body[value].op == Op::Unary(op) && !editor.body[value].flags.intersects(Flags::FTZ))
         .then(|| editor.body.arg(value, 0))
 }
 
 pub fn arithmetic(editor: &mut Editor, inst: &Inst) -> Option<Value> {
     let (ty, flags, a) = (inst.ty, inst.flags, inst.args[0]);
-    let unchanged = Some(a).filter(|_| !flags.has(Flags::FTZ));
+    let unchanged = Some(a).filter(|_| !flags.intersects(Flags::FTZ));
     let number = inst.args.get(1).and_then(|&b| as_number(editor, b));
     let is = |wanted: f64| number.is_some_and(|number| number.to_bits() == wanted.to_bits());
     match inst.op {

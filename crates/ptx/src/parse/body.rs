@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use super::cursor::{Cursor, Token};
 use super::declaration::Specifiers;
 use super::{ParseError, Result};
-use crate::{Body, Function, Instruction, Linkage, Location, Operand, Space, Type, Variable};
+use crate::{Body, Function, Instruction, Linkage, Location, Opcode, Operand, Space, Type, Variable};
 
 impl<'a> Function<'a> {
     pub fn parse_body(&self) -> Result<Body<'a>> {
@@ -123,8 +123,8 @@ impl<'a> Parser<'a> {
         };
         for instruction in &mut self.body.instructions[scope.first_instruction..] {
             match (instruction.opcode, instruction.operands.last_mut()) {
-                ("brx", Some(Operand::List(targets))) => targets.iter_mut().for_each(resolve),
-                ("bra", Some(target)) => resolve(target),
+                (Opcode::Brx, Some(Operand::List(targets))) => targets.iter_mut().for_each(resolve),
+                (Opcode::Bra, Some(target)) => resolve(target),
                 _ => {}
             }
         }
@@ -190,17 +190,18 @@ impl<'a> Parser<'a> {
     }
 
     fn instruction(&mut self, cursor: &mut Cursor<'a>, guard: Option<Operand<'a>>) -> Result<()> {
-        let (line, opcode) = (cursor.line, cursor.name()?);
+        let (line, mnemonic) = (cursor.line, cursor.name()?);
+        let opcode = Opcode::named(mnemonic);
         let modifiers = std::iter::from_fn(|| cursor.dotted()).collect();
         let operands = cursor.list(";", |cursor| {
-            if opcode == "call" && cursor.eat("(") {
+            if opcode == Opcode::Call && cursor.eat("(") {
                 return cursor.list(")", |cursor| self.operand(cursor)).map(Operand::List);
             }
             let first = self.operand(cursor)?;
             Ok(if cursor.eat("|") { Operand::Pair(Box::new([first, self.operand(cursor)?])) } else { first })
         })?;
         let location = self.body.locations.len().checked_sub(1);
-        self.body.instructions.push(Instruction { guard, opcode, modifiers, operands, line, location });
+        self.body.instructions.push(Instruction { guard, opcode, mnemonic, modifiers, operands, line, location });
         Ok(())
     }
 

@@ -110,6 +110,11 @@ impl<'a> Cursor<'a> {
         std::mem::replace(&mut self.token, token)
     }
 
+    /// Of the current token.
+    pub fn span(&self) -> std::ops::Range<usize> {
+        self.start..self.end
+    }
+
     pub fn error<T>(&self, message: impl Into<String>) -> Result<T> {
         Err(ParseError { line: self.line, message: message.into() })
     }

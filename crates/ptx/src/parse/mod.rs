@@ -4,6 +4,7 @@ mod body;
 mod constant;
 mod cursor;
 mod declaration;
+mod fragment;
 #[cfg(test)]
 mod tests;
 
@@ -11,6 +12,7 @@ use std::fmt;
 
 use crate::{Function, Linkage, Module};
 use cursor::{Cursor, Token};
+pub use fragment::{Fragment, Head, Statement};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ParseError {

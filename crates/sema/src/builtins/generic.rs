@@ -1,42 +1,47 @@
 //! The builtins whose types follow from their operands.
 
-use super::Call;
+use super::{Call, location, members, vector};
 use crate::layout;
 use crate::prelude::*;
-use cxx::atomic::{self, Outcome};
+use cxx::builtins::{Builtin, Checked, Form, GenericAtomic, Integer, Language, Math, Outcome, System, Texture};
 
-type Check = for<'a> fn(&mut Tu<'a>, &Call<'_, 'a>) -> Sem<&'a Expr<'a>>;
+pub(super) fn check<'a>(tu: &mut Tu<'a>, call: &Call<'_, 'a>) -> Sem<&'a Expr<'a>> {
+    match call.builtin {
+        Builtin::Language(Language::AddressOf) => address_of(tu, call),
+        Builtin::Language(Language::Identity) => call.value(tu, 0),
+        Builtin::Language(Language::Expect) => call.converted(tu, 0, Type::LONG),
+        Builtin::Language(Language::ObjectSize) => object_size(tu, call),
+        Builtin::Language(Language::IsLockFree) => is_lock_free(tu, call),
+        Builtin::Language(Language::Complex) => complex(tu, call),
+        Builtin::Language(Language::IsFirstMember) => members::is_first(tu, call),
+        Builtin::Language(Language::AreCorrespondingMembers) => members::correspond(tu, call),
+        Builtin::Language(Language::Shuffle) => vector::shuffle(tu, call),
+        Builtin::Language(Language::Location(part)) => Ok(location::part(tu, call, part)),
+        Builtin::Language(Language::SourceLocation) => location::whole(tu, call),
+        Builtin::Language(Language::TextureHandler) => texture(tu, call),
+        Builtin::Math(Math::Compare(_)) => compare(tu, call),
+        Builtin::Math(_) => classify(tu, call),
+        Builtin::Integer(Integer::Checked(operation)) => checked(tu, call, operation),
+        Builtin::GenericAtomic(atomic) => atomic_call(tu, call, atomic),
+        Builtin::System(System::StartArguments | System::CopyArguments | System::EndArguments) => {
+            argument_lists(tu, call)
+        }
+        // The rest take their operands as they are.
+        _ => call.with_parameters(tu, &[], Type::INT),
+    }
+}
 
-/// The check, and the least number of operands.
-pub(super) fn find(name: &str) -> Option<(Check, usize)> {
-    if let Some(builtin) = atomic::builtin(name) {
-        return Some((atomic_call, builtin.operands.len() + usize::from(builtin.has_order)));
-    }
-    if matches!(name, "__atomic_always_lock_free" | "__atomic_is_lock_free") {
-        return Some((is_lock_free, 1));
-    }
-    let name = name.strip_prefix("__builtin_")?;
-    Some(match name {
-        "addressof" => (address_of, 1),
-        "launder" | "unpredictable" => (|tu, call| call.value(tu, 0), 1),
-        "expect" | "expect_with_probability" => (|tu, call| call.converted(tu, 0, Type::LONG), 2),
-        "constant_p" => (|tu, call| call.with_parameters(tu, &[], Type::INT), 1),
-        "object_size" | "dynamic_object_size" => (object_size, 2),
-        "isnan" | "isinf" | "isinf_sign" | "isfinite" | "isnormal" | "signbit" => (classify, 1),
-        "fpclassify" => (classify, 6),
-        "isgreater" | "isgreaterequal" | "isless" | "islessequal" | "islessgreater" | "isunordered" => (compare, 2),
-        "clzg" | "ctzg" | "popcountg" => (|tu, call| call.with_parameters(tu, &[], Type::INT), 1),
-        "complex" => (complex, 2),
-        "is_pointer_interconvertible_with_class" => (super::members::is_first, 1),
-        "is_corresponding_member" => (super::members::correspond, 2),
-        "shuffle" => (super::vector::shuffle, 2),
-        "va_start" | "va_end" => (|tu, call| argument_lists(tu, call, 1), 1),
-        "va_copy" => (|tu, call| argument_lists(tu, call, 2), 2),
-        "LINE" | "COLUMN" | "FILE" | "FUNCTION" => (super::location::part, 0),
-        "source_location" => (super::location::whole, 0),
-        _ if checked_type(name).is_some() => (checked, 3),
-        _ => return None,
-    })
+/// The call takes the name and the meaning that its first operand spells.
+fn texture<'a>(tu: &mut Tu<'a>, call: &Call<'_, 'a>) -> Sem<&'a Expr<'a>> {
+    let first = call.operand(tu, 0)?;
+    let ExprKind::String(string) = first.kind else { return call.mismatch(tu, first, "a string literal") };
+    let name: String = tu.strings[string].units.iter().filter_map(|&unit| char::from_u32(unit)).collect();
+    let builtin = Texture::named(&name).map_or(Builtin::Missing, Builtin::Texture);
+    Call { builtin, name: tu.intern(&name), operands: &call.operands[1..], ..*call }.with_parameters(
+        tu,
+        &[],
+        Type::VOID,
+    )
 }
 
 fn address_of<'a>(tu: &mut Tu<'a>, call: &Call<'_, 'a>) -> Sem<&'a Expr<'a>> {
@@ -79,41 +84,25 @@ fn complex<'a>(tu: &mut Tu<'a>, call: &Call<'_, 'a>) -> Sem<&'a Expr<'a>> {
     Ok(tu.prvalue(ExprKind::Aggregate(tu.list(&parts)), ty, call.pos))
 }
 
-/// Passes the addresses of so many `va_list`s.
-fn argument_lists<'a>(tu: &mut Tu<'a>, call: &Call<'_, 'a>, count: usize) -> Sem<&'a Expr<'a>> {
+/// Passes the addresses of the `va_list`s.
+fn argument_lists<'a>(tu: &mut Tu<'a>, call: &Call<'_, 'a>) -> Sem<&'a Expr<'a>> {
     let address = |index| {
         let list = call.operand(tu, index)?;
         let is_decayed = tu.is_array(list.ty) || tu.pointee(list.ty).is_some_and(|it| tu.is_class(it));
         Ok(if is_decayed { tu.rvalue(list) } else { tu.address_of(tu.glvalue(list)) })
     };
-    let arguments = (0..count).map(address).collect::<Sem<Vec<_>>>()?;
+    let arguments = (0..call.builtin.least_arguments()).map(address).collect::<Sem<Vec<_>>>()?;
     Ok(call.finish(tu, &arguments, Type::VOID))
 }
 
-/// For `__builtin_umull_overflow` and its kin: the operands' type, unless they keep their own.
-fn checked_type(name: &str) -> Option<Option<Type>> {
-    let stem = name.strip_suffix("_p").unwrap_or(name).strip_suffix("_overflow")?;
-    Some(match ["add", "sub", "mul"].into_iter().find_map(|operation| stem.rsplit_once(operation))? {
-        ("", "") => None,
-        ("s", "") => Some(Type::INT),
-        ("s", "l") => Some(Type::LONG),
-        ("s", "ll") => Some(Type::LONG_LONG),
-        ("u", "") => Some(Type::UNSIGNED_INT),
-        ("u", "l") => Some(Type::UNSIGNED_LONG),
-        ("u", "ll") => Some(Type::UNSIGNED_LONG_LONG),
-        _ => return None,
-    })
-}
-
-fn checked<'a>(tu: &mut Tu<'a>, call: &Call<'_, 'a>) -> Sem<&'a Expr<'a>> {
-    let name = tu.text(call.name).trim_start_matches("__builtin_");
-    if let Some(ty) = checked_type(name).flatten() {
+fn checked<'a>(tu: &mut Tu<'a>, call: &Call<'_, 'a>, operation: Checked) -> Sem<&'a Expr<'a>> {
+    if let Some(ty) = operation.kind.map(Type::of_int) {
         let pointer = tu.pointer_to(ty);
         return call.with_parameters(tu, &[ty, ty, pointer], Type::BOOL);
     }
     for index in 0..3 {
         let operand = call.value(tu, index)?;
-        let is_result = index == 2 && !name.ends_with("_p");
+        let is_result = index == 2 && operation.stores;
         let ty = if is_result { tu.pointee(operand.ty) } else { Some(operand.ty) };
         if ty.and_then(|ty| tu.int_format(ty)).is_none() {
             return call.mismatch(tu, operand, if is_result { "a pointer to an integer" } else { "an integer" });
@@ -130,15 +119,14 @@ fn is_lock_free<'a>(tu: &mut Tu<'a>, call: &Call<'_, 'a>) -> Sem<&'a Expr<'a>> {
     Ok(tu.boolean(matches!(size, 1 | 2 | 4 | 8), call.pos))
 }
 
-fn atomic_call<'a>(tu: &mut Tu<'a>, call: &Call<'_, 'a>) -> Sem<&'a Expr<'a>> {
-    let builtin = atomic::builtin(tu.text(call.name)).expect("the name chose this check");
+fn atomic_call<'a>(tu: &mut Tu<'a>, call: &Call<'_, 'a>, builtin: GenericAtomic) -> Sem<&'a Expr<'a>> {
     let mut parameters = vec![Type::INT; call.operands.len()];
     let mut object = Type::VOID;
     for (index, letter) in builtin.operands.chars().enumerate() {
         parameters[index] = match letter {
             'b' => Type::BOOL,
             // Arithmetic on a pointer counts bytes.
-            'v' if tu.is_pointer(object) && matches!(builtin.form, atomic::Form::Update(_)) => tu.ptrdiff_type(),
+            'v' if tu.is_pointer(object) && matches!(builtin.form, Form::Update(_)) => tu.ptrdiff_type(),
             'v' => object,
             _ => {
                 let pointer = call.value(tu, index)?;

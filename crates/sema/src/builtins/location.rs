@@ -5,30 +5,24 @@ use crate::expr::literal;
 use crate::lookup::{self, Want, member};
 use crate::prelude::*;
 use crate::{class, consteval, function, init};
+use cxx::builtins::LocationPart;
 
-pub(super) fn part<'a>(tu: &mut Tu<'a>, call: &Call<'_, 'a>) -> Sem<&'a Expr<'a>> {
-    Ok(describe(tu, call, tu.text(call.name)))
-}
-
-/// `what` ends with the name of the part.
-fn describe<'a>(tu: &mut Tu<'a>, call: &Call<'_, 'a>, what: &str) -> &'a Expr<'a> {
+pub(super) fn part<'a>(tu: &mut Tu<'a>, call: &Call<'_, 'a>, part: LocationPart) -> &'a Expr<'a> {
     let (env, pos) = tu.caller(call.env.scope).map_or((call.env, call.pos), |(scope, pos)| (Env::at(scope), pos));
     let (path, position) = tu.session.sources.presumed(tu.loc(pos));
-    let text = match (what.rsplit('_').next().unwrap_or(what), tu.current_function(env)) {
-        ("LINE" | "line", _) => return tu.int(position.line.into(), Type::INT, call.pos),
-        ("COLUMN" | "column", _) => return tu.int(position.column.into(), Type::INT, call.pos),
-        _ if what.ends_with("FILE") || what.ends_with("file_name") => {
-            tu.session.sources.names_in_macros.apply(path).to_string_lossy().into_owned()
-        }
-        ("FUNCTION", Some(function)) => function::name::plain(tu, function),
-        (_, Some(function)) => function::name::pretty(tu, function),
+    let text = match (part, tu.current_function(env)) {
+        (LocationPart::Line, _) => return tu.int(position.line.into(), Type::INT, call.pos),
+        (LocationPart::Column, _) => return tu.int(position.column.into(), Type::INT, call.pos),
+        (LocationPart::File, _) => tu.session.sources.names_in_macros.apply(path).to_string_lossy().into_owned(),
+        (LocationPart::Function, Some(function)) => function::name::plain(tu, function),
+        (LocationPart::Signature, Some(function)) => function::name::pretty(tu, function),
         (_, None) => String::new(),
     };
     let string = literal::plain_string(tu, &text, call.pos);
     tu.rvalue(string)
 }
 
-/// The address of a `std::source_location::__impl`, whose fields are named after the parts.
+/// The address of a `std::source_location::__impl`, whose fields have the names that GCC and clang prescribe.
 pub(super) fn whole<'a>(tu: &mut Tu<'a>, call: &Call<'_, 'a>) -> Sem<&'a Expr<'a>> {
     let class_of = |tu: &Tu, entity| if let Some(Entity::Type(ty)) = entity { tu.class_of(ty) } else { None };
     let outer = lookup::in_std(tu, "source_location").map(|entity| class_of(tu, entity))?;
@@ -39,7 +33,13 @@ pub(super) fn whole<'a>(tu: &mut Tu<'a>, call: &Call<'_, 'a>) -> Sem<&'a Expr<'a
     let mut parts = Vec::new();
     for &field in class::fields(tu, class, call.pos)? {
         let cxx::Field { name, ty, .. } = tu.fields[field];
-        let part = describe(tu, call, tu.text(name.unwrap_or(sym::EMPTY)));
+        let meaning = match tu.text(name.unwrap_or(sym::EMPTY)) {
+            "_M_line" => LocationPart::Line,
+            "_M_column" => LocationPart::Column,
+            "_M_file_name" => LocationPart::File,
+            _ => LocationPart::Signature,
+        };
+        let part = part(tu, call, meaning);
         parts.push(init::copy(tu, call.env, ty, part.into())?);
     }
     let ty = tu.classes[class].ty;

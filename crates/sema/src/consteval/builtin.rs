@@ -2,38 +2,32 @@
 
 use super::machine::{Machine, Run, Stop, refuse};
 use super::value::Value;
-use base::{Name, sym};
+use base::sym;
+use cxx::builtins::{
+    Builtin, Checked, Count, Integer, Language, Math, Memory, NumberClass, Real, Relation, Spelling, System,
+};
 use cxx::*;
 use std::cmp::Ordering;
 
 type Arguments<'a> = &'a [&'a Expr<'a>];
 
 impl<'a> Machine<'_, 'a> {
-    pub fn builtin(&mut self, name: Name, arguments: Arguments<'a>, ty: Type) -> Run<Value<'a>> {
-        let name = self.tu.text(name);
-        Ok(match (name.strip_prefix("__builtin_").unwrap_or(name), arguments) {
-            ("is_constant_evaluated", _) => self.require_constant_context().map(|()| Value::Int(1))?,
-            ("constant_p", [operand]) => Value::from_bool(self.is_constant(operand)?),
-            ("expect" | "expect_with_probability" | "unpredictable" | "launder" | "assume_aligned", [operand, ..]) => {
-                self.value(operand)?
+    pub fn builtin(&mut self, builtin: Builtin, arguments: Arguments<'a>, ty: Type) -> Run<Value<'a>> {
+        Ok(match (builtin, arguments) {
+            (Builtin::Language(Language::IsConstantEvaluated), _) => {
+                self.require_constant_context().map(|()| Value::Int(1))?
             }
-            ("assume" | "prefetch", _) => Value::Indeterminate,
-            ("addressof", [operand]) => Value::Pointer(self.place(operand)?),
-            ("bit_cast", [operand]) => {
+            (Builtin::Language(Language::IsConstant), [operand]) => Value::from_bool(self.is_constant(operand)?),
+            (Builtin::Language(Language::Assume) | Builtin::System(System::Prefetch), _) => Value::Indeterminate,
+            (Builtin::Language(Language::BitCast), [operand]) => {
                 self.contents(operand).and_then(|value| self.bit_cast(&value, operand.ty, ty))?
             }
-            ("convertvector", [operand]) => {
-                self.value(operand).and_then(|value| self.convert(value, operand.ty, ty))?
-            }
-            ("complex", [real, imaginary]) => Value::Parts([self.value(real)?, self.value(imaginary)?].into()),
-            ("operator_new", [size, ..]) => self.operator_new(size)?,
-            ("operator_delete", [pointer, ..]) => self.operator_delete(pointer)?,
-            ("__atomic_always_lock_free" | "__atomic_is_lock_free" | "__c11_atomic_is_lock_free", [size, ..]) => {
-                Value::from_bool(matches!(self.int(size)?, 1 | 2 | 4 | 8))
-            }
-            ("unreachable" | "trap" | "abort", _) => return refuse("it reaches a trap"),
-            (name, _) => {
-                let value = self.pure_function(name, arguments, ty)?;
+            (Builtin::Memory(Memory::AssumeAligned), [operand, ..]) => self.value(operand)?,
+            (Builtin::Memory(Memory::New), [size, ..]) => self.operator_new(size)?,
+            (Builtin::Memory(Memory::Delete), [pointer, ..]) => self.operator_delete(pointer)?,
+            (Builtin::System(System::Unreachable | System::Trap), _) => return refuse("it reaches a trap"),
+            _ => {
+                let value = self.pure_function(builtin, arguments, ty)?;
                 value.ok_or(Stop::Refused("it calls a builtin function that is not constant"))?
             }
         })
@@ -41,7 +35,7 @@ impl<'a> Machine<'_, 'a> {
 
     /// A call of a declared function that the evaluator knows itself.
     pub fn library_call(&mut self, id: FunctionId, arguments: Arguments<'a>, ty: Type) -> Run<Option<Value<'a>>> {
-        let Function { name, flags, .. } = self.tu.functions[id];
+        let Function { name, flags, builtin, pos, .. } = self.tu.functions[id];
         match (name, arguments) {
             (sym::OP_NEW | sym::OP_NEW_ARRAY, [size, ..]) if self.is_standard_allocation(id) => {
                 self.operator_new(size).map(Some)
@@ -49,42 +43,49 @@ impl<'a> Machine<'_, 'a> {
             (sym::OP_DELETE | sym::OP_DELETE_ARRAY, [pointer, ..]) if self.is_standard_allocation(id) => {
                 self.operator_delete(pointer).map(Some)
             }
-            _ if self.tu.text(name).starts_with("__builtin_") => self.builtin(name, arguments, ty).map(Some),
-            _ if flags.contains(FunctionFlags::EXTERN_C) && !flags.contains(FunctionFlags::CONSTEXPR) => {
-                let is_library = self.tu.is_system(self.tu.functions[id].pos);
-                if is_library { self.pure_function(self.tu.text(name), arguments, ty) } else { Ok(None) }
+            _ if let Some(row) = builtin
+                && row.spelling != Spelling::Cuda
+                && flags & (FunctionFlags::EXTERN_C | FunctionFlags::CONSTEXPR) == FunctionFlags::EXTERN_C
+                && self.tu.is_system(pos) =>
+            {
+                self.pure_function(row.builtin, arguments, ty)
             }
             _ => Ok(None),
         }
     }
 
-    fn pure_function(&mut self, name: &str, arguments: Arguments<'a>, ty: Type) -> Run<Option<Value<'a>>> {
-        if let (Some((operation, _)), &[left, right, result]) = (name.split_once("_overflow"), arguments) {
-            return self.checked_arithmetic(operation, left, right, result).map(Some);
-        }
-        if let Some(value) = self.string_function(name, arguments)? {
-            return Ok(Some(value));
-        }
-        match arguments.first() {
-            Some(first) if self.tu.is_integral(first.ty) && name != "fpclassify" => {
-                Ok(self.integer_function(name, arguments)?.map(|value| Value::Int(self.tu.wrap(value, ty))))
+    fn pure_function(&mut self, builtin: Builtin, arguments: Arguments<'a>, ty: Type) -> Run<Option<Value<'a>>> {
+        Ok(match (builtin, arguments) {
+            (Builtin::Text(text), _) => self.string_function(text, arguments)?,
+            (Builtin::Integer(Integer::Checked(operation)), &[left, right, result]) => {
+                Some(self.checked_arithmetic(operation, left, right, result)?)
             }
-            _ => self.float_function(name, arguments, ty),
-        }
+            (Builtin::Integer(integer), [first, ..]) if self.tu.is_integral(first.ty) => {
+                self.integer_function(integer, arguments)?.map(|value| Value::Int(self.tu.wrap(value, ty)))
+            }
+            (Builtin::Math(Math::Real(real)), _) if let Some(format) = self.tu.float_format(ty) => {
+                self.float_result(real, arguments, format)?.map(Value::Float)
+            }
+            (Builtin::Math(Math::Compare(relation)), &[x, y]) => Some(Value::from_bool(self.relates(relation, x, y)?)),
+            (Builtin::Math(test @ (Math::Is(_) | Math::InfinitySign | Math::Classify)), [answers @ .., operand]) => {
+                Some(Value::Int(self.classification(test, answers, operand)?))
+            }
+            _ => None,
+        })
     }
 
     /// The result is a pointer to where it goes, or for the predicates just a value of its type.
     fn checked_arithmetic(
         &mut self,
-        operation: &str,
+        Checked { op, .. }: Checked,
         left: &'a Expr<'a>,
         right: &'a Expr<'a>,
         result: &'a Expr<'a>,
     ) -> Run<Value<'a>> {
         let (left, mut right) = (self.sign_and_magnitude(left)?, self.sign_and_magnitude(right)?);
-        right.0 ^= operation.contains("sub");
+        right.0 ^= op == BinaryOp::Subtract;
         let (is_negative, (magnitude, is_huge)) = match left.0 == right.0 {
-            same_sign if operation.contains("mul") => (!same_sign, left.1.overflowing_mul(right.1)),
+            same_sign if op == BinaryOp::Multiply => (!same_sign, left.1.overflowing_mul(right.1)),
             true => (left.0, left.1.overflowing_add(right.1)),
             false => (if left.1 > right.1 { left.0 } else { right.0 }, (left.1.abs_diff(right.1), false)),
         };
@@ -111,43 +112,27 @@ impl<'a> Machine<'_, 'a> {
         }
     }
 
-    fn integer_function(&mut self, name: &str, arguments: Arguments<'a>) -> Run<Option<i128>> {
-        const STEMS: [&str; 11] = [
-            "clz",
-            "ctz",
-            "clrsb",
-            "ffs",
-            "popcount",
-            "parity",
-            "bswap",
-            "bitreverse",
-            "rotateleft",
-            "rotateright",
-            "abs",
-        ];
-        let name = if matches!(name, "labs" | "llabs" | "imaxabs") { "abs" } else { name };
-        let Some(stem) = STEMS.into_iter().find(|stem| name.starts_with(stem)) else { return Ok(None) };
+    fn integer_function(&mut self, function: Integer, arguments: Arguments<'a>) -> Run<Option<i128>> {
         let value = self.int(arguments[0])?;
         let second = arguments.get(1).map(|second| self.int(second)).transpose()?;
         let width = self.tu.size_of(arguments[0].ty) as u32 * 8;
         let (spare, bits) = (128 - width, value as u128 & u128::MAX >> (128 - width));
-        let rotation = |count: i128| {
-            let count = count.rem_euclid(width.into()) as u32;
-            (bits << count | bits.unbounded_shr(width - count)) as i128
-        };
-        Ok(Some(match stem {
-            "clz" | "ctz" if bits == 0 => second.ok_or(Stop::Refused("it counts the zeros at one end of zero"))?,
-            "clz" => (bits.leading_zeros() - spare).into(),
-            "ctz" => bits.trailing_zeros().into(),
-            "clrsb" => (if value < 0 { !value } else { value }.leading_zeros() - spare - 1).into(),
-            "ffs" => if bits == 0 { 0 } else { bits.trailing_zeros() + 1 }.into(),
-            "popcount" => bits.count_ones().into(),
-            "parity" => (bits.count_ones() & 1).into(),
-            "bswap" => (bits.swap_bytes() >> spare) as i128,
-            "bitreverse" => (bits.reverse_bits() >> spare) as i128,
-            "rotateleft" => rotation(second.unwrap_or(0)),
-            "rotateright" => rotation(-second.unwrap_or(0)),
-            _ => value.wrapping_abs(),
+        Ok(Some(match function {
+            Integer::Count(count) => match count {
+                Count::LeadingZeros | Count::TrailingZeros if bits == 0 => {
+                    second.ok_or(Stop::Refused("it counts the zeros at one end of zero"))?
+                }
+                Count::LeadingZeros => (bits.leading_zeros() - spare).into(),
+                Count::TrailingZeros => bits.trailing_zeros().into(),
+                Count::RedundantSigns => (if value < 0 { !value } else { value }.leading_zeros() - spare - 1).into(),
+                Count::FirstOne => if bits == 0 { 0 } else { bits.trailing_zeros() + 1 }.into(),
+                Count::Ones => bits.count_ones().into(),
+                Count::Parity => (bits.count_ones() & 1).into(),
+            },
+            Integer::SwapBytes => (bits.swap_bytes() >> spare) as i128,
+            Integer::ReverseBits => (bits.reverse_bits() >> spare) as i128,
+            Integer::Absolute => value.wrapping_abs(),
+            _ => return Ok(None),
         }))
     }
 
@@ -160,47 +145,35 @@ impl<'a> Machine<'_, 'a> {
     }
 
     /// Only functions whose results are exact, so that they are the same at run time.
-    fn float_function(&mut self, name: &str, arguments: Arguments<'a>, ty: Type) -> Run<Option<Value<'a>>> {
-        const SUFFIXES: [&str; 10] = ["", "f", "l", "q", "f16", "f32", "f64", "f128", "f32x", "f64x"];
-        for stem in SUFFIXES.iter().filter_map(|suffix| name.strip_suffix(suffix)) {
-            let value = match self.tu.float_format(ty) {
-                Some(format) => self.float_result(stem, arguments, format)?.map(Value::Float),
-                None => self.float_test(stem, arguments)?.map(Value::Int),
-            };
-            if value.is_some() {
-                return Ok(value);
-            }
-        }
-        Ok(None)
-    }
-
-    fn float_result(&mut self, stem: &str, arguments: Arguments<'a>, format: FloatFormat) -> Run<Option<u128>> {
+    fn float_result(&mut self, real: Real, arguments: Arguments<'a>, format: FloatFormat) -> Run<Option<u128>> {
         let sign = format.sign_bit();
-        Ok(Some(match (stem, arguments) {
-            ("inf" | "huge_val", []) => format.infinity(),
-            ("nan" | "nans", [payload]) => format.nan(self.nan_payload(payload)?, stem == "nans"),
-            ("fabs", [x]) => self.float(x, format)? & !sign,
-            ("copysign", [x, y]) => self.float(x, format)? & !sign | self.float(y, format)? & sign,
-            ("floor", [x]) => format.round(self.float(x, format)?, Rounding::Down),
-            ("ceil", [x]) => format.round(self.float(x, format)?, Rounding::Up),
-            ("trunc", [x]) => format.round(self.float(x, format)?, Rounding::TowardZero),
-            ("round", [x]) => format.round(self.float(x, format)?, Rounding::NearestAway),
-            ("rint" | "nearbyint", [x]) => format.round(self.float(x, format)?, Rounding::NearestEven),
-            ("fmod", [x, y]) => {
+        Ok(Some(match (real, arguments) {
+            (Real::Inf | Real::HugeVal, []) => format.infinity(),
+            (Real::Nan | Real::Nans, [payload]) => format.nan(self.nan_payload(payload)?, real == Real::Nans),
+            (Real::Fabs, [x]) => self.float(x, format)? & !sign,
+            (Real::Copysign, [x, y]) => self.float(x, format)? & !sign | self.float(y, format)? & sign,
+            (Real::Floor, [x]) => format.round(self.float(x, format)?, Rounding::Down),
+            (Real::Ceil, [x]) => format.round(self.float(x, format)?, Rounding::Up),
+            (Real::Trunc, [x]) => format.round(self.float(x, format)?, Rounding::TowardZero),
+            (Real::Round, [x]) => format.round(self.float(x, format)?, Rounding::NearestAway),
+            (Real::Rint | Real::Nearbyint, [x]) => format.round(self.float(x, format)?, Rounding::NearestEven),
+            (Real::Fmod, [x, y]) => {
                 format.arithmetic(BinaryOp::Remainder, self.float(x, format)?, self.float(y, format)?).0
             }
-            ("fma", [x, y, z]) => {
+            (Real::Fma, [x, y, z]) => {
                 format.fused_multiply_add(self.float(x, format)?, self.float(y, format)?, self.float(z, format)?)
             }
-            ("ldexp" | "scalbn", [x, exponent]) => format.scale(self.float(x, format)?, self.int(exponent)? as i32),
+            (Real::Ldexp | Real::Scalbn, [x, exponent]) => {
+                format.scale(self.float(x, format)?, self.int(exponent)? as i32)
+            }
             // Rounding twice does no harm to a square root.
-            ("sqrt", [x]) if format.bits() <= 64 => format.from_f64(format.to_f64(self.float(x, format)?).sqrt()),
-            ("fmin" | "fmax", [x, y]) => {
+            (Real::Sqrt, [x]) if format.bits() <= 64 => format.from_f64(format.to_f64(self.float(x, format)?).sqrt()),
+            (Real::Fmin | Real::Fmax, [x, y]) => {
                 let (x, y) = (self.float(x, format)?, self.float(y, format)?);
                 let takes_first = match format.compare(x, y) {
                     None => format.category(y) == FloatCategory::NaN,
-                    Some(Ordering::Equal) => (x & sign != 0) == (stem == "fmin"),
-                    Some(order) => order.is_lt() == (stem == "fmin"),
+                    Some(Ordering::Equal) => (x & sign != 0) == (real == Real::Fmin),
+                    Some(order) => order.is_lt() == (real == Real::Fmin),
                 };
                 if takes_first { x } else { y }
             }
@@ -218,40 +191,24 @@ impl<'a> Machine<'_, 'a> {
         Ok(digits.strip_prefix("0x").map_or_else(octal_or_decimal, |hex| u128::from_str_radix(hex, 16)).ok())
     }
 
-    fn float_test(&mut self, stem: &str, arguments: Arguments<'a>) -> Run<Option<i128>> {
-        let accepted: &[Option<Ordering>] = match stem {
-            "isless" => &[Some(Ordering::Less)],
-            "islessequal" => &[Some(Ordering::Less), Some(Ordering::Equal)],
-            "isgreater" => &[Some(Ordering::Greater)],
-            "isgreaterequal" => &[Some(Ordering::Greater), Some(Ordering::Equal)],
-            "islessgreater" => &[Some(Ordering::Less), Some(Ordering::Greater)],
-            "isunordered" => &[None],
-            _ => return self.classification(stem, arguments),
-        };
-        let [x, y] = arguments else { return Ok(None) };
+    fn relates(&mut self, relation: Relation, x: &'a Expr<'a>, y: &'a Expr<'a>) -> Run<bool> {
         let order = FloatFormat::Quad.compare(self.float(x, FloatFormat::Quad)?, self.float(y, FloatFormat::Quad)?);
-        Ok(Some(accepted.contains(&order).into()))
+        Ok(match relation {
+            Relation::Less => order.is_some_and(Ordering::is_lt),
+            Relation::LessOrEqual => order.is_some_and(Ordering::is_le),
+            Relation::Greater => order.is_some_and(Ordering::is_gt),
+            Relation::GreaterOrEqual => order.is_some_and(Ordering::is_ge),
+            Relation::LessOrGreater => order.is_some_and(Ordering::is_ne),
+            Relation::Unordered => order.is_none(),
+        })
     }
 
-    fn classification(&mut self, stem: &str, arguments: Arguments<'a>) -> Run<Option<i128>> {
+    fn classification(&mut self, test: Math, answers: Arguments<'a>, operand: &'a Expr<'a>) -> Run<i128> {
         const NAN: usize = 0;
         const INFINITE: usize = 1;
         const NORMAL: usize = 2;
         const SUBNORMAL: usize = 3;
         const ZERO: usize = 4;
-        let test: fn(usize, bool) -> i128 = match stem {
-            "isnan" => |class, _| (class == NAN).into(),
-            "isinf" => |class, _| (class == INFINITE).into(),
-            "isinf_sign" => |class, is_negative| i128::from(class == INFINITE) * if is_negative { -1 } else { 1 },
-            "isfinite" | "finite" => |class, _| (class > INFINITE).into(),
-            "isnormal" => |class, _| (class == NORMAL).into(),
-            "issubnormal" => |class, _| (class == SUBNORMAL).into(),
-            "iszero" => |class, _| (class == ZERO).into(),
-            "signbit" => |_, is_negative| is_negative.into(),
-            "fpclassify" => |class, _| class as i128,
-            _ => return Ok(None),
-        };
-        let Some((operand, answers)) = arguments.split_last() else { return Ok(None) };
         let format = self.format(operand.ty)?;
         let bits = self.float(operand, format)?;
         let class = match format.category(bits) {
@@ -261,6 +218,15 @@ impl<'a> Machine<'_, 'a> {
             FloatCategory::Normal => NORMAL,
             FloatCategory::Zero => ZERO,
         };
-        answers.get(class).map_or(Ok(test(class, bits & format.sign_bit() != 0)), |answer| self.int(answer)).map(Some)
+        let is_negative = bits & format.sign_bit() != 0;
+        Ok(match test {
+            Math::Is(NumberClass::Nan) => (class == NAN).into(),
+            Math::Is(NumberClass::Infinite) => (class == INFINITE).into(),
+            Math::Is(NumberClass::Finite) => (class > INFINITE).into(),
+            Math::Is(NumberClass::Normal) => (class == NORMAL).into(),
+            Math::Is(NumberClass::Negative) => is_negative.into(),
+            Math::InfinitySign => i128::from(class == INFINITE) * if is_negative { -1 } else { 1 },
+            _ => answers.get(class).map_or(Ok(class as i128), |answer| self.int(answer))?,
+        })
     }
 }

@@ -55,7 +55,7 @@ impl<'a> Machine<'_, 'a> {
                 self.subobject(whole, Step::Element(index as u64))
             }
             ExprKind::Call(call) => self.call(call, expr.ty, Destination::Reference).and_then(referent),
-            ExprKind::Builtin { name, arguments } => self.builtin(name, arguments, expr.ty).and_then(referent),
+            ExprKind::Builtin(call) => self.builtin(call.builtin, call.arguments, expr.ty).and_then(referent),
             _ => self.through(expr, Self::place),
         }
     }
@@ -141,7 +141,7 @@ impl<'a> Machine<'_, 'a> {
             ExprKind::Or(left, right) => Ok(Value::from_bool(self.truth(left)? || self.truth(right)?)),
             ExprKind::Modify { .. } => self.modify(expr).map(|(_, old)| old),
             ExprKind::Call(call) => self.call(call, expr.ty, Destination::Value),
-            ExprKind::Builtin { name, arguments } => self.builtin(name, arguments, expr.ty),
+            ExprKind::Builtin(call) => self.builtin(call.builtin, call.arguments, expr.ty),
             _ => self.indirect_value(expr),
         }
     }

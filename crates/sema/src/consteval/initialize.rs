@@ -61,9 +61,7 @@ impl<'a> Machine<'_, 'a> {
                 bound => Value::Pointer(bound),
             },
             _ if expr.is_glvalue() || !self.is_object_type(expr.ty) => self.value(expr)?,
-            ExprKind::Constant(_) | ExprKind::Zero | ExprKind::Load(_) | ExprKind::Builtin { .. } => {
-                self.value(expr)?
-            }
+            ExprKind::Constant(_) | ExprKind::Zero | ExprKind::Load(_) | ExprKind::Builtin(_) => self.value(expr)?,
             _ => return self.initialize_in_place(place, expr),
         };
         self.store(place, value)

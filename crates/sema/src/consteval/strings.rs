@@ -3,29 +3,27 @@
 use super::expression::referent;
 use super::machine::{Machine, Run, refuse};
 use super::value::{Place, Value};
+use cxx::builtins::Text;
 use cxx::*;
 
 impl<'a> Machine<'_, 'a> {
-    /// `None` if the name is none of theirs.
-    pub fn string_function(&mut self, name: &str, arguments: &'a [&'a Expr<'a>]) -> Run<Option<Value<'a>>> {
-        let is_wide = name.starts_with('w');
-        Ok(Some(match (name, arguments) {
-            ("strlen" | "wcslen", [text]) => {
+    /// `None` if it is not constant.
+    pub fn string_function(&mut self, function: Text, arguments: &'a [&'a Expr<'a>]) -> Run<Option<Value<'a>>> {
+        Ok(Some(match (function, arguments) {
+            (Text::Length, [text]) => {
                 let text = self.pointer_argument(text)?;
                 Value::Int(self.find_unit(text, 0, i128::MAX, true)?.map_or(0, |(index, _)| index))
             }
-            ("strcmp" | "wcscmp", [left, right]) => self.compare_units(left, right, None, true)?,
-            ("strncmp" | "wcsncmp", [left, right, count]) => self.compare_units(left, right, Some(count), true)?,
-            ("memcmp" | "bcmp" | "wmemcmp", [left, right, count]) => {
-                self.compare_units(left, right, Some(count), false)?
+            (Text::Compare { is_string }, [left, right, count @ ..]) => {
+                self.compare_units(left, right, count.first().copied(), is_string)?
             }
-            ("strchr" | "wcschr" | "memchr" | "wmemchr" | "char_memchr", [text, unit, count @ ..]) => {
+            (Text::Search { is_string, is_wide }, [text, unit, count @ ..]) => {
                 let (text, unit) = (self.pointer_argument(text)?, self.int(unit)?);
                 let limit = count.first().map_or(Ok(i128::MAX), |count| self.int(count))?;
-                let found = self.find_unit(text, if is_wide { unit } else { unit & 0xff }, limit, count.is_empty())?;
+                let found = self.find_unit(text, if is_wide { unit } else { unit & 0xff }, limit, is_string)?;
                 found.map_or(Value::Null, |(_, place)| Value::Pointer(place))
             }
-            ("memcpy" | "memmove" | "wmemcpy" | "wmemmove", [to, from, count]) => {
+            (Text::Copy { is_wide, .. }, [to, from, count]) => {
                 let (to, from, count) = (self.value(to)?, self.value(from)?, self.int(count)?);
                 if count > 0 {
                     self.copy_elements(

@@ -71,8 +71,11 @@ fn by_path<'a>(
         }
     };
     let operands = super::operands(tu, env, arguments)?;
-    if found.is_none() && path.qualifier.is_empty() && builtins::is_function(tu.text(name)) {
-        return builtins::call(tu, env, name, &operands, pos);
+    if found.is_none()
+        && path.qualifier.is_empty()
+        && let Some(row) = builtins::function(tu.text(name))
+    {
+        return builtins::call(tu, env, name, row, &operands, pos);
     }
     if context.is_none() && set.overloads.iter().all(|overload| overload.home.is_none()) {
         set.overloads = lookup::adl::functions(tu, env, name, &operands, span, set.overloads)?;

@@ -5,6 +5,7 @@ use crate::lookup::{self, Want};
 use crate::prelude::*;
 use crate::template::{Written, arguments, dependence, pack};
 use crate::{conv, layout, traits, types};
+use cxx::builtins::{Builtin, Language};
 
 /// With the alignment of the typedef by which the named variable or member was declared.
 pub(crate) fn decltype<'a>(tu: &mut Tu<'a>, env: Env, operand: &'a ast::Expr<'a>) -> Sem<(Type, Option<u64>)> {
@@ -191,9 +192,10 @@ pub(super) fn builtin<'a>(
     written: &'a [ast::TemplateArgument<'a>],
     pos: Pos,
 ) -> Sem<&'a Expr<'a>> {
-    let (ty, operand) = match (tu.text(name), written) {
-        ("__builtin_bit_cast", [ty, operand]) | ("__builtin_va_arg", [operand, ty]) => (ty, operand),
-        ("__builtin_convertvector", [operand, ty]) => {
+    let (language, ty, operand) = match (crate::builtins::with_written_type(tu.text(name)), written) {
+        (Some(language @ Language::BitCast), [ty, operand])
+        | (Some(language @ Language::NextArgument), [operand, ty]) => (language, ty, operand),
+        (Some(Language::ConvertVector), [operand, ty]) => {
             let (value, ty) = (argument_value(tu, env, operand.kind)?, type_or_type_of(tu, env, ty.kind)?);
             let value = tu.rvalue(value);
             return match (tu.kind(value.ty), tu.kind(ty)) {
@@ -201,7 +203,9 @@ pub(super) fn builtin<'a>(
                 _ => fail!(tu, pos, "{} needs two vectors of one length", name),
             };
         }
-        ("__array_extent", [ty, dimension]) => return array_extent(tu, env, ty.kind, dimension.kind, pos),
+        (None, [ty, dimension]) if tu.text(name) == "__array_extent" => {
+            return array_extent(tu, env, ty.kind, dimension.kind, pos);
+        }
         _ => {
             let types = types::builtin_arguments(tu, env, written, pos)?;
             return traits::value(tu, env, name, &types, pos);
@@ -209,16 +213,18 @@ pub(super) fn builtin<'a>(
     };
     let ty = type_or_type_of(tu, env, ty.kind)?;
     let operand = argument_value(tu, env, operand.kind)?;
-    if tu.text(name) == "__builtin_bit_cast"
+    if language == Language::BitCast
         && layout::size_and_align(tu, ty, pos)?.0 != layout::size_and_align(tu, operand.ty, pos)?.0
     {
         return fail!(tu, pos, "{} and {} differ in size", ty, operand.ty);
     }
     let passed = match tu.enum_of(ty) {
-        Some(id) if tu.text(name) == "__builtin_va_arg" => tu.enums[id].promoted,
+        Some(id) if language == Language::NextArgument => tu.enums[id].promoted,
         _ => ty,
     };
-    let value = tu.prvalue(ExprKind::Builtin { name, arguments: tu.list(&[tu.glvalue(operand)]) }, passed, pos);
+    let call =
+        cxx::BuiltinCall { builtin: Builtin::Language(language), name, arguments: tu.list(&[tu.glvalue(operand)]) };
+    let value = tu.prvalue(ExprKind::Builtin(tu.alloc(call)), passed, pos);
     Ok(if passed == ty { value } else { tu.arithmetic(value, ty) })
 }
 

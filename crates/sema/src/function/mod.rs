@@ -52,6 +52,8 @@ pub(crate) fn synthesize(
 ) -> FunctionId {
     let linkage = if is_internal(tu, parent) { Linkage::Internal } else { Linkage::Weak };
     let access = Access::Public;
+    let builtin = if matches!(parent, Parent::Class(_)) { None } else { cxx::builtins::find(tu.text(name)) };
+    let builtin = builtin.map(|row| tu.alloc(row));
     tu.functions.push(cxx::Function {
         name,
         parent,
@@ -63,6 +65,7 @@ pub(crate) fn synthesize(
         access,
         linkage,
         instance: None,
+        builtin,
         symbol: None,
         body: None,
         run_time_body: None,

@@ -4,6 +4,7 @@
 use super::sides;
 use crate::prelude::*;
 use crate::{consteval, function, leniency, variable};
+use cxx::builtins::{Builtin, Language, Math, Real, Text};
 use cxx::{AsmOperand, Body, Callee, Rewriter, Storage, VariableFlags};
 
 pub(super) struct RunTime<'t, 'a> {
@@ -156,15 +157,19 @@ impl<'t, 'a> RunTime<'t, 'a> {
         if traps { Ok(self.with_kind(e, ExprKind::Throw)) } else { self.parts_of_expr(e) }
     }
 
-    fn builtin(&mut self, e: &'a Expr<'a>, name: Name, arguments: &'a [&'a Expr<'a>]) -> Sem<&'a Expr<'a>> {
-        match (self.tu.text(name).trim_start_matches("__builtin_"), arguments) {
-            ("assume", _) => Ok(self.with_kind(e, ExprKind::Uninitialized)),
-            ("is_constant_evaluated", _) => Ok(self.tu.boolean(false, e.pos)),
-            ("constant_p", [operand]) => {
+    fn builtin(&mut self, e: &'a Expr<'a>, call: &cxx::BuiltinCall<'a>) -> Sem<&'a Expr<'a>> {
+        match (call.builtin, call.arguments) {
+            (Builtin::Language(Language::Assume), _) => Ok(self.with_kind(e, ExprKind::Uninitialized)),
+            (Builtin::Language(Language::IsConstantEvaluated), _) => Ok(self.tu.boolean(false, e.pos)),
+            (Builtin::Language(Language::IsConstant), [operand]) => {
                 let is_constant = self.constant(operand)?.is_some();
                 Ok(self.tu.int(is_constant.into(), e.ty, e.pos))
             }
-            ("nan" | "nanf" | "nans" | "nansf" | "strlen", _) if let Some(constant) = self.constant(e)? => Ok(constant),
+            (Builtin::Math(Math::Real(Real::Nan | Real::Nans)) | Builtin::Text(Text::Length), _)
+                if let Some(constant) = self.constant(e)? =>
+            {
+                Ok(constant)
+            }
             _ => self.parts_of_expr(e),
         }
     }
@@ -213,7 +218,7 @@ impl<'a> Rewriter<'a> for RunTime<'_, 'a> {
             ExprKind::Conditional(test, then, otherwise) => self.choice(e, test, [then, otherwise], Self::expr),
             ExprKind::And(left, right) | ExprKind::Or(left, right) => self.logical(e, left, right),
             ExprKind::Call(call) => self.call(e, call),
-            ExprKind::Builtin { name, arguments } => self.builtin(e, name, arguments),
+            ExprKind::Builtin(call) => self.builtin(e, call),
             ExprKind::Throw if !leniency::traps_on_failure(self.tu, self.user, e.pos) => {
                 Ok(self.with_kind(e, ExprKind::HostOnly("exceptions")))
             }

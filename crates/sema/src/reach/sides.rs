@@ -2,6 +2,7 @@
 
 use crate::prelude::*;
 use crate::{consteval, function, variable, verify};
+use cxx::builtins::{Builtin, Integer};
 use cxx::{Storage, VariableFlags};
 
 /// A function of the C library that a program may define for itself.
@@ -56,7 +57,8 @@ pub(super) fn is_failure_handler(tu: &Tu, id: FunctionId) -> bool {
 
 /// A function of the C library that lowering implements.
 fn is_supplied(tu: &Tu, id: FunctionId) -> bool {
-    tu.is_library_function(id) || matches!(tu.global_name(id), Some("div" | "ldiv" | "lldiv"))
+    let divides = tu.functions[id].builtin.is_some_and(|row| row.builtin == Builtin::Integer(Integer::Divide));
+    tu.is_library_function(id) || divides && tu.global_name(id).is_some()
 }
 
 /// An inline function or a template of the standard library, or one of a system header that has its reserved names.

@@ -340,7 +340,7 @@ impl<'t, 'a> Walk<'t, 'a> {
             New(new) => self.new_expression(new, e.pos),
             Delete(delete) => self.delete_expression(delete, e.pos),
             Statements(statements, value) => self.statements(statements).and_then(|()| self.exprs(value.as_slice())),
-            Builtin { name, arguments } => self.builtin(e, name, arguments),
+            Builtin(call) => self.builtin(e, call),
             Launch { kernel, configuration, arguments } => {
                 if self.purpose > Purpose::Shared {
                     verify::kernel::device_launch(self.tu, kernel, arguments)?;
@@ -402,9 +402,13 @@ impl<'t, 'a> Walk<'t, 'a> {
         self.function(delete.deallocator, pos)
     }
 
-    fn builtin(&mut self, e: &'a Expr<'a>, name: Name, arguments: &'a [&'a Expr<'a>]) -> Sem<()> {
+    fn builtin(
+        &mut self,
+        e: &'a Expr<'a>,
+        &cxx::BuiltinCall { builtin, arguments, .. }: &cxx::BuiltinCall<'a>,
+    ) -> Sem<()> {
         arguments.iter().try_for_each(|argument| self.laid_out(argument.ty, e.pos))?;
-        let is_texture = self.tu.text(name) == "__nv_tex_surf_handler";
+        let is_texture = matches!(builtin, cxx::builtins::Builtin::Texture(_));
         for argument in arguments.iter().filter(|_| is_texture) {
             self.pointee_laid_out(argument.ty, e.pos)?;
         }

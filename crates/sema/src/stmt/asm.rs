@@ -9,9 +9,10 @@ pub(crate) fn check<'a>(tu: &mut Tu<'a>, env: Env, asm: &'a ast::Asm<'a>) -> Sem
     let (outputs, inputs) = (operands(tu, env, asm.outputs, output)?, operands(tu, env, asm.inputs, input)?);
     let clobbers = asm.clobbers.iter().map(|&span| literal::text(tu, span)).collect::<Sem<Vec<_>>>()?;
     let (text, clobbers) = (literal::text(tu, asm.text)?, tu.list(&clobbers));
+    let fragment = ptx::Fragment::scan(text);
     let inputs: Vec<_> = (outputs.len()..)
         .zip(inputs)
-        .map(|(number, &input)| leniency::allow_writing(tu, text, number, input))
+        .map(|(number, &input)| leniency::allow_writing(tu, &fragment, number, input))
         .collect();
     let inputs = tu.list(&inputs);
     Ok(StmtKind::Asm(tu.alloc(cxx::Asm {

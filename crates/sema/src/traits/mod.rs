@@ -22,15 +22,14 @@ type Predicate = fn(&mut Tu, Question) -> Sem<bool>;
 /// The least and the greatest number of arguments.
 type Arity = std::ops::RangeInclusive<usize>;
 
-/// The builtins that take types but are checked as expressions.
-const MIXED: [&str; 4] = ["__builtin_bit_cast", "__builtin_va_arg", "__builtin_convertvector", "__array_extent"];
-
 pub fn form(name: &str) -> Option<BuiltinForm> {
     if transform::find(name).is_some() {
         return Some(BuiltinForm::Type);
     }
-    let is_known = category::find(name).is_some() || predicate(name).is_some() || name == "__array_rank";
-    (is_known || MIXED.contains(&name)).then_some(BuiltinForm::Value)
+    let is_known = category::find(name).is_some()
+        || predicate(name).is_some()
+        || matches!(name, "__array_rank" | "__array_extent");
+    (is_known || crate::builtins::with_written_type(name).is_some()).then_some(BuiltinForm::Value)
 }
 
 fn predicate(name: &str) -> Option<(Arity, Predicate)> {

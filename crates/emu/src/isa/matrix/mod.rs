@@ -3,7 +3,7 @@
 mod fragment;
 mod multiply;
 
-use ptx::Type;
+use ptx::{Opcode, Type};
 
 use super::sync::meet;
 use crate::check::uninitialised::Doubt;
@@ -17,10 +17,12 @@ pub fn decode(d: &mut Decoder) -> Decoded {
     d.has("aligned");
     meet_whole_warp(d);
     match d.instruction.opcode {
-        "mma" => multiply::decode(d),
-        "wmma" if d.instruction.modifiers.contains(&"mma") => d.one_of(&["mma"]).and_then(|_| multiply::decode(d)),
-        "wmma" => transfer_fragment(d),
-        "movmatrix" => {
+        Opcode::Mma => multiply::decode(d),
+        Opcode::Wmma if d.instruction.modifiers.contains(&"mma") => {
+            d.one_of(&["mma"]).and_then(|_| multiply::decode(d))
+        }
+        Opcode::Wmma => transfer_fragment(d),
+        Opcode::Movmatrix => {
             let (_, _, _, src, dst) =
                 (d.one_of(&["m8n8"])?, d.one_of(&["trans"])?, d.ty()?, d.src(1, Type::B32)?, d.dst(0, Type::B32)?);
             d.flow = Flow::Moves;
@@ -45,7 +47,7 @@ fn transfer_tiles(d: &mut Decoder) -> Decoded {
         "x2" => 2,
         _ => 4,
     };
-    let loads = d.instruction.opcode == "ldmatrix";
+    let loads = d.instruction.opcode == Opcode::Ldmatrix;
     let (elements, address) = (d.elements(usize::from(!loads))?, d.address(usize::from(loads), space)?);
     let shape = Shape::new(16, 1, space).filter(|_| elements.len() == count).ok_or(Undecodable::Form)?;
     let (givers, turned) =

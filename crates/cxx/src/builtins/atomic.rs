@@ -1,4 +1,44 @@
-//! The names of the type-generic atomic builtins: GCC's `__atomic_*` and `__sync_*`, and CUDA's `__nv_atomic_*`.
+//! Atomic operations: CUDA's typed functions, and the type-generic `__atomic_*`, `__sync_*` and `__nv_atomic_*`.
+
+use super::{Builtin, Row, Spelling};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Scope {
+    Block,
+    Cluster,
+    Device,
+    System,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Operation {
+    Add,
+    Exchange,
+    CompareAndSwap,
+    And,
+    Or,
+    Xor,
+    Increment,
+    Decrement,
+    Min { signed: bool },
+    Max { signed: bool },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Width {
+    Scalar,
+    /// So many `float`s.
+    Vector(u8),
+    /// 128 bits. The operands and the result are passed by address.
+    Wide,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct TypedAtomic {
+    pub operation: Operation,
+    pub width: Width,
+    pub scope: Scope,
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Update {
@@ -38,8 +78,8 @@ pub enum Outcome {
     Stored,
 }
 
-#[derive(Clone, Copy, Debug)]
-pub struct Builtin {
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct GenericAtomic {
     pub form: Form,
     pub outcome: Outcome,
     /// One letter for each operand before the memory order: `a` is the object's address, `v` a value of its type, `p` a
@@ -105,7 +145,7 @@ fn fetching(name: &str, old_prefix: &str, new_suffix: &str) -> Option<Shape> {
     }
 }
 
-pub fn builtin(name: &str) -> Option<Builtin> {
+fn generic(name: &str) -> Option<GenericAtomic> {
     let (shape, has_order, has_scope) = match name.strip_prefix("__nv_atomic_") {
         Some(rest) => (ordered(rest), true, true),
         None => match name.strip_prefix("__atomic_") {
@@ -113,5 +153,43 @@ pub fn builtin(name: &str) -> Option<Builtin> {
             None => (sequential(name.strip_prefix("__sync_")?), false, false),
         },
     };
-    shape.map(|(form, outcome, operands)| Builtin { form, outcome, operands, has_order, has_scope })
+    shape.map(|(form, outcome, operands)| GenericAtomic { form, outcome, operands, has_order, has_scope })
+}
+
+/// `__ullAtomicMin_block` has letters for the type, the operation and the scope.
+fn typed(name: &str) -> Option<TypedAtomic> {
+    let (letters, rest) = name.strip_prefix("__")?.split_once("Atomic")?;
+    let (operation, scope) = match rest.split_once('_') {
+        None => (rest, Scope::Device),
+        Some((operation, "block")) => (operation, Scope::Block),
+        Some((operation, "system")) => (operation, Scope::System),
+        Some(_) => return None,
+    };
+    let width = match letters {
+        "i" | "u" | "us" | "ll" | "ill" | "ull" | "f" | "d" => Width::Scalar,
+        "f2" => Width::Vector(2),
+        "f4" => Width::Vector(4),
+        "u128" => Width::Wide,
+        _ => return None,
+    };
+    let signed = !letters.starts_with('u');
+    let operation = match operation {
+        "Add" => Operation::Add,
+        "Exch" => Operation::Exchange,
+        "CAS" => Operation::CompareAndSwap,
+        "And" => Operation::And,
+        "Or" => Operation::Or,
+        "Xor" => Operation::Xor,
+        "Inc" => Operation::Increment,
+        "Dec" => Operation::Decrement,
+        "Min" => Operation::Min { signed },
+        "Max" => Operation::Max { signed },
+        _ => return None,
+    };
+    Some(TypedAtomic { operation, width, scope })
+}
+
+pub(super) fn find(name: &str) -> Option<Row> {
+    let generic = generic(name).map(|atomic| Row::generic(Spelling::Cuda, Builtin::GenericAtomic(atomic)));
+    generic.or_else(|| Some(Row::declared(Spelling::Cuda, Builtin::TypedAtomic(typed(name)?))))
 }
