@@ -21,6 +21,7 @@ mod linking;
 mod matrix;
 mod mistakes;
 mod nvidia;
+mod nvrtc;
 mod origins;
 mod points;
 mod properties;
@@ -56,6 +57,7 @@ fn main() -> ExitCode {
         jobs::tests(),
         linking::tests(),
         nvidia::tests(),
+        nvrtc::tests(),
         robustness::tests(),
         fuzz::tests(),
         properties::tests(),

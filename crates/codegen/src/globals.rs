@@ -24,6 +24,8 @@ pub fn emit(out: &mut String, module: &Module, target: &Target, reachable: &Reac
             if std::mem::replace(&mut progress[id], Progress::Written) == Progress::Started {
                 let linkage = if announced.contains(&id) {
                     ".visible "
+                } else if target.hostless && !target.relocatable && global.initializer.is_some() {
+                    ""
                 } else {
                     linkage_prefix(global.linkage, global.initializer.is_some(), target)
                 };
@@ -63,6 +65,18 @@ fn variable(out: &mut String, module: &Module, global: &Global, linkage: &str, w
     put!(out, "{linkage}.{space} .align {align} ");
     match &global.initializer {
         None if global.size == 0 => put!(out, ".b8 {name}[]"),
+        // As NVIDIA's compilers write it, for the programs that edit PTX by its lines.
+        Some(data)
+            if let Some(ty) =
+                global.scalar.filter(|_| data.relocations.is_empty() && data.bytes.iter().all(|&byte| byte == 0)) =>
+        {
+            put!(
+                out,
+                ".{}{} {name}",
+                if matches!(ty, ir::Type::F32 | ir::Type::F64) { 'f' } else { 'u' },
+                8 * global.size
+            )
+        }
         Some(data) if global.storage != Storage::Shared => initialised(out, module, global, data, with_values),
         _ => put!(out, ".b8 {name}[{}]", global.size.max(1)),
     }

@@ -213,6 +213,8 @@ pub struct Global {
     pub storage: Storage,
     pub size: u64,
     pub align: Align,
+    /// The type of a variable that is one number or pointer.
+    pub scalar: Option<Type>,
     pub linkage: Linkage,
     /// `None` when another file defines the variable.
     pub initializer: Option<Initializer>,
@@ -231,6 +233,7 @@ impl Global {
             storage,
             size,
             align,
+            scalar: None,
             linkage: Linkage::Internal,
             initializer: Some(Initializer::default()),
             immutable: false,

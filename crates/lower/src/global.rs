@@ -172,7 +172,9 @@ fn declaration(unit: &Unit, id: VariableId) -> Global {
             Global { linkage, ..Global::new(name, storage, size, align) }
         }
     };
-    Global { immutable, loc: Some(p.loc(variable.pos)), ..global }
+    let is_scalar = !abi::is_aggregate(p, variable.ty) && abi::parts(p, variable.ty).count == 1 && size <= 8;
+    let scalar = is_scalar.then(|| abi::stored_type(p, variable.ty));
+    Global { immutable, scalar, loc: Some(p.loc(variable.pos)), ..global }
 }
 
 /// A variable that is not among the function's locals.

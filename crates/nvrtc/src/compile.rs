@@ -40,7 +40,8 @@ pub fn compile(
     };
     let installation = identity::installation().map_err(|why| refuse(Status::BuiltinOperationFailure, why))?;
     let options = Options::parse(words, installation).map_err(|why| refuse(Status::InvalidOption, why))?;
-    log.is_brief = options.is_brief;
+    (log.is_brief, log.hides_numbers) = (options.is_brief, options.hides_numbers);
+    options.complaints.iter().for_each(|complaint| log.warning(complaint));
     let goes_on = || if is_cancelled() { Err(Status::Cancelled) } else { Ok(()) };
     let trace =
         if options.time_table.is_some() || options.time_trace.is_some() { Trace::start() } else { Trace::default() };
@@ -87,7 +88,7 @@ fn to_ptx(
         Status::InternalError
     })?;
     let mut errors = 0;
-    for diagnostic in diagnostics.iter().filter(|it| it.severity == Severity::Error || !options.no_warnings) {
+    for diagnostic in &diagnostics {
         errors += usize::from(diagnostic.severity == Severity::Error);
         if errors <= options.most_errors {
             log.diagnostic(sources, diagnostic);

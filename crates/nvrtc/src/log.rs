@@ -9,6 +9,7 @@ pub struct Log {
     pub text: String,
     /// Leaves out the source lines.
     pub is_brief: bool,
+    pub hides_numbers: bool,
     errors: usize,
     lacks_file: bool,
 }
@@ -29,9 +30,15 @@ impl Log {
             (_, Kind::MissingFile) => "catastrophic error",
             _ => "error",
         };
+        let number = match diagnostic.kind {
+            Kind::Questionable(warning) if !self.hides_numbers => {
+                warning.number().map(|number| format!(" #{number}-D"))
+            }
+            _ => None,
+        };
         self.errors += usize::from(diagnostic.severity == Severity::Error);
         self.lacks_file |= diagnostic.kind == Kind::MissingFile;
-        self.line(sources, diagnostic.loc, label, &diagnostic.message);
+        self.line(sources, diagnostic.loc, &(label.to_owned() + &number.unwrap_or_default()), &diagnostic.message);
         diagnostic.notes.iter().for_each(|note| self.line(sources, note.loc, "note", &note.message));
         self.text.push_str(if self.is_brief { "" } else { "\n" });
     }

@@ -1,6 +1,8 @@
 //! The options of `nvrtcCompileProgram`.
 
 use crate::identity::Installation;
+use base::Warning;
+use base::warning::{Action, Promotion};
 use compiler::PreprocessorOption as Pre;
 use compiler::run_time::Settings;
 use std::ffi::{OsStr, OsString};
@@ -17,7 +19,9 @@ pub struct Options {
     pub fast_compile: Option<String>,
     pub stack_protector: bool,
     pub ptxas: Vec<OsString>,
-    pub no_warnings: bool,
+    /// Warnings about the options.
+    pub complaints: Vec<String>,
+    pub hides_numbers: bool,
     pub is_brief: bool,
     pub most_errors: usize,
     pub time_table: Option<PathBuf>,
@@ -52,6 +56,17 @@ fn add(options: &mut Options, option: Pre) {
 
 fn target(options: &mut Options) -> &mut Target {
     &mut options.settings.target
+}
+
+fn steer(options: &mut Options, keys: &str, action: Action) -> Option<()> {
+    for key in keys.split(',').map(str::trim) {
+        match Warning::numbered(key) {
+            Some(warning) => options.settings.warnings.obey_nvcc(warning, action),
+            None if action == Action::Error => options.complaints.push(syntax::steering::never_given(key)),
+            None => {}
+        }
+    }
+    Some(())
 }
 
 fn number(word: &str) -> Option<()> {
@@ -103,10 +118,26 @@ const TABLE: &[(&str, &str, Form)] = &[
     ("device-float128", "device-float128", Switch(|o| o.settings.float128 = true)),
     ("minimal", "minimal", Switch(|o| o.settings.minimal = true)),
     ("fdevice-syntax-only", "fdevice-syntax-only", Switch(|o| o.settings.syntax_only = true)),
-    ("disable-warnings", "w", Switch(|o| o.no_warnings = true)),
-    ("diag-error", "diag-error", Word(|_, _| Some(()))),
-    ("diag-suppress", "diag-suppress", Word(|_, _| Some(()))),
-    ("diag-warn", "diag-warn", Word(|_, _| Some(()))),
+    ("disable-warnings", "w", Switch(|o| o.settings.warnings.is_silent = true)),
+    ("diag-error", "diag-error", Word(|o, numbers| steer(o, numbers, Action::Error))),
+    ("diag-suppress", "diag-suppress", Word(|o, numbers| steer(o, numbers, Action::Suppress))),
+    ("diag-warn", "diag-warn", Word(|o, numbers| steer(o, numbers, Action::Warn))),
+    ("Xcudafe", "Xcudafe", Word(|o, word| {
+        let (action, numbers) = word.strip_prefix("--diag_")?.split_once('=')?;
+        steer(o, numbers, Action::named(action)?)
+    })),
+    ("warning-as-error", "Werror", Word(|o, kinds| kinds.split(',').try_for_each(|kind| {
+        match kind {
+            "all-warnings" => o.settings.warnings.promotion = Promotion::Nvcc,
+            "reorder" | "deprecated-declarations" | "conversion" => _ = o.settings.warnings.obey_flag(&format!("error={kind}")),
+            _ => return None,
+        }
+        Some(())
+    }))),
+    ("Wreorder", "Wreorder", Switch(|o| _ = o.settings.warnings.obey_flag("reorder"))),
+    ("Wconversion", "Wconversion", Switch(|o| _ = o.settings.warnings.obey_flag("conversion"))),
+    ("display-error-number", "err-no", Switch(|o| o.hides_numbers = false)),
+    ("no-display-error-number", "no-err-no", Switch(|o| o.hides_numbers = true)),
     ("brief-diagnostics", "brief-diag", Boolean(|o, is_on| o.is_brief = is_on)),
     ("fmax-errors", "fmax-errors", Word(|o, word| word.parse().ok().filter(|&most| most > 0).map(|most| o.most_errors = most))),
     ("time", "time", Text(|o, file| o.time_table = Some(file.into()))),
@@ -194,20 +225,7 @@ impl Options {
             host: HostAbi::native(),
             ..Target::default()
         };
-        let settings = Settings {
-            target,
-            preprocessor: Vec::new(),
-            searches_beside: true,
-            minimal: false,
-            int128: false,
-            float128: false,
-            move_and_forward: true,
-            initializer_list: true,
-            syntax_only: false,
-            warnings: Default::default(),
-            debugging: Default::default(),
-            now: UNIX_EPOCH.elapsed().map_or(0, |time| time.as_secs()),
-        };
+        let settings = Settings::new(target, UNIX_EPOCH.elapsed().map_or(0, |time| time.as_secs()));
         Options {
             settings,
             wants_cubin: false,
@@ -215,7 +233,8 @@ impl Options {
             fast_compile: None,
             stack_protector: false,
             ptxas: Vec::new(),
-            no_warnings: false,
+            complaints: Vec::new(),
+            hides_numbers: false,
             is_brief: false,
             most_errors: usize::MAX,
             time_table: None,

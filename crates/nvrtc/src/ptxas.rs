@@ -44,7 +44,7 @@ fn flags(assembler: &Assembler, options: &Options) -> impl Iterator<Item = Strin
         when(!target.float.contract, "--fmad=false"),
         when(target.debug != DebugInfo::None, "--generate-line-info"),
         when(target.opt_level == 0, "--opt-level=0"),
-        when(options.no_warnings, "-w"),
+        when(options.settings.warnings.is_silent, "-w"),
         options.max_registers.map(|count| format!("-maxrregcount={count}")),
         options.fast_compile.as_ref().and_then(|level| newer("--Ofast-compile", level)),
         options.stack_protector.then(|| newer("--device-stack-protector", "true")).flatten(),

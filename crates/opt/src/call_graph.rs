@@ -92,7 +92,8 @@ pub fn run(module: &mut Module, options: &Options) -> Result<(), Diagnostic> {
     }
     module.functions.values_mut().for_each(|function| function.body = None);
     finished.into_iter().for_each(|(id, body)| module.functions[id].body = Some(body));
-    if options.target.relocatable { Ok(()) } else { check_definitions(module) }
+    // NVRTC's clients link such code too, and ptxas refuses it if they do not.
+    if options.target.relocatable || options.target.hostless { Ok(()) } else { check_definitions(module) }
 }
 
 /// Their alignment costs next to nothing, and lets accesses be merged.

@@ -111,7 +111,7 @@ pub(crate) fn class_outline<'a>(tu: &mut Tu<'a>, spec: &ast::ClassSpec, open: Po
     }
     let name = spec.name.and_then(|path| lookup::identifier(&path.last)).unwrap_or(sym::EMPTY);
     let access = if spec.key == ast::ClassKey::Class { outline::Access::Private } else { outline::Access::Public };
-    let skimmed = tu.alloc(outline::skim_class(tu.tokens, &tu.session.names, tu.outline, open, name, access));
+    let skimmed = tu.outline.keep(outline::skim_class(tu.tokens, &tu.session.names, tu.outline, open, name, access));
     tu.parsed.class_outlines.insert(open, skimmed);
     skimmed
 }

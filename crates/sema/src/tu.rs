@@ -124,6 +124,7 @@ impl<'a> Tu<'a> {
     }
 
     pub(crate) fn alloc<T>(&self, value: T) -> &'a T {
+        const { assert!(!std::mem::needs_drop::<T>(), "the arena drops nothing") };
         self.arena.alloc(value)
     }
 

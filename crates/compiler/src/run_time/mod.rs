@@ -63,6 +63,26 @@ pub struct Settings {
     pub now: u64,
 }
 
+impl Settings {
+    /// With NVRTC's defaults.
+    pub fn new(target: Target, now: u64) -> Settings {
+        Settings {
+            target,
+            preprocessor: Vec::new(),
+            searches_beside: true,
+            minimal: false,
+            int128: false,
+            float128: false,
+            move_and_forward: true,
+            initializer_list: true,
+            syntax_only: false,
+            warnings: Default::default(),
+            debugging: Default::default(),
+            now,
+        }
+    }
+}
+
 pub struct Output {
     pub ptx: String,
     /// One for each name expression.

@@ -5,13 +5,7 @@
 typedef unsigned long size_t;
 typedef long ptrdiff_t;
 typedef long clock_t;
-
-typedef char *__builtin_va_list;
 typedef __builtin_va_list va_list;
-#define va_start(list, last) __builtin_va_start(list, last)
-#define va_arg(list, type) __builtin_va_arg(list, type)
-#define va_end(list) __builtin_va_end(list)
-#define va_copy(to, from) __builtin_va_copy(to, from)
 
 #include <cuda_runtime.h>
 #include <driver_types.h>
@@ -42,6 +36,11 @@ typedef __builtin_va_list va_list;
 #define __FORCE_INCLUDE_CUDA_FP16_HPP_FROM_FP16_H__
 #define __FORCE_INCLUDE_CUDA_BF16_HPP_FROM_BF16_H__
 #undef __CUDA_INCLUDE_COMPILER_INTERNAL_HEADERS__
+
+#define va_start(list, last) __builtin_va_start(list, last)
+#define va_arg(list, type) __builtin_va_arg(list, type)
+#define va_end(list) __builtin_va_end(list)
+#define va_copy(to, from) __builtin_va_copy(to, from)
 
 #if __cplusplus >= 201103L
 #ifdef __NV_BUILTIN_MOVE_FORWARD

@@ -313,10 +313,16 @@ pub struct Outline {
     pub qualified: NameIndex,
     pub static_asserts: Vec<ItemId>,
     roles: Roles,
+    /// Those that have been skimmed. They own memory, so they cannot live in an arena.
+    classes: boxcar::Vec<ClassOutline>,
 }
 
 impl Outline {
     pub const GLOBAL: NamespaceId = NamespaceId::new(0);
+
+    pub fn keep(&self, class: ClassOutline) -> &ClassOutline {
+        &self.classes[self.classes.push(class)]
+    }
 
     /// Whether any namespace has a template called `name`.
     pub fn has_template(&self, name: Name) -> bool {

@@ -64,6 +64,7 @@ fn empty_outline() -> Outline {
         qualified: Default::default(),
         static_asserts: Vec::new(),
         roles: Default::default(),
+        classes: Default::default(),
     }
 }
 
