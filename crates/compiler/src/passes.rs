@@ -160,6 +160,7 @@ impl<'a> Passes<'a> {
         ];
         inputs.extend(self.macro_files.iter().cloned().map(Input::Macros));
         let is_analysed = matches!(pass, Pass::Device { .. }) && !text_only;
+        inputs.extend(is_analysed.then(|| supplement::va_list(self.compiler.abi().va_list())));
         inputs.extend(is_analysed.then(supplement::builtin_templates));
         // The toolkit's header is the first, and the user's may need what it lacks.
         let mut includes = self.includes.iter().cloned().map(Input::Include);

@@ -1,20 +1,3 @@
-// `va_list` is the host's type, so that a class which holds one is the same on both sides. Device code keeps the address of
-// the next argument in its first word.
-#if defined(__x86_64__)
-typedef struct __va_list_tag {
-  unsigned gp_offset, fp_offset;
-  void *overflow_arg_area, *reg_save_area;
-} __builtin_va_list[1];
-#elif defined(__aarch64__)
-namespace std {
-struct __va_list {
-  void *__stack, *__gr_top, *__vr_top;
-  int __gr_offs, __vr_offs;
-};
-}
-typedef std::__va_list __builtin_va_list;
-#endif
-
 // The builtins that clang and newer GCC spell as templates. libc++ uses them without asking `__has_builtin`.
 #if __cplusplus >= 201103L
 namespace __warpcc {

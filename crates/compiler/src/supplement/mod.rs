@@ -6,6 +6,7 @@
 use base::{Names, Session, sym};
 use syntax::preprocess::Input;
 use syntax::{Token, TokenKind};
+use target::VaList;
 
 const REFERENCES: &[&str] = &["texture", "surface"];
 
@@ -35,6 +36,23 @@ const GLIBC_MACROS: &str = "\
 
 pub(crate) fn before_toolkit() -> Input {
     Input::Text { name: "<built-in>", text: GLIBC_MACROS.into() }
+}
+
+/// `va_list` is the host's type, so that a class which holds one is the same on both sides. Device code keeps the address
+/// of the next argument in its first word.
+pub(crate) fn va_list(form: VaList) -> Input {
+    let text = match form {
+        VaList::Pointer => "",
+        VaList::SystemV => {
+            "typedef struct __va_list_tag { unsigned gp_offset, fp_offset; void *overflow_arg_area, *reg_save_area; }
+             __builtin_va_list[1];"
+        }
+        VaList::Aapcs => {
+            "namespace std { struct __va_list { void *__stack, *__gr_top, *__vr_top; int __gr_offs, __vr_offs; }; }
+             typedef std::__va_list __builtin_va_list;"
+        }
+    };
+    Input::Text { name: "<warpcc>/va_list.h", text: text.into() }
 }
 
 pub(crate) fn builtin_templates() -> Input {
