@@ -32,6 +32,10 @@ fn back_end(compilation: &Compilation, mut module: ir::Module, target: Target) -
 
 pub(super) fn to_ptx(module: &mut ir::Module, options: &opt::Options) -> Result<String, Diagnostic> {
     opt::optimise(module, options)?;
+    // NVRTC's clients link such code too, and ptxas refuses it if they do not.
+    if !options.target.relocatable && !options.target.hostless {
+        super::definitions::check(module)?;
+    }
     options.sources.trace.phase("emit", || codegen::emit(module, options.target, options.sources))
 }
 

@@ -4,6 +4,7 @@
 //! runs, and then takes from it the kernel templates that host code instantiated.
 
 mod captures;
+mod definitions;
 mod device_pass;
 mod exposure;
 pub mod fault;

@@ -16,14 +16,6 @@ use std::collections::BTreeMap;
 /// A function of this size may be too large to inline everywhere.
 const LARGE: usize = 2000;
 
-/// Functions that the driver supplies to every module.
-const SYSTEM_CALLS: &[&str] = &["vprintf", "malloc", "free", "__assertfail", "__cuda_syscall_aligned_malloc"];
-const SYSTEM_CALL_PREFIXES: &[&str] = &["__cuda_syscall_", "cudaGraph"];
-
-fn is_system_call(name: &str) -> bool {
-    SYSTEM_CALLS.contains(&name) || SYSTEM_CALL_PREFIXES.iter().any(|prefix| name.starts_with(prefix))
-}
-
 #[derive(Clone, Copy, Default)]
 struct Summary {
     is_prepared: bool,
@@ -81,10 +73,7 @@ pub fn run(module: &mut Module, options: &Options) -> Result<(), Diagnostic> {
         if !walk.finish(&mut wave, &variants) {
             return Err(Diagnostic::error(None, "the optimiser did not finish"));
         }
-        if options.target.opt_level > 2
-            && options.debug.stop.is_none()
-            && !options.debug.skip.iter().any(|name| name == "specialise")
-        {
+        if options.target.opt_level > 2 && options.debug.stop.is_none() && !options.debug.skips("specialise") {
             walk.specialise(&mut wave);
         }
         wave.iter().for_each(|(_, body)| body.each_symbol(&mut |used, _| pending.push(used)));
@@ -92,8 +81,7 @@ pub fn run(module: &mut Module, options: &Options) -> Result<(), Diagnostic> {
     }
     module.functions.values_mut().for_each(|function| function.body = None);
     finished.into_iter().for_each(|(id, body)| module.functions[id].body = Some(body));
-    // NVRTC's clients link such code too, and ptxas refuses it if they do not.
-    if options.target.relocatable || options.target.hostless { Ok(()) } else { check_definitions(module) }
+    Ok(())
 }
 
 /// Their alignment costs next to nothing, and lets accesses be merged.
@@ -107,39 +95,6 @@ fn align_shared_arrays(module: &mut Module, options: &Options) {
             global.align = global.align.max(wanted);
         }
     }
-}
-
-fn check_definitions(module: &Module) -> Result<(), Diagnostic> {
-    let undefined = |symbol| match symbol {
-        Symbol::Function(id) => {
-            let function = &module.functions[id];
-            (function.body.is_none() && !is_system_call(&function.name)).then_some((&function.name, function.loc))
-        }
-        Symbol::Global(id) => {
-            let global = &module.globals[id];
-            (global.initializer.is_none() && global.storage != Storage::DynamicShared)
-                .then_some((&global.name, global.loc))
-        }
-        _ => None,
-    };
-    let mut first = None;
-    for body in module.functions.values().filter_map(|function| function.body.as_ref()) {
-        body.each_symbol(&mut |symbol, loc| first = first.or_else(|| Some((undefined(symbol)?, loc))));
-    }
-    let reachable = module.reachable(false);
-    for (id, global) in module.globals.iter().filter(|&(id, _)| reachable.globals[id]) {
-        first = first
-            .or_else(|| Some((module.references(Symbol::Global(id)).into_iter().find_map(undefined)?, global.loc)));
-    }
-    let Some(((name, declared), used)) = first else { return Ok(()) };
-    let name = cpp_demangle::Symbol::new(name.as_str())
-        .ok()
-        .filter(|_| name.starts_with("_Z"))
-        .and_then(|symbol| symbol.demangle().ok())
-        .unwrap_or(name.clone());
-    let error =
-        Diagnostic::error(used.or(declared), format!("device code uses '{name}', which this file does not define"));
-    Err(error.with_note(declared, "a definition in another file needs -rdc=true"))
 }
 
 fn callees(body: &Body) -> impl Iterator<Item = FuncId> {
@@ -188,7 +143,10 @@ impl Walk<'_> {
             for callee in callees(&body).filter(|&callee| callee != id) {
                 self.prepare(callee)?;
             }
-            if optimise && body.all_values().any(|value| restrict::promises(self.module, body[value].op)) {
+            if optimise
+                && body.all_values().any(|value| restrict::promises(self.module, body[value].op))
+                && !self.options.debug.skips("restrict")
+            {
                 self.inherit_restrict(id, &mut body);
             }
             self.inline_into(id, &mut body, Reach::Balanced);
@@ -309,7 +267,7 @@ impl Walk<'_> {
     }
 
     fn inline_into(&mut self, id: FuncId, body: &mut Body, reach: Reach) {
-        while self.inline_one_level(id, body, reach) {}
+        while self.options.debug.admits("inline") && self.inline_one_level(id, body, reach) {}
     }
 
     /// Returns whether that brought in postponed calls.

@@ -1,5 +1,13 @@
 //! Switches for finding the pass that broke a program.
 
+#[rustfmt::skip]
+pub const PASSES: &[&str] = &[
+    "abi", "addresses", "blocks", "branches", "carry", "common", "dead-code", "division", "forward", "frame", "guards",
+    "hoist", "inline", "promote", "ranges", "restrict", "rotate", "runtime-unroll", "scalars", "select",
+    "short-division", "simplify", "sink", "slots", "spaces", "specialise", "strength", "tables", "tail-calls", "thread",
+    "unmerge", "unroll", "unswitch", "vector-loads", "vector-stores", "wide",
+];
+
 #[derive(Clone, Debug, Default)]
 pub struct Debugging {
     /// Checks the IR after every pass.
@@ -12,9 +20,20 @@ pub struct Debugging {
     pub crash: Option<String>,
     /// Runs only so many optional passes, and names the last.
     pub stop: Option<u32>,
+    /// No other pass runs, not even one that the PTX writer needs.
+    pub alone: Option<&'static str>,
 }
 
 impl Debugging {
+    pub(crate) fn admits(&self, pass: &str) -> bool {
+        debug_assert!(PASSES.contains(&pass), "the pass `{pass}` is not listed");
+        self.alone.is_none_or(|alone| alone == pass)
+    }
+
+    pub(crate) fn skips(&self, pass: &str) -> bool {
+        !self.admits(pass) || self.skip.iter().any(|skipped| skipped == pass)
+    }
+
     /// Reads a list such as `verify,dump=unroll,skip=hoist,stop=120`.
     pub fn parse(text: &str) -> Result<Debugging, String> {
         let mut debugging = Debugging::default();

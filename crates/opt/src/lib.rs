@@ -22,7 +22,7 @@ mod simplify;
 mod sink;
 mod tables;
 
-pub use debugging::Debugging;
+pub use debugging::{Debugging, PASSES};
 
 use base::{Diagnostic, Sources};
 use ir::libdevice::Library;

@@ -158,11 +158,11 @@ impl Passes<'_> {
 
     /// An optional pass, which returns whether it changed anything that others should look at.
     fn run(&mut self, name: &'static str, pass: impl FnOnce(Context, &mut Body) -> bool) -> bool {
-        self.is_wanted(name) && self.require(name, pass)
+        self.is_wanted(name) && self.perform(name, pass)
     }
 
     pub fn is_wanted(&self, name: &str) -> bool {
-        if !self.optimise || self.debug.skip.iter().any(|skipped| skipped == name) {
+        if !self.optimise || self.debug.skips(name) {
             return false;
         }
         if let Some(stop) = self.debug.stop {
@@ -176,7 +176,13 @@ impl Passes<'_> {
         true
     }
 
-    fn require<T>(&mut self, name: &'static str, pass: impl FnOnce(Context, &mut Body) -> T) -> T {
+    fn require<T>(&mut self, name: &'static str, pass: impl FnOnce(Context, &mut Body) -> T) {
+        if self.debug.admits(name) {
+            self.perform(name, pass);
+        }
+    }
+
+    fn perform<T>(&mut self, name: &'static str, pass: impl FnOnce(Context, &mut Body) -> T) -> T {
         /// A span for each pass on each small function would swamp the trace.
         const TRACED_SIZE: usize = 300;
         let span = (self.body.values.len() > TRACED_SIZE).then(|| self.trace.span("pass", || name.into()));

@@ -214,7 +214,8 @@ impl<'a> BodyParser<'a> {
         for line in lines {
             placed.extend(self.declare(line.clone()).ok_or(line)?.map(|place| (place, line)));
         }
-        placed.sort_by_key(|((_, _, words), _)| words.peek() == Some("phi"));
+        placed
+            .sort_by_key(|((_, _, words), _)| words.peek().and_then(|opcode| opcode.split('.').next()) == Some("phi"));
         for ((block, value, mut words), line) in placed {
             let inst = self.inst(block, &mut words).ok_or(line)?;
             let data = &mut self.body[block];

@@ -1,5 +1,6 @@
-//! Tests of the optimiser and the PTX writer together. Programs run in the emulator.
+//! Tests of the optimiser and the PTX writer together, and of each pass alone. Programs run in the emulator.
 
+mod alone;
 mod arithmetic;
 mod random;
 mod support;

@@ -1,0 +1,45 @@
+//! A whole program must define all that its optimised code still uses.
+
+use base::Diagnostic;
+use ir::{Module, Storage, Symbol};
+
+/// Functions that the driver supplies to every module.
+const SYSTEM_CALLS: &[&str] = &["vprintf", "malloc", "free", "__assertfail", "__cuda_syscall_aligned_malloc"];
+const SYSTEM_CALL_PREFIXES: &[&str] = &["__cuda_syscall_", "cudaGraph"];
+
+fn is_system_call(name: &str) -> bool {
+    SYSTEM_CALLS.contains(&name) || SYSTEM_CALL_PREFIXES.iter().any(|prefix| name.starts_with(prefix))
+}
+
+pub(crate) fn check(module: &Module) -> Result<(), Diagnostic> {
+    let undefined = |symbol| match symbol {
+        Symbol::Function(id) => {
+            let function = &module.functions[id];
+            (function.body.is_none() && !is_system_call(&function.name)).then_some((&function.name, function.loc))
+        }
+        Symbol::Global(id) => {
+            let global = &module.globals[id];
+            (global.initializer.is_none() && global.storage != Storage::DynamicShared)
+                .then_some((&global.name, global.loc))
+        }
+        _ => None,
+    };
+    let mut first = None;
+    for body in module.functions.values().filter_map(|function| function.body.as_ref()) {
+        body.each_symbol(&mut |symbol, loc| first = first.or_else(|| Some((undefined(symbol)?, loc))));
+    }
+    let reachable = module.reachable(false);
+    for (id, global) in module.globals.iter().filter(|&(id, _)| reachable.globals[id]) {
+        first = first
+            .or_else(|| Some((module.references(Symbol::Global(id)).into_iter().find_map(undefined)?, global.loc)));
+    }
+    let Some(((name, declared), used)) = first else { return Ok(()) };
+    let name = cpp_demangle::Symbol::new(name.as_str())
+        .ok()
+        .filter(|_| name.starts_with("_Z"))
+        .and_then(|symbol| symbol.demangle().ok())
+        .unwrap_or(name.clone());
+    let error =
+        Diagnostic::error(used.or(declared), format!("device code uses '{name}', which this file does not define"));
+    Err(error.with_note(declared, "a definition in another file needs -rdc=true"))
+}
