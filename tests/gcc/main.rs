@@ -1,10 +1,11 @@
 //! GCC's C++ tests as device code. `docs/language.md` has the method and the counts.
 //!
 //! ```text
-//! cargo test --release --test gcc -- [run|compile] [WORDS...]
+//! cargo test --release --test gcc -- [run|compile] [--every=N] [WORDS...]
 //! ```
 //!
-//! `run` takes the self-checking tests and `compile` those that only have to be accepted. Words select by path.
+//! `run` takes the self-checking tests and `compile` those that only have to be accepted. Words select by path, and
+//! `--every` takes one in so many.
 
 mod selection;
 
@@ -14,7 +15,10 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 use std::sync::Mutex;
 
-const WARPCC: &str = env!("CARGO_BIN_EXE_warpcc");
+const WARPCC: &str = match option_env!("WARPCC_UNDER_TEST") {
+    Some(path) => path,
+    None => env!("CARGO_BIN_EXE_warpcc"),
+};
 const SOURCES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/gcc");
 const PACKAGE: &str = "gcc-12-source";
 const SECONDS_FOR_A_COMMAND: &str = "20";
@@ -32,7 +36,8 @@ enum Verdict {
 fn main() -> ExitCode {
     let mut words: Vec<String> = std::env::args().skip(1).collect();
     let kind = if words.first().is_some_and(|word| word == "compile") { Kind::Compile } else { Kind::Run };
-    words.retain(|word| word != "run" && word != "compile");
+    let step = words.iter().find_map(|word| word.strip_prefix("--every=")).map_or(1, |step| step.parse().unwrap());
+    words.retain(|word| word != "run" && word != "compile" && !word.starts_with("--every="));
     let suite = fetch();
     let scratch = tempfile::tempdir().unwrap();
     let launcher = scratch.path().join("launcher");
@@ -46,7 +51,7 @@ fn main() -> ExitCode {
     }
     let is_wanted =
         |case: &Case| case.kind == kind && (words.is_empty() || words.iter().any(|word| case.name.contains(word)));
-    let cases = Mutex::new(selection::cases(&suite).into_iter().filter(is_wanted));
+    let cases = Mutex::new(selection::cases(&suite).into_iter().filter(is_wanted).step_by(step));
     let counts = Mutex::new(BTreeMap::new());
     let work = || {
         let folder = tempfile::tempdir().unwrap();
@@ -67,7 +72,7 @@ fn main() -> ExitCode {
     let (passed, total) = (counts.get(&Verdict::Passed).copied().unwrap_or(0), counts.values().sum::<usize>());
     println!("{passed} of {total} pass ({:.1}%): {counts:?}", 100.0 * passed as f64 / total as f64);
     let is_sound = counts.keys().all(|&verdict| verdict <= Verdict::OnlyGcc);
-    if is_sound && passed * 100 >= total * 95 { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+    if is_sound && total > 0 && passed * 100 >= total * 95 { ExitCode::SUCCESS } else { ExitCode::FAILURE }
 }
 
 fn succeed(command: &mut Command) {

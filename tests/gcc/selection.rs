@@ -119,10 +119,10 @@ impl Case {
         Some(Case { name, kind, flags: vec![format!("-std=c++{dialect:02}")] })
     }
 
-    /// Whether g++ accepts it with no flag but the dialect, and whether it then needs no library and passes. The answer
-    /// is kept beside the test.
+    /// Whether g++ accepts it with no flag but the dialect, and whether it then passes with no library and no
+    /// initialisation before `main`. The answer is kept beside the test.
     pub fn needs_only_the_language(&self, suite: &Path) -> bool {
-        let note = suite.join(&self.name).with_extension("applies");
+        let note = suite.join(&self.name).with_extension("is-for-devices");
         if !note.exists() {
             std::fs::write(&note, [u8::from(self.passes_on_host(suite))]).unwrap();
         }
@@ -161,6 +161,7 @@ impl Case {
         compile(&["-c", "-o", "test.o"]).is_some()
             && output("nm", &["-u", "--format=just-symbols", "test.o"])
                 .is_some_and(|symbols| symbols.lines().all(is_provided))
+            && output("objdump", &["-h", "test.o"]).is_some_and(|sections| !sections.contains(".init_array"))
             && output("g++", &["test.o", "-o", "test"]).and_then(|_| output("./test", &[])).is_some()
     }
 }

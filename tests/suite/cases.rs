@@ -34,6 +34,9 @@ pub fn tests() -> Vec<Test> {
     }
     let benchmarks = sources(&project().join("bench")).into_iter().filter(|case| case.text.contains("\"bench.h"));
     tests.extend(benchmarks.map(|case| Test::new(name(&case, project()), move || case.runs(&["--", "--small"]))));
+    // These have no small size, and no reference but another compiler's result on a GPU.
+    let typical = sources(&project().join("bench/typical"));
+    tests.extend(typical.into_iter().map(|case| Test::new(name(&case, project()), move || case.builds())));
     tests
 }
 
@@ -111,6 +114,11 @@ impl Case {
         let folder = Folder::new();
         run(&mut self.compiler(&folder.path("case"))).succeeds()?;
         Ok(folder.launch("case", arguments))
+    }
+
+    fn builds(&self) -> Outcome {
+        let folder = Folder::new();
+        run(&mut self.compiler(&folder.path("case"))).succeeds().map(drop)
     }
 
     fn runs(&self, arguments: &[&str]) -> Outcome {

@@ -4,6 +4,8 @@ mod build_systems;
 mod caches;
 mod cases;
 mod cpu_run;
+mod data_models;
+mod demangling;
 mod detection;
 mod device_library;
 mod differential;
@@ -15,7 +17,6 @@ mod host_side;
 mod in_process;
 mod install;
 mod jobs;
-mod known_failures;
 mod limits;
 mod linking;
 mod matrix;
@@ -28,16 +29,18 @@ mod properties;
 mod pruning;
 mod robustness;
 mod support;
+mod verdicts;
 mod warnings;
 
 use libtest_mimic::{Arguments, Trial};
 use std::process::ExitCode;
 
 fn main() -> ExitCode {
-    let known = known_failures::List::read();
     let tests = [
         cases::tests(),
         cpu_run::tests(),
+        data_models::tests(),
+        demangling::tests(),
         detection::tests(),
         device_library::tests(),
         headers::tests(),
@@ -63,8 +66,6 @@ fn main() -> ExitCode {
         properties::tests(),
         differential::tests(),
     ];
-    let trials: Vec<Trial> = tests.into_iter().flatten().map(|test| known.trial(test)).collect();
-    let conclusion = libtest_mimic::run(&Arguments::from_args(), trials);
-    known.finish();
-    conclusion.exit_code()
+    let trials: Vec<Trial> = tests.into_iter().flatten().map(verdicts::trial).collect();
+    libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
 }

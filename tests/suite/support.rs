@@ -8,7 +8,10 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::{LazyLock, Mutex};
 
-pub const WARPCC: &str = env!("CARGO_BIN_EXE_warpcc");
+pub const WARPCC: &str = match option_env!("WARPCC_UNDER_TEST") {
+    Some(path) => path,
+    None => env!("CARGO_BIN_EXE_warpcc"),
+};
 pub const DEFAULT_TOOLKIT: &str = "13.0";
 const SECONDS_FOR_A_COMMAND: &str = "240";
 

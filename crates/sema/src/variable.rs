@@ -22,9 +22,6 @@ pub(crate) struct Info<'a> {
     pub type_alignment: Option<u64>,
     /// Before this, the array has only been declared without a bound.
     pub bounded_at: Pos,
-    pub is_initialized_by_main: bool,
-    /// Some expression takes its address with `&`.
-    pub is_addressed: bool,
 }
 
 pub(crate) fn create(

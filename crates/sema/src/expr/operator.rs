@@ -65,9 +65,6 @@ pub(super) fn unary<'a>(
             fail!(tu, pos, "the built-in variable {} has no address", variable)
         }
         sym::AMP if operand.category == Category::Lvalue && arithmetic::bit_width(tu, operand).is_none() => {
-            if let ExprKind::Variable(variable) = operand.kind {
-                tu.variable_info[variable].is_addressed = true;
-            }
             super::capture::addressed(tu, env, operand).map(|object| tu.address_of(object))
         }
         sym::AMP => fail!(tu, pos, "only an lvalue that is no bit-field has an address"),

@@ -100,7 +100,8 @@ fn written<'a>(
         statements = tu.list(&[stmt::tried(tu, statements, open)]);
     }
     if tu.global_name(function) == Some("main") {
-        statements = super::startup::around(tu, env, statements, open)?;
+        let implied = Stmt { kind: StmtKind::Return(Some(tu.int(0, Type::INT, open))), pos: open };
+        statements = tu.list(&[statements, &[implied]].concat());
     }
     let result = tu.signature_of(function).result;
     if placeholder::is_in(tu, result) {

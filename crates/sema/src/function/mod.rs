@@ -4,7 +4,6 @@ mod body;
 pub(crate) mod constructor;
 pub(crate) mod name;
 pub(crate) mod redeclaration;
-pub(crate) mod startup;
 
 pub(crate) use body::{body, body_at, body_env, deduce_result, placeholder_result, set_result};
 

@@ -26,22 +26,6 @@ pub(super) fn check_items(tu: &mut Tu, is_checked: &dyn Fn(&Tu, &Item) -> bool) 
     }
 }
 
-/// Instantiates what the user's declarations need, for its effects alone.
-pub(crate) fn analyze_quietly(tu: &mut Tu) {
-    let pending = class::check_assertions(tu);
-    tu.reach.failures.extend(pending);
-    let known = tu.reach.failures.len();
-    check_all(tu);
-    for class in tu.classes.ids() {
-        let Some(class::Definition { outline, scope, spec }) = tu.class_info[class].definition else { continue };
-        for entry in outline.items.entries().iter().filter(|entry| entry.kind == EntryKind::Enumerator) {
-            _ = (!tu.is_system(spec.pos)).then(|| home::declare(tu, scope, entry, entry.pos));
-        }
-    }
-    class::check_assertions(tu);
-    tu.reach.failures.truncate(known);
-}
-
 fn is_class_definition(entry: &Entry) -> bool {
     matches!(entry.kind, EntryKind::Class | EntryKind::ClassSpecialization) && entry.is_definition
 }

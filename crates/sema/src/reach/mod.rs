@@ -10,7 +10,6 @@ mod textures;
 mod unreached;
 mod walk;
 
-pub(crate) use exhaustive::analyze_quietly;
 pub use exhaustive::check_all;
 pub use hostless::{Hostless, seed_hostless_roots};
 pub use seeds::seed_roots;
@@ -78,10 +77,6 @@ pub(crate) fn quietly<'a, T>(tu: &mut Tu<'a>, work: impl FnOnce(&mut Tu<'a>) -> 
 
 pub(crate) fn complete_pending(tu: &mut Tu) {
     drain(tu);
-    if tu.target.default_device && tu.reach.uses.keys().any(|&function| tu.global_name(function) == Some("main")) {
-        function::startup::require_instantiated_variables(tu);
-        drain(tu);
-    }
     let assertions = class::check_assertions(tu);
     tu.reach.failures.extend(assertions);
 }

@@ -123,7 +123,7 @@ pub(super) fn check_variable(tu: &mut Tu, id: VariableId, pos: Pos) -> Sem<()> {
             wrong_side!(tu, pos, "{} is a host variable, and cannot be used in device code unless it is constexpr", id)
         }
         Storage::Shared => Ok(()),
-        _ if is_local || variable.value.is_some() || tu.variable_info[id].is_initialized_by_main => Ok(()),
+        _ if is_local || variable.value.is_some() => Ok(()),
         _ => match variable.initializer {
             Some(initializer) if !verify::spaces::does_nothing(tu, initializer)? => {
                 fatal!(tu, tu.variables[id].pos, "the device variable {} needs a constant initialiser", id)

@@ -1,40 +1,49 @@
 //! Decodes what the host compilers really write.
 
+use crate::support::{Outcome, Test, ensure, project, run, tests};
+use cxx::demangle::{Id, Node, decode};
 use std::process::Command;
 use target::{HostAbi, HostCompilerFamily};
-use warpcc_cxx::demangle::{Id, Node, decode};
 
 const GCC: HostAbi = HostAbi::X86_64_GCC;
 const CLANG_14: HostAbi = HostAbi { family: HostCompilerFamily::Clang, version: 14, ..GCC };
 const CLANG_22: HostAbi = HostAbi { version: 22, ..CLANG_14 };
-const COMPILERS: [(&str, HostAbi); 2] = [("g++", GCC), ("clang++-22", CLANG_22)];
 
-/// The symbols that a compiler defines for `signatures.cpp`.
-fn symbols(compiler: &str) -> Option<Vec<String>> {
-    let source = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/signatures.cpp");
-    let output = Command::new(compiler).args(["-std=c++20", "-w", "-S", "-o", "-", source]).output().ok()?;
-    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-    let assembly = String::from_utf8(output.stdout).unwrap();
-    let labels = assembly.lines().filter_map(|line| Some(line.split_once(':')?.0.to_owned()));
-    Some(labels.filter(|label| label.starts_with("_Z")).collect())
+pub fn tests() -> Vec<Test> {
+    let asserting: [(&str, fn()); 5] = [
+        ("constraints", substitutions_are_counted_through_constraints),
+        ("constraints_that_name_their_class", a_constraint_that_names_its_own_class_counts_it_twice),
+        ("dependent_members", substitutions_are_counted_through_dependent_members),
+        ("static_locals", a_static_local_has_its_function_as_its_scope),
+        ("damaged_symbols", a_damaged_symbol_is_an_error),
+    ];
+    let asserting = asserting.map(|(name, body)| {
+        Test::new(format!("demangling/{name}"), move || {
+            body();
+            Ok(())
+        })
+    });
+    tests![signatures_of_gcc, signatures_of_clang["clang++-22"]].into_iter().chain(asserting).collect()
+}
+
+fn signatures_of_gcc() -> Outcome {
+    substitutions_are_counted_through_signatures("g++", GCC)
+}
+
+fn signatures_of_clang() -> Outcome {
+    substitutions_are_counted_through_signatures("clang++-22", CLANG_22)
 }
 
 /// Each `probe` ends in two `Mark*`. The second is a substitution, which is wrong if anything before was miscounted.
-#[test]
-fn substitutions_are_counted_through_every_kind_of_signature() {
-    for (compiler, host) in COMPILERS {
-        let Some(symbols) = symbols(compiler) else {
-            assert!(!host.is_gcc() && std::env::var_os("CI").is_none(), "{compiler} is missing");
-            eprintln!("skipped: {compiler} is missing");
-            continue;
-        };
-        let probes: Vec<_> =
-            symbols.iter().filter(|symbol| symbol.contains("probe") && symbol.contains("4Mark")).collect();
-        assert!(probes.len() >= 20, "{symbols:?}");
-        for text in probes {
-            assert_ends_in_two_marks(text, host);
-        }
-    }
+fn substitutions_are_counted_through_signatures(compiler: &str, host: HostAbi) -> Outcome {
+    let source = project().join("tests/signatures.cpp");
+    let assembly =
+        run(Command::new(compiler).args(["-std=c++20", "-w", "-S", "-o", "-"]).arg(source)).succeeds()?.stdout;
+    let labels = assembly.lines().filter_map(|line| Some(line.split_once(':')?.0));
+    let is_probe = |label: &&str| label.starts_with("_Z") && label.contains("probe") && label.contains("4Mark");
+    let probes: Vec<_> = labels.filter(is_probe).collect();
+    probes.iter().for_each(|text| assert_ends_in_two_marks(text, host));
+    ensure(probes.len() >= 20, format!("only {probes:?}"))
 }
 
 fn assert_ends_in_two_marks(text: &str, host: HostAbi) {
@@ -44,7 +53,6 @@ fn assert_ends_in_two_marks(text: &str, host: HostAbi) {
 }
 
 /// What g++ 16 and clang 22 write for the same constrained templates. Older releases leave constraints out.
-#[test]
 fn substitutions_are_counted_through_constraints() {
     let pairs = [
         ("_Z1bITnDk1JIlELi1EEvP4MarkS1_", "_Z1bITnDk1JIlELi1EEvP4MarkS2_"),
@@ -73,7 +81,6 @@ fn substitutions_are_counted_through_constraints() {
 }
 
 /// What clang 22 writes for members whose constraints name their own class, or only another of its kind.
-#[test]
 fn a_constraint_that_names_its_own_class_counts_it_twice() {
     for text in [
         "_ZN1n3BoxIcE1aIcQ4FitsINS0_IT_EETL0__EEEvS3_P4MarkS8_",
@@ -95,7 +102,6 @@ fn a_constraint_that_names_its_own_class_counts_it_twice() {
     assert!(decode("_ZF2frIcQ4FitsI2FrIT_ETL0__EEvS0_IiES1_P4MarkS7_", CLANG_22).is_err());
 }
 
-#[test]
 fn substitutions_are_counted_through_dependent_members() {
     let pairs = [
         ("_Z1bI1XEvNT_1a1b1cEPNS1_1aEP4MarkS6_", "_Z1bI1XEvNT_1a1b1cEPS2_P4MarkS7_"),
@@ -111,7 +117,6 @@ fn substitutions_are_counted_through_dependent_members() {
     assert_ends_in_two_marks("_ZN1VIJLi1ELi2EEE1bIJLi1ELi2EEEEvP1BIJXspeq_SUBSTPACK_T_EEEP4MarkS6_", CLANG_14);
 }
 
-#[test]
 fn a_static_local_has_its_function_as_its_scope() {
     let symbol = decode("_ZZN2ns6kernelIJiLin3EEEEvvE6marker", GCC).unwrap();
     let Node::Name { scope: Some(scope), id: Id::Identifier("marker"), .. } = symbol[symbol.root] else { panic!() };
@@ -121,7 +126,6 @@ fn a_static_local_has_its_function_as_its_scope() {
     assert!(matches!(symbol[elements[1]], Node::Literal { value: "n3", .. }));
 }
 
-#[test]
 fn a_damaged_symbol_is_an_error() {
     for text in ["", "_Z", "_Z9short", "_Z1fS_", "_Z1fIXé", "_ZN1a", "_Z1fILi", "_Z99999999999999999999f"] {
         assert!(decode(text, GCC).is_err(), "{text}");
