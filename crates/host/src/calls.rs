@@ -17,15 +17,12 @@ struct Line<'a> {
 impl Line<'_> {
     /// The host compiler gives no notice there.
     fn is_on_device(&self, pos: Pos) -> bool {
-        self.findings
-            .regions
-            .iter()
-            .any(|&(span, region)| region == Region::Device && (span.start..span.end).contains(&pos))
+        self.findings.regions.iter().any(|&(span, region)| region == Region::Device && span.contains(pos))
     }
 
     /// nvcc lets a template for both sides make a call that only some of its instances could make on the host.
     fn runs_on_host(&self, pos: Pos, is_dependent: bool) -> bool {
-        let mut around = self.findings.regions.iter().filter(|(span, _)| (span.start..span.end).contains(&pos));
+        let mut around = self.findings.regions.iter().filter(|(span, _)| span.contains(pos));
         let mut is_for_both = self.code.is_for_both;
         let is_run = around.all(|&(_, region)| {
             is_for_both |= region == Region::HostAndDevice;

@@ -274,7 +274,7 @@ impl<'a> Tu<'a> {
             }
             Detail::Name(name) => self.text(name).into(),
             Detail::Tokens(span) => {
-                let tokens = (span.start..span.end).take(LONGEST_QUOTE).map(|pos| self.token(pos));
+                let tokens = span.range().take(LONGEST_QUOTE).map(|pos| self.token(pos));
                 let words = tokens.flat_map(|token| [if token.space_before { " " } else { "" }, self.text(token.text)]);
                 let is_cut = (span.end - span.start) as usize > LONGEST_QUOTE;
                 words.skip(1).chain(is_cut.then_some(" ...")).collect()

@@ -52,8 +52,7 @@ fn scope_of(tu: &Tu, entry: &Entry) -> ScopeId {
 }
 
 fn needs_answer(tu: &Tu, entry: &Entry) -> bool {
-    let spaces = ItemFlags::DEVICE | ItemFlags::CONSTANT | ItemFlags::MANAGED | ItemFlags::SHARED;
-    tu.outline.items[entry.item].flags.intersects(spaces)
+    tu.outline.items[entry.item].flags.intersects(ItemFlags::MEMORY_SPACES)
 }
 
 fn declared(tu: &mut Tu, entry: &Entry) -> Sem<Declared> {

@@ -209,12 +209,20 @@ fn initializer_at(site: Site) -> Option<ast::Initializer> {
     site.declarator()?.1.initializer
 }
 
+/// The type that one of a variable's declarations writes, as of that declaration's own point.
+fn written_at<'a>(tu: &mut Tu<'a>, site: Site<'a>, point: point::Point<'a>) -> Sem<Specified> {
+    let (specs, declarator) = site.require_declarator(tu)?;
+    point::at(tu, point, |tu| written_type(tu, Env::at(site.scope), specs, &declarator.declarator))
+}
+
+fn point_of<'a>(tu: &Tu<'a>, site: Site<'a>, first: Site<'a>) -> point::Point<'a> {
+    if site.declaration.span == first.declaration.span { point::current(tu) } else { point::of_later_site(tu, site) }
+}
+
 /// The first of an array's declarations to write a bound: its place and its type. Later ones inherit the bound [dcl.array].
 fn first_bound<'a>(tu: &mut Tu<'a>, sites: &[Site<'a>]) -> Sem<Option<(Pos, Type)>> {
-    for (index, &site) in sites.iter().enumerate() {
-        let (specs, declarator) = site.require_declarator(tu)?;
-        let point = if index == 0 { point::current(tu) } else { point::of_later_site(tu, site) };
-        let written = point::at(tu, point, |tu| written_type(tu, Env::at(site.scope), specs, &declarator.declarator))?;
+    for &site in sites {
+        let written = written_at(tu, site, point_of(tu, site, sites[0]))?;
         match known_type(tu, written).map(|ty| (ty, tu.kind(ty))) {
             Some((_, TypeKind::Array(_, None))) => {}
             Some((ty, TypeKind::Array(..))) => return Ok(Some((site.declaration.span.start, ty))),
@@ -235,35 +243,30 @@ pub(crate) fn type_at(tu: &mut Tu, variable: VariableId, pos: Pos) -> Type {
     }
 }
 
-/// A variable of static storage with the type that `site` gives it, and that type as it is written.
+/// What `decltype` gives for the variable's name at `pos`.
+pub(crate) fn declared_type(tu: &mut Tu, variable: VariableId, pos: Pos) -> Type {
+    tu.variable_info.get(variable).and_then(|info| info.binding_type).unwrap_or_else(|| type_at(tu, variable, pos))
+}
+
+/// A variable of static storage, whose initialiser at `site` completes the type if it has to.
 fn typed<'a>(
     tu: &mut Tu<'a>,
     (name, parent): (Name, Parent),
     site: Site<'a>,
-    bounded: Option<Type>,
+    written: Specified,
     pos: Pos,
-) -> Sem<(VariableId, Specified)> {
+) -> Sem<VariableId> {
     let (env, (specs, declarator)) = (Env::at(site.scope), site.require_declarator(tu)?);
-    let written = match written_type(tu, env, specs, &declarator.declarator)? {
-        Specified::Type(ty, alignment) if matches!(tu.kind(ty), TypeKind::Array(_, None)) => {
-            Specified::Type(bounded.unwrap_or(ty), alignment)
-        }
-        written => written,
-    };
     let is_settled = |ty: &Type| !matches!(tu.kind(*ty), TypeKind::Array(_, None)) || declarator.initializer.is_none();
-    let variable = if let Some(ty) = known_type(tu, written).filter(is_settled) {
-        create(tu, Some(name), parent, ty, Storage::Static, pos)
-    } else {
-        let (operands, form) = init::operands(tu, env, declarator.initializer)?;
-        let ty = deduce(tu, env, Some(specs), written, (&operands, form), pos)?;
-        let (variable, value) = (
-            create(tu, Some(name), parent, ty, Storage::Static, pos),
-            init::by_form(tu, env, ty, &operands, form, pos)?,
-        );
-        set_initializer(tu, variable, value);
-        variable
-    };
-    Ok((variable, written))
+    if let Some(ty) = known_type(tu, written).filter(is_settled) {
+        return Ok(create(tu, Some(name), parent, ty, Storage::Static, pos));
+    }
+    let (operands, form) = init::operands(tu, env, declarator.initializer)?;
+    let ty = deduce(tu, env, Some(specs), written, (&operands, form), pos)?;
+    let variable = create(tu, Some(name), parent, ty, Storage::Static, pos);
+    let value = init::by_form(tu, env, ty, &operands, form, pos)?;
+    set_initializer(tu, variable, value);
+    Ok(variable)
 }
 
 /// Makes a variable of static storage from its declarations, of which the last that defines it counts.
@@ -277,10 +280,18 @@ fn from_sites<'a>(tu: &mut Tu<'a>, name: Name, parent: Parent, sites: &[Site<'a>
     };
     let definition = sites.iter().find(|site| initializer_at(**site).is_some()).or_else(|| sites.iter().find(defines));
     let site = *definition.unwrap_or(&sites[0]);
-    let is_first = site.declaration.span == sites[0].declaration.span;
-    let point = if is_first { point::current(tu) } else { point::of_later_site(tu, site) };
-    let bound = if sites.len() > 1 { first_bound(tu, sites)? } else { None };
-    let (variable, written) = point::at(tu, point, |tu| typed(tu, (name, parent), site, bound.map(|it| it.1), pos))?;
+    let point = point_of(tu, site, sites[0]);
+    let (mut written, mut bound) = (written_at(tu, site, point)?, None);
+    if let Specified::Type(ty, _) = &mut written
+        && tu.is_array(*ty)
+        && sites.len() > 1
+    {
+        bound = first_bound(tu, sites)?;
+        if let (TypeKind::Array(_, None), Some((_, bounded))) = (tu.kind(*ty), bound) {
+            *ty = bounded;
+        }
+    }
+    let variable = point::at(tu, point, |tu| typed(tu, (name, parent), site, written, pos))?;
     let bounded_at = bound.map_or(site.declaration.span.start, |it| it.0);
     if bounded_at > sites[0].declaration.span.start && !tu.scopes[site.scope].in_template {
         tu.variable_info[variable].bounded_at = bounded_at;

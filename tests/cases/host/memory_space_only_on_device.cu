@@ -8,11 +8,15 @@
 namespace tables { __constant__ int twin; }
 __device__ int global_twin;
 __device__ const int fixed[] = {4, 5};
+__constant__ constexpr int known[] = {2, 3};
+__managed__ int managed = 6;
 #else
 #define STORED inline
 namespace tables { int twin = 7; }
 int global_twin;
 const int fixed[] = {8, 9};
+constexpr int known[] = {0, 1};
+int managed;
 #endif
 template <class T> STORED T instance;
 STORED int plain;
@@ -29,5 +33,8 @@ int main() {
   cudaMemcpyFromSymbol(&sum, instance<int>, sizeof sum);
   int copy[2] = {};
   cudaMemcpyFromSymbol(copy, fixed, sizeof copy);
-  puts(sum == 4 && copy[1] == 5 && tables::twin == 7 && plain == 0 ? "ok" : "wrong");
+  int second = 0, value = 0;
+  cudaMemcpyFromSymbol(&second, known, sizeof second, sizeof(int));
+  cudaMemcpyFromSymbol(&value, managed, sizeof value);
+  puts(second == 3 && value == 6 && sum == 4 && copy[1] == 5 && tables::twin == 7 && plain == 0 ? "ok" : "wrong");
 }

@@ -235,7 +235,6 @@ fn survey_code(
     if targets.is_empty() && exposed.is_none() || place.class.is_some_and(|class| class.is_local) {
         return;
     }
-    let exposed = exposed.map(|Span { start, end }| ast::Span { start, end });
     let device_names = &rewritten.options.device_names;
     let question =
         Question { targets: &targets, exposed, wants_types, is_for_device, device_names, ..Question::default() };

@@ -4,10 +4,9 @@ use super::{Notice, Rewritten};
 use crate::edits::Piece;
 use crate::view::span;
 use base::{HashSet, Name, Warning, sym};
-use parse::ast::Span;
 use sema::survey::{Callee, Launch};
 use syntax::Pos;
-use syntax::outline::ItemFlags;
+use syntax::outline::{ItemFlags, Span};
 
 pub(super) fn rewrite_all(rewritten: &mut Rewritten) {
     let view = rewritten.view;
@@ -61,7 +60,7 @@ fn rewrite(rewritten: &mut Rewritten, Launch { kernel, arguments, callee, .. }: 
     }
     edits.replace(span(close, arguments), "> ".repeat(angles - 3) + ") ? (void)0 :");
     let check = if callee == Callee::Value { ["::__warpcc::launchable((", "))"] } else { ["", ""] };
-    for piece in [check[0].into(), Piece::Moved(span(kernel.start, kernel.end)), check[1].into()] {
+    for piece in [check[0].into(), Piece::Moved(kernel), check[1].into()] {
         edits.insert_before(close, piece);
     }
     edits.insert_after(view.partner(arguments), ")");

@@ -227,7 +227,7 @@ pub(super) fn is_check_disabled(view: View, item: &Item) -> bool {
 /// A variable of a function that runs only on the host has no memory space.
 pub(super) fn refuse_spaces(rewritten: &mut Rewritten, findings: &Findings, item: &Item) {
     for &pos in &findings.spaces {
-        let region = findings.regions.iter().rfind(|(span, _)| (span.start..span.end).contains(&pos));
+        let region = findings.regions.iter().rfind(|(span, _)| span.contains(pos));
         let is_in_host_code = region.is_none_or(|&(_, region)| region == Region::Host);
         let is_host_function = !item.flags.intersects(ItemFlags::CONSTEXPR | ItemFlags::DEVICE)
             && rewritten.host_code.last().is_some_and(|code| !code.is_for_both && code.span.contains(pos));

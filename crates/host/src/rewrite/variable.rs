@@ -7,11 +7,8 @@ use base::{HashSet, Origin, sym};
 use parse::ast::{self, TemplateParameterKind};
 use sema::survey::{self, Question};
 use syntax::Pos;
-use syntax::outline::{Entry, EntryKind, ItemFlags, NamespaceId, Outline};
+use syntax::outline::{Entry, EntryKind, Item, ItemFlags, NamespaceId, Outline};
 use target::{Dialect, HostCompilerFamily};
-
-const SPACES: ItemFlags =
-    ItemFlags::DEVICE.union(ItemFlags::CONSTANT).union(ItemFlags::MANAGED).union(ItemFlags::SHARED);
 
 /// A managed variable's own name goes to a reference, and its shadow gets this prefix.
 pub(crate) const MANAGED_PREFIX: &str = "__warpcc_managed_";
@@ -110,42 +107,37 @@ fn add_shadow<'a>(rewritten: &mut Rewritten<'a>, place: Place, entry: &Entry, na
     );
     path.reverse();
     let sets_visibility = view.has_attribute(place.head(), &["visibility"]);
-    let is_host_variable =
-        matches!(kind, ShadowKind::Device | ShadowKind::Constant) && !place.item.flags.intersects(SPACES);
+    let is_host_variable = matches!(kind, ShadowKind::Device | ShadowKind::Constant)
+        && !place.item.flags.intersects(ItemFlags::MEMORY_SPACES);
     let shadow = Shadow { kind, anchor: rewritten.anchor(entry.pos), sets_visibility, is_host_variable };
     rewritten.shadows.push((path, shadow));
 }
 
 impl Rewritten<'_> {
-    /// As under nvcc, a host variable names to the runtime what `device` defines in its place with a memory space. What
-    /// either side has as `constexpr` is left out: libraries have hundreds such, and their values are known.
+    /// As under nvcc, a host variable names to the runtime what `device` defines in its place with a memory space.
     pub fn add_variables_of(&mut self, device: &Outline) {
-        let outline = self.outline;
-        for theirs in
-            device.items.entries().iter().filter(|entry| entry.kind == EntryKind::Variable && entry.is_definition)
-        {
-            let item = &device.items[theirs.item];
-            let kind = match item.flags {
-                flags if flags.intersects(ItemFlags::CONSTEXPR | ItemFlags::SHARED | ItemFlags::MANAGED) => continue,
-                flags if flags.contains(ItemFlags::CONSTANT) => ShadowKind::Constant,
-                flags if flags.contains(ItemFlags::DEVICE) => ShadowKind::Device,
-                _ => continue,
-            };
-            let Some(namespace) =
-                same_namespace(outline, device, item.namespace).filter(|_| theirs.qualifier.is_none())
-            else {
+        let (view, outline) = (self.view, self.outline);
+        let defines = |entry: &&Entry| entry.kind == EntryKind::Variable && entry.is_definition;
+        let mut twins = Vec::new();
+        for theirs in device.items.entries().iter().filter(defines).filter(|entry| entry.qualifier.is_none()) {
+            let Item { flags, namespace, .. } = device.items[theirs.item];
+            let is_stored = flags.intersects(ItemFlags::MEMORY_SPACES) && !flags.contains(ItemFlags::SHARED);
+            let Some(namespace) = is_stored.then(|| same_namespace(outline, device, namespace)).flatten() else {
                 continue;
             };
             let siblings = &outline.namespaces[namespace].names;
-            for own in siblings
-                .get(theirs.name)
-                .iter()
-                .filter(|entry| entry.kind == EntryKind::Variable && entry.is_definition)
-            {
+            for own in siblings.get(theirs.name).iter().filter(defines) {
                 let place = Place { item: &outline.items[own.item], items: &outline.items, siblings, class: None };
-                if !place.item.flags.intersects(SPACES | ItemFlags::CONSTEXPR) {
-                    add_shadow(self, place, own, self.view.spell(own.name), kind);
-                }
+                twins.extend((!place.item.flags.intersects(ItemFlags::MEMORY_SPACES)).then_some((place, own, flags)));
+            }
+        }
+        // Libraries have hundreds of such constants, so one counts only if the user's host code names it.
+        let code = self.host_code.iter().filter(|_| !twins.is_empty()).flat_map(|code| code.span.range());
+        let named: HashSet<_> = code.map(|pos| view.text(pos)).collect();
+        for (place, own, flags) in twins {
+            if !(flags | place.item.flags).contains(ItemFlags::CONSTEXPR) || named.contains(&own.name) {
+                let kind = if flags.contains(ItemFlags::CONSTANT) { ShadowKind::Constant } else { ShadowKind::Device };
+                add_shadow(self, place, own, view.spell(own.name), kind);
             }
         }
     }

@@ -12,16 +12,9 @@ pub use declaration::*;
 pub use expression::*;
 pub use name::*;
 pub use statement::*;
+pub use syntax::outline::Span;
 
 use base::Name;
-use syntax::Pos;
-
-/// The tokens `start..end`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Span {
-    pub start: Pos,
-    pub end: Pos,
-}
 
 /// The names that a `...` may expand: each identifier in its pattern that is looked up unqualified and that no nested
 /// expansion, fold or `sizeof...` takes, once. Analysis finds out which of them are packs.

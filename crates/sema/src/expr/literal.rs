@@ -103,7 +103,7 @@ pub(crate) fn character<'a>(tu: &mut Tu<'a>, env: Env, pos: Pos) -> Sem<&'a Expr
 }
 
 fn joined(tu: &mut Tu, span: ast::Span, host: target::HostAbi) -> Sem<Text> {
-    let text = literal::string((span.start..span.end).map(|pos| spelling(tu, pos)), &host);
+    let text = literal::string(span.range().map(|pos| spelling(tu, pos)), &host);
     decoded(tu, text, span.start)
 }
 

@@ -47,18 +47,13 @@ fn declared_type_alignment(tu: &Tu, value: &Expr) -> Option<u64> {
 /// The declared type of what the expression names, or else its type and category.
 pub(crate) fn decltype_of(tu: &mut Tu, value: &Expr) -> Type {
     let declared = match value.kind {
-        ExprKind::Variable(variable) if tu.variable_info.get(variable).is_some_and(|it| it.bounded_at > 0) => value.ty,
-        ExprKind::Variable(variable) => declared_type(tu, variable),
+        ExprKind::Variable(variable) => crate::variable::declared_type(tu, variable, value.pos),
         ExprKind::Field(_, field) => super::capture::variable_behind(tu, field)
-            .map_or(tu.fields[field].ty, |variable| declared_type(tu, variable)),
+            .map_or(tu.fields[field].ty, |variable| crate::variable::declared_type(tu, variable, value.pos)),
         ExprKind::Function(_) => value.ty,
         _ => tu.declared_type(value),
     };
     declared.without(Qualifiers::RESTRICT)
-}
-
-fn declared_type(tu: &Tu, variable: VariableId) -> Type {
-    tu.variable_info.get(variable).and_then(|info| info.binding_type).unwrap_or(tu.variables[variable].ty)
 }
 
 fn type_or_value<'a>(tu: &mut Tu<'a>, env: Env, operand: ast::ArgumentKind<'a>) -> Sem<Result<Type, &'a Expr<'a>>> {

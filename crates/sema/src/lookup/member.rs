@@ -17,15 +17,13 @@ pub(crate) struct Member<'a> {
 pub(crate) fn find<'a>(tu: &mut Tu<'a>, class: ClassId, name: Name, pos: Pos, want: Want) -> Sem<Option<Member<'a>>> {
     let before = class::declared_so_far(tu, class, pos)?;
     if before != Pos::MAX && declares_from(tu, class, name, before) {
-        return so_far(tu, class, name, pos, before, want);
+        let incomplete = point::completeness::refuse(tu, class, pos);
+        return if is_implicit(name) { Err(incomplete) } else { search(tu, class, name, pos, before, want, false) };
     }
     if let Some(&known) = tu.names.members.get(&(class, name, want)) {
         return Ok(known);
     }
-    let work = |tu: &mut Tu<'a>| match own(tu, class, name, pos, Pos::MAX, want)? {
-        None => in_bases(tu, class, name, pos, want, false),
-        found => Ok(found),
-    };
+    let work = |tu: &mut Tu<'a>| search(tu, class, name, pos, Pos::MAX, want, false);
     tu.cached(work, |tu, found| _ = tu.names.members.insert((class, name, want), found))
 }
 
@@ -37,20 +35,6 @@ fn declares_from(tu: &Tu, class: ClassId, name: Name, pos: Pos) -> bool {
 
 fn is_implicit(name: Name) -> bool {
     matches!(name, sym::CONSTRUCTOR | sym::DESTRUCTOR | sym::OP_ASSIGN)
-}
-
-/// In a class whose definition has been read as far as `before`.
-fn so_far<'a>(
-    tu: &mut Tu<'a>,
-    class: ClassId,
-    name: Name,
-    pos: Pos,
-    before: Pos,
-    want: Want,
-) -> Sem<Option<Member<'a>>> {
-    let incomplete = point::completeness::refuse(tu, class, pos);
-    let found = if is_implicit(name) { return Err(incomplete) } else { own(tu, class, name, pos, before, want)? };
-    found.map_or_else(|| in_bases(tu, class, name, pos, want, false), |found| Ok(Some(found)))
 }
 
 pub(crate) fn functions<'a>(tu: &mut Tu<'a>, class: ClassId, name: Name, pos: Pos) -> Sem<&'a [Overload]> {
@@ -66,10 +50,7 @@ pub(crate) fn visible<'a>(
     before: Pos,
     want: Want,
 ) -> Sem<Option<Member<'a>>> {
-    match own(tu, class, name, pos, before, want)? {
-        None => in_bases(tu, class, name, pos, want, true),
-        found => Ok(found),
-    }
+    search(tu, class, name, pos, before, want, true)
 }
 
 /// What the class itself declares, explicitly or not.
@@ -128,15 +109,20 @@ fn enumerator_defined_outside<'a>(
     Ok(None)
 }
 
-fn in_bases<'a>(
+/// Among the class's own members before `before`, or else in its bases.
+fn search<'a>(
     tu: &mut Tu<'a>,
     class: ClassId,
     name: Name,
     pos: Pos,
+    before: Pos,
     want: Want,
     skip_dependent: bool,
 ) -> Sem<Option<Member<'a>>> {
-    let mut found: Option<Member<'a>> = None;
+    let mut found = own(tu, class, name, pos, before, want)?;
+    if found.is_some() {
+        return Ok(found);
+    }
     for (index, base) in tu.classes[class].bases.iter().enumerate() {
         if skip_dependent && tu.class_info[class].dependent_bases.get(index) == Some(&true) {
             continue;

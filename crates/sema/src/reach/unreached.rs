@@ -66,7 +66,7 @@ fn check_item(tu: &mut Tu, id: ItemId, item: &Item, polymorphic: &mut Polymorphi
     }
     let is_plain_constant =
         flags.contains(ItemFlags::CONSTEXPR) && !flags.intersects(ItemFlags::SHARED | ItemFlags::MANAGED);
-    let has_space = flags.intersects(ItemFlags::DEVICE | ItemFlags::CONSTANT | ItemFlags::SHARED | ItemFlags::MANAGED);
+    let has_space = flags.intersects(ItemFlags::MEMORY_SPACES);
     let is_wanted = is_device_class
         || flags.contains(ItemFlags::GLOBAL)
         || is_device_by_default(tu) && item.body.is_some()

@@ -86,10 +86,7 @@ impl Decoder<'_, '_> {
             let tu = &*self.tu;
             let is_defined_there = |function: FunctionId| {
                 let mut sites = tu.function_info[function].sites.iter();
-                sites.any(|site| {
-                    definition
-                        .is_some_and(|pos| (site.declaration.span.start..site.declaration.span.end).contains(&pos))
-                })
+                sites.any(|site| definition.is_some_and(|pos| site.declaration.span.contains(pos)))
             };
             let is_for_device = |function: FunctionId| {
                 tu.functions[function].flags.intersects(FunctionFlags::DEVICE | FunctionFlags::GLOBAL)

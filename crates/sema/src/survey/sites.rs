@@ -105,7 +105,7 @@ impl<'a> Walk<'_, 'a> {
             self.findings.sites.push(site);
             return Ok(());
         }
-        let is_exposed = self.question.exposed.is_some_and(|it| (it.start..it.end).contains(&span.start));
+        let is_exposed = self.question.exposed.is_some_and(|it| it.contains(span.start));
         let is_site = self.reported.is_none() && !self.is_on_device() && (region != Region::Host || is_exposed);
         if region != Region::Host {
             self.findings.regions.push((span, region));
@@ -152,8 +152,7 @@ impl<'a> Walk<'_, 'a> {
         let constants = uses.iter().map(|&id| &self.tu.survey.all[id]).filter(|local| local.is_const());
         pending.extend(constants.map(|local| (local.scope, local.span, local.span.start)));
         while let Some((scope, span, start)) = pending.pop() {
-            for name in (span.start..span.end).filter_map(|pos| dependence::free_name(self.tu, pos)).collect::<Vec<_>>()
-            {
+            for name in span.range().filter_map(|pos| dependence::free_name(self.tu, pos)).collect::<Vec<_>>() {
                 if let Some(id) = locals::find(self.tu, scope, name, start).filter(|&id| needed.insert(id)) {
                     let local = &self.tu.survey.all[id];
                     pending.push((local.scope, local.span, local.span.start));

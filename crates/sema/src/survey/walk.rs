@@ -90,10 +90,6 @@ fn overlap(first: ast::Span, second: ast::Span) -> bool {
     first.start < second.end && second.start < first.end
 }
 
-pub(super) fn span_of(item: &Item) -> ast::Span {
-    ast::Span { start: item.span.start, end: item.span.end }
-}
-
 pub(super) fn region_of<'t>(attributes: impl Iterator<Item = &'t ast::Attribute> + Clone) -> Option<Region> {
     let has = |name| attributes.clone().any(|attribute| attribute.name == name);
     match (has(sym::HOST), has(sym::DEVICE) || has(sym::GLOBAL)) {
@@ -179,7 +175,7 @@ impl<'w, 'a> Walk<'w, 'a> {
     pub fn members(&mut self, scope: ScopeId) -> Sem<()> {
         let items = site::items(self.tu, scope);
         for (id, item) in items.iter() {
-            if self.wants(span_of(item)) {
+            if self.wants(item.span) {
                 self.nested(item.head, |this| this.item(scope, items, id))?;
             }
         }
@@ -405,7 +401,7 @@ impl<'w, 'a> Walk<'w, 'a> {
         let this = class.filter(|_| !super::sides::is_static(self.tu, home, item, entry));
         let env = self.host_function(env, entry.pos, entry.name, this.map(|this| this.with(function.qualifiers)));
         let region = region_of(site.attributes());
-        self.findings.regions.extend(region.map(|region| (span_of(item), region)));
+        self.findings.regions.extend(region.map(|region| (item.span, region)));
         let was_on_device = self.frames.last().is_some_and(|frame| frame.is_on_device);
         self.frames.last_mut().into_iter().for_each(|frame| frame.is_on_device |= region == Some(Region::Device));
         self.function_parameters(env, function)?;

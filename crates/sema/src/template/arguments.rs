@@ -213,7 +213,7 @@ impl<'a> Binder<'a> {
             _ if !parameter.is_pack || self.args.len() + 1 == self.parameters.len() => None,
             TemplateParameterKind::Value(declared) => declared.expansion?.iter().copied().find_map(length),
             TemplateParameterKind::Template(head) if head.parameters.iter().all(|inner| !inner.is_pack) => {
-                (head.span.start..head.span.end).find_map(|pos| length(dependence::free_name(tu, pos)?))
+                head.span.range().find_map(|pos| length(dependence::free_name(tu, pos)?))
             }
             _ => None,
         }

@@ -98,7 +98,7 @@ pub(crate) fn was_dependent(tu: &Tu, scope: ScopeId, span: ast::Span) -> bool {
 }
 
 fn mentions_parameter(tu: &Tu, scope: ScopeId, span: ast::Span, fuel: u32) -> bool {
-    (span.start..span.end).any(|pos| {
+    span.range().any(|pos| {
         let Some(name) = free_name(tu, pos) else { return matches!(tu.token(pos).text, sym::THIS | sym::AUTO) };
         match lookup::local(tu, scope, name, pos) {
             None => templated_class_with(tu, scope, name).is_some(),

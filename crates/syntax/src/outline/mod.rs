@@ -99,6 +99,11 @@ bitflags::bitflags! {
     }
 }
 
+impl ItemFlags {
+    /// Those that give a variable a memory space.
+    pub const MEMORY_SPACES: Self = Self::DEVICE.union(Self::CONSTANT).union(Self::MANAGED).union(Self::SHARED);
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ItemKind {
     /// Anything that declares names, using-declarations and aliases included.
