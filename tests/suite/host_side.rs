@@ -14,6 +14,8 @@ pub fn tests() -> Vec<Test> {
         private_variables_do_not_clash,
         errors_keep_their_column_after_a_launch,
         every_library_function_could_hold_a_lambda,
+        misread_classes_are_refused,
+        an_avoidable_device_call_gets_a_warning,
         constraints_name_their_own_class["clang++-22"]
     ]
 }
@@ -45,6 +47,34 @@ fn errors_keep_their_column_after_a_launch() -> Outcome {
     let folder = Folder::new();
     folder.write("main.cu", "__global__ void k(int) {}\nint main() { k<<<1, 1>>>(0); missing(); }\n");
     folder.warpcc("-c main.cu").fails_cleanly()?.says("main.cu:2:30: error").map(drop)
+}
+
+/// Another pointer leads to a class that cannot be instantiated, which must not end the check.
+fn misread_classes_are_refused() -> Outcome {
+    let folder = Folder::new();
+    folder.write("main.cu", include_str!("../projects/misread_classes.cu"));
+    let cases = [
+        ("NOTHING", ""),
+        ("WIDTH", "'Bits' has the width 4 on the host but 3"),
+        ("GAP", "'Bits' has the width 2 on the host but 1"),
+        ("TEMPLATE", "'Stored<int>' has the type 'float' on the host"),
+        ("LOCAL", "Local' has the type 'float' on the host"),
+        ("POINTER", "'Pointed<int>' has the type 'float' on the host"),
+    ];
+    cases.into_iter().try_for_each(|(name, words)| {
+        let misread =
+            format!("for word; do case $word in *.ii) sed -i 's/(MISREAD_{name})/(1)/' \"$word\";; esac; done");
+        folder.script(name, &format!("{misread}\nexec g++ \"$@\""));
+        let ran = folder.warpcc(&format!("-c main.cu -std=c++17 -ccbin ./{name}"));
+        if words.is_empty() { ran.succeeds()?.never_says("warning") } else { ran.fails_cleanly()?.says(words) }
+            .map(drop)
+    })
+}
+
+fn an_avoidable_device_call_gets_a_warning() -> Outcome {
+    let folder = Folder::new();
+    folder.write("main.cu", include_str!("../cases/host/template_avoids_device_call.cu"));
+    folder.warpcc("-c main.cu -std=c++17").succeeds()?.says("main.cu:8:")?.says("the program stops").map(drop)
 }
 
 /// Real host code is the test of the walk that finds what a device lambda names.

@@ -1,25 +1,20 @@
 //! A capture default takes what a lambda uses on either side, so the host pass looks at the device's text of it too.
 
-use super::{Compilation, Failed};
+use super::Compilation;
 use base::{Name, sym};
-use host::Rewritten;
 use sema::survey::{self, Meaning, Question, Subject};
+use syntax::outline::Span;
 use syntax::{Pos, Token, Tokens, crossing};
 
 /// The names that lambdas use in a device pass which gives them other tokens, by the host's anchors.
-pub(super) fn named_on_device(
-    compilation: &Compilation,
-    host: &Tokens,
-    rewritten: &Rewritten,
-) -> Result<Vec<(Pos, Name)>, Failed> {
-    let lambdas = &rewritten.default_captures;
+pub(super) fn named_on_device(compilation: &Compilation, host: &Tokens, lambdas: &[(Pos, Span)]) -> Vec<(Pos, Name)> {
     let mut names = Vec::new();
     if lambdas.is_empty() {
-        return Ok(names);
+        return names;
     }
     let anchors = crossing::make_anchors(host, &lambdas.iter().map(|&(anchor, _)| anchor).collect::<Vec<_>>());
     for index in 0..compilation.request.archs.len() {
-        let (tokens, outline) = compilation.device_unit(index)?;
+        let Ok((tokens, outline)) = compilation.device_unit(index) else { continue };
         let arena = bumpalo::Bump::new();
         let mut tu =
             sema::Tu::new(&arena, compilation.session, tokens, outline, super::device_pass::target(compilation, index));
@@ -36,9 +31,8 @@ pub(super) fn named_on_device(
             let used =
                 site.names.iter().filter(|named| matches!(named.meaning, Meaning::Variable { is_used: true, .. }));
             let this = matches!(site.subject, Subject::Lambda { needs_this: true, .. }).then_some(sym::THIS);
-            let is_new = |name: &Name| !rewritten.captures(anchor, *name);
-            names.extend(used.map(|named| named.name).chain(this).filter(is_new).map(|name| (anchor, name)));
+            names.extend(used.map(|named| named.name).chain(this).map(|name| (anchor, name)));
         }
     }
-    Ok(names)
+    names
 }

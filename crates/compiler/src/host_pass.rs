@@ -2,7 +2,7 @@
 
 use super::{Compilation, FATBIN_LABEL, Failed, captures, exposure, module_id};
 use base::Diagnostic;
-use host::{HostObject, Messages, Options, Rewritten};
+use host::{Description, Form, HostObject, Messages, Options, Rewritten};
 use hostcc::Flags;
 use std::process::Command;
 use target::{HostCompilerFamily, Target};
@@ -11,6 +11,8 @@ use target::{HostCompilerFamily, Target};
 const EMITTING_FLAGS: [&str; 4] =
     ["-fkeep-inline-functions", "-fkeep-static-functions", "-femit-all-decls", "-fcoverage-mapping"];
 
+const UNCONFIRMED: &str = "the host compiler could not confirm the layouts of the classes that cross to the device";
+
 pub(super) fn run(compilation: &Compilation) -> Result<HostObject, Failed> {
     let session = compilation.session;
     let unit = compilation.preprocess(0)?;
@@ -18,23 +20,17 @@ pub(super) fn run(compilation: &Compilation) -> Result<HostObject, Failed> {
         Target { dialect: compilation.compiler.dialect(), host: compilation.compiler.abi(), ..Target::default() };
     let outline = compilation.outline(&unit.tokens, target)?;
     let (mut options, mut first_refusal) = (options(compilation, module_id::of(compilation, &unit, &outline)), None);
-    let mut knows_device_names = false;
+    let named_on_device = |lambdas: &[_]| captures::named_on_device(compilation, &unit.tokens, lambdas);
     loop {
         let (arena, current) = (bumpalo::Bump::new(), options.clone());
         let tu = sema::Tu::new(&arena, session, &unit.tokens, &outline, target);
-        let rewritten = compilation.timed("rewrite", || host::rewrite(tu, &unit, &outline, &current));
+        let rewritten = compilation.timed("rewrite", || host::rewrite(tu, &unit, &outline, &current, &named_on_device));
         let mut rewritten = rewritten.map_err(|problems| compilation.fail(&problems))?;
         let steering = compilation.steering(&unit.tokens);
         let warnings = rewritten.warnings.drain(..).filter_map(|(pos, warning)| steering.judge_at(pos, warning));
         compilation.report(&warnings.collect::<Vec<_>>());
         if !compilation.request.host_code && !rewritten.has_live_templates() {
             return Ok(HostObject { assembly: Vec::new(), crossing: Default::default() });
-        }
-        if !std::mem::replace(&mut knows_device_names, true) {
-            options.device_names = captures::named_on_device(compilation, &unit.tokens, &rewritten)?;
-            if !options.device_names.is_empty() {
-                continue;
-            }
         }
         let (assembly, messages) = compile(compilation, &mut rewritten)?;
         let Some(assembly) = assembly else {
@@ -47,16 +43,16 @@ pub(super) fn run(compilation: &Compilation) -> Result<HostObject, Failed> {
             compilation.driver.relay(messages.text.as_bytes());
             return Err(compilation.fail(&messages.diagnostics));
         };
-        if !compilation.request.archs.is_empty() {
-            rewritten.add_variables_of(&compilation.device_unit(0)?.1);
-        }
-        let object = compilation.timed("register", || rewritten.register(&assembly, FATBIN_LABEL));
+        let device = (!compilation.request.archs.is_empty()).then(|| compilation.device_unit(0)).transpose()?;
+        let device = device.map(|(_, outline)| outline);
+        let object = compilation.timed("register", || rewritten.register(&assembly, device, FATBIN_LABEL));
         let object = object.map_err(|problem| compilation.fail(&[problem]))?;
         let exposed = exposure::unreported(&rewritten, &object.crossing, compilation.compiler.abi());
         if exposed.functions.is_subset(&options.exposed_functions)
             && exposed.unnamed_types <= options.exposes_unnamed_types
         {
             compilation.driver.relay(messages.text.as_bytes());
+            compilation.report(&messages.diagnostics);
             return Ok(object);
         }
         options.exposed_functions.extend(exposed.functions);
@@ -81,7 +77,6 @@ fn options(compilation: &Compilation, module: String) -> Options {
         exposed_functions: Default::default(),
         exposes_unnamed_types: false,
         default_device: request.default_device,
-        device_names: Vec::new(),
         amendments: Default::default(),
     }
 }
@@ -91,29 +86,46 @@ fn options(compilation: &Compilation, module: String) -> Options {
 fn compile(compilation: &Compilation, rewritten: &mut Rewritten) -> Result<(Option<Vec<u8>>, Messages), Failed> {
     let flags = Flags::new(&compilation.request.host_flags, &compilation.compiler.abi());
     let emits_unused = |flag| EMITTING_FLAGS.iter().any(|emitting| flag == emitting);
-    let mut prune = compilation.request.prune && !compilation.request.host_flags.iter().any(emits_unused);
-    let mut describes = compilation.request.host_code;
-    loop {
-        let (assembly, messages) = run_host_compiler(compilation, rewritten, &flags, (prune, describes))?;
-        match assembly {
-            Some(assembly) if messages.diagnostics.is_empty() => return Ok((Some(assembly), messages)),
-            None if prune || describes => (prune, describes) = (false, false),
-            _ => return Ok((None, messages)),
+    let prune = compilation.request.prune && !compilation.request.host_flags.iter().any(emits_unused);
+    let describes = compilation.request.host_code && rewritten.requests_layouts;
+    let plain = Form { prune: false, description: Description::None, isolated: &[] };
+    let mut form = Form { prune, description: if describes { Description::Eager } else { Description::None }, ..plain };
+    let mut run = |form: Form| run_host_compiler(compilation, rewritten, &flags, form);
+    let (mut assembly, mut messages) = run(form)?;
+    if assembly.is_none() && form != plain {
+        form = plain;
+        (assembly, messages) = run(form)?;
+        if assembly.is_some() && describes {
+            match run(Form { description: Description::Cautious, ..plain })? {
+                (None, _) => messages.diagnostics.push(Diagnostic::warning(None, UNCONFIRMED)),
+                (described, _) => assembly = described,
+            }
         }
     }
+    if assembly.is_some() && !messages.unclear.is_empty() {
+        let (_, exact) = run(Form { description: Description::None, isolated: &messages.unclear, ..form })?;
+        messages.diagnostics.retain(|known| !exact.diagnostics.contains(known));
+        messages.diagnostics.extend(exact.diagnostics);
+    }
+    Ok((assembly.filter(|_| !messages.has_own_error()), messages))
 }
 
 fn run_host_compiler(
     compilation: &Compilation,
     rewritten: &mut Rewritten,
     flags: &Flags,
-    (prune, describes): (bool, bool),
+    form: Form,
 ) -> Result<(Option<Vec<u8>>, Messages), Failed> {
-    let request = compilation.request;
-    let input = request.scratch.with_added_extension(if prune { "host.ii" } else { "whole.ii" });
-    std::fs::write(&input, compilation.timed("prune and print", || rewritten.text(prune, describes))).map_err(
-        |error| compilation.fail(&[Diagnostic::error(None, format!("cannot write '{}': {error}", input.display()))]),
-    )?;
+    let (request, only_checks) = (compilation.request, !form.isolated.is_empty());
+    let extension = match () {
+        _ if only_checks => "tokens.ii",
+        _ if form.prune => "host.ii",
+        _ => "whole.ii",
+    };
+    let input = request.scratch.with_added_extension(extension);
+    std::fs::write(&input, compilation.timed("prune and print", || rewritten.text(form))).map_err(|error| {
+        compilation.fail(&[Diagnostic::error(None, format!("cannot write '{}': {error}", input.display()))])
+    })?;
     let mut command = Command::new(&request.host_compiler);
     // The text has been converted already.
     command.args(&flags.arguments).args(compilation.compiler.charsets().input.map(|_| "-finput-charset=UTF-8"));
@@ -123,7 +135,7 @@ fn run_host_compiler(
     command.arg(if request.colour { "-fdiagnostics-color=always" } else { "-fdiagnostics-color=never" });
     let is_clang = compilation.compiler.family() == HostCompilerFamily::Clang;
     // Files such as those of `--coverage` get their names from the output under clang, and from a flag under g++.
-    let assembly_file = request.beside_output.as_deref().filter(|_| is_clang);
+    let assembly_file = request.beside_output.as_deref().filter(|_| is_clang && !only_checks);
     if let Some(file) = request.beside_output.as_ref().filter(|_| !is_clang) {
         command.arg("-dumpbase").arg(file.with_extension(""));
     }
@@ -133,6 +145,7 @@ fn run_host_compiler(
         // Only then does its debug information name the source, and not the passing input.
         command.args(["-Xclang", "-main-file-name", "-Xclang"]).arg(&input);
     }
+    command.args(only_checks.then_some("-fsyntax-only"));
     // The filter reads English.
     command.args(["-S", "-o"]).arg(assembly_file.unwrap_or("-".as_ref())).arg(&input).env("LANGUAGE", "en");
     let mut output = compilation.driver.run(&mut command)?;

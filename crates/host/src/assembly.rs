@@ -7,6 +7,7 @@ use base::{Diagnostic, HashMap, HashSet};
 use cxx::demangle::{self, Node};
 use std::fmt::Write;
 use syntax::crossing::{self, Crossing, HostKernel, HostVariable};
+use syntax::outline::Outline;
 use syntax::preprocess::quote;
 use target::HostAbi;
 
@@ -163,8 +164,16 @@ struct Registrar<'r, 't> {
 
 impl Rewritten<'_> {
     /// Takes the host compiler's output for [`Self::text`]. The wrapper refers to the container as `fatbin_label`.
-    pub fn register(&mut self, assembly: &[u8], fatbin_label: &str) -> Result<HostObject, Diagnostic> {
+    /// `device` is the outline of a device pass, if there is one.
+    pub fn register(
+        &mut self,
+        assembly: &[u8],
+        device: Option<&Outline>,
+        fatbin_label: &str,
+    ) -> Result<HostObject, Diagnostic> {
+        device.inspect(|device| self.add_variables_of(device));
         let (symbols, stand_ins) = (read_symbols(assembly), self.stand_ins(assembly));
+        self.check_overriders(symbols.defined.iter().map(|&(symbol, _)| symbol))?;
         let anchors = crossing::make_anchors(self.view.tokens, &self.anchors);
         let crossing = Crossing { anchors, sites: self.sites.clone(), ..Crossing::default() };
         let (entries, trailer, private, shadows) = Default::default();

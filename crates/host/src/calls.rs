@@ -1,13 +1,34 @@
-//! Calls across sides. The host compiler says on which line it has chosen a marked function, and the tree of that line
-//! says whether the host calls it there.
+//! Calls across sides. The host compiler says where it has chosen a marked function, and the tree of that place says
+//! whether the host calls it there.
 
+use crate::edits::TOKEN_FILE;
 use crate::rewrite::{HostCode, Notice, Rewritten, not_a_kernel};
-use base::{Diagnostic, Kind};
+use base::{Diagnostic, Kind, sym};
 use sema::survey::{self, Findings, Question, Region};
 use std::path::Path;
 use syntax::Pos;
+use syntax::outline::Span;
 
-/// The tokens of one line of host code.
+/// A file and a line, as the host compiler gives them.
+pub(crate) type Spot<'s> = (&'s Path, u32);
+
+/// One message of the host compiler's about a marked function.
+pub(crate) struct Choice<'c> {
+    pub notice: Notice,
+    pub name: &'c str,
+    pub spot: Spot<'c>,
+    /// Where the templates around it were required.
+    pub required_at: Vec<Spot<'c>>,
+}
+
+pub(crate) enum Verdict {
+    Harmless,
+    Wrong(Diagnostic),
+    /// It depends on which of these tokens the host compiler means.
+    Unclear(Vec<Pos>),
+}
+
+/// The tokens of one piece of host code at a spot.
 struct Line<'a> {
     code: HostCode,
     tokens: Vec<Pos>,
@@ -30,75 +51,120 @@ impl Line<'_> {
         });
         is_run && !(is_for_both && is_dependent)
     }
+
+    /// Whether what it does at `pos` may depend on a template's arguments.
+    fn is_dependent(&self, pos: Pos) -> bool {
+        let call = self.findings.calls.iter().find(|call| call.name == pos);
+        call.map_or(self.code.is_templated || self.findings.has_generic_lambda, |call| call.is_dependent)
+    }
+
+    fn calls(&self, name: Pos) -> bool {
+        self.findings.calls.iter().any(|call| call.name == name) && self.runs_on_host(name, self.is_dependent(name))
+    }
 }
 
 impl<'a> Rewritten<'a> {
-    /// The error for a notice about `name`, if it is one.
-    pub(crate) fn judge(&mut self, (path, number): (&Path, u32), notice: Notice, name: &str) -> Option<Diagnostic> {
-        let view = self.view;
-        let is_named = |pos: Pos| view.spelling(pos) == name;
-        for code in self.host_code.clone().into_iter().filter(|code| view.spans_line(code.span, path, number)) {
-            let tokens: Vec<Pos> = code.span.range().filter(|&pos| view.is_on_line(pos, path, number)).collect();
-            let is_launched = |pos: &Pos| self.launched.binary_search(pos).is_ok();
-            let (launched, others): (Vec<Pos>, Vec<Pos>) =
-                tokens.iter().filter(|&&pos| is_named(pos)).partition(|pos| is_launched(pos));
-            let found = match notice {
-                Notice::Function if name.starts_with('(') => {
-                    tokens.first().map(|&pos| (pos, "only a __global__ function can be launched, not an object".into()))
+    pub(crate) fn judge(&mut self, choice: &Choice) -> Verdict {
+        let (mut wrong, mut is_unanimous, mut all) = (None, true, Vec::new());
+        for (code, tokens) in self.code_at(choice.spot) {
+            let question = Question { targets: &tokens, wants_calls: true, ..Question::default() };
+            let Ok(findings) = survey::explore(&mut self.tu, question) else { continue };
+            let line = Line { code, tokens, findings };
+            for pos in self.subjects(&line, choice) {
+                match self.mistake(&line, pos, choice) {
+                    Some(mistake) => _ = wrong.get_or_insert(mistake),
+                    None => is_unanimous = false,
                 }
-                Notice::Function => {
-                    launched.first().filter(|_| others.is_empty()).map(|&pos| (pos, not_a_kernel(name)))
-                }
-                // Where a line has both, the notice may be for the launch.
-                Notice::Kernel if others.is_empty() || !launched.is_empty() && self.has_function(name) => None,
-                Notice::Kernel => {
-                    let call = self.line(code, tokens).and_then(|line| named_call(&line, &is_named));
-                    call.map(|pos| (pos, format!("the kernel '{name}' must be launched with <<<...>>>")))
-                }
-                Notice::Device => self.line(code, tokens).and_then(|line| self.device_call(&line, name)),
-            };
-            if let Some((pos, message)) = found {
-                return Some(Diagnostic::error(view.token(pos).loc, message).with_kind(Kind::WrongSide));
             }
+            all.extend(line.tokens);
         }
-        None
+        match wrong {
+            Some(mistake) if is_unanimous => Verdict::Wrong(mistake),
+            Some(_) => Verdict::Unclear(all),
+            None => Verdict::Harmless,
+        }
     }
 
-    fn has_function(&self, name: &str) -> bool {
-        self.functions.iter().any(|&(own, ..)| self.view.spell(own) == name)
+    fn code_at(&self, (path, number): Spot) -> Vec<(HostCode, Vec<Pos>)> {
+        let (view, all) = (self.view, self.host_code.iter().copied());
+        if path == Path::new(TOKEN_FILE) {
+            return Vec::from_iter(all.rev().find(|code| code.span.contains(number)).map(|code| (code, vec![number])));
+        }
+        let on_line = |code: HostCode| code.span.range().filter(|&pos| view.is_on_line(pos, path, number)).collect();
+        all.filter(|code| view.spans_line(code.span, path, number)).map(|code| (code, on_line(code))).collect()
     }
 
-    fn line(&mut self, code: HostCode, tokens: Vec<Pos>) -> Option<Line<'a>> {
-        let findings =
-            survey::explore(&mut self.tu, Question { targets: &tokens, wants_calls: true, ..Question::default() })
-                .ok()?;
-        Some(Line { code, tokens, findings })
+    /// What the notice may be about: the mentions of its name, or any token if the function is called without one.
+    fn subjects(&self, line: &Line, choice: &Choice) -> Vec<Pos> {
+        let seen = line.tokens.iter().copied().filter(|&pos| !line.is_on_device(pos));
+        if !has_name(choice.name) {
+            return seen.collect();
+        }
+        let is_named = |&pos: &Pos| self.view.spelling(pos) == choice.name;
+        let calls = line.findings.calls.iter().map(|call| Span { start: call.name, end: call.end });
+        let launches = line.findings.launches.iter();
+        let launches = launches.filter_map(|it| Some(Span { start: it.name?, end: self.view.after(it.arguments) }));
+        let uses: Vec<Span> = calls.chain(launches).filter(|span| is_named(&span.start)).collect();
+        // A notice stands anywhere from the name to the end of the arguments.
+        let innermost = |pos| uses.iter().filter(|span| span.contains(pos)).map(|span| span.start).max();
+        let mut names: Vec<Pos> = seen.filter_map(|pos| Some(pos).filter(is_named).or(innermost(pos))).collect();
+        names.dedup();
+        names
     }
 
-    fn device_call(&self, line: &Line, name: &str) -> Option<(Pos, String)> {
-        let (view, is_templated) = (self.view, line.code.is_templated || line.findings.has_generic_lambda);
-        let kind = name.strip_prefix('(').map(|kind| kind.trim_end_matches(')'));
-        let is_operator = name
-            .strip_prefix("operator")
-            .is_some_and(|rest| !rest.starts_with(|next: char| next.is_alphanumeric() || next == '_'));
-        let pos = if let Some((_, class)) = kind.and_then(|kind| kind.split_once(" of ")) {
-            // nvcc refuses a constructor or a destructor only where an object's class is named.
-            let mut made = line.findings.constructions.iter().copied().filter(|pos| line.tokens.contains(pos));
-            made.find(|&pos| view.spelling(pos) == class && line.runs_on_host(pos, is_templated))?
-        } else if kind.is_some() || is_operator {
-            // The tree does not say which operator this is.
-            let mut seen = line.tokens.iter().copied().filter(|&pos| !line.is_on_device(pos)).peekable();
-            seen.peek().copied().filter(|_| seen.all(|pos| line.runs_on_host(pos, is_templated)))?
-        } else {
-            named_call(line, &|pos| view.spelling(pos) == name)?
+    fn mistake(&self, line: &Line, pos: Pos, choice: &Choice) -> Option<Diagnostic> {
+        let name = choice.name;
+        let message = match choice.notice {
+            Notice::Function if !has_name(name) => "only a __global__ function can be launched, not an object".into(),
+            Notice::Function if line.findings.launches.iter().any(|it| it.name == Some(pos)) => not_a_kernel(name),
+            Notice::Kernel if line.calls(pos) => format!("the kernel '{name}' must be launched with <<<...>>>"),
+            Notice::Function | Notice::Kernel => return None,
+            Notice::Device => return self.device_call(line, pos, choice),
         };
+        Some(Diagnostic::error(self.view.token(pos).loc, message).with_kind(Kind::WrongSide))
+    }
+
+    fn device_call(&self, line: &Line, pos: Pos, choice: &Choice) -> Option<Diagnostic> {
+        let (view, name, is_dependent) = (self.view, choice.name, line.is_dependent(pos));
+        let kind = name.strip_prefix('(').map(|kind| kind.trim_end_matches(')'));
+        let is_run = if has_name(name) { line.calls(pos) } else { line.runs_on_host(pos, is_dependent) };
+        let mut pos = is_run.then_some(pos)?;
+        if let Some((_, class)) = kind.and_then(|kind| kind.split_once(" of ")) {
+            // nvcc refuses a constructor or a destructor only where an object's class is named.
+            let is_made = |&made: &Pos| view.spelling(made) == class && view.line(made) == view.line(pos);
+            let mut made = line.findings.constructions.iter().copied().filter(is_made);
+            pos = made.find(|&made| line.runs_on_host(made, is_dependent))?;
+        }
         let caller = if line.runs_on_host(pos, true) { "__host__" } else { "__host__ __device__" };
-        let callee = kind.map_or(format!("'{name}'"), |kind| format!("this {kind}"));
-        Some((pos, format!("a {caller} function cannot call {callee}, which is a __device__ function")))
+        let (callee, loc) = (kind.map_or(format!("'{name}'"), |kind| format!("this {kind}")), view.token(pos).loc);
+        Some(if line.code.is_templated && is_dependent && self.may_be_avoided(choice) {
+            let message = format!("if the host runs this call of {callee}, a __device__ function, the program stops");
+            Diagnostic::warning(loc, message)
+        } else {
+            let message = format!("a {caller} function cannot call {callee}, which is a __device__ function");
+            Diagnostic::error(loc, message).with_kind(Kind::WrongSide)
+        })
+    }
+
+    /// nvcc builds a host template's dependent call of a device function. The program works if a branch, in the template
+    /// or on the way to it, leads round the call.
+    fn may_be_avoided(&self, choice: &Choice) -> bool {
+        let branches = |pos| {
+            let text = self.view.text(pos);
+            matches!(text, sym::IF | sym::SWITCH | sym::FOR | sym::WHILE | sym::GOTO | sym::TRY)
+                || matches!(text, sym::QUESTION | sym::AMP_AMP | sym::PIPE_PIPE)
+        };
+        let is_straight = |(code, tokens): &(HostCode, Vec<Pos>)| {
+            !(code.span.start..tokens.last().copied().unwrap_or_default()).any(branches)
+        };
+        let all = std::iter::once(&choice.spot).chain(&choice.required_at).flat_map(|&spot| self.code_at(spot));
+        let all: Vec<_> = all.collect();
+        all.iter().all(|(code, _)| code.is_templated) || !all.iter().all(is_straight)
     }
 }
 
-fn named_call(line: &Line, is_named: &dyn Fn(Pos) -> bool) -> Option<Pos> {
-    let mut calls = line.findings.calls.iter().filter(|call| is_named(call.name) && line.tokens.contains(&call.name));
-    calls.find(|call| line.runs_on_host(call.name, call.is_dependent)).map(|call| call.name)
+/// A constructor, a destructor, an operator and a lambda are called without one.
+fn has_name(callee: &str) -> bool {
+    let is_operator = |rest: &str| !rest.starts_with(|next: char| next.is_alphanumeric() || next == '_');
+    !callee.starts_with('(') && !callee.strip_prefix("operator").is_some_and(is_operator)
 }

@@ -12,6 +12,10 @@ const MOVED: u8 = 2;
 const QUIET: u8 = 4;
 const HAS_BEFORE: u8 = 8;
 const HAS_AFTER: u8 = 16;
+const ISOLATED: u8 = 32;
+
+/// The file that the host compiler is told an isolated token is in. Its line there is its position.
+pub(crate) const TOKEN_FILE: &str = "<token>";
 
 #[derive(Clone)]
 pub(crate) enum Piece {
@@ -60,6 +64,17 @@ impl Edits {
     /// Turns the host compiler's warnings off for these tokens.
     pub fn quieten(&mut self, span: Span) {
         self.update(span, QUIET, 0);
+    }
+
+    /// Makes a message about this token name it, whatever else is on its line.
+    pub fn isolate(&mut self, pos: Pos) {
+        self.flags[pos as usize] |= ISOLATED;
+    }
+
+    /// Also before what has been inserted there.
+    pub fn prepend(&mut self, pos: Pos, text: String) {
+        self.insert_before(pos, text);
+        self.before.entry(pos).or_default().rotate_right(1);
     }
 
     pub fn insert_before(&mut self, pos: Pos, piece: impl Into<Piece>) {
@@ -111,6 +126,9 @@ impl Writer<'_> {
             self.pragmas(pos);
             self.printer.set_quiet(flags & QUIET != 0);
             self.printer.go_to(pos);
+            if flags & ISOLATED != 0 {
+                self.printer.pretend(TOKEN_FILE, pos);
+            }
             if flags & HAS_BEFORE != 0 {
                 self.pieces(&self.edits.before[&pos], pos);
             }

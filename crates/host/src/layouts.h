@@ -10,6 +10,16 @@ namespace __warpcc {
 template <size...> struct offsets;
 template <class...> struct types;
 template <char*> struct used;
+// g++ instantiates a variable that a template argument names at once, but a function only at the end of the file.
+template <void (*)()> struct deferred;
+template <class Owner, class Offsets, class... Types> struct members;
+//? cautious
+// A class instantiates `made`, whose friend tells that without instantiating the class.
+template <class T> struct key { struct type { friend constexpr bool is_made(type*); }; };
+template <class T> struct made { friend constexpr bool is_made(typename key<T>::type*) { return true; } };
+template <class T, bool = is_made(static_cast<typename key<T>::type*>(0))> char was_made(int);
+template <class T> long was_made(...);
+//? described
 namespace {
 // `Owner` is `T` or the base that declares the members. It is char if that has no name, and void if there is none.
 template <class T, size Size, size Alignment, class Owner, class Offsets, class Types> struct layout {
@@ -20,9 +30,20 @@ template <class T, size Size, size Alignment, class Owner, class Offsets, class 
 __attribute__((used)) char layout<T, Size, Alignment, Owner, Offsets, Types>::mark;
 template <class T, class Owner, class Offsets, class... Types>
 using described = layout<T, sizeof(T), __alignof__(T), Owner, Offsets, types<Types...> >;
-template <class T> decltype(T::template __warpcc_layout<T>())* measure(int);
-template <class T> described<T, void, offsets<> >* measure(long);
+template <class T> decltype(T::template __warpcc_layout<T>())* measure(int, long);
+template <class T> described<T, void, offsets<> >* measure(long, long);
 template <class T> void* measure(...);
+//? described_sites
+template <class T, class Owner, class Offsets, class... Types>
+described<T, Owner, Offsets, Types...>* of_local(members<Owner, Offsets, Types...>*);
+template <class T> decltype(of_local<T>(static_cast<T*>(0)->__warpcc_local())) measure(int, int);
+//? eager
+template <int Hops, class T> using measured = decltype(measure<T>(0, 0));
+//? cautious
+template <class T, bool> struct measured_if { typedef decltype(measure<T>(0, 0)) type; };
+template <class T> struct measured_if<T, false> { typedef void type; };
+template <int Hops, class T> using measured = typename measured_if<T, Hops == 3 || sizeof(was_made<T>(0)) == 1>::type;
+//? described
 
 // `Hops` more pointers are followed, since templates can point to ever new instances.
 template <int Hops, class T, bool = __is_class(T) || __is_union(T)> struct reach {};
@@ -44,10 +65,9 @@ template <int Hops, class T, size Size, size Alignment, class Owner, class Offse
 struct parts<Hops, layout<T, Size, Alignment, Owner, Offsets, types<Types...> >*>
     : layout<T, Size, Alignment, Owner, Offsets, types<Types...> >, reach_all<Hops, Types...@BASES@> {};
 template <int Hops, class T> struct reach<Hops, T, true> {
-  static char later;
-  typedef used<&later> is_used;
+  static void later() { (void)sizeof(parts<Hops, measured<Hops, T> >); }
+  typedef deferred<&later> is_used;
 };
-template <int Hops, class T> char reach<Hops, T, true>::later = 0 * sizeof(parts<Hops, decltype(measure<T>(0))>);
 template <class... T> using crossing = reach_all<3, T...>;
 //? described_sites
 // A lambda leads to the types that it names.

@@ -6,11 +6,13 @@ mod deprecation;
 mod edits;
 mod layouts;
 mod messages;
+mod overriders;
 mod prune;
 mod rewrite;
 mod stand_ins;
 mod view;
 
 pub use assembly::HostObject;
+pub use layouts::Description;
 pub use messages::Messages;
-pub use rewrite::{Amendments, Options, Rewritten, rewrite};
+pub use rewrite::{Amendments, Form, Options, Rewritten, rewrite};

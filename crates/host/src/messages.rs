@@ -1,9 +1,10 @@
 //! Runs the host compiler's messages through a filter that undoes what the rewrite and its flags did to them.
 
+use crate::calls::{Choice, Verdict};
 use crate::deprecation;
 use crate::rewrite::{Notice, Rewritten, UNKNOWN_RESULT};
 use base::{Diagnostic, HashSet};
-use hostcc::{Deprecation, Flags, Group, groups, place, without_colour};
+use hostcc::{Deprecation, Flags, Group, groups, is_requirement, place, without_colour};
 use std::path::PathBuf;
 
 #[derive(Default)]
@@ -15,9 +16,15 @@ pub struct Messages {
     pub diagnostics: Vec<Diagnostic>,
     /// The files and lines that its errors speak of.
     pub error_places: Vec<(PathBuf, u32)>,
+    /// The tokens of the lines that may have a call across sides. Isolating them settles that.
+    pub unclear: Vec<syntax::Pos>,
 }
 
 impl Messages {
+    pub fn has_own_error(&self) -> bool {
+        self.diagnostics.iter().any(|diagnostic| diagnostic.severity == base::Severity::Error)
+    }
+
     /// Whether they come of host code's needing the result of a device function whose body it was spared.
     pub fn lack_a_result(&self) -> bool {
         self.text.contains(UNKNOWN_RESULT)
@@ -45,10 +52,20 @@ impl Rewritten<'_> {
                     .error_places
                     .extend(lines.filter_map(|line| place(&line).map(|(path, number)| (path.into(), number))));
                 messages.text.push_str(&text);
-            } else if let (Some((notice, rest)), Some((path, number))) = (notice, place(&headline)) {
+            } else if let (Some((notice, rest)), Some(spot)) = (notice, place(&headline)) {
                 let name = rest.split(" [-W").next().unwrap_or(rest);
-                if judged.insert((path.to_owned(), number, notice, name.to_owned())) {
-                    messages.diagnostics.extend(self.judge((path, number), notice, name));
+                if !judged.insert((spot.0.to_owned(), spot.1, notice, name.to_owned())) {
+                    continue;
+                }
+                let lines: Vec<_> = text.lines().filter(|line| !line.starts_with(' ')).map(without_colour).collect();
+                let required_at =
+                    lines.iter().filter(|line| is_requirement(line)).filter_map(|line| place(line)).collect();
+                match self.judge(&Choice { notice, name, spot, required_at }) {
+                    Verdict::Wrong(mistake) if !messages.diagnostics.contains(&mistake) => {
+                        messages.diagnostics.push(mistake)
+                    }
+                    Verdict::Unclear(tokens) => messages.unclear.extend(tokens),
+                    _ => {}
                 }
             } else if deprecation == Some(Deprecation::Error) {
                 messages.has_error = true;

@@ -6,5 +6,5 @@ mod log;
 mod probe;
 
 pub use flags::{Deprecation, Flags};
-pub use log::{Group, groups, place, without_colour};
+pub use log::{Group, groups, is_requirement, place, without_colour};
 pub use probe::{HostCompiler, RunTool};

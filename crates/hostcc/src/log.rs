@@ -50,3 +50,8 @@ pub fn place(line: &str) -> Option<(&Path, u32)> {
     line.match_indices(':')
         .find_map(|(at, _)| Some((Path::new(&line[..at]), line[at + 1..].split_once(':')?.0.parse().ok()?)))
 }
+
+/// Whether a line of a message says where a template was instantiated from.
+pub fn is_requirement(line: &str) -> bool {
+    line.contains("required from ") || line.contains(": note: in instantiation of ")
+}

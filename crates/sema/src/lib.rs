@@ -48,7 +48,7 @@ pub use builtins::has_builtin;
 pub use point::{ask_shuffled, put_in_order};
 pub use problem::{Fail, Sem};
 pub use reach::{Hostless, add_root, check_all, finish, seed_hostless_roots, seed_roots};
-pub use roots::{add_host_roots, has_difference, is_device_function, layout_differences};
+pub use roots::{add_host_roots, has_difference, is_device_function, layout_differences, overrider_across_sides};
 pub use settle::{settle, settled_outline};
 pub use tu::Tu;
 

@@ -128,8 +128,8 @@ pub(crate) enum ScopeKind<'a> {
     CompleteClass,
     /// Declares nothing, and only changes `this` or the owner.
     Context,
-    /// Declares nothing. A default argument is checked in it, for the call in this scope and at this place.
-    DefaultArgument(ScopeId, Pos),
+    /// Declares nothing. A default argument of this function is checked in it, for the call in this scope and at this place.
+    DefaultArgument(FunctionId, ScopeId, Pos),
     /// The packs among `names` stand for their element at `index`. It is `None` if their lengths are still unknown.
     Expansion {
         names: &'a [Name],
@@ -200,7 +200,7 @@ impl<'a> Tu<'a> {
     pub(crate) fn caller(&self, scope: ScopeId) -> Option<(ScopeId, Pos)> {
         let owner = self.scopes[scope].owner;
         self.enclosing(scope).take_while(|(_, scope)| scope.owner == owner).find_map(|(_, scope)| match scope.kind {
-            ScopeKind::DefaultArgument(caller, pos) => Some((caller, pos)),
+            ScopeKind::DefaultArgument(_, caller, pos) => Some((caller, pos)),
             _ => None,
         })
     }

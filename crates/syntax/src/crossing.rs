@@ -143,11 +143,14 @@ pub struct Crossing {
     pub layouts: Vec<String>,
 }
 
-/// The data members whose offsets and types a layout lists, in its order: all but the bit-fields.
+/// The data members that a layout lists, in its order. For a bit-field it has the width in place of the offset.
 pub fn measured_members<'c>(tokens: &'c Tokens, class: &'c ClassOutline) -> impl Iterator<Item = &'c Entry> {
     class.items.entries().iter().filter(|entry| {
         matches!(entry.kind, EntryKind::Field | EntryKind::AnonymousMember)
-            && entry.name != sym::EMPTY
-            && tokens.tokens[entry.declarator.end as usize].text != sym::COLON
+            && (entry.name != sym::EMPTY || entry.kind == EntryKind::Field && is_bit_field(tokens, entry))
     })
+}
+
+pub fn is_bit_field(tokens: &Tokens, member: &Entry) -> bool {
+    tokens.tokens[member.declarator.end as usize].text == sym::COLON
 }

@@ -29,7 +29,7 @@ pub(super) struct Enclosing {
     pub name: Name,
     depth: usize,
     /// It, or a class around it, is a template.
-    is_template: bool,
+    pub is_template: bool,
     /// It is in a function, whose survey has been through it.
     is_local: bool,
 }
@@ -235,9 +235,7 @@ fn survey_code(
     if targets.is_empty() && exposed.is_none() || place.class.is_some_and(|class| class.is_local) {
         return;
     }
-    let device_names = &rewritten.options.device_names;
-    let question =
-        Question { targets: &targets, exposed, wants_types, is_for_device, device_names, ..Question::default() };
+    let question = Question { targets: &targets, exposed, wants_types, is_for_device, ..Question::default() };
     let findings = match survey::explore(&mut rewritten.tu, question) {
         Ok(findings) => findings,
         Err(problem) => return rewritten.errors.push(problem),

@@ -29,9 +29,7 @@ pub(super) fn rewrite_all(rewritten: &mut Rewritten) {
     for launch in launches.iter().filter(|launch| launch.lacks_stream) {
         rewritten.warn(Warning::DefaultStreamLaunch, launch.kernel.end, "this launch names no stream");
     }
-    rewritten.launched = launches.iter().filter_map(|launch| launch.name).collect();
-    rewritten.launched.sort_unstable();
-    ask_for_notices(rewritten, &kernels);
+    ask_for_notices(rewritten, &kernels, &launches.iter().filter_map(|launch| launch.name).collect());
 }
 
 pub(crate) fn not_a_kernel(name: &str) -> String {
@@ -68,17 +66,16 @@ fn rewrite(rewritten: &mut Rewritten, Launch { kernel, arguments, callee, .. }: 
 
 /// Only the host compiler chooses among overloads in host code. Where a kernel may be called, or another function
 /// launched, it has to say which it chose.
-fn ask_for_notices(rewritten: &mut Rewritten, kernels: &HashSet<Name>) {
+fn ask_for_notices(rewritten: &mut Rewritten, kernels: &HashSet<Name>, launches: &HashSet<Pos>) {
     let view = rewritten.view;
-    let launched: HashSet<Name> = rewritten.launched.iter().map(|&pos| view.text(pos)).collect();
+    let launched: HashSet<Name> = launches.iter().map(|&pos| view.text(pos)).collect();
     let may_be_called = |&pos: &Pos| {
         let mut rest = view.outermost(span(pos + 1, view.tokens.end)).take_while(|&at| {
             !matches!(view.text(at), sym::SEMI | sym::R_BRACKET | sym::R_BRACE)
                 && (view.text(at) != sym::R_PAREN || view.text(at + 1) == sym::L_PAREN)
         });
         let follows_name = |at| at == pos + 1 || matches!(view.before(at), sym::GT | sym::SHR | sym::R_PAREN);
-        rewritten.launched.binary_search(&pos).is_err()
-            && rest.any(|at| view.text(at) == sym::L_PAREN && follows_name(at))
+        !launches.contains(&pos) && rest.any(|at| view.text(at) == sym::L_PAREN && follows_name(at))
     };
     let code = rewritten.host_code.iter().filter(|_| !kernels.is_empty()).flat_map(|code| code.span.range());
     let called: HashSet<Name> =

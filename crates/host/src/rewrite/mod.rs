@@ -18,7 +18,8 @@ pub(crate) use launch::not_a_kernel;
 pub(crate) use variable::{MANAGED_PREFIX, SHAPE_PREFIX};
 
 use crate::edits::Edits;
-use crate::layouts;
+use crate::layouts::{self, Description};
+use crate::overriders::Members;
 use crate::view::{View, span};
 use base::{Diagnostic, HashMap, HashSet, Name};
 use parse::ast;
@@ -26,8 +27,8 @@ use sema::Tu;
 use sema::survey::{HostSite, Launch};
 use std::borrow::Cow;
 use syntax::Pos;
-use syntax::crossing::{AnchorId, Capture, Role, Site};
-use syntax::outline::{Entry, ItemFlags, Outline, Span};
+use syntax::crossing::{AnchorId, Site};
+use syntax::outline::{ClassBody, Entry, ItemFlags, Outline, Span};
 use syntax::preprocess::Preprocessed;
 use target::{Dialect, HostCompilerFamily};
 
@@ -55,8 +56,6 @@ pub struct Options {
     pub exposes_unnamed_types: bool,
     /// Functions without an annotation run on the device too.
     pub default_device: bool,
-    /// What lambdas name only in a device pass, by their anchors.
-    pub device_names: Vec<(Pos, Name)>,
     pub amendments: Amendments,
 }
 
@@ -122,6 +121,16 @@ pub(crate) struct Shadow {
     pub is_host_variable: bool,
 }
 
+/// How the host compiler gets the text.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Form<'f> {
+    /// Without the headers' unused declarations.
+    pub prune: bool,
+    pub description: Description,
+    /// Messages about these tokens are to name the token, and not its line.
+    pub isolated: &'f [Pos],
+}
+
 pub struct Rewritten<'a> {
     pub(crate) view: View<'a>,
     pub(crate) outline: &'a Outline,
@@ -137,14 +146,13 @@ pub struct Rewritten<'a> {
     /// The user's, in order.
     pub(crate) host_code: Vec<HostCode>,
     /// The user's declarations of functions that are no kernels, with their heads.
-    pub(crate) functions: Vec<(Name, Pos, ItemFlags)>,
-    /// The last name of each kernel that is launched, in order.
-    pub(crate) launched: Vec<Pos>,
+    functions: Vec<(Name, Pos, ItemFlags)>,
+    /// The classes among the sites that are local to host functions.
+    pub(crate) local_classes: Vec<ClassBody>,
+    pub(crate) members: Members,
     /// The names of the user's device functions. A constructor or a destructor has its class's.
     pub(crate) device_functions: HashSet<Name>,
     pub(crate) device_c_functions: HashSet<&'a str>,
-    /// The anchors and the tokens of the lambdas with a capture default.
-    pub default_captures: Vec<(Pos, Span)>,
     pub warnings: Vec<(Pos, Diagnostic)>,
     unit: &'a Preprocessed,
     /// The position of every CUDA attribute that gives an execution or memory space, in order.
@@ -155,8 +163,6 @@ pub struct Rewritten<'a> {
     found_sites: Vec<HostSite<'a>>,
     /// Every declaration of a kernel, with its head if an attribute may be added there.
     kernel_heads: Vec<(Name, Option<Pos>)>,
-    /// The classes that have a member of this name for the device.
-    device_members: HashMap<Name, HashSet<Name>>,
     /// The bodies of device code that the host compiler gets.
     kept_bodies: Vec<Span>,
     /// The bodies of lambdas that do not capture a constant which they read only in constant expressions.
@@ -167,9 +173,12 @@ pub struct Rewritten<'a> {
     may_have_references: bool,
     /// The `[` of each structured binding that is declared with plain `auto`.
     bindings: Vec<Pos>,
-    requests_layouts: bool,
+    pub requests_layouts: bool,
     errors: Vec<Diagnostic>,
 }
+
+/// Given the anchors and the tokens of lambdas, says what they use in the device passes that have other tokens there.
+pub type NamedOnDevice<'n> = &'n dyn Fn(&[(Pos, Span)]) -> Vec<(Pos, Name)>;
 
 /// `tu` has the tokens of `unit`, and `outline`.
 pub fn rewrite<'a>(
@@ -177,6 +186,7 @@ pub fn rewrite<'a>(
     unit: &'a Preprocessed,
     outline: &'a Outline,
     options: &'a Options,
+    named_on_device: NamedOnDevice,
 ) -> Result<Rewritten<'a>, Vec<Diagnostic>> {
     let mut rewritten = Rewritten {
         view: View { session: tu.session, tokens: &unit.tokens },
@@ -190,10 +200,10 @@ pub fn rewrite<'a>(
         tu,
         host_code: Vec::new(),
         functions: Vec::new(),
-        launched: Vec::new(),
+        local_classes: Vec::new(),
+        members: Members::default(),
         device_functions: HashSet::default(),
         device_c_functions: HashSet::default(),
-        default_captures: Vec::new(),
         warnings: Vec::new(),
         unit,
         spaces: Vec::new(),
@@ -201,7 +211,6 @@ pub fn rewrite<'a>(
         found_launches: Vec::new(),
         found_sites: Vec::new(),
         kernel_heads: Vec::new(),
-        device_members: HashMap::default(),
         kept_bodies: Vec::new(),
         spared_bodies: Vec::new(),
         qualifiers: options.amendments.qualifiers.iter().cloned().collect(),
@@ -219,6 +228,7 @@ pub fn rewrite<'a>(
         }
     }
     variable::declared_types(&mut rewritten);
+    site::add_device_names(&mut rewritten, named_on_device);
     site::rewrite_all(&mut rewritten);
     if rewritten.errors.is_empty() {
         launch::rewrite_all(&mut rewritten);
@@ -248,16 +258,16 @@ fn is_reference(declarator: &ast::Declarator) -> bool {
 }
 
 impl Rewritten<'_> {
-    /// The text for the host compiler, perhaps without the headers' unused declarations.
-    /// With `describes`, the host compiler also reports the layouts of the classes that cross.
-    pub fn text(&self, prune: bool, describes: bool) -> Vec<u8> {
+    /// The text for the host compiler.
+    pub fn text(&self, Form { prune, description, isolated }: Form) -> Vec<u8> {
         let kept = if prune { self.live_spans() } else { vec![span(0, self.view.tokens.end)] };
-        let describes = describes && self.requests_layouts;
+        let description = if self.requests_layouts { description } else { Description::None };
         let mut edits = Cow::Borrowed(&self.edits);
-        if describes {
-            layouts::describe_classes(self.view, self.outline, edits.to_mut(), &kept);
+        if description != Description::None {
+            layouts::describe_classes(self, edits.to_mut(), &kept, description);
         }
-        edits.print(self.view, self.unit, self.options.dialect, &self.prelude(describes), &kept)
+        isolated.iter().for_each(|&pos| edits.to_mut().isolate(pos));
+        edits.print(self.view, self.unit, self.options.dialect, &self.prelude(description), &kept)
     }
 
     fn live_spans(&self) -> Vec<Span> {
@@ -291,24 +301,14 @@ impl Rewritten<'_> {
         tokens.any(|pos| self.view.text(pos) == name && !self.edits.is_deleted(pos))
     }
 
-    /// Whether the lambda at `anchor` captures `name`.
-    pub fn captures(&self, anchor: Pos, name: Name) -> bool {
-        let mut bindings = self
-            .sites
-            .iter()
-            .filter(|site| self.anchors[site.anchor.index()] == anchor)
-            .flat_map(|site| &site.bindings);
-        bindings.any(|binding| binding.name == name && binding.role != Role::Variable(Capture::None))
-    }
-
     /// Whether a mangled name spells the function called `name` without its parameters.
     pub fn has_unmangled_function(&self, name: &str) -> bool {
         let names = &self.view.session.names;
         self.outline.has_unmangled_function(names.intern(name), names)
     }
 
-    fn prelude(&self, describes: bool) -> String {
-        let options = self.options;
+    fn prelude(&self, description: Description) -> String {
+        let (options, describes) = (self.options, description != Description::None);
         let has = |kinds: &[ShadowKind]| self.shadows.iter().any(|(_, shadow)| kinds.contains(&shadow.kind));
         let is_wanted = |part| match part {
             "launches" => !self.launches.is_empty(),
@@ -325,6 +325,8 @@ impl Rewritten<'_> {
             "sites" => !self.sites.is_empty(),
             "clang_sites" => !self.sites.is_empty() && options.family == HostCompilerFamily::Clang,
             "gcc" => options.family == HostCompilerFamily::Gcc,
+            "eager" => description == Description::Eager,
+            "cautious" => description == Description::Cautious,
             "undescribed" => self.requests_layouts && !describes,
             "described" => describes,
             "clang_described" => describes && options.family == HostCompilerFamily::Clang,
@@ -344,13 +346,16 @@ impl Rewritten<'_> {
         text.replace("@BASES@", bases).replace("@LAUNCH@", launch).replace("@MODULE@", &options.module)
     }
 
-    /// A declaration that has the host compiler report the classes behind these types. C++98 cannot say it.
+    /// A constant that has the host compiler report the classes behind these types. C++98 cannot say it.
+    fn layout_request(&mut self, types: &[String]) -> Option<String> {
+        let is_possible = !types.is_empty() && self.options.dialect >= Dialect::Cxx11;
+        self.requests_layouts |= is_possible;
+        is_possible.then(|| format!("sizeof(::__warpcc::crossing<{} >)", types.join(", ")))
+    }
+
+    /// The same as a declaration.
     fn request_layouts(&mut self, types: &[String]) -> String {
-        if types.is_empty() || self.options.dialect < Dialect::Cxx11 {
-            return String::new();
-        }
-        self.requests_layouts = true;
-        format!("static_assert(sizeof(::__warpcc::crossing<{}>) != 0, \"\");", types.join(", "))
+        self.layout_request(types).map_or(String::new(), |request| format!("static_assert({request} != 0, \"\");"))
     }
 
     fn anchor(&mut self, pos: Pos) -> AnchorId {

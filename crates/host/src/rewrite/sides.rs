@@ -36,8 +36,15 @@ pub(super) fn on_host(rewritten: &mut Rewritten, place: Place, function: &Entry)
     }
     let is_member = place.class.is_some() && !item.flags.contains(ItemFlags::FRIEND);
     let flags = item.flags | inherited(rewritten, place, function, is_member);
-    if let Some(class) = place.class.filter(|_| is_member && is_for_device(item)) {
-        rewritten.device_members.entry(function.name).or_default().insert(class.name);
+    if let Some(class) = place.class.filter(|_| is_member) {
+        let members = &mut rewritten.members;
+        if is_for_device(item) {
+            members.for_device.entry(function.name).or_default().insert(class.name);
+        }
+        if !view.is_system(function.pos) {
+            members.virtuals.extend(item.flags.contains(ItemFlags::VIRTUAL).then_some(function.name));
+            members.of_templates.extend(class.is_template.then_some((class.name, function.name)));
+        }
     }
     let is_dropped = if flags & SPACES == ItemFlags::DEVICE {
         has_host_twin(rewritten, place, function) || repeats_library_definition(rewritten, place, function)
@@ -79,7 +86,7 @@ fn inherited(rewritten: &mut Rewritten, place: Place, function: &Entry, is_membe
 /// For a declaration with a qualified name, which need not repeat the execution space.
 fn defined_outside(rewritten: &mut Rewritten, place: Place, function: &Entry) -> Option<ItemFlags> {
     let (view, outline, flags) = (rewritten.view, rewritten.outline, place.item.flags);
-    let classes = rewritten.device_members.get(&function.name);
+    let classes = rewritten.members.for_device.get(&function.name);
     let is_likely = classes.zip(function.qualifier).is_some_and(|(classes, name)| classes.contains(&name));
     let in_namespace = || {
         let mut namesakes = outline.namespaces.values().flat_map(|namespace| namespace.names.get(function.name));

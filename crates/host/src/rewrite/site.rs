@@ -7,10 +7,11 @@ use super::{Notice, Rewritten, device, launch};
 use crate::view::span;
 use base::{Name, sym};
 use parse::ast;
-use sema::survey::{HostSite, Meaning, Named, Place, Region, Subject};
+use sema::survey::{self, HostSite, Meaning, Named, Place, Question, Region, Subject};
 use std::fmt::Write;
 use syntax::Pos;
 use syntax::crossing::{Binding, Capture, Extent, Role, Site};
+use syntax::outline::Span;
 use target::{Dialect, HostCompilerFamily};
 
 #[derive(Default)]
@@ -99,11 +100,29 @@ fn copied_type(name: &str, family: HostCompilerFamily) -> String {
 }
 
 /// Declares a template that takes a template with this head, before the declaration that the head is in.
-fn declare_holder(rewritten: &mut Rewritten, head: ast::Span) -> Option<String> {
+fn declare_holder(rewritten: &mut Rewritten, head: Span) -> Option<String> {
     let (items, holder) = (&rewritten.outline.items, format!("__warpcc_holder{}", head.start));
     let declaration = format!("template <{} class> struct {holder};", rewritten.view.spell_all(head.start..head.end));
     rewritten.edits.insert_before(items[items.at(head.start)?].span.start, declaration);
     Some(holder)
+}
+
+/// A capture default also takes what only a device pass has in the lambda, and so do the lambdas around that one.
+pub(super) fn add_device_names(rewritten: &mut Rewritten, named_on_device: super::NamedOnDevice) {
+    let lambda_of = |site: &HostSite| match site.subject {
+        Subject::Lambda { lambda, .. } if lambda.default_capture.is_some() => Some((site.anchor, lambda.span)),
+        _ => None,
+    };
+    let device_names = &named_on_device(&rewritten.found_sites.iter().filter_map(lambda_of).collect::<Vec<_>>());
+    for site in &mut rewritten.found_sites {
+        let is_affected = |(_, code): &(Pos, Span)| device_names.iter().any(|&(anchor, _)| code.contains(anchor));
+        let Some((anchor, code)) = lambda_of(site).filter(is_affected) else { continue };
+        let question = Question { targets: &[anchor], exposed: Some(code), device_names, ..Question::default() };
+        match survey::explore(&mut rewritten.tu, question) {
+            Ok(findings) => findings.sites.into_iter().filter(|it| it.anchor == anchor).for_each(|it| *site = it),
+            Err(problem) => rewritten.errors.push(problem),
+        }
+    }
 }
 
 pub(super) fn rewrite_all(rewritten: &mut Rewritten) {
@@ -113,7 +132,8 @@ pub(super) fn rewrite_all(rewritten: &mut Rewritten) {
             Subject::Lambda { lambda, region, needs_this } if !rewritten.edits.is_deleted(lambda.span.start) => {
                 wrap_lambda(rewritten, &site, lambda, region, needs_this)
             }
-            Subject::Type { named_by, end, place } if !rewritten.edits.is_deleted(end) => {
+            Subject::Type { named_by, end, place, class } if !rewritten.edits.is_deleted(end) => {
+                rewritten.local_classes.extend(class.filter(|_| place != Place::Namespace));
                 report_type(rewritten, &site, named_by, end, place)
             }
             _ => {}
@@ -127,12 +147,7 @@ fn mode_of(mode: ast::CaptureMode) -> Capture {
 
 fn report_written(rewritten: &mut Rewritten, report: &mut Report, site: &HostSite, capture: &ast::Capture) {
     let (name, mode) = (capture.name, mode_of(capture.mode));
-    let value = match capture.initializer {
-        Some(ast::Initializer::Equals(value) | ast::Initializer::Parens([value])) => Some(value),
-        Some(ast::Initializer::Braces(ast::Expr { kind: ast::ExprKind::Braced([value]), .. })) => Some(value),
-        _ => None,
-    };
-    match (value, site.names.iter().find(|named| named.name == name)) {
+    match (capture.initializer.and_then(ast::Initializer::single), site.names.iter().find(|named| named.name == name)) {
         (Some(value), _) => {
             let contents = format!("decltype(({}))", launch::spell_without(rewritten, value.span));
             let extent = if capture.expansion.is_some() { Extent::Pack } else { Extent::Single };
@@ -174,7 +189,12 @@ fn wrap_lambda(rewritten: &mut Rewritten, site: &HostSite, lambda: &ast::Lambda,
             if is_used && is_spared && stand_in.is_none() && default != Capture::None {
                 rewritten.spared_bodies.push(body);
             }
-            capture = if is_used && !is_spared { default } else { Capture::None };
+            capture = match default {
+                _ if !is_used || is_spared => Capture::None,
+                // Nothing reads it through the closure, so a table of any size costs one pointer.
+                Capture::Copy if is_constexpr && !is_used_at_run_time => Capture::Reference,
+                default => default,
+            };
             let name = view.spell(named.name);
             if capture != Capture::None {
                 added.push(format!(
@@ -199,7 +219,6 @@ fn wrap_lambda(rewritten: &mut Rewritten, site: &HostSite, lambda: &ast::Lambda,
     }
     let (index, lists) = report.finish(rewritten, site);
     if default != Capture::None {
-        rewritten.default_captures.push((site.anchor, span(open, body.end)));
         rewritten.edits.delete(span(open + 1, if lambda.captures.is_empty() { close } else { open + 3 }));
         let separator = if lambda.captures.is_empty() || added.is_empty() { "" } else { ", " };
         rewritten.edits.insert_before(close, format!("{separator}{}", added.join(", ")));

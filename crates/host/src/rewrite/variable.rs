@@ -115,7 +115,7 @@ fn add_shadow<'a>(rewritten: &mut Rewritten<'a>, place: Place, entry: &Entry, na
 
 impl Rewritten<'_> {
     /// As under nvcc, a host variable names to the runtime what `device` defines in its place with a memory space.
-    pub fn add_variables_of(&mut self, device: &Outline) {
+    pub(crate) fn add_variables_of(&mut self, device: &Outline) {
         let (view, outline) = (self.view, self.outline);
         let defines = |entry: &&Entry| entry.kind == EntryKind::Variable && entry.is_definition;
         let mut twins = Vec::new();
@@ -170,11 +170,41 @@ pub(super) fn rewrite(rewritten: &mut Rewritten, place: Place, entries: &[Entry]
         if entry.is_definition {
             add_shadow(rewritten, place, entry, name, kind);
         }
-        let is_nameable = entry.kind == EntryKind::Variable && !entry.is_template && entry.qualifier.is_none();
-        if entry.is_definition && is_nameable && kind != ShadowKind::Shared && !view.is_system(entry.pos) {
-            let request = rewritten.request_layouts(&[format!("decltype({name})")]);
-            rewritten.edits.insert_after(place.item.span.end - 1, request);
+        if entry.is_definition && kind != ShadowKind::Shared && !view.is_system(entry.pos) {
+            request_layout(rewritten, place, entry, name);
         }
+    }
+}
+
+fn request_layout(rewritten: &mut Rewritten, place: Place, entry: &Entry, shadow: &str) {
+    let view = rewritten.view;
+    if !entry.is_template && entry.kind == EntryKind::Variable {
+        let qualifier = view.spell_all(qualifier_start(rewritten, entry)..entry.pos);
+        let request = rewritten.request_layouts(&[format!("decltype({qualifier}{shadow})")]);
+        return rewritten.edits.insert_after(place.item.span.end - 1, request);
+    }
+    // Only the declaration itself is instantiated with a variable template, and there `alignas(0)` has no effect.
+    let declaration = survey::declaration(&mut rewritten.tu, place.item.span.start).map(|it| it.kind);
+    let Ok(ast::DeclarationKind::Simple(specs, [declared, ..])) = declaration else { return };
+    let spell = |code: ast::Span| view.spell_all(code.range());
+    let is_template = |path: &ast::Path| rewritten.outline.has_template(view.text(path.last.pos));
+    let ty = match specs.ty {
+        // Its arguments may be deduced.
+        ast::TypeSpec::Named(path) if path.last.arguments.is_none() && is_template(path) => return,
+        ast::TypeSpec::Named(path) if path.is_qualified() => format!("typename {}", spell(path.span)),
+        ast::TypeSpec::Named(path) => spell(path.span),
+        ast::TypeSpec::Decltype(operand) => format!("decltype({})", spell(operand.span)),
+        ast::TypeSpec::Auto { .. } => match declared.initializer.and_then(ast::Initializer::single) {
+            // A lambda cannot be written twice.
+            Some(value) if value.span.range().all(|pos| view.text(pos) != sym::L_BRACKET) => {
+                format!("decltype({})", spell(value.span))
+            }
+            _ => return,
+        },
+        _ => return,
+    };
+    if let Some(request) = rewritten.layout_request(&[ty]) {
+        rewritten.edits.prepend(place.item.head, format!("alignas(0 * {request})"));
     }
 }
 
@@ -227,6 +257,7 @@ pub(super) fn declared_types(rewritten: &mut Rewritten) {
     let names: HashSet<_> = managed.map(|entry| entry.name).collect();
     let mut suspects: Vec<Pos> =
         (0..view.tokens.end).take_while(|_| !names.is_empty()).filter(|&pos| names.contains(&view.text(pos))).collect();
+    refuse_deductions(rewritten, &suspects);
     let is_affected = options.family == HostCompilerFamily::Gcc && options.compiler_version < 14;
     for &open in rewritten.bindings.iter().filter(|_| is_affected) {
         let item = items.at(open).map(|id| &items[id]).filter(|item| item.flags.contains(ItemFlags::TEMPLATE));
@@ -256,6 +287,22 @@ pub(super) fn declared_types(rewritten: &mut Rewritten) {
         };
         rewritten.edits.insert_before(keyword, wrapper);
         rewritten.edits.insert_after(close, ">");
+    }
+}
+
+/// As nvcc does, since the host compiler would deduce a reference. `names` are spelled as managed variables are.
+fn refuse_deductions(rewritten: &mut Rewritten, names: &[Pos]) {
+    let (view, items) = (rewritten.view, &rewritten.outline.items);
+    let is_placeholder = |pos| view.text(pos) == sym::DECLTYPE && view.text(pos + 2) == sym::AUTO;
+    for targets in names.chunk_by(|&first, &second| items.at(first) == items.at(second)) {
+        if !items.at(targets[0]).is_some_and(|item| items[item].span.range().any(is_placeholder)) {
+            continue;
+        }
+        let findings = survey::explore(&mut rewritten.tu, Question { targets, ..Question::default() });
+        for pos in findings.unwrap_or_default().deduced_from_managed {
+            let name = view.spelling(pos);
+            rewritten.error(pos, format!("decltype(auto) cannot be deduced from the __managed__ variable '{name}'"));
+        }
     }
 }
 

@@ -313,3 +313,14 @@ pub struct MemberInitializer<'a> {
     pub initializer: Initializer<'a>,
     pub expansion: Option<PackNames<'a>>,
 }
+
+impl<'a> Initializer<'a> {
+    /// Its expression, if it has exactly one.
+    pub fn single(self) -> Option<&'a Expr<'a>> {
+        match self {
+            Initializer::Equals(value) | Initializer::Parens([value]) => Some(value),
+            Initializer::Braces(Expr { kind: super::ExprKind::Braced([value]), .. }) => Some(value),
+            _ => None,
+        }
+    }
+}

@@ -15,8 +15,6 @@ pub(super) struct User {
     functions: SmallVec<[FunctionId; 2]>,
     /// Those whose arguments are being substituted, outside the bodies of their instances.
     templates: SmallVec<[TemplateId; 2]>,
-    /// The host functions around a device lambda.
-    host_functions: SmallVec<[Name; 2]>,
 }
 
 impl User {
@@ -28,12 +26,12 @@ impl User {
             {
                 user.templates.push(template);
             }
+            if let ScopeKind::DefaultArgument(function, ..) = scope.kind {
+                user.functions.push(function);
+            }
             match scope.owner {
                 Parent::Class(inner) if !user.classes.contains(&inner) => user.classes.push(inner),
-                Parent::Function(function) if !user.functions.contains(&function) => {
-                    user.functions.push(function);
-                    user.host_functions.extend_from_slice(tu.names.host_functions.get(&function).unwrap_or(&&[][..]));
-                }
+                Parent::Function(function) if !user.functions.contains(&function) => user.functions.push(function),
                 _ => {}
             }
         }
@@ -61,11 +59,12 @@ impl User {
     }
 
     fn is_function<'a>(&self, tu: &mut Tu<'a>, scope: ScopeId, friend: &'a Entry) -> Sem<bool> {
-        if self.host_functions.contains(&friend.name) {
-            return Ok(true);
-        }
         for &own in &self.functions {
-            if tu.functions[own].name == friend.name && names_function(tu, scope, friend, own)? {
+            let is_named = match tu.names.host_functions.get(&own) {
+                Some(&(name, site)) => name == friend.name && may_name_host_function(tu, scope, friend, site)?,
+                None => tu.functions[own].name == friend.name && names_function(tu, scope, friend, own)?,
+            };
+            if is_named {
                 return Ok(true);
             }
         }
@@ -187,6 +186,22 @@ fn may_name_instance<'a>(tu: &mut Tu<'a>, scope: ScopeId, friend: &'a Entry, own
         site.path(EntryKind::Function).is_some_and(|path| path.is_qualified() || path.last.arguments.is_some());
     let suits = if declares_template(tu, site) { shape == own_shape } else { is_named };
     Ok(tu.templates[own].kind == TemplateKind::Function && suits && looks_in(tu, site, tu.templates[own].parent)?)
+}
+
+/// A host function's template has no instance here, so only its place and the number of its parameters are compared.
+fn may_name_host_function<'a>(tu: &mut Tu<'a>, scope: ScopeId, friend: &'a Entry, own: Site<'a>) -> Sem<bool> {
+    let (site, mut parent) = (site::of_entry(tu, scope, friend)?, tu.scopes[own.scope].owner);
+    if own.specifiers().contains(ast::Specifiers::FRIEND) {
+        parent = Parent::Namespace(tu.enclosing_namespace(parent));
+    }
+    let (shape, own_shape) = (redeclaration::shape(tu, site), redeclaration::shape(tu, own));
+    let is_plain = |site: Site, shape: (usize, _)| site.declaration.heads.is_empty() && shape.0 == 0;
+    Ok(looks_in(tu, site, parent)?
+        && if is_plain(site, shape) && is_plain(own, own_shape) && !tu.scopes[scope].is_dependent {
+            redeclaration::have_one_signature(tu, site, own)?
+        } else {
+            shape.1.zip(own_shape.1).is_none_or(|(count, own_count)| count == own_count)
+        })
 }
 
 fn names_function<'a>(tu: &mut Tu<'a>, scope: ScopeId, friend: &'a Entry, own: FunctionId) -> Sem<bool> {

@@ -103,7 +103,11 @@ pub(super) fn variable_behind(tu: &Tu, field: FieldId) -> Option<VariableId> {
 fn is_copied(tu: &mut Tu, class: ClassId, variable: VariableId) -> bool {
     match find(tu, class, Some(variable)) {
         Some(capture) => !tu.is_reference(tu.fields[capture.field].ty),
-        None => closure(tu, class).lambda.default_capture == Some(CaptureMode::Copy),
+        // The tree of a host function's lambda has only the captures that the host gave it.
+        None => {
+            let open = closure(tu, class).lambda.span.start;
+            tu.token(open + 1).text == sym::ASSIGN
+        }
     }
 }
 

@@ -15,7 +15,13 @@ pub(crate) fn check<'a>(tu: &mut Tu<'a>, env: Env, path: &'a ast::Path<'a>) -> S
     }
 }
 
-fn undeclared<'a>(tu: &mut Tu<'a>, env: Env, path: &ast::Path<'a>, context: Option<Context>) -> Sem<&'a Expr<'a>> {
+/// A name that lookup does not find may be one that each function has.
+pub(crate) fn undeclared<'a>(
+    tu: &mut Tu<'a>,
+    env: Env,
+    path: &ast::Path<'a>,
+    context: Option<Context>,
+) -> Sem<&'a Expr<'a>> {
     let (name, pos) = (lookup::key(&path.last), path.last.pos);
     let text = match (tu.text(name), tu.current_function(env)) {
         ("__func__" | "__FUNCTION__", Some(function)) => function::name::plain(tu, function),

@@ -371,7 +371,7 @@ pub(crate) fn default_argument<'a>(
     let point = point::of_body(tu, scope, default.span.start);
     let point = *tu.instances.default_points.entry((function, index)).or_insert(point);
     let (caller, called_at) = tu.caller(call.scope).unwrap_or((call.scope, pos));
-    let scope = tu.new_scope(scope, ScopeKind::DefaultArgument(caller, called_at));
+    let scope = tu.new_scope(scope, ScopeKind::DefaultArgument(function, caller, called_at));
     let env = Env::at(tu.new_scope(scope, ScopeKind::CompleteClass));
     let check = |tu: &mut Tu<'a>| {
         expr::check(tu, env, default).and_then(|operand| crate::init::copy(tu, env, parameters[index], operand))

@@ -25,8 +25,8 @@ pub(crate) struct State<'a> {
     /// What a name's first so many entries come to, by the first one's position.
     merged: HashMap<(ScopeId, Pos, u32, Want), Option<member::Member<'a>>>,
     members: HashMap<(ClassId, Name, Want), Option<member::Member<'a>>>,
-    /// The names along the path of the host function that a stand-in is for, by which it may be a friend.
-    pub host_functions: HashMap<FunctionId, &'a [Name]>,
+    /// The definition of the host function that a stand-in is for, by which it may be a friend.
+    pub host_functions: HashMap<FunctionId, (Name, Site<'a>)>,
     /// Classes and enumerations by name.
     pub tags: HashMap<(ScopeId, Name), Type>,
     /// Unnamed classes and enumerations, by the position of their key.

@@ -1,7 +1,7 @@
 //! Holding the classes that cross to the device against the host compiler's account of them.
 
 use super::{Decoder, Host};
-use crate::lookup::{Want, member};
+use crate::lookup::{Want, home, member};
 use crate::prelude::*;
 use crate::{class, layout, reach};
 use base::Diagnostic;
@@ -77,17 +77,24 @@ impl Decoder<'_, '_> {
         failed.err()
     }
 
-    /// `reported` has the offset and the type of each member.
+    /// `reported` has the offset or the width, and the type, of each member.
     fn member_difference(&mut self, class: ClassId, reported: impl Iterator<Item = (NodeId, NodeId)>) -> Option<Fail> {
-        let entries = crossing::measured_members(self.tu.tokens, class::outline(self.tu, class)?);
-        for (entry, (offset, ty)) in entries.zip(reported) {
-            let found = member::own(self.tu, class, entry.name, self.pos, Pos::MAX, Want::Any).ok()??;
-            let Entity::Field(field) = found.entity else { continue };
-            let (own_type, host_type) = (self.tu.fields[field].ty.unqualified(), self.ty(ty).map(Type::unqualified));
-            let (tu, name, pos) = (&mut *self.tu, entry.name, entry.pos);
-            let own_offset: u64 = class::fields::path_to(tu, field).iter().map(|&step| tu.field_offset(step)).sum();
-            let result = match (host_type, number(self.symbol, offset)?) {
-                (Ok(host_type), _) if host_type != own_type => {
+        let class::Definition { outline, scope, .. } = self.tu.class_info[class].definition?;
+        for (entry, (place, ty)) in crossing::measured_members(self.tu.tokens, outline).zip(reported) {
+            let found = match entry.name {
+                sym::EMPTY => home::declare(self.tu, scope, entry, entry.pos).ok()??,
+                name => member::own(self.tu, class, name, self.pos, Pos::MAX, Want::Any).ok()??.entity,
+            };
+            let Entity::Field(field) = found else { continue };
+            let cxx::Field { ty: own_type, bit_width, name, .. } = self.tu.fields[field];
+            let (own_type, host_type) = (own_type.unqualified(), self.ty(ty).map(Type::unqualified));
+            let (tu, pos) = (&mut *self.tu, entry.pos);
+            let (what, own) = match bit_width {
+                Some(width) => ("width", u64::from(width)),
+                None => ("offset", class::fields::path_to(tu, field).iter().map(|&step| tu.field_offset(step)).sum()),
+            };
+            let result = match (name, host_type, number(self.symbol, place)?) {
+                (Some(name), Ok(host_type), _) if host_type != own_type => {
                     fatal!(
                         tu,
                         pos,
@@ -98,15 +105,15 @@ impl Decoder<'_, '_> {
                         own_type
                     )
                 }
-                (_, offset) if offset != own_offset => {
+                (.., host) if host != own => {
                     fatal!(
                         tu,
                         pos,
-                        "the member {} of {} is at offset {} on the host but {} on the device",
-                        name,
+                        "this member of {} has the {} {} on the host but {} on the device",
                         class,
-                        offset,
-                        own_offset
+                        what,
+                        host,
+                        own
                     )
                 }
                 _ => Ok(()),

@@ -81,6 +81,17 @@ pub fn is_device_function(tu: &mut Tu, symbol: &Symbol) -> bool {
     found.is_ok_and(|all| !all.is_empty() && all.into_iter().all(is_device))
 }
 
+/// The error if the class with this mangled name overrides a function of the other side.
+pub fn overrider_across_sides(tu: &mut Tu, symbol: &Symbol) -> Option<base::Diagnostic> {
+    let crossing = Crossing::default();
+    let (host, pos) = (Host::new(tu, &crossing), tu.tokens.end);
+    let ty = Decoder::new(tu, &host, &mut Known::default(), symbol, pos).ty(symbol.root).ok()?;
+    let class = tu.class_of(ty)?;
+    crate::class::complete(tu, class, pos).ok()?;
+    let fail = crate::verify::class::sides_of_overriders(tu, class).err()?;
+    (tu.kind_of(fail) == base::Kind::WrongSide).then(|| tu.diagnostic(fail))
+}
+
 /// `None` for a name with C linkage, or a global variable's.
 fn decode_root<'h>(tu: &mut Tu, host: &Host, known: &mut Known, text: &'h str, pos: Pos) -> Sem<Option<Symbol<'h>>> {
     if !text.starts_with("_Z") {

@@ -191,17 +191,16 @@ impl<'a> Walk<'_, 'a> {
                 for declared in declarators {
                     self.note_object(specs, &declared.declarator);
                     self.declarator(env, &declared.declarator)?;
-                    let outer = self.is_in_constant;
-                    self.is_in_constant |= specs.specifiers.contains(Specifiers::CONSTEXPR);
-                    self.initializer(env, declared.initializer)?;
-                    self.is_in_constant = outer;
+                    self.note_deduction(env, specs, declared.initializer)?;
+                    let is_constant = specs.specifiers.contains(Specifiers::CONSTEXPR);
+                    self.in_constant(is_constant, |this| this.initializer(env, declared.initializer))?;
                 }
                 Ok(())
             }
             DeclarationKind::Alias { ty, .. } => self.type_id(env, ty),
             DeclarationKind::Using(names) => names.iter().try_for_each(|using| self.path_arguments(env, using.path)),
             DeclarationKind::StaticAssert { condition, .. } | DeclarationKind::Concept(_, condition) => {
-                self.expression(env, condition)
+                self.constant(env, condition)
             }
             _ => Ok(()),
         }
@@ -237,7 +236,7 @@ impl<'a> Walk<'_, 'a> {
 
     fn derivations(&mut self, env: Env, derivations: &[ast::Derivation<'a>]) -> Sem<()> {
         derivations.iter().try_for_each(|derivation| match *derivation {
-            ast::Derivation::Array(Some(bound)) => self.expression(Env::at(env.scope), bound),
+            ast::Derivation::Array(Some(bound)) => self.constant(Env::at(env.scope), bound),
             ast::Derivation::MemberPointer(class, _) => self.path_arguments(env, class),
             ast::Derivation::Function(function) => {
                 let env = function.parameters.first().map_or(env, |first| self.block(env, first.span.start));
@@ -265,7 +264,7 @@ impl<'a> Walk<'_, 'a> {
             TypeSpec::Class(spec) if spec.body.is_some() => self.class_definition(env, spec),
             TypeSpec::Enum(&ast::EnumSpec { body: Some(open), .. }) => {
                 let values = parsing::enumerators(self.tu, env.scope, open)?.iter().filter_map(|it| it.value);
-                values.into_iter().try_for_each(|value| self.expression(env, value))
+                values.into_iter().try_for_each(|value| self.constant(env, value))
             }
             _ => Ok(()),
         }

@@ -1,6 +1,6 @@
 //! The expressions of a host function.
 
-use super::walk::Walk;
+use super::walk::{Walk, is_decltype_auto};
 use super::{Call, Callee, Launch, Region, locals, meaning};
 use crate::lookup::{self, Want};
 use crate::prelude::*;
@@ -38,18 +38,51 @@ impl<'a> Walk<'_, 'a> {
             self.findings
                 .bindings
                 .extend(local.filter(|&id| self.tu.survey.all[id].is_binding()).map(|_| path.last.pos));
-            let found =
-                if self.is_local_variable(env, path) { Ok(None) } else { lookup::path(self.tu, env, path, Want::Any) };
-            let is_managed = match found {
-                Ok(Some(Entity::Variable(variable))) => self.tu.variables[variable].storage == cxx::Storage::Managed,
-                Ok(Some(Entity::Template(template))) => {
-                    crate::template::site(self.tu, template)?.attributes().any(|it| it.name == sym::MANAGED)
-                }
-                _ => false,
-            };
+            let is_managed = self.is_managed(env, path)?;
             self.findings.managed.extend(is_managed.then_some(path.last.pos));
         }
+        // g++ gives `decltype((x))` in a lambda only if that can capture `x`.
+        if let Syntax::Paren(&ast::Expr { kind: Syntax::Path(path), .. }) = operand.kind {
+            self.name(Env::at(env.scope), path)?;
+        }
         self.unevaluated(env, operand.span, |this, env| this.expression(env, operand))
+    }
+
+    fn is_managed(&mut self, env: Env, path: &'a ast::Path<'a>) -> Sem<bool> {
+        let found =
+            if self.is_local_variable(env, path) { Ok(None) } else { lookup::path(self.tu, env, path, Want::Any) };
+        Ok(match found {
+            Ok(Some(Entity::Variable(variable))) => self.tu.variables[variable].storage == cxx::Storage::Managed,
+            Ok(Some(Entity::Template(template))) => {
+                crate::template::site(self.tu, template)?.attributes().any(|it| it.name == sym::MANAGED)
+            }
+            _ => false,
+        })
+    }
+
+    pub fn note_deduction(
+        &mut self,
+        env: Env,
+        specs: &ast::DeclSpecs,
+        initializer: Option<ast::Initializer<'a>>,
+    ) -> Sem<()> {
+        let value = initializer.filter(|_| is_decltype_auto(specs)).and_then(ast::Initializer::single);
+        value.map_or(Ok(()), |value| self.deduce_from(env, value))
+    }
+
+    /// For what gives `decltype(auto)` its type.
+    pub fn deduce_from(&mut self, env: Env, value: &'a ast::Expr<'a>) -> Sem<()> {
+        if let Syntax::Path(path) = value.kind
+            && self.question.targets.binary_search(&path.last.pos).is_ok()
+            && self.is_managed(env, path)?
+        {
+            self.findings.deduced_from_managed.push(path.last.pos);
+        }
+        Ok(())
+    }
+
+    pub fn constant(&mut self, env: Env, value: &'a ast::Expr<'a>) -> Sem<()> {
+        self.in_constant(true, |this| this.expression(env, value))
     }
 
     pub fn initializer(&mut self, env: Env, initializer: Option<ast::Initializer<'a>>) -> Sem<()> {
@@ -98,7 +131,7 @@ impl<'a> Walk<'_, 'a> {
                 if let Some(name) = callee_name(callee) {
                     let is_dependent = self.reported.is_none() && dependence::opaque(self.tu, env, span).is_some();
                     if !self.constructs(env, callee, name) {
-                        self.findings.calls.push(Call { name: name.last.pos, is_dependent });
+                        self.findings.calls.push(Call { name: name.last.pos, end: span.end, is_dependent });
                     }
                     self.findings.constructions.push(name.last.pos);
                 }
@@ -247,7 +280,7 @@ impl<'a> Walk<'_, 'a> {
                 self.decltype(env, operand)?;
             }
             // A template argument is evaluated wherever it stands.
-            self.arguments(Env::at(env.scope), segment.arguments.unwrap_or_default())
+            self.in_constant(true, |this| this.arguments(Env::at(env.scope), segment.arguments.unwrap_or_default()))
         })
     }
 

@@ -62,6 +62,8 @@ pub struct Findings<'a> {
     pub managed: Vec<Pos>,
     /// The same for structured bindings.
     pub bindings: Vec<Pos>,
+    /// The names of `__managed__` variables from which `decltype(auto)` is deduced.
+    pub deduced_from_managed: Vec<Pos>,
     /// What has to be put before a name so that no later member changes its meaning.
     pub qualifiers: Vec<(Pos, String)>,
 }
@@ -69,6 +71,7 @@ pub struct Findings<'a> {
 #[derive(Clone, Copy)]
 pub struct Call {
     pub name: Pos,
+    pub end: Pos,
     /// Which function it calls may depend on a template's arguments.
     pub is_dependent: bool,
 }
@@ -126,6 +129,8 @@ pub enum Subject<'a> {
         /// The `;` of its declaration.
         end: Pos,
         place: Place,
+        /// `None` for an enumeration.
+        class: Option<syntax::outline::ClassBody>,
     },
 }
 
@@ -158,7 +163,7 @@ pub enum Meaning {
     Variable {
         /// The site evaluates it, and is able to capture it.
         is_used: bool,
-        /// It does so outside the initialisers of `constexpr` variables.
+        /// It does so outside the expressions that have to be constant.
         is_used_at_run_time: bool,
         is_const: bool,
         is_constexpr: bool,

@@ -9,6 +9,7 @@ use crate::prelude::*;
 use crate::template::dependence;
 use ast::{DeclarationKind, Specifiers, TypeSpec};
 use base::HashSet;
+use syntax::outline::ClassBody;
 
 /// A lambda or a local class that is being walked.
 pub(super) struct Frame<'a> {
@@ -142,7 +143,7 @@ impl<'a> Walk<'_, 'a> {
         let env = self.block(env, lambda.body);
         self.function_parameters(env, lambda.function)?;
         self.function_tail(env, lambda.function, lambda.requires)?;
-        self.statements(env, lambda.body)
+        self.body(env, lambda.body, lambda.function.trailing_return.map(|ty| ty.specs))
     }
 
     /// The declarations that the words of `span` could refer to, and those that their words could.
@@ -215,7 +216,9 @@ impl<'a> Walk<'_, 'a> {
         };
         let own = name.and_then(ast::Path::identifier).map(|name| (name, true));
         if let Some(named_by) = own.or(first_enumerator.map(|first| (first.name, false))).or(declared) {
-            let subject = Subject::Type { named_by, end: declaration.span.end - 1, place };
+            let open = if let TypeSpec::Class(spec) = specs.ty { spec.body } else { None };
+            let class = open.map(|open| ClassBody { name: own.map_or(sym::EMPTY, |own| own.0), key: anchor, open });
+            let subject = Subject::Type { named_by, end: declaration.span.end - 1, place, class };
             let mut names = self.names(env, specs.span, &Frame::new(anchor, None, false, true));
             // The report follows the declaration, which may hide a name.
             let is_kept = |tu: &mut Tu, name| {

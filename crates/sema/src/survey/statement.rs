@@ -72,9 +72,12 @@ impl<'a> Walk<'_, 'a> {
             Syntax::Declaration(declared) => self.local_declaration(env, declared, None, Some(place)),
             Syntax::Labeled(label, next) => {
                 if let ast::Label::Case(first, last) = label {
-                    [Some(first), last].into_iter().flatten().try_for_each(|value| self.expression(env, value))?;
+                    [Some(first), last].into_iter().flatten().try_for_each(|value| self.constant(env, value))?;
                 }
                 next.map_or(Ok(()), |next| self.statement(env, next).map(drop))
+            }
+            Syntax::Return(Some(value)) if self.returns_declared_type => {
+                self.deduce_from(env, value).and_then(|()| self.expression(env, value))
             }
             Syntax::Expr(value) | Syntax::Return(Some(value)) | Syntax::ComputedGoto(value) => {
                 self.expression(env, value)
@@ -91,8 +94,9 @@ impl<'a> Walk<'_, 'a> {
             Syntax::IfConsteval { then, otherwise, .. } => {
                 [Some(then), otherwise].into_iter().flatten().try_for_each(|branch| self.substatement(env, branch))
             }
-            Syntax::If { init, condition, then, otherwise, .. } => {
-                let env = self.head(env, pos, init, Some(condition))?;
+            Syntax::If { constexpr, init, condition, then, otherwise } => {
+                let env = self.head(env, pos, init, None)?;
+                self.in_constant(constexpr, |this| this.condition(env, condition))?;
                 [Some(then), otherwise].into_iter().flatten().try_for_each(|branch| self.substatement(env, branch))
             }
             Syntax::Switch { init, condition, body } => {
@@ -134,12 +138,15 @@ impl<'a> Walk<'_, 'a> {
     ) -> Sem<Env> {
         let env = self.block(env, pos);
         init.map_or(Ok(()), |init| self.parsed(env, init, Place::InitStatement))?;
-        match condition {
-            Some(ast::Condition::Expr(value)) => self.expression(env, value)?,
-            Some(ast::Condition::Declaration(declared)) => self.local_declaration(env, declared, None, None)?,
-            None => {}
-        }
+        condition.map_or(Ok(()), |condition| self.condition(env, condition))?;
         Ok(env)
+    }
+
+    fn condition(&mut self, env: Env, condition: ast::Condition<'a>) -> Sem<()> {
+        match condition {
+            ast::Condition::Expr(value) => self.expression(env, value),
+            ast::Condition::Declaration(declared) => self.local_declaration(env, declared, None, None),
+        }
     }
 
     /// Those after the block that opens at `tried`.

@@ -47,6 +47,8 @@ pub(super) struct Walk<'w, 'a> {
     instances_entered: usize,
     depth: usize,
     pub is_in_constant: bool,
+    /// The innermost function's result is `decltype(auto)`.
+    pub returns_declared_type: bool,
     /// How many of the places around this one see all members of their class [class.mem.general].
     pub complete_class_contexts: u32,
 }
@@ -90,6 +92,10 @@ fn overlap(first: ast::Span, second: ast::Span) -> bool {
     first.start < second.end && second.start < first.end
 }
 
+pub(super) fn is_decltype_auto(specs: &ast::DeclSpecs) -> bool {
+    matches!(specs.ty, ast::TypeSpec::Auto { decltype: true, .. })
+}
+
 pub(super) fn region_of<'t>(attributes: impl Iterator<Item = &'t ast::Attribute> + Clone) -> Option<Region> {
     let has = |name| attributes.clone().any(|attribute| attribute.name == name);
     match (has(sym::HOST), has(sym::DEVICE) || has(sym::GLOBAL)) {
@@ -115,6 +121,7 @@ impl<'w, 'a> Walk<'w, 'a> {
             instances_entered: 0,
             depth: 0,
             is_in_constant: false,
+            returns_declared_type: false,
             complete_class_contexts: 0,
         }
     }
@@ -137,6 +144,22 @@ impl<'w, 'a> Walk<'w, 'a> {
         let result = work(self);
         self.depth -= 1;
         result
+    }
+
+    pub fn in_constant(&mut self, is_constant: bool, work: impl FnOnce(&mut Self) -> Sem<()>) -> Sem<()> {
+        let outer = self.is_in_constant;
+        self.is_in_constant |= is_constant;
+        let result = work(self);
+        self.is_in_constant = outer;
+        result
+    }
+
+    /// The statements of a function whose result has these specifiers.
+    pub fn body(&mut self, env: Env, open: Pos, result: Option<&ast::DeclSpecs>) -> Sem<()> {
+        let outer = std::mem::replace(&mut self.returns_declared_type, result.is_some_and(is_decltype_auto));
+        let walked = self.statements(env, open);
+        self.returns_declared_type = outer;
+        walked
     }
 
     pub fn in_complete_class(&mut self, is_complete: bool, work: impl FnOnce(&mut Self) -> Sem<()>) -> Sem<()> {
@@ -229,8 +252,9 @@ impl<'w, 'a> Walk<'w, 'a> {
                 _ => {
                     let is_field = entry.is_some_and(|entry| entry.kind == EntryKind::Field);
                     let this = self.enclosing_class(env).filter(|_| is_field);
-                    let env = self.host_function(env, declared.declarator.span.start, sym::EMPTY, this);
+                    let env = self.host_function(env, declared.declarator.span.start, None, this);
                     self.declarator(env, &declared.declarator)?;
+                    self.note_deduction(env, specs, declared.initializer)?;
                     self.in_complete_class(is_field, |this| this.initializer(env, declared.initializer))?;
                 }
             }
@@ -381,12 +405,12 @@ impl<'w, 'a> Walk<'w, 'a> {
     }
 
     /// The scope of a function that is never compiled, and that owns what the host function's own scopes declare.
-    fn host_function(&mut self, env: Env, pos: Pos, name: Name, this: Option<Type>) -> Env {
+    fn host_function(&mut self, env: Env, pos: Pos, defined: Option<(Name, Site<'a>)>, this: Option<Type>) -> Env {
         let outer = self.scope(env.scope, pos, 0, |walk| {
             let function = stand_in(walk.tu, env.scope, this.is_some(), pos);
             let scope = walk.tu.this_scope(env.scope, ScopeKind::CompleteClass, this);
             walk.tu.scopes[scope].owner = Parent::Function(function);
-            walk.tu.names.host_functions.insert(function, walk.tu.list(&[name]));
+            walk.tu.names.host_functions.extend(defined.map(|defined| (function, defined)));
             scope
         });
         self.block(Env::at(outer), pos)
@@ -399,7 +423,8 @@ impl<'w, 'a> Walk<'w, 'a> {
             function.parameters.first().is_some_and(|it| it.specs.specifiers.contains(ast::Specifiers::THIS));
         let class = self.enclosing_class(env).filter(|_| !has_object && !item.flags.contains(ItemFlags::FRIEND));
         let this = class.filter(|_| !super::sides::is_static(self.tu, home, item, entry));
-        let env = self.host_function(env, entry.pos, entry.name, this.map(|this| this.with(function.qualifiers)));
+        let this = this.map(|this| this.with(function.qualifiers));
+        let env = self.host_function(env, entry.pos, Some((entry.name, site)), this);
         let region = region_of(site.attributes());
         self.findings.regions.extend(region.map(|region| (item.span, region)));
         let was_on_device = self.frames.last().is_some_and(|frame| frame.is_on_device);
@@ -413,7 +438,7 @@ impl<'w, 'a> Walk<'w, 'a> {
                     self.expansion(env, packs, member.path.span.start, |this, env| this.initializer(env, initializer))?;
                 }
             }
-            self.statements(env, open)?;
+            self.body(env, open, function.trailing_return.map(|ty| ty.specs).or(site.specs()))?;
             if is_try {
                 self.handlers(env, open)?;
             }

@@ -105,7 +105,9 @@ pub(crate) fn one<'a>(tu: &mut Tu<'a>, env: Env, argument: ArgumentKind<'a>) -> 
 
 fn of_path<'a>(tu: &mut Tu<'a>, env: Env, path: &'a ast::Path<'a>) -> Sem<Written<'a>> {
     let context = lookup::qualifier(tu, env, path, None)?;
-    let entity = lookup::require_segment(tu, env, context, &path.last, Want::Any)?;
+    let Some(entity) = lookup::segment(tu, env, context, &path.last, Want::Any)? else {
+        return Ok(Written::Value(expr::name::undeclared(tu, env.unevaluated(), path, context)?.into()));
+    };
     let is_bare = path.last.arguments.is_none();
     let arg = match entity {
         Entity::Injected(class) if is_bare => return Ok(Written::Injected(class)),

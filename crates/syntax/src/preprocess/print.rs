@@ -254,6 +254,14 @@ impl<'a> Printer<'a> {
         self.out.push(b' ');
     }
 
+    /// Puts what is written until the next [`Self::go_to`] on this line of another file.
+    pub fn pretend(&mut self, name: &str, line: u32) {
+        self.end_line();
+        _ = write!(self.out, "# {line} \"{name}\"{}", if self.is_system || self.is_quiet { " 3" } else { "" });
+        self.newline();
+        self.file = None;
+    }
+
     /// Turns the host compiler's warnings off or on for the tokens that follow.
     #[inline]
     pub fn set_quiet(&mut self, is_quiet: bool) {
