@@ -1,7 +1,7 @@
 //! The host pass: rewrite, host compiler, registration.
 
 use super::{Compilation, FATBIN_LABEL, Failed, captures, exposure, module_id};
-use base::Diagnostic;
+use base::{Diagnostic, Warning};
 use host::{Description, Form, HostObject, Messages, Options, Rewritten};
 use hostcc::Flags;
 use std::process::Command;
@@ -41,7 +41,8 @@ pub(super) fn run(compilation: &Compilation) -> Result<HostObject, Failed> {
             }
             let messages = first_refusal.filter(|_| messages.lack_a_result()).unwrap_or(messages);
             compilation.driver.relay(messages.text.as_bytes());
-            return Err(compilation.fail(&messages.diagnostics));
+            compilation.warn(&unit.tokens, &messages.diagnostics);
+            return Err(Failed);
         };
         let device = (!compilation.request.archs.is_empty()).then(|| compilation.device_unit(0)).transpose()?;
         let device = device.map(|(_, outline)| outline);
@@ -52,7 +53,7 @@ pub(super) fn run(compilation: &Compilation) -> Result<HostObject, Failed> {
             && exposed.unnamed_types <= options.exposes_unnamed_types
         {
             compilation.driver.relay(messages.text.as_bytes());
-            compilation.report(&messages.diagnostics);
+            compilation.warn(&unit.tokens, &messages.diagnostics);
             return Ok(object);
         }
         options.exposed_functions.extend(exposed.functions);
@@ -97,7 +98,9 @@ fn compile(compilation: &Compilation, rewritten: &mut Rewritten) -> Result<(Opti
         (assembly, messages) = run(form)?;
         if assembly.is_some() && describes {
             match run(Form { description: Description::Cautious, ..plain })? {
-                (None, _) => messages.diagnostics.push(Diagnostic::warning(None, UNCONFIRMED)),
+                (None, _) => {
+                    messages.diagnostics.push(Diagnostic::warning(Warning::UnconfirmedLayouts, None, UNCONFIRMED))
+                }
                 (described, _) => assembly = described,
             }
         }

@@ -2,8 +2,8 @@
 //! whether the host calls it there.
 
 use crate::edits::TOKEN_FILE;
-use crate::rewrite::{HostCode, Notice, Rewritten, not_a_kernel};
-use base::{Diagnostic, Kind, sym};
+use crate::rewrite::{COPY_CONSTRUCTOR, HostCode, Notice, Rewritten, not_a_kernel};
+use base::{Diagnostic, Kind, Warning, sym};
 use sema::survey::{self, Findings, Question, Region};
 use std::path::Path;
 use syntax::Pos;
@@ -129,17 +129,20 @@ impl<'a> Rewritten<'a> {
         let kind = name.strip_prefix('(').map(|kind| kind.trim_end_matches(')'));
         let is_run = if has_name(name) { line.calls(pos) } else { line.runs_on_host(pos, is_dependent) };
         let mut pos = is_run.then_some(pos)?;
-        if let Some((_, class)) = kind.and_then(|kind| kind.split_once(" of ")) {
-            // nvcc refuses a constructor or a destructor only where an object's class is named.
-            let is_made = |&made: &Pos| view.spelling(made) == class && view.line(made) == view.line(pos);
-            let mut made = line.findings.constructions.iter().copied().filter(is_made);
-            pos = made.find(|&made| line.runs_on_host(made, is_dependent))?;
+        if let Some((member, class)) = kind.and_then(|kind| kind.split_once(" of ")) {
+            // nvcc refuses a constructor or a destructor only where an object's class is named. A launch beside that may copy.
+            let is_here = |made: &Span| match member {
+                COPY_CONSTRUCTOR => made.contains(pos),
+                _ => view.line(made.start) == view.line(pos),
+            };
+            let mut made = line.findings.constructions.iter().copied().filter(is_here).map(|made| made.start);
+            pos = made.find(|&made| view.spelling(made) == class && line.runs_on_host(made, is_dependent))?;
         }
         let caller = if line.runs_on_host(pos, true) { "__host__" } else { "__host__ __device__" };
         let (callee, loc) = (kind.map_or(format!("'{name}'"), |kind| format!("this {kind}")), view.token(pos).loc);
         Some(if line.code.is_templated && is_dependent && self.may_be_avoided(choice) {
             let message = format!("if the host runs this call of {callee}, a __device__ function, the program stops");
-            Diagnostic::warning(loc, message)
+            Diagnostic::warning(Warning::DeviceCallOnHost, loc, message)
         } else {
             let message = format!("a {caller} function cannot call {callee}, which is a __device__ function");
             Diagnostic::error(loc, message).with_kind(Kind::WrongSide)

@@ -66,6 +66,12 @@ warnings! {
         "warp-operation-without-sync", "A shuffle or a vote has no mask" {
             WarpOperationWithoutSync = UNNUMBERED,
         }
+        "device-call-on-host", "A host template holds a dependent call of a `__device__` function, which stops the program if it runs" {
+            DeviceCallOnHost = own(Default),
+        }
+        "unconfirmed-layouts", "The host compiler could not report the classes that cross to the device" {
+            UnconfirmedLayouts = own(Default),
+        }
         "ext-lambda-captures-this", "A lambda for the device captures the host's `this`" {
             LambdaCapturesThis = own(Default).remark(20178, ""),
         }

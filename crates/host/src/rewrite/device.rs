@@ -7,8 +7,10 @@ use base::sym;
 use parse::ast;
 use sema::survey;
 use syntax::outline::{Entry, EntryKind, ItemFlags, Span};
+use target::Dialect;
 
 pub(super) const TRAP: &str = "::__warpcc::wrong_side();";
+pub(crate) const COPY_CONSTRUCTOR: &str = "copy constructor";
 pub(crate) const UNKNOWN_RESULT: &str = "unknown_result";
 
 /// The host's body for one whose result is deduced, unless the host compiler has to deduce that from the real one.
@@ -40,15 +42,16 @@ pub(super) fn rewrite(rewritten: &mut Rewritten, place: Place, function: &Entry)
     let may_be_marked = !is_constexpr
         && matches!(function.kind, EntryKind::Function | EntryKind::FunctionSpecialization)
         && (item.body.is_some() || !item.flags.contains(ItemFlags::FRIEND));
-    // Host code may copy an object that it only passes on, and make one of the toolkit's.
-    if may_be_marked
-        && !is_also_for_host
-        && !(is_special && (view.is_system(function.pos) || copies_own_class(rewritten, place, function)))
-    {
+    // Host code may make an object of the toolkit's. Before C++17 the host compiler also chooses the copies that it elides.
+    let copies = is_special && !view.is_system(function.pos) && copies_own_class(rewritten, place, function);
+    let is_exempt = is_special && view.is_system(function.pos) || copies && rewritten.options.dialect < Dialect::Cxx17;
+    if may_be_marked && !is_also_for_host && !is_exempt {
         prefix = Notice::Device.attribute(&match function.name {
+            _ if copies => format!("({COPY_CONSTRUCTOR} of {})", view.spelling(function.pos)),
             sym::CONSTRUCTOR => format!("(constructor of {})", view.spelling(function.pos)),
             sym::DESTRUCTOR => format!("(destructor of {})", view.spelling(function.pos + 1)),
-            name => view.spell(name).replace('"', ""),
+            name if view.spell(name).contains('"') => "(literal operator)".into(),
+            name => view.spell(name).into(),
         });
     }
     if item.flags.contains(ItemFlags::EXTERN_C) && !is_also_for_host {

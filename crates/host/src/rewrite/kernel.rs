@@ -5,6 +5,8 @@
 
 use super::declarations::Place;
 use super::{Kernel, Rewritten};
+use crate::view::span;
+use base::sym;
 use parse::ast;
 use sema::survey;
 use std::fmt::Write;
@@ -63,6 +65,8 @@ pub(super) fn rewrite(rewritten: &mut Rewritten, place: Place, function: &Entry)
          void* __warpcc_arguments[] = {{{addresses}0}}; ::__warpcc::launch({marker}, __warpcc_arguments);}}"
     );
     rewritten.edits.replace(body, stub);
+    // The device pass refuses this in better words than the host compiler would.
+    view.find(place.head(), sym::CONSTEXPR).inspect(|&pos| rewritten.edits.delete(span(pos, pos + 1)));
     rewritten.edits.quieten(item.span);
     let is_inline = item.flags.contains(ItemFlags::INLINE);
     let attributes = if is_inline { "__attribute__((used))" } else { "__attribute__((used, noinline))" };

@@ -12,7 +12,7 @@ mod variable;
 
 pub use amend::Amendments;
 pub(crate) use declarations::HostCode;
-pub(crate) use device::UNKNOWN_RESULT;
+pub(crate) use device::{COPY_CONSTRUCTOR, UNKNOWN_RESULT};
 pub(crate) use kernel::{MARKER_PREFIX, MARKER_SLOT};
 pub(crate) use launch::not_a_kernel;
 pub(crate) use variable::{MANAGED_PREFIX, SHAPE_PREFIX};

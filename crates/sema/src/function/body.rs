@@ -97,6 +97,7 @@ fn written<'a>(
     };
     let mut statements = stmt::function_body(tu, env, function, open)?;
     if matches!(site.body(), Some(ast::FunctionBody::Block { is_try: true, .. })) {
+        stmt::with_own_jumps(tu, function, |tu| stmt::handlers(tu, env, open))?;
         statements = tu.list(&[stmt::tried(tu, statements, open)]);
     }
     if tu.global_name(function) == Some("main") {

@@ -56,7 +56,7 @@ fn check_item(tu: &mut Tu, id: ItemId, item: &Item, polymorphic: &mut Polymorphi
     let is_device_class = hints.has_device_code || hints.may_override_across_sides;
     if flags.contains(ItemFlags::TEMPLATE) && hints.may_override_across_sides {
         let result = check_class_template(tu, scope, item);
-        return only_sides(tu, result);
+        return verify::only_sides(tu, result);
     }
     if flags.contains(ItemFlags::GLOBAL) {
         kernels_as_written(tu, scope, entries)?;
@@ -166,11 +166,6 @@ fn check_class_template(tu: &mut Tu, home: ScopeId, item: &Item) -> Sem<()> {
     }
 }
 
-/// For code that is mostly the host's, which warpcc need not understand.
-fn only_sides(tu: &Tu, result: Sem<()>) -> Sem<()> {
-    result.or_else(|fail| if tu.kind_of(fail) == Kind::WrongSide { Err(fail) } else { Ok(()) })
-}
-
 fn is_defined_in(tu: &mut Tu, ty: Type, item: &Item) -> Sem<bool> {
     let is_complete = tu.is_class(ty) && types::require_complete(tu, ty, tu.tokens.end).probe()?.is_some();
     Ok(is_complete && tu.class_of(ty).is_some_and(|class| item.span.contains(tu.classes[class].pos)))
@@ -199,7 +194,7 @@ fn check_instantiated_class(tu: &mut Tu, id: ItemId, item: &Item) -> Sem<()> {
         Ok(())
     };
     let result = check();
-    only_sides(tu, result)
+    verify::only_sides(tu, result)
 }
 
 fn check_class(tu: &mut Tu, ty: Type) -> Sem<()> {

@@ -10,7 +10,7 @@ mod value;
 pub use layouts::{has_difference, layout_differences};
 
 use crate::prelude::*;
-use crate::{layout, reach};
+use crate::{layout, reach, verify};
 use base::HashMap;
 use cxx::Root;
 use cxx::demangle::{self, NodeId, Symbol};
@@ -88,8 +88,8 @@ pub fn overrider_across_sides(tu: &mut Tu, symbol: &Symbol) -> Option<base::Diag
     let ty = Decoder::new(tu, &host, &mut Known::default(), symbol, pos).ty(symbol.root).ok()?;
     let class = tu.class_of(ty)?;
     crate::class::complete(tu, class, pos).ok()?;
-    let fail = crate::verify::class::sides_of_overriders(tu, class).err()?;
-    (tu.kind_of(fail) == base::Kind::WrongSide).then(|| tu.diagnostic(fail))
+    let checked = verify::class::sides_of_overriders(tu, class);
+    verify::only_sides(tu, checked).err().map(|fail| tu.diagnostic(fail))
 }
 
 /// `None` for a name with C linkage, or a global variable's.

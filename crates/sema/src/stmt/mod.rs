@@ -46,7 +46,11 @@ pub(crate) fn function_body<'a>(tu: &mut Tu<'a>, env: Env, function: FunctionId,
 }
 
 /// Checks statements that no jump may enter or leave.
-fn with_own_jumps<'a, T>(tu: &mut Tu<'a>, function: FunctionId, check: impl FnOnce(&mut Tu<'a>) -> Sem<T>) -> Sem<T> {
+pub(crate) fn with_own_jumps<'a, T>(
+    tu: &mut Tu<'a>,
+    function: FunctionId,
+    check: impl FnOnce(&mut Tu<'a>) -> Sem<T>,
+) -> Sem<T> {
     tu.function_info[function].flow = Some(Box::default());
     let checked = check(tu);
     let missing = tu.function_info[function]
@@ -72,14 +76,30 @@ fn block<'a>(tu: &mut Tu<'a>, env: Env, open: Pos) -> Sem<&'a [Stmt<'a>]> {
     result.map(|()| tu.list(&out))
 }
 
-/// Checks the handlers between `start` and `end` for what they instantiate. Device code never runs one.
-fn handlers(tu: &mut Tu, env: Env, mut start: Pos, end: Pos) {
-    while start < end {
+/// Those after the block that opens at `tried`. They never run here, but may instantiate something or deduce the result.
+pub(crate) fn handlers(tu: &mut Tu, env: Env, tried: Pos) -> Sem<()> {
+    let mut start = tu.tokens.partners[tried as usize] + 1;
+    while tu.token(start).text == sym::CATCH {
         let open = tu.tokens.partners[start as usize + 1] + 1;
-        let env = tu.new_block(env);
-        _ = crate::reach::quietly(tu, |tu| block(tu, env, open));
+        let handler = |tu: &mut Tu| {
+            let env = tu.new_block(env);
+            for parameter in parsing::parameters(tu, env.scope, start + 1)?.parameters {
+                let (types, _) = crate::types::function::parameter(tu, env, parameter)?;
+                if let (Some(name), &[ty]) = (crate::types::function::parameter_name(parameter), &types[..]) {
+                    let caught = crate::variable::automatic(tu, env, Some(name), ty, parameter.span.start);
+                    crate::lookup::declare(tu, env.scope, name, open, Entity::Variable(caught));
+                }
+            }
+            block(tu, env, open).map(drop)
+        };
+        if crate::types::placeholder::is_in(tu, tu.signature_of(function_of(tu, env)).result) {
+            handler(tu)?;
+        } else if point::eager::reads_on(tu, env) {
+            _ = crate::reach::quietly(tu, handler);
+        }
         start = tu.tokens.partners[open as usize] + 1;
     }
+    Ok(())
 }
 
 /// GNU's `({ … })`, whose value is that of its last statement.
@@ -150,12 +170,10 @@ fn check<'a>(tu: &mut Tu<'a>, env: Env, statement: &'a ast::Stmt<'a>, out: &mut 
         Syntax::Labeled(label, next) => return labeled(tu, env, label, next, pos, out),
         Syntax::Expr(value) => StmtKind::Expr(discarded(tu, env, value)?),
         Syntax::Block(open) | Syntax::Try(open) => {
-            let env = tu.new_block(env);
+            let (outer, env) = (env, tu.new_block(env));
             let statements = tu.nested(pos, |tu| block(tu, env, open))?;
             if matches!(statement.kind, Syntax::Try(_)) {
-                if point::eager::reads_on(tu, env) {
-                    handlers(tu, env, tu.tokens.partners[open as usize] + 1, statement.span.end);
-                }
+                handlers(tu, outer, open)?;
                 tried(tu, statements, pos).kind
             } else {
                 StmtKind::Block(statements)

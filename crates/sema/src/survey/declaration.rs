@@ -7,7 +7,7 @@ use super::{Place, pattern};
 use crate::prelude::*;
 use crate::template::dependence;
 use crate::types::function::parameter_name;
-use crate::{class, lookup, parsing, stmt};
+use crate::{class, lookup, parsing, stmt, verify};
 use ast::{DeclarationKind, Specifiers, TypeSpec};
 use parse::NameClass;
 
@@ -189,7 +189,7 @@ impl<'a> Walk<'_, 'a> {
             DeclarationKind::Simple(specs, declarators) => {
                 self.specifiers(env, specs)?;
                 for declared in declarators {
-                    self.note_object(specs, &declared.declarator);
+                    self.note_object(specs, &declared.declarator, declaration.span.end);
                     self.declarator(env, &declared.declarator)?;
                     self.note_deduction(env, specs, declared.initializer)?;
                     let is_constant = specs.specifiers.contains(Specifiers::CONSTEXPR);
@@ -206,10 +206,10 @@ impl<'a> Walk<'_, 'a> {
         }
     }
 
-    fn note_object(&mut self, specs: &ast::DeclSpecs, declarator: &ast::Declarator) {
+    fn note_object(&mut self, specs: &ast::DeclSpecs, declarator: &ast::Declarator, end: Pos) {
         let is_direct = declarator.derivations.iter().all(|it| matches!(it, ast::Derivation::Array(_)));
         if is_direct && !specs.specifiers.intersects(Specifiers::TYPEDEF | Specifiers::EXTERN) {
-            self.note_construction(specs);
+            self.note_construction(specs, end);
         }
         if !matches!(declarator.derivations.last(), Some(ast::Derivation::Function(_))) {
             let is_space =
@@ -219,9 +219,9 @@ impl<'a> Walk<'_, 'a> {
         }
     }
 
-    pub fn note_construction(&mut self, specs: &ast::DeclSpecs) {
+    pub fn note_construction(&mut self, specs: &ast::DeclSpecs, end: Pos) {
         if let TypeSpec::Named(path) = specs.ty {
-            self.findings.constructions.push(path.last.pos);
+            self.findings.constructions.push(ast::Span { start: path.last.pos, end });
         }
     }
 
@@ -286,6 +286,10 @@ impl<'a> Walk<'_, 'a> {
         }
         if !self.is_on_device() {
             self.findings.classes.push(spec);
+            if let (ScopeKind::Class(class), Some(_)) = (self.tu.scopes[members].kind, spec.bases) {
+                let checked = verify::class::sides_of_overriders(self.tu, class);
+                verify::only_sides(self.tu, checked)?;
+            }
         }
         self.frames.push(Frame::new(spec.pos, None, self.is_on_device(), false));
         let walked = self.members(members);

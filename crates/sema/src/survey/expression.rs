@@ -133,7 +133,7 @@ impl<'a> Walk<'_, 'a> {
                     if !self.constructs(env, callee, name) {
                         self.findings.calls.push(Call { name: name.last.pos, end: span.end, is_dependent });
                     }
-                    self.findings.constructions.push(name.last.pos);
+                    self.findings.constructions.push(ast::Span { start: name.last.pos, ..span });
                 }
                 self.expression(env, callee).and_then(|()| self.expressions(env, arguments))
             }
@@ -147,7 +147,7 @@ impl<'a> Walk<'_, 'a> {
             }
             Syntax::Cast(_, ty, operand) => self.type_id(env, ty).and_then(|()| self.expression(env, operand)),
             Syntax::Construct(ty, initializer) => {
-                self.note_construction(ty.specs);
+                self.note_construction(ty.specs, span.end);
                 self.type_id(env, ty).and_then(|()| self.initializer(env, Some(initializer)))
             }
             Syntax::Braced(elements) => self.expressions(env, elements),
@@ -171,7 +171,7 @@ impl<'a> Walk<'_, 'a> {
             }
             Syntax::New(new) => {
                 if new.ty.derivations.is_empty() {
-                    self.note_construction(new.ty.specs);
+                    self.note_construction(new.ty.specs, span.end);
                 }
                 self.expressions(env, new.placement.iter().chain(new.array.flatten()))?;
                 self.type_id(env, new.ty).and_then(|()| self.initializer(env, new.initializer))

@@ -51,8 +51,8 @@ pub struct Findings<'a> {
     pub classes: Vec<&'a ast::ClassSpec<'a>>,
     /// The last name of each callee.
     pub calls: Vec<Call>,
-    /// The last name of each type of which a variable, a cast or `new` makes an object.
-    pub constructions: Vec<Pos>,
+    /// Where a variable, a cast or `new` makes an object, from the last name of its type on.
+    pub constructions: Vec<ast::Span>,
     /// Outer ones first.
     pub regions: Vec<(ast::Span, Region)>,
     pub has_generic_lambda: bool,

@@ -37,3 +37,8 @@ fn clash<T>(tu: &mut Tu, name: Name, how: &'static str, places: [Pos; 2]) -> Sem
     tu.problems[problem].notes = tu.list(&[earlier]);
     Err(Fail::IllFormed(problem))
 }
+
+/// For code that is mostly the host's, which warpcc need not understand.
+pub(crate) fn only_sides(tu: &Tu, result: Sem<()>) -> Sem<()> {
+    result.or_else(|fail| if tu.kind_of(fail) == base::Kind::WrongSide { Err(fail) } else { Ok(()) })
+}
