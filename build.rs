@@ -5,11 +5,14 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-/// Names a stand-in that is already built, to carry instead of building one.
-const PREBUILT: &str = "WARPCC_PREBUILT_CUDART";
-
 fn variable(name: &str) -> String {
     env::var(name).unwrap_or_else(|_| panic!("Cargo sets {name}"))
+}
+
+/// The library that `variable` names, to carry instead of building one.
+fn prebuilt(variable: &str) -> Option<PathBuf> {
+    println!("cargo::rerun-if-env-changed={variable}");
+    env::var_os(variable).map(PathBuf::from)
 }
 
 fn run(command: &mut Command) {
@@ -37,7 +40,8 @@ fn build_stand_in(out: &Path) -> PathBuf {
 fn carry_nvrtc(out: &Path) {
     println!("cargo::rustc-check-cfg=cfg(carries_nvrtc)");
     if variable("PROFILE") == "release" {
-        let library = build_package(out, "warpcc-nvrtc", "drop-in").join("libwarpcc-nvrtc");
+        let build = || build_package(out, "warpcc-nvrtc", "drop-in").join("libwarpcc-nvrtc");
+        let library = prebuilt("WARPCC_PREBUILT_NVRTC").unwrap_or_else(build);
         println!("cargo::rerun-if-changed=crates\ncargo::rustc-cfg=carries_nvrtc");
         println!("cargo::rustc-env=WARPCC_NVRTC={}", library.display());
     }
@@ -55,9 +59,8 @@ fn build_versioned_library(out: &Path, release: u32, name: &str) {
 
 fn main() {
     let out = PathBuf::from(variable("OUT_DIR"));
-    println!("cargo::rerun-if-env-changed={PREBUILT}");
     println!("cargo::rerun-if-changed=crates/cudart/versions.c");
-    let stand_in = env::var_os(PREBUILT).map_or_else(|| build_stand_in(&out), PathBuf::from);
+    let stand_in = prebuilt("WARPCC_PREBUILT_CUDART").unwrap_or_else(|| build_stand_in(&out));
     println!("cargo::rustc-env=WARPCC_STAND_IN={}", stand_in.display());
     carry_nvrtc(&out);
     for (release, name) in [(11, "libcudart.so.11.0"), (12, "libcudart.so.12"), (13, "libcudart.so.13")] {

@@ -25,7 +25,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from xml.etree import ElementTree
+from typing import TypeVar
 
 import corpus
 
@@ -36,6 +36,7 @@ CLIENTS = Path(__file__).with_name("projects")
 CORES = os.cpu_count() or 1
 PYTEST = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", "-m", "not slow and not multi_gpu"]
 
+Result = TypeVar("Result")
 Outcomes = dict[str, str]
 Launcher = Callable[..., subprocess.CompletedProcess[str]]
 
@@ -64,8 +65,7 @@ def build_cudarc_tests(folder: Path) -> None:
         shutil.copytree(source / "examples", folder / "examples", dirs_exist_ok=True)
 
 
-def in_parts(work: Callable[[list[str]], str], items: list[str], count: int) -> list[str]:
-    size = -(-len(items) // count)
+def in_parts(work: Callable[[list[str]], Result], items: list[str], size: int) -> list[Result]:
     with ThreadPoolExecutor(CORES) as pool:
         return list(pool.map(work, [items[start : start + size] for start in range(0, len(items), size)]))
 
@@ -81,7 +81,7 @@ def chosen_cupy_tests(folder: Path, count: int, seed: int) -> list[str]:
             return subprocess.run(command, cwd=folder / "cupy", capture_output=True, text=True).stdout
 
         by_function = defaultdict(list)
-        for test in sorted(re.findall(r"^tests/\S+::.*", "".join(in_parts(collect, files, CORES)), re.MULTILINE)):
+        for test in sorted(re.findall(r"^tests/\S+::.*", "".join(in_parts(collect, files, 16)), re.MULTILINE)):
             by_function[test.partition("[")[0]].append(test)
         generator = random.Random(seed)
         chosen = [generator.choice(by_function[name]) for name in generator.sample(sorted(by_function), count)]
@@ -89,29 +89,35 @@ def chosen_cupy_tests(folder: Path, count: int, seed: int) -> list[str]:
     return kept.read_text().splitlines()
 
 
-def run_pytest(launch: Launcher, folder: Path, tests: list[str], parts: int) -> Outcomes:
-    def run_part(part: list[str]) -> str:
-        with tempfile.NamedTemporaryFile("r") as report:
-            launch(*PYTEST, f"--junitxml={report.name}", *part, cwd=folder)
-            return report.read() or "<empty/>"
+def run_pytest(launch: Launcher, folder: Path, tests: list[str], *arguments: str) -> Outcomes:
+    with tempfile.TemporaryDirectory() as scratch:
+        chosen, outcomes = Path(scratch, "chosen"), Path(scratch, "outcomes")
+        chosen.write_text("\n".join(tests))
+        outcomes.touch()
+        settings = [f"PYTHONPATH={CLIENTS}", f"CHOSEN_TESTS={chosen}", f"TEST_OUTCOMES={outcomes}"]
+        files = sorted({test.partition("::")[0] for test in tests})
+        launch("env", *settings, *PYTEST, "-p", "chosen_tests", *files, *arguments, cwd=folder)
+        return dict(map(json.loads, outcomes.read_text().splitlines()))
 
-    outcomes = {}
-    for report in in_parts(run_part, tests, parts):
-        for case in ElementTree.fromstring(report).iter("testcase"):
-            ends = [child for child in case if child.tag in ("failure", "error", "skipped")]
-            outcome = f"{ends[0].tag}: {(ends[0].text or '')[-3000:]}" if ends else "passed"
-            outcomes[f"{case.get('classname')}::{case.get('name')}"] = outcome
+
+def run_cupy(launch: Launcher, folder: Path, tests: list[str], known: Outcomes) -> Outcomes:
+    outcomes = {test: known.get(test, "not run") for test in tests}
+    # A crash ends the tests that were to follow.
+    for size in (32, 1):
+        left = [test for test in tests if outcomes[test] == "not run"]
+        for part in in_parts(lambda part: run_pytest(launch, folder, part), left, size):
+            outcomes |= part
     return outcomes
 
 
 def run_cudarc(launch: Launcher, folder: Path) -> Outcomes:
     printed = launch(folder / "cudarc-tests", "--test-threads=1", cwd=folder).stdout
-    words = {"ok": "passed", "FAILED": "failure", "ignored": "skipped"}
+    words = {"ok": "passed", "FAILED": "failed", "ignored": "skipped"}
     found = re.findall(r"^test (\S+) (?:- should panic )?\.\.\. .*?(ok|FAILED|ignored)", printed, re.M | re.S)
     return {name: words[word] for name, word in found}
 
 
-def outcomes_with(prefix: list[str], client: str, options: argparse.Namespace) -> Outcomes:
+def outcomes_with(prefix: list[str], client: str, options: argparse.Namespace, known: Outcomes) -> Outcomes:
     """Every cache starts empty."""
     with tempfile.TemporaryDirectory() as caches:
         names = ("CUPY_CACHE_DIR", "PYTORCH_KERNEL_CACHE_PATH", "CUDA_CACHE_PATH")
@@ -122,9 +128,9 @@ def outcomes_with(prefix: list[str], client: str, options: argparse.Namespace) -
 
         if client == "cupy":
             tests = chosen_cupy_tests(options.folder, options.count, options.seed)
-            return run_pytest(launch, options.folder / "cupy", tests, 4 * CORES)
+            return run_cupy(launch, options.folder / "cupy", tests, known)
         if client == "jiterator":
-            return run_pytest(launch, CLIENTS, ["jiterator.py", f"--numprocesses={CORES // 2}"], 1)
+            return run_pytest(launch, CLIENTS, [], "jiterator.py", f"--numprocesses={CORES}")
         return run_cudarc(launch, options.folder)
 
 
@@ -136,9 +142,10 @@ def compare(client: str, options: argparse.Namespace) -> int:
     results = []
     for library, prefix in (("warpcc", [options.warpcc, "run", "--nvrtc"]), ("NVRTC", [])):
         kept = options.folder / f"{client}-{options.count}-{options.seed}-{library}.json"
-        if prefix or not kept.exists():
+        known = json.loads(kept.read_text()) if kept.exists() and not prefix else {}
+        if client == "cupy" or not known:
             start = time.perf_counter()
-            kept.write_text(json.dumps(outcomes_with(prefix, client, options), indent=1))
+            kept.write_text(json.dumps(outcomes_with(prefix, client, options, known), indent=1))
             print(f"{client} with {library} took {time.perf_counter() - start:.0f} s", flush=True)
         results.append(json.loads(kept.read_text()))
         print(f"{client} with {library}: {dict(Counter(map(kind, results[-1].values())))}", flush=True)
@@ -146,7 +153,7 @@ def compare(client: str, options: argparse.Namespace) -> int:
     different = [name for name in sorted({*real, *own}) if kind(real.get(name, "")) != kind(own.get(name, ""))]
     for name in different:
         print(f"  {name}: {kind(real.get(name, 'not run'))} with NVRTC, {kind(own.get(name, 'not run'))} with warpcc")
-    return len(different) + (not real)
+    return len(different) + (not real or "not run" in real.values())
 
 
 def main() -> int:

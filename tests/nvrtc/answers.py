@@ -57,6 +57,7 @@ SOURCES = [
     "__global__ void k(int* p) { for (int x : {1, 2}) p[x] = std::move(x); new (p) int(3); delete new int; assert(p); }",
     "__device__ int f(int n, ...) { va_list l; va_start(l, n); n = va_arg(l, int); va_end(l); return n; }",
     "__global__ void k(float4* p, cudaTextureObject_t t) { *p = make_float4(tex1D<float>(t, 1), clock(), NULL, 0); }",
+    "template <class, int...> struct E {}; __global__ void k(E<int,>) {}",
     "#include <stdint.h>",
     "#include <cuda_fp16.h>",
     "#error stop",
@@ -84,7 +85,7 @@ __CUDA_ARCH_FEAT_SM90_ALL __NV_BUILTIN_MOVE_FORWARD __SIZEOF_INT128__""".split()
 
 def show(title, *arguments, **named):
     found = compile_program(*arguments, **named)
-    missing = re.findall(r'^(.*)\((\d+)\): .* open source file "(.*?)"', found.log, re.MULTILINE)
+    missing = re.findall(r'^(.*)\((\d+)\): catastrophic error: (.* open source file ".*?")', found.log, re.MULTILINE)
     target = re.findall(r"^\.target (\w+)", found.ptx, re.MULTILINE)
     variables = sorted(
         re.findall(r"^(?:\.visible )?\.(?:global|const) .* ([a-z])\b(?:\[\d*\])?(?: =.*)?;", found.ptx, re.M)
@@ -145,6 +146,11 @@ def show_searches(folder):
 
 
 show_calls()
+# Jitify edits the declarations of variables by their lines, and finds the headers in use by their warnings.
+found = compile_program(
+    "#warning used\n__device__ float f, g = 1.5; __constant__ int i = 3; __device__ short a[2] = {4, 5};"
+)
+print(found.log.splitlines()[0], sorted(re.findall(r"^\.(?:global|const) .*", found.ptx, re.MULTILINE)))
 for options in OPTIONS.replace("\n", "").split("|"):
     show(options, KERNEL, options.split(" "))
 for expression in NAMES.split():

@@ -124,6 +124,7 @@ def times_are_written():
 
 def caches_tell_it_from_nvrtc():
     assert re.match(r"// warpcc \S+ \((?!0{16})[0-9a-f]{16}\)", compile_program("").ptx)
+    assert " build = 100" in compile_program("__device__ int build = __CUDACC_VER_BUILD__;").ptx
     getenv = ctypes.CDLL(None).getenv
     getenv.restype = ctypes.c_char_p
     assert getenv(b"USE_PYTORCH_KERNEL_CACHE") == b"0"

@@ -66,21 +66,26 @@ fn variable(out: &mut String, module: &Module, global: &Global, linkage: &str, w
     match &global.initializer {
         None if global.size == 0 => put!(out, ".b8 {name}[]"),
         // As NVIDIA's compilers write it, for the programs that edit PTX by its lines.
-        Some(data)
-            if let Some(ty) =
-                global.scalar.filter(|_| data.relocations.is_empty() && data.bytes.iter().all(|&byte| byte == 0)) =>
-        {
-            put!(
-                out,
-                ".{}{} {name}",
-                if matches!(ty, ir::Type::F32 | ir::Type::F64) { 'f' } else { 'u' },
-                8 * global.size
-            )
+        Some(data) if let Some(ty) = global.scalar.filter(|_| data.relocations.is_empty()) => {
+            scalar(out, global, ty, if with_values { &data.bytes } else { &[] })
         }
         Some(data) if global.storage != Storage::Shared => initialised(out, module, global, data, with_values),
         _ => put!(out, ".b8 {name}[{}]", global.size.max(1)),
     }
     out.push_str(";\n");
+}
+
+fn scalar(out: &mut String, global: &Global, ty: ir::Type, bytes: &[u8]) {
+    let bits = bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte));
+    let (kind, value) = match ty {
+        ir::Type::F32 => ('f', format!("0f{bits:08X}")),
+        ir::Type::F64 => ('f', format!("0d{bits:016X}")),
+        _ => ('u', bits.to_string()),
+    };
+    put!(out, ".{kind}{} {}", 8 * global.size, global.name);
+    if bits != 0 {
+        put!(out, " = {value}");
+    }
 }
 
 fn initialised(out: &mut String, module: &Module, global: &Global, data: &Initializer, with_values: bool) {

@@ -10,3 +10,7 @@ mod options;
 mod pool;
 mod ptxas;
 mod status;
+
+/// It takes huge pages, where the C library's would spend a third of a short compilation on page faults.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;

@@ -1,6 +1,6 @@
 //! The program's log, with the lines that clients of NVRTC parse.
 
-use base::{Diagnostic, Kind, Loc, Severity, Sources};
+use base::{Diagnostic, Kind, Loc, Severity, Sources, Warning};
 use std::fmt::{Display, Write};
 use std::path::Path;
 
@@ -31,11 +31,12 @@ impl Log {
             _ => "error",
         };
         let number = match diagnostic.kind {
-            Kind::Questionable(warning) if !self.hides_numbers => {
-                warning.number().map(|number| format!(" #{number}-D"))
-            }
+            // Under nvcc the host's preprocessor gives this one, without a number.
+            Kind::Questionable(Warning::Directive) => Some(1105),
+            Kind::Questionable(warning) => warning.number(),
             _ => None,
         };
+        let number = number.filter(|_| !self.hides_numbers).map(|number| format!(" #{number}-D"));
         self.errors += usize::from(diagnostic.severity == Severity::Error);
         self.lacks_file |= diagnostic.kind == Kind::MissingFile;
         self.line(sources, diagnostic.loc, &(label.to_owned() + &number.unwrap_or_default()), &diagnostic.message);

@@ -49,7 +49,13 @@ impl<'a> Cursor<'a, '_> {
     }
 
     pub(crate) fn template_arguments(&mut self) -> Parsed<&'a [TemplateArgument<'a>]> {
-        self.remembered(|cursor| cursor.angled(Self::argument))
+        // nvcc forgives a last comma, which generated code leaves before an empty pack.
+        let argument = |cursor: &mut Self| {
+            let argument = cursor.argument()?;
+            _ = matches!(cursor.ahead(1), sym::GT | sym::SHR) && cursor.eat(sym::COMMA);
+            Ok(argument)
+        };
+        self.remembered(|cursor| cursor.angled(argument))
     }
 
     fn angled<T: Copy>(&mut self, element: impl FnMut(&mut Self) -> Parsed<T>) -> Parsed<&'a [T]> {

@@ -9,6 +9,9 @@ use target::{DebugInfo, Dialect};
 /// Libraries know the dialect by these too, and choose their code for it accordingly.
 const FIXED: &str = "__LP64__=1 __STDC__=1 __STDC_HOSTED__=1 __EDG__=1 __EDG_VERSION__=606 __CUDANVVM__=1 __RTTI=1";
 
+/// No NVRTC has so high a build number, and Jitify has that number in the keys of its cache.
+const BUILD_OFFSET: u32 = 10_000;
+
 /// The feature macros, without `__cpp_`, that each dialect adds or raises.
 const FEATURES: &[(Dialect, u32, &str)] = &[
     (Dialect::Cxx98, 199711, "rtti=199711"),
@@ -64,10 +67,10 @@ pub(super) fn language_macros(dialect: Dialect) -> String {
 }
 
 pub(super) fn option_macros(toolchain: &Toolchain, settings: &Settings) -> String {
-    let (target, (major, minor, _)) = (&settings.target, toolchain.version);
+    let (target, (major, minor, build)) = (&settings.target, toolchain.version);
     let shared = Macros {
         mode: Mode::RunTime,
-        version: toolchain.version,
+        version: (major, minor, build + BUILD_OFFSET),
         arch_list: format!("{}0", target.arch.sm),
         relocatable: target.relocatable && !target.extensible,
         extensible: target.extensible,

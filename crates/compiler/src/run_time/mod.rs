@@ -8,11 +8,13 @@ use base::{Diagnostic, HashSet, Origin, Session};
 use cxx::Root;
 use files::ProgramFiles;
 use ir::libdevice::Library;
+use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::OnceLock;
 use syntax::outline::KeptOutlines;
 use syntax::preprocess::{self, Config, FileSystem, Files, IncludeFolder, Input, Kept, Preprocessed, Search};
 use syntax::steering::Steering;
+use syntax::{Pos, Pragma, Tokens};
 use target::{Dialect, Target};
 
 /// The pragma that holds a name expression, and the file in which messages place it.
@@ -144,14 +146,7 @@ impl Workspace {
             sema::settle(session, tokens, target, self.outlines.skim(tokens, &session.names, &unit.milestones))
         })?;
 
-        let is_name = |pragma: &&syntax::Pragma| session.sources.file(pragma.loc.file).origin == Origin::BuiltIn;
-        let pragmas = tokens.pragmas.iter().rev().take(program.name_expressions.len()).filter(is_name);
-        let names: Vec<_> = pragmas
-            .map(|pragma| pragma.words.start + 1..pragma.words.end)
-            .collect::<Vec<_>>()
-            .into_iter()
-            .rev()
-            .collect();
+        let names = name_expressions(session, tokens);
         let questions = sema::Hostless { own_files: &own_files, names: &names, has_int128: settings.int128 };
         let arena = bumpalo::Bump::new();
         let mut tu = sema::Tu::new(&arena, session, tokens, &outline, target);
@@ -182,6 +177,15 @@ impl Workspace {
         let ptx = device_pass::to_ptx(&mut module, &options).map_err(|problem| vec![problem])?;
         Ok(Output { ptx, symbols })
     }
+}
+
+fn name_expressions(session: &Session, tokens: &Tokens) -> Vec<Range<Pos>> {
+    let word = session.names.intern(NAME_PRAGMA);
+    let is_name = |pragma: &&Pragma| {
+        tokens.tokens[pragma.words.start as usize].text == word
+            && session.sources.file(pragma.loc.file).origin == Origin::BuiltIn
+    };
+    tokens.pragmas.iter().filter(is_name).map(|pragma| pragma.words.start + 1..pragma.words.end).collect()
 }
 
 /// A variable gets its symbol even if it is a constant, which would otherwise be private.

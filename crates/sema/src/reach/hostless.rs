@@ -18,14 +18,18 @@ pub struct Hostless<'q> {
 
 /// Like [`super::seed_roots`]. Gives what each name expression names.
 pub fn seed_hostless_roots(tu: &mut Tu, program: &Hostless) -> Vec<Option<Root>> {
-    let is_own = |tu: &Tu, item: &Item| program.own_files.contains(&tu.loc(item.head).file);
-    let outline = tu.outline;
+    let (outline, mut first_own) = (tu.outline, Pos::MAX);
     for (id, item) in outline.items.iter() {
-        if is_own(tu, item) {
+        if tu.is_system(item.head) {
+            continue;
+        }
+        let is_own = program.own_files.contains(&tu.loc(item.head).file);
+        if is_own {
+            first_own = first_own.min(item.head);
             let result = refuse_host_code(tu, id, item).and_then(|()| refuse_int128(tu, item, program.has_int128));
             note_failure(tu, result);
         }
-        if !tu.is_system(item.head) && may_hold_root(tu, id, item, is_own(tu, item)) {
+        if may_hold_root(tu, id, item, is_own) {
             let result = seed(tu, id);
             note_failure(tu, result);
         }
@@ -34,6 +38,7 @@ pub fn seed_hostless_roots(tu: &mut Tu, program: &Hostless) -> Vec<Option<Root>>
     let roots: Vec<_> = program.names.iter().map(name).collect();
     roots.iter().flatten().for_each(|&root| add_root(tu, root));
     seeds::seed_marked(tu);
+    let is_own = |tu: &Tu, item: &Item| item.head >= first_own && program.own_files.contains(&tu.loc(item.head).file);
     unreached::check(tu, &is_own);
     let is_unreadable = |tu: &Tu, item: &Item| item.kind == ItemKind::Unknown && !tu.is_system(item.head);
     exhaustive::check_items(tu, &|tu, item| is_own(tu, item) || is_unreadable(tu, item));

@@ -42,7 +42,7 @@ impl<'a> Preprocessor<'a> {
             }
             LineMarker => self.renumber(line, directive, loc)?,
             Error => self.diagnostics.push(Diagnostic::error(loc, format!("#{}", spell(self.session, line)))),
-            Warning => self.warn(loc, format!("#{}", spell(self.session, line))),
+            Warning => self.warn(loc, format!("#warning directive: {}", spell(self.session, operands))),
             Pragma => return self.pragma(operands, loc),
             Unknown => return error(loc, format!("unknown directive #{}", self.text(line[0].text))),
         }

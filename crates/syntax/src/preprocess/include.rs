@@ -26,12 +26,6 @@ impl State<'_> {
     }
 }
 
-/// In nvcc's words, which programs that supply headers on demand look for.
-fn missing(loc: Option<Loc>, name: &Path) -> Box<Diagnostic> {
-    let message = format!("cannot open source file \"{}\": it is in no include folder", name.display());
-    Box::new(Diagnostic::error(loc, message).with_kind(base::Kind::MissingFile))
-}
-
 impl<'a> Preprocessor<'a> {
     /// Returns false if the input has nothing to add.
     pub(super) fn start_input(&mut self, input: &Input) -> Fallible<bool> {
@@ -40,7 +34,7 @@ impl<'a> Preprocessor<'a> {
             Input::Library { name, text, .. } => self.own_text(name, text)?,
             Input::Include(path) | Input::Macros(path) => match self.open_first(path, Origin::User, Some(0))? {
                 Some(frame) => frame,
-                None => self.search(path, 0)?.ok_or_else(|| missing(None, path))?,
+                None => self.search(path, 0)?.ok_or_else(|| self.missing(None, path, true))?,
             },
             Input::Main(path) => {
                 let absent = || Diagnostic::error(None, format!("cannot find the file '{}'", path.display()));
@@ -58,6 +52,15 @@ impl<'a> Preprocessor<'a> {
             self.output.change_file(FileChangeKind::Start, Loc { file: frame.file.id, offset: 0 }, frame.is_system);
         }
         Ok(is_needed)
+    }
+
+    /// In NVRTC's words, which programs that supply headers on demand look for.
+    fn missing(&self, loc: Option<Loc>, name: &Path, is_quoted: bool) -> Box<Diagnostic> {
+        let message = match self.search.folders.is_empty() && !(is_quoted && self.search.searches_beside) {
+            true => format!("could not open source file \"{}\" (no directories in search list)", name.display()),
+            false => format!("cannot open source file \"{}\": it is in no include folder", name.display()),
+        };
+        Box::new(Diagnostic::error(loc, message).with_kind(base::Kind::MissingFile))
     }
 
     fn own_text(&mut self, name: &str, text: &str) -> Fallible<Frame<'a>> {
@@ -140,7 +143,8 @@ impl<'a> Preprocessor<'a> {
         let tokens = self.expand_all(operands, loc)?;
         let name_loc = operands.first().map_or(loc, |name| name.loc);
         let Some(mut frame) = self.find_header(&tokens, kind == DirectiveKind::IncludeNext, name_loc)? else {
-            return Err(missing(Some(name_loc), self.header_name(&tokens, loc)?.0.as_ref()));
+            let (name, is_quoted) = self.header_name(&tokens, loc)?;
+            return Err(self.missing(Some(name_loc), name.as_ref(), is_quoted));
         };
         let is_repeated = kind == DirectiveKind::Import && self.includes.seen.contains(&frame.file.id);
         let is_needed = self.is_needed(frame.file) && !is_repeated;
