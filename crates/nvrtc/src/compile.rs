@@ -15,7 +15,7 @@ use std::ffi::CString;
 use std::io::Write;
 use std::panic::{self, AssertUnwindSafe};
 use std::path::Path;
-use std::sync::Once;
+use std::sync::{Once, OnceLock};
 
 #[derive(Default)]
 pub struct Results {
@@ -97,7 +97,9 @@ fn to_ptx(
     lease.give_back(program.source.bytes.len());
     outcome.ok().filter(|_| !log.has_errors()).ok_or_else(|| {
         log.count_errors(&program.source.name);
-        toolkit::damage(&installation.toolkit.root).into_iter().for_each(|why| log.warning(why));
+        // Some clients fail on purpose, once for each header.
+        static DAMAGE: OnceLock<Option<String>> = OnceLock::new();
+        DAMAGE.get_or_init(|| toolkit::damage(&installation.toolkit.root)).iter().for_each(|why| log.warning(why));
         Status::Compilation
     })
 }
