@@ -170,6 +170,8 @@ pub struct Options {
     pub gpus: Gpus,
     pub floats: Floats,
     pub device_debug: DebugInfo,
+    /// `-lineinfo`, which nvcc passes on even beside `-G`.
+    pub line_info: bool,
     pub optimise_debug: bool,
     pub device_opt: Option<u8>,
     pub pass_limit: Option<u32>,

@@ -27,6 +27,7 @@ pub fn run(executor: &Executor, job: &CudaJob) -> Result<(), Failed> {
     let _claimed = beside_output.map(claim).transpose()?;
     let mut session = Session::default();
     (session.sources.names_in_macros, session.sources.names_in_debug_data) = job.prefix_maps.clone();
+    session.sources.working_folder = job.working_folder.clone();
     session.sources.trace = executor.trace.clone();
     let services =
         Services { executor, job, session: &session, entries: Mutex::default(), has_errors: AtomicBool::new(false) };

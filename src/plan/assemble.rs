@@ -10,10 +10,11 @@ use target::{Arch, ArchSuffix, DebugInfo};
 use toolkit::Version;
 
 impl Planner<'_> {
-    /// As with nvcc, `-G -dopt=on` is `-lineinfo`.
+    /// As with nvcc, `-G -dopt=on` is `-lineinfo`: ptxas cannot optimise for a debugger.
     pub(super) fn device_debug(&self) -> DebugInfo {
         let asked = self.options.device_debug;
-        if self.options.optimise_debug { asked.min(DebugInfo::Lines) } else { asked }
+        let is_optimised = self.options.optimise_debug || self.options.device_opt.is_some_and(|level| level > 0);
+        if is_optimised { asked.min(DebugInfo::Lines) } else { asked }
     }
 
     /// Whether the device code of such a source is left for a device link.
@@ -40,28 +41,21 @@ impl Planner<'_> {
         let (options, debug) = (self.options, self.device_debug());
         let is_level = |flag: &OsString| words::starts_with_any(flag, &["-O", "--O", "--opt-level", "-opt-level"]);
         let is_debugged = debug == DebugInfo::Full;
-        let is_unoptimised = options.device_opt.map_or(is_debugged, |level| level == 0);
+        let is_unoptimised =
+            if is_debugged { options.ptxas_flags.iter().any(is_level) } else { options.device_opt == Some(0) };
         let when = |is_on: bool, flags: &str| is_on.then(|| flags.to_owned());
         let split = options.split_compile.and_then(|threads| self.newer_flag("--split-compile", threads));
-        let debugging = match debug {
-            DebugInfo::Full if language != Language::Cuda => "-g --dont-merge-basicblocks --return-at-end",
-            // `-g` needs the debugging sections, which warpcc's own PTX lacks.
-            _ => "--generate-line-info",
-        };
         let implied = [
             when(self.is_relocatable(language) && !options.extensible, "--compile-only"),
             when(!self.float_mode().contract, "--fmad false"),
             options.max_registers.map(|count| format!("-maxrregcount={count}")),
             split.map(|flag| flag[1..].to_owned()),
             options.stack_protector.then(|| self.newer_flag("--device-stack-protector", true)).flatten(),
-            when(debug != DebugInfo::None, debugging),
+            when(is_debugged, "-g --dont-merge-basicblocks --return-at-end"),
+            when(debug == DebugInfo::Lines || options.line_info, "--generate-line-info"),
             // At a higher level ptxas 13.0 lets diverged threads overwrite each other's uniform registers in unoptimised
-            // code, so this comes after any level of the user's. ptxas warns of that.
-            when(
-                language == Language::Cuda
-                    && (is_unoptimised || is_debugged && !options.ptxas_flags.iter().any(is_level)),
-                "--opt-level=0",
-            ),
+            // code, so this comes after any level of the user's. ptxas warns of that. `-g` implies it.
+            when(language == Language::Cuda && is_unoptimised, "--opt-level=0"),
         ];
         let implied = implied.iter().flatten().flat_map(|flags| flags.split(' ')).map(OsString::from);
         options.ptxas_flags.iter().cloned().chain(implied).collect()

@@ -4,7 +4,7 @@ use super::Planner;
 use super::step::{Markers, Settings};
 use crate::cli::{Language, Options, words};
 use std::ffi::OsStr;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use target::DebugInfo;
 
 impl Planner<'_> {
@@ -16,9 +16,12 @@ impl Planner<'_> {
         let contents = files.map(|file| std::fs::read(file).unwrap_or_default());
         // The module id of a file that defines nothing comes from its place.
         let place = (options.relocatable || options.extensible).then(|| self.host.file_name(source));
+        let folder = (options.device_debug != DebugInfo::None).then(|| self.host.debug_name(&working_folder()));
         let debugging = std::env::var_os("WARPCC_OPT");
-        let facts =
-            format!("{:?}", (env!("CARGO_PKG_VERSION"), self.flags(), self.assembler.identity(), place, debugging));
+        let facts = format!(
+            "{:?}",
+            (env!("CARGO_PKG_VERSION"), self.flags(), self.assembler.identity(), place, folder, debugging)
+        );
         let has_line_tables = options.device_debug != DebugInfo::None || self.host.has_flag(&["-g"]);
         Settings {
             digest: store::digest([facts.into_bytes()].into_iter().chain(contents)),
@@ -57,6 +60,13 @@ impl Planner<'_> {
         let places = [source, output].map(|file| place(file).into_os_string().into_encoded_bytes());
         (module, store::digest(places.iter().filter(|_| seed.is_none())))
     }
+}
+
+/// As the host compilers name it in debug data: by `PWD`, which keeps symbolic links, if that is up to date.
+pub(super) fn working_folder() -> PathBuf {
+    let real = std::env::current_dir().unwrap_or_default();
+    let named = std::env::var_os("PWD").map(PathBuf::from).filter(|named| named.is_absolute());
+    named.filter(|named| named.canonicalize().is_ok_and(|named| named == real)).unwrap_or(real)
 }
 
 /// The file in `FILE`, `@FILE` or `-flag=FILE`, such as a profile, a plugin or more arguments.

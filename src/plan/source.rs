@@ -160,6 +160,7 @@ impl Planner<'_> {
             },
             language,
             prefix_maps: host.prefix_maps(),
+            working_folder: super::settings::working_folder(),
             settings: (stage == Stage::Preprocess && !self.lists_macros()).then(|| self.settings(&source.path)),
             passes,
             packing,

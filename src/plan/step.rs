@@ -98,6 +98,7 @@ pub struct CudaJob {
     pub language: Language,
     /// For macros, and for debug data.
     pub prefix_maps: (PrefixMap, PrefixMap),
+    pub working_folder: PathBuf,
     /// What preprocessed text is marked with.
     pub settings: Option<Settings>,
     pub passes: Vec<Pass>,

@@ -253,7 +253,7 @@ fn unoptimised_code_gets_no_optimiser_in_ptxas() -> Outcome {
     let plan = |flags: &str| with_kernel().warpcc(&format!("-### -c k.cu {flags}")).succeeds();
     plan("--device-opt=0")?.says("--opt-level=0")?;
     plan("--device-opt=0 -Xptxas -O3")?.says("-O3 --opt-level=0")?;
-    plan("-G -Xptxas -O3")?.says("-O3 --generate-line-info --opt-level=0")?;
+    plan("-G -Xptxas -O3")?.says("-O3 -g --dont-merge-basicblocks --return-at-end --opt-level=0")?;
     ["--device-opt=1", "-G --device-opt=1 -Xptxas -O3"]
         .into_iter()
         .try_for_each(|flags| plan(flags)?.never_says("--opt-level=0").map(drop))

@@ -5,6 +5,7 @@ mod caches;
 mod cases;
 mod cpu_run;
 mod data_models;
+mod debugging;
 mod demangling;
 mod detection;
 mod device_library;
@@ -40,6 +41,7 @@ fn main() -> ExitCode {
         cases::tests(),
         cpu_run::tests(),
         data_models::tests(),
+        debugging::tests(),
         demangling::tests(),
         detection::tests(),
         device_library::tests(),

@@ -6,15 +6,21 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::PathBuf;
 
-const RELEASES: [&str; 14] =
-    ["11.8", "12.0", "12.1", "12.2", "12.4", "12.6", "12.8", "12.9", "13.0", "13.1", "13.2", "13.3", "13.4", "13.5"];
+/// No registry has the nvcc and fatbinary of 12.3: conda-forge and Debian lack the release, and PyPI has only its ptxas.
+const RELEASES: [&str; 15] = [
+    "11.8", "12.0", "12.1", "12.2", "12.4", "12.5", "12.6", "12.8", "12.9", "13.0", "13.1", "13.2", "13.3", "13.4",
+    "13.5",
+];
 
-/// Debian has 11.8 in `non-free`, which is read from the system's mirror into private lists.
+/// The releases that only Debian has, and their suites.
+const DEBIAN_SUITES: [(&str, &str); 2] = [("11.8", "bookworm"), ("12.5", "experimental")];
+
+/// They are in `non-free`, which is read from the system's mirror into private lists.
 const FROM_DEBIAN: &str = r#"
     mirror=$(apt-get indextargets --no-release-info --format '$(RELEASE) $(REPO_URI)' | grep -Em1 '^[a-z]+ .*/debian/?$')
-    mkdir -p lists/partial; echo "deb ${mirror#* } bookworm non-free" >sources.list
+    mkdir -p lists/partial; echo "deb ${mirror#* } $suite non-free" >sources.list
     set -- -oDir::Etc::sourcelist="$PWD/sources.list" -oDir::Etc::sourceparts=none -oDir::State::lists="$PWD/lists" -oDir::Cache="$PWD"
-    apt-get "$@" update; apt-get "$@" download nvidia-cuda-toolkit; dpkg-deb -x ./*.deb tree
+    apt-get "$@" update; apt-get "$@" download "nvidia-cuda-toolkit=$version*"; dpkg-deb -x ./*.deb tree
     mv tree/usr/lib/nvidia-cuda-toolkit/bin/nvcc tree/usr/bin; cd tree/usr/bin"#;
 
 const FLAG_SETS: &[&str] = &[
@@ -29,6 +35,7 @@ const FLAG_SETS: &[&str] = &[
     "-dlink",
     "-dlink -G",
 ];
+const DEBUG_FLAG_SETS: &[&str] = &["-G", "-G -rdc=true", "-G -lineinfo", "-G -dopt=on", "-lineinfo"];
 const NEWER_FLAG_SETS: &[(&str, &str)] = &[
     ("12.6", "-compress-mode=size"),
     ("12.6", "-compress-mode=speed"),
@@ -37,11 +44,15 @@ const NEWER_FLAG_SETS: &[(&str, &str)] = &[
     ("13.0", "-dlink -r"),
 ];
 
+fn debian_suite(release: &str) -> Option<&'static str> {
+    DEBIAN_SUITES.into_iter().find_map(|(known, suite)| (known == release).then_some(suite))
+}
+
 pub fn tests() -> Vec<Test> {
     let mut all = Vec::new();
     for release in RELEASES {
         let tools: &[&str] = match &release[..2] {
-            "11" => &["apt-get"],
+            _ if debian_suite(release).is_some() => &["apt-get"],
             "12" => &["micromamba"],
             _ => &[],
         };
@@ -66,7 +77,7 @@ struct Release {
 impl Release {
     fn get(version: &'static str) -> Release {
         let fetch = match &version[..2] {
-            "11" => FROM_DEBIAN.to_owned(),
+            _ if let Some(suite) = debian_suite(version) => format!("suite={suite} version={version}{FROM_DEBIAN}"),
             "12" => {
                 format!("micromamba create -qy -p ./env -c conda-forge --no-deps cuda-nvcc-tools={version}; cd env/bin")
             }
@@ -108,6 +119,27 @@ impl Release {
         }
         self.nvcc(&format!("{input} -fatbin -o theirs {flags}"))?;
         self.warpcc(&format!("{input} -fatbin -o ours {flags}"))?;
+        self.has_same_headers(flags)
+    }
+
+    /// nvcc's own steps from PTX to a fatbin, run on warpcc's PTX for a source. So its ptxas reads warpcc's DWARF too.
+    fn compare_source(&self, flags: &str) -> Outcome {
+        let source = "struct S { int a : 3; };\n__attribute__((device)) S s;\n\
+                      __attribute__((device, always_inline)) inline void f(int a) { s.a = a; }\n\
+                      __attribute__((global)) void k(int a) { f(a); }\n";
+        self.folder.write("k.cu", source);
+        self.warpcc(&format!("k.cu -fatbin -o ours {flags}"))?;
+        self.warpcc(&format!("k.cu -ptx -o k.ptx {flags}"))?;
+        let plan = self.nvcc(&format!("--dryrun --keep k.cu -fatbin -o theirs {flags}"))?.stderr;
+        let is_wanted = |step: &&str| step.starts_with("ptxas ") || step.starts_with("fatbinary ");
+        for step in plan.lines().filter_map(|line| line.strip_prefix("#$ ")).filter(is_wanted) {
+            let words = shlex::split(step).ok_or("nvcc's step has another form")?;
+            run(self.folder.command(self.tools.join(&words[0])).args(&words[1..])).succeeds()?;
+        }
+        self.has_same_headers(flags)
+    }
+
+    fn has_same_headers(&self, flags: &str) -> Outcome {
         let (theirs, ours) = (self.headers("theirs"), self.headers("ours"));
         ensure(!theirs.is_empty() && theirs == ours, format!("{flags}\nnvcc {theirs:#?}\nwarpcc {ours:#?}"))
     }
@@ -159,6 +191,7 @@ fn fatbins_match(release: &Release) -> Outcome {
     }
     let newer = NEWER_FLAG_SETS.iter().filter(|(since, _)| release.version >= *since).map(|(_, flags)| flags);
     FLAG_SETS.iter().chain(newer).try_for_each(|flags| release.compare("80", &format!("-arch=sm_80 {flags}")))?;
+    DEBUG_FLAG_SETS.iter().try_for_each(|flags| release.compare_source(&format!("-arch=sm_80 {flags}")))?;
     release.folder.write("k.cu", "");
     let shorthands = ["90a", "120f"].into_iter().filter(|it| targets.contains(*it));
     for name in shorthands.flat_map(|it| [format!("sm_{it}"), format!("compute_{it}")]).chain(["all-major".into()]) {

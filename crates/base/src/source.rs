@@ -93,11 +93,15 @@ pub struct PrefixMap(pub Vec<(OsString, OsString)>);
 
 impl PrefixMap {
     pub fn apply(&self, path: &Path) -> PathBuf {
+        self.replaced(path).unwrap_or_else(|| path.to_owned())
+    }
+
+    fn replaced(&self, path: &Path) -> Option<PathBuf> {
         let replace = |(old, new): &(OsString, OsString)| {
             let rest = path.as_os_str().as_bytes().strip_prefix(old.as_bytes())?;
             Some(OsString::from_vec([new.as_bytes(), rest].concat()).into())
         };
-        self.0.iter().rev().find_map(replace).unwrap_or_else(|| path.to_owned())
+        self.0.iter().rev().find_map(replace)
     }
 }
 
@@ -105,6 +109,8 @@ impl PrefixMap {
 pub struct Sources {
     pub names_in_macros: PrefixMap,
     pub names_in_debug_data: PrefixMap,
+    /// Makes the paths in debug data absolute.
+    pub working_folder: PathBuf,
     /// Where the time goes that is spent on these files.
     pub trace: Trace,
     files: boxcar::Vec<SourceFile>,
@@ -147,6 +153,16 @@ impl Sources {
 
     fn places(&self) -> MutexGuard<'_, Vec<(ThreadId, Loc)>> {
         self.places.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// The whole path of the file that `#line` directives put `loc` in, unless a prefix map hides its folder.
+    pub fn name_in_debug_data(&self, loc: Loc) -> PathBuf {
+        let (map, (path, _)) = (&self.names_in_debug_data, self.presumed(loc));
+        if path.is_absolute() || self.file(loc.file).origin == Origin::BuiltIn {
+            return map.apply(path);
+        }
+        map.replaced(path)
+            .unwrap_or_else(|| map.apply(&PathBuf::from_iter(self.working_folder.join(path).components())))
     }
 
     /// The place as `#line` directives name it.

@@ -8,6 +8,8 @@ use ir::{AsmId, AsmInput, Op, Type, Value};
 impl Emitter<'_, '_> {
     pub fn asm(&mut self, value: Value, id: AsmId) -> Result<(), Diagnostic> {
         let (asm, inst) = (&self.unit.module.asms[id], &self.body[value]);
+        let (body, sources) = (self.body, self.unit.sources);
+        let loc = || body.user_loc(inst.site, sources);
         let results: Vec<_> = (0..).zip(&asm.outputs).map(|(index, &ty)| self.output(value, index, ty)).collect();
         let mut outputs = results.clone();
         let wide = || (0..asm.outputs.len()).filter(|&index| asm.outputs[index] == Type::I128);
@@ -26,7 +28,7 @@ impl Emitter<'_, '_> {
                     Operand::Register(to)
                 }
                 AsmInput::Immediate if self.body.as_const(arg).is_none() => {
-                    return Err(Diagnostic::error(inst.loc, "this operand of a PTX instruction must be a constant"));
+                    return Err(Diagnostic::error(loc(), "this operand of a PTX instruction must be a constant"));
                 }
                 _ if ty == Type::I128 => Operand::Register(self.widen(arg)),
                 AsmInput::Immediate => self.operand(arg),
@@ -37,7 +39,7 @@ impl Emitter<'_, '_> {
         self.parallel_moves(moves);
         let operands: Vec<Operand> = outputs.iter().copied().map(Operand::Register).chain(inputs).collect();
         self.fill(&asm.template, &operands)
-            .map_err(|number| Diagnostic::error(inst.loc, format!("this `asm` statement has no operand %{number}")))?;
+            .map_err(|number| Diagnostic::error(loc(), format!("this `asm` statement has no operand %{number}")))?;
         wide().for_each(|index| self.split_wide(results[index], outputs[index]));
         Ok(())
     }

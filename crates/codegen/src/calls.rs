@@ -3,8 +3,8 @@
 use crate::function::{Emitter, Operand, halves};
 use crate::memory::memory_type;
 use crate::registers::Register;
-use crate::{linkage_prefix, put, statement};
-use ir::{Function, Op, Passing, Type, Value};
+use crate::{Unit, linkage_prefix, put, statement};
+use ir::{FuncId, Function, Op, Passing, Symbol, Type, Value};
 use target::Target;
 
 /// A kernel's scalars keep their width. Other functions' take at least 32 bits.
@@ -17,17 +17,18 @@ fn declaration(passing: Passing, name: &str, for_kernel: bool) -> String {
     }
 }
 
-pub fn head(out: &mut String, function: &Function, target: &Target) {
+pub fn head(out: &mut String, unit: &Unit, id: FuncId, function: &Function) {
     let is_kernel = function.kernel.is_some();
-    out.push_str(linkage_prefix(function.linkage, function.body.is_some(), target));
+    out.push_str(linkage_prefix(function.linkage, function.body.is_some(), unit.target));
     out.push_str(if is_kernel { ".entry " } else { ".func " });
     if let Some(result) = function.signature.result {
         put!(out, "({}) ", declaration(result, "__result", false));
     }
     put!(out, "{}(", function.name);
-    for (index, param) in function.signature.params.iter().enumerate() {
+    for (index, param) in (0..).zip(&function.signature.params) {
+        let name = unit.symbol_name(Some(id), Symbol::Param(index));
         let separator = if index == 0 { "" } else { "," };
-        put!(out, "{separator}\n\t{}", declaration(param.passing, &format!("__param_{index}"), is_kernel));
+        put!(out, "{separator}\n\t{}", declaration(param.passing, &name, is_kernel));
     }
     out.push_str("\n)");
 }
@@ -65,7 +66,7 @@ pub fn kernel_directives(out: &mut String, kernel: ir::Kernel, target: &Target) 
 impl Emitter<'_, '_> {
     pub fn read_param(&mut self, value: Value, index: u32) {
         let to = self.register(value);
-        self.receive(self.body[value].ty, to, &format!("__param_{index}"), 0);
+        self.receive(self.body[value].ty, to, &self.symbol_name(Symbol::Param(index)), 0);
     }
 
     fn receive(&mut self, ty: Type, to: Register, name: &str, offset: u64) {

@@ -1,9 +1,11 @@
 //! A function's frame, blocks, branches and operands.
 
+use crate::debug::{Lines, Scopes};
 use crate::registers::{CLASSES, Register, Registers};
 use crate::switches::{Switch, Switches};
 use crate::{Unit, calls, layout, occupancy, put, statement};
-use base::{Diagnostic, HashMap, HashSet, Loc};
+use base::{Diagnostic, HashMap, HashSet};
+use ir::debug::Site;
 use ir::{Block, Body, FuncId, Function, Op, Space, Symbol, Type, Unroll, Value};
 use std::fmt;
 use target::DebugInfo;
@@ -53,29 +55,35 @@ pub struct Emitter<'a, 'u> {
     pub registers: Registers,
     pub code: String,
     id: FuncId,
-    loc: Option<Loc>,
+    lines: Lines,
+    /// Only under `-G`.
+    scopes: Option<Scopes>,
 }
 
 pub fn emit<'a>(out: &mut String, unit: &mut Unit<'a>, id: FuncId, body: &'a Body) -> Result<(), Diagnostic> {
     let function = &unit.module.functions[id];
     let order = layout::order(body);
     let registers = Registers::new(unit.module, body, &order);
-    let mut emitter = Emitter { unit, function, body, registers, code: String::new(), id, loc: None };
+    let (mut code, lines) = Default::default();
+    let scopes = (unit.target.debug == DebugInfo::Full).then(|| Scopes::begin(&mut code, id, body));
+    let mut emitter = Emitter { unit, function, body, registers, code, id, lines, scopes };
     emitter.prologue();
     let switches = if emitter.unit.target.opt_level > 1 { Switches::new(body, &order) } else { Switches::default() };
     let written: Vec<Block> = order.iter().copied().filter(|block| !switches.replaced.contains(block)).collect();
     for (index, &block) in written.iter().enumerate() {
         emitter.block(block, switches.by_root.get(&block), written.get(index + 1).copied())?;
     }
+    emitter.unit.debug.functions.extend(emitter.scopes.take().map(|scopes| scopes.end(&mut emitter.code)));
     out.push('\n');
-    calls::head(out, function, emitter.unit.target);
+    calls::head(out, emitter.unit, id, function);
     if let Some(kernel) = function.kernel {
         let min_blocks = kernel.min_blocks.or_else(|| occupancy::blocks_to_ask_for(emitter.unit, kernel, body, &order));
         calls::kernel_directives(out, ir::Kernel { min_blocks, ..kernel }, emitter.unit.target);
     }
     out.push_str("\n{\n");
     for (slot, data) in body.slots.iter() {
-        put!(out, "\t.local .align {} .b8 __local_{}[{}];\n", data.align.bytes(), slot.index(), data.size.max(1));
+        let name = emitter.symbol_name(Symbol::Slot(slot));
+        put!(out, "\t.local .align {} .b8 {name}[{}];\n", data.align.bytes(), data.size.max(1));
     }
     for ((ty, prefix), count) in CLASSES.into_iter().zip(emitter.registers.counts).filter(|&(_, count)| count > 0) {
         put!(out, "\t.reg .{ty} {prefix}<{}>;\n", count + 1);
@@ -86,7 +94,7 @@ pub fn emit<'a>(out: &mut String, unit: &mut Unit<'a>, id: FuncId, body: &'a Bod
 
 impl Emitter<'_, '_> {
     fn prologue(&mut self) {
-        self.mark_place(self.function.loc);
+        self.mark_place(self.function.loc.map(|loc| Site { loc, scope: None }));
         for (value, inst) in self.body.values.iter() {
             match inst.op {
                 _ if !self.registers.is_read[value] => {}
@@ -110,14 +118,10 @@ impl Emitter<'_, '_> {
         }
     }
 
-    fn mark_place(&mut self, loc: Option<Loc>) {
-        let Some(loc) = loc.filter(|_| self.unit.target.debug != DebugInfo::None && loc != self.loc) else { return };
-        self.loc = Some(loc);
-        let (files, (path, position)) = (&mut self.unit.files, self.unit.sources.presumed(loc));
-        let known = files.iter().position(|file| file.as_os_str() == path);
-        files.extend(known.is_none().then_some(path));
-        let file = known.unwrap_or(files.len() - 1) + 1;
-        put!(self.code, "\t.loc {file} {} {}\n", position.line, position.column);
+    fn mark_place(&mut self, site: Option<Site>) {
+        let Some(site) = site.filter(|_| self.unit.target.debug != DebugInfo::None) else { return };
+        self.scopes.iter_mut().for_each(|scopes| scopes.enter(&mut self.code, self.body, site.scope));
+        self.lines.mark(&mut self.code, self.unit, self.body, site);
     }
 
     fn label(&self, block: Block) -> String {
@@ -128,21 +132,23 @@ impl Emitter<'_, '_> {
         if block != Block::ENTRY {
             let label = self.label(block);
             put!(self.code, "{label}:\n");
-            self.loc = None;
+            self.lines.start_block(self.unit.target.debug);
         }
         if self.body[block].unroll == Unroll::By(1) {
             statement!(self, ".pragma \"nounroll\"");
         }
         for &value in &self.body[block].insts {
             let inst = &self.body[value];
-            if !self.registers.is_emitted(self.body, value) || matches!(inst.op, Op::Result(_)) {
+            if !self.registers.is_emitted(self.body, value) || matches!(inst.op, Op::Result(_) | Op::Describe(_)) {
                 continue;
             }
-            self.mark_place(inst.loc);
+            self.mark_place(inst.site);
             match inst.op {
                 Op::Jump => {
                     let moves = self.edge_moves(block, self.body[block].succs[0]);
-                    self.go_to(moves, self.body[block].succs[0], next);
+                    // A debugger needs an instruction to stop at.
+                    let is_shown = inst.site.is_some() && self.scopes.is_some();
+                    self.go_to(moves, self.body[block].succs[0], next.filter(|_| !is_shown));
                 }
                 Op::Branch if let Some(switch) = switch => self.switch(block, switch),
                 Op::Branch => self.branch(block, inst.args[0], next),
@@ -304,12 +310,7 @@ impl Emitter<'_, '_> {
     }
 
     pub fn symbol_name(&self, symbol: Symbol) -> String {
-        match symbol {
-            Symbol::Global(id) => self.unit.module.globals[id].name.clone(),
-            Symbol::Function(id) => self.unit.module.functions[id].name.clone(),
-            Symbol::Slot(slot) => format!("__local_{}", slot.index()),
-            Symbol::Param(index) => format!("__param_{index}"),
-        }
+        self.unit.symbol_name(Some(self.id), symbol)
     }
 
     fn address_of(&mut self, symbol: Symbol, space: Space) -> Register {

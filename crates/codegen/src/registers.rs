@@ -57,7 +57,7 @@ pub fn split_address(body: &Body, address: Value) -> (Value, i64) {
 /// The values whose registers the instruction reads.
 fn operands(body: &Body, value: Value) -> impl Iterator<Item = Value> {
     let has_address = matches!(body[value].op, Op::Load(_) | Op::LoadVector(..) | Op::Store(_) | Op::Atomic(..));
-    let args = body[value].args.iter().enumerate();
+    let args = body[value].args.iter().filter(move |_| !body[value].op.is_description()).enumerate();
     args.map(move |(index, &arg)| if has_address && index == 0 { split_address(body, arg).0 } else { arg })
 }
 

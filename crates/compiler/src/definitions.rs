@@ -1,6 +1,6 @@
 //! A whole program must define all that its optimised code still uses.
 
-use base::Diagnostic;
+use base::{Diagnostic, Sources};
 use ir::{Module, Storage, Symbol};
 
 /// Functions that the driver supplies to every module.
@@ -11,7 +11,7 @@ fn is_system_call(name: &str) -> bool {
     SYSTEM_CALLS.contains(&name) || SYSTEM_CALL_PREFIXES.iter().any(|prefix| name.starts_with(prefix))
 }
 
-pub(crate) fn check(module: &Module) -> Result<(), Diagnostic> {
+pub(crate) fn check(module: &Module, sources: &Sources) -> Result<(), Diagnostic> {
     let undefined = |symbol| match symbol {
         Symbol::Function(id) => {
             let function = &module.functions[id];
@@ -26,7 +26,9 @@ pub(crate) fn check(module: &Module) -> Result<(), Diagnostic> {
     };
     let mut first = None;
     for body in module.functions.values().filter_map(|function| function.body.as_ref()) {
-        body.each_symbol(&mut |symbol, loc| first = first.or_else(|| Some((undefined(symbol)?, loc))));
+        body.each_symbol(&mut |symbol, site| {
+            first = first.or_else(|| Some((undefined(symbol)?, body.user_loc(site, sources))));
+        });
     }
     let reachable = module.reachable(false);
     for (id, global) in module.globals.iter().filter(|&(id, _)| reachable.globals[id]) {

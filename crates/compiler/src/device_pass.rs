@@ -34,7 +34,7 @@ pub(super) fn to_ptx(module: &mut ir::Module, options: &opt::Options) -> Result<
     opt::optimise(module, options)?;
     // NVRTC's clients link such code too, and ptxas refuses it if they do not.
     if !options.target.relocatable && !options.target.hostless {
-        super::definitions::check(module)?;
+        super::definitions::check(module, options.sources)?;
     }
     options.sources.trace.phase("emit", || codegen::emit(module, options.target, options.sources))
 }

@@ -74,6 +74,7 @@ fn options(compilation: &Compilation, module: String) -> Options {
         per_thread_stream: request.per_thread_stream,
         static_template_stubs: request.static_template_stubs,
         hidden_visibility: request.hidden_visibility,
+        debugs_device: request.debug != target::DebugInfo::None,
         module,
         exposed_functions: Default::default(),
         exposes_unnamed_types: false,

@@ -3,6 +3,7 @@
 mod argument;
 pub mod builtins;
 mod constant;
+mod debug;
 mod declaration;
 pub mod demangle;
 mod device;
@@ -19,6 +20,7 @@ mod vtable;
 
 pub use argument::{Arg, Args, Param};
 pub use constant::{Address, AddressBase, Const, ConstId, MemberPointer, Step};
+pub use debug::{Alias, AliasId, DebugFacts, Declared};
 pub use declaration::*;
 pub use device::{DeviceCode, Handle, KernelAttributes, Root};
 pub use float::{FloatCategory, FloatFormat, Rounding};

@@ -22,6 +22,7 @@ pub struct Program<'a> {
     pub variables: IdVec<VariableId, Variable<'a>>,
     pub strings: IdVec<StringId, StringLiteral<'a>>,
     pub device: DeviceCode,
+    pub debug: DebugFacts,
     pub mangling: mangle::Details,
     /// How many of an instance's arguments messages show. The others are defaults.
     pub shown_arguments: base::HashMap<Instance, usize>,
@@ -49,6 +50,7 @@ impl<'a> Program<'a> {
             variables: IdVec::default(),
             strings: IdVec::default(),
             device: DeviceCode::default(),
+            debug: DebugFacts::default(),
             mangling: mangle::Details::default(),
             shown_arguments: Default::default(),
             types: Interner::default(),

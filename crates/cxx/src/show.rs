@@ -36,6 +36,25 @@ impl Program<'_> {
         self.shown(|out| out.variable(variable))
     }
 
+    /// Without its qualifier.
+    pub fn show_function_name(&self, function: FunctionId) -> String {
+        self.shown(|out| out.own_function_name(function))
+    }
+
+    /// Without its qualifier.
+    pub fn show_class_name(&self, class: ClassId) -> Option<String> {
+        let Class { name, instance, .. } = self.classes[class];
+        name.map(|_| self.shown(|out| out.qualified(Parent::Namespace(NamespaceId::GLOBAL), name, "", instance)))
+    }
+
+    /// With only the classes in its qualifier.
+    pub fn show_variable_in_namespace(&self, id: VariableId) -> String {
+        let Variable { name, parent, instance, .. } = self.variables[id];
+        let classes = self.ancestors(parent).map_while(|it| if let Parent::Class(id) = it { Some(id) } else { None });
+        let own = self.shown(|out| out.qualified(Parent::Namespace(NamespaceId::GLOBAL), name, "", instance));
+        classes.filter_map(|class| self.show_class_name(class)).fold(own, |inner, class| format!("{class}::{inner}"))
+    }
+
     pub fn show_template(&self, template: TemplateId) -> String {
         self.show_arg(Arg::Template(template))
     }
@@ -258,11 +277,15 @@ impl Printer<'_, '_> {
     }
 
     fn function_name(&mut self, id: FunctionId) {
+        self.scope(self.program.functions[id].parent);
+        self.own_function_name(id);
+    }
+
+    fn own_function_name(&mut self, id: FunctionId) {
         let program = self.program;
         let function = &program.functions[id];
         let class_name = program.class_of_method(id).and_then(|class| program.classes[class].name);
         let class_name = class_name.map_or("(unnamed)", |name| program.text(name));
-        self.scope(function.parent);
         match function.name {
             sym::CONSTRUCTOR => self.put(class_name),
             sym::DESTRUCTOR => self.put(&format!("~{class_name}")),

@@ -385,6 +385,9 @@ pub struct Body<'a> {
     /// A constructor's, in the order of execution, with those that were not written.
     pub initializers: &'a [Initializer<'a>],
     pub statements: &'a [Stmt<'a>],
+    /// Where the definition names the function, and its closing brace.
+    pub name: Pos,
+    pub end: Pos,
 }
 
 #[derive(Clone, Copy, Debug)]

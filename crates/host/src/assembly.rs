@@ -292,6 +292,9 @@ impl<'t> Registrar<'_, 't> {
         }
         let device_name = self.device_name(stub, stub);
         self.add_entry(EntryKind::Kernel, stub, &device_name, marker, 0);
+        if options.debugs_device {
+            self.mark_stub(stub, kernel.name);
+        }
         let symbol = stub.trim_matches('"').into();
         self.crossing.kernels.push(HostKernel {
             symbol,
@@ -299,6 +302,14 @@ impl<'t> Registrar<'_, 't> {
             definition: kernel.anchor,
             parameter_bytes: size.saturating_sub(MARKER_SLOT),
         });
+    }
+
+    /// cuda-gdb keeps a kernel's breakpoints out of its stub if it finds a symbol that nvcc would have given.
+    fn mark_stub(&mut self, stub: &str, kernel: base::Name) {
+        let is_unnamed = stub.contains("12_GLOBAL__N");
+        let known_as = if is_unnamed { self.rewritten.view.spell(kernel) } else { stub.trim_matches('"') };
+        let name = format!("__device_stub_{known_as}");
+        _ = writeln!(self.trailer, "\t.set \"_Z{}{name}v\", __warpcc_entries", name.len());
     }
 
     fn add_variable(&mut self, index: usize, host: &'t str, size: u64) {

@@ -61,6 +61,12 @@ impl Edits {
         self.insert_before(span.start, text);
     }
 
+    /// The closing brace keeps its line, so that a breakpoint on a deleted line does not move on to the next function.
+    pub fn replace_body(&mut self, body: Span, statements: &str) {
+        self.replace(body, format!("{{{statements}"));
+        self.insert_before(body.end - 1, "}");
+    }
+
     /// Turns the host compiler's warnings off for these tokens.
     pub fn quieten(&mut self, span: Span) {
         self.update(span, QUIET, 0);

@@ -3,8 +3,9 @@
 //! There are no use lists. A pass marks a value as replaced or removed, reads operands through [`Body::resolve`],
 //! and ends with [`Body::sweep`].
 
+use crate::debug::{Scope, ScopeData, Site};
 use crate::{Align, Flags, Op, Type};
-use base::{HashMap, IdVec, Loc};
+use base::{HashMap, IdVec};
 use smallvec::SmallVec;
 use std::ops::{Index, IndexMut};
 
@@ -30,12 +31,12 @@ pub struct Inst {
     pub ty: Type,
     pub flags: Flags,
     pub args: Args,
-    pub loc: Option<Loc>,
+    pub site: Option<Site>,
 }
 
 impl Inst {
     pub fn new(op: Op, ty: Type, args: &[Value]) -> Inst {
-        Inst { op, ty, flags: Flags::NONE, args: Args::from_slice(args), loc: None }
+        Inst { op, ty, flags: Flags::NONE, args: Args::from_slice(args), site: None }
     }
 }
 
@@ -73,6 +74,7 @@ pub struct Body {
     pub values: IdVec<Value, Inst>,
     pub blocks: IdVec<Block, BlockData>,
     pub slots: IdVec<Slot, SlotData>,
+    pub scopes: IdVec<Scope, ScopeData>,
     /// Calls and returns pass aggregates as scalars, one for each of [`crate::Passing::pieces`], and an aggregate
     /// parameter is read through [`crate::Symbol::Param`].
     pub passes_pieces: bool,

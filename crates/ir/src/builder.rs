@@ -1,5 +1,6 @@
 //! Writes a function's code from first to last.
 
+use crate::debug::{self, Site, VariableId};
 use crate::{
     Access, Align, Args, Asm, Atomic, AtomicOp, Binary, Block, Body, Cast, Compare, Effects, Flags, FuncId, GlobalId,
     Inst, Module, Op, Order, Scope, Signature, SlotData, Space, Special, Symbol, Ternary, Type, Unary, Unroll, Value,
@@ -13,6 +14,7 @@ pub struct Builder {
     pub body: Body,
     /// The place of the instructions that follow.
     pub loc: Option<Loc>,
+    pub scope: Option<debug::Scope>,
     pub float: FloatMode,
     current: Option<Block>,
     argument_types: Vec<Type>,
@@ -41,17 +43,26 @@ impl Builder {
     pub fn new(signature: &Signature, float: FloatMode) -> Builder {
         let mut body = Body::default();
         let entry = body.new_block();
-        Builder { body, loc: None, float, current: Some(entry), argument_types: signature.argument_types().collect() }
+        let argument_types = signature.argument_types().collect();
+        Builder { body, loc: None, scope: None, float, current: Some(entry), argument_types }
+    }
+
+    fn site(&self) -> Option<Site> {
+        self.loc.map(|loc| Site { loc, scope: self.scope })
     }
 
     /// Blocks that were left open end in `unreachable`.
     pub fn finish(mut self) -> Body {
         for block in self.body.blocks.ids() {
-            if !self.body[block].insts.last().is_some_and(|&last| self.body[last].op.is_terminator()) {
+            if !self.has_terminator(block) {
                 self.body.terminate(block, Inst::new(Op::Unreachable, Type::Void, &[]), &[]);
             }
         }
         self.body
+    }
+
+    fn has_terminator(&self, block: Block) -> bool {
+        self.body[block].insts.last().is_some_and(|&last| self.body[last].op.is_terminator())
     }
 
     pub fn ty(&self, value: Value) -> Type {
@@ -60,7 +71,7 @@ impl Builder {
 
     pub fn inst(&mut self, op: Op, ty: Type, flags: Flags, args: &[Value]) -> Value {
         let block = self.block();
-        self.body.append(block, Inst { op, ty, flags, args: Args::from_slice(args), loc: self.loc })
+        self.body.append(block, Inst { op, ty, flags, args: Args::from_slice(args), site: self.site() })
     }
 
     // Leaves
@@ -233,6 +244,20 @@ impl Builder {
         self.inst(Op::Forget, Type::Void, Flags::NONE, &[slot]);
     }
 
+    /// Says where a variable of the current scope lives: see [`Op::Describe`]. A jump may pass its declaration, so this
+    /// goes into the entry block.
+    pub fn describe(&mut self, variable: VariableId, loc: Loc, home: Value) {
+        let inst = Inst {
+            site: Some(Site { loc, scope: self.scope }),
+            ..Inst::new(Op::Describe(variable), Type::Void, &[home])
+        };
+        let description = self.body.values.push(inst);
+        match self.has_terminator(Block::ENTRY) {
+            true => self.body.insert_before_terminator(Block::ENTRY, description),
+            false => self.body[Block::ENTRY].insts.push(description),
+        }
+    }
+
     /// Works on the types for which PTX has the instruction. For `Store`, the result is `Void`.
     pub fn atomic(&mut self, atomic: Atomic, ty: Type, args: &[Value]) -> Value {
         let ty = if atomic.op == AtomicOp::Store { Type::Void } else { ty };
@@ -313,11 +338,19 @@ impl Builder {
 
     fn terminate(&mut self, op: Op, args: &[Value], targets: &[Block]) {
         if let Some(block) = self.current.take() {
-            self.body.terminate(block, Inst { loc: self.loc, ..Inst::new(op, Type::Void, args) }, targets);
+            self.body.terminate(block, Inst { site: self.site(), ..Inst::new(op, Type::Void, args) }, targets);
         }
     }
 
+    /// It has no place, so that a debugger does not stop on a line for the way from it to the next.
     pub fn jump(&mut self, target: Block) {
+        let loc = self.loc.take();
+        self.written_jump(target);
+        self.loc = loc;
+    }
+
+    /// A jump that is a statement of the source.
+    pub fn written_jump(&mut self, target: Block) {
         self.terminate(Op::Jump, &[], &[target]);
     }
 

@@ -176,7 +176,7 @@ impl Body {
         self.sweep();
         let order = self.reverse_postorder();
         let mut new = Body::default();
-        new.passes_pieces = self.passes_pieces;
+        (new.passes_pieces, new.scopes) = (self.passes_pieces, std::mem::take(&mut self.scopes));
         let (mut blocks, mut values) = (self.block_table(Block::ENTRY), self.value_table(None));
         order.iter().enumerate().for_each(|(index, &block)| blocks[block] = Block::new(index));
         for block in order {

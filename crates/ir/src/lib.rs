@@ -10,6 +10,7 @@ mod asm;
 mod body;
 mod builder;
 mod cfg;
+pub mod debug;
 mod dominators;
 pub mod libdevice;
 mod loops;

@@ -1,5 +1,6 @@
 //! Functions and variables.
 
+use crate::debug::{Declarations, EntityId, VariableId};
 use crate::{Align, Asm, AsmId, AsmSummary, Body, Effects, Space, Symbol, Type};
 use base::spelled_enum;
 use base::{HashMap, IdVec, Loc};
@@ -150,6 +151,9 @@ pub struct Function {
     /// What a call does besides reading its arguments and giving its result. The optimiser finds that out.
     pub effects: Effects,
     pub loc: Option<Loc>,
+    /// What line tables call it where it is inlined, if `name` is a private one.
+    pub symbol: Option<String>,
+    pub entity: Option<EntityId>,
     /// `None` for a declaration: a function of libdevice, of the driver (`vprintf`, `malloc`) or of another file.
     pub body: Option<Body>,
 }
@@ -166,6 +170,8 @@ impl Function {
             keep: false,
             effects: Effects::ALL,
             loc: None,
+            symbol: None,
+            entity: None,
             body: None,
         }
     }
@@ -223,6 +229,8 @@ pub struct Global {
     /// Emitted even if no function uses it, as every variable that the host registers must be.
     pub keep: bool,
     pub loc: Option<Loc>,
+    /// What a debugger sees in it, unless a function describes it.
+    pub variable: Option<VariableId>,
 }
 
 impl Global {
@@ -239,6 +247,7 @@ impl Global {
             immutable: false,
             keep: false,
             loc: None,
+            variable: None,
         }
     }
 }
@@ -250,6 +259,7 @@ pub struct Module {
     pub signatures: IdVec<SigId, Signature>,
     pub asms: IdVec<AsmId, Asm>,
     pub asm_summaries: IdVec<AsmId, AsmSummary>,
+    pub debug: Declarations,
     function_names: HashMap<String, FuncId>,
     asm_ids: HashMap<Asm, AsmId>,
 }

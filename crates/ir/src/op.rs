@@ -1,5 +1,6 @@
 //! Types and operations.
 
+use crate::debug::VariableId;
 use crate::{AsmId, Effects, FuncId, GlobalId, SigId, Slot};
 use base::spelled_enum;
 
@@ -401,6 +402,9 @@ pub enum Op {
     Fill(Access),
     /// The slot whose address is the operand becomes uninitialised.
     Forget,
+    /// For a debugger, wherever it stands in the body: the operand is the variable's address, its constant value or
+    /// `undef`. It is no use of that address, and optimised code has none.
+    Describe(VariableId),
     Atomic(Atomic, Space),
     Fence(Order, Scope),
     /// The effects are all of them, until the call passes no addresses of its own making.
@@ -457,6 +461,7 @@ impl Op {
             (Fence(a, x), Fence(b, y)) => (a, x) == (b, y),
             (Call(a, x), Call(b, y)) => (a, x) == (b, y),
             (CallIndirect(a), CallIndirect(b)) => a == b,
+            (Describe(a), Describe(b)) => a == b,
             (Asm(a, x), Asm(b, y)) => (a, x) == (b, y),
             (Undef | Phi | Select | Concat | Low | High | Forget, _) => true,
             (Jump | Branch | Return | Unreachable | Trap | Replaced | Removed, _) => true,
@@ -475,6 +480,11 @@ impl Op {
     }
 
     #[inline]
+    pub fn is_description(self) -> bool {
+        matches!(self, Op::Describe(_))
+    }
+
+    #[inline]
     pub fn is_gone(self) -> bool {
         matches!(self, Op::Replaced | Op::Removed)
     }
@@ -490,7 +500,7 @@ impl Op {
             Op::Atomic(..) | Op::Fence(..) => Effects::READS | Effects::WRITES | Effects::VOLATILE,
             Op::CallIndirect(_) => Effects::ALL,
             Op::Call(_, effects) | Op::Asm(_, effects) => effects,
-            Op::Jump | Op::Branch | Op::Return | Op::Unreachable | Op::Trap => Effects::VOLATILE,
+            Op::Describe(_) | Op::Jump | Op::Branch | Op::Return | Op::Unreachable | Op::Trap => Effects::VOLATILE,
             _ => Effects::NONE,
         }
     }

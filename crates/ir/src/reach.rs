@@ -1,7 +1,8 @@
 //! Which functions and variables the output needs.
 
+use crate::debug::Site;
 use crate::{Body, FuncId, GlobalId, Linkage, Module, Op, Symbol};
-use base::{IdVec, Loc};
+use base::IdVec;
 
 pub struct Reachable {
     pub functions: IdVec<FuncId, bool>,
@@ -10,14 +11,14 @@ pub struct Reachable {
 
 impl Body {
     /// Calls `visit` for each call of a function and each use of an address, with its place.
-    pub fn each_symbol(&self, visit: &mut dyn FnMut(Symbol, Option<Loc>)) {
-        for inst in self.all_values().map(|value| &self[value]) {
+    pub fn each_symbol(&self, visit: &mut dyn FnMut(Symbol, Option<Site>)) {
+        for inst in self.all_values().map(|value| &self[value]).filter(|inst| !inst.op.is_description()) {
             if let Op::Call(callee, _) = inst.op {
-                visit(Symbol::Function(callee), inst.loc);
+                visit(Symbol::Function(callee), inst.site);
             }
             for &arg in &inst.args {
                 if let Op::Address(symbol, _) = self[arg].op {
-                    visit(symbol, inst.loc);
+                    visit(symbol, inst.site);
                 }
             }
         }

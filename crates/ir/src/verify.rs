@@ -114,6 +114,7 @@ fn is_well_typed(module: &Module, own: &Signature, body: &Body, inst: &Inst) -> 
             a == access.space.address_type() && is_stored(first) && rest.iter().all(|&other| other == first)
         }
         (Op::Copy { .. }, [I64, I64, I64]) | (Op::Fill(_), [I64, I8, I64]) | (Op::Forget, [I64]) => ty == Void,
+        (Op::Describe(_), [_]) => ty == Void,
         (Op::Atomic(atomic, space), &[a, ref values @ ..]) => {
             let count = usize::from(atomic.op != AtomicOp::Load) + usize::from(atomic.op == AtomicOp::CompareExchange);
             a == space.address_type() && values.len() == count && values.iter().all(|&value| ty == Void || value == ty)

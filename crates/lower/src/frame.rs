@@ -5,7 +5,7 @@ use crate::cleanup::Cleanups;
 use crate::place::Place;
 use crate::statement::Jumps;
 use crate::unit::Unit;
-use base::HashMap;
+use base::{HashMap, HashSet};
 use cxx::{Program, Type, VariableId};
 use ir::{Align, Args, Asm, Binary, Builder, Compare, Effects, Value};
 
@@ -40,6 +40,9 @@ pub struct Frame<'u, 'a> {
     pub jumps: Jumps,
     /// While a static variable is initialised, the temporaries that it keeps are static too.
     pub in_static_initializer: bool,
+    /// The tokens of the function's definition.
+    pub extent: std::ops::Range<u32>,
+    pub described_globals: HashSet<VariableId>,
 }
 
 impl<'u, 'a> Frame<'u, 'a> {
@@ -58,6 +61,8 @@ impl<'u, 'a> Frame<'u, 'a> {
             cleanups: Cleanups::default(),
             jumps: Jumps::default(),
             in_static_initializer: false,
+            extent: 0..0,
+            described_globals: HashSet::default(),
         }
     }
 

@@ -3,6 +3,7 @@
 use crate::abi::{self, Mode};
 use crate::call::Argument;
 use crate::class::{self, Structor};
+use crate::debug::{self, Home};
 use crate::frame::{Frame, Local, Returned};
 use crate::place::{self, Place};
 use crate::unit::{Definition, Unit, Variant};
@@ -21,13 +22,15 @@ pub fn define(unit: &mut Unit, id: FuncId, definition: &Definition) {
         Definition::Trap => f.b.trap(),
         Definition::Thunk(ref target) | Definition::Export(ref target) => thunk(&mut f, target, parameters),
         Definition::Function(function, variant) => {
-            let loc = f.p.loc(f.p.functions[function].pos);
+            let declared = &f.p.functions[function];
+            let loc = f.p.loc(declared.body.map_or(declared.pos, |body| body.name));
             f.p.session.sources.working_on(loc);
             f.b.loc = Some(loc);
             let mut parameters = parameters.into_iter();
             let result = take_result(&mut f, function, &mut parameters);
             match f.p.functions[function].run_time_body {
                 Some(body) if f.p.implementation(function).is_none() => {
+                    debug::function(f.unit, id, function);
                     user_body(&mut f, function, variant, body, parameters)
                 }
                 _ => builtin_body(&mut f, function, result, parameters),
@@ -61,14 +64,22 @@ fn take_result(f: &mut Frame, function: FunctionId, parameters: &mut Parameters)
 fn user_body(f: &mut Frame, function: FunctionId, variant: Variant, body: &Body, mut parameters: Parameters) {
     let p = f.p;
     f.this = abi::takes_this(p, function).then(|| parameters.next()).flatten();
+    f.extent = body.name..body.end;
+    // Without a place this is part of an inlined call, so that a debugger enters the callee with its arguments in place.
+    let start = f.b.loc.take();
+    debug::this(f, function);
     let tables = abi::takes_tables(p, function, variant).then(|| parameters.next()).flatten();
     for (index, &variable) in body.parameters.iter().enumerate() {
         let mode = abi::parameter_mode(p, function, index);
         let value = (mode != Mode::Ignored).then(|| parameters.next()).flatten();
         let local = receive(f, variable, mode, value);
+        if let Local::Place(place) = local {
+            let is_own = mode != Mode::Address && !p.is_reference(p.variables[variable].ty);
+            debug::variable(f, variable, if is_own { Home::Own(place) } else { Home::Elsewhere(place) });
+        }
         f.locals.insert(variable, local);
     }
-    f.variadic_arguments = parameters.next();
+    (f.b.loc, f.variadic_arguments) = (start, parameters.next());
     cleanup::scope(f, |f| {
         if let (Some(class), Some(this)) = (p.class_of_method(function), f.this) {
             let structor = Structor { class, this: place::object_at(f, this, p.classes[class].ty), tables };
@@ -79,6 +90,7 @@ fn user_body(f: &mut Frame, function: FunctionId, variant: Variant, body: &Body,
             }
         }
         statement::sequence(f, body.statements);
+        f.b.loc = Some(p.loc(body.end));
     });
     statement::finish(f, None);
 }
@@ -89,7 +101,7 @@ fn receive(f: &mut Frame, id: VariableId, mode: Mode, value: Option<Value>) -> L
     if mode != Mode::Scalar || f.p.is_reference(ty) {
         return Local::Place(place::object_at(f, value, f.p.non_reference(ty)));
     }
-    if !f.p.device.addressed.contains(&id) && !ty.is_volatile() {
+    if !f.p.device.addressed.contains(&id) && !ty.is_volatile() && !debug::is_shown(f.p, id) {
         return Local::Value(f.value_form(value, ty));
     }
     let copy = f.temporary(ty);
@@ -113,6 +125,9 @@ fn builtin_body(f: &mut Frame, function: FunctionId, result: Option<Place>, mut 
 }
 
 fn thunk(f: &mut Frame, target: &VirtualTarget, mut parameters: Vec<Value>) {
+    // A debugger steps over a function that has no lines.
+    let declared = &f.p.functions[target.function];
+    f.b.loc = Some(f.p.loc(declared.body.map_or(declared.pos, |body| body.name)));
     let result = abi::mode(f.p, f.p.signature_of(target.function).result);
     let this = &mut parameters[usize::from(result == Mode::Address)];
     *this = class::adjust_this(f, target, *this);

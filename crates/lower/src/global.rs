@@ -3,7 +3,7 @@
 use crate::frame::Frame;
 use crate::place::{self, Place};
 use crate::unit::{self, Unit};
-use crate::{abi, constant};
+use crate::{abi, constant, debug};
 use cxx::builtins::SpecialVariable;
 use cxx::{ClassId, Const, Expr, ExprKind, Handle, Program, Storage, StringId, Type, VariableFlags, VariableId};
 use ir::{Align, Axis, Global, GlobalId, Initializer, Linkage, Special, Value};
@@ -81,7 +81,12 @@ pub fn string(unit: &mut Unit, id: StringId) -> GlobalId {
 }
 
 pub fn variable(unit: &mut Unit, id: VariableId) -> GlobalId {
-    define(unit, Key::Variable(id), |unit| declaration(unit, id), |unit| contents(unit, id))
+    let fresh = unit.module.globals.next_id();
+    let global = define(unit, Key::Variable(id), |unit| declaration(unit, id), |unit| contents(unit, id));
+    if global == fresh {
+        unit.module.globals[global].variable = debug::global(unit, id);
+    }
+    global
 }
 
 fn is_dynamic_shared(p: &Program, id: VariableId) -> bool {
@@ -193,6 +198,7 @@ pub fn place(f: &mut Frame, id: VariableId) -> Place {
     }
     f.unit.use_loc = f.b.loc;
     let global = variable(f.unit, id);
+    debug::used_global(f, id);
     let storage = Place::new(f.b.global(global), f.unit.module.globals[global].align);
     if let Some(&handle) = f.p.device.handles.get(&id) {
         // In device code an object of a texture type is its handle.

@@ -12,6 +12,7 @@ mod class;
 mod cleanup;
 mod complex;
 mod constant;
+mod debug;
 mod expression;
 mod frame;
 mod function;
@@ -48,6 +49,7 @@ pub fn lower(program: &Program, warnings: &mut Vec<Diagnostic>) -> Result<ir::Mo
     while let Some((id, definition)) = unit.next_definition() {
         function::define(&mut unit, id, &definition);
     }
+    debug::finish(&mut unit);
     if program.target.extensible && !program.target.exports_functions() {
         let defined = unit.module.functions.values_mut().filter(|it| it.body.is_some() && it.kernel.is_none());
         defined.for_each(|function| function.linkage = ir::Linkage::Internal);

@@ -1,12 +1,13 @@
 //! Statements and local variables.
 
 use crate::cleanup::{self, Cleanup, Lifetime};
+use crate::debug::{self, Home};
 use crate::expression::{self, evaluate, scalar};
 use crate::frame::{Frame, Local, Returned};
 use crate::initialize::initialize;
 use crate::place::{Place, place};
 use crate::{abi, asm, global};
-use base::{HashMap, Name};
+use base::{HashMap, Name, sym};
 use cxx::{Expr, ExprKind, Loop, Stmt, StmtKind, Storage, Type, VariableId};
 use ir::{Atomic, AtomicOp, Binary, Block, Compare, Order, Scope};
 
@@ -42,10 +43,19 @@ pub fn sequence(f: &mut Frame, statements: &[Stmt]) {
 }
 
 pub fn block_with_value<T>(f: &mut Frame, statements: &[Stmt], value: impl FnOnce(&mut Frame) -> T) -> T {
-    cleanup::scope(f, |f| {
-        sequence(f, statements);
-        value(f)
+    debug::block(f, statements, |f| {
+        cleanup::scope(f, |f| {
+            sequence(f, statements);
+            value(f)
+        })
     })
+}
+
+/// What ends with a compound statement does so at its closing brace.
+fn block(f: &mut Frame, statements: &[Stmt], pos: u32) {
+    let is_compound = f.p.tokens.tokens[pos as usize].text == sym::L_BRACE;
+    let end = if is_compound { f.p.tokens.partners[pos as usize] } else { pos };
+    block_with_value(f, statements, |f| f.b.loc = Some(f.p.loc(end)));
 }
 
 fn substatement(f: &mut Frame, s: &Stmt) {
@@ -53,17 +63,19 @@ fn substatement(f: &mut Frame, s: &Stmt) {
 }
 
 fn statement(f: &mut Frame, s: &Stmt) {
-    f.b.loc = Some(f.p.loc(s.pos));
-    match s.kind {
+    f.at(s.pos, |f| match s.kind {
         _ if f.b.body.values.len() > ir::LARGEST_BODY => {
             f.fail(format!("this function has more operations than the limit of {}", ir::LARGEST_BODY))
         }
         StmtKind::Expr(e) => cleanup::scope(f, |f| expression::discard(f, e)),
         StmtKind::Declare(variable) => cleanup::full_expression(f, |f| declare(f, variable, Lifetime::Scope)),
-        StmtKind::Block(statements) => cleanup::scope(f, |f| sequence(f, statements)),
+        StmtKind::Block(statements) => block(f, statements, s.pos),
         StmtKind::If(condition, then, otherwise) => if_statement(f, condition, then, otherwise),
         StmtKind::IfConsteval(_, at_run_time) => substatement(f, at_run_time),
-        StmtKind::Loop(repeated) => loop_statement(f, repeated),
+        StmtKind::Loop(repeated) => {
+            let declares = repeated.variable.is_some_and(|id| debug::is_shown(f.p, id));
+            debug::scope(f, declares, |f| loop_statement(f, repeated))
+        }
         StmtKind::Switch { value, cases, has_default, body } => switch(f, value, cases, has_default, body),
         StmtKind::Case(index) => enter(f, f.jumps.cases[index as usize]),
         StmtKind::Default => enter(f, f.jumps.cases[f.jumps.cases.len() - 1]),
@@ -73,7 +85,7 @@ fn statement(f: &mut Frame, s: &Stmt) {
         StmtKind::Continue => leave(f, f.jumps.continue_to),
         StmtKind::Return(value) => return_statement(f, value),
         StmtKind::Asm(assembly) => cleanup::scope(f, |f| asm::statement(f, assembly)),
-    }
+    })
 }
 
 fn enter(f: &mut Frame, block: Block) {
@@ -88,7 +100,7 @@ fn exit_here(f: &mut Frame) -> Exit {
 fn leave(f: &mut Frame, exit: Option<Exit>) {
     let Some(exit) = exit else { return f.fail("this jump has nowhere to go") };
     cleanup::unwind(f, exit.depth.min(f.cleanups.stack.len()));
-    f.b.jump(exit.block);
+    f.b.written_jump(exit.block);
 }
 
 /// Tests a full-expression. Its temporaries die on both ways out.
@@ -131,7 +143,8 @@ fn loop_statement(f: &mut Frame, repeated: &Loop) {
         let (stay, stop) = (f.b.new_block(), f.b.new_block());
         test(f, condition, stay, stop);
         f.b.switch_to(stop);
-        leave(f, Some(end));
+        cleanup::unwind(f, end.depth);
+        f.b.jump(end.block);
         f.b.switch_to(stay);
     };
     cleanup::scope(f, |f| {
@@ -197,7 +210,7 @@ fn goto(f: &mut Frame, name: Name) {
         &mut Label::Placed(exit) => leave(f, Some(exit)),
         Label::Awaited(jumps) => {
             let block = f.b.new_block();
-            f.b.jump(block);
+            f.b.written_jump(block);
             jumps.push((block, f.cleanups.stack.clone()));
         }
     }
@@ -244,23 +257,23 @@ pub fn declare(f: &mut Frame, id: VariableId, lifetime: Lifetime) {
     let (ty, initializer) =
         (variable.ty, variable.run_time_initializer.filter(|it| !matches!(it.kind, ExprKind::Uninitialized)));
     if variable.storage != Storage::Automatic {
+        debug::variable(f, id, Home::Static);
         return initializer.into_iter().for_each(|value| initialize_once(f, id, value));
     }
     if let (true, Some(object)) = (p.is_reference(ty), initializer) {
         let object = place(f, object);
         f.locals.insert(id, Local::Place(object));
-        return;
+        return debug::variable(f, id, Home::Elsewhere(object));
     }
     let (fixed, is_addressed) = (p.fixed_value(id), p.device.addressed.contains(&id));
-    if fixed.is_some()
+    if let Some(value) = fixed
         && (!is_addressed || p.is_array(ty) && global::is_immutable(p, id))
         && !abi::is_aggregate(p, p.innermost_element(ty))
     {
-        return;
+        return debug::fixed_variable(f, id, value);
     }
-    if let Some(value) =
-        initializer.filter(|_| !is_addressed && !ty.is_volatile() && abi::launch_mode(p, ty) == abi::Mode::Scalar)
-    {
+    let is_in_memory = is_addressed || ty.is_volatile() || debug::is_shown(p, id);
+    if let Some(value) = initializer.filter(|_| !is_in_memory && abi::launch_mode(p, ty) == abi::Mode::Scalar) {
         let undefined = f.b.undef(abi::value_type(p, ty));
         f.locals.insert(id, Local::Value(undefined));
         let values = evaluate(f, value);
@@ -272,6 +285,7 @@ pub fn declare(f: &mut Frame, id: VariableId, lifetime: Lifetime) {
         _ => (local_storage(f, id), lifetime),
     };
     f.locals.insert(id, Local::Place(object));
+    debug::variable(f, id, if lifetime == Lifetime::Result { Home::Elsewhere(object) } else { Home::Own(object) });
     initializer.into_iter().for_each(|value| initialize(f, object.into(), value));
     cleanup::push(f, object.into(), ty, lifetime);
 }

@@ -1,6 +1,6 @@
 //! The module under construction, and the functions that still need bodies.
 
-use crate::{abi, global};
+use crate::{abi, debug, global};
 use base::{Diagnostic, HashMap, Loc};
 use cxx::{FunctionFlags, FunctionId, FunctionKind, Program, VirtualTarget, mangle};
 use ir::{FuncId, GlobalId, Inlining, Linkage, Module};
@@ -37,6 +37,7 @@ pub struct Unit<'a> {
     pub p: &'a Program<'a>,
     pub module: Module,
     pub globals: HashMap<global::Key, GlobalId>,
+    pub entities: debug::Entities,
     /// The first error. Lowering runs on to the end of the function with made-up values.
     pub error: Option<Diagnostic>,
     pub warnings: Vec<Diagnostic>,
@@ -56,6 +57,7 @@ impl<'a> Unit<'a> {
             p,
             module: Module::default(),
             globals: HashMap::default(),
+            entities: debug::Entities::default(),
             error: None,
             warnings: Vec::new(),
             has_legacy_mask: false,
@@ -189,18 +191,20 @@ impl<'a> Unit<'a> {
             && !p.target.exports_functions()
             && !p.device.spells_symbols
             && p.target.debug != DebugInfo::Full;
-        let name = match function.symbol {
-            _ if is_unseen => self.private_name(p.text(function.name)),
+        let symbol = || match function.symbol {
             Some(symbol) => p.text(symbol).to_owned(),
             None if variant == Variant::Base => self.mangler().function(id, mangle::Variant::Base),
             None => self.mangler().function(id, mangle::Variant::Complete),
         };
+        let name = if is_unseen { self.private_name(p.text(function.name)) } else { symbol() };
+        let symbol = (is_unseen && p.target.debug == DebugInfo::Lines).then(symbol);
+        let loc = Some(p.loc(function.body.map_or(function.pos, |body| body.name)));
         let linkage = match function.body {
             Some(_) if kernel.is_none() && p.is_built_in(function.pos) => Linkage::Internal,
             Some(_) => linkage(function.linkage),
             None => Linkage::External,
         };
-        ir::Function { linkage, inlining, kernel, loc: Some(p.loc(function.pos)), ..ir::Function::new(name, signature) }
+        ir::Function { linkage, inlining, kernel, loc, symbol, ..ir::Function::new(name, signature) }
     }
 }
 

@@ -48,12 +48,14 @@ fn flags(assembler: &Assembler, options: &Options) -> impl Iterator<Item = Strin
         when(target.relocatable && !target.extensible, "--compile-only"),
         when(target.extensible, "-ewp"),
         when(!target.float.contract, "--fmad=false"),
-        when(target.debug != DebugInfo::None, "--generate-line-info"),
+        when(target.debug == DebugInfo::Lines, "--generate-line-info"),
         when(target.opt_level == 0, "--opt-level=0"),
         when(options.settings.warnings.is_silent, "-w"),
         options.max_registers.map(|count| format!("-maxrregcount={count}")),
         options.fast_compile.as_ref().and_then(|level| newer("--Ofast-compile", level)),
         options.stack_protector.then(|| newer("--device-stack-protector", "true")).flatten(),
     ];
-    flags.into_iter().flatten()
+    let debugging =
+        ["-g", "--dont-merge-basicblocks", "--return-at-end"].map(|it| when(target.debug == DebugInfo::Full, it));
+    flags.into_iter().chain(debugging).flatten()
 }

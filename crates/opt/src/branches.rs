@@ -126,7 +126,7 @@ fn speculate(body: &mut Body, side: Block, block: Block) {
 }
 
 fn insert(body: &mut Body, block: Block, op: Op, ty: Type, args: &[Value]) -> Value {
-    let value = body.values.push(Inst { loc: body[body.terminator(block)].loc, ..Inst::new(op, ty, args) });
+    let value = body.values.push(Inst { site: body[body.terminator(block)].site, ..Inst::new(op, ty, args) });
     body.insert_before_terminator(block, value);
     value
 }
@@ -167,7 +167,7 @@ fn convert_to_selects(module: &Module, body: &mut Body, block: Block, stage: Sta
     let args: Vec<Value> = pairs.into_iter().map(choose).collect();
     body.add_pred(join, block, &args);
     body[block].succs = [join].into_iter().collect();
-    body[terminator] = Inst { loc: body[terminator].loc, ..Inst::new(Op::Jump, Type::Void, &[]) };
+    body[terminator] = Inst { site: body[terminator].site, ..Inst::new(Op::Jump, Type::Void, &[]) };
     true
 }
 

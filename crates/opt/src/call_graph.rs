@@ -283,7 +283,8 @@ impl Walk<'_> {
         let (mut size, mut uncovers_calls) = (body.values.len(), false);
         let mut own = Summary { has_postponed_calls: false, ..self.summaries[&id] };
         if !counts.is_empty() {
-            inline::expand(body, Some(self.options.sources), &mut |body, value| {
+            let places = inline::Places { sources: self.options.sources, debug: self.options.target.debug };
+            inline::expand(body, Some(places), &mut |body, value| {
                 let Op::Call(callee, _) = body[value].op else { return None };
                 let (function, summary) = (&module.functions[callee], self.summaries.get(&callee)?);
                 let is_worthwhile =

@@ -72,7 +72,7 @@ pub fn set_branch(body: &mut Body, block: Block, condition: Value, targets: [(Bl
     old.into_iter().for_each(|succ| body.remove_pred(succ, block));
     targets.into_iter().for_each(|(target, args)| body.add_pred(target, block, args));
     let terminator = body.terminator(block);
-    body[terminator] = Inst { loc: body[terminator].loc, ..Inst::new(Op::Branch, Type::Void, &[condition]) };
+    body[terminator] = Inst { site: body[terminator].site, ..Inst::new(Op::Branch, Type::Void, &[condition]) };
 }
 
 /// Phis of the types of `like`, still without operands.

@@ -4,7 +4,8 @@
 
 use crate::analysis::facts::{Facts, is_tracked};
 use crate::{Context, simplify};
-use base::{HashMap, IdVec, Loc};
+use base::{HashMap, IdVec};
+use ir::debug::Site;
 use ir::{Binary, Block, Body, Dominators, Effects, Flags, Inst, Op, Type, Value};
 use std::hash::BuildHasher;
 
@@ -44,7 +45,7 @@ pub struct Editor<'a> {
     pub dominators: &'a Dominators,
     pub block: Block,
     /// The place of the instruction being visited, which new ones take.
-    loc: Option<Loc>,
+    site: Option<Site>,
     mode: Mode,
     /// For the values that the sweep has passed.
     known: Vec<Option<Known>>,
@@ -84,7 +85,7 @@ pub fn sweep_with(
         context,
         dominators,
         block: Block::ENTRY,
-        loc: None,
+        site: None,
         mode,
         narrowed: Vec::new(),
         depth: 0,
@@ -143,7 +144,7 @@ impl Editor<'_> {
             if self.body[value].op.is_gone() {
                 continue;
             }
-            self.loc = self.body[value].loc;
+            self.site = self.body[value].site;
             self.body.resolve_args(value);
             hooks.visit(self, value);
             if !self.body[value].op.is_gone() {
@@ -176,7 +177,7 @@ impl Editor<'_> {
             if self.body[phi].op != Op::Phi {
                 continue;
             }
-            self.loc = self.body[phi].loc;
+            self.site = self.body[phi].site;
             self.body.resolve_args(phi);
             if self.mode != Mode::Literal {
                 let is_complete = self.body[phi].args.iter().all(|&arg| !self.body[arg].op.is_gone());
@@ -273,7 +274,7 @@ impl Editor<'_> {
     }
 
     pub fn emit(&mut self, op: Op, ty: Type, flags: Flags, args: &[Value]) -> Value {
-        self.place(Inst { flags, loc: self.loc, ..Inst::new(op, ty, args) }, None)
+        self.place(Inst { flags, site: self.site, ..Inst::new(op, ty, args) }, None)
     }
 
     /// Whether the value is the last that was placed, and so has no uses yet.

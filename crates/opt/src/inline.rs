@@ -1,18 +1,47 @@
 //! Replaces instructions with copies of bodies, whose parameters are the instruction's operands.
 
-use base::{IdVec, Loc, Sources};
-use ir::{Access, Args, Block, Body, Inst, Op, Passing, Signature, Slot, SlotData, Space, Symbol, Type, Value};
+use base::{HashMap, IdVec, Origin, Sources};
+use ir::debug::{Scope, ScopeData, Site};
+use ir::{Access, Align, Args, Block, Body, Inst, Op, Passing, Signature, Slot, SlotData, Space, Symbol, Type, Value};
+use target::DebugInfo;
 
 /// A body to copy. The signature tells which operands are aggregates, of which the body needs its own copies.
 pub type Expansion<'a> = (&'a Body, Option<&'a Signature>);
 
-/// With `sources`, code from system headers takes the place of the user's call.
+/// What becomes of the places of a function's instructions.
+#[derive(Clone, Copy)]
+pub struct Places<'a> {
+    pub sources: &'a Sources,
+    /// With none, code from system headers takes the place of the user's call. Otherwise the call becomes a scope.
+    pub debug: DebugInfo,
+}
+
+/// Under `-G` every variable has a slot and no pass merges them, so the calls of one body take turns with the same ones.
+#[derive(Default)]
+struct SharedSlots(HashMap<(u64, Align), (Vec<Slot>, usize)>);
+
+impl SharedSlots {
+    fn take(&mut self, body: &mut Body, data: SlotData) -> Slot {
+        let (slots, taken) = self.0.entry((data.size, data.align)).or_default();
+        if *taken == slots.len() {
+            slots.push(body.slots.push(data));
+        }
+        *taken += 1;
+        slots[*taken - 1]
+    }
+
+    fn release(&mut self) {
+        self.0.values_mut().for_each(|(_, taken)| *taken = 0);
+    }
+}
+
 pub fn expand<'a>(
     body: &mut Body,
-    sources: Option<&Sources>,
+    places: Option<Places>,
     choose: &mut dyn FnMut(&Body, Value) -> Option<Expansion<'a>>,
 ) -> bool {
     let (may_repeat, mut changed) = (body.blocks.len() > 1, false);
+    let mut shared = places.filter(|places| places.debug == DebugInfo::Full).map(|_| SharedSlots::default());
     for first in body.blocks.ids() {
         let mut block = first;
         for value in std::mem::take(&mut body[first].insts) {
@@ -21,11 +50,13 @@ pub fn expand<'a>(
                 continue;
             };
             changed = true;
-            let mut site = Site { body, block, sources, loc: None, callee, values: callee.value_table(None) };
-            site.loc = site.body[value].loc;
-            site.bind(value, signature, may_repeat);
-            let result = site.copy_blocks(site.body[value].ty);
-            block = site.block;
+            let (Inst { op, ty, site, .. }, values) = (&body[value], callee.value_table(None));
+            let (op, ty, site, scopes) = (*op, *ty, *site, HashMap::default());
+            shared.iter_mut().for_each(SharedSlots::release);
+            let mut call = Call { body, block, places, shared: shared.as_mut(), op, site, callee, values, scopes };
+            call.bind(value, signature, may_repeat);
+            let result = call.copy_blocks(ty);
+            block = call.block;
             match result {
                 Some(result) => body.replace(value, result),
                 None => body.remove(value),
@@ -39,19 +70,23 @@ pub fn expand<'a>(
     changed
 }
 
-struct Site<'a> {
+struct Call<'a> {
     body: &'a mut Body,
     /// Where the caller's code goes on.
     block: Block,
-    sources: Option<&'a Sources>,
-    loc: Option<Loc>,
+    places: Option<Places<'a>>,
+    shared: Option<&'a mut SharedSlots>,
+    op: Op,
+    site: Option<Site>,
     callee: &'a Body,
     values: IdVec<Value, Option<Value>>,
+    /// The copies of the callee's scopes. Only those that hold some instruction get one.
+    scopes: HashMap<Option<Scope>, Scope>,
 }
 
-impl Site<'_> {
+impl Call<'_> {
     fn append(&mut self, op: Op, args: &[Value]) {
-        self.body.append(self.block, Inst { loc: self.loc, ..Inst::new(op, Type::Void, args) });
+        self.body.append(self.block, Inst { site: self.site, ..Inst::new(op, Type::Void, args) });
     }
 
     /// Maps the callee's leaves.
@@ -63,6 +98,10 @@ impl Site<'_> {
                     let param = signature.and_then(|signature| signature.params.get(index as usize));
                     self.pass(self.body.arg(call, index as usize), param.map(|param| param.passing))
                 }
+                Op::Address(Symbol::Slot(slot), _) if self.shared.is_some() && slots[slot].is_none() => {
+                    slots[slot] = Some(self.new_slot(self.callee.slots[slot]));
+                    self.body.import_leaf(self.callee, leaf, &mut slots)
+                }
                 _ => self.body.import_leaf(self.callee, leaf, &mut slots),
             };
             if may_repeat && matches!(inst.op, Op::Address(Symbol::Slot(_), _)) {
@@ -72,20 +111,52 @@ impl Site<'_> {
         }
     }
 
+    fn new_slot(&mut self, data: SlotData) -> Slot {
+        match &mut self.shared {
+            Some(shared) => shared.take(self.body, data),
+            None => self.body.slots.push(data),
+        }
+    }
+
     fn pass(&mut self, arg: Value, passing: Option<Passing>) -> Value {
         let Some(Passing::Bytes { size, align }) = passing else { return arg };
-        let slot = self.body.slots.push(SlotData { size, align });
+        let slot = self.new_slot(SlotData { size, align });
         let copy = self.body.leaf(Op::Address(Symbol::Slot(slot), Space::Generic), Type::PTR);
         let (size, access) = (self.body.constant(Type::I64, size), Access::aligned(align));
         self.append(Op::Copy { to: access, from: access, may_overlap: false }, &[copy, arg, size]);
         copy
     }
 
-    fn place_of(&self, own: Option<Loc>) -> Option<Loc> {
-        let is_system = |loc: Option<Loc>| {
-            loc.zip(self.sources).is_none_or(|(loc, sources)| sources.file(loc.file).origin.is_system())
+    fn site_of(&mut self, inst: &Inst) -> Option<Site> {
+        let (Some(own), Some(places)) = (inst.site, self.places) else {
+            return self.site.filter(|_| inst.op != Op::Jump);
         };
-        if own.is_none() || is_system(own) && !is_system(self.loc) { self.loc } else { own }
+        let origin = |site: Site| places.sources.file(site.loc.file).origin;
+        match self.site {
+            Some(call) if places.debug == DebugInfo::None => {
+                Some(if origin(own).is_system() && !origin(call).is_system() { call } else { own })
+            }
+            // Nobody could open its text.
+            Some(call) if origin(own) == Origin::BuiltIn => Some(call),
+            _ => Some(Site { scope: self.scope_of(own.scope), ..own }),
+        }
+    }
+
+    fn scope_of(&mut self, own: Option<Scope>) -> Option<Scope> {
+        if let Some(&known) = self.scopes.get(&own) {
+            return Some(known);
+        }
+        let data = match (own.map(|own| self.callee.scopes[own]), self.op) {
+            (Some(ScopeData::Block { parent }), _) => ScopeData::Block { parent: self.scope_of(parent) },
+            (Some(ScopeData::Call { callee, at }), _) => {
+                ScopeData::Call { callee, at: Site { scope: self.scope_of(at.scope), ..at } }
+            }
+            (None, Op::Call(callee, _)) => ScopeData::Call { callee, at: self.site? },
+            (None, _) => return None,
+        };
+        let copy = self.body.scopes.push(data);
+        self.scopes.insert(own, copy);
+        Some(copy)
     }
 
     /// Returns the result, if there is one.
@@ -97,7 +168,8 @@ impl Site<'_> {
         }
         for value in callee.all_values() {
             let args = callee[value].args.iter().map(|&arg| self.values[arg].expect("operands are mapped")).collect();
-            self.body.values.push(Inst { args, loc: self.place_of(callee[value].loc), ..callee[value] });
+            let site = self.site_of(&callee[value]);
+            self.body.values.push(Inst { args, site, ..callee[value] });
         }
         let copies = |values: &[Value]| values.iter().filter_map(|&value| self.values[value]).collect::<Vec<_>>();
         if callee.blocks.len() == 1 && callee[callee.terminator(Block::ENTRY)].op == Op::Return {

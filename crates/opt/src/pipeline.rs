@@ -9,6 +9,7 @@ use crate::memory::{addresses, forward, frame, scalars, slots, vectorise};
 use crate::{Context, Debugging, common, dead_code, sink};
 use ir::{Body, Op};
 use std::sync::atomic::{AtomicU32, Ordering};
+use target::DebugInfo;
 
 /// How many optional passes have been asked for, over the whole module.
 #[derive(Default)]
@@ -36,6 +37,7 @@ impl Passes<'_> {
         let count =
             |body: &Body| body.all_values().filter(|&value| matches!(body[value].op, Op::CallIndirect(_))).count();
         let indirect_calls = count(self.body);
+        self.drop_descriptions();
         self.clean_up(Stage::Callee);
         if indirect_calls > 0 && self.run("forward", forward::run) {
             self.follow_up(Stage::Callee);
@@ -47,6 +49,7 @@ impl Passes<'_> {
     pub fn finish(&mut self, variants: &AsmVariants) {
         const GUARDED_CALLS: usize = 8;
         const UNSWITCHED_TESTS: usize = 2;
+        self.drop_descriptions();
         self.require("abi", abi::pass_in_pieces);
         self.clean_up(Stage::Early);
         self.unroll_nests(Stage::Early);
@@ -98,8 +101,19 @@ impl Passes<'_> {
         self.run("branches", |context, body| branches::simplify(context.module, body, Stage::Late));
         self.run("frame", frame::share_slots);
         self.run("sink", sink::run);
+        if self.context.target.debug == DebugInfo::Full {
+            self.require("variables", spaces::of_whole_slots);
+        }
         self.require("select", select::run);
         self.body.compact();
+    }
+
+    /// Under `-G` too a body is optimised if some operand has to become a constant. Its variables then have no homes.
+    fn drop_descriptions(&mut self) {
+        let Body { blocks, values, .. } = self.body;
+        if self.optimise && self.context.target.debug == DebugInfo::Full {
+            blocks.values_mut().for_each(|block| block.insts.retain(|&value| !values[value].op.is_description()));
+        }
     }
 
     /// Moves variables into registers, and simplifies. Each enables the other.

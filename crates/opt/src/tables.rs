@@ -160,8 +160,8 @@ struct LookUp<'a> {
 
 impl LookUp<'_> {
     fn emit(&mut self, op: Op, ty: Type, args: &[Value]) -> Value {
-        let loc = self.body[self.body.terminator(self.block)].loc;
-        let value = self.body.values.push(Inst { loc, ..Inst::new(op, ty, args) });
+        let site = self.body[self.body.terminator(self.block)].site;
+        let value = self.body.values.push(Inst { site, ..Inst::new(op, ty, args) });
         self.body.insert_before_terminator(self.block, value);
         value
     }

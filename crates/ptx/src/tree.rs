@@ -86,11 +86,20 @@ pub struct Module<'a> {
     /// The number in `.target sm_NN`.
     pub sm: u32,
     /// The numbered source files of the line information.
-    pub files: Vec<(u32, String)>,
+    pub files: Vec<File>,
     pub variables: Vec<Variable<'a>>,
     pub functions: Vec<Function<'a>>,
     /// Each `.alias`, and the function that it stands for.
     pub aliases: Vec<(&'a str, &'a str)>,
+}
+
+/// A `.file` directive.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct File {
+    pub number: u32,
+    pub path: String,
+    /// warpcc says so in a comment after the path.
+    pub is_system: bool,
 }
 
 #[derive(Clone, Debug)]

@@ -152,6 +152,7 @@ fn define<'a>(tu: &mut Tu<'a>, id: EnumId, spec: &ast::EnumSpec<'a>) -> Sem<()> 
     }
     verify::declaration(tu, open, |tu| verify::class::enumerators(tu, ty, &values));
     for (enumerator, value) in values {
+        crate::debug::note_enumerator(tu, id, enumerator.name, tu.wrap(value, ty));
         let value = tu.int_arg(tu.wrap(value, ty), ty);
         lookup::declare(tu, scope, enumerator.name, enumerator.pos, Entity::Value(value));
         tu.enum_info[id].enumerators.push(enumerator.name);

@@ -13,6 +13,7 @@ mod builtins;
 mod class;
 mod consteval;
 mod conv;
+mod debug;
 mod enumeration;
 mod expr;
 mod function;

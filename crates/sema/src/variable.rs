@@ -292,6 +292,9 @@ fn from_sites<'a>(tu: &mut Tu<'a>, name: Name, parent: Parent, sites: &[Site<'a>
         }
     }
     let variable = point::at(tu, point, |tu| typed(tu, (name, parent), site, written, pos))?;
+    if let Some(specs) = site.specs() {
+        crate::debug::note_specifiers(tu, Env::at(site.scope), cxx::Declared::Variable(variable), specs);
+    }
     let bounded_at = bound.map_or(site.declaration.span.start, |it| it.0);
     if bounded_at > sites[0].declaration.span.start && !tu.scopes[site.scope].in_template {
         tu.variable_info[variable].bounded_at = bounded_at;

@@ -5,7 +5,7 @@ mod frame;
 mod operands;
 mod order;
 
-use ptx::{Body, Location};
+use ptx::{Body, File, Location};
 use smallvec::SmallVec;
 
 use crate::exec::Context;
@@ -139,23 +139,23 @@ pub struct Site {
 }
 
 struct Lines {
-    files: &'static [(u32, String)],
+    files: &'static [File],
     locations: Vec<Location>,
 }
 
 impl Site {
-    /// `file:line` of the instruction, then of each call that it was inlined into.
-    pub fn positions(&self) -> Vec<String> {
+    /// `file:line` of the instruction, then of each call that it was inlined into, and whether that is a library's.
+    pub fn positions(&self) -> Vec<(String, bool)> {
         let at = |index: usize| self.lines.locations[index];
         let chain = std::iter::successors(self.location.map(|index| at(index as usize)), |at_| at_.inlined_at.map(at));
         let name = |location: Location| {
-            let (_, file) = self.lines.files.iter().find(|(number, _)| *number == location.file)?;
-            (location.line != 0).then(|| format!("{file}:{}", location.line))
+            let file = self.lines.files.iter().find(|file| file.number == location.file)?;
+            (location.line != 0).then(|| (format!("{}:{}", file.path, location.line), is_library(file)))
         };
-        let mut positions: Vec<String> = chain.filter_map(name).collect();
+        let mut positions: Vec<_> = chain.filter_map(name).collect();
         positions.dedup();
         if positions.is_empty() {
-            positions.push(format!("PTX line {}", self.ptx_line));
+            positions.push((format!("PTX line {}", self.ptx_line), false));
         }
         positions
     }
@@ -167,8 +167,14 @@ impl Site {
 
 impl std::fmt::Display for Site {
     fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        out.write_str(&self.positions().join(", inlined at "))
+        let positions: Vec<_> = self.positions().into_iter().map(|(position, _)| position).collect();
+        out.write_str(&positions.join(", inlined at "))
     }
+}
+
+/// nvcc's PTX does not say which files are system headers, so there only the toolkit's are known.
+fn is_library(file: &File) -> bool {
+    file.is_system || std::path::Path::new(&file.path).ancestors().any(|folder| folder.join("cuda_runtime.h").is_file())
 }
 
 pub fn decode(program: &'static Program, routine: &Routine) -> Outcome<Code> {

@@ -20,18 +20,14 @@ fn verb(writes: bool) -> &'static str {
     if writes { "write" } else { "read" }
 }
 
-/// A report starts with the user's line rather than one in NVIDIA's headers.
-fn is_in_toolkit(position: &str) -> bool {
-    std::path::Path::new(position).ancestors().any(|folder| folder.join("cuda_runtime.h").is_file())
-}
-
 impl Context<'_> {
     /// A fault of the first lane in `mask` at the current instruction.
     #[cold]
     pub fn fault(&self, kind: FaultKind, mask: Mask, message: &str) -> Box<Fault> {
         let (site, kernel) = (&self.op.info.site, demangled(self.grid.launch.kernel.name()));
-        let positions = site.positions();
-        let own = positions.iter().position(|position| !is_in_toolkit(position)).unwrap_or(0);
+        // A report starts with the user's line.
+        let (positions, are_libraries): (Vec<_>, Vec<_>) = site.positions().into_iter().unzip();
+        let own = are_libraries.iter().position(|is_library| !is_library).unwrap_or(0);
         let inner = positions[..own].iter().map(|position| format!("within {position}"));
         let mut notes: Vec<_> = inner.chain(positions[own + 1..].iter().map(|at| format!("inlined at {at}"))).collect();
         let calls = self.frame.chain().filter_map(|frame| frame.caller.as_ref()).take(MAX_CALLERS_SHOWN);

@@ -71,7 +71,7 @@ pub(super) fn rewrite(rewritten: &mut Rewritten, place: Place, function: &Entry)
         };
         let is_inline = item.flags.contains(ItemFlags::INLINE) || place.class.is_some();
         match &stand_in {
-            Some(text) => rewritten.edits.replace(body, format!("{{{text}}}")),
+            Some(text) => rewritten.edits.replace_body(body, text),
             None => keep_body(rewritten, body),
         }
         if stand_in.is_none() && !is_constexpr {

@@ -61,10 +61,10 @@ pub(super) fn rewrite(rewritten: &mut Rewritten, place: Place, function: &Entry)
     let (marker, exact) = (format!("{MARKER_PREFIX}{}", rewritten.kernels.len()), rewritten.exact_size_attribute());
     let request = rewritten.request_layouts(&types);
     let stub = format!(
-        "{{{request}{copies} static char {marker}[{size}] __attribute__((used{exact})); \
-         void* __warpcc_arguments[] = {{{addresses}0}}; ::__warpcc::launch({marker}, __warpcc_arguments);}}"
+        "{request}{copies} static char {marker}[{size}] __attribute__((used{exact})); \
+         void* __warpcc_arguments[] = {{{addresses}0}}; ::__warpcc::launch({marker}, __warpcc_arguments);"
     );
-    rewritten.edits.replace(body, stub);
+    rewritten.edits.replace_body(body, &stub);
     // The device pass refuses this in better words than the host compiler would.
     view.find(place.head(), sym::CONSTEXPR).inspect(|&pos| rewritten.edits.delete(span(pos, pos + 1)));
     rewritten.edits.quieten(item.span);

@@ -48,6 +48,8 @@ pub struct Options {
     pub per_thread_stream: bool,
     pub static_template_stubs: bool,
     pub hidden_visibility: bool,
+    /// The device code has line tables, so someone may set breakpoints in it.
+    pub debugs_device: bool,
     /// An identifier that no other translation unit of the program has.
     pub module: String,
     /// The host functions whose local types and plain lambdas reach a kernel, as an earlier run has shown.

@@ -164,6 +164,7 @@ fn opcode(name: &str, modifiers: &mut Modifiers) -> Option<Op> {
     let mut next = || modifiers.next().unwrap_or_default();
     Some(match name {
         "result" => Op::Result(next().parse().ok()?),
+        "describe" => Op::Describe(crate::debug::VariableId::new(next().parse().ok()?)),
         "togeneric" => Op::ToGeneric(Space::from_name(next())?),
         "tospace" => Op::ToSpace(Space::from_name(next())?),
         "isspace" => Op::IsSpace(Space::from_name(next())?),

@@ -182,6 +182,7 @@ fn opcode(op: Op) -> String {
         Op::Compare(op) => op.to_string(),
         Op::Cast(op) => op.to_string(),
         Op::Result(index) => format!("result.{index}"),
+        Op::Describe(variable) => format!("describe.{}", variable.index()),
         Op::ToGeneric(space) => format!("togeneric.{space}"),
         Op::ToSpace(space) => format!("tospace.{space}"),
         Op::IsSpace(space) => format!("isspace.{space}"),

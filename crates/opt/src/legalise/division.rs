@@ -162,13 +162,13 @@ pub fn shorten(context: Context, body: &mut Body) -> bool {
 
 /// Ends `block` with the test, and returns the block in which both ways meet again.
 fn split_by_size(body: &mut Body, block: Block, group: &[Value]) -> Block {
-    let (Inst { loc, .. }, [a, b]) = (body[group[0]].clone(), [0, 1].map(|index| body.arg(group[0], index)));
+    let (Inst { site, .. }, [a, b]) = (body[group[0]].clone(), [0, 1].map(|index| body.arg(group[0], index)));
     let long = as_division(body, group[0]).map_or(Binary::UDiv, |(op, _)| op);
     let [slow, fast, rest] = [(); 3].map(|()| body.new_block());
     let [high_word, zero] = [u64::MAX << 32, 0].map(|bits| body.constant(Type::I64, bits));
     body.move_succs(block, rest);
     let emit =
-        |body: &mut Body, block, op, ty, args: &[Value]| body.append(block, Inst { loc, ..Inst::new(op, ty, args) });
+        |body: &mut Body, block, op, ty, args: &[Value]| body.append(block, Inst { site, ..Inst::new(op, ty, args) });
     let either = emit(body, block, Op::Binary(Binary::Or), Type::I64, &[a, b]);
     let high = emit(body, block, Op::Binary(Binary::And), Type::I64, &[either, high_word]);
     let is_long = emit(body, block, Op::Compare(Compare::Ne), Type::I1, &[high, zero]);

@@ -140,14 +140,14 @@ fn accumulators(body: &Body, shape: Shape, origins: &Origins) -> Vec<Accumulator
 }
 
 fn promote(body: &mut Body, Accumulator { store, accesses }: &Accumulator, preheader: Block, exits: &[Block]) {
-    let Inst { op: Op::Store(access), ref args, loc, .. } = body[*store] else { return };
+    let Inst { op: Op::Store(access), ref args, site, .. } = body[*store] else { return };
     let (address, ty) = (args[0], body[args[1]].ty);
     let slot = body.slots.push(SlotData { size: ty.size(), align: access.align });
     let slot = body.leaf(Op::Address(Symbol::Slot(slot), Space::Generic), Type::PTR);
     let mut copy = |block, from, to| {
         let value =
-            body.values.push(Inst { loc, ..Inst::new(Op::Load(Access { invariant: false, ..access }), ty, &[from]) });
-        let store = body.values.push(Inst { loc, ..Inst::new(Op::Store(access), Type::Void, &[to, value]) });
+            body.values.push(Inst { site, ..Inst::new(Op::Load(Access { invariant: false, ..access }), ty, &[from]) });
+        let store = body.values.push(Inst { site, ..Inst::new(Op::Store(access), Type::Void, &[to, value]) });
         [value, store].into_iter().for_each(|inst| body.insert_before_terminator(block, inst));
     };
     copy(preheader, address, slot);

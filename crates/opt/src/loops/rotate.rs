@@ -61,14 +61,14 @@ fn fuse_carried_products(body: &mut Body, shape: Shape) {
 }
 
 fn fuse(body: &mut Body, block: Block, sum: Value, product: Value) {
-    let Inst { op, ty, flags, loc, .. } = body[sum];
+    let Inst { op, ty, flags, site, .. } = body[sum];
     let is_first = body[sum].args[0] == product;
     let mut args = [body[product].args[0], body[product].args[1], body[sum].args[usize::from(is_first)]];
     if op == Op::Binary(Binary::FSub) {
         let negated = &mut args[if is_first { 2 } else { 0 }];
-        *negated = body.values.push(Inst { loc, ..Inst::new(Op::Unary(Unary::FNeg), ty, &[*negated]) });
+        *negated = body.values.push(Inst { site, ..Inst::new(Op::Unary(Unary::FNeg), ty, &[*negated]) });
         let at = body[block].insts.iter().position(|&value| value == sum).unwrap_or(0);
         body[block].insts.insert(at, *negated);
     }
-    body[sum] = Inst { loc, flags: flags & Flags::FTZ, ..Inst::new(Op::Ternary(Ternary::Fma), ty, &args) };
+    body[sum] = Inst { site, flags: flags & Flags::FTZ, ..Inst::new(Op::Ternary(Ternary::Fma), ty, &args) };
 }

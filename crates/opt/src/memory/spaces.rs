@@ -6,7 +6,7 @@ use crate::Context;
 use crate::analysis::origins::{Origins, Place};
 use crate::editor::{Editor, Hooks, Mode, sweep};
 use base::{HashMap, IdVec};
-use ir::{Asm, AsmId, AsmInput, Binary, Body, Cast, Flags, Inst, Module, Op, Space, Type, Value};
+use ir::{Asm, AsmId, AsmInput, Binary, Body, Cast, Flags, Inst, Module, Op, Space, Symbol, Type, Value};
 
 /// The forms of each template with `%{space}` for global and shared memory.
 pub struct AsmVariants(HashMap<(AsmId, Space), AsmId>);
@@ -34,6 +34,19 @@ struct Rewriter<'a> {
     /// The space in which a value needs a twin.
     wanted: IdVec<Value, Option<Space>>,
     twins: HashMap<Value, Value>,
+}
+
+/// Only for accesses directly to a slot. Without this, each variable of unoptimised code has its address in a register.
+pub fn of_whole_slots(_: Context, body: &mut Body) {
+    for value in body.all_values().collect::<Vec<_>>() {
+        let Some(Op::Address(slot @ Symbol::Slot(_), _)) = body[value].args.first().map(|&first| body[first].op) else {
+            continue;
+        };
+        if let Op::Load(access) | Op::Store(access) = &mut body[value].op {
+            access.space = Space::Local;
+            body[value].args[0] = body.leaf(Op::Address(slot, Space::Local), Type::PTR);
+        }
+    }
 }
 
 pub fn infer(context: Context, body: &mut Body, variants: &AsmVariants) -> bool {

@@ -147,8 +147,14 @@ impl<'a> Parser<'a> {
     }
 
     fn location(&mut self, cursor: &mut Cursor<'a>) -> Result<()> {
+        let remark = cursor.rest_of_line();
         let position = [cursor.count()?, cursor.count()?, cursor.count()?];
         let mut inlined_at = None;
+        // Under `-G` warpcc gives the calls in comments, innermost first.
+        for call in remark.rsplit("// inlined_at").take(remark.matches("// inlined_at").count()) {
+            let mut call = Cursor::new(call, cursor.line);
+            inlined_at = Some(self.add_location([call.count()?, call.count()?, call.count()?], inlined_at));
+        }
         while cursor.eat(",") {
             if cursor.name()? != "inlined_at" {
                 cursor.advance();

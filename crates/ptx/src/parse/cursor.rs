@@ -115,6 +115,11 @@ impl<'a> Cursor<'a> {
         self.start..self.end
     }
 
+    /// What follows the current token on its line.
+    pub fn rest_of_line(&self) -> &'a str {
+        self.text[self.end..].lines().next().unwrap_or_default()
+    }
+
     pub fn error<T>(&self, message: impl Into<String>) -> Result<T> {
         Err(ParseError { line: self.line, message: message.into() })
     }

@@ -10,7 +10,7 @@ mod tests;
 
 use std::fmt;
 
-use crate::{Function, Linkage, Module};
+use crate::{File, Function, Linkage, Module};
 use cursor::{Cursor, Token};
 pub use fragment::{Fragment, Head, Statement};
 
@@ -79,9 +79,9 @@ fn target(cursor: &mut Cursor) -> Result<u32> {
     }
 }
 
-fn file(cursor: &mut Cursor) -> Result<(u32, String)> {
+fn file(cursor: &mut Cursor) -> Result<File> {
     let number = cursor.count()?;
-    let mut path = std::path::PathBuf::new();
+    let (mut path, is_system) = (std::path::PathBuf::new(), cursor.rest_of_line().trim() == "// system header");
     while let Token::Text(part) = cursor.token {
         path.push(unescape(part));
         cursor.advance();
@@ -89,7 +89,7 @@ fn file(cursor: &mut Cursor) -> Result<(u32, String)> {
     while cursor.eat(",") {
         cursor.advance();
     }
-    Ok((number, path.to_string_lossy().into_owned()))
+    Ok(File { number, path: path.to_string_lossy().into_owned(), is_system })
 }
 
 /// Undoes the backslash escapes of a string, octal ones included.

@@ -40,7 +40,8 @@ fn locations_chain_through_inlining() {
 
 #[test]
 fn file_names_are_unescaped() {
-    assert_eq!(parse(r#".file 1 "caf\303\251 \"x\".cu""#).unwrap().files, [(1, "café \"x\".cu".to_owned())]);
+    let file = crate::File { number: 1, path: "café \"x\".cu".to_owned(), is_system: false };
+    assert_eq!(parse(r#".file 1 "caf\303\251 \"x\".cu""#).unwrap().files, [file]);
 }
 
 #[test]

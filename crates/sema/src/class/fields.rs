@@ -55,6 +55,7 @@ pub(crate) fn declare<'a>(tu: &mut Tu<'a>, class: ClassId, entry: &Entry, site: 
         ..plain(class, Some(entry.name).filter(|&name| name != sym::EMPTY), ty, entry.pos)
     };
     let field = tu.fields.push(field);
+    crate::debug::note_specifiers(tu, env, cxx::Declared::Field(field), specs);
     verify::spaces::ignored(tu, site.attributes(), "a member that is not static");
     verify::declaration(tu, entry.pos, |tu| verify::class::field(tu, field));
     if let Some(initializer) = declarator.initializer {

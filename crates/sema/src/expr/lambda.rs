@@ -190,7 +190,8 @@ pub(crate) fn generic_conversion(
 
 fn returning<'a>(tu: &mut Tu<'a>, function: FunctionId, parameters: &'a [VariableId], value: &'a Expr<'a>) {
     let statements = tu.list(&[Stmt { kind: StmtKind::Return(Some(value)), pos: value.pos }]);
-    tu.functions[function].body = Some(tu.alloc(Body { parameters, initializers: &[], statements }));
+    let body = Body { parameters, initializers: &[], statements, name: value.pos, end: value.pos };
+    tu.functions[function].body = Some(tu.alloc(body));
 }
 
 /// The conversion function, which gives a static function that calls `call` on an empty closure.

@@ -4,7 +4,7 @@ use super::{constructor, redeclaration};
 use crate::memo::Boundary;
 use crate::prelude::*;
 use crate::types::{self, placeholder};
-use crate::{lookup, parsing, point, special, stmt, variable, verify};
+use crate::{debug, lookup, parsing, point, special, stmt, variable, verify};
 use cxx::{Body, VariableFlags};
 
 /// `None` if the function is not defined. Its flags are complete afterwards.
@@ -111,7 +111,9 @@ fn written<'a>(
         }
         set_result(tu, function, Type::VOID);
     }
-    Ok(tu.alloc(Body { parameters, initializers, statements }))
+    debug::note_template_arguments(tu, function, env.scope);
+    let name = site.path(EntryKind::Function).map_or(open, |path| path.last.pos);
+    Ok(tu.alloc(Body { parameters, initializers, statements, name, end: tu.tokens.partners[open as usize] }))
 }
 
 fn declare_parameters<'a>(tu: &mut Tu<'a>, env: Env, site: Site<'a>) -> Sem<&'a [VariableId]> {
@@ -131,6 +133,7 @@ fn declare_parameters<'a>(tu: &mut Tu<'a>, env: Env, site: Site<'a>) -> Sem<&'a 
             let variable = variable::automatic(tu, env, name, ty, parameter.span.start);
             tu.variables[variable].flags = flags;
             tu.variable_info[variable].type_span = Some(parameter.span);
+            debug::note_specifiers(tu, declarator, cxx::Declared::Variable(variable), parameter.specs);
             all.push(variable);
         }
         let entities = tu.arena.alloc_slice_fill_iter(all[first..].iter().map(|&variable| Entity::Variable(variable)));

@@ -19,6 +19,7 @@ use crate::{class, function, layout, special, verify, vtable};
 use base::{Diagnostic, HashMap, HashSet};
 use cxx::{KernelAttributes, Root};
 use run_time::RunTime;
+use target::DebugInfo;
 use walk::{Purpose, Walk};
 
 /// After so many errors, more are unlikely to help.
@@ -84,6 +85,10 @@ pub(crate) fn complete_pending(tu: &mut Tu) {
 /// Analyses all that the roots so far reach. More roots may be added afterwards.
 pub fn finish(tu: &mut Tu) -> Result<(), Vec<Diagnostic>> {
     complete_pending(tu);
+    crate::debug::lay_out_pointees(tu, |tu, id| match tu.variables[id].parent {
+        Parent::Function(function) => tu.reach.uses.contains_key(&function),
+        _ => tu.reach.variables.contains(&id),
+    });
     if !tu.reach.failures.is_empty() {
         crate::template::hide_default_arguments(tu);
     }
@@ -166,18 +171,17 @@ fn complete(tu: &mut Tu, id: FunctionId) -> Sem<()> {
     unreached::check_skipped(tu, id, skipped, Purpose::Checked)
 }
 
-/// The symbol of a function that is about to be inlined is never made.
+/// The symbol of a function that is about to be inlined is made only for line tables, which must not fail a build.
 fn prepare_symbol(tu: &mut Tu, id: FunctionId) -> Sem<()> {
-    let is_seen = tu.functions[id].flags.intersects(FunctionFlags::GLOBAL | FunctionFlags::NOINLINE);
-    if !is_seen
-        && !tu.target.relocatable
-        && !tu.target.exports_functions()
-        && tu.target.debug != target::DebugInfo::Full
-        || tu.functions[id].symbol.is_some()
-    {
-        return Ok(());
+    let is_seen = tu.functions[id].flags.intersects(FunctionFlags::GLOBAL | FunctionFlags::NOINLINE)
+        || tu.target.relocatable
+        || tu.target.exports_functions();
+    match tu.target.debug {
+        _ if tu.functions[id].symbol.is_some() => Ok(()),
+        DebugInfo::None if !is_seen => Ok(()),
+        DebugInfo::Lines if !is_seen => quietly(tu, |tu| crate::symbol::prepare(tu, id)).or(Ok(())),
+        _ => crate::symbol::prepare(tu, id),
     }
-    crate::symbol::prepare(tu, id)
 }
 
 /// What it takes to call a function of this type.

@@ -15,7 +15,7 @@ pub(crate) fn define<'a>(tu: &mut Tu<'a>, function: FunctionId) -> Sem<&'a Body<
     let env = function::body_env(tu, function, tu.function_info[function].scope);
     let parameters = variable::parameters(tu, function);
     let arguments: Vec<_> = parameters.iter().map(|&parameter| forwarded(tu, parameter, pos)).collect();
-    let mut body = Body { parameters, initializers: &[], statements: &[] };
+    let mut body = Body { parameters, initializers: &[], statements: &[], name: pos, end: pos };
     match (tu.class_of_method(function), tu.function_info[function].inherited, kind_of(tu, function), &arguments[..]) {
         (Some(class), Some(inherited), ..) => {
             let bases = inherited_bases(tu, class, inherited, &arguments)?;

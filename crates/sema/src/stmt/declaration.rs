@@ -209,6 +209,7 @@ fn local_variable<'a>(
         site,
         if let Specified::Type(_, alignment) = written { alignment } else { None },
     )?;
+    crate::debug::note_specifiers(tu, env, cxx::Declared::Variable(variable), specs);
     tu.variable_info[variable].type_span = known.map(|_| ast::Span { start: specs.span.start, end: pos });
     verify::declaration(tu, pos, |tu| verify::variable::local(tu, variable, site));
     if specs.specifiers.contains(Specifiers::EXTERN) {

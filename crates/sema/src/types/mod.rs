@@ -237,6 +237,7 @@ pub(crate) fn alias<'a>(tu: &mut Tu<'a>, env: Env, site: Site<'a>) -> Sem<Entity
         let inherited = inherited_alignment(tu, base, inherited, ty);
         (ty, attribute::alignment(tu, env, site.attributes())?.or(inherited))
     };
+    crate::debug::note_alias(tu, env, site, ty);
     Ok(alignment.map_or(Entity::Type(ty), |bytes| Entity::AlignedType(ty, bytes as u32)))
 }
 
