@@ -11,6 +11,7 @@ pub fn tests() -> Vec<Test> {
         meson["meson", "ninja"],
         cc_crate,
         ccache["ccache", "g++-11"],
+        ccaches_depend_mode["ccache"],
         debians_sccache["sccache", "g++-11"],
         a_later_sccache["g++-11"],
     ]
@@ -133,11 +134,33 @@ fn ccache() -> Outcome {
             .env("CCACHE_DIR", folder.path("cache"))
             .env("CCACHE_COMPILERTYPE", "nvcc"))
     };
-    let hits = || {
-        let count = |line: &str| line.split_once("_cache_hit\t")?.1.parse::<u64>().ok();
-        cache(&["--print-stats"], &[]).stdout.lines().filter_map(count).sum()
-    };
-    hits_only_what_is_unchanged(&folder, &cache, hits)
+    hits_only_what_is_unchanged(&folder, &cache, || ccache_hits(&folder))
+}
+
+fn ccache_hits(folder: &Folder) -> u64 {
+    let count = |line: &str| line.split_once("_cache_hit\t")?.1.parse::<u64>().ok();
+    let statistics = run(folder.command("ccache").arg("--print-stats").env("CCACHE_DIR", folder.path("cache")));
+    statistics.stdout.lines().filter_map(count).sum()
+}
+
+/// With the check of the compiler that `docs/caches.md` gives.
+fn ccaches_depend_mode() -> Outcome {
+    let (folder, older) = (Folder::new(), toolkit("12.9"));
+    folder.write("k.cu", "__attribute__((global)) void k(float* x) { *x /= 3; }");
+    let settings = [
+        ("CCACHE_DEPEND", "1"),
+        ("CCACHE_COMPILERCHECK", "%compiler% -E -x cu -nocudainc /dev/null"),
+        ("CCACHE_SLOPPINESS", "include_file_mtime,include_file_ctime"),
+    ];
+    let changes = [("UNREAD", ""), ("NVCC_APPEND_FLAGS", "--use_fast_math"), ("CUDA_HOME", older.to_str().unwrap())];
+    for (round, variable) in changes.iter().chain(&changes).enumerate() {
+        let mut cache = folder.command("ccache");
+        cache.env("CCACHE_DIR", folder.path("cache")).envs(settings).env(variable.0, variable.1);
+        run(cache.args([WARPCC, "-nocudainc", "-MD", "-MF", "k.d", "-c", "k.cu", "-o", "k.o"])).succeeds()?;
+        let expected = (round + 1).saturating_sub(changes.len()) as u64;
+        ensure(ccache_hits(&folder) == expected, format!("not {expected} hits after {variable:?}"))?;
+    }
+    Ok(())
 }
 
 /// It keys on the output of `-E`.
