@@ -102,7 +102,7 @@ impl Passes<'_> {
         self.run("frame", frame::share_slots);
         self.run("sink", sink::run);
         if self.context.target.debug == DebugInfo::Full {
-            self.require("variables", spaces::of_whole_slots);
+            self.require("spaces", spaces::of_whole_slots);
         }
         self.require("select", select::run);
         self.body.compact();
