@@ -96,10 +96,10 @@ fn a_constraint_that_names_its_own_class_counts_it_twice() {
         "_ZN4PartIPiE1cIcQoo4FitsIRKS_IPT_ETL0__E4FitsIiS9_EEEvS3_P4MarkSB_",
         "_ZN4PartIiE1bIcQ4FitsIS_IPT_ETL0__EEEvS2_P4MarkS7_",
         "_ZN2TTI4PartE1aIcQ4FitsIS_IT_ETL0__EEEvT_P4MarkS9_",
+        "_ZF2frIcQ4FitsI2FrIT_ETL0__EEvS0_IiES1_P4MarkS7_",
     ] {
         assert_ends_in_two_marks(text, CLANG_22);
     }
-    assert!(decode("_ZF2frIcQ4FitsI2FrIT_ETL0__EEvS0_IiES1_P4MarkS7_", CLANG_22).is_err());
 }
 
 fn substitutions_are_counted_through_dependent_members() {

@@ -106,5 +106,5 @@ fn constraints_name_their_own_class() -> Outcome {
     let folder = Folder::new();
     folder.write("main.cu", include_str!("../projects/own_class_in_constraint.cu"));
     folder.warpcc("main.cu -ccbin clang++-22 -std=c++20 --extended-lambda -cudart shared -o program").succeeds()?;
-    folder.launch("program", &[]).prints("12 22 32 42")
+    folder.launch("program", &[]).prints("12 22 32 42 52 62")
 }

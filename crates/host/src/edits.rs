@@ -8,7 +8,7 @@ use syntax::{Pos, Pragma};
 use target::Dialect;
 
 const DELETED: u8 = 1;
-const MOVED: u8 = 2;
+const STARTS_MOVED: u8 = 2;
 const QUIET: u8 = 4;
 const HAS_BEFORE: u8 = 8;
 const HAS_AFTER: u8 = 16;
@@ -35,11 +35,18 @@ pub(crate) struct Edits {
     flags: Vec<u8>,
     before: HashMap<Pos, Vec<Piece>>,
     after: HashMap<Pos, Vec<Piece>>,
+    /// The ends of the moved spans, by their starts. One may be inside another.
+    moved: HashMap<Pos, Vec<Pos>>,
 }
 
 impl Edits {
     pub fn new(tokens: usize) -> Self {
-        Edits { flags: vec![0; tokens], before: HashMap::default(), after: HashMap::default() }
+        Edits {
+            flags: vec![0; tokens],
+            before: HashMap::default(),
+            after: HashMap::default(),
+            moved: HashMap::default(),
+        }
     }
 
     fn update(&mut self, span: Span, set: u8, clear: u8) {
@@ -93,7 +100,8 @@ impl Edits {
 
     fn insert(&mut self, pos: Pos, side: u8, piece: Piece) {
         if let Piece::Moved(span) = piece {
-            self.update(span, MOVED, 0);
+            self.flags[span.start as usize] |= STARTS_MOVED;
+            self.moved.entry(span.start).or_default().push(span.end);
         }
         let pieces = if side == HAS_BEFORE { &mut self.before } else { &mut self.after }.entry(pos).or_default();
         if self.flags[pos as usize] & side == 0 {
@@ -109,7 +117,7 @@ impl Edits {
         writer.printer.skip_empty_files();
         writer.printer.lines("<warpcc>", prelude);
         for &span in kept {
-            writer.tokens(span, MOVED);
+            writer.tokens(span);
         }
         writer.pragmas(view.tokens.end);
         writer.printer.finish()
@@ -123,10 +131,15 @@ struct Writer<'a> {
 }
 
 impl Writer<'_> {
-    fn tokens(&mut self, span: Span, hidden: u8) {
+    fn tokens(&mut self, span: Span) {
+        let mut moved_until = 0;
         for pos in span.range() {
             let flags = self.edits.flags[pos as usize];
-            if flags & hidden != 0 || flags & (DELETED | HAS_BEFORE | HAS_AFTER) == DELETED {
+            if flags & STARTS_MOVED != 0 {
+                let is_inside = |end: &Pos| *end < span.end || *end == span.end && pos > span.start;
+                moved_until = self.edits.moved[&pos].iter().copied().filter(is_inside).fold(moved_until, Pos::max);
+            }
+            if pos < moved_until || flags & (DELETED | HAS_BEFORE | HAS_AFTER) == DELETED {
                 continue;
             }
             self.pragmas(pos);
@@ -151,7 +164,7 @@ impl Writer<'_> {
         for piece in pieces {
             match piece {
                 Piece::Text(text) => self.printer.text(text),
-                Piece::Moved(span) => self.tokens(*span, 0),
+                Piece::Moved(span) => self.tokens(*span),
             }
         }
         self.printer.resume_at(pos);

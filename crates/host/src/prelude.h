@@ -25,8 +25,10 @@ template <class T> struct with_call : T, has_call {};
 template <void (has_call::*)()> struct own_call;
 template <class T> char lacks_call(own_call<&with_call<T>::operator()>*);
 template <class T> long lacks_call(...);
-template <class T, bool = __is_class(T)> struct is_callable { static const bool value = false; };
-template <class T> struct is_callable<T, true> { static const bool value = sizeof(lacks_call<T>(0)) > 1; };
+template <class T, bool IsClass> struct may_call { static const bool value = false; };
+template <class T> struct may_call<T, true> { static const bool value = sizeof(lacks_call<T>(0)) > 1; };
+// g++ cannot mangle the builtin, so it is no default argument.
+template <class T> struct is_callable : may_call<T, __is_class(T)> {};
 template <class T, bool> struct unless {};
 template <class T> struct unless<T, false> { typedef const T& type; };
 template <class F> F* launchable(F* kernel) { return kernel; }
@@ -37,8 +39,14 @@ typename unless<T, !is_callable<T>::value>::type launchable(const T& object) { r
 //? launch
 int pop_configuration(extent*, extent*, size*, void**) __asm__("__cudaPopCallConfiguration");
 int launch_kernel(const void*, extent, extent, void**, size, void*) __asm__("@LAUNCH@");
+// A reference is passed as the address of its object.
+template <class T> struct passed { static const bool is_reference = false; static const size bytes = sizeof(T); };
+template <class T> struct passed<T&> { static const bool is_reference = true; static const size bytes = sizeof(void*); };
+struct parameter { size address; bool is_reference; };
 // A kernel's marker starts with the address under which its stub was registered.
-static __attribute__((noinline, unused)) void launch(const char* marker, void** arguments) {
+static __attribute__((noinline, unused)) void launch(const char* marker, parameter* all, void** arguments, size count) {
+  for (size i = 0; i != count; ++i)
+    arguments[i] = all[i].is_reference ? &all[i].address : reinterpret_cast<void*>(all[i].address);
   extent grid, block;
   size shared;
   void *stream, *stub;

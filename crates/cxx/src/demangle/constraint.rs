@@ -10,9 +10,16 @@ use super::{Decoded, Decoder, Node, NodeId};
 pub struct Assumption {
     /// The offset in the symbol at which the type ends.
     pub at: usize,
-    pub class: NodeId,
-    /// It holds if the class's arguments are those of the template that it is made from, or else if they are not.
-    pub is_primary: bool,
+    pub condition: Condition,
+}
+
+/// When an [`Assumption`] holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Condition {
+    /// Whether the class's arguments are those of the template that it is made from is as `is_primary` says.
+    Instance { class: NodeId, is_primary: bool },
+    /// The template defines a friend with this name. Such a name leaves out its class.
+    Friend { template: NodeId, function: NodeId },
 }
 
 impl Decoder<'_> {
@@ -30,7 +37,7 @@ impl Decoder<'_> {
 
     /// Called for each type that is spelled out.
     pub(super) fn repeat_own_class(&mut self, ty: NodeId) -> Decoded<()> {
-        let (Some(owner), Node::Specialization(_, written)) = (self.constrained, &self.symbol[ty]) else {
+        let (Some(owner), &Node::Specialization(template, ref written)) = (self.constrained, &self.symbol[ty]) else {
             return Ok(());
         };
         let symbol = &self.symbol;
@@ -47,15 +54,22 @@ impl Decoder<'_> {
                     all.into_iter().eq(0..written.len())
                 });
             if self.path(class) == self.path(ty) && self.all_match(written, actual, level) && !only_reorders {
-                if !self.denied.contains(&self.at) {
-                    self.symbol.assumptions.push(Assumption { at: self.at, class, is_primary });
-                    self.substitutable(ty);
-                }
+                self.assume(ty, Condition::Instance { class, is_primary });
                 return Ok(());
             }
         }
-        // A friend's name may leave out its class, and then nothing tells whether this is it.
-        if self.is_friend && classes.is_empty() && self.lists_parameters(written, 0) { self.fail() } else { Ok(()) }
+        if self.is_friend && classes.is_empty() && self.lists_parameters(written, 0) {
+            let function = if let Node::Specialization(name, _) = self.symbol[owner] { name } else { owner };
+            self.assume(ty, Condition::Friend { template, function });
+        }
+        Ok(())
+    }
+
+    fn assume(&mut self, ty: NodeId, condition: Condition) {
+        if !self.denied.contains(&self.at) {
+            self.symbol.assumptions.push(Assumption { at: self.at, condition });
+            self.substitutable(ty);
+        }
     }
 
     fn path(&self, class: NodeId) -> Vec<Option<&str>> {

@@ -8,7 +8,7 @@ mod name;
 mod types;
 mod walk;
 
-pub use constraint::Assumption;
+pub use constraint::{Assumption, Condition};
 
 use crate::{Qualifiers, RefQualifier, Type};
 use base::{HashMap, IdVec};

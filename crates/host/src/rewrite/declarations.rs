@@ -114,6 +114,12 @@ fn rewrite_other(rewritten: &mut Rewritten, place: Place, entries: &[Entry]) {
         let own = HostCode { span: code, is_for_both: false, is_templated: place.is_templated() };
         rewritten.host_code.extend(is_variable.then_some(own));
     }
+    // g++ takes `Type (name) {}` for a function without a result if there is a type of that name.
+    for Entry { pos, .. } in entries.iter().filter(|entry| is_users && entry.kind == EntryKind::Variable) {
+        if (view.before(*pos), view.text(pos + 1), view.text(pos + 2)) == (sym::L_PAREN, sym::R_PAREN, sym::L_BRACE) {
+            [pos - 1, pos + 1].into_iter().for_each(|at| rewritten.edits.replace(span(at, at + 1), " "));
+        }
+    }
     let is_exposed = rewritten.options.exposes_unnamed_types && is_users && !is_for_device;
     let is_named_class = item.class.is_some_and(|class| class.name != sym::EMPTY);
     let exposed = match item.class {

@@ -31,12 +31,16 @@ pub(super) fn rewrite(rewritten: &mut Rewritten, place: Place, function: &Entry)
     {
         rewritten.error(function.pos, format!("the kernel '{}' must return void", view.spell(function.name)));
     }
-    let (mut copies, mut addresses, mut size) = (String::new(), String::new(), MARKER_SLOT.to_string());
+    let (mut listed, mut size) = (String::new(), MARKER_SLOT.to_string());
     let parameters = super::function_of(declaration, function).map_or(&[][..], |declared| declared.parameters);
+    let parameters = match parameters {
+        [only] if survey::is_void(&mut rewritten.tu, item.span.start, only) => &[],
+        all => all,
+    };
     let mut types = Vec::new();
     for (index, parameter) in parameters.iter().enumerate() {
         let (declarator, is_pack) = (parameter.declarator, parameter.expansion.is_some());
-        let mut name = declarator
+        let name = declarator
             .name
             .map_or_else(|| format!("__warpcc_parameter{index}"), |name| view.spelling(name.last.pos).into());
         if declarator.name.is_none() {
@@ -46,23 +50,27 @@ pub(super) fn rewrite(rewritten: &mut Rewritten, place: Place, function: &Entry)
         if !matches!(parameter.specs.ty, ast::TypeSpec::Fundamental(_)) {
             types.push(format!("decltype({name}){dots}"));
         }
-        if super::is_reference(&declarator) && !is_pack {
-            _ = write!(copies, "const volatile void* __warpcc_address{index} = __builtin_addressof({name});");
-            name = format!("__warpcc_address{index}");
-        }
+        // A typedef or a template's argument may make it a reference.
+        let passed = match super::is_reference(&declarator) && !is_pack {
+            true => "::__warpcc::passed<char&>".into(),
+            false => format!("::__warpcc::passed<__decltype({name})>"),
+        };
         // Through an integer, since g++ fails on a direct cast of a restricted pointer's address under `-Wcast-qual`.
         let address = format!("reinterpret_cast< ::__warpcc::size>(__builtin_addressof({name}))");
-        _ = write!(addresses, "reinterpret_cast<void*>({address}){dots}, ");
+        _ = write!(listed, "{{{address}, {passed}::is_reference}}{dots}, ");
         _ = match is_pack {
-            true => write!(size, " + ::__warpcc::sum<sizeof({name})...>::value"),
-            false => write!(size, " + sizeof({name})"),
+            true => write!(size, " + ::__warpcc::sum< {passed}::bytes...>::value"),
+            false => write!(size, " + {passed}::bytes"),
         };
     }
     let (marker, exact) = (format!("{MARKER_PREFIX}{}", rewritten.kernels.len()), rewritten.exact_size_attribute());
     let request = rewritten.request_layouts(&types);
     let stub = format!(
-        "{request}{copies} static char {marker}[{size}] __attribute__((used{exact})); \
-         void* __warpcc_arguments[] = {{{addresses}0}}; ::__warpcc::launch({marker}, __warpcc_arguments);"
+        "{request} static char {marker}[{size}] __attribute__((used{exact})); \
+         ::__warpcc::parameter __warpcc_all[] = {{{listed}{{0, false}}}}; \
+         const ::__warpcc::size __warpcc_count = sizeof __warpcc_all / sizeof *__warpcc_all; \
+         void* __warpcc_arguments[__warpcc_count]; \
+         ::__warpcc::launch({marker}, __warpcc_all, __warpcc_arguments, __warpcc_count);"
     );
     rewritten.edits.replace_body(body, &stub);
     // The device pass refuses this in better words than the host compiler would.

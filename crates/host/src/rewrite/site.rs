@@ -4,6 +4,7 @@
 //! report. They reach the device in the mangled name of any kernel that takes it.
 
 use super::{Notice, Rewritten, device, launch};
+use crate::edits::Piece;
 use crate::view::span;
 use base::{Name, sym};
 use parse::ast;
@@ -129,7 +130,7 @@ pub(super) fn rewrite_all(rewritten: &mut Rewritten) {
     let mut seen = base::HashSet::default();
     for site in std::mem::take(&mut rewritten.found_sites).into_iter().filter(|site| seen.insert(site.anchor)) {
         match site.subject {
-            Subject::Lambda { lambda, region, needs_this } if !rewritten.edits.is_deleted(lambda.span.start) => {
+            Subject::Lambda { lambda, region, needs_this, .. } if !rewritten.edits.is_deleted(lambda.span.start) => {
                 wrap_lambda(rewritten, &site, lambda, region, needs_this)
             }
             Subject::Type { named_by, end, place, class } if !rewritten.edits.is_deleted(end) => {
@@ -145,11 +146,36 @@ fn mode_of(mode: ast::CaptureMode) -> Capture {
     if mode == ast::CaptureMode::Copy { Capture::Copy } else { Capture::Reference }
 }
 
+fn captures_code(site: &HostSite) -> bool {
+    matches!(site.subject, Subject::Lambda { captures_code: true, .. })
+}
+
+/// Moves an init-capture's value to a declaration before the lambda. Gives the expression that takes its place.
+fn hoist(rewritten: &mut Rewritten, site: &HostSite, value: Span, mode: Capture) -> String {
+    let Subject::Lambda { lambda, .. } = site.subject else { unreachable!("only a lambda captures") };
+    let name = format!("__warpcc_value{}", value.start);
+    let (ty, forwarded) = match mode {
+        Capture::Reference => ("auto&", name.clone()),
+        _ => ("auto", format!("static_cast<decltype({name})&&>({name})")),
+    };
+    for piece in [format!("{ty} {name} = (").into(), Piece::Moved(value), ");".into()] {
+        rewritten.edits.insert_before(lambda.span.start, piece);
+    }
+    rewritten.edits.insert_after(value.start - 1, forwarded.as_str());
+    forwarded
+}
+
 fn report_written(rewritten: &mut Rewritten, report: &mut Report, site: &HostSite, capture: &ast::Capture) {
     let (name, mode) = (capture.name, mode_of(capture.mode));
     match (capture.initializer.and_then(ast::Initializer::single), site.names.iter().find(|named| named.name == name)) {
         (Some(value), _) => {
-            let contents = format!("decltype(({}))", launch::spell_without(rewritten, value.span));
+            let is_hoisted = captures_code(site) && capture.expansion.is_none();
+            let spelled = if is_hoisted {
+                hoist(rewritten, site, value.span, mode)
+            } else {
+                launch::spell_without(rewritten, value.span)
+            };
+            let contents = format!("decltype(({spelled}))");
             let extent = if capture.expansion.is_some() { Extent::Pack } else { Extent::Single };
             report.add(Binding { name, role: Role::InitCapture(mode), extent, is_invented: false }, true, &contents);
         }
@@ -175,6 +201,9 @@ fn wrap_lambda(rewritten: &mut Rewritten, site: &HostSite, lambda: &ast::Lambda,
         _ => device::deduced_body(rewritten, body),
     };
     let (mut report, mut added, mut named_only) = (Report::default(), Vec::new(), String::new());
+    if captures_code(site) {
+        rewritten.edits.insert_before(open, "__extension__({");
+    }
     lambda.captures.iter().for_each(|capture| report_written(rewritten, &mut report, site, capture));
     let default = lambda.default_capture.map_or(Capture::None, mode_of);
     for &named in &site.names {
@@ -250,7 +279,7 @@ fn wrap_lambda(rewritten: &mut Rewritten, site: &HostSite, lambda: &ast::Lambda,
         _ => 0,
     };
     rewritten.edits.insert_before(open, format!("::__warpcc::wrap<{index}, {space}, {is_plain}{lists} >("));
-    rewritten.edits.insert_after(body.end - 1, ")");
+    rewritten.edits.insert_after(body.end - 1, if captures_code(site) { ");})" } else { ")" });
     rewritten.edits.quieten(span(open, if region == Region::Device { body.end } else { close + 1 }));
 }
 

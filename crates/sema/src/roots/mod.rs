@@ -13,7 +13,7 @@ use crate::prelude::*;
 use crate::{layout, reach, verify};
 use base::HashMap;
 use cxx::Root;
-use cxx::demangle::{self, NodeId, Symbol};
+use cxx::demangle::{self, Condition, Node, NodeId, Symbol};
 use decode::Decoder;
 use syntax::crossing::{self, AnchorId, Crossing, HostKernel, HostVariable};
 
@@ -108,15 +108,40 @@ fn decode_root<'h>(tu: &mut Tu, host: &Host, known: &mut Known, text: &'h str, p
             );
         };
         for assumption in &symbol.assumptions {
-            let ty = Decoder::new(tu, host, known, &symbol, pos).ty(assumption.class)?;
-            let Some(class) = tu.class_of(ty) else { continue };
-            crate::class::complete(tu, class, tu.tokens.end)?;
-            if assumption.is_primary != (tu.class_info[class].bound == tu.classes[class].instance.map(|it| it.args)) {
+            if !Decoder::new(tu, host, known, &symbol, pos).holds(assumption.condition)? {
                 denied.push(assumption.at);
                 continue 'reading;
             }
         }
         return Ok(Some(symbol));
+    }
+}
+
+impl Decoder<'_, '_> {
+    fn holds(&mut self, condition: Condition) -> Sem<bool> {
+        match condition {
+            Condition::Instance { class, is_primary } => {
+                let Some(class) = self.ty(class).map(|ty| self.tu.class_of(ty))? else { return Ok(true) };
+                crate::class::complete(self.tu, class, self.tu.tokens.end)?;
+                let arguments = self.tu.classes[class].instance.map(|instance| instance.args);
+                Ok(is_primary == (self.tu.class_info[class].bound == arguments))
+            }
+            Condition::Friend { template, function } => {
+                let (Some(template), Node::Name { id, .. }) = (self.template(template)?, &self.symbol[function]) else {
+                    return Ok(false);
+                };
+                let spec = crate::template::specialization::primary(self.tu, template)?.and_then(Site::class_spec);
+                let (Some((spec, open)), Some(name)) = (spec.and_then(|it| Some((it, it.body?))), self.plain_name(id))
+                else {
+                    return Ok(false);
+                };
+                Ok(crate::parsing::class_outline(self.tu, spec, open)
+                    .friends
+                    .get(name)
+                    .iter()
+                    .any(|it| it.is_definition))
+            }
+        }
     }
 }
 

@@ -212,8 +212,10 @@ impl<'a> Walk<'_, 'a> {
             self.note_construction(specs, end);
         }
         if !matches!(declarator.derivations.last(), Some(ast::Derivation::Function(_))) {
-            let is_space =
-                |it: &&ast::Attribute| matches!(it.name, sym::DEVICE | sym::SHARED | sym::CONSTANT | sym::MANAGED);
+            let is_space = |it: &&ast::Attribute| match it.name {
+                sym::DEVICE | sym::CONSTANT => !specs.specifiers.contains(Specifiers::EXTERN),
+                name => matches!(name, sym::SHARED | sym::MANAGED),
+            };
             let spaces = specs.attributes.iter().chain(declarator.attributes).filter(is_space);
             self.findings.spaces.extend(spaces.map(|attribute| attribute.pos));
         }

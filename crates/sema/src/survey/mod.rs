@@ -122,6 +122,8 @@ pub enum Subject<'a> {
         region: Region,
         /// Its capture default takes `this`.
         needs_this: bool,
+        /// It is in a function, and an init-capture has a lambda or statements, which cannot be written a second time.
+        captures_code: bool,
     },
     Type {
         /// The type's own name, or that of something declared with it, and whether that is a type.
@@ -189,4 +191,12 @@ pub fn explore<'a>(tu: &mut Tu<'a>, question: Question) -> Result<Findings<'a>, 
 /// The tree of the declaration that starts at `start`, in a namespace or a class.
 pub fn declaration<'a>(tu: &mut Tu<'a>, start: Pos) -> Result<&'a ast::Declaration<'a>, Diagnostic> {
     walk::item_at(tu, start).map(|(_, declaration)| declaration).map_err(|fail| tu.diagnostic(fail))
+}
+
+/// Whether a parameter of the declaration at `start` only stands for `(void)`, by a typedef.
+pub fn is_void<'a>(tu: &mut Tu<'a>, start: Pos, parameter: &ast::Parameter<'a>) -> bool {
+    let is_bare = parameter.declarator.name.is_none() && parameter.declarator.derivations.is_empty();
+    let mut ty =
+        || walk::item_at(tu, start).and_then(|(home, _)| crate::types::of_specs(tu, Env::at(home), parameter.specs));
+    is_bare && matches!(ty(), Ok(Type::VOID))
 }

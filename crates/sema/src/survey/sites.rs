@@ -9,6 +9,7 @@ use crate::prelude::*;
 use crate::template::dependence;
 use ast::{DeclarationKind, Specifiers, TypeSpec};
 use base::HashSet;
+use parse::NameClass;
 use syntax::outline::ClassBody;
 
 /// A lambda or a local class that is being walked.
@@ -45,6 +46,12 @@ impl<'a> Walk<'_, 'a> {
         self.question.is_for_device || self.frames.last().is_some_and(|frame| frame.is_on_device)
     }
 
+    fn is_in_body(&self, env: Env) -> bool {
+        let is_defined = |function| self.tu.names.host_functions.contains_key(&function);
+        self.frames.last().is_some_and(|frame| frame.lambda.is_some())
+            || self.tu.current_function(env).is_some_and(is_defined)
+    }
+
     /// One without a name can be spelled only through `this`.
     fn reported_class(&self, env: Env) -> Option<Name> {
         self.class.filter(|&name| name != sym::EMPTY || self.tu.scopes[env.scope].this.is_some())
@@ -67,6 +74,14 @@ impl<'a> Walk<'_, 'a> {
         if let Source::Unreadable(fail) = local.source {
             let context = problem!(self.tu, pos, "that may declare the {} which this lambda uses", name);
             return Err(self.tu.with_context(fail, context));
+        }
+        // A typedef may have declared a function.
+        if let (Source::Declarator(site, None), Some(NameClass::Value)) = (local.source, local.class)
+            && !local.is_settled
+            && crate::types::names_function_type(self.tu, site).unwrap_or(false)
+        {
+            self.tu.survey.all[id].class = Some(NameClass::Function);
+            return Ok(());
         }
         self.frames.iter_mut().for_each(|frame| _ = frame.mentions.insert(id));
         if local.is_automatic() && !env.unevaluated {
@@ -97,7 +112,7 @@ impl<'a> Walk<'_, 'a> {
         let anchor = lambda.attributes.iter().find(|it| it.name == sym::DEVICE).map_or(span.start, |it| it.pos);
         let mut site = HostSite {
             anchor,
-            subject: Subject::Lambda { lambda, region, needs_this: false },
+            subject: Subject::Lambda { lambda, region, needs_this: false, captures_code: false },
             names: Vec::new(),
             class: self.reported_class(env),
         };
@@ -113,10 +128,12 @@ impl<'a> Walk<'_, 'a> {
         }
         let outer_parameters = self.parameters.len();
         let (captured, visible) = (self.block(env, span.start), self.tu.tokens.partners[span.start as usize]);
+        let outer_code = std::mem::replace(&mut self.has_met_code, is_site.then_some(false));
         for capture in lambda.captures.iter().filter(|capture| capture.initializer.is_some()) {
             self.initializer(env, capture.initializer)?;
             self.init_capture(captured, capture, visible);
         }
+        let captures_code = std::mem::replace(&mut self.has_met_code, outer_code) == Some(true) && self.is_in_body(env);
         self.frames.push(Frame::new(span.start, Some(lambda), self.is_on_device() || region != Region::Host, is_site));
         let walked = self.inside_lambda(env, captured, lambda, anchor);
         let frame = self.frames.pop().expect("it was pushed above");
@@ -124,7 +141,7 @@ impl<'a> Walk<'_, 'a> {
         if walked.is_ok() && is_site {
             let lambdas = self.frames.iter().rev().take_while(|outer| outer.lambda.is_some());
             let needs_this = frame.uses_this && lambdas.into_iter().all(|outer| outer.may_capture(sym::THIS));
-            site.subject = Subject::Lambda { lambda, region, needs_this };
+            site.subject = Subject::Lambda { lambda, region, needs_this, captures_code };
             site.names = self.names(env, span, &frame);
             self.findings.sites.push(site);
         }

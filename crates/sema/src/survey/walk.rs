@@ -47,6 +47,8 @@ pub(super) struct Walk<'w, 'a> {
     instances_entered: usize,
     depth: usize,
     pub is_in_constant: bool,
+    /// In a site's init-captures: whether they have held a lambda or statements.
+    pub has_met_code: Option<bool>,
     /// The innermost function's result is `decltype(auto)`.
     pub returns_declared_type: bool,
     /// How many of the places around this one see all members of their class [class.mem.general].
@@ -121,6 +123,7 @@ impl<'w, 'a> Walk<'w, 'a> {
             instances_entered: 0,
             depth: 0,
             is_in_constant: false,
+            has_met_code: None,
             returns_declared_type: false,
             complete_class_contexts: 0,
         }
@@ -133,6 +136,7 @@ impl<'w, 'a> Walk<'w, 'a> {
         self.arrival.is_none()
             && (next.is_some_and(|&target| target < span.end)
                 || exposed.is_some_and(|exposed| overlap(exposed, span))
+                || self.has_met_code == Some(false)
                 || self.frames.iter().any(|frame| frame.is_site))
     }
 
@@ -140,6 +144,7 @@ impl<'w, 'a> Walk<'w, 'a> {
         if self.depth == DEEPEST_NESTING {
             return over_limit!(self.tu, pos, "statements nest deeper than the limit of {}", DEEPEST_NESTING);
         }
+        self.has_met_code = self.has_met_code.map(|_| true);
         self.depth += 1;
         let result = work(self);
         self.depth -= 1;
