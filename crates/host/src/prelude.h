@@ -192,25 +192,10 @@ template <int Site, int Space, bool IsPlain, class... Lists, class F,
 constexpr Wrapper wrap(F&& closure) { return Wrapper(static_cast<F&&>(closure), 0); }
 // Reads a number. For any other type it is no constant.
 struct anything { template <class T> constexpr anything(const T&) {} };
-template <class T, bool = __is_enum(T)> struct number { static bool read(anything); };
-template <class T> struct number<T, true> { static constexpr bool read(T x) { return x == x; } };
-template <> struct number<const bool> : number<bool, true> {};
-template <> struct number<const char> : number<char, true> {};
-template <> struct number<const signed char> : number<signed char, true> {};
-template <> struct number<const unsigned char> : number<unsigned char, true> {};
-template <> struct number<const wchar_t> : number<wchar_t, true> {};
-template <> struct number<const char16_t> : number<char16_t, true> {};
-template <> struct number<const char32_t> : number<char32_t, true> {};
-template <> struct number<const short> : number<short, true> {};
-template <> struct number<const unsigned short> : number<unsigned short, true> {};
-template <> struct number<const int> : number<int, true> {};
-template <> struct number<const unsigned> : number<unsigned, true> {};
-template <> struct number<const long> : number<long, true> {};
-template <> struct number<const unsigned long> : number<unsigned long, true> {};
-template <> struct number<const long long> : number<long long, true> {};
-template <> struct number<const unsigned long long> : number<unsigned long long, true> {};
-template <> struct number<const float> : number<float, true> {};
-template <> struct number<const double> : number<double, true> {};
+template <class T, bool = __is_class(T) || __is_union(T), class = void> struct number { static bool read(anything); };
+template <class T> struct number<const T, false, decltype(void(static_cast<T>(0.0)))> {
+  static constexpr bool read(T x) { return x == x; }
+};
 //? clang_sites
 template <class T> struct is_code { static const bool value = __is_function(T); };
 template <class T> struct is_code<T&> : is_code<T> {};

@@ -13,8 +13,9 @@ template <class T, class F> int run(T value, F&& function) {
   const Shape shape{10};
   constexpr const char* text = "d";
   const int count = 3, late = twice(5000);
+  const __int128 wide = 1;
   call<<<1, 1>>>([=] __device__ __attribute__((always_inline)) () {
-    char bytes[count];
+    char bytes[count * wide];
     return value + shape.rows + text[0] + late + sizeof bytes;
   });
   cudaDeviceSynchronize();

@@ -112,7 +112,7 @@ impl<'d, 'a> Decoder<'d, 'a> {
     }
 
     /// `main` and a function with C linkage are spelled without parameters.
-    fn is_function(&self, node: NodeId) -> bool {
+    pub fn is_function(&self, node: NodeId) -> bool {
         match self.symbol[node] {
             Node::Name { scope: None, id: Id::Identifier(text), .. } if self.namespace(Some(node)).is_none() => {
                 let name = self.tu.intern(text);

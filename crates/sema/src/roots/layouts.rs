@@ -77,6 +77,17 @@ impl Decoder<'_, '_> {
         failed.err()
     }
 
+    fn names_a_local(&self, ty: NodeId) -> bool {
+        let (mut pending, mut seen) = (vec![ty], base::HashSet::default());
+        while let Some(node) = pending.pop() {
+            if self.symbol.scope(node).is_some_and(|scope| self.is_function(scope)) {
+                return true;
+            }
+            pending.extend(self.symbol[node].children().into_iter().filter(|&child| seen.insert(child)));
+        }
+        false
+    }
+
     /// `reported` has the offset or the width, and the type, of each member.
     fn member_difference(&mut self, class: ClassId, reported: impl Iterator<Item = (NodeId, NodeId)>) -> Option<Fail> {
         let class::Definition { outline, scope, .. } = self.tu.class_info[class].definition?;
@@ -87,14 +98,16 @@ impl Decoder<'_, '_> {
             };
             let Entity::Field(field) = found else { continue };
             let cxx::Field { ty: own_type, bit_width, name, .. } = self.tu.fields[field];
-            let (own_type, host_type) = (own_type.unqualified(), self.ty(ty).map(Type::unqualified));
+            // A local type that no site defines has no identity here.
+            let host_type = if self.names_a_local(ty) { None } else { self.ty(ty).ok() };
+            let (own_type, host_type) = (own_type.unqualified(), host_type.map(Type::unqualified));
             let (tu, pos) = (&mut *self.tu, entry.pos);
             let (what, own) = match bit_width {
                 Some(width) => ("width", u64::from(width)),
                 None => ("offset", class::fields::path_to(tu, field).iter().map(|&step| tu.field_offset(step)).sum()),
             };
             let result = match (name, host_type, number(self.symbol, place)?) {
-                (Some(name), Ok(host_type), _) if host_type != own_type => {
+                (Some(name), Some(host_type), _) if host_type != own_type => {
                     fatal!(
                         tu,
                         pos,
