@@ -20,10 +20,15 @@ pub fn build_options(arguments: &[OsString], options: &Options) -> Result<(), Fa
     let jobs = Jobs::inherited(options.threads);
     let mut report = Reporter::new();
     report.colour = options.colour.unwrap_or(report.colour);
+    if options.sarif {
+        report.collect_as_sarif();
+    }
     report.no_warnings = options.policy.is_silent;
     options.warnings.iter().for_each(|warning| report.warning(warning));
     fault::silence_panics();
-    fault::guard(&Default::default(), &report, || run(arguments, options, &report, jobs))
+    let outcome = fault::guard(&Default::default(), &report, || run(arguments, options, &report, jobs));
+    report.finish(outcome.is_ok());
+    outcome
 }
 
 fn run(arguments: &[OsString], options: &Options, report: &Reporter, jobs: Jobs) -> Result<(), Failed> {
@@ -61,6 +66,7 @@ fn run(arguments: &[OsString], options: &Options, report: &Reporter, jobs: Jobs)
     })?;
     drop(temporary);
     plan.program.map_or(Ok(()), |Call { program, args, .. }| {
+        report.finish(true);
         let error = Command::new(&program).args(args).exec();
         Err(report.error(format!("cannot run {}: {error}", program.display())))
     })

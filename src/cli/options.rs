@@ -204,6 +204,7 @@ pub struct Options {
     pub policy: base::warning::Policy,
     /// What `-Xcudafe` and its kin have given, until the end of the command line.
     pub front_end_words: Vec<String>,
+    pub sarif: bool,
     pub colour: Option<bool>,
     pub check_all: bool,
     pub default_device: bool,

@@ -8,6 +8,7 @@ pub fn tests() -> Vec<Test> {
     tests![
         cmake_with_ninja["cmake", "ninja"],
         cmake_with_make["cmake", "make"],
+        clangd_reads_a_cmake_project["cmake", "make"],
         meson["meson", "ninja"],
         cc_crate,
         ccache["ccache", "g++-11"],
@@ -46,6 +47,28 @@ fn cmake_with_ninja() -> Outcome {
 
 fn cmake_with_make() -> Outcome {
     cmake("Unix Makefiles")
+}
+
+fn clangd_reads_a_cmake_project() -> Outcome {
+    let fetch = "python3 -m pip install -q --no-deps --target . clangd==22.1.1; cp -r clangd/data/* \"$RESULT\"";
+    let (clangd, folder) = (downloaded("clangd-22", fetch).join("bin/clangd"), Folder::new());
+    let project = "cmake_minimum_required(VERSION 3.18)\nproject(p CUDA)\nadd_library(k k.cu)\n\
+                   target_include_directories(k PRIVATE \"my headers\")\ntarget_compile_definitions(k PRIVATE STEP=2)\n\
+                   target_compile_options(k PRIVATE --extended-lambda -Xptxas=-v)";
+    let source = "#include <cuda_fp16.h>\n#include <mine.h>\n__managed__ int total;\n\
+                  __global__ void k(__half* p) { *p = __hadd(*p, *p); total = __shfl_sync(~0u, mine + STEP, 0); }\n\
+                  void f() { k<<<1, 1>>>(nullptr); }\n";
+    folder.write("CMakeLists.txt", project);
+    folder.write("my headers/mine.h", "constexpr int mine = 1;");
+    folder.write("k.cu", source);
+    folder.warpcc("clangd build").fails_cleanly()?.says("CMAKE_EXPORT_COMPILE_COMMANDS")?;
+    let compiler = format!("-DCMAKE_CUDA_COMPILER={WARPCC}");
+    run(folder.command("cmake").args(["-B", "build", "-DCMAKE_EXPORT_COMPILE_COMMANDS=ON", &compiler])).succeeds()?;
+    folder.warpcc("clangd build").succeeds()?;
+    let check = || run(folder.command(&clangd).args(["--check=k.cu", "--check-locations=false"]));
+    check().succeeds()?.says("0 errors")?;
+    folder.write("k.cu", source.replace("STEP", "STOP"));
+    check().says("undeclared identifier 'STOP'").map(drop)
 }
 
 fn meson() -> Outcome {

@@ -6,6 +6,7 @@
 //! // toolkit: 11.8              the default is 13.0
 //! // expect: run                on the CPU it prints exactly "ok" and exits 0
 //! // expect: error LINE WORDS   it is refused, and the message names LINE and WORDS
+//! // expect: warning LINE WORDS it builds, with a message that names LINE and WORDS
 //! // expect: fault LINE         it builds, and the CPU's checks stop it with a report that names LINE
 //! // expect: compiles           it gives PTX under --check-all; if it is plain C++, g++ must accept it too
 //! // expect: symbols            it defines the functions that g++ does, by their mangled names
@@ -99,6 +100,11 @@ impl Case {
         match self.field("expect").unwrap().splitn(3, ' ').collect::<Vec<_>>()[..] {
             ["run"] => self.runs(&[]),
             ["error", line, words] => self.is_refused(line, words),
+            ["warning", line, words] => {
+                let folder = Folder::new();
+                let ran = run(&mut self.compiler(&folder.path("case"))).succeeds()?;
+                self.names_line(self.says(ran, words)?, line)
+            }
             ["fault", line] => {
                 let ran =
                     self.launch(&[])?.check(|ran| ran.code.is_some_and(|code| code != 0), "no fault was found")?;
@@ -128,9 +134,13 @@ impl Case {
     fn is_refused(&self, line: &str, words: &str) -> Outcome {
         let folder = Folder::new();
         let ran = run(&mut self.compiler(&folder.path("case"))).fails_cleanly()?;
-        let says_words = |ran: &Ran| ran.text().replace(self.name(), "").to_lowercase().contains(&words.to_lowercase());
-        self.names_line(ran.check(says_words, &format!("'{words}' is not said"))?, line)?;
+        self.names_line(self.says(ran, words)?, line)?;
         ensure(std::fs::read_dir(folder.root())?.next().is_none(), "a failed build left a file")
+    }
+
+    fn says(&self, ran: Ran, words: &str) -> Result<Ran, libtest_mimic::Failed> {
+        let says_words = |ran: &Ran| ran.text().replace(self.name(), "").to_lowercase().contains(&words.to_lowercase());
+        ran.check(says_words, &format!("'{words}' is not said"))
     }
 
     fn names_line(&self, ran: Ran, line: &str) -> Outcome {

@@ -21,6 +21,7 @@ mod jobs;
 mod limits;
 mod linking;
 mod matrix;
+mod messages;
 mod mistakes;
 mod nvidia;
 mod nvrtc;
@@ -49,6 +50,7 @@ fn main() -> ExitCode {
         host_side::tests(),
         limits::tests(),
         matrix::tests(),
+        messages::tests(),
         mistakes::tests(),
         origins::tests(),
         points::tests(),

@@ -1,15 +1,59 @@
 //! Warnings, and the flags and pragmas that steer them.
+//!
+//! In the files of `tests/warnings`, a line ends with the name of the warning that it gets. No other line may get one.
 
-use crate::support::{Folder, Outcome, Test, ensure, nvcc, run, tests};
-use base::warning::FAMILIES;
+use crate::cases::{Case, sources};
+use crate::support::{Folder, Outcome, Test, WARPCC, ensure, nvcc, project, run, tests};
+use base::Warning;
+use base::warning::{FAMILIES, Peer};
+use std::collections::BTreeSet;
 
 pub fn tests() -> Vec<Test> {
-    tests![
+    let marked = sources(&project().join("tests/warnings")).into_iter().map(|case| {
+        let name = format!("warnings/marked/{}", case.path.file_stem().unwrap().display());
+        Test::new(name, move || gets_the_marked_warnings(&case))
+    });
+    let others = tests![
+        only_nvccs_warnings_stop_what_nvcc_builds,
         flags_and_pragmas_steer_as_under_nvcc,
         names_steer_as_under_host_compilers,
         what_cannot_be_obeyed_is_named,
         host_compilers_know_the_names_that_they_get["clang++"],
-    ]
+    ];
+    marked.chain(others).collect()
+}
+
+/// nvcc has to give each warning that the table says it gives, on the same line and by the same number.
+fn gets_the_marked_warnings(case: &Case) -> Outcome {
+    let (folder, flags) = (Folder::new(), ["-std=c++17", "--extended-lambda", "-arch=sm_90"]);
+    folder.write("k.cu", &case.text);
+    let more = ["-ptx", "-Wall", "-Wextra", "-Wdouble-promotion", "-Wlocal-memory", "-Xcompiler", "-w"];
+    let ours = run(folder.command(WARPCC).arg("k.cu").args(flags).args(more)).succeeds()?.stderr;
+    let theirs = run(folder.command(nvcc()).args(["k.cu", "-dc"]).args(flags)).succeeds()?.text();
+    let mut given = BTreeSet::new();
+    for message in ours.lines().filter_map(|line| line.strip_prefix("k.cu:")?.strip_suffix(']')) {
+        let (line, tag) = (message.split(':').next().unwrap(), message.rsplit(" [-W").next().unwrap());
+        let (name, number) = tag.split_once(", #").unwrap_or((tag, ""));
+        let is_nvccs = Warning::numbered(number).any(|warning| warning.row().peer == Peer::Nvcc);
+        let is_confirmed = theirs.contains(&format!("k.cu({line}): warning #{number}-D"));
+        ensure(!is_nvccs || is_confirmed, format!("nvcc does not give {message}"))?;
+        given.insert((line.parse::<usize>()?, name));
+    }
+    let marks = (1..).zip(case.text.lines()).filter_map(|(number, line)| Some((number, line.split_once(" // ")?.1)));
+    let differences: Vec<_> = given.symmetric_difference(&marks.collect()).copied().collect();
+    ensure(differences.is_empty(), format!("missing or unexpected: {differences:?}"))
+}
+
+fn only_nvccs_warnings_stop_what_nvcc_builds() -> Outcome {
+    let folder = Folder::new();
+    folder.write("barrier.cu", "__global__ void k() { if (threadIdx.x) __syncthreads(); }");
+    folder.write("index.cu", "__global__ void k(int* p) { int a[2] = {*p}; *p = *p < 1u + p[1] ? a[2] : 0; }");
+    folder.warpcc("-ptx barrier.cu -Werror").succeeds()?.says("warning")?;
+    folder.warpcc("-ptx barrier.cu -Werror every-warning").fails_cleanly()?;
+    folder.warpcc("-ptx barrier.cu -Werror=divergent-barrier").fails_cleanly()?;
+    folder.warpcc("-ptx index.cu -Werror all-warnings").succeeds()?.says("array-bounds")?.never_says("sign-compare")?;
+    folder.warpcc("-ptx index.cu -Werror all-warnings -Wextra").succeeds()?.says("sign-compare")?;
+    folder.warpcc("-ptx index.cu -Werror").fails_cleanly().map(drop)
 }
 
 /// It gets `-Wreturn-type`, which is nvcc's 117.

@@ -1,6 +1,7 @@
 //! Messages for the user, as data. The driver draws them.
 
-use crate::{Loc, Warning};
+use crate::{Loc, Name, Warning};
+use std::ops::Range;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Severity {
@@ -38,14 +39,26 @@ pub struct Diagnostic {
     pub severity: Severity,
     pub kind: Kind,
     pub loc: Option<Loc>,
+    /// The bytes around `loc` that it is about.
+    pub range: Option<Range<u32>>,
     pub message: String,
     pub notes: Vec<Note>,
+    /// The symbol of the kernel for which host code has asked, if it has arisen in compiling one.
+    pub kernel: Option<Name>,
 }
 
 impl Diagnostic {
     pub fn error(loc: impl Into<Option<Loc>>, message: impl Into<String>) -> Self {
         let (loc, message) = (loc.into(), message.into());
-        Diagnostic { severity: Severity::Error, kind: Kind::IllFormed, loc, message, notes: Vec::new() }
+        Diagnostic {
+            severity: Severity::Error,
+            kind: Kind::IllFormed,
+            loc,
+            range: None,
+            message,
+            notes: Vec::new(),
+            kernel: None,
+        }
     }
 
     /// A [`crate::warning::Policy`] has yet to say whether it is shown, and how.

@@ -64,10 +64,19 @@ struct Renumbering {
 }
 
 impl SourceFile {
-    pub fn position(&self, offset: u32) -> Position {
-        let starts = self.line_starts.get_or_init(|| {
+    fn line_starts(&self) -> &[u32] {
+        self.line_starts.get_or_init(|| {
             std::iter::once(0).chain(memchr::memchr_iter(b'\n', self.text.as_bytes()).map(|at| at as u32 + 1)).collect()
-        });
+        })
+    }
+
+    pub fn offset_of(&self, line: u32, column: u32) -> Option<u32> {
+        let start = self.line_starts().get(line.checked_sub(1)? as usize)?;
+        Some(start.saturating_add(column.saturating_sub(1))).filter(|&offset| offset as usize <= self.text.len())
+    }
+
+    pub fn position(&self, offset: u32) -> Position {
+        let starts = self.line_starts();
         let line = starts.partition_point(|&start| start <= offset);
         Position { line: line as u32, column: offset - starts[line - 1] + 1 }
     }

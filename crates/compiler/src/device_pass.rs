@@ -26,6 +26,10 @@ fn back_end(compilation: &Compilation, mut module: ir::Module, target: Target) -
         |jobs: Vec<opt::Job<'_>>| compilation.driver.parallel(jobs.into_iter().map(as_task).collect()).is_ok();
     let options = opt::Options { target: &target, sources, libdevice, debug, run_jobs: Some(&run_jobs) };
     let ptx = to_ptx(&mut module, &options).map_err(fail)?;
+    if request.warnings.severity(base::Warning::LocalMemory).is_some() {
+        let index = request.archs.iter().position(|&arch| arch == target.arch).unwrap_or_default();
+        compilation.warn(&compilation.device_unit(index)?.0, &super::local_memory::warnings(&module, sources));
+    }
     drop(module);
     compilation.driver.deliver_ptx(target.arch, ptx)
 }
@@ -123,7 +127,10 @@ fn ask_own(compilation: &Compilation, tu: &mut sema::Tu) {
 fn finish<'t, 'a>(compilation: &Compilation, tu: &'t mut sema::Tu<'a>) -> Result<&'t Program<'a>, Failed> {
     let finished = compilation.timed("analyse", || sema::finish(tu));
     compilation.report(&tu.take_warnings(&compilation.steering(tu.tokens)));
-    finished.map_err(|problems| compilation.fail(&problems))?;
+    finished.map_err(|mut problems| {
+        super::host_callers::start_from_users_lines(compilation, &mut problems);
+        compilation.fail(&problems)
+    })?;
     Ok(tu)
 }
 

@@ -26,9 +26,7 @@ pub(super) fn run(compilation: &Compilation) -> Result<HostObject, Failed> {
         let tu = sema::Tu::new(&arena, session, &unit.tokens, &outline, target);
         let rewritten = compilation.timed("rewrite", || host::rewrite(tu, &unit, &outline, &current, &named_on_device));
         let mut rewritten = rewritten.map_err(|problems| compilation.fail(&problems))?;
-        let steering = compilation.steering(&unit.tokens);
-        let warnings = rewritten.warnings.drain(..).filter_map(|(pos, warning)| steering.judge_at(pos, warning));
-        compilation.report(&warnings.collect::<Vec<_>>());
+        compilation.report(&rewritten.take_warnings(&compilation.steering(&unit.tokens)));
         if !compilation.request.host_code && !rewritten.has_live_templates() {
             return Ok(HostObject { assembly: Vec::new(), crossing: Default::default() });
         }

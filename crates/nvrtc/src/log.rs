@@ -49,8 +49,8 @@ impl Log {
         let (path, position) = sources.presumed(loc);
         _ = writeln!(self.text, "{}({}): {label}: {message}", path.display(), position.line);
         if !self.is_brief {
-            let (line, indent) = base::excerpt(&sources.file(loc.file).text, loc.offset as usize);
-            _ = writeln!(self.text, "  {line}\n  {indent}^");
+            let (line, caret) = base::excerpt(&sources.file(loc.file).text, loc.offset, None);
+            _ = writeln!(self.text, "  {line}\n  {caret}");
         }
     }
 

@@ -1,7 +1,6 @@
 //! The options of `nvrtcCompileProgram`.
 
 use crate::identity::Installation;
-use base::Warning;
 use base::warning::{Action, Promotion};
 use compiler::PreprocessorOption as Pre;
 use compiler::run_time::Settings;
@@ -60,11 +59,7 @@ fn target(options: &mut Options) -> &mut Target {
 
 fn steer(options: &mut Options, keys: &str, action: Action) -> Option<()> {
     for key in keys.split(',').map(str::trim) {
-        match Warning::numbered(key) {
-            Some(warning) => options.settings.warnings.obey_nvcc(warning, action),
-            None if action == Action::Error => options.complaints.push(syntax::steering::never_given(key)),
-            None => {}
-        }
+        options.complaints.extend(syntax::steering::obey_flag(&mut options.settings.warnings, key, action));
     }
     Some(())
 }

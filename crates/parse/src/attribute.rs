@@ -12,7 +12,10 @@ pub(crate) type Attributes = SmallVec<[Attribute; 4]>;
 fn is_heeded(vendor: &str, name: &str) -> bool {
     match vendor {
         "gnu" => name != "no_unique_address",
-        "" => matches!(name, "no_unique_address" | "noreturn" | "fallthrough"),
+        "" => matches!(
+            name,
+            "no_unique_address" | "noreturn" | "fallthrough" | "nodiscard" | "deprecated" | "maybe_unused"
+        ),
         "clang" | "_Clang" => matches!(name, "noinline" | "always_inline" | "fallthrough"),
         _ => false,
     }

@@ -15,6 +15,7 @@ mod consteval;
 mod conv;
 mod debug;
 mod enumeration;
+mod errors;
 mod expr;
 mod function;
 mod init;
@@ -44,6 +45,7 @@ mod variable;
 mod verify;
 mod volume;
 mod vtable;
+mod warn;
 
 pub use builtins::has_builtin;
 pub use point::{ask_shuffled, put_in_order};
@@ -52,6 +54,7 @@ pub use reach::{Hostless, add_root, check_all, finish, seed_hostless_roots, seed
 pub use roots::{add_host_roots, has_difference, is_device_function, layout_differences, overrider_across_sides};
 pub use settle::{settle, settled_outline};
 pub use tu::Tu;
+pub use warn::check_host_code;
 
 /// What nearly every module needs.
 mod prelude {

@@ -3,6 +3,7 @@
 use crate::Tu;
 use base::{Diagnostic, Kind, Name, Warning};
 use cxx::{Args, ClassId, FunctionId, Instance, Parent, TemplateId, Type, VariableId};
+use parse::ast::Span;
 use syntax::Pos;
 use syntax::steering::Steering;
 
@@ -56,7 +57,7 @@ pub enum Detail<'a> {
     Template(TemplateId),
     Instance(Instance),
     /// The source's own tokens.
-    Tokens(parse::ast::Span),
+    Tokens(Span),
     Parent(Parent),
     Constructor(Type),
     /// The types of a call's arguments. `auto` stands for one that has none.
@@ -93,6 +94,8 @@ details! {
 #[derive(Clone, Copy)]
 pub(crate) struct Problem<'a> {
     pub pos: Pos,
+    /// The tokens around `pos` that it is about.
+    pub span: Option<Span>,
     /// That of the root cause.
     kind: Kind,
     text: &'static str,
@@ -106,7 +109,8 @@ pub(crate) struct Problem<'a> {
 
 #[derive(Default)]
 pub(crate) struct Warnings {
-    pending: Vec<(Warning, ProblemId)>,
+    /// Each with the token at which pragmas decide its severity.
+    pending: Vec<(Pos, Warning, ProblemId)>,
     given: base::HashSet<(Pos, &'static str)>,
 }
 
@@ -165,7 +169,16 @@ impl<'a> Tu<'a> {
     pub(crate) fn problem(&mut self, pos: Pos, text: &'static str, details: &[Detail<'a>]) -> ProblemId {
         let details = self.arena.alloc_slice_copy(details);
         let kind = Kind::IllFormed;
-        self.problems.push(Problem { pos, kind, text, details, notes: &[], cause: None, is_premature: false })
+        self.problems.push(Problem {
+            pos,
+            span: None,
+            kind,
+            text,
+            details,
+            notes: &[],
+            cause: None,
+            is_premature: false,
+        })
     }
 
     pub(crate) fn fatal(&mut self, kind: Kind, problem: ProblemId) -> Fail {
@@ -177,24 +190,43 @@ impl<'a> Tu<'a> {
         self.problems[fail.problem()].kind
     }
 
-    /// Only the user's own files get warnings, and a template gets each once.
     pub(crate) fn warn(&mut self, warning: Warning, problem: ProblemId) {
+        self.warn_as_at(self.problems[problem].pos, warning, problem);
+    }
+
+    /// Only the user's own files get warnings, and a template gets each once.
+    pub(crate) fn warn_as_at(&mut self, steered_at: Pos, warning: Warning, problem: ProblemId) {
         let Problem { pos, text, .. } = self.problems[problem];
         if !self.is_system(pos) && self.warnings.given.insert((pos, text)) {
             self.problems[problem].kind = Kind::Questionable(warning);
-            self.warnings.pending.push((warning, problem));
+            self.warnings.pending.push((steered_at, warning, problem));
+        }
+    }
+
+    /// For what may be right in a macro, which serves many places and may be a library's. Other compilers keep quiet there.
+    pub(crate) fn warn_about(&mut self, span: Span, warning: Warning, problem: ProblemId) {
+        self.problems[problem].span = Some(span);
+        if warning.row().peer == base::warning::Peer::None || !self.is_from_macro(span.start) {
+            self.warn(warning, problem);
         }
     }
 
     /// The warnings since the last call, in the order of the source.
     pub fn take_warnings(&mut self, steering: &Steering) -> Vec<Diagnostic> {
         let mut pending = std::mem::take(&mut self.warnings.pending);
-        pending.sort_by_key(|&(_, problem)| self.problems[problem].pos);
-        let draw = |(warning, problem): (Warning, ProblemId)| {
-            let severity = steering.severity(warning, self.problems[problem].pos)?;
-            Some(Diagnostic { severity, ..self.diagnostic(Fail::Fatal(problem)) })
-        };
-        pending.into_iter().filter_map(draw).collect()
+        pending.sort_by_key(|&(pos, ..)| pos);
+        let judge = |(pos, warning, problem)| Some((steering.severity(warning, pos)?, problem));
+        let shown: Vec<_> = pending.into_iter().filter_map(judge).collect();
+        if shown.is_empty() {
+            return Vec::new();
+        }
+        // Names in the code itself must not depend on whether there has been a warning.
+        let as_compiled = self.shown_arguments.clone();
+        crate::template::hide_default_arguments(self);
+        let draw = |(severity, problem)| Diagnostic { severity, ..self.diagnostic(Fail::Fatal(problem)) };
+        let warnings = shown.into_iter().map(draw).collect();
+        self.shown_arguments = as_compiled;
+        warnings
     }
 
     /// A soft failure that asking again later may not repeat.
@@ -222,6 +254,7 @@ impl<'a> Tu<'a> {
         let users = chain.iter().find(|step| !self.is_system(step.pos)).filter(|_| self.is_system(root.pos));
         let place = self.loc(users.unwrap_or(&root).pos);
         let mut diagnostic = Diagnostic::error(place, self.message(&root)).with_kind(root.kind);
+        diagnostic.range = self.range(users.unwrap_or(&root));
         if users.is_some() {
             diagnostic = diagnostic.with_note(self.loc(root.pos), "the error arises here");
         }
@@ -244,10 +277,24 @@ impl<'a> Tu<'a> {
         diagnostic
     }
 
+    /// The bytes of the problem's tokens, if the source has them as they are.
+    fn range(&self, problem: &Problem) -> Option<std::ops::Range<u32>> {
+        let (first, last) = problem.span.map_or((problem.pos, problem.pos), |span| (span.start, span.end - 1));
+        let (place, start, end) = (self.loc(problem.pos), self.loc(first), self.loc(last));
+        let length = self.text(self.token(last).text).len() as u32;
+        let is_within = (end.offset + length) as usize <= self.session.sources.file(end.file).text.len();
+        ((start..=end).contains(&place) && start.file == end.file && is_within && !self.is_from_macro(last))
+            .then_some(start.offset..end.offset + length)
+    }
+
+    /// The root cause last.
+    pub(crate) fn steps(&self, outermost: ProblemId) -> impl Iterator<Item = ProblemId> {
+        std::iter::successors(Some(outermost), |&step| self.problems[step].cause)
+    }
+
     /// The root cause first.
     fn chain(&self, outermost: ProblemId) -> Vec<Problem<'a>> {
-        let steps = std::iter::successors(Some(outermost), |&step| self.problems[step].cause);
-        let mut chain: Vec<_> = steps.map(|step| self.problems[step]).collect();
+        let mut chain: Vec<_> = self.steps(outermost).map(|step| self.problems[step]).collect();
         chain.reverse();
         chain
     }

@@ -40,6 +40,8 @@ pub struct Tu<'a> {
 
     pub(crate) problems: IdVec<ProblemId, Problem<'a>>,
     pub(crate) warnings: crate::problem::Warnings,
+    pub(crate) warn: crate::warn::State<'a>,
+    pub(crate) errors: crate::errors::State<'a>,
     pub(crate) memo: crate::memo::State,
     pub(crate) point: crate::point::State<'a>,
     pub(crate) volume: crate::volume::State,
@@ -94,6 +96,8 @@ impl<'a> Tu<'a> {
             survey: Default::default(),
             problems: IdVec::default(),
             warnings: Default::default(),
+            warn: Default::default(),
+            errors: Default::default(),
             memo: Default::default(),
             point: Default::default(),
             volume: Default::default(),
@@ -113,6 +117,16 @@ impl<'a> Tu<'a> {
     pub(crate) fn token(&self, pos: Pos) -> &'a syntax::Token {
         let tokens: &'a Tokens = self.tokens;
         &tokens.tokens[pos as usize]
+    }
+
+    /// Whether a macro's definition has given the token, and not the place that it has.
+    pub(crate) fn is_from_macro(&self, pos: Pos) -> bool {
+        let token = self.token(pos);
+        let source =
+            self.session.sources.file(token.loc.file).text.get(token.loc.offset as usize..).unwrap_or_default();
+        let is_word = |c: char| c.is_alphanumeric() || c == '_';
+        let (text, word) = (self.text(token.text), source.split(|c| !is_word(c)).next().unwrap_or_default());
+        !word.is_empty() && !text.starts_with(word)
     }
 
     pub(crate) fn intern(&self, text: &str) -> Name {

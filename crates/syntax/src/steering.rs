@@ -61,10 +61,10 @@ impl<'a> Steering<'a> {
         in_force.sort_unstable();
         for index in in_force {
             match directives[index].2 {
-                Directive::Numbered(action, key) if let Some(named) = Warning::numbered(key) => match action {
-                    Some(action) => policy.obey_nvcc(named, action),
-                    None => policy.restore(named, self.policy),
-                },
+                Directive::Numbered(Some(action), key) => {
+                    Warning::numbered(key).for_each(|it| policy.obey_nvcc(it, action))
+                }
+                Directive::Numbered(None, key) => Warning::numbered(key).for_each(|it| policy.restore(it, self.policy)),
                 Directive::Named(forms, name) => {
                     forms.iter().for_each(|form| _ = policy.obey_flag(&format!("{form}{name}")))
                 }
@@ -94,7 +94,7 @@ impl<'a> Steering<'a> {
     pub fn complaints(&self) -> Vec<Diagnostic> {
         let own = self.tokens.pragmas.iter().filter(|pragma| !self.is_system(pragma.loc));
         let complain = |(before, _, directive), loc| match directive {
-            Directive::Numbered(Some(Action::Error), key) if Warning::numbered(key).is_none() => {
+            Directive::Numbered(Some(Action::Error), key) if Warning::numbered(key).next().is_none() => {
                 self.judge_at(before, Diagnostic::warning(Warning::UnknownDiagnostic, loc, never_given(key)))
             }
             _ => None,
@@ -143,7 +143,13 @@ impl<'a> Steering<'a> {
     }
 }
 
+/// For a flag with one of nvcc's numbers or tags. Gives what to say if it cannot be obeyed.
+pub fn obey_flag(policy: &mut Policy, key: &str, action: Action) -> Option<String> {
+    Warning::numbered(key).for_each(|warning| policy.obey_nvcc(warning, action));
+    (action == Action::Error && Warning::numbered(key).next().is_none()).then(|| never_given(key))
+}
+
 /// What to say when one of nvcc's diagnostics that is not in the table is to be an error.
-pub fn never_given(key: &str) -> String {
+fn never_given(key: &str) -> String {
     format!("warpcc has no warning for nvcc's diagnostic {key}, so making that an error stops no build")
 }

@@ -95,6 +95,8 @@ pub const DIAGNOSTICS: &[Flag] = &[
         |o, v| o.host(v.after("-ftemplate-backtrace-limit="))),
     valued("-fdiagnostics-color", "always|never|auto", "Colour diagnostics; by default only on a terminal",
         |o, v| o.colour = (v.text() != "auto").then(|| v.text() != "never")).optional(|_| false),
+    valued("-fdiagnostics-format", "FORMAT", "sarif writes all messages as one SARIF log on standard error; others are \
+        the host compiler's", |o, v| { o.sarif = v.text() == "sarif"; if !o.sarif { o.host(v.after("-fdiagnostics-format=")) } }),
     switch("-fcolor-diagnostics", "Always colour diagnostics", |o| o.colour = Some(true)),
     switch("-fno-color-diagnostics -fno-diagnostics-color", "Never colour diagnostics", |o| o.colour = Some(false)),
     switch("--check-all", "Analyse all of your own declarations, not only those that kernels reach", |o| o.check_all = true),

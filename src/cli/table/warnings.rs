@@ -27,7 +27,8 @@ pub const WARNINGS: &[Flag] = &[
         |o| o.policy.obey_nvcc(Warning::MissingLaunchBounds, Action::Warn)),
     switch("-Wext-lambda-captures-this --Wext-lambda-captures-this", "Warn of a device lambda that captures this implicitly",
         |o| o.policy.obey_nvcc(Warning::LambdaCapturesThis, Action::Warn)),
-    switch("-Wreorder --Wreorder", "Warn of member initialisers out of order", |o| o.host("-Wreorder")),
+    switch("-Wreorder --Wreorder", "Warn of member initialisers out of order",
+        |o| { o.policy.obey_nvcc(Warning::Reordered, Action::Warn); o.host("-Wreorder") }),
     switch("-Wconversion --Wconversion", "Warn of conversions that may change a value in host code", |o| o.host("-Wconversion")),
     switch("-Wno-deprecated-declarations --Wno-deprecated-declarations", "Do not warn of deprecated names",
         |o| named(o, "no-deprecated-declarations")),
@@ -36,12 +37,12 @@ pub const WARNINGS: &[Flag] = &[
 /// nvcc's kinds that stand for some of its numbers, and whether it passes them on to the host compiler.
 const NVCC_KINDS: &[(&str, &[Warning], bool)] = &[
     ("conversion", &[], true),
-    ("cross-execution-space-call", &[], false),
+    ("cross-execution-space-call", &[Warning::CrossSpaceCall], false),
     ("default-stream-launch", &[Warning::DefaultStreamLaunch], false),
-    ("deprecated-declarations", &[], true),
+    ("deprecated-declarations", &[Warning::Deprecated, Warning::DeprecatedWithReason], true),
     ("ext-lambda-captures-this", &[Warning::LambdaCapturesThis], false),
     ("missing-launch-bounds", &[Warning::MissingLaunchBounds], false),
-    ("reorder", &[], true),
+    ("reorder", &[Warning::Reordered], true),
 ];
 
 /// The options of nvcc's front end and optimiser that change only their messages, their limits or the code's speed.
@@ -113,11 +114,7 @@ fn numbered(options: &mut Options, value: &Value, action: Action) {
 }
 
 fn obey(options: &mut Options, key: &str, action: Action) {
-    match Warning::numbered(key) {
-        Some(warning) => options.policy.obey_nvcc(warning, action),
-        None if action == Action::Error => options.warnings.push(syntax::steering::never_given(key)),
-        None => {}
-    }
+    options.warnings.extend(syntax::steering::obey_flag(&mut options.policy, key, action));
 }
 
 /// An option's values follow `=`, or are the next words, which may come from a later flag.

@@ -63,9 +63,9 @@ impl Warning {
         self.row().number.map(|(number, _)| number)
     }
 
-    /// By nvcc's number or tag.
-    pub fn numbered(key: &str) -> Option<Warning> {
-        let is_key = |(number, tag): (u32, &str)| key.parse() == Ok(number) || !tag.is_empty() && tag == key;
-        Warning::ALL.iter().copied().find(|warning| warning.row().number.is_some_and(is_key))
+    /// Those that have this number or tag under nvcc.
+    pub fn numbered(key: &str) -> impl Iterator<Item = Warning> {
+        let is_key = move |(number, tag): (u32, &str)| key.parse() == Ok(number) || !tag.is_empty() && tag == key;
+        Warning::ALL.iter().copied().filter(move |warning| warning.row().number.is_some_and(is_key))
     }
 }

@@ -28,6 +28,10 @@ const fn nvcc(number: u32, tag: &'static str) -> Row {
 /// nvcc passes it on from the preprocessor or from ptxas.
 const UNNUMBERED: Row = Row { number: None, tier: Tier::Default, peer: Peer::Nvcc };
 
+const fn clang(tier: Tier) -> Row {
+    Row { number: None, tier, peer: Peer::Clang }
+}
+
 const fn own(tier: Tier) -> Row {
     Row { number: None, tier, peer: Peer::None }
 }
@@ -39,12 +43,184 @@ impl Row {
     }
 }
 
-use Tier::{Default, OnRequest};
+use Tier::{All, Default, Extra, OnRequest};
 
 warnings! {
     true => {
+        "unused-variable unused", "A local variable is never used" {
+            UnusedVariable = nvcc(177, "declared_but_not_referenced"),
+            OtherUnusedVariable = clang(Default),
+        }
+        "unused-but-set-variable unused", "A local variable is only assigned to" {
+            UnreadVariable = nvcc(550, "set_but_not_used"),
+            OtherUnreadVariable = clang(Default),
+        }
+        "unused-but-set-parameter", "A parameter is only assigned to" {
+            UnreadParameter = nvcc(550, "set_but_not_used"),
+        }
+        "unused-parameter", "A parameter is never used" {
+            UnusedParameter = clang(Extra).remark(826, "unreferenced_function_param"),
+        }
+        "unused-label unused", "No `goto` names a label" {
+            UnusedLabel = nvcc(177, "declared_but_not_referenced"),
+        }
+        "unused-function unused", "A `static` kernel or device function of the source file is never named" {
+            UnusedFunction = nvcc(177, "declared_but_not_referenced"),
+        }
+        "unused-value unused unused-comparison", "A statement computes a value and drops it" {
+            NoEffect = nvcc(174, "expr_has_no_effect"),
+            UnusedValue = clang(Default),
+        }
+        "unused-result", "A `nodiscard` result is dropped" {
+            DiscardedResult = nvcc(2809, "nodiscard_routine"),
+            DiscardedObject = nvcc(2810, "nodiscard_return_type"),
+            DiscardedResultWithReason = nvcc(3000, "nodiscard_routine_with_reason"),
+            DiscardedObjectWithReason = nvcc(3001, "nodiscard_return_type_with_reason"),
+            UnusedResult = nvcc(1650, "call_result_should_be_used"),
+        }
+        "uninitialized", "A variable is read before anything can have set it" {
+            UsedBeforeSet = nvcc(549, "used_before_set"),
+            SurelyUnset = clang(Default),
+        }
         "return-type", "A function with a result ends or returns without one" {
+            MissingReturn = nvcc(940, "implicit_return_from_non_void_function"),
             ReturnWithoutValue = nvcc(117, "no_value_returned_in_non_void_function"),
+        }
+        "return-local-addr return-stack-address", "A function returns the address of its own local or temporary" {
+            ReturnedPointerToLocal = nvcc(1056, "returning_ptr_to_local_variable"),
+            ReturnedReferenceToLocal = nvcc(836, "returning_ref_to_local_variable"),
+            ReturnedTemporary = nvcc(430, ""),
+            ReturnedPartOfLocal = clang(Default),
+        }
+        "format", "The arguments of `printf` do not fit its format" {
+            ArgumentMismatch = nvcc(181, "printf_arg_mismatch"),
+            MissingArgument = nvcc(224, "too_few_printf_args"),
+            InvalidConversion = nvcc(226, "bad_printf_format_string"),
+        }
+        "format-extra-args", "`printf` has more arguments than conversions" {
+            ExtraArgument = nvcc(225, "too_many_printf_args"),
+        }
+        "narrowing c++11-narrowing", "A value that is no constant narrows in braces" {
+            Narrowing = nvcc(2361, ""),
+        }
+        "overflow constant-conversion integer-overflow", "A constant does not fit in its type" {
+            Truncation = nvcc(69, "integer_truncated"),
+            FloatOutOfRange = nvcc(173, "float_to_integer_conversion"),
+            IntegerOverflow = nvcc(61, ""),
+        }
+        "sign-conversion", "The conversion of a decimal literal changes its sign" {
+            ChangedSign = nvcc(68, "integer_sign_change"),
+        }
+        "float-conversion literal-conversion", "A literal with a fraction is converted to an integer" {
+            LostFraction = clang(Default),
+        }
+        "double-promotion", "A `float` is converted to `double` for arithmetic, which most GPUs do slowly" {
+            DoublePromotion = clang(OnRequest),
+        }
+        "int-to-pointer-cast", "An integer that is smaller than a pointer is cast to one" {
+            ShortIntegerToPointer = clang(Default),
+        }
+        "write-strings writable-strings", "A string literal is converted to `char*`" {
+            WritableString = nvcc(2464, ""),
+        }
+        "multichar", "A character literal has several characters" {
+            SeveralCharacters = nvcc(1422, "multi_char_literal"),
+        }
+        "shift-count-overflow", "A shift count is at least the width of the type" {
+            LargeShift = nvcc(63, "shift_count_too_large"),
+        }
+        "shift-count-negative", "A shift count is negative" {
+            NegativeShift = nvcc(62, "negative_shift_count"),
+        }
+        "shift-overflow", "A shift of a signed constant loses bits" {
+            ShiftOverflow = clang(Default),
+        }
+        "div-by-zero division-by-zero", "An integer is divided by a constant zero" {
+            DivisionByZero = nvcc(39, "divide_by_zero"),
+            RemainderByZero = nvcc(179, "mod_by_zero"),
+        }
+        "array-bounds", "A constant index is outside its array" {
+            IndexOutOfBounds = clang(Default).remark(175, "subscript_out_of_range"),
+        }
+        "char-subscripts", "An index is a plain `char`" {
+            CharSubscript = clang(All),
+        }
+        "null-dereference", "A null pointer constant is read or written through" {
+            NullDereference = clang(Default),
+        }
+        "parentheses shift-op-parentheses logical-op-parentheses bitwise-op-parentheses logical-not-parentheses",
+        "`=` stands for `==`, or operators group otherwise than they seem to" {
+            AssignedConstantAsCondition = nvcc(187, "assign_where_compare_meant"),
+            AssignmentAsCondition = clang(Default),
+            Precedence = clang(Default),
+            MixedOperators = clang(All),
+        }
+        "type-limits tautological-constant-out-of-range-compare", "The range of a type decides a comparison" {
+            UnsignedAgainstZero = nvcc(186, "unsigned_compare_with_zero"),
+            ComparisonOutOfRange = clang(Default),
+        }
+        "tautological-compare", "An integer is compared with itself" {
+            SelfComparison = clang(Default),
+        }
+        "sign-compare", "A signed value is compared with an unsigned one" {
+            SignCompare = clang(Extra).remark(1873, ""),
+        }
+        "enum-compare", "Values of two enumerations are compared" {
+            DifferentEnumerations = clang(Default).remark(2551, ""),
+        }
+        "address pointer-bool-conversion string-compare",
+        "The address of a function or an array is a condition, or that of a string literal is compared" {
+            AddressAsCondition = clang(Default),
+            ComparedWithString = clang(Default),
+        }
+        "bool-operation", "`~` is applied to a `bool`" {
+            ComplementOfBool = clang(Default),
+        }
+        "sequence-point unsequenced", "A variable is changed and used in one operation, in no defined order" {
+            Unsequenced = clang(Default),
+        }
+        "sizeof-array-argument", "`sizeof` measures a parameter that is written as an array" {
+            SizeOfArrayParameter = clang(Default),
+        }
+        "sizeof-pointer-div", "The size of a pointer is divided by that of an element" {
+            SizeOfPointerAsCount = clang(Default),
+        }
+        "sizeof-pointer-memaccess", "`memset` or `memcpy` gets the size of its pointer" {
+            SizeOfPointerAsLength = clang(Default),
+        }
+        "switch", "A switch over an enumeration has neither all enumerators nor a default" {
+            UnhandledEnumerator = clang(Default),
+        }
+        "empty-body", "A stray `;` is the body of an `if` or a loop" {
+            EmptyIf = clang(Default).remark(1813, ""),
+            EmptyLoop = clang(Default),
+        }
+        "misleading-indentation", "A statement is indented as if an `if` or a loop held it" {
+            MisleadingIndentation = clang(Default),
+        }
+        "dangling-else", "An `else` follows two `if`s without braces" {
+            DanglingElse = clang(All),
+        }
+        "unreachable-code", "A statement follows a jump" {
+            UnreachableLoop = nvcc(128, ""),
+            UnreachableStatement = clang(OnRequest).remark(111, "code_is_unreachable"),
+        }
+        "reorder reorder-ctor", "Member initialisers are written out of order" {
+            Reordered = clang(All).remark(1719, "out_of_order_ctor_init"),
+        }
+        "delete-non-virtual-dtor", "An object of a polymorphic class is deleted without a virtual destructor" {
+            DeleteWithoutVirtual = clang(Default),
+        }
+        "deprecated-declarations", "A deprecated function, variable or class is used" {
+            Deprecated = nvcc(1215, "deprecated_entity"),
+            DeprecatedWithReason = nvcc(1444, "deprecated_entity_with_custom_message"),
+        }
+        "unknown-pragmas", "`#pragma unroll` is misspelt, or stands before no loop" {
+            MisspeltPragma = nvcc(20199, ""),
+            UnrollWithoutLoop = nvcc(20058, ""),
+        }
+        "ignored-qualifiers", "A result that is a number is declared `const`" {
+            QualifiedResult = nvcc(815, "useless_type_qualifier_on_return_type"),
         }
         "attributes ignored-attributes", "A memory space stands on a parameter or a data member" {
             IgnoredSpace = nvcc(1835, ""),
@@ -54,11 +230,63 @@ warnings! {
         }
     }
     false => {
+        "sometimes-unset sometimes-uninitialized maybe-uninitialized",
+        "A variable is read straight after an `if` of which only one arm sets it" {
+            SometimesUnset = clang(Default),
+        }
+        "skipped-initializer", "A `case` label lies past the initialisation of a variable that is in scope there" {
+            SkippedInitializer = nvcc(546, "branch_past_initialization"),
+        }
+        "noreturn-returns invalid-noreturn", "A `noreturn` function can return" {
+            NoreturnReturns = nvcc(1305, "noreturn_function_does_return"),
+        }
+        "endless-recursion infinite-recursion", "A function always calls itself" {
+            EndlessRecursion = clang(Default),
+        }
+        "unchanged-loop-condition for-loop-analysis", "A loop changes none of the variables of its condition" {
+            UnchangedLoopCondition = clang(Default),
+        }
+        "self-assignment self-assign", "An object is assigned to itself" {
+            SelfAssignment = clang(All),
+        }
+        "number-as-truth constant-logical-operand", "`&&` or `||` stands for `&` or `|`" {
+            ConstantLogicalOperand = clang(Default),
+        }
+        "pointer-truncation pointer-to-int-cast", "A pointer is cast to a smaller integer" {
+            PointerToShortInteger = nvcc(767, "pointer_conversion_loses_bits"),
+        }
         "redefined-macro macro-redefined", "A macro is defined again, differently" {
             RedefinedMacro = UNNUMBERED,
         }
         "unknown-diagnostic", "A pragma makes an error of a diagnostic of nvcc's that warpcc never gives" {
             UnknownDiagnostic = own(Default),
+        }
+        "divergent-barrier",
+        "Only threads that meet a condition on `threadIdx` reach a barrier; with `-Wall`, also after a return or in a loop" {
+            DivergentBarrier = own(Default),
+            BarrierAfterReturn = own(All),
+            BarrierInUnevenLoop = own(All),
+        }
+        "warp-mask", "The constant mask of a warp operation is not the set of lanes that run it" {
+            WarpMask = own(Default),
+        }
+        "shared-constructor", "The constructor of a `__shared__` variable has work to do, and does not run" {
+            SkippedSharedConstructor = nvcc(20054, ""),
+            SkippedSharedInitializer = own(Default),
+        }
+        "cross-execution-space-call", "A `__host__ __device__` function that no kernel reaches calls a host function" {
+            CrossSpaceCall = nvcc(20011, ""),
+        }
+        "device-variable-on-host", "Host code reads or writes a `__device__`, `__constant__` or `__shared__` variable" {
+            HostReadsDeviceVariable = nvcc(20091, ""),
+            HostWritesDeviceVariable = nvcc(20092, ""),
+        }
+        "host-memory-in-kernel", "A kernel is passed an address in host memory, or a container of the host" {
+            HostAddressAsArgument = own(Default),
+            ContainerAsParameter = own(Default),
+        }
+        "local-memory", "An array or an object stays in local memory after optimisation, and why. Only a flag turns it on" {
+            LocalMemory = own(OnRequest),
         }
         "undefined-device-variable", "Without `-rdc=true`, a device variable that is only declared gets a copy in the file" {
             UndefinedDeviceVariable = nvcc(20044, ""),
@@ -74,6 +302,7 @@ warnings! {
         }
         "ext-lambda-captures-this", "A lambda for the device captures the host's `this`" {
             LambdaCapturesThis = own(Default).remark(20178, ""),
+            LambdaNamesThis = own(Default),
         }
         "default-stream-launch", "A launch from the host names no stream" {
             DefaultStreamLaunch = own(OnRequest).remark(20198, ""),

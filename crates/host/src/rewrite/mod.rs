@@ -155,7 +155,7 @@ pub struct Rewritten<'a> {
     /// The names of the user's device functions. A constructor or a destructor has its class's.
     pub(crate) device_functions: HashSet<Name>,
     pub(crate) device_c_functions: HashSet<&'a str>,
-    pub warnings: Vec<(Pos, Diagnostic)>,
+    warnings: Vec<(Pos, Diagnostic)>,
     unit: &'a Preprocessed,
     /// The position of every CUDA attribute that gives an execution or memory space, in order.
     spaces: Vec<Pos>,
@@ -270,6 +270,13 @@ impl Rewritten<'_> {
         }
         isolated.iter().for_each(|&pos| edits.to_mut().isolate(pos));
         edits.print(self.view, self.unit, self.options.dialect, &self.prelude(description), &kept)
+    }
+
+    pub fn take_warnings(&mut self, steering: &syntax::steering::Steering) -> Vec<Diagnostic> {
+        let code: Vec<Span> = self.host_code.iter().map(|code| code.span).collect();
+        sema::check_host_code(&mut self.tu, &code, &self.launches);
+        let own = self.warnings.drain(..).filter_map(|(pos, warning)| steering.judge_at(pos, warning));
+        own.chain(self.tu.take_warnings(steering)).collect()
     }
 
     fn live_spans(&self) -> Vec<Span> {

@@ -237,10 +237,13 @@ fn wrap_lambda(rewritten: &mut Rewritten, site: &HostSite, lambda: &ast::Lambda,
         }
         report.add_named(rewritten, named, capture);
     }
+    let message = "this lambda reads members through the host's 'this' pointer; capture '*this' or copies of them";
+    let is_pointer = |it: &&ast::Capture| it.name == sym::THIS && it.mode == ast::CaptureMode::Reference;
+    if let Some(capture) = lambda.captures.iter().find(is_pointer).filter(|_| region == Region::Device) {
+        rewritten.warn(base::Warning::LambdaNamesThis, capture.pos, message);
+    }
     if needs_this && default != Capture::None && !report.has(sym::THIS) {
         if region != Region::Host {
-            let message =
-                "this lambda reads members through the host's 'this' pointer; capture '*this' or copies of them";
             rewritten.warn(base::Warning::LambdaCapturesThis, open, message);
         }
         added.push("this".into());

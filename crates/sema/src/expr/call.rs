@@ -85,7 +85,7 @@ fn by_path<'a>(
         set.overloads = crate::leniency::in_dependent_bases(tu, env.scope, name, pos)?;
     }
     if set.overloads.is_empty() {
-        return lookup::undeclared(tu, context, name, path.last.pos);
+        return crate::errors::note_unknown_name(tu, env, context, name, path.last.pos);
     }
     of_overloads(tu, env, &set, context, &operands, pos)
 }

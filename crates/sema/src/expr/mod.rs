@@ -33,7 +33,9 @@ pub(crate) fn check<'a>(tu: &mut Tu<'a>, env: Env, expr: &'a ast::Expr<'a>) -> S
         Syntax::Prefix(sym::AMP, operand) => operator::address(tu, env, operand, expr.span),
         Syntax::Braced(elements) => braced(tu, env, elements, expr.span.start),
         _ => typed(tu, env, expr).map(Operand::Expr),
-    }?;
+    };
+    let operand = operand.inspect_err(|&fail| crate::errors::underline(tu, fail, expr.span))?;
+    crate::warn::note_expression(tu, env, expr, operand);
     crate::point::eager::note_checked(tu, env, operand);
     Ok(operand)
 }

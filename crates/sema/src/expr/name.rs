@@ -27,23 +27,9 @@ pub(crate) fn undeclared<'a>(
         ("__func__" | "__FUNCTION__", Some(function)) => function::name::plain(tu, function),
         ("__PRETTY_FUNCTION__", Some(function)) => function::name::pretty(tu, function),
         ("__func__" | "__FUNCTION__" | "__PRETTY_FUNCTION__", None) => String::new(),
-        _ if let (None, false) = (context, env.unevaluated)
-            && let Some(similar) = similar_local(tu, env, name, pos) =>
-        {
-            return fail!(tu, pos, "{} is undeclared; did you mean {}?", name, similar);
-        }
-        _ => return lookup::undeclared(tu, context, name, pos),
+        _ => return crate::errors::note_unknown_name(tu, env, context, name, pos),
     };
     Ok(literal::plain_string(tu, &text, pos))
-}
-
-/// A local or a parameter, mentioned shortly before, of which `name` may be a misspelling.
-fn similar_local(tu: &Tu, env: Env, name: Name, pos: Pos) -> Option<Name> {
-    const LOOK_BACK: Pos = 2000;
-    let typed = tu.text(name);
-    let earlier = (pos.saturating_sub(LOOK_BACK)..pos).rev().map(|at| tu.token(at).text);
-    let is_close = |&other: &Name| 3 * strsim::osa_distance(typed, tu.text(other)) <= typed.len();
-    earlier.filter(is_close).find(|&other| lookup::local(tu, env.scope, other, pos).is_some())
 }
 
 /// The functions that the path's last segment names, with its template arguments.

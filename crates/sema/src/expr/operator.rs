@@ -134,13 +134,17 @@ fn step<'a>(tu: &mut Tu<'a>, env: Env, operator: Name, target: &'a Expr<'a>, pos
 pub(super) fn chain<'a>(tu: &mut Tu<'a>, env: Env, whole: &'a ast::Expr<'a>) -> Sem<&'a Expr<'a>> {
     let (mut leftmost, mut links) = (whole, SmallVec::<[_; 4]>::new());
     while let ast::ExprKind::Binary(operator, left, right) = leftmost.kind {
-        links.push((operator, right, leftmost.span));
+        links.push((operator, right, leftmost));
         leftmost = left;
     }
     let mut so_far = super::check(tu, env, leftmost)?;
-    for (operator, right, span) in links.into_iter().rev() {
+    for (operator, right, link) in links.into_iter().rev() {
         let right = super::check(tu, env, right)?;
-        so_far = binary(tu, env, operator, so_far, right, span)?.into();
+        let joined = binary(tu, env, operator, so_far, right, link.span);
+        so_far = joined.inspect_err(|&fail| crate::errors::underline(tu, fail, link.span))?.into();
+        if !std::ptr::eq(link, whole) {
+            crate::warn::note_expression(tu, env, link, so_far);
+        }
     }
     resolved(tu, env, so_far)
 }

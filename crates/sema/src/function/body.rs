@@ -112,6 +112,7 @@ fn written<'a>(
         set_result(tu, function, Type::VOID);
     }
     debug::note_template_arguments(tu, function, env.scope);
+    crate::warn::note_body(tu, function, open);
     let name = site.path(EntryKind::Function).map_or(open, |path| path.last.pos);
     Ok(tu.alloc(Body { parameters, initializers, statements, name, end: tu.tokens.partners[open as usize] }))
 }
@@ -134,6 +135,7 @@ fn declare_parameters<'a>(tu: &mut Tu<'a>, env: Env, site: Site<'a>) -> Sem<&'a 
             tu.variables[variable].flags = flags;
             tu.variable_info[variable].type_span = Some(parameter.span);
             debug::note_specifiers(tu, declarator, cxx::Declared::Variable(variable), parameter.specs);
+            crate::warn::note_variable(tu, env, variable, parameter.specs, &parameter.declarator);
             all.push(variable);
         }
         let entities = tu.arena.alloc_slice_fill_iter(all[first..].iter().map(|&variable| Entity::Variable(variable)));

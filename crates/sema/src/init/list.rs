@@ -201,31 +201,32 @@ fn initializer_list<'a>(
     }
 }
 
-pub(crate) fn check_narrowing<'a>(tu: &mut Tu<'a>, env: Env, operand: Operand<'a>, to: Type) -> Sem<()> {
-    let Some(source) = operand
-        .as_expr()
-        .filter(|source| !crate::leniency::only_warns(env) && source.ty.unqualified() != to.unqualified())
-    else {
-        return Ok(());
-    };
-    let narrows_unless_constant = match (tu.kind(source.ty), tu.kind(to), tu.int_format(source.ty), tu.int_format(to)) {
+/// Whether the conversion narrows what is no constant.
+pub(crate) fn may_narrow(tu: &Tu, from: Type, to: Type) -> bool {
+    match (tu.kind(from), tu.kind(to), tu.int_format(from), tu.int_format(to)) {
         (
             TypeKind::Float(_) | TypeKind::Pointer(_) | TypeKind::Array(..) | TypeKind::MemberPointer { .. },
             _,
             _,
             Some(_),
-        ) => {
-            return fail!(tu, source.pos, "converting {} to {} narrows", source.ty, to);
-        }
+        ) => true,
         (TypeKind::Float(from), TypeKind::Float(to), ..) => to < from,
         (_, TypeKind::Float(_), Some(_), _) => true,
         (.., Some((from, from_signed)), Some((to, to_signed))) => {
             from_signed && !to_signed || from + u32::from(to_signed && !from_signed) > to
         }
         _ => false,
-    };
-    if !narrows_unless_constant {
+    }
+}
+
+pub(crate) fn check_narrowing<'a>(tu: &mut Tu<'a>, env: Env, operand: Operand<'a>, to: Type) -> Sem<()> {
+    let Some(source) = operand.as_expr().filter(|source| may_narrow(tu, source.ty, to)) else { return Ok(()) };
+    if crate::leniency::only_warns(env) {
+        crate::warn::note_braced(tu, env, source.pos, to);
         return Ok(());
+    }
+    if tu.int_format(source.ty).is_none() && tu.int_format(to).is_some() {
+        return fail!(tu, source.pos, "converting {} to {} narrows", source.ty, to);
     }
     let value = tu.rvalue(source);
     match consteval::evaluate(tu, value).probe()? {

@@ -104,7 +104,7 @@ pub(crate) fn require_segment<'a>(
 ) -> Sem<Entity<'a>> {
     match segment(tu, env, context, last, want)? {
         Some(entity) => Ok(entity),
-        None => undeclared(tu, context, key(last), last.pos),
+        None => crate::errors::note_unknown_name(tu, env, context, key(last), last.pos),
     }
 }
 

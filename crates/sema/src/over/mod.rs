@@ -128,8 +128,10 @@ impl Set {
     fn reject(&mut self, callable: Callable, why: Rejection) {
         if self.rejected.len() < MOST_NOTES {
             self.rejected.push((callable, why));
-        } else if let Some(dull) = self.rejected.iter_mut().find(|(_, why)| matches!(why, Rejection::Arity)) {
-            *dull = (callable, why);
+        } else if let Some(farthest) = self.rejected.iter_mut().min_by_key(|(_, why)| why.nearness())
+            && farthest.1.nearness() < why.nearness()
+        {
+            *farthest = (callable, why);
         }
     }
 
@@ -292,7 +294,11 @@ impl Set {
             call.arguments.iter().map(|argument| argument.as_expr().map_or(Type::AUTO, |value| value.ty)).collect();
         let (arguments, mut notes) = (Detail::Arguments(tu.list(&types)), Vec::new());
         let problem = if self.viable.is_empty() {
-            notes.extend(self.rejected.iter().map(|&(callable, why)| note(tu, callable, why)));
+            let mut rejected = self.rejected.clone();
+            rejected.sort_by_key(|&(callable, why)| {
+                (std::cmp::Reverse(why.nearness()), tu.is_system(place_of(tu, callable)))
+            });
+            notes.extend(rejected.iter().map(|&(callable, why)| note(tu, callable, why)));
             problem!(tu, call.pos, "no overload of {} takes the arguments {}", subject, arguments)
         } else {
             let functions = self.viable.iter().filter_map(|candidate| candidate.function).take(MOST_NOTES);
@@ -306,11 +312,28 @@ impl Set {
     }
 }
 
-fn note(tu: &mut Tu, callable: Callable, why: Rejection) -> crate::problem::ProblemId {
-    let pos = match callable {
+impl Rejection {
+    /// How far the candidate got.
+    fn nearness(self) -> usize {
+        match self {
+            Rejection::Arity => 0,
+            Rejection::Deduction(index) => 1 + 3 * index,
+            Rejection::Conversion(index, _) => 2 + 3 * index,
+            Rejection::Substitution(_) => 3,
+            Rejection::Object | Rejection::Constraints => usize::MAX,
+        }
+    }
+}
+
+fn place_of(tu: &Tu, callable: Callable) -> Pos {
+    match callable {
         Callable::Function(function) => tu.functions[function].pos,
         Callable::Template(template) => tu.templates[template].pos,
-    };
+    }
+}
+
+fn note(tu: &mut Tu, callable: Callable, why: Rejection) -> crate::problem::ProblemId {
+    let pos = place_of(tu, callable);
     match why {
         Rejection::Arity => problem!(tu, pos, "this candidate takes another number of arguments"),
         Rejection::Deduction(index) => {

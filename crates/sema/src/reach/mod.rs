@@ -89,16 +89,14 @@ pub fn finish(tu: &mut Tu) -> Result<(), Vec<Diagnostic>> {
         Parent::Function(function) => tu.reach.uses.contains_key(&function),
         _ => tu.reach.variables.contains(&id),
     });
-    if !tu.reach.failures.is_empty() {
-        crate::template::hide_default_arguments(tu);
-    }
-    let mut errors: Vec<Diagnostic> = Vec::new();
-    for error in tu.reach.failures.iter().map(|&fail| tu.diagnostic(fail)) {
-        if !errors.iter().any(|known| (known.loc, &known.message) == (error.loc, &error.message)) {
-            errors.push(error);
-        }
-    }
-    if errors.is_empty() { Ok(()) } else { Err(errors) }
+    tu.session.sources.trace.phase("warnings", || crate::warn::check(tu));
+    let failures = tu.reach.failures.clone();
+    if failures.is_empty() { Ok(()) } else { Err(crate::errors::describe(tu, &failures)) }
+}
+
+/// Whether a root reaches the function, or it has been checked as the user's device code.
+pub(crate) fn is_device_code(tu: &Tu, function: FunctionId) -> bool {
+    tu.reach.uses.contains_key(&function) || tu.reach.unreached.contains_key(&function)
 }
 
 fn enqueue(tu: &mut Tu, function: FunctionId, first: Use) {
@@ -125,6 +123,7 @@ fn with_callers(tu: &mut Tu, mut fail: Fail, mut function: FunctionId) -> Fail {
         let context = problem!(tu, pos, "{} is used here, in {}", function, user);
         (fail, function) = (tu.with_context(fail, context), user);
     }
+    tu.errors.roots.insert(fail.problem(), function);
     fail
 }
 
@@ -132,7 +131,7 @@ fn complete(tu: &mut Tu, id: FunctionId) -> Sem<()> {
     let pos = tu.functions[id].pos;
     tu.session.sources.working_on(tu.loc(pos));
     let is_replaced = tu.is_system(pos) && tu.is_library_function(id) && !sides::is_replaceable(tu, id);
-    let body = if is_replaced { None } else { function::body(tu, id)? };
+    let body = if is_replaced { None } else { unreached::body(tu, id)? };
     signature(tu, tu.signature_of(id), pos)?;
     verify::declaration(tu, pos, |tu| verify::kernel::declarations(tu, id));
     if tu.functions[id].flags.contains(FunctionFlags::GLOBAL) {

@@ -228,7 +228,7 @@ fn check_function(tu: &mut Tu, id: FunctionId, is_used: bool) -> Sem<()> {
     if tu.reach.uses.contains_key(&id) {
         return Ok(());
     }
-    let body = function::body(tu, id)?;
+    let body = body(tu, id)?;
     let cxx::Function { flags, linkage, .. } = tu.functions[id];
     let purpose = match sides::is_device_only(tu, id) {
         false if !flags.contains(FunctionFlags::DEFAULTED) || !is_used => Purpose::Shared,
@@ -245,8 +245,13 @@ fn check_function(tu: &mut Tu, id: FunctionId, is_used: bool) -> Sem<()> {
     let (body, skipped) = (run_time.body(body)?, run_time.skipped);
     let mut walk = Walk::new(tu, Some(id), purpose);
     walk.body(id, body)?;
-    for (callee, pos) in if purpose == Purpose::Checked { walk.callees } else { Vec::new() } {
-        if !tu.is_system(tu.functions[callee].pos)
+    for (callee, pos) in walk.callees {
+        let is_hosts = !sides::is_on_device(tu, callee) && !tu.functions[callee].flags.contains(FunctionFlags::GLOBAL);
+        if purpose == Purpose::Shared && is_hosts && flags.contains(FunctionFlags::HOST | FunctionFlags::DEVICE) {
+            crate::warn::host_callee(tu, (id, is_used), callee, pos);
+        }
+        if purpose == Purpose::Checked
+            && !tu.is_system(tu.functions[callee].pos)
             && let Err(fail) = tu.nested(pos, |tu| check_function(tu, callee, true))
         {
             let context = problem!(tu, pos, "{} is used here, in {}", callee, id);
@@ -254,6 +259,23 @@ fn check_function(tu: &mut Tu, id: FunctionId, is_used: bool) -> Sem<()> {
         }
     }
     check_skipped(tu, id, skipped, purpose)
+}
+
+/// If a body has mistakes, what is left of it is searched for uses of the host's functions and variables too.
+pub(super) fn body<'a>(tu: &mut Tu<'a>, id: FunctionId) -> Sem<Option<&'a cxx::Body<'a>>> {
+    let body = function::body(tu, id);
+    if let Err(fail) = body
+        && let Some(remains) = tu.errors.remains.remove(&id).filter(|_| sides::is_device_only(tu, id))
+    {
+        let mut failures = vec![fail];
+        for statement in remains {
+            let statement = RunTime::new(tu, Some(id), false).statement(statement);
+            let walked = statement.and_then(|it| Walk::new(tu, Some(id), Purpose::Checked).statement(it));
+            failures.extend(walked.err().filter(|&fail| tu.kind_of(fail) == Kind::WrongSide));
+        }
+        crate::errors::together(tu, &failures)?;
+    }
+    body
 }
 
 /// The arms that constant conditions rule out. Those of a function for both sides may be meant for the host.

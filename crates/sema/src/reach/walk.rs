@@ -55,7 +55,14 @@ impl<'t, 'a> Walk<'t, 'a> {
     }
 
     fn statements(&mut self, statements: &'a [Stmt<'a>]) -> Sem<()> {
-        statements.iter().try_for_each(|statement| self.statement(statement))
+        let mut failures = Vec::new();
+        for statement in statements {
+            failures.extend(self.statement(statement).err());
+            if !failures.is_empty() && (self.tu.is_system(statement.pos) || failures.len() == super::MOST_ERRORS) {
+                break;
+            }
+        }
+        crate::errors::together(self.tu, &failures)
     }
 
     pub fn statement(&mut self, s: &'a Stmt<'a>) -> Sem<()> {

@@ -218,6 +218,9 @@ fn local_variable<'a>(
     verify::block::fresh_name(tu, env.scope, name, None, pos)?;
     lookup::declare(tu, env.scope, name, span.end, Entity::Variable(variable));
     out.push(Stmt { kind: StmtKind::Declare(variable), pos });
+    if given.is_none() {
+        crate::warn::note_variable(tu, env, variable, specs, &declarator.declarator);
+    }
     let (storage, is_constexpr) = (tu.variables[variable].storage, specs.specifiers.contains(Specifiers::CONSTEXPR));
     if storage != Storage::Automatic
         && tu.current_function(env).is_some_and(|function| tu.functions[function].linkage == Linkage::Weak)

@@ -14,11 +14,23 @@ struct Scopes {
     labels: HashMap<Name, Vec<VariableId>>,
     gotos: Vec<(Name, Vec<VariableId>, Pos)>,
     bypassed: Option<(VariableId, Pos)>,
+    switch: Pos,
+    /// The plain ones that a switch does jump past.
+    skipped: Vec<(VariableId, Pos)>,
 }
 
 pub(super) fn check(tu: &mut Tu, body: &[Stmt]) -> Sem<()> {
     let mut scopes = Scopes::default();
     scopes.block(tu, body);
+    for &(variable, pos) in &scopes.skipped {
+        warning!(
+            Warning::SkippedInitializer,
+            tu,
+            pos,
+            "this switch jumps past the initialisation of {}; add braces",
+            variable
+        );
+    }
     let by_goto = scopes.gotos.iter().find_map(|(label, live, pos)| {
         scopes.labels.get(label)?.iter().find(|variable| !live.contains(variable)).map(|&variable| (variable, *pos))
     });
@@ -50,13 +62,17 @@ impl Scopes {
             StmtKind::If(_, then, otherwise) => self.block(tu, otherwise.into_iter().chain([then])),
             StmtKind::Loop(repeated) => self.block(tu, [repeated.body]),
             StmtKind::Switch { body, .. } => {
-                let outer = std::mem::replace(&mut self.at_switch, self.live.len());
+                let outer = (self.at_switch, self.switch);
+                (self.at_switch, self.switch) = (self.live.len(), statement.pos);
                 self.block(tu, [body]);
-                self.at_switch = outer;
+                (self.at_switch, self.switch) = outer;
             }
             StmtKind::Case(_) | StmtKind::Default => {
                 let constructed = self.live[self.at_switch..].iter().find(|id| !self.plain.contains(id));
                 self.bypassed = self.bypassed.or(constructed.map(|&id| (id, statement.pos)));
+                self.skipped.extend(
+                    self.live.get(self.at_switch).filter(|id| self.plain.contains(id)).map(|&id| (id, self.switch)),
+                );
             }
             StmtKind::Label(name) => _ = self.labels.insert(name, self.live.clone()),
             StmtKind::Goto(name) => self.gotos.push((name, self.live.clone(), statement.pos)),

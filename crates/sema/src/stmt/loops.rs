@@ -20,12 +20,15 @@ pub(super) fn check<'a>(tu: &mut Tu<'a>, env: Env, statement: &'a ast::Stmt<'a>)
         _ => return fatal!(tu, statement.span.start, "expected a loop"),
     };
     let (unroll, mut declared) = (unroll(tu, env, statement.span.start)?, Vec::new());
-    let tested = condition.map(|condition| super::tested(tu, env, condition, &mut declared)).transpose()?;
-    let condition = tested.map(|tested| expr::condition(tu, env, tested)).transpose()?;
+    let condition = condition.map(|written| super::condition(tu, env, written, &mut declared)).transpose()?;
     let variable = declared
         .first()
         .and_then(|first| if let StmtKind::Declare(variable) = first.kind { Some(variable) } else { None });
-    let step = step.map(|step| super::discarded(tu, env, step)).transpose()?;
+    let check_step = |step: &'a ast::Expr<'a>| {
+        let checked = super::discarded(tu, env, step);
+        crate::errors::recovery::from(tu, env, step.span, checked)
+    };
+    let step = step.map(check_step).transpose()?.flatten();
     let body = loop_body(tu, env, body)?;
     Ok(StmtKind::Loop(tu.alloc(cxx::Loop { variable, condition, step, body, body_first, unroll })))
 }

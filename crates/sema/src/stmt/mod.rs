@@ -11,6 +11,7 @@ pub(crate) mod range_for;
 pub(crate) use loops::loop_body;
 
 use crate::conv::{self, arithmetic};
+use crate::errors::{self, recovery};
 use crate::prelude::*;
 use crate::{attribute, expr, init, parsing, point, verify};
 use ast::StmtKind as Syntax;
@@ -29,6 +30,7 @@ pub(crate) struct Flow {
     switches: Vec<Switch>,
     labels: base::HashSet<Name>,
     gotos: Vec<(Name, Pos)>,
+    mistakes: recovery::Mistakes,
 }
 
 fn function_of(tu: &Tu, env: Env) -> FunctionId {
@@ -40,8 +42,18 @@ fn flow<'t>(tu: &'t mut Tu, env: Env) -> &'t mut Flow {
     tu.function_info[function].flow.get_or_insert_default()
 }
 
+pub(crate) fn mistakes<'t>(tu: &'t mut Tu, env: Env) -> &'t mut recovery::Mistakes {
+    &mut flow(tu, env).mistakes
+}
+
 pub(crate) fn function_body<'a>(tu: &mut Tu<'a>, env: Env, function: FunctionId, open: Pos) -> Sem<&'a [Stmt<'a>]> {
-    let statements = with_own_jumps(tu, function, |tu| block(tu, env, open))?;
+    let statements = with_own_jumps(tu, function, |tu| {
+        let statements = block(tu, env, open)?;
+        if !mistakes(tu, env).failures.is_empty() {
+            tu.errors.remains.insert(function, statements);
+        }
+        Ok(statements)
+    })?;
     if verify::applies(tu, open) { entry::check(tu, statements).map(|()| statements) } else { Ok(statements) }
 }
 
@@ -53,10 +65,10 @@ pub(crate) fn with_own_jumps<'a, T>(
 ) -> Sem<T> {
     tu.function_info[function].flow = Some(Box::default());
     let checked = check(tu);
-    let missing = tu.function_info[function]
-        .flow
-        .take()
-        .and_then(|flow| flow.gotos.into_iter().find(|(label, _)| !flow.labels.contains(label)));
+    let Flow { gotos, labels, mut mistakes, .. } = *tu.function_info[function].flow.take().unwrap_or_default();
+    mistakes.failures.extend(checked.as_ref().err());
+    errors::together(tu, &mistakes.failures)?;
+    let missing = gotos.into_iter().find(|(label, _)| !labels.contains(label));
     match (checked?, missing) {
         (_, Some((label, pos))) => fail!(tu, pos, "the label {} is not defined", label),
         (checked, None) => Ok(checked),
@@ -69,11 +81,37 @@ fn block<'a>(tu: &mut Tu<'a>, env: Env, open: Pos) -> Sem<&'a [Stmt<'a>]> {
     let mut result = Ok(());
     // What host code instantiates after a statement that warpcc cannot analyse counts too.
     while pos < close && (result.is_ok() || point::eager::reads_on(tu, env)) {
-        let statement = parsing::statement(tu, env.scope, pos).map_err(|fail| result.err().unwrap_or(fail))?;
-        result = result.and(check(tu, env, statement, &mut out));
-        pos = statement.span.end;
+        match parsing::statement(tu, env.scope, pos) {
+            Ok(statement) => {
+                result = result.and(check_or_skip(tu, env, statement, &mut out));
+                pos = statement.span.end;
+            }
+            Err(fail) => pos = result.and_then(|()| skip_unreadable(tu, env, pos, fail))?,
+        }
     }
     result.map(|()| tu.list(&out))
+}
+
+/// The end of a statement that cannot be parsed, if analysis goes on after it.
+fn skip_unreadable(tu: &mut Tu, env: Env, start: Pos, fail: Fail) -> Sem<Pos> {
+    let (end, _) = parsing::statement_end(tu, env.scope, start).map_err(|_| fail)?;
+    recovery::from::<()>(tu, env, ast::Span { start, end }, Err(fail)).map(|_| end)
+}
+
+fn check_or_skip<'a>(tu: &mut Tu<'a>, env: Env, statement: &'a ast::Stmt<'a>, out: &mut Vec<Stmt<'a>>) -> Sem<()> {
+    let before = out.len();
+    let checked = check(tu, env, statement, out);
+    if recovery::from(tu, env, statement.span, checked)?.is_none() {
+        out.truncate(before);
+    }
+    Ok(())
+}
+
+/// The condition of an `if` or a loop. One with a mistake gives way to a constant, so that the body is checked.
+fn condition<'a>(tu: &mut Tu<'a>, env: Env, written: ast::Condition<'a>, out: &mut Vec<Stmt<'a>>) -> Sem<&'a Expr<'a>> {
+    let test = tested(tu, env, written, out).and_then(|tested| expr::condition(tu, env, tested));
+    let ast::Condition::Expr(&ast::Expr { span, .. }) = written else { return test };
+    Ok(recovery::from(tu, env, span, test)?.unwrap_or_else(|| tu.boolean(true, span.start)))
 }
 
 /// Those after the block that opens at `tried`. They never run here, but may instantiate something or deduce the result.
@@ -144,7 +182,7 @@ fn substatement<'a>(tu: &mut Tu<'a>, env: Env, pos: Pos) -> Sem<&'a Stmt<'a>> {
     let (statement, mut out) = (parsing::statement(tu, env.scope, pos)?, Vec::new());
     let env =
         if matches!(statement.kind, Syntax::Declaration(_) | Syntax::Labeled(..)) { tu.new_block(env) } else { env };
-    tu.nested(pos, |tu| check(tu, env, statement, &mut out))?;
+    tu.nested(pos, |tu| check_or_skip(tu, env, statement, &mut out))?;
     Ok(tu.alloc(as_one(tu, &out, pos)))
 }
 
@@ -244,7 +282,7 @@ fn scoped<'a>(tu: &mut Tu<'a>, env: Env, statement: &'a ast::Stmt<'a>) -> Sem<St
         _ => (None, true),
     };
     let env = if declares || init.is_some() { tu.new_block(env) } else { env };
-    init.map_or(Ok(()), |init| check(tu, env, init, &mut out))?;
+    init.map_or(Ok(()), |init| check_or_skip(tu, env, init, &mut out))?;
     let kind = match statement.kind {
         Syntax::If { constexpr: true, condition, then, otherwise, .. } => {
             let tested = tested(tu, env.unevaluated(), condition, &mut out)?;
@@ -257,14 +295,11 @@ fn scoped<'a>(tu: &mut Tu<'a>, env: Env, statement: &'a ast::Stmt<'a>) -> Sem<St
             discarded.map_or(Ok(()), |discarded| check_discarded(tu, env, discarded))?;
             taken.map_or(Ok(StmtKind::Block(&[])), |taken| substatement(tu, env, taken).map(|taken| taken.kind))?
         }
-        Syntax::If { condition, then, otherwise, .. } => {
-            let tested = tested(tu, env, condition, &mut out)?;
-            StmtKind::If(
-                expr::condition(tu, env, tested)?,
-                substatement(tu, env, then)?,
-                otherwise.map(|pos| substatement(tu, env, pos)).transpose()?,
-            )
-        }
+        Syntax::If { condition: written, then, otherwise, .. } => StmtKind::If(
+            condition(tu, env, written, &mut out)?,
+            substatement(tu, env, then)?,
+            otherwise.map(|pos| substatement(tu, env, pos)).transpose()?,
+        ),
         Syntax::Switch { condition, body, .. } => {
             let tested = tested(tu, env, condition, &mut out)?;
             switch(tu, env, tested, body)?

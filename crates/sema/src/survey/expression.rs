@@ -101,15 +101,23 @@ impl<'a> Walk<'_, 'a> {
         // Operators in a row nest to the left, deeper than anything else may.
         let (mut left, mut rights) = (expr, Vec::new());
         while let Syntax::Binary(_, first, second) = left.kind {
+            self.note_expression(env, left);
             left = first;
             rights.push(second);
         }
         for operand in std::iter::once(left).chain(rights.into_iter().rev()) {
             if self.wants(operand.span) {
+                self.note_expression(env, operand);
                 self.operand(env, operand)?;
             }
         }
         Ok(())
+    }
+
+    fn note_expression(&mut self, env: Env, expr: &'a ast::Expr<'a>) {
+        if self.question.wants_expressions && self.wants(expr.span) {
+            self.findings.expressions.push((env, expr));
+        }
     }
 
     fn operand(&mut self, env: Env, expr: &'a ast::Expr<'a>) -> Sem<()> {

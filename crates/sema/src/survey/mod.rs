@@ -34,6 +34,7 @@ pub struct Question<'q> {
     pub wants_types: bool,
     /// Whether callees are looked up, to tell calls from constructions.
     pub wants_calls: bool,
+    pub wants_expressions: bool,
     /// The declaration itself runs only on the device, so it holds no site.
     pub is_for_device: bool,
     /// The targets are names that a later member of their class may have too.
@@ -56,6 +57,8 @@ pub struct Findings<'a> {
     /// Outer ones first.
     pub regions: Vec<(ast::Span, Region)>,
     pub has_generic_lambda: bool,
+    /// Those that hold a target.
+    pub(crate) expressions: Vec<(Env, &'a ast::Expr<'a>)>,
     /// Where a variable of a host function is given a memory space.
     pub spaces: Vec<Pos>,
     /// The names of `__managed__` variables that are the operand of `decltype`.

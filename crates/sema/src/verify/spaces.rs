@@ -12,7 +12,7 @@ fn space<'t>(tu: &Tu, attributes: impl IntoIterator<Item = &'t ast::Attribute>) 
     attributes.into_iter().find(|attribute| SPACES.contains(&tu.text(attribute.name)))
 }
 
-fn spelling(storage: Storage) -> &'static str {
+pub(crate) fn spelling(storage: Storage) -> &'static str {
     match storage {
         Storage::Shared => "__shared__",
         Storage::Constant => "__constant__",

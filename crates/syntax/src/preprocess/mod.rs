@@ -12,6 +12,7 @@ mod include;
 mod interner;
 mod kept;
 mod lex;
+mod lookalike;
 mod macros;
 mod output;
 mod pragma;
@@ -205,6 +206,12 @@ pub fn preprocess(files: &Files, config: &Config) -> Result<Preprocessed, Vec<Di
     match outcome {
         Ok(()) if failed => {}
         Ok(()) => match output.finish(files.session, frame.file.lexed.tokens[frame.at].loc) {
+            Ok(finished)
+                if !config.text_only
+                    && let Some(problem) = lookalike::find(files.session, &finished) =>
+            {
+                diagnostics.push(problem)
+            }
             Ok(finished) => return Ok(Preprocessed { warnings: diagnostics, macro_definitions, ..finished }),
             Err(problem) => diagnostics.push(*problem),
         },

@@ -1,0 +1,119 @@
+//! Conversions that lose a value.
+
+use super::checker::Checker;
+use crate::init;
+use crate::prelude::*;
+use cxx::UnaryOp;
+
+pub(super) fn check<'a>(c: &mut Checker<'_, 'a>, e: &'a Expr<'a>) {
+    match e.kind {
+        ExprKind::Constant(Const::Int(_)) if c.syntax(e).is_none() => constant(c, c.as_written(e), e.ty),
+        ExprKind::Convert(Conversion::Arithmetic, from) => {
+            let is_braced = c.record.braced.contains(&(from.pos, e.ty));
+            if is_braced && init::list::may_narrow(c.tu, from.ty, e.ty) && varies(c.tu, from) {
+                flag!(c, Narrowing, from, "converting {} to {} in braces narrows", from.ty, e.ty);
+            } else if c.syntax(e).is_none() && e.ty == Type::BOOL {
+                address_as_condition(c, from);
+            } else if c.syntax(e).is_none() {
+                constant(c, from, e.ty);
+            }
+        }
+        ExprKind::Convert(Conversion::Reinterpret, from) => pointer_and_integer(c, e, from),
+        ExprKind::Convert(Conversion::Identity, from) if c.syntax(e).is_none() => {
+            let is_writable = c.tu.pointee(e.ty).is_some_and(|pointee| pointee == Type::CHAR);
+            if is_writable && matches!(c.as_written(from).kind, ExprKind::String(_)) {
+                flag!(c, WritableString, from, "a string literal is constant, and is converted to {}", e.ty);
+            }
+        }
+        _ => {}
+    }
+}
+
+/// Whether it is surely no constant expression.
+fn varies(tu: &Tu, e: &Expr) -> bool {
+    match e.kind {
+        ExprKind::Variable(id) => {
+            let cxx::Variable { ty, value, flags, .. } = tu.variables[id];
+            value.is_none() && !flags.contains(cxx::VariableFlags::CONSTEXPR) && !tu.is_reference(ty)
+        }
+        ExprKind::Conditional(test, ..) | ExprKind::And(test, _) | ExprKind::Or(test, _) => varies(tu, test),
+        kind => kind.operands().into_iter().any(|operand| varies(tu, operand)),
+    }
+}
+
+fn constant<'a>(c: &mut Checker<'_, 'a>, from: &'a Expr<'a>, to: Type) {
+    let Some((bits, is_signed)) = c.tu.int_format(to).filter(|_| to != Type::BOOL && from.ty != to) else { return };
+    match c.constant(from) {
+        Some(Const::Int(value)) if c.tu.is_integral(from.ty) && bits < 128 && c.tu.wrap(value, to) != value => {
+            let (result, fits_in_bits) = (c.tu.wrap(value, to), (-1 << (bits - 1)..1 << bits).contains(&value));
+            let (value, result) = (number(c.tu, value), number(c.tu, result));
+            if fits_in_bits && is_decimal(c, from) {
+                flag!(c, ChangedSign, from, "converting {} to {} changes its sign, and gives {}", value, to, result);
+            } else if !fits_in_bits && !is_mask(from) {
+                flag!(c, Truncation, from, "{} does not fit in {}, and becomes {}", value, to, result);
+            }
+        }
+        Some(Const::Float(value)) if let Some(format) = c.tu.float_format(from.ty) => {
+            let is_literal = matches!(from.kind, ExprKind::Constant(_)) && !c.is_instance;
+            match format.to_int(value, bits, is_signed) {
+                None => flag!(c, FloatOutOfRange, from, "this value does not fit in {}", to),
+                Some(whole) if is_literal && format.to_f64(value).fract() != 0.0 => {
+                    flag!(
+                        c,
+                        LostFraction,
+                        from,
+                        "converting this value to {} drops its fraction, and gives {}",
+                        to,
+                        whole
+                    )
+                }
+                Some(_) => {}
+            }
+        }
+        _ => {}
+    }
+}
+
+pub(super) fn number<'a>(tu: &Tu<'a>, value: i128) -> &'a str {
+    tu.arena.alloc_str(&value.to_string())
+}
+
+/// Other ways to write a number give a pattern of bits, whose sign does not matter.
+fn is_decimal<'a>(c: &Checker<'_, 'a>, e: &'a Expr<'a>) -> bool {
+    match e.kind {
+        ExprKind::Unary(UnaryOp::Negate, inner) => is_decimal(c, inner),
+        ExprKind::Constant(_) => {
+            let is_literal = c.syntax(e).is_some_and(|syntax| matches!(syntax.kind, ast::ExprKind::Number));
+            is_literal && !c.tu.text(c.tu.token(e.pos).text).starts_with('0')
+        }
+        _ => false,
+    }
+}
+
+fn is_mask(e: &Expr) -> bool {
+    matches!(e.kind, ExprKind::Unary(UnaryOp::Complement, _)) || e.kind.operands().into_iter().any(is_mask)
+}
+
+fn address_as_condition<'a>(c: &mut Checker<'_, 'a>, from: &'a Expr<'a>) {
+    let (ExprKind::Decay(named) | ExprKind::AddressOf(named)) = from.kind else { return };
+    if c.is_instance || c.syntax(from).is_some() || c.tu.is_from_macro(named.pos) {
+        return;
+    }
+    match named.kind {
+        ExprKind::Function(id) => {
+            flag!(c, AddressAsCondition, named, "{} is not called, and its address is always true", id)
+        }
+        ExprKind::Variable(id) => flag!(c, AddressAsCondition, named, "the address of the array {} is always true", id),
+        _ => {}
+    }
+}
+
+fn pointer_and_integer<'a>(c: &mut Checker<'_, 'a>, e: &'a Expr<'a>, from: &'a Expr<'a>) {
+    let is_short =
+        |ty: Type| ty != Type::BOOL && c.tu.is_integral(ty) && c.tu.size_of(ty) < c.tu.size_of(c.tu.size_type());
+    if c.tu.is_pointer(from.ty) && is_short(e.ty) {
+        flag!(c, PointerToShortInteger, e, "{} is too small for a pointer", e.ty);
+    } else if c.tu.is_pointer(e.ty) && is_short(from.ty) && c.constant(from).is_none() {
+        flag!(c, ShortIntegerToPointer, e, "{} is too small to have held a pointer", from.ty);
+    }
+}

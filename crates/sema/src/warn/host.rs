@@ -1,0 +1,288 @@
+//! Host code that takes one side's memory for the other's. It has no typed tree, so only plain forms are seen.
+
+use crate::lookup::{self, Want};
+use crate::prelude::*;
+use crate::survey::locals::{self, Local, Source};
+use crate::survey::{self, Question, Region};
+use ast::ExprKind as Syntax;
+use base::{HashSet, Origin};
+use cxx::Storage;
+use syntax::outline::Span;
+
+/// `code` has the user's declarations that the host may run, and `launches` the position of each `<<<`.
+pub fn check_host_code(tu: &mut Tu, code: &[Span], launches: &[Pos]) {
+    let names = device_variable_names(tu);
+    if tu.target.default_device || names.is_empty() && launches.is_empty() {
+        return;
+    }
+    // Host memory that has been registered may be the device's too.
+    let registers = tu.intern("cudaHostRegister");
+    let launches = if code.iter().flat_map(|span| span.range()).any(|pos| tu.token(pos).text == registers) {
+        &[]
+    } else {
+        launches
+    };
+    for &span in code {
+        let is_target = |pos: &Pos| {
+            names.contains(&tu.token(*pos).text)
+                || tu.token(*pos).text == sym::SHL && launches.binary_search(pos).is_ok()
+        };
+        let targets: Vec<Pos> = span.range().filter(is_target).collect();
+        let question = Question { targets: &targets, wants_expressions: true, ..Question::default() };
+        let Ok(findings) = crate::reach::quietly(tu, |tu| survey::explore(tu, question)) else { continue };
+        for &(env, e) in findings.expressions.iter().filter(|(env, _)| !env.unevaluated) {
+            let is_around = |span: ast::Span| (span.start..span.end).contains(&e.span.start);
+            if !findings
+                .regions
+                .iter()
+                .any(|&(span, region)| is_around(span) && matches!(region, Region::Device | Region::Unevaluated))
+            {
+                Host { tu, env, names: &names, code: span }.expression(e);
+            }
+        }
+    }
+}
+
+fn device_variable_names(tu: &Tu) -> HashSet<Name> {
+    let spaces = ItemFlags::DEVICE | ItemFlags::CONSTANT | ItemFlags::SHARED;
+    let items = tu
+        .outline
+        .items
+        .iter()
+        .filter(|(_, item)| item.flags.intersects(spaces) && item.body.is_none() && !tu.is_system(item.head));
+    let entries = items.flat_map(|(id, _)| tu.outline.items.entries_of(id));
+    entries.filter(|entry| entry.kind == EntryKind::Variable).map(|entry| entry.name).collect()
+}
+
+fn is_assignment(operator: Name) -> bool {
+    sym::operator_function(operator).is_some_and(|function| (sym::OP_ASSIGN..=sym::OP_PIPE_ASSIGN).contains(&function))
+        || matches!(operator, sym::SHL_ASSIGN | sym::SHR_ASSIGN)
+}
+
+fn without_casts<'a>(e: &'a ast::Expr<'a>) -> &'a ast::Expr<'a> {
+    match e.kind {
+        Syntax::Paren(inner) | Syntax::Cast(_, _, inner) => without_casts(inner),
+        _ => e,
+    }
+}
+
+struct Host<'h, 'a> {
+    tu: &'h mut Tu<'a>,
+    env: Env,
+    names: &'h HashSet<Name>,
+    code: Span,
+}
+
+impl<'a> Host<'_, 'a> {
+    fn expression(&mut self, e: &'a ast::Expr<'a>) {
+        match e.kind {
+            Syntax::Binary(operator, left, right) if is_assignment(operator) => {
+                self.access(left, true);
+                self.access(right, false);
+            }
+            Syntax::Binary(sym::COMMA, ..) => {}
+            // The other operand may be an object that takes a reference, as a stream does.
+            Syntax::Binary(sym::SHR, left, _) => self.access(left, false),
+            Syntax::Binary(_, left, right) => [left, right].into_iter().for_each(|it| self.access(it, false)),
+            Syntax::Prefix(sym::PLUS_PLUS | sym::MINUS_MINUS, operand) | Syntax::Postfix(_, operand) => {
+                self.access(operand, true)
+            }
+            Syntax::Prefix(sym::MINUS | sym::BANG | sym::TILDE | sym::STAR, operand)
+            | Syntax::Conditional { condition: operand, .. }
+            | Syntax::Index(_, [operand]) => self.access(operand, false),
+            Syntax::Cast(_, ty, operand)
+                if ty.derivations.is_empty() && self.tu.token(ty.span.start).text != sym::VOID =>
+            {
+                self.access(operand, false)
+            }
+            Syntax::Call(callee, arguments) => {
+                for (index, argument) in arguments.iter().enumerate() {
+                    if self.designated(argument).is_some() && self.takes_value(callee, index) {
+                        self.access(argument, false);
+                    }
+                }
+            }
+            Syntax::Launch { configuration, arguments, .. } => {
+                configuration.iter().chain(arguments).for_each(|it| self.access(it, false));
+                arguments.iter().for_each(|argument| self.kernel_argument(argument));
+            }
+            _ if self.is_value_of_statement(e.span) => self.access(e, false),
+            _ => {}
+        }
+    }
+
+    /// Whether it is a whole condition, or initialises or is returned as what is no reference.
+    fn is_value_of_statement(&self, span: ast::Span) -> bool {
+        let text = |pos: Pos| self.tu.token(pos).text;
+        let is_reference = |pos: Pos| matches!(text(pos), sym::AMP | sym::AMP_AMP | sym::DECLTYPE);
+        match (text(span.start - 1), text(span.end)) {
+            (sym::L_PAREN, sym::R_PAREN) => matches!(text(span.start - 2), sym::IF | sym::WHILE | sym::SWITCH),
+            (sym::ASSIGN, sym::SEMI | sym::COMMA) => !is_reference(span.start - 3),
+            (sym::RETURN, sym::SEMI) => {
+                !self.code.range().take_while(|&pos| text(pos) != sym::L_BRACE).any(is_reference)
+            }
+            _ => false,
+        }
+    }
+
+    fn takes_value(&mut self, callee: &'a ast::Expr<'a>, index: usize) -> bool {
+        let Syntax::Path(path) = callee.kind else { return false };
+        let Some(Entity::Functions(overloads)) = self.entity(path) else { return false };
+        overloads.iter().all(|overload| {
+            let parameters = overload.callable.as_function().map(|id| self.tu.signature_of(id).parameters);
+            parameters.is_some_and(|all| all.get(index).is_none_or(|&ty| !self.tu.is_reference(ty)))
+        })
+    }
+
+    fn entity(&mut self, path: &'a ast::Path<'a>) -> Option<Entity<'a>> {
+        let env = self.env;
+        crate::reach::quietly(self.tu, |tu| lookup::path(tu, env, path, Want::Any)).ok().flatten()
+    }
+
+    fn local(&mut self, path: &ast::Path) -> Option<Local<'a>> {
+        let id = locals::find(self.tu, self.env.scope, path.identifier()?, path.last.pos)?;
+        Some(self.tu.survey.all[id])
+    }
+
+    /// The device variable that the expression is, or is a member or an element of, and the expression's type.
+    fn designated(&mut self, e: &'a ast::Expr<'a>) -> Option<(VariableId, Type)> {
+        match e.kind {
+            Syntax::Paren(inner) => self.designated(inner),
+            Syntax::Index(array, _) => self.designated(array).and_then(|(id, ty)| Some((id, self.tu.element(ty)?))),
+            Syntax::Member { object, arrow: false, member } => {
+                let (id, ty) = self.designated(object)?;
+                let found = lookup::member::find(
+                    self.tu,
+                    self.tu.class_of(ty)?,
+                    member.identifier()?,
+                    member.last.pos,
+                    Want::Any,
+                );
+                let Entity::Field(field) = found.ok()??.entity else { return None };
+                Some((id, self.tu.fields[field].ty))
+            }
+            Syntax::Path(path) if self.names.contains(&lookup::key(&path.last)) && self.local(path).is_none() => {
+                let Entity::Variable(id) = self.entity(path)? else { return None };
+                let cxx::Variable { storage, ty, .. } = self.tu.variables[id];
+                matches!(storage, Storage::Device | Storage::Constant | Storage::Shared).then_some((id, ty))
+            }
+            _ => None,
+        }
+    }
+
+    fn access(&mut self, e: &'a ast::Expr<'a>, is_written: bool) {
+        let Some((id, ty)) = self.designated(e) else { return };
+        let cxx::Variable { storage, ty: whole, .. } = self.tu.variables[id];
+        // The host's copy of a constant has the same value.
+        if !self.tu.is_scalar(ty) || self.tu.innermost_element(whole).is_const() {
+            return;
+        }
+        let space = crate::verify::spaces::spelling(storage);
+        let (warning, verb, advice) = match is_written {
+            true => (Warning::HostWritesDeviceVariable, "writes", "cudaMemcpyToSymbol"),
+            false => (Warning::HostReadsDeviceVariable, "reads", "cudaMemcpyFromSymbol"),
+        };
+        let problem = problem!(
+            self.tu,
+            e.span.start,
+            "host code {} only its own copy of the {} variable {}; use {}",
+            verb,
+            space,
+            id,
+            advice
+        );
+        self.tu.warn_about(e.span, warning, problem);
+    }
+
+    fn kernel_argument(&mut self, argument: &'a ast::Expr<'a>) {
+        let (e, span) = (without_casts(argument), argument.span);
+        let addressed = if let Syntax::Prefix(sym::AMP, object) = e.kind { Some(object) } else { None };
+        let on_device =
+            self.designated(addressed.unwrap_or(e)).filter(|&(_, ty)| addressed.is_some() || self.tu.is_array(ty));
+        let is_on_host = match addressed {
+            Some(object) => self.is_on_host(object),
+            None => self.points_to_host(e),
+        };
+        let problem = match (on_device, is_on_host) {
+            (Some((id, _)), _) => problem!(
+                self.tu,
+                span.start,
+                "this is the address of the host's copy of {}; use cudaGetSymbolAddress",
+                id
+            ),
+            (None, true) => problem!(self.tu, span.start, "this passes an address in host memory to a kernel"),
+            (None, false) => return,
+        };
+        self.tu.warn_about(span, Warning::HostAddressAsArgument, problem);
+    }
+
+    /// The declaration of a host function's own variable, other than a parameter.
+    fn declaration(&mut self, e: &ast::Expr) -> Option<(&'a ast::DeclSpecs<'a>, &'a ast::InitDeclarator<'a>)> {
+        let Syntax::Path(path) = e.kind else { return None };
+        let Source::Declarator(site, None) = self.local(path)?.source else { return None };
+        site.declarator().filter(|(_, declared)| declared.bindings.is_empty())
+    }
+
+    /// The type of a variable of the host that is no parameter, if the declaration tells it.
+    fn variable_type(&mut self, e: &'a ast::Expr<'a>) -> Option<Type> {
+        let Syntax::Path(path) = e.kind else { return None };
+        let is_analysed = self
+            .local(path)
+            .is_none_or(|local| matches!(local.source, Source::Declarator(..)) && !local.may_be_deduced());
+        let Entity::Variable(id) = if is_analysed { self.entity(path) } else { None }? else { return None };
+        Some(self.tu.variables[id].ty)
+            .filter(|_| matches!(self.tu.variables[id].storage, Storage::Automatic | Storage::Static))
+    }
+
+    fn is_standard_vector(&mut self, e: &'a ast::Expr<'a>) -> bool {
+        let class = self.variable_type(e).and_then(|ty| self.tu.class_of(ty));
+        let is_standard = |tu: &Tu, class: ClassId| tu.origin(tu.classes[class].pos) == Origin::StandardLibrary;
+        class.filter(|&class| is_standard(self.tu, class)).and_then(|class| self.tu.classes[class].instance).is_some_and(|it| {
+            // Another allocator may give pinned or managed memory.
+            matches!(self.tu.args(it.args), &[_, Arg::Type(allocator)] if self.tu.class_of(allocator).is_some_and(|class| is_standard(self.tu, class)))
+                && self.tu.text(self.tu.templates[it.template].name) == "vector"
+        })
+    }
+
+    fn is_on_host(&mut self, object: &'a ast::Expr<'a>) -> bool {
+        match object.kind {
+            Syntax::Paren(inner) => self.is_on_host(inner),
+            Syntax::Index(array, _) => self.points_to_host(array) || self.is_standard_vector(array),
+            _ => self.variable_type(object).is_some_and(|ty| !self.tu.is_reference(ty)),
+        }
+    }
+
+    fn points_to_host(&mut self, e: &'a ast::Expr<'a>) -> bool {
+        if let Syntax::Call(&ast::Expr { kind: Syntax::Member { object, arrow: false, member }, .. }, []) = e.kind {
+            return member.identifier().is_some_and(|name| self.tu.text(name) == "data")
+                && self.is_standard_vector(object);
+        }
+        let Some((_, declared)) = self.declaration(e) else {
+            return self.variable_type(e).is_some_and(|ty| self.tu.is_array(ty));
+        };
+        match (declared.declarator.derivations.last(), declared.initializer) {
+            (Some(ast::Derivation::Array(_)), _) => true,
+            (_, Some(ast::Initializer::Equals(value))) => {
+                let name = self.tu.token(e.span.start).text;
+                let may_change = |pos: Pos| {
+                    let [before, own, after] = [pos - 1, pos, pos + 1].map(|pos| self.tu.token(pos).text);
+                    own == name && pos != e.span.start && (before == sym::AMP || after == sym::ASSIGN)
+                };
+                !(value.span.end..self.code.end).any(may_change) && self.allocates(without_casts(value))
+            }
+            _ => false,
+        }
+    }
+
+    /// A class may have an `operator new` that gives managed memory.
+    fn allocates(&mut self, e: &'a ast::Expr<'a>) -> bool {
+        match e.kind {
+            Syntax::New(new) => new.placement.is_empty() && sym::is_keyword(self.tu.token(new.ty.span.start).text),
+            Syntax::Call(&ast::Expr { kind: Syntax::Path(path), .. }, _) => {
+                let mut functions = self.entity(path).into_iter().flat_map(Entity::functions);
+                functions.any(|id| matches!(self.tu.global_name(id), Some("malloc" | "calloc")))
+            }
+            _ => false,
+        }
+    }
+}

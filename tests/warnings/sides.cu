@@ -1,0 +1,63 @@
+#include <cstdio>
+#include <cstdlib>
+#include <vector>
+
+int on_host(int);
+__host__ __device__ int both(int x) { return on_host(x); }     // cross-execution-space-call
+#pragma nv_exec_check_disable
+__host__ __device__ int excused(int x) { return on_host(x); }
+inline __host__ __device__ int unused(int x) { return on_host(x); }
+inline __host__ __device__ int used(int x) { return on_host(x); }        // cross-execution-space-call
+struct Both {
+  __host__ __device__ int get(int x) { return on_host(x); }              // cross-execution-space-call
+  __host__ __device__ int spare(int x) { return on_host(x); }
+};
+int calls_them() { return used(1) + Both().get(2); }
+
+struct Settings { int count; };
+__device__ int limit, table[4];
+__constant__ Settings settings;
+__managed__ int managed;
+__device__ const int fixed = 3;
+void takes_reference(int&);
+
+int variables(int n) {
+  limit = 4;                                                    // device-variable-on-host
+  table[n]++;                                                   // device-variable-on-host
+  printf("%d", settings.count);                                 // device-variable-on-host
+  if (limit) n = 1;                                             // device-variable-on-host
+  int copy = limit;                                             // device-variable-on-host
+  cudaMemcpyToSymbol(limit, &copy, sizeof limit);
+  takes_reference(limit);
+  managed = fixed;
+  { int limit = 1; limit += n; return limit; }
+}
+
+__global__ void kernel(int* p) { *p = 1; }
+__global__ void takes_vector(std::vector<int>) {}               // host-memory-in-kernel
+
+void launches(int* parameter) {
+  int scalar, array[4], *device;
+  int* heap = (int*)malloc(16);
+  int* replaced = new int[4];
+  std::vector<int> vector(4);
+  cudaMalloc(&device, 16);
+  replaced = device;
+  kernel<<<1, 1>>>(&scalar);                                    // host-memory-in-kernel
+  kernel<<<1, 1>>>(array);                                      // host-memory-in-kernel
+  kernel<<<1, 1>>>(heap);                                       // host-memory-in-kernel
+  kernel<<<1, 1>>>(vector.data());                              // host-memory-in-kernel
+  kernel<<<1, 1>>>(table);                                      // host-memory-in-kernel
+  kernel<<<1, 1>>>(&device[1]);
+  kernel<<<1, 1>>>(replaced);
+  kernel<<<1, 1>>>(parameter);
+  kernel<<<1, 1>>>(&managed);
+}
+
+template <class F> __global__ void once(F f) { f(); }
+struct Filler {
+  int* cells;
+  void implicit() { once<<<1, 1>>>([=] __device__ { *cells = 1; }); }       // ext-lambda-captures-this
+  void named() { once<<<1, 1>>>([this] __device__ { *cells = 1; }); }       // ext-lambda-captures-this
+  void copied() { once<<<1, 1>>>([*this] __device__ { *cells = 1; }); }
+};
