@@ -63,7 +63,7 @@ fn misread_classes_are_refused() -> Outcome {
     ];
     cases.into_iter().try_for_each(|(name, words)| {
         let misread =
-            format!("for word; do case $word in *.ii) sed -i 's/(MISREAD_{name})/(1)/' \"$word\";; esac; done");
+            format!("for word; do case $word in *.ii) sed -i 's/( *MISREAD_{name} *)/1/g' \"$word\";; esac; done");
         folder.script(name, &format!("{misread}\nexec g++ \"$@\""));
         let ran = folder.warpcc(&format!("-c main.cu -std=c++17 -ccbin ./{name}"));
         if words.is_empty() { ran.succeeds()?.never_says("warning") } else { ran.fails_cleanly()?.says(words) }
