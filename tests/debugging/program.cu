@@ -74,8 +74,6 @@ __global__ void inspect(int* out,  // is out: *int in local
   union { int bits; float real; };  // is real: float in local
   real = 1;
   Diamond diamond;
-  all.diamond = &diamond;
-  Left* left = &diamond;
   auto [across, down] = all.corners[1][2];  // is down: &float in local
   tile[index] = table[index % 4] + index, spare[index] = index * 0.5f;
   __syncthreads();

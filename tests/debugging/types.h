@@ -68,7 +68,6 @@ struct Everything {
   Word word;
   Variant variant;
   Dog dog;
-  Diamond* diamond;
   Box<char, 3> box;
   Box<double, 2>::value_type inner;
   Node node;

@@ -94,7 +94,9 @@ pub fn emit<'a>(out: &mut String, unit: &mut Unit<'a>, id: FuncId, body: &'a Bod
 
 impl Emitter<'_, '_> {
     fn prologue(&mut self) {
-        self.mark_place(self.function.loc.map(|loc| Site { loc, scope: None }));
+        if let Some(loc) = self.function.loc.filter(|_| self.unit.target.debug != DebugInfo::None) {
+            self.lines.mark_prologue(&mut self.code, self.unit, self.body, loc);
+        }
         for (value, inst) in self.body.values.iter() {
             match inst.op {
                 _ if !self.registers.is_read[value] => {}

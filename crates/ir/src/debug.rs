@@ -120,11 +120,6 @@ pub enum Kind {
         offset: u64,
         access: Access,
     },
-    /// The object's vtable holds the base's offset, this many bytes before its address point.
-    VirtualBase {
-        entry: u64,
-        access: Access,
-    },
     Field {
         offset: u64,
         access: Access,

@@ -99,6 +99,9 @@ fn scopes_and_variables_match_the_source() -> Outcome {
     ensure(width.is_some_and(|it| it.name() == "Width" && it.number(DW_AT_const_value) == Some(4)), "Width is not 4")?;
     let function = dwarf.entries.values().find(|entry| entry.name() == "measure" && entry.has(DW_AT_low_pc)).unwrap();
     ensure(function.number(DW_AT_decl_line) == Some(29), "a function is not placed at its definition")?;
+    let accessor = dwarf.entries.values().find(|entry| entry.name() == "norm" && entry.has(DW_AT_low_pc)).unwrap();
+    let rows: Vec<_> = dwarf.lines.iter().filter(|row| accessor.covers(row.2)).map(|row| row.1).collect();
+    ensure(rows == [1, 18], format!("the prologue of a function on one line has no end: {rows:?}"))?;
     // g++ puts the virtual base of this complete object at 32.
     let diamond = dwarf.entries.values().find(|entry| entry.tag == DW_TAG_variable && entry.name() == "diamond");
     let bases =
@@ -147,9 +150,6 @@ fn facts_of_types(dwarf: &Dwarf) -> BTreeSet<String> {
             parts.push(match part.tag {
                 DW_TAG_enumerator => format!("{name} = {}", number(DW_AT_const_value)),
                 DW_TAG_member if part.has(DW_AT_artificial) => format!("{name} at {first_bit}"),
-                DW_TAG_inheritance if part.has(DW_AT_virtuality) => {
-                    format!("{} at {:?}", dwarf.type_of(part, &mut spell), part.bytes(DW_AT_data_member_location))
-                }
                 DW_TAG_member | DW_TAG_inheritance => {
                     format!("{name}: {} at {first_bit}+{width}, access {access}", dwarf.type_of(part, &mut spell))
                 }
@@ -168,7 +168,7 @@ fn facts_of_types(dwarf: &Dwarf) -> BTreeSet<String> {
 
 fn types_match_those_of_gxx() -> Outcome {
     let folder = with_program()?;
-    folder.write("host.cpp", "#include \"types.h\"\nEverything all;\nDiamond diamond;\n");
+    folder.write("host.cpp", "#include \"types.h\"\nEverything all;\n");
     run(folder.command("g++").args(["-c", "-gdwarf-2", "-femit-class-debug-always", "host.cpp"])).succeeds()?;
     let theirs = facts_of_types(&Dwarf::read(&folder.path("host.o"))?);
     let ours = facts_of_types(&built(&folder, "program.cu")?);

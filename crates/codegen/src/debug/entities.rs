@@ -20,7 +20,7 @@ fn tag(kind: Kind) -> DwTag {
         Kind::Array { .. } => DW_TAG_array_type,
         Kind::Class { is_union: true, .. } => DW_TAG_union_type,
         Kind::Class { .. } => DW_TAG_structure_type,
-        Kind::Base { .. } | Kind::VirtualBase { .. } => DW_TAG_inheritance,
+        Kind::Base { .. } => DW_TAG_inheritance,
         Kind::Field { .. } | Kind::BitField { .. } | Kind::VtablePointer => DW_TAG_member,
         Kind::Enumeration { .. } => DW_TAG_enumeration_type,
         Kind::Enumerator(_) => DW_TAG_enumerator,
@@ -44,24 +44,6 @@ fn encoding(encoding: Encoding) -> Value {
         Encoding::Float => DW_ATE_float,
         Encoding::Complex => DW_ATE_complex_float,
     })
-}
-
-fn at_offset(offset: u64) -> Expression {
-    let mut location = Expression::new();
-    location.op_plus_uconst(offset);
-    location
-}
-
-/// Adds to an object's address the offset that its vtable holds.
-fn by_vtable(entry: u64) -> Expression {
-    let mut location = Expression::new();
-    location.op_pick(0);
-    location.op_deref();
-    location.op_constu(entry);
-    location.op(DW_OP_minus);
-    location.op_deref();
-    location.op(DW_OP_plus);
-    location
 }
 
 impl Writer<'_, '_> {
@@ -92,13 +74,7 @@ impl Writer<'_, '_> {
             }
             Kind::Class { size: Some(size), .. } => self.set(entry, DW_AT_byte_size, Value::Udata(size)),
             Kind::Class { size: None, .. } => self.set_flag(entry, DW_AT_declaration, true),
-            Kind::Base { offset, access } | Kind::Field { offset, access } => {
-                self.member(entry, at_offset(offset), access)
-            }
-            Kind::VirtualBase { entry: back, access } => {
-                self.member(entry, by_vtable(back), access);
-                self.set(entry, DW_AT_virtuality, Value::Virtuality(DW_VIRTUALITY_virtual));
-            }
+            Kind::Base { offset, access } | Kind::Field { offset, access } => self.member(entry, offset, access),
             Kind::BitField { first_bit, width, type_size, access } => {
                 // The bits count from the top of a storage unit, which in a packed class may be larger than the type.
                 let offset = first_bit / 8 / type_size * type_size;
@@ -107,10 +83,10 @@ impl Writer<'_, '_> {
                 self.set(entry, DW_AT_byte_size, Value::Udata(size));
                 self.set(entry, DW_AT_bit_size, Value::Udata(width));
                 self.set(entry, DW_AT_bit_offset, Value::Udata(size * 8 - end));
-                self.member(entry, at_offset(offset), access);
+                self.member(entry, offset, access);
             }
             Kind::VtablePointer => {
-                self.member(entry, at_offset(0), Access::Public);
+                self.member(entry, 0, Access::Public);
                 self.set_flag(entry, DW_AT_artificial, true);
             }
             Kind::Enumeration { size, is_scoped } => {
@@ -128,12 +104,14 @@ impl Writer<'_, '_> {
         }
     }
 
-    fn member(&mut self, entry: UnitEntryId, location: Expression, access: Access) {
+    fn member(&mut self, entry: UnitEntryId, offset: u64, access: Access) {
         let access = match access {
             Access::Public => DW_ACCESS_public,
             Access::Protected => DW_ACCESS_protected,
             Access::Private => DW_ACCESS_private,
         };
+        let mut location = Expression::new();
+        location.op_plus_uconst(offset);
         self.set(entry, DW_AT_data_member_location, Value::Exprloc(location));
         self.set(entry, DW_AT_accessibility, Value::Accessibility(access));
     }

@@ -9,16 +9,13 @@ use cxx::{
 };
 use ir::debug::{Access, Declarations, Encoding, Entity, EntityId, Kind};
 
-/// A class with virtual bases is described in up to three ways. cuda-gdb can follow a vtable to a base only from a generic
-/// address, and fails to show any variable that has such a base within it.
+/// cuda-gdb cannot follow a vtable to a virtual base, so a class that has some is described in two ways.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum View {
     /// All virtual bases are at fixed offsets.
     Complete,
-    /// The base of a complete object, which has the virtual bases itself.
+    /// Without them, as the base of an object that has them itself.
     Base,
-    /// What a pointer or a reference leads to.
-    Indirect,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -76,7 +73,7 @@ impl<'u, 'a> Describer<'u, 'a> {
 
     pub fn parent(&mut self, parent: Parent) -> Option<EntityId> {
         match parent {
-            Parent::Class(class) => Some(self.class(class, View::Indirect)),
+            Parent::Class(class) => Some(self.class(class, View::Complete)),
             Parent::Function(id) if self.p.functions[id].run_time_body.is_some() => Some(self.function(id)),
             Parent::Function(_) => self.parent(Parent::Namespace(self.p.enclosing_namespace(parent))),
             Parent::Namespace(id) if let Some(&known) = self.state.known.get(&Key::Namespace(id)) => Some(known),
@@ -119,7 +116,7 @@ impl<'u, 'a> Describer<'u, 'a> {
     pub fn this(&mut self, function: FunctionId) -> Option<EntityId> {
         let class = self.p.class_of_method(function).filter(|_| abi::takes_this(self.p, function))?;
         let object = self.p.classes[class].ty.with(self.p.signature_of(function).qualifiers);
-        let object = self.written(object, None, View::Indirect);
+        let object = self.ty(object);
         Some(self.derived(Kind::Pointer, object))
     }
 
@@ -143,19 +140,18 @@ impl<'u, 'a> Describer<'u, 'a> {
 
     /// The type of a declaration, in terms of the alias that it was written with.
     pub fn declared(&mut self, ty: Type, declaration: Declared) -> Option<EntityId> {
-        self.written(ty, self.p.debug.written_with.get(&declaration).copied(), View::Complete)
+        self.written(ty, self.p.debug.written_with.get(&declaration).copied())
     }
 
     fn ty(&mut self, ty: Type) -> Option<EntityId> {
-        self.written(ty, None, View::Complete)
+        self.written(ty, None)
     }
 
-    fn written(&mut self, ty: Type, alias: Option<AliasId>, view: View) -> Option<EntityId> {
+    fn written(&mut self, ty: Type, alias: Option<AliasId>) -> Option<EntityId> {
         let p = self.p;
         let aliased = alias.map(|id| (id, p.debug.aliases[id].ty));
         let (plain, qualifiers) = match aliased.filter(|&(_, aliased)| aliased.with(ty.qualifiers()) == ty) {
             Some((id, aliased)) => (Some(self.alias(id)), ty.qualifiers() - aliased.qualifiers()),
-            None if let Some(class) = p.class_of(ty) => (Some(self.class(class, view)), ty.qualifiers()),
             None if p.is_array(ty) => (self.unqualified(ty, alias), Qualifiers::empty()),
             None => (self.unqualified(ty.unqualified(), alias), ty.qualifiers()),
         };
@@ -190,11 +186,7 @@ impl<'u, 'a> Describer<'u, 'a> {
             TypeKind::Complex(part) if !p.is_floating(part) => (Kind::Array { length: 2, is_vector: false }, part),
             _ => return Some(self.state.known.get(&Key::Type(ty)).copied().unwrap_or_else(|| self.named(ty))),
         };
-        let inner = self.written(
-            inner,
-            alias,
-            if matches!(kind, Kind::Array { .. }) { View::Complete } else { View::Indirect },
-        );
+        let inner = self.written(inner, alias);
         Some(self.derived(kind, inner))
     }
 
@@ -202,6 +194,7 @@ impl<'u, 'a> Describer<'u, 'a> {
         let p = self.p;
         let is_signed = abi::is_signed(p, ty);
         let encoding = match p.kind(ty) {
+            TypeKind::Class(class) => return self.class(class, View::Complete),
             TypeKind::Enum(id) => return self.enumeration(id),
             TypeKind::Function(signature) => {
                 let function = self.add(Key::Type(ty), entity(Kind::FunctionType, None));
@@ -264,22 +257,13 @@ impl<'u, 'a> Describer<'u, 'a> {
     }
 
     fn bases(&mut self, id: ClassId, view: View, described: EntityId) {
-        let (direct, layout) = (self.p.classes[id].bases, self.p.layout(id));
-        let mut add = |base, kind| {
-            let ty = self.class(base, if view == View::Indirect { view } else { View::Base });
-            self.add_child(described, None, entity(kind, Some(ty)));
-        };
-        for (base, &offset) in direct.iter().zip(&layout.base_offsets) {
-            let access = access(base.access);
-            if !base.is_virtual {
-                add(base.class, Kind::Base { offset, access });
-            } else if view == View::Indirect {
-                let entry = layout.virtual_base(base.class).vtable_offset.unsigned_abs();
-                add(base.class, Kind::VirtualBase { entry, access });
-            }
-        }
-        for base in layout.virtual_bases.iter().filter(|_| view == View::Complete) {
-            add(base.class, Kind::Base { offset: base.offset, access: Access::Public });
+        let layout = self.p.layout(id);
+        let direct = self.p.classes[id].bases.iter().zip(&layout.base_offsets).filter(|(base, _)| !base.is_virtual);
+        let direct = direct.map(|(base, &offset)| (base.class, offset, access(base.access)));
+        let shared = layout.virtual_bases.iter().filter(|_| view == View::Complete);
+        for (base, offset, access) in direct.chain(shared.map(|base| (base.class, base.offset, Access::Public))) {
+            let ty = self.class(base, View::Base);
+            self.add_child(described, None, entity(Kind::Base { offset, access }, Some(ty)));
         }
     }
 
