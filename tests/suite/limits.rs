@@ -1,9 +1,10 @@
 //! Input that grows without bound meets a stated limit: an error with a place, and no crash, hang or heap of memory.
 
-use crate::support::{Folder, Outcome, Test, WARPCC, run};
+use crate::support::{Folder, Outcome, Test, WARPCC, ensure, run};
 
-/// Two gigabytes, beside the address space of the compiler's stack.
-const KILOBYTES: u32 = (2 << 20) + (512 << 10);
+const RESIDENT_KILOBYTES: u32 = 2 << 20;
+/// Spares the machine when a limit is lost. The allocator and the stacks map far more than they use.
+const MAPPED_KILOBYTES: u32 = 3 * RESIDENT_KILOBYTES;
 const MANY: usize = 100_000;
 
 fn nested(open: &str, inner: &str, close: &str) -> String {
@@ -54,7 +55,7 @@ fn runaways() -> Vec<(&'static str, String, String)> {
 pub fn tests() -> Vec<Test> {
     let test = |(name, declarations, body)| {
         let source = format!("{declarations}\n__attribute__((global)) void kernel(int* p) {{ {body}; }}\n");
-        Test::new(format!("limits/{name}"), move || meets_a_limit(&source))
+        Test { tools: &["time"], ..Test::new(format!("limits/{name}"), move || meets_a_limit(&source)) }
     };
     runaways().into_iter().map(test).collect()
 }
@@ -62,6 +63,9 @@ pub fn tests() -> Vec<Test> {
 fn meets_a_limit(source: &str) -> Outcome {
     let folder = Folder::new();
     folder.write("k.cu", source);
-    let script = format!("ulimit -d {KILOBYTES}; exec \"$0\" k.cu -ptx -nocudainc --default-device -std=c++20");
-    run(folder.command("sh").args(["-c", &script, WARPCC])).fails_cleanly()?.says("k.cu:")?.says("limit").map(drop)
+    let build = "\"$0\" k.cu -ptx -nocudainc --default-device -std=c++20";
+    let script = format!("ulimit -d {MAPPED_KILOBYTES}; exec env time --quiet -f %M -o peak {build}");
+    run(folder.command("sh").args(["-c", &script, WARPCC])).fails_cleanly()?.says("k.cu:")?.says("limit")?;
+    let peak: u32 = std::fs::read_to_string(folder.path("peak"))?.trim().parse()?;
+    ensure(peak < RESIDENT_KILOBYTES, format!("it took {peak} kB"))
 }
