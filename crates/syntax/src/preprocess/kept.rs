@@ -16,13 +16,17 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 /// How many new names a header may bring before they all count as asked about.
 const NEW_NAMES: usize = 1 << 17;
 
+/// A file with the version that the file system gave it.
+type Versioned = (Option<u128>, Arc<File>);
+
+/// The recording that a header comes after, and the header.
+type Succession = (Option<usize>, FileId);
+
 /// It belongs to one session, one dialect and one set of answers to `__has_builtin` and its kin.
 #[derive(Default)]
 pub struct Kept {
-    /// Each with the version that the file system gave it.
-    files: Mutex<HashMap<Key, (Option<u128>, Arc<File>)>>,
-    /// By the recording before them, and their header.
-    recordings: Mutex<HashMap<(Option<usize>, FileId), Vec<Arc<Recording>>>>,
+    files: Mutex<HashMap<Key, Versioned>>,
+    recordings: Mutex<HashMap<Succession, Vec<Arc<Recording>>>>,
     count: AtomicUsize,
     bytes: AtomicUsize,
 }
