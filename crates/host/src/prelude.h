@@ -193,7 +193,7 @@ constexpr Wrapper wrap(F&& closure) { return Wrapper(static_cast<F&&>(closure), 
 // Reads a number. For any other type it is no constant.
 struct anything { template <class T> constexpr anything(const T&) {} };
 template <class T, bool = __is_class(T) || __is_union(T), class = void> struct number { static bool read(anything); };
-template <class T> struct number<const T, false, decltype(void(static_cast<T>(0.0)))> {
+template <class T> struct number<const T, false, decltype(void(static_cast<double>(T())))> {
   static constexpr bool read(T x) { return x == x; }
 };
 //? clang_sites
