@@ -140,8 +140,11 @@ fn device_functions_are_kept() -> Outcome {
                   struct S { __device__ int m(); }; __device__ int S::m() { return 4; }\n";
     let folder = with_source("k.cu", source);
     folder.warpcc("k.cu -ptx -o -").succeeds()?.never_says(".func")?;
-    let ptx =
-        folder.warpcc("k.cu -ptx -o - -keep-device-functions").succeeds()?.never_says("own")?.never_says("merged")?;
+    let ptx = folder
+        .warpcc("k.cu -w -ptx -o - -keep-device-functions")
+        .succeeds()?
+        .never_says("own")?
+        .never_says("merged")?;
     ["_Z8externali", "_Z4bothv", "_Z4madeIiET_v", "_ZN1S1mEv"].iter().try_for_each(|name| {
         ensure(
             ptx.stdout.lines().any(|line| line.starts_with(".visible .func") && line.contains(name)),
