@@ -3,7 +3,8 @@
 use crate::support::{Folder, Outcome, Test, WARPCC, ensure, project, run};
 
 const CASES: &str = include_str!("../pruning.h");
-const COMPARED: [&str; 5] = [
+const COMPARED: [&str; 6] = [
+    "host/using_declaration_of_an_unused_operator",
     "pruning/unnamed_declarations_still_act",
     "host/lambda_surroundings",
     "host/unused_function_instantiates_kernel",

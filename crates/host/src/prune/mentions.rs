@@ -95,6 +95,8 @@ impl<'a> Mentions<'a> {
             Some((name, _)) if !sym::is_operator_function(name) => Some((name, EVERYWHERE)),
             // The libraries call an operator by name only on their own classes, or to ask whether a class has one.
             Some(_) if super::is_library(view, pos) => None,
+            // A using-declaration has to find one, whether any is called or not.
+            Some((name, end)) if view.text(end) == sym::SEMI && self.follows_namespace(pos) => Some((name, EVERYWHERE)),
             Some((name, end)) => {
                 let is_friend = || self.declaration_before(pos).any(|at| view.text(at) == sym::FRIEND);
                 let bypasses = super::reach::call_form(view, end) & BYPASSES_DEDUCTION != 0
@@ -117,6 +119,11 @@ impl<'a> Mentions<'a> {
                     .then_some((sym::CONVERSION, EVERYWHERE))
             }
         }
+    }
+
+    fn follows_namespace(&self, pos: Pos) -> bool {
+        let qualifier = self.view.before(pos.wrapping_sub(1));
+        self.view.before(pos) == sym::COLON_COLON && (qualifier == sym::USING || self.namespaces.has(qualifier))
     }
 
     /// The outermost tokens before `pos`, at least as far back as the start of its declaration.

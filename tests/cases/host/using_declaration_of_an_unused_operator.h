@@ -1,0 +1,4 @@
+struct Unused {};
+int operator<<(int, Unused);
+namespace own { using ::operator<<; }
+inline int shifted(int value) { using ::operator<<; return value << 1; }
