@@ -18,7 +18,7 @@ use std::process::{Command, Output};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, OnceLock};
 use syntax::preprocess::Disk;
-use target::Arch;
+use target::{Arch, ObjectFormat};
 
 pub fn run(executor: &Executor, job: &CudaJob) -> Result<(), Failed> {
     let _span = executor.trace.span("source", || job.request.source.display().to_string());
@@ -72,7 +72,7 @@ impl Services<'_> {
             Stage::Fatbin => executor.publish(&job.output, &pack::fatbin(&executor.trace, &job.packing, &entries))?,
             _ if !is_cuda => self.make_module(&entries)?,
             Stage::Assembly | Stage::Object | Stage::Archive | Stage::Link => {
-                self.finish_host_code(compiled.text, &entries)?
+                self.finish_host_code(compiled.text, compiled.objects, &entries)?
             }
         }
         let mut files = compiled.dependencies;
@@ -122,7 +122,7 @@ impl Services<'_> {
                 job.passes.iter().try_for_each(|pass| self.deliver_ptx(pass.arch, text.to_string()))?;
             }
         }
-        Ok(Compiled { text: Vec::new(), dependencies: vec![(source.clone(), false)] })
+        Ok(Compiled { text: Vec::new(), objects: ObjectFormat::Elf, dependencies: vec![(source.clone(), false)] })
     }
 
     fn make_module(&self, entries: &[Entry]) -> Result<(), Failed> {
@@ -134,17 +134,19 @@ impl Services<'_> {
         executor.call(&job.assemble)
     }
 
-    fn finish_host_code(&self, mut assembly: Vec<u8>, entries: &[Entry]) -> Result<(), Failed> {
+    fn finish_host_code(&self, mut assembly: Vec<u8>, objects: ObjectFormat, entries: &[Entry]) -> Result<(), Failed> {
         let (executor, job) = (self.executor, self.job);
         if !job.passes.is_empty() {
             let fatbin = pack::fatbin(&executor.trace, &job.packing, entries);
             executor.write(&job.packing.file, &fatbin)?;
             let contents =
                 if job.stage == Stage::Assembly { Contents::Bytes(&fatbin) } else { Contents::File(&job.packing.file) };
-            assembly.extend(pack::fatbin_section(job.request.relocatable, contents).bytes());
+            assembly.extend(pack::fatbin_section(objects, job.request.relocatable, contents).bytes());
         }
-        if let Some(stamp) = &job.stamp {
-            assembly.extend(pack::section(STAMP_SECTION, "e", &pack::data(Contents::Bytes(stamp))).bytes());
+        // Only a device link reads it.
+        if let Some(stamp) = job.stamp.as_ref().filter(|_| objects == ObjectFormat::Elf) {
+            let section = format!("{STAMP_SECTION},\"e\",%progbits");
+            assembly.extend(pack::section(&section, &pack::data(Contents::Bytes(stamp))).bytes());
         }
         if job.stage == Stage::Assembly {
             return executor.publish(&job.output, &assembly);

@@ -6,7 +6,7 @@ use compiler::FATBIN_LABEL;
 use object::{Object, ObjectSection};
 use ptx::fatbin::{Entry, Kind};
 use std::path::Path;
-use target::Arch;
+use target::{Arch, ObjectFormat};
 use toolkit::Version;
 
 /// From this architecture on, the container repeats the cubin's `.nv.compat` section.
@@ -20,7 +20,7 @@ pub fn fatbin(trace: &Trace, packing: &Packing, entries: &[Entry]) -> Vec<u8> {
 
 /// C text that defines [`FATBIN_LABEL`] as the fatbin in `packing.file`.
 pub fn fatbin_in_c(packing: &Packing, relocatable: bool) -> String {
-    let assembly = string(fatbin_section(relocatable, Contents::File(&packing.file)).as_bytes());
+    let assembly = string(fatbin_section(ObjectFormat::Elf, relocatable, Contents::File(&packing.file)).as_bytes());
     format!("#define FATBIN {FATBIN_LABEL}\n__asm__({assembly});\n")
 }
 
@@ -68,13 +68,14 @@ pub enum Contents<'a> {
 }
 
 /// Assembly that defines [`FATBIN_LABEL`].
-pub fn fatbin_section(relocatable: bool, contents: Contents) -> String {
-    let name = if relocatable { "__nv_relfatbin" } else { ".nv_fatbin" };
-    section(name, "a", &format!(".balign 8\n{FATBIN_LABEL}:\n{}", data(contents)))
+pub fn fatbin_section(objects: ObjectFormat, relocatable: bool, contents: Contents) -> String {
+    let name = if relocatable { "__nv_relfatbin,\"a\",%progbits" } else { host::Syntax::of(objects).fatbin };
+    section(name, &format!(".balign 8\n{FATBIN_LABEL}:\n{}", data(contents)))
 }
 
-pub fn section(name: &str, flags: &str, body: &str) -> String {
-    format!("\n.pushsection {name},\"{flags}\",%progbits\n{body}.popsection\n")
+/// `name` is followed by the section's flags. A C compiler takes it that its assembly goes on in `.text`.
+pub fn section(name: &str, body: &str) -> String {
+    format!("\n.section {name}\n{body}.text\n")
 }
 
 pub fn data(contents: Contents) -> String {

@@ -8,6 +8,7 @@ use compiler::Failed;
 use std::collections::BTreeSet;
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
+use target::System;
 use toolkit::Toolkit;
 
 const SYSTEM_LIBRARIES: [&str; 3] = ["-lrt", "-lpthread", "-ldl"];
@@ -69,6 +70,11 @@ impl Planner<'_> {
         if options.partial_link {
             return Ok(call.args(["-r", "-nostdlib"]).args(spelled).args(user_dirs).arg("-o").writes(output, writing));
         }
+        if self.triple.system != System::Linux {
+            let call = call.args(spelled).args(user_dirs).args(self.toolkit.iter().flat_map(library_dir_flags));
+            let call = call.args(self.foreign_runtime()?).args(self.host.cxx_libraries());
+            return Ok(call.arg("-o").writes(output, writing));
+        }
         let runtimes: Vec<_> =
             self.runtimes()?.iter().map(|name| self.library_word(name.as_ref(), &mut versioned)).collect();
         let mut call = call.arg("-Wl,--start-group").args(spelled).args(user_dirs);
@@ -101,6 +107,29 @@ impl Planner<'_> {
         run_dirs.extend(file.parent().map(Path::to_owned));
         let is_linked = wheel.is_some_and(|toolkit| toolkit.library(&format!("lib{}.so", name.display())).is_some());
         if is_linked { words::join("-l", name) } else { words::join("-l:", file.file_name().unwrap_or_default()) }
+    }
+
+    /// MinGW links with the DLL itself, since NVIDIA's `.lib` files need Microsoft's C runtime.
+    fn foreign_runtime(&self) -> Result<Option<PathBuf>, Failed> {
+        let (target, wanted) = (&self.triple.spelling, self.options.runtime);
+        let Some(toolkit) = self.toolkit.as_ref().filter(|_| wanted != Some(Runtime::None)) else { return Ok(None) };
+        let folders = ["bin/x86_64", "bin/x64", "bin"].map(|folder| toolkit.root.join(folder));
+        let library = folders.iter().flat_map(|folder| toolkit::children(folder, "cudart64_")).next();
+        let why = match (self.triple.system, library) {
+            (System::Windows, _) if wanted == Some(Runtime::Static) => {
+                "MinGW cannot link the static runtime; use -cudart shared".into()
+            }
+            (System::Windows, Some(library)) => return Ok(Some(library)),
+            (System::Windows, None) => format!(
+                "the toolkit at {} has no cudart64 DLL; name one for Windows with --cuda-path",
+                toolkit.root.display()
+            ),
+            _ if self.options.dry_run => return Ok(None),
+            _ => format!(
+                "NVIDIA has no CUDA runtime for {target}; stop at -c or -ptx, or bring one and pass -cudart none"
+            ),
+        };
+        Err(self.report.error(why))
     }
 
     fn runtimes(&self) -> Result<Vec<&'static str>, Failed> {

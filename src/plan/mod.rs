@@ -249,9 +249,9 @@ impl<'a> Planner<'a> {
         }
         if !self.triple.is_buildable() && !options.dry_run {
             let target = &self.triple.spelling;
-            return Err(
-                report.error(format!("cannot build for {target}: hosts are Linux on x86-64, aarch64 or ppc64le"))
-            );
+            return Err(report.error(format!(
+                "cannot build for {target}: hosts are Linux, Windows, FreeBSD and macOS, on x86-64, aarch64 or ppc64le"
+            )));
         }
         Ok(())
     }

@@ -71,7 +71,7 @@ impl Case {
         self.fields(key).next()
     }
 
-    fn name(&self) -> &str {
+    pub fn name(&self) -> &str {
         self.path.file_name().unwrap().to_str().unwrap()
     }
 

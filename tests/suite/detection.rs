@@ -115,9 +115,9 @@ fn the_target_chooses_folders() -> Outcome {
     machine.say("-### k.cu --target=x86_64-unknown-freebsd").succeeds()?.says("cuda/lib64 ")?;
     machine.say("-### k.cu --target=aarch64-linux-gnu").succeeds()?.says("targets/sbsa-linux/lib ")?;
     machine
-        .say("k.cu --target=x86_64-apple-macosx")
+        .say("k.cu --target=x86_64-unknown-haiku")
         .fails_cleanly()?
-        .says("cannot build for x86_64-apple-macosx")
+        .says("cannot build for x86_64-unknown-haiku")
         .map(drop)
 }
 

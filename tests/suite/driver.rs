@@ -197,9 +197,8 @@ fn clang_is_a_host_compiler() -> Outcome {
 fn foreign_hosts_are_refused_by_name() -> Outcome {
     let folder = with_kernel();
     [
-        ("x86_64-w64-windows-gnu", "COFF"),
+        ("aarch64-w64-windows-gnu", "Windows on Arm"),
         ("x86_64-pc-windows-msvc", "Microsoft's C++ ABI"),
-        ("arm64-apple-macosx", "Mach-O"),
         ("i686-linux-gnu", "32-bit pointers"),
     ]
     .into_iter()

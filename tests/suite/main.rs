@@ -15,6 +15,7 @@ mod flags;
 mod fuzz;
 mod headers;
 mod host_side;
+mod hosts;
 mod in_process;
 mod install;
 mod jobs;
@@ -48,6 +49,7 @@ fn main() -> ExitCode {
         device_library::tests(),
         headers::tests(),
         host_side::tests(),
+        hosts::tests(),
         limits::tests(),
         matrix::tests(),
         messages::tests(),

@@ -25,7 +25,7 @@ pub use opt::Debugging;
 pub use passes::{Pass, Passes, PreprocessorOption};
 pub use request::{Compiled, Driver, FATBIN_LABEL, Failed, Goal, Request, Task};
 
-use base::{Diagnostic, FileId, Session};
+use base::{Diagnostic, FileId, Origin, Session};
 use host::HostObject;
 use hostcc::HostCompiler;
 use std::sync::OnceLock;
@@ -33,7 +33,7 @@ use syntax::Tokens;
 use syntax::outline::Outline;
 use syntax::preprocess::{self, FileSystem, Files, Preprocessed};
 use syntax::steering::Steering;
-use target::Target;
+use target::{ObjectFormat, Target};
 
 /// The stack of a thread that compiles. The limits on depth are set to fit.
 pub const STACK_BYTES: usize = 512 << 20;
@@ -65,13 +65,19 @@ pub struct Surroundings<'a> {
 
 pub fn compile(request: &Request, surroundings: Surroundings) -> Result<Compiled, Failed> {
     let Surroundings { session, files, host: compiler, driver } = surroundings;
+    if request.relocatable && request.host_code && compiler.abi().objects != ObjectFormat::Elf {
+        driver.report(&Diagnostic::error(None, "relocatable device code is supported only in ELF objects"));
+        return Err(Failed);
+    }
     let compilation = Compilation {
         request,
         session,
         driver,
         compiler,
         passes: Passes::new(compiler, &request.source, &request.preprocessor, request.toolkit_version, request.now),
-        files: Files::new(session, files, compiler.dialect()).with_charsets(compiler.charsets()),
+        files: Files::new(session, files, compiler.dialect())
+            .with_charsets(compiler.charsets())
+            .with_own_headers(supplement::ONLY_GLIBCS),
         read: (0..=request.archs.len()).map(|_| OnceLock::new()).collect(),
         device_units: request.archs.iter().map(|_| OnceLock::new()).collect(),
         host_object: OnceLock::new(),
@@ -81,7 +87,7 @@ pub fn compile(request: &Request, surroundings: Surroundings) -> Result<Compiled
         Goal::Preprocess => compilation.preprocessed_text()?,
         Goal::Compile => compilation.build()?,
     };
-    Ok(Compiled { text, dependencies: compilation.dependencies() })
+    Ok(Compiled { text, objects: compiler.abi().objects, dependencies: compilation.dependencies() })
 }
 
 impl Compilation<'_> {
@@ -177,7 +183,7 @@ impl Compilation<'_> {
         let mut seen = base::HashSet::from_iter([self.request.source.as_os_str()]);
         let files = self.read.iter().filter_map(OnceLock::get).flatten().map(|&id| self.session.sources.file(id));
         let headers = files
-            .filter(|file| seen.insert(file.path.as_os_str()))
+            .filter(|file| file.origin != Origin::BuiltIn && seen.insert(file.path.as_os_str()))
             .map(|file| (file.path.clone(), file.origin.is_system()));
         let first = std::iter::once((self.request.source.clone(), false));
         first.chain(self.compiler.own_headers()).chain(headers).collect()

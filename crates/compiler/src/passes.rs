@@ -23,6 +23,10 @@ const NO_EXTENDED_FLOATS: &str = "\
 #undef __STDCPP_FLOAT128_T__
 ";
 
+/// These qualifiers of clang's, which Apple's headers use, only steer its warnings.
+const NO_NULLABILITY: &str =
+    "#define _Nullable\n#define _Nonnull\n#define _Null_unspecified\n#define _Nullable_result\n";
+
 /// Without the toolkit's headers these words would be plain names, and a kernel would pass for a host function.
 const SPACES: &str = "\
 #define __host__ __attribute__((host))
@@ -104,7 +108,8 @@ impl<'a> Passes<'a> {
                 _ => macros::obey(&mut command_line, option),
             }
         }
-        let (folders, quote_only_folders) = search_order(options, compiler);
+        let (mut folders, quote_only_folders) = search_order(options, compiler);
+        folders.extend(compiler.macro_value("__linux__").is_none().then(supplement::own_folder));
         Passes {
             compiler,
             source,
@@ -153,6 +158,7 @@ impl<'a> Passes<'a> {
                 &device_features
             }
         };
+        built_in.push_str(if self.compiler.abi().is_gcc() || text_only { "" } else { NO_NULLABILITY });
         built_in.push_str(if self.has_toolkit() || text_only { "" } else { SPACES });
         let mut inputs = vec![
             Input::Text { name: "<built-in>", text: built_in },

@@ -6,7 +6,7 @@ use base::warning::Policy;
 use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::{Command, Output};
-use target::{Arch, DebugInfo, FloatMode, HostOnly};
+use target::{Arch, DebugInfo, FloatMode, HostOnly, ObjectFormat};
 
 /// A failure that the user has already been told about.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -81,10 +81,11 @@ pub struct Request {
 /// The label that host assembly uses for the fatbin container. The driver appends its definition.
 pub const FATBIN_LABEL: &str = "__warpcc_fatbin";
 
-#[derive(Default)]
 pub struct Compiled {
     /// Preprocessed text, or the host's assembly with its registration code, wrapper and module id.
     pub text: Vec<u8>,
+    /// That of the host compiler.
+    pub objects: ObjectFormat,
     /// Every file that any pass read, the source first, and whether it is a system header.
     pub dependencies: Vec<(PathBuf, bool)>,
 }

@@ -1,6 +1,7 @@
 //! Reads the kernels and variables from the host compiler's assembly, and appends the data that registers them.
 
 use crate::layouts;
+use crate::object::{Binding, POINTER_PREFIX, Symbols, Syntax};
 use crate::rewrite::{MANAGED_PREFIX, MARKER_PREFIX, MARKER_SLOT, Rewritten, SHAPE_PREFIX, Shadow, ShadowKind};
 use crate::stand_ins::{StandIn, is_symbol_character, names_symbols};
 use base::{Diagnostic, HashMap, HashSet};
@@ -9,7 +10,7 @@ use std::fmt::Write;
 use syntax::crossing::{self, Crossing, HostKernel, HostVariable};
 use syntax::outline::Outline;
 use syntax::preprocess::quote;
-use target::HostAbi;
+use target::{HostAbi, ObjectFormat};
 
 const LOCAL_TYPE_PREFIX: &str = "_ZN8__warpcc5localI";
 
@@ -24,48 +25,9 @@ enum EntryKind {
     Surface,
 }
 
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
-enum Binding {
-    #[default]
-    Local,
-    Global,
-    Weak,
-}
-
-#[derive(Default)]
-struct Symbols<'t> {
-    /// In order, each with its size if that is a number.
-    defined: Vec<(&'t str, Option<u64>)>,
-    bindings: HashMap<&'t str, Binding>,
-}
-
-fn read_symbols(text: &[u8]) -> Symbols<'_> {
-    let mut symbols = Symbols::default();
-    for line in text.split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii_start) {
-        if !matches!(
-            line,
-            [b'.', b's', b'i', ..] | [b'.', b'c', b'o', ..] | [b'.', b'l', b'c', ..] | [b'.', b'g' | b'w', ..]
-        ) {
-            continue;
-        }
-        let Ok(line) = std::str::from_utf8(line) else { continue };
-        let mut words = line.split([' ', '\t', ',']).filter(|word| !word.is_empty());
-        let (Some(directive), Some(symbol)) = (words.next(), words.next()) else { continue };
-        match directive {
-            ".size" | ".comm" | ".lcomm" => {
-                symbols.defined.push((symbol, words.next().and_then(|size| size.parse().ok())))
-            }
-            ".globl" | ".global" => _ = symbols.bindings.insert(symbol, Binding::Global),
-            ".weak" => _ = symbols.bindings.insert(symbol, Binding::Weak),
-            _ => {}
-        }
-    }
-    symbols
-}
-
 /// The names of a namespace-scope variable and of its named namespaces.
 fn variable_path(symbol: &str, abi: HostAbi) -> Vec<&str> {
-    let symbol = symbol.trim_matches('"');
+    let symbol = Syntax::of(abi.objects).name(symbol);
     let Ok(decoded) = demangle::decode(symbol, abi) else { return vec![symbol] };
     let nodes = std::iter::successors(Some(decoded.root), |&node| decoded.scope(node));
     let name = |node| decoded.identifier(node).filter(|_| !matches!(decoded[node], Node::Function { .. }));
@@ -96,7 +58,7 @@ fn source_name(text: &str) -> Option<(&str, &str)> {
 
 /// The mangled encoding of the kernel that holds this marker, and the index of its definition.
 fn parse_marker(symbol: &str) -> Option<(&str, usize)> {
-    let (encoding, index) = symbol.trim_matches('"').strip_prefix("_ZZ")?.rsplit_once(MARKER_PREFIX)?;
+    let (encoding, index) = symbol.strip_prefix("_ZZ")?.rsplit_once(MARKER_PREFIX)?;
     Some((encoding.trim_end_matches(|digit: char| digit.is_ascii_digit()).strip_suffix('E')?, index.parse().ok()?))
 }
 
@@ -143,6 +105,10 @@ fn is_group(assembly: &[u8], symbol: &str) -> bool {
     memchr::memmem::find(assembly, format!(",{symbol},comdat").as_bytes()).is_some()
 }
 
+/// The prelude declares these, and the registration defines them.
+const ENTRIES: &str = "__warpcc_entries";
+const WRAPPER: &str = "__warpcc_wrapper";
+
 pub struct HostObject {
     /// Complete but for the fatbin's container.
     pub assembly: Vec<u8>,
@@ -152,6 +118,7 @@ pub struct HostObject {
 struct Registrar<'r, 't> {
     rewritten: &'r Rewritten<'r>,
     symbols: &'r Symbols<'t>,
+    syntax: &'static Syntax,
     crossing: Crossing,
     entries: String,
     /// Strings and slots that the entries point to, and directives about symbols.
@@ -172,20 +139,32 @@ impl Rewritten<'_> {
         fatbin_label: &str,
     ) -> Result<HostObject, Diagnostic> {
         device.inspect(|device| self.add_variables_of(device));
-        let (symbols, stand_ins) = (read_symbols(assembly), self.stand_ins(assembly));
-        self.check_overriders(symbols.defined.iter().map(|&(symbol, _)| symbol))?;
+        let syntax = Syntax::of(self.tu.target.host.objects);
+        let (symbols, stand_ins) = (Symbols::read(assembly, syntax), self.stand_ins(assembly, syntax));
+        self.check_overriders(symbols.defined.iter().map(|&(symbol, _)| syntax.name(symbol)))?;
         let anchors = crossing::make_anchors(self.view.tokens, &self.anchors);
         let crossing = Crossing { anchors, sites: self.sites.clone(), ..Crossing::default() };
         let (entries, trailer, private, shadows) = Default::default();
-        let mut registrar =
-            Registrar { rewritten: self, symbols: &symbols, crossing, entries, trailer, count: 0, private, shadows };
+        let mut registrar = Registrar {
+            rewritten: self,
+            symbols: &symbols,
+            syntax,
+            crossing,
+            entries,
+            trailer,
+            count: 0,
+            private,
+            shadows,
+        };
         registrar.add_all()?;
+        // Each file needs pointers of its own to these.
+        registrar.private.extend([ENTRIES, WRAPPER].into_iter().filter(|_| syntax.format == ObjectFormat::Coff));
         let defined: HashSet<&str> = symbols.defined.iter().map(|&(symbol, _)| symbol).collect();
         let mut text = without_foreign_addresses(without_checksum(assembly), &registrar.shadows, &defined);
         for (symbol, kind) in stand_ins {
             match (registrar.binding(symbol), kind) {
                 (Binding::Local, _) if defined.contains(symbol) => {}
-                (Binding::Local, StandIn::Trap) => text.extend(format!("\t.weak {symbol}\n").into_bytes()),
+                (Binding::Local, StandIn::Trap) => text.extend(syntax.refer_weakly(symbol).into_bytes()),
                 // A special member's variants share a section group, which has a name of its own.
                 (Binding::Local, StandIn::Special) if !is_group(assembly, symbol) => {}
                 (Binding::Global, StandIn::Special) => {}
@@ -196,35 +175,34 @@ impl Rewritten<'_> {
             text.extend(registrar.data(fatbin_label).into_bytes());
         }
         let special = cxx::builtins::SpecialVariable::ALL.iter().map(|variable| variable.name());
-        for name in special.filter(|name| !symbols.defined.iter().any(|(symbol, _)| symbol == name)) {
+        for name in special.filter(|name| !symbols.defined.iter().any(|(symbol, _)| syntax.name(symbol) == *name)) {
             if memchr::memmem::find(assembly, name.as_bytes()).is_some() {
                 // What host code names must not read as zero.
-                let is_named = self.is_in_host_code(name);
-                let directives = if is_named {
-                    format!("\t.weak {name}\n")
-                } else {
-                    format!("\t.local {name}\n\t.comm {name},16,8\n")
-                };
+                let (is_named, symbol) = (self.is_in_host_code(name), [syntax.prefix, name].concat());
+                let directives = if is_named { syntax.refer_weakly(&symbol) } else { syntax.define_blank(&symbol) };
                 text.extend(directives.into_bytes());
             }
         }
-        Ok(HostObject { assembly: layouts::without_symbols(registrar.privatise(&text)), crossing: registrar.crossing })
+        let text = registrar.privatise(&text);
+        let assembly = if syntax.format == ObjectFormat::Elf { layouts::without_symbols(text) } else { text };
+        Ok(HostObject { assembly, crossing: registrar.crossing })
     }
 }
 
 impl<'t> Registrar<'_, 't> {
     fn add_all(&mut self) -> Result<(), Diagnostic> {
-        let (rewritten, symbols) = (self.rewritten, self.symbols);
+        let (rewritten, symbols, syntax) = (self.rewritten, self.symbols, self.syntax);
         let functions: HashMap<&str, &str> = symbols
             .defined
             .iter()
             .filter(|(_, size)| size.is_none())
-            .map(|&(symbol, _)| (symbol.trim_matches('"'), symbol))
+            .map(|&(symbol, _)| (syntax.name(symbol), symbol))
             .collect();
         let shadows: HashMap<&[&str], usize> =
             rewritten.shadows.iter().enumerate().map(|(index, (path, _))| (&path[..], index)).collect();
         for (symbol, size) in symbols.defined.iter().filter_map(|&(symbol, size)| Some((symbol, size?))) {
-            if let Some((encoding, index)) = parse_marker(symbol).filter(|&(_, index)| index < rewritten.kernels.len())
+            if let Some((encoding, index)) =
+                parse_marker(syntax.name(symbol)).filter(|&(_, index)| index < rewritten.kernels.len())
             {
                 let kernel = &rewritten.kernels[index];
                 let name = rewritten.view.spell(kernel.name);
@@ -236,10 +214,10 @@ impl<'t> Registrar<'_, 't> {
                     ));
                 };
                 self.add_kernel(index, stub, symbol, size);
-            } else if symbol.starts_with(LOCAL_TYPE_PREFIX) {
-                self.crossing.local_types.push(symbol.into());
-            } else if layouts::is_report(symbol) {
-                self.crossing.layouts.push(symbol.into());
+            } else if syntax.name(symbol).starts_with(LOCAL_TYPE_PREFIX) {
+                self.crossing.local_types.push(syntax.name(symbol).into());
+            } else if layouts::is_report(syntax.name(symbol)) {
+                self.crossing.layouts.push(syntax.name(symbol).into());
             } else if !shadows.is_empty()
                 && let Some(&index) = shadows.get(&variable_path(symbol, rewritten.tu.target.host)[..])
             {
@@ -250,7 +228,7 @@ impl<'t> Registrar<'_, 't> {
     }
 
     fn binding(&self, symbol: &str) -> Binding {
-        self.symbols.bindings.get(symbol).copied().unwrap_or_default()
+        self.symbols.binding(symbol)
     }
 
     /// PTX has no `.` in names, and under separate compilation one file's private names must differ from another's.
@@ -261,20 +239,20 @@ impl<'t> Registrar<'_, 't> {
         } else {
             String::new()
         };
-        text + &base::ascii_symbol(&without_linkage_mark(name.trim_matches('"')).replace('.', "$"))
+        text + &base::ascii_symbol(&without_linkage_mark(name).replace('.', "$"))
     }
 
     fn hide(&mut self, symbol: &str) {
         if self.binding(symbol) != Binding::Local {
-            _ = writeln!(self.trailer, "\t.hidden {symbol}");
+            self.trailer += &self.syntax.hide(symbol);
         }
     }
 
     fn add_entry(&mut self, kind: EntryKind, host: &str, name: &str, slot: &str, bytes: u64) {
-        let label = format!(".Lwarpcc_name{}", self.count);
+        let label = format!("{}warpcc_name{}", self.syntax.label, self.count);
         self.count += 1;
         _ = writeln!(self.entries, "\t.quad {}, {host}, {label}, {slot}, {bytes}", kind as u8);
-        _ = writeln!(self.trailer, "\t.section .rodata\n{label}:\n\t.asciz {}", quote(name.as_bytes()));
+        _ = writeln!(self.trailer, "\t.section {}\n{label}:\n\t.asciz {}", self.syntax.strings, quote(name.as_bytes()));
     }
 
     fn add_kernel(&mut self, index: usize, stub: &'t str, marker: &'t str, size: u64) {
@@ -290,12 +268,12 @@ impl<'t> Registrar<'_, 't> {
         {
             self.private.extend([stub, marker]);
         }
-        let device_name = self.device_name(stub, stub);
+        let device_name = self.device_name(self.syntax.name(stub), stub);
         self.add_entry(EntryKind::Kernel, stub, &device_name, marker, 0);
         if options.debugs_device {
             self.mark_stub(stub, kernel.name);
         }
-        let symbol = stub.trim_matches('"').into();
+        let symbol = self.syntax.name(stub).into();
         self.crossing.kernels.push(HostKernel {
             symbol,
             device_name,
@@ -329,16 +307,16 @@ impl<'t> Registrar<'_, 't> {
         {
             self.hide(host);
         }
-        let symbol = self.own_symbol(index, host.trim_matches('"'));
+        let symbol = self.own_symbol(index, self.syntax.name(host));
         let device_name = self.device_name(&symbol, host);
-        let slot = format!(".Lwarpcc_slot{}", self.count);
+        let slot = format!("{}warpcc_slot{}", self.syntax.label, self.count);
         let is_reference = matches!(kind, ShadowKind::Texture | ShadowKind::Surface);
         match kind {
             ShadowKind::Shared => return,
             ShadowKind::Device => self.add_entry(EntryKind::Variable, host, &device_name, "0", size),
             ShadowKind::Constant => self.add_entry(EntryKind::Constant, host, &device_name, "0", size),
             ShadowKind::Managed => {
-                _ = writeln!(self.trailer, "\t.section __nv_managed_data__,\"aw\"\n\t.balign 8\n{slot}:\n\t.quad 0");
+                _ = writeln!(self.trailer, "\t.section {}\n\t.balign 8\n{slot}:\n\t.quad 0", self.syntax.managed_slots);
                 self.add_entry(EntryKind::Managed, host, &device_name, &slot, size);
             }
             // Without references in the runtime, the device variable holds an object's handle.
@@ -375,27 +353,31 @@ impl<'t> Registrar<'_, 't> {
     }
 
     fn data(&self, fatbin_label: &str) -> String {
-        let options = self.rewritten.options;
+        let (options, Syntax { prefix, tables, wrapper, .. }) = (self.rewritten.options, self.syntax);
         let mut text = format!(
-            "\t.section .data.rel.ro,\"aw\"\n\t.balign 8\n__warpcc_entries:\n{}\t.quad 0\n{}",
+            "\t.section {tables}\n\t.balign 8\n{prefix}{ENTRIES}:\n{}\t.quad 0\n{}",
             self.entries, self.trailer
         );
         if options.relocatable {
             let module = &options.module;
             _ = writeln!(text, "\t.section __nv_module_id,\"a\"\n\t.asciz \"{module}\"");
-            _ = writeln!(text, "\t.globl __fatbinwrap{module}\n\t.set __fatbinwrap{module}, __warpcc_wrapper");
+            _ = writeln!(text, "\t.globl __fatbinwrap{module}\n\t.set __fatbinwrap{module}, {WRAPPER}");
         }
         text + &format!(
-            "\t.section .nvFatBinSegment,\"aw\"\n\t.balign 8\n__warpcc_wrapper:\n\t.long 0x466243b1, 1\n\t.quad {fatbin_label}, 0\n"
+            "\t.section {wrapper}\n\t.balign 8\n{prefix}{WRAPPER}:\n\t.long 0x466243b1, 1\n\t.quad {fatbin_label}, 0\n"
         )
     }
 
-    /// A global symbol loses its `.globl`. A weak one is renamed, since its section's group has its name.
+    /// A global symbol loses its `.globl`. A weak one is renamed, since its section's group has its name, and so is
+    /// any under COFF, where more than one directive makes a symbol global.
     fn privatise(&self, text: &[u8]) -> Vec<u8> {
         if self.private.is_empty() {
             return text.to_vec();
         }
-        let is_global = |word: &str| self.private.contains(word) && self.binding(word) == Binding::Global;
+        let may_be_local = self.syntax.format != ObjectFormat::Coff;
+        let is_global =
+            |word: &str| may_be_local && self.private.contains(word) && self.binding(word) == Binding::Global;
+        let is_private = |word: &str| self.private.contains(word.strip_prefix(POINTER_PREFIX).unwrap_or(word));
         let mut out = Vec::with_capacity(text.len() + text.len() / 8);
         for bytes in text.split_inclusive(|&byte| byte == b'\n') {
             let Some(line) = str::from_utf8(bytes).ok().filter(|line| names_symbols(line)) else {
@@ -403,7 +385,9 @@ impl<'t> Registrar<'_, 't> {
                 continue;
             };
             let mut words = line.split_ascii_whitespace();
-            if matches!(words.next(), Some(".globl" | ".global")) && words.next().is_some_and(is_global) {
+            if matches!(words.next(), Some(".globl" | ".global" | ".private_extern"))
+                && words.next().is_some_and(is_global)
+            {
                 continue;
             }
             let operands = line.len() - line.trim_ascii_start().len();
@@ -412,7 +396,7 @@ impl<'t> Registrar<'_, 't> {
                 let word = piece.strip_suffix(|character| !is_symbol_character(character)).unwrap_or(piece);
                 out.extend_from_slice(word.as_bytes());
                 // A function with C linkage may have the name of an instruction.
-                if !(is_instruction && index == operands) && self.private.contains(word) && !is_global(word) {
+                if !(is_instruction && index == operands) && is_private(word) && !is_global(word) {
                     out.extend([b".", self.rewritten.options.module.as_bytes()].concat());
                 }
                 out.extend_from_slice(&piece.as_bytes()[word.len()..]);

@@ -1,6 +1,7 @@
 //! The host's stand-ins for device functions are their file's own: no other file may get one in place of a real function,
 //! and none needs another's.
 
+use crate::object::Syntax;
 use crate::rewrite::Rewritten;
 use base::{HashSet, sym};
 use cxx::demangle::{self, Id, Node, NodeId, Symbol};
@@ -24,18 +25,19 @@ pub(crate) fn names_symbols(line: &str) -> bool {
 
 impl Rewritten<'_> {
     /// The symbols of device functions that the assembly names.
-    pub(crate) fn stand_ins<'t>(&mut self, assembly: &'t [u8]) -> Vec<(&'t str, StandIn)> {
+    pub(crate) fn stand_ins<'t>(&mut self, assembly: &'t [u8], syntax: &Syntax) -> Vec<(&'t str, StandIn)> {
         let lines = assembly.split(|&byte| byte == b'\n').filter_map(|line| str::from_utf8(line).ok());
         let words = lines.filter(|line| names_symbols(line)).flat_map(|line| line.split(|it| !is_symbol_character(it)));
         let mut seen = HashSet::default();
         let mut found = Vec::new();
         for word in words.filter(|word| word.len() > 1 || word.starts_with(char::is_alphabetic)) {
-            if !word.starts_with("_Z") {
+            let Some(name) = word.strip_prefix(syntax.prefix) else { continue };
+            if !name.starts_with("_Z") {
                 found.extend(
-                    (self.device_c_functions.contains(word) && seen.insert(word)).then_some((word, StandIn::Trap)),
+                    (self.device_c_functions.contains(name) && seen.insert(word)).then_some((word, StandIn::Trap)),
                 );
             } else if !self.device_functions.is_empty() && seen.insert(word) {
-                found.extend(self.mangled_stand_in(word).map(|kind| (word, kind)));
+                found.extend(self.mangled_stand_in(name).map(|kind| (word, kind)));
             }
         }
         found

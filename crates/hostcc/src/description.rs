@@ -26,6 +26,8 @@ const OPERATORS: &[&str] = &[
     "__is_target_arch",
     "__is_target_environment",
     "__is_target_os",
+    "__is_target_variant_environment",
+    "__is_target_variant_os",
     "__is_target_vendor",
 ];
 const OPERATOR_PROBE: &str = "#define __warpcc_knows";

@@ -205,9 +205,13 @@ impl<'a> HostCompiler<'a> {
     }
 
     /// For a flag such as `-fshort-enums`, which no macro reflects.
-    fn is_on(&self, flag: &str) -> bool {
+    fn setting(&self, flag: &str) -> Option<bool> {
         let negation = format!("{}no-{}", &flag[..2], &flag[2..]);
-        self.settings().rfind(|&given| given == flag || given == negation) == Some(flag)
+        self.settings().rfind(|&given| given == flag || given == negation).map(|given| given == flag)
+    }
+
+    fn is_on(&self, flag: &str) -> bool {
+        self.setting(flag).unwrap_or(false)
     }
 
     pub fn charsets(&self) -> Charsets {
@@ -268,7 +272,7 @@ impl<'a> HostCompiler<'a> {
             enums_are_short: self.is_on("-fshort-enums"),
             classes_are_packed: packs && is_gcc,
             pack_limit: limit.or((packs && !is_gcc).then_some(1)),
-            bit_fields_are_microsofts: self.is_on("-mms-bitfields"),
+            bit_fields_are_microsofts: self.setting("-mms-bitfields").unwrap_or(self.defines("_WIN32")),
             bit_fields_are_unsigned: is_gcc && self.is_on("-funsigned-bitfields"),
         }
     }

@@ -124,6 +124,13 @@ fn checked_register(p: &Program, operand: &AsmOperand) -> Result<ir::Type, Strin
     if given.bits() == wanted.bits() || given.is_int() && wanted.is_int() && given.bits() < wanted.bits() {
         return Ok(wanted);
     }
+    // Toolkits take addresses for 32 bits wide wherever `long` is, except under Microsoft's compiler.
+    if p.target.host.data.long_bits == 32
+        && p.is_pointer(operand.value.ty)
+        && p.origin(operand.value.pos) == base::Origin::Toolkit
+    {
+        return Ok(given);
+    }
     let ty = p.show_type(operand.value.ty);
     Err(format!("an asm operand of type '{ty}' does not fit the {} bits of constraint \"{constraint}\"", wanted.bits()))
 }

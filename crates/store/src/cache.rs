@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use std::time::UNIX_EPOCH;
 
 /// Raise it with any change to what a kind of entry holds or depends on.
-const FORMAT: u32 = 3;
+const FORMAT: u32 = 4;
 
 /// File systems keep times as coarsely as this.
 const TICK_SECONDS: i64 = 2;

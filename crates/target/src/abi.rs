@@ -90,8 +90,7 @@ impl HostAbi {
         match (self.cpu, self.cxx, self.objects) {
             (Cpu::Other32, ..) => Some("32-bit pointers"),
             (_, CxxAbi::Microsoft, _) => Some("Microsoft's C++ ABI"),
-            (.., ObjectFormat::Coff) => Some("COFF objects"),
-            (.., ObjectFormat::MachO) => Some("Mach-O objects"),
+            (Cpu::Aarch64, _, ObjectFormat::Coff) => Some("Windows on Arm"),
             (Cpu::Other64, ..) => Some("a processor other than x86-64, aarch64 and ppc64le"),
             _ => None,
         }

@@ -16,6 +16,8 @@ pub enum Cpu {
 pub enum System {
     Linux,
     Windows,
+    FreeBsd,
+    MacOs,
     Other,
 }
 
@@ -30,7 +32,9 @@ impl Triple {
     /// What `--target` says, or else the prefix of a cross compiler's name, or else this machine.
     pub fn of(target: Option<&str>, host_compiler: Option<&Path>) -> Triple {
         let name = host_compiler.and_then(Path::file_name).and_then(|name| name.to_str());
-        target.or(name.filter(|name| name.contains("-linux-"))).map_or_else(Triple::native, Triple::parse)
+        target
+            .or(name.filter(|name| Triple::parse(name).system != System::Other))
+            .map_or_else(Triple::native, Triple::parse)
     }
 
     pub fn native() -> Triple {
@@ -42,7 +46,10 @@ impl Triple {
         let mut parts = spelling.split('-').map(|part| match part {
             "amd64" => "x86_64",
             "ppc64le" => "powerpc64le",
+            "arm64" => "aarch64",
             "mingw32" | "win32" => "windows",
+            _ if part.starts_with("freebsd") => "freebsd",
+            _ if part.starts_with("macos") || part.starts_with("darwin") => "darwin",
             _ => part,
         });
         let cpu = match parts.next().and_then(|part| part.parse().ok()).unwrap_or(Architecture::Unknown) {
@@ -55,6 +62,8 @@ impl Triple {
         let system = parts.find_map(|part| match part.parse() {
             Ok(OperatingSystem::Linux) => Some(System::Linux),
             Ok(OperatingSystem::Windows) => Some(System::Windows),
+            Ok(OperatingSystem::Freebsd) => Some(System::FreeBsd),
+            Ok(OperatingSystem::Darwin(_)) => Some(System::MacOs),
             _ => None,
         });
         let system = system.unwrap_or(System::Other);
@@ -62,7 +71,7 @@ impl Triple {
     }
 
     pub fn is_buildable(&self) -> bool {
-        self.system == System::Linux && !matches!(self.cpu, Cpu::Other64 | Cpu::Other32)
+        self.system != System::Other && !matches!(self.cpu, Cpu::Other64 | Cpu::Other32)
     }
 
     pub fn is_cross(&self) -> bool {

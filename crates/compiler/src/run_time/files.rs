@@ -6,10 +6,6 @@ use std::io;
 use std::path::Path;
 use syntax::preprocess::{FileContents, FileSystem};
 
-/// The toolkit includes two headers that only NVRTC has. They are served from this folder.
-pub(super) const OWN_FOLDER: &str = "<warpcc>";
-const OWN_HEADERS: [(&str, &str); 2] = [("nvrtc_device_runtime.h", ""), ("target", "#include <nv/target>\n")];
-
 pub(super) struct ProgramFiles<'a> {
     given: HashMap<&'a std::ffi::OsStr, &'a [u8]>,
     disk: &'a dyn FileSystem,
@@ -25,13 +21,11 @@ impl<'a> ProgramFiles<'a> {
 
 impl FileSystem for ProgramFiles<'_> {
     fn read(&self, path: &Path) -> io::Result<Option<FileContents>> {
-        let Ok(name) = path.strip_prefix(OWN_FOLDER) else { return self.disk.read(path) };
-        let own = OWN_HEADERS.iter().find(|(known, _)| name == *known);
-        Ok(own.map(|(_, text)| FileContents { bytes: text.as_bytes().into(), modified: 0 }))
+        self.disk.read(path)
     }
 
     fn lacks(&self, folder: &Path) -> bool {
-        folder != OWN_FOLDER && self.disk.lacks(folder)
+        self.disk.lacks(folder)
     }
 
     fn given(&self, name: &Path) -> Option<&[u8]> {

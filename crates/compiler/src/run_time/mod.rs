@@ -137,7 +137,9 @@ impl Workspace {
         let (session, target) = (&self.session, Target { dialect: self.dialect, hostless: true, ..settings.target });
         let trace = &session.sources.trace;
         let system = ProgramFiles::new(program, disk);
-        let files = Files::new(session, &system, self.dialect).with_kept(&self.headers);
+        let files = Files::new(session, &system, self.dialect)
+            .with_kept(&self.headers)
+            .with_own_headers(supplement::ONLY_NVRTCS);
         let unit = trace.phase("preprocess", || preprocess(job, &files, self.dialect))?;
         let steering = Steering::new(&settings.warnings, session, &unit.tokens);
         warnings.extend(unit.warnings.iter().filter_map(|it| steering.judge(it.clone())).chain(steering.complaints()));
@@ -225,7 +227,7 @@ fn preprocess(job: &Job, files: &Files, dialect: Dialect) -> Result<Preprocessed
     }
     let toolkit =
         toolchain.include_dirs.iter().map(|path| IncludeFolder { path: path.clone(), origin: Origin::Toolkit });
-    let own = IncludeFolder { path: files::OWN_FOLDER.into(), origin: Origin::BuiltIn };
+    let own = supplement::own_folder();
     let mut inputs = vec![
         Input::Text { name: "<language>", text: dialect::language_macros(dialect) },
         Input::Text { name: "<built-in>", text: dialect::option_macros(toolchain, settings) + &before_prelude },

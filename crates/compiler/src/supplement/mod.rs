@@ -3,8 +3,8 @@
 //! What newer toolkits removed comes back only for a file that uses it without declaring it, since newer programs give
 //! names like `texture` meanings of their own.
 
-use base::{Names, Session, sym};
-use syntax::preprocess::Input;
+use base::{Names, Origin, Session, sym};
+use syntax::preprocess::{IncludeFolder, Input};
 use syntax::{Token, TokenKind};
 use target::VaList;
 
@@ -23,7 +23,7 @@ const CHANGED_CALLS: &[&str] = &[
 
 const REMOVED: &str = include_str!("removed.h");
 
-/// Toolkits use these macros of glibc's whatever the C library.
+/// Toolkits use these macros of glibc's whatever the C library, and know neither FreeBSD's threads nor MinGW's pointers.
 const GLIBC_MACROS: &str = "\
 #include <features.h>
 #ifndef __THROW
@@ -32,7 +32,23 @@ const GLIBC_MACROS: &str = "\
 #ifndef __GNUC_PREREQ
 #define __GNUC_PREREQ(major, minor) 0
 #endif
+#ifdef __FreeBSD__
+#define _LIBCUDACXX_HAS_THREAD_API_PTHREAD
+#endif
+#ifdef _WIN64
+#define __CVTA_PTR_64 1
+#endif
 ";
+
+/// The toolkit includes these whatever the system. They are found only where it has none.
+pub(crate) const ONLY_GLIBCS: &[(&str, &str)] = &[("features.h", "")];
+
+/// The same for what it takes NVRTC to have.
+pub(crate) const ONLY_NVRTCS: &[(&str, &str)] = &[("nvrtc_device_runtime.h", ""), ("target", "#include <nv/target>\n")];
+
+pub(crate) fn own_folder() -> IncludeFolder {
+    IncludeFolder { path: "<warpcc>".into(), origin: Origin::BuiltIn }
+}
 
 pub(crate) fn before_toolkit() -> Input {
     Input::Text { name: "<built-in>", text: GLIBC_MACROS.into() }
@@ -66,7 +82,10 @@ pub(crate) fn float_math() -> Input {
 pub(crate) const OLD_WARP: &str = include_str!("old_warp.h");
 
 pub(crate) fn device() -> Input {
-    Input::Text { name: "<warpcc>/device.h", text: [OLD_WARP, include_str!("device.h")].concat() }
+    Input::Text {
+        name: "<warpcc>/device.h",
+        text: [OLD_WARP, include_str!("systems.h"), include_str!("device.h")].concat(),
+    }
 }
 
 /// The headers for what these tokens use and their toolkit no longer has.

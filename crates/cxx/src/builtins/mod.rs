@@ -155,8 +155,14 @@ impl Program<'_> {
     pub fn is_library_function(&self, id: FunctionId) -> bool {
         let function = &self.functions[id];
         let first_statement = function.body.and_then(|body| body.statements.first());
-        function.flags.contains(FunctionFlags::EXTERN_C)
-            && function.builtin.is_some_and(|row| row.spelling == Spelling::Library)
+        // MinGW defines `printf` with C++ linkage. A variadic function is no overload for another type.
+        let is_redefined = || {
+            function.parent == crate::Parent::Namespace(crate::NamespaceId::GLOBAL)
+                && self.signature_of(id).variadic
+                && self.is_system(function.pos)
+        };
+        function.builtin.is_some_and(|row| row.spelling == Spelling::Library)
+            && (function.flags.contains(FunctionFlags::EXTERN_C) || is_redefined())
             && first_statement.is_none_or(|statement| self.is_system(statement.pos))
     }
 

@@ -10,6 +10,7 @@ use syntax::outline::{
     self, Access, ClassBody, ClassOutline, Entry, EntryKind, Item, ItemFlags, Items, NameIndex, Span,
 };
 use target::HostCompilerFamily;
+use target::ObjectFormat;
 
 const DEEPEST_CLASS: usize = 256;
 
@@ -60,6 +61,21 @@ pub(super) fn rewrite_all(rewritten: &mut Rewritten) {
         let siblings = &outline.namespaces[item.namespace].names;
         let place = Place { item, items: &outline.items, siblings, class: None };
         rewrite_item(rewritten, place, outline.items.entries_of(id));
+        if rewritten.tu.target.host.objects == ObjectFormat::Coff {
+            keep_first_linkage(rewritten, place, outline.items.entries_of(id));
+        }
+    }
+}
+
+/// Microsoft's compiler lets `static` follow `extern`, and on Windows the toolkit's headers count on that.
+fn keep_first_linkage(rewritten: &mut Rewritten, place: Place, entries: &[Entry]) {
+    let is_extern = |other: &Entry| place.items[other.item].flags.contains(ItemFlags::EXTERN);
+    if place.item.flags.contains(ItemFlags::STATIC | ItemFlags::INLINE)
+        && rewritten.view.origin(place.item.head) == base::Origin::Toolkit
+        && entries.iter().any(|entry| place.siblings.get(entry.name).iter().any(is_extern))
+        && let Some(pos) = rewritten.view.find(place.head(), sym::STATIC)
+    {
+        rewritten.edits.delete(span(pos, pos + 1));
     }
 }
 

@@ -352,7 +352,8 @@ impl Rewritten<'_> {
         }
         let launch = if options.per_thread_stream { "cudaLaunchKernel_ptsz" } else { "cudaLaunchKernel" };
         let bases = if options.family == HostCompilerFamily::Gcc { ", __direct_bases(T)..." } else { "" };
-        text.replace("@BASES@", bases).replace("@LAUNCH@", launch).replace("@MODULE@", &options.module)
+        let text = text.replace("@BASES@", bases).replace("@LAUNCH@", launch).replace("@MODULE@", &options.module);
+        crate::Syntax::of(self.tu.target.host.objects).adapt(text)
     }
 
     /// A constant that has the host compiler report the classes behind these types. C++98 cannot say it.

@@ -1,4 +1,4 @@
-//! Section 2.4 of the Itanium C++ ABI, with the System V rules for bit-fields.
+//! Section 2.4 of the Itanium C++ ABI, with System V's or Microsoft's rules for bit-fields.
 
 use super::empty::{Component, EmptySubobjects};
 use super::pack::Packing;
@@ -20,17 +20,14 @@ pub fn lay_out(tu: &mut Tu, class: ClassId, pos: Pos) -> Sem<Layout> {
     if bytes >= super::SIZE_LIMIT {
         return fail!(tu, pos, "the class {} is too large", class);
     }
-    if let Some(&field) = fields.iter().find(|&&field| tu.fields[field].bit_width.is_some())
-        && !class::has_attribute(tu, class, "gcc_struct")
-        && (tu.target.host.bit_fields_are_microsofts || class::has_attribute(tu, class, "ms_struct"))
-    {
+    let rules = Rules::of(tu, class)?;
+    if let Some(&field) = fields.iter().find(|&&field| !rules.can_place(tu, class, field)) {
         return unsupported!(
             tu,
             tu.fields[field].pos,
-            "Microsoft's layout of bit-fields is not supported in device code"
+            "in Microsoft's layout, a bit-field that is packed, aligned, too wide or in a union is not supported in device code"
         );
     }
-    let rules = Rules::of(tu, class)?;
     let is_dynamic = class::is_polymorphic(tu, class) || class::has_virtual_bases(tu, class);
     let alignment = class::alignment(tu, class)?.unwrap_or(1);
     let build = |heeds_virtual_bases| {
@@ -75,8 +72,9 @@ fn has_overlappable_virtual_bases(program: &Program, field: FieldId) -> bool {
     no_unique_address && program.class_of(ty).is_some_and(|class| !program.layout(class).virtual_bases.is_empty())
 }
 
-/// What lowers alignments in one class.
+/// What moves the members of one class.
 pub struct Rules {
+    bit_fields_are_microsofts: bool,
     is_packed: bool,
     /// The members that the class's `packed` attribute leaves alone.
     unpacked: Vec<FieldId>,
@@ -107,7 +105,21 @@ impl Rules {
             tu.class_info[class].definition.and_then(|it| it.spec.body).map_or(tu.classes[class].pos, brace);
         let heeds_pragma = !host.classes_are_packed && (host.is_gcc() || !tu.classes[class].is_closure);
         let pragma = tu.layout.packing.as_ref().filter(|_| heeds_pragma).and_then(|it| it.at(defined_at));
-        Ok(Rules { is_packed, unpacked, pragma_limit: pragma.or(host.pack_limit) })
+        let bit_fields_are_microsofts = !class::has_attribute(tu, class, "gcc_struct")
+            && (host.bit_fields_are_microsofts || class::has_attribute(tu, class, "ms_struct"));
+        Ok(Rules { bit_fields_are_microsofts, is_packed, unpacked, pragma_limit: pragma.or(host.pack_limit) })
+    }
+
+    /// g++ and clang imitate Microsoft's bit-fields alike only in the plain cases.
+    fn can_place(&self, program: &Program, class: ClassId, field: FieldId) -> bool {
+        let Field { ty, bit_width, alignment, .. } = program.fields[field];
+        bit_width.filter(|_| self.bit_fields_are_microsofts).is_none_or(|width| {
+            let size = program.size_of(ty);
+            !program.classes[class].is_union
+                && alignment.is_none()
+                && self.field_alignment(program, field) == size
+                && u64::from(width) <= size * 8
+        })
     }
 
     /// g++ no longer takes a class for packed once it has left a member alone.
@@ -141,6 +153,8 @@ struct Builder<'p, 'a> {
     layout: Layout,
     /// Where the next bit-field may begin.
     data_bits: u64,
+    /// In Microsoft's layout, the size of the unit that ends the data and still takes bit-fields.
+    open_unit: Option<u64>,
     /// Where the fields end with their tail padding, all of which clang keeps inside the class.
     fields_end: u64,
     /// A member's empty virtual bases may lie in the padding that later members use.
@@ -168,6 +182,7 @@ impl<'p, 'a> Builder<'p, 'a> {
             empty,
             layout,
             data_bits: 0,
+            open_unit: None,
             fields_end: 0,
             heeds_virtual_bases: true,
         }
@@ -337,8 +352,10 @@ impl<'p, 'a> Builder<'p, 'a> {
     /// Gives its offset in bits.
     fn place_field(&mut self, id: FieldId) -> u64 {
         let field = &self.program.fields[id];
-        if let Some(width) = field.bit_width {
-            return self.place_bit_field(id, width.into());
+        match field.bit_width.map(u64::from) {
+            Some(width) if self.rules.bit_fields_are_microsofts => return self.place_in_unit(id, width),
+            Some(width) => return self.place_bit_field(id, width),
+            None => self.open_unit = None,
         }
         let (size, align) = (self.program.size_of(field.ty), self.rules.field_alignment(self.program, id));
         let overlappable = self.overlappable(id).filter(|_| !self.class.is_union || self.is_gcc());
@@ -372,6 +389,21 @@ impl<'p, 'a> Builder<'p, 'a> {
             self.data_bits = self.layout.data_size * 8;
         }
         offset * 8
+    }
+
+    /// A unit is one whole object of a bit-field's type, and only types of that size share it.
+    fn place_in_unit(&mut self, id: FieldId, width: u64) -> u64 {
+        let size = self.program.size_of(self.program.fields[id].ty);
+        let fits = self.open_unit == Some(size) && self.data_bits + width <= self.layout.data_size * 8;
+        let starts_anew = if width == 0 { self.open_unit.is_some() } else { !fits };
+        if starts_anew {
+            let start = self.layout.data_size.next_multiple_of(size);
+            self.open_unit = (width > 0).then_some(size);
+            self.data_bits = start * 8;
+            self.occupy(start + self.open_unit.unwrap_or(0), 0, size);
+        }
+        self.data_bits += width;
+        self.data_bits - width
     }
 
     fn place_bit_field(&mut self, id: FieldId, width: u64) -> u64 {

@@ -102,6 +102,7 @@ pub struct Files<'a> {
     slots: boxcar::Vec<OnceLock<Loaded>>,
     slot_of: Mutex<HashMap<Key, Slot>>,
     texts: boxcar::Vec<Arc<File>>,
+    own_headers: &'static [(&'static str, &'static str)],
     pub(super) kept: Option<&'a Kept>,
     is_lacking: Mutex<HashMap<OsString, bool>>,
 }
@@ -116,6 +117,7 @@ impl<'a> Files<'a> {
             slots: Default::default(),
             slot_of: Mutex::default(),
             texts: Default::default(),
+            own_headers: &[],
             kept: None,
             is_lacking: Mutex::default(),
         }
@@ -124,6 +126,12 @@ impl<'a> Files<'a> {
     #[must_use]
     pub fn with_charsets(self, charsets: Charsets) -> Self {
         Files { charsets, ..self }
+    }
+
+    /// The names and texts of the headers in any folder whose origin is [`Origin::BuiltIn`].
+    #[must_use]
+    pub fn with_own_headers(self, own_headers: &'static [(&'static str, &'static str)]) -> Self {
+        Files { own_headers, ..self }
     }
 
     /// Uses what earlier compilations in the session have read, and adds to it.
@@ -158,7 +166,7 @@ impl<'a> Files<'a> {
     }
 
     fn read(&self, path: &Path, place: Place, interner: &mut Interner) -> Loaded {
-        let is_on_disk = place != Place::Given;
+        let is_on_disk = !matches!(place, Place::Given | Place::Disk(Origin::BuiltIn));
         if is_on_disk && path.parent().is_some_and(|folder| self.lacks(folder)) {
             return Ok(None);
         }
@@ -171,6 +179,10 @@ impl<'a> Files<'a> {
         let unreadable =
             |why: &dyn std::fmt::Display| Diagnostic::error(None, format!("cannot read '{}': {why}", path.display()));
         let (contents, origin) = match place {
+            Place::Disk(Origin::BuiltIn) => {
+                let own = self.own_headers.iter().find(|(name, _)| path.file_name() == Some(name.as_ref()));
+                (own.map(|(_, text)| FileContents { bytes: text.as_bytes().into(), modified: 0 }), Origin::BuiltIn)
+            }
             Place::Disk(origin) => (self.system.read(path).map_err(|error| unreadable(&error))?, origin),
             Place::Given => {
                 (self.system.given(path).map(|it| FileContents { bytes: it.into(), modified: 0 }), Origin::User)
