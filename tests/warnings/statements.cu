@@ -15,10 +15,10 @@ D int instance() { return constant<1>(); }
 D int again(int n) { return again(n - 1); }                     // endless-recursion
 D int counts(int n) { if (!n) return 0; return counts(n - 1); }
 
-D int* pointer() { int x = 0; return &x; }                      // return-local-addr
-D int& reference() { int x = 0; return x; }                     // return-local-addr
-D int* element() { int a[2] = {}; return a + 1; }               // return-local-addr
-D const int& temporary() { return 1; }                          // return-local-addr
+D int* pointer() { int x = 0; return &x; }                      // returned-local
+D int& reference() { int x = 0; return x; }                     // returned-local
+D int* element() { int a[2] = {}; return a + 1; }               // returned-local
+D const int& temporary() { return 1; }                          // returned-local
 D int* shared() { __shared__ int a[2]; return a; }
 D int& passed_on(int* p) { int& r = *p; return r; }
 

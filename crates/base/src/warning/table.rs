@@ -86,12 +86,6 @@ warnings! {
             MissingReturn = nvcc(940, "implicit_return_from_non_void_function"),
             ReturnWithoutValue = nvcc(117, "no_value_returned_in_non_void_function"),
         }
-        "return-local-addr return-stack-address", "A function returns the address of its own local or temporary" {
-            ReturnedPointerToLocal = nvcc(1056, "returning_ptr_to_local_variable"),
-            ReturnedReferenceToLocal = nvcc(836, "returning_ref_to_local_variable"),
-            ReturnedTemporary = nvcc(430, ""),
-            ReturnedPartOfLocal = clang(Default),
-        }
         "format", "The arguments of `printf` do not fit its format" {
             ArgumentMismatch = nvcc(181, "printf_arg_mismatch"),
             MissingArgument = nvcc(224, "too_few_printf_args"),
@@ -239,6 +233,12 @@ warnings! {
         }
         "noreturn-returns invalid-noreturn", "A `noreturn` function can return" {
             NoreturnReturns = nvcc(1305, "noreturn_function_does_return"),
+        }
+        "returned-local return-local-addr return-stack-address", "A function returns the address of its own local or temporary" {
+            ReturnedPointerToLocal = nvcc(1056, "returning_ptr_to_local_variable"),
+            ReturnedReferenceToLocal = nvcc(836, "returning_ref_to_local_variable"),
+            ReturnedTemporary = nvcc(430, ""),
+            ReturnedPartOfLocal = clang(Default),
         }
         "endless-recursion infinite-recursion", "A function always calls itself" {
             EndlessRecursion = clang(Default),
