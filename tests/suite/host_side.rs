@@ -16,7 +16,8 @@ pub fn tests() -> Vec<Test> {
         every_library_function_could_hold_a_lambda,
         misread_classes_are_refused,
         an_avoidable_device_call_gets_a_warning,
-        constraints_name_their_own_class["clang++-22"]
+        constraints_name_their_own_class["clang++-22"],
+        captures_keep_a_typedefs_alignment["clang++-22"]
     ]
 }
 
@@ -107,4 +108,11 @@ fn constraints_name_their_own_class() -> Outcome {
     folder.write("main.cu", include_str!("../projects/own_class_in_constraint.cu"));
     folder.warpcc("main.cu -ccbin clang++-22 -std=c++20 --extended-lambda -cudart shared -o program").succeeds()?;
     folder.launch("program", &[]).prints("12 22 32 42 52 62")
+}
+
+fn captures_keep_a_typedefs_alignment() -> Outcome {
+    let folder = Folder::new();
+    folder.write("main.cu", include_str!("../cases/host/aligned_typedef_of_a_host_function.cu"));
+    folder.warpcc("main.cu -ccbin clang++-22 -std=c++17 --extended-lambda -cudart shared -o program").succeeds()?;
+    folder.launch("program", &[]).prints("ok")
 }

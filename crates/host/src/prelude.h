@@ -140,10 +140,10 @@ template <class Holder> struct held_template;
 template <bool IsKnown> struct constant;
 // A template argument loses a typedef's alignment, which a closure's member keeps.
 template <class T, size Alignment> struct realigned;
-template <class T, class Object, size Alignment, bool = __alignof__(Object) == Alignment> struct copied { typedef T type; };
-template <class T, class Object, size Alignment> struct copied<T, Object, Alignment, false> {
-  typedef realigned<T, Alignment> type;
-};
+template <class T, size Alignment, bool IsOwn> struct with_alignment { typedef T type; };
+template <class T, size Alignment> struct with_alignment<T, Alignment, false> { typedef realigned<T, Alignment> type; };
+// In a default argument, later releases of clang would still see the typedef.
+template <class T, class Object, size Alignment> struct copied : with_alignment<T, Alignment, __alignof__(Object) == Alignment> {};
 template <int Site, class T, class... Lists> struct local { static char mark __attribute__((used)); };
 template <int Site, class T, class... Lists> char local<Site, T, Lists...>::mark;
 // `Call` is the type of the call operator, or void for a generic lambda. Libraries deduce from `&F::operator()`, so the
