@@ -51,7 +51,7 @@ impl Planner<'_> {
             options.max_registers.map(|count| format!("-maxrregcount={count}")),
             split.map(|flag| flag[1..].to_owned()),
             options.stack_protector.then(|| self.newer_flag("--device-stack-protector", true)).flatten(),
-            when(is_debugged, "-g --dont-merge-basicblocks --return-at-end"),
+            when(is_debugged, toolkit::Assembler::DEBUGGING_FLAGS),
             when(debug == DebugInfo::Lines || options.line_info, "--generate-line-info"),
             // At a higher level ptxas 13.0 lets diverged threads overwrite each other's uniform registers in unoptimised
             // code, so this comes after any level of the user's. ptxas warns of that. `-g` implies it.

@@ -70,15 +70,14 @@ impl Planner<'_> {
         if options.partial_link {
             return Ok(call.args(["-r", "-nostdlib"]).args(spelled).args(user_dirs).arg("-o").writes(output, writing));
         }
+        let dirs = user_dirs.chain(self.toolkit.iter().flat_map(library_dir_flags));
         if self.triple.system != System::Linux {
-            let call = call.args(spelled).args(user_dirs).args(self.toolkit.iter().flat_map(library_dir_flags));
-            let call = call.args(self.foreign_runtime()?).args(self.host.cxx_libraries());
+            let call = call.args(spelled).args(dirs).args(self.foreign_runtime()?).args(self.host.cxx_libraries());
             return Ok(call.arg("-o").writes(output, writing));
         }
         let runtimes: Vec<_> =
             self.runtimes()?.iter().map(|name| self.library_word(name.as_ref(), &mut versioned)).collect();
-        let mut call = call.arg("-Wl,--start-group").args(spelled).args(user_dirs);
-        call = call.args(self.toolkit.iter().flat_map(library_dir_flags)).args(runtimes).args(SYSTEM_LIBRARIES);
+        let mut call = call.arg("-Wl,--start-group").args(spelled).args(dirs).args(runtimes).args(SYSTEM_LIBRARIES);
         call = call.args(self.host.cxx_libraries()).arg("-Wl,--end-group");
         for dir in versioned.into_iter().collect::<BTreeSet<_>>() {
             call = call.args(["-Wl,--enable-new-dtags", "-Xlinker", "-rpath", "-Xlinker"]).arg(dir);

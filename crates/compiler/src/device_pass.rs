@@ -11,12 +11,12 @@ use target::Target;
 pub(super) fn run(compilation: &Compilation, index: usize) -> Result<(), Failed> {
     let target = target(compilation, index - 1);
     match front_end(compilation, index, target)? {
-        Some(module) => back_end(compilation, module, target),
+        Some(module) => back_end(compilation, index, module, target),
         None => Ok(()),
     }
 }
 
-fn back_end(compilation: &Compilation, mut module: ir::Module, target: Target) -> Result<(), Failed> {
+fn back_end(compilation: &Compilation, index: usize, mut module: ir::Module, target: Target) -> Result<(), Failed> {
     let (request, sources) = (compilation.request, &compilation.session.sources);
     let fail = |problem: Diagnostic| compilation.fail(&[problem]);
     let libdevice = compilation.libdevice.get_or_init(|| read_libdevice(request.libdevice.as_deref()).map_err(fail));
@@ -27,8 +27,7 @@ fn back_end(compilation: &Compilation, mut module: ir::Module, target: Target) -
     let options = opt::Options { target: &target, sources, libdevice, debug, run_jobs: Some(&run_jobs) };
     let ptx = to_ptx(&mut module, &options).map_err(fail)?;
     if request.warnings.severity(base::Warning::LocalMemory).is_some() {
-        let index = request.archs.iter().position(|&arch| arch == target.arch).unwrap_or_default();
-        compilation.warn(&compilation.device_unit(index)?.0, &super::local_memory::warnings(&module, sources));
+        compilation.warn(&compilation.device_unit(index - 1)?.0, &super::local_memory::warnings(&module, sources));
     }
     drop(module);
     compilation.driver.deliver_ptx(target.arch, ptx)
@@ -86,7 +85,7 @@ fn front_end(compilation: &Compilation, index: usize, target: Target) -> Result<
         if compilation.host_object.get().is_none() {
             let module = lower(compilation, program)?;
             delivered = Some((defined_names(&module), program.device.roots.len()));
-            back_end(compilation, module, target)?;
+            back_end(compilation, index, module, target)?;
         }
     }
     let has_host = needs_host || compilation.request.host_code;

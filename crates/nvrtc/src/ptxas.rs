@@ -55,7 +55,6 @@ fn flags(assembler: &Assembler, options: &Options) -> impl Iterator<Item = Strin
         options.fast_compile.as_ref().and_then(|level| newer("--Ofast-compile", level)),
         options.stack_protector.then(|| newer("--device-stack-protector", "true")).flatten(),
     ];
-    let debugging =
-        ["-g", "--dont-merge-basicblocks", "--return-at-end"].map(|it| when(target.debug == DebugInfo::Full, it));
+    let debugging = Assembler::DEBUGGING_FLAGS.split(' ').map(move |it| when(target.debug == DebugInfo::Full, it));
     flags.into_iter().chain(debugging).flatten()
 }

@@ -18,6 +18,9 @@ pub struct Assembler {
 }
 
 impl Assembler {
+    /// What it needs for code that a debugger steps through.
+    pub const DEBUGGING_FLAGS: &str = "-g --dont-merge-basicblocks --return-at-end";
+
     /// What ptxas leaves unsaid is taken from the facts known of `version`.
     pub fn ask(path: &Path, version: Version) -> Assembler {
         let answer = cached_answer(path).unwrap_or_default();

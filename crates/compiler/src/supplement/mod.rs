@@ -24,7 +24,7 @@ const CHANGED_CALLS: &[&str] = &[
 const REMOVED: &str = include_str!("removed.h");
 
 /// Toolkits use these macros of glibc's whatever the C library, and know neither FreeBSD's threads nor MinGW's pointers.
-const GLIBC_MACROS: &str = "\
+const TOOLKIT_ASSUMPTIONS: &str = "\
 #include <features.h>
 #ifndef __THROW
 #define __THROW
@@ -51,7 +51,7 @@ pub(crate) fn own_folder() -> IncludeFolder {
 }
 
 pub(crate) fn before_toolkit() -> Input {
-    Input::Text { name: "<built-in>", text: GLIBC_MACROS.into() }
+    Input::Text { name: "<built-in>", text: TOOLKIT_ASSUMPTIONS.into() }
 }
 
 /// `va_list` is the host's type, so that a class which holds one is the same on both sides. Device code keeps the address
