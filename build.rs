@@ -30,7 +30,9 @@ fn build_package(out: &Path, package: &str, profile: &str) -> PathBuf {
 
 /// The emulator is always optimised.
 fn build_stand_in(out: &Path) -> PathBuf {
-    for input in ["crates/base", "crates/target", "crates/ptx", "crates/emu", "crates/cudart", "Cargo.toml"] {
+    for input in
+        ["crates/base", "crates/system", "crates/target", "crates/ptx", "crates/emu", "crates/cudart", "Cargo.toml"]
+    {
         println!("cargo::rerun-if-changed={input}");
     }
     build_package(out, "warpcc-cudart", "stand-in").join("libwarpcc_cudart.so")

@@ -6,6 +6,7 @@ use std::sync::LazyLock;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 
 use emu::{Device, Fault, FaultKind};
+use system::c_library;
 
 use crate::error::{self, Error};
 use crate::ffi::lock;
@@ -14,17 +15,13 @@ use crate::ffi::lock;
 static CHECKS: LazyLock<bool> = LazyLock::new(|| std::env::var_os("WARPCC_NO_CHECKS").is_none());
 static FAULT_REPORTED: AtomicBool = AtomicBool::new(false);
 
-unsafe extern "C" {
-    static stdout: *mut libc::FILE;
-}
-
 pub fn device() -> &'static Device {
     static DEVICE: LazyLock<&Device> = LazyLock::new(|| {
         std::panic::set_hook(Box::new(|panic| {
             stop(format!("warpcc: internal error in the CPU run, not in your program: {panic}"))
         }));
-        // SAFETY: the library is never unloaded. This first happens while modules register, so it runs late.
-        unsafe { libc::atexit(at_exit) };
+        // This first happens while modules register, so it runs late.
+        c_library::at_exit(at_exit);
         Device::new(*CHECKS)
     });
     &DEVICE
@@ -37,26 +34,19 @@ extern "C" fn at_exit() {
     }
 }
 
-fn flush_c_streams() {
-    // SAFETY: null stands for all streams.
-    unsafe { libc::fflush(std::ptr::null_mut()) };
-}
-
 fn exit_with_failure() -> ! {
-    flush_c_streams();
-    // SAFETY: no preconditions.
-    unsafe { libc::_exit(1) }
+    c_library::flush_streams();
+    c_library::exit_at_once(1)
 }
 
 /// Writes what kernels have printed to the C library's stream, so that it keeps its place among the host's text.
 pub fn show_output() {
     let text = std::mem::take(&mut *lock(&device().output));
-    // SAFETY: the pointer and the length are the vector's.
-    unsafe { libc::fwrite(text.as_ptr().cast(), 1, text.len(), stdout) };
+    c_library::print(&text);
 }
 
 fn complain(message: impl Display) {
-    flush_c_streams();
+    c_library::flush_streams();
     // Nobody is left to tell if standard error fails.
     std::io::stderr().write_all(format!("{message}\n").as_bytes()).unwrap_or(());
 }

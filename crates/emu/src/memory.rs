@@ -3,15 +3,17 @@
 //! Device memory lies at addresses that the host has not mapped, so the host cannot read it by mistake. No address is
 //! used twice, and allocations are far apart, so a stale or stray pointer never lands in another allocation.
 
+use std::alloc::{self, Layout};
 use std::collections::{BTreeMap, VecDeque};
 use std::ptr::null_mut;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, RwLock, RwLockReadGuard, RwLockWriteGuard};
 
+use system::memory::{Pages, UNUSED_ADDRESSES as DEVICE_ADDRESSES};
+
 use crate::check::uninitialised::DEFINED;
 use crate::fault::placement;
 
-const DEVICE_ADDRESSES: std::ops::Range<u64> = 0x2000_0000_0000..0x5000_0000_0000;
 /// The hardware's granularity of allocation, within which an overrun goes unnoticed there.
 pub(crate) const PADDING: u64 = 512;
 const HEAP_PADDING: u64 = 32;
@@ -56,10 +58,9 @@ pub(crate) struct Storage {
 }
 
 enum Source {
-    /// The C heap's block, in which the bytes start at a cache line.
-    Heap(*mut libc::c_void),
-    /// A mapping of this length.
-    Pages(usize),
+    /// A block of the heap, in which the bytes start at a cache line.
+    Heap(*mut u8, Layout),
+    Pages(#[expect(dead_code, reason = "it is held to be dropped")] Pages),
 }
 
 // SAFETY: the bytes are plain data, and the emulated program answers for its own races.
@@ -70,48 +71,31 @@ unsafe impl Sync for Storage {}
 impl Storage {
     pub fn zeroed(size: u64) -> Option<Storage> {
         const CACHE_LINE: usize = 64;
-        // SAFETY: no preconditions.
-        let block = unsafe { libc::calloc(size as usize + CACHE_LINE, 1) };
-        let bytes = block.map_addr(|address| address.next_multiple_of(CACHE_LINE)).cast();
-        (!block.is_null())
-            .then(|| Storage { bytes, source: Source::Heap(block) })
-            .inspect(|storage| storage.prefer_huge_pages(size))
+        // Asked for a greater alignment, the allocator would write the zeros itself.
+        let layout = Layout::array::<u8>(size as usize + CACHE_LINE).ok()?;
+        // SAFETY: the layout is not empty.
+        let block = unsafe { alloc::alloc_zeroed(layout) };
+        let bytes = block.map_addr(|address| address.next_multiple_of(CACHE_LINE));
+        (!block.is_null()).then(|| Storage::new(bytes, size, Source::Heap(block, layout)))
     }
 
     /// Whole pages, whose addresses stay reserved after they are dropped.
     fn pages(size: u64) -> Option<Storage> {
-        let mapped = (size + PADDING) as usize;
-        let (access, flags) = (libc::PROT_READ | libc::PROT_WRITE, libc::MAP_PRIVATE | libc::MAP_ANONYMOUS);
-        // SAFETY: a fresh mapping touches nothing that exists.
-        let bytes = unsafe { libc::mmap(null_mut(), mapped, access, flags, -1, 0) };
-        (bytes != libc::MAP_FAILED)
-            .then(|| Storage { bytes: bytes.cast(), source: Source::Pages(mapped) })
-            .inspect(|storage| storage.prefer_huge_pages(size))
+        Pages::new((size + PADDING) as usize).map(|pages| Storage::new(pages.start(), size, Source::Pages(pages)))
     }
 
-    /// Kernels stride through memory, which small pages make slow.
-    fn prefer_huge_pages(&self, size: u64) {
-        const HUGE_PAGE: usize = 2 << 20;
-        let (start, end) = (
-            self.bytes.addr().next_multiple_of(HUGE_PAGE),
-            (self.bytes.addr() + size as usize) / HUGE_PAGE * HUGE_PAGE,
-        );
-        if start < end {
-            // SAFETY: the advice changes no contents, and may be refused.
-            unsafe { libc::madvise(self.bytes.with_addr(start).cast(), end - start, libc::MADV_HUGEPAGE) };
-        }
+    fn new(bytes: *mut u8, size: u64, source: Source) -> Storage {
+        // Kernels stride through memory, which small pages make slow.
+        system::memory::prefer_huge_pages(bytes, size as usize);
+        Storage { bytes, source }
     }
 }
 
 impl Drop for Storage {
     fn drop(&mut self) {
-        let reserve = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_FIXED | libc::MAP_NORESERVE;
-        // SAFETY: the bytes are this value's own.
-        unsafe {
-            match self.source {
-                Source::Heap(block) => libc::free(block),
-                Source::Pages(length) => drop(libc::mmap(self.bytes.cast(), length, libc::PROT_NONE, reserve, -1, 0)),
-            }
+        if let Source::Heap(block, layout) = self.source {
+            // SAFETY: the block is this value's own.
+            unsafe { alloc::dealloc(block, layout) };
         }
     }
 }
@@ -190,8 +174,7 @@ pub struct BadRange;
 
 impl Memory {
     pub(crate) fn new(tracks_initialisation: bool) -> Memory {
-        // SAFETY: no preconditions.
-        let capacity = unsafe { libc::sysconf(libc::_SC_PHYS_PAGES) * libc::sysconf(libc::_SC_PAGESIZE) } as u64;
+        let capacity = system::memory::physical_bytes();
         Memory { table: RwLock::default(), generation: AtomicU64::new(0), tracks_initialisation, capacity }
     }
 

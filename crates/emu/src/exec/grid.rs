@@ -8,6 +8,8 @@ use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::sync::{LazyLock, Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
+use system::FloatEnvironment;
+
 use super::block::{Block, Turn};
 use super::{Launch, Worker, coordinates};
 use crate::fault::{Fault, Outcome};
@@ -152,32 +154,5 @@ impl Grid<'_> {
             }
         }
         Ok(liveliest)
-    }
-}
-
-/// Sets aside the host program's rounding mode and flushing of subnormals, such as `-ffast-math` asks for.
-struct FloatEnvironment([u64; 8]);
-
-unsafe extern "C" {
-    fn fegetenv(environment: *mut u64) -> i32;
-    fn fesetenv(environment: *const u64) -> i32;
-}
-
-impl FloatEnvironment {
-    fn standard() -> FloatEnvironment {
-        let mut saved = [0; 8];
-        // SAFETY: the buffer is larger than a `fenv_t`, and -1 is the C library's `FE_DFL_ENV`.
-        unsafe {
-            fegetenv(saved.as_mut_ptr());
-            fesetenv(usize::MAX as *const u64);
-        }
-        FloatEnvironment(saved)
-    }
-}
-
-impl Drop for FloatEnvironment {
-    fn drop(&mut self) {
-        // SAFETY: `fegetenv` filled the buffer.
-        unsafe { fesetenv(self.0.as_ptr()) };
     }
 }

@@ -1,6 +1,6 @@
 //! `printf` in kernels. As on a GPU, the host's C library formats each value.
 
-use std::ffi::CString;
+use std::ffi::{CString, c_long};
 
 use crate::exec::Context;
 use crate::fault::Outcome;
@@ -34,7 +34,7 @@ macro_rules! formatted {
         let specification = CString::new($specification).unwrap_or_default();
         // SAFETY: the specification converts exactly one value, of the type that is passed.
         let print = |text: &mut Vec<u8>| unsafe {
-            libc::snprintf(text.as_mut_ptr().cast(), text.len(), specification.as_ptr(), $value)
+            system::c_library::snprintf(text.as_mut_ptr().cast(), text.len(), specification.as_ptr(), $value)
         };
         let mut text = vec![0; 1];
         let length = print(&mut text).max(0) as usize;
@@ -62,8 +62,9 @@ impl Arguments<'_, '_> {
         // A negative precision counts as none.
         layout.truncate(layout.find(".-").unwrap_or(layout.len()));
         let with = |length: &str| format!("{layout}{length}{}", letter as char);
+        let is_wide = if length == "l" { size_of::<c_long>() == 8 } else { length.contains(['l', 'z', 'j', 't']) };
         Ok(match letter {
-            b'd' | b'i' | b'u' | b'o' | b'x' | b'X' if length.contains(['l', 'z', 'j', 't']) => {
+            b'd' | b'i' | b'u' | b'o' | b'x' | b'X' if is_wide => {
                 let value = self.take(8)?;
                 formatted!(with("ll"), value)
             }
