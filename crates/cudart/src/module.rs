@@ -77,8 +77,14 @@ fn best_ptx(container: u64) -> Option<String> {
     let entries = fatbin::size(bytes(fatbin::HEADER_SIZE)).and_then(|size| fatbin::read(bytes(size)));
     let entries =
         entries.unwrap_or_else(|why| stop(format!("warpcc: error: the program's device code is unreadable: {why}")));
+    // Hopper takes code that is specific to it before portable code, unless only the portable one is machine code.
+    let has_cubin = |suffix| {
+        entries.iter().any(|it| it.kind == fatbin::Kind::Cubin && it.arch.sm == HOPPER && it.arch.suffix == suffix)
+    };
+    let wants_specific = has_cubin(ArchSuffix::Specific) || !has_cubin(ArchSuffix::None);
     let rank = |entry: &fatbin::Entry| {
-        (entry.arch.sm > HOPPER, entry.arch.sm.abs_diff(HOPPER), entry.arch.suffix != ArchSuffix::None)
+        let (sm, is_specific) = (entry.arch.sm, entry.arch.suffix != ArchSuffix::None);
+        (sm > HOPPER, sm.abs_diff(HOPPER), is_specific != (wants_specific && sm == HOPPER))
     };
     let best = entries.into_iter().filter(|entry| entry.kind == fatbin::Kind::Ptx).min_by_key(rank)?;
     ARCHITECTURE.fetch_max(best.arch.sm, Relaxed);
