@@ -121,12 +121,7 @@ impl<'a> Tu<'a> {
 
     /// Whether a macro's definition has given the token, and not the place that it has.
     pub(crate) fn is_from_macro(&self, pos: Pos) -> bool {
-        let token = self.token(pos);
-        let source =
-            self.session.sources.file(token.loc.file).text.get(token.loc.offset as usize..).unwrap_or_default();
-        let is_word = |c: char| c.is_alphanumeric() || c == '_';
-        let (text, word) = (self.text(token.text), source.split(|c| !is_word(c)).next().unwrap_or_default());
-        !word.is_empty() && !text.starts_with(word)
+        self.token(pos).provenance != syntax::Provenance::Written
     }
 
     pub(crate) fn intern(&self, text: &str) -> Name {

@@ -30,6 +30,16 @@ pub struct Token {
     pub loc: Loc,
     pub kind: TokenKind,
     pub space_before: bool,
+    pub provenance: Provenance,
+}
+
+/// Where a token is spelled. One from a macro's definition has the place of the macro's use.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Provenance {
+    /// At its place, which may be among a macro's arguments.
+    Written,
+    UsersMacro,
+    SystemMacro,
 }
 
 /// A `#pragma` or `_Pragma` that the preprocessor does not consume itself.

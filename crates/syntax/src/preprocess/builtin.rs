@@ -87,7 +87,7 @@ impl Preprocessor<'_> {
             }
             Builtin::Feature => number(self.feature(name)?),
         };
-        Ok(Some(PpToken { text: self.interner.intern(&text), kind, flags: 0, loc: name.loc }))
+        Ok(Some(PpToken { text: self.interner.intern(&text), kind, flags: super::lex::FROM_MACRO, loc: name.loc }))
     }
 
     /// The tokens in the parentheses after an operator's name.

@@ -1,6 +1,6 @@
 //! Macro replacement ([cpp.replace]).
 
-use super::lex::{Kind, PAINTED, PASTE_NEXT, PpToken, SPACE_BEFORE, STRINGIFY};
+use super::lex::{FROM_MACRO, FROM_SYSTEM_MACRO, Kind, PAINTED, PASTE_NEXT, PpToken, SPACE_BEFORE, STRINGIFY};
 use super::macros::{self, Body, Definition, Macro};
 use super::{Fallible, Preprocessor, error, over_limit};
 use base::{Loc, sym};
@@ -162,7 +162,12 @@ impl Preprocessor<'_> {
             }
             Definition::Analysed(_, body) => Rc::clone(body),
             &Definition::Written(written) => {
-                let body = Rc::new(macros::analyse(written, &self.words)?);
+                let mut body = macros::analyse(written, &self.words)?;
+                let is_systems = self.session.sources.file(written[0].loc.file).origin.is_system();
+                body.parts
+                    .iter_mut()
+                    .for_each(|part| part.flags |= if is_systems { FROM_SYSTEM_MACRO } else { FROM_MACRO });
+                let body = Rc::new(body);
                 self.macros.all[index].definition = Definition::Analysed(written, Rc::clone(&body));
                 body
             }
@@ -294,7 +299,7 @@ impl Preprocessor<'_> {
                         self.substitute(governed, call, out)?;
                     }
                 }
-                _ => out.push(PpToken { loc: call.loc, flags: 0, ..part }),
+                _ => out.push(PpToken { loc: call.loc, flags: part.flags & (FROM_MACRO | FROM_SYSTEM_MACRO), ..part }),
             }
             if part.has(STRINGIFY) {
                 let string = self.stringify(&out[start..], call.loc);
@@ -415,7 +420,7 @@ impl Preprocessor<'_> {
         }
         text.push('"');
         self.expansion.work += text.len();
-        PpToken { text: self.interner.intern(&text), loc, kind: Kind::String, flags: 0 }
+        PpToken { text: self.interner.intern(&text), loc, kind: Kind::String, flags: FROM_MACRO }
     }
 
     fn paste(&mut self, left: PpToken, right: PpToken) -> Fallible<PpToken> {
@@ -425,7 +430,10 @@ impl Preprocessor<'_> {
         let (left_text, right_text) = (self.text(left.text), self.text(right.text));
         self.expansion.work += left_text.len() + right_text.len();
         match super::scan::single_token(&[left_text, right_text].concat(), self.files.dialect, &mut self.interner) {
-            Some((kind, text)) => Ok(PpToken { text, kind, flags: left.flags & SPACE_BEFORE, loc: left.loc }),
+            Some((kind, text)) => {
+                let flags = left.flags & SPACE_BEFORE | (left.flags | right.flags) & FROM_SYSTEM_MACRO | FROM_MACRO;
+                Ok(PpToken { text, kind, flags, loc: left.loc })
+            }
             None => error(left.loc, format!("pasting '{left_text}' and '{right_text}' does not give one token")),
         }
     }

@@ -34,6 +34,9 @@ pub(super) const SPACE_BEFORE: u8 = 1;
 pub(super) const PAINTED: u8 = 2;
 pub(super) const STRINGIFY: u8 = 4;
 pub(super) const PASTE_NEXT: u8 = 8;
+/// Only expansion sets these two.
+pub(super) const FROM_MACRO: u8 = 16;
+pub(super) const FROM_SYSTEM_MACRO: u8 = 32;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct PpToken {

@@ -1,8 +1,8 @@
 //! Turning preprocessing tokens into [`Tokens`]: keywords, canonical spellings and bracket pairs.
 
-use super::lex::{Interner, Kind, PpToken, SPACE_BEFORE};
+use super::lex::{FROM_MACRO, FROM_SYSTEM_MACRO, Interner, Kind, PpToken, SPACE_BEFORE};
 use super::{Config, Fallible, FileChange, FileChangeKind, Milestone, Preprocessed, error, over_limit};
-use crate::{Pos, Pragma, Token, TokenKind};
+use crate::{Pos, Pragma, Provenance, Token, TokenKind};
 use base::{Diagnostic, FileId, Loc, Name, Names, Session, sym};
 use target::Dialect;
 
@@ -141,7 +141,12 @@ impl Output {
             Kind::String => (token.text, TokenKind::String),
             _ => (token.text, TokenKind::Stray),
         };
-        Token { text, loc: token.loc, kind, space_before: token.has(SPACE_BEFORE) }
+        let provenance = match (token.has(FROM_SYSTEM_MACRO), token.has(FROM_MACRO)) {
+            (true, _) => Provenance::SystemMacro,
+            (false, true) => Provenance::UsersMacro,
+            (false, false) => Provenance::Written,
+        };
+        Token { text, loc: token.loc, kind, space_before: token.has(SPACE_BEFORE), provenance }
     }
 
     #[inline]
@@ -265,7 +270,7 @@ impl Output {
 }
 
 fn end_token(loc: Loc) -> Token {
-    Token { text: sym::EMPTY, loc, kind: TokenKind::End, space_before: true }
+    Token { text: sym::EMPTY, loc, kind: TokenKind::End, space_before: true, provenance: Provenance::Written }
 }
 
 fn pair_brackets(
