@@ -105,10 +105,15 @@ pub fn launch(stub: u64, configuration: Configuration, arguments: In<u64>, coope
     // Compilers widen their loads of the last parameter up to its alignment.
     parameters.resize(parameters.len().next_multiple_of(16), 0);
     crate::reference::refresh();
-    let launch = Launch { kernel, grid, block, dynamic_shared_bytes: shared as u32, parameters, cooperative };
+    let launch = Launch {
+        dynamic_shared_bytes: shared as u32,
+        cooperative,
+        ..Launch::new(kernel.clone(), grid, block, parameters)
+    };
     let lane = stream::lane(stream)?;
     let work = move || {
-        launch.run(&|| backlog::note_stall(lane)).unwrap_or_else(|fault| process::report(&fault));
+        let ran = launch.run(&emu::Operation::unordered(), &|| backlog::note_stall(lane));
+        ran.map(drop).unwrap_or_else(|fault| process::report(&fault));
         Ok(())
     };
     stream::schedule(stream, kernel.may_wait, Arc::new(work))

@@ -27,7 +27,7 @@ struct Wrapper {
 
 pub struct Module {
     containers: Vec<u64>,
-    program: OnceLock<Option<&'static Program>>,
+    program: OnceLock<Option<Program>>,
     /// The host's pointer to each managed variable.
     managed: Mutex<Vec<(u64, &'static str)>>,
 }
@@ -36,7 +36,7 @@ pub struct Module {
 #[derive(Clone, Copy)]
 struct Named(&'static Module, &'static str);
 
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub struct Function {
     named: Named,
     kernel: Option<Kernel>,
@@ -92,11 +92,13 @@ fn best_ptx(container: u64) -> Option<String> {
 }
 
 impl Module {
-    fn program(&self) -> Option<&'static Program> {
-        *self.program.get_or_init(|| {
-            let texts: Vec<String> = self.containers.iter().filter_map(|&container| best_ptx(container)).collect();
-            (!texts.is_empty()).then(|| Program::load(device(), texts).unwrap_or_else(|fault| stop(fault)))
-        })
+    fn program(&self) -> Option<&Program> {
+        self.program
+            .get_or_init(|| {
+                let texts: Vec<String> = self.containers.iter().filter_map(|&container| best_ptx(container)).collect();
+                (!texts.is_empty()).then(|| Program::load(device(), texts).unwrap_or_else(|fault| stop(fault)))
+            })
+            .as_ref()
     }
 }
 
@@ -120,8 +122,8 @@ impl Named {
 pub fn kernel(stub: u64) -> Status<(Kernel, Function)> {
     let function = FUNCTIONS.get(stub).map_err(|error| since(12, error, Error::InvalidDeviceFunction))?;
     let load = || function.named.program().kernel(function.named.1).unwrap_or_else(|fault| stop(fault));
-    let kernel = function.kernel.or_else(load).ok_or(Error::InvalidDeviceFunction)?;
-    FUNCTIONS.with(stub, |function| function.kernel = Some(kernel))?;
+    let kernel = function.kernel.clone().or_else(load).ok_or(Error::InvalidDeviceFunction)?;
+    FUNCTIONS.with(stub, |function| function.kernel = Some(kernel.clone()))?;
     Ok((kernel, function))
 }
 

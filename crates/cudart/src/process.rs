@@ -22,13 +22,16 @@ pub fn device() -> &'static Device {
         }));
         // This first happens while modules register, so it runs late.
         c_library::at_exit(at_exit);
-        Device::new(*CHECKS)
+        let device = Device::new(*CHECKS);
+        device.silence(&std::env::var("WARPCC_SILENCE").unwrap_or_default()).unwrap_or_else(|why| stop(why));
+        device
     });
     &DEVICE
 }
 
 extern "C" fn at_exit() {
     show_output();
+    device().memory.take_finding(true).inspect(|fault| report(fault));
     if FAULT_REPORTED.load(SeqCst) {
         exit_with_failure();
     }
@@ -61,15 +64,19 @@ pub fn stop(message: impl Display) -> ! {
 pub fn report(fault: &Fault) {
     show_output();
     let (error, is_mistake) = match fault.kind {
-        FaultKind::Unsupported => stop(fault),
+        FaultKind::Unsupported | FaultKind::Unreadable => stop(fault),
         FaultKind::Assertion => (Error::Assert, false),
         FaultKind::Trap => (Error::LaunchFailure, false),
-        FaultKind::IllegalAddress | FaultKind::StackOverflow => (Error::IllegalAddress, *CHECKS),
+        FaultKind::IllegalAddress | FaultKind::InvalidAddressSpace | FaultKind::StackOverflow => {
+            (Error::IllegalAddress, *CHECKS)
+        }
         FaultKind::MisalignedAddress => (Error::MisalignedAddress, *CHECKS),
         FaultKind::IllegalInstruction => (Error::IllegalInstruction, *CHECKS),
-        FaultKind::Uninitialised | FaultKind::Race | FaultKind::BarrierMismatch | FaultKind::Deadlock => {
-            (Error::LaunchFailure, true)
-        }
+        FaultKind::Uninitialised
+        | FaultKind::Race
+        | FaultKind::WarpMask
+        | FaultKind::BarrierMismatch
+        | FaultKind::Deadlock => (Error::LaunchFailure, true),
     };
     complain(fault);
     FAULT_REPORTED.fetch_or(is_mistake, SeqCst);

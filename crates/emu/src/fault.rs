@@ -6,9 +6,13 @@ use std::fmt;
 pub enum FaultKind {
     IllegalAddress,
     MisalignedAddress,
+    /// An atomic operation on memory that has none.
+    InvalidAddressSpace,
     Uninitialised,
     Race,
     BarrierMismatch,
+    /// A lane is missing from the mask that it gives a warp operation.
+    WarpMask,
     Deadlock,
     StackOverflow,
     IllegalInstruction,
@@ -16,6 +20,8 @@ pub enum FaultKind {
     Assertion,
     /// The program needs something that the emulator lacks.
     Unsupported,
+    /// The text is not PTX.
+    Unreadable,
 }
 
 #[derive(Clone, Debug)]
@@ -30,8 +36,15 @@ pub type Outcome<T = ()> = Result<T, Box<Fault>>;
 
 impl Fault {
     pub(crate) fn unsupported(message: impl fmt::Display) -> Box<Fault> {
-        let headline = format!("warpcc: error: {message}");
-        Box::new(Fault { kind: FaultKind::Unsupported, headline, notes: Vec::new() })
+        Fault::new(FaultKind::Unsupported, "warpcc", message)
+    }
+
+    pub(crate) fn unreadable(error: ptx::ParseError) -> Box<Fault> {
+        Fault::new(FaultKind::Unreadable, "warpcc", error)
+    }
+
+    pub(crate) fn new(kind: FaultKind, place: impl fmt::Display, message: impl fmt::Display) -> Box<Fault> {
+        Box::new(Fault { kind, headline: format!("{place}: error: {message}"), notes: Vec::new() })
     }
 
     pub(crate) fn note(mut self: Box<Self>, note: impl Into<String>) -> Box<Fault> {
@@ -56,6 +69,10 @@ pub fn demangled(symbol: &str) -> String {
     parsed
         .and_then(|parsed| parsed.demangle().ok())
         .unwrap_or_else(|| numbered.map_or(symbol, |(name, _)| name).to_owned())
+}
+
+pub(crate) fn verb(writes: bool) -> &'static str {
+    if writes { "write" } else { "read" }
 }
 
 pub(crate) fn bytes(count: u64) -> String {

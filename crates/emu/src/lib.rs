@@ -13,14 +13,18 @@ pub mod memory;
 mod program;
 mod registers;
 mod simd;
+mod tensor_map;
 pub mod texture;
 
-use std::sync::Mutex;
 use std::sync::atomic::AtomicU64;
+use std::sync::{Mutex, MutexGuard};
 
-pub use exec::Launch;
+pub use check::silence::Silenced;
+pub use check::streams::{Clock, Operation, Use};
+pub use exec::{Host, Launch, Touched, Trace};
 pub use fault::{Fault, FaultKind, demangled};
 pub use program::{Kernel, Program};
+pub use tensor_map::TensorMap;
 
 /// The number of multiprocessors that the device claims, which programs size their grids by.
 pub const MULTIPROCESSORS: u32 = 8;
@@ -43,4 +47,13 @@ impl Device {
         let (memory, heap_limit) = (memory::Memory::new(checks), AtomicU64::new(8 << 20));
         Box::leak(Box::new(Device { memory, textures, output, heap_limit, heap_used, checks }))
     }
+
+    /// Lets the program go on past the reports that some rules match. Only the first call counts.
+    pub fn silence(&self, rules: &str) -> Result<(), String> {
+        Silenced::parse(rules).map(|rules| _ = self.memory.silenced.set(rules))
+    }
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().expect("no panic while it is locked")
 }

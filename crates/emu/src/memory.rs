@@ -6,12 +6,14 @@
 use std::alloc::{self, Layout};
 use std::collections::{BTreeMap, VecDeque};
 use std::ptr::null_mut;
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
-use std::sync::{Arc, RwLock, RwLockReadGuard, RwLockWriteGuard};
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering};
+use std::sync::{Arc, Mutex, OnceLock, RwLock, RwLockReadGuard, RwLockWriteGuard};
 
 use system::memory::{Pages, UNUSED_ADDRESSES as DEVICE_ADDRESSES};
 
-use crate::check::uninitialised::DEFINED;
+use crate::check::silence::Silenced;
+use crate::check::streams::{Signals, Visits};
+use crate::check::uninitialised::{DEFINED, Suspicions};
 use crate::fault::placement;
 
 /// The hardware's granularity of allocation, within which an overrun goes unnoticed there.
@@ -104,8 +106,11 @@ pub struct Allocation {
     pub start: u64,
     pub size: u64,
     pub kind: Kind,
+    /// The ordinals of the devices whose kernels may use it, as a mask.
+    pub accessible_from: AtomicU32,
     /// How a report names it.
-    label: String,
+    pub(crate) label: String,
+    pub(crate) visits: Mutex<Visits>,
     storage: Option<Storage>,
     shadow: Option<Storage>,
     /// Set once a single copy has covered everything, after which the shadow is not kept.
@@ -164,7 +169,10 @@ pub struct Memory {
     table: RwLock<Table>,
     /// Counts frees, so that kernels know when to look their allocations up again.
     pub(crate) generation: AtomicU64,
-    tracks_initialisation: bool,
+    pub(crate) silenced: OnceLock<Silenced>,
+    pub(crate) signals: Mutex<Signals>,
+    pub(crate) suspicions: Suspicions,
+    pub(crate) checks: bool,
     capacity: u64,
 }
 
@@ -173,9 +181,10 @@ pub struct Memory {
 pub struct BadRange;
 
 impl Memory {
-    pub(crate) fn new(tracks_initialisation: bool) -> Memory {
+    pub(crate) fn new(checks: bool) -> Memory {
         let capacity = system::memory::physical_bytes();
-        Memory { table: RwLock::default(), generation: AtomicU64::new(0), tracks_initialisation, capacity }
+        let (table, generation, silenced, signals, suspicions) = Default::default();
+        Memory { table, generation, silenced, signals, suspicions, checks, capacity }
     }
 
     fn table(&self) -> RwLockReadGuard<'_, Table> {
@@ -193,33 +202,50 @@ impl Memory {
 
     /// Allocates for a call such as `cudaMalloc`, which reports will name.
     pub fn allocate(&self, size: u64, kind: Kind, call: &str) -> Option<Arc<Allocation>> {
-        self.allocate_labelled(size, kind, |number| format!("allocation {number}, from {call}"))
+        self.place(None, size, kind, numbered(call))
     }
 
-    pub(crate) fn allocate_labelled(
+    /// Sets device addresses aside for [`Self::allocate_at`].
+    pub fn reserve(&self, size: u64) -> Option<u64> {
+        self.table_mut().fresh_addresses(size.checked_next_multiple_of(PADDING)?, GAP)
+    }
+
+    /// Allocates device memory at reserved addresses, unless they are in use.
+    pub fn allocate_at(&self, start: u64, size: u64, call: &str) -> Option<Arc<Allocation>> {
+        self.place(Some(start), size, Kind::Device, numbered(call))
+    }
+
+    pub(crate) fn allocate_on_heap(&self, size: u64, align: u64) -> Option<Arc<Allocation>> {
+        let start = self.table_mut().fresh_addresses(Kind::Heap.padded(size), align.max(PADDING))?;
+        self.place(Some(start), size, Kind::Heap, numbered("malloc in a kernel"))
+    }
+
+    pub(crate) fn allocate_labelled(&self, size: u64, kind: Kind, label: &str) -> Option<Arc<Allocation>> {
+        self.place(None, size, kind, |_| label.to_owned())
+    }
+
+    /// `label` is given the count of numbered allocations.
+    fn place(
         &self,
+        start: Option<u64>,
         size: u64,
         kind: Kind,
-        label: impl FnOnce(u64) -> String,
+        label: impl FnOnce(&mut u64) -> String,
     ) -> Option<Arc<Allocation>> {
         if size > self.usage().0 {
             return None;
         }
         let padded = kind.padded(size);
         let storage = if kind.is_host_visible() { Storage::pages(size)? } else { Storage::zeroed(padded)? };
-        let from_call = !matches!(kind, Kind::Variable | Kind::Constant);
-        let tracked = self.tracks_initialisation && matches!(kind, Kind::Device | Kind::Heap);
+        let tracked = self.checks && matches!(kind, Kind::Device | Kind::Heap);
         let shadow = if tracked { Some(Storage::zeroed(size)?) } else { None };
         let mut table = self.table_mut();
-        let mut start = storage.bytes as u64;
-        if !kind.is_host_visible() {
-            let gap = if kind == Kind::Heap { PADDING } else { GAP };
-            start = (DEVICE_ADDRESSES.start + table.addresses_used + gap + padded).next_multiple_of(gap);
-            table.addresses_used = start + 2 * padded - DEVICE_ADDRESSES.start;
-            DEVICE_ADDRESSES.contains(&(start + padded)).then_some(())?;
-        }
-        table.count += u64::from(from_call);
-        let label = label(table.count);
+        let start = match start {
+            Some(start) => (!table.live.contains_key(&start)).then_some(start)?,
+            None if kind.is_host_visible() => storage.bytes as u64,
+            None => table.fresh_addresses(padded, GAP)?,
+        };
+        let label = label(&mut table.count);
         Some(table.insert(start, size, kind, label, Some(storage), shadow))
     }
 
@@ -281,6 +307,10 @@ impl Memory {
         };
         // SAFETY: `resolve` or the caller vouches for each range.
         unsafe { pointer(&target, to).copy_from(pointer(&source, from), length as usize) };
+        if let Some(source) = &source {
+            let leaves_device = target.as_ref().is_none_or(|target| target.kind.is_host_visible());
+            self.suspicions.note_read(source, leaves_device.then_some(from..from + length));
+        }
         if let Some(target) = target {
             target.mark_written(to, length, source.map_or(null_mut(), |source| source.shadow(from)));
         }
@@ -316,7 +346,22 @@ impl Memory {
     }
 }
 
+fn numbered(call: &str) -> impl FnOnce(&mut u64) -> String {
+    move |count| {
+        *count += 1;
+        format!("allocation {count}, from {call}")
+    }
+}
+
 impl Table {
+    fn fresh_addresses(&mut self, size: u64, align: u64) -> Option<u64> {
+        (size.max(align) < DEVICE_ADDRESSES.end - DEVICE_ADDRESSES.start).then_some(())?;
+        let start = (DEVICE_ADDRESSES.start + self.addresses_used + align + size).next_multiple_of(align);
+        DEVICE_ADDRESSES.contains(&(start + size)).then_some(())?;
+        self.addresses_used = start + 2 * size - DEVICE_ADDRESSES.start;
+        Some(start)
+    }
+
     fn insert(
         &mut self,
         start: u64,
@@ -326,8 +371,9 @@ impl Table {
         storage: Option<Storage>,
         shadow: Option<Storage>,
     ) -> Arc<Allocation> {
-        let wholly_defined = AtomicBool::new(false);
-        let allocation = Arc::new(Allocation { start, size, kind, label, storage, shadow, wholly_defined });
+        let (wholly_defined, accessible_from, visits) = (AtomicBool::new(false), AtomicU32::new(!0), Mutex::default());
+        let allocation =
+            Arc::new(Allocation { start, size, kind, accessible_from, label, visits, storage, shadow, wholly_defined });
         self.bytes_used += size;
         self.live.insert(start, allocation.clone());
         allocation

@@ -1,26 +1,36 @@
 //! PTX modules linked into a program: symbols, variables and kernels.
+//!
+//! Decoded code points into its program everywhere. Inside this crate those references are `'static`, which stands for
+//! "as long as the program": none is handed out, and a launch holds its program.
 
-use std::collections::hash_map::Entry;
+use std::any::Any;
+use std::sync::atomic::AtomicU32;
 use std::sync::{Arc, Mutex, OnceLock};
 
 use ptx::{Initial, Linkage, Space, Type};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::Device;
-use crate::code::{self, Code};
-use crate::exec::shared;
+use crate::code::{self, Code, Site};
+use crate::exec::shared::Layout;
 use crate::fault::{Fault, Outcome, demangled};
 use crate::memory::{Allocation, Kind, window};
+use crate::{Device, lock};
 
-/// Modules that may use each other's symbols. A program is loaded for the life of the process.
-pub struct Program {
-    pub(crate) device: &'static Device,
-    pub(crate) modules: &'static [ptx::Module<'static>],
+/// Modules that may use each other's symbols. Their code and variables are freed with the last clone or kernel.
+#[derive(Clone)]
+pub struct Program(Arc<Linked>);
+
+pub(crate) struct Linked {
+    pub device: &'static Device,
+    pub modules: &'static [ptx::Module<'static>],
     routines: Vec<Routine>,
     /// Keyed by the module that keeps a name to itself, if one does.
     symbols: FxHashMap<(Option<usize>, &'static str), Symbol>,
-    /// The shared variables that decoded code uses, in the order of their addresses.
-    pub(crate) shared: Mutex<Vec<&'static ptx::Variable<'static>>>,
+    /// The number of operations decoded so far, which gives each its own.
+    pub operations: AtomicU32,
+    variables: Mutex<Vec<Arc<Allocation>>>,
+    /// What the other fields borrow from, and so the last to be dropped.
+    kept: Mutex<Vec<Arc<dyn Any + Send + Sync>>>,
 }
 
 #[derive(Clone)]
@@ -36,17 +46,96 @@ pub(crate) enum Symbol {
 pub(crate) struct Routine {
     pub module: usize,
     pub source: &'static ptx::Function<'static>,
+    /// Of a kernel and all that it calls.
+    pub shared: Layout,
     code: OnceLock<Outcome<Code>>,
 }
 
 const FUNCTION_SPACING: u64 = 16;
 
 impl Program {
-    pub fn load(device: &'static Device, texts: Vec<String>) -> Outcome<&'static Program> {
-        let modules: Result<Vec<_>, _> = texts.into_iter().map(|text| ptx::parse(text.leak())).collect();
-        let modules = &*modules.map_err(Fault::unsupported)?.leak();
-        let (routines, symbols, shared) = Default::default();
-        let mut program = Program { device, modules, routines, symbols, shared };
+    pub fn load(device: &'static Device, texts: Vec<String>) -> Outcome<Program> {
+        Linked::load(device, texts).map(|linked| Program(Arc::new(linked)))
+    }
+
+    pub(crate) fn linked(&self) -> &'static Linked {
+        // SAFETY: see the top of this module.
+        unsafe { &*Arc::as_ptr(&self.0) }
+    }
+
+    /// Gives every variable its initial value.
+    pub fn initialise_variables(&self) -> Outcome {
+        self.0.initialise_variables()
+    }
+
+    pub fn variable(&self, name: &str) -> Option<Arc<Allocation>> {
+        let Symbol::Global(allocation) = self.0.registered(name)? else { return None };
+        Some(allocation)
+    }
+
+    pub fn variables(&self) -> Vec<Arc<Allocation>> {
+        lock(&self.0.variables).clone()
+    }
+
+    /// The handle that a texture or surface reference stands for.
+    pub fn handle(&self, name: &str) -> Option<u64> {
+        let Symbol::Handle(handle) = self.0.registered(name)? else { return None };
+        Some(handle)
+    }
+
+    pub fn kernel_names(&self) -> Vec<&str> {
+        self.0.routines.iter().filter(|routine| routine.source.is_kernel).map(|routine| routine.source.name).collect()
+    }
+
+    pub fn kernel(&self, name: &str) -> Outcome<Option<Kernel>> {
+        let Some(Symbol::Routine(entry)) = self.0.registered(name) else { return Ok(None) };
+        self.kernel_of(entry)
+    }
+
+    pub(crate) fn kernel_of(&self, entry: usize) -> Outcome<Option<Kernel>> {
+        let (program, routine) = (self.linked(), &self.linked().routines[entry]);
+        if !routine.source.is_kernel {
+            return Ok(None);
+        }
+        let (mut reached, mut queue) = (FxHashSet::from_iter([entry]), vec![entry]);
+        let (mut shared, mut local_bytes, mut loops, mut polls, mut uses_heap) = (Vec::new(), 0, false, false, false);
+        while let Some(routine) = queue.pop() {
+            let code = program.code(routine)?;
+            shared.extend(&code.shared);
+            local_bytes += code.locals.iter().map(|local| u64::from(local.size)).sum::<u64>();
+            (loops, polls, uses_heap) = (loops | code.loops, polls | code.polls, uses_heap | code.uses_heap);
+            queue.extend(code.callees.iter().filter(|&&callee| reached.insert(callee)));
+        }
+        let mut seen = FxHashSet::default();
+        shared.retain(|variable: &&ptx::Variable| seen.insert(std::ptr::from_ref(*variable)));
+        let end = |end: u64, variable: &&ptx::Variable| end.next_multiple_of(variable.align.into()) + variable.size;
+        Ok(Some(Kernel {
+            owner: self.clone(),
+            program,
+            code: program.code(entry)?,
+            layout: &routine.shared,
+            sm: program.modules[routine.module].sm,
+            shared_bytes: shared.iter().filter(|variable| variable.linkage != Linkage::Extern).fold(0, end),
+            local_bytes,
+            may_wait: loops && polls,
+            uses_heap,
+        }))
+    }
+}
+
+impl Drop for Linked {
+    fn drop(&mut self) {
+        lock(&self.variables).iter().for_each(|variable| _ = self.device.memory.free(variable.start, &[variable.kind]));
+    }
+}
+
+impl Linked {
+    fn load(device: &'static Device, texts: Vec<String>) -> Outcome<Linked> {
+        let (modules, routines, symbols, operations, variables, kept) = Default::default();
+        let mut program = Linked { device, modules, routines, symbols, operations, variables, kept };
+        let modules: Result<Vec<_>, _> = program.keep(texts).iter().map(|text| ptx::parse(text)).collect();
+        let modules = program.keep(modules.map_err(Fault::unreadable)?);
+        program.modules = modules;
         for linkage in [Linkage::Internal, Linkage::Visible, Linkage::Weak] {
             (0..modules.len()).try_for_each(|module| program.define_all(module, linkage))?;
         }
@@ -54,19 +143,34 @@ impl Program {
             module.aliases.iter().for_each(|&(alias, function)| program.define_alias(index, alias, function));
         }
         program.initialise_variables()?;
-        Ok(Box::leak(Box::new(program)))
+        Ok(program)
+    }
+
+    /// Keeps a value for as long as the program.
+    pub fn keep<T: Send + Sync + 'static>(&self, value: T) -> &'static T {
+        let value = Arc::new(value);
+        lock(&self.kept).push(value.clone());
+        // SAFETY: see the top of this module.
+        unsafe { &*Arc::as_ptr(&value) }
     }
 
     fn define_all(&mut self, index: usize, linkage: Linkage) -> Outcome {
         let module = &self.modules[index];
         let owner = (linkage == Linkage::Internal).then_some(index);
+        let mut variables = self.modules.iter().flat_map(|module| &module.variables);
+        let has_dynamic = variables.any(|found| (found.space, found.linkage) == (Space::Shared, Linkage::Extern));
         for source in module.functions.iter().filter(|function| function.linkage == linkage && function.is_defined()) {
             self.symbols.entry((owner, source.name)).or_insert(Symbol::Routine(self.routines.len()));
-            self.routines.push(Routine { module: index, source, code: OnceLock::new() });
+            self.routines.push(Routine {
+                module: index,
+                source,
+                shared: Layout::new(has_dynamic),
+                code: OnceLock::new(),
+            });
         }
         for variable in module.variables.iter().filter(|variable| variable.linkage == linkage) {
-            if let Entry::Vacant(entry) = self.symbols.entry((owner, variable.name)) {
-                entry.insert(Self::create(self.device, variable)?);
+            if !self.symbols.contains_key(&(owner, variable.name)) {
+                self.symbols.insert((owner, variable.name), self.create(variable)?);
             }
         }
         Ok(())
@@ -79,10 +183,10 @@ impl Program {
         self.symbols.entry((owner, alias)).or_insert(symbol);
     }
 
-    pub(crate) fn create(device: &Device, variable: &'static ptx::Variable<'static>) -> Outcome<Symbol> {
+    pub fn create(&self, variable: &'static ptx::Variable<'static>) -> Outcome<Symbol> {
         let kind = match variable.space {
             _ if matches!(variable.element, Type::Texref | Type::Surfref) => {
-                return Ok(Symbol::Handle(device.textures.reserve()));
+                return Ok(Symbol::Handle(self.device.textures.reserve()));
             }
             Space::Shared => return Ok(Symbol::Shared(variable)),
             Space::Const => Kind::Constant,
@@ -90,12 +194,12 @@ impl Program {
             _ => Kind::Variable,
         };
         let label = format!("the variable `{}`", demangled(variable.name));
-        let allocation = device.memory.allocate_labelled(variable.size, kind, |_| label.clone());
+        let allocation = self.device.memory.allocate_labelled(variable.size, kind, &label);
+        lock(&self.variables).extend(allocation.clone());
         allocation.map(Symbol::Global).ok_or_else(|| Fault::unsupported(format!("no memory is left for {label}")))
     }
 
-    /// Gives every variable its initial value.
-    pub fn initialise_variables(&self) -> Outcome {
+    fn initialise_variables(&self) -> Outcome {
         // Backwards, so that the first of several weak definitions has the last word.
         for linkage in [Linkage::Weak, Linkage::Visible, Linkage::Internal] {
             for (index, module) in self.modules.iter().enumerate().rev() {
@@ -109,7 +213,7 @@ impl Program {
         Ok(())
     }
 
-    pub(crate) fn initialise(&self, module: usize, variable: &ptx::Variable<'static>, at: &Allocation) -> Outcome {
+    pub fn initialise(&self, module: usize, variable: &ptx::Variable<'static>, at: &Allocation) -> Outcome {
         // SAFETY: the allocation has this size, and no kernel that knows it is running.
         let bytes = unsafe { std::slice::from_raw_parts_mut(at.host_pointer(at.start), at.size as usize) };
         // Reading first leaves the pages of a large, untouched array unallocated.
@@ -117,10 +221,10 @@ impl Program {
         for (element, initial) in bytes.chunks_exact_mut(variable.element.bytes() as usize).zip(&variable.initial) {
             let value = match *initial {
                 Initial::Literal(literal) => literal.bits_as(variable.element),
-                Initial::Address { symbol, offset, generic, shift } => {
+                Initial::Address { symbol, offset, shift, .. } => {
                     let found = self.symbol(module, symbol);
                     // A table may name a function that is defined nowhere, such as a pure virtual one.
-                    let address = found.map_or(Ok(0), |found| self.address(&found, generic));
+                    let address = found.map_or(Ok(0), |found| self.address(&found));
                     address.map_err(Fault::unsupported)?.wrapping_add_signed(offset) >> shift
                 }
             };
@@ -129,7 +233,7 @@ impl Program {
         Ok(())
     }
 
-    pub(crate) fn symbol(&self, module: usize, name: &'static str) -> Option<Symbol> {
+    pub fn symbol(&self, module: usize, name: &'static str) -> Option<Symbol> {
         let defined = self.symbols.get(&(Some(module), name)).or_else(|| self.symbols.get(&(None, name)));
         defined.cloned().or_else(|| {
             let mut variables = self.modules[module].variables.iter();
@@ -137,82 +241,69 @@ impl Program {
         })
     }
 
-    /// A symbol's address in its own space, or its generic one.
-    pub(crate) fn address(&self, symbol: &Symbol, generic: bool) -> Result<u64, String> {
+    pub fn address(&self, symbol: &Symbol) -> Result<u64, String> {
         Ok(match symbol {
             Symbol::Routine(index) => window::address(window::FUNCTIONS, 0) + *index as u64 * FUNCTION_SPACING,
             Symbol::Global(allocation) => allocation.start,
             Symbol::Handle(handle) => *handle,
             Symbol::Shared(variable) => {
-                window::address(if generic { window::SHARED } else { 0 }, shared::address_of(self, variable)?)
+                return Err(format!(
+                    "the shared variable `{}` has no address outside a kernel",
+                    demangled(variable.name)
+                ));
             }
         })
     }
 
-    pub(crate) fn routine_at(&self, address: u64) -> Option<usize> {
+    pub fn routine_at(&self, address: u64) -> Option<usize> {
         let offset = address.checked_sub(window::address(window::FUNCTIONS, 0))?;
         let index = (offset / FUNCTION_SPACING) as usize;
         (offset.is_multiple_of(FUNCTION_SPACING) && index < self.routines.len()).then_some(index)
     }
 
-    pub(crate) fn code(&'static self, routine: usize) -> Outcome<&'static Code> {
+    pub fn code(&'static self, routine: usize) -> Outcome<&'static Code> {
         let routine = &self.routines[routine];
         routine.code.get_or_init(|| code::decode(self, routine)).as_ref().map_err(Clone::clone)
     }
 
+    /// Where the operation with some number came from.
+    pub fn site(&self, number: u32) -> &Site {
+        let decoded = self.routines.iter().filter_map(|routine| routine.code.get()?.as_ref().ok());
+        let mut found = decoded.filter_map(|code| code.ops.get(number.checked_sub(code.ops[0].info.number)? as usize));
+        &found.next().expect("only a decoded operation has a number").info.site
+    }
+
     /// Looks a name up as the host does, which sees internal names too.
-    fn registered(&self, name: &'static str) -> Option<&Symbol> {
+    fn registered(&self, name: &str) -> Option<Symbol> {
+        let symbols: &FxHashMap<(Option<usize>, &str), Symbol> = &self.symbols;
         let mut owners = [None].into_iter().chain((0..self.modules.len()).map(Some));
-        owners.find_map(|owner| self.symbols.get(&(owner, name)))
-    }
-
-    pub fn variable(&self, name: &'static str) -> Option<Arc<Allocation>> {
-        let Symbol::Global(allocation) = self.registered(name)? else { return None };
-        Some(allocation.clone())
-    }
-
-    /// The handle that a texture or surface reference stands for.
-    pub fn handle(&self, name: &'static str) -> Option<u64> {
-        let Symbol::Handle(handle) = self.registered(name)? else { return None };
-        Some(*handle)
-    }
-
-    pub fn kernel(&'static self, name: &'static str) -> Outcome<Option<Kernel>> {
-        let Some(&Symbol::Routine(entry)) = self.registered(name) else { return Ok(None) };
-        let (mut reached, mut queue) = (FxHashSet::from_iter([entry]), vec![entry]);
-        let (mut shared, mut local_bytes, mut may_wait) = (FxHashMap::default(), 0, false);
-        while let Some(routine) = queue.pop() {
-            let code = self.code(routine)?;
-            shared.extend(code.shared.iter().map(|&variable| (std::ptr::from_ref(variable), variable.size)));
-            local_bytes += code.locals.iter().map(|local| u64::from(local.size)).sum::<u64>();
-            may_wait |= code.may_wait;
-            queue.extend(code.callees.iter().filter(|&&callee| reached.insert(callee)));
-        }
-        let (code, sm) = (self.code(entry)?, self.modules[self.routines[entry].module].sm);
-        Ok(Some(Kernel { program: self, code, sm, shared_bytes: shared.values().sum(), local_bytes, may_wait }))
+        owners.find_map(|owner| symbols.get(&(owner, name))).cloned()
     }
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub struct Kernel {
-    pub(crate) program: &'static Program,
+    pub(crate) owner: Program,
+    pub(crate) program: &'static Linked,
     pub(crate) code: &'static Code,
+    pub(crate) layout: &'static Layout,
     /// The architecture that its PTX was written for.
     pub sm: u32,
     /// Its static shared memory.
     pub shared_bytes: u64,
     pub local_bytes: u64,
-    /// Whether it can wait in a loop for something outside the kernel to write to memory.
+    /// Whether it can wait in a loop, for time to pass or for something outside the kernel to write to memory.
     pub may_wait: bool,
+    pub uses_heap: bool,
 }
 
 impl Kernel {
-    pub fn name(&self) -> &'static str {
+    pub fn name(&self) -> &str {
         self.code.source.name
     }
 
     /// The numbers of a directive such as `maxntid`.
-    pub fn directive(&self, name: &str) -> Option<&'static [u32]> {
+    pub fn directive(&self, name: &str) -> Option<&[u32]> {
         self.code.source.directive(name)
     }
 

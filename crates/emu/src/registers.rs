@@ -142,7 +142,7 @@ impl Regs {
 
     #[inline(always)]
     pub fn row(self, src: Src) -> Row {
-        // SAFETY: see `new`; constants are never freed.
+        // SAFETY: see `new`; constants live as long as the code.
         unsafe { *self.address(src) }
     }
 

@@ -5,10 +5,15 @@
 //! doubt where the two differ, and that is a fault once it steers a branch, makes an address, is printed, or is a
 //! computed result stored in global memory. While no register is in doubt, none of this runs.
 
+use std::ops::Range;
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
 use crate::code::{Flow, Site};
 use crate::exec::Context;
 use crate::fault::{Fault, FaultKind, Outcome};
-use crate::memory::window;
+use crate::lock;
+use crate::memory::{Allocation, Memory, window};
 use crate::registers::{Dst, Mask, Regs, Row, Src, first_lane, spread, truth};
 use crate::simd::true_lanes;
 
@@ -79,6 +84,58 @@ impl Doubts {
             Some(kept) if doubtful != 0 => **kept = doubt,
             slot => *slot = (doubtful != 0).then(|| Box::new(doubt)),
         }
+    }
+}
+
+/// Reports about results that went to device memory, and may be no more than padding.
+#[derive(Default)]
+pub struct Suspicions {
+    any: AtomicBool,
+    /// The first for each allocation.
+    list: Mutex<Vec<Suspicion>>,
+}
+
+struct Suspicion {
+    allocation: u64,
+    report: Box<Fault>,
+    was_read: bool,
+    reached_host: bool,
+}
+
+impl Suspicions {
+    pub fn add(&self, allocation: u64, report: impl FnOnce() -> Option<Box<Fault>>) {
+        let mut list = lock(&self.list);
+        if list.iter().all(|other| other.allocation != allocation) {
+            list.extend(report().map(|report| Suspicion { allocation, report, was_read: false, reached_host: false }));
+            self.any.store(true, Relaxed);
+        }
+    }
+
+    /// A kernel or a copy reads an allocation, and perhaps hands a range of it to the host.
+    pub fn note_read(&self, allocation: &Allocation, to_host: Option<Range<u64>>) {
+        if !self.any.load(Relaxed) {
+            return;
+        }
+        for suspicion in lock(&self.list).iter_mut().filter(|suspicion| suspicion.allocation == allocation.start) {
+            suspicion.was_read = true;
+            let Some(range) = to_host.clone().filter(|range| !allocation.shadow(range.start).is_null()) else { return };
+            // SAFETY: the caller has checked the range, and the shadow is as long as the allocation.
+            let [data, shadow] = [allocation.host_pointer(range.start), allocation.shadow(range.start)]
+                .map(|first| unsafe { std::slice::from_raw_parts(first, (range.end - range.start) as usize) });
+            let is_computed = |(&byte, &shadow): (&u8, &u8)| shadow != DEFINED as u8 && byte | shadow != 0;
+            suspicion.reached_host |= data.iter().zip(shadow).any(is_computed);
+        }
+    }
+}
+
+impl Memory {
+    /// A stored result of uninitialised memory that has reached the host, or at the end, that nothing has read.
+    pub fn take_finding(&self, at_end: bool) -> Option<Box<Fault>> {
+        self.suspicions.any.load(Relaxed).then_some(())?;
+        let mut list = lock(&self.suspicions.list);
+        let at = list.iter().position(|suspicion| suspicion.reached_host || (at_end && !suspicion.was_read))?;
+        let Suspicion { report, reached_host, .. } = list.remove(at);
+        Some(if reached_host { report.note("a later copy takes the result to the host") } else { report })
     }
 }
 

@@ -1,5 +1,8 @@
 //! What the families of instructions decode with: modifiers, and ways to emit operations.
 
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+
 use ptx::{Body, Instruction, Opcode, Operand, Space, Type};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -10,7 +13,7 @@ use super::{Action, Code, Flow, Guard, Lines, Op, OpInfo, Pure, Site};
 use crate::exec::Context;
 use crate::fault::{Fault, FaultKind, Outcome};
 use crate::float::Rounding;
-use crate::program::{Program, Routine};
+use crate::program::{Linked, Routine};
 use crate::registers::{Dst, Lane, Mask, Regs, Src, extend, lanes, truth};
 use crate::{isa, simd};
 
@@ -25,27 +28,41 @@ pub type Decoded<T = ()> = Result<T, Undecodable>;
 
 /// A function that is being decoded.
 pub struct Function<'a> {
-    pub program: &'static Program,
+    pub program: &'static Linked,
     pub routine: &'a Routine,
     pub body: &'a Body<'static>,
     pub frame: Frame,
     pub shared: Vec<&'static ptx::Variable<'static>>,
     pub callees: Vec<usize>,
+    pub polls: bool,
+    pub uses_heap: bool,
     pub(super) constants: FxHashMap<u64, Src>,
-    lines: &'static Lines,
+    lines: Arc<Lines>,
     ops: Vec<Op>,
 }
 
 impl<'a> Function<'a> {
     pub(super) fn new(
-        program: &'static Program,
+        program: &'static Linked,
         routine: &'a Routine,
         body: &'a Body<'static>,
         frame: Frame,
-        lines: &'static Lines,
+        lines: Arc<Lines>,
     ) -> Self {
         let (shared, callees, constants, ops) = Default::default();
-        Function { program, routine, body, frame, shared, callees, constants, lines, ops }
+        Function {
+            program,
+            routine,
+            body,
+            frame,
+            shared,
+            callees,
+            polls: false,
+            uses_heap: false,
+            constants,
+            lines,
+            ops,
+        }
     }
 
     fn decoder<'d>(&'d mut self, instruction: &'d Instruction<'static>) -> Decoder<'d, 'a> {
@@ -99,7 +116,9 @@ impl<'a> Function<'a> {
                 _ => atomic_follows,
             };
         }
-        for op in &mut self.ops {
+        let first = self.program.operations.fetch_add(self.ops.len() as u32, Relaxed);
+        for (number, op) in (first..).zip(&mut self.ops) {
+            op.info.number = number;
             match &mut op.action {
                 Action::Jump(target) => *target = starts[*target],
                 Action::Switch(switch) => switch.1.iter_mut().for_each(|target| *target = starts[*target]),
@@ -108,11 +127,11 @@ impl<'a> Function<'a> {
         }
         let loops =
             self.ops.iter().enumerate().any(|(at, op)| matches!(op.action, Action::Jump(target) if target <= at));
-        let may_wait = loops && self.body.instructions.iter().any(isa::can_poll_global_memory);
-        let Function { routine, ops, shared, callees, frame, .. } = self;
+        let polls = self.polls || self.body.instructions.iter().any(isa::can_poll_global_memory);
+        let Function { routine, ops, shared, callees, frame, uses_heap, .. } = self;
         let Frame { rows, formals, locals, local_bytes, local_align, .. } = frame;
         let (source, rows) = (routine.source, rows as usize);
-        Code { source, ops, rows, formals, locals, local_bytes, local_align, shared, callees, may_wait }
+        Code { source, ops, rows, formals, locals, local_bytes, local_align, shared, callees, loops, polls, uses_heap }
     }
 }
 
@@ -189,9 +208,9 @@ impl Decoder<'_, '_> {
     /// Emits an operation that reads and writes the operands resolved since the last one.
     pub fn emit(&mut self, action: Action) {
         let location = self.instruction.location.map(|index| index as u32);
-        let site = Site { lines: self.function.lines, location, ptx_line: self.instruction.line };
+        let site = Site { lines: self.function.lines.clone(), location, ptx_line: self.instruction.line };
         let (reads, writes) = (std::mem::take(&mut self.reads), std::mem::take(&mut self.writes));
-        let info = Box::new(OpInfo { site, reads, writes, flow: self.flow, precedes_atomic: false });
+        let info = Box::new(OpInfo { site, number: 0, reads, writes, flow: self.flow, precedes_atomic: false });
         self.function.ops.push(Op { guard: self.guard, action, info });
     }
 

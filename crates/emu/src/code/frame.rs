@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 
 use super::order::{block_starts, targets};
 use crate::fault::{Fault, Outcome, demangled};
-use crate::program::{Program, Routine, Symbol, parameter_layout};
+use crate::program::{Linked, Routine, Symbol, parameter_layout};
 use crate::registers::{Dst, rows_of};
 
 /// Four rows that take the values written to `_`.
@@ -66,7 +66,7 @@ struct Span {
 }
 
 impl Frame {
-    pub fn lay_out(program: &'static Program, routine: &Routine, body: &Body<'static>) -> Outcome<Frame> {
+    pub fn lay_out(program: &'static Linked, routine: &Routine, body: &Body<'static>) -> Outcome<Frame> {
         if let Some(huge) = body.variables.iter().find(|v| v.space == Space::Param && v.size > MAX_LOCAL_BYTES) {
             return Err(Fault::unsupported(format!("the parameter `{}` is too large", huge.name)));
         }
@@ -150,8 +150,8 @@ impl Frame {
     }
 }
 
-fn static_variable(program: &Program, routine: &Routine, variable: &ptx::Variable<'static>) -> Outcome<Symbol> {
-    let symbol = Program::create(program.device, Box::leak(Box::new(variable.clone())))?;
+fn static_variable(program: &Linked, routine: &Routine, variable: &ptx::Variable<'static>) -> Outcome<Symbol> {
+    let symbol = program.create(program.keep(variable.clone()))?;
     if let Symbol::Global(allocation) = &symbol {
         program.initialise(routine.module, variable, allocation)?;
     }

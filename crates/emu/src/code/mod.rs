@@ -5,12 +5,14 @@ mod frame;
 mod operands;
 mod order;
 
+use std::sync::Arc;
+
 use ptx::{Body, File, Location};
 use smallvec::SmallVec;
 
 use crate::exec::Context;
 use crate::fault::{Fault, Outcome};
-use crate::program::{Program, Routine};
+use crate::program::{Linked, Routine};
 use crate::registers::{Dst, Mask, Regs, Row, Src};
 pub use decoder::{Decoded, Decoder, Undecodable};
 pub use frame::{CARRY, Frame, Home, LOCAL_BASE, LOCAL_GAP, Local};
@@ -41,7 +43,10 @@ pub struct Code {
     pub local_align: u32,
     pub shared: Vec<&'static ptx::Variable<'static>>,
     pub callees: Vec<usize>,
-    pub may_wait: bool,
+    pub loops: bool,
+    /// Whether it reads a clock, or global memory that something else may be writing.
+    pub polls: bool,
+    pub uses_heap: bool,
 }
 
 pub struct Op {
@@ -112,6 +117,8 @@ pub struct Collective {
 /// What only the checks and the reports need to know about an operation.
 pub struct OpInfo {
     pub site: Site,
+    /// Unique in the program.
+    pub number: u32,
     pub reads: SmallVec<[Dst; 4]>,
     pub writes: SmallVec<[Dst; 2]>,
     pub flow: Flow,
@@ -130,16 +137,16 @@ pub enum Flow {
     Compares,
 }
 
-/// Where an instruction came from.
-#[derive(Clone, Copy)]
+/// Where an instruction came from. It may outlive its program.
+#[derive(Clone)]
 pub struct Site {
-    lines: &'static Lines,
+    lines: Arc<Lines>,
     location: Option<u32>,
     ptx_line: u32,
 }
 
 struct Lines {
-    files: &'static [File],
+    files: Vec<File>,
     locations: Vec<Location>,
 }
 
@@ -160,6 +167,12 @@ impl Site {
         positions
     }
 
+    /// The innermost position that is not a library's.
+    pub fn own_position(&self) -> String {
+        let mut positions = self.positions();
+        positions.swap_remove(positions.iter().position(|(_, is_library)| !is_library).unwrap_or(0)).0
+    }
+
     pub fn has_source_lines(&self) -> bool {
         !self.lines.files.is_empty()
     }
@@ -177,12 +190,12 @@ fn is_library(file: &File) -> bool {
     file.is_system || std::path::Path::new(&file.path).ancestors().any(|folder| folder.join("cuda_runtime.h").is_file())
 }
 
-pub fn decode(program: &'static Program, routine: &Routine) -> Outcome<Code> {
-    let mut body: Body<'static> = routine.source.parse_body().map_err(Fault::unsupported)?;
+pub fn decode(program: &'static Linked, routine: &Routine) -> Outcome<Code> {
+    let mut body: Body<'static> = routine.source.parse_body().map_err(Fault::unreadable)?;
     order::for_reconvergence(&mut body.instructions);
     let frame = Frame::lay_out(program, routine, &body)?;
     let locations = std::mem::take(&mut body.locations);
-    let lines = Box::leak(Box::new(Lines { files: &program.modules[routine.module].files, locations }));
+    let lines = Arc::new(Lines { files: program.modules[routine.module].files.clone(), locations });
     let mut function = decoder::Function::new(program, routine, &body, frame, lines);
     function.copy_addressed_parameters()?;
     let starts: Vec<usize> = body.instructions.iter().map(|instruction| function.add(instruction)).collect();

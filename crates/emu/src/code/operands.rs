@@ -71,6 +71,8 @@ enum Base {
     Fixed(u64, Option<u32>),
     /// An offset in the frame's local memory.
     Local(u32),
+    /// A shared address that depends on the kernel.
+    Shared(Src),
 }
 
 impl<'d> Decoder<'d, '_> {
@@ -113,7 +115,8 @@ impl<'d> Decoder<'d, '_> {
     }
 
     pub fn constant(&mut self, bits: u64) -> Src {
-        let rows = || Src::constant(Box::leak(Box::new([Row::splat(bits as u32), Row::splat((bits >> 32) as u32)])));
+        let program = self.function.program;
+        let rows = || Src::constant(program.keep([Row::splat(bits as u32), Row::splat((bits >> 32) as u32)]));
         *self.function.constants.entry(bits).or_insert_with(rows)
     }
 
@@ -164,7 +167,7 @@ impl<'d> Decoder<'d, '_> {
                 Operand::Symbol(name) => self.special(name, component),
                 _ => Err(Undecodable::Form),
             },
-            _ => self.address_value(operand, false),
+            _ => self.address_value(operand),
         }
     }
 
@@ -215,26 +218,40 @@ impl<'d> Decoder<'d, '_> {
             Home::Local(offset) | Home::Rows { copy: Some(offset), .. } => Base::Local(offset),
             Home::Rows { .. } => return Err(Undecodable::Form),
             Home::KernelParameter(offset) => Base::Fixed(offset.into(), Some(window::PARAMETERS)),
+            Home::Symbol(Symbol::Shared(variable)) => self.shared_base(variable)?,
             Home::Symbol(symbol) => {
-                let address = self.function.program.address(&symbol, false).map_err(Undecodable::Because)?;
-                let Symbol::Shared(variable) = symbol else { return Ok(Base::Fixed(address, None)) };
-                self.function.shared.push(variable);
-                Base::Fixed(address, Some(window::SHARED))
+                Base::Fixed(self.function.program.address(&symbol).map_err(Undecodable::Because)?, None)
             }
         })
     }
 
-    /// The address of a variable or function, in its own space or as a generic one.
-    pub fn address_value(&mut self, operand: &Operand<'static>, generic: bool) -> Decoded<Src> {
-        let (name, offset) = split_offset(operand);
-        let within = move |window: Option<u32>| window::address(window.filter(|_| generic).unwrap_or(0), 0);
-        match self.base(name)? {
-            Base::Fixed(address, window) => Ok(self.constant((address | within(window)).wrapping_add_signed(offset))),
-            Base::Local(start) => {
-                let addend = (within(Some(window::LOCAL)) + u64::from(start)).wrapping_add_signed(offset);
-                self.derived(LOCAL_BASE.into(), 1, move |base| base.wrapping_add(addend))
-            }
+    fn shared_base(&mut self, variable: &'static ptx::Variable<'static>) -> Decoded<Base> {
+        self.function.shared.push(variable);
+        if self.function.routine.source.is_kernel {
+            let address = self.function.routine.shared.address_of(variable).map_err(Undecodable::Because)?;
+            return Ok(Base::Fixed(address.into(), Some(window::SHARED)));
         }
+        self.beforehand(|decoder| {
+            let result = decoder.temporary()?;
+            decoder.writing(result, 1);
+            decoder.effect(move |context, mask| {
+                let address = context.shared_address(variable, mask)?;
+                context.regs.write(result, mask, &Row::splat(address));
+                Ok(())
+            });
+            Ok(Base::Shared(result.into()))
+        })
+    }
+
+    /// The address of a variable or function in its own space.
+    fn address_value(&mut self, operand: &Operand<'static>) -> Decoded<Src> {
+        let (name, offset) = split_offset(operand);
+        let (base, addend) = match self.base(name)? {
+            Base::Fixed(address, _) => return Ok(self.constant(address.wrapping_add_signed(offset))),
+            Base::Local(start) => (LOCAL_BASE.into(), offset.wrapping_add(start.into())),
+            Base::Shared(address) => (address, offset),
+        };
+        self.derived(base, 1, move |base| base.wrapping_add_signed(addend))
     }
 
     /// The window through which generic addresses see a state space.
@@ -265,6 +282,7 @@ impl<'d> Decoder<'d, '_> {
         }
         Ok(match self.base(base)? {
             Base::Local(start) => Address { offset: offset.wrapping_add(start.into()), ..Address::local(0) },
+            Base::Shared(low) => Address { low, high: Src::zero(), offset, window: Some(window::SHARED) },
             Base::Fixed(address, own) => {
                 let offset = offset.wrapping_add_unsigned(address);
                 Address { low: Src::zero(), high: Src::zero(), offset, window: window.or(own) }

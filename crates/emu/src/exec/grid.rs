@@ -11,11 +11,13 @@ use std::time::{Duration, Instant};
 use system::FloatEnvironment;
 
 use super::block::{Block, Turn};
-use super::{Launch, Worker, coordinates};
+use super::{Host, Launch, Worker, coordinates};
 use crate::fault::{Fault, Outcome};
 use crate::memory::Kind;
 use crate::registers::{LANES, Row};
 
+/// The warps that a multiprocessor holds.
+pub const WARP_SLOTS: u32 = 64;
 /// More than any GPU holds at once.
 const MAX_RESIDENT_BLOCKS: usize = 8192;
 /// Turns of a block that polls but is not provably stuck, after which another block is started beside it.
@@ -32,7 +34,7 @@ pub struct Grid<'a> {
     pub workspace: u64,
     /// The `%tid` of each warp's lanes.
     pub thread_ids: Vec<[Row; 3]>,
-    on_stall: &'a (dyn Fn() -> bool + Sync),
+    pub host: &'a dyn Host,
     blocks: u64,
     next_block: AtomicU64,
     failed: AtomicBool,
@@ -50,16 +52,14 @@ impl Launch {
         (0..self.block.iter().product()).step_by(LANES).map(of_warp).collect()
     }
 
-    /// `on_stall` is called while every thread waits for a write from outside the kernel. It says whether none can
-    /// come, which after a while is a deadlock.
-    pub fn run(&self, on_stall: &(dyn Fn() -> bool + Sync)) -> Result<(), Box<Fault>> {
+    pub fn run(&self, _: &crate::Operation, host: &dyn Host) -> Outcome<super::Trace> {
         static CORES: LazyLock<usize> = LazyLock::new(|| std::thread::available_parallelism().map_or(1, usize::from));
         let memory = &self.kernel.program.device.memory;
-        let label = |_| "the grid's barrier".to_owned();
-        let workspace = self.cooperative.then(|| memory.allocate_labelled(64, Kind::Variable, label)).flatten();
+        let workspace =
+            self.cooperative.then(|| memory.allocate_labelled(64, Kind::Variable, "the grid's barrier")).flatten();
         let grid = Grid {
             launch: self,
-            on_stall,
+            host,
             workspace: workspace.map_or(0, |workspace| workspace.start),
             thread_ids: self.thread_ids(),
             blocks: self.grid.iter().map(|&size| u64::from(size)).product(),
@@ -82,7 +82,7 @@ impl Launch {
             });
         });
         memory.free(grid.workspace, &[Kind::Variable]);
-        grid.fault.into_inner().map_or(Ok(()), Err)
+        grid.fault.into_inner().map_or(Ok(Default::default()), Err)
     }
 }
 
@@ -126,7 +126,7 @@ impl Grid<'_> {
                 }
             }
             let idle = self.set_busy(busy, !stuck);
-            if idle > STALL_TIME && (self.on_stall)() && idle > DEADLOCK_TIME {
+            if idle > STALL_TIME && self.host.is_stalled() && idle > DEADLOCK_TIME {
                 return Err(resident[0].deadlock(self, &mut worker));
             } else if stuck {
                 std::thread::sleep(Duration::from_micros(50));

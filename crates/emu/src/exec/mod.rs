@@ -6,6 +6,7 @@ mod block;
 mod call;
 mod collective;
 mod grid;
+mod launch;
 mod region;
 mod report;
 pub mod shared;
@@ -16,20 +17,9 @@ mod warp;
 use std::rc::Rc;
 
 use crate::code::Op;
-use crate::program::Kernel;
 use crate::registers::{LANES, Regs, Row};
 pub use access::{Data, Shape, Strength};
-
-#[derive(Clone)]
-pub struct Launch {
-    pub kernel: Kernel,
-    pub grid: [u32; 3],
-    pub block: [u32; 3],
-    pub dynamic_shared_bytes: u32,
-    /// Laid out as [`Kernel::parameters`] says.
-    pub parameters: Vec<u8>,
-    pub cooperative: bool,
-}
+pub use launch::{Host, Launch, Touched, Trace};
 
 /// What one host thread keeps for all the blocks that it runs.
 #[derive(Default)]
@@ -38,6 +28,8 @@ pub struct Worker {
     pub second_frame: Vec<Row>,
     shadows: [Row; access::MAX_PIECES],
     regions: region::Cache,
+    /// The address of each shared variable that a called function has named.
+    pub shared_addresses: rustc_hash::FxHashMap<usize, u32>,
 }
 
 /// All that an instruction can see.

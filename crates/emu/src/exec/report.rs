@@ -6,7 +6,7 @@ use super::region::Request;
 use super::{Context, coordinates, shared};
 use crate::check::races::Conflict;
 use crate::code::Addresses;
-use crate::fault::{Fault, FaultKind, bytes, demangled, placement};
+use crate::fault::{Fault, FaultKind, bytes, demangled, placement, verb};
 use crate::memory::window;
 use crate::registers::{Mask, first_lane};
 
@@ -14,10 +14,6 @@ const MAX_CALLERS_SHOWN: usize = 12;
 
 fn triple([x, y, z]: [u32; 3]) -> String {
     format!("({x},{y},{z})")
-}
-
-fn verb(writes: bool) -> &'static str {
-    if writes { "write" } else { "read" }
 }
 
 impl Context<'_> {
@@ -43,16 +39,14 @@ impl Context<'_> {
         let (offset, launch) = (address as u32, self.grid.launch);
         let place = |start: u32, size: u32, object: &str| placement(offset.into(), start.into(), size.into(), object);
         match window::of(address) {
-            window::SHARED => match shared::variable_at(launch, offset) {
-                Some((start, size, Some(name))) => {
-                    place(start, size, &format!("the shared variable `{}`", demangled(name)))
+            window::SHARED => {
+                let shared::Object { start, size, name } = shared::nearest(launch, offset);
+                match name {
+                    Some(name) => place(start, size, &format!("the shared variable `{}`", demangled(name))),
+                    None if start == shared::RESERVED_START => place(start, size, "the reserved shared memory"),
+                    None => place(start, size, "the dynamic shared memory"),
                 }
-                Some((shared::RESERVED_START, size, _)) => {
-                    place(shared::RESERVED_START, size, "the reserved shared memory")
-                }
-                Some((start, size, None)) => place(start, size, "the dynamic shared memory"),
-                None => "far from every shared variable".to_owned(),
-            },
+            }
             window::LOCAL => match self.frame.local_at_or_below(offset) {
                 Some((start, local)) => place(start, local.size, &format!("the local memory `{}`", local.name)),
                 None => "before every local variable".to_owned(),

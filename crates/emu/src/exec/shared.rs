@@ -1,53 +1,94 @@
-//! Shared memory. Each variable lies alone in a wide slot of addresses, so an overrun never reaches another variable.
+//! Shared memory. Its addresses have 18 bits as on a GPU, which leaves room for gaps that an overrun falls into.
+//!
+//! The dynamic memory comes first. Each kernel places its static variables from the top down, as they are first named.
+
+use std::sync::Mutex;
 
 use ptx::{Linkage, Variable};
 
-use super::Launch;
+use super::{Context, Launch};
 use crate::check::races::History;
-use crate::fault::demangled;
+use crate::fault::{FaultKind, Outcome, demangled};
+use crate::lock;
 use crate::memory::PADDING;
-use crate::program::Program;
-use crate::registers::Row;
+use crate::registers::{Mask, Row};
 
-const SLOT_BYTES: u32 = 1 << 18;
-/// Where a variable starts in its slot.
-const MARGIN: u32 = 1 << 14;
-const SLOTS: usize = 1 << 13;
-
+const ADDRESSES: u32 = 1 << 18;
 /// The memory that the runtime keeps for cooperative groups.
-pub const RESERVED_START: u32 = SLOT_BYTES + MARGIN;
+pub const RESERVED_START: u32 = 1024;
 pub const RESERVED_BYTES: u32 = 1024;
-const RESERVED_SLOT: u32 = 1;
-const DYNAMIC_SLOT: u32 = 2;
-const FIRST_STATIC_SLOT: u32 = 3;
+const DYNAMIC_START: u32 = 4096;
+/// The most that a block can have in all, and in static variables without asking.
+const CAPACITY: u32 = 227 << 10;
+const STATIC_CAPACITY: u32 = 48 << 10;
 
-pub(crate) fn address_of(program: &Program, variable: &'static Variable<'static>) -> Result<u32, String> {
-    if variable.linkage == Linkage::Extern {
-        return Ok(DYNAMIC_SLOT * SLOT_BYTES + MARGIN);
-    }
-    let mut placed = program.shared.lock().expect("no panic while it is locked");
-    let index = placed.iter().position(|&other| std::ptr::eq(other, variable)).unwrap_or(placed.len());
-    if index + FIRST_STATIC_SLOT as usize >= SLOTS || variable.size > u64::from(SLOT_BYTES - MARGIN) {
-        return Err(format!("there is no room for the shared variable `{}`", demangled(variable.name)));
-    } else if index == placed.len() {
-        placed.push(variable);
-    }
-    Ok((index as u32 + FIRST_STATIC_SLOT) * SLOT_BYTES + MARGIN)
+/// Where a kernel's variables lie.
+pub struct Layout {
+    placed: Mutex<Vec<(u32, &'static Variable<'static>)>>,
+    /// The addresses that gaps may take.
+    spare: u32,
 }
 
-/// The start, size and name of the variable whose slot holds an address.
-pub fn variable_at(launch: &Launch, address: u32) -> Option<(u32, u32, Option<&'static str>)> {
-    let slot = address / SLOT_BYTES;
-    let (size, name) = match slot {
-        RESERVED_SLOT => (RESERVED_BYTES, None),
-        DYNAMIC_SLOT => (launch.dynamic_shared_bytes, None),
-        _ => {
-            let placed = launch.kernel.program.shared.lock().expect("no panic while it is locked");
-            let variable = placed.get(slot.checked_sub(FIRST_STATIC_SLOT)? as usize)?;
-            (variable.size as u32, Some(variable.name))
+/// A variable, the dynamic memory or the reserved memory.
+#[derive(Clone, Copy)]
+pub struct Object {
+    pub start: u32,
+    pub size: u32,
+    pub name: Option<&'static str>,
+}
+
+impl Layout {
+    pub fn new(has_dynamic_memory: bool) -> Layout {
+        let used = DYNAMIC_START + if has_dynamic_memory { CAPACITY } else { STATIC_CAPACITY };
+        Layout { placed: Mutex::default(), spare: ADDRESSES - used }
+    }
+
+    pub fn address_of(&self, variable: &'static Variable<'static>) -> Result<u32, String> {
+        if variable.linkage == Linkage::Extern {
+            return Ok(DYNAMIC_START);
         }
+        let mut placed = lock(&self.placed);
+        if let Some(&(start, _)) = placed.iter().find(|(_, other)| std::ptr::eq(*other, variable)) {
+            return Ok(start);
+        }
+        let top = placed.last().map_or(ADDRESSES, |&(start, _)| start);
+        let in_gaps = ADDRESSES - top - placed.iter().map(|(_, other)| other.size as u32).sum::<u32>();
+        let gap = if placed.is_empty() { 0 } else { (self.spare.saturating_sub(in_gaps) / 6).max(16) };
+        let start = u64::from(top).checked_sub(variable.size.saturating_add(gap.into()));
+        let start = start.map(|start| start as u32 & !(variable.align.max(if gap > 512 { 128 } else { 16 }) - 1));
+        let no_room = || format!("there is no room for the shared variable `{}`", demangled(variable.name));
+        let start = start.filter(|&start| start >= DYNAMIC_START).ok_or_else(no_room)?;
+        placed.push((start, variable));
+        Ok(start)
+    }
+}
+
+/// The object that holds an address, or is nearest to it.
+pub fn nearest(launch: &Launch, address: u32) -> Object {
+    let placed = lock(&launch.kernel.layout.placed);
+    let variables =
+        placed.iter().map(|&(start, variable)| Object { start, size: variable.size as u32, name: Some(variable.name) });
+    let others = [(DYNAMIC_START, launch.dynamic_shared_bytes), (RESERVED_START, RESERVED_BYTES)];
+    let objects = variables.chain(others.map(|(start, size)| Object { start, size, name: None }));
+    // Overruns are commoner than underruns.
+    let distance = |object: &Object| match address.checked_sub(object.start) {
+        Some(offset) => u64::from(offset.saturating_sub(object.size.saturating_sub(1))),
+        None => 4 * u64::from(object.start - address),
     };
-    Some((slot * SLOT_BYTES + MARGIN, size, name))
+    objects.min_by_key(distance).expect("some objects always exist")
+}
+
+impl Context<'_> {
+    pub fn shared_address(&mut self, variable: &'static Variable<'static>, mask: Mask) -> Outcome<u32> {
+        let key = std::ptr::from_ref(variable).addr();
+        if let Some(&address) = self.worker.shared_addresses.get(&key) {
+            return Ok(address);
+        }
+        let placed = self.grid.launch.kernel.layout.address_of(variable);
+        let address = placed.map_err(|message| self.fault(FaultKind::Unsupported, mask, &message))?;
+        self.worker.shared_addresses.insert(key, address);
+        Ok(address)
+    }
 }
 
 /// One variable of one block.
@@ -79,18 +120,20 @@ impl SharedMemory {
         }
     }
 
-    /// The index of the piece whose slot holds an address.
+    /// The index of the piece that holds an address.
     #[inline]
     pub fn find(&mut self, launch: &Launch, address: u32) -> Option<usize> {
-        let found = self.pieces.iter().position(|piece| piece.start / SLOT_BYTES == address / SLOT_BYTES);
+        let found = self.pieces.iter().position(|piece| address.wrapping_sub(piece.start) < piece.size);
         found.or_else(|| self.add(launch, address))
     }
 
     #[cold]
     fn add(&mut self, launch: &Launch, address: u32) -> Option<usize> {
-        let (start, size, _) = variable_at(launch, address)?;
+        let Object { start, size, .. } = nearest(launch, address);
         let checks = launch.kernel.program.device.checks;
-        let size = if checks { size } else { size.next_multiple_of(PADDING as u32) };
+        let padded = size.next_multiple_of(PADDING as u32);
+        let size = if !checks && nearest(launch, start + padded.max(1) - 1).start == start { padded } else { size };
+        (address.wrapping_sub(start) < size).then_some(())?;
         let data = vec![Row::ZERO; (size as usize).div_ceil(size_of::<Row>())];
         // The reserved memory counts as initialised.
         let shadow = if checks && start != RESERVED_START { data.clone() } else { Vec::new() };

@@ -21,6 +21,7 @@ pub fn call(d: &mut Decoder, name: &str, arguments: &[Vec<Src>], results: &[Vec<
         ("__assertfail", 5) => assertion_failed,
         _ => return None,
     };
+    d.function.uses_heap |= name.ends_with("malloc");
     let (arguments, result) = (arguments.to_vec(), results.first().cloned().unwrap_or_default());
     arguments.iter().flatten().for_each(|&src| _ = d.reading(src, 1));
     result.iter().for_each(|&dst| _ = d.writing(dst, 1));
@@ -39,11 +40,12 @@ pub fn call(d: &mut Decoder, name: &str, arguments: &[Vec<Src>], results: &[Vec<
 
 fn malloc(context: &mut Context, _: usize, arguments: &[u64]) -> Outcome<u64> {
     let (device, size) = (context.device(), arguments[0]);
+    let align = arguments.get(1).and_then(|align| align.checked_next_power_of_two()).unwrap_or(1);
     let limit = device.heap_limit.load(Relaxed);
     let reserved = device.heap_used.fetch_update(Relaxed, Relaxed, |used| {
         used.checked_add(Kind::Heap.padded(size.min(u64::MAX / 2))).filter(|&sum| sum <= limit)
     });
-    let allocation = reserved.ok().and_then(|_| device.memory.allocate(size, Kind::Heap, "malloc in a kernel"));
+    let allocation = reserved.ok().and_then(|_| device.memory.allocate_on_heap(size, align));
     Ok(allocation.map_or(0, |allocation| allocation.start))
 }
 

@@ -112,7 +112,8 @@ pub fn decode(d: &mut Decoder) -> Decoded {
 pub fn can_poll_global_memory(instruction: &ptx::Instruction) -> bool {
     let ptx::Instruction { opcode, modifiers, .. } = instruction;
     let is_strong = *opcode == Opcode::Atom || *opcode == Opcode::Ld && ptx::is_strong(modifiers);
-    is_strong && !modifiers.iter().any(|&modifier| matches!(modifier, "shared" | "shared::cta"))
+    *opcode == Opcode::Nanosleep
+        || is_strong && !modifiers.iter().any(|&modifier| matches!(modifier, "shared" | "shared::cta"))
 }
 
 /// An instruction that changes timing alone.

@@ -71,6 +71,7 @@ pub fn read(d: &mut Decoder, dst: Dst, name: &str, component: &str) -> Decoded {
     } else {
         let missing = || Undecodable::Because(format!("the CPU run does not support the special register `{name}`"));
         let value = uniform(name).ok_or_else(missing)?;
+        d.function.polls |= name.starts_with("%clock") || name.starts_with("%globaltimer");
         d.effect(move |context, mask| {
             let value = value(context, axis);
             context.regs.write(dst, mask, &Row([value as u32; LANES]));

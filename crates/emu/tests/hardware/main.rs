@@ -13,7 +13,7 @@ use std::fs;
 use forms::{BLOCK, Form, HEADER, digest};
 use inputs::Float;
 use warpcc_emu::memory::Kind;
-use warpcc_emu::{Device, Launch, Program};
+use warpcc_emu::{Device, Launch, Operation, Program};
 
 /// For each form: the low half of its key, the length of its answer, and the answer.
 const ANSWERS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/hardware/hopper.bin");
@@ -31,8 +31,7 @@ fn emulate(form: &Form) -> Vec<u64> {
     let launch = Program::load(device, vec![format!("{HEADER}{}", form.kernel("form"))]).and_then(|program| {
         let (kernel, grid) = (program.kernel("form")?.unwrap(), [(form.threads() / BLOCK) as u32, 1, 1]);
         let parameters = [from, to, scratch].map(u64::to_le_bytes).concat();
-        Launch { kernel, grid, block: [BLOCK as u32, 1, 1], dynamic_shared_bytes: 0, parameters, cooperative: false }
-            .run(&|| true)
+        Launch::new(kernel, grid, [BLOCK as u32, 1, 1], parameters).run(&Operation::unordered(), &|| true)
     });
     launch.unwrap_or_else(|fault| panic!("{}\n{fault}", form.text));
     outputs
