@@ -29,6 +29,9 @@ impl Default for Names {
 }
 
 impl Names {
+    /// Names with smaller indices are the same in every session.
+    pub const FIXED: usize = 2 * crate::sym::SPELLINGS.len();
+
     pub fn intern(&self, text: &str) -> Name {
         let hash = FxBuildHasher.hash_one(text);
         let mut table = self.table.lock().unwrap_or_else(PoisonError::into_inner);

@@ -63,6 +63,13 @@ impl Preprocessor<'_> {
         if matches!(builtin, Builtin::BaseFile | Builtin::Date | Builtin::Time) {
             self.kept.spoil_recording();
         }
+        match builtin {
+            Builtin::Date | Builtin::Time | Builtin::Timestamp => self.observe(|trail| trail.is_lost = true),
+            Builtin::File | Builtin::FileName if Some(name.loc.file) != self.output.main_file() => {}
+            Builtin::File | Builtin::FileName | Builtin::BaseFile => self.observe(|trail| trail.main_name()),
+            Builtin::Line if !self.frame.is_system => self.output.result.line_macros.push(name.loc),
+            _ => {}
+        }
         let sources = &self.session.sources;
         let presumed = || sources.presumed(name.loc);
         let mapped_path = |path| quoted_path(&sources.names_in_macros.apply(path));
@@ -83,7 +90,10 @@ impl Preprocessor<'_> {
             Builtin::Timestamp => formatted_time(self.frame.file.modified, "%a %b %e %T %Y"),
             Builtin::HasInclude | Builtin::HasIncludeNext => {
                 let operand = self.operand(name, true)?;
-                number(self.find_header(&operand, builtin == Builtin::HasIncludeNext, name.loc)?.is_some().into())
+                let header = self.find_header(&operand, builtin == Builtin::HasIncludeNext, name.loc)?;
+                // It has been lexed, which may fail.
+                header.inspect(|header| self.observe(|trail| trail.whole(header.file.id)));
+                number(header.is_some().into())
             }
             Builtin::Feature => number(self.feature(name)?),
         };
@@ -109,6 +119,7 @@ impl Preprocessor<'_> {
         let operator = self.text(name.text);
         let operand = spell(self.session, &self.operand(name, operator.ends_with("_attribute"))?);
         let answer = self.config.features.answer(operator, &operand, &|| self.words_tested_in_this_file());
+        answer.iter().for_each(|&value| self.observe(|trail| trail.answer(operator, &operand, value)));
         answer.or_else(|why| error(name.loc, format!("cannot evaluate {operator}({operand}): {why}")))
     }
 

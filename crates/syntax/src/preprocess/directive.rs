@@ -100,6 +100,7 @@ impl<'a> Preprocessor<'a> {
             None => file.presumed(line).0.to_owned(),
         };
         file.renumber(line + 1, path, number);
+        self.observe(|trail| trail.is_lost = true);
         if directive.kind == DirectiveKind::LineMarker {
             self.frame.is_system = operands.iter().skip(2).any(|flag| self.text(flag.text) == "3");
         }

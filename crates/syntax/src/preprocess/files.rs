@@ -1,7 +1,7 @@
 //! Reading and lexing each file once for all passes.
 
-use super::Kept;
-use super::lex::{self, Interner, Lexed};
+use super::lex::{self, Interner, Lexed, PpToken};
+use super::{Keeper, Kept};
 use base::{Diagnostic, FileId, HashMap, Loc, Origin, Session};
 use std::ffi::OsString;
 use std::io::{self, ErrorKind, Read};
@@ -65,6 +65,14 @@ impl FileSystem for Disk {
     }
 }
 
+/// A file that has been read, but need not have been lexed.
+pub(super) struct Text {
+    pub id: FileId,
+    pub modified: u64,
+    /// Zero without a keeper.
+    pub digest: u128,
+}
+
 pub(super) struct File {
     pub id: FileId,
     pub modified: u64,
@@ -77,6 +85,12 @@ pub(super) enum Place {
     Disk(Origin),
     /// By [`FileSystem::given`].
     Given,
+}
+
+impl Place {
+    fn is_on_disk(self) -> bool {
+        !matches!(self, Place::Given | Place::Disk(Origin::BuiltIn))
+    }
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -93,17 +107,25 @@ pub(super) type Slot = usize;
 
 type Loaded = Result<Option<Arc<File>>, Diagnostic>;
 
+struct Sought {
+    key: Key,
+    text: OnceLock<Result<Option<Text>, Diagnostic>>,
+    file: OnceLock<Loaded>,
+}
+
 /// The lexed files of one compilation. Passes on several threads may use it at once.
 pub struct Files<'a> {
     pub session: &'a Session,
     pub(super) dialect: Dialect,
     pub(super) charsets: Charsets,
     system: &'a dyn FileSystem,
-    slots: boxcar::Vec<OnceLock<Loaded>>,
+    slots: boxcar::Vec<Sought>,
     slot_of: Mutex<HashMap<Key, Slot>>,
     texts: boxcar::Vec<Arc<File>>,
     own_headers: &'static [(&'static str, &'static str)],
     pub(super) kept: Option<&'a Kept>,
+    pub(super) keeper: Option<&'a dyn Keeper>,
+    restored_macros: boxcar::Vec<Vec<PpToken>>,
     is_lacking: Mutex<HashMap<OsString, bool>>,
 }
 
@@ -119,6 +141,8 @@ impl<'a> Files<'a> {
             texts: Default::default(),
             own_headers: &[],
             kept: None,
+            keeper: None,
+            restored_macros: Default::default(),
             is_lacking: Mutex::default(),
         }
     }
@@ -140,41 +164,85 @@ impl<'a> Files<'a> {
         Files { kept: Some(kept), ..self }
     }
 
+    /// Uses the snapshots of headers that earlier runs have left, and adds to them.
+    #[must_use]
+    pub fn with_keeper(self, keeper: Option<&'a dyn Keeper>) -> Self {
+        Files { keeper, ..self }
+    }
+
     /// The files so far that came from [`FileSystem::given`].
     pub fn given(&self) -> Vec<FileId> {
         let slot_of = self.slot_of.lock().unwrap_or_else(PoisonError::into_inner);
         let slots = slot_of.iter().filter(|(key, _)| key.1 == Place::Given).map(|(_, &slot)| &self.slots[slot]);
-        slots.filter_map(|slot| Some(slot.get()?.as_ref().ok()?.as_ref()?.id)).collect()
+        slots.filter_map(|slot| Some(slot.file.get()?.as_ref().ok()?.as_ref()?.id)).collect()
+    }
+
+    pub(super) fn slot(&self, (path, place): (&Path, Place)) -> Slot {
+        let mut slot_of = self.slot_of.lock().unwrap_or_else(PoisonError::into_inner);
+        *slot_of.entry(Key(path.into(), place)).or_insert_with_key(|key| {
+            self.slots.push(Sought { key: key.clone(), text: OnceLock::new(), file: OnceLock::new() })
+        })
+    }
+
+    pub(super) fn key(&self, slot: Slot) -> (&Path, Place) {
+        self.slots[slot].key.borrowed()
     }
 
     pub(super) fn load(
         &self,
-        (path, place): (&Path, Place),
+        key: (&Path, Place),
         interner: &mut Interner,
     ) -> (Slot, Result<Option<&File>, Diagnostic>) {
-        let slot = {
-            let mut slot_of = self.slot_of.lock().unwrap_or_else(PoisonError::into_inner);
-            *slot_of.entry(Key(path.into(), place)).or_insert_with(|| self.slots.push(OnceLock::new()))
+        let slot = self.slot(key);
+        (slot, self.lexed(slot, interner))
+    }
+
+    pub(super) fn lexed(&self, slot: Slot, interner: &mut Interner) -> Result<Option<&File>, Diagnostic> {
+        let Sought { key, file, .. } = &self.slots[slot];
+        let loaded = file.get_or_init(|| match self.kept {
+            Some(kept) => self.read_unless_kept(kept, key, interner),
+            None => self.text(slot)?.map(|text| self.lex(text.id, text.modified, interner)).transpose(),
+        });
+        loaded.as_ref().map(Option::as_deref).map_err(Clone::clone)
+    }
+
+    pub(super) fn text(&self, slot: Slot) -> Result<Option<&Text>, Diagnostic> {
+        let Sought { key, text, .. } = &self.slots[slot];
+        let add = |(text, modified, origin): (String, u64, Origin)| {
+            let digest = self.keeper.map_or(0, |_| xxhash_rust::xxh3::xxh3_128(text.as_bytes()));
+            Text { id: self.session.sources.add(PathBuf::from(&key.0), text, origin), modified, digest }
         };
-        let loaded = self.slots[slot].get_or_init(|| self.read(path, place, interner));
-        (slot, loaded.as_ref().map(Option::as_deref).map_err(Clone::clone))
+        text.get_or_init(|| Ok(self.read(key)?.map(add))).as_ref().map(Option::as_ref).map_err(Clone::clone)
+    }
+
+    pub(super) fn keep_tokens(&self, tokens: Vec<PpToken>) -> &[PpToken] {
+        &self.restored_macros[self.restored_macros.push(tokens)]
     }
 
     fn lacks(&self, folder: &Path) -> bool {
         let mut known = self.is_lacking.lock().unwrap_or_else(PoisonError::into_inner);
-        *known.entry(folder.into()).or_insert_with(|| self.system.lacks(folder))
+        let is_lacking = known.get(folder.as_os_str()).copied();
+        is_lacking.unwrap_or_else(|| *known.entry(folder.into()).or_insert(self.system.lacks(folder)))
     }
 
-    fn read(&self, path: &Path, place: Place, interner: &mut Interner) -> Loaded {
-        let is_on_disk = !matches!(place, Place::Given | Place::Disk(Origin::BuiltIn));
-        if is_on_disk && path.parent().is_some_and(|folder| self.lacks(folder)) {
-            return Ok(None);
-        }
-        let (key, version) = (Key(path.into(), place), || is_on_disk.then(|| self.system.version(path)).flatten());
-        if let Some((Some(known), file)) = self.kept.and_then(|kept| kept.file(&key))
+    fn read_unless_kept(&self, kept: &Kept, key: &Key, interner: &mut Interner) -> Loaded {
+        let version = || key.1.is_on_disk().then(|| self.system.version(key.0.as_ref())).flatten();
+        if let Some((Some(known), file)) = kept.file(key)
             && version() == Some(known)
         {
             return Ok(Some(file));
+        }
+        let Some((text, modified, origin)) = self.read(key)? else { return Ok(None) };
+        let file = self.lex_unless_kept(key, text, modified, origin, interner)?;
+        kept.keep_file(key, version(), &file);
+        Ok(Some(file))
+    }
+
+    /// The text, its time and its origin.
+    fn read(&self, key: &Key) -> Result<Option<(String, u64, Origin)>, Diagnostic> {
+        let (path, place) = key.borrowed();
+        if place.is_on_disk() && path.parent().is_some_and(|folder| self.lacks(folder)) {
+            return Ok(None);
         }
         let unreadable =
             |why: &dyn std::fmt::Display| Diagnostic::error(None, format!("cannot read '{}': {why}", path.display()));
@@ -198,9 +266,7 @@ impl<'a> Files<'a> {
         ) {
             return Err(unreadable(&"it is encoded in UTF-16 or UTF-32; save it as UTF-8"));
         }
-        let file = self.lex_unless_kept(&key, lex::decode(contents.bytes), contents.modified, origin, interner)?;
-        self.kept.inspect(|kept| kept.keep_file(&key, version(), &file));
-        Ok(Some(file))
+        Ok(Some((lex::decode(contents.bytes), contents.modified, origin)))
     }
 
     /// Makes a file of text that is on no disk.
@@ -226,8 +292,11 @@ impl<'a> Files<'a> {
         }
         // Tokens and new names take about three times the room of the text.
         self.kept.inspect(|kept| kept.charge(4 * text.len() + 512));
-        let id = sources.add(PathBuf::from(&key.0), text, origin);
-        let lexed = lex::lex(&sources.file(id).text, id, self.dialect, interner)
+        self.lex(sources.add(PathBuf::from(&key.0), text, origin), modified, interner)
+    }
+
+    fn lex(&self, id: FileId, modified: u64, interner: &mut Interner) -> Result<Arc<File>, Diagnostic> {
+        let lexed = lex::lex(&self.session.sources.file(id).text, id, self.dialect, interner)
             .map_err(|error| Diagnostic::error(Loc { file: id, offset: error.offset }, error.message))?;
         Ok(Arc::new(File { id, modified, lexed }))
     }

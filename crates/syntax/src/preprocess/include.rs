@@ -15,9 +15,9 @@ pub(super) struct State<'a> {
     /// By the header's name and the first folder to search.
     found: HashMap<(&'a str, usize), Option<Frame<'a>>>,
     /// The files with `#pragma once`, by time and size.
-    once: HashMap<(u64, usize), Vec<FileId>>,
-    seen: HashSet<FileId>,
-    inclusions: usize,
+    pub once: HashMap<(u64, usize), Vec<FileId>>,
+    pub seen: HashSet<FileId>,
+    pub inclusions: usize,
 }
 
 impl State<'_> {
@@ -47,7 +47,9 @@ impl<'a> Preprocessor<'a> {
             self.kept.note_outer_file(frame.file.id);
         }
         let is_needed = self.is_needed(frame.file);
-        if is_needed {
+        if !is_needed {
+            self.observe(|trail| trail.whole(frame.file.id));
+        } else {
             self.frame = frame;
             self.output.change_file(FileChangeKind::Start, Loc { file: frame.file.id, offset: 0 }, frame.is_system);
         }
@@ -66,12 +68,17 @@ impl<'a> Preprocessor<'a> {
     fn own_text(&mut self, name: &str, text: &str) -> Fallible<Frame<'a>> {
         let file = self.files.add_text(name, text.to_owned(), &mut self.interner)?;
         self.includes.seen.insert(file.id);
+        self.resume.iter_mut().for_each(|state| state.own.push(file.id));
         Ok(Frame { file, at: 0, next_folder: None, is_system: true })
     }
 
     fn open(&mut self, path: &Path, place: Place, next_folder: Option<usize>) -> Fallible<Option<Frame<'a>>> {
         let (slot, file) = self.files.load((path, place), &mut self.interner);
         let file = file?;
+        // The trail starts with the source.
+        if next_folder.is_some() {
+            self.observe(|trail| trail.look(slot));
+        }
         self.kept.note_search(slot, || Key(path.into(), place), file);
         let is_system = matches!(place, Place::Disk(origin) if origin.is_system());
         Ok(file.map(|file| Frame { file, at: 0, next_folder, is_system }))
@@ -153,6 +160,7 @@ impl<'a> Preprocessor<'a> {
             self.read_no_more(frame.file);
         }
         if !is_needed {
+            self.observe(|trail| trail.whole(frame.file.id));
             return Ok(());
         }
         self.includes.inclusions += 1;
@@ -162,17 +170,21 @@ impl<'a> Preprocessor<'a> {
             return over_limit(loc, format!("files are included more often than the limit of {MAX_INCLUSIONS}"));
         }
         frame.is_system |= self.frame.is_system;
-        let span = self
-            .session
-            .sources
-            .trace
-            .span("header", || self.session.sources.file(frame.file.id).path.display().to_string());
+        if let Some(state) = &mut self.resume {
+            state.bytes_since_stop += self.session.sources.file(frame.file.id).text.len();
+        }
+        let span = self.header_span(frame);
         self.includers.push((std::mem::replace(&mut self.frame, frame), resume, span));
         self.output.change_file(FileChangeKind::Enter(loc), Loc { file: frame.file.id, offset: 0 }, frame.is_system);
         if self.play_or_record()? {
             self.leave_file();
         }
         Ok(())
+    }
+
+    pub(super) fn header_span(&self, frame: Frame) -> base::trace::Span {
+        let sources = &self.session.sources;
+        sources.trace.span("header", || sources.file(frame.file.id).path.display().to_string())
     }
 
     /// Notes a dependency on `file`, and says whether reading it again could change anything.
@@ -206,9 +218,12 @@ impl<'a> Preprocessor<'a> {
     /// Returns false at the end of an input.
     pub(super) fn leave_file(&mut self) -> bool {
         self.finish_recording();
-        let Some((frame, resume, _span)) = self.includers.pop() else { return false };
+        let left = self.frame.file.id;
+        self.observe(|trail| trail.whole(left));
+        let Some((frame, resume, _)) = self.includers.pop() else { return false };
         self.frame = frame;
         self.output.change_file(FileChangeKind::Return, resume, frame.is_system);
+        self.pass_stop(Some(resume));
         true
     }
 }

@@ -71,6 +71,11 @@ impl<'a> Table<'a> {
 
     pub fn define(&mut self, name: Name, definition: Definition<'a>) {
         self.bind(name, Some(self.all.len()));
+        self.add(definition);
+    }
+
+    /// No name stands for it yet.
+    pub fn add(&mut self, definition: Definition<'a>) {
         self.all.push(Macro { definition, is_active: false });
     }
 

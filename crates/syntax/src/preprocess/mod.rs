@@ -18,13 +18,19 @@ mod output;
 mod pragma;
 mod print;
 mod recall;
+mod resume;
+#[cfg(test)]
+mod resume_tests;
 mod scan;
+mod snapshot;
 #[cfg(test)]
 mod tests;
+mod trail;
 
 pub use files::{Disk, FileContents, FileSystem, Files};
 pub use kept::{Kept, Milestone};
 pub use print::{Printer, preprocessed_text, quote};
+pub use resume::Keeper;
 
 use crate::{Pos, Tokens};
 use base::{Diagnostic, FileId, HashMap, Loc, Name, Origin, Session, Severity};
@@ -64,6 +70,17 @@ pub enum Input {
     Main(PathBuf),
 }
 
+impl Input {
+    /// The name and the text of one that is no file.
+    fn own_text(&self) -> Option<(&str, &str)> {
+        match self {
+            Input::Text { name, text } | Input::Isolated { name, text } => Some((name, text)),
+            Input::Library { name, text, .. } => Some((name, text)),
+            Input::Include(_) | Input::Macros(_) | Input::Main(_) => None,
+        }
+    }
+}
+
 /// Answers `__has_builtin(x)` and its kin.
 pub trait Features: Sync {
     /// The operators that exist, apart from `__has_include` and `__has_include_next`.
@@ -74,7 +91,7 @@ pub trait Features: Sync {
 }
 
 /// Where headers are looked for.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct Search<'a> {
     /// Searched in order. `#include <...>` leaves out the first `quote_only_folders`.
     pub folders: &'a [IncludeFolder],
@@ -104,17 +121,29 @@ pub struct Config<'a> {
     pub now: u64,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum FileChangeKind {
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+pub enum FileChangeKind<Place = Loc> {
     /// The start of an [`Input`].
     Start,
     /// The start of a file included at the given place.
-    Enter(Loc),
+    Enter(Place),
     Return,
     /// The rest of the file counts as a system header.
     BecomeSystem,
     /// A `#line` directive.
     Renumber,
+}
+
+impl<Place> FileChangeKind<Place> {
+    fn map<Other>(self, convert: impl Fn(Place) -> Other) -> FileChangeKind<Other> {
+        match self {
+            Self::Start => FileChangeKind::Start,
+            Self::Enter(place) => FileChangeKind::Enter(convert(place)),
+            Self::Return => FileChangeKind::Return,
+            Self::BecomeSystem => FileChangeKind::BecomeSystem,
+            Self::Renumber => FileChangeKind::Renumber,
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -137,6 +166,8 @@ pub struct Preprocessed {
     /// Every file that was read, in order, each once.
     pub dependencies: Vec<FileId>,
     pub main_file: Option<FileId>,
+    /// Where `__LINE__` was expanded outside system headers.
+    pub line_macros: Vec<Loc>,
     pub warnings: Vec<Diagnostic>,
     /// With `text_only`, the `#define` lines of the macros that are defined at the end.
     pub macro_definitions: Vec<String>,
@@ -173,12 +204,14 @@ struct Words {
     pragma_operator: Name,
 }
 
+/// What lasts from one file to the next has to go into a [`snapshot`], and what is observed into the [`trail`].
 struct Preprocessor<'a> {
     session: &'a Session,
     files: &'a Files<'a>,
     config: &'a Config<'a>,
     search: Search<'a>,
     kept: kept::State<'a>,
+    resume: Option<resume::State<'a>>,
     interner: Interner<'a>,
     words: Words,
     frame: Frame<'a>,
@@ -199,7 +232,8 @@ pub fn preprocess(files: &Files, config: &Config) -> Result<Preprocessed, Vec<Di
     let mut interner = Interner::new(&files.session.names);
     let start = files.add_text("<start>", String::new(), &mut interner).map_err(|problem| vec![problem])?;
     let mut preprocessor = Preprocessor::new(files, config, interner, start);
-    let outcome = config.inputs.iter().try_for_each(|input| preprocessor.read_input(input));
+    let outcome = preprocessor.read_inputs();
+    preprocessor.resume.iter().for_each(resume::State::save_trail);
     let macro_definitions = if config.text_only { preprocessor.macros.definitions(files.session) } else { Vec::new() };
     let Preprocessor { output, mut diagnostics, frame, .. } = preprocessor;
     let failed = diagnostics.iter().any(|diagnostic| diagnostic.severity == Severity::Error);
@@ -234,6 +268,7 @@ impl<'a> Preprocessor<'a> {
             config,
             search: config.search,
             kept: kept::State::new(files.kept.is_some() && !config.text_only),
+            resume: resume::State::new(files, config),
             words,
             frame: Frame { file: start, at: 0, next_folder: None, is_system: true },
             includers: Vec::new(),
@@ -247,6 +282,19 @@ impl<'a> Preprocessor<'a> {
             diagnostics: Vec::new(),
             interner,
         }
+    }
+
+    fn read_inputs(&mut self) -> Fallible<()> {
+        let Some((last, others)) = self.config.inputs.split_last() else { return Ok(()) };
+        match self.resume() {
+            resume::Progress::InSource => return self.read_to_end(),
+            resume::Progress::BeforeSource => {}
+            resume::Progress::None => {
+                others.iter().try_for_each(|input| self.read_input(input))?;
+                self.pass_stop(None);
+            }
+        }
+        self.read_input(last)
     }
 
     fn read_input(&mut self, input: &'a Input) -> Fallible<()> {

@@ -87,8 +87,8 @@ impl Part {
 }
 
 pub(super) struct Output {
-    result: Preprocessed,
-    pragma_words: Vec<Token>,
+    pub result: Preprocessed,
+    pub pragma_words: Vec<Token>,
     /// What each word becomes, by the index of its name. Words past the end are identifiers.
     words: Vec<(Name, TokenKind)>,
     text_only: bool,
