@@ -61,7 +61,8 @@ fn run(arguments: &[OsString], options: &Options, report: &Reporter, jobs: Jobs)
     if options.dry_run {
         return Ok(());
     }
-    Executor::new(options, report, jobs, &temporary_dir).run(&plan).inspect_err(|_| {
+    let cache = crate::cache::open().map_err(|why| report.error(why))?;
+    Executor::new(options, report, jobs, cache, &temporary_dir).run(&plan).inspect_err(|_| {
         planner.toolkit.iter().filter_map(|it| toolkit::damage(&it.root)).for_each(|why| report.note(why));
     })?;
     drop(temporary);

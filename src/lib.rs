@@ -1,6 +1,7 @@
 //! The warpcc command: a CUDA C++ compiler.
 
 mod build;
+mod cache;
 mod clangd;
 mod cli;
 mod exec;
@@ -26,6 +27,7 @@ pub fn main(arguments: &[OsString]) -> ExitCode {
     let outcome = match arguments.split_first() {
         Some((command, rest)) if command == "run" => return run::command(rest).unwrap_or(ExitCode::FAILURE),
         Some((command, rest)) if command == "toolkit" => show(toolkits::command(rest)),
+        Some((command, rest)) if command == "cache" => show(cache::command(rest)),
         Some((command, rest)) if command == "clangd" => clangd::command(rest),
         Some((command, rest)) if command == "nvrtc" => show(nvrtc::command(rest)),
         Some((command, rest)) if command == "completions" => {

@@ -209,6 +209,7 @@ pub struct Options {
     pub check_all: bool,
     pub default_device: bool,
     pub no_prune: bool,
+    pub one_fatbin: bool,
     pub verbose: bool,
     pub dry_run: bool,
     pub keep: bool,

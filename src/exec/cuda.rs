@@ -1,5 +1,6 @@
 //! Carries out the job of one CUDA source: the compiler proper, ptxas, the fatbin and the assembler.
 
+use super::device_code::{Assembled, DeviceCode, of_part};
 use super::pack::{self, Contents};
 use super::time_table::Phase;
 use super::{Executor, Stack, Temporary, fault, rule, settings};
@@ -44,7 +45,7 @@ struct Services<'a> {
     job: &'a CudaJob,
     session: &'a Session,
     /// What each pass has delivered.
-    entries: Mutex<BTreeMap<Arch, Vec<Entry>>>,
+    entries: Mutex<BTreeMap<Arch, Assembled>>,
     has_errors: AtomicBool,
 }
 
@@ -52,12 +53,19 @@ impl Services<'_> {
     fn build(&self) -> Result<(), Failed> {
         let (executor, job) = (self.executor, self.job);
         let is_cuda = job.language == Language::Cuda;
-        let compiled = if is_cuda { self.compile()? } else { self.read_device_code()? };
+        let compiled = if is_cuda { self.compile() } else { self.read_device_code() };
+        let mut parts: Vec<Vec<Entry>> = vec![Vec::new()];
+        for assembled in std::mem::take(&mut *lock(&self.entries)).into_values() {
+            executor.report.relay(assembled.messages);
+            parts.resize(parts.len().max(assembled.parts.len()), Vec::new());
+            parts.iter_mut().zip(assembled.parts).for_each(|(all, entries)| all.extend(entries));
+        }
+        let compiled = compiled?;
         if self.has_errors.load(Ordering::Relaxed) {
             return Err(Failed);
         }
-        let mut entries: Vec<Entry> = std::mem::take(&mut *lock(&self.entries)).into_values().flatten().collect();
-        entries.sort_by_key(|entry| (entry.arch, entry.kind == Kind::Ptx));
+        parts.iter_mut().for_each(|entries| entries.sort_by_key(|entry| (entry.arch, entry.kind == Kind::Ptx)));
+        let entries = &parts[0];
         match job.stage {
             Stage::Dependencies | Stage::Check => {}
             Stage::Preprocess => {
@@ -69,10 +77,10 @@ impl Services<'_> {
                 let entry = entries.iter().find(|entry| entry.kind == kind).expect("the plan has one pass");
                 executor.publish(&job.output, &entry.data)?;
             }
-            Stage::Fatbin => executor.publish(&job.output, &pack::fatbin(&executor.trace, &job.packing, &entries))?,
-            _ if !is_cuda => self.make_module(&entries)?,
+            Stage::Fatbin => executor.publish(&job.output, &self.device_code().fatbin(entries, 0))?,
+            _ if !is_cuda => self.make_module(entries)?,
             Stage::Assembly | Stage::Object | Stage::Archive | Stage::Link => {
-                self.finish_host_code(compiled.text, compiled.objects, &entries)?
+                self.finish_host_code(compiled.text, compiled.objects, &parts)?
             }
         }
         let mut files = compiled.dependencies;
@@ -89,12 +97,24 @@ impl Services<'_> {
         let probed = HostCompiler::probe(
             &request.host_compiler,
             &request.host_flags,
-            toolkit::places::cache_dir().as_deref(),
+            toolkit::places::cache_in_use().as_deref(),
             &run,
         );
         let host =
             probed.map_err(|why| cannot_run.get().copied().unwrap_or_else(|| self.executor.report.error(why)))?;
-        compiler::compile(request, Surroundings { session: self.session, files: &Disk, host: &host, driver: self })
+        let (session, cache) = (self.session, self.executor.cache.as_ref());
+        compiler::compile(request, Surroundings { session, files: &Disk, host: &host, driver: self, cache })
+    }
+
+    fn device_code(&self) -> DeviceCode<'_> {
+        DeviceCode { executor: self.executor, job: self.job }
+    }
+
+    fn add(&self, entry: Entry) {
+        let mut entries = lock(&self.entries);
+        let parts = &mut entries.entry(entry.arch).or_default().parts;
+        parts.resize(1, Vec::new());
+        parts[0].push(entry);
     }
 
     fn phase<'p>(&'p self, name: &'p OsStr, output: &'p Path) -> Phase<'p> {
@@ -111,15 +131,15 @@ impl Services<'_> {
                 let arch = cubin_arch(&bytes).ok_or_else(|| unreadable(&"not a cubin"))?;
                 // Only the flags tell `sm_90a` from `sm_90`.
                 let arch = job.request.archs.iter().copied().rfind(|named| named.sm == arch.sm).unwrap_or(arch);
-                lock(&self.entries).insert(arch, vec![pack::cubin_entry(&job.packing, arch, bytes)]);
+                self.add(pack::cubin_entry(&job.packing, arch, bytes));
             }
             Language::Fatbin => {
                 let entries = ptx::fatbin::read(&bytes).map_err(|why| unreadable(&why))?;
-                entries.into_iter().for_each(|entry| lock(&self.entries).entry(entry.arch).or_default().push(entry));
+                entries.into_iter().for_each(|entry| self.add(entry));
             }
             _ => {
                 let text = String::from_utf8_lossy(&bytes);
-                job.passes.iter().try_for_each(|pass| self.deliver_ptx(pass.arch, text.to_string()))?;
+                job.passes.iter().try_for_each(|pass| self.deliver_ptx(pass.arch, vec![text.to_string()]))?;
             }
         }
         Ok(Compiled { text: Vec::new(), objects: ObjectFormat::Elf, dependencies: vec![(source.clone(), false)] })
@@ -134,14 +154,18 @@ impl Services<'_> {
         executor.call(&job.assemble)
     }
 
-    fn finish_host_code(&self, mut assembly: Vec<u8>, objects: ObjectFormat, entries: &[Entry]) -> Result<(), Failed> {
+    fn finish_host_code(
+        &self,
+        mut assembly: Vec<u8>,
+        objects: ObjectFormat,
+        parts: &[Vec<Entry>],
+    ) -> Result<(), Failed> {
         let (executor, job) = (self.executor, self.job);
-        if !job.passes.is_empty() {
-            let fatbin = pack::fatbin(&executor.trace, &job.packing, entries);
-            executor.write(&job.packing.file, &fatbin)?;
-            let contents =
-                if job.stage == Stage::Assembly { Contents::Bytes(&fatbin) } else { Contents::File(&job.packing.file) };
-            assembly.extend(pack::fatbin_section(objects, job.request.relocatable, contents).bytes());
+        for (part, entries) in parts.iter().enumerate().filter(|_| !job.passes.is_empty()) {
+            let (fatbin, file) = (self.device_code().fatbin(entries, part), of_part(&job.packing.file, part));
+            executor.write(&file, &fatbin)?;
+            let contents = if job.stage == Stage::Assembly { Contents::Bytes(&fatbin) } else { Contents::File(&file) };
+            assembly.extend(pack::fatbin_section(objects, job.request.relocatable, part, contents).bytes());
         }
         // Only a device link reads it.
         if let Some(stamp) = job.stamp.as_ref().filter(|_| objects == ObjectFormat::Elf) {
@@ -176,20 +200,11 @@ impl Driver for Services<'_> {
         self.executor.parallel(Stack::Compiler, &self.session.sources, tasks)
     }
 
-    fn deliver_ptx(&self, arch: Arch, ptx: String) -> Result<(), Failed> {
-        let (executor, job) = (self.executor, self.job);
-        let pass = job.passes.iter().find(|pass| pass.arch == arch).expect("only planned passes deliver PTX");
-        let mut entries = Vec::new();
-        if pass.embeds_ptx || job.stage == Stage::Ptx {
-            let not_ptx =
-                || executor.report.error(format!("{} does not start with .version", job.request.source.display()));
-            entries.push(pack::ptx_entry(&job.packing, arch, &ptx).ok_or_else(not_ptx)?);
-        }
-        if job.language == Language::Cuda && (!pass.cubins.is_empty() || executor.options.keep) {
-            executor.write(&pass.ptx_file, ptx.as_bytes())?;
-        }
-        entries.extend(executor.make_cubins(&pass.cubins, &job.packing)?);
-        lock(&self.entries).insert(arch, entries);
-        Ok(())
+    fn deliver_ptx(&self, arch: Arch, parts: Vec<String>) -> Result<(), Failed> {
+        let pass = self.job.passes.iter().find(|pass| pass.arch == arch).expect("only planned passes deliver PTX");
+        let mut assembled = Assembled::default();
+        let outcome = self.device_code().assemble(pass, &parts, &mut assembled);
+        lock(&self.entries).insert(arch, assembled);
+        outcome
     }
 }

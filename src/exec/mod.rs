@@ -1,6 +1,7 @@
 //! Carries out a plan: the only part of the driver that starts tools and writes files.
 
 mod cuda;
+mod device_code;
 mod device_link;
 pub mod fault;
 mod jobs;
@@ -22,7 +23,7 @@ use crate::plan::{Call, Cubin, Packing, Plan, Step};
 use crate::report::Reporter;
 use base::Sources;
 use base::trace::Trace;
-use compiler::{Failed, Task};
+use compiler::{Cache, Failed, Task};
 use jobs::Stack;
 use ptx::fatbin::Entry;
 use std::fs::{self, File};
@@ -37,6 +38,7 @@ pub struct Executor<'a> {
     options: &'a Options,
     report: &'a Reporter,
     jobs: Jobs,
+    cache: Option<Cache>,
     /// The tools put their temporary files here too, so that none can be left behind.
     temporary_dir: &'a Path,
     times: time_table::Table,
@@ -44,9 +46,15 @@ pub struct Executor<'a> {
 }
 
 impl<'a> Executor<'a> {
-    pub fn new(options: &'a Options, report: &'a Reporter, jobs: Jobs, temporary_dir: &'a Path) -> Self {
+    pub fn new(
+        options: &'a Options,
+        report: &'a Reporter,
+        jobs: Jobs,
+        cache: Option<Cache>,
+        temporary_dir: &'a Path,
+    ) -> Self {
         let trace = if options.time_trace.is_some() { Trace::start() } else { Trace::default() };
-        Executor { options, report, jobs, temporary_dir, times: Default::default(), trace }
+        Executor { options, report, jobs, cache, temporary_dir, times: Default::default(), trace }
     }
 
     pub fn run(&self, plan: &Plan) -> Result<(), Failed> {
@@ -123,16 +131,26 @@ impl<'a> Executor<'a> {
 
     /// Runs a tool, passes on its messages and returns its standard output.
     fn printed_by(&self, call: &Call) -> Result<Vec<u8>, Failed> {
+        let ran = self.timed_call(call)?;
+        self.report.relay(&ran.stderr);
+        if !ran.status.success() {
+            self.publish("-".as_ref(), &ran.stdout)?;
+        }
+        self.check(call, &ran).map(|()| ran.stdout)
+    }
+
+    fn timed_call(&self, call: &Call) -> Result<Output, Failed> {
         let named = call.args.windows(2).rfind(|pair| pair[0] == "-o").map(|pair| Path::new(&pair[1]));
         let name = call.program.file_name().unwrap_or_default();
         let output = named.and_then(Path::file_name).unwrap_or_default().as_ref();
         let phase = Phase { source: &call.source, name, output, arch: call.arch };
-        let ran = self.times.measure(phase, || self.capture(Command::new(&call.program).args(&call.args)))?;
-        self.report.relay(&ran.stderr);
+        self.times.measure(phase, || self.capture(Command::new(&call.program).args(&call.args)))
+    }
+
+    fn check(&self, call: &Call, ran: &Output) -> Result<(), Failed> {
         if ran.status.success() {
-            return Ok(ran.stdout);
+            return Ok(());
         }
-        self.publish("-".as_ref(), &ran.stdout)?;
         if ran.stderr.is_empty() {
             self.report.error(format!("{} failed without a message ({})", call.program.display(), ran.status));
         }

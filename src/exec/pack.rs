@@ -20,7 +20,7 @@ pub fn fatbin(trace: &Trace, packing: &Packing, entries: &[Entry]) -> Vec<u8> {
 
 /// C text that defines [`FATBIN_LABEL`] as the fatbin in `packing.file`.
 pub fn fatbin_in_c(packing: &Packing, relocatable: bool) -> String {
-    let assembly = string(fatbin_section(ObjectFormat::Elf, relocatable, Contents::File(&packing.file)).as_bytes());
+    let assembly = string(fatbin_section(ObjectFormat::Elf, relocatable, 0, Contents::File(&packing.file)).as_bytes());
     format!("#define FATBIN {FATBIN_LABEL}\n__asm__({assembly});\n")
 }
 
@@ -67,10 +67,10 @@ pub enum Contents<'a> {
     Bytes(&'a [u8]),
 }
 
-/// Assembly that defines [`FATBIN_LABEL`].
-pub fn fatbin_section(objects: ObjectFormat, relocatable: bool, contents: Contents) -> String {
+/// Assembly that defines the label of the fatbin of a part of the module.
+pub fn fatbin_section(objects: ObjectFormat, relocatable: bool, part: usize, contents: Contents) -> String {
     let name = if relocatable { "__nv_relfatbin,\"a\",%progbits" } else { host::Syntax::of(objects).fatbin };
-    section(name, &format!(".balign 8\n{FATBIN_LABEL}:\n{}", data(contents)))
+    section(name, &format!(".balign 8\n{}:\n{}", host::fatbin_label(FATBIN_LABEL, part), data(contents)))
 }
 
 /// `name` is followed by the section's flags. A C compiler takes it that its assembly goes on in `.text`.

@@ -12,7 +12,7 @@ pub fn fingerprint(settings: &Settings) -> String {
     let probed = HostCompiler::probe(
         &settings.host_compiler,
         &settings.host_flags,
-        toolkit::places::cache_dir().as_deref(),
+        toolkit::places::cache_in_use().as_deref(),
         &run,
     );
     // A compiler for C alone has nothing to say here.

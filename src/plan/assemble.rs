@@ -9,7 +9,24 @@ use std::path::PathBuf;
 use target::{Arch, ArchSuffix, DebugInfo};
 use toolkit::Version;
 
+/// With these, after any dashes, ptxas uses no further file and treats all kernels alike.
+#[rustfmt::skip]
+const PLAIN_FLAGS: &[&str] = &[
+    "O", "Werror", "allow-expensive-optimizations", "def-", "disable-warnings", "dlcm", "dscm", "flcm", "fmad", "force-", "fscm",
+    "generate-line-info", "lineinfo", "maxrregcount", "opt-level", "regUsageLevel", "register-usage-level", "split-compile",
+    "suppress-", "verbose", "warn",
+];
+
 impl Planner<'_> {
+    pub(super) fn has_plain_ptxas_flags(&self) -> bool {
+        let is_plain = |word: &str| match word.strip_prefix('-').map(|name| name.trim_start_matches('-')) {
+            Some(name) => ["v", "w"].contains(&name) || PLAIN_FLAGS.iter().any(|plain| name.starts_with(plain)),
+            None => word.bytes().all(|byte| byte.is_ascii_alphanumeric()),
+        };
+        let mut flags = self.options.ptxas_flags.iter().chain(&self.options.ptxas_only_flags);
+        flags.all(|flag| flag.to_str().is_some_and(is_plain))
+    }
+
     /// As with nvcc, `-G -dopt=on` is `-lineinfo`: ptxas cannot optimise for a debugger.
     pub(super) fn device_debug(&self) -> DebugInfo {
         let asked = self.options.device_debug;

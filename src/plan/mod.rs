@@ -13,7 +13,7 @@ mod step;
 mod survey;
 
 pub use objects::{STAMP_SECTION, cubin_arch};
-pub use step::{Call, Cubin, CudaJob, DeviceLink, Markers, Packing, Plan, Rule, Settings, Step, Writing};
+pub use step::{Call, Cubin, CudaJob, DeviceLink, Markers, Packing, Pass, Plan, Rule, Settings, Step, Writing};
 
 use crate::cli::{Input, Language, Options, Sides, Stage, words};
 use crate::report::Reporter;

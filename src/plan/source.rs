@@ -150,8 +150,20 @@ impl Planner<'_> {
             packing.jit_flags = jit_flags.join(" ".as_ref()).into_encoded_bytes();
         }
         let debugging = debugging(self.options.pass_limit).map_err(|why| self.report.error(why))?;
+        let is_plain =
+            stage == Stage::Object && is_cuda && self.options.sides == Sides::Both && self.has_plain_ptxas_flags();
+        let is_looked_into =
+            self.options.one_fatbin || self.options.keep || self.options.device_debug != DebugInfo::None;
+        let may_split =
+            is_plain && !is_looked_into && !self.is_relocatable(language) && passes.len() == 1 && cubins > 0;
         Ok(CudaJob {
+            ptxas: match () {
+                () if !is_cuda => Err("the source is PTX"),
+                () if !self.has_plain_ptxas_flags() => Err("a flag of ptxas may read or write other files"),
+                () => self.assembler.exact_identity(),
+            },
             request: Request {
+                may_split,
                 module_seed,
                 place_seed,
                 beside_output,
@@ -229,6 +241,7 @@ impl Planner<'_> {
             hidden_visibility: options.hidden_visibility.unwrap_or(version >= Version(13, 0)),
             check_all: options.check_all,
             default_device: options.default_device,
+            may_split: false,
             prune: !options.no_prune,
             debugging: Debugging::default(),
             shuffle: number_in("WARPCC_SHUFFLE"),

@@ -102,6 +102,8 @@ pub struct CudaJob {
     /// What preprocessed text is marked with.
     pub settings: Option<Settings>,
     pub passes: Vec<Pass>,
+    /// What the cache knows ptxas by, or why it cannot keep these cubins.
+    pub ptxas: Result<u128, &'static str>,
     pub packing: Packing,
     /// No later than `Stage::Object`.
     pub stage: Stage,

@@ -34,8 +34,10 @@ pub fn ptx(arguments: Vec<OsString>) -> Result<String, String> {
     with_request(arguments, |request, host| {
         let session = Session::default();
         let driver = Collector { session: &session, errors: Mutex::default(), ptx: Mutex::default() };
-        let outcome =
-            compiler::compile(request, Surroundings { session: &session, files: &Disk, host, driver: &driver });
+        let outcome = compiler::compile(
+            request,
+            Surroundings { session: &session, files: &Disk, host, driver: &driver, cache: None },
+        );
         let errors = driver.errors.into_inner().unwrap();
         if outcome.is_ok() && errors.is_empty() { Ok(driver.ptx.into_inner().unwrap()) } else { Err(errors) }
     })
@@ -72,8 +74,8 @@ impl Driver for Collector<'_> {
         tasks.into_iter().try_for_each(|task| task())
     }
 
-    fn deliver_ptx(&self, _: Arch, ptx: String) -> Result<(), Failed> {
-        *self.ptx.lock().unwrap() = ptx;
+    fn deliver_ptx(&self, _: Arch, parts: Vec<String>) -> Result<(), Failed> {
+        *self.ptx.lock().unwrap() = parts.concat();
         Ok(())
     }
 }

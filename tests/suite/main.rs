@@ -30,6 +30,7 @@ mod origins;
 mod points;
 mod properties;
 mod pruning;
+mod rebuilds;
 mod robustness;
 mod support;
 mod verdicts;
@@ -60,6 +61,7 @@ fn main() -> ExitCode {
         driver::tests(),
         build_systems::tests(),
         caches::tests(),
+        rebuilds::tests(),
         flags::tests(),
         warnings::tests(),
         install::tests(),

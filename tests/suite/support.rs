@@ -46,6 +46,13 @@ pub fn ensure(holds: bool, complaint: impl std::fmt::Display) -> Outcome {
     if holds { Ok(()) } else { Err(complaint.into()) }
 }
 
+/// Those of the random tests, which `WARPCC_SEEDS=FIRST..END` names.
+pub fn seeds() -> std::ops::Range<u64> {
+    let seeds = std::env::var("WARPCC_SEEDS").unwrap_or("0..2".into());
+    let (first, end) = seeds.split_once("..").expect("WARPCC_SEEDS is FIRST..END");
+    first.parse().unwrap()..end.parse().unwrap()
+}
+
 pub fn project() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR"))
 }
@@ -114,7 +121,11 @@ pub fn command(program: impl AsRef<OsStr>, dir: &Path) -> Command {
     let mut command = Command::new("timeout");
     command.args(["--signal=KILL", SECONDS_FOR_A_COMMAND]).arg(program).current_dir(dir);
     command.env("CUDA_HOME", toolkit(DEFAULT_TOOLKIT)).env("WARPCC_OPT", "verify");
-    for name in ["NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS", "NVCC_CCBIN", "MAKEFLAGS", "CARGO_MAKEFLAGS"] {
+    // A test that builds twice has to compile twice. What g++ and ptxas say about themselves is still kept.
+    command.env("WARPCC_CACHE_SIZE", "0");
+    for name in
+        ["NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS", "NVCC_CCBIN", "MAKEFLAGS", "CARGO_MAKEFLAGS", "WARPCC_CACHE"]
+    {
         command.env_remove(name);
     }
     command

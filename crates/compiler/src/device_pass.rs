@@ -1,10 +1,12 @@
 //! One device pass: analysis, lowering, optimisation, PTX.
 
-use super::{Compilation, Failed};
+use super::{Compilation, Failed, parts};
 use base::{Diagnostic, HashSet};
 use cxx::Program;
+use ir::Symbol;
 use ir::libdevice::Library;
 use std::path::Path;
+use std::sync::PoisonError;
 use syntax::outline::{EntryKind, ItemFlags, Outline};
 use target::Target;
 
@@ -25,7 +27,14 @@ fn back_end(compilation: &Compilation, index: usize, mut module: ir::Module, tar
     let run_jobs =
         |jobs: Vec<opt::Job<'_>>| compilation.driver.parallel(jobs.into_iter().map(as_task).collect()).is_ok();
     let options = opt::Options { target: &target, sources, libdevice, debug, run_jobs: Some(&run_jobs) };
-    let ptx = to_ptx(&mut module, &options).map_err(fail)?;
+    optimise(&mut module, &options).map_err(fail)?;
+    let may_split = request.may_split && target.host.objects == target::ObjectFormat::Elf;
+    let parts = if may_split { parts::split(&module, sources) } else { Vec::new() };
+    let name =
+        |&root: &Symbol| if let Symbol::Function(id) = root { Some(module.functions[id].name.clone()) } else { None };
+    *compilation.parts.lock().unwrap_or_else(PoisonError::into_inner) =
+        parts.iter().map(|roots| roots.iter().filter_map(name).collect()).collect();
+    let ptx = compilation.timed("emit", || emit(&mut module, parts, &options)).map_err(fail)?;
     if request.warnings.severity(base::Warning::LocalMemory).is_some() {
         compilation.warn(&compilation.device_unit(index - 1)?.0, &super::local_memory::warnings(&module, sources));
     }
@@ -34,12 +43,29 @@ fn back_end(compilation: &Compilation, index: usize, mut module: ir::Module, tar
 }
 
 pub(super) fn to_ptx(module: &mut ir::Module, options: &opt::Options) -> Result<String, Diagnostic> {
+    optimise(module, options)?;
+    options.sources.trace.phase("emit", || codegen::emit(module, options.target, options.sources))
+}
+
+fn emit(module: &mut ir::Module, parts: Vec<Vec<Symbol>>, options: &opt::Options) -> Result<Vec<String>, Diagnostic> {
+    if parts.is_empty() {
+        return Ok(vec![codegen::emit(module, options.target, options.sources)?]);
+    }
+    let emit_part = |roots| {
+        let part = module.reachable_from(roots);
+        parts::renumber(module, &part);
+        codegen::emit_part(module, &part, options.target, options.sources)
+    };
+    parts.into_iter().map(emit_part).collect()
+}
+
+fn optimise(module: &mut ir::Module, options: &opt::Options) -> Result<(), Diagnostic> {
     opt::optimise(module, options)?;
     // NVRTC's clients link such code too, and ptxas refuses it if they do not.
     if !options.target.relocatable && !options.target.hostless {
         super::definitions::check(module, options.sources)?;
     }
-    options.sources.trace.phase("emit", || codegen::emit(module, options.target, options.sources))
+    Ok(())
 }
 
 fn as_task(job: opt::Job<'_>) -> super::Task<'_> {
@@ -82,7 +108,8 @@ fn front_end(compilation: &Compilation, index: usize, target: Target) -> Result<
     if !needs_host && compilation.request.host_code && !target.relocatable {
         compilation.timed("analyse", || sema::put_in_order(&mut tu, &|tu| ask_own(compilation, tu)));
         let program = finish(compilation, &mut tu)?;
-        if compilation.host_object.get().is_none() {
+        // The messages must not depend on how soon the host pass has failed.
+        if !matches!(compilation.host_object.get(), Some(Ok(_))) {
             let module = lower(compilation, program)?;
             delivered = Some((defined_names(&module), program.device.roots.len()));
             back_end(compilation, index, module, target)?;

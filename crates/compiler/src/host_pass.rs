@@ -1,6 +1,6 @@
 //! The host pass: rewrite, host compiler, registration.
 
-use super::{Compilation, FATBIN_LABEL, Failed, captures, exposure, module_id};
+use super::{Compilation, FATBIN_LABEL, Failed, captures, exposure, host_cache, module_id};
 use base::{Diagnostic, Warning};
 use host::{Description, Form, HostObject, Messages, Options, Rewritten};
 use hostcc::Flags;
@@ -38,7 +38,7 @@ pub(super) fn run(compilation: &Compilation) -> Result<HostObject, Failed> {
                 continue;
             }
             let messages = first_refusal.filter(|_| messages.lack_a_result()).unwrap_or(messages);
-            compilation.driver.relay(messages.text.as_bytes());
+            compilation.relay(&messages.text);
             compilation.warn(&unit.tokens, &messages.diagnostics);
             return Err(Failed);
         };
@@ -50,7 +50,7 @@ pub(super) fn run(compilation: &Compilation) -> Result<HostObject, Failed> {
         if exposed.functions.is_subset(&options.exposed_functions)
             && exposed.unnamed_types <= options.exposes_unnamed_types
         {
-            compilation.driver.relay(messages.text.as_bytes());
+            compilation.relay(&messages.text);
             compilation.warn(&unit.tokens, &messages.diagnostics);
             return Ok(object);
         }
@@ -88,8 +88,11 @@ fn compile(compilation: &Compilation, rewritten: &mut Rewritten) -> Result<(Opti
     let emits_unused = |flag| EMITTING_FLAGS.iter().any(|emitting| flag == emitting);
     let prune = compilation.request.prune && !compilation.request.host_flags.iter().any(emits_unused);
     let describes = compilation.request.host_code && rewritten.requests_layouts;
-    let plain = Form { prune: false, description: Description::None, isolated: &[] };
-    let mut form = Form { prune, description: if describes { Description::Eager } else { Description::None }, ..plain };
+    let plain = Form { prune: false, description: Description::None, isolated: &[], is_steady: false };
+    let is_steady = host_cache::sight(&compilation.request.host_flags) == host_cache::Sight::Tokens
+        && compilation.compiler.abi().objects == target::ObjectFormat::Elf;
+    let description = if describes { Description::Eager } else { Description::None };
+    let mut form = Form { prune, description, is_steady, ..plain };
     let mut run = |form: Form| run_host_compiler(compilation, rewritten, &flags, form);
     let (mut assembly, mut messages) = run(form)?;
     if assembly.is_none() && form != plain {
@@ -125,7 +128,8 @@ fn run_host_compiler(
         _ => "whole.ii",
     };
     let input = request.scratch.with_added_extension(extension);
-    std::fs::write(&input, compilation.timed("prune and print", || rewritten.text(form))).map_err(|error| {
+    let text = compilation.timed("prune and print", || rewritten.text(form));
+    std::fs::write(&input, &text.bytes).map_err(|error| {
         compilation.fail(&[Diagnostic::error(None, format!("cannot write '{}': {error}", input.display()))])
     })?;
     let mut command = Command::new(&request.host_compiler);
@@ -150,12 +154,16 @@ fn run_host_compiler(
     command.args(only_checks.then_some("-fsyntax-only"));
     // The filter reads English.
     command.args(["-S", "-o"]).arg(assembly_file.unwrap_or("-".as_ref())).arg(&input).env("LANGUAGE", "en");
-    let mut output = compilation.driver.run(&mut command)?;
-    if let Some(file) = assembly_file.filter(|_| output.status.success()) {
-        output.stdout = std::fs::read(file).map_err(|error| {
-            compilation.fail(&[Diagnostic::error(None, format!("cannot read '{}': {error}", file.display()))])
-        })?;
-    }
+    let mut output = host_cache::reuse_or_run(compilation, &mut command, &text.bytes, |command| {
+        let mut output = compilation.driver.run(command)?;
+        if let Some(file) = assembly_file.filter(|_| output.status.success()) {
+            output.stdout = std::fs::read(file).map_err(|error| {
+                compilation.fail(&[Diagnostic::error(None, format!("cannot read '{}': {error}", file.display()))])
+            })?;
+        }
+        Ok(output)
+    })?;
+    text.complete(&mut output.stdout);
     if is_clang {
         respell_root_file(&mut output.stdout);
     }

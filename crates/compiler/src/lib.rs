@@ -3,32 +3,38 @@
 //! The host pass and the device passes start together. A device pass works on its plain kernels while the host compiler
 //! runs, and then takes from it the kernel templates that host code instantiated.
 
+mod cache;
 mod captures;
 mod definitions;
 mod device_pass;
 mod exposure;
 pub mod fault;
+mod host_cache;
 mod host_callers;
 mod host_pass;
 mod layouts;
 mod local_memory;
 mod macros;
+mod messages;
 mod module_id;
+mod parts;
 mod passes;
 mod request;
 pub mod run_time;
 mod supplement;
 pub mod time_trace;
 
+pub use cache::{Cache, Step};
 pub use macros::{Macros, Mode};
 pub use opt::Debugging;
 pub use passes::{Pass, Passes, PreprocessorOption};
 pub use request::{Compiled, Driver, FATBIN_LABEL, Failed, Goal, Request, Task};
 
-use base::{Diagnostic, FileId, Origin, Session};
+use base::{Diagnostic, FileId, HashMap, Origin, Session};
 use host::HostObject;
 use hostcc::HostCompiler;
-use std::sync::OnceLock;
+use messages::{Message, Messages};
+use std::sync::{Mutex, OnceLock, PoisonError};
 use syntax::Tokens;
 use syntax::outline::Outline;
 use syntax::preprocess::{self, FileSystem, Files, Preprocessed};
@@ -44,6 +50,10 @@ struct Compilation<'a> {
     session: &'a Session,
     driver: &'a dyn Driver,
     compiler: &'a HostCompiler<'a>,
+    cache: Option<&'a Cache>,
+    messages: Messages,
+    /// The names of the kernels in each part, if the module has been split.
+    parts: Mutex<Vec<Vec<String>>>,
     passes: Passes<'a>,
     files: Files<'a>,
     /// The files that each pass read: the host's, then each architecture's.
@@ -61,10 +71,11 @@ pub struct Surroundings<'a> {
     pub files: &'a dyn FileSystem,
     pub host: &'a HostCompiler<'a>,
     pub driver: &'a dyn Driver,
+    pub cache: Option<&'a Cache>,
 }
 
 pub fn compile(request: &Request, surroundings: Surroundings) -> Result<Compiled, Failed> {
-    let Surroundings { session, files, host: compiler, driver } = surroundings;
+    let Surroundings { session, files, host: compiler, driver, cache } = surroundings;
     if request.relocatable && request.host_code && compiler.abi().objects != ObjectFormat::Elf {
         driver.report(&Diagnostic::error(None, "relocatable device code is supported only in ELF objects"));
         return Err(Failed);
@@ -74,9 +85,13 @@ pub fn compile(request: &Request, surroundings: Surroundings) -> Result<Compiled
         session,
         driver,
         compiler,
+        cache,
+        messages: Messages::default(),
+        parts: Mutex::default(),
         passes: Passes::new(compiler, &request.source, &request.preprocessor, request.toolkit_version, request.now),
         files: Files::new(session, files, compiler.dialect())
             .with_charsets(compiler.charsets())
+            .with_keeper(cache.map(|cache| cache as _))
             .with_own_headers(supplement::ONLY_GLIBCS),
         read: (0..=request.archs.len()).map(|_| OnceLock::new()).collect(),
         device_units: request.archs.iter().map(|_| OnceLock::new()).collect(),
@@ -84,10 +99,11 @@ pub fn compile(request: &Request, surroundings: Surroundings) -> Result<Compiled
         libdevice: OnceLock::new(),
     };
     let text = match request.goal {
-        Goal::Preprocess => compilation.preprocessed_text()?,
-        Goal::Compile => compilation.build()?,
+        Goal::Preprocess => compilation.preprocessed_text(),
+        Goal::Compile => compilation.build(),
     };
-    Ok(Compiled { text, objects: compiler.abi().objects, dependencies: compilation.dependencies() })
+    compilation.messages.pass_on(driver);
+    Ok(Compiled { text: text?, objects: compiler.abi().objects, dependencies: compilation.dependencies() })
 }
 
 impl Compilation<'_> {
@@ -97,7 +113,8 @@ impl Compilation<'_> {
     }
 
     fn for_each_pass(&self, work: &(dyn Fn(usize) -> Result<(), Failed> + Sync)) -> Result<(), Failed> {
-        self.driver.parallel(self.wanted_passes().map(|index| Box::new(move || work(index)) as Task).collect())
+        let task = |index| Box::new(move || self.messages.on_behalf_of(index, || work(index))) as Task;
+        self.driver.parallel(self.wanted_passes().map(task).collect())
     }
 
     fn preprocessed_text(&self) -> Result<Vec<u8>, Failed> {
@@ -117,12 +134,21 @@ impl Compilation<'_> {
         self.for_each_pass(&|index| {
             if index == 0 { self.host_object().map(drop) } else { device_pass::run(self, index) }
         })?;
-        Ok(if self.request.host_code { self.host_object()?.assembly.clone() } else { Vec::new() })
+        if !self.request.host_code {
+            return Ok(Vec::new());
+        }
+        let parts = self.parts.lock().unwrap_or_else(PoisonError::into_inner);
+        let kernels = parts.iter().enumerate().flat_map(|(part, names)| names.iter().map(move |name| (&**name, part)));
+        let part_of: HashMap<&str, usize> = kernels.collect();
+        Ok(self.host_object()?.in_parts(FATBIN_LABEL, parts.len(), |name| part_of.get(name).copied().unwrap_or(0)))
     }
 
     /// Runs the host pass, or waits for the thread that does.
     fn host_object(&self) -> Result<&HostObject, Failed> {
-        self.host_object.get_or_init(|| host_pass::run(self)).as_ref().map_err(|&failed| failed)
+        self.host_object
+            .get_or_init(|| self.messages.on_behalf_of(0, || host_pass::run(self)))
+            .as_ref()
+            .map_err(|&failed| failed)
     }
 
     fn preprocess(&self, index: usize) -> Result<Preprocessed, Failed> {
@@ -148,7 +174,10 @@ impl Compilation<'_> {
             let tokens = self.preprocess(index + 1)?.tokens;
             self.outline(&tokens, device_pass::target(self, index)).map(|outline| (tokens, outline))
         };
-        self.device_units[index].get_or_init(read).as_ref().map_err(|&failed| failed)
+        self.device_units[index]
+            .get_or_init(|| self.messages.on_behalf_of(index + 1, read))
+            .as_ref()
+            .map_err(|&failed| failed)
     }
 
     fn outline(&self, tokens: &Tokens, target: Target) -> Result<Outline, Failed> {
@@ -161,7 +190,11 @@ impl Compilation<'_> {
     }
 
     fn report(&self, diagnostics: &[Diagnostic]) {
-        diagnostics.iter().for_each(|diagnostic| self.driver.report(diagnostic));
+        diagnostics.iter().for_each(|diagnostic| self.messages.add(Message::Own(diagnostic.clone())));
+    }
+
+    fn relay(&self, text: &str) {
+        self.messages.add(Message::Relayed(text.into()));
     }
 
     fn steering<'s>(&'s self, tokens: &'s Tokens) -> Steering<'s> {
@@ -171,7 +204,7 @@ impl Compilation<'_> {
     /// Reports warnings as the flags and the pragmas among `tokens` ask.
     fn warn(&self, tokens: &Tokens, warnings: &[Diagnostic]) {
         let steering = self.steering(tokens);
-        warnings.iter().filter_map(|it| steering.judge(it.clone())).for_each(|it| self.driver.report(&it));
+        warnings.iter().filter_map(|it| steering.judge(it.clone())).for_each(|it| self.report(&[it]));
     }
 
     fn fail(&self, diagnostics: &[Diagnostic]) -> Failed {

@@ -64,6 +64,8 @@ pub struct Request {
     pub default_device: bool,
     /// `--no-prune` clears it.
     pub prune: bool,
+    /// Whether the device code may come in several fatbins. Only for one architecture, with host code.
+    pub may_split: bool,
     pub debugging: opt::Debugging,
     /// A seed by which declarations are analysed in another order, which must change nothing.
     pub shuffle: Option<u64>,
@@ -78,7 +80,7 @@ pub struct Request {
     pub beside_output: Option<PathBuf>,
 }
 
-/// The label that host assembly uses for the fatbin container. The driver appends its definition.
+/// The label that host assembly uses for the first fatbin. The driver appends its definition.
 pub const FATBIN_LABEL: &str = "__warpcc_fatbin";
 
 pub struct Compiled {
@@ -104,7 +106,7 @@ pub trait Driver: Sync {
     /// Runs the tasks on threads with large stacks, as many at once as there are free job slots, and waits for all.
     /// They start in order, so a task may wait for an earlier one, never for a later one. Panics are reported.
     fn parallel(&self, tasks: Vec<Task<'_>>) -> Result<(), Failed>;
-    /// Takes the finished PTX of one architecture and assembles it. Call it from that pass's task. A second
-    /// delivery replaces the first.
-    fn deliver_ptx(&self, arch: Arch, ptx: String) -> Result<(), Failed>;
+    /// Takes the finished PTX of one architecture, in one part unless [`Request::may_split`], and assembles it. Call
+    /// it from that pass's task. A second delivery replaces the first.
+    fn deliver_ptx(&self, arch: Arch, parts: Vec<String>) -> Result<(), Failed>;
 }

@@ -16,13 +16,14 @@ const LOCAL_TYPE_PREFIX: &str = "_ZN8__warpcc5localI";
 
 /// As `kind` in the prelude.
 #[derive(Clone, Copy)]
-enum EntryKind {
+pub(crate) enum EntryKind {
     Kernel = 1,
     Variable,
     Constant,
     Managed,
     Texture,
     Surface,
+    Part,
 }
 
 /// The names of a namespace-scope variable and of its named namespaces.
@@ -106,7 +107,7 @@ fn is_group(assembly: &[u8], symbol: &str) -> bool {
 }
 
 /// The prelude declares these, and the registration defines them.
-const ENTRIES: &str = "__warpcc_entries";
+pub(crate) const ENTRIES: &str = "__warpcc_entries";
 const WRAPPER: &str = "__warpcc_wrapper";
 
 pub struct HostObject {
@@ -353,7 +354,7 @@ impl<'t> Registrar<'_, 't> {
     }
 
     fn data(&self, fatbin_label: &str) -> String {
-        let (options, Syntax { prefix, tables, wrapper, .. }) = (self.rewritten.options, self.syntax);
+        let (options, Syntax { prefix, tables, .. }) = (self.rewritten.options, self.syntax);
         let mut text = format!(
             "\t.section {tables}\n\t.balign 8\n{prefix}{ENTRIES}:\n{}\t.quad 0\n{}",
             self.entries, self.trailer
@@ -363,9 +364,7 @@ impl<'t> Registrar<'_, 't> {
             _ = writeln!(text, "\t.section __nv_module_id,\"a\"\n\t.asciz \"{module}\"");
             _ = writeln!(text, "\t.globl __fatbinwrap{module}\n\t.set __fatbinwrap{module}, {WRAPPER}");
         }
-        text + &format!(
-            "\t.section {wrapper}\n\t.balign 8\n{prefix}{WRAPPER}:\n\t.long 0x466243b1, 1\n\t.quad {fatbin_label}, 0\n"
-        )
+        text + &self.syntax.wrap(&format!("{prefix}{WRAPPER}"), fatbin_label)
     }
 
     /// A global symbol loses its `.globl`. A weak one is renamed, since its section's group has its name, and so is

@@ -63,6 +63,10 @@ impl Edits {
         self.flags[pos as usize] & DELETED != 0
     }
 
+    pub fn is_untouched(&self, pos: Pos) -> bool {
+        self.flags[pos as usize] & !QUIET == 0
+    }
+
     pub fn replace(&mut self, span: Span, text: impl Into<Piece>) {
         self.delete(span);
         self.insert_before(span.start, text);

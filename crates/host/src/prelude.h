@@ -56,8 +56,9 @@ static __attribute__((noinline, unused)) void launch(const char* marker, paramet
 }
 
 //? registration
-enum kind { end, kernel, variable, constant_variable, managed_variable, texture, surface };
+enum kind { end, kernel, variable, constant_variable, managed_variable, texture, surface, part };
 // For a texture or surface, `bytes` holds twice its dimension, plus one if reads are normalised.
+// The kernels after a part are in the fatbin that its `host` wraps, and its `slot` takes that one's handle.
 struct entry { size what; void* host; const char* name; void* slot; size bytes; };
 // Both are defined in the assembly that is appended to this file's.
 extern const entry entries[] __asm__("__warpcc_entries") __attribute__((visibility("hidden")));
@@ -68,9 +69,8 @@ void register_managed(void**, void*, const char*, const char*, int, size, int, i
 void register_texture(void**, void*, const char*, const char*, int, int, int) __asm__("__cudaRegisterTexture");
 void register_surface(void**, void*, const char*, const char*, int, int) __asm__("__cudaRegisterSurface");
 static void** handle;
-static __attribute__((cold)) void register_entries(void** module) {
-  handle = module;
-  for (const entry* e = entries; e->what != end; ++e) {
+static __attribute__((cold)) const entry* register_from(const entry* e, void** module) {
+  for (; e->what != end && e->what != part; ++e) {
     if (e->what == kernel) {
       __builtin_memcpy(e->slot, &e->host, sizeof e->host);
       register_function(module, e->host, e->name, e->name, -1, 0, 0, 0, 0, 0);
@@ -86,6 +86,7 @@ static __attribute__((cold)) void register_entries(void** module) {
       register_variable(module, e->host, e->name, e->name, 0, e->bytes, e->what == constant_variable, 0);
     }
   }
+  return e;
 }
 
 //? whole
@@ -93,15 +94,25 @@ void** register_fatbin(void*) __asm__("__cudaRegisterFatBinary");
 void end_registration(void**) __asm__("__cudaRegisterFatBinaryEnd");
 void unregister_fatbin(void**) __asm__("__cudaUnregisterFatBinary");
 int at_exit(void (*)()) __asm__("atexit");
-static void stop() { unregister_fatbin(handle); }
+static __attribute__((cold)) void stop() {
+  for (const entry* e = entries; e->what != end; ++e)
+    if (e->what == part) unregister_fatbin(*static_cast<void***>(e->slot));
+  unregister_fatbin(handle);
+}
 static __attribute__((constructor(101))) void start() {
-  register_entries(register_fatbin(&wrapper));
-  end_registration(handle);
+  void** module = handle = register_fatbin(&wrapper);
+  for (const entry* e = entries;; ++e) {
+    e = register_from(e, module);
+    end_registration(module);
+    if (e->what == end) break;
+    module = *static_cast<void***>(e->slot) = register_fatbin(e->host);
+  }
   at_exit(stop);
 }
 
 //? relocatable
 void register_linked(void (*)(void**), void*, const char*, void (*)(void*)) __asm__("__cudaRegisterLinkedBinary@MODULE@");
+static void register_entries(void** module) { register_from(entries, handle = module); }
 static void keep(void*) {}
 static __attribute__((constructor(101))) void start() { register_linked(register_entries, &wrapper, "@MODULE@", keep); }
 

@@ -61,6 +61,8 @@ pub struct Description {
     pub headers: Vec<PathBuf>,
     /// The command that the compiler's driver runs. It has the flags of wrappers, specs and argument files too.
     pub back_end: Vec<String>,
+    /// The program that was run, unless it is a wrapper, which may treat a compilation otherwise than this question.
+    pub driver: Option<PathBuf>,
 }
 
 impl Description {
@@ -76,8 +78,12 @@ impl Description {
         let tests: String =
             OPERATORS.iter().map(|name| format!("#ifdef {name}\n{OPERATOR_PROBE}{name}\n#endif\n")).collect();
         let (output, log) = probe.preprocess(&tests, &["-dM", "-v", "-MD", "-MF", "-", "-MT", "probe"])?;
-        let description = Description::read(&output, &log);
-        if is_gcc_itself(&program, &log) {
+        let mut description = Description::read(&output, &log);
+        let (is_gcc, real) = (is_gcc_itself(&program, &log), |path: &Path| path.canonicalize().ok());
+        let is_own_back_end =
+            description.back_end_program().and_then(real).is_some_and(|it| Some(it) == real(&program));
+        description.driver = (is_gcc || is_own_back_end).then(|| program.clone());
+        if is_gcc {
             entry.save(&description, &description.watched(&program, &log));
         }
         Ok(description)

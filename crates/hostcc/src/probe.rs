@@ -154,6 +154,23 @@ impl<'a> HostCompiler<'a> {
         fingerprint(&self.description)
     }
 
+    /// Differs whenever the programs or the flags that reach the back end do. The error says why that cannot be told.
+    pub fn identity(&self) -> Result<u128, &'static str> {
+        let Description { driver, back_end, macros, .. } = &self.description;
+        let driver = driver.as_deref().ok_or("the host compiler is a wrapper or has a specs file")?;
+        let names_file = |word: &String| {
+            ["-load", "-fplugin", "-fpass-plugin", "-fprofile", "-fsanitize"].iter().any(|flag| word.starts_with(flag))
+        };
+        if back_end.iter().any(names_file) {
+            return Err("the host compiler is set up to read other files");
+        }
+        let versions = [Some(driver), self.description.back_end_program()].map(|it| it.and_then(store::version_of));
+        match versions {
+            [Some(_), Some(_)] => Ok(store::key((versions, back_end, macros))),
+            _ => Err("the host compiler has only just been written"),
+        }
+    }
+
     /// The headers that it reads by itself before any source, and whether each is a system header.
     pub fn own_headers(&self) -> impl Iterator<Item = (PathBuf, bool)> {
         let is_system = |header: &Path| self.description.system_folders.iter().any(|it| header.starts_with(it));

@@ -57,11 +57,14 @@ impl Module {
     }
 
     pub fn reachable(&self, relocatable: bool) -> Reachable {
+        self.reachable_from(self.roots(relocatable))
+    }
+
+    pub fn reachable_from(&self, mut pending: Vec<Symbol>) -> Reachable {
         let mut reachable = Reachable {
             functions: vec![false; self.functions.len()].into(),
             globals: vec![false; self.globals.len()].into(),
         };
-        let mut pending = self.roots(relocatable);
         while let Some(symbol) = pending.pop() {
             let seen = match symbol {
                 Symbol::Function(id) => &mut reachable.functions[id],

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use std::time::UNIX_EPOCH;
 
 /// Raise it with any change to what a kind of entry holds or depends on.
-const FORMAT: u32 = 4;
+const FORMAT: u32 = 5;
 
 /// File systems keep times as coarsely as this.
 const TICK_SECONDS: i64 = 2;
@@ -64,6 +64,12 @@ impl Entry {
         Entry(folder.map(|folder| folder.join(format!("{kind}-{name}.json"))))
     }
 
+    /// Removes all entries of any format from `folder`.
+    pub fn clear(folder: &Path) -> std::io::Result<()> {
+        let files = std::fs::read_dir(folder).into_iter().flatten().flatten().map(|file| file.path());
+        files.filter(|file| file.extension().is_some_and(|it| it == "json")).try_for_each(std::fs::remove_file)
+    }
+
     pub fn load<T: DeserializeOwned>(&self) -> Option<T> {
         let (watched, answer): (Vec<Watch>, T) = record::read(self.0.as_ref()?, FORMAT).ok()?;
         watched.iter().all(|watch| Watch::on(&watch.path) == *watch).then_some(answer)
@@ -71,7 +77,7 @@ impl Entry {
 
     pub fn save(&self, answer: &impl Serialize, watched: &[Watch]) {
         if let Some(file) = self.0.as_ref().filter(|_| !watched.iter().any(Watch::is_unsettled)) {
-            let _ = record::write(file, FORMAT, &(watched, answer));
+            let _ = record::write_with_mode(file, FORMAT, &(watched, answer), 0o600);
         }
     }
 }

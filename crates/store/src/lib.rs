@@ -2,8 +2,10 @@
 
 mod cache;
 pub mod record;
+mod shelf;
 
 pub use cache::{Entry, Watch, version_of};
+pub use shelf::{Shelf, Usage};
 
 use xxhash_rust::xxh3::Xxh3;
 
@@ -15,6 +17,13 @@ pub fn digest(parts: impl IntoIterator<Item = impl AsRef<[u8]>>) -> String {
         hasher.update(part.as_ref());
     }
     format!("{:016x}", hasher.digest())
+}
+
+/// A digest for this build of warpcc alone. Paths that compare equal have one digest, however they are spelled.
+pub fn key(parts: impl std::hash::Hash) -> u128 {
+    let mut hasher = Xxh3::new();
+    parts.hash(&mut hasher);
+    hasher.digest128()
 }
 
 #[cfg(test)]

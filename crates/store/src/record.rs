@@ -4,7 +4,6 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use std::io::{self, Write};
-use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
 #[derive(Serialize, Deserialize)]
@@ -35,11 +34,17 @@ pub fn read<T: DeserializeOwned>(file: &Path, format: u32) -> Result<T, Unread> 
 
 /// The file appears whole or not at all.
 pub fn write(file: &Path, format: u32, value: &impl Serialize) -> io::Result<()> {
+    write_with_mode(file, format, value, 0o666)
+}
+
+pub(crate) fn write_with_mode(file: &Path, format: u32, value: &impl Serialize, mode: u32) -> io::Result<()> {
     let value = &*serde_json::value::to_raw_value(value)?;
     let bytes = serde_json::to_vec(&Record { format, checksum: crate::digest([value.get()]), value })?;
     let folder = file.parent().unwrap_or(file);
     std::fs::create_dir_all(folder)?;
-    let mut staged = tempfile::Builder::new().permissions(PermissionsExt::from_mode(0o666)).tempfile_in(folder)?;
+    let mut builder = tempfile::Builder::new();
+    system::file::permissions(mode).into_iter().for_each(|permissions| _ = builder.permissions(permissions));
+    let mut staged = builder.tempfile_in(folder)?;
     staged.write_all(&bytes)?;
     Ok(staged.persist(file).map(drop)?)
 }

@@ -4,6 +4,7 @@ pub mod c_library;
 pub mod file;
 mod float;
 pub mod memory;
+pub mod private;
 
 pub use float::FloatEnvironment;
 

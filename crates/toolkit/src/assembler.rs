@@ -50,6 +50,14 @@ impl Assembler {
         store::digest([self.flags.as_bytes(), &size.to_le_bytes(), &script.unwrap_or_default()])
     }
 
+    /// Differs whenever the program does. The error says why that cannot be told.
+    pub fn exact_identity(&self) -> Result<u128, &'static str> {
+        match is_script(&self.path) {
+            true => Err("ptxas is a script"),
+            false => store::version_of(&self.path).ok_or("ptxas has only just been written"),
+        }
+    }
+
     pub fn has_flag(&self, name: &str) -> bool {
         self.flags.lines().any(|line| line.split(' ').next() == Some(name))
     }
@@ -63,7 +71,7 @@ fn is_script(program: &Path) -> bool {
 /// A script may run any ptxas, so it is asked every time.
 fn cached_answer(ptxas: &Path) -> Option<String> {
     let ptxas = std::path::absolute(ptxas).ok().filter(|path| path.is_file())?;
-    let cache = crate::places::cache_dir().filter(|_| !is_script(&ptxas));
+    let cache = crate::places::cache_in_use().filter(|_| !is_script(&ptxas));
     let entry = Entry::new(cache.as_deref(), "ptxas", [ptxas.as_os_str().as_encoded_bytes()]);
     if let Some(answer) = entry.load() {
         return Some(answer);

@@ -13,6 +13,21 @@ pub fn cache_dir() -> Option<PathBuf> {
     user_dir("XDG_CACHE_HOME", ".cache")
 }
 
+/// By `WARPCC_CACHE`.
+pub fn is_caching() -> Result<bool, String> {
+    let value = env::var_os("WARPCC_CACHE").unwrap_or_default();
+    match value.to_ascii_lowercase().to_str() {
+        Some("" | "on" | "1") => Ok(true),
+        Some("off" | "0") => Ok(false),
+        _ => Err(format!("WARPCC_CACHE is '{}'; it takes on or off", value.display())),
+    }
+}
+
+/// The folder for what only saves time.
+pub fn cache_in_use() -> Option<PathBuf> {
+    cache_dir().filter(|_| is_caching() == Ok(true))
+}
+
 /// Holds one folder for each version, such as `13.0`, as pip's `--target` lays it out.
 pub fn toolkits_dir() -> Option<PathBuf> {
     Some(user_dir("XDG_DATA_HOME", ".local/share")?.join("toolkits"))

@@ -126,6 +126,7 @@ pub const DRIVER: &[Flag] = &[
     valued("--save-reproducer", "DIR", "Copy the command and the files that it read to DIR, for a bug report",
         |o, v| o.reproducer = v.path()),
     switch("--no-prune", "Give the host compiler every declaration, also unused ones", |o| o.no_prune = true),
+    switch("--one-fatbin", "Keep all kernels in one fatbin, though an edit to one then rebuilds all", |o| o.one_fatbin = true),
 ];
 
 fn paths(options: &mut Options, value: &Value, option: fn(PathBuf) -> Pre) {

@@ -48,8 +48,6 @@ struct Log {
 type Property = fn(&mut Rng, &Folder) -> Outcome;
 
 pub fn tests() -> Vec<Test> {
-    let seeds = std::env::var("WARPCC_SEEDS").unwrap_or("0..2".into());
-    let (first, end) = seeds.split_once("..").expect("WARPCC_SEEDS is FIRST..END");
     let properties: [(&str, Property); 5] = [
         ("layout", |rng, folder| sides_agree(folder, &classes::layouts(rng))),
         ("dispatch", |rng, folder| sides_agree(folder, &classes::dispatch(rng))),
@@ -57,7 +55,7 @@ pub fn tests() -> Vec<Test> {
         ("constants", |rng, folder| sides_agree(folder, &constants::program(rng))),
         ("symbols", symbols::agree),
     ];
-    let seeds = first.parse::<u64>().unwrap()..end.parse().unwrap();
+    let seeds = crate::support::seeds();
     let test = |seed, (name, property)| Test::new(format!("properties/{name}/{seed}"), move || check(property, seed));
     seeds.flat_map(|seed| properties.map(|property| test(seed, property))).collect()
 }

@@ -86,6 +86,11 @@ impl Syntax {
         bare.strip_prefix(self.prefix).unwrap_or(bare)
     }
 
+    /// Defines `label` as what the runtime is given to register a fatbin.
+    pub(crate) fn wrap(&self, label: &str, fatbin: &str) -> String {
+        format!("\t.section {}\n\t.balign 8\n{label}:\n\t.long 0x466243b1, 1\n\t.quad {fatbin}, 0\n", self.wrapper)
+    }
+
     pub(crate) fn hide(&self, symbol: &str) -> String {
         self.hidden.replace("{}", symbol)
     }

@@ -77,7 +77,12 @@ pub(super) fn rewrite(rewritten: &mut Rewritten, place: Place, function: &Entry)
     view.find(place.head(), sym::CONSTEXPR).inspect(|&pos| rewritten.edits.delete(span(pos, pos + 1)));
     rewritten.edits.quieten(item.span);
     let is_inline = item.flags.contains(ItemFlags::INLINE);
-    let attributes = if is_inline { "__attribute__((used))" } else { "__attribute__((used, noinline))" };
+    // Optimising a stub gains nothing, and takes up to a third of g++'s time.
+    let attributes = match (is_inline, rewritten.options.family) {
+        (true, _) => "__attribute__((used))",
+        (false, target::HostCompilerFamily::Gcc) => "__attribute__((used, noinline, optimize(\"O0\")))",
+        (false, _) => "__attribute__((used, noinline))",
+    };
     rewritten.edits.insert_before(view.after_standard_attributes(item.head), attributes);
     let kernel = Kernel {
         name: function.name,

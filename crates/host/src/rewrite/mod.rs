@@ -19,6 +19,7 @@ pub(crate) use variable::{MANAGED_PREFIX, SHAPE_PREFIX};
 
 use crate::edits::Edits;
 use crate::layouts::{self, Description};
+use crate::lines;
 use crate::overriders::Members;
 use crate::view::{View, span};
 use base::{Diagnostic, HashMap, HashSet, Name};
@@ -131,6 +132,28 @@ pub struct Form<'f> {
     pub description: Description,
     /// Messages about these tokens are to name the token, and not its line.
     pub isolated: &'f [Pos],
+    /// What an edit to device code would change is left to [`Text::complete`]. Only for ELF without debug data.
+    pub is_steady: bool,
+}
+
+/// It stands for the module's id, which depends on device code, and has the same length.
+const ANY_MODULE: &str = "_warpcc_any_module_id___";
+
+pub struct Text {
+    pub bytes: Vec<u8>,
+    line_table: String,
+    module: Option<String>,
+}
+
+impl Text {
+    /// Puts into the host compiler's assembly what the text has left open.
+    pub fn complete(&self, assembly: &mut Vec<u8>) {
+        if let Some(module) = &self.module {
+            let places: Vec<usize> = memchr::memmem::find_iter(assembly, ANY_MODULE).collect();
+            places.into_iter().for_each(|at| assembly[at..at + ANY_MODULE.len()].copy_from_slice(module.as_bytes()));
+        }
+        assembly.extend_from_slice(self.line_table.as_bytes());
+    }
 }
 
 pub struct Rewritten<'a> {
@@ -156,9 +179,9 @@ pub struct Rewritten<'a> {
     pub(crate) device_functions: HashSet<Name>,
     pub(crate) device_c_functions: HashSet<&'a str>,
     warnings: Vec<(Pos, Diagnostic)>,
-    unit: &'a Preprocessed,
+    pub(crate) unit: &'a Preprocessed,
     /// The position of every CUDA attribute that gives an execution or memory space, in order.
-    spaces: Vec<Pos>,
+    pub(crate) spaces: Vec<Pos>,
     /// The position of every `<<<`, in order.
     launches: Vec<Pos>,
     found_launches: Vec<Launch>,
@@ -261,7 +284,7 @@ fn is_reference(declarator: &ast::Declarator) -> bool {
 
 impl Rewritten<'_> {
     /// The text for the host compiler.
-    pub fn text(&self, Form { prune, description, isolated }: Form) -> Vec<u8> {
+    pub fn text(&self, Form { prune, description, isolated, is_steady }: Form) -> Text {
         let kept = if prune { self.live_spans() } else { vec![span(0, self.view.tokens.end)] };
         let description = if self.requests_layouts { description } else { Description::None };
         let mut edits = Cow::Borrowed(&self.edits);
@@ -269,7 +292,15 @@ impl Rewritten<'_> {
             layouts::describe_classes(self, edits.to_mut(), &kept, description);
         }
         isolated.iter().for_each(|&pos| edits.to_mut().isolate(pos));
-        edits.print(self.view, self.unit, self.options.dialect, &self.prelude(description), &kept)
+        let module = (is_steady && self.options.relocatable).then(|| self.options.module.clone());
+        let mut prelude = self.prelude(description, if module.is_some() { ANY_MODULE } else { &self.options.module });
+        let lines = if is_steady { lines::find(self, &kept) } else { Vec::new() };
+        if !lines.is_empty() {
+            lines::replace(edits.to_mut(), &lines);
+            prelude.push_str(lines::DECLARATION);
+        }
+        let bytes = edits.print(self.view, self.unit, self.options.dialect, &prelude, &kept);
+        Text { bytes, line_table: lines::table(&lines), module }
     }
 
     pub fn take_warnings(&mut self, steering: &syntax::steering::Steering) -> Vec<Diagnostic> {
@@ -316,7 +347,7 @@ impl Rewritten<'_> {
         self.outline.has_unmangled_function(names.intern(name), names)
     }
 
-    fn prelude(&self, description: Description) -> String {
+    fn prelude(&self, description: Description, module: &str) -> String {
         let (options, describes) = (self.options, description != Description::None);
         let has = |kinds: &[ShadowKind]| self.shadows.iter().any(|(_, shadow)| kinds.contains(&shadow.kind));
         let is_wanted = |part| match part {
@@ -352,7 +383,7 @@ impl Rewritten<'_> {
         }
         let launch = if options.per_thread_stream { "cudaLaunchKernel_ptsz" } else { "cudaLaunchKernel" };
         let bases = if options.family == HostCompilerFamily::Gcc { ", __direct_bases(T)..." } else { "" };
-        let text = text.replace("@BASES@", bases).replace("@LAUNCH@", launch).replace("@MODULE@", &options.module);
+        let text = text.replace("@BASES@", bases).replace("@LAUNCH@", launch).replace("@MODULE@", module);
         crate::Syntax::of(self.tu.target.host.objects).adapt(text)
     }
 

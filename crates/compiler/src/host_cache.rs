@@ -1,0 +1,177 @@
+//! Reuses the host compiler's assembly and messages.
+//!
+//! An edit to a kernel moves the host code after it. So where the result cannot show a line's number, its key has none.
+
+use super::{Compilation, Failed, Step};
+use base::HashMap;
+use memchr::memmem;
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output};
+use target::HostCompilerFamily;
+
+/// With these the host compiler reads and writes no further file, and records no line.
+#[rustfmt::skip]
+const BLIND_TO_LINES: &[&str] = &[
+    "-std", "-O", "-W", "-w", "-m", "-pthread", "-pedantic", "-pipe", "-ansi", "-nostdinc", "--sysroot=", "--target=", "--gcc-", "-g0",
+    "-fPI", "-fabi-", "-falign", "-fassociative-math", "-fasynchronous-unwind-tables", "-fbuiltin", "-fcf-protection", "-fchar8_t",
+    "-fcolor-diagnostics", "-fcommon", "-fconcepts", "-fconstexpr-", "-fcoroutines", "-fcx-", "-fdata-sections", "-fdebug-prefix-map=",
+    "-fdiagnostics-color", "-fdiagnostics-show-", "-fexceptions", "-fexcess-precision=", "-fext-numeric-literals", "-ffast-math",
+    "-ffile-prefix-map=", "-ffinite-math-only", "-ffp-", "-ffunction-sections", "-finline", "-flax-vector-conversions", "-flto",
+    "-ffat-lto-objects", "-fmacro-prefix-map=", "-fmath-errno", "-fmax-errors=", "-fmessage-length=", "-fms-extensions",
+    "-fomit-frame-pointer", "-fopenmp", "-fpermissive", "-fpic", "-fpie", "-fplt", "-frandom-seed=", "-frounding-math", "-frtti",
+    "-fshort-", "-fsigned-", "-fsized-deallocation", "-fstack-clash-protection", "-fstack-protector", "-fstrict-", "-ftemplate-",
+    "-ftls-model=", "-ftrapping-math", "-ftree-", "-funroll-", "-funsafe-math-optimizations", "-funsigned-", "-funwind-tables",
+    "-fvisibility", "-fwrapv",
+];
+/// These record lines and the working folder, and use no further file either.
+const DEBUG_FLAGS: &[&str] = &["-g1", "-g2", "-g3", "-ggdb", "-gdwarf", "-gline-tables-only", "-gz"];
+/// They start as one of those does, but hand on other flags or look at the layout.
+const NOT_BLIND: &[&str] =
+    &["-Wp,", "-wrapper", "-mllvm", "-module", "-fopenmp-", "-Wleading-whitespace", "-Wtrailing-whitespace"];
+
+/// How much the flags let the host compiler's result depend on.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Sight {
+    Tokens,
+    Lines,
+    Unknown,
+}
+
+pub(super) fn sight(flags: &[impl AsRef<OsStr>]) -> Sight {
+    let of_flag = |flag: &str| {
+        let is_among = |prefixes: &[&str]| prefixes.iter().any(|prefix| flag.starts_with(prefix));
+        match () {
+            () if flag.starts_with("-fno-") || flag == "-fopenmp-simd" => Sight::Tokens,
+            () if is_among(BLIND_TO_LINES) && !is_among(NOT_BLIND) => Sight::Tokens,
+            () if flag == "-g" || is_among(DEBUG_FLAGS) => Sight::Lines,
+            () => Sight::Unknown,
+        }
+    };
+    flags.iter().map(|flag| flag.as_ref().to_str().map_or(Sight::Unknown, of_flag)).max().unwrap_or(Sight::Tokens)
+}
+
+/// The messages, and the files that they may quote, each with the digest of its contents.
+type Log = (Vec<u8>, Vec<(PathBuf, Option<u128>)>);
+
+/// `run` carries out `command`, whose input is `text`.
+pub(super) fn reuse_or_run(
+    compilation: &Compilation,
+    command: &mut Command,
+    text: &[u8],
+    run: impl FnOnce(&mut Command) -> Result<Output, Failed>,
+) -> Result<Output, Failed> {
+    let (request, sources) = (compilation.request, &compilation.session.sources);
+    let (sight, scratch) = (sight(&request.host_flags), request.scratch.as_os_str().as_encoded_bytes());
+    let is_passing = |bytes: &[u8]| memmem::find(bytes, scratch).is_some();
+    let lasting = |word: &&OsStr| {
+        let beside = request.beside_output.iter().flat_map(|file| [file.clone(), file.with_extension("")]);
+        !is_passing(word.as_encoded_bytes()) && beside.into_iter().all(|file| file != *word)
+    };
+    let flags = || match sight {
+        Sight::Unknown => Err("a flag of the host compiler may read or write other files"),
+        _ => Ok((&request.host_flags, command.get_args().filter(lasting).collect::<Vec<_>>())),
+    };
+    let step = Step::new(compilation.cache, &sources.trace, &request.source, "host code".into())
+        .only_with("the flags", flags)
+        .only_with("the host compiler", || compilation.compiler.identity())
+        .with("the working folder", || (sight == Sight::Lines).then_some(sources.working_folder.as_os_str()));
+    let exact = step.clone().with("the text or its lines", || text);
+    let is_movable =
+        compilation.cache.is_some() && sight == Sight::Tokens && !reads_lines(text, compilation.compiler.family());
+    let movable = is_movable.then(|| step.with("the text", || without_line_numbers(text)));
+    let is_current = |(_, (_, quoted)): &(Vec<u8>, Log)| quoted.iter().all(|(path, digest)| contents(path) == *digest);
+    if let Some((stdout, (stderr, _))) = movable.iter().chain([&exact]).find_map(|step| step.load().filter(is_current))
+    {
+        exact.note_reuse();
+        return Ok(Output { status: Default::default(), stdout, stderr });
+    }
+    movable.as_ref().unwrap_or(&exact).note_run();
+    let output = run(command)?;
+    if compilation.cache.is_some()
+        && output.status.success()
+        && !is_passing(&output.stderr)
+        && let Some(quoted) = quoted_files(compilation, text, &output.stderr)
+    {
+        // g++ marks inline assembly with its line.
+        let shows_lines = !output.stderr.is_empty() || memmem::find(&output.stdout, b"\" 1\n").is_some();
+        movable.filter(|_| !shows_lines).unwrap_or(exact).save(&output.stdout, &(&output.stderr, quoted));
+    }
+    Ok(output)
+}
+
+fn contents(path: &Path) -> Option<u128> {
+    std::fs::read(path).ok().map(|bytes| store::key(&bytes[..]))
+}
+
+/// `None` if one of them is not as this build has read it.
+fn quoted_files(compilation: &Compilation, text: &[u8], log: &[u8]) -> Option<Vec<(PathBuf, Option<u128>)>> {
+    let markers = if log.is_empty() { &[][..] } else { text }.split(|&byte| byte == b'\n').filter_map(marker);
+    let names: base::HashSet<&[u8]> = markers.map(|marker| marker.file).collect();
+    let is_quoted = |name: &&[u8]| name.contains(&b'\\') || !name.is_ascii() || memmem::find(log, name).is_some();
+    let describe = |name: &[u8]| {
+        let name = str::from_utf8(name).ok()?.replace("\\\\", "\\");
+        let (path, mut files) = (PathBuf::from(name), compilation.session.sources.files());
+        let (read, digest) = (files.find(|file| file.path == path)?, contents(&path));
+        (read.origin == base::Origin::BuiltIn || digest == Some(store::key(read.text.as_bytes())))
+            .then_some((path, digest))
+    };
+    names.into_iter().filter(|name| !name.starts_with(b"<")).filter(is_quoted).map(describe).collect()
+}
+
+/// Whether code may ask where it stands, or a literal may hold what looks like empty lines and markers.
+fn reads_lines(text: &[u8], family: HostCompilerFamily) -> bool {
+    let has = |word: &str| memmem::find(text, word.as_bytes()).is_some();
+    let is_raw = |at: usize| {
+        let is_delimiter = |byte: &&u8| !b" ()\\\n".contains(byte);
+        text.get(at + 2 + text[at + 2..].iter().take(16).take_while(is_delimiter).count()) == Some(&b'(')
+    };
+    // clang names a lambda by its place.
+    let names_types =
+        || ["__PRETTY_FUNCTION__", "FUNCSIG", "FUNCTION__", "__builtin_dump_struct", "annotat"].into_iter().any(has);
+    ["__builtin_LINE", "__builtin_COLUMN", "__builtin_source_location", "omp error"].into_iter().any(has)
+        || family == HostCompilerFamily::Clang && (names_types() || has("pragma omp"))
+        || memmem::find_iter(text, b"R\"").any(is_raw)
+}
+
+struct Marker<'t> {
+    line: u64,
+    file: &'t [u8],
+    flags: &'t [u8],
+}
+
+fn marker(line: &[u8]) -> Option<Marker<'_>> {
+    let rest = line.strip_prefix(b"# ")?;
+    let (number, rest) = rest.split_at(memchr::memchr(b' ', rest)?);
+    let (file, flags) = rest.get(2..)?.split_at(memchr::memrchr(b'"', rest)?.checked_sub(2)?);
+    Some(Marker { line: str::from_utf8(number).ok()?.parse().ok()?, file, flags: &flags[1..] })
+}
+
+/// The digest of the text with its lines numbered as they come. Which tokens share a line shows in unoptimised code.
+fn without_line_numbers(text: &[u8]) -> u128 {
+    let mut files = HashMap::<&[u8], usize>::default();
+    let mut numbers = HashMap::<(usize, u64), usize>::default();
+    let (mut kept, mut file, mut number, mut is_system) = (Vec::with_capacity(text.len()), 0, 1, false);
+    let mut start = 0;
+    for end in memchr::memchr_iter(b'\n', text).chain([text.len()]) {
+        let line = &text[std::mem::replace(&mut start, end + 1)..end];
+        if let Some(marker) = marker(line) {
+            let count = files.len();
+            (file, number) = (*files.entry(marker.file).or_insert(count), marker.line);
+            is_system = marker.flags.ends_with(b"3");
+            if file == count || !matches!(marker.flags, b"" | b" 3") {
+                kept.extend([b"#", marker.file, b"\"", marker.flags, b"\n"].concat());
+            }
+            continue;
+        }
+        if !line.is_empty() {
+            let count = numbers.len();
+            let ordinal = *numbers.entry((file, number)).or_insert(count);
+            kept.push(u8::from(is_system));
+            kept.extend_from_slice([file, ordinal, line.len()].map(|it| (it as u32).to_le_bytes()).as_flattened());
+            kept.extend_from_slice(line);
+        }
+        number += 1;
+    }
+    store::key(kept)
+}
