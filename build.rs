@@ -35,13 +35,17 @@ fn build_stand_in(out: &Path) -> PathBuf {
     {
         println!("cargo::rerun-if-changed={input}");
     }
-    build_package(out, "warpcc-cudart", "stand-in").join("libwarpcc_cudart.so")
+    build_package(out, "warpcc-cudart", "stand-in").join(match &*variable("CARGO_CFG_TARGET_OS") {
+        "windows" => "warpcc_cudart.dll",
+        "macos" => "libwarpcc_cudart.dylib",
+        _ => "libwarpcc_cudart.so",
+    })
 }
 
 /// It holds the whole compiler, so a development build does without: see `src/nvrtc.rs`.
 fn carry_nvrtc(out: &Path) {
     println!("cargo::rustc-check-cfg=cfg(carries_nvrtc)");
-    if variable("PROFILE") == "release" {
+    if variable("PROFILE") == "release" && variable("CARGO_CFG_TARGET_OS") == "linux" {
         let build = || build_package(out, "warpcc-nvrtc", "drop-in").join("libwarpcc-nvrtc");
         let library = prebuilt("WARPCC_PREBUILT_NVRTC").unwrap_or_else(build);
         println!("cargo::rerun-if-changed=crates\ncargo::rustc-cfg=carries_nvrtc");
@@ -65,6 +69,9 @@ fn main() {
     let stand_in = prebuilt("WARPCC_PREBUILT_CUDART").unwrap_or_else(|| build_stand_in(&out));
     println!("cargo::rustc-env=WARPCC_STAND_IN={}", stand_in.display());
     carry_nvrtc(&out);
+    if variable("CARGO_CFG_TARGET_OS") != "linux" {
+        return;
+    }
     for (release, name) in [(11, "libcudart.so.11.0"), (12, "libcudart.so.12"), (13, "libcudart.so.13")] {
         build_versioned_library(&out, release, name);
     }

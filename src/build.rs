@@ -1,12 +1,11 @@
 //! A compiler command from start to end: options, plan, run.
 
 use crate::cli::{self, Options, Query, help};
-use crate::exec::{Executor, Jobs, Temporary, fault};
+use crate::exec::{Executor, Jobs, Temporary, fault, process};
 use crate::plan::{Call, Planner};
 use crate::report::Reporter;
 use compiler::Failed;
 use std::ffi::OsString;
-use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::Command;
 use target::{Arch, ArchSuffix};
@@ -68,7 +67,10 @@ fn run(arguments: &[OsString], options: &Options, report: &Reporter, jobs: Jobs)
     drop(temporary);
     plan.program.map_or(Ok(()), |Call { program, args, .. }| {
         report.finish(true);
-        let error = Command::new(&program).args(args).exec();
+        let error = process::replace_with(crate::run::find_runtime(
+            Command::new(&program).args(args),
+            planner.toolkit.as_ref(),
+        ));
         Err(report.error(format!("cannot run {}: {error}", program.display())))
     })
 }

@@ -47,7 +47,7 @@ fn convert(build: &Path, report: &Reporter) -> Result<(), String> {
     let advice = |error| unreadable(&format!("{error}; CMake writes it with -DCMAKE_EXPORT_COMPILE_COMMANDS=ON"));
     let mut entries: Vec<Entry> =
         serde_json::from_slice(&std::fs::read(&source).map_err(advice)?).map_err(|it| unreadable(&it))?;
-    let (here, build) = (Path::new(".").canonicalize(), build.canonicalize());
+    let (here, build) = (system::file::canonical(".".as_ref()), system::file::canonical(build));
     let (here, build) = (here.map_err(|it| unreadable(&it))?, build.map_err(|it| unreadable(&it))?);
     if here == build {
         return Err(format!("this would replace the build's own {DATABASE}; run it in the project's top folder"));

@@ -3,6 +3,7 @@
 use std::ffi::{c_int, c_uint};
 use target::Arch;
 
+const DRIVER: &str = if cfg!(windows) { "nvcuda.dll" } else { "libcuda.so.1" };
 const COMPUTE_CAPABILITY: [c_int; 2] = [75, 76];
 
 pub fn visible() -> Vec<Arch> {
@@ -12,7 +13,7 @@ pub fn visible() -> Vec<Arch> {
 
 unsafe fn ask_driver() -> Option<Vec<Arch>> {
     unsafe {
-        let driver = Box::leak(Box::new(libloading::Library::new("libcuda.so.1").ok()?));
+        let driver = Box::leak(Box::new(libloading::Library::new(DRIVER).ok()?));
         let init = driver.get::<unsafe extern "C" fn(c_uint) -> c_int>(b"cuInit").ok()?;
         let device_count = driver.get::<unsafe extern "C" fn(*mut c_int) -> c_int>(b"cuDeviceGetCount").ok()?;
         let attribute =

@@ -2,6 +2,7 @@
 
 mod build;
 mod cache;
+mod carried;
 mod clangd;
 mod cli;
 mod exec;

@@ -3,9 +3,8 @@
 use object::{Object, ObjectSection};
 use std::borrow::Cow;
 use std::ffi::OsString;
-use std::fs;
-use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::io;
+use std::path::PathBuf;
 use target::Triple;
 use toolkit::{ToolkitSearch, Version};
 
@@ -29,6 +28,9 @@ pub fn command(arguments: &[OsString]) -> Result<String, String> {
 
 /// Each build of the library has a folder of its own, which also holds the `libnvrtc.so` that `-lnvrtc` looks for.
 pub fn path(release: Option<&str>) -> Result<PathBuf, String> {
+    if !cfg!(target_os = "linux") {
+        return Err("the drop-in for NVRTC is for Linux only".to_owned());
+    }
     let in_use =
         || toolkit::find(&ToolkitSearch::default(), &Triple::native(), drop).map_or(Version::DEFAULT, |it| it.version);
     let release = release.map_or_else(|| in_use().0.to_string(), str::to_owned);
@@ -40,7 +42,8 @@ pub fn path(release: Option<&str>) -> Result<PathBuf, String> {
     let cache = toolkit::places::cache_dir().ok_or("there is no cache folder; set HOME or XDG_CACHE_HOME")?;
     let file = cache.join(format!("nvrtc/{release}-{digest}/{soname}"));
     let bytes = renamed(built.into_owned(), &soname, &digest);
-    place(&file, &bytes).map_err(|error| format!("cannot write {}: {error}", file.display()))?;
+    let placed = crate::carried::place(&file, &bytes, &["libnvrtc.so"]);
+    placed.map_err(|error| format!("cannot write {}: {error}", file.display()))?;
     Ok(file)
 }
 
@@ -52,7 +55,7 @@ fn library() -> io::Result<Cow<'static, [u8]>> {
 /// A development build does not compile the compiler a second time, and takes what Cargo has put beside it.
 #[cfg(not(carries_nvrtc))]
 fn library() -> io::Result<Cow<'static, [u8]>> {
-    fs::read(std::env::current_exe()?.with_file_name("libwarpcc-nvrtc")).map(Cow::Owned)
+    std::fs::read(std::env::current_exe()?.with_file_name("libwarpcc-nvrtc")).map(Cow::Owned)
 }
 
 /// One library serves both releases. Its soname is also the name of its symbols' version, which the loader hashes.
@@ -71,20 +74,4 @@ fn replace(bytes: &mut [u8], old: &[u8], new: &[u8]) {
     for at in memchr::memmem::find_iter(bytes, old).collect::<Vec<_>>() {
         bytes[at..at + old.len()].copy_from_slice(new);
     }
-}
-
-/// A damaged copy is replaced. Programs that have it loaded keep theirs.
-fn place(file: &Path, bytes: &[u8]) -> io::Result<()> {
-    let folder = file.parent().unwrap_or(file);
-    if fs::read(file).ok().as_deref() != Some(bytes) {
-        fs::create_dir_all(folder)?;
-        let mut copy = tempfile::Builder::new()
-            .permissions(std::os::unix::fs::PermissionsExt::from_mode(0o755))
-            .tempfile_in(folder)?;
-        copy.write_all(bytes)?;
-        copy.persist(file)?;
-    }
-    let link = folder.join("libnvrtc.so");
-    std::os::unix::fs::symlink(file.file_name().unwrap_or_default(), &link)
-        .or_else(|error| if link.exists() { Ok(()) } else { Err(error) })
 }

@@ -67,7 +67,7 @@ fn named_cicc(program: &Path) -> io::Result<PathBuf> {
     if !link.read_link().is_ok_and(|target| target == program) {
         let dir = link.parent().unwrap_or(&cache);
         std::fs::create_dir_all(dir)?;
-        tempfile::Builder::new().make_in(dir, |name| std::os::unix::fs::symlink(program, name))?.persist(&link)?;
+        tempfile::Builder::new().make_in(dir, |name| system::file::link(program, name))?.persist(&link)?;
     }
     Ok(link)
 }
@@ -79,7 +79,7 @@ pub fn is_step(first_argument: &OsString) -> bool {
 /// Runs the second step, whose last argument is the output.
 pub fn run_step(arguments: &[OsString]) -> Result<(), Failed> {
     let report = Reporter::new();
-    let command = env::var_os(COMMAND_VARIABLE).and_then(|line| words::split_shell(line.as_encoded_bytes()));
+    let command = env::var_os(COMMAND_VARIABLE).and_then(|line| words::NATIVE.split(line.as_encoded_bytes()));
     let (Some([dir, command @ ..]), Some(output)) = (command.as_deref(), arguments.last()) else {
         return Err(report.error(format!("{KEY_FLAG} is for the script that --dryrun --keep prints")));
     };

@@ -138,7 +138,7 @@ impl<'a> Value<'a> {
 
     /// Arguments for another tool.
     pub fn words(&self) -> Vec<OsString> {
-        words::split_tool_arguments(self.raw).unwrap_or_else(|| {
+        words::split_tool_arguments(self.raw, words::NATIVE).unwrap_or_else(|| {
             self.complain("balanced quotes");
             Vec::new()
         })

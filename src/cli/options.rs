@@ -73,6 +73,8 @@ pub enum Sides {
 pub enum Runtime {
     Static,
     Shared,
+    /// On Windows, a loader for the runtime that comes with the driver.
+    Hybrid,
     None,
 }
 
@@ -195,6 +197,10 @@ pub struct Options {
     pub nvlink_flags: Vec<OsString>,
     pub library_dirs: Vec<PathBuf>,
     pub runtime: Option<Runtime>,
+    /// The program will run on the emulator, which needs only PTX.
+    pub is_for_cpu: bool,
+    /// Whether a word that starts with `/` and names no file is a flag.
+    pub has_slash_flags: bool,
     pub no_device_runtime: bool,
     pub shared: bool,
     pub partial_link: bool,

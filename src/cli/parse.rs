@@ -53,6 +53,8 @@ impl Parser {
     fn word(&mut self, word: &OsStr) -> Result<(), String> {
         if let Some(file) = words::strip_prefix(word, "@") {
             self.insert_file(file.as_ref(), Syntax::Gcc)?;
+        } else if self.options.has_slash_flags && words::starts_with_any(word, &["/"]) && !Path::new(word).exists() {
+            self.unknown.push(word.to_owned());
         } else if word == "-" || !words::starts_with_any(word, &["-"]) {
             self.options.inputs.push(Input::File(words::unquote_path(word), self.options.language));
         } else if let Some((flag, name, attached)) = look_up(word) {

@@ -4,8 +4,42 @@
 //! the comma is kept.
 
 use std::ffi::{OsStr, OsString};
-use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Path, PathBuf};
+use system::os_str;
+
+/// The rules by which a line is split into words.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Shell {
+    Posix,
+    /// Those of Microsoft's C library: only double quotes group, and backslashes are special only before one.
+    Windows,
+}
+
+pub const NATIVE: Shell = if cfg!(windows) { Shell::Windows } else { Shell::Posix };
+
+impl Shell {
+    /// Nothing is expanded. `None` if a quote is left open.
+    pub fn split(self, text: &[u8]) -> Option<Vec<OsString>> {
+        let words =
+            if self == Shell::Posix { shlex::bytes::split(text)? } else { super::files::split_for_windows(text)? };
+        Some(words.iter().map(|word| os_str(word).into_owned()).collect())
+    }
+
+    /// In the way that build tools expect to read from nvcc: in double quotes, if at all.
+    pub fn quote(self, word: &OsStr) -> String {
+        let (word, is_posix) = (word.to_string_lossy(), self == Shell::Posix);
+        let is_plain = |c: char| c.is_alphanumeric() || "+,-./:=@_%".contains(c) || c == '\\' && !is_posix;
+        if !word.is_empty() && word.chars().all(is_plain) {
+            return word.into_owned();
+        }
+        let is_special = |at: usize, c: char| match self {
+            Shell::Posix => "\"\\$`".contains(c),
+            Shell::Windows => matches!(word[at..].trim_start_matches('\\').chars().next(), None | Some('"')),
+        };
+        let escaped = word.char_indices().flat_map(|(at, c)| is_special(at, c).then_some('\\').into_iter().chain([c]));
+        format!("\"{}\"", escaped.collect::<String>())
+    }
+}
 
 pub fn join(prefix: &str, rest: impl AsRef<OsStr>) -> OsString {
     let mut word = OsString::from(prefix);
@@ -14,40 +48,36 @@ pub fn join(prefix: &str, rest: impl AsRef<OsStr>) -> OsString {
 }
 
 pub fn strip_prefix<'a>(word: &'a OsStr, prefix: &str) -> Option<&'a OsStr> {
-    word.as_bytes().strip_prefix(prefix.as_bytes()).map(OsStr::from_bytes)
+    let rest = word.as_encoded_bytes().strip_prefix(prefix.as_bytes())?;
+    // SAFETY: the bytes are split right after a string of UTF-8.
+    Some(unsafe { OsStr::from_encoded_bytes_unchecked(rest) })
 }
 
 pub fn starts_with_any(word: &OsStr, prefixes: &[&str]) -> bool {
     prefixes.iter().any(|prefix| strip_prefix(word, prefix).is_some())
 }
 
-/// Splits as a POSIX shell does, without any expansion. `None` if a quote is left open.
-pub fn split_shell(text: &[u8]) -> Option<Vec<OsString>> {
-    Some(shlex::bytes::split(text)?.into_iter().map(OsString::from_vec).collect())
-}
-
-/// Quotes a word for a POSIX shell in the way that build tools expect to read from nvcc: in double quotes, if at all.
 pub fn quote(word: &OsStr) -> String {
-    let word = word.to_string_lossy();
-    if !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "+,-./:=@_%".contains(c)) {
-        return word.into_owned();
-    }
-    let escaped = word.chars().flat_map(|c| "\"\\$`".contains(c).then_some('\\').into_iter().chain([c]));
-    format!("\"{}\"", escaped.collect::<String>())
+    NATIVE.quote(word)
 }
 
 pub fn quote_all(words: impl IntoIterator<Item = impl AsRef<OsStr>>) -> String {
     words.into_iter().map(|word| quote(word.as_ref())).collect::<Vec<_>>().join(" ")
 }
 
-/// Splits at commas outside double quotes and parentheses, where `splits(piece so far, rest)` agrees. `\,` is a comma.
-fn split_commas(text: &[u8], splits: impl Fn(&[u8], &[u8]) -> bool) -> Vec<Vec<u8>> {
+/// Splits at commas outside double quotes and parentheses, where `splits(piece so far, rest)` agrees. `\,` is a comma,
+/// unless `ends_folder(piece so far)` takes the backslash for the end of a path.
+fn split_commas(
+    text: &[u8],
+    ends_folder: impl Fn(&[u8]) -> bool,
+    splits: impl Fn(&[u8], &[u8]) -> bool,
+) -> Vec<Vec<u8>> {
     let (mut pieces, mut piece) = (Vec::new(), Vec::new());
     let (mut quoted, mut depth, mut at) = (false, 0, 0);
     while let Some(&byte) = text.get(at) {
         at += 1;
         match (byte, text.get(at)) {
-            (b'\\', Some(b',')) => {
+            (b'\\', Some(b',')) if !ends_folder(&piece) => {
                 piece.push(b',');
                 at += 1;
                 continue;
@@ -76,27 +106,30 @@ pub fn split_definitions(text: &str) -> Vec<String> {
         let is_name = name > 0 && !rest[0].is_ascii_digit() && matches!(rest.get(name), None | Some(b'=' | b','));
         is_name && count(b'<') <= count(b'>') && count(b'{') <= count(b'}')
     };
-    let pieces = split_commas(text.as_bytes(), starts_definition);
+    let pieces = split_commas(text.as_bytes(), |_| false, starts_definition);
     pieces.iter().map(|piece| String::from_utf8_lossy(piece).into_owned()).collect()
 }
 
 /// A comma list of paths, unless the whole of it names something that exists.
 pub fn split_paths(list: &OsStr) -> Vec<PathBuf> {
-    let bytes = list.as_bytes();
+    let bytes = list.as_encoded_bytes();
     if bytes.iter().any(|byte| b",\"".contains(byte)) && Path::new(list).exists() {
         return vec![list.into()];
     }
-    split_commas(bytes, |_, _| true).iter().map(|piece| unquote_path(OsStr::from_bytes(piece))).collect()
+    split_commas(bytes, |_| NATIVE == Shell::Windows, |_, _| true)
+        .iter()
+        .map(|piece| unquote_path(&os_str(piece)))
+        .collect()
 }
 
 /// nvcc pastes paths into shell lines, so some callers wrap them in a further pair of quotes.
 pub fn unquote_path(path: &OsStr) -> PathBuf {
-    let inner = path.as_bytes().strip_prefix(b"\"").and_then(|rest| rest.strip_suffix(b"\""));
-    inner.filter(|_| !Path::new(path).exists()).map_or(path, OsStr::from_bytes).into()
+    let inner = path.as_encoded_bytes().strip_prefix(b"\"").and_then(|rest| rest.strip_suffix(b"\""));
+    inner.filter(|_| !Path::new(path).exists()).map_or(path.into(), os_str).into_owned().into()
 }
 
 /// The value of `-Xcompiler` and its kin: split at commas, then as a shell would.
-pub fn split_tool_arguments(list: &OsStr) -> Option<Vec<OsString>> {
+pub fn split_tool_arguments(list: &OsStr, shell: Shell) -> Option<Vec<OsString>> {
     let splits = |piece: &[u8], rest: &[u8]| {
         let word = piece.rsplit(|&byte| byte == b' ').next().unwrap_or_default();
         let is_pass_through =
@@ -105,9 +138,11 @@ pub fn split_tool_arguments(list: &OsStr) -> Option<Vec<OsString>> {
             word.starts_with(b"-f") && word.contains(&b'=') && rest.first().is_some_and(u8::is_ascii_alphabetic);
         !is_pass_through && !continues_value
     };
+    // CMake passes `-FdFOLDER\,-FS`.
+    let ends_folder = |piece: &[u8]| shell == Shell::Windows && matches!(piece, [b'-' | b'/', b'F' | b'I', ..]);
     let mut words = Vec::new();
-    for piece in split_commas(list.as_bytes(), splits) {
-        words.extend(split_shell(&piece)?);
+    for piece in split_commas(list.as_encoded_bytes(), ends_folder, splits) {
+        words.extend(shell.split(&piece)?);
     }
     Some(words)
 }
@@ -127,7 +162,7 @@ mod tests {
 
     #[test]
     fn tool_arguments_follow_nvcc() {
-        let split = |list: &str| split_tool_arguments(list.as_ref()).unwrap();
+        let split = |list: &str| split_tool_arguments(list.as_ref(), Shell::Posix).unwrap();
         assert_eq!(split("-fPIC,-Wall -Wextra"), ["-fPIC", "-Wall", "-Wextra"]);
         assert_eq!(split("'-fPIC'"), ["-fPIC"]);
         assert_eq!(split(r#","-O3","-I/a b""#), ["-O3", "-I/a b"]);
@@ -138,8 +173,22 @@ mod tests {
     }
 
     #[test]
+    fn tool_arguments_keep_backslashes_on_windows() {
+        let split = |list: &str| split_tool_arguments(list.as_ref(), Shell::Windows).unwrap();
+        assert_eq!(split("/EHsc /MD /FS"), ["/EHsc", "/MD", "/FS"]);
+        assert_eq!(split(r"-FdCMakeFiles\a.dir\,-FS"), [r"-FdCMakeFiles\a.dir\", "-FS"]);
+        assert_eq!(split(r#"/Fd"C:\it's (x86)\a,b.pdb",/W3"#), [r"/FdC:\it's (x86)\a,b.pdb", "/W3"]);
+        assert_eq!(split(r"-Wl\,--stack\,9"), ["-Wl,--stack,9"]);
+    }
+
+    #[test]
     fn quoting_survives_a_shell() {
-        let words = ["plain", "", "a b", "$HOME", "q\"uote", "back\\slash", "`x`", "it's", "日本"];
-        assert_eq!(split_shell(quote_all(words).as_bytes()).unwrap(), words);
+        let words =
+            ["plain", "", "a b", "$HOME", "q\"uote", "back\\slash", "`x`", "it's", "日本", r"C:\a b\", r#"\\"\"#];
+        for shell in [Shell::Posix, Shell::Windows] {
+            let line = words.map(|word| shell.quote(word.as_ref())).join(" ");
+            assert_eq!(shell.split(line.as_bytes()).unwrap(), words);
+        }
+        assert_eq!(Shell::Windows.quote(r"-IC:\a b\c".as_ref()), r#""-IC:\a b\c""#);
     }
 }

@@ -28,7 +28,6 @@ use jobs::Stack;
 use ptx::fatbin::Entry;
 use std::fs::{self, File};
 use std::io;
-use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
 use std::process::{Command, Output, Stdio};
 use std::sync::Mutex;
@@ -160,11 +159,12 @@ impl<'a> Executor<'a> {
     fn capture(&self, command: &mut Command) -> Result<Output, Failed> {
         let program = Path::new(command.get_program()).to_owned();
         let _span = self.trace.span("tool", || program.file_name().unwrap_or_default().to_string_lossy().into());
-        command.env("TMPDIR", self.temporary_dir).stdout(Stdio::piped()).stderr(Stdio::piped());
+        command.envs(system::file::TEMPORARY_VARIABLES.iter().map(|name| (name, self.temporary_dir)));
+        command.stdout(Stdio::piped()).stderr(Stdio::piped());
         let program = program.display();
         let output =
             process::run(command).map_err(|error| self.report.error(format!("cannot run {program}: {error}")))?;
-        if output.status.signal().is_some() {
+        if process::was_killed(output.status) {
             self.report.relay(&output.stderr);
             return Err(self.report.error(format!("{program} was killed ({})", output.status)));
         }

@@ -23,9 +23,7 @@ impl Executor<'_> {
         let dir = output.parent().filter(|dir| !dir.as_os_str().is_empty()).unwrap_or(".".as_ref());
         match output.metadata() {
             Ok(metadata) if metadata.is_dir() => return self.written(output, Err(io::ErrorKind::IsADirectory.into())),
-            Ok(metadata) if !metadata.is_file() || output.starts_with("/dev/fd") || dir == "/dev" => {
-                return create(output);
-            }
+            _ if system::file::is_device(output) => return create(output),
             _ => self.written(output, dir.metadata())?,
         };
         if writing == Writing::InPlace {

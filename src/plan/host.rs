@@ -5,7 +5,6 @@ use crate::cli::{Language, Options, words};
 use base::PrefixMap;
 use compiler::PreprocessorOption as Pre;
 use std::ffi::{OsStr, OsString};
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use target::Triple;
 
@@ -175,9 +174,9 @@ impl Host {
 
 /// As in GCC, the old prefix may have an `=` in it.
 fn prefix_pair(flag: &OsStr, names: &[&str]) -> Option<(OsString, OsString)> {
-    let pair = names.iter().find_map(|name| words::strip_prefix(flag, name))?.as_bytes();
+    let pair = names.iter().find_map(|name| words::strip_prefix(flag, name))?.as_encoded_bytes();
     let at = pair.iter().rposition(|&byte| byte == b'=')?;
-    Some((OsStr::from_bytes(&pair[..at]).into(), OsStr::from_bytes(&pair[at + 1..]).into()))
+    Some((system::os_str(&pair[..at]).into(), system::os_str(&pair[at + 1..]).into()))
 }
 
 fn choose_compiler(named: Option<&Path>, triple: &Triple) -> PathBuf {

@@ -143,8 +143,8 @@ impl Planner<'_> {
             }
             Some(Runtime::None) => None,
             Some(Runtime::Shared) => Some("cudart"),
-            None if !has_static => Some("cudart"),
-            Some(Runtime::Static) | None => Some("cudart_static"),
+            Some(Runtime::Hybrid) | None if !has_static => Some("cudart"),
+            Some(Runtime::Static | Runtime::Hybrid) | None => Some("cudart_static"),
         };
         Ok(self.device_runtime().map(|_| "cudadevrt").into_iter().chain(runtime).collect())
     }

@@ -24,8 +24,8 @@ use gpu::Selection;
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use survey::Survey;
-use target::Triple;
-use toolkit::{Assembler, Toolkit, Version};
+use target::{System, Triple};
+use toolkit::{Assembler, Toolkit, ToolkitSearch, Version};
 
 pub struct Planner<'a> {
     options: &'a Options,
@@ -63,6 +63,7 @@ impl<'a> Planner<'a> {
         let of_objects = (!files(options).any(|(_, language)| is_source(language))).then(|| choice.for_runtime());
         let toolkit =
             of_objects.flatten().or_else(|| toolkit::find(&options.toolkit, &triple, |why| report.warning(why)));
+        let toolkit = toolkit.or_else(|| without_ptxas(options, &triple));
         let is_fresh = |language| match language {
             Some(Language::Cuda) => options.relocatable || options.extensible,
             _ => language == Some(Language::Ptx),
@@ -70,7 +71,7 @@ impl<'a> Planner<'a> {
         let fresh = toolkit.as_ref().filter(|_| files(options).any(|(_, language)| is_fresh(language)));
         let device_linker = choice.for_device_link(fresh.map(|toolkit| toolkit.version));
         survey.search_default_dirs(device_linker.as_ref().or(toolkit.as_ref()), options, &host);
-        let ptxas = toolkit.as_ref().map(|toolkit| &toolkit.ptxas).or(options.toolkit.ptxas.as_ref());
+        let ptxas = toolkit.as_ref().and_then(|toolkit| toolkit.ptxas.as_ref()).or(options.toolkit.ptxas.as_ref());
         let version = toolkit.as_ref().map_or(Version::DEFAULT, |toolkit| toolkit.version);
         let assembler = Assembler::ask(ptxas.map_or("ptxas".as_ref(), PathBuf::as_path), version);
         // The passes that are preprocessed have to be those that an object would have.
@@ -81,6 +82,12 @@ impl<'a> Planner<'a> {
         if !archs_are_named {
             gpus = Selection::with_cubin_and_ptx(assembler.version.default_arch());
         }
+        let lacks_ptxas = toolkit.as_ref().is_some_and(|toolkit| toolkit.ptxas.is_none());
+        if lacks_ptxas && is_packed && is_for_emulator(options, &triple) {
+            gpus.passes.values_mut().for_each(|codes| (codes.ptx, _) = (true, codes.cubins.clear()));
+        }
+        let needs_ptxas = options.stage >= Stage::Cubin && !gpus.real_archs().is_empty();
+        let toolkit = toolkit.filter(|_| !(lacks_ptxas && needs_ptxas));
         Ok(Planner {
             options,
             report,
@@ -111,6 +118,9 @@ impl<'a> Planner<'a> {
     }
 
     pub fn missing_toolkit(&self) -> Failed {
+        if !toolkit::RUNS_NVIDIAS_TOOLS && without_ptxas(self.options, &self.triple).is_some() {
+            return self.report.error("NVIDIA has no ptxas for this system; use -ptx, or name one with --ptxas-path");
+        }
         self.report.error(toolkit::explain_absence(&self.options.toolkit, &self.triple))
     }
 
@@ -314,6 +324,17 @@ impl Source {
         };
         with_suffix(self.path.file_stem().unwrap_or_default().as_ref(), suffix)
     }
+}
+
+/// Where no GPU can run the program, PTX stands in for each cubin that there is no ptxas to make.
+fn is_for_emulator(options: &Options, triple: &Triple) -> bool {
+    options.is_for_cpu || matches!(triple.system, System::FreeBsd | System::MacOs)
+}
+
+/// The last resort, which serves as long as nothing is assembled. A damaged toolkit is none.
+fn without_ptxas(options: &Options, triple: &Triple) -> Option<Toolkit> {
+    let search = ToolkitSearch { waives_ptxas: true, ..options.toolkit.clone() };
+    toolkit::find(&search, triple, drop).filter(|toolkit| toolkit::damage(&toolkit.root).is_none())
 }
 
 fn with_suffix(path: &Path, suffix: &str) -> PathBuf {

@@ -5,9 +5,7 @@ use object::read::archive::ArchiveFile;
 use object::{FileFlags, Object, ObjectSection, ReadCache, ReadRef};
 use ptx::fatbin::{self, Entry, Kind};
 use serde::{Deserialize, Serialize};
-use std::ffi::OsStr;
 use std::fs::File;
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use target::Arch;
 use toolkit::Version;
@@ -62,7 +60,7 @@ impl Contents {
                 let (offset, size) = member.file_range();
                 contents.add_object(cache.range(offset, size));
             } else {
-                let named = path.with_file_name(OsStr::from_bytes(member.name()));
+                let named = path.with_file_name(system::os_str(member.name()));
                 File::open(&named).into_iter().for_each(|file| contents.add_object(&ReadCache::new(file)));
                 contents.thin_members.push(named);
             }

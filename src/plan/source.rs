@@ -81,7 +81,14 @@ impl Planner<'_> {
     fn show_include_search(&self, source: &Source) -> Option<Step> {
         let is_asked = self.options.host_flags.iter().any(|flag| flag == "-v") && source.language == Language::Cuda;
         is_asked.then(|| {
-            Step::Tool(self.host_call(Language::Cxx).args(["-E", "-x", "c++", "/dev/null", "-o", "/dev/null"]))
+            Step::Tool(self.host_call(Language::Cxx).args([
+                "-E",
+                "-x",
+                "c++",
+                system::file::NULL,
+                "-o",
+                system::file::NULL,
+            ]))
         })
     }
 
@@ -139,7 +146,7 @@ impl Planner<'_> {
         let name = host.debug_name(&source.path);
         let (module_seed, place_seed) = self.module_seeds(&source.path, &name, output);
         let object = if self.links() { source.default_name(Stage::Object) } else { output.to_owned() };
-        let beside = if object == *"-" || object.starts_with("/dev") { source.scratch_file("o") } else { object };
+        let beside = if object == *"-" || system::file::is_device(&object) { source.scratch_file("o") } else { object };
         let passing = format!("warpcc{}", store::digest([source.scratch.as_os_str().as_encoded_bytes()]));
         let beside_output = (host.writing([]) == Writing::InPlace).then(|| beside.with_extension(passing));
         let host_flags = host.compile_flags(Language::Cuda);

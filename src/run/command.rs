@@ -27,6 +27,12 @@ Options:
 ";
 
 pub fn command(arguments: &[OsString]) -> Result<ExitCode, Failed> {
+    let status = status_of(arguments)?;
+    // Windows has 32 bits for it, and `ExitCode` eight.
+    Ok(u8::try_from(status).unwrap_or_else(|_| std::process::exit(status)).into())
+}
+
+fn status_of(arguments: &[OsString]) -> Result<i32, Failed> {
     let report = Reporter::new();
     let mut options = run::Options { device: Device::Auto, checks: true, nvrtc: None };
     let first = arguments.iter().position(|word| !read_option(word, &mut options)).unwrap_or(arguments.len());
@@ -34,7 +40,7 @@ pub fn command(arguments: &[OsString]) -> Result<ExitCode, Failed> {
         |program: &Path, arguments, options| run::execute(program, arguments, options).map_err(|why| report.error(why));
     match &arguments[first..] {
         [] => Err(report.error(format!("name a source file or a program\n{USAGE}"))),
-        [word, ..] if word == "--help" || word == "-h" => crate::print(USAGE).map(|()| ExitCode::SUCCESS),
+        [word, ..] if word == "--help" || word == "-h" => crate::print(USAGE).map(|()| 0),
         [program, rest @ ..] if is_program(program) => {
             execute(program.as_ref(), rest.strip_prefix(&["--".into()]).unwrap_or(rest), options)
         }
@@ -64,9 +70,9 @@ fn read_option(word: &OsString, options: &mut run::Options) -> bool {
 }
 
 fn is_program(word: &OsString) -> bool {
-    let is_input = Path::new(word)
-        .extension()
-        .is_some_and(|suffix| ["cu", "cpp", "cc", "cxx", "c", "o", "a"].iter().any(|known| suffix == *known));
+    let is_input = Path::new(word).extension().is_some_and(|suffix| {
+        ["cu", "cpp", "cc", "cxx", "c", "o", "a", "obj", "lib"].iter().any(|known| suffix == *known)
+    });
     !is_input && !cli::words::starts_with_any(word, &["-", "@"])
 }
 
@@ -86,6 +92,7 @@ fn build(flags: &[OsString], device: Device, folder: &Path, report: &Reporter) -
     }
     if device == Device::Cpu {
         options.runtime = Some(Runtime::Shared);
+        options.is_for_cpu = true;
         options.device_debug = options.device_debug.max(DebugInfo::Lines);
     }
     let program = Path::new(".").join(options.output.get_or_insert_with(|| folder.join("program")));

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::path::Path;
 use std::process::{Command, Stdio};
 
-use object::{Object, ObjectSection, ObjectSymbol, ReadCache};
+use object::{BinaryFormat, Object, ObjectSection, ObjectSymbol, ReadCache};
 
 /// NVIDIA's libraries that hold only machine code, or talk to the driver themselves.
 const CLOSED_LIBRARIES: &[(&str, &str)] = &[
@@ -26,16 +26,16 @@ pub fn check_runs_on_cpu(program: &Path) -> Result<(), String> {
     let name = program.display();
     let bytes = ReadCache::new(File::open(program).map_err(|why| format!("cannot read {name}: {why}"))?);
     let Ok(file) = object::File::parse(&bytes) else { return Ok(()) };
+    if file.format() == BinaryFormat::Pe {
+        return check_windows_program(program, &file);
+    }
     let has_section = |wanted: &str| file.sections().any(|section| section.name() == Ok(wanted));
     let imports =
         |wanted: &str| file.dynamic_symbols().any(|symbol| symbol.is_undefined() && symbol.name() == Ok(wanted));
     let has_own_runtime =
         file.symbols().any(|symbol| symbol.is_definition() && symbol.name() == Ok("__cudaRegisterFatBinary"));
     if has_own_runtime || (has_section(".nvFatBinSegment") && !imports("__cudaRegisterFatBinary")) {
-        return Err(format!(
-            "{name} has the static CUDA runtime linked in, which the CPU run cannot replace; link it with \
-             `-cudart shared` (in CMake, set CMAKE_CUDA_RUNTIME_LIBRARY to Shared)"
-        ));
+        return Err(has_own_runtime_message(program));
     }
     if !has_section(".interp") {
         return Ok(());
@@ -43,13 +43,44 @@ pub fn check_runs_on_cpu(program: &Path) -> Result<(), String> {
     // With this variable the dynamic loader lists the libraries, and does not start the program.
     let listing = Command::new(program).env("LD_TRACE_LOADED_OBJECTS", "1").stdin(Stdio::null()).output();
     let listing = listing.map_err(|why| format!("cannot run {name}: {why}"))?.stdout;
-    for library in String::from_utf8_lossy(&listing).lines().filter_map(|line| line.split_whitespace().next()) {
-        if let Some((_, product)) = CLOSED_LIBRARIES.iter().find(|(prefix, _)| library.starts_with(prefix)) {
+    let listing = String::from_utf8_lossy(&listing);
+    listing.lines().filter_map(|line| line.split_whitespace().next()).try_for_each(|it| check_library(program, it, it))
+}
+
+fn check_windows_program<'a>(program: &Path, file: &impl Object<'a>) -> Result<(), String> {
+    let mut has_runtime = false;
+    for import in file.imports().into_iter().flatten().flatten() {
+        let library = String::from_utf8_lossy(import.library()).to_lowercase();
+        let on_linux = if library == "nvcuda.dll" { "libcuda.so".to_owned() } else { format!("lib{library}") };
+        check_library(program, &library, &on_linux)?;
+        has_runtime |= library.starts_with("cudart64_");
+        let beside = program.with_file_name(&library);
+        if library.starts_with("cudart64_") && std::fs::read(&beside).is_ok_and(|it| it != super::stand_in::BYTES) {
             return Err(format!(
-                "{name} uses {product} ({library}), a closed library that works only with a GPU; run the program on \
-                 one, or build it without that library"
+                "Windows would load {} in place of the CPU run's runtime; move it away",
+                beside.display()
             ));
         }
     }
-    Ok(())
+    // The linker cuts the name short.
+    let has_kernels = file.sections().any(|section| section.name().is_ok_and(|name| name.starts_with(".nvFatBi")));
+    if has_kernels && !has_runtime { Err(has_own_runtime_message(program)) } else { Ok(()) }
+}
+
+fn has_own_runtime_message(program: &Path) -> String {
+    format!(
+        "{} has the static CUDA runtime linked in, which the CPU run cannot replace; link it with `-cudart shared` (in \
+         CMake, set CMAKE_CUDA_RUNTIME_LIBRARY to Shared)",
+        program.display()
+    )
+}
+
+fn check_library(program: &Path, library: &str, name_on_linux: &str) -> Result<(), String> {
+    let closed = CLOSED_LIBRARIES.iter().find(|(prefix, _)| name_on_linux.starts_with(prefix));
+    let Some((_, product)) = closed else { return Ok(()) };
+    Err(format!(
+        "{} uses {product} ({library}), a closed library that works only with a GPU; run the program on one, or build it \
+         without that library",
+        program.display()
+    ))
 }

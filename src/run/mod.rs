@@ -2,15 +2,18 @@
 
 mod command;
 mod inspect;
+#[cfg_attr(not(target_os = "linux"), path = "search_path.rs")]
 mod preload;
+pub mod stand_in;
 
 pub use command::command;
 
+use crate::exec::process;
 use preload::Preloaded;
 use std::ffi::OsString;
-use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
-use std::process::{Command, ExitCode};
+use std::process::Command;
+use toolkit::Toolkit;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Device {
@@ -43,7 +46,7 @@ pub struct Options {
 }
 
 /// Returns the program's own status, or 128 plus the signal that ended it.
-pub fn execute(program: &Path, arguments: &[OsString], options: Options) -> Result<ExitCode, String> {
+pub fn execute(program: &Path, arguments: &[OsString], options: Options) -> Result<i32, String> {
     let program = locate(program)?;
     let mut command = Command::new(&program);
     let mut preloaded = Preloaded::default();
@@ -58,24 +61,44 @@ pub fn execute(program: &Path, arguments: &[OsString], options: Options) -> Resu
     match if is_left_alone { Device::Auto } else { options.device.resolve() } {
         Device::Cpu => {
             inspect::check_runs_on_cpu(&program)?;
-            preloaded
-                .add_stand_in(&mut command, options.checks)
-                .map_err(|why| format!("cannot set up the CPU run: {why}"))?
+            if options.checks {
+                command.env_remove("WARPCC_NO_CHECKS")
+            } else {
+                command.env("WARPCC_NO_CHECKS", "1")
+            };
+            preloaded.add_stand_in().map_err(|why| format!("cannot set up the CPU run: {why}"))?
         }
         Device::Gpu if crate::gpus::visible().is_empty() => {
             return Err("no GPU found; use --cpu to run on the CPU".to_owned());
         }
         _ => {}
     }
+    if cfg!(windows) {
+        find_runtime(&mut command, toolkit::find(&Default::default(), &target::Triple::native(), drop).as_ref());
+    }
     preloaded.apply(&mut command);
-    let ran = crate::exec::process::run_program(command.args(arguments));
+    let ran = process::run_program(command.args(arguments));
     let status = ran.map_err(|why| format!("cannot run {}: {why}", program.display()))?.status;
-    if status.signal() == Some(libc::SIGSEGV) {
+    if process::had_memory_fault(status) {
         let message =
             "the program's host code crashed with a segmentation fault; reading a device pointer is one cause";
         crate::report::Reporter::new().note(message);
     }
-    Ok(ExitCode::from(status.code().or(status.signal().map(|signal| 128 + signal)).unwrap_or(1) as u8))
+    Ok(process::exit_code(status))
+}
+
+/// A Windows program records no folder for its DLLs, and a wheel's are not on `PATH`.
+pub fn find_runtime<'a>(command: &'a mut Command, toolkit: Option<&Toolkit>) -> &'a mut Command {
+    search_first(command, &toolkit.filter(|_| cfg!(windows)).map(Toolkit::dll_dirs).unwrap_or_default());
+    command
+}
+
+/// Puts `folders` at the start of the command's `PATH`.
+fn search_first(command: &mut Command, folders: &[PathBuf]) {
+    let own = command.get_envs().find(|(name, _)| *name == "PATH").and_then(|(_, list)| list.map(OsString::from));
+    let rest = own.or_else(|| std::env::var_os("PATH")).unwrap_or_default();
+    let list = std::env::join_paths(folders.iter().cloned().chain(std::env::split_paths(&rest)));
+    command.envs(list.ok().filter(|_| !folders.is_empty()).map(|list| ("PATH", list)));
 }
 
 /// A bare name is looked for in the working folder, then on `PATH`.
@@ -83,8 +106,5 @@ fn locate(program: &Path) -> Result<PathBuf, String> {
     let is_bare = program.components().count() == 1;
     let here = if is_bare { Path::new(".").join(program) } else { program.to_owned() };
     let on_path = || program.to_str().filter(|_| is_bare).and_then(toolkit::places::on_path);
-    Some(here)
-        .filter(|path| path.is_file())
-        .or_else(on_path)
-        .ok_or_else(|| format!("{}: no such program", program.display()))
+    system::file::program_at(&here).or_else(on_path).ok_or_else(|| format!("{}: no such program", program.display()))
 }

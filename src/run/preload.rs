@@ -15,12 +15,8 @@ macro_rules! built {
 }
 
 /// The stand-in, and an almost empty library with the name of each release of the runtime.
-const LIBRARIES: [&[u8]; 4] = [
-    include_bytes!(env!("WARPCC_STAND_IN")),
-    built!("libcudart.so.11.0"),
-    built!("libcudart.so.12"),
-    built!("libcudart.so.13"),
-];
+static LIBRARIES: [&[u8]; 4] =
+    [super::stand_in::BYTES, built!("libcudart.so.11.0"), built!("libcudart.so.12"), built!("libcudart.so.13")];
 
 /// It has to live as long as the program.
 #[derive(Default)]
@@ -31,16 +27,11 @@ pub struct Preloaded {
 
 impl Preloaded {
     /// The libraries are kept in memory, so no folder has to be writable or allow execution, and nothing is left behind.
-    pub fn add_stand_in(&mut self, command: &mut Command, checks: bool) -> io::Result<()> {
+    pub fn add_stand_in(&mut self) -> io::Result<()> {
         for bytes in LIBRARIES {
             let library = self.path_of(in_memory(bytes)?)?;
             self.libraries.push(library);
         }
-        if checks {
-            command.env_remove("WARPCC_NO_CHECKS")
-        } else {
-            command.env("WARPCC_NO_CHECKS", "1")
-        };
         Ok(())
     }
 

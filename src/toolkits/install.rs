@@ -131,23 +131,27 @@ fn download(requirement: &str, libraries: &BTreeSet<String>, target: &Path, scra
     let mut extras: Vec<_> =
         ["nvcc", "cudart", "cccl"].into_iter().chain(libraries.iter().map(String::as_str)).collect();
     extras.retain(|&extra| extra != "cccl" || other_cccl.is_none());
-    let mut pip = Command::new("python3");
+    let python = python();
+    let mut pip = Command::new(python);
     pip.args(["-m", "pip", "install", "--only-binary=:all:", "--no-compile", "--no-warn-conflicts"]);
     // The user's settings say where packages come from, but not which are installed or where.
-    pip.env("PIP_NO_DEPS", "false").env("PIP_DRY_RUN", "false").args([
-        "--no-user",
-        "--prefix=",
-        "--root=/",
-        "--target",
-    ]);
-    pip.arg(target).arg(format!("cuda-toolkit[{}]{requirement}", extras.join(","))).args(other_cccl);
-    pip.env("TMPDIR", scratch).env("PIP_ROOT_USER_ACTION", "ignore").env("PIP_REQUIRE_VIRTUALENV", "false");
+    let root = scratch.ancestors().last().unwrap_or(scratch);
+    pip.env("PIP_NO_DEPS", "false").env("PIP_DRY_RUN", "false").args(["--no-user", "--prefix=", "--root"]).arg(root);
+    pip.arg("--target").arg(target).arg(format!("cuda-toolkit[{}]{requirement}", extras.join(","))).args(other_cccl);
+    pip.envs(system::file::TEMPORARY_VARIABLES.iter().map(|name| (name, scratch)));
+    pip.env("PIP_ROOT_USER_ACTION", "ignore").env("PIP_REQUIRE_VIRTUALENV", "false");
     // Standard output is kept for the toolkit's path.
     match process::run(pip.stdout(std::io::stderr())) {
         Ok(output) if output.status.success() => Ok(()),
         Ok(_) => Err("pip could not install the toolkit; its message is above".to_owned()),
-        Err(error) => Err(format!("cannot run python3, whose pip gets the toolkit: {error}")),
+        Err(error) => Err(format!("cannot run {python}, whose pip gets the toolkit: {error}")),
     }
+}
+
+/// On Windows `python3` is usually only a link to a shop.
+fn python() -> &'static str {
+    let names = ["py", "python"].into_iter().filter(|_| cfg!(windows));
+    names.into_iter().find(|name| toolkit::places::on_path(name).is_some()).unwrap_or("python3")
 }
 
 /// Wheels cannot hold symlinks, and builds that link without warpcc need `libNAME.so`.
@@ -156,7 +160,7 @@ fn add_library_links(toolkit: &Toolkit) -> io::Result<()> {
         let name = library.file_name().unwrap_or_default().to_string_lossy();
         let link = name.split_once(".so.").map(|(stem, _)| library.with_file_name(format!("{stem}.so")));
         if let Some(link) = link.filter(|link| !link.exists()) {
-            std::os::unix::fs::symlink(&*name, link)?;
+            system::file::link(Path::new(&*name), &link)?;
         }
     }
     Ok(())

@@ -73,16 +73,16 @@ fn list(arguments: &[OsString]) -> Result<String, String> {
 }
 
 fn describe(toolkit: &Toolkit, verdict: &str) -> String {
-    let runtimes = [toolkit.library("libcudart_static.a"), toolkit.versioned_library("cudart")];
+    let runtimes = [toolkit.archive("cudart_static"), toolkit.versioned_library("cudart"), toolkit.dll("cudart")];
     let wheels = toolkit.root.parent().filter(|_| toolkit.root.ends_with("cuda_nvcc"));
     let top = wheels.unwrap_or(&toolkit.root);
     let parts: [(&str, Vec<PathBuf>); 6] = [
-        ("ptxas", vec![toolkit.ptxas.clone()]),
+        ("ptxas", toolkit.ptxas.iter().cloned().collect()),
         ("nvlink", toolkit.nvlink.iter().cloned().collect()),
         ("libdevice", toolkit.libdevice.iter().cloned().collect()),
         ("headers", toolkit.include_dirs.iter().chain(&toolkit.cccl_dir).cloned().collect()),
         ("cudart", runtimes.into_iter().flatten().collect()),
-        ("cudadevrt", toolkit.library("libcudadevrt.a").into_iter().collect()),
+        ("cudadevrt", toolkit.archive("cudadevrt").into_iter().collect()),
     ];
     let mut text = format!("  CUDA {}, {verdict}\n", toolkit.version);
     for (name, paths) in parts {

@@ -1,8 +1,7 @@
 //! Source files and places in them.
 
 use crate::trace::Trace;
-use std::ffi::OsString;
-use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 use std::thread::ThreadId;
@@ -107,8 +106,10 @@ impl PrefixMap {
 
     fn replaced(&self, path: &Path) -> Option<PathBuf> {
         let replace = |(old, new): &(OsString, OsString)| {
-            let rest = path.as_os_str().as_bytes().strip_prefix(old.as_bytes())?;
-            Some(OsString::from_vec([new.as_bytes(), rest].concat()).into())
+            let rest = path.as_os_str().as_encoded_bytes().strip_prefix(old.as_encoded_bytes())?;
+            // SAFETY: `old` is a whole string, so the rest starts at a character.
+            let rest = unsafe { OsStr::from_encoded_bytes_unchecked(rest) };
+            Some([new, rest].into_iter().collect::<OsString>().into())
         };
         self.0.iter().rev().find_map(replace)
     }

@@ -157,7 +157,7 @@ fn run_host_compiler(
     let mut output = host_cache::reuse_or_run(compilation, &mut command, &text.bytes, |command| {
         let mut output = compilation.driver.run(command)?;
         if let Some(file) = assembly_file.filter(|_| output.status.success()) {
-            output.stdout = std::fs::read(file).map_err(|error| {
+            output.stdout = std::fs::read(file).map(system::from_text_stream).map_err(|error| {
                 compilation.fail(&[Diagnostic::error(None, format!("cannot read '{}': {error}", file.display()))])
             })?;
         }

@@ -3,7 +3,6 @@
 use crate::{macros, supplement};
 use base::{Diagnostic, Origin};
 use hostcc::HostCompiler;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use syntax::preprocess::{self, Config, Features, Files, IncludeFolder, Input, Preprocessed, Search};
 use target::Arch;
@@ -227,8 +226,8 @@ fn search_order(options: &[PreprocessorOption], compiler: &HostCompiler) -> (Vec
         inherited.into_iter().flat_map(|(rank, paths)| paths.iter().map(move |it| (rank, it, Origin::User)));
     let with_identity = |(rank, path, origin): (Rank, &PathBuf, Origin)| {
         let path = under_sysroot(path, compiler).unwrap_or_else(|| path.clone());
-        let found = path.metadata().ok()?;
-        Some((rank, IncludeFolder { path, origin }, (found.dev(), found.ino())))
+        let identity = system::file::identity(&path).ok()?;
+        Some((rank, IncludeFolder { path, origin }, identity))
     };
     let mut existing: Vec<_> = given.chain(inherited).chain(standard).filter_map(with_identity).collect();
     existing.sort_by_key(|&(rank, ..)| rank);

@@ -35,3 +35,5 @@ mod properties;
 mod reference;
 mod stream;
 mod texture;
+#[cfg(not(target_os = "linux"))]
+mod versioned;

@@ -7,7 +7,6 @@ use crate::probe::Probe;
 use serde::{Deserialize, Serialize};
 use std::env;
 use std::ffi::OsString;
-use std::io::Read;
 use std::path::{Path, PathBuf};
 use store::{Entry, Watch};
 
@@ -100,7 +99,7 @@ impl Description {
         }
         let files = words(&rule).into_iter().map(PathBuf::from);
         description.headers = files.filter(|file| file.is_file()).collect();
-        let command = log.lines().rfind(|line| line.starts_with(' ') && line.contains(" -E ")).unwrap_or_default();
+        let command = back_end_command(log);
         description.back_end = words(command);
         description.quote_folders = search_list(log, "#include \"");
         let mut folders = search_list(log, "#include <");
@@ -124,7 +123,7 @@ impl Description {
             log.lines().filter_map(|line| line.strip_prefix("ignoring ")?.split_once('"')?.1.strip_suffix('"'));
         // A back end or a specs file that appears in one of these would be used.
         let searched = ["COMPILER_PATH=", "LIBRARY_PATH="].into_iter().filter_map(|name| logged(log, name));
-        let named = ignored.chain(searched.flat_map(|list| list.split(':')));
+        let named = ignored.chain(searched.flat_map(|list| list.split(if cfg!(windows) { ';' } else { ':' })));
         let listed = [&self.user_folders, &self.system_folders, &self.headers].into_iter().flatten();
         let mut paths: Vec<&Path> = named.map(Path::new).chain(listed.map(PathBuf::as_path)).collect();
         paths.extend([program].into_iter().chain(self.back_end_program()));
@@ -138,7 +137,13 @@ impl Description {
     }
 }
 
+fn back_end_command(log: &str) -> &str {
+    log.lines().rfind(|line| line.starts_with(' ') && line.contains(" -E ")).unwrap_or_default()
+}
+
 fn words(line: &str) -> Vec<String> {
+    // clang doubles the backslashes of Windows' paths, and g++ does not.
+    let line = &if cfg!(windows) && !line.contains(r"\\") { line.replace('\\', r"\\") } else { line.into() };
     shlex::split(line).unwrap_or_else(|| line.split_whitespace().map(String::from).collect())
 }
 
@@ -153,8 +158,8 @@ pub fn search_list(log: &str, heading: &str) -> Vec<PathBuf> {
 }
 
 fn locate(program: &Path) -> PathBuf {
-    let folders = env::var_os("PATH").filter(|_| program.components().count() == 1);
-    let found = folders.iter().flat_map(env::split_paths).map(|folder| folder.join(program)).find(|it| it.is_file());
+    let is_bare = program.components().count() == 1;
+    let found = if is_bare { system::file::on_path(program) } else { system::file::program_at(program) };
     found.unwrap_or_else(|| program.to_owned())
 }
 
@@ -169,11 +174,9 @@ fn is_self_contained(flag: &OsString) -> bool {
 fn is_gcc_itself(program: &Path, log: &str) -> bool {
     let real = |path: &Path| path.canonicalize().ok();
     let answerer = logged(log, "COLLECT_GCC=").and_then(|name| real(&locate(name.as_ref())));
-    let mut magic = [0; 4];
-    let is_binary = std::fs::File::open(program).and_then(|mut file| file.read_exact(&mut magic)).is_ok();
-    let back_end = logged(log, " /").and_then(|command| command.split(' ').next());
-    (is_binary && magic == *b"\x7fELF")
+    let back_end = back_end_command(log).split(' ').nth(1).map(|path| Path::new(path.trim_matches('"')));
+    system::file::is_machine_code(program)
         && answerer.is_some_and(|answerer| Some(answerer) == real(program))
         && logged(log, "Reading specs from").is_none()
-        && back_end.is_some_and(|path| Path::new("/").join(path).is_file())
+        && back_end.is_some_and(|path| path.is_absolute() && path.is_file())
 }

@@ -6,8 +6,7 @@ use crate::compile::{self, Results};
 use crate::identity;
 use crate::status::{self, Status};
 use compiler::run_time::{self, Text};
-use std::ffi::{CStr, OsStr, c_char, c_int, c_void};
-use std::os::unix::ffi::OsStrExt;
+use std::ffi::{CStr, c_char, c_int, c_void};
 use std::panic::{self, AssertUnwindSafe};
 use std::ptr::{self, NonNull};
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -85,7 +84,8 @@ unsafe extern "C" fn nvrtcCreateProgram(
     headers: *const *const c_char,
     header_names: *const *const c_char,
 ) -> Status {
-    let text = |(name, bytes): (&[u8], &[u8])| Text { name: OsStr::from_bytes(name).into(), bytes: bytes.into() };
+    let text =
+        |(name, bytes): (&[u8], &[u8])| Text { name: system::os_str(name).into_owned().into(), bytes: bytes.into() };
     answer(|| unsafe {
         program.ok_or(Status::InvalidProgram)?;
         let name = bytes(name).ok().filter(|name| !name.is_empty()).unwrap_or(b"default_program");

@@ -60,7 +60,7 @@ pub fn installation() -> Result<&'static Installation, String> {
             "warpcc finds no toolkit of CUDA {major}; run `warpcc toolkit install {major}`, or name one with CUDA_HOME"
         )
     })?;
-    let assembler = Assembler::ask(&toolkit.ptxas, toolkit.version);
+    let assembler = Assembler::ask(toolkit.ptxas.as_deref().unwrap_or("ptxas".as_ref()), toolkit.version);
     let toolchain = compiler::run_time::Toolchain {
         version: (assembler.version.0, assembler.version.1, assembler.build),
         include_dirs: toolkit.include_dirs.iter().chain(&toolkit.cccl_dir).cloned().collect(),

@@ -5,7 +5,6 @@ use base::warning::{Action, Promotion};
 use compiler::PreprocessorOption as Pre;
 use compiler::run_time::Settings;
 use std::ffi::{OsStr, OsString};
-use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 use std::time::UNIX_EPOCH;
 use target::{DebugInfo, Dialect, FloatMode, HostAbi, Target};
@@ -204,7 +203,7 @@ impl Options {
                 Word(apply) => {
                     value().and_then(|word| apply(&mut options, str::from_utf8(word).ok()?)).ok_or_else(invalid)?
                 }
-                Text(apply) => apply(&mut options, OsStr::from_bytes(value().ok_or_else(invalid)?)),
+                Text(apply) => apply(&mut options, &system::os_str(value().ok_or_else(invalid)?)),
                 Refused(why) => return Err(format!("--{long} (-{short}) is not supported: {why}")),
             }
         }

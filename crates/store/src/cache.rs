@@ -3,7 +3,6 @@
 use crate::record;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::UNIX_EPOCH;
 
@@ -30,12 +29,8 @@ struct State {
 
 impl Watch {
     pub fn on(path: &Path) -> Watch {
-        let state = |file: std::fs::Metadata| State {
-            inode: file.ino(),
-            size: file.size(),
-            changed: (file.ctime(), file.ctime_nsec()),
-        };
-        Watch { path: path.to_owned(), state: path.metadata().ok().map(state) }
+        let state = |system::file::Status { inode, size, changed, .. }| State { inode, size, changed };
+        Watch { path: path.to_owned(), state: system::file::status(path).ok().map(state) }
     }
 
     /// Whether it may have changed while the answer was given, or could change again without a new time.

@@ -1,6 +1,7 @@
 //! The C library of a program that a library of warpcc's is loaded into.
 
 use std::ffi::{c_char, c_int};
+use std::path::PathBuf;
 
 #[cfg_attr(target_env = "msvc", link(name = "legacy_stdio_definitions"))]
 unsafe extern "C" {
@@ -28,6 +29,16 @@ cfg_select! {
             unsafe { libc::fwrite(text.as_ptr().cast(), 1, text.len(), stdout) };
         }
 
+        /// The file of the library that this code is in.
+        pub fn own_path() -> Option<PathBuf> {
+            // SAFETY: zeros are valid for `found`, in which the call leaves a C string if it succeeds.
+            unsafe {
+                let mut found: libc::Dl_info = std::mem::zeroed();
+                (libc::dladdr(own_path as *const _, &raw mut found) != 0)
+                    .then(|| crate::os_str(std::ffi::CStr::from_ptr(found.dli_fname).to_bytes()).into_owned().into())
+            }
+        }
+
         pub fn flush_streams() {
             // SAFETY: null stands for all streams.
             unsafe { libc::fflush(std::ptr::null_mut()) };
@@ -40,7 +51,10 @@ cfg_select! {
         }
     }
     windows => {
-        use windows_sys::Win32::System::LibraryLoader::{GetModuleHandleW, GetProcAddress};
+        use windows_sys::Win32::System::LibraryLoader::{
+            GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS, GET_MODULE_HANDLE_EX_FLAG_PIN, GetModuleFileNameW, GetModuleHandleExW,
+            GetModuleHandleW, GetProcAddress,
+        };
         use windows_sys::Win32::System::Threading::{GetCurrentProcess, TerminateProcess};
         use windows_sys::{s, w};
 
@@ -51,6 +65,18 @@ cfg_select! {
                 // SAFETY: the pointer and the length are the slice's.
                 unsafe { libc::write(1, part.as_ptr().cast(), part.len() as u32) };
             }
+        }
+
+        /// The file of the library that this code is in, which from now on stays loaded.
+        pub fn own_path() -> Option<PathBuf> {
+            let (mut module, mut name) = (std::ptr::null_mut(), vec![0; 1 << 15]);
+            let flags = GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS | GET_MODULE_HANDLE_EX_FLAG_PIN;
+            // SAFETY: with these flags the name is any address in the module, and the buffer comes with its length.
+            let length = unsafe {
+                (GetModuleHandleExW(flags, own_path as *const u16, &raw mut module) != 0)
+                    .then(|| GetModuleFileNameW(module, name.as_mut_ptr(), name.len() as u32))?
+            };
+            Some(String::from_utf16_lossy(&name[..length as usize]).into())
         }
 
         /// The program's C library need not be the one that this code was linked with.

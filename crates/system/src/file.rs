@@ -1,11 +1,41 @@
 //! Files' identities, permissions and links.
 
 use std::fs::Permissions;
-use std::io;
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 /// The name that reads as an empty file and takes any output.
 pub const NULL: &str = if cfg!(windows) { "NUL" } else { "/dev/null" };
+
+/// Where tools put their temporary files.
+pub const TEMPORARY_VARIABLES: &[&str] = if cfg!(windows) { &["TMP", "TEMP", "TMPDIR"] } else { &["TMPDIR"] };
+
+/// Whether this is a pipe, a terminal or the like, which can be written but not replaced.
+pub fn is_device(path: &Path) -> bool {
+    if cfg!(windows) {
+        return std::path::absolute(path).is_ok_and(|path| path.as_os_str().as_encoded_bytes().starts_with(br"\\.\"));
+    }
+    let is_descriptor = path.starts_with("/dev/fd") || path.parent().is_some_and(|folder| folder == "/dev");
+    path.metadata().is_ok_and(|file| !file.is_dir() && (!file.is_file() || is_descriptor))
+}
+
+/// A bare name as the search of `PATH` finds it, which on Windows adds a suffix.
+pub fn on_path(program: &Path) -> Option<PathBuf> {
+    std::env::split_paths(&std::env::var_os("PATH")?).find_map(|folder| program_at(&folder.join(program)))
+}
+
+/// The file that starts when this path is run.
+pub fn program_at(path: &Path) -> Option<PathBuf> {
+    let suffixed = cfg!(windows).then(|| path.with_added_extension("exe"));
+    suffixed.into_iter().chain([path.to_owned()]).find(|path| path.is_file())
+}
+
+/// Whether it starts as a program of ELF, Mach-O or PE does.
+pub fn is_machine_code(path: &Path) -> bool {
+    let mut start = [0; 2];
+    let is_read = std::fs::File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok();
+    is_read && [*b"\x7fE", *b"\xcf\xfa", *b"\xca\xfe", *b"MZ"].contains(&start)
+}
 
 /// What tells a file or folder from every other, and from itself before a change.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -36,8 +66,8 @@ cfg_select! {
             Some(Permissions::from_mode(mode))
         }
 
-        pub fn is_program(path: &Path) -> bool {
-            path.metadata().is_ok_and(|file| file.is_file() && file.mode() & 0o111 != 0)
+        pub fn may_be_run(path: &Path) -> bool {
+            path.metadata().is_ok_and(|file| file.mode() & 0o111 != 0)
         }
 
         /// Gives a file a second name. A relative `original` starts at the folder of `link`.
@@ -88,7 +118,7 @@ cfg_select! {
             None
         }
 
-        pub fn is_program(path: &Path) -> bool {
+        pub fn may_be_run(path: &Path) -> bool {
             path.is_file()
         }
 

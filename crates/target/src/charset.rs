@@ -1,6 +1,6 @@
-//! Character sets other than UTF-8. They are converted by the C library's `iconv`, as g++ converts them.
+//! Character sets other than UTF-8.
 
-use std::ffi::CString;
+use system::convert_text as convert;
 
 /// A name such as `ISO-8859-1`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -32,30 +32,4 @@ impl Charset {
     pub fn decode(&self, bytes: &[u8]) -> Result<Vec<u8>, String> {
         convert(&self.name(), "UTF-8", bytes)
     }
-}
-
-fn convert(from: &str, to: &str, bytes: &[u8]) -> Result<Vec<u8>, String> {
-    /// For each byte of the input, a character may need a shift sequence and four bytes of its own.
-    const MOST_GROWTH: usize = 8;
-    let unknown = || format!("there is no conversion from {from} to {to}");
-    let (source, target) = (CString::new(from).map_err(|_| unknown())?, CString::new(to).map_err(|_| unknown())?);
-    let mut converted = vec![0; (bytes.len() + 2) * MOST_GROWTH];
-    let (mut input, mut unread) = (bytes.as_ptr().cast_mut().cast(), bytes.len());
-    let (mut output, mut room) = (converted.as_mut_ptr().cast(), converted.len());
-    // SAFETY: each pointer comes with the length of its buffer, and `iconv` does not write to its input.
-    let has_failed = unsafe {
-        let converter = libc::iconv_open(target.as_ptr(), source.as_ptr());
-        if converter as isize == -1 {
-            return Err(unknown());
-        }
-        let has_failed = libc::iconv(converter, &mut input, &mut unread, &mut output, &mut room) == usize::MAX
-            || libc::iconv(converter, std::ptr::null_mut(), &mut 0, &mut output, &mut room) == usize::MAX;
-        libc::iconv_close(converter);
-        has_failed
-    };
-    if has_failed {
-        return Err(format!("a character cannot be converted from {from} to {to}"));
-    }
-    converted.truncate(converted.len() - room);
-    Ok(converted)
 }

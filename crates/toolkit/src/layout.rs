@@ -4,18 +4,21 @@ use super::release::Version;
 use crate::ToolkitSearch;
 use std::fs::File;
 use std::io::{BufRead, BufReader, Read};
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use target::{Cpu, System, Triple};
 
 const LIBDEVICE: &str = "libdevice.10.bc";
+
+/// Elsewhere a toolkit is Linux's, and gives its headers and libdevice.
+pub const RUNS_NVIDIAS_TOOLS: bool = cfg!(any(target_os = "linux", windows));
 
 #[derive(Clone, Debug)]
 pub struct Toolkit {
     pub root: PathBuf,
     /// That of the headers.
     pub version: Version,
-    pub ptxas: PathBuf,
+    /// Only a search that waives it finds a toolkit without.
+    pub ptxas: Option<PathBuf>,
     pub nvlink: Option<PathBuf>,
     pub libdevice: Option<PathBuf>,
     pub include_dirs: Vec<PathBuf>,
@@ -30,17 +33,18 @@ impl Toolkit {
         if !folder.is_dir() {
             return Err("no such folder".to_owned());
         }
-        let root = wheel_roots(folder).into_iter().next().filter(|_| !folder.join("bin/ptxas").exists());
+        let root = wheel_roots(folder).into_iter().next().filter(|_| !has_ptxas(folder));
         let root = root.unwrap_or_else(|| folder.to_owned());
         let root = std::path::absolute(&root).map_or(root, |root| root.components().collect());
         let prefixes = prefixes(&root, search, triple);
         let ptxas = match &search.ptxas {
-            Some(path) => path.clone(),
-            None => tool(&prefixes, "ptxas")?,
+            Some(path) => Some(path.clone()),
+            None if search.waives_ptxas || !RUNS_NVIDIAS_TOOLS => tool(&prefixes, "ptxas").ok(),
+            None => Some(tool(&prefixes, "ptxas")?),
         };
         let include_dirs = include_dirs(&prefixes);
         let version = header_version(&include_dirs).ok_or("no include/cuda.h or cuda_runtime_api.h with a version")?;
-        let libdevice_dir = search.libdevice_dir.clone().unwrap_or_else(|| root.join("nvvm/libdevice"));
+        let libdevice_dir = search.libdevice_dir.clone().unwrap_or_else(|| root.join("nvvm").join("libdevice"));
         let cccl_dirs = include_dirs.iter().map(|dir| dir.join("cccl"));
         Ok(Toolkit {
             version,
@@ -64,9 +68,31 @@ impl Toolkit {
         self.library_dirs.iter().flat_map(|dir| children(dir, &format!("lib{name}.so."))).min()
     }
 
+    /// Where Windows' toolkits have their DLLs. Before 13.0 each wheel has a folder of its own.
+    pub fn dll_dirs(&self) -> Vec<PathBuf> {
+        let wheels = self.root.parent().filter(|_| self.root.ends_with("cuda_nvcc")).map(|nvidia| children(nvidia, ""));
+        let prefixes = wheels.unwrap_or_else(|| vec![self.root.clone()]);
+        let dirs = prefixes.iter().flat_map(|prefix| ["x86_64", "x64", ""].map(|cpu| prefix.join("bin").join(cpu)));
+        dirs.filter(|dir| dir.is_dir()).map(|dir| dir.components().collect()).collect()
+    }
+
+    /// `NAME64_N.dll`.
+    pub fn dll(&self, name: &str) -> Option<PathBuf> {
+        self.dll_dirs().iter().flat_map(|dir| children(dir, &format!("{name}64_"))).next()
+    }
+
+    /// A static library, under the name of either Linux or Windows.
+    pub fn archive(&self, name: &str) -> Option<PathBuf> {
+        self.library(&format!("lib{name}.a")).or_else(|| self.library(&format!("{name}.lib")))
+    }
+
     pub fn is_from_wheels(&self) -> bool {
         self.root.parent().is_some_and(|parent| wheel_roots(parent).contains(&self.root))
     }
+}
+
+fn has_ptxas(root: &Path) -> bool {
+    ["bin/ptxas", "bin/ptxas.exe"].iter().any(|name| root.join(name).exists())
 }
 
 /// The entries of `dir` whose names start with `prefix`, sorted.
@@ -84,7 +110,7 @@ pub fn wheel_roots(folder: &Path) -> Vec<PathBuf> {
     let mut roots = children(&nvidia, "cu1");
     roots.reverse();
     roots.push(nvidia.join("cuda_nvcc"));
-    roots.retain(|root| root.join("bin").is_dir());
+    roots.retain(|root| root.join("bin").is_dir() || root.join("nvvm").is_dir());
     roots
 }
 
@@ -118,23 +144,28 @@ fn library_dirs(prefixes: &[PathBuf], triple: &Triple) -> Vec<PathBuf> {
         (_, Cpu::Other32) => vec!["lib"],
         _ => vec!["lib64", &multiarch, "lib"],
     };
-    let found =
-        prefixes.iter().filter_map(|prefix| names.iter().map(|name| prefix.join(name)).find(|dir| dir.is_dir()));
+    let found = prefixes.iter().filter_map(|prefix| {
+        names.iter().map(|name| PathBuf::from_iter(prefix.join(name).components())).find(|dir| dir.is_dir())
+    });
     let with_stubs = found.flat_map(|dir| [dir.clone(), dir.join("stubs")]);
     with_stubs.filter(|dir| dir.is_dir()).collect()
 }
 
 fn tool(prefixes: &[PathBuf], name: &str) -> Result<PathBuf, String> {
-    let mut paths =
-        prefixes.iter().flat_map(|prefix| ["", ".exe"].map(|suffix| prefix.join(format!("bin/{name}{suffix}"))));
+    let mut paths = prefixes
+        .iter()
+        .flat_map(|prefix| ["", ".exe"].map(|suffix| prefix.join("bin").join(format!("{name}{suffix}"))));
     let path = paths.find(|path| path.symlink_metadata().is_ok()).ok_or_else(|| format!("no bin/{name}"))?;
     let mut start = [0; 2];
     let mut file = File::open(&path).map_err(|error| format!("cannot open {}: {error}", path.display()))?;
-    if file.read_exact(&mut start).is_err() || ![*b"\x7fE", *b"#!", *b"MZ", *b"\xcf\xfa"].contains(&start) {
+    if file.read_exact(&mut start).is_err() || start != *b"#!" && !system::file::is_machine_code(&path) {
         return Err(format!("{} is a text file, not a program (a symlink that was copied as text?)", path.display()));
     }
-    if start != *b"MZ" && file.metadata().is_ok_and(|metadata| metadata.permissions().mode() & 0o111 == 0) {
+    if start != *b"MZ" && !system::file::may_be_run(&path) {
         return Err(format!("{} is not executable", path.display()));
+    }
+    if !RUNS_NVIDIAS_TOOLS && start != *b"#!" {
+        return Err(format!("{} is a program for another system", path.display()));
     }
     Ok(path)
 }

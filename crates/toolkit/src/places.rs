@@ -3,14 +3,19 @@
 use std::env;
 use std::path::PathBuf;
 
-/// warpcc's folder under the XDG base directory that `variable` names.
-fn user_dir(variable: &str, under_home: &str) -> Option<PathBuf> {
-    let named = env::var_os(variable).map(PathBuf::from).filter(|dir| dir.is_absolute());
+/// warpcc's folder under the XDG base directory that `variable` names. On Windows the default is in the local profile.
+fn user_dir(variable: &str, under_home: &str, on_windows: &str) -> Option<PathBuf> {
+    let folder_in = |variable| env::var_os(variable).map(PathBuf::from).filter(|dir| dir.is_absolute());
+    let named = folder_in(variable);
+    if cfg!(windows) && named.is_none() {
+        let local = folder_in("LOCALAPPDATA").or_else(|| Some(env::home_dir()?.join(r"AppData\Local")));
+        return Some(local?.join(on_windows));
+    }
     Some(named.or_else(|| Some(env::home_dir()?.join(under_home)))?.join("warpcc"))
 }
 
 pub fn cache_dir() -> Option<PathBuf> {
-    user_dir("XDG_CACHE_HOME", ".cache")
+    user_dir("XDG_CACHE_HOME", ".cache", r"warpcc\cache")
 }
 
 /// By `WARPCC_CACHE`.
@@ -30,9 +35,9 @@ pub fn cache_in_use() -> Option<PathBuf> {
 
 /// Holds one folder for each version, such as `13.0`, as pip's `--target` lays it out.
 pub fn toolkits_dir() -> Option<PathBuf> {
-    Some(user_dir("XDG_DATA_HOME", ".local/share")?.join("toolkits"))
+    Some(user_dir("XDG_DATA_HOME", ".local/share", "warpcc")?.join("toolkits"))
 }
 
 pub fn on_path(program: &str) -> Option<PathBuf> {
-    env::split_paths(&env::var_os("PATH")?).map(|dir| dir.join(program)).find(|path| path.is_file())
+    system::file::on_path(program.as_ref())
 }

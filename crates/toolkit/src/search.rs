@@ -18,6 +18,7 @@ pub struct ToolkitSearch {
     pub libdevice_dir: Option<PathBuf>,
     pub target_dir: Option<String>,
     pub no_libdevice: bool,
+    pub waives_ptxas: bool,
 }
 
 pub struct Candidate {
@@ -33,7 +34,7 @@ const ENVIRONMENT: &[(&str, Finder)] = &[
     ("CUDA_HOME", |_, _| variable("CUDA_HOME")),
     ("CUDA_PATH", |_, _| variable("CUDA_PATH")),
     (ON_PATH, |_, _| beside_ptxas()),
-    ("the conda environment", |_, _| [variable("CONDA_PREFIX"), wheels_under(&variable("CONDA_PREFIX"))].concat()),
+    ("the conda environment", |_, _| in_conda(&variable("CONDA_PREFIX"))),
     ("the Python environment", |_, _| wheels_under(&variable("VIRTUAL_ENV"))),
     ("the Python environment of warpcc", |_, _| wheels_under(&own_prefix())),
 ];
@@ -87,15 +88,19 @@ fn variable(name: &str) -> Vec<PathBuf> {
 
 fn beside_ptxas() -> Vec<PathBuf> {
     let programs = ["ptxas", "ptxas.exe"].into_iter().flat_map(places::on_path);
-    let spellings = programs.flat_map(|path| [path.clone(), path.canonicalize().unwrap_or(path)]);
+    let spellings = programs.flat_map(|path| [path.clone(), system::file::canonical(&path).unwrap_or(path)]);
     let mut roots: Vec<_> = spellings.filter_map(|path| prefix_of(&path)).collect();
     roots.dedup();
     roots
 }
 
-/// The folder above the `bin` that holds `program`.
+/// The folder above the `bin` that holds `program`, or the `Scripts` of a Python for Windows.
 fn prefix_of(program: &Path) -> Option<PathBuf> {
-    program.parent().filter(|dir| dir.ends_with("bin"))?.parent().map(Path::to_owned)
+    program
+        .parent()
+        .filter(|dir| dir.ends_with("bin") || cfg!(windows) && dir.ends_with("Scripts"))?
+        .parent()
+        .map(Path::to_owned)
 }
 
 /// A virtual environment's Python is a link to another, and only the name that it was started by tells.
@@ -107,15 +112,26 @@ fn own_prefix() -> Vec<PathBuf> {
     prefixes
 }
 
+fn in_conda(prefixes: &[PathBuf]) -> Vec<PathBuf> {
+    let own = prefixes.iter().map(|prefix| if cfg!(windows) { prefix.join("Library") } else { prefix.clone() });
+    own.chain(wheels_under(prefixes)).collect()
+}
+
 fn wheels_under(prefixes: &[PathBuf]) -> Vec<PathBuf> {
-    let pythons = prefixes.iter().flat_map(|prefix| children(&prefix.join("lib"), "python3"));
+    let pythons = prefixes.iter().flat_map(|prefix| match cfg!(windows) {
+        // The second is for `pip install --user`.
+        true => vec![prefix.join("Lib"), prefix.clone()],
+        false => children(&prefix.join("lib"), "python3"),
+    });
     pythons.flat_map(|python| wheel_roots(&python.join("site-packages"))).collect()
 }
 
 fn default_places(search: &ToolkitSearch, triple: &Triple) -> Vec<PathBuf> {
     let root = search.sysroot.as_deref().unwrap_or(Path::new("/"));
     if triple.system == System::Windows {
-        return newest_first(&root.join("Program Files/NVIDIA GPU Computing Toolkit/CUDA"), "v");
+        let native = variable("ProgramFiles").pop().filter(|_| cfg!(windows) && search.sysroot.is_none());
+        let programs = native.unwrap_or_else(|| root.join("Program Files"));
+        return newest_first(&programs.join("NVIDIA GPU Computing Toolkit").join("CUDA"), "v");
     }
     let local = root.join("usr/local");
     [vec![local.join("cuda")], newest_first(&local, "cuda-"), vec![root.join("usr/lib/cuda")]].concat()

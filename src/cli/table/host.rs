@@ -27,6 +27,8 @@ pub const COMPILER: &[Flag] = &[
         "Give unknown flags to the host compiler", |o| o.forward_unknown = true),
     switch("-forward-unknown-to-host-linker --forward-unknown-to-host-linker", "Give unknown flags to the link command",
         |o| o.forward_unknown_to_linker = true),
+    switch("-forward-slash-prefix-opts --forward-slash-prefix-opts",
+        "Take a later word that starts with / and names no file as an unknown flag", |o| o.has_slash_flags = true),
 ];
 
 #[rustfmt::skip]
@@ -36,8 +38,8 @@ pub const LINKING: &[Flag] = &[
     valued("-L --library-path", "DIR", "Look for libraries in DIR", |o, v| o.library_dirs.extend(v.paths())).glued(),
     switch("-shared --shared", "Make a shared library", |o| o.shared = true),
     switch("-r --relocatable-link --host-relocatable-link", "Link into one object, whose device code stays relocatable", |o| o.partial_link = true),
-    valued("-cudart --cudart", "static|shared|hybrid|none",
-        "Which CUDA runtime to link; static if the toolkit has it, and that is also what hybrid gives on Linux", runtime),
+    valued("-cudart --cudart", "static|shared|hybrid|none|default",
+        "Which CUDA runtime to link. On Linux the default and hybrid are static if the toolkit has it", runtime),
     valued("-Xlinker --linker-options", "ARGS", "Arguments for the host linker",
         |o, v| for word in v.words() { o.link_word("-Xlinker"); o.link_word(word) }),
     plain("-static -static-pie -rdynamic -pie -no-pie -s -nostdlib -nostdlib++ -nodefaultlibs -nostartfiles", "",
@@ -51,7 +53,8 @@ fn runtime(options: &mut Options, value: &Value) {
     options.runtime = match value.text() {
         "static" => Some(Runtime::Static),
         "shared" => Some(Runtime::Shared),
-        "hybrid" => None,
+        "hybrid" => Some(Runtime::Hybrid),
+        "default" => None,
         _ => Some(Runtime::None),
     };
 }

@@ -50,6 +50,10 @@ impl FileSystem for Disk {
     fn read(&self, path: &Path) -> io::Result<Option<FileContents>> {
         let file = match std::fs::File::open(path) {
             Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => return Ok(None),
+            // Windows opens no folder, and no name with characters such as `*`.
+            Err(error) if cfg!(windows) && (error.kind() == ErrorKind::InvalidFilename || path.is_dir()) => {
+                return Ok(None);
+            }
             opened => opened?,
         };
         let metadata = file.metadata()?;

@@ -1,12 +1,13 @@
 //! Child processes and temporary files, and their removal when a signal ends the build.
 
+#[cfg_attr(unix, path = "unix.rs")]
+#[cfg_attr(windows, path = "windows.rs")]
+mod native;
+
+pub use native::{exit_code, had_memory_fault, own_cpu_seconds, own_peak_bytes, replace_with, was_killed};
+
 use crate::lock;
-use signal_hook::consts::{SIGABRT, SIGALRM, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGXCPU, SIGXFSZ};
-use signal_hook::iterator::SignalsInfo;
-use signal_hook::iterator::exfiltrator::WithRawSiginfo;
-use std::fs::Permissions;
 use std::io;
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 use std::sync::{Mutex, Once};
@@ -22,9 +23,18 @@ struct Live {
     last_steps: Vec<Box<dyn Fn() + Send>>,
 }
 
-/// Runs a tool to its end. Only the streams that the caller has piped are captured.
+impl Live {
+    /// Once the tools are gone.
+    fn clean_up(&self) {
+        self.files.iter().for_each(Passing::undo);
+        self.last_steps.iter().for_each(|step| step());
+    }
+}
+
+/// Runs a tool to its end. Only the streams that the caller has piped are captured, and their lines end in `\n` alone.
 pub fn run(command: &mut Command) -> io::Result<Output> {
-    run_listed(command, |live| &mut live.tools)
+    let Output { status, stdout, stderr } = run_listed(command, |live| &mut live.tools)?;
+    Ok(Output { status, stdout: system::from_text_stream(stdout), stderr: system::from_text_stream(stderr) })
 }
 
 /// Runs the user's program, which is handed each signal and decides for itself whether to end.
@@ -37,6 +47,8 @@ fn run_listed(command: &mut Command, list: fn(&mut Live) -> &mut Vec<u32>) -> io
     let mut live = lock(&LIVE);
     let child = command.spawn()?;
     let id = child.id();
+    #[cfg(windows)]
+    native::adopt(&child);
     list(&mut live).push(id);
     drop(live);
     let output = child.wait_with_output();
@@ -69,8 +81,9 @@ pub struct Temporary(Option<Passing>);
 impl Temporary {
     pub fn folder_in(dir: &Path) -> io::Result<Temporary> {
         Temporary::make(|names| {
-            let path = names.clone().permissions(Permissions::from_mode(0o700)).tempdir_in(dir)?.keep();
-            Ok(Passing { path, earlier: None })
+            let mut names = names.clone();
+            system::file::permissions(0o700).into_iter().for_each(|private| _ = names.permissions(private));
+            Ok(Passing { path: names.tempdir_in(dir)?.keep(), earlier: None })
         })
     }
 
@@ -136,71 +149,5 @@ fn remove(path: &Path) {
 
 fn watch_signals() {
     static STARTED: Once = Once::new();
-    STARTED.call_once(|| {
-        let ending = [SIGABRT, SIGALRM, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGXCPU, SIGXFSZ];
-        let wanted = ending.into_iter().filter(|&signal| !is_ignored(signal));
-        let Ok(mut signals) = SignalsInfo::<WithRawSiginfo>::new(wanted) else { return };
-        // `abort` ends the process as soon as its handlers return, so the last of them gives the thread below time.
-        // SAFETY: `sleep` is safe in a signal handler.
-        let _ = unsafe { signal_hook::low_level::register(SIGABRT, || _ = libc::sleep(10)) };
-        std::thread::spawn(move || signals.forever().for_each(handle));
-    });
-}
-
-fn handle(info: libc::siginfo_t) {
-    let (signal, live) = (info.si_signo, lock(&LIVE));
-    // Caught, a file-size limit is an ordinary failure of `write`.
-    if signal == SIGXFSZ {
-        return;
-    }
-    if !live.programs.is_empty() && signal != SIGABRT {
-        // The terminal's keys have reached the program too.
-        if info.si_code != libc::SI_KERNEL || ![SIGINT, SIGQUIT].contains(&signal) {
-            send(&live.programs, signal);
-        }
-        return;
-    }
-    end_descendants(&[&live.tools[..], &live.programs].concat());
-    live.files.iter().for_each(Passing::undo);
-    live.last_steps.iter().for_each(|step| step());
-    if signal == SIGABRT {
-        super::fault::report_abort();
-    }
-    let _ = signal_hook::low_level::emulate_default_handler(signal);
-}
-
-/// As under `nohup`.
-fn is_ignored(signal: i32) -> bool {
-    // SAFETY: with no new action, `sigaction` only writes the current one to `current`, for which zeros are valid.
-    unsafe {
-        let mut current: libc::sigaction = std::mem::zeroed();
-        libc::sigaction(signal, std::ptr::null(), &mut current) == 0 && current.sa_sigaction == libc::SIG_IGN
-    }
-}
-
-/// A compiler driver that is killed leaves its own children running, so the whole tree is frozen and then killed.
-fn end_descendants(parents: &[u32]) {
-    if !parents.is_empty() {
-        send(parents, libc::SIGSTOP);
-        end_descendants(&children_of(parents));
-        send(parents, libc::SIGKILL);
-    }
-}
-
-fn send(processes: &[u32], signal: i32) {
-    for &id in processes {
-        // SAFETY: `kill` touches no memory.
-        unsafe { libc::kill(id as libc::pid_t, signal) };
-    }
-}
-
-fn children_of(parents: &[u32]) -> Vec<u32> {
-    let processes = std::fs::read_dir("/proc").into_iter().flatten().flatten();
-    let child = |entry: std::fs::DirEntry| {
-        let id = entry.file_name().to_str()?.parse().ok()?;
-        let status = std::fs::read_to_string(entry.path().join("stat")).ok()?;
-        let parent = status.rsplit_once(')')?.1.split_whitespace().nth(1)?.parse().ok()?;
-        parents.contains(&parent).then_some(id)
-    };
-    processes.filter_map(child).collect()
+    STARTED.call_once(native::watch_signals);
 }
