@@ -7,6 +7,7 @@ mod clangd;
 mod cli;
 mod exec;
 mod gpus;
+mod host_compiler;
 mod nvrtc;
 mod plan;
 mod report;

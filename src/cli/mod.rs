@@ -1,5 +1,6 @@
 //! From the words of a command line to [`Options`].
 
+mod cl;
 mod files;
 mod flag;
 pub mod help;
@@ -22,9 +23,7 @@ pub fn read(arguments: &[OsString]) -> Result<Options, String> {
         files::from_variable(text.as_encoded_bytes()).map_err(|why| format!("{why} in {name}"))
     };
     let (before, after) = (from_environment("NVCC_PREPEND_FLAGS")?, from_environment("NVCC_APPEND_FLAGS")?);
-    let mut options = parse::parse([&before, arguments, &after].concat())?;
-    if options.host_compiler.is_none() {
-        options.host_compiler = env::var_os("NVCC_CCBIN").filter(|path| !path.is_empty()).map(Into::into);
-    }
-    Ok(options)
+    let host_compiler = env::var_os("NVCC_CCBIN").filter(|path| !path.is_empty());
+    let host_compiler = host_compiler.map_or(Vec::new(), |path| vec!["-ccbin".into(), path]);
+    parse::parse([&host_compiler, &before, arguments, &after].concat())
 }

@@ -3,10 +3,13 @@
 use super::files::{self, Syntax};
 use super::flag::{Action, Flag, Takes, Value};
 use super::options::{Input, Options};
-use super::{table, words};
+use super::{cl, table, words};
+use crate::host_compiler;
+use hostcc::Style;
 use std::collections::VecDeque;
 use std::ffi::{OsStr, OsString};
 use std::path::Path;
+use target::Triple;
 
 /// Ends files that include themselves.
 const MAX_ARGUMENT_FILES: usize = 1000;
@@ -18,6 +21,7 @@ const CUDA_PREFIXES: &[&str] = &["-fgpu", "-fno-gpu", "-fcuda", "-fno-cuda", "-f
 pub fn parse(arguments: impl IntoIterator<Item = OsString>) -> Result<Options, String> {
     let mut parser = Parser { rest: arguments.into_iter().collect(), ..Parser::default() };
     parser.words()?;
+    parser.read_host_flags();
     parser.reclaim_dependency_flags();
     parser.words()?;
     parser.finish()
@@ -38,6 +42,19 @@ impl Parser {
             self.word(&word)?;
         }
         Ok(())
+    }
+
+    /// Only now is it known in whose spelling the words of `-Xcompiler` are.
+    fn read_host_flags(&mut self) {
+        let Options { host_compiler, target, host_flags, forward_unknown, .. } = &mut self.options;
+        let triple = Triple::of(target.as_deref(), host_compiler.as_deref());
+        let is_known = host_compiler.is_some() || cfg!(windows);
+        if is_known && Style::of(&host_compiler::choose(host_compiler.as_deref(), &triple)) == Style::Cl {
+            let forwarded = self.unknown.extract_if(.., |_| *forward_unknown).map(hostcc::marked);
+            *host_flags = cl::translate(host_flags.drain(..).chain(forwarded).collect());
+        } else {
+            *host_flags = host_flags.iter().map(|word| hostcc::unmarked(word).unwrap_or(word).into()).collect();
+        }
     }
 
     /// The host compiler never sees the headers, so `-Xcompiler -MD` and its kin are read as our own.

@@ -143,7 +143,7 @@ impl<'a> Executor<'a> {
         let name = call.program.file_name().unwrap_or_default();
         let output = named.and_then(Path::file_name).unwrap_or_default().as_ref();
         let phase = Phase { source: &call.source, name, output, arch: call.arch };
-        self.times.measure(phase, || self.capture(Command::new(&call.program).args(&call.args)))
+        self.times.measure(phase, || self.capture(&mut hostcc::command(&call.program, &call.args)))
     }
 
     fn check(&self, call: &Call, ran: &Output) -> Result<(), Failed> {

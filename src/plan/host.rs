@@ -2,6 +2,7 @@
 
 use super::step::Writing;
 use crate::cli::{Language, Options, words};
+use crate::host_compiler::{self, ClangCl};
 use base::PrefixMap;
 use compiler::PreprocessorOption as Pre;
 use std::ffi::{OsStr, OsString};
@@ -45,9 +46,13 @@ pub struct Host {
 }
 
 impl Host {
-    pub fn new(options: &Options, triple: &Triple) -> Host {
-        let compiler = choose_compiler(options.host_compiler.as_deref(), triple);
+    pub fn new(options: &Options, triple: &Triple) -> Result<Host, String> {
+        let compiler = host_compiler::choose(options.host_compiler.as_deref(), triple);
         let mut host = Host { compiler, preprocessor: Vec::new(), flags: Vec::new(), link_only: Vec::new() };
+        if let Some(ClangCl { program, toolset }) = host_compiler::in_place_of_cl(&host.compiler)? {
+            host.compiler = program;
+            host.flags.extend(toolset.map(|folder| hostcc::marked(words::join("/vctoolsdir", folder))));
+        }
         if let Some(target) = options.target.as_ref().filter(|_| host.name().contains("clang")) {
             host.flags.push(format!("--target={target}").into());
         }
@@ -71,7 +76,7 @@ impl Host {
                 None => host.flags.push(word),
             }
         }
-        host
+        Ok(host)
     }
 
     /// The flags, if one of them only asks the compiler about itself. Builds learn the host compiler's version by
@@ -128,6 +133,7 @@ impl Host {
     pub fn writing<'a>(&'a self, others: impl IntoIterator<Item = &'a OsString>) -> Writing {
         let is_blind = |flag: &OsString| {
             flag == "-g"
+                || hostcc::unmarked(flag).is_some_and(|own| !words::starts_with_any(own, &["/Z", "-Z", "/F", "-F"]))
                 || words::starts_with_any(flag, BLIND_TO_OUTPUT) && !words::starts_with_any(flag, &["-Wl,", "-Wa,"])
         };
         if self.flags.iter().chain(others).all(is_blind) { Writing::Staged } else { Writing::InPlace }
@@ -177,18 +183,6 @@ fn prefix_pair(flag: &OsStr, names: &[&str]) -> Option<(OsString, OsString)> {
     let pair = names.iter().find_map(|name| words::strip_prefix(flag, name))?.as_encoded_bytes();
     let at = pair.iter().rposition(|&byte| byte == b'=')?;
     Some((system::os_str(&pair[..at]).into(), system::os_str(&pair[at + 1..]).into()))
-}
-
-fn choose_compiler(named: Option<&Path>, triple: &Triple) -> PathBuf {
-    let gxx = if triple.is_cross() { format!("{}-g++", triple.multiarch()) } else { "g++".to_owned() };
-    let names = [gxx.as_str(), "clang++"];
-    match named {
-        Some(dir) if dir.is_dir() => {
-            names.map(|name| dir.join(name)).into_iter().find(|path| path.exists()).unwrap_or(dir.join(&gxx))
-        }
-        Some(program) => program.to_owned(),
-        None => names.into_iter().find(|name| toolkit::places::on_path(name).is_some()).unwrap_or(&gxx).into(),
-    }
 }
 
 pub fn spell(options: &[Pre]) -> Vec<OsString> {

@@ -88,7 +88,8 @@ impl Call {
     }
 
     pub fn line(&self) -> String {
-        words::quote_all([self.program.as_os_str()].into_iter().chain(self.args.iter().map(OsString::as_os_str)))
+        let command = hostcc::command(&self.program, &self.args);
+        words::quote_all([command.get_program()].into_iter().chain(command.get_args()))
     }
 }
 

@@ -66,6 +66,9 @@ symbols! {
     // CUDA's attributes
     GLOBAL "global"  DEVICE "device"  HOST "host"  CONSTANT "constant"  SHARED "shared"  MANAGED "managed"
     CUDART_BUILTIN "cudart_builtin"
+
+    // Microsoft's
+    VECTORCALL "vectorcall"
 }
 
 /// Whether some dialect reserves `name`.

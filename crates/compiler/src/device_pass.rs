@@ -5,6 +5,7 @@ use base::{Diagnostic, HashSet};
 use cxx::Program;
 use ir::Symbol;
 use ir::libdevice::Library;
+use std::cell::RefCell;
 use std::path::Path;
 use std::sync::PoisonError;
 use syntax::outline::{EntryKind, ItemFlags, Outline};
@@ -117,19 +118,20 @@ fn front_end(compilation: &Compilation, index: usize, target: Target) -> Result<
     }
     let has_host = needs_host || compilation.request.host_code;
     let crossing = if has_host { Some(&compilation.host_object()?.crossing) } else { None };
+    let registered = RefCell::new(Vec::new());
     if let Some(crossing) = crossing {
-        sema::add_host_roots(&mut tu, crossing);
-        let kernels = crossing.kernels.iter().map(|kernel| &kernel.device_name);
-        let mut registered = kernels.chain(crossing.variables.iter().map(|variable| &variable.device_name));
-        delivered = delivered.filter(|(names, _)| registered.all(|name| names.contains(name)));
+        registered.replace(sema::add_host_roots(&mut tu, crossing));
+        delivered =
+            delivered.filter(|(names, _)| registered.borrow().iter().flatten().all(|name| names.contains(name)));
     }
     let ask_all = |tu: &mut sema::Tu| {
         ask_own(compilation, tu);
-        crossing.into_iter().for_each(|crossing| sema::add_host_roots(tu, crossing));
+        crossing.into_iter().for_each(|crossing| _ = registered.replace(sema::add_host_roots(tu, crossing)));
     };
     if compilation.timed("analyse", || sema::put_in_order(&mut tu, &ask_all)) {
         delivered = None;
     }
+    compilation.root_names[index - 1].get_or_init(|| registered.take());
     finish(compilation, &mut tu)?;
     crossing.map_or(Ok(()), |crossing| super::layouts::confirm(compilation, &mut tu, crossing))?;
     let program: &Program = &tu;

@@ -23,9 +23,12 @@ const BLIND_TO_LINES: &[&str] = &[
     "-fshort-", "-fsigned-", "-fsized-deallocation", "-fstack-clash-protection", "-fstack-protector", "-fstrict-", "-ftemplate-",
     "-ftls-model=", "-ftrapping-math", "-ftree-", "-funroll-", "-funsafe-math-optimizations", "-funsigned-", "-funwind-tables",
     "-fvisibility", "-fwrapv",
+    "--cl=/EH", "--cl=/FS", "--cl=/Fd", "--cl=/G", "--cl=/MD", "--cl=/MT", "--cl=/O", "--cl=/RTC", "--cl=/W", "--cl=/Zc:", "--cl=/arch:",
+    "--cl=/bigobj", "--cl=/fp:", "--cl=/nologo", "--cl=/permissive", "--cl=/std:", "--cl=/utf-8", "--cl=/vctoolsdir", "--cl=/w",
 ];
 /// These record lines and the working folder, and use no further file either.
-const DEBUG_FLAGS: &[&str] = &["-g1", "-g2", "-g3", "-ggdb", "-gdwarf", "-gline-tables-only", "-gz"];
+const DEBUG_FLAGS: &[&str] =
+    &["-g1", "-g2", "-g3", "-ggdb", "-gdwarf", "-gline-tables-only", "-gz", "--cl=/Z7", "--cl=/Zi"];
 /// They start as one of those does, but hand on other flags or look at the layout.
 const NOT_BLIND: &[&str] =
     &["-Wp,", "-wrapper", "-mllvm", "-module", "-fopenmp-", "-Wleading-whitespace", "-Wtrailing-whitespace"];

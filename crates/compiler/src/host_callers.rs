@@ -7,7 +7,6 @@ use super::Compilation;
 use base::{Diagnostic, FileId, HashMap, HashSet, Loc, Origin, Sources};
 use std::collections::VecDeque;
 use std::path::Path;
-use std::process::Command;
 
 /// Makes each error that has no place in the user's files start from such a line.
 pub(super) fn start_from_users_lines(compilation: &Compilation, errors: &mut [Diagnostic]) {
@@ -17,7 +16,7 @@ pub(super) fn start_from_users_lines(compilation: &Compilation, errors: &mut [Di
     for error in errors {
         if let Some(inner) = error.loc.filter(|loc| session.sources.file(loc.file).origin.is_system())
             && let Some(name) = error.kernel.map(|name| session.names.text(name))
-            && let Some(kernel) = object.crossing.kernels.iter().find(|kernel| kernel.device_name == name)
+            && let Some(kernel) = object.crossing.kernels.iter().find(|kernel| kernel.device_name.given() == Some(name))
             && let Some(outer) = users_line(&references, &kernel.symbol)
         {
             let note = base::Note {
@@ -34,12 +33,12 @@ pub(super) fn start_from_users_lines(compilation: &Compilation, errors: &mut [Di
 fn assembly_with_lines(compilation: &Compilation) -> String {
     let request = compilation.request;
     let inputs = ["host.ii", "whole.ii"].map(|suffix| request.scratch.with_added_extension(suffix));
-    let compile = |input| {
-        let mut command = Command::new(&request.host_compiler);
-        command.args(&request.host_flags).args(["-w", "-O0", "-g1", "-fno-lto", "-S", "-o", "-"]).arg(input);
+    let compile = |input: &Path| {
+        let own = ["-w", "-O0", "-g1", "-fno-lto", "-S", "-o", "-"].map(Path::new).into_iter().chain([input]);
+        let mut command = hostcc::command(&request.host_compiler, request.host_flags.iter().map(Path::new).chain(own));
         compilation.driver.run(&mut command).ok().filter(|output| output.status.success())
     };
-    let output = inputs.iter().filter(|input| input.exists()).find_map(compile);
+    let output = inputs.iter().filter(|input| input.exists()).find_map(|input| compile(input));
     output.map(|output| String::from_utf8_lossy(&output.stdout).into_owned()).unwrap_or_default()
 }
 

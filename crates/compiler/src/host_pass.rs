@@ -4,6 +4,8 @@ use super::{Compilation, FATBIN_LABEL, Failed, captures, exposure, host_cache, m
 use base::{Diagnostic, Warning};
 use host::{Description, Form, HostObject, Messages, Options, Rewritten};
 use hostcc::Flags;
+use std::fs::File;
+use std::path::Path;
 use std::process::Command;
 use target::{HostCompilerFamily, Target};
 
@@ -28,7 +30,7 @@ pub(super) fn run(compilation: &Compilation) -> Result<HostObject, Failed> {
         let mut rewritten = rewritten.map_err(|problems| compilation.fail(&problems))?;
         compilation.report(&rewritten.take_warnings(&compilation.steering(&unit.tokens)));
         if !compilation.request.host_code && !rewritten.has_live_templates() {
-            return Ok(HostObject { assembly: Vec::new(), crossing: Default::default() });
+            return Ok(HostObject::default());
         }
         let (assembly, messages) = compile(compilation, &mut rewritten)?;
         let Some(assembly) = assembly else {
@@ -133,6 +135,7 @@ fn run_host_compiler(
         compilation.fail(&[Diagnostic::error(None, format!("cannot write '{}': {error}", input.display()))])
     })?;
     let mut command = Command::new(&request.host_compiler);
+    let is_microsofts = compilation.compiler.abi().is_microsofts();
     // The text has been converted already.
     command.args(&flags.arguments).args(compilation.compiler.charsets().input.map(|_| "-finput-charset=UTF-8"));
     if !request.host_code {
@@ -152,14 +155,21 @@ fn run_host_compiler(
         command.args(["-Xclang", "-main-file-name", "-Xclang"]).arg(&input);
     }
     command.args(only_checks.then_some("-fsyntax-only"));
-    // The filter reads English.
-    command.args(["-S", "-o"]).arg(assembly_file.unwrap_or("-".as_ref())).arg(&input).env("LANGUAGE", "en");
+    command.args(["-S", "-o"]).arg(assembly_file.unwrap_or("-".as_ref()));
+    // Microsoft's name for an unnamed namespace has a hash of the input's path, which is a passing one.
+    command.args(if is_microsofts { ["-x", "c++-cpp-output", "-"].map(Path::new).to_vec() } else { vec![&*input] });
+    let unreadable = |file: &Path, error| {
+        compilation.fail(&[Diagnostic::error(None, format!("cannot read '{}': {error}", file.display()))])
+    };
     let mut output = host_cache::reuse_or_run(compilation, &mut command, &text.bytes, |command| {
-        let mut output = compilation.driver.run(command)?;
+        let mut command = hostcc::command(&request.host_compiler, command.get_args());
+        if is_microsofts {
+            command.stdin(File::open(&input).map_err(|error| unreadable(&input, error))?);
+        }
+        // The filter reads English.
+        let mut output = compilation.driver.run(command.env("LANGUAGE", "en"))?;
         if let Some(file) = assembly_file.filter(|_| output.status.success()) {
-            output.stdout = std::fs::read(file).map(system::from_text_stream).map_err(|error| {
-                compilation.fail(&[Diagnostic::error(None, format!("cannot read '{}': {error}", file.display()))])
-            })?;
+            output.stdout = std::fs::read(file).map(system::from_text_stream).map_err(|error| unreadable(file, error))?;
         }
         Ok(output)
     })?;

@@ -61,6 +61,8 @@ struct Compilation<'a> {
     /// The tokens of each architecture, which the host pass may read too.
     device_units: Vec<OnceLock<Result<(Tokens, Outline), Failed>>>,
     host_object: OnceLock<Result<HostObject, Failed>>,
+    /// What each architecture calls the kernels and variables that the host registers.
+    root_names: Vec<OnceLock<Vec<Option<String>>>>,
     libdevice: OnceLock<Result<Option<ir::libdevice::Library>, Failed>>,
 }
 
@@ -96,6 +98,7 @@ pub fn compile(request: &Request, surroundings: Surroundings) -> Result<Compiled
         read: (0..=request.archs.len()).map(|_| OnceLock::new()).collect(),
         device_units: request.archs.iter().map(|_| OnceLock::new()).collect(),
         host_object: OnceLock::new(),
+        root_names: request.archs.iter().map(|_| OnceLock::new()).collect(),
         libdevice: OnceLock::new(),
     };
     let text = match request.goal {
@@ -140,7 +143,10 @@ impl Compilation<'_> {
         let parts = self.parts.lock().unwrap_or_else(PoisonError::into_inner);
         let kernels = parts.iter().enumerate().flat_map(|(part, names)| names.iter().map(move |name| (&**name, part)));
         let part_of: HashMap<&str, usize> = kernels.collect();
-        Ok(self.host_object()?.in_parts(FATBIN_LABEL, parts.len(), |name| part_of.get(name).copied().unwrap_or(0)))
+        let names: Vec<_> = self.root_names.iter().filter_map(OnceLock::get).map(Vec::as_slice).collect();
+        let object = self.host_object()?;
+        let assembly = object.in_parts(FATBIN_LABEL, parts.len(), |name| part_of.get(name).copied().unwrap_or(0));
+        Ok([assembly, object.chosen_names(&names).map_err(|problem| self.fail(&[problem]))?.into()].concat())
     }
 
     /// Runs the host pass, or waits for the thread that does.

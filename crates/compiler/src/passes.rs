@@ -163,6 +163,7 @@ impl<'a> Passes<'a> {
             Input::Text { name: "<built-in>", text: built_in },
             Input::Text { name: "<command-line>", text: self.command_line.clone() },
         ];
+        inputs.extend((self.compiler.has_microsofts_keywords() && !text_only).then(supplement::microsofts_built_ins));
         inputs.extend(self.macro_files.iter().cloned().map(Input::Macros));
         let is_analysed = matches!(pass, Pass::Device { .. }) && !text_only;
         inputs.extend(is_analysed.then(|| supplement::va_list(self.compiler.abi().va_list())));
@@ -180,11 +181,13 @@ impl<'a> Passes<'a> {
             inputs.push(Input::Isolated { name: "<built-in>", text: HOST_MATH.into() });
         }
         inputs.push(Input::Main(self.source.into()));
+        let microsoft_extensions = self.compiler.has_microsofts_keywords();
         let config = Config {
             inputs,
             search: Search { quote_only_folders: self.quote_only_folders, ..Search::among(&self.folders) },
             features,
-            gnu_extensions: self.compiler.macro_value("__STRICT_ANSI__").is_none(),
+            gnu_extensions: !microsoft_extensions && self.compiler.macro_value("__STRICT_ANSI__").is_none(),
+            microsoft_extensions,
             text_only,
             now: self.now,
         };

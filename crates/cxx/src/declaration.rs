@@ -94,6 +94,8 @@ pub struct Class<'a> {
     pub destructor: Option<FunctionId>,
     /// Not trivial for the purposes of calls: it is passed and returned by address. Set by `sema`'s query for it.
     pub is_passed_by_address: bool,
+    /// Under Microsoft's ABI, with whether it is polymorphic. Set by `sema`'s query for the layout of a pointer to a member.
+    pub inheritance: Option<(target::Inheritance, bool)>,
 }
 
 #[derive(Clone, Copy, Debug)]

@@ -1,7 +1,7 @@
-//! Sizes, and where a class keeps its subobjects, by the Itanium C++ ABI. Offsets are in bytes unless named bits.
+//! Sizes, and where a class keeps its subobjects, by the host's C++ ABI. Offsets are in bytes unless named bits.
 
 use crate::{ClassId, FieldId, FloatKind, Program, Slot, Type, TypeKind, Vtables};
-use target::POINTER_SIZE;
+use target::{Inheritance, POINTER_SIZE};
 
 #[derive(Clone, Debug, Default)]
 pub struct Layout {
@@ -15,8 +15,10 @@ pub struct Layout {
     /// As a `[[no_unique_address]]` member.
     pub member_size: u64,
     pub is_empty: bool,
-    /// It begins with a pointer to a vtable.
+    /// It has a pointer to a vtable.
     pub is_dynamic: bool,
+    /// Where that is. Virtual functions are called with its address, and virtual bases are found from there.
+    pub table_offset: u64,
     /// The base that shares that pointer.
     pub primary_base: Option<PrimaryBase>,
     /// For each field.
@@ -29,6 +31,35 @@ pub struct Layout {
     pub slots: Option<Vec<Slot>>,
     /// Set by `sema`'s query for them.
     pub vtables: Option<Vtables>,
+    pub microsoft: Option<Box<MicrosoftLayout>>,
+}
+
+/// What Microsoft's layout of a class asks about its bases and members.
+#[derive(Clone, Debug, Default)]
+pub struct MicrosoftLayout {
+    /// What attributes anywhere in it ask for, which no packing lowers.
+    pub required_align: u64,
+    /// The class itself has such an attribute.
+    pub has_asked_alignment: bool,
+    pub leads_with_empty: bool,
+    pub ends_with_empty: bool,
+    /// Outside its virtual bases, where a derived class can share it.
+    pub has_function_pointer: bool,
+    /// The offset of the base whose pointer to virtual bases it shares.
+    pub base_pointer_holder: u64,
+    /// The virtual bases that have a displacement before them.
+    pub displaced: Vec<ClassId>,
+}
+
+/// How Microsoft's ABI holds a pointer to a member.
+#[derive(Clone, Copy, Debug)]
+pub struct MemberPointerForm {
+    pub words: u32,
+    pub is_to_function: bool,
+    /// The last word of a null pointer to data.
+    pub null: i64,
+    /// Where in the class the offset of a data member counts from.
+    pub origin: i64,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -68,7 +99,10 @@ impl Program<'_> {
             TypeKind::Float(FloatKind::Double) => 8,
             TypeKind::Float(FloatKind::LongDouble) => host.data.long_double.size(),
             TypeKind::Float(FloatKind::Quad) => 16,
-            TypeKind::MemberPointer { member, .. } => host.member_pointer_size(self.is_function(member)),
+            TypeKind::MemberPointer { .. } => {
+                let (word, count) = self.member_pointer_words(ty);
+                self.size_of(word) * u64::from(count)
+            }
             TypeKind::Nullptr | TypeKind::Pointer(_) | TypeKind::LvalueReference(_) | TypeKind::RvalueReference(_) => {
                 POINTER_SIZE
             }
@@ -86,8 +120,33 @@ impl Program<'_> {
             TypeKind::Array(part, _) | TypeKind::Complex(part) => self.align_of(part),
             TypeKind::Class(class) => self.layout(class).align,
             TypeKind::Enum(id) => self.size_of(ty).max(self.enums[id].alignment.unwrap_or(1)),
-            TypeKind::MemberPointer { .. } => POINTER_SIZE,
+            TypeKind::MemberPointer { .. } => self.size_of(self.member_pointer_words(ty).0),
             _ => self.size_of(ty),
+        }
+    }
+
+    /// `None` under any other ABI.
+    pub fn microsoft_member_pointer(&self, ty: Type) -> Option<MemberPointerForm> {
+        let TypeKind::MemberPointer { class, member } = self.kind(ty) else { return None };
+        let class =
+            self.class_of(class).map(|class| &self.classes[class]).filter(|_| self.target.host.is_microsofts())?;
+        let (inheritance, is_polymorphic) = class.inheritance.unwrap_or((Inheritance::Unspecified, false));
+        let parts = class.layout.as_ref().and_then(|layout| layout.microsoft.as_ref());
+        let words = inheritance.words(self.is_function(member));
+        Some(MemberPointerForm {
+            words,
+            is_to_function: self.is_function(member),
+            null: if words == 1 && is_polymorphic { 0 } else { -1 },
+            origin: parts.filter(|_| inheritance == Inheritance::Virtual).map_or(0, |it| it.base_pointer_holder as i64),
+        })
+    }
+
+    /// The integers that a pointer to a member is made of, and how many.
+    pub fn member_pointer_words(&self, ty: Type) -> (Type, u32) {
+        match (self.microsoft_member_pointer(ty), self.kind(ty)) {
+            (Some(form), _) => (if form.is_to_function { self.ptrdiff_type() } else { Type::INT }, form.words),
+            (_, TypeKind::MemberPointer { member, .. }) if self.is_function(member) => (self.ptrdiff_type(), 2),
+            _ => (self.ptrdiff_type(), 1),
         }
     }
 

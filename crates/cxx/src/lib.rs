@@ -24,7 +24,7 @@ pub use debug::{Alias, AliasId, DebugFacts, Declared};
 pub use declaration::*;
 pub use device::{DeviceCode, Handle, KernelAttributes, Root};
 pub use float::{FloatCategory, FloatFormat, Rounding};
-pub use layout::{Layout, PrimaryBase, VirtualBase};
+pub use layout::{Layout, MemberPointerForm, MicrosoftLayout, PrimaryBase, VirtualBase};
 pub use parse::ast::{Qualifiers, RefQualifier};
 pub use program::Program;
 pub use rewrite::Rewriter;

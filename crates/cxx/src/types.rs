@@ -79,6 +79,8 @@ pub struct Signature<'a> {
     pub noexcept: bool,
     /// In a pattern, the dependent operand of `noexcept`.
     pub noexcept_if: Option<Arg>,
+    /// Microsoft's headers specialise templates for this calling convention. Device code has only one.
+    pub is_vectorcall: bool,
 }
 
 impl<'a> Signature<'a> {
@@ -91,6 +93,7 @@ impl<'a> Signature<'a> {
             ref_qualifier: RefQualifier::None,
             noexcept: false,
             noexcept_if: None,
+            is_vectorcall: false,
         }
     }
 }

@@ -84,6 +84,11 @@ impl Program<'_> {
         self.class_of(self.pointee(result).or(self.referent(result))?)
     }
 
+    /// Where the class of a virtual function has the pointer through which that is called.
+    pub fn table_offset_for(&self, function: FunctionId) -> u64 {
+        self.class_of_method(function).map_or(0, |class| self.layout(class).table_offset)
+    }
+
     /// The index from the address point at which a virtual function is found, in an object of its own class. A deleting
     /// destructor is at the next index. The class's slots are known.
     pub fn slot_of(&self, function: FunctionId) -> Option<usize> {

@@ -1,13 +1,14 @@
 //! Reads the kernels and variables from the host compiler's assembly, and appends the data that registers them.
 
 use crate::layouts;
-use crate::object::{Binding, POINTER_PREFIX, Symbols, Syntax};
+use crate::object::{Binding, POINTER_PREFIX, Symbols, Syntax, names_symbols, symbols_in};
+use crate::records::{Records, unescaped};
 use crate::rewrite::{MANAGED_PREFIX, MARKER_PREFIX, MARKER_SLOT, Rewritten, SHAPE_PREFIX, Shadow, ShadowKind};
-use crate::stand_ins::{StandIn, is_symbol_character, names_symbols};
+use crate::stand_ins::StandIn;
 use base::{Diagnostic, HashMap, HashSet};
 use cxx::demangle::{self, Node};
 use std::fmt::Write;
-use syntax::crossing::{self, Crossing, HostKernel, HostVariable};
+use syntax::crossing::{self, Crossing, DeviceName, HostKernel, HostVariable};
 use syntax::outline::Outline;
 use syntax::preprocess::quote;
 use target::{HostAbi, ObjectFormat};
@@ -87,9 +88,10 @@ fn without_foreign_addresses(text: Vec<u8>, shadows: &HashSet<&str>, defined: &H
         match words.next() {
             Some(first) if let Some(label) = first.strip_suffix(':') => is_in_shadow = shadows.contains(label),
             Some(directive @ (".quad" | ".xword" | ".8byte")) if is_in_shadow => {
-                let symbol = words.next().and_then(|value| value.split(|it| !is_symbol_character(it)).next());
+                let symbol = words.next().and_then(|value| Some(symbols_in(value).next()?.0));
                 if symbol.is_some_and(|it| {
-                    it.starts_with(|first: char| first == '_' || first.is_alphabetic()) && !defined.contains(it)
+                    it.starts_with(|first: char| matches!(first, '_' | '"') || first.is_alphabetic())
+                        && !defined.contains(it)
                 }) {
                     out.extend(format!("\t{directive} 0\n").into_bytes());
                     continue;
@@ -102,6 +104,35 @@ fn without_foreign_addresses(text: Vec<u8>, shadows: &HashSet<&str>, defined: &H
     out
 }
 
+/// Drops what Microsoft's linker is told of symbols that are gone, such as to keep or to export them.
+fn without_directives(assembly: &[u8], is_gone: impl Fn(&str) -> bool) -> Vec<u8> {
+    let is_about_one = |line: &str| {
+        let (_, operand) = line.trim_ascii().strip_prefix(".ascii\t\" /")?.split_once(':')?;
+        let symbol = operand.split("\\\"").find(|part| !part.is_empty())?.trim_end_matches('"');
+        Some(is_gone(symbol) || is_gone(&format!("\"{}\"", unescaped(symbol))))
+    };
+    let (mut out, mut is_dropped) = (Vec::with_capacity(assembly.len()), false);
+    for line in assembly.split_inclusive(|&byte| byte == b'\n') {
+        let text = str::from_utf8(line).unwrap_or_default();
+        is_dropped = is_about_one(text).unwrap_or(is_dropped && text.trim_ascii() == ".ascii\t\",DATA\"");
+        out.extend_from_slice(if is_dropped { &[] } else { line });
+    }
+    out
+}
+
+/// Types are compared by their names at run time, so the unnamed namespace needs one that no other file has.
+fn with_own_namespace(assembly: &[u8], module: &str) -> Vec<u8> {
+    const START: &[u8] = b"?A0x";
+    let (mut out, mut copied) = (Vec::with_capacity(assembly.len()), 0);
+    let own = store::digest([module]).to_uppercase();
+    for start in memchr::memmem::find_iter(assembly, START).map(|start| start + START.len()) {
+        let digits = assembly[start..].iter().take(own.len()).take_while(|byte| byte.is_ascii_hexdigit()).count();
+        out.extend([&assembly[copied..start], &own.as_bytes()[..digits]].concat());
+        copied = start + digits;
+    }
+    [&out, &assembly[copied..]].concat()
+}
+
 fn is_group(assembly: &[u8], symbol: &str) -> bool {
     memchr::memmem::find(assembly, format!(",{symbol},comdat").as_bytes()).is_some()
 }
@@ -110,10 +141,36 @@ fn is_group(assembly: &[u8], symbol: &str) -> bool {
 pub(crate) const ENTRIES: &str = "__warpcc_entries";
 const WRAPPER: &str = "__warpcc_wrapper";
 
+#[derive(Default)]
 pub struct HostObject {
-    /// Complete but for the fatbin's container.
-    pub assembly: Vec<u8>,
+    /// Complete but for the fatbin's container, and the names that the device passes choose.
+    pub(crate) assembly: Vec<u8>,
+    /// The label of each such name, and its index among the crossing's kernels and then its variables.
+    open_names: Vec<(String, usize)>,
     pub crossing: Crossing,
+}
+
+impl HostObject {
+    /// The assembly that defines those. `passes` has what each device pass calls the crossing's kernels and then its variables.
+    pub fn chosen_names(&self, passes: &[&[Option<String>]]) -> Result<String, Diagnostic> {
+        let mut assembly = String::new();
+        for (label, index) in &self.open_names {
+            let mut names = passes.iter().filter_map(|names| names.get(*index)?.as_deref());
+            let name = names.next().unwrap_or(label);
+            if let Some(other) = names.find(|&other| other != name) {
+                return Err(Diagnostic::error(
+                    None,
+                    format!("one architecture calls a kernel {name}, and another {other}"),
+                ));
+            }
+            assembly += &name_data(Syntax::of(ObjectFormat::Coff), label, name);
+        }
+        Ok(assembly)
+    }
+}
+
+fn name_data(syntax: &Syntax, label: &str, name: &str) -> String {
+    format!("\t.section {}\n{label}:\n\t.asciz {}\n", syntax.strings, quote(name.as_bytes()))
 }
 
 struct Registrar<'r, 't> {
@@ -125,6 +182,8 @@ struct Registrar<'r, 't> {
     /// Strings and slots that the entries point to, and directives about symbols.
     trailer: String,
     count: usize,
+    /// The labels of the names that are still open, and whether each is a kernel's, with its index among those.
+    open_names: Vec<(String, bool, usize)>,
     /// Symbols that are made this file's own.
     private: HashSet<&'t str>,
     shadows: HashSet<&'t str>,
@@ -154,14 +213,18 @@ impl Rewritten<'_> {
             entries,
             trailer,
             count: 0,
+            open_names: Vec::new(),
             private,
             shadows,
         };
-        registrar.add_all()?;
+        let is_microsofts = self.tu.target.host.is_microsofts();
+        let records = if is_microsofts { Records::read(assembly, &symbols, syntax) } else { Records::default() };
+        registrar.add_all(&records)?;
         // Each file needs pointers of its own to these.
         registrar.private.extend([ENTRIES, WRAPPER].into_iter().filter(|_| syntax.format == ObjectFormat::Coff));
         let defined: HashSet<&str> = symbols.defined.iter().map(|&(symbol, _)| symbol).collect();
-        let mut text = without_foreign_addresses(without_checksum(assembly), &registrar.shadows, &defined);
+        let mut text = records.remove_from(without_checksum(assembly));
+        text = without_foreign_addresses(text, &registrar.shadows, &defined);
         for (symbol, kind) in stand_ins {
             match (registrar.binding(symbol), kind) {
                 (Binding::Local, _) if defined.contains(symbol) => {}
@@ -185,36 +248,39 @@ impl Rewritten<'_> {
             }
         }
         let text = registrar.privatise(&text);
-        let assembly = if syntax.format == ObjectFormat::Elf { layouts::without_symbols(text) } else { text };
-        Ok(HostObject { assembly, crossing: registrar.crossing })
+        let assembly = match syntax.format {
+            ObjectFormat::Elf => layouts::without_symbols(text),
+            _ if is_microsofts => {
+                let is_gone = |symbol: &str| registrar.private.contains(symbol) || records.symbols.contains(symbol);
+                with_own_namespace(&without_directives(&text, is_gone), &self.options.module)
+            }
+            _ => text,
+        };
+        let kernels = registrar.crossing.kernels.len();
+        let place = |(label, is_kernel, index)| (label, if is_kernel { index } else { kernels + index });
+        Ok(HostObject {
+            assembly,
+            open_names: registrar.open_names.into_iter().map(place).collect(),
+            crossing: registrar.crossing,
+        })
     }
 }
 
 impl<'t> Registrar<'_, 't> {
-    fn add_all(&mut self) -> Result<(), Diagnostic> {
+    fn add_all(&mut self, records: &Records<'t>) -> Result<(), Diagnostic> {
         let (rewritten, symbols, syntax) = (self.rewritten, self.symbols, self.syntax);
-        let functions: HashMap<&str, &str> = symbols
-            .defined
-            .iter()
-            .filter(|(_, size)| size.is_none())
-            .map(|&(symbol, _)| (syntax.name(symbol), symbol))
-            .collect();
+        let functions = symbols.functions(syntax);
+        self.add_records(records)?;
         let shadows: HashMap<&[&str], usize> =
             rewritten.shadows.iter().enumerate().map(|(index, (path, _))| (&path[..], index)).collect();
         for (symbol, size) in symbols.defined.iter().filter_map(|&(symbol, size)| Some((symbol, size?))) {
             if let Some((encoding, index)) =
                 parse_marker(syntax.name(symbol)).filter(|&(_, index)| index < rewritten.kernels.len())
             {
-                let kernel = &rewritten.kernels[index];
-                let name = rewritten.view.spell(kernel.name);
-                let Some(stub) = functions.get(format!("_Z{encoding}").as_str()).or(functions.get(name)) else {
-                    let loc = self.crossing.anchors[kernel.anchor.index()].loc;
-                    return Err(Diagnostic::error(
-                        loc,
-                        format!("the host compiler gave the kernel '{name}' an unexpected symbol"),
-                    ));
-                };
-                self.add_kernel(index, stub, symbol, size);
+                let name = rewritten.view.spell(rewritten.kernels[index].name);
+                let stub = functions.get(format!("_Z{encoding}").as_str()).or(functions.get(name));
+                let stub = stub.ok_or_else(|| self.unexpected_symbol(index))?;
+                self.add_kernel(index, syntax.name(stub).into(), stub, symbol, size);
             } else if syntax.name(symbol).starts_with(LOCAL_TYPE_PREFIX) {
                 self.crossing.local_types.push(syntax.name(symbol).into());
             } else if layouts::is_report(syntax.name(symbol)) {
@@ -228,19 +294,46 @@ impl<'t> Registrar<'_, 't> {
         Ok(())
     }
 
+    fn add_records(&mut self, records: &Records<'t>) -> Result<(), Diagnostic> {
+        let sizes: HashMap<_, _> =
+            self.symbols.defined.iter().copied().take_while(|_| !records.all.is_empty()).collect();
+        for record in &records.all {
+            match (record.tag(), unescaped(record.name)) {
+                ("type", name) => self.crossing.local_types.push(name),
+                ("report", name) => self.crossing.layouts.push(name),
+                (tag, name) if let Some(index) = tag.strip_prefix("stub").and_then(|index| index.parse().ok()) => {
+                    let parts = record.kernel.and_then(|(stub, marker)| Some((stub, marker, (*sizes.get(marker)?)?)));
+                    let (stub, marker, size) = parts.ok_or_else(|| self.unexpected_symbol(index))?;
+                    self.add_kernel(index, name, stub, marker, size);
+                }
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    fn unexpected_symbol(&self, index: usize) -> Diagnostic {
+        let kernel = &self.rewritten.kernels[index];
+        let (loc, name) = (self.crossing.anchors[kernel.anchor.index()].loc, self.rewritten.view.spell(kernel.name));
+        Diagnostic::error(loc, format!("the host compiler gave the kernel '{name}' an unexpected symbol"))
+    }
+
     fn binding(&self, symbol: &str) -> Binding {
         self.symbols.binding(symbol)
     }
 
     /// PTX has no `.` in names, and under separate compilation one file's private names must differ from another's.
-    fn device_name(&self, name: &str, symbol: &str) -> String {
+    fn device_name(&self, name: &str, symbol: &str) -> DeviceName {
         let options = self.rewritten.options;
         let text = if options.relocatable && (self.binding(symbol) == Binding::Local || self.private.contains(symbol)) {
             format!("{}_", options.module)
         } else {
             String::new()
         };
-        text + &base::ascii_symbol(&without_linkage_mark(name).replace('.', "$"))
+        match self.rewritten.tu.target.host.is_microsofts() {
+            true => DeviceName::Mangled { prefix: text },
+            false => DeviceName::Given(text + &base::ascii_symbol(&without_linkage_mark(name).replace('.', "$"))),
+        }
     }
 
     fn hide(&mut self, symbol: &str) {
@@ -249,14 +342,19 @@ impl<'t> Registrar<'_, 't> {
         }
     }
 
-    fn add_entry(&mut self, kind: EntryKind, host: &str, name: &str, slot: &str, bytes: u64) {
+    fn add_entry(&mut self, kind: EntryKind, host: &str, name: &DeviceName, slot: &str, bytes: u64) {
         let label = format!("{}warpcc_name{}", self.syntax.label, self.count);
         self.count += 1;
         _ = writeln!(self.entries, "\t.quad {}, {host}, {label}, {slot}, {bytes}", kind as u8);
-        _ = writeln!(self.trailer, "\t.section {}\n{label}:\n\t.asciz {}", self.syntax.strings, quote(name.as_bytes()));
+        match (name, kind) {
+            (DeviceName::Given(name), _) => self.trailer += &name_data(self.syntax, &label, name),
+            _ if !self.rewritten.options.registers => {}
+            (_, EntryKind::Kernel) => self.open_names.push((label, true, self.crossing.kernels.len())),
+            _ => self.open_names.push((label, false, self.crossing.variables.len())),
+        }
     }
 
-    fn add_kernel(&mut self, index: usize, stub: &'t str, marker: &'t str, size: u64) {
+    fn add_kernel(&mut self, index: usize, symbol: String, stub: &'t str, marker: &'t str, size: u64) {
         let (options, kernel) = (self.rewritten.options, &self.rewritten.kernels[index]);
         self.hide(marker);
         if options.hidden_visibility && !kernel.sets_visibility {
@@ -271,10 +369,9 @@ impl<'t> Registrar<'_, 't> {
         }
         let device_name = self.device_name(self.syntax.name(stub), stub);
         self.add_entry(EntryKind::Kernel, stub, &device_name, marker, 0);
-        if options.debugs_device {
+        if options.debugs_device && !self.rewritten.tu.target.host.is_microsofts() {
             self.mark_stub(stub, kernel.name);
         }
-        let symbol = self.syntax.name(stub).into();
         self.crossing.kernels.push(HostKernel {
             symbol,
             device_name,
@@ -338,6 +435,7 @@ impl<'t> Registrar<'_, 't> {
         let shadow = self.rewritten.shadows[index].0.last().copied().unwrap_or_default();
         match shadow.strip_prefix(MANAGED_PREFIX) {
             Some(name) if host == shadow => name.into(),
+            Some(name) if host.starts_with('?') => host.replacen(shadow, name, 1),
             Some(name) => host.replacen(&format!("{}{shadow}", shadow.len()), &format!("{}{name}", name.len()), 1),
             None => host.into(),
         }
@@ -391,14 +489,14 @@ impl<'t> Registrar<'_, 't> {
             }
             let operands = line.len() - line.trim_ascii_start().len();
             let is_instruction = operands > 0;
-            for (index, piece) in line.split_inclusive(|character| !is_symbol_character(character)).enumerate() {
-                let word = piece.strip_suffix(|character| !is_symbol_character(character)).unwrap_or(piece);
-                out.extend_from_slice(word.as_bytes());
+            for (index, (word, after)) in symbols_in(line).enumerate() {
+                let unclosed = word.trim_end_matches('"');
+                out.extend_from_slice(unclosed.as_bytes());
                 // A function with C linkage may have the name of an instruction.
                 if !(is_instruction && index == operands) && is_private(word) && !is_global(word) {
                     out.extend([b".", self.rewritten.options.module.as_bytes()].concat());
                 }
-                out.extend_from_slice(&piece.as_bytes()[word.len()..]);
+                out.extend([&word[unclosed.len()..], after].concat().into_bytes());
             }
         }
         out

@@ -9,7 +9,12 @@ namespace __warpcc { template <class...> using crossing = char; }
 namespace __warpcc {
 template <size...> struct offsets;
 template <class...> struct types;
-template <char*> struct used;
+//? itanium_described
+typedef char mark_type;
+//? microsoft_described
+typedef const void* mark_type;
+//? described
+template <mark_type*> struct used;
 // g++ instantiates a variable that a template argument names at once, but a function only at the end of the file.
 template <void (*)()> struct deferred;
 template <class Owner, class Offsets, class... Types> struct members;
@@ -23,11 +28,16 @@ template <class T> long was_made(...);
 namespace {
 // `Owner` is `T` or the base that declares the members. It is char if that has no name, and void if there is none.
 template <class T, size Size, size Alignment, class Owner, class Offsets, class Types> struct layout {
-  static char mark;
+  struct __warpcc_report;
+  static mark_type mark;
   typedef used<&mark> is_used;
 };
 template <class T, size Size, size Alignment, class Owner, class Offsets, class Types>
+//? itanium_described
 __attribute__((used)) char layout<T, Size, Alignment, Owner, Offsets, Types>::mark;
+//? microsoft_described
+__attribute__((used, nodebug)) mark_type layout<T, Size, Alignment, Owner, Offsets, Types>::mark = &typeid(__warpcc_report*);
+//? described
 template <class T, class Owner, class Offsets, class... Types>
 using described = layout<T, sizeof(T), __alignof__(T), Owner, Offsets, types<Types...> >;
 template <class T> decltype(T::template __warpcc_layout<T>())* measure(int, long);

@@ -11,6 +11,7 @@ mod object;
 mod overriders;
 mod parts;
 mod prune;
+mod records;
 mod rewrite;
 mod stand_ins;
 mod view;

@@ -21,8 +21,12 @@ impl Rewritten<'_> {
         let Members { for_device, virtuals, of_templates } = &self.members;
         let doubtful = of_templates.iter().filter(|(_, name)| for_device.contains_key(name) && virtuals.contains(name));
         let classes: HashSet<&str> = doubtful.map(|&(class, _)| self.view.spell(class)).collect();
-        for class in symbols.take_while(|_| !classes.is_empty()).filter_map(|symbol| symbol.strip_prefix("_ZTV")) {
-            let name = format!("_Z{class}");
+        let class_of = |symbol: &str| match symbol.strip_prefix("_ZTV") {
+            Some(class) => Some(format!("_Z{class}")),
+            // Microsoft's table, or the locator that stands before it.
+            None => ["??_7", "??_R4"].iter().any(|start| symbol.starts_with(start)).then(|| symbol.to_owned()),
+        };
+        for name in symbols.take_while(|_| !classes.is_empty()).filter_map(class_of) {
             if let Ok(symbol) = demangle::decode(&name, self.tu.target.host)
                 && symbol.identifier(symbol.root).is_some_and(|name| classes.contains(name))
             {

@@ -31,7 +31,7 @@ impl HostObject {
         let kernel_start = format!("\t.quad {},", EntryKind::Kernel as u8);
         for entry in table.split_inclusive(|&byte| byte == b'\n') {
             let kernel = entry.starts_with(kernel_start.as_bytes()).then(|| kernels.next()).flatten();
-            tables[kernel.map_or(0, |kernel| part_of(&kernel.device_name))].extend_from_slice(entry);
+            tables[kernel.and_then(|kernel| kernel.device_name.given()).map_or(0, &part_of)].extend_from_slice(entry);
         }
         [before, &tables.concat(), after, &trailer].concat()
     }

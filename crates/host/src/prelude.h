@@ -3,12 +3,17 @@
 #pragma GCC diagnostic ignored "-Wunused-function"
 #pragma GCC diagnostic ignored "-Wunused-local-typedefs"
 #pragma GCC diagnostic ignored "-Wpragmas"
+//? microsoft
+// `typeid` needs both.
+namespace std {}
+class type_info;
+//? always
 namespace __warpcc {
 typedef __typeof__(sizeof 0) size;
 struct extent { unsigned x, y, z; };
 template <class T> struct space_of { static const int value = 0; };
 template <class T> struct space_of<const T> : space_of<T> {};
-long write_bytes(int, const void*, size) __asm__("write");
+long write_bytes(int, const void*, size) __asm__("@WRITE@");
 // The host's body of a __device__ function. Only a call that depends on a template's arguments can get here.
 inline __attribute__((noreturn, cold, noinline, visibility("hidden"))) void wrong_side() {
   static const char text[] = "warpcc: host code called a __device__ function\n";
@@ -99,7 +104,7 @@ static __attribute__((cold)) void stop() {
     if (e->what == part) unregister_fatbin(*static_cast<void***>(e->slot));
   unregister_fatbin(handle);
 }
-static __attribute__((constructor(101))) void start() {
+static __attribute__((constructor(@PRIORITY@))) void start() {
   void** module = handle = register_fatbin(&wrapper);
   for (const entry* e = entries;; ++e) {
     e = register_from(e, module);
@@ -114,7 +119,7 @@ static __attribute__((constructor(101))) void start() {
 void register_linked(void (*)(void**), void*, const char*, void (*)(void*)) __asm__("__cudaRegisterLinkedBinary@MODULE@");
 static void register_entries(void** module) { register_from(entries, handle = module); }
 static void keep(void*) {}
-static __attribute__((constructor(101))) void start() { register_linked(register_entries, &wrapper, "@MODULE@", keep); }
+static __attribute__((constructor(@PRIORITY@))) void start() { register_linked(register_entries, &wrapper, "@MODULE@", keep); }
 
 //? managed
 char load_module(void**) __asm__("__cudaInitModule");
@@ -155,8 +160,14 @@ template <class T, size Alignment, bool IsOwn> struct with_alignment { typedef T
 template <class T, size Alignment> struct with_alignment<T, Alignment, false> { typedef realigned<T, Alignment> type; };
 // In a default argument, later releases of clang would still see the typedef.
 template <class T, class Object, size Alignment> struct copied : with_alignment<T, Alignment, __alignof__(Object) == Alignment> {};
+//? itanium_sites
 template <int Site, class T, class... Lists> struct local { static char mark __attribute__((used)); };
 template <int Site, class T, class... Lists> char local<Site, T, Lists...>::mark;
+//? microsoft_sites
+template <int Site, class T, class... Lists> struct local { struct __warpcc_type; static const void* mark; };
+template <int Site, class T, class... Lists>
+__attribute__((used, nodebug, no_sanitize("address"))) const void* local<Site, T, Lists...>::mark = &typeid(__warpcc_type*);
+//? sites
 // `Call` is the type of the call operator, or void for a generic lambda. Libraries deduce from `&F::operator()`, so the
 // wrapper has its own.
 template <int Space, class Call> struct traits { static const int space = Space; };

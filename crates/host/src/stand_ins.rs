@@ -1,7 +1,7 @@
 //! The host's stand-ins for device functions are their file's own: no other file may get one in place of a real function,
 //! and none needs another's.
 
-use crate::object::Syntax;
+use crate::object::{Syntax, names_symbols, symbols_in};
 use crate::rewrite::Rewritten;
 use base::{HashSet, sym};
 use cxx::demangle::{self, Id, Node, NodeId, Symbol};
@@ -13,26 +13,16 @@ pub(crate) enum StandIn {
     Special,
 }
 
-pub(crate) fn is_symbol_character(character: char) -> bool {
-    character.is_ascii_alphanumeric() || matches!(character, '_' | '.') || !character.is_ascii()
-}
-
-/// The lines that can name a symbol, unlike those that hold a string.
-pub(crate) fn names_symbols(line: &str) -> bool {
-    let line = line.trim_ascii_start();
-    ![".asci", ".string", ".file", ".ident", ".base64"].iter().any(|directive| line.starts_with(directive))
-}
-
 impl Rewritten<'_> {
     /// The symbols of device functions that the assembly names.
     pub(crate) fn stand_ins<'t>(&mut self, assembly: &'t [u8], syntax: &Syntax) -> Vec<(&'t str, StandIn)> {
         let lines = assembly.split(|&byte| byte == b'\n').filter_map(|line| str::from_utf8(line).ok());
-        let words = lines.filter(|line| names_symbols(line)).flat_map(|line| line.split(|it| !is_symbol_character(it)));
+        let words = lines.filter(|line| names_symbols(line)).flat_map(symbols_in).map(|(word, _)| word);
         let mut seen = HashSet::default();
         let mut found = Vec::new();
         for word in words.filter(|word| word.len() > 1 || word.starts_with(char::is_alphabetic)) {
-            let Some(name) = word.strip_prefix(syntax.prefix) else { continue };
-            if !name.starts_with("_Z") {
+            let Some(name) = word.trim_matches('"').strip_prefix(syntax.prefix) else { continue };
+            if !demangle::is_mangled(name, self.tu.target.host) {
                 found.extend(
                     (self.device_c_functions.contains(name) && seen.insert(word)).then_some((word, StandIn::Trap)),
                 );

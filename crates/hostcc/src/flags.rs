@@ -11,6 +11,10 @@ pub enum Deprecation {
     Error,
 }
 
+/// Assembly and messages in the forms that warpcc reads.
+const FOR_MICROSOFTS_ABI: [&str; 4] =
+    ["-masm=att", "-fno-verbose-asm", "-fdiagnostics-format=clang", "-Wno-ignored-attributes"];
+
 /// The user's flags for the host compiler, changed so that it reports every use of a deprecated declaration.
 pub struct Flags {
     pub arguments: Vec<OsString>,
@@ -54,6 +58,13 @@ impl Flags {
         // Link-time optimisation would hide the symbols that registration needs.
         let common = ["-Wdeprecated-declarations", "-Wno-error=deprecated-declarations", "-Wno-psabi", "-fno-lto"];
         arguments.extend(own.iter().chain(&common).map(OsString::from));
+        if host.is_microsofts() {
+            arguments.extend(FOR_MICROSOFTS_ABI.map(OsString::from));
+            // Kernels are reported by `typeid`. Without its data, virtual tables stay as they were.
+            if last(&["-frtti", "-fno-rtti"]) == Some("-fno-rtti") {
+                arguments.extend(["-frtti", "-Xclang", "-fno-rtti-data"].map(OsString::from));
+            }
+        }
         // nvcc only warns of a constant that narrows in braces.
         if is_silent || last(&["-Werror", "-Wno-error"]) != Some("-Werror") {
             let is_clang = host.family == HostCompilerFamily::Clang;

@@ -4,7 +4,9 @@ mod description;
 mod flags;
 mod log;
 mod probe;
+mod style;
 
 pub use flags::{Deprecation, Flags};
 pub use log::{Group, groups, is_requirement, place, without_colour};
 pub use probe::{HostCompiler, RunTool};
+pub use style::{Style, command, marked, unmarked};

@@ -11,7 +11,8 @@ use std::sync::{Mutex, OnceLock, PoisonError};
 use store::{Entry, Watch};
 use syntax::preprocess::Features;
 use target::{
-    Charset, Charsets, Cpu, CxxAbi, DataModel, Dialect, HostAbi, HostCompilerFamily, LongDouble, ObjectFormat,
+    Charset, Charsets, Cpu, CxxAbi, DataModel, Dialect, HostAbi, HostCompilerFamily, Inheritance, LongDouble,
+    ObjectFormat,
 };
 
 /// Runs a tool to its end with its output captured.
@@ -19,6 +20,8 @@ pub type RunTool<'a> = &'a (dyn Fn(&mut Command) -> Result<Output, String> + Syn
 
 /// Flags that change no answer, and often differ from one file or folder to the next.
 const INERT: &[&str] = &[
+    "--cl=-Fd",
+    "--cl=/Fd",
     "-W",
     "-fcoverage-compilation-dir=",
     "-fdebug-compilation-dir=",
@@ -82,8 +85,9 @@ impl<'a> Probe<'a> {
             file.write_all(text.as_bytes())?;
             file.rewind().map(|()| file)
         });
-        let mut command = Command::new(self.program);
-        command.args(&self.flags).args(["-w", "-x", "c++", "-E"]).args(flags).arg("-").env("LC_ALL", "C");
+        let own = ["-w", "-x", "c++", "-E"].iter().chain(flags).chain(&["-"]).map(OsString::from);
+        let mut command = crate::command(self.program, self.flags.iter().cloned().chain(own));
+        command.env("LC_ALL", "C");
         command.stdin(input.map_err(|error| format!("cannot write a temporary file: {error}"))?);
         let output = (self.run)(&mut command)?;
         let [out, log] = [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes).into_owned());
@@ -129,7 +133,7 @@ impl<'a> HostCompiler<'a> {
         let description = Description::of(&probe, cache)?;
         let defines = |name: &str| description.macros.contains(&format!("#define {name} "));
         if !(defines("__cplusplus") && (defines("__GNUC__") || defines("__clang__"))) {
-            return Err(format!("the host compiler '{}' is neither g++ nor clang++", program.display()));
+            return Err(format!("the host compiler '{}' is not g++, clang++ or clang-cl", program.display()));
         }
         let back_end = description.back_end_program().map(Watch::on);
         let key = [fingerprint(&description), format!("{back_end:?}")];
@@ -141,7 +145,8 @@ impl<'a> HostCompiler<'a> {
         let earlier_questions = Entry::new(cache, "questions", &description.operators);
         let (abi, answers) = (OnceLock::new(), answers.into());
         let compiler = HostCompiler { probe, description, library_folders, abi, answers, details, earlier_questions };
-        match compiler.abi().unsupported() {
+        let lacks_wchar = compiler.settings().any(|flag| flag == "-fno-wchar").then_some("no wchar_t of its own");
+        match compiler.abi().unsupported().or(lacks_wchar) {
             Some(what) => {
                 Err(format!("warpcc does not support the target of '{}', which has {what}", program.display()))
             }
@@ -221,6 +226,11 @@ impl<'a> HostCompiler<'a> {
         self.number(if self.family() == HostCompilerFamily::Clang { "__clang_major__" } else { "__GNUC__" })
     }
 
+    /// Whether `__declspec` and its kin are keywords, as for any clang that builds for Microsoft's ABI.
+    pub fn has_microsofts_keywords(&self) -> bool {
+        self.defines("_MSC_VER") && self.setting("-fms-extensions") != Some(false)
+    }
+
     /// For a flag such as `-fshort-enums`, which no macro reflects.
     fn setting(&self, flag: &str) -> Option<bool> {
         let negation = format!("{}no-{}", &flag[..2], &flag[2..]);
@@ -290,6 +300,16 @@ impl<'a> HostCompiler<'a> {
             classes_are_packed: packs && is_gcc,
             pack_limit: limit.or((packs && !is_gcc).then_some(1)),
             bit_fields_are_microsofts: self.setting("-mms-bitfields").unwrap_or(self.defines("_WIN32")),
+            member_pointers: self.settings().rev().find_map(|flag| match flag.strip_prefix("-fms-memptr-rep=")? {
+                "single" => Some(Inheritance::Single),
+                "multiple" => Some(Inheritance::Multiple),
+                _ => Some(Inheritance::Unspecified),
+            }),
+            vtordisp: self
+                .settings()
+                .rev()
+                .find_map(|flag| flag.strip_prefix("-vtordisp-mode=")?.parse().ok())
+                .unwrap_or(1),
             bit_fields_are_unsigned: is_gcc && self.is_on("-funsigned-bitfields"),
         }
     }

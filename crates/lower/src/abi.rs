@@ -16,7 +16,10 @@ pub fn parts(p: &Program, ty: Type) -> Parts {
         TypeKind::Void => Parts { ty, count: 0 },
         TypeKind::Complex(part) => Parts { ty: part, count: 2 },
         TypeKind::Vector(element, count) => Parts { ty: element, count },
-        TypeKind::MemberPointer { member, .. } if p.is_function(member) => Parts { ty: p.ptrdiff_type(), count: 2 },
+        TypeKind::MemberPointer { .. } => {
+            let (ty, count) = p.member_pointer_words(ty);
+            Parts { ty, count }
+        }
         _ => Parts { ty, count: 1 },
     }
 }
@@ -33,6 +36,7 @@ pub fn value_type(p: &Program, ty: Type) -> ir::Type {
         TypeKind::Float(FloatKind::Float) => ir::Type::F32,
         TypeKind::Float(FloatKind::Double | FloatKind::LongDouble) if !p.is_wide_float(ty) => ir::Type::F64,
         TypeKind::Enum(id) => value_type(p, p.enums[id].underlying),
+        TypeKind::MemberPointer { .. } => value_type(p, p.member_pointer_words(ty).0),
         TypeKind::Int(_) | TypeKind::Float(_) => ir::Type::int_of_size(p.size_of(ty)).unwrap_or(ir::Type::I64),
         _ => ir::Type::PTR,
     }
@@ -92,7 +96,8 @@ pub fn mode(p: &Program, ty: Type) -> Mode {
 
 /// A kernel gets the bytes of every parameter.
 pub fn launch_mode(p: &Program, ty: Type) -> Mode {
-    let is_scalar = !is_aggregate(p, ty) && parts(p, ty).ty == ty && !p.is_wide_float(ty);
+    let is_one_value = if p.is_member_pointer(ty) { parts(p, ty).count == 1 } else { parts(p, ty).ty == ty };
+    let is_scalar = !is_aggregate(p, ty) && is_one_value && !p.is_wide_float(ty);
     if is_scalar { Mode::Scalar } else { Mode::Bytes }
 }
 

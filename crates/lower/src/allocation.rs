@@ -71,8 +71,8 @@ pub fn delete(f: &mut Frame, delete: &Delete) {
     let is_set = f.is_nonzero(pointer);
     f.when(is_set, |f| {
         if let Some(destructor) = class::destructor(f.p, ty).filter(|_| delete.is_virtual) {
-            let deleting = Target::Pointer(class::virtual_function(f, pointer, destructor, 1));
-            call::emit(f, deleting, f.p.signature_of(destructor), &[pointer], &[], None);
+            let (deleting, this) = class::virtual_function(f, pointer, destructor, 1);
+            call::emit(f, Target::Pointer(deleting), f.p.signature_of(destructor), &[this], &[], None);
             return;
         }
         let object = Place::new(pointer, abi::least_align(f.p, ty));

@@ -111,12 +111,13 @@ pub fn compare(f: &mut Frame, op: CompareOp, ty: Type, result: Type, left: &[Val
         };
         return left.iter().zip(right).map(lane).collect();
     }
-    let (&[a, b], &[c, d]) = (left, right) else { return one(scalar_compare(f, op, part, left[0], right[0])) };
-    let is_equal = if f.p.is_member_pointer(ty) {
-        member_pointer::are_equal(f, [a, b], [c, d])
-    } else {
-        let parts = [(a, c), (b, d)].map(|(left, right)| scalar_compare(f, CompareOp::Equal, part, left, right));
-        f.b.binary(Binary::And, parts[0], parts[1])
+    let is_equal = match (left, right) {
+        _ if f.p.is_member_pointer(ty) => member_pointer::are_equal(f, ty, left, right),
+        (&[a, b], &[c, d]) => {
+            let parts = [(a, c), (b, d)].map(|(left, right)| scalar_compare(f, CompareOp::Equal, part, left, right));
+            f.b.binary(Binary::And, parts[0], parts[1])
+        }
+        _ => return one(scalar_compare(f, op, part, left[0], right[0])),
     };
     one(if op == CompareOp::Equal { is_equal } else { f.b.not(is_equal) })
 }
@@ -157,7 +158,7 @@ pub fn convert(f: &mut Frame, values: &[Value], from: Type, to: Type) -> Args {
 
 fn truth(f: &mut Frame, values: &[Value], ty: Type) -> Value {
     if f.p.is_member_pointer(ty) {
-        return member_pointer::is_set(f, values);
+        return member_pointer::is_set(f, ty, values);
     }
     let part = abi::parts(f.p, ty).ty;
     let mut any = None;

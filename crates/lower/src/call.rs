@@ -41,11 +41,15 @@ pub fn call(f: &mut Frame, call: &Call, to: Option<Destination>) -> Args {
     let early = call.right_to_left.then(|| arguments(f, signature.parameters, call.arguments, true));
     let mut this = call.object.map(|object| place(f, object).address);
     let target = match (call.callee, this) {
-        (Callee::Virtual(function), Some(this)) => Target::Pointer(class::virtual_function(f, this, function, 0)),
+        (Callee::Virtual(function), Some(object)) => {
+            let (function, adjusted) = class::virtual_function(f, object, function, 0);
+            this = Some(adjusted);
+            Target::Pointer(function)
+        }
         (Callee::Direct(function) | Callee::Virtual(function), _) => Target::Function(function, Variant::Complete),
         (Callee::Member(pointer), Some(object)) => {
-            let pointer = evaluate(f, pointer);
-            let (function, adjusted) = member_pointer::resolve(f, &pointer, object);
+            let held = evaluate(f, pointer);
+            let (function, adjusted) = member_pointer::resolve(f, pointer.ty, &held, object);
             this = Some(adjusted);
             Target::Pointer(function)
         }

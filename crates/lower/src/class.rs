@@ -49,14 +49,16 @@ fn vtable_of(f: &mut Frame, object: Value) -> Value {
     f.read(Place::new(object, WORD), ir::Type::PTR)
 }
 
-/// `further` slots on from the function's own.
-pub fn virtual_function(f: &mut Frame, object: Value, function: FunctionId, further: usize) -> Value {
-    let Some(slot) = f.p.slot_of(function) else { return place::function_address(f, function) };
-    let vtable = vtable_of(f, object);
-    table_entry(f, vtable, 8 * (slot + further) as i64)
+/// The function `further` slots on from this one's own, and the `this` to call it with.
+pub fn virtual_function(f: &mut Frame, object: Value, function: FunctionId, further: usize) -> (Value, Value) {
+    let Some(slot) = f.p.slot_of(function) else { return (place::function_address(f, function), object) };
+    let this = f.b.offset(object, f.p.table_offset_for(function) as i64);
+    let vtable = vtable_of(f, this);
+    (table_entry(f, vtable, 8 * (slot + further) as i64), this)
 }
 
 fn virtual_base(f: &mut Frame, object: Value, class: ClassId, base: ClassId) -> Place {
+    let object = f.b.offset(object, f.p.layout(class).table_offset as i64);
     let vtable = vtable_of(f, object);
     let offset = table_entry(f, vtable, f.p.layout(class).virtual_base(base).vtable_offset);
     Place::new(f.b.ptr_add(object, offset), Align::new(f.p.layout(base).base_align))

@@ -72,12 +72,10 @@ impl Pieces<'_, '_> {
                 }
             }
             (_, Some(Const::Address(address))) => self.address(offset, address),
-            (_, Some(Const::Member(pointer))) => self.member_pointer(offset, pointer),
-            (TypeKind::MemberPointer { member, .. }, _) if p.is_function(member) => {
-                self.word(offset, 0);
-                self.word(offset + 8, 0);
+            (_, Some(Const::Member(pointer))) => self.member_pointer(offset, ty, pointer),
+            (TypeKind::MemberPointer { member, .. }, _) => {
+                self.member_words(offset, ty, member_pointer::null_words(p.is_function(member)), 0)
             }
-            (TypeKind::MemberPointer { .. }, _) => self.word(offset, member_pointer::NULL_OFFSET),
             _ => self.list.push((offset, Piece::Scalar(abi::stored_type(p, ty), bits(value)))),
         }
     }
@@ -140,20 +138,32 @@ impl Pieces<'_, '_> {
         self.list.push((offset, Piece::Address(symbol, address.offset)));
     }
 
-    fn member_pointer(&mut self, offset: u64, pointer: &MemberPointer) {
+    /// Leaves out the first `skipped`.
+    fn member_words(&mut self, offset: u64, ty: Type, words: &[i64], skipped: usize) {
+        let (p, word) = (self.unit.p, abi::parts(self.unit.p, ty).ty);
+        for (index, value) in (0..).zip(member_pointer::held_constant(p, ty, words)).skip(skipped) {
+            self.list.push((offset + index * p.size_of(word), Piece::Scalar(abi::stored_type(p, word), value as u128)));
+        }
+    }
+
+    fn member_pointer(&mut self, offset: u64, ty: Type, pointer: &MemberPointer) {
         let p = self.unit.p;
         let adjustment: i64 = pointer.conversions.iter().map(|&step| member_pointer::adjustment(p, step)).sum();
         match pointer.member {
-            Member::Field(field) => self.word(offset, member_pointer::field_offset(p, field) + adjustment),
+            Member::Field(field) => {
+                self.member_words(offset, ty, &[member_pointer::field_offset(p, field) + adjustment], 0)
+            }
             Member::Function(function) => {
-                let [first, mark] = p.slot_of(function).map_or([0, 0], |slot| member_pointer::virtual_words(p, slot));
-                match p.slot_of(function) {
-                    Some(_) => self.word(offset, first),
-                    None => {
-                        self.address(offset, &Address { base: AddressBase::Function(function), path: &[], offset: 0 })
-                    }
+                let has_address = p.slot_of(function).is_none();
+                if has_address {
+                    self.address(offset, &Address { base: AddressBase::Function(function), path: &[], offset: 0 });
                 }
-                self.word(offset + 8, (adjustment << member_pointer::adjustment_shift(p)) + mark);
+                self.member_words(
+                    offset,
+                    ty,
+                    &member_pointer::function_words(p, function, adjustment),
+                    has_address.into(),
+                );
             }
         }
     }

@@ -77,10 +77,15 @@ fn compute(f: &mut Frame, e: &Expr) -> Args {
         ExprKind::Statements(statements, value) => {
             statement::block_with_value(f, statements, |f| value.map_or_else(Args::new, |it| value_or_nothing(f, it)))
         }
-        ExprKind::MemberPointer(member) => member_pointer::values(f, member),
+        ExprKind::MemberPointer(member) => member_pointer::values(f, e.ty, member),
         ExprKind::ConvertMemberPointer { operand, derived, base, to_base } => {
-            let operand = evaluate(f, operand);
-            member_pointer::convert(f, &operand, member_pointer::adjustment(f.p, (derived, base, to_base)))
+            let held = evaluate(f, operand);
+            member_pointer::convert(
+                f,
+                (operand.ty, e.ty),
+                &held,
+                member_pointer::adjustment(f.p, (derived, base, to_base)),
+            )
         }
         ExprKind::Delete(delete) => {
             allocation::delete(f, delete);

@@ -112,7 +112,8 @@ fn whole_object(f: &mut Frame, e: &Expr) -> Place {
             expression::choose(f, condition, [then, otherwise], |f, arm| one(place(f, arm).address))[0]
         }
         ExprKind::MemberAccess(object, member) => {
-            let (object, offset) = (place(f, object), scalar(f, member));
+            let (object, held) = (place(f, object), expression::evaluate(f, member));
+            let offset = crate::member_pointer::offset(f, member.ty, &held);
             f.b.ptr_add(object.address, offset)
         }
         ExprKind::Call(called) => call::call(f, called, None)[0],

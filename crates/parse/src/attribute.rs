@@ -2,9 +2,10 @@
 
 use crate::ast::Attribute;
 use crate::cursor::{Cursor, Parsed};
+use crate::specifier::{qualifier, specifier};
 use base::{Name, sym};
 use smallvec::SmallVec;
-use syntax::{Pos, TokenKind};
+use syntax::{Pos, Shown, TokenKind};
 
 pub(crate) type Attributes = SmallVec<[Attribute; 4]>;
 
@@ -17,6 +18,7 @@ fn is_heeded(vendor: &str, name: &str) -> bool {
             "no_unique_address" | "noreturn" | "fallthrough" | "nodiscard" | "deprecated" | "maybe_unused"
         ),
         "clang" | "_Clang" => matches!(name, "noinline" | "always_inline" | "fallthrough"),
+        "msvc" => matches!(name, "msvc::no_unique_address" | "noinline"),
         _ => false,
     }
 }
@@ -28,6 +30,28 @@ impl Cursor<'_, '_> {
             sym::ATTRIBUTE | sym::ALIGNAS | sym::NOINLINE => true,
             sym::L_BRACKET => self.text(pos + 1) == sym::L_BRACKET,
             _ => false,
+        }
+    }
+
+    pub(crate) fn is_declspec(&self, pos: Pos) -> bool {
+        self.parser.tokens.tokens[pos as usize].shown == Shown::AsMicrosofts && self.text(pos) == sym::ATTRIBUTE
+    }
+
+    /// A `__declspec(align(N))` among the specifiers before the key of a class's definition is the class's own.
+    pub(crate) fn alignments_before(&self, key: Pos, found: &mut Attributes) {
+        let mut pos = key;
+        while let Some(last) = pos.checked_sub(1) {
+            pos = match self.text(last) {
+                sym::R_PAREN => self.parser.tokens.partners[last as usize].saturating_sub(1),
+                text if qualifier(text).is_some() || specifier(text).is_some() => last,
+                _ => return,
+            };
+            if self.is_declspec(pos) && self.spelling(pos + 3) == "align" {
+                let name = self.parser.session.names.intern("aligned");
+                found.push(Attribute { name, pos: pos + 3, arguments: Some(pos + 4) });
+            } else if pos != last && self.text(pos) != sym::ATTRIBUTE {
+                return;
+            }
         }
     }
 
@@ -87,6 +111,11 @@ impl Cursor<'_, '_> {
             }
             let arguments = if self.current == sym::L_PAREN { Some(self.skip_pair(sym::L_PAREN)?) } else { None };
             self.eat(sym::ELLIPSIS);
+            let name = match (vendor, names.text(name)) {
+                ("msvc", "no_unique_address") => names.intern("msvc::no_unique_address"),
+                ("gnu", "align") if self.is_declspec(pos - 3) => names.intern("aligned"),
+                _ => name,
+            };
             found.extend(is_heeded(vendor, names.text(name)).then_some(Attribute { name, pos, arguments }));
         }
     }

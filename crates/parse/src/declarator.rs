@@ -52,6 +52,10 @@ impl<'a> Cursor<'a, '_> {
         let start = self.pos;
         let mut parts =
             Parts { naming, certainty, name: None, name_place: start, is_pack: false, attributes: Attributes::new() };
+        // The specifiers have taken a calling convention that stands right before it.
+        if start > 3 && self.text(start - 3) == sym::VECTORCALL && self.text(start - 1) == sym::R_PAREN {
+            parts.attributes.push(Attribute { name: sym::VECTORCALL, pos: start - 3, arguments: None });
+        }
         let derivations = self.derivations(&mut parts, true)?;
         let declarator = Declarator {
             span: self.span_from(start),
@@ -176,6 +180,8 @@ impl<'a> Cursor<'a, '_> {
         } else {
             self.parameters(if certainty == Certainty::Likely { Certainty::Certain } else { certainty })?
         };
+        let convention = parts.attributes.iter().position(|attribute| attribute.name == sym::VECTORCALL);
+        function.is_vectorcall = convention.map(|index| parts.attributes.remove(index)).is_some();
         function.qualifiers = self.qualifiers(&mut parts.attributes)?;
         if self.eat(sym::AMP) {
             function.ref_qualifier = RefQualifier::Lvalue;

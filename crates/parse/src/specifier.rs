@@ -257,7 +257,7 @@ impl<'a> Cursor<'a, '_> {
         self.attributes(&mut attributes)?;
         let name = if self.starts_path() { Some(self.path(PathMode::Type)?) } else { None };
         let is_final = matches!(self.ahead(1), sym::COLON | sym::L_BRACE)
-            && matches!(self.spelling(self.pos), "final" | "__final");
+            && matches!(self.spelling(self.pos), "final" | "__final" | "sealed");
         if is_final {
             self.advance();
         }
@@ -271,9 +271,10 @@ impl<'a> Cursor<'a, '_> {
             }
         }
         let body = if may_define && self.current == sym::L_BRACE { Some(self.skip_pair(sym::L_BRACE)?) } else { None };
-        while body.is_some() && self.current == sym::ATTRIBUTE {
+        while body.is_some() && self.current == sym::ATTRIBUTE && !self.is_declspec(self.pos) {
             self.attribute_specifier(&mut attributes)?;
         }
+        body.inspect(|_| self.alignments_before(pos, &mut attributes));
         if name.is_none() && body.is_none() {
             return Err(self.missing("a name"));
         }

@@ -124,6 +124,8 @@ fn define_from_any_declaration<'a>(tu: &mut Tu<'a>, home: ScopeId, id: EnumId, s
 fn define<'a>(tu: &mut Tu<'a>, id: EnumId, spec: &ast::EnumSpec<'a>) -> Sem<()> {
     let Some(open) = spec.body else { return Ok(()) };
     let (scope, cxx::Enum { ty, is_fixed, underlying, .. }) = (tu.enum_info[id].scope, tu.enums[id]);
+    // Microsoft's are `int` whatever their values.
+    let is_fixed = is_fixed || tu.target.host.is_microsofts();
     let mut values = Vec::new();
     let (mut next, mut value_type) = (0, underlying);
     for enumerator in parsing::enumerators(tu, scope, open)? {
@@ -140,7 +142,7 @@ fn define<'a>(tu: &mut Tu<'a>, id: EnumId, spec: &ast::EnumSpec<'a>) -> Sem<()> 
         // Until the closing brace an enumerator has its initialiser's type.
         let value = tu.int_arg(tu.wrap(next, value_type), value_type);
         lookup::declare(tu, scope, enumerator.name, enumerator.pos, Entity::Value(value));
-        values.push((enumerator, next));
+        values.push((enumerator, if tu.enums[id].is_fixed { next } else { tu.wrap(next, value_type) }));
         next = next.wrapping_add(1);
     }
     if !is_fixed {

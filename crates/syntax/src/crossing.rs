@@ -111,12 +111,27 @@ pub struct Site {
     pub bindings: Vec<Binding>,
 }
 
+/// The name under which a kernel or a variable is registered.
+#[derive(Clone, Debug)]
+pub enum DeviceName {
+    Given(String),
+    /// PTX cannot spell Microsoft's names, so the device passes mangle it by the Itanium ABI, as nvcc does.
+    Mangled {
+        prefix: String,
+    },
+}
+
+impl DeviceName {
+    pub fn given(&self) -> Option<&str> {
+        if let DeviceName::Given(name) = self { Some(name) } else { None }
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct HostKernel {
     /// Mangled, unless it has C linkage.
     pub symbol: String,
-    /// The name under which it is registered.
-    pub device_name: String,
+    pub device_name: DeviceName,
     /// The name in its definition.
     pub definition: AnchorId,
     pub parameter_bytes: u64,
@@ -125,7 +140,7 @@ pub struct HostKernel {
 #[derive(Clone, Debug)]
 pub struct HostVariable {
     pub symbol: String,
-    pub device_name: String,
+    pub device_name: DeviceName,
     pub definition: AnchorId,
     /// `None` for a texture or surface reference.
     pub size: Option<u64>,

@@ -6,4 +6,4 @@ pub mod preprocess;
 pub mod steering;
 mod token;
 
-pub use token::{Pos, Pragma, Provenance, Token, TokenKind, Tokens};
+pub use token::{Pos, Pragma, Provenance, Shown, Token, TokenKind, Tokens};

@@ -31,6 +31,7 @@ pub struct Token {
     pub kind: TokenKind,
     pub space_before: bool,
     pub provenance: Provenance,
+    pub shown: Shown,
 }
 
 /// Where a token is spelled. One from a macro's definition has the place of the macro's use.
@@ -40,6 +41,16 @@ pub enum Provenance {
     Written,
     UsersMacro,
     SystemMacro,
+}
+
+/// What the host compiler gets for a token. Microsoft's keywords become the tokens of GNU's dialect, and are written back as they were.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Shown {
+    Plainly,
+    Not,
+    /// `__attribute__`, `try` and `catch` as `__declspec`, `__try` and `__except`.
+    AsMicrosofts,
+    AsFinally,
 }
 
 /// A `#pragma` or `_Pragma` that the preprocessor does not consume itself.

@@ -22,6 +22,27 @@ pub enum ObjectFormat {
     MachO,
 }
 
+/// What Microsoft's ABI assumes of a class for the pointers to its members. Each needs more words than the one before.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Inheritance {
+    Single,
+    Multiple,
+    Virtual,
+    /// The class was not complete when the size of such a pointer was needed.
+    Unspecified,
+}
+
+impl Inheritance {
+    /// The words of a pointer to a member. Those of one to data have 4 bytes, and those of one to a function 8.
+    pub fn words(self, to_function: bool) -> u32 {
+        match (self, to_function) {
+            (Inheritance::Single, _) | (Inheritance::Multiple, false) => 1,
+            (Inheritance::Multiple | Inheritance::Virtual, _) => 2,
+            (Inheritance::Unspecified, _) => 3,
+        }
+    }
+}
+
 /// What a `va_list` is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum VaList {
@@ -56,6 +77,10 @@ pub struct HostAbi {
     pub bit_fields_are_microsofts: bool,
     /// `-funsigned-bitfields`
     pub bit_fields_are_unsigned: bool,
+    /// What `/vmg` assumes of every class.
+    pub member_pointers: Option<Inheritance>,
+    /// `/vdN`: which virtual bases have a displacement before them.
+    pub vtordisp: u8,
 }
 
 impl HostAbi {
@@ -73,6 +98,8 @@ impl HostAbi {
         pack_limit: None,
         bit_fields_are_microsofts: false,
         bit_fields_are_unsigned: false,
+        member_pointers: None,
+        vtordisp: 1,
     };
 
     /// That of g++ on the machine that runs warpcc, for code that has no host compiler.
@@ -89,7 +116,6 @@ impl HostAbi {
     pub fn unsupported(&self) -> Option<&'static str> {
         match (self.cpu, self.cxx, self.objects) {
             (Cpu::Other32, ..) => Some("32-bit pointers"),
-            (_, CxxAbi::Microsoft, _) => Some("Microsoft's C++ ABI"),
             (Cpu::Aarch64, _, ObjectFormat::Coff) => Some("Windows on Arm"),
             (Cpu::Other64, ..) => Some("a processor other than x86-64, aarch64 and ppc64le"),
             _ => None,
@@ -98,6 +124,18 @@ impl HostAbi {
 
     pub fn is_gcc(&self) -> bool {
         self.family == HostCompilerFamily::Gcc
+    }
+
+    pub fn is_microsofts(&self) -> bool {
+        self.cxx == CxxAbi::Microsoft
+    }
+
+    /// The attribute that lets a member share its address.
+    pub fn overlap_attribute(&self) -> Option<&'static str> {
+        match self.cxx {
+            CxxAbi::Itanium => Some("no_unique_address"),
+            CxxAbi::Microsoft => (self.version >= 18).then_some("msvc::no_unique_address"),
+        }
     }
 
     /// Arm's procedure call standard, which Apple and Microsoft depart from.
@@ -116,11 +154,6 @@ impl HostAbi {
     /// Whether unnamed and zero-width bit-fields raise the alignment of their class.
     pub fn unnamed_bit_fields_align(&self) -> bool {
         self.follows_aapcs()
-    }
-
-    /// One to data is an offset. One to a function is its address or slot, and the adjustment of `this`.
-    pub fn member_pointer_size(&self, to_function: bool) -> u64 {
-        if to_function { 2 * POINTER_SIZE } else { POINTER_SIZE }
     }
 
     /// Whether a pointer to a virtual member function is marked in its adjustment, and not in its first word.

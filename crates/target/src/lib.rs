@@ -8,7 +8,7 @@ mod gpu;
 mod releases;
 mod triple;
 
-pub use abi::{CxxAbi, HostAbi, HostCompilerFamily, ObjectFormat, VaList};
+pub use abi::{CxxAbi, HostAbi, HostCompilerFamily, Inheritance, ObjectFormat, VaList};
 pub use charset::{Charset, Charsets};
 pub use data::{DataModel, IntKind, LongDouble, POINTER_SIZE};
 pub use device::{DebugInfo, Dialect, FloatMode, HostOnly, Target};

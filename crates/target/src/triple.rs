@@ -32,7 +32,9 @@ impl Triple {
     /// What `--target` says, or else the prefix of a cross compiler's name, or else this machine.
     pub fn of(target: Option<&str>, host_compiler: Option<&Path>) -> Triple {
         let name = host_compiler.and_then(Path::file_name).and_then(|name| name.to_str());
+        let is_cl = |name: &&str| name.contains("clang-cl") || name.eq_ignore_ascii_case("cl.exe");
         target
+            .or(name.filter(is_cl).map(|_| "x86_64-pc-windows-msvc"))
             .or(name.filter(|name| Triple::parse(name).system != System::Other))
             .map_or_else(Triple::native, Triple::parse)
     }
@@ -72,6 +74,10 @@ impl Triple {
 
     pub fn is_buildable(&self) -> bool {
         self.system != System::Other && !matches!(self.cpu, Cpu::Other64 | Cpu::Other32)
+    }
+
+    pub fn is_msvc(&self) -> bool {
+        self.spelling.split('-').any(|part| part.starts_with("msvc"))
     }
 
     pub fn is_cross(&self) -> bool {

@@ -8,7 +8,7 @@ pub const COMPILER: &[Flag] = &[
     valued("-ccbin --compiler-bindir", "PATH", "The host compiler, or its folder; the default is $NVCC_CCBIN or g++",
         |o, v| o.host_compiler = v.path()),
     valued("-Xcompiler --compiler-options -Xarch_host", "ARGS",
-        "Arguments for the host compiler; -W…, -f… and -m… reach it without this", |o, v| o.host_flags.extend(v.words())),
+        "Arguments for the host compiler; -W…, -f… and -m… reach it without this", |o, v| o.host_flags.extend(v.words().into_iter().map(hostcc::marked))),
     valued("-O --optimize", "LEVEL", "How hard to optimise host code", |o, v| o.host(v.after("-O")))
         .optional(|level| level.parse::<u8>().is_ok() || ["s", "z", "g", "fast"].contains(&level)),
     switch("-g --debug", "Add debug information to host code", |o| o.host("-g")),

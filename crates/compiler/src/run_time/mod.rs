@@ -249,6 +249,7 @@ fn preprocess(job: &Job, files: &Files, dialect: Dialect) -> Result<Preprocessed
         search: Search { searches_beside: settings.searches_beside, finds_given: true, ..Search::among(&folders) },
         features: &dialect::Answers::new(dialect),
         gnu_extensions: false,
+        microsoft_extensions: false,
         text_only: false,
         now: settings.now,
     };

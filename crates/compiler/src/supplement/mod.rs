@@ -71,6 +71,14 @@ pub(crate) fn va_list(form: VaList) -> Input {
     Input::Text { name: "<warpcc>/va_list.h", text: text.into() }
 }
 
+/// Microsoft's dialect has these without any header.
+pub(crate) fn microsofts_built_ins() -> Input {
+    Input::Text {
+        name: "<built-in>",
+        text: "typedef __SIZE_TYPE__ size_t;\n#define __assume __builtin_assume\n".into(),
+    }
+}
+
 pub(crate) fn builtin_templates() -> Input {
     Input::Text { name: "<warpcc>/builtin_templates.h", text: include_str!("builtin_templates.h").into() }
 }

@@ -1,9 +1,10 @@
-//! Decodes a name that a host compiler mangled by the Itanium C++ ABI, section 5.1, into a tree.
+//! Decodes a name that a host compiler mangled by the Itanium C++ ABI, section 5.1, or by Microsoft's, into a tree.
 //!
 //! A substitution is the node that it stands for, so nodes are shared.
 
 mod constraint;
 mod expression;
+mod microsoft;
 mod name;
 mod types;
 mod walk;
@@ -38,6 +39,8 @@ pub enum Node<'s> {
     /// A template and its arguments: types, templates' names, packs, literals and expressions.
     Specialization(NodeId, Vec<NodeId>),
     Pack(Vec<NodeId>),
+    /// In Microsoft's names, where only an empty pack is a `Pack`, what parts one pack's elements from the next one's.
+    PackBoundary,
 
     Fundamental(Type),
     /// A builtin type that [`Type`] lacks, or a vendor's type or trait, by its code or name.
@@ -64,11 +67,14 @@ pub enum Node<'s> {
         ty: NodeId,
         value: &'s str,
     },
+    /// In Microsoft's names, an integer, a float's bits, a member's offset or a null pointer.
+    Integer(i128),
     /// The function or variable with this encoding, as an expression.
     Entity(NodeId),
     /// Any other expression, by its code: `ad` takes an address, `tl` has a type and then initialisers, `di` a field's
     /// name and its value, `dt` an object and a name, `ix` an array and an index. Clang's `so` has the subobject's type,
-    /// the object, and a literal for the offset in bytes.
+    /// the object, and a literal for the offset in bytes. Microsoft's names also have `cv` for a type and its value, and
+    /// for pointers to members `mp` with their words, `mn` with a class and a name, and `vc` with a class and a slot.
     Expression(&'s str, Vec<NodeId>),
 }
 
@@ -87,6 +93,8 @@ pub enum Id<'s> {
     UnnamedType(usize),
     /// An enumeration without a name, by its first enumerator.
     Enumeration(&'s str),
+    /// In Microsoft's names, an unnamed type by the first variable, member or typedef that is declared with it.
+    TypeOf(&'s str),
     /// A structured binding or a local string literal.
     Other,
 }
@@ -106,6 +114,7 @@ pub struct Signature {
     pub qualifiers: Qualifiers,
     pub ref_qualifier: RefQualifier,
     pub noexcept: bool,
+    pub is_vectorcall: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -129,7 +138,11 @@ pub struct Malformed(pub usize);
 
 type Decoded<T> = Result<T, Malformed>;
 
-/// Decodes a symbol that starts with `_Z`. The compilers spell a dependent qualified name in ways that cannot be told
+pub fn is_mangled(symbol: &str, host: HostAbi) -> bool {
+    if host.is_microsofts() { microsoft::is_own(symbol) } else { symbol.starts_with("_Z") }
+}
+
+/// Decodes a symbol that [`is_mangled`]. The compilers spell a dependent qualified name in ways that cannot be told
 /// apart, so this has to know whose the symbol is.
 pub fn decode(symbol: &str, host: HostAbi) -> Decoded<Symbol<'_>> {
     decode_denying(symbol, host, Vec::new())
@@ -150,9 +163,12 @@ pub fn decode_denying(symbol: &str, host: HostAbi, denied: Vec<usize>) -> Decode
         is_friend: false,
         levels: HashMap::default(),
         denied,
+        memory: Default::default(),
     };
-    decoder.expect("_Z")?;
-    let root = decoder.encoding()?;
+    let root = match host.is_microsofts() {
+        true => decoder.microsoft_root()?,
+        false => decoder.expect("_Z").and_then(|()| decoder.encoding())?,
+    };
     // A suffix such as `.constprop.0` names a copy.
     if matches!(decoder.peek(), 0 | b'.') { Ok(Symbol { root, ..decoder.symbol }) } else { decoder.fail() }
 }
@@ -176,6 +192,7 @@ struct Decoder<'s> {
     /// For a template parameter, how many templates enclose its own, unless none does.
     levels: HashMap<NodeId, usize>,
     denied: Vec<usize>,
+    memory: microsoft::Memory<'s>,
 }
 
 impl<'s> Decoder<'s> {

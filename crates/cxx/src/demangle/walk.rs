@@ -22,7 +22,11 @@ impl Node<'_> {
             Node::Specialization(template, arguments) => [&[*template], &arguments[..]].concat(),
             Node::Pack(nodes) | Node::Expression(_, nodes) => nodes.clone(),
             Node::FunctionType(signature) => signature.types().collect(),
-            Node::Fundamental(_) | Node::Vendor(_) | Node::TemplateParameter(_) => Vec::new(),
+            Node::Fundamental(_)
+            | Node::Vendor(_)
+            | Node::TemplateParameter(_)
+            | Node::Integer(_)
+            | Node::PackBoundary => Vec::new(),
             Node::Array(first, Bound::Dependent(second))
             | Node::Vector(first, Bound::Dependent(second))
             | Node::MemberPointer { class: first, member: second } => vec![*first, *second],
@@ -59,16 +63,23 @@ impl Node<'_> {
         match self {
             Node::Name { id: Id::Closure(_, number) | Id::UnnamedType(number), .. } => number.hash(hasher),
             Node::Name {
-                id: Id::Identifier(text) | Id::Enumeration(text) | Id::Operator(text) | Id::LiteralOperator(text),
+                id:
+                    Id::Identifier(text)
+                    | Id::Enumeration(text)
+                    | Id::TypeOf(text)
+                    | Id::Operator(text)
+                    | Id::LiteralOperator(text),
                 ..
             } => text.hash(hasher),
             Node::Vendor(text) | Node::Literal { value: text, .. } | Node::Expression(text, _) => text.hash(hasher),
             Node::Function { signature, .. } | Node::FunctionType(signature) => {
-                (signature.qualifiers, signature.ref_qualifier, signature.variadic).hash(hasher);
+                (signature.qualifiers, signature.ref_qualifier, signature.variadic, signature.is_vectorcall)
+                    .hash(hasher);
             }
             Node::Fundamental(ty) => ty.hash(hasher),
             Node::Qualified(_, qualifiers) => qualifiers.hash(hasher),
             Node::Array(_, Bound::Number(count)) | Node::Vector(_, Bound::Number(count)) => count.hash(hasher),
+            Node::Integer(value) => value.hash(hasher),
             Node::TemplateParameter(index) => index.hash(hasher),
             _ => {}
         }
@@ -99,10 +110,26 @@ impl<'s> Symbol<'s> {
     /// Whether `node` is a closure, or a type that the host compiler has numbered as it likes.
     pub fn has_no_stable_name(&self, node: NodeId) -> bool {
         match self[node] {
-            Node::Name { id: Id::Identifier(text), .. } => text.starts_with(['.', '$']),
+            Node::Name { id: Id::Identifier(text), .. } => text.starts_with(['.', '$', '<']),
             Node::Name { id: Id::Closure(..), .. } => true,
             _ => false,
         }
+    }
+
+    /// The number in a literal.
+    pub fn integer(&self, node: NodeId) -> Option<i128> {
+        match self[node] {
+            Node::Integer(value) => Some(value),
+            Node::Literal { value, .. } => {
+                let (digits, sign) = value.strip_prefix('n').map_or((value, 1), |digits| (digits, -1));
+                Some((digits.parse::<u128>().ok()? as i128).wrapping_mul(sign))
+            }
+            _ => None,
+        }
+    }
+
+    pub fn is_value(&self, argument: NodeId) -> bool {
+        matches!(self[argument], Node::Literal { .. } | Node::Integer(_) | Node::Entity(_) | Node::Expression(..))
     }
 
     /// What the entity is declared in.

@@ -2,7 +2,7 @@
 
 mod symbols;
 
-pub(crate) use symbols::{Binding, Symbols};
+pub(crate) use symbols::{Binding, Symbols, data_size, names_symbols, symbols_in};
 
 use target::ObjectFormat;
 

@@ -25,6 +25,26 @@ fn words(line: &str) -> impl Iterator<Item = &str> {
     line.split([' ', '\t', ',']).filter(|word| !word.is_empty())
 }
 
+/// The lines that can name a symbol, unlike those that hold a string.
+pub(crate) fn names_symbols(line: &str) -> bool {
+    let line = line.trim_ascii_start();
+    ![".asci", ".string", ".file", ".ident", ".base64"].iter().any(|directive| line.starts_with(directive))
+}
+
+/// Cuts a line into words that may be symbols, each with the character after it. Microsoft's symbols stand in quotes.
+pub(crate) fn symbols_in(mut line: &str) -> impl Iterator<Item = (&str, &str)> {
+    let is_part =
+        |character: char| character.is_ascii_alphanumeric() || matches!(character, '_' | '.') || !character.is_ascii();
+    std::iter::from_fn(move || {
+        let quoted = line.strip_prefix("\"?").and_then(|rest| Some(rest.find('"')? + 3));
+        let (word, rest) =
+            line.split_at(quoted.or_else(|| line.find(|character| !is_part(character))).unwrap_or(line.len()));
+        let (after, rest) =
+            rest.split_at(usize::from(!rest.is_empty() && !(rest.starts_with("\"?") && !word.is_empty())));
+        (!std::mem::replace(&mut line, rest).is_empty()).then_some((word, after))
+    })
+}
+
 impl<'t> Symbols<'t> {
     pub fn read(text: &'t [u8], syntax: &Syntax) -> Self {
         let lines = text.split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii_start);
@@ -45,6 +65,12 @@ impl<'t> Symbols<'t> {
 
     pub fn binding(&self, symbol: &str) -> Binding {
         self.bindings.get(symbol).copied().unwrap_or_default()
+    }
+
+    /// By their names.
+    pub fn functions(&self, syntax: &Syntax) -> HashMap<&'t str, &'t str> {
+        let functions = self.defined.iter().filter(|(_, size)| size.is_none());
+        functions.map(|&(symbol, _)| (syntax.name(symbol), symbol)).collect()
     }
 
     fn declare(&mut self, line: &'t str) {
@@ -100,7 +126,7 @@ impl<'t> Symbols<'t> {
 }
 
 /// The bytes that a directive emits, if it is one for data.
-fn data_size(directive: &str, operands: &str) -> Option<u64> {
+pub(crate) fn data_size(directive: &str, operands: &str) -> Option<u64> {
     let each = match directive {
         ".byte" => 1,
         ".short" | ".word" | ".value" | ".hword" => 2,

@@ -65,8 +65,16 @@ pub(super) fn rewrite(rewritten: &mut Rewritten, place: Place, function: &Entry)
     }
     let (marker, exact) = (format!("{MARKER_PREFIX}{}", rewritten.kernels.len()), rewritten.exact_size_attribute());
     let request = rewritten.request_layouts(&types);
+    let record = match rewritten.tu.target.host.is_microsofts() {
+        true => format!(
+            "struct __warpcc_stub{0}; static const void* const __warpcc_record[] __attribute__((used, nodebug{exact})) = \
+             {{&typeid(__warpcc_stub{0}*), __FUNCDNAME__, {marker}}};",
+            rewritten.kernels.len()
+        ),
+        false => String::new(),
+    };
     let stub = format!(
-        "{request} static char {marker}[{size}] __attribute__((used{exact})); \
+        "{request} static char {marker}[{size}] __attribute__((used{exact})); {record} \
          ::__warpcc::parameter __warpcc_all[] = {{{listed}{{0, false}}}}; \
          const ::__warpcc::size __warpcc_count = sizeof __warpcc_all / sizeof *__warpcc_all; \
          void* __warpcc_arguments[__warpcc_count]; \
@@ -88,7 +96,7 @@ pub(super) fn rewrite(rewritten: &mut Rewritten, place: Place, function: &Entry)
         name: function.name,
         anchor: rewritten.anchor(function.pos),
         is_template: item.flags.intersects(ItemFlags::TEMPLATE | ItemFlags::SPECIALIZATION) || place.class.is_some(),
-        sets_visibility: view.has_attribute(place.head(), &["visibility"]),
+        sets_visibility: view.has_attribute(place.head(), &["visibility", "dllexport"]),
     };
     rewritten.kernels.push(kernel);
 }

@@ -349,6 +349,7 @@ impl Rewritten<'_> {
 
     fn prelude(&self, description: Description, module: &str) -> String {
         let (options, describes) = (self.options, description != Description::None);
+        let is_microsofts = self.tu.target.host.is_microsofts();
         let has = |kinds: &[ShadowKind]| self.shadows.iter().any(|(_, shadow)| kinds.contains(&shadow.kind));
         let is_wanted = |part| match part {
             "launches" => !self.launches.is_empty(),
@@ -364,6 +365,11 @@ impl Rewritten<'_> {
             "variadic" => options.dialect >= Dialect::Cxx11,
             "sites" => !self.sites.is_empty(),
             "clang_sites" => !self.sites.is_empty() && options.family == HostCompilerFamily::Clang,
+            "microsoft" => is_microsofts,
+            "itanium_sites" => !self.sites.is_empty() && !is_microsofts,
+            "microsoft_sites" => !self.sites.is_empty() && is_microsofts,
+            "itanium_described" => describes && !is_microsofts,
+            "microsoft_described" => describes && is_microsofts,
             "gcc" => options.family == HostCompilerFamily::Gcc,
             "eager" => description == Description::Eager,
             "cautious" => description == Description::Cautious,
@@ -384,6 +390,9 @@ impl Rewritten<'_> {
         let launch = if options.per_thread_stream { "cudaLaunchKernel_ptsz" } else { "cudaLaunchKernel" };
         let bases = if options.family == HostCompilerFamily::Gcc { ", __direct_bases(T)..." } else { "" };
         let text = text.replace("@BASES@", bases).replace("@LAUNCH@", launch).replace("@MODULE@", module);
+        // Microsoft's C runtime starts itself among the earlier priorities, and has `write` under another name.
+        let (priority, write) = if is_microsofts { ("401", "_write") } else { ("101", "write") };
+        let text = text.replace("@PRIORITY@", priority).replace("@WRITE@", write);
         crate::Syntax::of(self.tu.target.host.objects).adapt(text)
     }
 

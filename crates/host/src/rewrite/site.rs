@@ -313,7 +313,7 @@ fn report_type(rewritten: &mut Rewritten, site: &HostSite, (name, is_type): (Nam
     let (index, lists) = report.finish(rewritten, site);
     let mark = format!("&::__warpcc::local<{index}, {named}{lists} >::mark");
     let text = match place {
-        Place::Namespace => format!("static char* __warpcc_mark{index} __attribute__((used)) = {mark};"),
+        Place::Namespace => format!("static const void* __warpcc_mark{index} __attribute__((used)) = {mark};"),
         Place::Statement => format!("(void){mark};"),
         Place::InitStatement if view.text(end + 1) == sym::SEMI => format!("(void){mark}, true"),
         Place::InitStatement => format!("(void){mark},"),

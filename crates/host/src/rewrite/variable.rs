@@ -106,7 +106,7 @@ fn add_shadow<'a>(rewritten: &mut Rewritten<'a>, place: Place, entry: &Entry, na
         enclosing.filter(|namespace| namespace.name != sym::EMPTY && !is_c).map(|namespace| view.spell(namespace.name)),
     );
     path.reverse();
-    let sets_visibility = view.has_attribute(place.head(), &["visibility"]);
+    let sets_visibility = view.has_attribute(place.head(), &["visibility", "dllexport"]);
     let is_host_variable = matches!(kind, ShadowKind::Device | ShadowKind::Constant)
         && !place.item.flags.intersects(ItemFlags::MEMORY_SPACES);
     let shadow = Shadow { kind, anchor: rewritten.anchor(entry.pos), sets_visibility, is_host_variable };

@@ -247,6 +247,7 @@ pub struct FunctionDeclarator<'a> {
     pub ref_qualifier: RefQualifier,
     pub noexcept: Noexcept<'a>,
     pub trailing_return: Option<&'a TypeId<'a>>,
+    pub is_vectorcall: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default)]

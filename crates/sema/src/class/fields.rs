@@ -43,6 +43,16 @@ pub(crate) fn declare<'a>(tu: &mut Tu<'a>, class: ClassId, entry: &Entry, site: 
             "with '-funsigned-bitfields', device code can use only unsigned bit-fields"
         );
     }
+    if let Some(found) = ["property", "ptr32"].iter().find_map(|name| attribute::find(tu, site.attributes(), name))
+        && tu.target.host.is_microsofts()
+    {
+        return unsupported!(
+            tu,
+            found.pos,
+            "a member with Microsoft's '{}' is not supported in device code",
+            found.name
+        );
+    }
     let field = cxx::Field {
         access: home::access_of(site::item(tu, site.scope, entry)),
         bit_width: bit_width.map(|width| width as u32),
@@ -50,7 +60,12 @@ pub(crate) fn declare<'a>(tu: &mut Tu<'a>, class: ClassId, entry: &Entry, site: 
         type_alignment: types::inherited_alignment(tu, base, typedef_alignment, ty),
         is_packed: attribute::find(tu, site.attributes(), "packed").is_some(),
         is_mutable: specs.specifiers.contains(ast::Specifiers::MUTABLE),
-        no_unique_address: attribute::find(tu, site.attributes(), "no_unique_address").is_some(),
+        no_unique_address: tu
+            .target
+            .host
+            .overlap_attribute()
+            .and_then(|name| attribute::find(tu, site.attributes(), name))
+            .is_some(),
         has_initializer: declarator.initializer.is_some(),
         ..plain(class, Some(entry.name).filter(|&name| name != sym::EMPTY), ty, entry.pos)
     };

@@ -98,6 +98,7 @@ pub(crate) fn create<'a>(tu: &mut Tu<'a>, name: Option<Name>, parent: Parent, po
         layout: None,
         destructor: None,
         is_passed_by_address: false,
+        inheritance: None,
     });
     let is_internal = crate::function::is_internal(tu, parent);
     let newest = if let Parent::Class(outer) = parent { tu.class_info[outer].newest.max(pos) } else { pos };

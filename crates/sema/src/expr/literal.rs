@@ -64,6 +64,10 @@ fn integer<'a>(tu: &mut Tu<'a>, value: u128, decimal: bool, suffix: &str, pos: P
         [Type::INT128, Type::UNSIGNED_INT128],
     ];
     let size = suffix.strip_prefix('u').or(suffix.strip_suffix('u'));
+    if let Some(types) = sized_types(size.unwrap_or(suffix)).filter(|_| tu.target.host.is_microsofts()) {
+        let ty = types[usize::from(size.is_some())];
+        return Ok(Some(tu.int(tu.wrap(value as i128, ty), ty, pos)));
+    }
     let least = match size.unwrap_or(suffix) {
         "" => 0,
         "z" if tu.ptrdiff_type() == Type::LONG => 1,
@@ -77,6 +81,17 @@ fn integer<'a>(tu: &mut Tu<'a>, value: u128, decimal: bool, suffix: &str, pos: P
     let signs = if size.is_some() { 1..2 } else { 0..2 - usize::from(decimal) };
     let ty = RANKS[least..].iter().flat_map(|rank| &rank[signs.clone()]).find(|&&ty| tu.wrap(value, ty) == value);
     Ok(ty.map(|&ty| tu.int(value, ty, pos)))
+}
+
+/// Microsoft's suffixes, which cut the value to fit.
+fn sized_types(suffix: &str) -> Option<[Type; 2]> {
+    Some(match suffix {
+        "i8" => [Type::CHAR, Type::UNSIGNED_CHAR],
+        "i16" => [Type::SHORT, Type::UNSIGNED_SHORT],
+        "i32" => [Type::INT, Type::UNSIGNED_INT],
+        "i64" => [Type::LONG_LONG, Type::UNSIGNED_LONG_LONG],
+        _ => return None,
+    })
 }
 
 fn unit_type(tu: &Tu, encoding: Encoding) -> Type {

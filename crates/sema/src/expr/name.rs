@@ -26,6 +26,7 @@ pub(crate) fn undeclared<'a>(
     let text = match (tu.text(name), tu.current_function(env)) {
         ("__func__" | "__FUNCTION__", Some(function)) => function::name::plain(tu, function),
         ("__PRETTY_FUNCTION__", Some(function)) => function::name::pretty(tu, function),
+        ("__FUNCSIG__", Some(function)) if tu.target.host.is_microsofts() => function::name::pretty(tu, function),
         ("__func__" | "__FUNCTION__" | "__PRETTY_FUNCTION__", None) => String::new(),
         _ => return crate::errors::note_unknown_name(tu, env, context, name, pos),
     };

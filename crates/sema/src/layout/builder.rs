@@ -1,25 +1,15 @@
 //! Section 2.4 of the Itanium C++ ABI, with System V's or Microsoft's rules for bit-fields.
 
 use super::empty::{Component, EmptySubobjects};
-use super::pack::Packing;
+use super::pragmas;
 use super::subobjects::Subobjects;
 use crate::{Sem, Tu, class, special};
 
 use cxx::*;
-use syntax::Pos;
 use target::POINTER_SIZE;
 
-pub fn lay_out(tu: &mut Tu, class: ClassId, pos: Pos) -> Sem<Layout> {
-    let Class { bases, fields, .. } = tu.classes[class];
-    bases.iter().try_for_each(|base| super::of_class(tu, base.class, pos))?;
-    let mut bytes = 0u64;
-    for &field in fields {
-        super::of_type(tu, tu.fields[field].ty, tu.fields[field].pos)?;
-        bytes = bytes.saturating_add(tu.size_of(tu.fields[field].ty));
-    }
-    if bytes >= super::SIZE_LIMIT {
-        return fail!(tu, pos, "the class {} is too large", class);
-    }
+pub fn lay_out(tu: &mut Tu, class: ClassId) -> Sem<Layout> {
+    let fields = tu.classes[class].fields;
     let rules = Rules::of(tu, class)?;
     if let Some(&field) = fields.iter().find(|&&field| !rules.can_place(tu, class, field)) {
         return unsupported!(
@@ -96,15 +86,7 @@ impl Rules {
                 unpacked.push(field);
             }
         }
-        if tu.layout.packing.is_none() {
-            tu.layout.packing = Some(Packing::read(tu));
-        }
-        // g++ goes by the pragma at the closing brace, and clang by that at the opening one.
-        let brace = |open: Pos| if host.is_gcc() { tu.tokens.partners[open as usize] } else { open };
-        let defined_at =
-            tu.class_info[class].definition.and_then(|it| it.spec.body).map_or(tu.classes[class].pos, brace);
-        let heeds_pragma = !host.classes_are_packed && (host.is_gcc() || !tu.classes[class].is_closure);
-        let pragma = tu.layout.packing.as_ref().filter(|_| heeds_pragma).and_then(|it| it.at(defined_at));
+        let pragma = pragmas::packing(tu, class).filter(|_| !host.classes_are_packed);
         let bit_fields_are_microsofts = !class::has_attribute(tu, class, "gcc_struct")
             && (host.bit_fields_are_microsofts || class::has_attribute(tu, class, "ms_struct"));
         Ok(Rules { bit_fields_are_microsofts, is_packed, unpacked, pragma_limit: pragma.or(host.pack_limit) })

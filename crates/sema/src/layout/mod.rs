@@ -2,7 +2,9 @@
 
 mod builder;
 mod empty;
-mod pack;
+mod inheritance;
+mod microsoft;
+mod pragmas;
 pub mod subobjects;
 
 use crate::{Sem, Tu, class, point};
@@ -16,7 +18,7 @@ const SIZE_LIMIT: u64 = 1 << 60;
 #[derive(Default)]
 pub struct State {
     in_progress: HashSet<ClassId>,
-    packing: Option<pack::Packing>,
+    packing: Option<pragmas::Setting>,
 }
 
 /// As `sizeof` and `alignof` give them: for a reference, its referent's.
@@ -35,7 +37,13 @@ pub fn size_and_align(tu: &mut Tu, ty: Type, pos: Pos) -> Sem<(u64, u64)> {
 
 /// Lays out the class that an object of this type is or is an array of.
 pub fn of_type(tu: &mut Tu, ty: Type, pos: Pos) -> Sem<()> {
-    tu.class_of(tu.innermost_element(ty)).map_or(Ok(()), |class| of_class(tu, class, pos))
+    match tu.kind(tu.innermost_element(ty)) {
+        TypeKind::Class(class) => of_class(tu, class, pos),
+        TypeKind::MemberPointer { class, .. } if tu.target.host.is_microsofts() => {
+            tu.class_of(class).map_or(Ok(()), |class| inheritance::settle(tu, class, pos))
+        }
+        _ => Ok(()),
+    }
 }
 
 pub fn of_class(tu: &mut Tu, class: ClassId, pos: Pos) -> Sem<()> {
@@ -46,10 +54,24 @@ pub fn of_class(tu: &mut Tu, class: ClassId, pos: Pos) -> Sem<()> {
     if !tu.layout.in_progress.insert(class) {
         return fail!(tu, pos, "the size of {} depends on itself", class);
     }
-    let layout = builder::lay_out(tu, class, pos);
+    let layout = lay_out(tu, class, pos);
     tu.layout.in_progress.remove(&class);
     tu.classes[class].layout = Some(Box::new(layout?));
     crate::vtable::place_virtual_bases(tu, class).inspect_err(|_| tu.classes[class].layout = None)
+}
+
+fn lay_out(tu: &mut Tu, class: ClassId, pos: Pos) -> Sem<Layout> {
+    let Class { bases, fields, .. } = tu.classes[class];
+    bases.iter().try_for_each(|base| of_class(tu, base.class, pos))?;
+    let mut bytes = 0u64;
+    for &field in fields {
+        of_type(tu, tu.fields[field].ty, tu.fields[field].pos)?;
+        bytes = bytes.saturating_add(tu.size_of(tu.fields[field].ty));
+    }
+    if bytes >= SIZE_LIMIT {
+        return fail!(tu, pos, "the class {} is too large", class);
+    }
+    if tu.target.host.is_microsofts() { microsoft::lay_out(tu, class) } else { builder::lay_out(tu, class) }
 }
 
 pub fn field_offset(tu: &mut Tu, field: FieldId, pos: Pos) -> Sem<u64> {
@@ -61,5 +83,8 @@ pub fn field_offset(tu: &mut Tu, field: FieldId, pos: Pos) -> Sem<u64> {
 pub fn field_alignment(tu: &mut Tu, field: FieldId, pos: Pos) -> Sem<u64> {
     let class = tu.fields[field].class;
     of_class(tu, class, pos)?;
+    if tu.target.host.is_microsofts() {
+        return Ok(microsoft::field_alignment(tu, field));
+    }
     Ok(builder::Rules::of(tu, class)?.field_alignment(tu, field))
 }

@@ -185,7 +185,14 @@ impl<'t, 'a> Walk<'t, 'a> {
     }
 
     fn laid_out(&mut self, ty: Type, pos: Pos) -> Sem<()> {
-        self.tu.class_of(self.tu.innermost_element(ty)).map_or(Ok(()), |class| self.class(class, pos))
+        match self.tu.kind(self.tu.innermost_element(ty)) {
+            TypeKind::Class(class) => self.class(class, pos),
+            TypeKind::MemberPointer { class, .. } if self.tu.target.host.is_microsofts() => {
+                layout::of_type(self.tu, ty, pos)?;
+                layout::of_type(self.tu, class, pos).probe().map(drop)
+            }
+            _ => Ok(()),
+        }
     }
 
     fn pointee_laid_out(&mut self, ty: Type, pos: Pos) -> Sem<()> {

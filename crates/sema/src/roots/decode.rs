@@ -64,12 +64,13 @@ impl<'d, 'a> Decoder<'d, 'a> {
     fn function_type(&mut self, written: &demangle::Signature) -> Sem<Type> {
         let result = written.result.map_or(Ok(Type::VOID), |result| self.ty(result))?;
         let parameters = written.parameters.iter().map(|&parameter| self.ty(parameter)).collect::<Sem<Vec<_>>>()?;
-        let &demangle::Signature { variadic, qualifiers, ref_qualifier, noexcept, .. } = written;
+        let &demangle::Signature { variadic, qualifiers, ref_qualifier, noexcept, is_vectorcall, .. } = written;
         Ok(self.tu.function_type(Signature {
             variadic,
             qualifiers,
             ref_qualifier,
             noexcept,
+            is_vectorcall,
             ..Signature::new(result, &parameters)
         }))
     }
@@ -92,6 +93,16 @@ impl<'d, 'a> Decoder<'d, 'a> {
                 template::class_instance(self.tu, instance, self.pos)
             }
             &Node::Name { scope: Some(scope), id: Id::UnnamedType(number), .. } => self.unnamed_member(scope, number),
+            Node::Name { id: Id::TypeOf(_), .. } => {
+                let declared = match self.entity(node, Want::Any)? {
+                    Some(Entity::Type(ty)) => ty,
+                    Some(Entity::Field(field)) => self.tu.fields[field].ty,
+                    Some(Entity::Variable(variable)) => self.tu.variables[variable].ty,
+                    _ => return self.missing(node),
+                };
+                let inner = |&ty: &Type| self.tu.pointee(ty).or(self.tu.referent(ty)).or(self.tu.element(ty));
+                Ok(std::iter::successors(Some(declared), inner).last().unwrap_or(declared).unqualified())
+            }
             Node::Name { id: Id::Enumeration(_), .. } => match self.entity(node, Want::Any)? {
                 Some(Entity::Value(Arg::Value(ty, _))) => Ok(ty),
                 _ => self.missing(node),
@@ -171,7 +182,7 @@ impl<'d, 'a> Decoder<'d, 'a> {
     /// `None` for what has no name.
     pub fn plain_name(&self, id: &Id) -> Option<Name> {
         match id {
-            Id::Identifier(text) | Id::Enumeration(text) => Some(self.tu.intern(text)),
+            Id::Identifier(text) | Id::Enumeration(text) | Id::TypeOf(text) => Some(self.tu.intern(text)),
             Id::Constructor => Some(sym::CONSTRUCTOR),
             Id::Destructor => Some(sym::DESTRUCTOR),
             Id::Conversion(_) => Some(sym::CONVERSION),
@@ -224,37 +235,39 @@ impl<'d, 'a> Decoder<'d, 'a> {
         })
     }
 
-    /// A mangled name has one argument for each parameter. Those that do not suit `template` are a soft failure.
+    /// The arguments of each parameter. `None` if they do not suit the parameters.
+    fn grouped(&self, binder: &Binder, arguments: &[NodeId]) -> Option<Vec<Vec<NodeId>>> {
+        if self.tu.target.host.is_microsofts() {
+            return self.gathered(binder, arguments);
+        }
+        let group = |(parameter, &argument): (&ast::TemplateParameter, &NodeId)| match &self.symbol[argument] {
+            Node::Pack(elements) => parameter.is_pack.then(|| elements.clone()),
+            _ => (!parameter.is_pack).then(|| vec![argument]),
+        };
+        let groups = binder.parameters.iter().zip(arguments).map(group).collect::<Option<_>>();
+        groups.filter(|_| binder.parameters.len() == arguments.len())
+    }
+
+    /// Arguments that do not suit `template` are a soft failure.
     pub fn instance(&mut self, template: TemplateId, arguments: &[NodeId]) -> Sem<Instance> {
         let mut binder = Binder::new(self.tu, template)?;
-        if binder.parameters.len() != arguments.len() {
+        let Some(groups) = self.grouped(&binder, arguments) else {
             return fail!(self.tu, self.pos, "{} has other parameters on the host", template);
-        }
-        for (parameter, &argument) in binder.parameters.iter().zip(arguments) {
-            let arg = match &self.symbol[argument] {
-                Node::Pack(elements) if parameter.is_pack => {
-                    let converted =
-                        elements.iter().enumerate().map(|(index, &element)| self.argument(&binder, element, index));
-                    let elements = converted.collect::<Sem<Vec<_>>>()?;
-                    self.tu.pack(&elements)
-                }
-                other if parameter.is_pack || matches!(other, Node::Pack(_)) => {
-                    return fail!(self.tu, self.pos, "{} has other parameters on the host", template);
-                }
-                _ => self.argument(&binder, argument, 0)?,
-            };
-            binder.args.push(arg);
+        };
+        for (parameter, group) in binder.parameters.iter().zip(groups) {
+            let converted = group.iter().enumerate().map(|(index, &element)| self.argument(&binder, element, index));
+            let elements = converted.collect::<Sem<SmallVec<[Arg; 4]>>>()?;
+            binder.args.push(if parameter.is_pack { self.tu.pack(&elements) } else { elements[0] });
         }
         Ok(Instance { template, args: self.tu.intern_args(&binder.args) })
     }
 
     fn argument(&mut self, binder: &Binder<'a>, node: NodeId, element: usize) -> Sem<Arg> {
-        let is_value = matches!(self.symbol[node], Node::Literal { .. } | Node::Entity(_) | Node::Expression(..));
         let is_template = matches!(self.symbol[node], Node::Name { id: Id::Identifier(_), scope, .. } if !scope.is_some_and(|scope| self.is_function(scope)))
             && !self.known.contains_key(&self.fingerprints[node])
             && !self.host.local_types.contains_key(&self.fingerprints[node]);
         let arg = match () {
-            _ if is_value => self.value(node)?,
+            _ if self.symbol.is_value(node) => self.value(node, |it| binder.declared_type(it.tu, element, it.pos))?,
             _ if is_template && let Some(template) = self.template(node)? => Arg::Template(template),
             _ => Arg::Type(self.ty(node)?),
         };

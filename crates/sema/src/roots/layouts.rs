@@ -46,7 +46,7 @@ fn compare(tu: &mut Tu, host: &Host, report: usize, lays_out: bool) -> Option<Fa
 }
 
 fn number(symbol: &Symbol, node: NodeId) -> Option<u64> {
-    if let Node::Literal { value, .. } = symbol[node] { value.parse().ok() } else { None }
+    symbol.integer(node)?.try_into().ok()
 }
 
 impl Decoder<'_, '_> {

@@ -3,6 +3,7 @@
 mod callable;
 mod decode;
 mod layouts;
+mod microsoft;
 mod site;
 mod subobject;
 mod value;
@@ -11,11 +12,13 @@ pub use layouts::{has_difference, layout_differences};
 
 use crate::prelude::*;
 use crate::{layout, reach, verify};
-use base::HashMap;
+use base::{HashMap, HashSet};
 use cxx::Root;
 use cxx::demangle::{self, Condition, Node, NodeId, Symbol};
+use cxx::mangle::{Mangler, Variant};
 use decode::Decoder;
-use syntax::crossing::{self, AnchorId, Crossing, HostKernel, HostVariable};
+use std::cell::OnceCell;
+use syntax::crossing::{self, AnchorId, Crossing, DeviceName, HostKernel, HostVariable};
 
 /// What one device pass knows of the host's side.
 struct Host<'h> {
@@ -54,19 +57,57 @@ impl<'h> Host<'h> {
     }
 }
 
-/// Any errors wait for [`crate::finish`].
-pub fn add_host_roots(tu: &mut Tu, crossing: &Crossing) {
+/// Gives the device's names of the kernels and then the variables, as far as this pass has them. Any errors wait for
+/// [`crate::finish`].
+pub fn add_host_roots(tu: &mut Tu, crossing: &Crossing) -> Vec<Option<String>> {
     let _span = tu.session.sources.trace.span("phase", || "host roots".into());
     let (host, mut known) = (Host::new(tu, crossing), std::mem::take(&mut tu.host_types));
+    let mut roots = Vec::new();
     for kernel in &crossing.kernels {
         let result = add_kernel(tu, &host, &mut known, kernel);
-        reach::note_failure(tu, result);
+        roots.push((result.unwrap_or(None), &kernel.device_name));
+        reach::note_failure(tu, result.map(drop));
     }
     for variable in &crossing.variables {
         let result = add_variable(tu, &host, &mut known, variable);
-        reach::note_failure(tu, result);
+        roots.push((result.unwrap_or(None), &variable.device_name));
+        reach::note_failure(tu, result.map(drop));
     }
     tu.host_types = known;
+    let names = device_names(tu, &roots);
+    for (&(root, _), name) in roots.iter().zip(&names) {
+        match (root, name.as_ref().map(|name| tu.intern(name))) {
+            (Some(Root::Function(function)), name) => tu.functions[function].symbol = name,
+            (Some(Root::Variable(variable)), Some(name)) => _ = tu.device.variable_symbols.insert(variable, name),
+            _ => {}
+        }
+    }
+    names
+}
+
+fn device_names(tu: &Tu, roots: &[(Option<Root>, &DeviceName)]) -> Vec<Option<String>> {
+    let (mangler, mut taken) = (OnceCell::new(), HashSet::default());
+    let name = |&(root, name): &(Option<Root>, &DeviceName)| {
+        let prefix = match name {
+            DeviceName::Given(name) => return root.map(|_| name.clone()),
+            DeviceName::Mangled { prefix } => prefix,
+        };
+        let mangler = mangler.get_or_init(|| Mangler::new(tu));
+        let own = match root? {
+            Root::Function(function) => mangler.function(function, Variant::Complete),
+            Root::Variable(variable) => match tu.device.variable_symbols.get(&variable) {
+                Some(&symbol) => tu.text(symbol).into(),
+                None => mangler.variable(variable),
+            },
+        };
+        let mut name = base::ascii_symbol(&if own.starts_with(prefix) { own } else { format!("{prefix}{own}") });
+        // The types of host functions' instances have names that need not tell those apart.
+        while !taken.insert(name.clone()) {
+            name += &format!("${}", taken.len());
+        }
+        Some(name)
+    };
+    roots.iter().map(name).collect()
 }
 
 /// Whether a symbol of the host compiler's is known to be that of a function which runs only on the device.
@@ -94,7 +135,7 @@ pub fn overrider_across_sides(tu: &mut Tu, symbol: &Symbol) -> Option<base::Diag
 
 /// `None` for a name with C linkage, or a global variable's.
 fn decode_root<'h>(tu: &mut Tu, host: &Host, known: &mut Known, text: &'h str, pos: Pos) -> Sem<Option<Symbol<'h>>> {
-    if !text.starts_with("_Z") {
+    if !demangle::is_mangled(text, tu.target.host) {
         return Ok(None);
     }
     let mut denied = Vec::new();
@@ -163,16 +204,20 @@ fn unmangled<'a>(tu: &mut Tu<'a>, symbol: &str, anchor: Option<Pos>) -> Sem<Opti
 }
 
 /// What `#if __CUDA_ARCH__` leaves out of this pass is no error: a launch of it fails at run time, as under nvcc.
-fn add_kernel(tu: &mut Tu, host: &Host, known: &mut Known, kernel: &HostKernel) -> Sem<()> {
+fn add_kernel(tu: &mut Tu, host: &Host, known: &mut Known, kernel: &HostKernel) -> Sem<Option<Root>> {
     let (anchor, pos) = (host.find(kernel.definition), host.place(tu, kernel.definition));
     tu.session.sources.working_on(tu.loc(pos));
     let found = match decode_root(tu, host, known, &kernel.symbol, pos)? {
-        Some(symbol) => Decoder::new(tu, host, known, &symbol, pos).function(symbol.root, anchor, true)?,
+        Some(symbol) => {
+            // Microsoft's name is that of a class in the kernel.
+            let node = symbol.scope(symbol.root).filter(|_| tu.target.host.is_microsofts()).unwrap_or(symbol.root);
+            Decoder::new(tu, host, known, &symbol, pos).function(node, anchor, true)?
+        }
         None => unmangled(tu, &kernel.symbol, anchor)?.and_then(|entity| callable::with_c_linkage(tu, entity)),
     };
     let Some(function) = found else {
         return anchor
-            .map_or(Ok(()), |_| fatal!(tu, pos, "the host's instance of this kernel does not exist in device code"));
+            .map_or(Ok(None), |_| fatal!(tu, pos, "the host's instance of this kernel does not exist in device code"));
     };
     let mut bytes = 0;
     for &ty in tu.signature_of(function).parameters {
@@ -188,12 +233,11 @@ fn add_kernel(tu: &mut Tu, host: &Host, known: &mut Known, kernel: &HostKernel) 
             bytes
         );
     }
-    tu.functions[function].symbol = Some(tu.intern(&kernel.device_name));
     reach::add_root(tu, Root::Function(function));
-    Ok(())
+    Ok(Some(Root::Function(function)))
 }
 
-fn add_variable(tu: &mut Tu, host: &Host, known: &mut Known, shadow: &HostVariable) -> Sem<()> {
+fn add_variable(tu: &mut Tu, host: &Host, known: &mut Known, shadow: &HostVariable) -> Sem<Option<Root>> {
     let (anchor, pos) = (host.find(shadow.definition), host.place(tu, shadow.definition));
     let found = match decode_root(tu, host, known, &shadow.symbol, pos)? {
         Some(symbol) => Decoder::new(tu, host, known, &symbol, pos).variable(symbol.root)?,
@@ -202,14 +246,13 @@ fn add_variable(tu: &mut Tu, host: &Host, known: &mut Known, shadow: &HostVariab
             _ => None,
         },
     };
-    let Some(variable) = found else { return Ok(()) };
-    let name = tu.intern(&shadow.device_name);
-    tu.device.variable_symbols.insert(variable, name);
-    reach::add_root(tu, Root::Variable(variable));
-    let Some(host_size) = shadow.size else { return Ok(()) };
+    let Some(variable) = found else { return Ok(None) };
+    let root = Root::Variable(variable);
+    reach::add_root(tu, root);
+    let Some(host_size) = shadow.size else { return Ok(Some(root)) };
     let size = layout::size_and_align(tu, tu.variables[variable].ty, pos)?.0;
     if size != host_size && size != 0 && !tu.is_reference(tu.variables[variable].ty) {
         return fatal!(tu, pos, "{} takes {} bytes on the host but {} on the device", variable, host_size, size);
     }
-    Ok(())
+    Ok(Some(root))
 }

@@ -160,7 +160,8 @@ impl<'d, 'a> Decoder<'d, 'a> {
                 (entity, list.binding.role, list.binding.extent)
             {
                 let is_constant = list.nodes.get(1).and_then(|&node| self.symbol.prelude_arguments(node, "constant"));
-                let is_constant = matches!(is_constant.as_deref(), Some(&[known]) if matches!(self.symbol[known], Node::Literal { value: "1", .. }));
+                let is_constant =
+                    matches!(is_constant.as_deref(), Some(&[known]) if self.symbol.integer(known) == Some(1));
                 take_device_meaning(self.tu, env, variable, list.binding.name, is_constant, pos)?;
             }
             lookup::declare(self.tu, inner.scope, list.binding.name, 0, entity);
@@ -189,8 +190,8 @@ impl<'d, 'a> Decoder<'d, 'a> {
     }
 
     fn bound_argument(&mut self, node: NodeId) -> Sem<Arg> {
-        if let Some(&[_, value]) = self.symbol.prelude_arguments(node, "argument").as_deref() {
-            self.value(value)
+        if let Some(&[ty, value]) = self.symbol.prelude_arguments(node, "argument").as_deref() {
+            self.value(value, |decoder| decoder.ty(ty))
         } else if let Some(name) = self.reported_template(node) {
             self.template(name)?.map_or_else(|| self.missing(name), |template| Ok(Arg::Template(template)))
         } else {

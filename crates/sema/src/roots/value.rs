@@ -8,24 +8,23 @@ use cxx::demangle::{Node, NodeId};
 use cxx::{Address, AddressBase, Member, MemberPointer};
 
 impl<'a> Decoder<'_, 'a> {
-    pub fn value(&mut self, node: NodeId) -> Sem<Arg> {
-        let (ty, value) = self.constant(node)?;
+    /// `declared` gives the type of the parameter, which Microsoft's names leave to it.
+    pub fn value(&mut self, node: NodeId, declared: impl FnOnce(&mut Self) -> Sem<Type>) -> Sem<Arg> {
+        let (ty, value) = if self.tu.target.host.is_microsofts() {
+            let ty = self.own_type(node)?.map_or_else(|| declared(self), Ok)?.unqualified();
+            (ty, self.value_of_type(node, ty)?)
+        } else {
+            self.constant(node)?
+        };
         Ok(Arg::Value(ty, self.tu.intern_const(value)))
     }
 
     /// The number in a literal node.
     pub fn number(&mut self, node: NodeId) -> Sem<i128> {
-        let Node::Literal { value, .. } = self.symbol[node] else {
-            return self.unsupported("a number of an unknown form");
-        };
-        let (digits, sign) = value.strip_prefix('n').map_or((value, 1), |digits| (digits, -1));
-        match digits.parse::<u128>() {
-            Ok(magnitude) => Ok((magnitude as i128).wrapping_mul(sign)),
-            Err(_) => self.unsupported("a number of an unknown form"),
-        }
+        self.symbol.integer(node).map_or_else(|| self.unsupported("a number of an unknown form"), Ok)
     }
 
-    fn constant(&mut self, node: NodeId) -> Sem<(Type, Const<'a>)> {
+    pub fn constant(&mut self, node: NodeId) -> Sem<(Type, Const<'a>)> {
         match self.symbol[node] {
             Node::Literal { ty, value } => {
                 let ty = self.ty(ty)?;
@@ -56,7 +55,7 @@ impl<'a> Decoder<'_, 'a> {
     }
 
     /// A pointer to the entity, or a reference.
-    fn address(&mut self, node: NodeId, is_pointer: bool) -> Sem<(Type, Const<'a>)> {
+    pub fn address(&mut self, node: NodeId, is_pointer: bool) -> Sem<(Type, Const<'a>)> {
         let (base, ty) = if let Some(function) = self.function_named(node)? {
             let ty = crate::function::full_type(self.tu, function, self.pos)?;
             match self.tu.class_of_method(function).filter(|_| self.tu.functions[function].kind == FunctionKind::Method)
@@ -89,7 +88,7 @@ impl<'a> Decoder<'_, 'a> {
         }
     }
 
-    fn member_pointer(&mut self, class: ClassId, member_type: Type, member: Member) -> (Type, Const<'a>) {
+    pub fn member_pointer(&mut self, class: ClassId, member_type: Type, member: Member) -> (Type, Const<'a>) {
         let kind = TypeKind::MemberPointer { class: self.tu.classes[class].ty, member: member_type };
         (self.tu.intern_type(kind), Const::Member(self.tu.alloc(MemberPointer { member, conversions: &[] })))
     }
@@ -97,6 +96,7 @@ impl<'a> Decoder<'_, 'a> {
     fn part(&mut self, ty: Type, node: Option<NodeId>) -> Sem<Const<'a>> {
         match node.map(|node| (node, &self.symbol[node])) {
             Some((_, Node::Expression("tl", operands))) => self.aggregate(ty, operands.get(1..).unwrap_or_default()),
+            Some((node, _)) if self.tu.target.host.is_microsofts() => self.value_of_type(node, ty),
             Some((node, _)) => {
                 let (mangled, value) = self.constant(node)?;
                 let is_array_wanted = self.tu.pointee(ty).is_some_and(|pointee| self.tu.is_array(pointee));

@@ -298,6 +298,15 @@ impl<'a> Binder<'a> {
         }
     }
 
+    /// The type of the next parameter, or of that element of it, which is a value whose type is not deduced.
+    pub fn declared_type(&self, tu: &mut Tu<'a>, element: usize, pos: Pos) -> Sem<Type> {
+        let TemplateParameterKind::Value(declared) = self.parameters[self.args.len()].kind else {
+            return fail!(tu, pos, "template argument {} must not be a value", self.args.len() + 1);
+        };
+        let operand = tu.int(0, Type::INT, pos).into();
+        self.value_type(tu, Env::at(self.site.scope), declared, element, operand)
+    }
+
     fn value_type(
         &self,
         tu: &mut Tu<'a>,

@@ -151,8 +151,8 @@ impl Deduction {
 
     fn signature(&mut self, tu: &mut Tu, pattern: &Signature, actual: &Signature) -> bool {
         let noexcept = actual.noexcept_if.unwrap_or_else(|| tu.int_arg(actual.noexcept.into(), Type::BOOL));
-        (pattern.variadic, pattern.qualifiers, pattern.ref_qualifier)
-            == (actual.variadic, actual.qualifiers, actual.ref_qualifier)
+        (pattern.variadic, pattern.qualifiers, pattern.ref_qualifier, pattern.is_vectorcall)
+            == (actual.variadic, actual.qualifiers, actual.ref_qualifier, actual.is_vectorcall)
             && pattern
                 .noexcept_if
                 .map_or(pattern.noexcept == actual.noexcept, |condition| self.arg(tu, condition, noexcept))

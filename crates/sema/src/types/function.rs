@@ -82,6 +82,7 @@ pub(crate) fn without_noexcept<'a>(
         variadic: variadic || declarator.variadic,
         qualifiers: declarator.qualifiers - Qualifiers::RESTRICT,
         ref_qualifier: declarator.ref_qualifier,
+        is_vectorcall: declarator.is_vectorcall && tu.target.host.is_microsofts(),
         ..Signature::new(result.without(Qualifiers::RESTRICT), &types)
     };
     Ok((tu.function_type(signature), env))

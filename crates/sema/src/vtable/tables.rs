@@ -9,12 +9,16 @@ use cxx::*;
 pub fn build(tu: &mut Tu, class: ClassId) -> Sem<Vtables> {
     let hierarchy = Hierarchy::of(tu, class);
     let offsets = hierarchy.graph.offsets(tu);
-    TableBuilder { hierarchy, offsets, tables: Vtables::default(), made: HashMap::default() }.build(tu)
+    let pointers =
+        (0..offsets.len()).map(|node| offsets[node] + tu.layout(hierarchy.class(node)).table_offset).collect();
+    TableBuilder { hierarchy, offsets, pointers, tables: Vtables::default(), made: HashMap::default() }.build(tu)
 }
 
 struct TableBuilder {
     hierarchy: Hierarchy,
     offsets: Vec<u64>,
+    /// Where each subobject has its vtable pointer, if it has one.
+    pointers: Vec<u64>,
     tables: Vtables,
     /// Address points, by the subobject under construction and the one that the table is for.
     made: HashMap<(usize, usize), u32>,
@@ -42,7 +46,7 @@ impl TableBuilder {
             let anchor = self.hierarchy.anchor(0, site);
             let pointer = VtablePointer {
                 virtual_base: anchor.map(|anchor| self.hierarchy.class(anchor)),
-                offset: self.offsets[site] - anchor.map_or(0, |anchor| self.offsets[anchor]),
+                offset: self.pointers[site] - anchor.map_or(0, |anchor| self.offsets[anchor]),
                 address_point: self.address_point(tu, 0, site)?,
                 listed_at: part.pointers.get(&site).copied(),
             };
@@ -106,7 +110,7 @@ impl TableBuilder {
     /// Subobjects at one address share the table of the most derived.
     fn address_point(&mut self, tu: &mut Tu, root: usize, site: usize) -> Sem<u32> {
         let shares =
-            |&&node: &&usize| self.offsets[node] == self.offsets[site] && self.hierarchy.within[node].contains(&site);
+            |&&node: &&usize| self.pointers[node] == self.pointers[site] && self.hierarchy.within[node].contains(&site);
         let sharers = self.hierarchy.within[root].iter().filter(shares);
         let owner = *sharers.max_by_key(|&&node| self.hierarchy.within[node].len()).unwrap_or(&site);
         match self.made.get(&(root, owner)) {
@@ -115,8 +119,9 @@ impl TableBuilder {
         }
     }
 
+    /// From the vtable pointer of one subobject to the start of another.
     fn distance(&self, from: usize, to: usize) -> i64 {
-        self.offsets[to] as i64 - self.offsets[from] as i64
+        self.offsets[to] as i64 - self.pointers[from] as i64
     }
 
     fn add_table(&mut self, tu: &mut Tu, root: usize, owner: usize) -> Sem<u32> {

@@ -259,7 +259,7 @@ impl Skimmer<'_> {
         let entry = path.map(|path| self.entry(path, self.class_kind(path)));
         self.attributes();
         if self.is_identifier(self.pos) && matches!(self.text(self.pos + 1), sym::COLON | sym::L_BRACE) {
-            let is_final = matches!(self.names.text(self.peek()), "final" | "__final");
+            let is_final = matches!(self.names.text(self.peek()), "final" | "__final" | "sealed");
             self.pos += Pos::from(is_final);
         }
         if self.peek() == sym::COLON {

@@ -2,7 +2,7 @@
 
 use super::lex::{DirectiveKind, Interner, Kind, PpToken};
 use super::macros::{Definition, Table};
-use super::{Fallible, Features, Preprocessor, error, quote, spell};
+use super::{Config, Fallible, Preprocessor, error, quote, spell};
 use base::sym;
 use std::path::Path;
 
@@ -19,7 +19,7 @@ pub(super) enum Builtin {
     Timestamp,
     HasInclude,
     HasIncludeNext,
-    /// One of [`Features::operators`].
+    /// One of [`super::Features::operators`].
     Feature,
     /// `_Pragma` counts as defined, but takes effect only once it leaves all expansions.
     Pragma,
@@ -40,9 +40,10 @@ const BUILTINS: &[(&str, Builtin)] = &[
     ("_Pragma", Builtin::Pragma),
 ];
 
-pub(super) fn initial_macros<'a>(features: &dyn Features, interner: &mut Interner) -> Table<'a> {
+pub(super) fn initial_macros<'a>(config: &Config, interner: &mut Interner) -> Table<'a> {
     let mut table = Table::default();
-    let operators = features.operators().iter().map(|operator| (operator.as_str(), Builtin::Feature));
+    let operators = config.features.operators().iter().map(|operator| (operator.as_str(), Builtin::Feature));
+    let operators = operators.chain(config.microsoft_extensions.then_some(("__pragma", Builtin::Pragma)));
     for (name, builtin) in BUILTINS.iter().copied().chain(operators) {
         table.define(interner.intern(name), Definition::Builtin(builtin));
     }

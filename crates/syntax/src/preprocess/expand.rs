@@ -285,10 +285,20 @@ impl Preprocessor<'_> {
             match part.kind {
                 Kind::Parameter => {
                     let is_variable = call.body.is_variadic && Some(part.index() + 1) == call.body.parameters;
+                    let is_microsofts = self.config.microsoft_extensions;
+                    let follows_comma = out.last().is_some_and(|last| last.is(sym::COMMA));
                     self.substitute_argument(part, pasting, call, out)?;
                     if pasting && previous_is_comma && is_variable && !part.has(STRINGIFY) {
                         pasting = false;
-                        out.truncate(out.len() - usize::from(call.omits_variable_arguments));
+                        let is_omitted = call.omits_variable_arguments || is_microsofts && out.len() == start;
+                        out.truncate(out.len() - usize::from(is_omitted));
+                    } else if is_microsofts
+                        && is_variable
+                        && follows_comma
+                        && out.len() == start
+                        && !part.has(STRINGIFY)
+                    {
+                        out.pop();
                     }
                 }
                 Kind::Optional => {

@@ -5,6 +5,7 @@ use super::kept::Change;
 use super::lex::{DirectiveKind, Kind, PpToken};
 use super::{Fallible, FileChangeKind, Frame, Input, Preprocessor, error, over_limit, spell};
 use base::{Diagnostic, FileId, HashMap, HashSet, Loc, Origin};
+use smallvec::SmallVec;
 use std::path::Path;
 
 const MAX_DEPTH: usize = 200;
@@ -131,10 +132,14 @@ impl<'a> Preprocessor<'a> {
             return Ok(Some(frame));
         }
         if is_quoted && from.is_none() && self.search.searches_beside || name.starts_with('/') {
-            let includer = self.session.sources.file(self.frame.file.id);
-            let beside = includer.path.parent().unwrap_or(Path::new("")).join(name);
-            if let Some(frame) = self.open(&beside, Place::Disk(includer.origin), Some(0))? {
-                return Ok(Some(frame));
+            // Microsoft also looks beside each file on the way here.
+            let outer = self.includers.iter().rev().filter(|_| self.config.microsoft_extensions).map(|it| it.0.file.id);
+            for includer in SmallVec::<[FileId; 1]>::from_iter([self.frame.file.id].into_iter().chain(outer)) {
+                let includer = self.session.sources.file(includer);
+                let beside = includer.path.parent().unwrap_or(Path::new("")).join(name);
+                if let Some(frame) = self.open(&beside, Place::Disk(includer.origin), Some(0))? {
+                    return Ok(Some(frame));
+                }
             }
         }
         let first_folder = from.unwrap_or(if is_quoted { 0 } else { self.search.quote_only_folders });

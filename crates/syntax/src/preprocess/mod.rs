@@ -14,6 +14,7 @@ mod kept;
 mod lex;
 mod lookalike;
 mod macros;
+mod microsoft;
 mod output;
 mod pragma;
 mod print;
@@ -115,6 +116,8 @@ pub struct Config<'a> {
     pub features: &'a dyn Features,
     /// `typeof` is a keyword, and `, ## __VA_ARGS__` drops its comma in a macro with no other parameter.
     pub gnu_extensions: bool,
+    /// Microsoft's keywords and pragmas, and its rules for `__VA_ARGS__` and for finding headers.
+    pub microsoft_extensions: bool,
     /// The tokens are for printing: words keep their spelling, and brackets need not be balanced.
     pub text_only: bool,
     /// Seconds since 1970, for `__DATE__` and `__TIME__`.
@@ -202,6 +205,7 @@ struct Words {
     va_args: Name,
     va_opt: Name,
     pragma_operator: Name,
+    microsoft_pragma: Name,
 }
 
 /// What lasts from one file to the next has to go into a [`snapshot`], and what is observed into the [`trail`].
@@ -261,6 +265,7 @@ impl<'a> Preprocessor<'a> {
             va_args: interner.intern("__VA_ARGS__"),
             va_opt: interner.intern("__VA_OPT__"),
             pragma_operator: interner.intern("_Pragma"),
+            microsoft_pragma: interner.intern("__pragma"),
         };
         Preprocessor {
             session: files.session,
@@ -273,7 +278,7 @@ impl<'a> Preprocessor<'a> {
             frame: Frame { file: start, at: 0, next_folder: None, is_system: true },
             includers: Vec::new(),
             includes: include::State::default(),
-            macros: builtin::initial_macros(config.features, &mut interner),
+            macros: builtin::initial_macros(config, &mut interner),
             pushed_macros: HashMap::default(),
             expansion: expand::State::default(),
             deferred_pragmas: Vec::new(),
@@ -348,6 +353,9 @@ impl<'a> Preprocessor<'a> {
         match token.kind {
             Kind::Pragma => self.emit_deferred_pragma(token),
             Kind::Identifier if token.text == self.words.pragma_operator => self.pragma_operator(token)?,
+            Kind::Identifier if token.text == self.words.microsoft_pragma && self.config.microsoft_extensions => {
+                self.microsoft_pragma(token)?
+            }
             Kind::Punctuator if token.text == base::sym::HASH && self.expanded_pragma(token)? => {}
             _ => self.output.push_checked(token)?,
         }

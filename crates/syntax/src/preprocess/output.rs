@@ -1,8 +1,9 @@
 //! Turning preprocessing tokens into [`Tokens`]: keywords, canonical spellings and bracket pairs.
 
 use super::lex::{FROM_MACRO, FROM_SYSTEM_MACRO, Interner, Kind, PpToken, SPACE_BEFORE};
+use super::microsoft::Keywords;
 use super::{Config, Fallible, FileChange, FileChangeKind, Milestone, Preprocessed, error, over_limit};
-use crate::{Pos, Pragma, Provenance, Token, TokenKind};
+use crate::{Pos, Pragma, Provenance, Shown, Token, TokenKind};
 use base::{Diagnostic, FileId, Loc, Name, Names, Session, sym};
 use target::Dialect;
 
@@ -91,6 +92,7 @@ pub(super) struct Output {
     pub pragma_words: Vec<Token>,
     /// What each word becomes, by the index of its name. Words past the end are identifiers.
     words: Vec<(Name, TokenKind)>,
+    microsoft: Option<Keywords>,
     text_only: bool,
 }
 
@@ -100,6 +102,7 @@ impl Output {
             result: Preprocessed::default(),
             pragma_words: Vec::new(),
             words: Vec::new(),
+            microsoft: (config.microsoft_extensions && !config.text_only).then(|| Keywords::new(interner)),
             text_only: config.text_only,
         };
         if config.text_only {
@@ -146,12 +149,16 @@ impl Output {
             (false, true) => Provenance::UsersMacro,
             (false, false) => Provenance::Written,
         };
-        Token { text, loc: token.loc, kind, space_before: token.has(SPACE_BEFORE), provenance }
+        Token { text, loc: token.loc, kind, space_before: token.has(SPACE_BEFORE), provenance, shown: Shown::Plainly }
     }
 
     #[inline]
     pub fn push(&mut self, token: PpToken) {
-        self.result.tokens.tokens.push(self.convert(token));
+        let token = self.convert(token);
+        match &mut self.microsoft {
+            None => self.result.tokens.tokens.push(token),
+            Some(keywords) => keywords.push(token, &mut self.result.tokens.tokens),
+        }
     }
 
     #[inline]
@@ -270,7 +277,14 @@ impl Output {
 }
 
 fn end_token(loc: Loc) -> Token {
-    Token { text: sym::EMPTY, loc, kind: TokenKind::End, space_before: true, provenance: Provenance::Written }
+    Token {
+        text: sym::EMPTY,
+        loc,
+        kind: TokenKind::End,
+        space_before: true,
+        provenance: Provenance::Written,
+        shown: Shown::Plainly,
+    }
 }
 
 fn pair_brackets(

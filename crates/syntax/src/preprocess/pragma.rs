@@ -3,7 +3,18 @@
 use super::kept::Change;
 use super::lex::{self, Kind, PpToken};
 use super::{Fallible, FileChangeKind, Preprocessor, error};
-use base::{Diagnostic, Loc, Name};
+use base::{Diagnostic, Loc, Name, sym};
+
+/// Those of Microsoft's whose operands may be macros.
+#[rustfmt::skip]
+const MICROSOFTS: &[&str] = &[
+    "alloc_text", "bss_seg", "code_seg", "comment", "const_seg", "data_seg", "detect_mismatch", "float_control", "function",
+    "init_seg", "intrinsic", "optimize", "pointers_to_members", "section", "strict_gs_check", "vtordisp", "warning",
+];
+
+fn is_system_header(first: &str, second: &str, is_microsofts: bool) -> bool {
+    matches!((first, second), ("GCC" | "clang", "system_header")) || is_microsofts && first == "system_header"
+}
 
 impl Preprocessor<'_> {
     /// Returns a token if the pragma must keep its place among a macro's arguments.
@@ -13,7 +24,7 @@ impl Preprocessor<'_> {
             ("", _) | ("GCC", "poison" | "dependency") => {}
             ("clang", "deprecated" | "final" | "restrict_expansion" | "include_instead") => {}
             ("once", _) => self.mark_once(),
-            ("GCC" | "clang", "system_header") => {
+            (first, second) if is_system_header(first, second, self.config.microsoft_extensions) => {
                 if !self.frame.is_system && !self.includers.is_empty() {
                     self.frame.is_system = true;
                     self.output.change_file(FileChangeKind::BecomeSystem, loc, true);
@@ -28,6 +39,9 @@ impl Preprocessor<'_> {
                 if action == "push_macro" { self.push_macro(name) } else { self.pop_macro(name) }
             }
             ("unroll" | "pack" | "message" | "omp" | "redefine_extname" | "nv_mangled_name", _) => {
+                return self.pass_on(words, 1, loc);
+            }
+            (name, "(") if self.config.microsoft_extensions && MICROSOFTS.contains(&name) => {
                 return self.pass_on(words, 1, loc);
             }
             ("GCC", "unroll") | ("clang", "loop") => return self.pass_on(words, 2, loc),
@@ -82,6 +96,20 @@ impl Preprocessor<'_> {
             words.push(self.next_raw()?);
         }
         self.pragma(words.get(1..).unwrap_or_default(), hash.loc).map(|_| true)
+    }
+
+    /// `__pragma(words)`
+    pub(super) fn microsoft_pragma(&mut self, name: PpToken) -> Fallible<()> {
+        let (mut words, mut depth) = (Vec::new(), 0);
+        loop {
+            let token = self.next_expanded()?;
+            depth += i32::from(token.is(sym::L_PAREN)) - i32::from(token.is(sym::R_PAREN));
+            match depth {
+                0 if !words.is_empty() => return self.pragma(&words[1..], name.loc).map(drop),
+                1.. if token.kind != Kind::End => words.push(PpToken { loc: name.loc, ..token }),
+                _ => return error(name.loc, "__pragma takes its words in parentheses"),
+            }
+        }
     }
 
     pub(super) fn pragma_operator(&mut self, name: PpToken) -> Fallible<()> {

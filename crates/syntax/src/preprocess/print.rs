@@ -4,8 +4,8 @@ use super::lex::raw_byte;
 use super::output::portable_spelling;
 use super::scan::is_word_byte;
 use super::{FileChange, FileChangeKind, Preprocessed};
-use crate::{Pos, Pragma, Token, TokenKind};
-use base::{FileId, Loc, Session};
+use crate::{Pos, Pragma, Shown, Token, TokenKind};
+use base::{FileId, Loc, Session, sym};
 use std::io::Write;
 use target::Dialect;
 
@@ -201,8 +201,15 @@ impl<'a> Printer<'a> {
     /// Writes a token where the output stands.
     #[inline]
     pub fn word(&mut self, token: &Token) {
-        let portable =
-            if token.kind == TokenKind::Keyword { portable_spelling(token.text, self.dialect) } else { None };
+        let portable = match token.shown {
+            Shown::Plainly if token.kind == TokenKind::Keyword => portable_spelling(token.text, self.dialect),
+            Shown::Plainly => None,
+            Shown::Not => return,
+            Shown::AsMicrosofts if token.text == sym::TRY => Some("__try"),
+            Shown::AsMicrosofts if token.text == sym::CATCH => Some("__except"),
+            Shown::AsMicrosofts => Some("__declspec"),
+            Shown::AsFinally => Some("__finally"),
+        };
         let text = portable.unwrap_or_else(|| self.session.names.text(token.text));
         let (Some(&last), Some(&first)) = (self.out.last(), text.as_bytes().first()) else { return };
         if !last.is_ascii_whitespace() && (token.space_before || self.would_join(last, first)) || first == b'#' {

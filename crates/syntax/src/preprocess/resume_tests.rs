@@ -140,7 +140,8 @@ fn outcome(world: &World, keeper: Option<&dyn Keeper>) -> (Result<String, String
         Input::Main(SOURCES[world.source].into()),
     ];
     let (search, text_only, now) = (Search::among(&world.folders), world.text_only, world.now);
-    let config = Config { inputs, search, features: world, gnu_extensions: true, text_only, now };
+    let config =
+        Config { inputs, search, features: world, gnu_extensions: true, microsoft_extensions: false, text_only, now };
     let unit = preprocess(&Files::new(&session, world, Dialect::Cxx17).with_keeper(keeper), &config);
     let path = |id: &FileId| (&session.sources.file(*id).path, session.sources.file(*id).origin);
     let place = |loc: Loc| (path(&loc.file), loc.offset, session.sources.presumed(loc));

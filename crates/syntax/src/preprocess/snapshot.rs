@@ -4,7 +4,7 @@ use super::lex::{Kind, PpToken};
 use super::macros::Definition;
 use super::resume::{Progress, State};
 use super::{FileChange, FileChangeKind, Frame, Input, Preprocessor};
-use crate::{Pos, Pragma, Provenance, Token, TokenKind};
+use crate::{Pos, Pragma, Provenance, Shown, Token, TokenKind};
 use base::{FileId, HashMap, Loc, Name, Names, Origin};
 use serde::{Deserialize, Serialize};
 
@@ -12,6 +12,7 @@ const KINDS: [TokenKind; 8] = {
     use TokenKind::*;
     [Identifier, Keyword, Punctuator, Number, Character, String, Stray, End]
 };
+const SHOWN: [Shown; 4] = [Shown::Plainly, Shown::Not, Shown::AsMicrosofts, Shown::AsFinally];
 const PROVENANCES: [Provenance; 3] = [Provenance::Written, Provenance::UsersMacro, Provenance::SystemMacro];
 /// Those that a macro's definition has.
 const WRITTEN_KINDS: [Kind; 8] = {
@@ -138,8 +139,8 @@ impl<'a> Preprocessor<'a> {
             head: Head { counter: self.counter, inclusions: self.includes.inclusions, ..Head::default() },
             tokens: Vec::new(),
         };
-        let tagged = |&Token { text, loc, kind, space_before, provenance }: &Token| {
-            (text, kind as u8 | u8::from(space_before) << 3 | (provenance as u8) << 4, loc)
+        let tagged = |&Token { text, loc, kind, space_before, provenance, shown }: &Token| {
+            (text, kind as u8 | u8::from(space_before) << 3 | (provenance as u8) << 4 | (shown as u8) << 6, loc)
         };
         let macros = || self.macros.all.iter().filter_map(|it| it.written());
         writer.head.runs = [
@@ -194,8 +195,8 @@ impl<'a> Preprocessor<'a> {
         };
 
         let token = |text, tag: u8, loc| {
-            let (kind, provenance) = (KINDS[usize::from(tag & 7)], PROVENANCES[usize::from(tag >> 4)]);
-            Token { text, loc, kind, space_before: tag & 8 != 0, provenance }
+            let (kind, provenance) = (KINDS[usize::from(tag & 7)], PROVENANCES[usize::from(tag >> 4 & 3)]);
+            Token { text, loc, kind, space_before: tag & 8 != 0, provenance, shown: SHOWN[usize::from(tag >> 6)] }
         };
         let written =
             |text, tag: u8, loc| PpToken { text, loc, kind: WRITTEN_KINDS[usize::from(tag & 7)], flags: tag >> 3 };

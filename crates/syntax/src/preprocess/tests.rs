@@ -36,6 +36,7 @@ fn run<T>(files: &[(&str, &[u8])], text_only: bool, show: impl Fn(&Session, &Pre
         search: Search::among(&folders),
         features: &NoFeatures,
         gnu_extensions: true,
+        microsoft_extensions: false,
         text_only,
         now: 0,
     };

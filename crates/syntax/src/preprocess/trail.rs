@@ -87,9 +87,10 @@ fn settings(files: &Files, config: &Config) -> u128 {
         Input::Main(_) => 0,
         Input::Include(_) | Input::Macros(_) | Input::Library { .. } => digest_of(format!("{input:?}")),
     });
-    let Config { inputs: _, search, features, gnu_extensions, text_only, now: _ } = config;
+    let Config { inputs: _, search, features, gnu_extensions, microsoft_extensions, text_only, now: _ } = config;
     let reading = (files.dialect, files.charsets, &files.session.sources.names_in_macros);
-    let rest = format!("{:?}", (search, features.operators(), gnu_extensions, text_only, reading));
+    let rest =
+        format!("{:?}", (search, features.operators(), gnu_extensions, microsoft_extensions, text_only, reading));
     digest_of((inputs.collect::<Vec<_>>(), rest))
 }
 

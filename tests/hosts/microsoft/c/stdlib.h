@@ -1,0 +1,18 @@
+#pragma once
+#include <corecrt.h>
+#include <limits.h>
+
+_CRT_BEGIN_C_HEADER
+_ACRTIMP __declspec(allocator) __declspec(restrict) void* __cdecl malloc(size_t);
+_ACRTIMP void __cdecl free(void*);
+_ACRTIMP __declspec(noreturn) void __cdecl abort(void);
+_ACRTIMP __declspec(noreturn) void __cdecl exit(int);
+int __cdecl abs(int);
+long __cdecl labs(long);
+long long __cdecl llabs(long long);
+_CRT_END_C_HEADER
+
+extern "C++" {
+inline long abs(const long x) throw() { return labs(x); }
+inline long long abs(const long long x) throw() { return llabs(x); }
+}
