@@ -20,10 +20,13 @@ fn run(command: &mut Command) {
 }
 
 /// Gives the folder of the results. It is shared by all of a profile's builds, checks and tests.
-fn build_package(out: &Path, package: &str, profile: &str) -> PathBuf {
+fn build_package(out: &Path, package: &str, profile: &str, subcommand: &[&str]) -> PathBuf {
     let (target, folder) = (variable("TARGET"), out.ancestors().nth(3).unwrap_or(out).join(profile));
     let mut cargo = Command::new(variable("CARGO"));
-    cargo.args(["build", "--profile", profile, "--package", package, "--target", &target, "--target-dir"]).arg(&folder);
+    cargo
+        .args(subcommand)
+        .args(["--profile", profile, "--package", package, "--target", &target, "--target-dir"])
+        .arg(&folder);
     run(cargo.env_remove("RUSTC_WORKSPACE_WRAPPER").env_remove("CARGO_BUILD_BUILD_DIR"));
     folder.join(target).join(profile)
 }
@@ -35,7 +38,7 @@ fn build_stand_in(out: &Path) -> PathBuf {
     {
         println!("cargo::rerun-if-changed={input}");
     }
-    build_package(out, "warpcc-cudart", "stand-in").join(match &*variable("CARGO_CFG_TARGET_OS") {
+    build_package(out, "warpcc-cudart", "stand-in", &["build"]).join(match &*variable("CARGO_CFG_TARGET_OS") {
         "windows" => "warpcc_cudart.dll",
         "macos" => "libwarpcc_cudart.dylib",
         _ => "libwarpcc_cudart.so",
@@ -45,8 +48,13 @@ fn build_stand_in(out: &Path) -> PathBuf {
 /// It holds the whole compiler, so a development build does without: see `src/nvrtc.rs`.
 fn carry_nvrtc(out: &Path) {
     println!("cargo::rustc-check-cfg=cfg(carries_nvrtc)");
-    if variable("PROFILE") == "release" && variable("CARGO_CFG_TARGET_OS") == "linux" {
-        let build = || build_package(out, "warpcc-nvrtc", "drop-in").join("libwarpcc-nvrtc");
+    let (subcommand, file): (&[&str], _) = match &*variable("CARGO_CFG_TARGET_OS") {
+        "linux" => (&["build"], "libwarpcc-nvrtc"),
+        "windows" => (&["rustc", "--lib", "--crate-type=cdylib"], "warpcc_nvrtc.dll"),
+        _ => return,
+    };
+    if variable("PROFILE") == "release" {
+        let build = || build_package(out, "warpcc-nvrtc", "drop-in", subcommand).join(file);
         let library = prebuilt("WARPCC_PREBUILT_NVRTC").unwrap_or_else(build);
         println!("cargo::rerun-if-changed=crates\ncargo::rustc-cfg=carries_nvrtc");
         println!("cargo::rustc-env=WARPCC_NVRTC={}", library.display());

@@ -168,8 +168,10 @@ impl Services<'_> {
             assembly.extend(pack::fatbin_section(objects, job.request.relocatable, part, contents).bytes());
         }
         // Only a device link reads it.
-        if let Some(stamp) = job.stamp.as_ref().filter(|_| objects == ObjectFormat::Elf) {
-            let section = format!("{STAMP_SECTION},\"e\",%progbits");
+        if let Some(stamp) = job.stamp.as_ref()
+            && let Some(flags) = host::Syntax::of(objects).unlinked
+        {
+            let section = format!("{STAMP_SECTION},{flags}");
             assembly.extend(pack::section(&section, &pack::data(Contents::Bytes(stamp))).bytes());
         }
         if job.stage == Stage::Assembly {

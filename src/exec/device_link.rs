@@ -3,13 +3,22 @@
 use super::Executor;
 use super::pack;
 use crate::cli::Stage;
-use crate::plan::DeviceLink;
+use crate::plan::{Contents, DeviceLink, Preparation};
 use compiler::Failed;
+use std::fmt::Display;
 
 const REGISTRATION: &str = include_str!("registration.c");
 
 pub fn run(executor: &Executor, link: &DeviceLink) -> Result<(), Failed> {
-    link.preparations.iter().chain(&link.list_modules).try_for_each(|call| executor.call(call))?;
+    link.preparations.iter().try_for_each(|preparation| match preparation {
+        Preparation::Tool(call) => executor.call(call),
+        Preparation::Copy { from, to } => executor.write(to, &executor.read(from)?),
+        #[cfg(unix)]
+        Preparation::Repack { from, to } => executor.write(to, &super::repack::repacked(from)),
+        #[cfg(windows)]
+        Preparation::Repack { .. } => unreachable!("nvlink.exe reads COFF"),
+    })?;
+    link.list_modules.iter().try_for_each(|call| executor.call(call))?;
     let entries = executor.make_cubins(&link.cubins, &link.packing)?;
     let fatbin = || pack::fatbin(&executor.trace, &link.packing, &entries);
     match link.stage {
@@ -20,16 +29,18 @@ pub fn run(executor: &Executor, link: &DeviceLink) -> Result<(), Failed> {
     let text = if link.is_incremental {
         pack::module_in_c(&link.packing, &store::digest(entries.iter().map(|entry| &entry.data)))
     } else if link.cubins.is_empty() && link.list_modules.is_none() {
-        String::new()
+        let modules = link.unlisted.iter().flat_map(|input| Contents::of(input).modules);
+        registration(link, modules.map(|id| String::from_utf8_lossy(&id).into_owned()))
     } else {
-        registration(link, &String::from_utf8_lossy(&executor.read(&link.modules_file)?))
+        let listing = executor.read(&link.modules_file)?;
+        let listing = String::from_utf8_lossy(&listing);
+        registration(link, listing.lines().filter_map(|it| it.strip_prefix("DEFINE_REGISTER_FUNC(")?.strip_suffix(')')))
     };
     executor.write(&link.registration_file, text.as_bytes())?;
     executor.call(&link.compile)
 }
 
-fn registration(link: &DeviceLink, listing: &str) -> String {
-    let modules = listing.lines().filter_map(|line| line.strip_prefix("DEFINE_REGISTER_FUNC(")?.strip_suffix(')'));
+fn registration(link: &DeviceLink, modules: impl Iterator<Item = impl Display>) -> String {
     let definitions: Vec<_> = modules.map(|id| format!("MODULE({id})\n")).collect();
     if definitions.is_empty() {
         return String::new();

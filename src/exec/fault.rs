@@ -37,6 +37,7 @@ pub fn guard(sources: &Sources, report: &Reporter, work: impl FnOnce() -> Result
 }
 
 /// For a process that is being aborted, and so cannot save a reproducer unless it stops before the fault.
+#[cfg(unix)]
 pub fn report_abort() {
     let report = Reporter::new();
     report.error("internal fault in warpcc: it ran out of memory or of stack");

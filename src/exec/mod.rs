@@ -8,10 +8,13 @@ mod jobs;
 mod output;
 mod pack;
 pub mod process;
+#[cfg(unix)]
+mod repack;
 mod rule;
 mod settings;
 mod time_table;
 mod time_trace;
+mod windows_limits;
 
 pub use jobs::Jobs;
 pub use process::Temporary;
@@ -87,6 +90,8 @@ impl<'a> Executor<'a> {
                 let text = self.printed_by(call)?;
                 self.publish(output, &settings::mark(text, settings))
             }
+            Step::Write(file, bytes) => self.write(file, bytes),
+            Step::Library(file, bytes) => self.written(file, crate::carried::place(file, bytes, &[])),
             Step::Cuda(job) => cuda::run(self, job),
             Step::DeviceLink(link) => device_link::run(self, link),
         }
@@ -143,7 +148,7 @@ impl<'a> Executor<'a> {
         let name = call.program.file_name().unwrap_or_default();
         let output = named.and_then(Path::file_name).unwrap_or_default().as_ref();
         let phase = Phase { source: &call.source, name, output, arch: call.arch };
-        self.times.measure(phase, || self.capture(&mut hostcc::command(&call.program, &call.args)))
+        self.times.measure(phase, || self.capture_within_limits(call, &mut hostcc::command(&call.program, &call.args)))
     }
 
     fn check(&self, call: &Call, ran: &Output) -> Result<(), Failed> {

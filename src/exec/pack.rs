@@ -18,10 +18,19 @@ pub fn fatbin(trace: &Trace, packing: &Packing, entries: &[Entry]) -> Vec<u8> {
     trace.phase("fatbin", || ptx::fatbin::write(entries, packing.zstd_level))
 }
 
-/// C text that defines [`FATBIN_LABEL`] as the fatbin in `packing.file`.
+/// C text that defines `FATBIN` as the fatbin in `packing.file`, and the names of the sections that go with it.
 pub fn fatbin_in_c(packing: &Packing, relocatable: bool) -> String {
-    let assembly = string(fatbin_section(ObjectFormat::Elf, relocatable, 0, Contents::File(&packing.file)).as_bytes());
-    format!("#define FATBIN {FATBIN_LABEL}\n__asm__({assembly});\n")
+    let for_format = |objects| {
+        let assembly = string(fatbin_section(objects, relocatable, 0, Contents::File(&packing.file)).as_bytes());
+        let syntax = host::Syntax::of(objects);
+        let [wrapper, ids] = [syntax.wrapper, syntax.module_ids].map(|it| it.split(",\"").next().unwrap_or(it));
+        format!("__asm__({assembly});\n#define WRAPPERS \"{wrapper}\"\n#define IDS \"{ids}\"\n")
+    };
+    let [elf, coff, mach_o] = [ObjectFormat::Elf, ObjectFormat::Coff, ObjectFormat::MachO].map(for_format);
+    format!(
+        "#if defined __ELF__\n{elf}#pragma GCC visibility push(hidden)\n#elif defined __MACH__\n{mach_o}#else\n{coff}#endif\n\
+         extern const char FATBIN[] __asm__(\"{FATBIN_LABEL}\");\n#ifdef __ELF__\n#pragma GCC visibility pop\n#endif\n"
+    )
 }
 
 /// C text for an object that offers that fatbin to a device link, and has no symbols to register.
@@ -69,7 +78,8 @@ pub enum Contents<'a> {
 
 /// Assembly that defines the label of the fatbin of a part of the module.
 pub fn fatbin_section(objects: ObjectFormat, relocatable: bool, part: usize, contents: Contents) -> String {
-    let name = if relocatable { "__nv_relfatbin,\"a\",%progbits" } else { host::Syntax::of(objects).fatbin };
+    let syntax = host::Syntax::of(objects);
+    let name = if relocatable { syntax.relocatable_fatbin } else { syntax.fatbin };
     section(name, &format!(".balign 8\n{}:\n{}", host::fatbin_label(FATBIN_LABEL, part), data(contents)))
 }
 
@@ -80,6 +90,14 @@ pub fn section(name: &str, body: &str) -> String {
 
 pub fn data(contents: Contents) -> String {
     match contents {
+        // An assembler for Windows may read the name in another code page.
+        Contents::File(path)
+            if cfg!(windows)
+                && !path.as_os_str().is_ascii()
+                && let Ok(bytes) = std::fs::read(path) =>
+        {
+            data(Contents::Bytes(&bytes))
+        }
         Contents::File(path) => format!(".incbin {}\n", string(path.as_os_str().as_encoded_bytes())),
         Contents::Bytes(bytes) => bytes.chunks(64).map(|line| format!(".ascii {}\n", string(line))).collect(),
     }

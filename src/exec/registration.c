@@ -11,13 +11,12 @@ extern void **__cudaRegisterFatBinary(const Wrapper *);
 extern void __cudaRegisterFatBinaryEnd(void **);
 extern void __cudaUnregisterFatBinary(void **);
 extern int atexit(void (*)(void));
-extern const char FATBIN[] __attribute__((visibility("hidden")));
 
 static const void *fatbins[MODULES + 1];
 static RegisterSymbols callbacks[MODULES];
 static int arrived;
 static void **handle;
-static Wrapper linked __attribute__((section(".nvFatBinSegment"))) = {0x466243b1, 2, FATBIN, fatbins};
+static Wrapper linked __attribute__((section(WRAPPERS))) = {0x466243b1, 2, FATBIN, fatbins};
 
 static void unregister(void) { __cudaUnregisterFatBinary(handle); }
 
@@ -35,6 +34,6 @@ static void check_in(const Wrapper *module, RegisterSymbols callback) {
 /* Naming the wrapper pulls the module out of an archive. "def" tells a later device link that this one has it. */
 #define MODULE(id) \
   extern const Wrapper __fatbinwrap##id; \
-  static const char linked##id[] __attribute__((used, aligned(1), section("__nv_module_id"))) = "def " #id; \
+  static const char linked##id[] __attribute__((used, aligned(1), section(IDS))) = "def " #id; \
   void __cudaRegisterLinkedBinary##id(RegisterSymbols callback) { check_in(&__fatbinwrap##id, callback); }
 

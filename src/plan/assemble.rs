@@ -47,7 +47,7 @@ impl Planner<'_> {
         } else {
             code
         };
-        let call = Call::new(&self.assembler.path).arg(format!("-arch=sm_{code}")).arg("-m64");
+        let call = Call::of_nvidias(&self.assembler.path).arg(format!("-arch=sm_{code}")).arg("-m64");
         let fast = self.options.fast_compile.as_ref().and_then(|level| self.newer_flag("--Ofast-compile", level));
         let call = call.args(self.jit_flags(language)).args(fast).args(&self.options.ptxas_only_flags);
         call.args(self.options.extensible.then_some("-ewp"))

@@ -3,13 +3,13 @@
 use super::gpu::Selection;
 use super::link::library_dir_flags;
 use super::objects::Contents;
-use super::step::{Call, Cubin, DeviceLink, Step, Writing};
+use super::step::{Call, Cubin, DeviceLink, Preparation, Step, Writing};
 use super::{Planner, with_suffix};
 use crate::cli::{Language, Stage, words};
 use compiler::Failed;
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
-use target::DebugInfo;
+use target::{DebugInfo, System};
 use toolkit::Toolkit;
 
 /// An object with relocatable device code that this command compiles.
@@ -39,19 +39,30 @@ impl Planner<'_> {
         let (options, scratch) = (self.options, self.scratch.join("a_dlink"));
         let modules_file = with_suffix(&scratch, "modules");
         let mut preparations = Vec::new();
-        let old = self.objects.iter().filter(|object| object.has_modules()).enumerate();
-        let old =
-            old.map(|(index, object)| match self.readable_copy(object, &with_suffix(&scratch, &index.to_string())) {
-                Some((call, copy)) => {
-                    preparations.push(call);
+        let fresh_contents: Vec<_> =
+            fresh.iter().map(|it| Contents { path: it.object.clone(), ..Contents::default() }).collect();
+        let inputs = fresh_contents.iter().chain(self.objects.iter().filter(|object| object.has_modules()));
+        let mut prepare = |(index, object): (usize, &Contents)| {
+            let copy = self.readable_copy(object, &with_suffix(&scratch, &index.to_string()));
+            copy.map_or_else(
+                || object.path.clone(),
+                |(preparation, copy)| {
+                    preparations.push(preparation);
                     copy
-                }
-                None => object.path.clone(),
-            });
-        let modules: Vec<_> = fresh.iter().map(|module| module.object.clone()).chain(old).collect();
+                },
+            )
+        };
+        let modules: Vec<_> = inputs.enumerate().map(&mut prepare).collect();
         let (gpus, mut cubins, mut list_modules) = (self.linked_gpus(), Vec::new(), None);
-        if !modules.is_empty() {
-            let nvlink = self.nvlink(&modules)?;
+        let has_tools = self.device_toolkit().is_none_or(|toolkit| toolkit.ptxas.is_some());
+        let is_listed_here = !has_tools && gpus.real_archs().is_empty();
+        if !modules.is_empty() && !is_listed_here {
+            let device_runtime =
+                self.device_runtime().filter(|_| !options.partial_link).map(|path| match self.triple.system {
+                    System::Linux => "-lcudadevrt".into(),
+                    _ => prepare((modules.len(), &Contents { path, is_archive: true, ..Contents::default() })),
+                });
+            let nvlink = self.nvlink(&modules)?.args(device_runtime);
             let listing = words::join("--register-link-binaries=", &modules_file);
             for arch in gpus.real_archs() {
                 let file = with_suffix(&scratch, &format!("sm_{arch}.cubin"));
@@ -85,6 +96,7 @@ impl Planner<'_> {
             cubins,
             list_modules,
             modules_file,
+            unlisted: if is_listed_here { modules } else { Vec::new() },
             packing: self.packing(with_suffix(&scratch, "fatbin"), names, options.partial_link),
             is_incremental: options.partial_link,
             stage,
@@ -95,17 +107,24 @@ impl Planner<'_> {
     }
 
     /// nvlink passes over a file whose suffix it does not know, and fails on a thin archive.
-    fn readable_copy(&self, object: &Contents, stem: &Path) -> Option<(Call, PathBuf)> {
+    fn readable_copy(&self, object: &Contents, stem: &Path) -> Option<(Preparation, PathBuf)> {
         let suffix = if object.is_archive { "a" } else { "o" };
         let copy = with_suffix(stem, suffix);
-        let call = if !object.thin_members.is_empty() {
-            Call::new(self.archiver()).arg("qcSD").writes(&copy, Writing::Staged).args(&object.thin_members)
-        } else if object.path.extension().is_none_or(|own| own != suffix) {
-            Call::new("cp").arg("--").arg(&object.path).writes(&copy, Writing::Staged)
+        let (from, to) = (object.path.clone(), copy.clone());
+        let on_windows = if object.is_archive { "lib" } else { "obj" };
+        let is_known = from.extension().is_some_and(|own| own == suffix || cfg!(windows) && own == on_windows);
+        let preparation = if self.triple.system == System::Windows && !cfg!(windows) {
+            Preparation::Repack { from, to }
+        } else if !object.thin_members.is_empty() {
+            Preparation::Tool(
+                Call::new(self.archiver()).arg("qcSD").writes(&to, Writing::Staged).args(&object.thin_members),
+            )
+        } else if !is_known {
+            Preparation::Copy { from, to }
         } else {
             return None;
         };
-        Some((call, copy))
+        Some((preparation, copy))
     }
 
     /// It still lacks the flags that say what to make.
@@ -113,7 +132,8 @@ impl Planner<'_> {
         let flags = self.host.compile_flags(Language::C).into_iter();
         let protection = flags.filter(|flag| words::starts_with_any(flag, &["-fcf-protection"]));
         let machine = self.host.assembler_flags().into_iter().filter(|flag| flag != "-gsplit-dwarf");
-        Call::new(&self.host.compiler).args(machine).args(protection).args(["-O1", "-fPIC", "-x", "c"]).arg(file)
+        let call = Call::new(&self.host.compiler).args(machine).args(protection).arg("-O1");
+        call.args((self.triple.system != System::Windows).then_some("-fPIC")).args(["-x", "c"]).arg(file)
     }
 
     fn nvlink(&self, modules: &[PathBuf]) -> Result<Call, Failed> {
@@ -126,14 +146,18 @@ impl Planner<'_> {
             ))
         })?;
         let switches = [(options.partial_link, "-r"), (self.device_debug() == DebugInfo::Full, "-g")];
-        let call = Call::new(program).arg("-m64").arg(format!("-cpu-arch={}", self.triple.nvlink_name()));
+        let call = Call::of_nvidias(program).arg("-m64").arg(format!("-cpu-arch={}", self.triple.nvlink_name()));
         let call = call.args(switches.iter().filter(|(is_on, _)| *is_on).map(|(_, flag)| flag));
         let user_dirs = options.library_dirs.iter().map(|dir| words::join("-L", dir));
-        let call = call.args(&options.nvlink_flags).args(modules).args(user_dirs).args(library_dir_flags(toolkit));
-        Ok(call.args(self.device_runtime().filter(|_| !options.partial_link).map(|_| "-lcudadevrt")))
+        Ok(call.args(&options.nvlink_flags).args(modules).args(user_dirs).args(library_dir_flags(toolkit)))
     }
 
     pub(super) fn device_runtime(&self) -> Option<PathBuf> {
-        self.device_toolkit()?.library("libcudadevrt.a").filter(|_| !self.options.no_device_runtime)
+        let toolkit = self.device_toolkit().filter(|_| !self.options.no_device_runtime)?;
+        match self.triple.system {
+            System::Linux => toolkit.library("libcudadevrt.a"),
+            System::Windows => self.toolkit_with_libraries(toolkit).library("cudadevrt.lib"),
+            _ => None,
+        }
     }
 }

@@ -2,6 +2,7 @@
 
 use super::Planner;
 use super::device_link::Module;
+use super::objects::Contents;
 use super::step::{Call, Step, Writing};
 use crate::cli::{Input, Runtime, Stage, words};
 use compiler::Failed;
@@ -31,23 +32,36 @@ impl Planner<'_> {
             _ => !fresh_modules.is_empty() || self.has_unlinked_modules(),
         };
         // nvlink reads only the first fatbin of an object, so under `-r` this one, which has all the code, comes first.
-        let linked_object = links_device_code.then(|| self.scratch.join("a_dlink.o"));
+        let linked_object =
+            links_device_code.then(|| self.scratch.join("a_dlink").with_extension(self.suffixes().object));
         let mut steps = Vec::new();
         if let Some(object) = &linked_object {
             steps.push(self.device_link(fresh_modules, object)?);
         }
         let inputs: Vec<_> =
             linked_object.into_iter().map(|path| Input::File(path, None)).chain(inputs.iter().cloned()).collect();
-        steps.push(Step::Tool(if options.stage == Stage::Archive {
-            self.archive(&inputs, output)
-        } else {
-            self.host_link(&inputs, output)?
-        }));
+        let has_modules = !fresh_modules.is_empty() || self.objects.iter().any(Contents::has_modules);
+        let call = match options.stage {
+            Stage::Archive => self.archive(&inputs, output),
+            _ => self.host_link(&inputs, has_modules, output, &mut steps)?,
+        };
+        steps.push(Step::Tool(call));
         Ok(steps)
     }
 
-    pub(super) fn archiver(&self) -> &Path {
-        self.options.archiver.as_deref().unwrap_or("ar".as_ref())
+    /// Linux's `ar` makes no index of other systems' objects, so theirs is looked for beside their compiler.
+    pub(super) fn archiver(&self) -> PathBuf {
+        let compiler = &self.host.compiler;
+        let name = compiler.file_name().unwrap_or_default().to_string_lossy();
+        let prefix =
+            ["clang", "g++", "gcc", "c++"].iter().find_map(|it| Some(name.split_once(it)?.0)).unwrap_or_default();
+        let beside = [format!("{prefix}ar"), "llvm-ar".into(), "ar".into()].map(|name| compiler.with_file_name(name));
+        let exists = |path: &PathBuf| match path.components().count() {
+            1 => system::file::on_path(path).is_some(),
+            _ => system::file::program_at(path).is_some(),
+        };
+        let own = || beside.into_iter().filter(|_| self.triple.system == System::Windows).find(exists);
+        self.options.archiver.clone().or_else(own).unwrap_or_else(|| "ar".into())
     }
 
     fn archive(&self, inputs: &[Input], output: &Path) -> Call {
@@ -55,10 +69,20 @@ impl Planner<'_> {
             inputs.iter().filter_map(|input| if let Input::File(path, _) = input { Some(path) } else { None });
         // A thin archive holds the paths from its own folder to its members.
         let writing = if self.options.archiver_flags.is_empty() { Writing::Staged } else { Writing::InPlace };
-        Call::new(self.archiver()).args(&self.options.archiver_flags).arg("qcsD").writes(output, writing).args(members)
+        Call::new(self.archiver())
+            .args(&self.options.archiver_flags)
+            .arg(if cfg!(target_os = "macos") { "qcs" } else { "qcsD" })
+            .writes(output, writing)
+            .args(members)
     }
 
-    fn host_link(&self, inputs: &[Input], output: &Path) -> Result<Call, Failed> {
+    fn host_link(
+        &self,
+        inputs: &[Input],
+        has_modules: bool,
+        output: &Path,
+        steps: &mut Vec<Step>,
+    ) -> Result<Call, Failed> {
         let options = self.options;
         let call =
             Call::new(&self.host.compiler).args(self.host.link_flags()).args(options.shared.then_some("-shared"));
@@ -70,10 +94,11 @@ impl Planner<'_> {
         if options.partial_link {
             return Ok(call.args(["-r", "-nostdlib"]).args(spelled).args(user_dirs).arg("-o").writes(output, writing));
         }
-        let dirs = user_dirs.chain(self.toolkit.iter().flat_map(library_dir_flags));
+        let toolkit = self.toolkit.as_ref().map(|own| self.toolkit_with_libraries(own));
+        let dirs = user_dirs.chain(toolkit.iter().flat_map(library_dir_flags));
         if self.triple.system != System::Linux {
-            let call = call.args(spelled).args(dirs).args(self.foreign_runtime()?).args(self.host.cxx_libraries());
-            return Ok(call.arg("-o").writes(output, writing));
+            let call = call.args(spelled).args(dirs).args(self.foreign_runtime(has_modules, steps)?);
+            return Ok(call.args(self.host.cxx_libraries()).arg("-o").writes(output, writing));
         }
         let runtimes: Vec<_> =
             self.runtimes()?.iter().map(|name| self.library_word(name.as_ref(), &mut versioned)).collect();
@@ -99,36 +124,19 @@ impl Planner<'_> {
         if let Some(archive) = self.device_runtime().filter(|_| name == "cudadevrt" && is_elsewhere) {
             return archive.into();
         }
-        let wheel = self.toolkit.as_ref().filter(|toolkit| toolkit.is_from_wheels());
+        // `cudart.lib` is no import library.
+        let is_runtime = name == "cudart" && self.triple.system == System::Windows && !self.triple.is_msvc();
+        let toolkit = self.toolkit.as_ref().filter(|_| is_runtime);
+        if let Some(library) = toolkit.and_then(|own| self.toolkit_with_libraries(own).dll("cudart")) {
+            return library.into();
+        }
+        let wheel = self.toolkit.as_ref().filter(|it| it.is_from_wheels() && self.triple.system == System::Linux);
         let Some(file) = wheel.and_then(|toolkit| toolkit.versioned_library(name.to_str()?)) else {
             return words::join("-l", name);
         };
         run_dirs.extend(file.parent().map(Path::to_owned));
         let is_linked = wheel.is_some_and(|toolkit| toolkit.library(&format!("lib{}.so", name.display())).is_some());
         if is_linked { words::join("-l", name) } else { words::join("-l:", file.file_name().unwrap_or_default()) }
-    }
-
-    /// MinGW links with the DLL itself, since NVIDIA's `.lib` files need Microsoft's C runtime.
-    fn foreign_runtime(&self) -> Result<Option<PathBuf>, Failed> {
-        let (target, wanted) = (&self.triple.spelling, self.options.runtime);
-        let Some(toolkit) = self.toolkit.as_ref().filter(|_| wanted != Some(Runtime::None)) else { return Ok(None) };
-        let folders = ["bin/x86_64", "bin/x64", "bin"].map(|folder| toolkit.root.join(folder));
-        let library = folders.iter().flat_map(|folder| toolkit::children(folder, "cudart64_")).next();
-        let why = match (self.triple.system, library) {
-            (System::Windows, _) if wanted == Some(Runtime::Static) => {
-                "MinGW cannot link the static runtime; use -cudart shared".into()
-            }
-            (System::Windows, Some(library)) => return Ok(Some(library)),
-            (System::Windows, None) => format!(
-                "the toolkit at {} has no cudart64 DLL; name one for Windows with --cuda-path",
-                toolkit.root.display()
-            ),
-            _ if self.options.dry_run => return Ok(None),
-            _ => format!(
-                "NVIDIA has no CUDA runtime for {target}; stop at -c or -ptx, or bring one and pass -cudart none"
-            ),
-        };
-        Err(self.report.error(why))
     }
 
     fn runtimes(&self) -> Result<Vec<&'static str>, Failed> {

@@ -6,14 +6,17 @@ mod device_link;
 mod gpu;
 mod host;
 mod link;
-mod objects;
+pub mod objects;
+mod runtime;
 mod settings;
 mod source;
 mod step;
 mod survey;
 
-pub use objects::{STAMP_SECTION, cubin_arch};
-pub use step::{Call, Cubin, CudaJob, DeviceLink, Markers, Packing, Pass, Plan, Rule, Settings, Step, Writing};
+pub use objects::{Contents, STAMP_SECTION, cubin_arch};
+pub use step::{
+    Call, Cubin, CudaJob, DeviceLink, Markers, Packing, Pass, Plan, Preparation, Rule, Settings, Step, Writing,
+};
 
 use crate::cli::{Input, Language, Options, Sides, Stage, words};
 use crate::report::Reporter;
@@ -27,6 +30,15 @@ use survey::Survey;
 use target::{System, Triple};
 use toolkit::{Assembler, Toolkit, ToolkitSearch, Version};
 
+const LINK_SUFFIXES: [&str; 8] = ["o", "obj", "a", "lib", "so", "dll", "dylib", "res"];
+
+/// Of the files that nobody has named.
+struct Suffixes {
+    object: &'static str,
+    archive: &'static str,
+    program: &'static str,
+}
+
 pub struct Planner<'a> {
     options: &'a Options,
     report: &'a Reporter,
@@ -39,7 +51,7 @@ pub struct Planner<'a> {
     gpus: Selection,
     archs_are_named: bool,
     /// The inputs of a link that exist already.
-    objects: Vec<objects::Contents>,
+    objects: Vec<Contents>,
     scratch: PathBuf,
 }
 
@@ -57,7 +69,7 @@ impl<'a> Planner<'a> {
         let triple = Triple::of(options.target.as_deref(), options.host_compiler.as_deref());
         let host = host::Host::new(options, &triple).map_err(|why| report.error(why))?;
         let is_link = options.stage == Stage::Link || options.device_link;
-        let mut survey = if is_link { Survey::of(options) } else { Survey::default() };
+        let mut survey = if is_link { Survey::of(options, triple.system) } else { Survey::default() };
         let choice = Choice { search: &options.toolkit, triple: &triple, objects: &survey.objects };
         let is_source = |language| !matches!(language, None | Some(Language::Cubin | Language::Fatbin));
         let of_objects = (!files(options).any(|(_, language)| is_source(language))).then(|| choice.for_runtime());
@@ -84,7 +96,7 @@ impl<'a> Planner<'a> {
         }
         let lacks_ptxas = toolkit.as_ref().is_some_and(|toolkit| toolkit.ptxas.is_none());
         if lacks_ptxas && is_packed && is_for_emulator(options, &triple) {
-            gpus.passes.values_mut().for_each(|codes| (codes.ptx, _) = (true, codes.cubins.clear()));
+            gpus.passes.values_mut().for_each(|codes| *codes = gpu::Codes { ptx: true, ..Default::default() });
         }
         let needs_ptxas = options.stage >= Stage::Cubin && !gpus.real_archs().is_empty();
         let toolkit = toolkit.filter(|_| !(lacks_ptxas && needs_ptxas));
@@ -144,9 +156,9 @@ impl<'a> Planner<'a> {
                 continue;
             };
             let output = if self.links() {
-                source.scratch_file("o")
+                source.scratch_file(self.suffixes().object)
             } else {
-                self.output(&source.default_name(self.compile_stage()))?
+                self.output(&self.default_name(&source, self.compile_stage()))?
             };
             plan.compiles.extend(self.compile(&source, &output)?);
             let has_device_code = source.language == Language::Cuda || source.language.is_device_code();
@@ -156,7 +168,7 @@ impl<'a> Planner<'a> {
             inputs.push(Input::File(output, None));
         }
         if self.links() {
-            let output = self.output(self.default_link_output().as_ref())?;
+            let output = self.link_output()?;
             plan.links = self.link(&inputs, &modules, &output)?;
             let runs = self.options.run && self.options.stage == Stage::Link;
             plan.program = runs.then(|| self.run_call(&output));
@@ -170,7 +182,7 @@ impl<'a> Planner<'a> {
     /// Meson starts a program that it has built with `--run PROGRAM`.
     fn finished_program(&self) -> Option<&Path> {
         let [Input::File(path, language)] = &self.options.inputs[..] else { return None };
-        let is_link_input = path.extension().is_some_and(|suffix| suffix == "o" || suffix == "a");
+        let is_link_input = path.extension().is_some_and(|suffix| LINK_SUFFIXES.iter().any(|it| suffix == *it));
         (self.options.run && !is_link_input && language_of(self.options, path, *language).is_none()).then_some(path)
     }
 
@@ -210,14 +222,41 @@ impl<'a> Planner<'a> {
         Some(Source { path, language, is_stdin, scratch })
     }
 
-    fn default_link_output(&self) -> &'static str {
-        match (self.options.stage, self.options.device_link) {
-            (Stage::Archive, _) => "a.a",
-            (Stage::Cubin, true) => "a_dlink.cubin",
-            (Stage::Fatbin, true) => "a_dlink.fatbin",
-            (_, true) => "a_dlink.o",
-            (_, false) => "a.out",
+    fn suffixes(&self) -> Suffixes {
+        match self.triple.system {
+            System::Windows => {
+                Suffixes { object: "obj", archive: "lib", program: if self.options.shared { "dll" } else { "exe" } }
+            }
+            _ => Suffixes { object: "o", archive: "a", program: "out" },
         }
+    }
+
+    fn default_name(&self, source: &Source, stage: Stage) -> PathBuf {
+        let suffix = match stage {
+            Stage::Dependencies | Stage::Preprocess | Stage::Check => return "-".into(),
+            Stage::Ptx => "ptx",
+            Stage::Cubin => "cubin",
+            Stage::Fatbin => "fatbin",
+            Stage::Assembly => "s",
+            Stage::Object | Stage::Archive | Stage::Link => self.suffixes().object,
+        };
+        with_suffix(source.path.file_stem().unwrap_or_default().as_ref(), suffix)
+    }
+
+    fn link_output(&self) -> Result<PathBuf, Failed> {
+        let (options, Suffixes { object, archive, program }) = (self.options, self.suffixes());
+        let (stem, suffix) = match (options.stage, options.device_link) {
+            (Stage::Archive, _) => ("a", archive),
+            (Stage::Cubin, true) => ("a_dlink", "cubin"),
+            (Stage::Fatbin, true) => ("a_dlink", "fatbin"),
+            (_, true) => ("a_dlink", object),
+            (_, false) => ("a", program),
+        };
+        let output = self.output(&with_suffix(stem.as_ref(), suffix))?;
+        // Windows starts no program that has no suffix.
+        let is_bare = output.extension().is_none() && output != *"-" && !system::file::is_device(&output);
+        let needs_suffix = self.triple.system == System::Windows && suffix == program && !options.partial_link;
+        Ok(if is_bare && needs_suffix { with_suffix(&output, suffix) } else { output })
     }
 
     fn output(&self, default_name: &Path) -> Result<PathBuf, Failed> {
@@ -312,18 +351,6 @@ impl Source {
     fn scratch_file(&self, suffix: &str) -> PathBuf {
         with_suffix(&self.scratch, suffix)
     }
-
-    fn default_name(&self, stage: Stage) -> PathBuf {
-        let suffix = match stage {
-            Stage::Dependencies | Stage::Preprocess | Stage::Check => return "-".into(),
-            Stage::Ptx => "ptx",
-            Stage::Cubin => "cubin",
-            Stage::Fatbin => "fatbin",
-            Stage::Assembly => "s",
-            Stage::Object | Stage::Archive | Stage::Link => "o",
-        };
-        with_suffix(self.path.file_stem().unwrap_or_default().as_ref(), suffix)
-    }
 }
 
 /// Where no GPU can run the program, PTX stands in for each cubin that there is no ptxas to make.
@@ -355,7 +382,7 @@ fn has_device_source(options: &Options) -> bool {
 /// `None` for an input of the linker.
 fn language_of(options: &Options, path: &Path, named: Option<Language>) -> Option<Language> {
     let by_suffix = match path.extension().and_then(|suffix| suffix.to_str()).unwrap_or_default() {
-        "o" | "obj" | "a" | "so" => return None,
+        suffix if LINK_SUFFIXES.contains(&suffix) => return None,
         "cubin" => return Some(Language::Cubin),
         "fatbin" => return Some(Language::Fatbin),
         _ if path.file_name().is_some_and(|name| name.to_string_lossy().contains(".so.")) => return None,

@@ -48,24 +48,9 @@ impl Contents {
     /// A file that cannot be read has none; the linker will say what is wrong with it.
     pub fn of(path: &Path) -> Contents {
         let mut contents = Contents { path: path.to_owned(), ..Contents::default() };
-        let Ok(file) = File::open(path) else { return contents };
-        let cache = ReadCache::new(file);
-        let Ok(archive) = ArchiveFile::parse(&cache) else {
-            contents.add_object(&cache);
-            return contents;
-        };
-        contents.is_archive = true;
-        for member in archive.members().map_while(Result::ok) {
-            if !member.is_thin() {
-                let (offset, size) = member.file_range();
-                contents.add_object(cache.range(offset, size));
-            } else {
-                let named = path.with_file_name(system::os_str(member.name()));
-                File::open(&named).into_iter().for_each(|file| contents.add_object(&ReadCache::new(file)));
-                contents.thin_members.push(named);
-            }
-        }
-        contents
+        let mut thin_members = Vec::new();
+        let is_archive = for_each_object(path, &mut thin_members, &mut |section| contents.add_object(section));
+        Contents { is_archive, thin_members, ..contents }
     }
 
     /// A cubin or a fatbin, which becomes a module only when it is compiled.
@@ -89,17 +74,14 @@ impl Contents {
         self.has_modules() || !self.archs.passes.is_empty()
     }
 
-    fn add_object<'a>(&mut self, data: impl ReadRef<'a>) {
-        let Ok(object) = object::File::parse(data) else { return };
-        if object.kind() != object::ObjectKind::Relocatable {
-            return;
-        }
-        let section = |name| object.section_by_name(name).and_then(|section| section.data().ok()).unwrap_or_default();
+    fn add_object(&mut self, sections: Sections) {
+        let section = |name| sections(name).unwrap_or_default();
         section(STAMP_SECTION).split(|&byte| byte == 0).for_each(|stamp| self.add_stamp(stamp));
-        if self.modules.is_empty() {
-            fatbin::read(section("__nv_relfatbin")).iter().flatten().for_each(|entry| self.add_entry(entry));
+        let device_code = sections("__nv_relfatbin");
+        if let Some(bytes) = device_code.filter(|_| self.modules.is_empty()) {
+            fatbin::read(bytes).iter().flatten().for_each(|entry| self.add_entry(entry));
         }
-        let is_relocatable = object.section_by_name("__nv_relfatbin").is_some();
+        let is_relocatable = device_code.is_some();
         for id in section("__nv_module_id").split(|&byte| byte == 0).filter(|id| !id.is_empty()) {
             match id.strip_prefix(b"def ") {
                 Some(linked) => self.linked_modules.push(linked.to_vec()),
@@ -124,6 +106,35 @@ impl Contents {
             self.version = self.version.or_else(|| cubin_version(&entry.data));
         }
     }
+}
+
+/// Gives the contents of an object's section by its name.
+type Sections<'a> = &'a dyn Fn(&str) -> Option<&'a [u8]>;
+
+/// Visits the object at `path`, or those of the archive there. Says whether it is an archive.
+pub fn for_each_object(path: &Path, thin_members: &mut Vec<PathBuf>, visit: &mut dyn FnMut(Sections)) -> bool {
+    fn read<'a>(data: impl ReadRef<'a>, visit: &mut dyn FnMut(Sections)) {
+        if let Some(object) = object::File::parse(data).ok().filter(|it| it.kind() == object::ObjectKind::Relocatable) {
+            visit(&|name| object.section_by_name(name)?.data().ok());
+        }
+    }
+    let Ok(file) = File::open(path) else { return false };
+    let cache = ReadCache::new(file);
+    let Ok(archive) = ArchiveFile::parse(&cache) else {
+        read(&cache, visit);
+        return false;
+    };
+    for member in archive.members().map_while(Result::ok) {
+        if !member.is_thin() {
+            let (offset, size) = member.file_range();
+            read(cache.range(offset, size), visit);
+        } else {
+            let named = path.with_file_name(system::os_str(member.name()));
+            File::open(&named).into_iter().for_each(|file| read(&ReadCache::new(file), visit));
+            thin_members.push(named);
+        }
+    }
+    true
 }
 
 /// The number is the first byte of the ELF flags up to version 7 of the format, and the second from 8 on.

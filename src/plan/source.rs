@@ -100,7 +100,7 @@ impl Planner<'_> {
         let wanted = &self.options.dependencies;
         // As with nvcc, `-odir` also goes before a target that has no such file.
         let dir = self.options.output_dir.as_deref().unwrap_or("".as_ref());
-        let object = dir.join(source.default_name(Stage::Object));
+        let object = dir.join(self.default_name(source, Stage::Object));
         let given = wanted.targets.iter().map(|(target, needs_quoting)| (dir.join(target).into(), *needs_quoting));
         let named = self.options.output.as_deref().filter(|path| *path != Path::new("-"));
         let (file, target) = match (self.options.stage, wanted.with_compile) {
@@ -145,7 +145,7 @@ impl Planner<'_> {
         }
         let name = host.debug_name(&source.path);
         let (module_seed, place_seed) = self.module_seeds(&source.path, &name, output);
-        let object = if self.links() { source.default_name(Stage::Object) } else { output.to_owned() };
+        let object = if self.links() { self.default_name(source, Stage::Object) } else { output.to_owned() };
         let beside = if object == *"-" || system::file::is_device(&object) { source.scratch_file("o") } else { object };
         let passing = format!("warpcc{}", store::digest([source.scratch.as_os_str().as_encoded_bytes()]));
         let beside_output = (host.writing([]) == Writing::InPlace).then(|| beside.with_extension(passing));

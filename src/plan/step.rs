@@ -25,6 +25,10 @@ pub enum Step {
     Tool(Call),
     /// The call prints a host source's preprocessed text, which goes to the path.
     Preprocess(Call, PathBuf, Settings),
+    /// Puts down a file of warpcc's own for the link.
+    Write(PathBuf, &'static [u8]),
+    /// The same for a library that outlasts the build.
+    Library(PathBuf, &'static [u8]),
     Cuda(Box<CudaJob>),
     DeviceLink(Box<DeviceLink>),
 }
@@ -38,6 +42,8 @@ pub struct Call {
     /// What `--time` files the call under.
     pub source: PathBuf,
     pub arch: Option<Arch>,
+    /// Whether it is ptxas or nvlink.
+    pub is_nvidias: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -66,7 +72,18 @@ pub enum Markers {
 
 impl Call {
     pub fn new(program: impl Into<PathBuf>) -> Call {
-        Call { program: program.into(), args: Vec::new(), output: None, source: PathBuf::new(), arch: None }
+        Call {
+            program: program.into(),
+            args: Vec::new(),
+            output: None,
+            source: PathBuf::new(),
+            arch: None,
+            is_nvidias: false,
+        }
+    }
+
+    pub fn of_nvidias(program: &Path) -> Call {
+        Call { is_nvidias: true, ..Call::new(program) }
     }
 
     pub fn on_behalf_of(self, source: &Path) -> Call {
@@ -150,15 +167,41 @@ pub struct Rule {
     pub phony: bool,
 }
 
+pub enum Preparation {
+    Tool(Call),
+    Copy {
+        from: PathBuf,
+        to: PathBuf,
+    },
+    /// Puts the device code of an object or archive for Windows in ELF, which is all that Linux's nvlink reads.
+    Repack {
+        from: PathBuf,
+        to: PathBuf,
+    },
+}
+
+impl Preparation {
+    fn call(&self) -> Call {
+        match self {
+            Preparation::Tool(call) => call.clone(),
+            Preparation::Copy { from, to } | Preparation::Repack { from, to } => {
+                Call::new("warpcc:copy").arg(from).arg("-o").arg(to)
+            }
+        }
+    }
+}
+
 pub struct DeviceLink {
-    /// They copy the inputs that nvlink cannot read as they are.
-    pub preparations: Vec<Call>,
+    /// For the inputs that nvlink cannot read as they are.
+    pub preparations: Vec<Preparation>,
     /// `-r`: the result is a module for a later device link.
     pub is_incremental: bool,
     pub cubins: Vec<Cubin>,
     /// Lists the modules when there is no cubin to make, and so no other run of nvlink.
     pub list_modules: Option<Call>,
     pub modules_file: PathBuf,
+    /// The inputs, if warpcc has to list their modules itself since there is no nvlink.
+    pub unlisted: Vec<PathBuf>,
     pub packing: Packing,
     /// `Stage::Cubin`, `Stage::Fatbin` or `Stage::Object`.
     pub stage: Stage,
@@ -173,6 +216,7 @@ impl Plan {
         let steps = self.compiles.iter().chain(&self.links).flat_map(|step| match step {
             Step::Tool(call) => vec![call.clone()],
             Step::Preprocess(call, output, _) => vec![call.clone().arg("-o").arg(output)],
+            Step::Write(file, _) | Step::Library(file, _) => vec![Call::new("warpcc:write").arg("-o").arg(file)],
             Step::Cuda(job) => job.calls(),
             Step::DeviceLink(link) => link.calls(),
         });
@@ -211,13 +255,8 @@ impl CudaJob {
 
 impl DeviceLink {
     fn calls(&self) -> Vec<Call> {
-        let mut calls: Vec<_> = self
-            .preparations
-            .iter()
-            .chain(self.cubins.iter().map(|cubin| &cubin.call))
-            .chain(&self.list_modules)
-            .cloned()
-            .collect();
+        let mut calls: Vec<_> = self.preparations.iter().map(Preparation::call).collect();
+        calls.extend(self.cubins.iter().map(|cubin| &cubin.call).chain(&self.list_modules).cloned());
         let files = self.cubins.iter().map(|cubin| &cubin.file);
         calls.push(Call::new("warpcc:fatbin").args(files).arg("-o").arg(&self.packing.file));
         calls.extend((self.stage == Stage::Object).then(|| self.compile.clone()));

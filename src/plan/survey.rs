@@ -7,6 +7,7 @@ use crate::cli::{Input, Language, Options, words};
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use target::System;
 use toolkit::Toolkit;
 
 /// GNU ld searches it, though the compiler does not say so.
@@ -17,12 +18,14 @@ pub struct Survey {
     pub objects: Vec<Contents>,
     /// The `-l` names that have not been found so far.
     missing: Vec<OsString>,
+    is_for_windows: bool,
 }
 
 impl Survey {
     /// The files that the command line names, directly or with `-l` and `-L`.
-    pub fn of(options: &Options) -> Survey {
-        let (mut survey, dirs) = (Survey::default(), named_dirs(options));
+    pub fn of(options: &Options, system: System) -> Survey {
+        let mut survey = Survey { is_for_windows: system == System::Windows, ..Survey::default() };
+        let dirs = named_dirs(options);
         for input in &options.inputs {
             match input {
                 Input::File(path, language) => match super::language_of(options, path, *language) {
@@ -61,7 +64,11 @@ impl Survey {
     }
 
     fn look_for(&mut self, name: &OsStr, dirs: &[PathBuf]) {
-        match dirs.iter().map(|dir| dir.join(file_name(name, "a"))).find(|path| path.is_file()) {
+        let mut names = vec![file_name(name, "a")];
+        if self.is_for_windows {
+            names.extend([with_suffix(name.as_ref(), "lib"), file_name(name, "lib")]);
+        }
+        match dirs.iter().flat_map(|dir| names.iter().map(|name| dir.join(name))).find(|path| path.is_file()) {
             Some(archive) => self.objects.push(Contents::of(&archive)),
             None => self.missing.push(name.to_owned()),
         }

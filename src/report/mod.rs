@@ -31,7 +31,11 @@ impl Reporter {
     pub fn new() -> Self {
         let is_refused = std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty());
         let is_dumb = std::env::var_os("TERM").is_some_and(|name| name == "dumb");
-        Reporter { colour: std::io::stderr().is_terminal() && !is_refused && !is_dumb, ..Reporter::default() }
+        let is_wanted = std::io::stderr().is_terminal() && !is_refused && !is_dumb;
+        Reporter {
+            colour: is_wanted && anstyle_query::windows::enable_ansi_colors() != Some(false),
+            ..Reporter::default()
+        }
     }
 
     pub fn collect_as_sarif(&mut self) {

@@ -1,12 +1,12 @@
 //! `warpcc toolkit install`: NVIDIA's own wheels, through the user's pip.
 
+use super::wheels;
 use crate::exec::{Temporary, process};
 use crate::report::Reporter;
 use std::collections::BTreeSet;
 use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 use target::Triple;
 use toolkit::manifest::{Check, Manifest, files_under};
 use toolkit::{Toolkit, ToolkitSearch, Version, children};
@@ -14,18 +14,15 @@ use toolkit::{Toolkit, ToolkitSearch, Version, children};
 /// Begins the name that a toolkit has while a new one takes its place.
 const SET_ASIDE: &str = ".earlier-";
 
-/// These releases' own CCCL wheels lack libcu++ and `nv/target`, which even `cuda_fp16.h` needs.
-const WITH_BROKEN_CCCL: [&str; 3] = ["==12.0.*", "==12.1.*", "==12.2.*"];
-const OLDEST_WHOLE_CCCL: &str = "nvidia-cuda-cccl-cu12==12.3.101.post1";
-
 /// Returns the toolkit's root. `wanted` is `13.0`, `12` or `latest`.
-pub fn install(wanted: &str, libraries: &[&str]) -> Result<PathBuf, String> {
+pub fn install(wanted: &str, libraries: &[&str], triple: &Triple) -> Result<PathBuf, String> {
     requirement(wanted)?;
-    let folder = toolkit::places::toolkits_dir().ok_or("cannot tell where to install: set HOME or XDG_DATA_HOME")?;
+    let folder = toolkit::places::toolkits_dir_for(triple.system)
+        .ok_or("cannot tell where to install: set HOME or XDG_DATA_HOME")?;
     fs::create_dir_all(&folder).map_err(failure(&folder))?;
     let lock = fs::File::create(folder.join(".lock")).map_err(failure(&folder))?;
     lock.lock().and_then(|()| recover(&folder)).map_err(failure(&folder))?;
-    install_locked(&folder, wanted, &libraries.iter().map(|name| name.to_ascii_lowercase()).collect())
+    install_locked(&folder, triple, wanted, &libraries.iter().map(|name| name.to_ascii_lowercase()).collect())
 }
 
 fn failure(folder: &Path) -> impl Fn(io::Error) -> String {
@@ -41,10 +38,10 @@ fn recover(folder: &Path) -> io::Result<()> {
     children(folder, ".warpcc").iter().try_for_each(fs::remove_dir_all)
 }
 
-fn install_locked(folder: &Path, wanted: &str, asked: &BTreeSet<String>) -> Result<PathBuf, String> {
+fn install_locked(folder: &Path, triple: &Triple, wanted: &str, asked: &BTreeSet<String>) -> Result<PathBuf, String> {
     let mut libraries = asked.clone();
     if let Some(present) = Manifest::read(&folder.join(wanted))? {
-        match (present.damaged_file(&folder.join(wanted), Check::Contents), inspect(&folder.join(wanted))) {
+        match (present.damaged_file(&folder.join(wanted), Check::Contents), inspect(&folder.join(wanted), triple)) {
             (Some(file), _) => Reporter::new().note(format!("{} is missing or damaged; repairing", file.display())),
             (None, Ok(toolkit)) if asked.is_subset(&present.libraries) => return Ok(toolkit.root),
             _ => {}
@@ -53,10 +50,10 @@ fn install_locked(folder: &Path, wanted: &str, asked: &BTreeSet<String>) -> Resu
     }
     let staging = Temporary::folder_in(folder).map_err(failure(folder))?;
     let fresh = staging.path().join("new");
-    download(&requirement(wanted)?, &libraries, &fresh, staging.path())?;
-    let toolkit =
-        inspect(&fresh).map_err(|why| format!("NVIDIA's wheels for CUDA {wanted} hold no whole toolkit: {why}"))?;
-    let (release, offered) = (toolkit.version.to_string(), offered_libraries(&fresh));
+    wheels::download(&requirement(wanted)?, &libraries, triple, &fresh, staging.path())?;
+    let toolkit = inspect(&fresh, triple)
+        .map_err(|why| format!("NVIDIA's wheels for CUDA {wanted} hold no whole toolkit: {why}"))?;
+    let (release, offered) = (toolkit.version.to_string(), wheels::offered_libraries(&fresh));
     if let Some(unknown) = asked.difference(&offered).next() {
         let offered = Vec::from_iter(offered.iter().map(String::as_str)).join(", ");
         return Err(format!("CUDA {release} has no library '{unknown}'; it has {offered}"));
@@ -67,7 +64,7 @@ fn install_locked(folder: &Path, wanted: &str, asked: &BTreeSet<String>) -> Resu
     // Only now is it known which release `13` or `latest` is, and so which libraries that had.
     if release != wanted && earlier.libraries.iter().any(|it| offered.contains(it) && !libraries.contains(it)) {
         drop(staging);
-        return install_locked(folder, &release, asked);
+        return install_locked(folder, triple, &release, asked);
     }
     let replace = || {
         add_library_links(&toolkit)?;
@@ -82,15 +79,7 @@ fn install_locked(folder: &Path, wanted: &str, asked: &BTreeSet<String>) -> Resu
         })
     };
     replace().and(recover(folder)).map_err(failure(folder))?;
-    Ok(inspect(&destination)?.root)
-}
-
-/// The extras of the `cuda-toolkit` package. pip only warns of one that does not exist.
-fn offered_libraries(target: &Path) -> BTreeSet<String> {
-    let texts =
-        children(target, "cuda_toolkit-").into_iter().filter_map(|it| fs::read_to_string(it.join("METADATA")).ok());
-    let text: String = texts.collect();
-    text.lines().filter_map(|line| line.strip_prefix("Provides-Extra:")).map(|name| name.trim().to_owned()).collect()
+    Ok(inspect(&destination, triple)?.root)
 }
 
 /// The user may have added files, such as cuDNN's.
@@ -120,38 +109,9 @@ fn requirement(wanted: &str) -> Result<String, String> {
     }
 }
 
-fn inspect(folder: &Path) -> Result<Toolkit, String> {
-    let toolkit = Toolkit::at(folder, &ToolkitSearch::default(), &Triple::native())?;
+fn inspect(folder: &Path, triple: &Triple) -> Result<Toolkit, String> {
+    let toolkit = Toolkit::at(folder, &ToolkitSearch::default(), triple)?;
     if toolkit.libdevice.is_some() { Ok(toolkit) } else { Err("no libdevice".to_owned()) }
-}
-
-/// The `cuda-toolkit` package pins the wheels that belong together. In 13 its `nvcc` brings libdevice and `crt/`.
-fn download(requirement: &str, libraries: &BTreeSet<String>, target: &Path, scratch: &Path) -> Result<(), String> {
-    let other_cccl = WITH_BROKEN_CCCL.contains(&requirement).then_some(OLDEST_WHOLE_CCCL);
-    let mut extras: Vec<_> =
-        ["nvcc", "cudart", "cccl"].into_iter().chain(libraries.iter().map(String::as_str)).collect();
-    extras.retain(|&extra| extra != "cccl" || other_cccl.is_none());
-    let python = python();
-    let mut pip = Command::new(python);
-    pip.args(["-m", "pip", "install", "--only-binary=:all:", "--no-compile", "--no-warn-conflicts"]);
-    // The user's settings say where packages come from, but not which are installed or where.
-    let root = scratch.ancestors().last().unwrap_or(scratch);
-    pip.env("PIP_NO_DEPS", "false").env("PIP_DRY_RUN", "false").args(["--no-user", "--prefix=", "--root"]).arg(root);
-    pip.arg("--target").arg(target).arg(format!("cuda-toolkit[{}]{requirement}", extras.join(","))).args(other_cccl);
-    pip.envs(system::file::TEMPORARY_VARIABLES.iter().map(|name| (name, scratch)));
-    pip.env("PIP_ROOT_USER_ACTION", "ignore").env("PIP_REQUIRE_VIRTUALENV", "false");
-    // Standard output is kept for the toolkit's path.
-    match process::run(pip.stdout(std::io::stderr())) {
-        Ok(output) if output.status.success() => Ok(()),
-        Ok(_) => Err("pip could not install the toolkit; its message is above".to_owned()),
-        Err(error) => Err(format!("cannot run {python}, whose pip gets the toolkit: {error}")),
-    }
-}
-
-/// On Windows `python3` is usually only a link to a shop.
-fn python() -> &'static str {
-    let names = ["py", "python"].into_iter().filter(|_| cfg!(windows));
-    names.into_iter().find(|name| toolkit::places::on_path(name).is_some()).unwrap_or("python3")
 }
 
 /// Wheels cannot hold symlinks, and builds that link without warpcc need `libNAME.so`.

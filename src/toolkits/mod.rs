@@ -1,6 +1,7 @@
 //! The `warpcc toolkit` command.
 
 mod install;
+mod wheels;
 
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -11,10 +12,11 @@ const USAGE: &str = "\
 Usage:
   warpcc toolkit list [FLAGS]
       Show every place that is searched, what it holds, and which toolkit a build with these FLAGS would use.
-  warpcc toolkit install [VERSION] [--with LIBRARY,...]
+  warpcc toolkit install [VERSION] [--with LIBRARY,...] [--target windows]
       Get a toolkit from NVIDIA's Python wheels, through pip, and print its folder.
       VERSION is 11.8, 12.N, 13.N, a major version or `latest`; the default is 13.0.
       --with adds libraries such as curand, cublas or nvrtc. Those that were added before stay.
+      --target windows gets the libraries that a cross build links.
       A toolkit that is there already is checked, and repaired if it is damaged.
 ";
 
@@ -25,12 +27,25 @@ pub fn command(arguments: &[OsString]) -> Result<String, String> {
         _ if texts.iter().any(|word| ["--help", "-h"].contains(word)) => Ok(USAGE.to_owned()),
         ["list", ..] => list(&arguments[1..]),
         ["install", ref rest @ ..] => {
-            let (version, libraries) = install_arguments(rest)?;
-            let root = install::install(version.unwrap_or(&Version::DEFAULT.to_string()), &libraries)?;
+            let mut rest = rest.to_vec();
+            let triple = Triple::of(take_target(&mut rest)?, None);
+            let (version, libraries) = install_arguments(&rest)?;
+            let root = install::install(version.unwrap_or(&Version::DEFAULT.to_string()), &libraries, &triple)?;
             Ok(format!("{}\n", root.display()))
         }
         _ => Err(format!("expected `list` or `install`\n{USAGE}")),
     }
+}
+
+fn take_target(words: &mut Vec<&str>) -> Result<Option<&'static str>, String> {
+    let Some(at) = words.iter().position(|word| word.starts_with("--target")) else { return Ok(None) };
+    let count = match words[at..] {
+        ["--target=windows", ..] => 1,
+        ["--target", "windows", ..] => 2,
+        _ => return Err(format!("--target takes `windows`\n{USAGE}")),
+    };
+    words.drain(at..at + count);
+    Ok((!cfg!(windows)).then_some("x86_64-pc-windows-gnu"))
 }
 
 fn install_arguments<'a>(words: &[&'a str]) -> Result<(Option<&'a str>, Vec<&'a str>), String> {

@@ -13,9 +13,11 @@
 //! // ptx-has: TEXT              with `compiles`, any number of times
 //! // ptx-lacks: TEXT
 //! // not-with-clang: REASON     other cases in `host` also run with clang++ as the host compiler
+//! // not-on-windows: REASON     `windows.rs` leaves it out
 //! ```
 
 use crate::support::{DEFAULT_TOOLKIT, Folder, Outcome, Ran, Test, WARPCC, command, ensure, project, run, toolkit};
+use crate::wine;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -47,7 +49,12 @@ pub fn sources(dir: &Path) -> Vec<Case> {
     let read = |path: PathBuf| match path.extension() {
         _ if path.is_dir() => sources(&path),
         Some(suffix) if suffix == "cu" => {
-            vec![Case { text: String::from_utf8_lossy(&std::fs::read(&path).unwrap()).into(), path, more_flags: &[] }]
+            vec![Case {
+                text: String::from_utf8_lossy(&std::fs::read(&path).unwrap()).into(),
+                path,
+                more_flags: &[],
+                is_under_wine: false,
+            }]
         }
         _ => Vec::new(),
     };
@@ -59,6 +66,7 @@ pub struct Case {
     pub path: PathBuf,
     pub text: String,
     more_flags: &'static [&'static str],
+    is_under_wine: bool,
 }
 
 impl Case {
@@ -79,9 +87,21 @@ impl Case {
         shlex::split(self.field("flags").unwrap_or_default()).unwrap()
     }
 
+    pub fn under_wine(self) -> Case {
+        Case { is_under_wine: true, ..self }
+    }
+
     pub fn compiler(&self, output: &Path) -> Command {
-        let mut compiler = command(WARPCC, self.path.parent().unwrap());
-        compiler.env("CUDA_HOME", toolkit(self.field("toolkit").unwrap_or(DEFAULT_TOOLKIT)));
+        let (folder, version) = (self.path.parent().unwrap(), self.field("toolkit").unwrap_or(DEFAULT_TOOLKIT));
+        let (mut compiler, toolkit, output) = match self.is_under_wine {
+            true => (
+                wine::program(wine::WARPCC_EXE, folder),
+                wine::path(wine::toolkit(version)).into(),
+                wine::path(output).into(),
+            ),
+            false => (command(WARPCC, folder), toolkit(version), output.to_owned()),
+        };
+        compiler.env("CUDA_HOME", toolkit);
         compiler.arg(self.name()).arg(format!("-arch={}", self.field("arch").unwrap_or("sm_90")));
         compiler.args(["-cudart", "shared"]).args(self.flags()).args(self.more_flags).arg("-o").arg(output);
         compiler
@@ -96,7 +116,7 @@ impl Case {
         crate::in_process::ptx(arguments)
     }
 
-    fn check(&self) -> Outcome {
+    pub fn check(&self) -> Outcome {
         match self.field("expect").unwrap().splitn(3, ' ').collect::<Vec<_>>()[..] {
             ["run"] => self.runs(&[]),
             ["error", line, words] => self.is_refused(line, words),
@@ -119,6 +139,9 @@ impl Case {
     fn launch(&self, arguments: &[&str]) -> Result<Ran, libtest_mimic::Failed> {
         let folder = Folder::new();
         run(&mut self.compiler(&folder.path("case"))).succeeds()?;
+        if self.is_under_wine {
+            return Ok(run(wine::launch(&folder.path("case.exe")).args(arguments)));
+        }
         Ok(folder.launch("case", arguments))
     }
 

@@ -1,6 +1,6 @@
 //! How toolkits are found, on stand-in folders.
 
-use crate::support::{Folder, Outcome, Ran, Test, WARPCC, ensure, run, tests};
+use crate::support::{DEFAULT_TOOLKIT, Folder, Outcome, Ran, Test, WARPCC, ensure, run, tests, toolkit};
 use std::os::unix::fs::symlink;
 use std::process::Command;
 
@@ -17,6 +17,7 @@ pub fn tests() -> Vec<Test> {
         old_toolkits_are_refused_and_new_ones_used,
         tools_come_from_the_toolkit,
         the_list_says_why_candidates_lost,
+        headers_and_libdevice_serve_without_ptxas,
     ]
 }
 
@@ -191,4 +192,24 @@ fn the_list_says_why_candidates_lost() -> Outcome {
     machine.0.write("copied/bin/ptxas", "../../real/bin/ptxas");
     let listed = machine.say("CUDA_HOME=~/copied toolkit list").succeeds()?;
     listed.says("is a text file")?.says("CUDA 12.8, IN USE")?.says("usr/local/cuda comes first").map(drop)
+}
+
+/// As on FreeBSD and macOS.
+fn headers_and_libdevice_serve_without_ptxas() -> Outcome {
+    let folder = Folder::new();
+    std::fs::create_dir(folder.path("kit"))?;
+    for part in ["include", "nvvm", "lib"] {
+        symlink(toolkit(DEFAULT_TOOLKIT).join(part), folder.path("kit").join(part))?;
+    }
+    folder.write("callee.cu", "__device__ float root(float x) { return cbrtf(x); }");
+    let kernel = "__global__ void k(float x) { printf(root(x) == 2 ? \"ok\" : \"wrong\"); }";
+    let main = "int main() { k<<<1, 1>>>(8); return cudaDeviceSynchronize(); }";
+    folder.write("caller.cu", format!("#include <cstdio>\n__device__ float root(float);\n{kernel}\n{main}"));
+    folder.write("whole.cu", "#include \"caller.cu\"\n#include \"callee.cu\"");
+    let warpcc = |arguments: &str| folder.warpcc(&format!("{arguments} --cuda-path kit"));
+    warpcc("-ptx whole.cu -o -").succeeds()?.says(".entry")?;
+    warpcc("-c whole.cu -arch=compute_90").succeeds()?;
+    warpcc("-c whole.cu -arch=sm_90").fails_cleanly()?.says("no bin/ptxas")?;
+    warpcc("run --cpu whole.cu").prints("ok")?;
+    warpcc("run --cpu -rdc=true caller.cu callee.cu").prints("ok")
 }

@@ -35,6 +35,8 @@ mod robustness;
 mod support;
 mod verdicts;
 mod warnings;
+mod windows;
+mod wine;
 
 use libtest_mimic::{Arguments, Trial};
 use std::process::ExitCode;
@@ -73,6 +75,7 @@ fn main() -> ExitCode {
         fuzz::tests(),
         properties::tests(),
         differential::tests(),
+        windows::tests(),
     ];
     let trials: Vec<Trial> = tests.into_iter().flatten().map(verdicts::trial).collect();
     libtest_mimic::run(&Arguments::from_args(), trials).exit_code()

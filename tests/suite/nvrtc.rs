@@ -38,7 +38,7 @@ pub fn tests() -> Vec<Test> {
 }
 
 /// The folder with `include` and `lib` of NVIDIA's wheel.
-fn nvidias(release: &str) -> PathBuf {
+pub fn nvidias(release: &str) -> PathBuf {
     let (package, inside) = match release {
         "12" => ("nvidia-cuda-nvrtc-cu12==12.9.*", "nvidia/cuda_nvrtc"),
         "13" => ("nvidia-cuda-nvrtc==13.0.*", "nvidia/cu13"),

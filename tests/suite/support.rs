@@ -64,14 +64,20 @@ pub fn on_path(program: &str) -> Option<PathBuf> {
 /// The root of a toolkit from `warpcc toolkit install`, which gets it on first use. It goes in the user's cache, so that
 /// it outlives `cargo clean` and does not change which toolkit their own builds find.
 pub fn toolkit(version: &str) -> PathBuf {
+    install(&[version])
+}
+
+/// `arguments` start with the version.
+pub fn install(arguments: &[&str]) -> PathBuf {
     static ROOTS: LazyLock<Mutex<HashMap<String, PathBuf>>> = LazyLock::new(Mutex::default);
     let install = || {
-        let libraries: &[&str] = if version == DEFAULT_TOOLKIT { &["--with", "curand"] } else { &[] };
+        let libraries: &[&str] = if arguments[0] == DEFAULT_TOOLKIT { &["--with", "curand"] } else { &[] };
         let mut installer = Command::new(WARPCC);
         installer.env("XDG_DATA_HOME", toolkits_home());
         let output = installer
             .env("PATH", path_for_pip())
-            .args(["toolkit", "install", version])
+            .args(["toolkit", "install"])
+            .args(arguments)
             .args(libraries)
             .output()
             .unwrap();
@@ -81,7 +87,7 @@ pub fn toolkit(version: &str) -> PathBuf {
     ROOTS
         .lock()
         .unwrap_or_else(std::sync::PoisonError::into_inner)
-        .entry(version.to_owned())
+        .entry(arguments.join(" "))
         .or_insert_with(install)
         .clone()
 }

@@ -169,7 +169,8 @@ fn run_host_compiler(
         // The filter reads English.
         let mut output = compilation.driver.run(command.env("LANGUAGE", "en"))?;
         if let Some(file) = assembly_file.filter(|_| output.status.success()) {
-            output.stdout = std::fs::read(file).map(system::from_text_stream).map_err(|error| unreadable(file, error))?;
+            output.stdout =
+                std::fs::read(file).map(system::from_text_stream).map_err(|error| unreadable(file, error))?;
         }
         Ok(output)
     })?;

@@ -39,7 +39,7 @@ use syntax::Tokens;
 use syntax::outline::Outline;
 use syntax::preprocess::{self, FileSystem, Files, Preprocessed};
 use syntax::steering::Steering;
-use target::{ObjectFormat, Target};
+use target::Target;
 
 /// The stack of a thread that compiles. The limits on depth are set to fit.
 pub const STACK_BYTES: usize = 512 << 20;
@@ -78,10 +78,6 @@ pub struct Surroundings<'a> {
 
 pub fn compile(request: &Request, surroundings: Surroundings) -> Result<Compiled, Failed> {
     let Surroundings { session, files, host: compiler, driver, cache } = surroundings;
-    if request.relocatable && request.host_code && compiler.abi().objects != ObjectFormat::Elf {
-        driver.report(&Diagnostic::error(None, "relocatable device code is supported only in ELF objects"));
-        return Err(Failed);
-    }
     let compilation = Compilation {
         request,
         session,

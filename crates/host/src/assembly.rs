@@ -459,8 +459,11 @@ impl<'t> Registrar<'_, 't> {
         );
         if options.relocatable {
             let module = &options.module;
-            _ = writeln!(text, "\t.section __nv_module_id,\"a\"\n\t.asciz \"{module}\"");
-            _ = writeln!(text, "\t.globl __fatbinwrap{module}\n\t.set __fatbinwrap{module}, {WRAPPER}");
+            _ = writeln!(text, "\t.section {}\n\t.asciz \"{module}\"", self.syntax.module_ids);
+            _ = writeln!(
+                text,
+                "\t.globl {prefix}__fatbinwrap{module}\n\t.set {prefix}__fatbinwrap{module}, {prefix}{WRAPPER}"
+            );
         }
         text + &self.syntax.wrap(&format!("{prefix}{WRAPPER}"), fatbin_label)
     }

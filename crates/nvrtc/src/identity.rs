@@ -26,7 +26,8 @@ pub fn ptx_heading(installation: &Installation) -> String {
 /// These clients know a compiler only by `nvrtcVersion`, whose answer has to stay true, so their caches are set aside
 /// when the library is loaded. A child process that inherits this and uses NVRTC still keeps nothing of PyTorch's.
 #[used]
-#[cfg_attr(not(test), unsafe(link_section = ".init_array"))]
+#[cfg_attr(all(not(test), target_os = "linux"), unsafe(link_section = ".init_array"))]
+#[cfg_attr(all(not(test), windows), unsafe(link_section = ".CRT$XCU"))]
 static SET_CACHES_ASIDE: extern "C" fn() = {
     extern "C" fn set() {
         let folder = toolkit::places::cache_dir().unwrap_or_else(std::env::temp_dir).join("nvrtc/deep_gemm");

@@ -109,7 +109,9 @@ impl HostAbi {
             wchar_is_signed: !cfg!(target_arch = "aarch64"),
             ..DataModel::X86_64_LINUX
         };
-        HostAbi { cpu: crate::Triple::native().cpu, data, ..HostAbi::X86_64_GCC }
+        let own = HostAbi { cpu: crate::Triple::native().cpu, data, ..HostAbi::X86_64_GCC };
+        let data = DataModel { long_bits: 32, wchar_bits: 16, wchar_is_signed: false, ..data };
+        if cfg!(windows) { HostAbi { data, bit_fields_are_microsofts: true, ..own } } else { own }
     }
 
     /// The first of its traits for which warpcc cannot build.

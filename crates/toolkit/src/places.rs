@@ -2,6 +2,7 @@
 
 use std::env;
 use std::path::PathBuf;
+use target::System;
 
 /// warpcc's folder under the XDG base directory that `variable` names. On Windows the default is in the local profile.
 fn user_dir(variable: &str, under_home: &str, on_windows: &str) -> Option<PathBuf> {
@@ -36,6 +37,11 @@ pub fn cache_in_use() -> Option<PathBuf> {
 /// Holds one folder for each version, such as `13.0`, as pip's `--target` lays it out.
 pub fn toolkits_dir() -> Option<PathBuf> {
     Some(user_dir("XDG_DATA_HOME", ".local/share", "warpcc")?.join("toolkits"))
+}
+
+/// Those for Windows have a folder of their own on other systems. FreeBSD and macOS use Linux's.
+pub fn toolkits_dir_for(system: System) -> Option<PathBuf> {
+    toolkits_dir().map(|own| if system == System::Windows && !cfg!(windows) { own.join("windows") } else { own })
 }
 
 pub fn on_path(program: &str) -> Option<PathBuf> {

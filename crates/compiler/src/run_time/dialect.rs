@@ -7,7 +7,9 @@ use syntax::preprocess::Features;
 use target::{DebugInfo, Dialect};
 
 /// Libraries know the dialect by these too, and choose their code for it accordingly.
-const FIXED: &str = "__LP64__=1 __STDC__=1 __STDC_HOSTED__=1 __EDG__=1 __EDG_VERSION__=606 __CUDANVVM__=1 __RTTI=1";
+const FIXED: &str = "__STDC__=1 __STDC_HOSTED__=1 __EDG__=1 __EDG_VERSION__=606 __CUDANVVM__=1 __RTTI=1";
+
+const DATA_MODEL: &str = if cfg!(windows) { "_WIN64=1" } else { "__LP64__=1" };
 
 /// No NVRTC has so high a build number, and Jitify has that number in the keys of its cache.
 const BUILD_OFFSET: u32 = 10_000;
@@ -62,7 +64,7 @@ pub(super) fn language_macros(dialect: Dialect) -> String {
     }
     text.push_str(if dialect >= Dialect::Cxx11 { "#define __EXCEPTIONS 1\n" } else { "" });
     text.push_str(if dialect >= Dialect::Cxx17 { "#define __STDCPP_DEFAULT_NEW_ALIGNMENT__ 16ul\n" } else { "" });
-    FIXED.split(' ').for_each(|definition| macros::define(&mut text, definition));
+    FIXED.split(' ').chain([DATA_MODEL]).for_each(|definition| macros::define(&mut text, definition));
     text
 }
 

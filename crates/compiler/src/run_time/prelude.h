@@ -2,8 +2,8 @@
 #define __CUDA_INCLUDE_COMPILER_INTERNAL_HEADERS__
 #define __noinline__ __attribute__((noinline))
 #define NULL 0
-typedef unsigned long size_t;
-typedef long ptrdiff_t;
+typedef __typeof__(sizeof 0) size_t;
+typedef __typeof__((char*)0 - (char*)0) ptrdiff_t;
 typedef long clock_t;
 typedef __builtin_va_list va_list;
 

@@ -23,8 +23,12 @@ pub struct Syntax {
     /// For constants that hold addresses.
     pub(crate) tables: &'static str,
     pub(crate) managed_slots: &'static str,
-    pub(crate) wrapper: &'static str,
+    pub wrapper: &'static str,
     pub fatbin: &'static str,
+    pub relocatable_fatbin: &'static str,
+    pub module_ids: &'static str,
+    /// The flags of a section that the linker leaves out.
+    pub unlinked: Option<&'static str>,
 }
 
 const ELF: Syntax = Syntax {
@@ -39,6 +43,9 @@ const ELF: Syntax = Syntax {
     managed_slots: "__nv_managed_data__,\"aw\"",
     wrapper: ".nvFatBinSegment,\"aw\"",
     fatbin: ".nv_fatbin,\"a\",%progbits",
+    relocatable_fatbin: "__nv_relfatbin,\"a\",%progbits",
+    module_ids: "__nv_module_id,\"a\"",
+    unlinked: Some("\"e\",%progbits"),
 };
 
 /// A DLL exports only what it is told to.
@@ -51,6 +58,9 @@ const COFF: Syntax = Syntax {
     managed_slots: ".data$managed,\"w\"",
     wrapper: ".nvFatBinSegment,\"dw\"",
     fatbin: ".nv_fatbin,\"dr\"",
+    relocatable_fatbin: "__nv_relfatbin,\"dr\"",
+    module_ids: "__nv_module_id,\"dr\"",
+    unlinked: Some("\"dn\""),
     ..ELF
 };
 
@@ -66,6 +76,9 @@ const MACH_O: Syntax = Syntax {
     managed_slots: "__DATA,__data",
     wrapper: "__NV_CUDA,__fatbin",
     fatbin: "__NV_CUDA,__nv_fatbin",
+    relocatable_fatbin: "__NV_CUDA,__nv_relfatbin",
+    module_ids: "__NV_CUDA,__nv_module_id",
+    unlinked: None,
 };
 
 /// MinGW reaches another file's variable through a pointer of this name, of which the linker keeps one.
