@@ -21,7 +21,11 @@ struct Guard {
 
 __device__ __forceinline__ int twice(int value) {
   int doubled = value * 2;  // sees value doubled twice() point guard scale step calls sum measure()
+  asm("" : "+r"(doubled));
   return doubled;
+}
+__device__ __forceinline__ int same(int value) {
+  return value;  // sees value same()
 }
 
 __device__ int measure(shapes::Point point, Guard guard, const int& scale, int step);
@@ -31,7 +35,7 @@ __device__ int measure(shapes::Point point,  // is point: shapes::Point in local
                        const int& scale,  // is scale: &const int in local
                        int step) {
   static int calls;  // is calls: int in global
-  int sum = twice(step) + ++calls * 0;
+  int sum = twice(same(step)) + ++calls * 0;
   return sum + point.norm() * scale + *guard.log * 0;  // sees point guard scale step calls sum measure()
 }
 

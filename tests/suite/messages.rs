@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 pub fn tests() -> Vec<Test> {
     tests![
         each_independent_mistake_is_told_once,
+        a_statement_can_hold_several_mistakes,
         near_names_are_suggested,
         the_nearest_candidate_comes_first,
         the_range_is_underlined,
@@ -57,12 +58,25 @@ fn each_independent_mistake_is_told_once() -> Outcome {
     ran.check(|_| marked.eq(told), "other lines have errors").map(drop)
 }
 
+fn a_statement_can_hold_several_mistakes() -> Outcome {
+    let source = "int one(); int other(); __device__ void take(int, int);
+        __global__ void k(int* p) {
+            p[first] = second + third;
+            take(p * p, fourth);
+            *p = one() + other();
+            switch (fifth) { case 1: sixth(); }
+            for (int x : seventh) *p = x + eighth;
+        }";
+    let lines = [3, 3, 3, 4, 4, 5, 5, 6, 6, 7, 7];
+    refusal(source)?.check(|ran| lines_with(ran, ": error: ") == lines, "other lines have errors").map(drop)
+}
+
 fn near_names_are_suggested() -> Outcome {
     let source = "struct Cell { float value; }; namespace tools { __device__ int helper(); int secret; }
-        __global__ void k(Cell* p) { p->vlaue = 1; tools::helpr(); flaot x; cell c; secrets = 1; }";
+        __global__ void k(Cell* p) { p->vlaue = 1; tools::helpr(); flaot x; cell c; secrets = 1; helper(); }";
     let ran = refusal(source)?.never_says("'secret'")?;
     let suggests = |ran: Ran, name| ran.says(&format!("did you mean '{name}'?"));
-    ["value", "helper", "float", "Cell"].into_iter().try_fold(ran, suggests).map(drop)
+    ["value", "helper", "float", "Cell", "tools::helper"].into_iter().try_fold(ran, suggests).map(drop)
 }
 
 fn the_nearest_candidate_comes_first() -> Outcome {

@@ -15,6 +15,7 @@ pub fn tests() -> Vec<Test> {
     });
     let others = tests![
         only_nvccs_warnings_stop_what_nvcc_builds,
+        system_headers_and_their_macros_are_quiet,
         flags_and_pragmas_steer_as_under_nvcc,
         names_steer_as_under_host_compilers,
         what_cannot_be_obeyed_is_named,
@@ -54,6 +55,16 @@ fn only_nvccs_warnings_stop_what_nvcc_builds() -> Outcome {
     folder.warpcc("-ptx index.cu -Werror all-warnings").succeeds()?.says("array-bounds")?.never_says("sign-compare")?;
     folder.warpcc("-ptx index.cu -Werror all-warnings -Wextra").succeeds()?.says("sign-compare")?;
     folder.warpcc("-ptx index.cu -Werror").fails_cleanly().map(drop)
+}
+
+fn system_headers_and_their_macros_are_quiet() -> Outcome {
+    let folder = Folder::new();
+    folder.write(
+        "a.h",
+        "#pragma GCC system_header\n#define BIT(n) (1 << n)\n__attribute__((device)) void f() { int a; }",
+    );
+    folder.write("k.cu", "#include \"a.h\"\n__attribute__((global)) void k(int* p) { f(); *p = BIT(40); }");
+    folder.warpcc("-nocudainc -ptx k.cu -Werror all-warnings").succeeds()?.never_says("warning").map(drop)
 }
 
 /// It gets `-Wreturn-type`, which is nvcc's 117.

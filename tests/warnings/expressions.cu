@@ -14,7 +14,8 @@ D void formats(int i, unsigned u, size_t size, float f, const char* text, void* 
   printf("%d %d", i);                      // format
   printf("%y", i);                         // format
   printf("%d", i, i);                      // format-extra-args
-  printf("%d %u %#08x %c %hhd %zu %llu 100%%", u, i, i, 'c', i, size, size);
+  printf("%d %u %#08x %c %hhd %zu %llu 100%%", u, i, i, 'c', i, size, 1ull);
+  printf("%llu", size);                    // format
   printf("%*.*f %lf %s %p %p %lx", i, i, f, 1.0, text, text, nullptr, address);
 }
 

@@ -61,3 +61,12 @@ struct Filler {
   void named() { once<<<1, 1>>>([this] __device__ { *cells = 1; }); }       // ext-lambda-captures-this
   void copied() { once<<<1, 1>>>([*this] __device__ { *cells = 1; }); }
 };
+
+template <class T> __host__ __device__ T generic(T x) { return on_host(x); }   // cross-execution-space-call
+int instantiates() { return generic(1); }
+
+__shared__ int tile;
+void addresses(int* host) {
+  takes_reference(*&tile);                                      // device-variable-on-host
+  cudaMemcpy(host, table, 16, cudaMemcpyDeviceToHost);          // device-variable-on-host
+}

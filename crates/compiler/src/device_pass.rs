@@ -117,7 +117,9 @@ fn front_end(compilation: &Compilation, index: usize, target: Target) -> Result<
         }
     }
     let has_host = needs_host || compilation.request.host_code;
-    let crossing = if has_host { Some(&compilation.host_object()?.crossing) } else { None };
+    let host = has_host.then(|| compilation.host_object()).transpose();
+    // The mistakes in device code are reported by the same build as the host's.
+    let crossing = host.inspect_err(|_| _ = finish(compilation, &mut tu))?.map(|object| &object.crossing);
     let registered = RefCell::new(Vec::new());
     if let Some(crossing) = crossing {
         registered.replace(sema::add_host_roots(&mut tu, crossing));
@@ -154,7 +156,11 @@ fn ask_own(compilation: &Compilation, tu: &mut sema::Tu) {
 
 fn finish<'t, 'a>(compilation: &Compilation, tu: &'t mut sema::Tu<'a>) -> Result<&'t Program<'a>, Failed> {
     let finished = compilation.timed("analyse", || sema::finish(tu));
-    compilation.report(&tu.take_warnings(&compilation.steering(tu.tokens)));
+    let steering = compilation.steering(tu.tokens);
+    compilation.report(&tu.take_warnings(&steering));
+    if finished.is_ok() && !compilation.request.warnings.is_silent {
+        compilation.report(&compilation.timed("warnings", || sema::warnings_from_host_instances(tu, &steering)));
+    }
     finished.map_err(|mut problems| {
         super::host_callers::start_from_users_lines(compilation, &mut problems);
         compilation.fail(&problems)

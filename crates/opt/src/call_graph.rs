@@ -101,6 +101,15 @@ fn callees(body: &Body) -> impl Iterator<Item = FuncId> {
     body.all_values().filter_map(|value| if let Op::Call(callee, _) = body[value].op { Some(callee) } else { None })
 }
 
+/// At a stop in an inlined call, cuda-gdb misreads the outer frames. So under `-G` the user's functions stay calls, unless
+/// they have assembly, which may share the carry flag or its names with that of the caller.
+fn keeps_frame(module: &Module, function: &Function, options: &Options) -> bool {
+    let is_bound = |op| matches!(op, Op::Asm(asm, _) if !module.asm_summaries[asm].is_block_barrier);
+    options.target.debug == target::DebugInfo::Full
+        && function.loc.is_some_and(|loc| !options.sources.file(loc.file).origin.is_system())
+        && function.body.as_ref().is_some_and(|body| !body.all_values().any(|value| is_bound(body[value].op)))
+}
+
 fn has_open_immediates(module: &Module, body: &Body) -> bool {
     body.all_values().any(|value| has_open_immediate(module, body, value))
 }
@@ -293,6 +302,9 @@ impl Walk<'_> {
                     _ if summary.is_recursive || function.kernel.is_some() => false,
                     _ if reach == Reach::Unrestricted && restrict::promises(module, body[value].op) => false,
                     Inlining::Never => false,
+                    Inlining::Always if keeps_frame(module, function, self.options) && !summary.needs_constants => {
+                        false
+                    }
                     Inlining::Always => size <= ir::LARGEST_BODY,
                     Inlining::Auto => summary.needs_constants || level > 0 && is_worthwhile,
                 };

@@ -331,10 +331,11 @@ impl<'a> Cursor<'a, '_> {
         self.list(sym::L_BRACE, |cursor| {
             let pos = cursor.pos;
             let name = cursor.identifier()?;
-            cursor.skip_attributes();
+            let mut attributes = Attributes::new();
+            cursor.attributes(&mut attributes)?;
             let value = cursor.introduced_by(sym::ASSIGN, Self::conditional)?;
             cursor.declare(name, NameClass::Value);
-            Ok(Enumerator { pos, name, value })
+            Ok(Enumerator { pos, name, attributes: cursor.slice(&attributes), value })
         })
     }
 }

@@ -2,7 +2,7 @@
 
 use crate::lookup::{self, Want};
 use crate::prelude::*;
-use crate::{attribute, class, conv, expr, parsing, point, site, types, verify};
+use crate::{attribute, class, conv, expr, parsing, point, site, types, verify, warn};
 use cxx::EnumId;
 
 pub(crate) struct Info {
@@ -57,6 +57,7 @@ fn declare<'a>(tu: &mut Tu<'a>, env: Env, home: ScopeId, spec: &'a ast::EnumSpec
     tu.names.unnamed_types.insert((home, spec.pos), ty);
     if let Some(name) = name {
         tu.names.tags.insert((home, name), ty);
+        warn::note_marks(tu, warn::Marked::Named(name, ty), spec.attributes);
         if is_local {
             lookup::declare(tu, home, name, spec.pos, Entity::Type(ty));
         }
@@ -155,6 +156,7 @@ fn define<'a>(tu: &mut Tu<'a>, id: EnumId, spec: &ast::EnumSpec<'a>) -> Sem<()> 
     verify::declaration(tu, open, |tu| verify::class::enumerators(tu, ty, &values));
     for (enumerator, value) in values {
         crate::debug::note_enumerator(tu, id, enumerator.name, tu.wrap(value, ty));
+        warn::note_marks(tu, warn::Marked::Named(enumerator.name, ty), enumerator.attributes);
         let value = tu.int_arg(tu.wrap(value, ty), ty);
         lookup::declare(tu, scope, enumerator.name, enumerator.pos, Entity::Value(value));
         tu.enum_info[id].enumerators.push(enumerator.name);

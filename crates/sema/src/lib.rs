@@ -54,7 +54,7 @@ pub use reach::{Hostless, add_root, check_all, finish, seed_hostless_roots, seed
 pub use roots::{add_host_roots, has_difference, is_device_function, layout_differences, overrider_across_sides};
 pub use settle::{settle, settled_outline};
 pub use tu::Tu;
-pub use warn::check_host_code;
+pub use warn::{check_host_code, warnings_from_host_instances};
 
 /// What nearly every module needs.
 mod prelude {

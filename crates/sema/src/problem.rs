@@ -4,8 +4,8 @@ use crate::Tu;
 use base::{Diagnostic, Kind, Name, Warning};
 use cxx::{Args, ClassId, FunctionId, Instance, Parent, TemplateId, Type, VariableId};
 use parse::ast::Span;
-use syntax::Pos;
 use syntax::steering::Steering;
+use syntax::{Pos, Provenance};
 
 base::define_id! {
     pub struct ProblemId;
@@ -203,10 +203,16 @@ impl<'a> Tu<'a> {
         }
     }
 
-    /// For what may be right in a macro, which serves many places and may be a library's. Other compilers keep quiet there.
+    /// Nothing is said where a system header's macro has given the problem's own token.
     pub(crate) fn warn_about(&mut self, span: Span, warning: Warning, problem: ProblemId) {
         self.problems[problem].span = Some(span);
-        if warning.row().peer == base::warning::Peer::None || !self.is_from_macro(span.start) {
+        let row = warning.row();
+        let is_shown = match self.token(self.problems[problem].pos).provenance {
+            _ if !row.sees_macros => !self.is_from_macro(span.start),
+            Provenance::SystemMacro => row.peer == base::warning::Peer::None,
+            Provenance::UsersMacro | Provenance::Written => true,
+        };
+        if is_shown {
             self.warn(warning, problem);
         }
     }

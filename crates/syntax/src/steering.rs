@@ -38,6 +38,13 @@ impl<'a> Steering<'a> {
 
     /// `None` if the warning is not to be shown.
     pub fn severity(&self, warning: Warning, pos: Pos) -> Option<Severity> {
+        let is_in_system_part =
+            |loc: Loc| self.tokens.system_parts.get(&loc.file).is_some_and(|&start| start <= loc.offset);
+        if warning != Warning::Directive
+            && self.tokens.tokens.get(pos as usize).is_some_and(|token| is_in_system_part(token.loc))
+        {
+            return None;
+        }
         let read = || self.tokens.pragmas.iter().flat_map(|pragma| self.read(pragma)).collect();
         let directives = self.directives.get_or_init(read);
         let (count, mut latest) = (directives.partition_point(|it| it.0 <= pos), self.latest.borrow_mut());

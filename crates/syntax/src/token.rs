@@ -74,4 +74,6 @@ pub struct Tokens {
     pub partners: Vec<Pos>,
     /// In order of position.
     pub pragmas: Vec<Pragma>,
+    /// Where files of the user's begin to count as system headers, by a pragma of theirs or of a file that includes them.
+    pub system_parts: base::HashMap<base::FileId, u32>,
 }

@@ -98,7 +98,7 @@ fn scopes_and_variables_match_the_source() -> Outcome {
     let width = dwarf.entries.values().find(|entry| entry.tag == DW_TAG_template_value_parameter);
     ensure(width.is_some_and(|it| it.name() == "Width" && it.number(DW_AT_const_value) == Some(4)), "Width is not 4")?;
     let function = dwarf.entries.values().find(|entry| entry.name() == "measure" && entry.has(DW_AT_low_pc)).unwrap();
-    ensure(function.number(DW_AT_decl_line) == Some(29), "a function is not placed at its definition")?;
+    ensure(function.number(DW_AT_decl_line) == Some(33), "a function is not placed at its definition")?;
     let accessor = dwarf.entries.values().find(|entry| entry.name() == "norm" && entry.has(DW_AT_low_pc)).unwrap();
     let rows: Vec<_> = dwarf.lines.iter().filter(|row| accessor.covers(row.2)).map(|row| row.1).collect();
     ensure(rows == [1, 18], format!("the prologue of a function on one line has no end: {rows:?}"))?;
@@ -186,7 +186,7 @@ fn a_debug_build_runs() -> Outcome {
 fn inlined_calls_share_their_storage() -> Outcome {
     let folder = Folder::new();
     let source = "template <int N> __device__ __forceinline__ int f(int a) { int b = f<N - 1>(a); return f<N - 1>(b) + a; }\n\
-                  template <> __device__ __forceinline__ int f<0>(int a) { return a + 1; }\n\
+                  template <> __device__ __forceinline__ int f<0>(int a) { asm(\"\" : \"+r\"(a)); return a + 1; }\n\
                   __global__ void k(int* out) { *out = f<4>(1); }\n\
                   __managed__ int out;\n\
                   int main() { k<<<1, 1>>>(&out); cudaDeviceSynchronize(); printf(\"%d\", out); }";

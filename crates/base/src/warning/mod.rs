@@ -52,6 +52,8 @@ pub struct Row {
     pub number: Option<(u32, &'static str)>,
     pub tier: Tier,
     pub peer: Peer,
+    /// It is given for text from the user's macros too. What is only odd may be right in one, which serves many places.
+    pub sees_macros: bool,
 }
 
 impl Warning {

@@ -22,21 +22,25 @@ macro_rules! warnings {
 }
 
 const fn nvcc(number: u32, tag: &'static str) -> Row {
-    Row { number: Some((number, tag)), tier: Tier::Default, peer: Peer::Nvcc }
+    Row { number: Some((number, tag)), tier: Tier::Default, peer: Peer::Nvcc, sees_macros: true }
 }
 
 /// nvcc passes it on from the preprocessor or from ptxas.
-const UNNUMBERED: Row = Row { number: None, tier: Tier::Default, peer: Peer::Nvcc };
+const UNNUMBERED: Row = Row { number: None, tier: Tier::Default, peer: Peer::Nvcc, sees_macros: true };
 
 const fn clang(tier: Tier) -> Row {
-    Row { number: None, tier, peer: Peer::Clang }
+    Row { number: None, tier, peer: Peer::Clang, sees_macros: false }
 }
 
 const fn own(tier: Tier) -> Row {
-    Row { number: None, tier, peer: Peer::None }
+    Row { number: None, tier, peer: Peer::None, sees_macros: true }
 }
 
 impl Row {
+    const fn even_in_macros(self) -> Row {
+        Row { sees_macros: true, ..self }
+    }
+
     /// nvcc gives it when it is asked to.
     const fn remark(self, number: u32, tag: &'static str) -> Row {
         Row { number: Some((number, tag)), ..self }
@@ -47,11 +51,11 @@ use Tier::{All, Default, Extra, OnRequest};
 
 warnings! {
     true => {
-        "unused-variable unused", "A local variable is never used" {
+        "unused-variable unused", "A local variable, or a device variable that only the source file can name, is never used" {
             UnusedVariable = nvcc(177, "declared_but_not_referenced"),
-            OtherUnusedVariable = clang(Default),
+            OtherUnusedVariable = clang(Default).even_in_macros(),
         }
-        "unused-but-set-variable unused", "A local variable is only assigned to" {
+        "unused-but-set-variable unused", "A local variable is only assigned to or stepped" {
             UnreadVariable = nvcc(550, "set_but_not_used"),
             OtherUnreadVariable = clang(Default),
         }
@@ -64,12 +68,13 @@ warnings! {
         "unused-label unused", "No `goto` names a label" {
             UnusedLabel = nvcc(177, "declared_but_not_referenced"),
         }
-        "unused-function unused", "A `static` kernel or device function of the source file is never named" {
+        "unused-function unused", "A kernel or device function that only the source file can name is never used" {
             UnusedFunction = nvcc(177, "declared_but_not_referenced"),
         }
-        "unused-value unused unused-comparison", "A statement computes a value and drops it" {
+        "unused-value unused unused-comparison unevaluated-expression", "A statement computes a value and drops it" {
             NoEffect = nvcc(174, "expr_has_no_effect"),
             UnusedValue = clang(Default),
+            UnevaluatedEffect = clang(Default),
         }
         "unused-result", "A `nodiscard` result is dropped" {
             DiscardedResult = nvcc(2809, "nodiscard_routine"),
@@ -77,10 +82,11 @@ warnings! {
             DiscardedResultWithReason = nvcc(3000, "nodiscard_routine_with_reason"),
             DiscardedObjectWithReason = nvcc(3001, "nodiscard_return_type_with_reason"),
             UnusedResult = nvcc(1650, "call_result_should_be_used"),
+            DiscardedConstruction = nvcc(3002, ""),
         }
-        "uninitialized", "A variable is read before anything can have set it" {
+        "uninitialized uninitialized-const-reference", "A variable or a member is read before anything can have set it" {
             UsedBeforeSet = nvcc(549, "used_before_set"),
-            SurelyUnset = clang(Default),
+            SurelyUnset = clang(Default).even_in_macros(),
         }
         "return-type", "A function with a result ends or returns without one" {
             MissingReturn = nvcc(940, "implicit_return_from_non_void_function"),
@@ -90,29 +96,42 @@ warnings! {
             ArgumentMismatch = nvcc(181, "printf_arg_mismatch"),
             MissingArgument = nvcc(224, "too_few_printf_args"),
             InvalidConversion = nvcc(226, "bad_printf_format_string"),
+            UnfinishedConversion = clang(Default),
+            OtherIntegerType = clang(All),
         }
         "format-extra-args", "`printf` has more arguments than conversions" {
             ExtraArgument = nvcc(225, "too_many_printf_args"),
         }
+        "format-security", "`printf` has only a format, which is no literal" {
+            VariableFormat = clang(Default),
+        }
         "narrowing c++11-narrowing", "A value that is no constant narrows in braces" {
             Narrowing = nvcc(2361, ""),
         }
-        "overflow constant-conversion integer-overflow", "A constant does not fit in its type" {
+        "overflow constant-conversion integer-overflow literal-range bitfield-constant-conversion",
+        "A constant does not fit in its type or its bit-field" {
             Truncation = nvcc(69, "integer_truncated"),
             FloatOutOfRange = nvcc(173, "float_to_integer_conversion"),
             IntegerOverflow = nvcc(61, ""),
+            LiteralRange = clang(Default),
+            BitFieldTruncation = clang(Default).even_in_macros(),
         }
-        "sign-conversion", "The conversion of a decimal literal changes its sign" {
+        "sign-conversion", "The conversion of a decimal constant changes its sign" {
             ChangedSign = nvcc(68, "integer_sign_change"),
         }
-        "float-conversion literal-conversion", "A literal with a fraction is converted to an integer" {
+        "float-conversion literal-conversion implicit-const-int-float-conversion",
+        "A literal changes its value between a floating type and an integer type" {
             LostFraction = clang(Default),
+            RoundedInteger = clang(Default),
         }
         "double-promotion", "A `float` is converted to `double` for arithmetic, which most GPUs do slowly" {
             DoublePromotion = clang(OnRequest),
         }
         "int-to-pointer-cast", "An integer that is smaller than a pointer is cast to one" {
             ShortIntegerToPointer = clang(Default),
+        }
+        "conversion-null null-conversion null-arithmetic", "`NULL` is used as a number" {
+            NullAsNumber = clang(Default),
         }
         "write-strings writable-strings", "A string literal is converted to `char*`" {
             WritableString = nvcc(2464, ""),
@@ -126,15 +145,20 @@ warnings! {
         "shift-count-negative", "A shift count is negative" {
             NegativeShift = nvcc(62, "negative_shift_count"),
         }
+        "shift-negative-value", "A negative constant is shifted to the left" {
+            ShiftOfNegative = clang(Default),
+        }
         "shift-overflow", "A shift of a signed constant loses bits" {
             ShiftOverflow = clang(Default),
         }
-        "div-by-zero division-by-zero", "An integer is divided by a constant zero" {
+        "div-by-zero division-by-zero", "A value is divided by a constant zero" {
             DivisionByZero = nvcc(39, "divide_by_zero"),
             RemainderByZero = nvcc(179, "mod_by_zero"),
         }
-        "array-bounds", "A constant index is outside its array" {
-            IndexOutOfBounds = clang(Default).remark(175, "subscript_out_of_range"),
+        "array-bounds", "A constant index, offset or size leads outside its array" {
+            IndexOutOfBounds = clang(Default).even_in_macros().remark(175, "subscript_out_of_range"),
+            PointerOutsideArray = nvcc(170, "pointer_outside_base_object"),
+            OverflowingCopy = own(Default),
         }
         "char-subscripts", "An index is a plain `char`" {
             CharSubscript = clang(All),
@@ -142,19 +166,27 @@ warnings! {
         "null-dereference", "A null pointer constant is read or written through" {
             NullDereference = clang(Default),
         }
+        "pointer-arith", "A number is added to a `void*`" {
+            VoidArithmetic = nvcc(1143, "nonobject_pointer_arithmetic"),
+        }
         "parentheses shift-op-parentheses logical-op-parentheses bitwise-op-parentheses logical-not-parentheses",
         "`=` stands for `==`, or operators group otherwise than they seem to" {
             AssignedConstantAsCondition = nvcc(187, "assign_where_compare_meant"),
             AssignmentAsCondition = clang(Default),
             Precedence = clang(Default),
             MixedOperators = clang(All),
+            ReversedAssignment = clang(Default),
         }
         "type-limits tautological-constant-out-of-range-compare", "The range of a type decides a comparison" {
             UnsignedAgainstZero = nvcc(186, "unsigned_compare_with_zero"),
+            UnsignedAgainstNegative = nvcc(514, "unsigned_compare_with_negative"),
             ComparisonOutOfRange = clang(Default),
         }
-        "tautological-compare", "An integer is compared with itself" {
+        "tautological-compare tautological-overlap-compare tautological-bitwise-compare",
+        "A condition has the same result for all values, as when an integer is compared with itself" {
             SelfComparison = clang(Default),
+            OverlappingComparisons = clang(Default),
+            DecidedByBits = clang(Default),
         }
         "sign-compare", "A signed value is compared with an unsigned one" {
             SignCompare = clang(Extra).remark(1873, ""),
@@ -162,28 +194,38 @@ warnings! {
         "enum-compare", "Values of two enumerations are compared" {
             DifferentEnumerations = clang(Default).remark(2551, ""),
         }
-        "address pointer-bool-conversion string-compare",
-        "The address of a function or an array is a condition, or that of a string literal is compared" {
+        "address pointer-bool-conversion string-compare array-compare tautological-pointer-compare",
+        "An address that is never null is tested, or those of arrays or string literals are compared" {
             AddressAsCondition = clang(Default),
             ComparedWithString = clang(Default),
+            ComparedArrays = clang(Default),
         }
-        "bool-operation", "`~` is applied to a `bool`" {
+        "bool-operation bitwise-instead-of-logical", "`~` is applied to a `bool`, or `&` or `|` to two that make calls" {
             ComplementOfBool = clang(Default),
+            BitwiseOnCalls = clang(All),
+        }
+        "int-in-bool-context", "A shift to the left is a condition" {
+            ShiftAsCondition = clang(Default),
         }
         "sequence-point unsequenced", "A variable is changed and used in one operation, in no defined order" {
             Unsequenced = clang(Default),
         }
-        "sizeof-array-argument", "`sizeof` measures a parameter that is written as an array" {
+        "sizeof-array-argument sizeof-array-decay", "`sizeof` measures a pointer that looks like an array" {
             SizeOfArrayParameter = clang(Default),
+            SizeOfArraySum = clang(Default),
         }
-        "sizeof-pointer-div", "The size of a pointer is divided by that of an element" {
+        "sizeof-pointer-div sizeof-array-div", "A quotient of sizes is no count of elements" {
             SizeOfPointerAsCount = clang(Default),
+            SizeOfOtherElement = clang(Default),
         }
         "sizeof-pointer-memaccess", "`memset` or `memcpy` gets the size of its pointer" {
             SizeOfPointerAsLength = clang(Default),
         }
-        "switch", "A switch over an enumeration has neither all enumerators nor a default" {
+        "switch", "A switch over an enumeration has neither all enumerators nor a default, or a case that is none" {
             UnhandledEnumerator = clang(Default),
+        }
+        "switch-bool", "A switch is over a `bool`" {
+            SwitchOnBool = clang(Default),
         }
         "empty-body", "A stray `;` is the body of an `if` or a loop" {
             EmptyIf = clang(Default).remark(1813, ""),
@@ -202,22 +244,39 @@ warnings! {
         "reorder reorder-ctor", "Member initialisers are written out of order" {
             Reordered = clang(All).remark(1719, "out_of_order_ctor_init"),
         }
+        "pessimizing-move", "`std::move` keeps a returned local from being made in place" {
+            PessimizingMove = clang(All),
+        }
+        "missing-field-initializers", "Braces give values to only some members of an aggregate" {
+            MissingMember = clang(Extra),
+        }
+        "overloaded-virtual", "A member function hides a virtual one that it does not override" {
+            HiddenVirtual = nvcc(997, "virtual_function_decl_hidden"),
+            PartialOverride = nvcc(611, "partial_override"),
+        }
         "delete-non-virtual-dtor", "An object of a polymorphic class is deleted without a virtual destructor" {
             DeleteWithoutVirtual = clang(Default),
         }
-        "deprecated-declarations", "A deprecated function, variable or class is used" {
+        "delete-incomplete", "A `void*` is deleted" {
+            DeleteOfVoid = nvcc(852, ""),
+        }
+        "deprecated-declarations", "Something deprecated is used" {
             Deprecated = nvcc(1215, "deprecated_entity"),
             DeprecatedWithReason = nvcc(1444, "deprecated_entity_with_custom_message"),
         }
-        "unknown-pragmas", "`#pragma unroll` is misspelt, or stands before no loop" {
+        "unknown-pragmas", "A pragma in a device function is unknown, or `unroll` has no loop or no positive count" {
             MisspeltPragma = nvcc(20199, ""),
             UnrollWithoutLoop = nvcc(20058, ""),
+            UnrollCount = nvcc(20168, ""),
+            UnknownPragma = clang(All),
         }
-        "ignored-qualifiers", "A result that is a number is declared `const`" {
+        "ignored-qualifiers", "A result that is a number or a pointer is declared `const` or `volatile`" {
             QualifiedResult = nvcc(815, "useless_type_qualifier_on_return_type"),
         }
-        "attributes ignored-attributes", "A memory space stands on a parameter or a data member" {
+        "attributes ignored-attributes", "A memory space stands on a parameter or a data member, a side on a defaulted function, or `inline` on a kernel" {
             IgnoredSpace = nvcc(1835, ""),
+            SidesOfDefaulted = nvcc(20012, "esa_on_defaulted_function_ignored"),
+            InlineKernel = nvcc(20050, ""),
         }
         "cpp #warnings", "`#warning` or `#pragma GCC warning`" {
             Directive = UNNUMBERED,
@@ -225,8 +284,14 @@ warnings! {
     }
     false => {
         "sometimes-unset sometimes-uninitialized maybe-uninitialized",
-        "A variable is read straight after an `if` of which only one arm sets it" {
+        "A variable is read straight after an `if` or a switch that sets it only in some arms" {
             SometimesUnset = clang(Default),
+        }
+        "unused-member unused-private-field unused", "A private data member is never used" {
+            UnusedMember = clang(All),
+        }
+        "unused-capture unused-lambda-capture unused", "A lambda never uses what it captures by name" {
+            UnusedCapture = clang(All),
         }
         "skipped-initializer", "A `case` label lies past the initialisation of a variable that is in scope there" {
             SkippedInitializer = nvcc(546, "branch_past_initialization"),
@@ -234,26 +299,59 @@ warnings! {
         "noreturn-returns invalid-noreturn", "A `noreturn` function can return" {
             NoreturnReturns = nvcc(1305, "noreturn_function_does_return"),
         }
-        "returned-local return-local-addr return-stack-address", "A function returns the address of its own local or temporary" {
+        "returned-local return-local-addr return-stack-address dangling-field",
+        "A function returns the address of its own local or temporary, or a member keeps that of a parameter" {
             ReturnedPointerToLocal = nvcc(1056, "returning_ptr_to_local_variable"),
             ReturnedReferenceToLocal = nvcc(836, "returning_ref_to_local_variable"),
             ReturnedTemporary = nvcc(430, ""),
-            ReturnedPartOfLocal = clang(Default),
+            ReturnedPartOfLocal = clang(Default).even_in_macros(),
+            DanglingMember = clang(Default),
         }
         "endless-recursion infinite-recursion", "A function always calls itself" {
             EndlessRecursion = clang(Default),
         }
-        "unchanged-loop-condition for-loop-analysis", "A loop changes none of the variables of its condition" {
+        "unchanged-loop-condition for-loop-analysis", "A loop changes none of the variables of its condition, or steps its counter twice" {
             UnchangedLoopCondition = clang(Default),
+            SteppedTwice = clang(Default),
         }
-        "self-assignment self-assign", "An object is assigned to itself" {
+        "self-assignment self-assign self-move", "An object is assigned or moved to itself" {
             SelfAssignment = clang(All),
+            SelfMove = clang(Default),
         }
         "number-as-truth constant-logical-operand", "`&&` or `||` stands for `&` or `|`" {
             ConstantLogicalOperand = clang(Default),
         }
+        "unknown-escape unknown-escape-sequence", "A backslash in a literal starts no escape sequence" {
+            UnknownEscape = nvcc(192, "unrecognized_char_escape"),
+        }
+        "string-plus-number string-plus-int", "A number is added to a string literal" {
+            StringPlusInteger = clang(Default),
+        }
+        "xor-as-power xor-used-as-pow", "`2 ^ N` or `10 ^ N` stands for a power" {
+            XorAsPower = clang(Default),
+        }
         "pointer-truncation pointer-to-int-cast", "A pointer is cast to a smaller integer" {
             PointerToShortInteger = nvcc(767, "pointer_conversion_loses_bits"),
+        }
+        "empty-declaration vexing-parse", "A declaration in a block declares nothing, or a function where an object is meant" {
+            EmptyDeclaration = nvcc(64, "useless_decl"),
+            VexingParse = clang(Default),
+        }
+        "odd-bit-field bitfield-width", "A bit-field is signed and has one bit, or is wider than its type" {
+            SignedBit = nvcc(108, "signed_one_bit_field"),
+            WideBitField = nvcc(959, ""),
+        }
+        "missing-override inconsistent-missing-override", "Only some overriders of a class say `override`" {
+            MissingOverride = clang(Default),
+        }
+        "pure-virtual-call call-to-pure-virtual-from-ctor-dtor", "A constructor or a destructor calls a pure virtual function" {
+            PureVirtualCall = nvcc(662, "call_of_pure_virtual"),
+        }
+        "wrong-delete mismatched-new-delete", "`delete` frees what `new[]` has made, or the reverse" {
+            MismatchedDelete = clang(Default),
+        }
+        "transposed-memset memset-transposed-args", "`memset` gets the size in place of the value" {
+            TransposedFill = clang(Default),
         }
         "redefined-macro macro-redefined", "A macro is defined again, differently" {
             RedefinedMacro = UNNUMBERED,
@@ -277,9 +375,11 @@ warnings! {
         "cross-execution-space-call", "A `__host__ __device__` function that no kernel reaches calls a host function" {
             CrossSpaceCall = nvcc(20011, ""),
         }
-        "device-variable-on-host", "Host code reads or writes a `__device__`, `__constant__` or `__shared__` variable" {
+        "device-variable-on-host", "Host code reads, writes or copies a `__device__`, `__constant__` or `__shared__` variable" {
             HostReadsDeviceVariable = nvcc(20091, ""),
             HostWritesDeviceVariable = nvcc(20092, ""),
+            HostTakesSharedAddress = nvcc(20093, ""),
+            HostMayUseDeviceVariable = own(Default),
         }
         "host-memory-in-kernel", "A kernel is passed an address in host memory, or a container of the host" {
             HostAddressAsArgument = own(Default),

@@ -196,6 +196,7 @@ pub struct EnumSpec<'a> {
 pub struct Enumerator<'a> {
     pub pos: Pos,
     pub name: Name,
+    pub attributes: &'a [Attribute],
     pub value: Option<&'a Expr<'a>>,
 }
 

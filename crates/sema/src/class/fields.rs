@@ -73,6 +73,7 @@ pub(crate) fn declare<'a>(tu: &mut Tu<'a>, class: ClassId, entry: &Entry, site: 
     crate::debug::note_specifiers(tu, env, cxx::Declared::Field(field), specs);
     verify::spaces::ignored(tu, site.attributes(), "a member that is not static");
     verify::declaration(tu, entry.pos, |tu| verify::class::field(tu, field));
+    crate::warn::note_marks(tu, crate::warn::Marked::Field(field), site.attributes());
     if let Some(initializer) = declarator.initializer {
         tu.field_initializers.insert(field, initializer);
     }

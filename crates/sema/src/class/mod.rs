@@ -404,6 +404,7 @@ fn check_definition(tu: &mut Tu, class: ClassId) -> Sem<()> {
     for &item in &outline.static_asserts {
         stmt::declaration::assertion_item(tu, scope, &outline.items[item])?;
     }
+    crate::warn::note_class(tu, class);
     verify::class::definition(tu, class)
 }
 

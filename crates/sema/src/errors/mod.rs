@@ -1,6 +1,7 @@
 //! From failures to the errors that the user reads. None of this runs in a build that succeeds.
 
 mod near;
+pub(crate) mod parts;
 pub(crate) mod recovery;
 
 pub(crate) use near::note_unknown_name;
@@ -38,10 +39,10 @@ pub(crate) fn underline(tu: &mut Tu, fail: Fail, span: ast::Span) {
     }
 }
 
-/// Each error once.
+/// Each error once, in the order of the source.
 pub(crate) fn describe(tu: &mut Tu, failures: &[Fail]) -> Vec<Diagnostic> {
     crate::template::hide_default_arguments(tu);
-    let mut errors: Vec<Diagnostic> = Vec::new();
+    let mut errors: Vec<(Pos, Diagnostic)> = Vec::new();
     let mut pending: Vec<Fail> = failures.iter().rev().copied().collect();
     while let Some(fail) = pending.pop() {
         let steps: Vec<ProblemId> = tu.steps(fail.problem()).collect();
@@ -51,11 +52,13 @@ pub(crate) fn describe(tu: &mut Tu, failures: &[Fail]) -> Vec<Diagnostic> {
         let mut error = tu.diagnostic(fail);
         error.kernel = tu.errors.roots.get(&fail.problem()).and_then(|&root| tu.functions[root].symbol);
         if let Some(name) = steps.last().and_then(|&root| near::suggestion(tu, root)) {
-            error.message += &format!("; did you mean '{}'?", tu.text(name));
+            error.message += &format!("; did you mean '{name}'?");
         }
-        if !errors.iter().any(|known| (known.loc, &known.message) == (error.loc, &error.message)) {
-            errors.push(error);
+        if !errors.iter().any(|(_, known)| (known.loc, &known.message) == (error.loc, &error.message)) {
+            let mut places = steps.iter().rev().map(|&step| tu.problems[step].pos);
+            errors.push((places.find(|&pos| !tu.is_system(pos)).unwrap_or(Pos::MAX), error));
         }
     }
-    errors
+    errors.sort_by_key(|&(pos, _)| pos);
+    errors.into_iter().map(|(_, error)| error).collect()
 }

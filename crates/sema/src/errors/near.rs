@@ -12,6 +12,12 @@ pub(super) struct Unknown {
     name: Name,
 }
 
+impl Unknown {
+    pub fn unqualified(&self) -> Option<Name> {
+        self.context.is_none().then_some(self.name)
+    }
+}
+
 /// Like [`lookup::undeclared`]. Whatever is near is looked for only if the failure is shown.
 pub(crate) fn note_unknown_name<T>(tu: &mut Tu, env: Env, context: Option<Context>, name: Name, pos: Pos) -> Sem<T> {
     lookup::undeclared(tu, context, name, pos).inspect_err(|fail| {
@@ -21,11 +27,31 @@ pub(crate) fn note_unknown_name<T>(tu: &mut Tu, env: Env, context: Option<Contex
     })
 }
 
+pub(super) fn suggestion(tu: &mut Tu, problem: ProblemId) -> Option<String> {
+    let (unknown, pos) = (*tu.errors.unknown_names.get(&problem)?, tu.problems[problem].pos);
+    let qualified = unknown.unqualified().and_then(|name| qualified(tu, name, pos));
+    qualified.or_else(|| respelled(tu, unknown, pos).map(|name| tu.text(name).into()))
+}
+
+/// The same name in a scoped enumeration or a namespace. The user's own come first, and then the least nested.
+fn qualified(tu: &Tu, name: Name, pos: Pos) -> Option<String> {
+    let has_it = |&(id, _): &(cxx::EnumId, &cxx::Enum)| tu.enum_info[id].enumerators.contains(&name);
+    if let Some((_, scoped)) = tu.enums.iter().filter(|(_, it)| it.is_scoped && it.pos < pos).find(has_it) {
+        return Some(format!("{}::{}", tu.show_type(scoped.ty), tu.text(name)));
+    }
+    let homes = tu.outline.namespaces.iter().filter_map(|(id, namespace)| {
+        let entry = namespace.names.get(name).iter().find(|entry| entry.pos < pos && entry.kind.binds_name())?;
+        let path = tu.show_parent(Parent::Namespace(NamespaceId::new(id.index())));
+        let is_public = namespace.parent.is_some() && !path.contains("__");
+        is_public.then(|| (tu.is_system(entry.pos), path.len(), path))
+    });
+    homes.min().map(|(.., path)| format!("{path}::{}", tu.text(name)))
+}
+
 /// Of the words before the name, the closest in spelling, and then the latest, that lookup finds in its place.
-pub(super) fn suggestion(tu: &mut Tu, problem: ProblemId) -> Option<Name> {
-    let (Unknown { env, context, name }, pos) = (*tu.errors.unknown_names.get(&problem)?, tu.problems[problem].pos);
+fn respelled(tu: &mut Tu, Unknown { env, context, name }: Unknown, pos: Pos) -> Option<Name> {
     let typed = tu.text(name);
-    let (lowered, most_edits) = (typed.to_lowercase(), typed.len() / 3);
+    let (lowered, most_edits) = (typed.to_lowercase(), (typed.len() / 3).min(typed.len().saturating_sub(3)));
     let is_word = |&at: &Pos| matches!(tu.token(at).kind, syntax::TokenKind::Identifier | syntax::TokenKind::Keyword);
     let latest: HashMap<Name, Pos> = (0..pos).filter(is_word).map(|at| (tu.token(at).text, at)).collect();
     let distance = |other: &str| match other.to_lowercase() == lowered {

@@ -1,5 +1,6 @@
 //! Going on after a mistake in one of the user's device functions. The body fails all the same, with all its mistakes.
 
+use super::parts::Search;
 use crate::lookup::{self, Want};
 use crate::prelude::*;
 use crate::template::dependence;
@@ -29,29 +30,55 @@ fn goes_on(tu: &Tu, env: Env, fail: Fail, pos: Pos) -> bool {
         && tu.ancestors(tu.owner(env)).any(is_for_device)
 }
 
-/// `None` if the statement or the condition in `span` has failed, and analysis goes on without it.
-pub(crate) fn from<T>(tu: &mut Tu, env: Env, span: ast::Span, result: Sem<T>) -> Sem<Option<T>> {
+/// `None` if the statement or the condition in `span` has failed, and analysis goes on without it. `parts` gives the
+/// expressions that it holds.
+pub(crate) fn from<'a, T>(
+    tu: &mut Tu<'a>,
+    env: Env,
+    span: ast::Span,
+    result: Sem<T>,
+    parts: impl FnOnce() -> Vec<&'a ast::Expr<'a>>,
+) -> Sem<Option<T>> {
     let fail = match result {
         Ok(value) => return Ok(Some(value)),
         Err(fail) => fail,
     };
     // What a using-directive would have made visible is unknown.
     let is_directive = tu.token(span.start).text == sym::USING && tu.token(span.start + 1).text == sym::NAMESPACE;
-    if is_directive || !goes_on(tu, env, fail, span.start) || crate::stmt::mistakes(tu, env).failures.len() == MOST {
+    if is_directive || !goes_on(tu, env, fail, span.start) || crate::stmt::mistakes(tu, env).failures.len() >= MOST {
         return Err(fail);
     }
-    let names: Vec<(Name, Pos)> =
-        (span.start..span.end).filter_map(|pos| Some((dependence::free_name(tu, pos)?, pos))).collect();
-    let mistakes = crate::stmt::mistakes(tu, env);
-    if !names.iter().any(|(name, _)| mistakes.spoilt.contains(name)) {
-        mistakes.failures.push(fail);
+    note(tu, env, span, fail, &parts());
+    Ok(None)
+}
+
+#[cold]
+fn note<'a>(tu: &mut Tu<'a>, env: Env, span: ast::Span, first: Fail, parts: &[&'a ast::Expr<'a>]) {
+    let names: Vec<(Name, Pos)> = span.range().filter_map(|pos| Some((dependence::free_name(tu, pos)?, pos))).collect();
+    let Mistakes { mut failures, mut spoilt } = std::mem::take(crate::stmt::mistakes(tu, env));
+    if !names.iter().any(|(name, _)| spoilt.contains(name)) {
+        failures.push(first);
     }
-    for (name, _) in names {
-        if is_spoilt(tu, env, name, span) {
-            crate::stmt::mistakes(tu, env).spoilt.insert(name);
+    let lost: Vec<_> = names.into_iter().filter(|&(name, _)| is_spoilt(tu, env, name, span)).collect();
+    // Outside the expressions, a name is being declared, or is a type's.
+    let is_in_part = |pos: Pos| parts.iter().any(|part| part.span.contains(pos));
+    spoilt.extend(lost.iter().filter(|&&(_, pos)| !is_in_part(pos)).map(|&(name, _)| name));
+    let mut search = Search { tu, env, spoilt: &spoilt, unknown: HashSet::default(), failures: Vec::new() };
+    parts.iter().for_each(|part| _ = search.expression(part));
+    for fail in search.failures {
+        let root = |fail: Fail| tu.steps(fail.problem()).last().map(|root| tu.problems[root].pos);
+        if failures.len() < MOST && !failures.iter().any(|&known| root(known) == root(fail)) {
+            failures.push(fail);
         }
     }
-    Ok(None)
+    spoilt.extend(lost.into_iter().map(|(name, _)| name));
+    *crate::stmt::mistakes(tu, env) = Mistakes { failures, spoilt };
+}
+
+/// For the names in a declaration that a mistake has kept from being analysed.
+pub(crate) fn spoil(tu: &mut Tu, env: Env, declaration: ast::Span) {
+    let names: Vec<Name> = declaration.range().filter_map(|pos| dependence::free_name(tu, pos)).collect();
+    crate::stmt::mistakes(tu, env).spoilt.extend(names);
 }
 
 fn is_spoilt(tu: &mut Tu, env: Env, name: Name, span: ast::Span) -> bool {

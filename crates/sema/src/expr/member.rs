@@ -18,7 +18,13 @@ pub(super) fn object<'a>(tu: &mut Tu<'a>, env: Env, object: &'a ast::Expr<'a>, a
         return Ok(value);
     }
     for _ in 0..LONGEST_ARROW_CHAIN {
-        match operator::resolve(tu, env, sym::ARROW, &[value.into()], object.span)? {
+        let outcome = operator::resolve(tu, env, sym::ARROW, &[value.into()], object.span);
+        if let (Err(Fail::IllFormed(_)), Some(class)) = (&outcome, tu.class_of(value.ty))
+            && matches!(lookup::member::find(tu, class, sym::OP_ARROW, pos, Want::Any), Ok(None))
+        {
+            return fail!(tu, pos, "{} is not a pointer; use '.' to reach its members", value.ty);
+        }
+        match outcome? {
             Outcome::Call(next) => value = next,
             Outcome::Builtin(_) => break,
         }

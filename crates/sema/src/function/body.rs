@@ -91,7 +91,8 @@ fn written<'a>(
     let initializers = match tu.functions[function].kind {
         FunctionKind::Constructor => {
             let written = initializers.map_or(Ok(&[][..]), |pos| parsing::member_initializers(tu, env.scope, pos))?;
-            constructor::initializers(tu, env, function, written)?
+            constructor::initializers(tu, env, function, written)
+                .map_err(|fail| stmt::after_initializers(tu, env, written, fail, open))?
         }
         _ => &[],
     };
@@ -135,7 +136,7 @@ fn declare_parameters<'a>(tu: &mut Tu<'a>, env: Env, site: Site<'a>) -> Sem<&'a 
             tu.variables[variable].flags = flags;
             tu.variable_info[variable].type_span = Some(parameter.span);
             debug::note_specifiers(tu, declarator, cxx::Declared::Variable(variable), parameter.specs);
-            crate::warn::note_variable(tu, env, variable, parameter.specs, &parameter.declarator);
+            crate::warn::note_variable(tu, env, variable, parameter.specs, &parameter.declarator, false);
             all.push(variable);
         }
         let entities = tu.arena.alloc_slice_fill_iter(all[first..].iter().map(|&variable| Entity::Variable(variable)));

@@ -335,6 +335,17 @@ fn place_of(tu: &Tu, callable: Callable) -> Pos {
 fn note(tu: &mut Tu, callable: Callable, why: Rejection) -> crate::problem::ProblemId {
     let pos = place_of(tu, callable);
     match why {
+        Rejection::Arity if let Callable::Function(function) = callable => {
+            let count = tu.signature_of(function).parameters.len();
+            problem!(
+                tu,
+                pos,
+                "this candidate, {}, has {} parameter{}",
+                function,
+                count,
+                if count == 1 { "" } else { "s" }
+            )
+        }
         Rejection::Arity => problem!(tu, pos, "this candidate takes another number of arguments"),
         Rejection::Deduction(index) => {
             problem!(tu, pos, "this candidate's template arguments cannot be deduced from argument {}", index + 1)

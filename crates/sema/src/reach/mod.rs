@@ -13,6 +13,7 @@ mod walk;
 pub use exhaustive::check_all;
 pub use hostless::{Hostless, seed_hostless_roots};
 pub use seeds::seed_roots;
+pub(crate) use unreached::{check_for_host, specifiers};
 
 use crate::prelude::*;
 use crate::{class, function, layout, special, verify, vtable};

@@ -32,7 +32,7 @@ pub(super) fn note_unreached(tu: &mut Tu, result: Sem<()>) {
 }
 
 /// The names of the attributes in the tokens, as CUDA's specifiers expand to them.
-fn specifiers<'t>(tu: &'t Tu, span: Span) -> impl Iterator<Item = Name> + 't {
+pub(crate) fn specifiers<'t>(tu: &'t Tu, span: Span) -> impl Iterator<Item = Name> + 't {
     let tokens = &tu.tokens.tokens[span.start as usize..span.end as usize];
     tokens.windows(4).filter(|words| words[0].text == sym::ATTRIBUTE).map(|words| words[3].text)
 }
@@ -243,13 +243,7 @@ fn check_function(tu: &mut Tu, id: FunctionId, is_used: bool) -> Sem<()> {
     let Some(body) = body else { return Ok(()) };
     let mut run_time = RunTime::new(tu, Some(id), false);
     let (body, skipped) = (run_time.body(body)?, run_time.skipped);
-    let mut walk = Walk::new(tu, Some(id), purpose);
-    walk.body(id, body)?;
-    for (callee, pos) in walk.callees {
-        let is_hosts = !sides::is_on_device(tu, callee) && !tu.functions[callee].flags.contains(FunctionFlags::GLOBAL);
-        if purpose == Purpose::Shared && is_hosts && flags.contains(FunctionFlags::HOST | FunctionFlags::DEVICE) {
-            crate::warn::host_callee(tu, (id, is_used), callee, pos);
-        }
+    for (callee, pos) in callees(tu, (id, is_used), body, purpose)? {
         if purpose == Purpose::Checked
             && !tu.is_system(tu.functions[callee].pos)
             && let Err(fail) = tu.nested(pos, |tu| check_function(tu, callee, true))
@@ -259,6 +253,35 @@ fn check_function(tu: &mut Tu, id: FunctionId, is_used: bool) -> Sem<()> {
         }
     }
     check_skipped(tu, id, skipped, purpose)
+}
+
+fn callees<'a>(
+    tu: &mut Tu<'a>,
+    (id, is_used): (FunctionId, bool),
+    body: &'a cxx::Body<'a>,
+    purpose: Purpose,
+) -> Sem<Vec<(FunctionId, Pos)>> {
+    let mut walk = Walk::new(tu, Some(id), purpose);
+    walk.body(id, body)?;
+    let callees = walk.callees;
+    if purpose == Purpose::Shared && tu.functions[id].flags.contains(FunctionFlags::HOST | FunctionFlags::DEVICE) {
+        for &(callee, pos) in &callees {
+            if !sides::is_on_device(tu, callee) && !tu.functions[callee].flags.contains(FunctionFlags::GLOBAL) {
+                crate::warn::host_callee(tu, (id, is_used), callee, pos);
+            }
+        }
+    }
+    Ok(callees)
+}
+
+/// Looks for warnings in a function for both sides that the host calls, and gives its callees. Its mistakes are the host
+/// compiler's to report.
+pub(crate) fn check_for_host(tu: &mut Tu, id: FunctionId) -> Vec<FunctionId> {
+    let Ok(Some(body)) = function::body(tu, id) else { return Vec::new() };
+    tu.reach.unreached.insert(id, Purpose::Shared);
+    let found =
+        RunTime::new(tu, Some(id), false).body(body).and_then(|body| callees(tu, (id, true), body, Purpose::Shared));
+    found.into_iter().flatten().map(|(callee, _)| callee).collect()
 }
 
 /// If a body has mistakes, what is left of it is searched for uses of the host's functions and variables too.

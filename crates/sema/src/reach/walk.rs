@@ -54,7 +54,10 @@ impl<'t, 'a> Walk<'t, 'a> {
         Ok(())
     }
 
-    fn statements(&mut self, statements: &'a [Stmt<'a>]) -> Sem<()> {
+    fn statements<'s>(&mut self, statements: impl IntoIterator<Item = &'s Stmt<'a>>) -> Sem<()>
+    where
+        'a: 's,
+    {
         let mut failures = Vec::new();
         for statement in statements {
             failures.extend(self.statement(statement).err());
@@ -65,14 +68,14 @@ impl<'t, 'a> Walk<'t, 'a> {
         crate::errors::together(self.tu, &failures)
     }
 
-    pub fn statement(&mut self, s: &'a Stmt<'a>) -> Sem<()> {
+    pub fn statement(&mut self, s: &Stmt<'a>) -> Sem<()> {
         match s.kind {
             StmtKind::Expr(e) => self.expr(e),
             StmtKind::Declare(variable) => self.declaration(variable, s.pos),
             StmtKind::Block(statements) => self.statements(statements),
             StmtKind::If(condition, then, otherwise) => {
-                self.expr(condition)?;
-                [Some(then), otherwise].into_iter().flatten().try_for_each(|arm| self.statement(arm))
+                let test = Stmt { kind: StmtKind::Expr(condition), pos: s.pos };
+                self.statements([&test, then].into_iter().chain(otherwise))
             }
             StmtKind::Loop(repeated) => {
                 repeated.variable.map_or(Ok(()), |variable| self.declaration(variable, s.pos))?;
@@ -270,19 +273,32 @@ impl<'t, 'a> Walk<'t, 'a> {
     }
 
     fn exprs(&mut self, exprs: &[&'a Expr<'a>]) -> Sem<()> {
-        exprs.iter().try_for_each(|e| self.expr(e))
+        self.each(exprs, Self::expr)
+    }
+
+    /// In the user's code, the walk goes on after a mistake.
+    #[inline]
+    fn each(&mut self, mut rest: &[&'a Expr<'a>], walk: impl Fn(&mut Self, &'a Expr<'a>) -> Sem<()>) -> Sem<()> {
+        while let Some(&e) = rest.split_off_first() {
+            if let Err(first) = walk(self, e) {
+                let later = rest.iter().filter(|_| !self.tu.is_system(e.pos)).copied().collect::<Vec<_>>();
+                let others = later.into_iter().filter_map(|e| walk(self, e).err()).take(super::MOST_ERRORS);
+                let failures: Vec<_> = std::iter::once(first).chain(others).collect();
+                return crate::errors::together(self.tu, &failures);
+            }
+        }
+        Ok(())
     }
 
     /// The caller destroys what initialises a parameter.
     fn arguments(&mut self, arguments: &[&'a Expr<'a>]) -> Sem<()> {
-        for argument in arguments {
-            if let Some(class) = self.tu.class_of(argument.ty).filter(|_| !argument.is_glvalue()) {
-                self.destroyed(argument.ty, argument.pos)?;
-                special::is_passed_by_address(self.tu, class)?;
+        self.each(arguments, |this, argument| {
+            if let Some(class) = this.tu.class_of(argument.ty).filter(|_| !argument.is_glvalue()) {
+                this.destroyed(argument.ty, argument.pos)?;
+                special::is_passed_by_address(this.tu, class)?;
             }
-            self.expr(argument)?;
-        }
-        Ok(())
+            this.expr(argument)
+        })
     }
 
     fn expr(&mut self, e: &'a Expr<'a>) -> Sem<()> {

@@ -108,6 +108,9 @@ fn without_declarators<'a>(
         return Ok(());
     }
     let ty = types::of_specs(tu, env, specs)?;
+    if let ast::TypeSpec::Fundamental(_) = specs.ty {
+        warning!(Warning::EmptyDeclaration, tu, pos, "this declares nothing");
+    }
     let (Some(class), ast::TypeSpec::Class(ast::ClassSpec { name: None, .. })) = (tu.class_of(ty), specs.ty) else {
         return Ok(());
     };
@@ -145,6 +148,7 @@ pub(crate) fn declarator<'a>(
     if !declarator.bindings.is_empty() {
         verify::spaces::bindings(tu, site)?;
         let (operands, form) = initializer(tu, env, declarator, given)?;
+        crate::warn::note_bindings(tu, env, specs, declarator);
         return bindings::declare(tu, env, specs, declarator, (&operands, form), out);
     }
     let span = declarator.declarator.span;
@@ -178,6 +182,11 @@ fn alias<'a>(tu: &mut Tu<'a>, env: Env, site: Site<'a>, name: Name) -> Sem<Entit
 fn local_function<'a>(tu: &mut Tu<'a>, env: Env, site: Site<'a>, name: Name, pos: Pos) -> Sem<Entity<'a>> {
     verify::block::local_function(tu, site, pos)?;
     let (namespace, ty) = (tu.enclosing_namespace(tu.owner(env)), function::declared_type(tu, site)?.0);
+    if tu.signature(ty).is_some_and(|it| it.parameters.is_empty() && tu.is_class(it.result))
+        && site.attributes().next().is_none()
+    {
+        warning!(Warning::VexingParse, tu, pos, "this declares {} as a function; leave out '()' for an object", name);
+    }
     let mut declared =
         lookup::namespace::own(tu, namespace, name, Pos::MAX, Want::Any)?.into_iter().flat_map(Entity::functions);
     let callable = match declared.find(|&function| tu.functions[function].declared_ty == ty) {
@@ -218,9 +227,7 @@ fn local_variable<'a>(
     verify::block::fresh_name(tu, env.scope, name, None, pos)?;
     lookup::declare(tu, env.scope, name, span.end, Entity::Variable(variable));
     out.push(Stmt { kind: StmtKind::Declare(variable), pos });
-    if given.is_none() {
-        crate::warn::note_variable(tu, env, variable, specs, &declarator.declarator);
-    }
+    crate::warn::note_variable(tu, env, variable, specs, &declarator.declarator, given.is_some());
     let (storage, is_constexpr) = (tu.variables[variable].storage, specs.specifiers.contains(Specifiers::CONSTEXPR));
     if storage != Storage::Automatic
         && tu.current_function(env).is_some_and(|function| tu.functions[function].linkage == Linkage::Weak)

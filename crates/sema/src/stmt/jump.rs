@@ -41,6 +41,7 @@ fn case_value<'a>(tu: &mut Tu<'a>, env: Env, written: &'a ast::Expr<'a>) -> Sem<
     flow(tu, env)
         .switches
         .last()
+        .filter(|switch| switch.is_typed)
         .map(|switch| switch.ty)
         .map_or(Ok(()), |ty| verify::expr::converts(tu, operand, ty))?;
     expr::integer_value(tu, env, operand)

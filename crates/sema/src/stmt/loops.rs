@@ -26,7 +26,7 @@ pub(super) fn check<'a>(tu: &mut Tu<'a>, env: Env, statement: &'a ast::Stmt<'a>)
         .and_then(|first| if let StmtKind::Declare(variable) = first.kind { Some(variable) } else { None });
     let check_step = |step: &'a ast::Expr<'a>| {
         let checked = super::discarded(tu, env, step);
-        crate::errors::recovery::from(tu, env, step.span, checked)
+        crate::errors::recovery::from(tu, env, step.span, checked, || vec![step])
     };
     let step = step.map(check_step).transpose()?.flatten();
     let body = loop_body(tu, env, body)?;
@@ -46,7 +46,13 @@ pub(super) fn unroll(tu: &mut Tu, env: Env, pos: Pos) -> Sem<Unroll> {
             "unroll" => {
                 let count = parsing::expression(tu, env.scope, start + 1)?;
                 // nvcc ignores a count that is not a positive constant.
-                let count = expr::integer_constant(tu, env, count).probe()?.and_then(|count| u32::try_from(count).ok());
+                let count = expr::integer_constant(tu, env, count).probe()?;
+                if let Some(count @ ..=0) = count {
+                    let problem =
+                        problem!(tu, start + 1, "the count {} is not positive, so '#pragma unroll' is ignored", count);
+                    tu.warn_as_at(pos, Warning::UnrollCount, problem);
+                }
+                let count = count.and_then(|count| u32::try_from(count).ok());
                 count.filter(|&count| count > 0).map_or(asked, Unroll::Count)
             }
             _ => asked,

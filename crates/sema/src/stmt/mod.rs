@@ -11,13 +11,15 @@ pub(crate) mod range_for;
 pub(crate) use loops::loop_body;
 
 use crate::conv::{self, arithmetic};
-use crate::errors::{self, recovery};
+use crate::errors::{self, parts, recovery};
 use crate::prelude::*;
 use crate::{attribute, expr, init, parsing, point, verify};
 use ast::StmtKind as Syntax;
 
 struct Switch {
     ty: Type,
+    /// Otherwise its value has a mistake, and a case may have any type.
+    is_typed: bool,
     cases: Vec<(i128, i128)>,
     values: base::HashSet<i128>,
     has_default: bool,
@@ -55,6 +57,22 @@ pub(crate) fn function_body<'a>(tu: &mut Tu<'a>, env: Env, function: FunctionId,
         Ok(statements)
     })?;
     if verify::applies(tu, open) { entry::check(tu, statements).map(|()| statements) } else { Ok(statements) }
+}
+
+/// Adds the other mistakes of a constructor to one in its member initialisers.
+pub(crate) fn after_initializers<'a>(
+    tu: &mut Tu<'a>,
+    env: Env,
+    written: &'a [ast::MemberInitializer<'a>],
+    fail: Fail,
+    open: Pos,
+) -> Fail {
+    let span = ast::Span { start: written.first().map_or(open, |first| first.path.span.start), end: open };
+    let rest = |tu: &mut Tu<'a>| {
+        let parts = || written.iter().flat_map(|it| parts::of_initializer(it.initializer)).collect();
+        recovery::from::<()>(tu, env, span, Err(fail), parts).and_then(|_| block(tu, env, open))
+    };
+    with_own_jumps(tu, function_of(tu, env), rest).err().unwrap_or(fail)
 }
 
 /// Checks statements that no jump may enter or leave.
@@ -95,13 +113,13 @@ fn block<'a>(tu: &mut Tu<'a>, env: Env, open: Pos) -> Sem<&'a [Stmt<'a>]> {
 /// The end of a statement that cannot be parsed, if analysis goes on after it.
 fn skip_unreadable(tu: &mut Tu, env: Env, start: Pos, fail: Fail) -> Sem<Pos> {
     let (end, _) = parsing::statement_end(tu, env.scope, start).map_err(|_| fail)?;
-    recovery::from::<()>(tu, env, ast::Span { start, end }, Err(fail)).map(|_| end)
+    recovery::from::<()>(tu, env, ast::Span { start, end }, Err(fail), Vec::new).map(|_| end)
 }
 
 fn check_or_skip<'a>(tu: &mut Tu<'a>, env: Env, statement: &'a ast::Stmt<'a>, out: &mut Vec<Stmt<'a>>) -> Sem<()> {
     let before = out.len();
     let checked = check(tu, env, statement, out);
-    if recovery::from(tu, env, statement.span, checked)?.is_none() {
+    if recovery::from(tu, env, statement.span, checked, || parts::of_statement(statement))?.is_none() {
         out.truncate(before);
     }
     Ok(())
@@ -110,8 +128,22 @@ fn check_or_skip<'a>(tu: &mut Tu<'a>, env: Env, statement: &'a ast::Stmt<'a>, ou
 /// The condition of an `if` or a loop. One with a mistake gives way to a constant, so that the body is checked.
 fn condition<'a>(tu: &mut Tu<'a>, env: Env, written: ast::Condition<'a>, out: &mut Vec<Stmt<'a>>) -> Sem<&'a Expr<'a>> {
     let test = tested(tu, env, written, out).and_then(|tested| expr::condition(tu, env, tested));
-    let ast::Condition::Expr(&ast::Expr { span, .. }) = written else { return test };
-    Ok(recovery::from(tu, env, span, test)?.unwrap_or_else(|| tu.boolean(true, span.start)))
+    let test = recover(tu, env, written, test)?;
+    Ok(test.unwrap_or_else(|| tu.boolean(true, span_of(written).start)))
+}
+
+fn span_of(condition: ast::Condition) -> ast::Span {
+    match condition {
+        ast::Condition::Expr(value) => value.span,
+        ast::Condition::Declaration(declared) => declared.span,
+    }
+}
+
+fn recover<'a, T>(tu: &mut Tu<'a>, env: Env, condition: ast::Condition<'a>, result: Sem<T>) -> Sem<Option<T>> {
+    recovery::from(tu, env, span_of(condition), result, || match condition {
+        ast::Condition::Expr(value) => vec![value],
+        ast::Condition::Declaration(declared) => parts::of_declaration(declared),
+    })
 }
 
 /// Those after the block that opens at `tried`. They never run here, but may instantiate something or deduce the result.
@@ -301,8 +333,9 @@ fn scoped<'a>(tu: &mut Tu<'a>, env: Env, statement: &'a ast::Stmt<'a>) -> Sem<St
             otherwise.map(|pos| substatement(tu, env, pos)).transpose()?,
         ),
         Syntax::Switch { condition, body, .. } => {
-            let tested = tested(tu, env, condition, &mut out)?;
-            switch(tu, env, tested, body)?
+            let value = tested(tu, env, condition, &mut out).and_then(|tested| switched_value(tu, env, tested));
+            let value = recover(tu, env, condition, value)?;
+            switch(tu, env, value, body)?
         }
         Syntax::RangeFor { variable, range, body, .. } => {
             let unroll = loops::unroll(tu, env, pos)?;
@@ -338,14 +371,21 @@ fn tested<'a>(tu: &mut Tu<'a>, env: Env, condition: ast::Condition<'a>, out: &mu
     }
 }
 
-fn switch<'a>(tu: &mut Tu<'a>, env: Env, tested: &'a Expr<'a>, body: Pos) -> Sem<StmtKind<'a>> {
+fn switched_value<'a>(tu: &mut Tu<'a>, env: Env, tested: &'a Expr<'a>) -> Sem<&'a Expr<'a>> {
     let value = conv::user::contextually(tu, env, tested, |tu, ty| tu.int_format(ty).is_some())?;
     let value = arithmetic::promote(tu, value);
     if tu.int_format(value.ty).is_none() {
         return fail!(tu, value.pos, "a switch needs an integer, not {}", value.ty);
     }
+    Ok(value)
+}
+
+/// There is no value if that has a mistake.
+fn switch<'a>(tu: &mut Tu<'a>, env: Env, value: Option<&'a Expr<'a>>, body: Pos) -> Sem<StmtKind<'a>> {
+    let (is_typed, value) = (value.is_some(), value.unwrap_or_else(|| tu.int(0, Type::LONG_LONG, body)));
     flow(tu, env).switches.push(Switch {
         ty: value.ty,
+        is_typed,
         cases: Vec::new(),
         values: Default::default(),
         has_default: false,

@@ -1,5 +1,6 @@
 //! The range-based for statement [stmt.ranged].
 
+use crate::errors::recovery;
 use crate::prelude::*;
 use crate::types::placeholder;
 use crate::{expr, init, stmt, variable};
@@ -63,8 +64,11 @@ pub(crate) fn check<'a>(
     pos: Pos,
     out: &mut Vec<Stmt<'a>>,
 ) -> Sem<()> {
-    let (operand, any_reference) = (expr::check(tu, env, range)?, tu.rvalue_reference_to(Type::AUTO));
-    let span = range.span;
+    let (operand, any_reference, span) = (expr::check(tu, env, range), tu.rvalue_reference_to(Type::AUTO), range.span);
+    let Some(operand) = recovery::from(tu, env, span, operand, || vec![range])? else {
+        recovery::spoil(tu, env, variable.span);
+        return stmt::loop_body(tu, env, body).map(drop);
+    };
     if let Some(value) = operand.as_expr().filter(|_| tu.since(Dialect::Cxx23)) {
         extend_all_temporaries(value);
     }

@@ -238,6 +238,7 @@ pub(crate) fn alias<'a>(tu: &mut Tu<'a>, env: Env, site: Site<'a>) -> Sem<Entity
         (ty, attribute::alignment(tu, env, site.attributes())?.or(inherited))
     };
     crate::debug::note_alias(tu, env, site, ty);
+    crate::warn::note_alias(tu, site, ty);
     Ok(alignment.map_or(Entity::Type(ty), |bytes| Entity::AlignedType(ty, bytes as u32)))
 }
 

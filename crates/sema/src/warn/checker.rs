@@ -11,14 +11,30 @@ use cxx::builtins::Builtin;
 macro_rules! flag {
     ($c:expr, $warning:ident, $($rest:tt)*) => { flag!($c, (Warning::$warning), $($rest)*) };
     ($c:expr, ($warning:expr), $place:expr, $($message:tt)*) => {{
-        let span = $crate::warn::checker::Place::span($place, $c);
-        let problem = problem!($c.tu, span.start, $($message)*);
+        let place = $place;
+        let (pos, span) = ($crate::warn::checker::Place::pos(place, $c), $crate::warn::checker::Place::span(place, $c));
+        let problem = problem!($c.tu, pos, $($message)*);
         $c.tu.warn_about(span, $warning, problem);
     }};
 }
 
-pub(super) trait Place<'a> {
+pub(super) trait Place<'a>: Copy {
     fn span(self, c: &Checker<'_, 'a>) -> ast::Span;
+
+    fn pos(self, c: &Checker<'_, 'a>) -> Pos {
+        self.span(c).start
+    }
+}
+
+/// An expression, by one token of it.
+impl<'a> Place<'a> for (&'a Expr<'a>, Pos) {
+    fn span(self, c: &Checker<'_, 'a>) -> ast::Span {
+        self.0.span(c)
+    }
+
+    fn pos(self, _: &Checker) -> Pos {
+        self.1
+    }
 }
 
 impl<'a> Place<'a> for Pos {
@@ -149,6 +165,35 @@ impl<'t, 'a> Checker<'t, 'a> {
         if let Some(Const::Int(value)) = self.constant(e) { Some(value) } else { None }
     }
 
+    /// The value of an integer that the source spells out.
+    pub fn literal(&mut self, e: &'a Expr<'a>) -> Option<i128> {
+        let written = self.as_written(e);
+        let is_number = self.syntax(written).is_some_and(|syntax| matches!(syntax.kind, ast::ExprKind::Number));
+        if is_number && !self.tu.is_from_macro(written.pos) { self.integer(written) } else { None }
+    }
+
+    pub fn is_zero(&mut self, e: &'a Expr<'a>) -> bool {
+        self.literal(e) == Some(0)
+    }
+
+    pub fn is_null_macro(&self, e: &'a Expr<'a>) -> bool {
+        self.syntax(self.as_written(e)).is_some_and(|syntax| matches!(syntax.kind, ast::ExprKind::Null))
+    }
+
+    /// Whether both have the same text and no effect.
+    pub fn is_written_twice(&self, left: &'a Expr<'a>, right: &'a Expr<'a>) -> bool {
+        let (Some(first), Some(second)) = (self.syntax(self.as_written(left)), self.syntax(self.as_written(right)))
+        else {
+            return false;
+        };
+        let words = |span: ast::Span| span.range().map(|pos| self.tu.token(pos).text);
+        // A macro may use its argument twice.
+        words(first.span).eq(words(second.span))
+            && self.tu.loc(first.span.start) != self.tu.loc(second.span.start)
+            && (first.span.start..second.span.end).all(|pos| !self.tu.is_from_macro(pos))
+            && is_pure(left)
+    }
+
     /// The value of a condition, as far as it decides what is compiled.
     pub fn truth(&mut self, test: &'a Expr<'a>) -> Option<bool> {
         if let Some(&known) = self.truths.get(&std::ptr::from_ref(test)) {
@@ -217,4 +262,9 @@ pub(super) fn container<'a>(tu: &Tu, part: &Expr<'a>) -> Option<&'a Expr<'a>> {
 
 pub(super) fn complete_object<'a>(tu: &Tu, part: &'a Expr<'a>) -> &'a Expr<'a> {
     container(tu, part).map_or(part, |whole| complete_object(tu, whole))
+}
+
+/// The first of the expression and its operands, at any depth, that is wanted.
+pub(super) fn find<'a>(e: &'a Expr<'a>, is_wanted: &dyn Fn(&Expr) -> bool) -> Option<&'a Expr<'a>> {
+    if is_wanted(e) { Some(e) } else { e.kind.operands().into_iter().find_map(|operand| find(operand, is_wanted)) }
 }

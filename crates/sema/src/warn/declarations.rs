@@ -1,14 +1,15 @@
-//! What a function returns, its parameters, its locals' declarations and its pragmas.
+//! A function's result type, parameters, member initialisers, locals and pragmas.
 
-use super::calls::{attribute_of, deprecated};
-use super::checker::{Checker, complete_object, container};
-use crate::attribute;
+use super::checker::{Checker, find};
+use super::marks;
+use super::memory::own_variable;
 use crate::prelude::*;
 use base::Origin;
 use cxx::{Storage, Subobject, VariableFlags};
 
 pub(super) fn check(c: &mut Checker) {
     initializer_order(c);
+    c.body.initializers.iter().for_each(|initializer| member_initializer(c, initializer));
     qualified_result(c);
     pragmas(c);
     if c.tu.functions[c.function].flags.contains(FunctionFlags::GLOBAL) {
@@ -16,74 +17,9 @@ pub(super) fn check(c: &mut Checker) {
     }
 }
 
-pub(super) fn end_is_reached(c: &mut Checker) {
-    let id = c.function;
-    if attribute_of(c.tu, id, "noreturn").is_some() {
-        flag!(c, NoreturnReturns, c.close, "{} is marked 'noreturn', and can return here", id);
-    } else if !c.tu.signature_of(id).result.is_void() && c.tu.global_name(id) != Some("main") {
-        flag!(c, MissingReturn, c.close, "{} can end here without a 'return' of its result", id);
-    }
-}
-
-pub(super) fn returned<'a>(c: &mut Checker<'_, 'a>, value: &'a Expr<'a>) {
-    let (mut inner, result) = (value, c.tu.signature_of(c.function).result);
-    while let ExprKind::Convert(Conversion::Identity | Conversion::VoidPointer, operand)
-    | ExprKind::PointerOffset { pointer: operand, .. } = inner.kind
-    {
-        inner = operand;
-    }
-    let object = match inner.kind {
-        _ if c.tu.is_reference(result) => inner,
-        ExprKind::AddressOf(object) | ExprKind::Decay(object) if c.tu.is_pointer(result) => object,
-        _ => return,
-    };
-    let whole = complete_object(c.tu, object);
-    // nvcc sees only the plain forms.
-    let is_plain = std::ptr::eq(whole, object) && std::ptr::eq(inner, value);
-    match whole.kind {
-        ExprKind::Variable(id) => {
-            let cxx::Variable { storage, parent, ty, .. } = c.tu.variables[id];
-            let warning = match c.tu.is_reference(result) {
-                _ if storage != Storage::Automatic
-                    || parent != Parent::Function(c.function)
-                    || c.tu.is_reference(ty) =>
-                {
-                    return;
-                }
-                _ if !is_plain => Warning::ReturnedPartOfLocal,
-                true => Warning::ReturnedReferenceToLocal,
-                false => Warning::ReturnedPointerToLocal,
-            };
-            flag!(
-                c,
-                (warning),
-                value,
-                "this returns the address of the local variable {}, which ends with the function",
-                id
-            );
-        }
-        ExprKind::Temporary(_) => {
-            let warning = if container(c.tu, object.plain()).is_none() {
-                Warning::ReturnedTemporary
-            } else {
-                Warning::ReturnedPartOfLocal
-            };
-            flag!(c, (warning), value, "this returns a reference to a temporary, which ends with the function");
-        }
-        _ => {}
-    }
-}
-
 pub(super) fn local(c: &mut Checker, id: VariableId) {
     let cxx::Variable { ty, pos, storage, flags, .. } = c.tu.variables[id];
-    let Some(class) = c.tu.class_of(c.tu.innermost_element(ty)) else { return };
-    let is_named = |&at: &Pos| Some(c.tu.token(at).text) == c.tu.classes[class].name;
-    if let Some(definition) = c.tu.class_info[class].definition
-        && let Some(mark) = attribute::find(c.tu, definition.spec.attributes, "deprecated")
-        && let Some(named) = c.tu.variable_info[id].type_span.and_then(|span| (span.start..span.end).find(is_named))
-    {
-        deprecated(c, Some(mark), class.into(), named);
-    }
+    marks::type_of_local(c, id);
     if storage == Storage::Shared
         && !flags.contains(VariableFlags::UNDEFINED)
         && let Some(warning) = skipped_work(c.tu, ty)
@@ -119,14 +55,48 @@ fn skipped_work(tu: &Tu, ty: Type) -> Option<Warning> {
 fn qualified_result(c: &mut Checker) {
     let (cxx::Function { pos, ty, .. }, sites) =
         (c.tu.functions[c.function].clone(), &c.tu.function_info[c.function].sites);
-    let is_const = |(specs, declared): (&ast::DeclSpecs, &ast::InitDeclarator)| {
-        specs.qualifiers.contains(Qualifiers::CONST)
-            && declared.declarator.derivations.len() == 1
-            && !matches!(specs.ty, ast::TypeSpec::Auto { .. })
+    let is_qualified = |(specs, declared): (&ast::DeclSpecs, &ast::InitDeclarator)| {
+        let qualifiers = match *declared.declarator.derivations {
+            [_] if !matches!(specs.ty, ast::TypeSpec::Auto { .. }) => specs.qualifiers,
+            [.., ast::Derivation::Pointer(qualifiers), _] => qualifiers,
+            _ => Qualifiers::empty(),
+        };
+        qualifiers.intersects(Qualifiers::CONST | Qualifiers::VOLATILE)
     };
-    let is_number = c.tu.signature(ty).is_some_and(|signature| c.tu.is_arithmetic(signature.result));
-    if is_number && !c.is_instance && sites.first().and_then(|site| site.declarator()).is_some_and(is_const) {
-        flag!(c, QualifiedResult, pos, "'const' means nothing on a result that is a number");
+    let is_plain = c.tu.signature(ty).is_some_and(|it| c.tu.is_arithmetic(it.result) || c.tu.is_pointer(it.result));
+    if is_plain && !c.is_instance && sites.first().and_then(|site| site.declarator()).is_some_and(is_qualified) {
+        flag!(c, QualifiedResult, pos, "a qualifier means nothing on a result that is a number or a pointer");
+    }
+}
+
+fn member_initializer<'a>(c: &mut Checker<'_, 'a>, &cxx::Initializer { target, value }: &cxx::Initializer<'a>) {
+    let Subobject::Field(&[field]) = target else { return };
+    let cxx::Field { name: Some(name), class, index, ty, .. } = c.tu.fields[field] else { return };
+    let unset = |e: &Expr| match e.kind {
+        ExprKind::Load(&Expr { kind: ExprKind::Field(&Expr { kind: ExprKind::Deref(this), .. }, read), .. }) => {
+            let read = &c.tu.fields[read];
+            read.name.filter(|_| matches!(this.kind, ExprKind::This) && read.class == class && read.index >= index)
+        }
+        _ => None,
+    };
+    let is_set_here = find(value, &|e| matches!(e.kind, ExprKind::Assign { .. })).is_some();
+    let kept = match value.plain().kind {
+        ExprKind::AddressOf(object) => Some(object),
+        _ => Some(value).filter(|_| c.tu.is_reference(ty)),
+    };
+    if let Some((read, unset)) =
+        find(value, &|e| unset(e).is_some()).and_then(|e| Some((e, unset(e)?))).filter(|_| !is_set_here)
+    {
+        flag!(c, SurelyUnset, read, "the member {} is used before it has a value", unset);
+    } else if let Some(id) = kept.and_then(|object| own_variable(c, object)) {
+        flag!(
+            c,
+            DanglingMember,
+            value,
+            "{} keeps the address of the parameter {}, which ends with the constructor",
+            name,
+            id
+        );
     }
 }
 
@@ -172,20 +142,40 @@ fn kernel_parameter(c: &mut Checker, id: VariableId) {
     }
 }
 
+/// The first words of pragmas that some compiler obeys in a function.
+fn is_known_pragma(word: &str) -> bool {
+    let others = [
+        "nounroll",
+        "omp",
+        "acc",
+        "GCC",
+        "clang",
+        "STDC",
+        "pack",
+        "message",
+        "warning",
+        "region",
+        "endregion",
+        "mark",
+        "ivdep",
+    ];
+    others.contains(&word) || ["nv_", "diag", "hd_", "push", "pop"].iter().any(|start| word.starts_with(start))
+}
+
 fn pragmas(c: &mut Checker) {
-    for pragma in c.pragmas() {
-        let (word, next) = (c.tu.text(c.tu.token(pragma.words.start).text), c.tu.token(pragma.before).text);
-        let warning = match word {
-            "unroll" if !matches!(next, sym::FOR | sym::WHILE | sym::DO | sym::L_BRACKET) => Warning::UnrollWithoutLoop,
-            "unroll" | "nounroll" => continue,
-            _ if strsim::osa_distance(word, "unroll") <= 2 => Warning::MisspeltPragma,
-            _ => continue,
-        };
-        let problem = match warning {
-            Warning::MisspeltPragma => {
-                problem!(c.tu, pragma.words.start, "the pragma '{}' is unknown; did you mean 'unroll'?", word)
+    for pragma in c.pragmas().iter().filter(|pragma| !pragma.words.is_empty()) {
+        let (pos, next) = (pragma.words.start, c.tu.token(pragma.before).text);
+        let (warning, problem) = match c.tu.text(c.tu.token(pos).text) {
+            "unroll" if matches!(next, sym::FOR | sym::WHILE | sym::DO | sym::L_BRACKET) => continue,
+            "unroll" => {
+                (Warning::UnrollWithoutLoop, problem!(c.tu, pos, "'#pragma unroll' does not stand before a loop"))
             }
-            _ => problem!(c.tu, pragma.words.start, "'#pragma unroll' does not stand before a loop"),
+            word if is_known_pragma(word) => continue,
+            word if strsim::osa_distance(word, "unroll") <= 2 => (
+                Warning::MisspeltPragma,
+                problem!(c.tu, pos, "the pragma '{}' is unknown; did you mean 'unroll'?", word),
+            ),
+            word => (Warning::UnknownPragma, problem!(c.tu, pos, "the pragma '{}' is unknown", word)),
         };
         c.tu.warn_as_at(pragma.before, warning, problem);
     }

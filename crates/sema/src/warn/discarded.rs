@@ -1,26 +1,33 @@
 //! Expressions whose value is thrown away.
 
-use super::calls::attribute_of;
 use super::checker::{Checker, is_pure};
-use crate::attribute;
+use super::marks;
+use super::unused::only_gives_values;
 use crate::prelude::*;
 use cxx::{Callee, CompareOp};
 
-pub(super) fn check<'a>(c: &mut Checker<'_, 'a>, discarded: &'a Expr<'a>) {
+/// `follows_effect` tells that it stands after a comma and something that has an effect. nvcc says nothing then.
+pub(super) fn check<'a>(c: &mut Checker<'_, 'a>, discarded: &'a Expr<'a>, follows_effect: bool) {
     let e = c.as_written(discarded);
-    if e.ty.is_void() || c.syntax(e).is_none() {
-        return;
-    }
+    let warning = if follows_effect { Warning::UnusedValue } else { Warning::NoEffect };
     match e.kind {
+        ExprKind::Function(id) => flag!(c, (warning), e, "{} is not called, so this has no effect", id),
+        _ if e.ty.is_void() || c.syntax(e).is_none() => {}
         ExprKind::Call(&cxx::Call { callee: Callee::Direct(callee) | Callee::Virtual(callee), .. }) => {
             result(c, e, callee)
         }
-        _ if c.tu.is_from_macro(e.pos) => {}
+        ExprKind::Construct { constructor, .. }
+            if let Some(mark) = marks::of_function(c.tu, constructor, "nodiscard") =>
+        {
+            let warning = if mark.arguments.is_none() { Warning::DiscardedConstruction } else { Warning::UnusedValue };
+            flag!(c, (warning), e, "{} is marked 'nodiscard', and its object is not used", constructor)
+        }
         ExprKind::Compare(CompareOp::Equal, ..) if is_pure(e) => {
-            flag!(c, NoEffect, e, "the comparison has no effect; '=' assigns")
+            flag!(c, (warning), e, "the comparison has no effect; '=' assigns")
         }
         _ if c.is_instance && !matches!(e.kind, ExprKind::Binary(..) | ExprKind::Compare(..)) => {}
-        _ if is_pure(e) && !c.tu.is_class(e.ty) => flag!(c, NoEffect, e, "the expression has no effect"),
+        _ if is_pure(e) && !c.tu.is_class(e.ty) => flag!(c, (warning), e, "the expression has no effect"),
+        ExprKind::Aggregate(_) if only_gives_values(e) => flag!(c, UnusedValue, e, "the object is not used"),
         ExprKind::Binary(..) | ExprKind::Compare(..) | ExprKind::Unary(..) | ExprKind::Deref(_)
             if !e.ty.is_volatile() =>
         {
@@ -31,15 +38,14 @@ pub(super) fn check<'a>(c: &mut Checker<'_, 'a>, discarded: &'a Expr<'a>) {
 }
 
 fn result<'a>(c: &mut Checker<'_, 'a>, e: &'a Expr<'a>, callee: FunctionId) {
-    let class = c.tu.class_of(e.ty).filter(|_| !e.is_glvalue()).and_then(|class| c.tu.class_info[class].definition);
-    let of_class = class.and_then(|it| attribute::find(c.tu, it.spec.attributes, "nodiscard"));
+    let of_type = marks::of_type(c.tu, e.ty, "nodiscard").filter(|_| !e.is_glvalue());
     let has_reason = |attribute: &ast::Attribute| attribute.arguments.is_some();
-    let warning = match (attribute_of(c.tu, callee, "nodiscard").map(has_reason), of_class.map(has_reason)) {
+    let warning = match (marks::of_function(c.tu, callee, "nodiscard").map(has_reason), of_type.map(has_reason)) {
         (Some(false), _) => Warning::DiscardedResult,
         (Some(true), _) => Warning::DiscardedResultWithReason,
         (_, Some(false)) => Warning::DiscardedObject,
         (_, Some(true)) => Warning::DiscardedObjectWithReason,
-        _ if attribute_of(c.tu, callee, "warn_unused_result").is_some() => Warning::UnusedResult,
+        _ if marks::of_function(c.tu, callee, "warn_unused_result").is_some() => Warning::UnusedResult,
         _ => return,
     };
     flag!(c, (warning), e, "the result of {} is marked 'nodiscard', and is not used", callee);

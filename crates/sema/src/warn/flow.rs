@@ -2,7 +2,7 @@
 //! and hands each expression that can be reached to the other checks.
 
 use super::checker::{Checker, complete_object, container, is_pure};
-use super::{calls, conversions, declarations, discarded, indentation, operators};
+use super::{calls, conditions, conversions, declarations, discarded, indentation, marks, memory, operators, returns};
 use crate::prelude::*;
 use base::HashMap;
 use cxx::{Callee, Rewriter, Storage};
@@ -13,8 +13,10 @@ pub(super) enum Use {
     Read,
     /// An assignment whose result is not used.
     Write,
-    /// A compound assignment, `++` or `--`.
+    /// A compound assignment, `++` or `--`, whose result is not used.
     Update,
+    /// One whose result is.
+    Exchange,
     /// A reference is bound to it, or its address is taken.
     Other,
 }
@@ -67,6 +69,8 @@ fn join(first: Path, second: Path, is_of_arms: bool) -> Path {
 #[derive(Default)]
 struct Frame<'a> {
     is_loop: bool,
+    /// The loop's body has not run yet.
+    is_at_head: bool,
     switch: Option<Switch<'a>>,
     breaks: Path,
     continues: Path,
@@ -77,6 +81,7 @@ struct Frame<'a> {
 struct Switch<'a> {
     entry: Path,
     cases: &'a [(i128, i128)],
+    has_default: bool,
     /// Its value, if that is constant.
     constant: Option<i128>,
 }
@@ -98,7 +103,7 @@ pub(super) fn check(c: &mut Checker) -> Usage {
     body.initializers.iter().for_each(|initializer| flow.value(initializer.value));
     flow.statements(body.statements);
     if flow.path.is_some() {
-        declarations::end_is_reached(flow.c);
+        returns::end_is_reached(flow.c);
     }
     flow.usage
 }
@@ -122,7 +127,7 @@ impl<'a> Flow<'_, '_, 'a> {
             }
             StmtKind::If(test, then, otherwise) => {
                 indentation::arms(self.c, s.pos, then, otherwise);
-                operators::condition(self.c, test);
+                conditions::of_statement(self.c, test);
                 self.branch(test, &mut |this, is_true| {
                     if is_true { Some(then) } else { otherwise }.into_iter().for_each(|arm| this.visit(arm))
                 });
@@ -148,20 +153,27 @@ impl<'a> Flow<'_, '_, 'a> {
             StmtKind::Break | StmtKind::Continue => {
                 let (path, is_break) = (self.jump(), matches!(s.kind, StmtKind::Break));
                 if let Some(frame) = self.frames.iter_mut().rfind(|it| it.is_loop || is_break && it.switch.is_some()) {
+                    let is_of_arms = is_break && frame.switch.as_ref().is_some_and(|switch| switch.has_default);
                     let known = if is_break { &mut frame.breaks } else { &mut frame.continues };
-                    *known = join(known.take(), path, false);
+                    *known = join(known.take(), path, is_of_arms);
                 }
             }
             StmtKind::Return(value) => {
                 if let Some(value) = value {
                     self.value(value);
-                    declarations::returned(self.c, value);
+                    returns::value(self.c, value);
                 }
                 self.jump();
             }
             StmtKind::Asm(asm) => {
                 asm.inputs.iter().for_each(|input| self.value(input.value));
-                asm.outputs.iter().for_each(|output| self.object(output.value, Use::Other));
+                for output in asm.outputs {
+                    if output.constraint.starts_with('+') && matches!(output.value.kind, ExprKind::Variable(_)) {
+                        self.forget_doubt(output.value);
+                        self.object(output.value, Use::Read);
+                    }
+                    self.object(output.value, Use::Other);
+                }
             }
         }
     }
@@ -197,13 +209,14 @@ impl<'a> Flow<'_, '_, 'a> {
 
     fn repeat(&mut self, repeated: &'a cxx::Loop<'a>) {
         let cxx::Loop { variable, condition, step, body, body_first, .. } = *repeated;
-        condition.into_iter().for_each(|test| operators::condition(self.c, test));
+        condition.into_iter().for_each(|test| conditions::of_statement(self.c, test));
         let truth = condition.map_or(Some(true), |test| self.truth(test));
         let tested = condition.filter(|test| truth.is_none() && variable.is_none() && is_pure(test));
         let before = tested.and_then(|test| self.changes_of(test));
-        self.enter(Frame { is_loop: true, ..Frame::default() });
+        self.enter(Frame { is_loop: true, is_at_head: true, ..Frame::default() });
         variable.into_iter().for_each(|id| self.declare(id));
         condition.filter(|_| !body_first).into_iter().for_each(|test| self.value(test));
+        self.frames.last_mut().into_iter().for_each(|frame| frame.is_at_head = false);
         let skipping = self.path.clone().filter(|_| !body_first);
         self.path = self.path.take().filter(|_| body_first || truth != Some(false));
         self.visit(body);
@@ -217,6 +230,9 @@ impl<'a> Flow<'_, '_, 'a> {
             && before == self.changes_of(test)
         {
             flag!(self.c, UnchangedLoopCondition, test, "nothing in the loop changes the variables of its condition");
+        }
+        if frame.jumps == self.jumps {
+            step.into_iter().for_each(|step| stepped_twice(self.c, body, step));
         }
         let ended = join(skipping, self.path.take(), false).filter(|_| truth != Some(true));
         self.path = join(ended, frame.breaks, false);
@@ -251,24 +267,25 @@ impl<'a> Flow<'_, '_, 'a> {
     fn switch(&mut self, value: &'a Expr<'a>, cases: &'a [(i128, i128)], has_default: bool, body: &'a Stmt<'a>) {
         self.value(value);
         let constant = self.c.integer(value);
-        if !has_default && constant.is_none() {
-            operators::unhandled_enumerators(self.c, value, cases);
+        if constant.is_none() {
+            conditions::of_switch(self.c, value, cases, has_default);
         }
         self.enter(Frame::default());
         let entry = self.path.take();
         self.frames
             .last_mut()
             .into_iter()
-            .for_each(|frame| frame.switch = Some(Switch { entry: entry.clone(), cases, constant }));
+            .for_each(|frame| frame.switch = Some(Switch { entry: entry.clone(), cases, has_default, constant }));
         self.visit(body);
         if !has_default {
             self.case(None);
         }
-        self.path = join(self.path.take(), self.frames.pop().and_then(|frame| frame.breaks), false);
+        self.path = join(self.path.take(), self.frames.pop().and_then(|frame| frame.breaks), has_default);
     }
 
     fn case(&mut self, index: Option<usize>) {
-        let Some(Switch { entry, cases, constant }) = self.frames.iter().rev().find_map(|it| it.switch.as_ref()) else {
+        let Some(Switch { entry, cases, constant, .. }) = self.frames.iter().rev().find_map(|it| it.switch.as_ref())
+        else {
             return;
         };
         let chosen = |value| cases.iter().position(|&(low, high)| (low..=high).contains(&value));
@@ -300,10 +317,17 @@ impl<'a> Flow<'_, '_, 'a> {
     }
 
     fn discarded(&mut self, e: &'a Expr<'a>) {
+        self.discarded_after(e, false);
+    }
+
+    fn discarded_after(&mut self, e: &'a Expr<'a>, follows_effect: bool) {
         match e.kind {
-            ExprKind::Comma(first, second) => [first, second].into_iter().for_each(|part| self.discarded(part)),
+            ExprKind::Comma(first, second) => {
+                self.discarded_after(first, follows_effect);
+                self.discarded_after(second, follows_effect || !is_pure(first));
+            }
             _ => {
-                discarded::check(self.c, e);
+                discarded::check(self.c, e, follows_effect);
                 self.evaluate(e, true);
             }
         }
@@ -313,12 +337,62 @@ impl<'a> Flow<'_, '_, 'a> {
         self.evaluate(e, false);
     }
 
+    /// Each kind goes only to the checks that know it.
+    fn check(&mut self, e: &'a Expr<'a>) {
+        use ExprKind::*;
+        let c = &mut *self.c;
+        match e.kind {
+            Constant(_) | Convert(..) | Aggregate(_) => conversions::check(c, e),
+            Binary(..) | Assign { .. } | Modify { .. } => operators::check(c, e),
+            Compare(..) | Unary(..) => {
+                operators::check(c, e);
+                conditions::check(c, e);
+            }
+            And(..) | Or(..) | Conditional(..) => conditions::check(c, e),
+            PointerOffset { .. } | AddressOf(_) | Delete(_) => memory::check(c, e, &self.usage),
+            Call(_) | Builtin(_) => {
+                operators::check(c, e);
+                marks::check(c, e);
+                calls::check(c, e);
+            }
+            Construct { .. } | Function(_) | Variable(_) | Field(..) => marks::check(c, e),
+            _ => {}
+        }
+    }
+
+    /// What only some paths have set may be meant as a placeholder here.
+    fn forget_doubt(&mut self, object: &Expr) {
+        if let ExprKind::Variable(id) = object.kind {
+            self.path.iter_mut().for_each(|path| path.retain(|unset| *unset != (id, Unset::Sometimes)));
+        }
+    }
+
+    fn arguments(&mut self, callee: FunctionId, arguments: &[&'a Expr<'a>]) {
+        let (tu, signature) = (&*self.c.tu, self.c.tu.signature_of(callee));
+        let does_nothing = tu.functions[callee].body.is_some_and(|body| body.statements.is_empty());
+        let may_be_shuffle = tu.is_system(tu.functions[callee].pos);
+        for (argument, &ty) in arguments.iter().zip(signature.parameters) {
+            match argument.plain().kind {
+                // A shuffle passes on the value of one lane, and ignores the others'.
+                ExprKind::Load(object) if may_be_shuffle => self.forget_doubt(object),
+                ExprKind::Variable(id)
+                    if !does_nothing
+                        && self.c.tu.referent(ty).is_some_and(|it| it.is_const() && self.c.tu.is_scalar(it)) =>
+                {
+                    let is_unset = self.path.iter().flatten().any(|&unset| unset == (id, Unset::Always));
+                    if is_unset && !self.frames.iter().any(|frame| frame.is_loop) {
+                        flag!(self.c, SurelyUnset, *argument, "{} is used before it has a value", id);
+                    }
+                }
+                _ => {}
+            }
+        }
+    }
+
     fn evaluate(&mut self, e: &'a Expr<'a>, is_discarded: bool) {
         use ExprKind::*;
         if self.path.is_some() {
-            operators::check(self.c, e);
-            conversions::check(self.c, e);
-            calls::check(self.c, e);
+            self.check(e);
         }
         match e.kind {
             Variable(id) => self.variable(id, Use::Other, e.pos),
@@ -333,7 +407,7 @@ impl<'a> Flow<'_, '_, 'a> {
             }
             Modify { target, value, .. } => {
                 self.value(value);
-                self.object(target, Use::Update);
+                self.object(target, if is_discarded { Use::Update } else { Use::Exchange });
             }
             And(left, right) | Or(left, right) => self.branch(left, &mut |this, is_true| {
                 if is_true == matches!(e.kind, And(..)) {
@@ -352,11 +426,10 @@ impl<'a> Flow<'_, '_, 'a> {
                 value.into_iter().for_each(|value| self.value(value));
             }
             Call(call) => {
-                // A shuffle passes on the value of one lane, and ignores the others'.
-                for argument in call.arguments {
-                    if let Load(&Expr { kind: Variable(id), .. }) = argument.kind {
-                        self.path.iter_mut().for_each(|path| path.retain(|unset| *unset != (id, Unset::Sometimes)));
-                    }
+                if let Callee::Direct(callee) = call.callee
+                    && self.path.as_ref().is_some_and(|unset| !unset.is_empty())
+                {
+                    self.arguments(callee, call.arguments);
                 }
                 _ = self.parts_of_expr(e);
                 self.called(e, call);
@@ -381,7 +454,7 @@ impl<'a> Flow<'_, '_, 'a> {
     /// A glvalue, which may be a part of a variable.
     fn object(&mut self, e: &'a Expr<'a>, how: Use) {
         if self.path.is_some() && how != Use::Other {
-            operators::accessed(self.c, e);
+            memory::accessed(self.c, e);
         }
         let ExprKind::Variable(id) = complete_object(self.c.tu, e).kind else { return self.value(e) };
         let mut part = e;
@@ -391,10 +464,13 @@ impl<'a> Flow<'_, '_, 'a> {
             {
                 self.value(index);
             }
+            if self.path.is_some() {
+                marks::check(self.c, part);
+            }
             part = whole;
         }
         if self.path.is_some() {
-            calls::check(self.c, part);
+            marks::check(self.c, part);
         }
         let is_own = !self.c.tu.is_reference(self.c.tu.variables[id].ty) && has_data(self.c.tu, e.ty);
         self.variable(id, if is_own { how } else { Use::Other }, part.pos);
@@ -407,11 +483,12 @@ impl<'a> Flow<'_, '_, 'a> {
             Use::Read => local.reads += 1,
             Use::Write => local.writes += 1,
             Use::Update => local.updates += 1,
+            Use::Exchange => (local.reads, local.updates) = (local.reads + 1, local.updates + 1),
             Use::Other => local.escapes = true,
         }
         self.usage.mentions.insert(pos, (id, how));
         let unset = self.path.iter().flatten().find(|(other, _)| *other == id).map(|&(_, unset)| unset);
-        if let Some(unset) = unset.filter(|_| matches!(how, Use::Read | Use::Update)) {
+        if let Some(unset) = unset.filter(|_| matches!(how, Use::Read | Use::Update | Use::Exchange)) {
             self.read_unset(id, before, unset, pos);
         }
         self.mark_set(id);
@@ -424,6 +501,9 @@ impl<'a> Flow<'_, '_, 'a> {
         let is_first_mention = is_named(pos) && !(declared + 1..pos).any(is_named) && self.usage.labels.is_empty();
         match (unset, frames.iter().position(|frame| frame.is_loop)) {
             (Unset::Always, None) if is_first_mention && !self.frames.iter().any(|frame| frame.is_loop) => {
+                flag!(c, UsedBeforeSet, pos, "{} is used before it has a value", id)
+            }
+            (Unset::Always, Some(index)) if is_first_mention && frames[index].is_at_head => {
                 flag!(c, UsedBeforeSet, pos, "{} is used before it has a value", id)
             }
             (Unset::Always, None) => flag!(c, SurelyUnset, pos, "{} is used before it has a value", id),
@@ -460,6 +540,22 @@ impl<'a> Rewriter<'a> for Flow<'_, '_, 'a> {
     fn declaration(&mut self, id: VariableId) -> Result<(), Infallible> {
         self.declare(id);
         Ok(())
+    }
+}
+
+/// `for (…; ++i) { …; ++i; }`
+fn stepped_twice<'a>(c: &mut Checker<'_, 'a>, body: &'a Stmt<'a>, step: &'a Expr<'a>) {
+    let stepped = |e: &Expr<'a>| match (e.kind, c.syntax(e)?.kind) {
+        (
+            ExprKind::Modify { op, target: &Expr { kind: ExprKind::Variable(id), .. }, .. },
+            ast::ExprKind::Prefix(..) | ast::ExprKind::Postfix(..),
+        ) => Some((op, id)),
+        _ => None,
+    };
+    if let StmtKind::Block(&[.., Stmt { kind: StmtKind::Expr(last), .. }]) = body.kind
+        && let Some((_, id)) = stepped(last).filter(|&it| stepped(step) == Some(it))
+    {
+        flag!(c, SteppedTwice, last, "{} is stepped here, and again by the loop", id);
     }
 }
 

@@ -12,7 +12,20 @@ enum Wanted {
 }
 
 pub(super) fn check<'a>(c: &mut Checker<'_, 'a>, format: &'a Expr<'a>, arguments: &[&'a Expr<'a>]) {
-    let ExprKind::String(id) = c.as_written(format).kind else { return };
+    let ExprKind::String(id) = c.as_written(format).kind else {
+        if arguments.is_empty()
+            && !c.is_instance
+            && matches!(c.as_written(format).kind, ExprKind::Variable(id) if c.body.parameters.contains(&id))
+        {
+            flag!(
+                c,
+                VariableFormat,
+                format,
+                "a '%' in this text would be taken for a conversion; print it with \"%s\""
+            );
+        }
+        return;
+    };
     let units = c.tu.strings[id].units.iter().take_while(|&&unit| unit != 0);
     let text: String = units.map(|&unit| if unit < 0x80 { char::from(unit as u8) } else { '?' }).collect();
     let (mut rest, mut arguments) = (text.as_str(), arguments.iter().copied());
@@ -33,7 +46,10 @@ pub(super) fn check<'a>(c: &mut Checker<'_, 'a>, format: &'a Expr<'a>, arguments
             (Some('s'), "") => Wanted::Text,
             (Some('p' | 'n' | 's'), _) => Wanted::Pointer,
             // The host's C library accepts these, and so does nvcc.
-            (None | Some('$' | 'm' | 'C' | 'S' | 'b' | 'B' | 'I' | 'Z'), _) => return,
+            (Some('$' | 'm' | 'C' | 'S' | 'b' | 'B' | 'I' | 'Z'), _) => return,
+            (None, _) => {
+                return flag!(c, UnfinishedConversion, format, "the format ends in a conversion; '%%' prints a '%'");
+            }
             _ => return flag!(c, InvalidConversion, format, "'{}' in the format is no conversion", conversion),
         };
         let stars = conversion.matches('*').map(|_| Wanted::Integer(Type::INT));
@@ -65,8 +81,18 @@ fn check_argument<'a>(c: &mut Checker<'_, 'a>, conversion: &'a str, wanted: Want
         }
         Wanted::Pointer => (is_address || c.integer(argument) == Some(0), "a pointer"),
     };
-    if !fits {
-        let written = c.as_written(argument).ty.unqualified();
+    let written = c.as_written(argument).ty.unqualified();
+    let is_long = matches!(ty, Type::LONG | Type::UNSIGNED_LONG);
+    if fits && is_long && conversion.contains("ll") && !c.is_instance {
+        flag!(
+            c,
+            OtherIntegerType,
+            argument,
+            "the format's '{}' is for a 'long long', and the argument is {}",
+            conversion,
+            written
+        );
+    } else if !fits {
         flag!(
             c,
             ArgumentMismatch,

@@ -2,6 +2,7 @@
 
 use crate::lookup::{self, Want};
 use crate::prelude::*;
+use crate::problem::ProblemId;
 use crate::survey::locals::{self, Local, Source};
 use crate::survey::{self, Question, Region};
 use ast::ExprKind as Syntax;
@@ -87,6 +88,7 @@ impl<'a> Host<'_, 'a> {
             Syntax::Prefix(sym::PLUS_PLUS | sym::MINUS_MINUS, operand) | Syntax::Postfix(_, operand) => {
                 self.access(operand, true)
             }
+            Syntax::Prefix(sym::AMP, operand) => self.address(operand),
             Syntax::Prefix(sym::MINUS | sym::BANG | sym::TILDE | sym::STAR, operand)
             | Syntax::Conditional { condition: operand, .. }
             | Syntax::Index(_, [operand]) => self.access(operand, false),
@@ -97,14 +99,18 @@ impl<'a> Host<'_, 'a> {
             }
             Syntax::Call(callee, arguments) => {
                 for (index, argument) in arguments.iter().enumerate() {
-                    if self.designated(argument).is_some() && self.takes_value(callee, index) {
+                    if self.designated(argument).is_some() && self.takes_reference(callee, index) == Some(false) {
                         self.access(argument, false);
                     }
+                    self.copied(callee, argument);
                 }
             }
-            Syntax::Launch { configuration, arguments, .. } => {
+            Syntax::Launch { kernel, configuration, arguments } => {
                 configuration.iter().chain(arguments).for_each(|it| self.access(it, false));
-                arguments.iter().for_each(|argument| self.kernel_argument(argument));
+                for (index, argument) in arguments.iter().enumerate() {
+                    let is_bound = self.takes_reference(kernel, index) == Some(true);
+                    self.kernel_argument(argument, is_bound);
+                }
             }
             _ if self.is_value_of_statement(e.span) => self.access(e, false),
             _ => {}
@@ -125,13 +131,15 @@ impl<'a> Host<'_, 'a> {
         }
     }
 
-    fn takes_value(&mut self, callee: &'a ast::Expr<'a>, index: usize) -> bool {
-        let Syntax::Path(path) = callee.kind else { return false };
-        let Some(Entity::Functions(overloads)) = self.entity(path) else { return false };
-        overloads.iter().all(|overload| {
-            let parameters = overload.callable.as_function().map(|id| self.tu.signature_of(id).parameters);
-            parameters.is_some_and(|all| all.get(index).is_none_or(|&ty| !self.tu.is_reference(ty)))
-        })
+    /// `None` unless all overloads agree, and none is a template.
+    fn takes_reference(&mut self, callee: &'a ast::Expr<'a>, index: usize) -> Option<bool> {
+        let Syntax::Path(path) = callee.kind else { return None };
+        let answer = |overload: &Overload, tu: &Tu| {
+            let parameters = tu.signature_of(overload.callable.as_function()?).parameters;
+            Some(parameters.get(index).is_some_and(|&ty| tu.is_reference(ty)))
+        };
+        let (first, others) = self.entity(path)?.overloads().split_first()?;
+        answer(first, self.tu).filter(|&it| others.iter().all(|other| answer(other, self.tu) == Some(it)))
     }
 
     fn entity(&mut self, path: &'a ast::Path<'a>) -> Option<Entity<'a>> {
@@ -173,6 +181,9 @@ impl<'a> Host<'_, 'a> {
     fn access(&mut self, e: &'a ast::Expr<'a>, is_written: bool) {
         let Some((id, ty)) = self.designated(e) else { return };
         let cxx::Variable { storage, ty: whole, .. } = self.tu.variables[id];
+        if self.tu.is_array(ty) {
+            return self.address(e);
+        }
         // The host's copy of a constant has the same value.
         if !self.tu.is_scalar(ty) || self.tu.innermost_element(whole).is_const() {
             return;
@@ -191,20 +202,70 @@ impl<'a> Host<'_, 'a> {
             id,
             advice
         );
-        self.tu.warn_about(e.span, warning, problem);
+        self.give(e.span, warning, problem);
     }
 
-    fn kernel_argument(&mut self, argument: &'a ast::Expr<'a>) {
+    /// nvcc says nothing of a template until it is instantiated.
+    fn give(&mut self, span: Span, warning: Warning, problem: ProblemId) {
+        let is_sure = !self.tu.scopes[self.env.scope].in_template;
+        self.tu.warn_about(span, if is_sure { warning } else { Warning::HostMayUseDeviceVariable }, problem);
+    }
+
+    fn address(&mut self, object: &'a ast::Expr<'a>) {
+        if let Some((id, _)) =
+            self.designated(object).filter(|&(id, _)| self.tu.variables[id].storage == Storage::Shared)
+        {
+            let problem =
+                problem!(self.tu, object.span.start, "the __shared__ variable {} has no address on the host", id);
+            self.give(object.span, Warning::HostTakesSharedAddress, problem);
+        }
+    }
+
+    /// The device variable that the expression points into.
+    fn addressed_variable(&mut self, e: &'a ast::Expr<'a>) -> Option<VariableId> {
+        match e.kind {
+            Syntax::Prefix(sym::AMP, object) => self.designated(object),
+            _ => self.designated(e).filter(|&(_, ty)| self.tu.is_array(ty)),
+        }
+        .map(|(id, _)| id)
+    }
+
+    /// An argument of a function that copies or fills memory.
+    fn copied(&mut self, callee: &'a ast::Expr<'a>, argument: &'a ast::Expr<'a>) {
+        let (Some(id), Syntax::Path(path)) = (self.addressed_variable(without_casts(argument)), callee.kind) else {
+            return;
+        };
+        let function = self.entity(path).into_iter().flat_map(Entity::functions).next();
+        let name =
+            function.filter(|&it| self.tu.is_system(self.tu.functions[it].pos)).and_then(|it| self.tu.global_name(it));
+        let is_copy =
+            |name: &str| ["cudaMemcpy", "cudaMemset", "memcpy", "memset"].iter().any(|start| name.starts_with(start));
+        let is_constant = self.tu.innermost_element(self.tu.variables[id].ty).is_const();
+        if name.is_some_and(|name| is_copy(name) && !name.contains("Symbol")) && !is_constant {
+            let advice = "cudaMemcpyToSymbol, cudaMemcpyFromSymbol or cudaGetSymbolAddress";
+            let problem = problem!(
+                self.tu,
+                argument.span.start,
+                "this is the address of the host's copy of {}; use {}",
+                id,
+                advice
+            );
+            self.tu.warn_about(argument.span, Warning::HostMayUseDeviceVariable, problem);
+        }
+    }
+
+    /// `is_bound` tells that the parameter is a reference.
+    fn kernel_argument(&mut self, argument: &'a ast::Expr<'a>, is_bound: bool) {
         let (e, span) = (without_casts(argument), argument.span);
-        let addressed = if let Syntax::Prefix(sym::AMP, object) = e.kind { Some(object) } else { None };
-        let on_device =
-            self.designated(addressed.unwrap_or(e)).filter(|&(_, ty)| addressed.is_some() || self.tu.is_array(ty));
+        let addressed =
+            if let Syntax::Prefix(sym::AMP, object) = e.kind { Some(object) } else { is_bound.then_some(e) };
+        let on_device = self.addressed_variable(e);
         let is_on_host = match addressed {
             Some(object) => self.is_on_host(object),
             None => self.points_to_host(e),
         };
         let problem = match (on_device, is_on_host) {
-            (Some((id, _)), _) => problem!(
+            (Some(id), _) => problem!(
                 self.tu,
                 span.start,
                 "this is the address of the host's copy of {}; use cudaGetSymbolAddress",

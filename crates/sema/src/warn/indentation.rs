@@ -42,7 +42,8 @@ fn is_loop(s: &Stmt) -> bool {
 pub(super) fn neighbours(c: &mut Checker, first: &Stmt, second: &Stmt) {
     let is_jump = matches!(c.tu.token(first.pos).text, sym::RETURN | sym::BREAK | sym::CONTINUE | sym::GOTO);
     if is_jump && !second.has_label() && !matches!(second.kind, StmtKind::Break) && !c.tu.is_from_macro(second.pos) {
-        let is_nvccs = c.tu.token(second.pos).text == sym::WHILE && is_loop(second);
+        let is_nvccs = (c.tu.token(second.pos).text != sym::FOR || c.tu.token(second.pos + 2).text == sym::SEMI)
+            && is_loop(second);
         let warning = if is_nvccs { Warning::UnreachableLoop } else { Warning::UnreachableStatement };
         flag!(c, (warning), second.pos, "this statement is never reached");
     }

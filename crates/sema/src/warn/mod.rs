@@ -8,23 +8,34 @@ mod checker;
 
 mod both_sides;
 mod calls;
+mod classes;
+mod conditions;
 mod conversions;
 mod declarations;
 mod discarded;
+mod file;
 mod flow;
 mod format;
 mod host;
+mod host_instances;
 mod indentation;
+mod literals;
+mod marks;
+mod memory;
 mod operators;
 mod precedence;
+mod returns;
+mod sizes;
 mod threads;
 mod unused;
 
 pub(crate) use both_sides::host_callee;
 pub use host::check_host_code;
+pub use host_instances::warnings_from_host_instances;
+pub(crate) use marks::{Marked, note_alias, note_marks};
 
 use crate::prelude::*;
-use base::HashMap;
+use base::{HashMap, HashSet};
 use checker::Checker;
 
 /// What a function's tree does not keep of how it was written.
@@ -33,9 +44,11 @@ struct Record<'a> {
     /// Inner ones first.
     expressions: Vec<Written<'a>>,
     /// The elements of braced lists, and the types that they are converted to.
-    braced: base::HashSet<(Pos, Type)>,
+    braced: HashSet<(Pos, Type)>,
     /// The parameters and locals that have no attribute which lets them be unused.
     variables: Vec<Declared>,
+    /// The names of each structured binding, likewise.
+    bindings: Vec<&'a [(Name, Pos)]>,
 }
 
 #[derive(Clone, Copy)]
@@ -44,6 +57,8 @@ struct Declared {
     name: Pos,
     specifiers: ast::Span,
     scope: ScopeId,
+    /// It is that of a range-based `for`.
+    is_element: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -60,7 +75,14 @@ pub(crate) struct State<'a> {
     defined: Vec<(FunctionId, Pos)>,
     /// Whether a call of a function always reaches a barrier.
     barriers: HashMap<FunctionId, bool>,
+    /// The opening braces of the bodies that have been checked.
+    checked: HashSet<Pos>,
+    /// The classes that are complete and still to be checked.
+    classes: Vec<ClassId>,
+    /// By the attribute's name.
+    marks: HashMap<(Marked, &'a str), &'a ast::Attribute>,
     has_checked_file: bool,
+    has_checked_host_instances: bool,
 }
 
 fn record<'t, 'a>(tu: &'t mut Tu<'a>, env: Env, pos: Pos) -> Option<&'t mut Record<'a>> {
@@ -88,12 +110,23 @@ pub(crate) fn note_variable(
     id: VariableId,
     specs: &ast::DeclSpecs,
     declarator: &ast::Declarator,
+    is_element: bool,
 ) {
     let Some(pos) = declarator.name.map(|name| name.last.pos).filter(|&pos| !tu.is_system(pos)) else { return };
     if !unused::is_excused(tu, specs.attributes.iter().chain(declarator.attributes)) {
-        let declared = Declared { id, name: pos, specifiers: specs.span, scope: env.scope };
+        let declared = Declared { id, name: pos, specifiers: specs.span, scope: env.scope, is_element };
         record(tu, env, pos).into_iter().for_each(|record| record.variables.push(declared));
     }
+}
+
+pub(crate) fn note_bindings<'a>(tu: &mut Tu<'a>, env: Env, specs: &ast::DeclSpecs, declared: &ast::InitDeclarator<'a>) {
+    if !unused::is_excused(tu, specs.attributes.iter().chain(declared.declarator.attributes)) {
+        record(tu, env, specs.span.start).into_iter().for_each(|record| record.bindings.push(declared.bindings));
+    }
+}
+
+pub(crate) fn note_class(tu: &mut Tu, class: ClassId) {
+    tu.warn.classes.push(class);
 }
 
 pub(crate) fn note_body(tu: &mut Tu, function: FunctionId, open: Pos) {
@@ -102,16 +135,23 @@ pub(crate) fn note_body(tu: &mut Tu, function: FunctionId, open: Pos) {
     }
 }
 
-/// Checks the device functions that have been analysed since the last call.
+/// Checks the device code that has been analysed since the last call.
 pub(crate) fn check(tu: &mut Tu) {
+    check_bodies(tu);
+    for class in std::mem::take(&mut tu.warn.classes) {
+        classes::check(tu, class);
+    }
+    if !std::mem::replace(&mut tu.warn.has_checked_file, true) {
+        file::check(tu);
+    }
+}
+
+fn check_bodies(tu: &mut Tu) {
     for (function, open) in std::mem::take(&mut tu.warn.defined) {
         match tu.functions[function].body.filter(|_| crate::reach::is_device_code(tu, function)) {
             Some(body) => check_body(&mut Checker::new(tu, function, body, open)),
             None => tu.warn.defined.push((function, open)),
         }
-    }
-    if !std::mem::replace(&mut tu.warn.has_checked_file, true) {
-        unused::functions(tu);
     }
 }
 
@@ -120,7 +160,30 @@ fn check_body(c: &mut Checker) {
     unused::variables(c, &usage);
     threads::check(c, &usage);
     declarations::check(c);
-    for index in 0..c.record.expressions.len() {
-        precedence::check(c, c.record.expressions[index]);
+    // These checks go by the text, which all instances of a template share.
+    if c.tu.warn.checked.insert(c.open) {
+        for index in 0..c.record.expressions.len() {
+            as_written(c, c.record.expressions[index]);
+        }
+    }
+}
+
+fn as_written<'a>(c: &mut Checker<'_, 'a>, Written { syntax, typed, is_evaluated }: Written<'a>) {
+    use ast::ExprKind as Syntax;
+    match syntax.kind {
+        _ if !is_evaluated => {}
+        Syntax::Number | Syntax::Character | Syntax::String => literals::check(c, syntax, typed),
+        Syntax::Path(path) if c.tu.enum_of(typed.ty).is_some() && !typed.is_glvalue() => {
+            marks::enumerator(c, path, typed.ty)
+        }
+        Syntax::Sizeof(_) => sizes::operand(c, syntax),
+        Syntax::Binary(sym::SLASH, left, right)
+            if matches!((left.kind, right.kind), (Syntax::Sizeof(_), Syntax::Sizeof(_))) =>
+        {
+            sizes::quotient(c, left, right)
+        }
+        Syntax::Binary(..) | Syntax::Conditional { .. } => precedence::check(c, syntax, typed),
+        Syntax::Lambda(lambda) => unused::captures(c, lambda, typed.ty),
+        _ => {}
     }
 }

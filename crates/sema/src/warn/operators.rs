@@ -1,72 +1,90 @@
 //! Operators whose result is undefined, or the same whatever the operands' values.
 
-use super::checker::{Checker, container, is_pure};
+use super::calls;
+use super::checker::{Checker, Place, find};
 use super::conversions::number;
-use crate::enumeration;
 use crate::prelude::*;
-use cxx::{BinaryOp, CompareOp, UnaryOp};
+use cxx::{BinaryOp, UnaryOp};
 
 pub(super) fn check<'a>(c: &mut Checker<'_, 'a>, e: &'a Expr<'a>) {
     match e.kind {
         ExprKind::Binary(op, left, right) => {
-            right_operand(c, e, op, e.ty, right);
+            right_operand(c, e, op, e.ty, [left, right]);
             overflow(c, e, op, left, right);
             [left, right].into_iter().for_each(|operand| promoted_to_double(c, operand));
-            unsequenced(c, left, right);
+            if matches!(op, BinaryOp::And | BinaryOp::Or | BinaryOp::Xor) && !c.is_instance {
+                bitwise(c, e, op, [left, right]);
+            }
+            // Of a long chain, only the operands that stand side by side are compared.
+            unsequenced(c, if let ExprKind::Binary(_, _, nearest) = left.kind { nearest } else { left }, right);
         }
         ExprKind::Modify { op, target, value, computation } => {
-            right_operand(c, e, op, computation, value);
+            right_operand(c, e, op, computation, [target, value]);
             if target.ty == Type::FLOAT && computation == Type::DOUBLE {
                 flag!(c, DoublePromotion, target, "this 'float' is converted to 'double' for the arithmetic");
             }
         }
-        ExprKind::Compare(op, left, right) => {
-            [left, right].into_iter().for_each(|operand| promoted_to_double(c, operand));
-            if c.syntax(e).is_some() {
-                comparison(c, e, op, left, right);
+        ExprKind::Compare(_, left, right) => {
+            [left, right].into_iter().for_each(|operand| promoted_to_double(c, operand))
+        }
+        ExprKind::Assign { target, value } => assignment(c, e, target, value),
+        ExprKind::Call(&cxx::Call { object: Some(target), arguments: &[value], right_to_left: true, .. }) => {
+            self_move(c, e, target, value)
+        }
+        ExprKind::Call(call) => {
+            if e.ty == Type::DOUBLE && c.builtin_call(e).is_some() {
+                call.arguments.iter().for_each(|argument| promoted_to_double(c, argument));
+            }
+            if c.syntax(e).is_some_and(|syntax| matches!(syntax.kind, ast::ExprKind::Call(..))) {
+                call.arguments.windows(2).for_each(|pair| unsequenced(c, pair[0], pair[1]));
             }
         }
-        ExprKind::Assign { target, value } if is_written_twice(c, target, value) => {
-            flag!(c, SelfAssignment, e, "this assigns an object to itself")
+        ExprKind::Unary(UnaryOp::Negate, operand) if let Some((..=64, true)) = c.tu.int_format(e.ty) => {
+            c.integer(operand).into_iter().for_each(|value| exact_result(c, e, e.pos, -value))
         }
-        ExprKind::Call(call) if e.ty == Type::DOUBLE && c.builtin_call(e).is_some() => {
-            call.arguments.iter().for_each(|argument| promoted_to_double(c, argument))
-        }
-        _ if c.is_instance => {}
-        ExprKind::Unary(UnaryOp::Complement, operand) if c.as_written(operand).ty.unqualified() == Type::BOOL => {
+        ExprKind::Unary(UnaryOp::Complement, operand)
+            if !c.is_instance && c.as_written(operand).ty.unqualified() == Type::BOOL =>
+        {
             flag!(c, ComplementOfBool, e, "'~' of a 'bool' is never zero; '!' negates it")
-        }
-        ExprKind::And(left, right) | ExprKind::Or(left, right) => {
-            let (is_of_number, written) = (c.as_written(left).ty.unqualified() != Type::BOOL, c.as_written(right));
-            if is_of_number && is_literal(c, written) && c.integer(written).is_some_and(|value| value > 1) {
-                flag!(
-                    c,
-                    ConstantLogicalOperand,
-                    written,
-                    "a logical operator takes this number as 'true'; '&' and '|' work on bits"
-                );
-            }
         }
         _ => {}
     }
 }
 
-fn is_literal<'a>(c: &Checker<'_, 'a>, e: &'a Expr<'a>) -> bool {
-    c.syntax(e).is_some_and(|syntax| matches!(syntax.kind, ast::ExprKind::Number)) && !c.tu.is_from_macro(e.pos)
-}
-
-fn right_operand<'a>(c: &mut Checker<'_, 'a>, e: &'a Expr<'a>, op: BinaryOp, ty: Type, right: &'a Expr<'a>) {
+fn right_operand<'a>(
+    c: &mut Checker<'_, 'a>,
+    e: &'a Expr<'a>,
+    op: BinaryOp,
+    ty: Type,
+    [left, right]: [&'a Expr<'a>; 2],
+) {
     use BinaryOp::*;
-    // Dividing a floating-point number by zero is the usual way to write an infinity.
-    let (Divide | Remainder | ShiftLeft | ShiftRight, Some((bits, _))) = (op, c.tu.int_format(ty)) else { return };
-    match (op, c.integer(right)) {
-        (Divide, Some(0)) => flag!(c, DivisionByZero, e, "this divides by zero"),
-        (Remainder, Some(0)) => flag!(c, RemainderByZero, e, "this is the remainder of a division by zero"),
-        (ShiftLeft | ShiftRight, Some(count @ ..0)) => {
-            flag!(c, NegativeShift, e, "the shift count {} is negative", count)
+    if !matches!(op, Divide | Remainder | ShiftLeft | ShiftRight) {
+        return;
+    }
+    let Some(value) = c.constant(right) else { return };
+    let place = (e, right.pos(c));
+    let varies = |it: &Expr| it.is_glvalue() && (!it.ty.is_const() || matches!(it.kind, ExprKind::Deref(_)));
+    match (op, value, c.tu.int_format(ty)) {
+        // Dividing a constant by zero is the usual way to write an infinity.
+        (Divide, Const::Float(0), _) if find(left, &varies).is_none() => {}
+        (Divide, Const::Int(0) | Const::Float(0), _) => flag!(c, DivisionByZero, place, "this divides by zero"),
+        (Remainder, Const::Int(0), _) => {
+            flag!(c, RemainderByZero, place, "this is the remainder of a division by zero")
         }
-        (ShiftLeft | ShiftRight, Some(count)) if count >= bits.into() => {
-            flag!(c, LargeShift, e, "the shift count {} is too large for the {} bits of {}", count, u64::from(bits), ty)
+        (ShiftLeft | ShiftRight, Const::Int(count @ ..0), _) => {
+            flag!(c, NegativeShift, place, "the shift count {} is negative", count)
+        }
+        (ShiftLeft | ShiftRight, Const::Int(count), Some((bits, _))) if count >= bits.into() => {
+            flag!(
+                c,
+                LargeShift,
+                place,
+                "the shift count {} is too large for the {} bits of {}",
+                count,
+                u64::from(bits),
+                ty
+            )
         }
         _ => {}
     }
@@ -79,13 +97,21 @@ fn overflow<'a>(c: &mut Checker<'_, 'a>, e: &'a Expr<'a>, op: BinaryOp, left: &'
         BinaryOp::Add => first + second,
         BinaryOp::Subtract => first - second,
         BinaryOp::Multiply => first * second,
+        BinaryOp::Divide if second == -1 => -first,
+        BinaryOp::ShiftLeft if first < 0 && !c.is_instance && !c.tu.since(Dialect::Cxx20) => {
+            return flag!(c, ShiftOfNegative, e, "shifting the negative {} to the left is undefined", first);
+        }
         BinaryOp::ShiftLeft if (0..bits.into()).contains(&second) && first > 0 && (first << second) >> bits != 0 => {
             return flag!(c, ShiftOverflow, e, "the result {} overflows {}", number(c.tu, first << second), e.ty);
         }
         _ => return,
     };
+    exact_result(c, e, right.pos(c).saturating_sub(1), exact);
+}
+
+fn exact_result<'a>(c: &mut Checker<'_, 'a>, e: &'a Expr<'a>, operator: Pos, exact: i128) {
     if c.tu.wrap(exact, e.ty) != exact {
-        flag!(c, IntegerOverflow, e, "the result {} overflows {}", number(c.tu, exact), e.ty);
+        flag!(c, IntegerOverflow, (e, operator), "the result {} overflows {}", number(c.tu, exact), e.ty);
     }
 }
 
@@ -99,17 +125,12 @@ fn promoted_to_double<'a>(c: &mut Checker<'_, 'a>, operand: &'a Expr<'a>) {
     }
 }
 
-/// `i++ + i`. Of a long chain, only the operands that stand side by side are compared.
+/// `i++ + i`
 fn unsequenced<'a>(c: &mut Checker<'_, 'a>, left: &'a Expr<'a>, right: &'a Expr<'a>) {
-    fn find<'a>(e: &'a Expr<'a>, is_wanted: &dyn Fn(&Expr) -> bool) -> Option<&'a Expr<'a>> {
-        let inside = || e.kind.operands().into_iter().find_map(|operand| find(operand, is_wanted));
-        if is_wanted(e) { Some(e) } else { inside() }
-    }
     let changed = |e: &Expr| match e.kind {
         ExprKind::Modify { target: &Expr { kind: ExprKind::Variable(id), .. }, .. } => Some(id),
         _ => None,
     };
-    let left = if let ExprKind::Binary(_, _, nearest) = left.kind { nearest } else { left };
     for (first, second) in [(left, right), (right, left)] {
         if let Some(change) = find(first, &|e| changed(e).is_some())
             && let Some(id) = changed(change)
@@ -120,141 +141,39 @@ fn unsequenced<'a>(c: &mut Checker<'_, 'a>, left: &'a Expr<'a>, right: &'a Expr<
     }
 }
 
-fn is_written_twice<'a>(c: &Checker<'_, 'a>, left: &'a Expr<'a>, right: &'a Expr<'a>) -> bool {
-    let (Some(first), Some(second)) = (c.syntax(c.as_written(left)), c.syntax(c.as_written(right))) else {
-        return false;
-    };
-    let words = |span: ast::Span| (span.start..span.end).map(|pos| c.tu.token(pos).text);
-    let is_spelled_out = |span: ast::Span| (span.start..span.end).all(|pos| !c.tu.is_from_macro(pos));
-    // A macro may use its argument twice.
-    words(first.span).eq(words(second.span))
-        && c.tu.loc(first.span.start) != c.tu.loc(second.span.start)
-        && is_spelled_out(ast::Span { start: first.span.start, end: second.span.end })
-        && first.span != second.span
-        && is_pure(left)
-}
-
-fn comparison<'a>(c: &mut Checker<'_, 'a>, e: &'a Expr<'a>, op: CompareOp, left: &'a Expr<'a>, right: &'a Expr<'a>) {
-    use CompareOp::*;
-    let (first, second) = (c.as_written(left), c.as_written(right));
-    if [first, second].iter().any(|it| matches!(it.kind, ExprKind::String(_))) && !c.tu.is_from_macro(e.pos) {
-        return flag!(c, ComparedWithString, e, "this compares addresses, not the characters of the string");
-    }
-    let Some((_, is_signed)) = c.tu.int_format(left.ty) else { return };
-    if let (Some(one), Some(other)) = (c.tu.enum_of(first.ty), c.tu.enum_of(second.ty))
-        && one != other
-        && [one, other].iter().all(|&id| c.tu.enums[id].name.is_some())
-        && !c.is_instance
+fn assignment<'a>(c: &mut Checker<'_, 'a>, e: &'a Expr<'a>, target: &'a Expr<'a>, value: &'a Expr<'a>) {
+    if let ExprKind::Field(_, field) = target.kind
+        && let Some(width @ 1..64) = c.tu.fields[field].bit_width
+        && let Some(number) = c.integer(value).filter(|_| !c.is_instance && target.ty.unqualified() != Type::BOOL)
+        && !(-1 << (width - 1)..1 << width).contains(&number)
     {
-        return flag!(c, DifferentEnumerations, e, "this compares values of {} and {}", first.ty, second.ty);
-    }
-    let (varying, value, against_zero) = match (c.integer(left), c.integer(right)) {
-        (Some(_), Some(_)) => return,
-        (None, Some(value)) => (first, value, [(Less, false), (GreaterEqual, true)]),
-        (Some(value), None) => (second, value, [(Greater, false), (LessEqual, true)]),
-        (None, None) if is_written_twice(c, left, right) => {
-            return flag!(c, SelfComparison, e, "this compares a value with itself");
-        }
-        (None, None) => {
-            let is_negative = |it: &&Expr| c.tu.is_integral(it.ty) && c.tu.int_format(it.ty).is_some_and(|it| it.1);
-            if let Some(signed) = [first, second].into_iter().find(is_negative).filter(|_| !is_signed) {
-                flag!(c, SignCompare, e, "this converts the signed {} to {} to compare it", signed.ty, left.ty);
-            }
-            return;
-        }
-    };
-    let Some((bits, can_be_negative)) = c.tu.int_format(varying.ty).filter(|_| c.tu.is_integral(varying.ty)) else {
-        return;
-    };
-    let is_unsigned_type = !matches!(varying.ty.unqualified(), Type::BOOL | Type::CHAR);
-    let against_zero = against_zero.into_iter().find(|it| it.0 == op).filter(|_| value == 0);
-    if let Some((_, truth)) = against_zero.filter(|_| !can_be_negative && is_unsigned_type) {
-        let truth = if truth { "true" } else { "false" };
-        flag!(
-            c,
-            UnsignedAgainstZero,
-            e,
-            "an unsigned value is never below zero, so the comparison is always {}",
-            truth
-        );
-    } else if is_signed && bits < 32 && !c.is_instance && !c.tu.is_from_macro(e.pos) {
-        let is_in_range = if varying.ty.unqualified() == Type::BOOL {
-            matches!(value, 0 | 1)
-        } else {
-            c.tu.wrap(value, varying.ty) == value
-        };
-        if !is_in_range {
-            flag!(
-                c,
-                ComparisonOutOfRange,
-                e,
-                "no {} is {}, so the comparison always has the same result",
-                varying.ty.unqualified(),
-                value
-            );
-        }
+        flag!(c, BitFieldTruncation, value, "{} does not fit in a bit-field of {} bits", number, u64::from(width));
+    } else if c.tu.is_arithmetic(target.ty) && c.is_null_macro(value) {
+        flag!(c, NullAsNumber, e, "NULL is for pointers, and this assigns it to {}", target.ty);
+    } else if c.is_written_twice(target, value) {
+        flag!(c, SelfAssignment, e, "this assigns an object to itself");
+    } else {
+        self_move(c, e, target, value);
     }
 }
 
-/// That of an `if` or a loop.
-pub(super) fn condition<'a>(c: &mut Checker<'_, 'a>, test: &'a Expr<'a>) {
-    let e = c.as_written(test);
-    if let ExprKind::Assign { value, .. } = e.kind
-        && c.syntax(e).is_some_and(|syntax| matches!(syntax.kind, ast::ExprKind::Binary(..)))
+fn self_move<'a>(c: &mut Checker<'_, 'a>, e: &'a Expr<'a>, target: &'a Expr<'a>, value: &'a Expr<'a>) {
+    if calls::moved(c, c.as_written(value)).is_some_and(|source| c.is_written_twice(target, source)) {
+        flag!(c, SelfMove, e, "this moves an object to itself");
+    }
+}
+
+fn bitwise<'a>(c: &mut Checker<'_, 'a>, e: &'a Expr<'a>, op: BinaryOp, operands: [&'a Expr<'a>; 2]) {
+    let is_decimal = |c: &Checker, it: &Expr| !c.tu.text(c.tu.token(it.pos).text).starts_with('0');
+    let is_call = |it: &Expr| matches!(it.kind, ExprKind::Call(_));
+    if op == BinaryOp::Xor
+        && let (Some(base @ (2 | 10)), Some(exponent)) = (c.literal(operands[0]), c.literal(operands[1]))
+        && operands.iter().all(|it| is_decimal(c, it))
     {
-        let is_constant = is_literal(c, c.as_written(value)) && matches!(value.kind, ExprKind::Constant(_));
-        let warning = if is_constant { Warning::AssignedConstantAsCondition } else { Warning::AssignmentAsCondition };
-        flag!(c, (warning), e, "the condition is an assignment; write '==' to compare, or add parentheses to assign");
-    }
-}
-
-/// An object that is read or written.
-pub(super) fn accessed<'a>(c: &mut Checker<'_, 'a>, object: &'a Expr<'a>) {
-    if let ExprKind::Deref(pointer) = object.kind {
-        let mut pointer = pointer;
-        while let ExprKind::Convert(_, inner) = pointer.kind {
-            pointer = inner;
-        }
-        if matches!(pointer.kind, ExprKind::Constant(Const::Null | Const::Int(0))) && !object.ty.is_volatile() {
-            flag!(c, NullDereference, object, "this goes through a null pointer");
-        }
-    }
-    if let ExprKind::Deref(&Expr { kind: ExprKind::PointerOffset { pointer, index, subtract: false, .. }, .. }) =
-        object.kind
+        flag!(c, XorAsPower, e, "'^' is no power; this is {}", base ^ exponent);
+    } else if op != BinaryOp::Xor
+        && operands.iter().all(|it| c.as_written(it).ty == Type::BOOL && find(it, &is_call).is_some())
     {
-        if c.as_written(index).ty.unqualified() == Type::CHAR && c.constant(index).is_none() {
-            flag!(c, CharSubscript, index, "this index is a 'char', which may be negative");
-        }
-        if let ExprKind::Decay(array) = pointer.kind
-            && let TypeKind::Array(_, Some(length)) = c.tu.kind(array.ty)
-            && (length > 1 || !matches!(array.kind, ExprKind::Field(..)))
-            && let Some(value) = c.integer(index).filter(|value| !(0..length.into()).contains(value))
-        {
-            flag!(
-                c,
-                IndexOutOfBounds,
-                object,
-                "the index {} is outside the array's bounds, of {} elements",
-                value,
-                length
-            );
-        }
-    }
-    if let Some(whole) = container(c.tu, object) {
-        accessed(c, whole);
-    }
-}
-
-/// For a switch without `default`.
-pub(super) fn unhandled_enumerators<'a>(c: &mut Checker<'_, 'a>, value: &'a Expr<'a>, cases: &[(i128, i128)]) {
-    let Some(id) = c.tu.enum_of(c.as_written(value).ty) else { return };
-    let is_unhandled = |&name: &Name| match enumeration::enumerator(c.tu, id, name) {
-        Some(Entity::Value(Arg::Value(_, value))) if let Const::Int(value) = c.tu.constant(value) => {
-            !cases.iter().any(|&(low, high)| (low..=high).contains(&value))
-        }
-        _ => false,
-    };
-    if let Some(name) = c.tu.enum_info[id].enumerators.iter().copied().find(is_unhandled) {
-        flag!(c, UnhandledEnumerator, value, "the switch has no case for {}, and no default", name);
+        flag!(c, BitwiseOnCalls, e, "this always evaluates both conditions; '&&' and '||' do not");
     }
 }

@@ -1,7 +1,6 @@
-//! Expressions that do not group or measure as they seem to. These checks read the text as it was parsed.
+//! Expressions that do not group as they seem to. These checks read the text as it was parsed.
 
 use super::checker::Checker;
-use super::{Declared, Written};
 use crate::prelude::*;
 use ast::ExprKind as Syntax;
 
@@ -17,17 +16,19 @@ fn is_ordering(operator: Name) -> bool {
     matches!(operator, sym::LT | sym::LE | sym::GT | sym::GE)
 }
 
-pub(super) fn check<'a>(c: &mut Checker<'_, 'a>, Written { syntax, typed, is_evaluated }: Written<'a>) {
+pub(super) fn check<'a>(c: &mut Checker<'_, 'a>, syntax: &'a ast::Expr<'a>, typed: &'a Expr<'a>) {
     match (syntax.kind, typed.kind) {
-        _ if !is_evaluated => {}
-        (Syntax::Binary(sym::SLASH, left, right), _)
-            if matches!((left.kind, right.kind), (Syntax::Sizeof(_), Syntax::Sizeof(_))) =>
-        {
-            if let (Some(whole), Some(part)) = (measured(c, left), measured(c, right))
-                && c.tu.pointee(whole.ty) == Some(part.ty)
-                && !c.tu.is_pointer(part.ty)
-            {
-                flag!(c, SizeOfPointerAsCount, left.span, "this is the size of a pointer, not of an array");
+        (
+            Syntax::Binary(
+                sym::ASSIGN,
+                _,
+                &ast::Expr { kind: Syntax::Prefix(sign @ (sym::PLUS | sym::MINUS), operand), span },
+            ),
+            _,
+        ) => {
+            let is_spaced = |pos| c.tu.token(pos).space_before;
+            if is_spaced(span.start - 1) && !is_spaced(span.start) && is_spaced(operand.span.start) {
+                flag!(c, ReversedAssignment, span.start - 1, "this assigns; did you mean '{}='?", c.tu.text(sign));
             }
         }
         (Syntax::Binary(outer, left, right), ExprKind::Binary(..) | ExprKind::Compare(..) | ExprKind::Or(..)) => {
@@ -40,15 +41,6 @@ pub(super) fn check<'a>(c: &mut Checker<'_, 'a>, Written { syntax, typed, is_eva
                 && c.as_written(last).ty.unqualified() == Type::BOOL =>
         {
             flag!(c, Precedence, condition.span, "{} binds more tightly than '?:'; add parentheses", operator)
-        }
-        (Syntax::Sizeof(ast::ArgumentKind::Expr(_) | ast::ArgumentKind::Path(_)), _) => array_parameter(c, syntax),
-        (Syntax::Character, _) if typed.ty == Type::INT => {
-            flag!(
-                c,
-                SeveralCharacters,
-                syntax.span,
-                "this literal has several characters, so it is an 'int'; a string has \"\""
-            )
         }
         _ => {}
     }
@@ -83,47 +75,5 @@ fn operands<'a>(c: &mut Checker<'_, 'a>, outer: Name, [left, right]: [&'a ast::E
             _ => continue,
         };
         flag!(c, (warning), span, "{} binds more tightly than {}; add parentheses", inner, outer);
-    }
-}
-
-/// The operand, if the expression is `sizeof` of one.
-pub(super) fn measured<'a>(c: &Checker<'_, 'a>, size: &ast::Expr<'a>) -> Option<&'a Expr<'a>> {
-    let Syntax::Sizeof(operand) = size.kind else { return None };
-    match operand {
-        ast::ArgumentKind::Expr(operand) => c.typed(operand).map(|typed| match typed.kind {
-            ExprKind::Convert(Conversion::Identity, inner) => inner,
-            _ => typed,
-        }),
-        ast::ArgumentKind::Path(path) => {
-            let name = path.identifier()?;
-            let earlier =
-                c.record.variables.iter().filter(|it| it.name < path.last.pos && c.tu.token(it.name).text == name);
-            let [&Declared { id, .. }] = earlier.collect::<SmallVec<[_; 1]>>()[..] else { return None };
-            Some(c.tu.variable_expr(id, path.last.pos))
-        }
-        ast::ArgumentKind::Type(_) => None,
-    }
-}
-
-fn array_parameter<'a>(c: &mut Checker<'_, 'a>, size: &'a ast::Expr<'a>) {
-    let is_array = |&&id: &&VariableId| {
-        let span = c.tu.variable_info[id].type_span.filter(|_| c.tu.is_pointer(c.tu.variables[id].ty));
-        let follows_name = |pos: Pos| Some(c.tu.token(pos - 1).text) == c.tu.variables[id].name;
-        span.is_some_and(|span| {
-            (span.start..span.end).any(|pos| c.tu.token(pos).text == sym::L_BRACKET && follows_name(pos))
-        })
-    };
-    let arrays: SmallVec<[VariableId; 2]> = c.body.parameters.iter().filter(is_array).copied().collect();
-    if !arrays.is_empty()
-        && let Some(&Expr { kind: ExprKind::Variable(id), .. }) = measured(c, size)
-        && arrays.contains(&id)
-    {
-        flag!(
-            c,
-            SizeOfArrayParameter,
-            size.span,
-            "the parameter {} is a pointer, so this is not the size of an array",
-            id
-        );
     }
 }

@@ -1,11 +1,10 @@
-//! Variables, parameters, labels and functions that nothing uses.
+//! Variables, parameters, labels and captures that nothing uses.
 
 use super::Declared;
 use super::checker::{Checker, is_pure};
 use super::flow::{Usage, Use};
 use crate::prelude::*;
 use crate::template::dependence;
-use base::{HashMap, HashSet};
 use cxx::{Storage, VariableFlags};
 
 pub(super) fn is_excused<'t>(tu: &Tu, attributes: impl IntoIterator<Item = &'t ast::Attribute>) -> bool {
@@ -13,8 +12,8 @@ pub(super) fn is_excused<'t>(tu: &Tu, attributes: impl IntoIterator<Item = &'t a
 }
 
 pub(super) fn variables(c: &mut Checker, usage: &Usage) {
-    for Declared { id, name: pos, specifiers, scope } in c.record.variables.clone() {
-        let Some(local) = usage.locals.get(&id).filter(|it| it.reads + it.updates == 0 && !it.escapes) else {
+    for Declared { id, name: pos, specifiers, scope, is_element } in c.record.variables.clone() {
+        let Some(local) = usage.locals.get(&id).filter(|it| it.reads == 0 && !it.escapes) else {
             continue;
         };
         if may_be_named_unseen(c, usage, id, pos) {
@@ -25,15 +24,18 @@ pub(super) fn variables(c: &mut Checker, usage: &Usage) {
         let is_plain = value.is_some() || initializer.is_none_or(only_gives_values);
         // nvcc knows that another instance may construct an object here.
         let is_nvccs = is_plain
+            && !is_element
+            && local.updates == 0
             && !dependence::was_dependent(c.tu, scope, specifiers)
             && !(storage == Storage::Shared && c.tu.is_class(element));
-        match (flags.contains(VariableFlags::PARAMETER), local.writes > 0) {
+        match (flags.contains(VariableFlags::PARAMETER), local.writes + local.updates > 0) {
             (true, false) => flag!(c, UnusedParameter, pos, "the parameter {} is never used", id),
             _ if element.is_volatile() || exists_for_its_effects(c.tu, element) => {}
             (true, true) if c.tu.is_scalar(ty) && is_nvccs => {
                 flag!(c, UnreadParameter, pos, "the parameter {} is set, but never used", id)
             }
             (true, true) => {}
+            (false, true) if local.updates > 0 && (!c.tu.is_scalar(ty) || storage == Storage::Shared) => {}
             (false, _) if c.tu.is_class(element) && !is_plain && storage != Storage::Shared => {}
             // Before fold expressions, this was the way to evaluate each element of a pack.
             (false, false) if c.tu.is_array(ty) && !is_plain => {}
@@ -43,6 +45,7 @@ pub(super) fn variables(c: &mut Checker, usage: &Usage) {
             (false, false) => flag!(c, OtherUnusedVariable, pos, "{} is never used", id),
         }
     }
+    c.record.bindings.clone().into_iter().for_each(|names| bindings(c, names));
     for &(label, pos) in usage.labels.iter().filter(|(label, _)| !usage.gotos.contains(label)) {
         let is_named = (c.open..c.close).any(|at| at != pos && c.tu.token(at).text == c.tu.token(pos).text);
         if !is_named && c.tu.token(pos + 2).text != sym::ATTRIBUTE && c.tu.token(pos - 1).text != sym::R_BRACKET {
@@ -58,14 +61,15 @@ fn may_be_named_unseen(c: &Checker, usage: &Usage, id: VariableId, declared: Pos
     (declared + 1..c.close).chain(in_pragmas).filter(|&pos| c.tu.token(pos).text == name).any(|pos| {
         match usage.mentions.get(&pos) {
             Some(&(other, how)) => {
-                c.tu.variables[other].pos == c.tu.variables[id].pos && (how != Use::Write || other != id)
+                c.tu.variables[other].pos == c.tu.variables[id].pos
+                    && (!matches!(how, Use::Write | Use::Update) || other != id)
             }
             None => !matches!(c.tu.token(pos - 1).text, sym::DOT | sym::ARROW | sym::COLON_COLON),
         }
     })
 }
 
-fn only_gives_values(initializer: &Expr) -> bool {
+pub(super) fn only_gives_values(initializer: &Expr) -> bool {
     match initializer.kind {
         ExprKind::Uninitialized | ExprKind::Zero => true,
         ExprKind::Aggregate(parts) => parts.iter().copied().all(only_gives_values),
@@ -81,30 +85,25 @@ fn exists_for_its_effects(tu: &Tu, ty: Type) -> bool {
     })
 }
 
-/// The source file's own `static` device functions and kernels, whose names occur nowhere else.
-pub(super) fn functions(tu: &mut Tu) {
-    let (outline, main_file) = (tu.outline, tu.loc(tu.tokens.end).file);
-    let mut defined = HashMap::default();
-    for (id, item) in outline.items.iter().filter(|(_, item)| tu.loc(item.head).file == main_file) {
-        let others = ItemFlags::TEMPLATE | ItemFlags::INLINE | ItemFlags::CONSTEXPR | ItemFlags::HOST;
-        if let [entry] = outline.items.entries_of(id)
-            && item.flags & (ItemFlags::STATIC | others) == ItemFlags::STATIC
-            && item.flags.intersects(ItemFlags::DEVICE | ItemFlags::GLOBAL)
-            && item.body.is_some()
-            && tu.token(entry.pos).text == entry.name
-        {
-            defined.insert(entry.name, (entry.pos, item.span));
-        }
+fn bindings(c: &mut Checker, names: &[(Name, Pos)]) {
+    let Some((&(first, pos), &(_, last))) = names.first().zip(names.last()) else { return };
+    if !(last + 1..c.close).any(|at| names.iter().any(|&(name, _)| name == c.tu.token(at).text)) {
+        let is_in_loop = c.tu.token(last + 2).text == sym::COLON;
+        let warning = if c.is_instance || is_in_loop { Warning::OtherUnusedVariable } else { Warning::UnusedVariable };
+        flag!(c, (warning), pos, "neither {} nor the other names of the binding are used", first);
     }
-    let Some(first) = defined.values().map(|&(pos, _)| pos).min() else { return };
-    let is_use = |&pos: &Pos| defined.get(&tu.token(pos).text).is_some_and(|&(own, _)| own != pos);
-    let used: HashSet<Name> = (first..tu.tokens.end).filter(is_use).map(|pos| tu.token(pos).text).collect();
-    for (name, (pos, span)) in defined.into_iter().filter(|(name, _)| !used.contains(name)) {
-        // A template before it may call it, or a function after an earlier declaration.
-        let is_named_before = (0..first).any(|pos| tu.token(pos).text == name);
-        let Ok(declaration) = crate::survey::declaration(tu, span.start) else { continue };
-        if !is_named_before && !is_excused(tu, Site::new(ScopeId::GLOBAL, declaration, 0).attributes()) {
-            warning!(Warning::UnusedFunction, tu, pos, "the function {} is never used", name);
+}
+
+pub(super) fn captures(c: &mut Checker, lambda: &ast::Lambda, closure: Type) {
+    let fields = c.tu.class_of(closure).filter(|_| !c.is_instance).map_or(&[][..], |class| c.tu.classes[class].fields);
+    for capture in lambda.captures.iter().filter(|it| it.initializer.is_none() && it.name != sym::THIS) {
+        let is_inert = |&id: &FieldId| {
+            c.tu.fields[id].name == Some(capture.name) && !c.tu.is_class(c.tu.innermost_element(c.tu.fields[id].ty))
+        };
+        if fields.iter().any(is_inert)
+            && !(lambda.body..lambda.span.end).any(|pos| c.tu.token(pos).text == capture.name)
+        {
+            flag!(c, UnusedCapture, capture.pos, "the lambda never uses its capture {}", capture.name);
         }
     }
 }

@@ -163,7 +163,8 @@ impl Preprocessor<'_> {
             Definition::Analysed(_, body) => Rc::clone(body),
             &Definition::Written(written) => {
                 let mut body = macros::analyse(written, &self.words)?;
-                let is_systems = self.session.sources.file(written[0].loc.file).origin.is_system();
+                let is_systems = self.session.sources.file(written[0].loc.file).origin.is_system()
+                    || self.output.has_become_system(written[0].loc);
                 body.parts
                     .iter_mut()
                     .for_each(|part| part.flags |= if is_systems { FROM_SYSTEM_MACRO } else { FROM_MACRO });

@@ -189,6 +189,11 @@ impl Output {
         self.result.file_changes.push(FileChange { before, pragmas_before, kind, loc, is_system });
     }
 
+    /// Whether a pragma has made a system header of the file by that place.
+    pub fn has_become_system(&self, loc: Loc) -> bool {
+        self.result.file_changes.iter().any(|it| it.loc.file == loc.file && it.is_system && it.loc.offset <= loc.offset)
+    }
+
     pub fn mark(&self) -> Mark {
         let Preprocessed { tokens, file_changes, .. } = &self.result;
         Mark {
@@ -257,6 +262,10 @@ impl Output {
 
     pub fn finish(mut self, session: &Session, end: Loc) -> Fallible<Preprocessed> {
         let unit = &mut self.result.tokens;
+        let is_users = |change: &&FileChange| !session.sources.file(change.loc.file).origin.is_system();
+        for change in self.result.file_changes.iter().filter(|change| change.is_system).filter(is_users) {
+            unit.system_parts.entry(change.loc.file).or_insert(change.loc.offset);
+        }
         unit.end = unit.tokens.len() as Pos;
         unit.tokens.push(end_token(end));
         unit.tokens.append(&mut self.pragma_words);

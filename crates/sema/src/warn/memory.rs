@@ -1,0 +1,167 @@
+//! Addresses outside their object, and memory that is filled or freed in the wrong way.
+
+use super::checker::{Checker, complete_object, container};
+use super::flow::Usage;
+use crate::prelude::*;
+use cxx::Storage;
+use cxx::builtins::{Builtin, Text};
+
+pub(super) fn check<'a>(c: &mut Checker<'_, 'a>, e: &'a Expr<'a>, usage: &Usage) {
+    match e.kind {
+        ExprKind::PointerOffset { pointer, index, subtract, .. } if c.syntax(e).is_some() => {
+            offset(c, e, pointer, index, subtract)
+        }
+        ExprKind::AddressOf(element) if let Some((index, length)) = constant_index(c, element) => {
+            if !(0..=length.into()).contains(&index) {
+                out_of_bounds(c, element, index, length);
+            }
+        }
+        ExprKind::Delete(delete) => deletion(c, e, delete, usage),
+        _ => {}
+    }
+}
+
+/// Unless it is a member that may stand for an array of any length.
+fn length_of_array(tu: &Tu, pointer: &Expr) -> Option<u64> {
+    let ExprKind::Decay(array) = pointer.kind else { return None };
+    let TypeKind::Array(_, length) = tu.kind(array.ty) else { return None };
+    length.filter(|&length| length > u64::from(matches!(array.kind, ExprKind::Field(..))))
+}
+
+/// With the array's length.
+fn constant_index<'a>(c: &mut Checker<'_, 'a>, element: &'a Expr<'a>) -> Option<(i128, u64)> {
+    let ExprKind::Deref(sum) = element.kind else { return None };
+    let ExprKind::PointerOffset { pointer, index, subtract: false, .. } = sum.kind else { return None };
+    let length = length_of_array(c.tu, pointer)?;
+    Some((c.integer(index)?, length))
+}
+
+fn out_of_bounds<'a>(c: &mut Checker<'_, 'a>, element: &'a Expr<'a>, index: i128, length: u64) {
+    flag!(c, IndexOutOfBounds, element, "the index {} is outside the array's bounds, of {} elements", index, length);
+}
+
+fn offset<'a>(c: &mut Checker<'_, 'a>, e: &'a Expr<'a>, pointer: &'a Expr<'a>, index: &'a Expr<'a>, subtract: bool) {
+    if c.tu.pointee(pointer.ty).is_some_and(Type::is_void) {
+        return flag!(c, VoidArithmetic, e, "arithmetic on {} counts in bytes, which C++ does not define", pointer.ty);
+    }
+    let Some(length) = length_of_array(c.tu, pointer) else { return };
+    match c.integer(index).map(|index| if subtract { -index } else { index }) {
+        Some(index) if !(0..=length.into()).contains(&index) => {
+            flag!(c, PointerOutsideArray, e, "the offset {} leads outside the array, of {} elements", index, length)
+        }
+        None if !subtract && matches!(c.as_written(pointer).kind, ExprKind::String(_)) => {
+            flag!(c, StringPlusInteger, e, "adding a number to a string appends nothing; it moves the pointer")
+        }
+        _ => {}
+    }
+}
+
+/// An object that is read or written.
+pub(super) fn accessed<'a>(c: &mut Checker<'_, 'a>, object: &'a Expr<'a>) {
+    if let ExprKind::Deref(mut pointer) = object.kind {
+        if let ExprKind::PointerOffset { index, .. } = pointer.kind
+            && c.as_written(index).ty.unqualified() == Type::CHAR
+            && c.constant(index).is_none()
+        {
+            flag!(c, CharSubscript, index, "this index is a 'char', which may be negative");
+        }
+        let is_written = c.syntax(pointer).is_some();
+        match (constant_index(c, object), pointer.kind) {
+            (Some((index, length)), _)
+                if !(0..length.into()).contains(&index) && (!is_written || index == length.into()) =>
+            {
+                out_of_bounds(c, object, index, length)
+            }
+            (_, ExprKind::PointerOffset { pointer: start, index, subtract, .. }) if is_written => {
+                offset(c, pointer, start, index, subtract)
+            }
+            _ => {}
+        }
+        while let ExprKind::Convert(_, inner) = pointer.kind {
+            pointer = inner;
+        }
+        if matches!(pointer.kind, ExprKind::Constant(Const::Null | Const::Int(0))) && !object.ty.is_volatile() {
+            flag!(c, NullDereference, object, "this goes through a null pointer");
+        }
+    }
+    if let Some(whole) = container(c.tu, object) {
+        accessed(c, whole);
+    }
+}
+
+fn deletion<'a>(c: &mut Checker<'_, 'a>, e: &'a Expr<'a>, delete: &cxx::Delete<'a>, usage: &Usage) {
+    let Some(ty) = c.tu.pointee(delete.pointer.ty) else { return };
+    let class = c.tu.class_of(ty);
+    let is_open = |class: &cxx::Class| !class.is_final && class.layout.as_ref().is_some_and(|it| it.is_dynamic);
+    if ty.is_void() {
+        flag!(c, DeleteOfVoid, e, "deleting a {} runs no destructor", delete.pointer.ty);
+    } else if !delete.is_virtual && !delete.is_array && class.is_some_and(|id| is_open(&c.tu.classes[id])) {
+        flag!(
+            c,
+            DeleteWithoutVirtual,
+            e,
+            "{} has virtual functions, but this 'delete' runs only its own destructor",
+            ty
+        );
+    }
+    if let ExprKind::Variable(id) = c.as_written(delete.pointer).kind
+        && usage.locals.get(&id).is_some_and(|local| local.writes == 0 && !local.escapes)
+        && let Some(&Expr { kind: ExprKind::New(new), .. }) = c.tu.variables[id].initializer
+        && new.count.is_some() != delete.is_array
+    {
+        let (made, freed) = if delete.is_array { ("new", "delete") } else { ("new[]", "delete[]") };
+        flag!(c, MismatchedDelete, e, "{} comes from '{}', so it needs '{}'", id, made, freed);
+    }
+}
+
+/// A call of `memset`, `memcpy` or their kin.
+pub(super) fn call<'a>(c: &mut Checker<'_, 'a>, builtin: Builtin, arguments: &[&'a Expr<'a>]) {
+    let (Builtin::Text(text @ (Text::Fill | Text::Copy { is_wide: false, .. })), &[to, second, size]) =
+        (builtin, arguments)
+    else {
+        return;
+    };
+    let measured = c.syntax(c.as_written(size)).and_then(|syntax| super::sizes::measured(c, syntax));
+    let is_sizeof =
+        |it| c.syntax(c.as_written(it)).is_some_and(|syntax| matches!(syntax.kind, ast::ExprKind::Sizeof(_)));
+    if text == Text::Fill && (is_sizeof(second) || c.is_zero(size) && !c.is_zero(second)) {
+        return flag!(c, TransposedFill, second, "'memset' takes the value first, and then the size");
+    }
+    for pointer in [to, second] {
+        if let Some(&Expr { kind: ExprKind::Variable(id), ty, .. }) = measured
+            && matches!(c.as_written(pointer).kind, ExprKind::Variable(other) if other == id)
+            && c.tu.is_pointer(ty)
+        {
+            return flag!(
+                c,
+                SizeOfPointerAsLength,
+                size,
+                "this is the size of the pointer {}, not of what it points to",
+                id
+            );
+        }
+        let (written, asked) = (c.as_written(pointer), c.integer(size));
+        let object = if let ExprKind::AddressOf(object) = written.kind { object } else { written };
+        if let ExprKind::Variable(id) = object.kind
+            && (c.tu.is_array(object.ty) || !std::ptr::eq(object, written))
+            && is_sized_object(c.tu, id)
+            && asked.is_some_and(|asked| asked > c.tu.size_of(object.ty).into())
+            && !c.is_instance
+        {
+            return flag!(c, OverflowingCopy, size, "{} has only {} bytes", id, c.tu.size_of(object.ty));
+        }
+    }
+}
+
+fn is_sized_object(tu: &Tu, id: VariableId) -> bool {
+    let cxx::Variable { ty, flags, .. } = tu.variables[id];
+    let is_laid_out = |ty| tu.class_of(ty).map_or(tu.is_scalar(ty), |class| tu.classes[class].layout.is_some());
+    !flags.contains(cxx::VariableFlags::UNDEFINED) && is_laid_out(tu.innermost_element(ty))
+}
+
+/// The function's own variable that the glvalue is, or is a part of.
+pub(super) fn own_variable<'a>(c: &Checker<'_, 'a>, object: &'a Expr<'a>) -> Option<VariableId> {
+    let ExprKind::Variable(id) = complete_object(c.tu, object).kind else { return None };
+    let cxx::Variable { storage, parent, ty, .. } = c.tu.variables[id];
+    (storage == Storage::Automatic && parent == Parent::Function(c.function) && !c.tu.is_reference(ty)).then_some(id)
+}
