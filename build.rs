@@ -33,9 +33,16 @@ fn build_package(out: &Path, package: &str, profile: &str, subcommand: &[&str]) 
 
 /// The emulator is always optimised.
 fn build_stand_in(out: &Path) -> PathBuf {
-    for input in
-        ["crates/base", "crates/system", "crates/target", "crates/ptx", "crates/emu", "crates/cudart", "Cargo.toml"]
-    {
+    for input in [
+        "crates/base",
+        "crates/system",
+        "crates/target",
+        "crates/ptx",
+        "crates/emu",
+        "crates/device",
+        "crates/cudart",
+        "Cargo.toml",
+    ] {
         println!("cargo::rerun-if-changed={input}");
     }
     build_package(out, "warpcc-cudart", "stand-in", &["build"]).join(match &*variable("CARGO_CFG_TARGET_OS") {
@@ -61,19 +68,24 @@ fn carry_nvrtc(out: &Path) {
     }
 }
 
-fn build_versioned_library(out: &Path, release: u32, name: &str) {
+/// It depends on the stand-in, so that `dlsym` finds the other calls through it.
+fn build_versioned_library(out: &Path, stand_in: &Path, release: u32, name: &str) {
+    let changed = fs::read_to_string("crates/cudart/src/changed.rs").expect("the sources are readable");
+    let calls: Vec<_> =
+        changed.split_whitespace().filter(|word| word.contains("cuda")).map(|it| format!("CALL({it})")).collect();
     let script = out.join(format!("{release}.map"));
     fs::write(&script, format!("{name} {{ global: cuda*; __cuda*; local: *; }};"))
         .expect("the build folder is writable");
     let mut cc = Command::new(env::var_os("RUSTC_LINKER").unwrap_or_else(|| "cc".into()));
     cc.args(["-shared", "-fPIC", "-O2", "-s", "crates/cudart/versions.c", &format!("-DRELEASE={release}")]);
+    cc.arg(format!("-DCALLS={}", calls.join(" "))).arg(stand_in);
     cc.args(["-Xlinker", "-soname", "-Xlinker", name, "-Xlinker", "--version-script", "-Xlinker"]).arg(script);
     run(cc.arg("-o").arg(out.join(name)));
 }
 
 fn main() {
     let out = PathBuf::from(variable("OUT_DIR"));
-    println!("cargo::rerun-if-changed=crates/cudart/versions.c");
+    println!("cargo::rerun-if-changed=crates/cudart/versions.c\ncargo::rerun-if-changed=crates/cudart/src/changed.rs");
     let stand_in = prebuilt("WARPCC_PREBUILT_CUDART").unwrap_or_else(|| build_stand_in(&out));
     println!("cargo::rustc-env=WARPCC_STAND_IN={}", stand_in.display());
     carry_nvrtc(&out);
@@ -81,6 +93,6 @@ fn main() {
         return;
     }
     for (release, name) in [(11, "libcudart.so.11.0"), (12, "libcudart.so.12"), (13, "libcudart.so.13")] {
-        build_versioned_library(&out, release, name);
+        build_versioned_library(&out, &stand_in, release, name);
     }
 }

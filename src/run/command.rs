@@ -15,13 +15,17 @@ Usage:
   warpcc run [OPTIONS] SOURCE... [COMPILER FLAGS] [-- ARGS]   build a program and run it
   warpcc run [OPTIONS] PROGRAM [ARGS]                         run a program that is built
 
-It runs on the GPU if there is one, and otherwise on the CPU. There a PROGRAM has to carry PTX and be linked with
--cudart shared.
+It runs on the GPU if there is one, and otherwise on the CPU. There a PROGRAM has to carry PTX, and
+keep its symbols unless it is linked with -cudart shared. It may be a script, or Python.
 
 Options:
   --cpu         run on the CPU, with checks of memory, races and barriers
   --gpu         run on the GPU
   --no-checks   run faster on the CPU
+  --leaks       also report memory that is never freed
+  --silence CHECK[:PLACE]
+                leave out the reports of a check, everywhere or in a file, file:line or kernel; may be repeated
+  --devices N   give the CPU run N devices
   --nvrtc[=12|13]
                 put warpcc in the place of NVRTC, in the program and in all that it starts
 ";
@@ -34,11 +38,12 @@ pub fn command(arguments: &[OsString]) -> Result<ExitCode, Failed> {
 
 fn status_of(arguments: &[OsString]) -> Result<i32, Failed> {
     let report = Reporter::new();
-    let mut options = run::Options { device: Device::Auto, checks: true, nvrtc: None };
-    let first = arguments.iter().position(|word| !read_option(word, &mut options)).unwrap_or(arguments.len());
+    let mut options = run::Options { checks: true, ..Default::default() };
+    let mut words = arguments;
+    while read_option(&mut words, &mut options) {}
     let execute =
         |program: &Path, arguments, options| run::execute(program, arguments, options).map_err(|why| report.error(why));
-    match &arguments[first..] {
+    match words {
         [] => Err(report.error(format!("name a source file or a program\n{USAGE}"))),
         [word, ..] if word == "--help" || word == "-h" => crate::print(USAGE).map(|()| 0),
         [program, rest @ ..] if is_program(program) => {
@@ -46,8 +51,13 @@ fn status_of(arguments: &[OsString]) -> Result<i32, Failed> {
         }
         rest => {
             let mut halves = rest.splitn(2, |word| word == "--");
-            let (flags, program_arguments) = (halves.next().unwrap_or_default(), halves.next().unwrap_or_default());
-            let flags: Vec<_> = flags.iter().filter(|word| !read_option(word, &mut options)).cloned().collect();
+            let (mut words, program_arguments) = (halves.next().unwrap_or_default(), halves.next().unwrap_or_default());
+            let mut flags = Vec::new();
+            while !words.is_empty() {
+                if !read_option(&mut words, &mut options) {
+                    flags.extend(words.split_off_first().cloned());
+                }
+            }
             let folder = Temporary::folder_in(&std::env::temp_dir());
             let folder = folder.map_err(|error| report.error(format!("cannot make a temporary folder: {error}")))?;
             options.device = options.device.resolve();
@@ -57,15 +67,23 @@ fn status_of(arguments: &[OsString]) -> Result<i32, Failed> {
     }
 }
 
-fn read_option(word: &OsString, options: &mut run::Options) -> bool {
-    match word.to_str() {
-        Some("--cpu") => options.device = Device::Cpu,
-        Some("--gpu") => options.device = Device::Gpu,
-        Some("--no-checks") => options.checks = false,
-        Some("--nvrtc") => options.nvrtc = Some(None),
-        Some(word) if let Some(release) = word.strip_prefix("--nvrtc=") => options.nvrtc = Some(Some(release.into())),
+/// Takes one of this command's own options from the start of some words.
+fn read_option(words: &mut &[OsString], options: &mut run::Options) -> bool {
+    let Some(word) = words.first().and_then(|word| word.to_str()) else { return false };
+    let (name, attached) = word.split_once('=').map_or((word, None), |(name, value)| (name, Some(value.to_owned())));
+    let takes_next = attached.is_none() && matches!(name, "--silence" | "--devices");
+    let value = if takes_next { words.get(1).map(|next| next.to_string_lossy().into_owned()) } else { attached };
+    match (name, value) {
+        ("--cpu", None) => options.device = Device::Cpu,
+        ("--gpu", None) => options.device = Device::Gpu,
+        ("--no-checks", None) => options.checks = false,
+        ("--leaks", None) => options.reports_leaks = true,
+        ("--silence", Some(rule)) => options.silenced.push(rule),
+        ("--devices", Some(count)) => options.devices = Some(count),
+        ("--nvrtc", release) => options.nvrtc = Some(release),
         _ => return false,
     }
+    *words = &words[1 + usize::from(takes_next)..];
     true
 }
 
@@ -90,7 +108,14 @@ fn build(flags: &[OsString], device: Device, folder: &Path, report: &Reporter) -
     if gpus.arch.is_none() && gpus.gencode.is_empty() && gpus.offload.is_empty() {
         gpus.arch = Some(if device == Device::Cpu { "sm_90" } else { "native" }.to_owned());
     }
+    let mut stand_in = super::Preloaded::default();
     if device == Device::Cpu {
+        if options.inputs.contains(&cli::Input::Library("cuda".into())) {
+            stand_in.add_stand_in().map_err(|why| report.error(format!("cannot set up the CPU run: {why}")))?;
+            options.library_dirs.extend(stand_in.driver_folder().map(Path::to_owned));
+        }
+        // Reports name lines of the host's code too.
+        options.debug = true;
         options.runtime = Some(Runtime::Shared);
         options.is_for_cpu = true;
         options.device_debug = options.device_debug.max(DebugInfo::Lines);

@@ -6,10 +6,9 @@ use std::process::{Command, Stdio};
 
 use object::{BinaryFormat, Object, ObjectSection, ObjectSymbol, ReadCache};
 
-/// NVIDIA's libraries that hold only machine code, or talk to the driver themselves.
+/// NVIDIA's libraries that hold only machine code, or use the driver's private interfaces.
 const CLOSED_LIBRARIES: &[(&str, &str)] = &[
     ("libcublas", "cuBLAS"),
-    ("libcuda.so", "the CUDA driver API"),
     ("libcudnn", "cuDNN"),
     ("libcufft", "cuFFT"),
     ("libcurand", "cuRAND's host API"),
@@ -34,7 +33,9 @@ pub fn check_runs_on_cpu(program: &Path) -> Result<(), String> {
         |wanted: &str| file.dynamic_symbols().any(|symbol| symbol.is_undefined() && symbol.name() == Ok(wanted));
     let has_own_runtime =
         file.symbols().any(|symbol| symbol.is_definition() && symbol.name() == Ok("__cudaRegisterFatBinary"));
-    if has_own_runtime || (has_section(".nvFatBinSegment") && !imports("__cudaRegisterFatBinary")) {
+    // The stand-in takes over a static runtime by its symbols.
+    let is_taken_over = has_own_runtime && cfg!(target_os = "linux") && has_section(".interp");
+    if !is_taken_over && (has_own_runtime || (has_section(".nvFatBinSegment") && !imports("__cudaRegisterFatBinary"))) {
         return Err(has_own_runtime_message(program));
     }
     if !has_section(".interp") {
@@ -51,8 +52,7 @@ fn check_windows_program<'a>(program: &Path, file: &impl Object<'a>) -> Result<(
     let mut has_runtime = false;
     for import in file.imports().into_iter().flatten().flatten() {
         let library = String::from_utf8_lossy(import.library()).to_lowercase();
-        let on_linux = if library == "nvcuda.dll" { "libcuda.so".to_owned() } else { format!("lib{library}") };
-        check_library(program, &library, &on_linux)?;
+        check_library(program, &library, &format!("lib{library}"))?;
         has_runtime |= library.starts_with("cudart64_");
         let beside = program.with_file_name(&library);
         if library.starts_with("cudart64_") && std::fs::read(&beside).is_ok_and(|it| it != super::stand_in::BYTES) {
@@ -69,8 +69,8 @@ fn check_windows_program<'a>(program: &Path, file: &impl Object<'a>) -> Result<(
 
 fn has_own_runtime_message(program: &Path) -> String {
     format!(
-        "{} has the static CUDA runtime linked in, which the CPU run cannot replace; link it with `-cudart shared` (in \
-         CMake, set CMAKE_CUDA_RUNTIME_LIBRARY to Shared)",
+        "{} has the static CUDA runtime linked in, which the CPU run can replace only on Linux and by its symbols; link it \
+         with `-cudart shared` (in CMake, set CMAKE_CUDA_RUNTIME_LIBRARY to Shared)",
         program.display()
     )
 }

@@ -1,4 +1,4 @@
-//! Runs a CUDA program on a GPU, or on the CPU behind the stand-in for the CUDA runtime.
+//! Runs a CUDA program on a GPU, or on the CPU behind the stand-in for the CUDA runtime and driver.
 
 mod command;
 mod inspect;
@@ -37,12 +37,31 @@ impl Device {
     }
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Options {
     pub device: Device,
     pub checks: bool,
+    pub reports_leaks: bool,
+    pub devices: Option<String>,
+    /// Rules for reports that the user knows.
+    pub silenced: Vec<String>,
     /// Whether to replace NVRTC, and of which release of CUDA if the user has named one.
     pub nvrtc: Option<Option<String>>,
+}
+
+impl Options {
+    /// What the options leave open stays as the environment has it.
+    fn tell_stand_in(&self, command: &mut Command) -> Result<(), String> {
+        if self.devices.as_ref().is_some_and(|count| !count.parse().is_ok_and(|count| (1..=32).contains(&count))) {
+            return Err("--devices takes a number from 1 to 32".to_owned());
+        }
+        let rules: Vec<_> = std::env::var("WARPCC_SILENCE").into_iter().chain(self.silenced.iter().cloned()).collect();
+        command.env_remove("WARPCC_NO_CHECKS").envs((!self.checks).then_some(("WARPCC_NO_CHECKS", "1")));
+        command.envs(self.reports_leaks.then_some(("WARPCC_LEAKS", "1")));
+        command.envs(self.devices.as_ref().map(|count| ("WARPCC_DEVICES", count)));
+        command.envs((!rules.is_empty()).then(|| ("WARPCC_SILENCE", rules.join(","))));
+        Ok(())
+    }
 }
 
 /// Returns the program's own status, or 128 plus the signal that ended it.
@@ -61,11 +80,7 @@ pub fn execute(program: &Path, arguments: &[OsString], options: Options) -> Resu
     match if is_left_alone { Device::Auto } else { options.device.resolve() } {
         Device::Cpu => {
             inspect::check_runs_on_cpu(&program)?;
-            if options.checks {
-                command.env_remove("WARPCC_NO_CHECKS")
-            } else {
-                command.env("WARPCC_NO_CHECKS", "1")
-            };
+            options.tell_stand_in(&mut command)?;
             preloaded.add_stand_in().map_err(|why| format!("cannot set up the CPU run: {why}"))?
         }
         Device::Gpu if crate::gpus::visible().is_empty() => {

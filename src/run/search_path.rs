@@ -14,6 +14,10 @@ impl Preloaded {
         super::stand_in::place().map(|folder| self.folders.extend(folder))
     }
 
+    pub fn driver_folder(&self) -> Option<&Path> {
+        None
+    }
+
     pub fn add_nvrtc(&mut self, _: &mut Command, library: &Path) -> io::Result<()> {
         self.folders.extend(library.parent().map(Path::to_owned));
         Ok(())

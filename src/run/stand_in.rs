@@ -23,7 +23,11 @@ pub fn linked_path(release: u32) -> io::Result<PathBuf> {
 pub fn place() -> io::Result<Option<PathBuf>> {
     if cfg!(windows) {
         let folder = cache()?.join(store::digest([BYTES]));
-        crate::carried::place(&folder.join("cudart64_13.dll"), BYTES, &["cudart64_12.dll", "cudart64_110.dll"])?;
+        crate::carried::place(
+            &folder.join("cudart64_13.dll"),
+            BYTES,
+            &["cudart64_12.dll", "cudart64_110.dll", "nvcuda.dll"],
+        )?;
         return Ok(Some(folder));
     }
     (11..=13).try_for_each(|release| crate::carried::place(&linked_path(release)?, BYTES, &[])).map(|()| None)

@@ -9,7 +9,12 @@ pub fn tests() -> Vec<Test> {
         a_report_names_place_thread_and_allocation,
         a_race_names_both_lines,
         without_checks_a_fault_is_only_the_gpus_error,
-        a_static_runtime_is_refused,
+        a_static_runtime_is_taken_over_by_its_symbols,
+        a_library_with_a_static_runtime_is_taken_over_when_loaded,
+        a_program_links_with_the_driver,
+        devices_reach_each_other_only_as_peers,
+        leaks_are_reported_on_request,
+        a_race_with_the_host_names_both_lines_and_can_be_silenced,
         machine_code_alone_is_refused,
         a_closed_library_is_refused,
         a_missing_call_is_named,
@@ -73,8 +78,75 @@ fn without_checks_a_fault_is_only_the_gpus_error() -> Outcome {
     fault_case("misaligned_vector_load", &["--no-checks"]).says("cudaErrorMisalignedAddress").map(drop)
 }
 
-fn a_static_runtime_is_refused() -> Outcome {
-    built(GREETING, "-arch=sm_90 -cudart static")?.launch("app", &[]).fails_cleanly()?.says("-cudart shared").map(drop)
+fn a_static_runtime_is_taken_over_by_its_symbols() -> Outcome {
+    let folder = built(GREETING, "-arch=sm_90 -cudart static")?;
+    folder.launch("app", &[]).says("device   1")?;
+    run(folder.command("strip").arg("app")).succeeds()?;
+    folder.launch("app", &[]).fails_cleanly()?.says("-cudart shared").map(drop)
+}
+
+fn a_library_with_a_static_runtime_is_taken_over_when_loaded() -> Outcome {
+    let folder = built(GREETING, "-arch=sm_90 -shared -Xcompiler -fPIC -cudart static")?;
+    folder.write(
+        "host.c",
+        r#"#include <dlfcn.h>
+           int main(int argc, char** argv) { return ((int (*)(int, char**))dlsym(dlopen("./app", RTLD_NOW), "main"))(argc, argv); }"#,
+    );
+    run(folder.command("gcc").args(["host.c", "-ldl", "-o", "host"])).succeeds()?;
+    folder.launch("host", &[]).says("device   1")?;
+    run(folder.command("strip").arg("app")).succeeds()?;
+    folder.launch("host", &[]).fails_cleanly()?.says("cuGetExportTable")?.says("./app").map(drop)
+}
+
+fn run_source(source: &str, options: &[&str]) -> Ran {
+    let folder = Folder::new();
+    folder.write("app.cu", format!("#include <cstdio>\n{source}"));
+    run(folder.command(WARPCC).args(["run", "--cpu"]).args(options).arg("app.cu"))
+}
+
+fn a_program_links_with_the_driver() -> Outcome {
+    let source = r#"#include <cuda.h>
+        __global__ void put(int* cell) { *cell = 5; }
+        int main() {
+          CUfunction kernel;
+          CUdeviceptr cell;
+          void* arguments[] = {&cell};
+          int value = 0;
+          cudaGetFuncBySymbol(&kernel, (void*)put), cuMemAlloc(&cell, 4);
+          cuLaunchKernel(kernel, 1, 1, 1, 1, 1, 1, 0, nullptr, arguments, nullptr), cuMemcpyDtoH(&value, cell, 4);
+          printf("%d\n", value);
+        }"#;
+    run_source(source, &["-lcuda"]).prints("5")
+}
+
+fn devices_reach_each_other_only_as_peers() -> Outcome {
+    let source = r#"__device__ int own = 1;
+        __global__ void add(int* cell) { *cell += own++; }
+        int main() {
+          int *cell, value = 0;
+          cudaMalloc(&cell, 4), cudaMemset(cell, 0, 4), add<<<1, 1>>>(cell), cudaDeviceSynchronize();
+          cudaSetDevice(1), cudaDeviceEnablePeerAccess(0, 0), add<<<1, 1>>>(cell);
+          cudaMemcpy(&value, cell, 4, cudaMemcpyDefault);
+          printf("sum %d\n", value);
+          cudaDeviceDisablePeerAccess(0), add<<<1, 1>>>(cell);
+          int second = cudaDeviceSynchronize();
+          cudaSetDevice(0), printf("errors %d %d\n", cudaDeviceSynchronize(), second);
+        }"#;
+    run_source(source, &["--devices", "2"]).says("sum 2")?.says("errors 0 700").map(drop)
+}
+
+fn leaks_are_reported_on_request() -> Outcome {
+    let source =
+        "int main() {\n  void *kept, *freed;\n  cudaMalloc(&kept, 24);\n  cudaMalloc(&freed, 40), cudaFree(freed);\n}";
+    run_source(source, &[]).succeeds()?;
+    let ran = run_source(source, &["--leaks"]).fails_cleanly()?;
+    ran.says("app.cu:4: error: leak: 24 bytes from cudaMalloc")?.never_says("40 bytes").map(drop)
+}
+
+fn a_race_with_the_host_names_both_lines_and_can_be_silenced() -> Outcome {
+    let name = "host/host_reads_pinned_before_sync";
+    fault_case(name, &[]).fails_cleanly()?.says("sync.cu:15: error: race")?.says("sync.cu:14")?;
+    fault_case(name, &["--silence", "race:host_reads_pinned_before_sync.cu:15"]).prints("1010101")
 }
 
 fn machine_code_alone_is_refused() -> Outcome {

@@ -1,123 +1,99 @@
-//! CUDA arrays, plain and mipmapped, and the formats of their texels.
+//! CUDA arrays, plain and mipmapped, and the driver's way to name their formats.
 
-use emu::memory::Kind;
-use emu::texture::{ChannelKind, Channels, Image};
+use device::array::{self, ChannelFormat};
+use device::{Call, Error, Status, require};
 
-use crate::error::{self, Error, Status, require};
-use crate::ffi::{Extent, Handles, In, Out};
-use crate::process::{device, stop};
-use crate::stream;
+use crate::ffi::{Extent, In, Out};
 
-const LAYERED: u32 = 1;
-const CUBEMAP: u32 = 4;
+/// Each `CUarray_format` that is a plain number, with its bits and its `cudaChannelFormatKind`.
+const FORMATS: [(i32, i32, i32); 8] =
+    [(1, 8, 1), (2, 16, 1), (3, 32, 1), (8, 8, 0), (9, 16, 0), (10, 32, 0), (16, 16, 2), (32, 32, 2)];
 
 #[repr(C)]
 #[derive(Clone, Copy)]
-pub struct ChannelFormat {
-    bits: [i32; 4],
-    kind: i32,
+pub struct DriverFormat {
+    format: i32,
+    channels: u32,
 }
 
-impl ChannelFormat {
-    pub fn channels(self) -> Status<Channels> {
-        let kind = match self.kind {
-            0 => ChannelKind::Signed,
-            1 => ChannelKind::Unsigned,
-            2 => ChannelKind::Float,
-            4.. => {
-                stop("warpcc: error: the CPU run does not support planar, compressed or pre-normalised channel formats")
-            }
-            _ => return Err(Error::InvalidChannelDescriptor),
-        };
-        let count = self.bits.iter().take_while(|&&bits| bits == self.bits[0]).count();
-        let widths = if kind == ChannelKind::Float { &[16, 32][..] } else { &[8, 16, 32] };
-        let is_valid = widths.contains(&self.bits[0]) && count != 3 && self.bits[count..].iter().all(|&bits| bits == 0);
-        require(is_valid, Error::InvalidChannelDescriptor)?;
-        Ok(Channels { kind, bytes: self.bits[0] as usize / 8, count })
-    }
+#[repr(C)]
+#[derive(Clone, Copy)]
+struct Descriptor {
+    size: [usize; 2],
+    format: DriverFormat,
 }
 
-#[derive(Clone)]
-struct Array {
-    image: Image,
+#[repr(C)]
+#[derive(Clone, Copy)]
+struct Descriptor3D {
+    size: [usize; 3],
+    format: DriverFormat,
     flags: u32,
-    format: ChannelFormat,
-    extent: Extent,
 }
 
-static ARRAYS: Handles<Array> = Handles::new();
-/// The arrays that are the levels of each.
-static MIPMAPPED: Handles<Vec<u64>> = Handles::new();
-
-pub fn image(array: u64) -> Status<Image> {
-    Ok(ARRAYS.get(array)?.image)
-}
-
-pub fn levels(mipmapped: u64) -> Status<Vec<Image>> {
-    MIPMAPPED.get(mipmapped)?.into_iter().map(image).collect()
-}
-
-fn create(format: ChannelFormat, extent: Extent, flags: u32) -> Status<u64> {
-    error::usable()?;
-    let (channels, [width, height, depth]) = (format.channels()?, extent.0);
-    let is_valid = match flags & (LAYERED | CUBEMAP) {
-        0 => height > 0 || depth == 0,
-        LAYERED => depth > 0,
-        CUBEMAP => width == height && depth == 6,
-        _ => width == height && depth > 0 && depth.is_multiple_of(6),
-    };
-    require(width > 0 && is_valid, Error::InvalidValue)?;
-    let (size, pitch) = (extent.0.map(|size| size.max(1)), width.saturating_mul(channels.texel_bytes()));
-    let bytes = pitch.saturating_mul(size[1]).saturating_mul(size[2]) as u64;
-    let allocation = device().memory.allocate(bytes, Kind::Array, "cudaMallocArray").ok_or(Error::MemoryAllocation)?;
-    let image = Image { start: allocation.start, allocation, channels, size, pitch };
-    Ok(ARRAYS.add(Array { image, flags, format, extent }))
-}
-
-fn free(array: u64) -> Status {
-    device().memory.free(ARRAYS.remove(array)?.image.start, &[Kind::Array]);
-    Ok(())
-}
-
-#[unsafe(no_mangle)]
-extern "C" fn cudaCreateChannelDesc(x: i32, y: i32, z: i32, w: i32, kind: i32) -> ChannelFormat {
-    ChannelFormat { bits: [x, y, z, w], kind }
-}
-
-api! {
-    fn cudaMallocArray(array: Out<u64>, format: In<ChannelFormat>, width: usize, height: usize, flags: u32) {
-        array.set(create(format.get()?, Extent([width, height, 0]), flags)?)
+impl DriverFormat {
+    pub fn read(self, call: Call) -> Status<ChannelFormat> {
+        require(self.format > 0 && (1..=4).contains(&self.channels), Error::InvalidValue)?;
+        let known = FORMATS.iter().find(|known| known.0 == self.format);
+        let &(_, bits, kind) =
+            known.unwrap_or_else(|| call.machine.lacks("planar, compressed or pre-normalised formats"));
+        Ok(ChannelFormat { bits: [0, 1, 2, 3].map(|channel| if channel < self.channels { bits } else { 0 }), kind })
     }
-    fn cudaMalloc3DArray(array: Out<u64>, format: In<ChannelFormat>, extent: Extent, flags: u32) {
-        array.set(create(format.get()?, extent, flags)?)
+
+    pub fn of(ChannelFormat { bits, kind }: ChannelFormat) -> DriverFormat {
+        let format = FORMATS.iter().find(|known| (known.1, known.2) == (bits[0], kind)).map_or(0, |known| known.0);
+        DriverFormat { format, channels: bits.iter().filter(|&&bits| bits > 0).count() as u32 }
     }
-    fn cudaFreeArray(array: u64) { stream::synchronise().and_then(|()| if array == 0 { Ok(()) } else { free(array) }) }
-    fn cudaGetChannelDesc(format: Out<ChannelFormat>, array: u64) { format.set(ARRAYS.get(array)?.format) }
-    fn cudaArrayGetInfo(format: Out<ChannelFormat>, extent: Out<Extent>, flags: Out<u32>, array: u64) {
-        let array = ARRAYS.get(array)?;
+}
+
+plain! { PLAIN;
+    fn cudaCreateChannelDesc(x: i32, y: i32, z: i32, w: i32, kind: i32) -> ChannelFormat {
+        ChannelFormat { bits: [x, y, z, w], kind }
+    }
+}
+
+api! { ALL, call;
+    fn cudaMallocArray(handle: Out<u64>, format: In<ChannelFormat>, width: usize, height: usize, flags: u32) {
+        handle.fill(|| array::create(call, format.get()?, [width, height, 0], flags))
+    }
+    fn cudaMalloc3DArray(handle: Out<u64>, format: In<ChannelFormat>, extent: Extent, flags: u32) {
+        handle.fill(|| array::create(call, format.get()?, extent.0, flags))
+    }
+    fn cuArrayCreate_v2(handle: Out<u64>, given: In<Descriptor>) {
+        let Descriptor { size: [width, height], format } = given.get()?;
+        handle.fill(|| array::create(call, format.read(call)?, [width, height, 0], 0))
+    }
+    fn cuArray3DCreate_v2(handle: Out<u64>, given: In<Descriptor3D>) {
+        let Descriptor3D { size, format, flags } = given.get()?;
+        handle.fill(|| array::create(call, format.read(call)?, size, flags))
+    }
+    fn cudaFreeArray | cuArrayDestroy(handle: u64) { array::free(call, handle) }
+    fn cudaGetChannelDesc(format: Out<ChannelFormat>, handle: u64) { format.set(array::get(call, handle)?.format) }
+    fn cudaArrayGetInfo(format: Out<ChannelFormat>, extent: Out<[usize; 3]>, flags: Out<u32>, handle: u64) {
+        let array = array::get(call, handle)?;
         format.set_if_wanted(array.format);
         extent.set_if_wanted(array.extent);
         flags.set_if_wanted(array.flags);
         Ok(())
     }
+    fn cuArrayGetDescriptor_v2(out: Out<Descriptor>, handle: u64) {
+        let array = array::get(call, handle)?;
+        out.set(Descriptor { size: [array.extent[0], array.extent[1]], format: DriverFormat::of(array.format) })
+    }
+    fn cuArray3DGetDescriptor_v2(out: Out<Descriptor3D>, handle: u64) {
+        let array = array::get(call, handle)?;
+        out.set(Descriptor3D { size: array.extent, format: DriverFormat::of(array.format), flags: array.flags })
+    }
 
-    fn cudaMallocMipmappedArray(
-        mipmapped: Out<u64>, format: In<ChannelFormat>, extent: Extent, count: u32, flags: u32
-    ) {
-        let shrinking = if flags & (LAYERED | CUBEMAP) == 0 { 3 } else { 2 };
-        let most = extent.0[..shrinking].iter().filter_map(|size| size.checked_ilog2()).max().unwrap_or(0) + 1;
-        let level = |level: u32| {
-            let shift = |axis: usize| if axis < shrinking { level } else { 0 };
-            let size = |axis: usize| (extent.0[axis] >> shift(axis)).max(extent.0[axis].min(1));
-            create(format.get()?, Extent([0, 1, 2].map(size)), flags)
-        };
-        mipmapped.set(MIPMAPPED.add((0..count.clamp(1, most)).map(level).collect::<Status<_>>()?))
+    fn cudaMallocMipmappedArray(handle: Out<u64>, format: In<ChannelFormat>, extent: Extent, count: u32, flags: u32) {
+        handle.fill(|| array::create_mipmapped(call, format.get()?, extent.0, count, flags))
     }
-    fn cudaGetMipmappedArrayLevel(array: Out<u64>, mipmapped: u64, level: u32) {
-        array.set(*MIPMAPPED.get(mipmapped)?.get(level as usize).ok_or(Error::InvalidValue)?)
+    fn cuMipmappedArrayCreate(handle: Out<u64>, given: In<Descriptor3D>, count: u32) {
+        let Descriptor3D { size, format, flags } = given.get()?;
+        handle.fill(|| array::create_mipmapped(call, format.read(call)?, size, count, flags))
     }
-    fn cudaFreeMipmappedArray(mipmapped: u64) {
-        stream::synchronise()?;
-        if mipmapped == 0 { Ok(()) } else { MIPMAPPED.remove(mipmapped)?.into_iter().try_for_each(free) }
+    fn cudaGetMipmappedArrayLevel | cuMipmappedArrayGetLevel(array: Out<u64>, handle: u64, level: u32) {
+        array.set(*array::levels(call, handle)?.get(level as usize).ok_or(Error::InvalidValue)?)
     }
+    fn cudaFreeMipmappedArray | cuMipmappedArrayDestroy(handle: u64) { array::free_mipmapped(call, handle) }
 }

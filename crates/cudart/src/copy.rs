@@ -1,241 +1,360 @@
-//! Copies and fills in one, two and three dimensions.
+//! Copies and fills in all their forms, and the layouts that describe them.
 
-use emu::texture::Image;
+use device::transfer::When::{InStream, Now};
+use device::transfer::{self, Copy, DEVICE_TO_DEVICE, DEVICE_TO_HOST, HOST_TO_DEVICE, INFERRED, Side, When};
+use device::{Call, Error, Status, array, context, memory, require};
 
-use crate::error::{Error, Status, require};
 use crate::ffi::{Extent, In, PitchedPointer};
-use crate::module::variable;
-use crate::process::device;
-use crate::stream;
-use crate::{array, backlog};
+use crate::registration::variable;
 
-const HOST_TO_DEVICE: i32 = 1;
-const DEVICE_TO_HOST: i32 = 2;
-const DEVICE_TO_DEVICE: i32 = 3;
-const INFERRED: i32 = 4;
+/// The numbers of `CUmemorytype`.
+const HOST: i32 = 1;
+const DEVICE: i32 = 2;
+const ARRAY: i32 = 3;
+const UNIFIED: i32 = 4;
 
-/// Rows of bytes in memory.
-#[derive(Clone, Copy)]
-struct Rows {
-    start: u64,
-    pitch: usize,
-    /// The rows from one slice to the next.
-    height: usize,
-}
+/// The target and the source, the size with its width in bytes, and a `cudaMemcpyKind`.
+pub type Request = ([Side; 2], [usize; 3], i32);
 
 #[repr(C)]
 #[derive(Clone, Copy)]
-struct Side {
+struct RuntimeSide {
     array: u64,
-    position: Extent,
+    position: [usize; 3],
     pointer: PitchedPointer,
 }
 
+/// A `cudaMemcpy3DParms`.
 #[repr(C)]
 #[derive(Clone, Copy)]
-pub struct Copy3D {
-    from: Side,
-    to: Side,
-    extent: Extent,
+pub struct Runtime3D {
+    from: RuntimeSide,
+    to: RuntimeSide,
+    extent: [usize; 3],
     kind: i32,
 }
 
-impl Rows {
-    fn flat(start: u64, pitch: usize) -> Rows {
-        Rows { start, pitch, height: 0 }
-    }
-
-    fn of_pointer(pointer: PitchedPointer) -> Rows {
-        Rows { start: pointer.address, pitch: pointer.pitch, height: pointer.height }
-    }
-
-    /// The part of an image that starts at a position. Widths are in bytes.
-    fn of_image(image: &Image, position: [usize; 3], size: [usize; 3]) -> Status<Rows> {
-        let whole = [image.pitch, image.size[1], image.size[2]];
-        require((0..3).all(|axis| position[axis].saturating_add(size[axis]) <= whole[axis]), Error::InvalidValue)?;
-        Ok(Rows { start: image.start, pitch: image.pitch, height: image.size[1] }.moved(position))
-    }
-
-    fn moved(self, [x, y, z]: [usize; 3]) -> Rows {
-        let offset = z.wrapping_mul(self.height).wrapping_add(y).wrapping_mul(self.pitch).wrapping_add(x);
-        Rows { start: self.start.wrapping_add(offset as u64), ..self }
-    }
-
-    fn check(self, [width, height, depth]: [usize; 3], is_on_device: bool) -> Status {
-        require(width <= self.pitch, Error::InvalidPitchValue)?;
-        let length = self.moved([width, height - 1, depth - 1]).start.wrapping_sub(self.start);
-        let allocation = device().memory.resolve(self.start, length).or(Err(Error::InvalidValue))?;
-        require(allocation.is_some() || !is_on_device, Error::InvalidValue)
-    }
+#[repr(C)]
+#[derive(Clone, Copy)]
+struct RuntimePeer3D {
+    from: RuntimeSide,
+    from_device: i32,
+    to: RuntimeSide,
+    to_device: i32,
+    extent: [usize; 3],
 }
 
-/// When a transfer happens: in a stream, or before the call returns.
-pub type When = Option<u64>;
+#[repr(C)]
+#[derive(Clone, Copy)]
+struct Place {
+    kind: i32,
+    host: u64,
+    device: u64,
+    array: u64,
+}
 
-/// Runs `each` for the position and length of every row, or once if the rows of all `sides` are contiguous.
-fn transfer<const N: usize>(
-    sides: [Rows; N],
+#[repr(C)]
+#[derive(Clone, Copy)]
+struct DriverSide2D {
+    position: [usize; 2],
+    place: Place,
+    pitch: usize,
+}
+
+#[repr(C)]
+#[derive(Clone, Copy)]
+struct Driver2D {
+    from: DriverSide2D,
+    to: DriverSide2D,
+    size: [usize; 2],
+}
+
+#[repr(C)]
+#[derive(Clone, Copy)]
+struct DriverSide3D {
+    position: [usize; 3],
+    level: usize,
+    place: Place,
+    context: u64,
+    pitch: usize,
+    height: usize,
+}
+
+/// A `CUDA_MEMCPY3D`, or its form for peers.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct Driver3D {
+    from: DriverSide3D,
+    to: DriverSide3D,
     size: [usize; 3],
-    when: When,
-    each: impl Fn([u64; N], u64) -> Status + Send + Sync + 'static,
-) -> Status {
-    let [width, height, depth] = size;
-    let is_contiguous = sides.iter().all(|side| side.pitch == width && (depth == 1 || side.height == height));
-    let [width, height, depth] = if is_contiguous { [width * height * depth, 1, 1] } else { size };
-    let work = move || {
-        let mut rows = (0..depth).flat_map(|z| (0..height).map(move |y| [0, y, z]));
-        rows.try_for_each(|row| each(sides.map(|side| side.moved(row).start), width as u64))
-    };
-    match when {
-        Some(stream) => {
-            // The program may reuse pageable memory as soon as the call returns.
-            if sides.iter().any(|side| device().memory.find(side.start).is_none()) {
-                backlog::wait_for(&backlog::ends(Some(stream::lane(stream)?)));
-            }
-            stream::submit(stream, work)
-        }
-        None => stream::synchronise_legacy().and_then(|()| work()),
+}
+
+/// When an array takes part, widths and positions on both sides count its elements.
+fn unit(call: Call, arrays: [u64; 2]) -> Status<usize> {
+    arrays
+        .into_iter()
+        .find(|&array| array != 0)
+        .map_or(Ok(1), |it| Ok(array::get(call, it)?.image.channels.texel_bytes()))
+}
+
+impl Runtime3D {
+    pub fn read(self, call: Call) -> Status<Request> {
+        let unit = unit(call, [self.from.array, self.to.array])?;
+        let scaled = |[x, y, z]: [usize; 3]| [x.saturating_mul(unit), y, z];
+        let size = scaled(self.extent);
+        let side = |RuntimeSide { array, position, pointer: PitchedPointer { address, pitch, height, .. } }| {
+            let fits = (size[1..] == [1, 1] || size[0] <= pitch) && (size[2] == 1 || size[1] <= height);
+            require(array != 0 || fits || size.contains(&0), Error::InvalidPitchValue)?;
+            Ok(Side { array, address, pitch, height, position: scaled(position) })
+        };
+        Ok(([side(self.to)?, side(self.from)?], size, self.kind))
+    }
+
+    pub fn of(call: Call, copy: &Copy) -> Status<Runtime3D> {
+        let unit = unit(call, [copy.from.array, copy.to.array])?;
+        let scaled = |[x, y, z]: [usize; 3]| [x / unit, y, z];
+        let side = |Side { array, address, pitch, height, position }| RuntimeSide {
+            array,
+            position: scaled(position),
+            pointer: PitchedPointer { address, pitch, width: pitch, height },
+        };
+        Ok(Runtime3D { from: side(copy.from), to: side(copy.to), extent: scaled(copy.size), kind: copy.direction })
     }
 }
 
-fn copy(to: Rows, from: Rows, size: [usize; 3], kind: i32, when: When) -> Status {
-    require((0..=INFERRED).contains(&kind), Error::InvalidMemcpyDirection)?;
-    if size.contains(&0) {
-        return Ok(());
+impl RuntimePeer3D {
+    fn read(self, call: Call) -> Status<Request> {
+        call.machine.device(self.from_device).and(call.machine.device(self.to_device))?;
+        Runtime3D { from: self.from, to: self.to, extent: self.extent, kind: DEVICE_TO_DEVICE }.read(call)
     }
-    to.check(size, matches!(kind, HOST_TO_DEVICE | DEVICE_TO_DEVICE))?;
-    from.check(size, matches!(kind, DEVICE_TO_HOST | DEVICE_TO_DEVICE))?;
-    // SAFETY: the program vouches for its host memory.
-    transfer([to, from], size, when, |[to, from], length| {
-        unsafe { device().memory.copy(to, from, length) }.or(Err(Error::InvalidValue))
-    })
 }
 
-pub fn copy_bytes(to: u64, from: u64, count: usize, kind: i32, when: When) -> Status {
-    copy(Rows::flat(to, count), Rows::flat(from, count), [count, 1, 1], kind, when)
+impl Driver3D {
+    pub fn read(self) -> Status<Request> {
+        let side = |DriverSide3D { position, place, pitch, height, .. }| {
+            let (array, address) = match place.kind {
+                HOST => (0, place.host),
+                DEVICE | UNIFIED => (0, place.device),
+                ARRAY => (place.array, 0),
+                _ => return Err(Error::InvalidValue),
+            };
+            Ok(Side { array, address, pitch, height, position })
+        };
+        let direction = match (self.to.place.kind == DEVICE, self.from.place.kind == DEVICE) {
+            (true, true) => DEVICE_TO_DEVICE,
+            (true, false) => HOST_TO_DEVICE,
+            (false, true) => DEVICE_TO_HOST,
+            (false, false) => INFERRED,
+        };
+        Ok(([side(self.to)?, side(self.from)?], self.size, direction))
+    }
+
+    pub fn of(call: Call, copy: &Copy) -> Driver3D {
+        let side = |Side { array, address, pitch, height, position }| {
+            let is_host = memory::pointer(call, address).is_none_or(|found| found.kind == emu::memory::Kind::Pinned);
+            let (kind, host, device) = match array {
+                0 if is_host => (HOST, address, 0),
+                0 => (DEVICE, 0, address),
+                _ => (ARRAY, 0, 0),
+            };
+            DriverSide3D { position, level: 0, place: Place { kind, host, device, array }, context: 0, pitch, height }
+        };
+        Driver3D { from: side(copy.from), to: side(copy.to), size: copy.size }
+    }
 }
 
-fn fill(rows: Rows, value: i32, size: [usize; 3], stream: u64) -> Status {
-    if size.contains(&0) {
-        return Ok(());
+impl Driver2D {
+    fn read(self) -> Status<Request> {
+        let side = |DriverSide2D { position: [x, y], place, pitch }| DriverSide3D {
+            position: [x, y, 0],
+            level: 0,
+            place,
+            context: 0,
+            pitch,
+            height: 0,
+        };
+        Driver3D { from: side(self.from), to: side(self.to), size: [self.size[0], self.size[1], 1] }.read()
     }
-    rows.check(size, true).or(Err(Error::InvalidValue))?;
-    transfer([rows], size, Some(stream), move |[to], length| {
-        device().memory.fill(to, value as u8, length).or(Err(Error::InvalidValue))
-    })
+}
+
+fn run(call: Call, request: Status<Request>, when: When) -> Status {
+    request.and_then(|(sides, size, direction)| transfer::copy(call, sides, size, direction, when))
+}
+
+pub fn bytes(to: u64, from: u64, count: usize, direction: i32) -> Status<Request> {
+    Ok(([Side::at(to), Side::at(from)], [count, 1, 1], direction))
+}
+
+fn rows(to: Side, from: Side, width: usize, height: usize, direction: i32) -> Status<Request> {
+    let fits = |side: Side| side.array != 0 || height <= 1 || width <= side.pitch;
+    require(fits(to) && fits(from), Error::InvalidPitchValue).map(|()| ([to, from], [width, height, 1], direction))
+}
+
+fn between_devices(call: Call, to: u64, from: u64, ordinals: [i32; 2], count: usize) -> Status<Request> {
+    call.machine.device(ordinals[0]).and(call.machine.device(ordinals[1])).and(bytes(to, from, count, DEVICE_TO_DEVICE))
+}
+
+fn between_contexts(call: Call, to: u64, from: u64, handles: [u64; 2], count: usize) -> Status<Request> {
+    handles.into_iter().try_for_each(|it| context::named(call.machine, it).map(drop)).and(bytes(
+        to,
+        from,
+        count,
+        DEVICE_TO_DEVICE,
+    ))
 }
 
 /// The address of some bytes of a variable, for a copy that may go in the direction `wanted`.
-fn in_symbol(symbol: u64, offset: u64, count: usize, kind: i32, wanted: i32) -> Status<u64> {
-    let variable = variable(symbol)?;
-    require([wanted, DEVICE_TO_DEVICE, INFERRED].contains(&kind), Error::InvalidMemcpyDirection)?;
+fn in_symbol(call: Call, symbol: u64, offset: u64, count: usize, direction: i32, wanted: i32) -> Status<u64> {
+    let variable = variable(call, symbol)?;
+    require([wanted, DEVICE_TO_DEVICE, INFERRED].contains(&direction), Error::InvalidMemcpyDirection)?;
     let start = variable.start.wrapping_add(offset);
-    require(variable.holds(start, count as u64), Error::InvalidValue).map(|()| start)
+    require(count == 0 || variable.holds(start, count as u64), Error::InvalidValue).map(|()| start)
 }
 
-fn in_array(array: u64, x: usize, y: usize, width: usize, height: usize) -> Status<Rows> {
-    Rows::of_image(&array::image(array)?, [x, y, 0], [width, height, 1])
+pub fn to_symbol(call: Call, symbol: u64, from: u64, count: usize, offset: u64, direction: i32) -> Status<Request> {
+    bytes(in_symbol(call, symbol, offset, count, direction, HOST_TO_DEVICE)?, from, count, direction)
+}
+
+pub fn from_symbol(call: Call, to: u64, symbol: u64, count: usize, offset: u64, direction: i32) -> Status<Request> {
+    bytes(to, in_symbol(call, symbol, offset, count, direction, DEVICE_TO_HOST)?, count, direction)
 }
 
 /// The address of a byte of an array, for the old calls that see its rows as one run.
-fn in_flat_array(array: u64, x: usize, y: usize) -> Status<u64> {
-    Ok(in_array(array, x, y, 0, 0)?.start)
+fn in_flat_array(call: Call, array: u64, x: usize, y: usize) -> Status<u64> {
+    let image = array::get(call, array)?.image;
+    require(x <= image.pitch && y <= image.size[1], Error::InvalidValue)
+        .map(|()| image.start + (y * image.pitch + x) as u64)
 }
 
-pub fn copy_3d(parameters: In<Copy3D>, when: When) -> Status {
-    let Copy3D { from, to, extent: Extent([width, height, depth]), kind } = parameters.get()?;
-    let image = |side: Side| (side.array != 0).then(|| array::image(side.array)).transpose();
-    let (source, target) = (image(from)?, image(to)?);
-    // When an array takes part, widths and positions on both sides count its elements.
-    let unit = source.as_ref().or(target.as_ref()).map_or(1, |image| image.channels.texel_bytes());
-    let size = [width.saturating_mul(unit), height, depth];
-    let rows = |Side { position: Extent([x, y, z]), pointer, .. }: Side, image: Option<Image>| match image {
-        Some(image) if pointer.address == 0 => Rows::of_image(&image, [x.saturating_mul(unit), y, z], size),
-        Some(_) => Err(Error::InvalidValue),
-        None => Ok(Rows::of_pointer(pointer).moved([x.saturating_mul(unit), y, z])),
-    };
-    copy(rows(to, target)?, rows(from, source)?, size, kind, when)
+fn batch(call: Call, to: In<u64>, from: In<u64>, sizes: In<usize>, count: usize, stream: u64) -> Status {
+    require(count > 0 && stream > 1 - u64::from(call.per_thread), Error::InvalidValue)?;
+    (0..count)
+        .try_for_each(|at| run(call, bytes(to.nth(at)?, from.nth(at)?, sizes.nth(at)?, INFERRED), InStream(stream)))
 }
 
-/// Defines a transfer that waits, and its twin that takes a stream. `$when` is the stream, if there is one.
+fn fill<T: Into<u32>>(call: Call, to: u64, pitch: usize, value: T, width: usize, height: usize, when: When) -> Status {
+    transfer::fill(call, Side::pitched(to, pitch), value.into(), size_of::<T>(), [width, height, 1], when)
+}
+
+/// Defines each transfer that the host may wait for, and its twin that takes a stream. `$when` tells them apart.
 macro_rules! both_ways {
-    ($($($plain:ident)|+, $($streamed:ident)|+ ($($name:ident: $ty:ty),*) $when:ident => $body:expr;)*) => {
-        api! {$(
-            fn $($plain)|+($($name: $ty),*) {
-                let $when: When = None;
-                $body
-            }
-            fn $($streamed)|+($($name: $ty,)* stream: u64) {
-                let $when = Some(stream);
-                $body
-            }
-        )*}
+    ($call:ident, $when:ident; $(
+        $($plain:ident)|+, $($streamed:ident)|+ ($($name:ident: $ty:ty),*) => $body:expr;
+    )* @ $($others:tt)*) => {
+        api! { ALL, $call;
+            $(
+                fn [_ptds] $($plain)|+($($name: $ty),*) {
+                    let $when = Now;
+                    $body
+                }
+                fn [_ptsz] $($streamed)|+($($name: $ty,)* stream: u64) {
+                    let $when = InStream(stream);
+                    $body
+                }
+            )*
+            $($others)*
+        }
     };
 }
 
-both_ways! {
-    cudaMemcpy | cudaMemcpy_ptds, cudaMemcpyAsync | cudaMemcpyAsync_ptsz
-    (to: u64, from: u64, count: usize, kind: i32) when => copy_bytes(to, from, count, kind, when);
+both_ways! { call, when;
+    cudaMemcpy, cudaMemcpyAsync(to: u64, from: u64, count: usize, kind: i32) =>
+        run(call, bytes(to, from, count, kind), when);
+    cuMemcpy, cuMemcpyAsync(to: u64, from: u64, count: usize) => run(call, bytes(to, from, count, INFERRED), when);
+    cuMemcpyHtoD_v2, cuMemcpyHtoDAsync_v2(to: u64, from: u64, count: usize) =>
+        run(call, bytes(to, from, count, HOST_TO_DEVICE), when);
+    cuMemcpyDtoH_v2, cuMemcpyDtoHAsync_v2(to: u64, from: u64, count: usize) =>
+        run(call, bytes(to, from, count, DEVICE_TO_HOST), when);
+    cuMemcpyDtoD_v2, cuMemcpyDtoDAsync_v2(to: u64, from: u64, count: usize) =>
+        run(call, bytes(to, from, count, DEVICE_TO_DEVICE), when);
+    cuMemcpyPeer, cuMemcpyPeerAsync(to: u64, to_context: u64, from: u64, from_context: u64, count: usize) =>
+        run(call, between_contexts(call, to, from, [to_context, from_context], count), when);
 
-    cudaMemcpyPeer, cudaMemcpyPeerAsync
-    (to: u64, to_device: i32, from: u64, from_device: i32, count: usize) when =>
-        require(to_device == 0 && from_device == 0, Error::InvalidDevice)
-            .and_then(|()| copy_bytes(to, from, count, DEVICE_TO_DEVICE, when));
+    cudaMemcpy2D, cudaMemcpy2DAsync
+    (to: u64, to_pitch: usize, from: u64, from_pitch: usize, width: usize, height: usize, kind: i32) =>
+        run(call, rows(Side::pitched(to, to_pitch), Side::pitched(from, from_pitch), width, height, kind), when);
+    cuMemcpy2D_v2 | cuMemcpy2DUnaligned_v2, cuMemcpy2DAsync_v2(given: In<Driver2D>) =>
+        run(call, given.get()?.read(), when);
+    cudaMemcpy3D, cudaMemcpy3DAsync(given: In<Runtime3D>) => run(call, given.get()?.read(call), when);
+    cudaMemcpy3DPeer, cudaMemcpy3DPeerAsync(given: In<RuntimePeer3D>) => run(call, given.get()?.read(call), when);
+    cuMemcpy3D_v2 | cuMemcpy3DPeer, cuMemcpy3DAsync_v2 | cuMemcpy3DPeerAsync(given: In<Driver3D>) =>
+        run(call, given.get()?.read(), when);
 
-    cudaMemcpy2D | cudaMemcpy2D_ptds, cudaMemcpy2DAsync | cudaMemcpy2DAsync_ptsz
-    (to: u64, to_pitch: usize, from: u64, from_pitch: usize, width: usize, height: usize, kind: i32) when =>
-        copy(Rows::flat(to, to_pitch), Rows::flat(from, from_pitch), [width, height, 1], kind, when);
+    cudaMemcpyToSymbol, cudaMemcpyToSymbolAsync(symbol: u64, from: u64, count: usize, offset: u64, kind: i32) =>
+        run(call, to_symbol(call, symbol, from, count, offset, kind), when);
+    cudaMemcpyFromSymbol, cudaMemcpyFromSymbolAsync(to: u64, symbol: u64, count: usize, offset: u64, kind: i32) =>
+        run(call, from_symbol(call, to, symbol, count, offset, kind), when);
 
-    cudaMemcpy3D | cudaMemcpy3D_ptds, cudaMemcpy3DAsync | cudaMemcpy3DAsync_ptsz
-    (parameters: In<Copy3D>) when => copy_3d(parameters, when);
+    cudaMemcpyToArray, cudaMemcpyToArrayAsync(array: u64, x: usize, y: usize, from: u64, count: usize, kind: i32) =>
+        run(call, bytes(in_flat_array(call, array, x, y)?, from, count, kind), when);
+    cudaMemcpyFromArray, cudaMemcpyFromArrayAsync(to: u64, array: u64, x: usize, y: usize, count: usize, kind: i32) =>
+        run(call, bytes(to, in_flat_array(call, array, x, y)?, count, kind), when);
+    cuMemcpyHtoA_v2 | cuMemcpyDtoA_v2, cuMemcpyHtoAAsync_v2(array: u64, x: usize, from: u64, count: usize) =>
+        run(call, bytes(in_flat_array(call, array, x, 0)?, from, count, INFERRED), when);
+    cuMemcpyAtoH_v2 | cuMemcpyAtoD_v2, cuMemcpyAtoHAsync_v2(to: u64, array: u64, x: usize, count: usize) =>
+        run(call, bytes(to, in_flat_array(call, array, x, 0)?, count, INFERRED), when);
+    cudaMemcpy2DToArray, cudaMemcpy2DToArrayAsync
+    (array: u64, x: usize, y: usize, from: u64, pitch: usize, width: usize, height: usize, kind: i32) =>
+        run(call, rows(Side::in_array(array, x, y), Side::pitched(from, pitch), width, height, kind), when);
+    cudaMemcpy2DFromArray, cudaMemcpy2DFromArrayAsync
+    (to: u64, pitch: usize, array: u64, x: usize, y: usize, width: usize, height: usize, kind: i32) =>
+        run(call, rows(Side::pitched(to, pitch), Side::in_array(array, x, y), width, height, kind), when);
 
-    cudaMemcpyToSymbol | cudaMemcpyToSymbol_ptds, cudaMemcpyToSymbolAsync | cudaMemcpyToSymbolAsync_ptsz
-    (symbol: u64, from: u64, count: usize, offset: u64, kind: i32) when =>
-        copy_bytes(in_symbol(symbol, offset, count, kind, HOST_TO_DEVICE)?, from, count, kind, when);
+    cudaMemset, cudaMemsetAsync(to: u64, value: i32, count: usize) => fill(call, to, 0, value as u8, count, 1, when);
+    cuMemsetD8_v2, cuMemsetD8Async(to: u64, value: u8, count: usize) => fill(call, to, 0, value, count, 1, when);
+    cuMemsetD16_v2, cuMemsetD16Async(to: u64, value: u16, count: usize) => fill(call, to, 0, value, count, 1, when);
+    cuMemsetD32_v2, cuMemsetD32Async(to: u64, value: u32, count: usize) => fill(call, to, 0, value, count, 1, when);
+    cudaMemset2D, cudaMemset2DAsync(to: u64, pitch: usize, value: i32, width: usize, height: usize) =>
+        fill(call, to, pitch, value as u8, width, height, when);
+    cuMemsetD2D8_v2, cuMemsetD2D8Async(to: u64, pitch: usize, value: u8, width: usize, height: usize) =>
+        fill(call, to, pitch, value, width, height, when);
+    cuMemsetD2D16_v2, cuMemsetD2D16Async(to: u64, pitch: usize, value: u16, width: usize, height: usize) =>
+        fill(call, to, pitch, value, width, height, when);
+    cuMemsetD2D32_v2, cuMemsetD2D32Async(to: u64, pitch: usize, value: u32, width: usize, height: usize) =>
+        fill(call, to, pitch, value, width, height, when);
+    cudaMemset3D, cudaMemset3DAsync(to: PitchedPointer, value: i32, extent: Extent) => {
+        let side = Side { height: to.height, ..Side::pitched(to.address, to.pitch) };
+        transfer::fill(call, side, value as u32, 1, extent.0, when)
+    };
 
-    cudaMemcpyFromSymbol | cudaMemcpyFromSymbol_ptds, cudaMemcpyFromSymbolAsync | cudaMemcpyFromSymbolAsync_ptsz
-    (to: u64, symbol: u64, count: usize, offset: u64, kind: i32) when =>
-        copy_bytes(to, in_symbol(symbol, offset, count, kind, DEVICE_TO_HOST)?, count, kind, when);
-
-    cudaMemcpyToArray | cudaMemcpyToArray_ptds, cudaMemcpyToArrayAsync | cudaMemcpyToArrayAsync_ptsz
-    (array: u64, x: usize, y: usize, from: u64, count: usize, kind: i32) when =>
-        copy_bytes(in_flat_array(array, x, y)?, from, count, kind, when);
-
-    cudaMemcpyFromArray | cudaMemcpyFromArray_ptds, cudaMemcpyFromArrayAsync | cudaMemcpyFromArrayAsync_ptsz
-    (to: u64, array: u64, x: usize, y: usize, count: usize, kind: i32) when =>
-        copy_bytes(to, in_flat_array(array, x, y)?, count, kind, when);
-
-    cudaMemcpy2DToArray | cudaMemcpy2DToArray_ptds, cudaMemcpy2DToArrayAsync | cudaMemcpy2DToArrayAsync_ptsz
-    (array: u64, x: usize, y: usize, from: u64, pitch: usize, width: usize, height: usize, kind: i32) when =>
-        copy(in_array(array, x, y, width, height)?, Rows::flat(from, pitch), [width, height, 1], kind, when);
-
-    cudaMemcpy2DFromArray | cudaMemcpy2DFromArray_ptds, cudaMemcpy2DFromArrayAsync | cudaMemcpy2DFromArrayAsync_ptsz
-    (to: u64, pitch: usize, array: u64, x: usize, y: usize, width: usize, height: usize, kind: i32) when =>
-        copy(Rows::flat(to, pitch), in_array(array, x, y, width, height)?, [width, height, 1], kind, when);
-
-    cudaMemset | cudaMemset_ptds, cudaMemsetAsync | cudaMemsetAsync_ptsz
-    (to: u64, value: i32, count: usize) when => fill(Rows::flat(to, count), value, [count, 1, 1], when.unwrap_or(0));
-
-    cudaMemset2D | cudaMemset2D_ptds, cudaMemset2DAsync | cudaMemset2DAsync_ptsz
-    (to: u64, pitch: usize, value: i32, width: usize, height: usize) when =>
-        fill(Rows::flat(to, pitch), value, [width, height, 1], when.unwrap_or(0));
-
-    cudaMemset3D | cudaMemset3D_ptds, cudaMemset3DAsync | cudaMemset3DAsync_ptsz
-    (to: PitchedPointer, value: i32, extent: Extent) when =>
-        fill(Rows::of_pointer(to), value, extent.0, when.unwrap_or(0));
-}
-
-api! {
-    fn cudaMemcpyArrayToArray | cudaMemcpyArrayToArray_ptds(
+    @
+    /// It follows all the work of both devices, and all their later work follows it.
+    fn cudaMemcpyPeer(to: u64, to_device: i32, from: u64, from_device: i32, count: usize) {
+        let request = between_devices(call, to, from, [to_device, from_device], count)?;
+        let wait_for = |ordinal| device::stream::synchronise_context(call, context::primary(call.machine, ordinal)?);
+        let wait = || [to_device, from_device, call.device() as i32].into_iter().try_for_each(wait_for);
+        wait().and_then(|()| run(call, Ok(request), Now)).and_then(|()| wait())
+    }
+    fn cudaMemcpyPeerAsync(to: u64, to_device: i32, from: u64, from_device: i32, count: usize, stream: u64) {
+        run(call, between_devices(call, to, from, [to_device, from_device], count), InStream(stream))
+    }
+    fn [_ptds] cudaMemcpyArrayToArray(
         to: u64, to_x: usize, to_y: usize, from: u64, from_x: usize, from_y: usize, count: usize, kind: i32
     ) {
-        copy_bytes(in_flat_array(to, to_x, to_y)?, in_flat_array(from, from_x, from_y)?, count, kind, None)
+        let (to, from) = (in_flat_array(call, to, to_x, to_y)?, in_flat_array(call, from, from_x, from_y)?);
+        run(call, bytes(to, from, count, kind), Now)
     }
-    fn cudaMemcpy2DArrayToArray | cudaMemcpy2DArrayToArray_ptds(
-        to: u64, to_x: usize, to_y: usize, from: u64, from_x: usize, from_y: usize,
-        width: usize, height: usize, kind: i32
+    fn [_ptds] cuMemcpyAtoA_v2(to: u64, to_x: usize, from: u64, from_x: usize, count: usize) {
+        run(call, bytes(in_flat_array(call, to, to_x, 0)?, in_flat_array(call, from, from_x, 0)?, count, INFERRED), Now)
+    }
+    fn [_ptds] cudaMemcpy2DArrayToArray(
+        to: u64, to_x: usize, to_y: usize, from: u64, from_x: usize, from_y: usize, width: usize, height: usize,
+        kind: i32
     ) {
-        let (to, from) = (in_array(to, to_x, to_y, width, height)?, in_array(from, from_x, from_y, width, height)?);
-        copy(to, from, [width, height, 1], kind, None)
+        run(call, rows(Side::in_array(to, to_x, to_y), Side::in_array(from, from_x, from_y), width, height, kind), Now)
+    }
+    /// The attributes are hints, and the oldest form also has a place for the index of a failure.
+    fn [_ptsz] cudaMemcpyBatchAsync_v2 @ 13000 | cuMemcpyBatchAsync_v2 @ 13000(
+        to: In<u64>, from: In<u64>, sizes: In<usize>, count: usize, _hints: u64, _indices: u64, _kinds: usize,
+        stream: u64
+    ) {
+        batch(call, to, from, sizes, count, stream)
+    }
+    fn [_ptsz] cudaMemcpyBatchAsync_v1 | cuMemcpyBatchAsync(
+        to: In<u64>, from: In<u64>, sizes: In<usize>, count: usize, _hints: u64, _indices: u64, _kinds: usize,
+        _failed: u64,
+        stream: u64
+    ) {
+        batch(call, to, from, sizes, count, stream)
     }
 }

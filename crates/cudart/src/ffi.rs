@@ -1,39 +1,61 @@
 //! Types of the C interface. A program's pointers are trusted, as the real runtime trusts them, unless they are null.
 
-use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::ffi::{CStr, c_char};
 
-use rustc_hash::{FxBuildHasher, FxHashMap};
-
-use crate::error::{Error, Status};
+use device::{Error, Status, require};
 
 /// Where a call puts a result.
 #[repr(transparent)]
 pub struct Out<T>(*mut T);
 
+impl<T> Clone for Out<T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T> Copy for Out<T> {}
+
 impl<T> Out<T> {
     pub const NOWHERE: Out<T> = Out(std::ptr::null_mut());
 
-    pub fn is_wanted(&self) -> bool {
+    pub fn at(address: u64) -> Out<T> {
+        Out(address as *mut T)
+    }
+
+    pub fn cast<U>(self) -> Out<U> {
+        Out(self.0.cast())
+    }
+
+    pub fn is_wanted(self) -> bool {
         !self.0.is_null()
     }
 
-    pub fn set(&self, value: T) -> Status {
-        if self.0.is_null() {
-            return Err(Error::InvalidValue);
-        }
-        // SAFETY: see the module's comment.
-        unsafe { self.0.write_unaligned(value) };
-        Ok(())
+    /// Refuses a null pointer before a call has any effect.
+    pub fn fill(self, make: impl FnOnce() -> Status<T>) -> Status {
+        require(self.is_wanted(), Error::InvalidValue).and_then(|()| self.set(make()?))
     }
 
-    pub fn set_if_wanted(&self, value: T) {
+    pub fn set(self, value: T) -> Status {
+        // SAFETY: see the module's comment.
+        require(self.is_wanted(), Error::InvalidValue).map(|()| unsafe { self.0.write_unaligned(value) })
+    }
+
+    pub fn set_if_wanted(self, value: T) {
         self.set(value).unwrap_or(());
     }
 
     /// Sets the elements of an array.
-    pub fn set_all(&self, values: impl IntoIterator<Item = T>) -> Status {
+    pub fn set_all(self, values: impl IntoIterator<Item = T>) -> Status {
         values.into_iter().enumerate().try_for_each(|(index, value)| Out(self.0.wrapping_add(index)).set(value))
+    }
+}
+
+impl Out<u8> {
+    /// As much of a text as there is room for, with a NUL.
+    pub fn set_text(self, text: &str, room: i32) -> Status {
+        require(room > 0, Error::InvalidValue)?;
+        self.set_all(text.bytes().take(room as usize - 1).chain([0]))
     }
 }
 
@@ -43,6 +65,14 @@ impl<T> Out<T> {
 pub struct In<T>(*const T);
 
 impl<T: Copy> In<T> {
+    pub fn at(address: u64) -> In<T> {
+        In(address as *const T)
+    }
+
+    pub fn address(self) -> u64 {
+        self.0 as u64
+    }
+
     pub fn get(self) -> Status<T> {
         self.nth(0)
     }
@@ -52,14 +82,19 @@ impl<T: Copy> In<T> {
         if self.0.is_null() { Err(Error::InvalidValue) } else { Ok(unsafe { self.0.add(index).read_unaligned() }) }
     }
 
+    pub fn all(self, count: usize) -> Status<Vec<T>> {
+        (0..count).map(|index| self.nth(index)).collect()
+    }
+
     /// For an argument that is also a result.
     pub fn as_out(self) -> Out<T> {
         Out(self.0.cast_mut())
     }
+}
 
-    pub fn at(address: u64) -> In<T> {
-        In(address as *const T)
-    }
+pub fn text(start: *const c_char) -> Status<String> {
+    // SAFETY: see the module's comment.
+    require(!start.is_null(), Error::InvalidValue).map(|()| unsafe { CStr::from_ptr(start) }.to_string_lossy().into())
 }
 
 #[repr(C)]
@@ -78,54 +113,4 @@ pub struct PitchedPointer {
     pub pitch: usize,
     pub width: usize,
     pub height: usize,
-}
-
-pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-/// Objects that the program knows by a number. No number is used twice, so a stale handle is noticed.
-pub struct Handles<T>(Mutex<FxHashMap<u64, T>>);
-
-impl<T> Handles<T> {
-    pub const fn new() -> Self {
-        Handles(Mutex::new(FxHashMap::with_hasher(FxBuildHasher)))
-    }
-
-    pub fn add(&self, value: T) -> u64 {
-        static NEXT: AtomicU64 = AtomicU64::new(0x1000);
-        let handle = NEXT.fetch_add(16, Ordering::Relaxed);
-        self.insert(handle, value);
-        handle
-    }
-
-    pub fn insert(&self, handle: u64, value: T) {
-        lock(&self.0).insert(handle, value);
-    }
-
-    pub fn with<R>(&self, handle: u64, use_it: impl FnOnce(&mut T) -> R) -> Status<R> {
-        lock(&self.0).get_mut(&handle).map(use_it).ok_or(Error::InvalidResourceHandle)
-    }
-
-    pub fn get(&self, handle: u64) -> Status<T>
-    where
-        T: Clone,
-    {
-        self.with(handle, |value| value.clone())
-    }
-
-    pub fn remove(&self, handle: u64) -> Status<T> {
-        lock(&self.0).remove(&handle).ok_or(Error::InvalidResourceHandle)
-    }
-
-    pub fn entries(&self) -> Vec<(u64, T)>
-    where
-        T: Clone,
-    {
-        lock(&self.0).iter().map(|(&handle, value)| (handle, value.clone())).collect()
-    }
-
-    pub fn for_each(&self, visit: impl FnMut(&mut T)) {
-        lock(&self.0).values_mut().for_each(visit);
-    }
 }

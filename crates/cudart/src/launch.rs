@@ -1,192 +1,181 @@
-//! Launches, and what a program can ask about a kernel.
+//! Launches, in all the forms that give their shape and arguments.
 
 use std::cell::RefCell;
+use std::collections::BTreeMap;
 use std::mem::ManuallyDrop;
-use std::sync::Arc;
+use std::sync::Mutex;
 
-use emu::{Kernel, Launch, MULTIPROCESSORS, demangled};
+use device::launch::{self, Attribute, COOPERATIVE, Configuration};
+use device::{Action, Call, Error, Status, function, lock, require};
 
-use crate::error::{Error, Status, require};
 use crate::ffi::{Dim3, In, Out};
-use crate::module::{self, FUNCTIONS, Function};
-use crate::process::{self, stop};
-use crate::properties::limits;
-use crate::{backlog, stream};
+use crate::function::unknown_kernel;
+use crate::lookup::since;
 
+const BUFFER: u64 = 1;
+const BUFFER_SIZE: u64 = 2;
+
+/// A `cudaLaunchConfig_t` or a `CUlaunchConfig`, which differ in the width of one member.
 #[repr(C)]
 #[derive(Clone, Copy)]
-pub struct Configuration {
-    pub grid: Dim3,
-    pub block: Dim3,
-    pub shared_bytes: usize,
-    pub stream: u64,
-}
-
-#[repr(C)]
-#[derive(Clone, Copy)]
-struct ExtendedConfiguration {
-    basic: Configuration,
+pub struct Given<Size> {
+    grid: [u32; 3],
+    block: [u32; 3],
+    shared_bytes: Size,
+    stream: u64,
     attributes: In<Attribute>,
     count: u32,
 }
 
-#[repr(C)]
-#[derive(Clone, Copy)]
-struct Attribute {
-    id: u32,
-    padding: u32,
-    value: [u32; 16],
+pub type RuntimeConfiguration = Given<u64>;
+pub type DriverConfiguration = Given<u32>;
+
+impl<Size: Into<u64>> Given<Size> {
+    /// Gives the stream as well.
+    pub fn read(self) -> Status<(Configuration, u64)> {
+        let (attributes, shape) =
+            (self.attributes.all(self.count as usize)?, shaped(self.grid, self.block, self.shared_bytes));
+        Ok((Configuration { attributes, ..shape }, self.stream))
+    }
 }
 
-const COOPERATIVE: u32 = 2;
-const CLUSTER_DIMENSIONS: u32 = 4;
-const MAX_DYNAMIC_SHARED: i32 = 8;
-const SHARED_CARVEOUT: i32 = 9;
-/// PTX does not say how many registers a kernel needs. This many never limits occupancy.
-const REGISTERS: i32 = 32;
+/// The address of each argument, or else pairs of words that name a buffer with all of them.
+#[derive(Clone, Copy)]
+pub struct Arguments(pub In<u64>, pub In<u64>);
+
+impl Arguments {
+    fn listed(addresses: In<u64>) -> Arguments {
+        Arguments(addresses, In::at(0))
+    }
+
+    fn lay_out(self, layout: &[(usize, usize)]) -> Status<Vec<u8>> {
+        let (Arguments(addresses, extra), mut bytes) = (self, Vec::new());
+        if extra.address() == 0 {
+            for (index, &(offset, size)) in layout.iter().enumerate() {
+                bytes.resize(offset, 0);
+                bytes.extend(In::<u8>::at(addresses.nth(index)?).all(size)?);
+            }
+            return Ok(bytes);
+        }
+        let option = |name| {
+            let pairs =
+                (0..).step_by(2).map_while(|at| extra.nth(at).ok().filter(|&name| name != 0).map(|name| (name, at)));
+            extra.nth({ pairs }.find(|pair| pair.0 == name).ok_or(Error::InvalidValue)?.1 + 1)
+        };
+        let (size, whole) =
+            (In::<usize>::at(option(BUFFER_SIZE)?).get()?, layout.last().map_or(0, |last| last.0 + last.1));
+        require(addresses.address() == 0 && (size > 0 || whole == 0), Error::InvalidValue)?;
+        require(size <= whole, Error::LaunchOutOfResources)?;
+        bytes = In::<u8>::at(option(BUFFER)?).all(size)?;
+        bytes.resize(whole, 0);
+        Ok(bytes)
+    }
+}
+
+/// The grid, the block, the shared bytes and the stream.
+type Pushed = (Dim3, Dim3, u64, u64);
 
 thread_local! {
     /// A stack, because a launch's arguments may launch too. It is never dropped, since static destructors launch.
-    static CONFIGURATIONS: RefCell<ManuallyDrop<Vec<Configuration>>> =
-        const { RefCell::new(ManuallyDrop::new(Vec::new())) };
+    static PUSHED: RefCell<ManuallyDrop<Vec<Pushed>>> = const { RefCell::new(ManuallyDrop::new(Vec::new())) };
 }
 
-fn product(sizes: &[u32]) -> u64 {
-    sizes.iter().fold(1, |product, &size| product.saturating_mul(size.into()))
+/// What the driver's oldest calls have set for each kernel's next launch, with its arguments.
+static PREPARED: Mutex<BTreeMap<u64, (Configuration, Vec<u8>)>> = Mutex::new(BTreeMap::new());
+
+pub fn shaped(grid: [u32; 3], block: [u32; 3], shared_bytes: impl Into<u64>) -> Configuration {
+    Configuration { grid, block, shared_bytes: shared_bytes.into(), attributes: Vec::new() }
 }
 
-fn max_threads(kernel: &Kernel) -> u64 {
-    kernel.directive("maxntid").or(kernel.directive("reqntid")).map_or(u64::MAX, product).min(limits::THREADS_PER_BLOCK)
+fn cooperative(configuration: Configuration) -> Configuration {
+    Configuration { attributes: vec![Attribute::new(COOPERATIVE, [1; 16])], ..configuration }
 }
 
-fn max_dynamic_shared(kernel: &Kernel, function: &Function) -> u64 {
-    function.max_dynamic_shared.map_or(limits::SHARED_PER_BLOCK.saturating_sub(kernel.shared_bytes), u64::from)
+pub fn prepare(call: Call, handle: u64, configuration: Configuration, arguments: Arguments) -> Status<Action> {
+    require(configuration.is_possible(), since(13, Error::InvalidValue, Error::InvalidConfiguration))?;
+    launch::prepare(call, handle, configuration, |layout| arguments.lay_out(layout)).map_err(unknown_kernel)
 }
 
-fn blocks_per_multiprocessor(stub: u64, threads: u64, dynamic_shared: u64) -> Status<u64> {
-    let (kernel, function) = module::kernel(stub)?;
-    require(threads > 0, Error::InvalidValue)?;
-    if threads > max_threads(&kernel) || dynamic_shared > max_dynamic_shared(&kernel, &function) {
-        return Ok(0);
-    }
-    let shared = (kernel.shared_bytes + dynamic_shared).next_multiple_of(128) + limits::RESERVED_SHARED;
-    let by_threads = limits::THREADS_PER_MULTIPROCESSOR / threads.next_multiple_of(32);
-    Ok(by_threads.min(limits::SHARED_PER_MULTIPROCESSOR / shared).min(limits::BLOCKS_PER_MULTIPROCESSOR))
+fn start(call: Call, handle: u64, (configuration, stream): (Configuration, u64), arguments: Arguments) -> Status {
+    crate::reference::refresh(call);
+    launch::submit(call, stream, prepare(call, handle, configuration, arguments))
 }
 
-fn refuse_clusters(kernel: &Kernel, dimensions: &[u32]) {
-    if product(dimensions) > 1 {
-        stop(format!(
-            "warpcc: error: the CPU run does not support thread block clusters, which {} uses",
-            demangled(kernel.name())
-        ));
-    }
+fn set_up<R>(call: Call, handle: u64, change: impl FnOnce(&mut Configuration, &mut Vec<u8>) -> R) -> Status<R> {
+    function::named(call, handle)?;
+    let mut all = lock(&PREPARED);
+    let (configuration, bytes) = all.entry(handle).or_default();
+    Ok(change(configuration, bytes))
 }
 
-pub fn launch(stub: u64, configuration: Configuration, arguments: In<u64>, cooperative: bool) -> Status {
-    let Configuration { grid: Dim3(grid), block: Dim3(block), shared_bytes, stream } = configuration;
-    let ((kernel, function), threads, shared) = (module::kernel(stub)?, product(&block), shared_bytes as u64);
-    let fits =
-        |sizes: [u32; 3], most: [u64; 3]| sizes.iter().zip(most).all(|(&size, most)| (1..=most).contains(&size.into()));
-    let is_possible = fits(grid, limits::GRID) && fits(block, limits::BLOCK) && threads <= limits::THREADS_PER_BLOCK;
-    require(is_possible, module::since(13, Error::InvalidValue, Error::InvalidConfiguration))?;
-    require(threads <= max_threads(&kernel) && shared <= max_dynamic_shared(&kernel, &function), Error::InvalidValue)?;
-    refuse_clusters(&kernel, kernel.directive("reqnctapercluster").unwrap_or_default());
-    if cooperative {
-        let resident = blocks_per_multiprocessor(stub, threads, shared)? * u64::from(MULTIPROCESSORS);
-        require(product(&grid) <= resident, Error::CooperativeLaunchTooLarge)?;
-    }
-    let mut parameters = Vec::new();
-    for (index, (offset, size)) in kernel.parameters().into_iter().enumerate() {
-        parameters.resize(offset, 0);
-        let bytes = In::<u8>::at(arguments.nth(index)?);
-        (0..size).try_for_each(|at| bytes.nth(at).map(|byte| parameters.push(byte)))?;
-    }
-    // Compilers widen their loads of the last parameter up to its alignment.
-    parameters.resize(parameters.len().next_multiple_of(16), 0);
-    crate::reference::refresh();
-    let launch = Launch {
-        dynamic_shared_bytes: shared as u32,
-        cooperative,
-        ..Launch::new(kernel.clone(), grid, block, parameters)
+fn set_argument(call: Call, handle: u64, offset: u32, value: &[u8]) -> Status {
+    set_up(call, handle, |_, bytes| {
+        bytes.resize(bytes.len().max(offset as usize + value.len()), 0);
+        bytes[offset as usize..][..value.len()].copy_from_slice(value);
+    })
+}
+
+fn start_prepared(call: Call, handle: u64, grid: [u32; 3], stream: u64) -> Status {
+    let (configuration, mut bytes) =
+        set_up(call, handle, |it, bytes| (Configuration { grid, ..it.clone() }, bytes.clone()))?;
+    let lay_out = |layout: &[(usize, usize)]| {
+        bytes.resize(layout.last().map_or(0, |last| last.0 + last.1), 0);
+        Ok(bytes)
     };
-    let lane = stream::lane(stream)?;
-    let work = move || {
-        let ran = launch.run(&emu::Operation::unordered(), &|| backlog::note_stall(lane));
-        ran.map(drop).unwrap_or_else(|fault| process::report(&fault));
-        Ok(())
-    };
-    stream::schedule(stream, kernel.may_wait, Arc::new(work))
+    launch::submit(call, stream, launch::prepare(call, handle, configuration, lay_out))
 }
 
-api! {
-    fn __cudaPushCallConfiguration(grid: Dim3, block: Dim3, shared_bytes: usize, stream: u64) {
-        CONFIGURATIONS.with_borrow_mut(|stack| stack.push(Configuration { grid, block, shared_bytes, stream }));
+api! { ALL, call;
+    fn [any_time] __cudaPushCallConfiguration(grid: Dim3, block: Dim3, shared_bytes: u64, stream: u64) {
+        PUSHED.with_borrow_mut(|stack| stack.push((grid, block, shared_bytes, stream)));
         Ok(())
     }
-    fn __cudaPopCallConfiguration(grid: Out<Dim3>, block: Out<Dim3>, shared_bytes: Out<usize>, stream: Out<u64>) {
-        let top = CONFIGURATIONS.with_borrow_mut(|stack| stack.pop()).ok_or(Error::MissingConfiguration)?;
-        grid.set(top.grid).and(block.set(top.block)).and(shared_bytes.set(top.shared_bytes)).and(stream.set(top.stream))
-    }
-    fn cudaLaunchKernel | cudaLaunchKernel_ptsz | __cudaLaunchKernel | __cudaLaunchKernel_ptsz(
-        stub: u64, grid: Dim3, block: Dim3, arguments: In<u64>, shared_bytes: usize, stream: u64
+    fn [any_time] __cudaPopCallConfiguration(
+        grid: Out<Dim3>, block: Out<Dim3>, shared_bytes: Out<u64>, stream: Out<u64>
     ) {
-        launch(stub, Configuration { grid, block, shared_bytes, stream }, arguments, false)
+        let top = PUSHED.with_borrow_mut(|stack| stack.pop()).ok_or(Error::MissingConfiguration)?;
+        grid.set(top.0).and(block.set(top.1)).and(shared_bytes.set(top.2)).and(stream.set(top.3))
     }
-    fn cudaLaunchCooperativeKernel | cudaLaunchCooperativeKernel_ptsz(
-        stub: u64, grid: Dim3, block: Dim3, arguments: In<u64>, shared_bytes: usize, stream: u64
+    fn [_ptsz] cudaLaunchKernel | __cudaLaunchKernel(
+        handle: u64, grid: Dim3, block: Dim3, arguments: In<u64>, shared_bytes: u64, stream: u64
     ) {
-        launch(stub, Configuration { grid, block, shared_bytes, stream }, arguments, true)
+        start(call, handle, (shaped(grid.0, block.0, shared_bytes), stream), Arguments::listed(arguments))
     }
-    fn cudaLaunchKernelExC | cudaLaunchKernelExC_ptsz(
-        configuration: In<ExtendedConfiguration>, stub: u64, arguments: In<u64>
+    fn [_ptsz] cudaLaunchCooperativeKernel(
+        handle: u64, grid: Dim3, block: Dim3, arguments: In<u64>, shared_bytes: u64, stream: u64
     ) {
-        let (configuration, mut cooperative) = (configuration.get()?, false);
-        for index in 0..configuration.count as usize {
-            // The other attributes tune scheduling and caches.
-            match configuration.attributes.nth(index)? {
-                Attribute { id: COOPERATIVE, value, .. } => cooperative = value[0] != 0,
-                Attribute { id: CLUSTER_DIMENSIONS, value, .. } => {
-                    refuse_clusters(&module::kernel(stub)?.0, &value[..3]);
-                }
-                _ => {}
-            }
-        }
-        launch(stub, configuration.basic, arguments, cooperative)
+        start(call, handle, (cooperative(shaped(grid.0, block.0, shared_bytes)), stream), Arguments::listed(arguments))
+    }
+    fn [_ptsz] cudaLaunchKernelExC(given: In<RuntimeConfiguration>, handle: u64, arguments: In<u64>) {
+        start(call, handle, given.get()?.read()?, Arguments::listed(arguments))
+    }
+    fn [_ptsz] cuLaunchKernel(
+        handle: u64, x: u32, y: u32, z: u32, width: u32, height: u32, depth: u32, shared_bytes: u32, stream: u64,
+        arguments: In<u64>, extra: In<u64>
+    ) {
+        let configuration = shaped([x, y, z], [width, height, depth], shared_bytes);
+        start(call, handle, (configuration, stream), Arguments(arguments, extra))
+    }
+    fn [_ptsz] cuLaunchCooperativeKernel(
+        handle: u64, x: u32, y: u32, z: u32, width: u32, height: u32, depth: u32, shared_bytes: u32, stream: u64,
+        arguments: In<u64>
+    ) {
+        let configuration = cooperative(shaped([x, y, z], [width, height, depth], shared_bytes));
+        start(call, handle, (configuration, stream), Arguments::listed(arguments))
+    }
+    fn [_ptsz] cuLaunchKernelEx(given: In<DriverConfiguration>, handle: u64, arguments: In<u64>, extra: In<u64>) {
+        start(call, handle, given.get()?.read()?, Arguments(arguments, extra))
     }
 
-    fn warpcc_function_attributes(attributes: Out<i32>, stub: u64, release: i32) {
-        let (kernel, function) = module::kernel(stub)?;
-        let sizes = [kernel.shared_bytes, 0, kernel.local_bytes].into_iter().flat_map(|size| [size as i32, 0]);
-        let (threads, dynamic) = (max_threads(&kernel) as i32, max_dynamic_shared(&kernel, &function) as i32);
-        let binary = module::architecture() as i32;
-        let numbers = [threads, REGISTERS, kernel.sm as i32, binary, 0, dynamic, function.carveout];
-        attributes.set_all(sizes.chain(numbers).chain(std::iter::repeat_n(0, if release > 11 { 22 } else { 0 })))
+    fn cuFuncSetBlockShape(handle: u64, x: u32, y: u32, z: u32) { set_up(call, handle, |it, _| it.block = [x, y, z]) }
+    fn cuFuncSetSharedSize(handle: u64, bytes: u32) { set_up(call, handle, |it, _| it.shared_bytes = bytes.into()) }
+    fn cuParamSetSize(handle: u64, size: u32) { set_up(call, handle, |_, bytes| bytes.resize(size as usize, 0)) }
+    fn cuParamSeti(handle: u64, offset: u32, value: u32) { set_argument(call, handle, offset, &value.to_le_bytes()) }
+    fn cuParamSetf(handle: u64, offset: u32, value: f32) { set_argument(call, handle, offset, &value.to_le_bytes()) }
+    fn cuParamSetv(handle: u64, offset: u32, value: In<u8>, size: u32) {
+        set_argument(call, handle, offset, &value.all(size as usize)?)
     }
-    fn cudaFuncSetAttribute(stub: u64, attribute: i32, value: i32) {
-        let room = limits::SHARED_PER_BLOCK_OPT_IN.saturating_sub(module::kernel(stub)?.0.shared_bytes);
-        FUNCTIONS.with(stub, |function| match attribute {
-            MAX_DYNAMIC_SHARED => require(value >= 0 && value as u64 <= room, Error::InvalidValue)
-                .map(|()| function.max_dynamic_shared = Some(value as u32)),
-            SHARED_CARVEOUT => require((-1..=100).contains(&value), Error::InvalidValue)
-                .map(|()| function.carveout = value),
-            _ => require((10..=15).contains(&attribute), Error::InvalidValue),
-        })?
-    }
-    fn cudaFuncSetCacheConfig | cudaFuncSetSharedMemConfig(stub: u64) { module::kernel(stub).map(drop) }
-    fn cudaFuncGetName(name: Out<*mut std::ffi::c_char>, stub: u64) {
-        name.set(std::ffi::CString::new(module::kernel(stub)?.0.name()).unwrap_or_default().into_raw())
-    }
-    fn cudaOccupancyMaxActiveBlocksPerMultiprocessor | cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(
-        blocks: Out<i32>, stub: u64, threads: i32, dynamic_shared: u64
-    ) {
-        blocks.set(blocks_per_multiprocessor(stub, threads.max(0) as u64, dynamic_shared)? as i32)
-    }
-    fn cudaOccupancyAvailableDynamicSMemPerBlock(bytes: Out<u64>, stub: u64, blocks: i32, threads: i32) {
-        let most = blocks_per_multiprocessor(stub, threads.max(0) as u64, 0)?;
-        require(blocks > 0 && most >= blocks as u64, Error::InvalidValue)?;
-        let (kernel, function) = module::kernel(stub)?;
-        let share = limits::SHARED_PER_MULTIPROCESSOR / blocks as u64 / 128 * 128 - limits::RESERVED_SHARED;
-        bytes.set(share.saturating_sub(kernel.shared_bytes).min(max_dynamic_shared(&kernel, &function)))
-    }
+    fn cuLaunch(handle: u64) { start_prepared(call, handle, [1; 3], 0) }
+    fn cuLaunchGrid(handle: u64, x: u32, y: u32) { start_prepared(call, handle, [x, y, 1], 0) }
+    fn cuLaunchGridAsync(handle: u64, x: u32, y: u32, stream: u64) { start_prepared(call, handle, [x, y, 1], stream) }
 }

@@ -1,17 +1,14 @@
-//! Allocating and freeing memory of each kind.
+//! Allocating and freeing memory of each kind, asking about pointers, and advice about managed memory.
 
+use device::managed::{self, Location};
+use device::memory::{self, Pointer, allocate};
+use device::{Call, Error, Status, require};
 use emu::memory::Kind;
 
-use crate::error::{self, Error, Status, require};
-use crate::ffi::{Extent, Handles, In, Out, PitchedPointer};
-use crate::process::device;
-use crate::stream;
+use crate::ffi::{Extent, In, Out, PitchedPointer};
 
-const PITCH_ALIGNMENT: usize = 512;
-const DEFAULT_POOL: u64 = 0x100;
-
-/// Nothing is pooled, so a pool has only its attributes.
-static POOLS: Handles<[u64; 9]> = Handles::new();
+const NO_DEVICE: i32 = -2;
+const SYNCHRONOUS_COPIES: u32 = 6;
 
 #[repr(C)]
 struct PointerAttributes {
@@ -21,111 +18,143 @@ struct PointerAttributes {
     on_host: u64,
 }
 
-fn allocate(size: usize, kind: Kind, call: &str) -> Status<u64> {
-    error::usable()?;
-    match size {
-        0 => Ok(0),
-        _ => Ok(device().memory.allocate(size as u64, kind, call).ok_or(Error::MemoryAllocation)?.start),
+fn is_pinned(found: &Pointer) -> bool {
+    matches!(found.kind, Kind::Pinned | Kind::Registered)
+}
+
+/// The value of a `CUpointer_attribute` and its width in bytes. Ordinary host memory has defaults.
+fn pointer_attribute(found: Option<&Pointer>, address: u64, which: u32) -> Status<(u64, usize)> {
+    let of = |value: fn(&Pointer) -> u64| found.map_or(0, value);
+    Ok(match which {
+        1 => (of(|it| it.context), 8),
+        2 => (of(|it| if is_pinned(it) { 1 } else { 2 }), 4),
+        3 => (found.map_or(0, |_| address), 8),
+        4 => (if found.is_none_or(|it| it.kind.is_host_visible()) { address } else { 0 }, 8),
+        SYNCHRONOUS_COPIES | 8 => (of(|it| (it.kind == Kind::Managed).into()), 4),
+        // An allocation's address also serves as its id, since none is used twice.
+        7 | 11 | 19 | 20 => (of(|it| it.start), 8),
+        9 => (found.map_or(NO_DEVICE as u64, |it| it.device as u64), 4),
+        10 | 15 | 21 => (0, 4),
+        12 | 18 => (of(|it| it.size), 8),
+        13 => (of(|_| 1), 4),
+        14 => (0, 8),
+        16 => (of(|_| 3), 4),
+        17 => (of(|it| it.pool), 8),
+        _ => return Err(Error::InvalidValue),
+    })
+}
+
+fn put((value, width): (u64, usize), out: Out<u8>) -> Status {
+    out.set_all(value.to_le_bytes().into_iter().take(width))
+}
+
+fn rows(call: Call, address: Out<u64>, pitch: Out<usize>, width: usize, height: usize) -> Status {
+    require(address.is_wanted(), Error::InvalidValue)?;
+    pitch.fill(|| memory::allocate_rows(call, width, height).and_then(|(start, row)| address.set(start).map(|()| row)))
+}
+
+api! { ALL, call;
+    fn cudaMalloc | cuMemAlloc_v2(address: Out<u64>, size: u64) {
+        address.fill(|| allocate(call, size, Kind::Device, 0))
     }
-}
-
-fn allocate_rows(width: usize, rows: usize, call: &str) -> Status<(u64, usize)> {
-    let pitch = width.checked_next_multiple_of(PITCH_ALIGNMENT).ok_or(Error::MemoryAllocation)?;
-    Ok((allocate(pitch.saturating_mul(rows), Kind::Device, call)?, pitch))
-}
-
-fn free(address: u64, kinds: &[Kind]) -> Status {
-    require(address == 0 || device().memory.free(address, kinds).is_some(), Error::InvalidValue)
-}
-
-fn with_pool<R>(pool: u64, attribute: usize, use_it: impl FnOnce(&mut u64) -> R) -> Status<R> {
-    if pool == DEFAULT_POOL && POOLS.get(pool).is_err() {
-        POOLS.insert(pool, Default::default());
+    fn cudaMallocManaged | cuMemAllocManaged(address: Out<u64>, size: u64, flags: u32) {
+        address.fill(|| allocate(call, size, Kind::Managed, flags))
     }
-    POOLS.with(pool, |attributes| attributes.get_mut(attribute).map(use_it).ok_or(Error::InvalidValue))?
-}
-
-/// The first three attributes of a pool are an `int`, the rest 64 bits.
-fn pool_attribute_bytes(attribute: i32) -> usize {
-    if attribute <= 3 { 4 } else { 8 }
-}
-
-api! {
-    fn cudaMalloc(address: Out<u64>, size: usize) { address.set(allocate(size, Kind::Device, "cudaMalloc")?) }
-    fn cudaMallocManaged(address: Out<u64>, size: usize) {
-        address.set(allocate(size, Kind::Managed, "cudaMallocManaged")?)
+    fn cudaMallocHost | cuMemAllocHost_v2(address: Out<u64>, size: u64) {
+        address.fill(|| allocate(call, size, Kind::Pinned, 0))
     }
-    fn cudaMallocHost(address: Out<u64>, size: usize) { address.set(allocate(size, Kind::Pinned, "cudaMallocHost")?) }
-    fn cudaHostAlloc(address: Out<u64>, size: usize) { address.set(allocate(size, Kind::Pinned, "cudaHostAlloc")?) }
-    fn cudaMallocAsync | cudaMallocAsync_ptsz | cudaMallocFromPoolAsync | cudaMallocFromPoolAsync_ptsz(
-        address: Out<u64>, size: usize
-    ) {
-        address.set(allocate(size, Kind::Device, "cudaMallocAsync")?)
+    fn cudaHostAlloc | cuMemHostAlloc(address: Out<u64>, size: u64, flags: u32) {
+        address.fill(|| allocate(call, size, Kind::Pinned, flags))
     }
     fn cudaMallocPitch(address: Out<u64>, pitch: Out<usize>, width: usize, height: usize) {
-        let (start, row) = allocate_rows(width, height, "cudaMallocPitch")?;
-        address.set(start).and(pitch.set(row))
+        rows(call, address, pitch, width, height)
+    }
+    fn cuMemAllocPitch_v2(address: Out<u64>, pitch: Out<usize>, width: usize, height: usize, element: u32) {
+        require(matches!(element, 4 | 8 | 16), Error::InvalidValue)?;
+        rows(call, address, pitch, width, height)
     }
     fn cudaMalloc3D(pointer: Out<PitchedPointer>, extent: Extent) {
         let Extent([width, height, depth]) = extent;
-        let (address, pitch) = allocate_rows(width, height.saturating_mul(depth), "cudaMalloc3D")?;
-        pointer.set(PitchedPointer { address, pitch, width, height })
+        let rows = || memory::allocate_rows(call, width, height.saturating_mul(depth));
+        pointer.fill(|| rows().map(|(address, pitch)| PitchedPointer { address, pitch, width, height }))
     }
-    fn cudaFree(address: u64) { stream::synchronise().and_then(|()| free(address, &[Kind::Device, Kind::Managed])) }
-    fn cudaFreeHost(address: u64) { stream::synchronise().and_then(|()| free(address, &[Kind::Pinned])) }
-    /// Memory that a graph allocates and frees stays allocated, for its next launch.
-    fn cudaFreeAsync | cudaFreeAsync_ptsz(address: u64, stream: u64) {
-        error::usable()?;
-        match stream::capturing(stream)? {
-            Some(_) => Ok(()),
-            None => stream::submit(stream, move || free(address, &[Kind::Device])),
-        }
-    }
-
-    fn cudaHostRegister(address: u64, size: u64) {
-        error::usable().and(require(address != 0 && size != 0, Error::InvalidValue))?;
-        device().memory.register(address, size).map(drop).ok_or(Error::HostMemoryAlreadyRegistered)
-    }
-    fn cudaHostUnregister(address: u64) { free(address, &[Kind::Registered]).or(Err(Error::HostMemoryNotRegistered)) }
-    fn cudaHostGetDevicePointer(on_device: Out<u64>, address: u64) {
-        require(device().memory.find(address).is_some_and(|found| found.kind.is_host_visible()), Error::InvalidValue)?;
-        on_device.set(address)
-    }
-    fn cudaPointerGetAttributes(attributes: Out<PointerAttributes>, address: u64) {
-        let (kind, device, on_device, on_host) = match device().memory.find(address).map(|found| found.kind) {
-            None => (0, -2, 0, address),
-            Some(Kind::Pinned | Kind::Registered) => (1, 0, address, address),
-            Some(Kind::Managed) => (3, 0, address, address),
-            Some(_) => (2, 0, address, 0),
-        };
-        attributes.set(PointerAttributes { kind, device, on_device, on_host })
-    }
-    fn cudaMemGetInfo(free: Out<u64>, total: Out<u64>) {
-        let usage = device().memory.usage();
+    fn cudaFree | cuMemFree_v2(address: u64) { memory::free(call, address, &[Kind::Device, Kind::Managed]) }
+    fn cudaFreeHost | cuMemFreeHost(address: u64) { memory::free(call, address, &[Kind::Pinned]) }
+    fn cudaMemGetInfo | cuMemGetInfo_v2(free: Out<u64>, total: Out<u64>) {
+        let usage = call.context().map(|_| call.machine.emulator.memory.usage())?;
         free.set_if_wanted(usage.0);
         total.set_if_wanted(usage.1);
-        error::usable()
-    }
-    /// Managed memory has only one place to be.
-    fn cudaMemAdvise | cudaMemAdvise_v2 | cudaMemPrefetchAsync | cudaMemPrefetchAsync_ptsz | cudaMemPrefetchAsync_v2
-        | cudaMemPrefetchAsync_v2_ptsz(address: u64, size: u64) {
-        let found = device().memory.find(address).filter(|found| found.kind == Kind::Managed);
-        require(found.is_some_and(|found| found.holds(address, size)), Error::InvalidValue)
+        Ok(())
     }
 
-    fn cudaDeviceGetDefaultMemPool | cudaDeviceGetMemPool(pool: Out<u64>, ordinal: i32) {
-        require(ordinal == 0, Error::InvalidDevice).and_then(|()| pool.set(DEFAULT_POOL))
+    fn cudaHostRegister | cuMemHostRegister | cuMemHostRegister_v2(address: u64, size: u64, flags: u32) {
+        memory::register(call, address, size, flags)
     }
-    fn cudaMemPoolCreate(pool: Out<u64>) { pool.set(POOLS.add(Default::default())) }
-    fn cudaMemPoolDestroy(pool: u64) { POOLS.remove(pool).map(drop) }
-    fn cudaMemPoolTrimTo | cudaMemPoolSetAccess(pool: u64) { with_pool(pool, 0, |_| ()) }
-    fn cudaMemPoolSetAttribute(pool: u64, attribute: i32, value: In<u8>) {
-        let mut offsets = 0..pool_attribute_bytes(attribute);
-        let value = offsets.try_rfold(0, |all, at| Ok(all << 8 | u64::from(value.nth(at)?)))?;
-        with_pool(pool, attribute as usize, |kept| *kept = value)
+    fn cudaHostUnregister | cuMemHostUnregister(address: u64) { memory::unregister(call, address) }
+    fn cudaHostGetDevicePointer | cuMemHostGetDevicePointer_v2(on_device: Out<u64>, address: u64, flags: u32) {
+        require(flags == 0 && memory::pointer(call, address).is_some_and(|it| is_pinned(&it)), Error::InvalidValue)?;
+        on_device.set(address)
     }
-    fn cudaMemPoolGetAttribute(pool: u64, attribute: i32, value: Out<u8>) {
-        let bytes = with_pool(pool, attribute as usize, |kept| kept.to_le_bytes())?;
-        value.set_all(bytes.into_iter().take(pool_attribute_bytes(attribute)))
+    fn cudaHostGetFlags | cuMemHostGetFlags(flags: Out<u32>, address: u64) {
+        let found = memory::pointer(call, address).filter(|it| it.kind.is_host_visible());
+        flags.set(found.ok_or(Error::InvalidValue)?.flags)
+    }
+    fn cudaPointerGetAttributes(attributes: Out<PointerAttributes>, address: u64) {
+        let found = memory::pointer(call, address);
+        let (kind, on_device, on_host) = match &found {
+            None => (0, 0, address),
+            Some(found) if is_pinned(found) => (1, address, address),
+            Some(found) if found.kind == Kind::Managed => (3, address, address),
+            Some(_) => (2, address, 0),
+        };
+        let device = found.map_or(NO_DEVICE, |it| it.device as i32);
+        attributes.set(PointerAttributes { kind, device, on_device, on_host })
+    }
+    fn cuPointerGetAttribute(out: Out<u8>, which: u32, address: u64) {
+        let found = memory::pointer(call, address).filter(|found| which != 4 || found.kind.is_host_visible());
+        put(pointer_attribute(Some(&found.ok_or(Error::InvalidValue)?), address, which)?, out)
+    }
+    fn cuPointerGetAttributes(count: u32, which: In<u32>, outs: In<Out<u8>>, address: u64) {
+        let found = memory::pointer(call, address);
+        let value = |at| pointer_attribute(found.as_ref(), address, which.nth(at)?);
+        (0..count as usize).try_for_each(|at| put(value(at)?, outs.nth(at)?))
+    }
+    fn cuPointerSetAttribute(_value: u64, which: u32, address: u64) {
+        require(which == SYNCHRONOUS_COPIES && memory::pointer(call, address).is_some(), Error::InvalidValue)
+    }
+    fn cuMemGetAddressRange_v2(start: Out<u64>, size: Out<u64>, address: u64) {
+        let found = memory::pointer(call, address).ok_or(Error::NotFound)?;
+        start.set_if_wanted(found.start);
+        size.set_if_wanted(found.size);
+        Ok(())
+    }
+
+    fn cudaMemAdvise_v1 | cuMemAdvise(address: u64, size: u64, advice: i32, ordinal: i32) {
+        managed::advise(call, address, size, advice, Location::of_ordinal(ordinal))
+    }
+    fn cudaMemAdvise_v2 @ 13000 | cuMemAdvise_v2 @ 12020(address: u64, size: u64, advice: i32, location: Location) {
+        managed::advise(call, address, size, advice, location)
+    }
+    fn [_ptsz] cudaMemPrefetchAsync_v1 | cuMemPrefetchAsync(address: u64, size: u64, ordinal: i32, stream: u64) {
+        managed::prefetch(call, address, size, Location::of_ordinal(ordinal), 0, stream)
+    }
+    fn [_ptsz] cudaMemPrefetchAsync_v2 @ 13000 | cuMemPrefetchAsync_v2 @ 12020(
+        address: u64, size: u64, location: Location, flags: u32, stream: u64
+    ) {
+        managed::prefetch(call, address, size, location, flags, stream)
+    }
+    fn [_ptsz] cudaStreamAttachMemAsync | cuStreamAttachMemAsync(stream: u64, address: u64, size: u64, flags: u32) {
+        managed::attach(call, stream, address, size, flags)
+    }
+    fn cudaMemRangeGetAttribute | cuMemRangeGetAttribute(
+        out: Out<i32>, room: usize, which: i32, address: u64, size: u64
+    ) {
+        out.set_all(managed::attribute(call, address, size, which, room)?)
+    }
+    fn cudaMemRangeGetAttributes | cuMemRangeGetAttributes(
+        outs: In<Out<i32>>, rooms: In<usize>, which: In<i32>, count: usize, address: u64, size: u64
+    ) {
+        let values = |at| managed::attribute(call, address, size, which.nth(at)?, rooms.nth(at)?);
+        (0..count).try_for_each(|at| outs.nth(at)?.set_all(values(at)?))
     }
 }

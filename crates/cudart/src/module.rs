@@ -1,232 +1,156 @@
-//! The fatbins, kernels and variables that a program registers as it starts. PTX is read at its first use.
+//! Modules and libraries that a program loads while it runs, and the driver's linker.
 
-use std::ffi::{CStr, c_char, c_int};
-use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, OnceLock};
+use std::collections::BTreeMap;
+use std::ffi::c_char;
+use std::sync::Mutex;
 
-use emu::memory::{Allocation, Kind};
-use emu::{Kernel, Program, demangled};
-use ptx::fatbin;
-use target::ArchSuffix;
+use device::image::Code;
+use device::module::{self, named};
+use device::{Call, Error, Status, lock, require};
+use emu::memory::Kind;
 
-use crate::error::{Error, Status};
-use crate::ffi::{Handles, In, Out, lock};
-use crate::process::{device, stop};
+use crate::ffi::{In, Out, text};
 
-const HOPPER: u32 = 90;
+const ERROR_LOG: u32 = 5;
+const ERROR_LOG_SIZE: u32 = 6;
+const INFORMATION_LOG: u32 = 3;
+const LAZY_LOADING: i32 = 2;
 
-#[repr(C)]
-#[derive(Clone, Copy)]
-struct Wrapper {
-    magic: u32,
-    version: u32,
-    container: u64,
-    /// In version 2, the containers that were linked, up to a null.
-    linked: u64,
-}
+/// The modules of each link, and its result. That is the PTX of them all, which loading links.
+static LINKS: Mutex<BTreeMap<u64, (Code, Vec<u8>)>> = Mutex::new(BTreeMap::new());
 
-pub struct Module {
-    containers: Vec<u64>,
-    program: OnceLock<Option<Program>>,
-    /// The host's pointer to each managed variable.
-    managed: Mutex<Vec<(u64, &'static str)>>,
-}
+/// Of the options of NVIDIA's compiler, only those for its logs apply.
+#[derive(Default)]
+struct Options(Vec<(u32, u64)>);
 
-/// A kernel, variable or reference, by its name in a module.
-#[derive(Clone, Copy)]
-struct Named(&'static Module, &'static str);
+impl Options {
+    fn read(count: u32, names: In<u32>, values: In<u64>) -> Status<Options> {
+        let options = Options(names.all(count as usize)?.into_iter().zip(values.all(count as usize)?).collect());
+        [INFORMATION_LOG, ERROR_LOG].iter().for_each(|&log| Out::at(options.get(log)).set_if_wanted(0u8));
+        Ok(options)
+    }
 
-#[derive(Clone)]
-pub struct Function {
-    named: Named,
-    kernel: Option<Kernel>,
-    pub max_dynamic_shared: Option<u32>,
-    pub carveout: i32,
-}
-
-/// What the type of a texture reference says.
-#[derive(Clone, Copy, Default)]
-pub struct Declared {
-    pub is_line: bool,
-    pub normalises: bool,
-}
-
-/// Each is keyed by the address that stands for it on the host.
-pub static FUNCTIONS: Handles<Function> = Handles::new();
-static VARIABLES: Handles<Named> = Handles::new();
-static REFERENCES: Handles<(Named, Declared)> = Handles::new();
-static MODULES: Mutex<Vec<&'static Module>> = Mutex::new(Vec::new());
-static ARCHITECTURE: AtomicU32 = AtomicU32::new(HOPPER);
-
-static RELEASE: AtomicU32 = AtomicU32::new(13);
-
-/// Chooses between the code that a mistake gives from some release on, and the one that it gave before.
-pub fn since(release: u32, later: Error, earlier: Error) -> Error {
-    if RELEASE.load(Relaxed) >= release { later } else { earlier }
-}
-
-/// The architecture that the device claims: a later one than Hopper only if some PTX needs it.
-pub fn architecture() -> u32 {
-    ARCHITECTURE.load(Relaxed)
-}
-
-/// The PTX that suits the device best.
-fn best_ptx(container: u64) -> Option<String> {
-    // SAFETY: the program registered a container here, whose header gives its size.
-    let bytes = |length| unsafe { std::slice::from_raw_parts(container as *const u8, length) };
-    let entries = fatbin::size(bytes(fatbin::HEADER_SIZE)).and_then(|size| fatbin::read(bytes(size)));
-    let entries =
-        entries.unwrap_or_else(|why| stop(format!("warpcc: error: the program's device code is unreadable: {why}")));
-    // Hopper takes code that is specific to it before portable code, unless only the portable one is machine code.
-    let has_cubin = |suffix| {
-        entries.iter().any(|it| it.kind == fatbin::Kind::Cubin && it.arch.sm == HOPPER && it.arch.suffix == suffix)
-    };
-    let wants_specific = has_cubin(ArchSuffix::Specific) || !has_cubin(ArchSuffix::None);
-    let rank = |entry: &fatbin::Entry| {
-        let (sm, is_specific) = (entry.arch.sm, entry.arch.suffix != ArchSuffix::None);
-        (sm > HOPPER, sm.abs_diff(HOPPER), is_specific != (wants_specific && sm == HOPPER))
-    };
-    let best = entries.into_iter().filter(|entry| entry.kind == fatbin::Kind::Ptx).min_by_key(rank)?;
-    ARCHITECTURE.fetch_max(best.arch.sm, Relaxed);
-    Some(String::from_utf8(best.data).unwrap_or_else(|text| String::from_utf8_lossy(text.as_bytes()).into_owned()))
-}
-
-impl Module {
-    fn program(&self) -> Option<&Program> {
-        self.program
-            .get_or_init(|| {
-                let texts: Vec<String> = self.containers.iter().filter_map(|&container| best_ptx(container)).collect();
-                (!texts.is_empty()).then(|| Program::load(device(), texts).unwrap_or_else(|fault| stop(fault)))
-            })
-            .as_ref()
+    fn get(&self, name: u32) -> u64 {
+        self.0.iter().find(|option| option.0 == name).map_or(0, |option| option.1)
     }
 }
 
-impl Named {
-    fn new(module: &'static Module, name: *const c_char) -> Named {
-        // SAFETY: registration passes C strings.
-        Named(module, unsafe { CStr::from_ptr(name) }.to_string_lossy().into_owned().leak())
-    }
-
-    fn program(self) -> &'static Program {
-        self.0.program().unwrap_or_else(|| {
-            stop(format!(
-                "warpcc: error: the program carries no PTX for {}, only machine code, which runs on a GPU alone\n  \
-                 build it with -arch=sm_90, or add -gencode arch=compute_90,code=compute_90",
-                demangled(self.1)
-            ))
-        })
-    }
-}
-
-pub fn kernel(stub: u64) -> Status<(Kernel, Function)> {
-    let function = FUNCTIONS.get(stub).map_err(|error| since(12, error, Error::InvalidDeviceFunction))?;
-    let load = || function.named.program().kernel(function.named.1).unwrap_or_else(|fault| stop(fault));
-    let kernel = function.kernel.clone().or_else(load).ok_or(Error::InvalidDeviceFunction)?;
-    FUNCTIONS.with(stub, |function| function.kernel = Some(kernel.clone()))?;
-    Ok((kernel, function))
-}
-
-pub fn variable(shadow: u64) -> Status<Arc<Allocation>> {
-    let found = match VARIABLES.get(shadow) {
-        Ok(named) => named.program().variable(named.1),
-        Err(_) => device().memory.find(shadow).filter(|found| found.kind == Kind::Managed && found.start == shadow),
+fn load(call: Call, handle: Out<u64>, code: Status<Code>, options: Options) -> Status {
+    let refuse = |message: String| {
+        Out::at(options.get(ERROR_LOG)).set_text(&message, options.get(ERROR_LOG_SIZE) as i32).unwrap_or(());
+        Error::InvalidPtx
     };
-    found.ok_or(Error::InvalidSymbol)
+    handle.fill(|| module::load(call, code?).map_err(refuse))
 }
 
-/// The handle of a texture or surface reference, if a kernel uses it.
-pub fn reference(host: u64) -> Status<(Option<u64>, Declared)> {
-    let (named, declared) = REFERENCES.get(host).or(Err(Error::InvalidTexture))?;
-    Ok((named.program().handle(named.1), declared))
+fn in_memory(call: Call, image: *const u8) -> Status<Code> {
+    // SAFETY: the program vouches for its image.
+    unsafe { Code::at(call.machine, image) }
 }
 
-/// The addresses of all managed variables, which outlive a reset of the device.
-pub fn reset_variables() -> Vec<u64> {
-    let mut managed = Vec::new();
-    for module in lock(&MODULES).iter() {
-        let Some(Some(program)) = module.program.get() else { continue };
-        program.initialise_variables().unwrap_or_else(|fault| stop(fault));
-        managed.extend(lock(&module.managed).iter().filter_map(|(_, name)| Some(program.variable(name)?.start)));
-    }
-    managed
+fn read(path: *const c_char) -> Status<Vec<u8>> {
+    std::fs::read(text(path)?).or(Err(Error::FileNotFound))
 }
 
-#[unsafe(no_mangle)]
-extern "C" fn __cudaRegisterFatBinary(wrapper: In<Wrapper>) -> &'static Module {
-    device();
-    let containers = match wrapper.get() {
-        Ok(Wrapper { version: 2, linked, .. }) => {
-            (0..).map_while(|index| In::<u64>::at(linked).nth(index).ok().filter(|&container| container != 0)).collect()
-        }
-        wrapper => wrapper.iter().map(|wrapper| wrapper.container).collect(),
-    };
-    let module = Box::leak(Box::new(Module { containers, program: OnceLock::new(), managed: Mutex::default() }));
-    lock(&MODULES).push(module);
-    module
+fn in_file(call: Call, path: *const c_char) -> Status<Code> {
+    let mut code = Code::default();
+    code.add(call.machine, &read(path)?).map(|()| code)
 }
 
-#[unsafe(no_mangle)]
-extern "C" fn warpcc_note_release(release: u32) {
-    RELEASE.store(release, Relaxed);
-}
-
-#[unsafe(no_mangle)]
-extern "C" fn __cudaUnregisterFatBinary(_: &Module) {}
-
-#[unsafe(no_mangle)]
-extern "C" fn __cudaRegisterFunction(module: &'static Module, stub: u64, _: u64, name: *const c_char) {
-    FUNCTIONS.insert(
-        stub,
-        Function { named: Named::new(module, name), kernel: None, max_dynamic_shared: None, carveout: -1 },
-    );
-}
-
-#[unsafe(no_mangle)]
-extern "C" fn __cudaRegisterVar(module: &'static Module, shadow: u64, _: u64, name: *const c_char) {
-    VARIABLES.insert(shadow, Named::new(module, name));
-}
-
-#[unsafe(no_mangle)]
-extern "C" fn __cudaRegisterManagedVar(module: &'static Module, pointer: u64, _: u64, name: *const c_char) {
-    let named = Named::new(module, name);
-    lock(&module.managed).push((pointer, named.1));
-    VARIABLES.insert(pointer, named);
-}
-
-#[unsafe(no_mangle)]
-extern "C" fn __cudaRegisterTexture(
-    module: &'static Module,
-    host: u64,
-    _: u64,
+fn variable(
+    call: Call,
+    address: Out<u64>,
+    size: Out<u64>,
+    module: u64,
     name: *const c_char,
-    dimensions: c_int,
-    normalises: c_int,
-) {
-    let declared = Declared { is_line: dimensions == 1, normalises: normalises != 0 };
-    REFERENCES.insert(host, (Named::new(module, name), declared));
+    is_managed: bool,
+) -> Status {
+    require(address.is_wanted() || size.is_wanted(), Error::InvalidValue)?;
+    let variable = named(call.machine, module)?.variable(call, &text(name)?)?;
+    require(!is_managed || variable.kind == Kind::Managed, Error::NotFound)?;
+    address.set_if_wanted(variable.start);
+    size.set_if_wanted(variable.size);
+    Ok(())
 }
 
-#[unsafe(no_mangle)]
-extern "C" fn __cudaRegisterSurface(module: &'static Module, host: u64, _: u64, name: *const c_char) {
-    REFERENCES.insert(host, (Named::new(module, name), Declared::default()));
-}
-
-/// Comes before the host's first use of a managed variable.
-#[unsafe(no_mangle)]
-extern "C" fn __cudaInitModule(module: &'static Module) -> c_char {
-    for &(pointer, name) in lock(&module.managed).iter() {
-        if let Some(variable) = Named(module, name).program().variable(name) {
-            // SAFETY: the program registered this pointer for the purpose.
-            unsafe { (pointer as *mut u64).write(variable.start) };
-        }
+/// The kinds are those of `CUjitInputType`.
+fn add_to_link(call: Call, link: u64, kind: u32, bytes: &[u8]) -> Status {
+    /// A member of the archive of the device runtime, whose functions the emulator has.
+    const DEVICE_RUNTIME: &[u8] = b"cuda_device_runtime";
+    match kind {
+        0..=2 => lock(&LINKS).get_mut(&link).ok_or(Error::InvalidHandle)?.0.add(call.machine, bytes),
+        4 if bytes.windows(DEVICE_RUNTIME.len()).any(|window| window == DEVICE_RUNTIME) => Ok(()),
+        3..=5 => call.machine.lacks(format_args!("objects, archives or NVVM's IR in {}", call.name)),
+        _ => Err(Error::InvalidValue),
     }
-    1
 }
 
-api! {
-    /// A kernel's handle is the address of its stub.
-    fn __cudaGetKernel | cudaGetKernel | cudaGetFuncBySymbol(handle: Out<u64>, stub: u64) { handle.set(stub) }
-    fn cudaGetSymbolAddress(address: Out<u64>, symbol: u64) { address.set(variable(symbol)?.start) }
-    fn cudaGetSymbolSize(size: Out<u64>, symbol: u64) { size.set(variable(symbol)?.size) }
+api! { ALL, call;
+    fn cuModuleLoadData | cuModuleLoadFatBinary(handle: Out<u64>, image: *const u8) {
+        call.context().and_then(|_| load(call, handle, in_memory(call, image), Options::default()))
+    }
+    fn cuModuleLoadDataEx(handle: Out<u64>, image: *const u8, count: u32, names: In<u32>, values: In<u64>) {
+        call.context().and_then(|_| load(call, handle, in_memory(call, image), Options::read(count, names, values)?))
+    }
+    fn cuModuleLoad(handle: Out<u64>, path: *const c_char) {
+        call.context().and_then(|_| load(call, handle, in_file(call, path), Options::default()))
+    }
+    fn cudaLibraryLoadData | cuLibraryLoadData(
+        handle: Out<u64>, image: *const u8, names: In<u32>, values: In<u64>, count: u32
+    ) {
+        load(call, handle, in_memory(call, image), Options::read(count, names, values)?)
+    }
+    fn cudaLibraryLoadFromFile | cuLibraryLoadFromFile(
+        handle: Out<u64>, path: *const c_char, names: In<u32>, values: In<u64>, count: u32
+    ) {
+        load(call, handle, in_file(call, path), Options::read(count, names, values)?)
+    }
+    fn cudaLibraryUnload | cuLibraryUnload | cuModuleUnload(handle: u64) { module::unload(call.machine, handle) }
+    fn cuLibraryGetModule(module: Out<u64>, library: u64) { module.set(named(call.machine, library)?.handle) }
+    fn cuModuleGetLoadingMode(mode: Out<i32>) { mode.set(LAZY_LOADING) }
+
+    fn cudaLibraryGetKernel | cuLibraryGetKernel | cuModuleGetFunction(
+        function: Out<u64>, module: u64, name: *const c_char
+    ) {
+        function.set(named(call.machine, module)?.function(call, &text(name)?)?)
+    }
+    fn cudaLibraryGetKernelCount | cuLibraryGetKernelCount | cuModuleGetFunctionCount(count: Out<u32>, module: u64) {
+        count.set(named(call.machine, module)?.kernel_names(call).len() as u32)
+    }
+    fn cudaLibraryEnumerateKernels | cuLibraryEnumerateKernels | cuModuleEnumerateFunctions(
+        functions: Out<u64>, room: u32, module: u64
+    ) {
+        let module = named(call.machine, module)?;
+        let names = module.kernel_names(call).into_iter().take(room as usize);
+        functions.set_all(names.map(|name| module.function(call, &name)).collect::<Status<Vec<_>>>()?)
+    }
+    fn cudaLibraryGetGlobal | cuLibraryGetGlobal | cuModuleGetGlobal_v2(
+        address: Out<u64>, size: Out<u64>, module: u64, name: *const c_char
+    ) {
+        variable(call, address, size, module, name, false)
+    }
+    fn cudaLibraryGetManaged | cuLibraryGetManaged(
+        address: Out<u64>, size: Out<u64>, module: u64, name: *const c_char
+    ) {
+        variable(call, address, size, module, name, true)
+    }
+
+    fn cuLinkCreate | cuLinkCreate_v2(count: u32, names: In<u32>, values: In<u64>, link: Out<u64>) {
+        let handle = Options::read(count, names, values).map(|_| call.machine.fresh_handle())?;
+        link.set(handle).map(|()| drop(lock(&LINKS).insert(handle, Default::default())))
+    }
+    fn cuLinkAddData | cuLinkAddData_v2(link: u64, kind: u32, bytes: In<u8>, size: usize) {
+        add_to_link(call, link, kind, &bytes.all(size)?)
+    }
+    fn cuLinkAddFile | cuLinkAddFile_v2(link: u64, kind: u32, path: *const c_char) {
+        add_to_link(call, link, kind, &read(path)?)
+    }
+    fn cuLinkComplete(link: u64, image: Out<*const u8>, size: Out<usize>) {
+        let mut links = lock(&LINKS);
+        let (code, linked) = links.get_mut(&link).ok_or(Error::InvalidHandle)?;
+        *linked = code.linked();
+        size.set_if_wanted(linked.len());
+        image.set(linked.as_ptr())
+    }
+    fn cuLinkDestroy(link: u64) { lock(&LINKS).remove(&link).map(drop).ok_or(Error::InvalidHandle) }
 }

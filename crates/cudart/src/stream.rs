@@ -1,314 +1,185 @@
-//! Streams and events, and the capture of their work into graphs.
+//! Streams, events, host functions, and captures.
 
 use std::sync::Arc;
-use std::time::Instant;
 
-use rustc_hash::FxHashMap;
+use device::launch::Attribute;
+use device::transfer::{self, Side, When};
+use device::{Action, Call, Error, HostCall, Status, Wait, capture, event, memory, require, stream};
 
-use crate::backlog::{self, Lane, Marker};
-use crate::error::{self, Error, Status, require};
-use crate::ffi::{Handles, Out};
-use crate::graph::{self, GRAPHS};
-use crate::process;
+use crate::ffi::{In, Out};
+use crate::graph::dependencies;
+use crate::process::IS_IN_HOST_FUNCTION;
 
-/// Something that a stream or a graph does.
-pub type Work = Arc<dyn Fn() -> Status + Send + Sync>;
+pub type HostFunction = Option<extern "C" fn(u64)>;
 
-pub type HostFunction = extern "C" fn(usize);
-
-const LEGACY: u64 = 1;
-const PER_THREAD: u64 = 2;
-const NON_BLOCKING: u32 = 1;
-const EVENT_DISABLES_TIMING: u32 = 2;
-pub const PRIORITIES: [i32; 2] = [0, -5];
-
-#[derive(Clone)]
-struct Capture {
-    graph: u64,
-    began_here: bool,
-    /// For each stream, how many of its captured nodes come before this point.
-    follows: FxHashMap<u64, usize>,
-}
-
-impl Capture {
-    fn beginning(graph: u64) -> Capture {
-        Capture { graph, began_here: true, follows: FxHashMap::default() }
-    }
-}
-
-#[derive(Clone, Default)]
-struct Stream {
-    flags: u32,
-    priority: i32,
-    capture: Option<Capture>,
-}
-
-#[derive(Clone)]
-struct Event {
-    flags: u32,
-    recorded: Option<Instant>,
-    /// The unfinished work that came before its latest record.
-    after: Vec<Marker>,
-    capture: Option<Capture>,
-}
-
-static STREAMS: Handles<Stream> = Handles::new();
-static EVENTS: Handles<Event> = Handles::new();
-
-thread_local! {
-    static DEFAULT: u64 = STREAMS.add(Stream::default());
-}
-
-/// The default streams differ only in whether they can capture, so each thread has one for them all.
-fn with_stream<R>(handle: u64, use_it: impl FnOnce(&mut Stream) -> R) -> Status<R> {
-    STREAMS.with(if handle <= PER_THREAD { DEFAULT.with(|default| *default) } else { handle }, use_it)
-}
-
-pub fn capturing(stream: u64) -> Status<Option<u64>> {
-    with_stream(stream, |stream| stream.capture.as_ref().map(|capture| capture.graph))
-}
-
-/// Fails, and spoils their graphs, if any of the chosen streams is capturing.
-fn forbid_captures(is_affected: impl Fn(&Stream) -> bool, error: Error) -> Status {
-    let mut graphs = Vec::new();
-    STREAMS.for_each(|stream| graphs.extend(stream.capture.as_ref().filter(|_| is_affected(stream)).map(|c| c.graph)));
-    graphs.iter().try_for_each(|&graph| GRAPHS.with(graph, |graph| graph.is_invalid = true))?;
-    require(graphs.is_empty(), error)
-}
-
-/// Comes before a call that waits for the legacy stream, which waits for all blocking streams.
-pub fn synchronise_legacy() -> Status {
-    forbid_captures(|stream| stream.flags != NON_BLOCKING, Error::StreamCaptureImplicit)?;
-    wait_until(&backlog::ends(Some(Lane::Legacy)))
-}
-
-pub fn synchronise_device() -> Status {
-    forbid_captures(|_| true, Error::StreamCaptureUnsupported).and_then(|()| synchronise())
-}
-
-/// Does some work, unless a kernel has faulted.
-pub fn perform(work: &dyn Fn() -> Status) -> Status {
-    error::usable()?;
-    if error::has_faulted() { Ok(()) } else { work() }
-}
-
-pub fn lane(handle: u64) -> Status<Lane> {
-    with_stream(handle, |stream| match stream.flags {
-        _ if handle <= PER_THREAD => Lane::Legacy,
-        NON_BLOCKING => Lane::NonBlocking(handle),
-        _ => Lane::Blocking(handle),
-    })
-}
-
-pub fn submit(stream: u64, work: impl Fn() -> Status + Send + Sync + 'static) -> Status {
-    schedule(stream, false, Arc::new(work))
-}
-
-/// Work that `may_wait` for what the program does next must not hold up the caller.
-pub fn schedule(stream: u64, may_wait: bool, work: Work) -> Status {
-    let lane = lane(stream)?;
-    if let Some(graph) = capturing(stream)? {
-        let count = |capture: &mut Capture| *capture.follows.entry(stream.max(PER_THREAD)).or_default() += 1;
-        with_stream(stream, |stream| stream.capture.iter_mut().for_each(count))?;
-        graph::capture(graph, work)
-    } else if may_wait || !backlog::ends(Some(lane)).is_empty() {
-        error::usable().map(|()| backlog::add(lane, Vec::new(), work))
-    } else {
-        perform(&*work)
-    }
-}
-
-/// Waiting shows what kernels printed, and how they ended.
-fn wait_until(markers: &[Marker]) -> Status {
-    backlog::wait_for(markers);
-    process::show_output();
-    error::notice_fault()
-}
-
-fn query(markers: &[Marker]) -> Status {
-    require(backlog::has_reached(markers), Error::NotReady).and_then(|()| wait_until(&[]))
-}
-
-pub fn synchronise() -> Status {
-    wait_until(&backlog::ends(None))
-}
-
-fn end_of_stream(stream: u64) -> Status<Vec<Marker>> {
-    match capturing(stream)? {
-        Some(graph) => GRAPHS.with(graph, |graph| graph.is_invalid = true).and(Err(Error::StreamCaptureUnsupported)),
-        None => Ok(backlog::ends(Some(lane(stream)?))),
-    }
-}
-
-fn end_of_event(event: u64) -> Status<Vec<Marker>> {
-    let event = EVENTS.get(event)?;
-    require(event.capture.is_none(), Error::CapturedEvent).map(|()| event.after)
-}
-
-fn create(handle: Out<u64>, flags: u32, priority: i32) -> Status {
-    error::usable().and(require(flags <= NON_BLOCKING, Error::InvalidValue))?;
-    handle.set(STREAMS.add(Stream { flags, priority: priority.clamp(PRIORITIES[1], PRIORITIES[0]), capture: None }))
-}
-
-fn create_event(handle: Out<u64>, flags: u32) -> Status {
-    error::usable().and(require(flags < 8, Error::InvalidValue))?;
-    handle.set(EVENTS.add(Event { flags, recorded: None, after: Vec::new(), capture: None }))
-}
-
-fn begin_capture(stream: u64) -> Status {
-    require(stream != LEGACY, Error::StreamCaptureUnsupported)?;
-    require(capturing(stream)?.is_none(), Error::IllegalState)?;
-    let graph = GRAPHS.add(graph::Graph::default());
-    with_stream(stream, |stream| stream.capture = Some(Capture::beginning(graph)))
-}
-
-fn end_capture(stream: u64, result: Out<u64>) -> Status {
-    let Capture { graph, began_here, follows } =
-        with_stream(stream, |s| s.capture.clone())?.ok_or(Error::IllegalState)?;
-    require(began_here, Error::StreamCaptureUnmatched)?;
-    STREAMS.for_each(|stream| drop(stream.capture.take_if(|capture| capture.graph == graph)));
-    EVENTS.for_each(|event| drop(event.capture.take_if(|capture| capture.graph == graph)));
-    let outcome = GRAPHS.with(graph, |graph| {
-        require(!graph.is_invalid, Error::StreamCaptureInvalidated)?;
-        require(graph.nodes.len() == follows.values().sum::<usize>(), Error::StreamCaptureUnjoined)
-    })?;
-    result.set(if outcome.is_ok() { graph } else { GRAPHS.remove(graph).map(|_| 0)? }).and(outcome)
-}
-
-/// Waiting for a captured event makes a stream part of the capture.
-fn wait_for_event(stream: u64, event: u64) -> Status {
-    let Event { capture, after, .. } = EVENTS.get(event)?;
-    let Some(recorded) = capture else {
-        let lane = lane(stream)?;
-        if !backlog::has_reached(&after) {
-            backlog::add(lane, after, Arc::new(|| Ok(())));
-        }
-        return error::usable();
+fn host_call(given: [u64; 2], runs_after_faults: bool, function: impl Fn(Status) + Send + Sync + 'static) -> HostCall {
+    let call = move |outcome| {
+        IS_IN_HOST_FUNCTION.set(true);
+        function(outcome);
+        IS_IN_HOST_FUNCTION.set(false);
     };
-    with_stream(stream, |stream| {
-        let own = stream.capture.get_or_insert_with(|| Capture { began_here: false, ..recorded.clone() });
-        for (&other, &count) in &recorded.follows {
-            own.follows.entry(other).and_modify(|known| *known = count.max(*known)).or_insert(count);
-        }
-    })
+    HostCall { given, call: Arc::new(call), runs_after_faults }
 }
 
-/// The graph of what a call gives to a stream.
-pub fn captured(call: impl FnOnce(u64) -> Status) -> Status<u64> {
-    let (stream, graph) =
-        (STREAMS.add(Stream { flags: NON_BLOCKING, ..Stream::default() }), GRAPHS.add(graph::Graph::default()));
-    with_stream(stream, |stream| stream.capture = Some(Capture::beginning(graph)))?;
-    call(stream).and(STREAMS.remove(stream)).map(|_| graph)
-}
-
-pub fn call_on_host(stream: u64, function: Option<HostFunction>, data: usize) -> Status {
+pub fn on_host(function: HostFunction, data: u64) -> Status<HostCall> {
     let function = function.ok_or(Error::InvalidValue)?;
-    submit(stream, move || {
-        function(data);
+    Ok(host_call([function as usize as u64, data], false, move |_| function(data)))
+}
+
+/// The results are its state, id and graph, and then the nodes, their edges' data and their count.
+fn information(call: Call, stream: u64, status: Out<i32>, results: [Out<u64>; 5]) -> Status {
+    let Some(found) = capture::information(call, stream)? else { return status.set(0) };
+    let values = [found.id, found.graph, found.nodes as u64, found.edge_data as u64, found.count as u64];
+    results.into_iter().zip(values).for_each(|(out, value)| out.set_if_wanted(value));
+    status.set(1 + i32::from(found.is_spoilt))
+}
+
+fn wait_for_value(call: Call, stream: u64, wait: Wait) -> Status {
+    let is_valid = memory::pointer(call, wait.address).is_some() && wait.address.is_multiple_of(wait.bytes);
+    require(is_valid, Error::InvalidValue)
+        .and_then(|()| stream::submit(call, stream, Action::WaitForValue(wait)))
+        .map(drop)
+}
+
+fn write_value(call: Call, stream: u64, address: u64, words: &[u32]) -> Status {
+    let write = |(&word, at)| transfer::fill(call, Side::at(at), word, 4, [1; 3], When::InStream(stream));
+    words.iter().zip((address..).step_by(4)).try_for_each(write)?;
+    // A thread of the host may be watching the value, as it might the effect of a host function.
+    let is_visible = memory::pointer(call, address).is_some_and(|found| found.kind.is_host_visible());
+    if is_visible {
+        stream::submit(call, stream, Action::Host(host_call([0; 2], false, |_| ()))).map(drop)
+    } else {
         Ok(())
-    })
-}
-
-fn capture_information(stream: u64, status: Out<i32>, id: Out<u64>, graph: Out<u64>) -> Status {
-    let Some(captured) = capturing(stream)? else { return status.set(0) };
-    id.set_if_wanted(captured);
-    graph.set_if_wanted(captured);
-    status.set(1 + GRAPHS.with(captured, |graph| i32::from(graph.is_invalid))?)
-}
-
-fn record(event: u64, stream: u64, flags: u32) -> Status {
-    let is_external = flags & 1 == 1;
-    match with_stream(stream, |stream| stream.capture.clone())? {
-        Some(capture) if !is_external => EVENTS.with(event, |event| event.capture = Some(capture)),
-        _ => {
-            EVENTS.get(event).and(error::usable())?;
-            submit(stream, move || {
-                // The program may destroy an event that is still pending.
-                EVENTS.with(event, |event| event.recorded = Some(Instant::now())).or(Ok(()))
-            })?;
-            let after = backlog::ends(Some(lane(stream)?));
-            EVENTS.with(event, |event| event.after = after)
-        }
     }
 }
 
-api! {
-    fn cudaStreamCreate(handle: Out<u64>) { create(handle, 0, 0) }
-    fn cudaStreamCreateWithFlags(handle: Out<u64>, flags: u32) { create(handle, flags, 0) }
-    fn cudaStreamCreateWithPriority(handle: Out<u64>, flags: u32, priority: i32) { create(handle, flags, priority) }
-    fn cudaStreamDestroy(stream: u64) { STREAMS.remove(stream).map(drop) }
-    fn cudaStreamSynchronize | cudaStreamSynchronize_ptsz(stream: u64) { wait_until(&end_of_stream(stream)?) }
-    fn cudaStreamQuery | cudaStreamQuery_ptsz(stream: u64) { query(&end_of_stream(stream)?) }
-    fn cudaStreamGetFlags | cudaStreamGetFlags_ptsz(stream: u64, flags: Out<u32>) {
-        flags.set(with_stream(stream, |s| s.flags)?)
+api! { ALL, call;
+    fn cudaStreamCreate(handle: Out<u64>) { handle.fill(|| stream::create(call, 0, 0)) }
+    fn cudaStreamCreateWithFlags | cuStreamCreate(handle: Out<u64>, flags: u32) {
+        handle.fill(|| stream::create(call, flags, 0))
     }
-    fn cudaStreamGetPriority | cudaStreamGetPriority_ptsz(stream: u64, priority: Out<i32>) {
-        priority.set(with_stream(stream, |stream| stream.priority)?)
+    fn cudaStreamCreateWithPriority | cuStreamCreateWithPriority(handle: Out<u64>, flags: u32, priority: i32) {
+        handle.fill(|| stream::create(call, flags, priority))
     }
-    fn cudaStreamGetId | cudaStreamGetId_ptsz(stream: u64, id: Out<u64>) { capturing(stream).and(id.set(stream)) }
-    fn cudaStreamGetDevice | cudaStreamGetDevice_ptsz(stream: u64, device: Out<i32>) {
-        capturing(stream).and(device.set(0))
+    fn cudaStreamDestroy | cuStreamDestroy | cuStreamDestroy_v2(stream: u64) { stream::destroy(call, stream) }
+    fn [_ptsz] cudaStreamSynchronize | cuStreamSynchronize(stream: u64) { stream::synchronise(call, stream, true) }
+    fn [_ptsz] cudaStreamQuery | cuStreamQuery(stream: u64) { stream::synchronise(call, stream, false) }
+    fn [_ptsz] cudaStreamGetFlags | cuStreamGetFlags(stream: u64, flags: Out<u32>) {
+        flags.set(stream::flags(call, stream)?)
     }
-    /// These tune caches and page migration.
-    fn cudaStreamSetAttribute | cudaStreamSetAttribute_ptsz | cudaStreamAttachMemAsync
-        | cudaStreamAttachMemAsync_ptsz(
-        stream: u64
+    fn [_ptsz] cudaStreamGetPriority | cuStreamGetPriority(stream: u64, priority: Out<i32>) {
+        priority.set(stream::priority(call, stream)?)
+    }
+    fn [_ptsz] cudaStreamGetId | cuStreamGetId(stream: u64, id: Out<u64>) { id.set(stream::id(call, stream)?) }
+    fn [_ptsz] cudaStreamGetDevice | cuStreamGetDevice(stream: u64, device: Out<i32>) {
+        device.set(stream::context(call, stream)?.device as i32)
+    }
+    fn [_ptsz] cuStreamGetCtx(stream: u64, context: Out<u64>) { context.set(stream::context(call, stream)?.handle) }
+    fn [_ptsz] cuStreamGetCtx_v2 @ 12050(stream: u64, context: Out<u64>, green_context: Out<u64>) {
+        green_context.set_if_wanted(0);
+        stream::context(call, stream).map(|found| context.set_if_wanted(found.handle))
+    }
+    fn [_ptsz] cuStreamGetGreenCtx(stream: u64, green_context: Out<u64>) {
+        stream::context(call, stream).and(green_context.set(0))
+    }
+    fn [_ptsz] cudaStreamGetAttribute | cuStreamGetAttribute(stream: u64, id: u32, value: Out<[u32; 8]>) {
+        value.set(*stream::attribute(call, stream, id)?.first_chunk().ok_or(Error::InvalidValue)?)
+    }
+    fn [_ptsz] cudaStreamSetAttribute | cuStreamSetAttribute(stream: u64, id: u32, value: In<[u32; 8]>) {
+        let value = value.get()?;
+        let padded = std::array::from_fn(|at| value.get(at).copied().unwrap_or(0));
+        stream::set_attribute(call, stream, Attribute::new(id, padded))
+    }
+    fn [_ptsz] cudaStreamCopyAttributes | cuStreamCopyAttributes(to: u64, from: u64) {
+        stream::copy_attributes(call, to, from)
+    }
+    fn [_ptsz] cudaStreamWaitEvent | cuStreamWaitEvent(stream: u64, event: u64, flags: u32) {
+        event::wait_in_stream(call, stream, event, flags)
+    }
+    fn [_ptsz] cudaLaunchHostFunc | cudaLaunchHostFunc_v2 | cuLaunchHostFunc | cuLaunchHostFunc_v2(
+        stream: u64, function: HostFunction, data: u64
     ) {
-        capturing(stream).map(drop)
+        stream::submit(call, stream, Action::Host(on_host(function, data)?)).map(drop)
     }
-    fn cudaStreamWaitEvent | cudaStreamWaitEvent_ptsz(stream: u64, event: u64) {
-        wait_for_event(stream, event)
-    }
-    fn cudaLaunchHostFunc | cudaLaunchHostFunc_ptsz(stream: u64, function: Option<HostFunction>, data: usize) {
-        call_on_host(stream, function, data)
-    }
-    fn cudaStreamAddCallback | cudaStreamAddCallback_ptsz(
-        stream: u64, callback: Option<extern "C" fn(u64, i32, usize)>, data: usize
+    fn [_ptsz] cudaStreamAddCallback | cuStreamAddCallback(
+        stream: u64, callback: Option<extern "C" fn(u64, i32, u64)>, data: u64, flags: u32
     ) {
-        let callback = callback.ok_or(Error::InvalidValue)?;
-        require(capturing(stream)?.is_none(), Error::StreamCaptureUnsupported)?;
-        let call = move |outcome: Status| callback(stream, outcome.map_or_else(|error| error as i32, |()| 0), data);
-        if error::has_faulted() {
-            call(synchronise());
-            return Ok(());
-        }
-        submit(stream, move || {
-            call(Ok(()));
-            Ok(())
-        })
+        let callback = callback.filter(|_| flags == 0).ok_or(Error::InvalidValue)?;
+        capture::forbid_in_stream(call, stream)?;
+        let function = move |outcome: Status| callback(stream, outcome.map_or_else(|error| error as i32, |()| 0), data);
+        stream::submit(call, stream, Action::Host(host_call([0; 2], true, function))).map(drop)
+    }
+    fn [_ptsz] cuStreamWaitValue32 | cuStreamWaitValue32_v2(stream: u64, address: u64, value: u32, test: u32) {
+        wait_for_value(call, stream, Wait { address, value: value.into(), bytes: 4, test })
+    }
+    fn [_ptsz] cuStreamWaitValue64 | cuStreamWaitValue64_v2(stream: u64, address: u64, value: u64, test: u32) {
+        wait_for_value(call, stream, Wait { address, value, bytes: 8, test })
+    }
+    fn [_ptsz] cuStreamWriteValue32 | cuStreamWriteValue32_v2(stream: u64, address: u64, value: u32) {
+        write_value(call, stream, address, &[value])
+    }
+    fn [_ptsz] cuStreamWriteValue64 | cuStreamWriteValue64_v2(stream: u64, address: u64, value: u64) {
+        write_value(call, stream, address, &[value as u32, (value >> 32) as u32])
     }
 
-    fn cudaStreamBeginCapture(stream: u64) { begin_capture(stream.max(LEGACY)) }
-    fn cudaStreamBeginCapture_ptsz(stream: u64) { begin_capture(stream) }
-    fn cudaStreamEndCapture | cudaStreamEndCapture_ptsz(stream: u64, graph: Out<u64>) { end_capture(stream, graph) }
-    fn cudaStreamIsCapturing | cudaStreamIsCapturing_ptsz(stream: u64, status: Out<i32>) {
-        capture_information(stream, status, Out::NOWHERE, Out::NOWHERE)
+    fn [_ptsz] cudaStreamBeginCapture | cuStreamBeginCapture_v2(stream: u64, mode: u32) {
+        capture::begin(call, stream, mode, None, &[])
     }
-    fn warpcc_capture_information | cudaStreamGetCaptureInfo_v2 | cudaStreamGetCaptureInfo_v2_ptsz(
-        stream: u64, status: Out<i32>, id: Out<u64>, graph: Out<u64>
+    fn [_ptsz] cudaStreamBeginCaptureToGraph | cuStreamBeginCaptureToGraph(
+        stream: u64, graph: u64, nodes: In<u64>, data: In<u64>, count: usize, mode: u32
     ) {
-        capture_information(stream, status, id, graph)
+        capture::begin(call, stream, mode, Some(graph), &dependencies(nodes, data, count)?)
     }
-    /// No call is refused for being unsafe during a capture, so the mode makes no difference.
-    fn cudaThreadExchangeStreamCaptureMode() { Ok(()) }
+    fn [_ptsz] cudaStreamEndCapture | cuStreamEndCapture(stream: u64, graph: Out<u64>) {
+        let outcome = capture::end(call, stream);
+        graph.set_if_wanted(outcome.unwrap_or(0));
+        outcome.map(drop)
+    }
+    fn [_ptsz] cudaStreamIsCapturing | cuStreamIsCapturing(stream: u64, status: Out<i32>) {
+        information(call, stream, status, [Out::NOWHERE; 5])
+    }
+    fn [_ptsz] cudaStreamGetCaptureInfo_v1 | cuStreamGetCaptureInfo(stream: u64, status: Out<i32>, id: Out<u64>) {
+        information(call, stream, status, [id, Out::NOWHERE, Out::NOWHERE, Out::NOWHERE, Out::NOWHERE])
+    }
+    /// Only its own name leads to this form of the runtime's.
+    fn [_ptsz] cudaStreamGetCaptureInfo_v2 @ 99999 | cuStreamGetCaptureInfo_v2 @ 11030(
+        stream: u64, status: Out<i32>, id: Out<u64>, graph: Out<u64>, nodes: Out<u64>, count: Out<u64>
+    ) {
+        information(call, stream, status, [id, graph, nodes, Out::NOWHERE, count])
+    }
+    fn [_ptsz] cudaStreamGetCaptureInfo_v3 @ 13000 | cuStreamGetCaptureInfo_v3 @ 12030(
+        stream: u64, status: Out<i32>, id: Out<u64>, graph: Out<u64>, nodes: Out<u64>, data: Out<u64>, count: Out<u64>
+    ) {
+        information(call, stream, status, [id, graph, nodes, data, count])
+    }
+    fn [_ptsz] cudaStreamUpdateCaptureDependencies_v1 | cuStreamUpdateCaptureDependencies(
+        stream: u64, nodes: In<u64>, count: usize, flags: u32
+    ) {
+        capture::update_dependencies(call, stream, &dependencies(nodes, In::at(0), count)?, flags)
+    }
+    fn [_ptsz] cudaStreamUpdateCaptureDependencies_v2 @ 13000 | cuStreamUpdateCaptureDependencies_v2 @ 12030(
+        stream: u64, nodes: In<u64>, data: In<u64>, count: usize, flags: u32
+    ) {
+        capture::update_dependencies(call, stream, &dependencies(nodes, data, count)?, flags)
+    }
+    fn cudaThreadExchangeStreamCaptureMode | cuThreadExchangeStreamCaptureMode(mode: In<u32>) {
+        mode.as_out().set(capture::exchange_mode(call, mode.get()?))
+    }
 
-    fn cudaEventCreate(handle: Out<u64>) { create_event(handle, 0) }
-    fn cudaEventCreateWithFlags(handle: Out<u64>, flags: u32) { create_event(handle, flags) }
-    fn cudaEventDestroy(event: u64) { EVENTS.remove(event).map(drop) }
-    fn cudaEventRecord | cudaEventRecord_ptsz(event: u64, stream: u64) { record(event, stream, 0) }
-    fn cudaEventRecordWithFlags | cudaEventRecordWithFlags_ptsz(event: u64, stream: u64, flags: u32) {
-        record(event, stream, flags)
+    fn cudaEventCreate(handle: Out<u64>) { handle.fill(|| event::create(call, 0)) }
+    fn cudaEventCreateWithFlags | cuEventCreate(handle: Out<u64>, flags: u32) {
+        handle.fill(|| event::create(call, flags))
     }
-    fn cudaEventSynchronize(event: u64) { wait_until(&end_of_event(event)?) }
-    fn cudaEventQuery(event: u64) { query(&end_of_event(event)?) }
-    fn cudaEventElapsedTime | cudaEventElapsedTime_v2(milliseconds: Out<f32>, start: u64, end: u64) {
-        error::usable()?;
-        let time = |event| {
-            let event: Event = EVENTS.get(event)?;
-            require(backlog::has_reached(&event.after), Error::NotReady)?;
-            event.recorded.filter(|_| event.flags & EVENT_DISABLES_TIMING == 0).ok_or(Error::InvalidResourceHandle)
-        };
-        let (start, end) = (time(start)?, time(end)?);
-        milliseconds.set(1e3 * ((end - start).as_secs_f32() - (start - end).as_secs_f32()))
+    fn cudaEventDestroy | cuEventDestroy | cuEventDestroy_v2(event: u64) { event::destroy(call, event) }
+    fn [_ptsz] cudaEventRecord | cuEventRecord(event: u64, stream: u64) { event::record(call, event, stream, 0) }
+    fn [_ptsz] cudaEventRecordWithFlags | cuEventRecordWithFlags(event: u64, stream: u64, flags: u32) {
+        event::record(call, event, stream, flags)
+    }
+    fn cudaEventSynchronize | cuEventSynchronize(event: u64) { event::synchronise(call, event, true) }
+    fn cudaEventQuery | cuEventQuery(event: u64) { event::synchronise(call, event, false) }
+    fn cudaEventElapsedTime | cudaEventElapsedTime_v2 | cuEventElapsedTime | cuEventElapsedTime_v2(
+        milliseconds: Out<f32>, start: u64, end: u64
+    ) {
+        milliseconds.fill(|| event::milliseconds(call, start, end))
     }
 }

@@ -1,42 +1,15 @@
 //! Texture and surface objects.
 
-use emu::texture::{Addressing, ChannelKind, Image, Sampler, Texture};
+use device::texture::{self, Description, Resource};
+use device::{Call, Error, Status};
+use emu::texture::ChannelKind;
 
-use crate::array::{self, ChannelFormat};
-use crate::error::{self, Error, Status, require};
-use crate::ffi::{Handles, In, Out};
-use crate::process::{device, stop};
-use crate::properties::limits;
+use crate::array::DriverFormat;
+use crate::ffi::{In, Out};
 
-/// The members of the C union overlap so that one layout serves them all.
-#[repr(C)]
-#[derive(Clone, Copy)]
-pub struct Resource {
-    pub kind: i32,
-    /// An array's handle, or an address.
-    pub object: u64,
-    pub format: ChannelFormat,
-    /// In bytes for linear memory.
-    pub width: usize,
-    pub height: usize,
-    pub pitch: usize,
-}
-
-#[repr(C)]
-#[derive(Clone, Copy, Default)]
-pub struct Description {
-    pub addressing: [i32; 3],
-    pub filter: i32,
-    pub read_mode: i32,
-    pub srgb: i32,
-    pub border: [f32; 4],
-    pub normalised_coordinates: i32,
-    pub anisotropy: u32,
-    pub level_filter: i32,
-    pub level_bias: f32,
-    pub level_range: [f32; 2],
-    pub disables_trilinear_optimisation: i32,
-}
+const READS_INTEGERS: u32 = 1;
+const NORMALISED_COORDINATES: u32 = 2;
+const SRGB: u32 = 0x10;
 
 #[repr(C)]
 #[derive(Clone, Copy)]
@@ -47,92 +20,116 @@ struct View {
     layers: [u32; 2],
 }
 
-static OBJECTS: Handles<(Resource, Description)> = Handles::new();
+/// The start of a `CUDA_RESOURCE_DESC`.
+#[repr(C)]
+#[derive(Clone, Copy)]
+struct DriverResource {
+    kind: i32,
+    object: u64,
+    format: DriverFormat,
+    width: usize,
+    height: usize,
+    pitch: usize,
+}
 
-impl Resource {
-    pub const ARRAY: i32 = 0;
-    pub const MIPMAPPED: i32 = 1;
-    pub const LINEAR: i32 = 2;
-    pub const PITCHED: i32 = 3;
+/// The start of a `CUDA_TEXTURE_DESC`.
+#[repr(C)]
+#[derive(Clone, Copy)]
+struct DriverDescription {
+    addressing: [i32; 3],
+    filter: i32,
+    flags: u32,
+    anisotropy: u32,
+    level_filter: i32,
+    level_bias: f32,
+    level_range: [f32; 2],
+    border: [f32; 4],
+}
 
-    fn levels(&self) -> Status<Vec<Image>> {
-        let (width, height, pitch) = match self.kind {
-            Resource::ARRAY => return Ok(vec![array::image(self.object)?]),
-            Resource::MIPMAPPED => return array::levels(self.object),
-            Resource::LINEAR => (self.width / self.format.channels()?.texel_bytes(), 1, self.width),
-            Resource::PITCHED if self.pitch.is_multiple_of(limits::TEXTURE_PITCH_ALIGNMENT as usize) => {
-                (self.width, self.height, self.pitch)
-            }
-            _ => return Err(Error::InvalidValue),
-        };
-        let is_valid = self.object.is_multiple_of(limits::TEXTURE_ALIGNMENT) && width > 0 && height > 0;
-        let allocation = device().memory.find(self.object).filter(|_| is_valid).ok_or(Error::InvalidValue)?;
-        let size = [width.min(u32::MAX as usize), height, 1];
-        Ok(vec![Image { allocation, start: self.object, channels: self.format.channels()?, size, pitch }])
+impl DriverResource {
+    fn read(self, call: Call) -> Status<Resource> {
+        let DriverResource { kind, object, format, width, height, pitch } = self;
+        let format = if kind >= Resource::LINEAR { format.read(call)? } else { Default::default() };
+        Ok(Resource { kind, object, format, width, height, pitch })
     }
 }
 
-pub fn texture(resource: &Resource, description: &Description) -> Status<Texture> {
-    let (levels, normalises_values) = (resource.levels()?, description.read_mode == 1);
-    let (channels, filters) = (levels[0].channels, description.filter == 1 && resource.kind != Resource::LINEAR);
-    require(
-        !normalises_values || (channels.kind != ChannelKind::Float && channels.bytes < 4) || channels.bytes == 2,
-        Error::InvalidNormSetting,
-    )?;
-    require(!filters || normalises_values || channels.kind == ChannelKind::Float, Error::InvalidFilterSetting)?;
-    let modes = [Addressing::Wrap, Addressing::Clamp, Addressing::Mirror, Addressing::Border];
-    let sampler = Sampler {
-        addressing: description.addressing.map(|mode| modes.get(mode as usize).copied().unwrap_or_default()),
-        filters,
-        normalises_values,
-        normalised_coordinates: description.normalised_coordinates != 0,
-        srgb: description.srgb != 0,
-        border: description.border,
-        filters_levels: description.level_filter == 1,
-        level_bias: description.level_bias,
-        level_range: description.level_range,
-    };
-    Ok(Texture { levels, sampler })
+impl DriverDescription {
+    /// Unless it is told otherwise, the driver normalises the integers that it can.
+    fn read(self, call: Call, resource: &Resource) -> Status<Description> {
+        let DriverDescription { addressing, filter, flags, anisotropy, level_filter, level_bias, level_range, border } =
+            self;
+        let channels = resource.levels(call)?[0].channels;
+        let has = |flag| i32::from(flags & flag != 0);
+        Ok(Description {
+            addressing,
+            filter,
+            read_mode: (flags & READS_INTEGERS == 0 && channels.kind != ChannelKind::Float && channels.bytes < 4)
+                .into(),
+            srgb: has(SRGB),
+            border,
+            normalised_coordinates: has(NORMALISED_COORDINATES),
+            anisotropy,
+            level_filter,
+            level_bias,
+            level_range,
+            disables_trilinear_optimisation: 0,
+        })
+    }
+
+    fn of(given: Description) -> DriverDescription {
+        let Description { addressing, filter, anisotropy, level_filter, level_bias, level_range, border, .. } = given;
+        let flags = [
+            (given.read_mode == 0, READS_INTEGERS),
+            (given.normalised_coordinates != 0, NORMALISED_COORDINATES),
+            (given.srgb != 0, SRGB),
+        ];
+        let flags = flags.iter().filter(|flag| flag.0).map(|flag| flag.1).sum();
+        DriverDescription { addressing, filter, flags, anisotropy, level_filter, level_bias, level_range, border }
+    }
 }
 
-pub fn surface(array: u64) -> Status<Texture> {
-    Ok(Texture { levels: vec![array::image(array)?], sampler: Sampler::default() })
+fn create(call: Call, handle: Out<u64>, resource: Resource, description: Description, view: In<View>) -> Status {
+    if view.get().is_ok_and(|view| view.format != 0 || view.levels[0] != 0 || view.layers[0] != 0) {
+        call.machine.lacks("a view of a resource that changes its format, level or layer");
+    }
+    handle.fill(|| texture::create(call, resource, Some(description)))
 }
 
-fn add(handle: Out<u64>, texture: Texture, resource: Resource, description: Description) -> Status {
-    error::usable()?;
-    let reserved = device().textures.reserve();
-    device().textures.bind(reserved, Some(texture));
-    OBJECTS.insert(reserved, (resource, description));
-    handle.set(reserved)
-}
-
-api! {
+api! { ALL, call;
     fn cudaCreateTextureObject | cudaCreateTextureObject_v2(
         handle: Out<u64>, resource: In<Resource>, description: In<Description>, view: In<View>
     ) {
-        if view.get().is_ok_and(|view| view.format != 0 || view.levels[0] != 0 || view.layers[0] != 0) {
-            stop("warpcc: error: the CPU run does not support a cudaResourceViewDesc that changes format, level or layer");
-        }
-        let (resource, description) = (resource.get()?, description.get()?);
-        add(handle, texture(&resource, &description)?, resource, description)
+        create(call, handle, resource.get()?, description.get().or(Err(Error::InvalidHandle))?, view)
+    }
+    fn cuTexObjectCreate(
+        handle: Out<u64>, resource: In<DriverResource>, description: In<DriverDescription>, view: In<View>
+    ) {
+        let resource = resource.get()?.read(call)?;
+        create(call, handle, resource, description.get()?.read(call, &resource)?, view)
     }
     fn cudaCreateSurfaceObject(handle: Out<u64>, resource: In<Resource>) {
-        let resource = resource.get()?;
-        require(resource.kind == Resource::ARRAY, Error::InvalidValue)?;
-        add(handle, surface(resource.object)?, resource, Description::default())
+        handle.fill(|| texture::create(call, resource.get()?, None))
     }
-    fn cudaDestroyTextureObject | cudaDestroySurfaceObject(handle: u64) {
-        require(handle == 0 || OBJECTS.remove(handle).is_ok(), Error::InvalidValue)?;
-        device().textures.bind(handle, None);
-        Ok(())
+    fn cuSurfObjectCreate(handle: Out<u64>, resource: In<DriverResource>) {
+        handle.fill(|| texture::create(call, resource.get()?.read(call)?, None))
+    }
+    fn cudaDestroyTextureObject | cudaDestroySurfaceObject | cuTexObjectDestroy | cuSurfObjectDestroy(handle: u64) {
+        texture::destroy(call, handle)
     }
     fn cudaGetTextureObjectResourceDesc | cudaGetSurfaceObjectResourceDesc(resource: Out<Resource>, handle: u64) {
-        resource.set(OBJECTS.get(handle).or(Err(Error::InvalidValue))?.0)
+        resource.set(texture::get(call, handle)?.0)
+    }
+    fn cuTexObjectGetResourceDesc | cuSurfObjectGetResourceDesc(resource: Out<DriverResource>, handle: u64) {
+        let Resource { kind, object, format, width, height, pitch } = texture::get(call, handle)?.0;
+        resource.set(DriverResource { kind, object, format: DriverFormat::of(format), width, height, pitch })
     }
     fn cudaGetTextureObjectTextureDesc | cudaGetTextureObjectTextureDesc_v2(
         description: Out<Description>, handle: u64
     ) {
-        description.set(OBJECTS.get(handle).or(Err(Error::InvalidValue))?.1)
+        description.set(texture::get(call, handle)?.1)
+    }
+    fn cuTexObjectGetTextureDesc(description: Out<DriverDescription>, handle: u64) {
+        description.set(DriverDescription::of(texture::get(call, handle)?.1))
     }
 }

@@ -62,7 +62,7 @@ pub(crate) struct Storage {
 enum Source {
     /// A block of the heap, in which the bytes start at a cache line.
     Heap(*mut u8, Layout),
-    Pages(#[expect(dead_code, reason = "it is held to be dropped")] Pages),
+    Pages(Pages),
 }
 
 // SAFETY: the bytes are plain data, and the emulated program answers for its own races.
@@ -82,8 +82,14 @@ impl Storage {
     }
 
     /// Whole pages, whose addresses stay reserved after they are dropped.
-    fn pages(size: u64) -> Option<Storage> {
-        Pages::new((size + PADDING) as usize).map(|pages| Storage::new(pages.start(), size, Source::Pages(pages)))
+    fn pages(size: u64, has_view: bool) -> Option<Storage> {
+        let pages = (if has_view { Pages::with_view } else { Pages::new })((size + PADDING) as usize)?;
+        Some(Storage::new(pages.start(), size, Source::Pages(pages)))
+    }
+
+    /// Where the program sees the bytes. Its view may be closed while the emulator's is open.
+    fn view(&self) -> u64 {
+        if let Source::Pages(pages) = &self.source { pages.view() as u64 } else { self.bytes as u64 }
     }
 
     fn new(bytes: *mut u8, size: u64, source: Source) -> Storage {
@@ -236,13 +242,14 @@ impl Memory {
             return None;
         }
         let padded = kind.padded(size);
-        let storage = if kind.is_host_visible() { Storage::pages(size)? } else { Storage::zeroed(padded)? };
+        let storage =
+            if kind.is_host_visible() { Storage::pages(size, self.checks)? } else { Storage::zeroed(padded)? };
         let tracked = self.checks && matches!(kind, Kind::Device | Kind::Heap);
         let shadow = if tracked { Some(Storage::zeroed(size)?) } else { None };
         let mut table = self.table_mut();
         let start = match start {
             Some(start) => (!table.live.contains_key(&start)).then_some(start)?,
-            None if kind.is_host_visible() => storage.bytes as u64,
+            None if kind.is_host_visible() => storage.view(),
             None => table.fresh_addresses(padded, GAP)?,
         };
         let label = label(&mut table.count);
@@ -325,12 +332,12 @@ impl Memory {
         Ok(())
     }
 
-    pub(crate) fn is_freed(&self, address: u64) -> bool {
+    pub fn is_freed(&self, address: u64) -> bool {
         self.table().freed.iter().any(|&(start, size, _)| (start..start + size).contains(&address))
     }
 
     /// Says where an address lies with respect to the nearest allocation, live or freed.
-    pub(crate) fn describe(&self, address: u64) -> String {
+    pub fn describe(&self, address: u64) -> String {
         let table = self.table();
         let live = table.live.values().map(|found| (found.start, found.size, &found.label, ""));
         let freed = table.freed.iter().map(|(start, size, label)| (*start, *size, label, ", which has been freed"));

@@ -99,11 +99,13 @@ impl Program {
         }
         let (mut reached, mut queue) = (FxHashSet::from_iter([entry]), vec![entry]);
         let (mut shared, mut local_bytes, mut loops, mut polls, mut uses_heap) = (Vec::new(), 0, false, false, false);
+        let mut prints = false;
         while let Some(routine) = queue.pop() {
             let code = program.code(routine)?;
             shared.extend(&code.shared);
             local_bytes += code.locals.iter().map(|local| u64::from(local.size)).sum::<u64>();
             (loops, polls, uses_heap) = (loops | code.loops, polls | code.polls, uses_heap | code.uses_heap);
+            prints |= code.prints;
             queue.extend(code.callees.iter().filter(|&&callee| reached.insert(callee)));
         }
         let mut seen = FxHashSet::default();
@@ -119,6 +121,7 @@ impl Program {
             local_bytes,
             may_wait: loops && polls,
             uses_heap,
+            prints,
         }))
     }
 }
@@ -295,6 +298,7 @@ pub struct Kernel {
     /// Whether it can wait in a loop, for time to pass or for something outside the kernel to write to memory.
     pub may_wait: bool,
     pub uses_heap: bool,
+    pub prints: bool,
 }
 
 impl Kernel {

@@ -2,10 +2,13 @@
 
 pub mod c_library;
 mod charset;
+pub mod code;
 pub mod file;
 mod float;
 pub mod memory;
 pub mod private;
+pub mod threads;
+pub mod traps;
 
 pub use charset::convert_text;
 pub use float::FloatEnvironment;

@@ -52,6 +52,12 @@ fn names_kernel(place: &str, kernel: &str) -> bool {
 }
 
 impl Memory {
+    /// Whether a race is silenced by the line of the host's code that takes part in it.
+    pub fn silences_race_at(&self, position: &str) -> bool {
+        let mut rules = self.silenced.get().into_iter().flat_map(|rules| &rules.0);
+        rules.any(|(kind, place)| *kind == FaultKind::Race && names_position(place, position))
+    }
+
     /// Whether a report is silenced, given the sites and the kernels' symbols that it would name.
     pub(crate) fn is_silenced(&self, kind: FaultKind, sites: &[&Site], kernels: &[&str]) -> bool {
         let rules = self.silenced.get().map_or(&[][..], |rules| &rules.0);

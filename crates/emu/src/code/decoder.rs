@@ -36,6 +36,7 @@ pub struct Function<'a> {
     pub callees: Vec<usize>,
     pub polls: bool,
     pub uses_heap: bool,
+    pub prints: bool,
     pub(super) constants: FxHashMap<u64, Src>,
     lines: Arc<Lines>,
     ops: Vec<Op>,
@@ -59,6 +60,7 @@ impl<'a> Function<'a> {
             callees,
             polls: false,
             uses_heap: false,
+            prints: false,
             constants,
             lines,
             ops,
@@ -128,10 +130,24 @@ impl<'a> Function<'a> {
         let loops =
             self.ops.iter().enumerate().any(|(at, op)| matches!(op.action, Action::Jump(target) if target <= at));
         let polls = self.polls || self.body.instructions.iter().any(isa::can_poll_global_memory);
-        let Function { routine, ops, shared, callees, frame, uses_heap, .. } = self;
+        let Function { routine, ops, shared, callees, frame, uses_heap, prints, .. } = self;
         let Frame { rows, formals, locals, local_bytes, local_align, .. } = frame;
         let (source, rows) = (routine.source, rows as usize);
-        Code { source, ops, rows, formals, locals, local_bytes, local_align, shared, callees, loops, polls, uses_heap }
+        Code {
+            source,
+            ops,
+            rows,
+            formals,
+            locals,
+            local_bytes,
+            local_align,
+            shared,
+            callees,
+            loops,
+            polls,
+            uses_heap,
+            prints,
+        }
     }
 }
 

@@ -47,6 +47,7 @@ pub struct Code {
     /// Whether it reads a clock, or global memory that something else may be writing.
     pub polls: bool,
     pub uses_heap: bool,
+    pub prints: bool,
 }
 
 pub struct Op {

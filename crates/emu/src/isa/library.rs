@@ -22,6 +22,7 @@ pub fn call(d: &mut Decoder, name: &str, arguments: &[Vec<Src>], results: &[Vec<
         _ => return None,
     };
     d.function.uses_heap |= name.ends_with("malloc");
+    d.function.prints |= name == "vprintf";
     let (arguments, result) = (arguments.to_vec(), results.first().cloned().unwrap_or_default());
     arguments.iter().flatten().for_each(|&src| _ = d.reading(src, 1));
     result.iter().for_each(|&dst| _ = d.writing(dst, 1));

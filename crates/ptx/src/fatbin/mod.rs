@@ -5,7 +5,7 @@ mod read;
 mod tests;
 mod write;
 
-pub use read::{Error, read, size};
+pub use read::{Error, read, read_only, size};
 pub use write::{ZSTD_LEVEL, write};
 
 use target::Arch;
@@ -13,7 +13,7 @@ use target::Arch;
 /// The bytes that [`size`] needs.
 pub const HEADER_SIZE: usize = 16;
 
-const MAGIC: u32 = 0xba55_ed50;
+pub const MAGIC: u32 = 0xba55_ed50;
 const ENTRY_HEADER_SIZE: usize = 64;
 
 mod flag {

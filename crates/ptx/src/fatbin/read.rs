@@ -36,16 +36,19 @@ pub fn size(header: &[u8]) -> Result<usize, Error> {
 
 /// Reads the container at the start of `bytes`. Entries of other kinds, such as NVVM IR, are left out.
 pub fn read(bytes: &[u8]) -> Result<Vec<Entry>, Error> {
+    read_only(bytes, |_, _| true)
+}
+
+/// Unpacks only the entries that are wanted, by their kind and the number of their architecture.
+pub fn read_only(bytes: &[u8], is_wanted: impl Fn(Kind, u32) -> bool) -> Result<Vec<Entry>, Error> {
     let mut rest = &slice(bytes, 0, size(bytes)?)?[HEADER_SIZE..];
     let mut entries = Vec::new();
     while !rest.is_empty() {
         let header = slice(rest, 0, number(rest, 4, 4)?.max(ENTRY_HEADER_SIZE))?;
         let payload = slice(rest, header.len(), number(header, 8, 8)?)?;
-        match number(header, 0, 2)? {
-            1 => entries.push(entry(Kind::Ptx, header, payload)?),
-            2 => entries.push(entry(Kind::Cubin, header, payload)?),
-            _ => {}
-        }
+        let (code, sm) = (number(header, 0, 2)?, number(header, 28, 4)? as u32);
+        let kind = [Kind::Ptx, Kind::Cubin].into_iter().find(|&kind| kind as usize == code && is_wanted(kind, sm));
+        entries.extend(kind.map(|kind| entry(kind, header, payload)).transpose()?);
         rest = &rest[header.len() + payload.len()..];
     }
     Ok(entries)
