@@ -84,6 +84,9 @@ impl Planner<'_> {
         steps: &mut Vec<Step>,
     ) -> Result<Call, Failed> {
         let options = self.options;
+        if self.triple.is_msvc() {
+            return self.microsoft_link(inputs, output);
+        }
         let call =
             Call::new(&self.host.compiler).args(self.host.link_flags()).args(options.shared.then_some("-shared"));
         let link_words = inputs.iter().filter_map(|it| if let Input::LinkWord(word) = it { Some(word) } else { None });

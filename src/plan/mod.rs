@@ -8,6 +8,8 @@ mod host;
 mod link;
 pub mod objects;
 mod runtime;
+mod microsoft_link;
+mod objects;
 mod settings;
 mod source;
 mod step;

@@ -218,7 +218,7 @@ impl Rewritten<'_> {
             shadows,
         };
         let is_microsofts = self.tu.target.host.is_microsofts();
-        let records = if is_microsofts { Records::read(assembly, &symbols, syntax) } else { Records::default() };
+        let records = if is_microsofts { Records::read(assembly, &symbols) } else { Records::default() };
         registrar.add_all(&records)?;
         // Each file needs pointers of its own to these.
         registrar.private.extend([ENTRIES, WRAPPER].into_iter().filter(|_| syntax.format == ObjectFormat::Coff));

@@ -1,9 +1,10 @@
 //! How kernels and types are reported under Microsoft's ABI.
 //!
 //! There a symbol of 4,096 characters or more is only a hash, but the name in a type's descriptor is whole. So a report is a
-//! record that points to the descriptor of a class which is declared for it alone. None of that stays in the object.
+//! record that points to the descriptor of a class which is declared for it alone. A kernel's also points to a
+//! label in its stub, and to its marker. None of that stays in the object.
 
-use crate::object::{Symbols, Syntax, data_size, symbols_in};
+use crate::object::{Symbols, data_size, symbols_in};
 use base::{HashMap, HashSet};
 
 /// The descriptors' names start so, and go on with the rest of the class's name.
@@ -26,7 +27,7 @@ impl Record<'_> {
 #[derive(Default)]
 pub(crate) struct Records<'t> {
     pub all: Vec<Record<'t>>,
-    /// The symbols of the records, and of the descriptors and strings that they point to.
+    /// The symbols of the records, and of the descriptors that they point to.
     pub symbols: HashSet<&'t str>,
 }
 
@@ -38,33 +39,35 @@ fn lines(assembly: &[u8]) -> impl Iterator<Item = (&[u8], &str, &str)> {
     })
 }
 
-/// The operands of the data after each label.
+/// The operands of the data after each label. A label inside a function has that function's symbol.
 fn contents(assembly: &[u8]) -> HashMap<&str, Vec<&str>> {
-    let (mut all, mut label) = (HashMap::<_, Vec<_>>::default(), None);
+    let (mut all, mut label, mut symbol) = (HashMap::<_, Vec<_>>::default(), None, "");
     for (_, first, rest) in lines(assembly) {
         match label {
             Some(label) if data_size(first, rest).is_some() => all.entry(label).or_default().push(rest),
-            _ => label = first.strip_suffix(':'),
+            _ => match first.strip_suffix(':') {
+                Some(inner) if inner.starts_with('.') => (label, _) = (None, all.insert(inner, vec![symbol])),
+                other => (label, symbol) = (other, other.unwrap_or(symbol)),
+            },
         }
     }
     all
 }
 
 impl<'t> Records<'t> {
-    pub fn read(assembly: &'t [u8], symbols: &Symbols<'t>, syntax: &Syntax) -> Self {
+    pub fn read(assembly: &'t [u8], symbols: &Symbols<'t>) -> Self {
         let (contents, mut records) = (contents(assembly), Records::default());
         let text = |symbol: &str, index: usize| Some(contents.get(symbol)?.get(index)?.trim_matches('"'));
-        let functions = symbols.functions(syntax);
         for &(symbol, _) in &symbols.defined {
             let words = contents.get(symbol).map_or(&[][..], Vec::as_slice);
             let Some(name) = words.first().and_then(|it| text(it, 2)).filter(|name| name.starts_with(TAG)) else {
                 continue;
             };
             let kernel = match *words {
-                [_, stub, marker] => text(stub, 0).and_then(|stub| Some((*functions.get(&*unescaped(stub))?, marker))),
+                [_, label, marker] => contents.get(label).map(|function| (function[0], marker)),
                 _ => None,
             };
-            records.symbols.extend(words.iter().take(2).chain([&symbol]));
+            records.symbols.extend([words[0], symbol]);
             records.all.push(Record { name, kernel });
         }
         records

@@ -24,6 +24,7 @@ const CHANGED_CALLS: &[&str] = &[
 const REMOVED: &str = include_str!("removed.h");
 
 /// Toolkits use these macros of glibc's whatever the C library, and know neither FreeBSD's threads nor MinGW's pointers.
+/// Microsoft's library is told not to call the host's vector code.
 const TOOLKIT_ASSUMPTIONS: &str = "\
 #include <features.h>
 #ifndef __THROW
@@ -37,6 +38,10 @@ const TOOLKIT_ASSUMPTIONS: &str = "\
 #endif
 #ifdef _WIN64
 #define __CVTA_PTR_64 1
+#endif
+#if defined _MSC_VER && defined __CUDA_ARCH__
+#undef _USE_STD_VECTOR_ALGORITHMS
+#define _USE_STD_VECTOR_ALGORITHMS 0
 #endif
 ";
 
@@ -92,7 +97,7 @@ pub(crate) const OLD_WARP: &str = include_str!("old_warp.h");
 pub(crate) fn device() -> Input {
     Input::Text {
         name: "<warpcc>/device.h",
-        text: [OLD_WARP, include_str!("systems.h"), include_str!("device.h")].concat(),
+        text: [OLD_WARP, include_str!("systems.h"), include_str!("microsoft.h"), include_str!("device.h")].concat(),
     }
 }
 

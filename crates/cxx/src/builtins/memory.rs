@@ -129,7 +129,7 @@ pub(super) fn find(name: &str) -> Option<Row> {
     Some(match name {
         "malloc" => row(Library, Memory::Malloc, "pz"),
         "free" => row(Library, Memory::Free, "vp"),
-        "alloca" => row(Library, Memory::AllocateOnStack, "pz"),
+        "alloca" | "_alloca" => row(Library, Memory::AllocateOnStack, "pz"),
         "operator_new" => row(Gnu, Memory::New, "pz."),
         "operator_delete" => row(Gnu, Memory::Delete, "vp."),
         "assume_aligned" => row(Gnu, Memory::AssumeAligned, "pPz."),

@@ -97,6 +97,7 @@ pub(super) fn find(name: &str) -> Option<Row> {
         "printf" => row(Library, System::Print(0), "is."),
         "abort" => row(Known, System::Trap, "v"),
         "trap" => row(Gnu, System::Trap, "v"),
+        "verbose_trap" => row(Gnu, System::Trap, "vss"),
         "unreachable" => row(Gnu, System::Unreachable, "v"),
         "prefetch" => row(Gnu, System::Prefetch, "vP."),
         "va_start" => Row::generic(Gnu, Builtin::System(System::StartArguments)),

@@ -68,7 +68,7 @@ pub(super) fn rewrite(rewritten: &mut Rewritten, place: Place, function: &Entry)
     let record = match rewritten.tu.target.host.is_microsofts() {
         true => format!(
             "struct __warpcc_stub{0}; static const void* const __warpcc_record[] __attribute__((used, nodebug{exact})) = \
-             {{&typeid(__warpcc_stub{0}*), __FUNCDNAME__, {marker}}};",
+             {{&typeid(__warpcc_stub{0}*), &&__warpcc_here, {marker}}}; __warpcc_here:;",
             rewritten.kernels.len()
         ),
         false => String::new(),

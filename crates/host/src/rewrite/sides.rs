@@ -170,7 +170,9 @@ fn repeats_library_definition(rewritten: &mut Rewritten, place: Place, function:
 /// The toolkit redeclares library functions to make them callable on the device, not always as the library has them.
 fn redeclares_library_function(rewritten: &mut Rewritten, place: Place, function: &Entry) -> bool {
     let (view, item) = (rewritten.view, place.item);
-    if place.class.is_some() || !view.has_attribute(place.head(), &["cudart_builtin", "device_builtin"]) {
+    // For Microsoft's library it leaves some of them unmarked.
+    let is_unmarked = rewritten.tu.target.host.is_microsofts() && view.origin(item.head) == base::Origin::Toolkit;
+    if place.class.is_some() || !is_unmarked && !view.has_attribute(place.head(), &["cudart_builtin", "device_builtin"]) {
         return false;
     }
     let mut namespaces = std::iter::successors(Some(item.namespace), |&id| rewritten.outline.namespaces[id].parent);

@@ -81,7 +81,8 @@ fn real_function(f: &mut Frame, call: &Invocation, real: Real) -> Value {
         (Real::Fma, &[x, y, z]) => f.b.ternary(Ternary::Fma, [x, y, z]),
         (Real::HugeVal | Real::Inf, _) => f.b.body.constant(ty, exponent_mask(ty)),
         (Real::Lrint | Real::Lround, _) => {
-            f.call_external(&libdevice_name(&format!("l{real}"), ty), result, &arguments)
+            let wide = f.call_external(&libdevice_name(&format!("l{real}"), ty), ir::Type::I64, &arguments);
+            f.resize(wide, result, true)
         }
         (Real::Scalbln, &[x, exponent]) => {
             let exponent = f.with_constant(Binary::SMin, exponent, i32::MAX.into());

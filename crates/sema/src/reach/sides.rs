@@ -71,8 +71,11 @@ fn is_inline_standard(tu: &Tu, id: FunctionId) -> bool {
     let outermost = names.last().unwrap_or(function.name);
     let is_allocation = (sym::OP_NEW..=sym::OP_DELETE_ARRAY).contains(&outermost);
     let is_in_library = tu.origin(function.pos) == base::Origin::StandardLibrary;
+    // Microsoft's C headers have `isnormal` and its kin as C++ functions, which call others with one underscore.
+    let is_c_librarys =
+        tu.target.host.is_microsofts() && (function.builtin.is_some() || tu.text(outermost).starts_with('_'));
     is_allocation
-        || (outermost == sym::STD || tu.text(outermost).starts_with("__") || is_in_library)
+        || (outermost == sym::STD || tu.text(outermost).starts_with("__") || is_in_library || is_c_librarys)
             && function.linkage != cxx::Linkage::External
 }
 
