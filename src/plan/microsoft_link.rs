@@ -21,7 +21,10 @@ impl Planner<'_> {
         };
         let folders = options.library_dirs.iter().chain(self.toolkit.iter().flat_map(|toolkit| &toolkit.library_dirs));
         let folders = folders.flat_map(|folder| [OsString::from("-Xlinker"), words::join("-libpath:", folder)]);
-        let call = Call::new(&self.host.compiler).args(self.host.link_flags()).args(options.shared.then_some("-shared"));
+        let call = Call::new(&self.host.compiler)
+            .args(self.host.link_flags())
+            .arg("-Qunused-arguments")
+            .args(options.shared.then_some("-shared"));
         let call = call.args(inputs.iter().map(word)).args(folders).args(self.device_runtime());
         // An import library and a debugger's database are named after the output.
         Ok(call.args(self.microsoft_runtime()).arg("-o").writes(output, Writing::InPlace))

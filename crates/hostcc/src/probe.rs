@@ -310,6 +310,7 @@ impl<'a> HostCompiler<'a> {
                 .rev()
                 .find_map(|flag| flag.strip_prefix("-vtordisp-mode=")?.parse().ok())
                 .unwrap_or(1),
+            delays_templates: self.is_on("-fdelayed-template-parsing"),
             bit_fields_are_unsigned: is_gcc && self.is_on("-funsigned-bitfields"),
         }
     }

@@ -81,6 +81,8 @@ pub struct HostAbi {
     pub member_pointers: Option<Inheritance>,
     /// `/vdN`: which virtual bases have a displacement before them.
     pub vtordisp: u8,
+    /// `-fdelayed-template-parsing`, which is clang-cl's default before C++20.
+    pub delays_templates: bool,
 }
 
 impl HostAbi {
@@ -100,6 +102,7 @@ impl HostAbi {
         bit_fields_are_unsigned: false,
         member_pointers: None,
         vtordisp: 1,
+        delays_templates: false,
     };
 
     /// That of g++ on the machine that runs warpcc, for code that has no host compiler.

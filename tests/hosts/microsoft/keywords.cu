@@ -51,6 +51,13 @@ BOTH __declspec(noinline) int sum(int count, ...) {
   return total;
 }
 
+// The body of a template sees what is declared after it.
+BOTH int chosen(long) { return 1; }
+template <class T> BOTH int choose(T value) { return chosen(value) + 10 * ::chosen(0) + later; }
+template <class T> BOTH auto choose_early(T value) { return chosen(value); }
+BOTH int chosen(int) { return 2; }
+constexpr int later = 100;
+
 __declspec(dllexport) __device__ int exported = 3;
 __declspec(selectany) extern const int shared_constant = 4;
 
@@ -62,7 +69,7 @@ BOTH int record(long long* out, long double x, const int __unaligned* __restrict
       sizeof(Packed), alignof(Before), sizeof(Unnamed), alignof(Inside), sizeof(After), sizeof(Folded), sizeof(Overlapping),
       sizeof(Ignored), sizeof(Sealed), sizeof(Wide), large, Flags{Wide(-1)}.kind, sizeof(void (Declared::*)()), sizeof(General),
       sizeof(Displaced), convention<int (*)()>, convention<int(__vectorcall*)()>, convention<int __vectorcall()>, convention<int()>,
-      COUNT(1), COUNT(1, 2), sum(2, 3, 4), 255i8, sizeof(1ui16), 0xffffffffi32, 1ui64 << 40, sizeof(__wchar_t), shared_constant,
+      choose(0), choose_early(0), COUNT(1), COUNT(1, 2), sum(2, 3, 4), 255i8, sizeof(1ui16), 0xffffffffi32, 1ui64 << 40, sizeof(__wchar_t), shared_constant,
       isnormal(x), fpclassify(x / 0), isgreater(x, 1.f), signbit(-x), isnan(float(x)), (long long)(1000 * sinl(x) + fabsf(-2.f)),
       (long long)(hypotl(x, 2) + hypotf(3, 4))};
   for (const long long& value : values) out[&value - values] = value;

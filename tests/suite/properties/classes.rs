@@ -12,7 +12,7 @@ typedef char Bytes[8] __attribute__((aligned(8)));
 using High = Bytes;
 ";
 /// Each may decide whether others can use the tail padding of its class, `C`.
-const SPECIAL_MEMBERS: [&str; 14] = [
+pub const SPECIAL_MEMBERS: [&str; 14] = [
     " BOTH C() {}",
     " C() = default;",
     " explicit C() = default;",
@@ -31,13 +31,13 @@ const SPECIAL_MEMBERS: [&str; 14] = [
 const MOST_SUBOBJECTS: usize = 12;
 const PACKABLE: usize = 25;
 
-/// Each class's direct bases, and whether they are virtual.
+/// Each class's direct bases and whether they are virtual, and the numbers of the virtual functions that it has.
 #[derive(Default)]
-struct Hierarchy(Vec<Vec<(usize, bool)>>);
+pub struct Hierarchy(Vec<Vec<(usize, bool)>>, Vec<Vec<usize>>);
 
 impl Hierarchy {
     /// Gives the new class's base clause.
-    fn add(&mut self, rng: &mut Rng, virtual_odds: u32) -> String {
+    pub fn add(&mut self, rng: &mut Rng, virtual_odds: u32) -> String {
         let (class, mut bases) = (self.0.len(), Vec::new());
         for _ in 0..rng.usize(..4).min(class) {
             let base = rng.usize(..class);
@@ -50,6 +50,17 @@ impl Hierarchy {
         let clause = written.collect::<Vec<_>>().join(", ");
         self.0.push(bases);
         if clause.is_empty() { clause } else { format!(": {clause}") }
+    }
+
+    /// Gives those that the new class declares.
+    pub fn add_functions(&mut self, rng: &mut Rng, odds: u32) -> Vec<usize> {
+        let bases = &self.0[self.1.len()];
+        let inherited: Vec<usize> = bases.iter().flat_map(|&(base, _)| self.1[base].clone()).collect();
+        // What two bases bring is overridden, so that its final overrider is unique.
+        let is_contested = |function: &usize| inherited.iter().filter(|&other| other == function).count() > 1;
+        let own: Vec<usize> = (0..4).filter(|function| rng.u32(..odds) == 0 || is_contested(function)).collect();
+        self.1.push((0..4).filter(|function| own.contains(function) || inherited.contains(function)).collect());
+        own
     }
 
     /// Each as the classes on the way to it from the last virtual base, or from the complete class.
@@ -135,19 +146,13 @@ fn add_field(rng: &mut Rng, class: usize, index: usize, members: &mut String, pr
 /// Every function logs its class and where it finds its bases, also while the object is built and destroyed.
 pub fn dispatch(rng: &mut Rng) -> String {
     let (mut hierarchy, mut text, mut checks) = (Hierarchy::default(), String::new(), String::new());
-    let mut functions: Vec<Vec<usize>> = Vec::new();
     for class in 0..16 {
         let bases = hierarchy.add(rng, 2);
-        let inherited: Vec<usize> = hierarchy.0[class].iter().flat_map(|&(base, _)| functions[base].clone()).collect();
-        // What two bases bring is overridden, so that its final overrider is unique.
-        let is_contested = |function: &usize| inherited.iter().filter(|&other| other == function).count() > 1;
-        let own: Vec<usize> = (0..4).filter(|function| rng.u32(..4) == 0 || is_contested(function)).collect();
-        functions.push((0..4).filter(|function| own.contains(function) || inherited.contains(function)).collect());
-
+        let own = hierarchy.add_functions(rng, 4);
         let (mut offsets, mut calls) = (String::new(), String::new());
         for base in hierarchy.unambiguous_bases(class) {
             write!(offsets, " LOG((char *)static_cast<C{base} *>(this) - (char *)this);").unwrap();
-            for function in &functions[base] {
+            for function in &hierarchy.1[base] {
                 write!(calls, " static_cast<C{base} *>(this)->f{function}(log);").unwrap();
             }
         }

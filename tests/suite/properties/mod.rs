@@ -5,6 +5,7 @@
 
 mod classes;
 mod constants;
+mod microsoft;
 mod symbols;
 
 use crate::support::{Folder, Outcome, Test, WARPCC, nvcc, run};
@@ -57,7 +58,10 @@ pub fn tests() -> Vec<Test> {
     ];
     let seeds = crate::support::seeds();
     let test = |seed, (name, property)| Test::new(format!("properties/{name}/{seed}"), move || check(property, seed));
-    seeds.flat_map(|seed| properties.map(|property| test(seed, property))).collect()
+    let first =
+        seeds.clone().take(1).map(|seed| test(seed, ("microsoft_layout", microsoft::layouts_agree as Property)));
+    let first = first.map(|test| Test { tools: &[microsoft::CLANG_CL], ..test });
+    seeds.flat_map(|seed| properties.map(|property| test(seed, property))).chain(first).collect()
 }
 
 fn check(property: Property, seed: u64) -> Outcome {

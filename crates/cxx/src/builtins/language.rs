@@ -66,6 +66,7 @@ pub(super) fn find(name: &str) -> Option<Row> {
         "COLUMN" => generic(Location(LocationPart::Column)),
         "FILE" => generic(Location(LocationPart::File)),
         "FUNCTION" => generic(Location(LocationPart::Function)),
+        "FUNCSIG" => generic(Location(LocationPart::Signature)),
         "source_location" => generic(SourceLocation),
         "bit_cast" => with_type(BitCast),
         "convertvector" => with_type(ConvertVector),

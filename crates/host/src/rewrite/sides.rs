@@ -172,7 +172,8 @@ fn redeclares_library_function(rewritten: &mut Rewritten, place: Place, function
     let (view, item) = (rewritten.view, place.item);
     // For Microsoft's library it leaves some of them unmarked.
     let is_unmarked = rewritten.tu.target.host.is_microsofts() && view.origin(item.head) == base::Origin::Toolkit;
-    if place.class.is_some() || !is_unmarked && !view.has_attribute(place.head(), &["cudart_builtin", "device_builtin"]) {
+    if place.class.is_some() || !is_unmarked && !view.has_attribute(place.head(), &["cudart_builtin", "device_builtin"])
+    {
         return false;
     }
     let mut namespaces = std::iter::successors(Some(item.namespace), |&id| rewritten.outline.namespaces[id].parent);

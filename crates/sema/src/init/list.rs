@@ -201,7 +201,11 @@ fn initializer_list<'a>(
             let object = tu.this_object(ty.unqualified(), pos);
             let pointer = tu.rvalue(tu.lvalue(ExprKind::Field(object, start), first.ty, pos));
             let index = tu.int(elements.len() as i128, tu.ptrdiff_type(), pos);
-            let end = tu.prvalue(ExprKind::PointerOffset { pointer, index, subtract: false, index_first: false }, first.ty, pos);
+            let end = tu.prvalue(
+                ExprKind::PointerOffset { pointer, index, subtract: false, index_first: false },
+                first.ty,
+                pos,
+            );
             let end = tu.prvalue(ExprKind::MemberDefault(end), first.ty, pos);
             Ok(tu.prvalue(ExprKind::Aggregate(tu.list(&[first, end])), ty, pos))
         }

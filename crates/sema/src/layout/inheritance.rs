@@ -1,8 +1,8 @@
 //! How large Microsoft's pointers to the members of a class are. That is settled where the size of one is first needed.
 
 use super::pragmas;
-use crate::class;
 use crate::prelude::*;
+use crate::{class, site};
 use target::Inheritance;
 
 /// Fills in `Class::inheritance`.
@@ -13,8 +13,9 @@ pub fn settle(tu: &mut Tu, class: ClassId, pos: Pos) -> Sem<()> {
     let is_complete = class::complete(tu, class, pos).probe()?.is_some();
     let defined_at = if is_complete { pragmas::deciding_place(tu, class) } else { tu.tokens.end };
     let name = tu.classes[class].name.filter(|_| tu.classes[class].instance.is_none());
-    let first_use = name.and_then(|name| first_use(tu, name, 0..defined_at));
-    let declared = name.and_then(|name| declared(tu, name, 0..defined_at));
+    let undefined = first_declaration(tu, class)..defined_at;
+    let first_use = name.and_then(|name| first_use(tu, name, undefined.clone()));
+    let declared = name.and_then(|name| declared(tu, name, undefined));
     let assumed = pragmas::assumed_inheritance(tu, first_use.unwrap_or(defined_at));
     let inheritance = match declared.or(assumed) {
         Some(inheritance) => inheritance,
@@ -25,6 +26,16 @@ pub fn settle(tu: &mut Tu, class: ClassId, pos: Pos) -> Sem<()> {
     };
     tu.classes[class].inheritance = Some((inheritance, is_complete && class::is_polymorphic(tu, class)));
     Ok(())
+}
+
+fn first_declaration(tu: &Tu, class: ClassId) -> Pos {
+    let cxx::Class { name, pos, .. } = tu.classes[class];
+    match (tu.class_info[class].source, name) {
+        (class::Source::Named(home), Some(name)) => {
+            site::entries(tu, home, name).iter().map(|it| it.pos).fold(pos, Pos::min)
+        }
+        _ => pos,
+    }
 }
 
 fn may_move_this(tu: &mut Tu, class: ClassId) -> bool {
@@ -39,7 +50,7 @@ fn may_move_this(tu: &mut Tu, class: ClassId) -> bool {
 
 /// From `class __single_inheritance name`.
 fn declared(tu: &Tu, name: Name, tokens: std::ops::Range<Pos>) -> Option<Inheritance> {
-    tokens.skip(3).filter(|&pos| tu.token(pos).text == name).find_map(|pos| match tu.text(tu.token(pos - 3).text) {
+    tokens.filter(|&pos| pos >= 3 && tu.token(pos).text == name).find_map(|pos| match tu.text(tu.token(pos - 3).text) {
         "__single_inheritance" => Some(Inheritance::Single),
         "__multiple_inheritance" => Some(Inheritance::Multiple),
         "__virtual_inheritance" => Some(Inheritance::Virtual),

@@ -58,7 +58,9 @@ fn parts<'p>(program: &'p Program, class: ClassId) -> &'p MicrosoftLayout {
 
 fn packed_alignment(program: &Program, field: FieldId, limit: Option<u64>) -> u64 {
     let Field { ty, is_packed, .. } = program.fields[field];
-    if is_packed { 1 } else { program.align_of(ty).min(limit.unwrap_or(u64::MAX)) }
+    // A typedef lowers the alignment only of an array's elements.
+    let natural = if program.is_array(ty) { program.natural_alignment(field) } else { program.align_of(ty) };
+    if is_packed { 1 } else { natural.min(limit.unwrap_or(u64::MAX)) }
 }
 
 /// What attributes ask for, which no packing lowers.

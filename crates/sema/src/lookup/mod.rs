@@ -144,7 +144,9 @@ pub(crate) fn in_context<'a>(
     want: Want,
 ) -> Sem<Option<Entity<'a>>> {
     let ty = match context {
-        Context::Namespace(namespace) => return namespace::qualified(tu, namespace, name, pos, want),
+        Context::Namespace(namespace) => {
+            return namespace::qualified(tu, namespace, name, namespace::horizon(tu, env.scope, pos), want);
+        }
         Context::Type(ty) => ty,
     };
     match tu.kind(ty) {

@@ -19,6 +19,27 @@ pub(crate) fn inline_ancestors(tu: &Tu, namespace: NamespaceId) -> impl Iterator
     std::iter::successors(Some(namespace), outer).collect::<SmallVec<[_; 4]>>().into_iter()
 }
 
+/// How far a use at `pos` sees into namespaces. Before C++20, Microsoft's compilers read the body of a function in a template
+/// only at the end of the file, unless its value or its type may be needed before. Libraries do not count on that.
+pub(crate) fn horizon(tu: &Tu, scope: ScopeId, pos: Pos) -> Pos {
+    if !tu.target.host.delays_templates || !tu.scopes[scope].in_template || pos >= tu.tokens.end || tu.is_system(pos) {
+        return pos;
+    }
+    let as_function = |parent| if let Parent::Function(function) = parent { Some(function) } else { None };
+    let Some(id) = tu.ancestors(tu.scopes[scope].owner).filter_map(as_function).last() else { return pos };
+    let is_instance = |parent| matches!(parent, Parent::Class(class) if tu.classes[class].instance.is_some());
+    let is_deduced = |site: &Site| {
+        site.specs().is_some_and(|specs| matches!(specs.ty, ast::TypeSpec::Auto { .. }))
+            && site.function().is_some_and(|function| function.trailing_return.is_none())
+    };
+    let (function, needed_early) =
+        (&tu.functions[id], FunctionFlags::CONSTEXPR | FunctionFlags::CONSTEVAL | FunctionFlags::LAMBDA);
+    let is_delayed = (function.instance.is_some() || tu.ancestors(function.parent).any(is_instance))
+        && !function.flags.intersects(needed_early)
+        && !tu.function_info[id].sites.iter().any(is_deduced);
+    if is_delayed { tu.tokens.end } else { pos }
+}
+
 /// What the namespace and its inline set declare before `pos`.
 pub(crate) fn own<'a>(
     tu: &mut Tu<'a>,

@@ -102,7 +102,10 @@ fn search<'a>(
     while let Some(scope) = next {
         next = tu.scopes[scope].parent;
         let found = match tu.scopes[scope].kind {
-            ScopeKind::Namespace(namespace) => namespace::unqualified(tu, namespace, &mut nominated, name, pos, want)?,
+            ScopeKind::Namespace(namespace) => {
+                let horizon = namespace::horizon(tu, start, pos);
+                namespace::unqualified(tu, namespace, &mut nominated, name, horizon, want)?
+            }
             ScopeKind::Class(class) if in_classes => {
                 member::visible(tu, class, name, pos, members_before, want)?.map(|member| member.entity)
             }

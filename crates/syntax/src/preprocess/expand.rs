@@ -262,14 +262,16 @@ impl Preprocessor<'_> {
         }
         self.expansion.collecting_arguments = outer;
         let is_empty = count == 1 && self.expansion.arguments[call.first_argument].written.is_empty();
-        if call.body.is_variadic && count + 1 == parameters {
+        // Under Microsoft's rules the last argument may have gone with its comma.
+        if (call.body.is_variadic || self.config.microsoft_extensions) && count + 1 == parameters {
             self.expansion.arguments.push(Argument { written: start..start, expanded: None });
             call.omits_variable_arguments = true;
         } else if count != parameters && !(parameters == 0 && is_empty) {
             let name_text = self.text(name.text);
             return error(name.loc, format!("macro '{name_text}' takes {parameters} arguments, but is given {count}"));
         } else {
-            call.omits_variable_arguments = is_empty && self.config.gnu_extensions;
+            call.omits_variable_arguments =
+                is_empty && (self.config.gnu_extensions || self.config.microsoft_extensions);
         }
         Ok(())
     }
@@ -286,19 +288,15 @@ impl Preprocessor<'_> {
             match part.kind {
                 Kind::Parameter => {
                     let is_variable = call.body.is_variadic && Some(part.index() + 1) == call.body.parameters;
-                    let is_microsofts = self.config.microsoft_extensions;
-                    let follows_comma = out.last().is_some_and(|last| last.is(sym::COMMA));
+                    // Microsoft needs no `##` for that.
+                    let drops_comma = self.config.microsoft_extensions
+                        && call.omits_variable_arguments
+                        && out.last().is_some_and(|last| last.is(sym::COMMA));
                     self.substitute_argument(part, pasting, call, out)?;
                     if pasting && previous_is_comma && is_variable && !part.has(STRINGIFY) {
                         pasting = false;
-                        let is_omitted = call.omits_variable_arguments || is_microsofts && out.len() == start;
-                        out.truncate(out.len() - usize::from(is_omitted));
-                    } else if is_microsofts
-                        && is_variable
-                        && follows_comma
-                        && out.len() == start
-                        && !part.has(STRINGIFY)
-                    {
+                        out.truncate(out.len() - usize::from(call.omits_variable_arguments));
+                    } else if is_variable && drops_comma && !part.has(STRINGIFY) {
                         out.pop();
                     }
                 }

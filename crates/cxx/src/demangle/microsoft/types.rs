@@ -14,6 +14,14 @@ const FUNDAMENTALS: &[(&str, Type)] = &[
     ("_W", Type::WCHAR), ("$$T", Type::NULLPTR),
 ];
 
+/// Vectors go by the names of the classes that cl has for them.
+#[rustfmt::skip]
+const VECTORS: &[(&str, Type, u64)] = &[
+    ("__m64", Type::LONG_LONG, 1), ("__m128", Type::FLOAT, 4), ("__m128d", Type::DOUBLE, 2), ("__m128i", Type::LONG_LONG, 2),
+    ("__m256", Type::FLOAT, 8), ("__m256d", Type::DOUBLE, 4), ("__m256i", Type::LONG_LONG, 4), ("__m512", Type::FLOAT, 16),
+    ("__m512d", Type::DOUBLE, 8), ("__m512i", Type::LONG_LONG, 8),
+];
+
 /// Four letters in a row stand for none, `const`, `volatile` and both.
 fn lettered(letter: u8, first: u8) -> Qualifiers {
     let has = |bit: u8, qualifier| if (letter - first) & bit != 0 { qualifier } else { Qualifiers::empty() };
@@ -50,7 +58,11 @@ impl Decoder<'_> {
     /// clang spells the types that Microsoft lacks as classes of a namespace of its own.
     fn tagged(&mut self) -> Decoded<NodeId> {
         let (class, symbol) = (self.class_name()?, &self.symbol);
-        if symbol.scope(class).and_then(|scope| symbol.identifier(scope)) != Some("__clang") {
+        let vector = VECTORS.iter().find(|(name, ..)| symbol.identifier(class) == Some(name));
+        if let Some(&(_, element, length)) = vector.filter(|_| symbol.scope(class).is_none()) {
+            let element = self.add(Node::Fundamental(element));
+            return Ok(self.add(Node::Vector(element, Bound::Number(length))));
+        } else if symbol.scope(class).and_then(|scope| symbol.identifier(scope)) != Some("__clang") {
             return Ok(class);
         }
         let arguments = if let Node::Specialization(_, arguments) = &symbol[class] { &arguments[..] } else { &[] };
