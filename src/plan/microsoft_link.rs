@@ -19,7 +19,8 @@ impl Planner<'_> {
             Input::Library(name) => words::join("-l", name),
             Input::LinkWord(word) => word.clone(),
         };
-        let folders = options.library_dirs.iter().chain(self.toolkit.iter().flat_map(|toolkit| &toolkit.library_dirs));
+        let toolkit = self.toolkit.as_ref().map(|own| self.toolkit_with_libraries(own));
+        let folders = options.library_dirs.iter().chain(toolkit.iter().flat_map(|toolkit| &toolkit.library_dirs));
         let folders = folders.flat_map(|folder| [OsString::from("-Xlinker"), words::join("-libpath:", folder)]);
         let call = Call::new(&self.host.compiler)
             .args(self.host.link_flags())

@@ -208,11 +208,7 @@ fn add_kernel(tu: &mut Tu, host: &Host, known: &mut Known, kernel: &HostKernel) 
     let (anchor, pos) = (host.find(kernel.definition), host.place(tu, kernel.definition));
     tu.session.sources.working_on(tu.loc(pos));
     let found = match decode_root(tu, host, known, &kernel.symbol, pos)? {
-        Some(symbol) => {
-            // Microsoft's name is that of a class in the kernel.
-            let node = symbol.scope(symbol.root).filter(|_| tu.target.host.is_microsofts()).unwrap_or(symbol.root);
-            Decoder::new(tu, host, known, &symbol, pos).function(node, anchor, true)?
-        }
+        Some(symbol) => Decoder::new(tu, host, known, &symbol, pos).function(symbol.root, anchor, true)?,
         None => unmangled(tu, &kernel.symbol, anchor)?.and_then(|entity| callable::with_c_linkage(tu, entity)),
     };
     let Some(function) = found else {

@@ -34,6 +34,9 @@ impl<'a> Decoder<'_, 'a> {
             },
             Node::Expression("dt", ref operands) if let &[outer, member] = &operands[..] => {
                 let outer = self.object(outer)?;
+                if let Some(base) = self.base_named(outer, member) {
+                    return Ok(base);
+                }
                 let field = self.field_named(outer.ty, member)?;
                 expr::member::field(self.tu, outer, field, self.pos)
             }
@@ -48,6 +51,13 @@ impl<'a> Decoder<'_, 'a> {
             }
             _ => self.unsupported("an address of an unknown form"),
         }
+    }
+
+    /// Microsoft's names have the bases on the way too.
+    fn base_named(&mut self, outer: &'a Expr<'a>, name: NodeId) -> Option<&'a Expr<'a>> {
+        let (class, name) = (self.tu.class_of(outer.ty)?, self.tu.intern(self.symbol.identifier(name)?));
+        let index = self.tu.classes[class].bases.iter().position(|base| self.tu.classes[base.class].name == Some(name))?;
+        self.tu.target.host.is_microsofts().then(|| hierarchy::to_direct_base(self.tu, outer, (class, index as u32)))
     }
 
     pub fn field_named(&mut self, ty: Type, name: NodeId) -> Sem<FieldId> {

@@ -63,14 +63,18 @@ fn identifier(text: &str) -> Component<'_> {
 }
 
 impl<'s> Decoder<'s> {
-    /// For a type's descriptor it is the class that the type points to, and for a virtual table its class.
+    /// For a virtual table it is its class. For a type's descriptor it is the class that the type points to, or the
+    /// function which that is local to.
     pub(super) fn microsoft_root(&mut self) -> Decoded<NodeId> {
         if self.eat("??_7") || self.eat("??_R4") {
             let class = self.class_name()?;
             self.at = self.text.len();
             Ok(class)
         } else if self.eat(".PEAU") {
-            self.class_name()
+            match self.qualified_name(true)? {
+                Path(_, Some(function)) => Ok(function),
+                class => self.build(class, None),
+            }
         } else {
             self.entity()
         }
