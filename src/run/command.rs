@@ -115,7 +115,7 @@ fn build(flags: &[OsString], device: Device, folder: &Path, report: &Reporter) -
             options.library_dirs.extend(stand_in.driver_folder().map(Path::to_owned));
         }
         // Reports name lines of the host's code too.
-        options.debug = true;
+        options.host("-g");
         options.runtime = Some(Runtime::Shared);
         options.is_for_cpu = true;
         options.device_debug = options.device_debug.max(DebugInfo::Lines);
