@@ -17,6 +17,7 @@ fn unary(op: Unary, flags: Flags) -> Spelling {
         Unary::FAbs => ("abs", 'f'),
         Unary::Sqrt if flags.intersects(Flags::APPROX) => ("sqrt.approx", 'f'),
         Unary::Sqrt => ("sqrt.rn", 'f'),
+        Unary::Rsqrt => ("rsqrt.approx", 'f'),
         Unary::Floor => ("cvt.rmi", 'f'),
         Unary::Ceil => ("cvt.rpi", 'f'),
         Unary::FTrunc => ("cvt.rzi", 'f'),

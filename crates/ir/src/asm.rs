@@ -71,6 +71,8 @@ pub struct AsmSummary {
     /// It may write through an operand.
     pub may_store: bool,
     pub is_block_barrier: bool,
+    /// It is one `rcp.approx` of its input.
+    pub estimates_reciprocal: bool,
 }
 
 impl Asm {
@@ -114,6 +116,8 @@ impl Asm {
             is_block_barrier: statements
                 .first()
                 .is_some_and(|first| first.opcode() == Some(Opcode::Bar) && first.modifiers == ["sync"]),
+            estimates_reciprocal: matches!(&statements[..], [only] if only.opcode() == Some(Opcode::Rcp)
+                && only.modifiers.contains(&"approx") && !only.is_guarded && only.operands == ["%0", "%1"]),
         }
     }
 }

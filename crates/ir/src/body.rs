@@ -78,6 +78,8 @@ pub struct Body {
     /// Calls and returns pass aggregates as scalars, one for each of [`crate::Passing::pieces`], and an aggregate
     /// parameter is read through [`crate::Symbol::Param`].
     pub passes_pieces: bool,
+    /// The optimiser's set of the kernel's pointers that are only used through `__restrict__` variables.
+    pub restricted: u64,
     leaves: HashMap<(Op, Type), Value>,
 }
 
@@ -176,6 +178,25 @@ impl Body {
 
     pub fn all_values(&self) -> impl Iterator<Item = Value> {
         self.blocks.values().flat_map(|data| data.phis.iter().chain(&data.insts).copied())
+    }
+
+    /// What `value` is computed from among the values that `is_wanted`, each after its own operands. `None` if they
+    /// are more than `most`.
+    pub fn operands_among(&self, value: Value, most: usize, is_wanted: &dyn Fn(Value) -> bool) -> Option<Vec<Value>> {
+        let (mut found, mut seen) = (Vec::new(), Vec::new());
+        // A value comes up a second time once its operands are done.
+        let mut pending: Vec<(Value, bool)> = self[value].args.iter().map(|&arg| (arg, false)).collect();
+        while let Some((value, is_ready)) = pending.pop() {
+            if is_ready {
+                found.push(value);
+            } else if is_wanted(value) && !seen.contains(&value) {
+                seen.push(value);
+                (seen.len() <= most).then_some(())?;
+                pending.push((value, true));
+                pending.extend(self[value].args.iter().map(|&arg| (arg, false)));
+            }
+        }
+        Some(found)
     }
 
     #[inline]

@@ -52,6 +52,16 @@ impl Body {
         order
     }
 
+    /// The blocks that an edge leads back to, given the reverse postorder.
+    pub fn cycle_headers(&self, order: &[Block]) -> IdVec<Block, bool> {
+        let (mut seen, mut is_header) = (self.block_table(false), self.block_table(false));
+        for &block in order {
+            seen[block] = true;
+            self[block].succs.iter().for_each(|&succ| is_header[succ] |= seen[succ]);
+        }
+        is_header
+    }
+
     pub fn pred_index(&self, block: Block, pred: Block) -> usize {
         // The join after a large switch or an unrolled loop has thousands, so they are compared a chunk at a time.
         const CHUNK: usize = 64;
@@ -176,6 +186,7 @@ impl Body {
         self.sweep();
         let order = self.reverse_postorder();
         let mut new = Body::default();
+        new.restricted = self.restricted;
         (new.passes_pieces, new.scopes) = (self.passes_pieces, std::mem::take(&mut self.scopes));
         let (mut blocks, mut values) = (self.block_table(Block::ENTRY), self.value_table(None));
         order.iter().enumerate().for_each(|(index, &block)| blocks[block] = Block::new(index));

@@ -71,6 +71,8 @@ pub struct Param {
     pub passing: Passing,
     /// A `__restrict__` pointer or reference.
     pub restrict: bool,
+    /// For a kernel's aggregate, a bit for each of its 8-byte words that is a `__restrict__` member.
+    pub restrict_members: u64,
     /// A pointer or reference to const.
     pub points_to_const: bool,
     /// `__grid_constant__`. Pass such a parameter as `Bytes` even if it is a scalar, so that it has an address.
@@ -79,7 +81,7 @@ pub struct Param {
 
 impl From<Passing> for Param {
     fn from(passing: Passing) -> Param {
-        Param { passing, restrict: false, points_to_const: false, grid_constant: false }
+        Param { passing, restrict: false, restrict_members: 0, points_to_const: false, grid_constant: false }
     }
 }
 

@@ -120,6 +120,8 @@ spelled_enum! {
         /// The width, for zero.
         Clz "clz",
         Popcount "popcount", BitReverse "bitreverse", FNeg "fneg", FAbs "fabs", Sqrt "sqrt",
+        /// An estimate of the reciprocal of an `F32`'s square root.
+        Rsqrt "rsqrt",
         Floor "floor", Ceil "ceil", FTrunc "ftrunc", RoundEven "roundeven",
     }
 }
@@ -386,6 +388,8 @@ pub enum Op {
     ToGeneric(Space),
     ToSpace(Space),
     IsSpace(Space),
+    /// The pointer, as the value of a `__restrict__` variable that lives as long as the kernel runs and never changes.
+    Restrict,
 
     Load(Access),
     /// So many consecutive values of a type, as a tuple.
@@ -463,7 +467,7 @@ impl Op {
             (CallIndirect(a), CallIndirect(b)) => a == b,
             (Describe(a), Describe(b)) => a == b,
             (Asm(a, x), Asm(b, y)) => (a, x) == (b, y),
-            (Undef | Phi | Select | Concat | Low | High | Forget, _) => true,
+            (Undef | Phi | Select | Concat | Low | High | Restrict | Forget, _) => true,
             (Jump | Branch | Return | Unreachable | Trap | Replaced | Removed, _) => true,
             _ => false,
         }
@@ -477,6 +481,11 @@ impl Op {
     #[inline]
     pub fn is_terminator(self) -> bool {
         matches!(self, Op::Jump | Op::Branch | Op::Return | Op::Unreachable | Op::Trap)
+    }
+
+    /// One value from its operands alone, with no call or assembly.
+    pub fn is_arithmetic(self) -> bool {
+        self.effects() == Effects::NONE && !matches!(self, Op::Phi | Op::Call(..) | Op::Asm(..))
     }
 
     #[inline]

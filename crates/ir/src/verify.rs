@@ -108,6 +108,7 @@ fn is_well_typed(module: &Module, own: &Signature, body: &Body, inst: &Inst) -> 
         (Op::ToGeneric(space), &[a]) => a == space.address_type() && ty == I64,
         (Op::ToSpace(space), [I64]) => ty == space.address_type(),
         (Op::IsSpace(_), [I64]) => ty == I1,
+        (Op::Restrict, [I64]) => ty == I64,
         (Op::Load(access), &[a]) => a == access.space.address_type() && is_stored(ty),
         (Op::LoadVector(access, ..), &[a]) => a == access.space.address_type() && ty == Tuple,
         (Op::Store(access), &[a, first, ref rest @ ..]) => {

@@ -1,7 +1,9 @@
 //! How types are held in values, and how they cross calls.
 
 use crate::unit::Variant;
-use cxx::{FloatKind, FunctionFlags, FunctionId, FunctionKind, Program, Qualifiers, Type, TypeKind, VariableFlags};
+use cxx::{
+    ClassId, FloatKind, FunctionFlags, FunctionId, FunctionKind, Program, Qualifiers, Type, TypeKind, VariableFlags,
+};
 use ir::{Align, Param, Passing};
 
 /// The values that hold a prvalue which is neither a class nor an array: so many of one scalar type.
@@ -154,6 +156,27 @@ fn is_grid_constant(p: &Program, function: FunctionId, index: usize) -> bool {
     parameter(p, function, index).is_some_and(|variable| variable.flags.contains(VariableFlags::GRID_CONSTANT))
 }
 
+/// A bit for each of the first 64 words of the class that is a `__restrict__` pointer.
+fn restrict_members(p: &Program, id: ClassId) -> u64 {
+    let class = &p.classes[id];
+    let at = |offset: u64, words: u64| match u32::try_from(offset / 8) {
+        Ok(word) if offset.is_multiple_of(8) => words.unbounded_shl(word),
+        _ => 0,
+    };
+    let bases = class.bases.iter().enumerate().filter(|(_, base)| !base.is_virtual);
+    let of_bases = bases.map(|(index, base)| at(p.layout(id).base_offsets[index], restrict_members(p, base.class)));
+    let of_fields = class.fields.iter().filter(|_| !class.is_union).map(|&field| {
+        let ty = p.fields[field].ty;
+        let words = p.class_of(ty).map_or(is_restrict_pointer(p, ty).into(), |inner| restrict_members(p, inner));
+        at(p.field_bit_offset(field) / 8, words)
+    });
+    of_bases.chain(of_fields).fold(0, |all, words| all | words)
+}
+
+pub fn is_restrict_pointer(p: &Program, ty: Type) -> bool {
+    ty.qualifiers().contains(Qualifiers::RESTRICT) && p.pointee(ty).is_some()
+}
+
 pub fn signature_of(p: &Program, function: FunctionId, variant: Variant) -> ir::Signature {
     let source = p.signature_of(function);
     let hidden = usize::from(takes_this(p, function)) + usize::from(takes_tables(p, function, variant));
@@ -164,6 +187,7 @@ pub fn signature_of(p: &Program, function: FunctionId, variant: Variant) -> ir::
             passing: passing(p, ty, parameter_mode(p, function, index))?,
             restrict: written.qualifiers().contains(Qualifiers::RESTRICT)
                 || p.target.restricts_kernel_pointers && is_kernel(p, function) && p.pointee(ty).is_some(),
+            restrict_members: p.class_of(ty).filter(|_| is_kernel(p, function)).map_or(0, |id| restrict_members(p, id)),
             points_to_const: p.pointee(ty).or(p.referent(ty)).is_some_and(Type::is_const),
             grid_constant: is_grid_constant(p, function, index),
         })

@@ -89,7 +89,11 @@ fn user_body(f: &mut Frame, function: FunctionId, variant: Variant, body: &Body,
                 _ => {}
             }
         }
-        statement::sequence(f, body.statements);
+        if abi::is_kernel(p, function) && p.target.opt_level > 0 {
+            statement::kernel_body(f, body.statements);
+        } else {
+            statement::sequence(f, body.statements);
+        }
         f.b.loc = Some(p.loc(body.end));
     });
     statement::finish(f, None);

@@ -42,6 +42,21 @@ pub fn sequence(f: &mut Frame, statements: &[Stmt]) {
     }
 }
 
+/// The promise of a `__restrict__` variable in this block covers all that the kernel does.
+pub fn kernel_body(f: &mut Frame, statements: &[Stmt]) {
+    for next in statements {
+        sequence(f, std::slice::from_ref(next));
+        if let StmtKind::Declare(id) = next.kind
+            && let Some(&Local::Value(pointer)) = f.locals.get(&id)
+            && abi::is_restrict_pointer(f.p, f.p.variables[id].ty)
+            && !f.b.is_terminated()
+        {
+            let restricted = f.b.inst(ir::Op::Restrict, ir::Type::PTR, ir::Flags::NONE, &[pointer]);
+            f.locals.insert(id, Local::Value(restricted));
+        }
+    }
+}
+
 pub fn block_with_value<T>(f: &mut Frame, statements: &[Stmt], value: impl FnOnce(&mut Frame) -> T) -> T {
     debug::block(f, statements, |f| {
         cleanup::scope(f, |f| {

@@ -27,11 +27,7 @@ pub fn simplify(module: &Module, body: &mut Body, stage: Stage) -> bool {
     }
     let mut made_work = false;
     let order = body.reverse_postorder();
-    let (mut seen, mut is_header) = (body.block_table(false), body.block_table(false));
-    for &block in &order {
-        seen[block] = true;
-        body[block].succs.iter().for_each(|&succ| is_header[succ] |= seen[succ]);
-    }
+    let is_header = body.cycle_headers(&order);
     for &block in &order {
         if !is_header[block] {
             body[block].unroll = Unroll::Auto;

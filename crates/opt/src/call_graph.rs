@@ -6,11 +6,12 @@ use crate::analysis::origins::Origins;
 use crate::calls::specialise::{self, Argument};
 use crate::calls::{effects, tail};
 use crate::legalise::wide;
+use crate::loops::streams;
 use crate::memory::spaces::AsmVariants;
 use crate::pipeline::{Passes, Progress};
 use crate::{Context, Debugging, Job, Options, has_open_immediate, inline, restrict, tables};
 use base::{Diagnostic, HashMap, HashSet};
-use ir::{Body, FuncId, Function, Inlining, Linkage, Module, Op, Storage, Symbol};
+use ir::{AsmId, Body, FuncId, Function, Inlining, Linkage, Module, Op, Space, Storage, Symbol};
 use std::collections::BTreeMap;
 
 /// A function of this size may be too large to inline everywhere.
@@ -52,7 +53,8 @@ struct Walk<'a> {
 
 pub fn run(module: &mut Module, options: &Options) -> Result<(), Diagnostic> {
     let variants = AsmVariants::new(module);
-    align_shared_arrays(module, options);
+    let vote = streams::declare_vote(module);
+    align_arrays(module, options);
     let mut pending = module.roots(options.target.relocatable);
     let (progress, summaries, copies) = Default::default();
     let mut walk = Walk { module, options, progress, summaries, copies };
@@ -70,7 +72,7 @@ pub fn run(module: &mut Module, options: &Options) -> Result<(), Diagnostic> {
                 _ => pending.extend(walk.module.references(symbol)),
             }
         }
-        if !walk.finish(&mut wave, &variants) {
+        if !walk.finish(&mut wave, &variants, vote) {
             return Err(Diagnostic::error(None, "the optimiser did not finish"));
         }
         if options.target.opt_level > 2 && options.debug.stop.is_none() && !options.debug.skips("specialise") {
@@ -85,13 +87,18 @@ pub fn run(module: &mut Module, options: &Options) -> Result<(), Diagnostic> {
 }
 
 /// Their alignment costs next to nothing, and lets accesses be merged.
-fn align_shared_arrays(module: &mut Module, options: &Options) {
-    let wanted = ir::Align::new(16);
+fn align_arrays(module: &mut Module, options: &Options) {
+    const CONSTANT_BYTES: u64 = 1 << 16;
+    let (wanted, is_whole) = (ir::Align::new(16), !options.target.relocatable);
+    let constants = module.globals.values().filter(|global| global.storage.space() == Space::Constant);
+    let padded = constants.map(|global| global.size.next_multiple_of(global.align.max(wanted).bytes()));
+    let has_room = is_whole && padded.sum::<u64>() <= CONSTANT_BYTES;
     for global in module.globals.values_mut().filter(|_| options.target.opt_level > 1) {
-        let is_ours = !options.target.relocatable || global.linkage == Linkage::Internal;
-        if global.storage == Storage::DynamicShared
-            || global.storage == Storage::Shared && is_ours && global.size.is_multiple_of(16)
-        {
+        let is_ours = match global.storage {
+            Storage::Shared => is_whole || global.linkage == Linkage::Internal,
+            storage => has_room && storage.space() == Space::Constant,
+        };
+        if global.storage == Storage::DynamicShared || is_ours && global.size.is_multiple_of(16) {
             global.align = global.align.max(wanted);
         }
     }
@@ -326,7 +333,7 @@ impl Walk<'_> {
     }
 
     /// Functions are finished independently, so the result does not depend on the threads.
-    fn finish(&self, wave: &mut [(FuncId, Body)], variants: &AsmVariants) -> bool {
+    fn finish(&self, wave: &mut [(FuncId, Body)], variants: &AsmVariants, vote: AsmId) -> bool {
         /// Less work than this is not worth a thread.
         const THREADED_SIZE: usize = 1000;
         let Debugging { stop, dump, .. } = &self.options.debug;
@@ -336,7 +343,7 @@ impl Walk<'_> {
                 let function = &self.module.functions[*id];
                 let _span = self.options.sources.trace.span("function", || function.name.clone());
                 let optimise = self.options.target.opt_level > 0 || self.summaries[&*id].needs_constants;
-                self.passes(*id, body, optimise).finish(variants);
+                self.passes(*id, body, optimise).finish(variants, vote);
             })
         });
         match self.options.run_jobs.filter(|_| !is_small && stop.is_none() && dump.is_empty()) {

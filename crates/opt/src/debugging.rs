@@ -2,10 +2,11 @@
 
 #[rustfmt::skip]
 pub const PASSES: &[&str] = &[
-    "abi", "addresses", "blocks", "branches", "carry", "common", "dead-code", "division", "forward", "frame", "guards",
-    "hoist", "inline", "promote", "ranges", "restrict", "rotate", "runtime-unroll", "scalars", "select",
-    "short-division", "simplify", "sink", "slots", "spaces", "specialise", "strength", "tables", "tail-calls", "thread",
-    "unmerge", "unroll", "unswitch", "vector-loads", "vector-stores", "wide",
+    "abi", "addresses", "align", "blocks", "branches", "carry", "common", "dead-code", "division", "early-loads",
+    "forward", "frame", "guards", "halves", "hoist", "inline", "promote", "quotients", "ranges", "reciprocals", "repeats", "restrict",
+    "restrict-variables", "rotate", "runtime-unroll", "scalars", "select", "short-division", "simplify", "sink", "slots",
+    "spaces", "specialise", "streams", "strength", "tables", "tail-calls", "tails", "thread", "unmerge", "unroll",
+    "unswitch", "vector-loads", "vector-stores", "wide",
 ];
 
 #[derive(Clone, Debug, Default)]

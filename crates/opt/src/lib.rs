@@ -16,11 +16,13 @@ mod legalise;
 mod loops;
 mod memory;
 mod pipeline;
+mod repeats;
 mod restrict;
 mod shorthand;
 mod simplify;
 mod sink;
 mod tables;
+mod tails;
 
 pub use debugging::{Debugging, PASSES};
 

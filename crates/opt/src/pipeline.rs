@@ -2,12 +2,12 @@
 
 use crate::branches::{self, Stage};
 use crate::editor::simplify_all;
-use crate::legalise::{abi, blocks, division, select, wide};
-use crate::loops::{carry, guards, hoist, ranges, rotate, runtime_unroll, strength, unroll, unswitch};
+use crate::legalise::{abi, blocks, division, quotients, reciprocals, select, wide};
+use crate::loops::{carry, guards, halves, hoist, ranges, rotate, runtime_unroll, streams, strength, unroll, unswitch};
 use crate::memory::spaces::{self, AsmVariants};
-use crate::memory::{addresses, forward, frame, scalars, slots, vectorise};
-use crate::{Context, Debugging, common, dead_code, sink};
-use ir::{Body, Op};
+use crate::memory::{addresses, early, forward, frame, scalars, slots, vectorise};
+use crate::{Context, Debugging, common, dead_code, repeats, restrict, sink, tails};
+use ir::{AsmId, Body, Op};
 use std::sync::atomic::{AtomicU32, Ordering};
 use target::DebugInfo;
 
@@ -30,6 +30,8 @@ impl Passes<'_> {
         self.body.remove_unreachable_blocks();
         self.check("start");
         self.require("wide", wide::split);
+        // Before a branch's condition has made its arm's address a different one.
+        self.run("tails", tails::run);
     }
 
     /// After inlining. Returns whether an indirect call became direct.
@@ -46,20 +48,23 @@ impl Passes<'_> {
         indirect_calls > 0 && count(self.body) < indirect_calls
     }
 
-    pub fn finish(&mut self, variants: &AsmVariants) {
+    pub fn finish(&mut self, variants: &AsmVariants, vote: AsmId) {
         const GUARDED_CALLS: usize = 8;
         const UNSWITCHED_TESTS: usize = 2;
         self.drop_descriptions();
         self.require("abi", abi::pass_in_pieces);
         self.clean_up(Stage::Early);
+        self.require("restrict-variables", restrict::absorb_variables);
         self.unroll_nests(Stage::Early);
         if self.run("slots", slots::forward_copies) {
             self.clean_up(Stage::Early);
         }
         self.require("blocks", blocks::expand);
         self.run("forward", forward::run);
+        self.run("repeats", repeats::run);
         self.run("common", common::run);
-        self.follow_up(Stage::Late);
+        let has_merged = self.run("tails", tails::run);
+        self.settle(Stage::Late, !has_merged);
         self.run("hoist", hoist::run);
         for _ in 0..GUARDED_CALLS {
             if !self.run("guards", guards::run) {
@@ -81,12 +86,21 @@ impl Passes<'_> {
         if self.run("carry", carry::run) {
             self.run("forward", forward::run);
         }
-        if self.run("ranges", ranges::run) {
+        if self.run("halves", halves::run) | self.run("ranges", ranges::run) {
             self.run("simplify", simplify_all);
         }
         self.run("division", division::by_constants);
         self.run("spaces", |context, body| spaces::infer(context, body, variants));
+        self.run("align", frame::align_slots);
         self.improve_addresses();
+        if self.context.target.opt_level > 2 && self.run("streams", |context, body| streams::run(context, body, vote)) {
+            self.run("forward", forward::run);
+            self.follow_up(Stage::Late);
+            if self.run("promote", hoist::promote_memory) {
+                self.follow_up(Stage::Late);
+            }
+            self.improve_addresses();
+        }
         if self.run("strength", strength::reduce) {
             self.clean_up(Stage::Late);
         }
@@ -97,6 +111,10 @@ impl Passes<'_> {
         self.run("vector-loads", vectorise::loads);
         self.run("vector-stores", vectorise::stores);
         self.run("short-division", division::shorten);
+        if self.run("reciprocals", reciprocals::run) {
+            self.run("dead-code", dead_code::run);
+            self.run("hoist", hoist::run);
+        }
         self.run("dead-code", dead_code::run);
         self.run("branches", |context, body| branches::simplify(context.module, body, Stage::Late));
         self.run("frame", frame::share_slots);
@@ -105,6 +123,11 @@ impl Passes<'_> {
             self.require("spaces", spaces::of_whole_slots);
         }
         self.require("select", select::run);
+        // These come last, since the order of loads and the ends of blocks decide which products are fused.
+        self.run("early-loads", early::run);
+        if self.context.target.opt_level > 2 {
+            self.run("quotients", quotients::run);
+        }
         self.body.compact();
     }
 

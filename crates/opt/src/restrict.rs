@@ -1,3 +1,5 @@
+//! Turns other promises of `__restrict__` into ones about a kernel's own pointers.
+//!
 //! A kernel is often a thin wrapper around a device function that has the `__restrict__` parameters. Inlining would
 //! lose them, so the wrapper's parameters inherit the promise where it covers all that the wrapper does.
 
@@ -42,7 +44,7 @@ pub fn inherited(context: Context, body: &Body) -> Vec<usize> {
         }
     }
     let is_passed_as_restrict = |&index: &usize| {
-        let is_own = |value: Value| origins.of(value).object == Some(Object::Param(index as u32));
+        let is_own = |value: Value| origins.of(value).object.and_then(Object::as_param) == Some(index);
         body.all_values().all(|value| {
             let mut positions =
                 body[value].args.iter().enumerate().filter(|&(_, &arg)| is_own(arg)).map(|(position, _)| position);
@@ -52,7 +54,7 @@ pub fn inherited(context: Context, body: &Body) -> Vec<usize> {
                     let params = &context.module.functions[callee].signature.params;
                     params.get(position).is_some_and(|param| param.restrict) && positions.next().is_none()
                 }
-                (Op::Binary(Binary::PtrAdd) | Op::Phi | Op::Select, _) => is_own(value),
+                (Op::Binary(Binary::PtrAdd) | Op::Phi | Op::Select | Op::Restrict, _) => is_own(value),
                 (op, _) => matches!(op, Op::Compare(_)),
             }
         })
@@ -62,4 +64,34 @@ pub fn inherited(context: Context, body: &Body) -> Vec<usize> {
         .filter(|&index| matches!(params[index].passing, ir::Passing::Scalar { .. }))
         .filter(is_passed_as_restrict)
         .collect()
+}
+
+/// Takes out each [`Op::Restrict`]. A pointer of the kernel's is restrict if all its uses go through one. Variables
+/// that come from the same pointer may still overlap.
+pub fn absorb_variables(context: Context, body: &mut Body) {
+    let marks: Vec<Value> = body.all_values().filter(|&value| body[value].op == Op::Restrict).collect();
+    if marks.is_empty() {
+        return;
+    }
+    let origins = Origins::new(context, body);
+    let mut is_unmarked = body.value_table(false);
+    let (mut used_unmarked, mut pending) = (0, Vec::new());
+    let hands_on = |op| matches!(op, Op::Binary(Binary::PtrAdd) | Op::Phi | Op::Select);
+    for user in body.all_values() {
+        if !hands_on(body[user].op) && !matches!(body[user].op, Op::Restrict | Op::Compare(_)) {
+            pending.extend(&body[user].args);
+        }
+    }
+    while let Some(value) = pending.pop() {
+        if !std::mem::replace(&mut is_unmarked[value], true) && body[value].op != Op::Restrict {
+            if hands_on(body[value].op) {
+                pending.extend(&body[value].args);
+            } else {
+                used_unmarked |= origins.of(value).params();
+            }
+        }
+    }
+    body.restricted = marks.iter().fold(0, |bits, &mark| bits | origins.of(mark).params()) & !used_unmarked;
+    marks.into_iter().for_each(|mark| body.replace(mark, body[mark].args[0]));
+    body.sweep();
 }

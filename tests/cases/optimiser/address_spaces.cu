@@ -15,7 +15,7 @@ __device__ int sum(const int* first, const int* last) {
 __global__ void kernel(Output output, int count) {
   __shared__ int tiles[2][64];
   int* tile = count & 1 ? tiles[0] : tiles[1];
-  tile[threadIdx.x] = weights[threadIdx.x];
+  tile[threadIdx.x] = weights[count];
   __syncthreads();
   atomicAdd(output.total, sum(tile, tile + count));
 }

@@ -26,6 +26,10 @@ pub const WORDS: Forms = &[
     "u32($w >> 32)", "least<u32>($e, $e)", "u32(least<int>($e, $e))", "max($e, $e)", "rotate<$s>($e)", "fold($e, $w, $c)",
     "recurse($e, t.n % 4)", "dispatch($c, $e, $e)", "([&](u32 x) { return x + $e; })($e)", "u32(whole($f))", "u32(whole($g))",
     "u32($i)", "u32($i)", "in[($i) & 255]", "u32(__popc($e))", "u32(__clz($e))", "u32(__ffs($e))", "__umulhi($e, $e)",
+    "($e % (t.keys[0] >> $s | 1))", "($e / (t.keys[1] | 1))", "u32(int($e) / (t.offset - 6))", "u32(int($e) % (t.length + 1))",
+    "u32(int($e >> 1) % int($e | 1))", "whole_parts<u32>($e, $e | 1)", "u32(whole_parts<int>($e, $e >> 1 | 1))", "magnitude($e)",
+    "($e * u32($c))", "u32((signed char)((signed char)$e * $m + (unsigned char)$e))", "u32((signed char)($e >> 8 * ($m - 1)))",
+    "($c ? s.v[0] : $c ? s.v[0] : $e)",
 ];
 
 #[rustfmt::skip]
@@ -50,6 +54,7 @@ pub const SIGNED_LEAVES: Forms = &[
 pub const SIGNEDS: Forms = &[
     "($i + $i)", "($i - $i)", "($i + $s)", "($i * $m)", "($i * -$m)", "(-$i)", "($i / $m)", "($i % $s)", "($i >> $m)", "($i & $s)",
     "abs($i)", "min($i, $i)", "max($i, $i)", "($c ? $i : $i)", "($i / t.n)",
+    "($i * t.n / t.n)",
 ];
 
 pub const FLOAT_LEAVES: Forms =
@@ -58,16 +63,23 @@ pub const FLOAT_LEAVES: Forms =
 #[rustfmt::skip]
 pub const FLOATS: Forms = &[
     "($f + $f)", "($f - $f)", "($f * $f)", "($f / $f)", "($f / 4)", "(-$f)", "fabsf($f)", "fmaf($f, $f, $f)", "floorf($f)",
-    "least($f, $f)", "($c ? $f : $f)", "float($g)", "float($w)", "float(int($e))",
+    "least($f, $f)", "($c ? $f : $f)", "float($g)", "float($w)", "float(int($e))", "float($c)", "floorf(float($i))", "($f / 3.7f - $f / -0.3f)",
+    "(sqrtf(fabsf($f)) + sqrtf($f))", "(1 / $f - 1 / $f)", "($f / s.f[1] + $f / s.f[1] - $f / s.f[1])", "($f / t.length + $f / t.length)",
 ];
 
 pub const DOUBLE_LEAVES: Forms = &["s.d", "double($f)", "$s.1", "double(int($l))"];
-pub const DOUBLES: Forms = &["($g + $g)", "($g * $g)", "($g - $g)", "($g / 8)", "double(i64($w))", "double($f)"];
+#[rustfmt::skip]
+pub const DOUBLES: Forms = &[
+    "($g + $g)", "($g * $g)", "($g - $g)", "($g / 8)", "double(i64($w))", "double($f)", "($g / $s.1)", "($g / s.d - $g / s.d)",
+    "($g / (t.offset - 2))",
+];
 
 #[rustfmt::skip]
 pub const COMPARISONS: Forms = &[
     "($e < $e)", "(int($e) <= int($e))", "(int($e) > 0)", "($e % 3 == 0)", "(($e & 4) != 0)", "(t.tid < $s)", "(t.n > $m)",
     "(i64($w) < i64($w))", "($i < $i)", "($i >= 0)", "($i + $m > $i)", "(int(@) == $m)", "($f < $f)", "(!($f >= $f))", "($g != $g)",
+    "((signed char)$e == (signed char)$e)", "((signed char)($l >> 8) != (signed char)($l >> 8))", "(short($l >> 16) == short($l >> 16))",
+    "(float($e % 32) < $s)", "(fabsf(float($i)) >= $m - 1)", "(($w & 0xffffffff) < $w >> 32)", "(i64($w) >> 32 <= $i)",
 ];
 
 pub const CONNECTIVES: Forms = &["($c && $c)", "($c || $c)", "(!$c)", "($c != $c)"];
@@ -106,6 +118,20 @@ pub const IDIOMS: Forms = &[
     "for (int a = 0; a < t.n; a++) for (int b = a; b < t.offset + $m; b++) out[a * 4 + b] += in[b * t.n + a] + out[b];",
     "{ u32 window[3] = {$e}; for (int k = 0; k < t.length; k++) { window[2] = window[1], window[1] = window[0], \
        window[0] = in[k + t.tid]; out[k] = window[0] - 2 * window[1] + window[2]; } }",
+    "for (int k = 0; k < t.length % 29; k++) row[k] = alias[k] * 3 + $s;",
+    "for (u32 k = $m - 1; k < u32(t.length) % 29; k++) alias[k] += row[k] ^ s.v[$m - 1];",
+    "for (int k = t.length % 28; k >= 0; k--) { row[k] ^= alias[k] + k; $?alias[k] += row[k + $m];? }",
+    "for (int k = t.tid % 2; k < 28; k += u32(t.n % 3 + 1)) { alias[k] = row[k] + 1; $?s.v[0] += row[k + $m];? }",
+    "for (int k = 0; k < t.length % 28; k++) row[k + $m - 1] += row[k + $m - 1] >> 1;",
+    "for (int k = 0; k < t.length % 14; k++) row[$r] += alias[k $?* 2?];",
+    "for (int k = $m - 1; k < t.length % 29; k++) row[$m - 1] += row[k];",
+    "for (int k = 0; k < t.length; k++) { row[$m] += alias[$m - 1]; row[$m + 4] ^= alias[$m]; }",
+    "for (int k = 0; k < t.length % 14; k++) if (alias[k] & $m) row[2 * k] = alias[13 - k];",
+    "for (int k = 0; k < t.length; k++) s.v[1] = s.v[1] * 3 + in[t.tid / 2 * 4 + t.offset % 2 + k] $?* out[k]?;",
+    "for (u32 k = t.length; k > 0; k--) out[k - 1] = in[k + t.offset * 4 - 1] + $s;",
+    "for (int k = 0; k < t.length; k++) s.v[2] += in[3 * k] * in[3 * k + 1] - in[3 * k + 2];",
+    "for (u32 k = 0; k < u32(t.length); k++) s.v[3] = s.v[3] * 31 + ((const unsigned char*)alias)[k + 4u * t.n];",
+    "for (u32 k = 0 - u32(t.n); k != u32(t.length) / 2; k++) s.v[0] += in[k + u32(t.n) $?+ t.offset?];",
 ];
 
 /// These use the program's own classes and templates.
@@ -123,6 +149,9 @@ pub const BRANCHES: Forms = &[
     "if ($c) $b", "if ($c) $b else $b", "{ Restore guard($l); $b }", "if (t.offset & $m) $b else $b",
     "switch ($e % 5) { case 0: $b break; case 1: $b case 3: $b break; default: $b }",
     "{ bool taken = $c; if (taken) $b $b if (!taken) $b }", "do { $b if ($c) break; $b } while (false);",
+    "if ($c) out[t.n] = $e; else if ($c) out[t.n] = s.v[0] + 1; else if ($c) { $b out[t.n] = s.v[0] + 1; }",
+    "if (t.n == $m) row[t.n] = alias[1]; else if (t.offset == 1) { $?alias[1]++;? row[t.n] = alias[1]; }",
+    "if ($c) { $b alias[row[0] % 8] = $e; } else { $l = $e; alias[row[0] % 8] = $e; }",
 ];
 
 #[rustfmt::skip]

@@ -33,6 +33,8 @@ template <class... T> DEVICE u32 fold(T... values) { return (0u ^ ... ^ (u32(val
 template <class T> DEVICE void exchange(T& a, T& b) { T kept = a; a = b; b = kept; }
 template <class To> DEVICE To load(const void* from) { To value; memcpy(&value, from, sizeof value); return value; }
 template <class T> DEVICE int whole(T x) { return x > T(-2e9) && x < T(2e9) ? int(x) : 7; }
+template <class T> DEVICE T whole_parts(T x, T n) { return (x - x % n) / n; }
+DEVICE u32 magnitude(u32 x) { u32 sign = int(x) >> 31; return (x ^ sign) - sign; }
 DEVICE u64 bits_of(double x) { return x == x ? load<u64>(&x) : 0; }
 DEVICE u32 recurse(u32 x, int depth) { return depth <= 0 ? x : recurse(x * 5 + 1, depth - 1) ^ x; }
 __device__ __noinline__ Pair opaque(Pair p, u32* through) { return {p.high ^ (*through += 3), p.low}; }

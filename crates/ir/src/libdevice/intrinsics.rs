@@ -144,6 +144,10 @@ impl Call<'_> {
             ("div", Some("rn")) => Op::Binary(Binary::FDiv),
             ("fma", Some("rn")) => Op::Ternary(Ternary::Fma),
             ("sqrt", Some("rn")) => Op::Unary(Unary::Sqrt),
+            ("sqrt", Some("approx")) if ty == Type::F32 => {
+                self.flags |= Flags::APPROX;
+                Op::Unary(Unary::Sqrt)
+            }
             ("fabs", None) => Op::Unary(Unary::FAbs),
             ("fmin", None) => Op::Binary(Binary::FMin),
             ("fmax", None) => Op::Binary(Binary::FMax),

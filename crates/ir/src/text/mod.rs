@@ -34,6 +34,7 @@ const PLAIN_OPS: &[(Op, &str)] = &[
     (Op::High, "high"),
     (Op::MulWide { signed: true }, "smulwide"),
     (Op::MulWide { signed: false }, "umulwide"),
+    (Op::Restrict, "restrict"),
     (Op::Forget, "forget"),
     (Op::Jump, "jump"),
     (Op::Branch, "branch"),

@@ -118,7 +118,15 @@ fn param(word: &str) -> Option<Param> {
         [ty] => Passing::Scalar { ty: Type::from_name(ty)?, signed: has("signed") },
         _ => return None,
     };
-    Some(Param { passing, restrict: has("restrict"), points_to_const: has("const"), grid_constant: has("grid") })
+    let members = word.split('.').find_map(|part| part.strip_prefix("members:"));
+    let restrict_members = members.map_or(Some(0), |bits| bits.parse().ok())?;
+    Some(Param {
+        passing,
+        restrict: has("restrict"),
+        restrict_members,
+        points_to_const: has("const"),
+        grid_constant: has("grid"),
+    })
 }
 
 fn signature(words: &mut Words) -> Option<Signature> {

@@ -46,7 +46,8 @@ fn param(param: &Param) -> String {
         Passing::Bytes { size, align } => format!("bytes:{size}:{}", align.bytes()),
     };
     let flags = [(param.restrict, ".restrict"), (param.points_to_const, ".const"), (param.grid_constant, ".grid")];
-    passing + &words(&flags)
+    let members = format!(".members:{}", param.restrict_members);
+    passing + &words(&flags) + &words(&[(param.restrict_members != 0, &members)])
 }
 
 fn signature(signature: &Signature) -> String {

@@ -17,7 +17,7 @@ pub fn cost(module: &Module, body: &Body, value: Value) -> u32 {
         Op::Cast(Cast::ZExt | Cast::SExt) if inst.ty == Type::I64 => 0,
         op if is_division(op) && has_constant() => DIVISION_BY_CONSTANT,
         op if is_division(op) => 20,
-        Op::Binary(Binary::FDiv) | Op::Unary(Unary::Sqrt) => {
+        Op::Binary(Binary::FDiv) | Op::Unary(Unary::Sqrt | Unary::Rsqrt) => {
             if inst.flags.intersects(Flags::APPROX) {
                 3
             } else {

@@ -1,6 +1,6 @@
 //! What is known about an integer: some of its bits, and bounds on its signed value.
 
-use super::fold::holds;
+use super::fold::unanimous;
 use crate::Context;
 
 use ir::{Binary, Body, Cast, Compare, Flags, Inst, Op, Space, Special, Symbol, Type, Unary, Value};
@@ -109,9 +109,7 @@ impl Facts {
         let (x, y) = (a.bounds(ty, signed), b.bounds(ty, signed));
         let may_equal = x.0 <= y.1 && y.0 <= x.1 && (a.ones & b.zeros | a.zeros & b.ones) == 0;
         let possible = [(x.0 < y.1, Ordering::Less), (may_equal, Ordering::Equal), (x.1 > y.0, Ordering::Greater)];
-        let mut answers = possible.into_iter().filter(|&(may, _)| may).map(|(_, order)| holds(op, Some(order)));
-        let first = answers.next()?;
-        answers.all(|answer| answer == first).then_some(first)
+        unanimous(op, possible)
     }
 
     /// These facts, given that `op` holds between the value and `other`.

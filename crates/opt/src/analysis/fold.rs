@@ -42,6 +42,13 @@ pub fn holds(op: Compare, order: Option<Ordering>) -> bool {
     }
 }
 
+/// The answer of a comparison, if it is the same for each order that the operands may have.
+pub fn unanimous(op: Compare, possible: [(bool, Ordering); 3]) -> Option<bool> {
+    let mut answers = possible.into_iter().filter(|&(may, _)| may).map(|(_, order)| holds(op, Some(order)));
+    let first = answers.next()?;
+    answers.all(|answer| answer == first).then_some(first)
+}
+
 fn unary(op: Unary, ty: Type, a: u64) -> Option<u64> {
     let unused = 64 - ty.bits();
     Some(match op {

@@ -3,13 +3,14 @@
 
 use crate::Context;
 use base::{HashSet, IdVec};
-use ir::{Access, Binary, Body, Effects, Op, Space, Storage, Symbol, Type, Value};
+use ir::{Access, Binary, Body, Effects, Function, Op, Order, Passing, Space, Storage, Symbol, Type, Value};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Object {
     Symbol(Symbol),
-    /// What a pointer parameter points into.
-    Param(u32),
+    /// What any of these pointers point into. There is a bit for each parameter, and after those one for each word of a
+    /// kernel's aggregates, as far as the bits reach.
+    Params(u64),
     DynamicShared,
 }
 
@@ -29,9 +30,17 @@ impl Origin {
         Origin { space, ..Origin::UNKNOWN }
     }
 
+    /// The bits of [`Object::Params`].
+    pub fn params(self) -> u64 {
+        if let Some(Object::Params(bits)) = self.object { bits } else { 0 }
+    }
+
     fn union(self, other: Origin) -> Origin {
         Origin {
-            object: self.object.filter(|_| self.object == other.object),
+            object: match (self.object, other.object) {
+                (Some(Object::Params(a)), Some(Object::Params(b))) => Some(Object::Params(a | b)),
+                (a, b) => a.filter(|_| a == b),
+            },
             space: if self.space == other.space { self.space } else { Space::Generic },
             may_be_null: self.may_be_null || other.may_be_null,
         }
@@ -99,6 +108,11 @@ impl Place {
         (!access.volatile).then(|| Place::new(body, inst.args[0], size, access))
     }
 
+    /// The place of a load or a store.
+    pub fn of(body: &Body, access: Value) -> Option<Place> {
+        Place::read_by(body, access).or_else(|| Place::written_by(body, access))
+    }
+
     fn end(self) -> i128 {
         self.size.map_or(i128::MAX, |size| i128::from(self.offset) + i128::from(size))
     }
@@ -116,14 +130,58 @@ pub struct Origins<'a> {
     /// `None` for a value that is only ever null or uninitialised.
     origins: IdVec<Value, Option<Origin>>,
     /// Objects that pointers of unknown origin may point into.
-    escaped: HashSet<Object>,
-    written: HashSet<Object>,
+    escaped: Objects,
+    written: Objects,
+    restricted: u64,
+    /// Something may change global memory other than through `__restrict__` pointers, or wait for another to.
+    writes_freely: bool,
+}
+
+#[derive(Default)]
+struct Objects {
+    params: u64,
+    others: HashSet<Object>,
+}
+
+impl Objects {
+    fn insert(&mut self, object: Object) {
+        match object {
+            Object::Params(bits) => self.params |= bits,
+            _ => _ = self.others.insert(object),
+        }
+    }
+
+    fn meets(&self, object: Object) -> bool {
+        match object {
+            Object::Params(bits) => self.params & bits != 0,
+            _ => self.others.contains(&object),
+        }
+    }
+}
+
+/// The bits of [`Object::Params`] for these words of a kernel's parameter.
+fn member_bits(function: &Function, index: u32, words: u64) -> u64 {
+    let params = &function.signature.params;
+    let length = |param: &ir::Param| if let Passing::Bytes { size, .. } = param.passing { size as u32 / 8 } else { 0 };
+    let Some(own) = params.get(index as usize).filter(|_| function.kernel.is_some()) else { return 0 };
+    let first = params[..index as usize].iter().map(length).fold(params.len() as u32, u32::saturating_add);
+    (words & !u64::MAX.unbounded_shl(length(own))).unbounded_shl(first)
+}
+
+fn declared_restrict(function: &Function) -> u64 {
+    (0..).zip(&function.signature.params).fold(0, |bits, (index, param)| {
+        let members =
+            if param.restrict_members == 0 { 0 } else { member_bits(function, index, param.restrict_members) };
+        bits | u64::from(param.restrict).unbounded_shl(index) | members
+    })
 }
 
 impl<'a> Origins<'a> {
     pub fn new(context: Context<'a>, body: &Body) -> Origins<'a> {
         let (escaped, written) = Default::default();
-        let mut this = Origins { context, origins: body.value_table(None), escaped, written };
+        let (origins, restricted) = (body.value_table(None), declared_restrict(context.function) | body.restricted);
+        let writes_freely = context.function.kernel.is_none();
+        let mut this = Origins { context, origins, escaped, written, restricted, writes_freely };
         for (value, _) in body.values.iter().filter(|(_, inst)| inst.op.is_leaf()) {
             this.origins[value] = this.derive(body, value);
         }
@@ -143,6 +201,7 @@ impl<'a> Origins<'a> {
             }
         }
         values.into_iter().for_each(|value| this.note_uses(body, value));
+        this.writes_freely |= this.written.params & this.escaped.params != 0;
         this
     }
 
@@ -159,11 +218,13 @@ impl<'a> Origins<'a> {
             // The host can only hand a kernel addresses in global memory.
             Op::Param(index) if inst.ty == Type::PTR => {
                 let space = if is_kernel { Space::Global } else { Space::Generic };
-                Some(Origin { object: Some(Object::Param(index)), space, may_be_null: true })
+                Some(Origin { object: Object::params(1u64.unbounded_shl(index)), space, may_be_null: true })
             }
-            Op::Load(_) if is_kernel && inst.ty == Type::PTR && first()?.space == Space::Param => {
-                Some(Origin::in_space(Space::Global))
-            }
+            Op::Load(_) if is_kernel && inst.ty == Type::PTR && first()?.space == Space::Param => Some(Origin {
+                object: Object::params(self.loaded_member(body, value)),
+                ..Origin::in_space(Space::Global)
+            }),
+            Op::Restrict => first(),
             Op::ToGeneric(space) => Some(Origin::in_space(space)),
             // An offset from null is an address that was computed as an integer.
             Op::Binary(Binary::PtrAdd) if body[inst.args[0]].op != Op::Const(0) => first(),
@@ -180,27 +241,71 @@ impl<'a> Origins<'a> {
         }
     }
 
+    /// The bit of the word of a kernel's parameter that the load reads exactly, or zero.
+    fn loaded_member(&self, body: &Body, load: Value) -> u64 {
+        let (base, offset) = split_offset(body, body[load].args[0]);
+        match (body[base].op, u32::try_from(offset)) {
+            (Op::Address(Symbol::Param(index), _), Ok(offset)) if offset % 8 == 0 || body[load].ty != Type::PTR => {
+                member_bits(self.context.function, index, 1u64.unbounded_shl(offset / 8))
+            }
+            _ => 0,
+        }
+    }
+
+    /// A member that is read in any way but as a whole pointer may turn up anywhere.
+    fn note_use_of_aggregate(&mut self, body: &Body, user: Value, index: u32) {
+        self.escaped.params |= match body[user].op {
+            Op::Binary(Binary::PtrAdd) if body.as_const(body[user].args[1]).is_some() => 0,
+            Op::Load(_) if body[user].ty != Type::PTR => self.loaded_member(body, user),
+            Op::Load(_) if split_offset(body, body[user].args[0]).1 % 8 == 0 => 0,
+            _ => member_bits(self.context.function, index, u64::MAX),
+        };
+    }
+
+    fn is_confined(&self, body: &Body, write: Value) -> bool {
+        let target = || self.of(body[write].args[0]);
+        let is_private = || {
+            matches!(target().space, Space::Shared | Space::Local)
+                || target().object.is_some_and(|object| self.is_restrict(object))
+        };
+        match body[write].op {
+            Op::Asm(asm, _) => {
+                let summary = self.context.module.asm_summaries[asm];
+                summary.is_block_barrier && summary.instructions == 1
+            }
+            Op::Atomic(atomic, _) => atomic.order == Order::Relaxed && target().space == Space::Shared,
+            _ => Place::written_by(body, write)
+                .is_some_and(|place| matches!(place.space, Space::Shared | Space::Local) || is_private()),
+        }
+    }
+
     fn note_uses(&mut self, body: &Body, value: Value) {
         let inst = &body[value];
+        self.writes_freely = self.writes_freely || is_write(inst.op) && !self.is_confined(body, value);
         for (index, &arg) in inst.args.iter().enumerate() {
             let Some(Origin { object: Some(object), .. }) = self.origins[arg] else { continue };
+            if let Object::Symbol(Symbol::Param(index)) = object {
+                self.note_use_of_aggregate(body, value, index);
+            }
             match (inst.op, index) {
                 (Op::Load(_) | Op::LoadVector(..) | Op::Compare(_) | Op::IsSpace(_) | Op::Forget, _)
                 | (Op::Copy { .. }, 1) => {}
-                (Op::Store(_) | Op::Copy { .. } | Op::Fill(_) | Op::Atomic(..), 0) => _ = self.written.insert(object),
-                (Op::Binary(Binary::PtrAdd), 0) | (Op::Phi | Op::Select, _)
-                    if self.of(value).object == Some(object) => {}
+                (Op::Store(_) | Op::Copy { .. } | Op::Fill(_) | Op::Atomic(..), 0) => self.written.insert(object),
+                (Op::Binary(Binary::PtrAdd), 0) | (Op::Phi | Op::Select | Op::Restrict, _)
+                    if self.of(value).object.is_some() => {}
+                // A test of alignment.
+                (Op::Binary(Binary::And), 0) if body.as_const(inst.args[1]).is_some_and(|mask| mask < 256) => {}
                 (Op::Asm(asm, _), _) if self.only_reads_through(object, asm) => {}
-                _ => _ = self.escaped.insert(object),
+                _ => self.escaped.insert(object),
             }
         }
     }
 
     /// Assembly that is given a pointer to const, and can neither store nor hand the pointer on.
     fn only_reads_through(&self, object: Object, asm: ir::AsmId) -> bool {
-        let Object::Param(index) = object else { return false };
+        let Some(index) = object.as_param() else { return false };
         let module = self.context.module;
-        self.context.function.signature.params.get(index as usize).is_some_and(|param| param.points_to_const)
+        self.context.function.signature.params.get(index).is_some_and(|param| param.points_to_const)
             && !module.asms[asm].outputs.contains(&Type::PTR)
             && !module.asm_summaries[asm].may_store
     }
@@ -219,12 +324,11 @@ impl<'a> Origins<'a> {
     }
 
     pub fn has_escaped(&self, object: Object) -> bool {
-        self.escaped.contains(&object)
+        self.escaped.meets(object)
     }
 
     fn is_restrict(&self, object: Object) -> bool {
-        let params = &self.context.function.signature.params;
-        matches!(object, Object::Param(index) if params.get(index as usize).is_some_and(|param| param.restrict))
+        matches!(object, Object::Params(bits) if bits & !self.restricted == 0)
     }
 
     /// Whether no thread changes the memory while the kernel runs.
@@ -232,8 +336,8 @@ impl<'a> Origins<'a> {
         match footprint.object {
             _ if matches!(footprint.space, Space::Constant | Space::Param) => true,
             Some(Object::Symbol(Symbol::Global(id))) => self.context.module.globals[id].immutable,
-            Some(object @ Object::Param(_)) => {
-                self.context.function.kernel.is_some() && footprint.is_private && !self.written.contains(&object)
+            Some(object @ Object::Params(_)) if self.context.function.kernel.is_some() => {
+                (footprint.is_private || !self.writes_freely) && !self.written.meets(object)
             }
             _ => false,
         }
@@ -290,6 +394,18 @@ pub enum Touch {
 }
 
 impl Object {
+    fn params(bits: u64) -> Option<Object> {
+        (bits != 0).then_some(Object::Params(bits))
+    }
+
+    /// The index of the only parameter that it may come from.
+    pub fn as_param(self) -> Option<usize> {
+        match self {
+            Object::Params(bits) if bits.is_power_of_two() => Some(bits.ilog2() as usize),
+            _ => None,
+        }
+    }
+
     pub fn is_slot(self) -> bool {
         matches!(self, Object::Symbol(Symbol::Slot(_)))
     }
@@ -312,13 +428,19 @@ impl Footprint {
         if a.base == b.base && a.space == b.space {
             return i128::from(a.offset) < b.end() && i128::from(b.offset) < a.end();
         }
+        self.may_share_object(other)
+    }
+
+    /// Whether the two may overlap for some values of their bases, as in different iterations of a loop.
+    pub fn may_share_object(&self, other: &Footprint) -> bool {
         if self.space != other.space && self.space != Space::Generic && other.space != Space::Generic {
             return false;
         }
         match (self.object, other.object) {
             (None, _) | (_, None) => !self.is_private && !other.is_private,
             (Some(a), Some(b)) if a == b => true,
-            (Some(Object::Param(_)), Some(second)) | (Some(second), Some(Object::Param(_))) => {
+            (Some(Object::Params(a)), Some(Object::Params(b))) if a & b != 0 => true,
+            (Some(Object::Params(_)), Some(second)) | (Some(second), Some(Object::Params(_))) => {
                 !(self.is_restrict || other.is_restrict || second.is_slot())
             }
             _ => false,

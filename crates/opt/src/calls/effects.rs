@@ -9,8 +9,8 @@ use ir::{Block, Body, Dominators, Effects, Op, Passing, Value};
 pub fn of_function(context: Context, body: &Body) -> Effects {
     let origins = Origins::new(context, body);
     let is_own = |place: Place| match origins.of(place.base).object {
-        Some(Object::Param(index)) => {
-            let param = context.function.signature.params.get(index as usize);
+        Some(object) if let Some(index) = object.as_param() => {
+            let param = context.function.signature.params.get(index);
             param.is_none_or(|param| matches!(param.passing, Passing::Bytes { .. }))
         }
         object => object.is_some_and(Object::is_slot),

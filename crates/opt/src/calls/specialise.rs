@@ -2,8 +2,7 @@
 //! one address space. The callee's accesses through that pointer then need not be generic.
 
 use crate::Context;
-use crate::analysis::origins::{Object, Origins};
-use base::HashSet;
+use crate::analysis::origins::Origins;
 use ir::{Block, Body, Function, Inst, Op, Passing, Space, Type, Value};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -42,9 +41,9 @@ pub fn keep_useful(context: Context, body: &Body, arguments: &mut [Argument]) {
     let origins = Origins::new(context, body);
     let accesses =
         body.all_values().filter(|&value| matches!(body[value].op, Op::Load(_) | Op::Store(_) | Op::Atomic(..)));
-    let accessed: HashSet<Object> = accesses.filter_map(|access| origins.of(body[access].args[0]).object).collect();
+    let accessed = accesses.fold(0, |bits, access| bits | origins.of(body[access].args[0]).params());
     for (index, argument) in (0..).zip(arguments) {
-        if matches!(argument, Argument::PointsInto(_)) && !accessed.contains(&Object::Param(index)) {
+        if matches!(argument, Argument::PointsInto(_)) && accessed.unbounded_shr(index) & 1 == 0 {
             *argument = Argument::Unknown;
         }
     }

@@ -10,7 +10,7 @@ use ir::{Binary, Block, Body, Cast, Compare, Inst, Op, Type, Value};
 const FARTHEST_PARTNER: usize = 64;
 
 /// For a division or a remainder: the division, and whether it is that itself.
-fn as_division(body: &Body, value: Value) -> Option<(Binary, bool)> {
+pub(super) fn as_division(body: &Body, value: Value) -> Option<(Binary, bool)> {
     match body[value].op {
         _ if body[value].ty.bits() < 32 => None,
         Op::Binary(op @ (Binary::SDiv | Binary::UDiv)) => Some((op, true)),

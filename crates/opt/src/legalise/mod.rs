@@ -4,5 +4,7 @@ pub mod abi;
 pub mod blocks;
 mod bytes;
 pub mod division;
+pub mod quotients;
+pub mod reciprocals;
 pub mod select;
 pub mod wide;

@@ -117,6 +117,21 @@ fn improve(editor: &mut Editor, inst: &Inst, claims: &IdVec<Value, Claim>) -> Op
             let product = editor.emit(Op::MulWide { signed: false }, Type::I64, Flags::NONE, args);
             Some(editor.emit(Op::High, Type::I32, Flags::NONE, &[product]))
         }
+        (Op::Compare(op), &[a, b]) if editor.ty(a) == Type::I64 => {
+            let signed = [true, false]
+                .into_iter()
+                .find(|&signed| [a, b].iter().all(|&side| editor.fits_in(side, Type::I32, signed)))?;
+            let [a, b] = [a, b].map(|side| editor.cast(Cast::Trunc, side, Type::I32));
+            Some(editor.compare(if signed { op } else { op.with_sign(false) }, a, b))
+        }
+        (Op::Cast(Cast::SExt), &[byte]) if inst.ty == Type::I32 && editor.ty(byte) == Type::I8 => {
+            let (word, amount) = editor.as_shift(Binary::LShr, editor.as_cast(Cast::Trunc, byte)?)?;
+            (editor.ty(word) == Type::I32 && amount % 8 == 0).then(|| {
+                // The byte, and three times its sign.
+                let [zero, selector] = [0, 0x8880 + 0x1111 * (amount / 8)].map(|bits| editor.int(Type::I32, bits));
+                editor.emit(Op::Ternary(Ternary::Permute), Type::I32, Flags::NONE, &[word, zero, selector])
+            })
+        }
         (Op::Cast(Cast::Trunc), &[shifted]) if inst.ty.bits() >= 16 => {
             let (whole, amount) = editor.as_shift(Binary::LShr, shifted)?;
             let is_high_half = amount == inst.ty.bits().into() && editor.ty(whole).bits() == 2 * inst.ty.bits();

@@ -3,6 +3,7 @@
 use super::invariants::Invariants;
 use super::{Nest, Shape, choose_disjoint};
 use crate::Context;
+use crate::analysis::distance::are_apart;
 use crate::analysis::origins::{Origins, Place, Touch};
 use crate::duplicate::restore_ssa;
 use base::IdVec;
@@ -97,7 +98,7 @@ pub fn promote_memory(context: Context, body: &mut Body) -> bool {
     }
     let origins = Origins::new(context, body);
     let chosen = choose_disjoint(nest.shapes(body), |shape| {
-        Some(accumulators(body, shape, &origins)).filter(|found| !found.is_empty())
+        Some(accumulators(context, body, shape, &origins)).filter(|found| !found.is_empty())
     });
     for (shape, accumulators) in &chosen {
         let exits: Vec<Block> = shape.exits(body).into_iter().map(|(from, to)| body.split_edge(from, to)).collect();
@@ -109,7 +110,7 @@ pub fn promote_memory(context: Context, body: &mut Body) -> bool {
     !chosen.is_empty()
 }
 
-fn accumulators(body: &Body, shape: Shape, origins: &Origins) -> Vec<Accumulator> {
+fn accumulators(context: Context, body: &Body, shape: Shape, origins: &Origins) -> Vec<Accumulator> {
     let others: Vec<Value> = shape
         .insts(body)
         .filter(|&value| body[value].op.effects() != Effects::NONE && !body[value].op.is_terminator())
@@ -125,12 +126,16 @@ fn accumulators(body: &Body, shape: Shape, origins: &Origins) -> Vec<Accumulator
             continue;
         }
         let footprint = origins.footprint(body, place);
-        let touches =
-            |&other: &Value| origins.may_write(body, other, &footprint) || origins.may_read(body, other, &footprint);
+        let touches = |&other: &Value| {
+            let is_apart = || {
+                matches!(body[other].op, Op::Load(_) | Op::Store(_))
+                    && Place::of(body, other).is_some_and(|theirs| are_apart(context, body, place, theirs))
+            };
+            (origins.may_write(body, other, &footprint) || origins.may_read(body, other, &footprint)) && !is_apart()
+        };
         let accesses: Vec<Value> = others.iter().copied().filter(touches).collect();
         let is_same = |&other: &Value| {
-            matches!(body[other].op, Op::Load(_) | Op::Store(_))
-                && Place::read_by(body, other).or(Place::written_by(body, other)) == Some(place)
+            matches!(body[other].op, Op::Load(_) | Op::Store(_)) && Place::of(body, other) == Some(place)
         };
         if accesses.iter().all(is_same) && !shape.exits(body).is_empty() {
             found.push(Accumulator { store, accesses });

@@ -9,6 +9,7 @@ use ir::{Binary, Body, Cast, Module, Op, Space, Type, Value};
 /// The registers that hoisted values may take: any values, and those that save much work.
 const FOR_ANY: u64 = 16;
 const FOR_COSTLY: u64 = 64;
+const MOST_PLACES: usize = 8;
 const COSTLY: f32 = 8.0;
 /// The part of the loop's work that a register must save.
 const LEAST_SHARE: f32 = 0.004;
@@ -63,6 +64,11 @@ impl Invariants {
         pending.extend(tests.flat_map(|test| &test.args).filter(|&&condition| self.contains(condition)).take(2));
         let steps = body[shape.header].phis.iter().map(|&phi| &body[shape.incoming(body, phi).1]);
         pending.extend(steps.filter(|next| next.op == Op::Binary(Binary::Add)).flat_map(|next| &next.args));
+        // A place that is stored to can only be kept in a register once its address is outside.
+        let stores = shape.insts(body).filter(|&value| matches!(body[value].op, Op::Store(_)));
+        pending.extend(
+            stores.map(|store| body[store].args[0]).filter(|&address| self.contains(address)).take(MOST_PLACES),
+        );
         let least = cost_of_blocks(module, body, shape.blocks) as f32 * LEAST_SHARE;
         pending.extend(self.most_valuable(module, body, frontier, least));
         let mut chosen = HashSet::default();

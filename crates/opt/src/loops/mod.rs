@@ -1,12 +1,16 @@
 //! Passes over loops.
 
+mod affine;
 pub mod carry;
+mod groups;
 pub mod guards;
+pub mod halves;
 pub mod hoist;
 mod invariants;
 pub mod ranges;
 pub mod rotate;
 pub mod runtime_unroll;
+pub mod streams;
 pub mod strength;
 mod trips;
 pub mod unroll;
@@ -16,7 +20,7 @@ use base::IdVec;
 use ir::{Block, Body, Dominators, Effects, LoopId, Loops, Op, Value};
 
 /// A body's loops, each with one preheader, which leads only to the header, and one latch.
-struct Nest {
+pub struct Nest {
     dominators: Dominators,
     loops: Loops,
     homes: IdVec<Value, Block>,
@@ -24,7 +28,7 @@ struct Nest {
 
 /// One loop of a [`Nest`].
 #[derive(Clone, Copy)]
-struct Shape<'a> {
+pub struct Shape<'a> {
     nest: &'a Nest,
     id: LoopId,
     blocks: &'a [Block],
@@ -59,15 +63,17 @@ impl Nest {
         (!loops.all.is_empty()).then(|| Nest { dominators, loops, homes: body.value_blocks() })
     }
 
+    fn shape(&self, body: &Body, id: LoopId) -> Shape<'_> {
+        let ir::Loop { header, ref blocks, .. } = self.loops.all[id];
+        let preds = &body[header].preds;
+        let (latch, preheader) =
+            if self.loops.contains(id, preds[0]) { (preds[0], preds[1]) } else { (preds[1], preds[0]) };
+        Shape { nest: self, id, blocks, header, preheader, latch }
+    }
+
     /// Inner loops come first.
     fn shapes(&self, body: &Body) -> Vec<Shape<'_>> {
-        let shape = |(id, each): (LoopId, &'_ ir::Loop)| {
-            let (header, preds) = (each.header, &body[each.header].preds);
-            let (latch, preheader) =
-                if self.loops.contains(id, preds[0]) { (preds[0], preds[1]) } else { (preds[1], preds[0]) };
-            Shape { nest: self, id, blocks: &self.loops.all[id].blocks, header, preheader, latch }
-        };
-        self.loops.all.iter().map(shape).collect()
+        self.loops.all.ids().map(|id| self.shape(body, id)).collect()
     }
 }
 

@@ -4,13 +4,20 @@
 use crate::Context;
 use crate::analysis::origins::{Object, Origins};
 use base::IdVec;
-use ir::{Binary, Block, Body, Dominators, Op, Slot, SlotData, Symbol};
+use ir::{Align, Binary, Block, Body, Dominators, Op, Slot, SlotData, Symbol};
 
 /// Smaller slots stay apart, where a run on the CPU can check their bounds.
 const SMALLEST: u64 = 128;
 
 /// The first and the last position of a use, counting blocks in reverse postorder.
 type Span = (usize, usize);
+
+/// Lets neighbouring accesses to an array be merged.
+pub fn align_slots(_: Context, body: &mut Body) -> bool {
+    let arrays = body.slots.values_mut().filter(|slot| slot.size.is_multiple_of(16));
+    arrays.for_each(|slot| slot.align = slot.align.max(Align::new(16)));
+    false
+}
 
 pub fn share_slots(context: Context, body: &mut Body) -> bool {
     if body.slots.values().filter(|slot| slot.size >= SMALLEST).count() < 2 {

@@ -1,6 +1,7 @@
 //! Passes over loads, stores and their addresses.
 
 pub mod addresses;
+pub mod early;
 pub mod forward;
 pub mod frame;
 mod partition;

@@ -3,10 +3,12 @@
 //! pointer's computation gets a twin in that space, and the generic one usually dies.
 
 use crate::Context;
-use crate::analysis::origins::{Origins, Place};
+use crate::analysis::origins::{Object, Origin, Origins, Place, split_offset};
 use crate::editor::{Editor, Hooks, Mode, sweep};
-use base::{HashMap, IdVec};
-use ir::{Asm, AsmId, AsmInput, Binary, Body, Cast, Flags, Inst, Module, Op, Space, Symbol, Type, Value};
+use base::{HashMap, HashSet, IdVec};
+use ir::{
+    Asm, AsmId, AsmInput, Axis, Binary, Body, Cast, Flags, Inst, Module, Op, Space, Special, Symbol, Type, Value,
+};
 
 /// The forms of each template with `%{space}` for global and shared memory.
 pub struct AsmVariants(HashMap<(AsmId, Space), AsmId>);
@@ -34,6 +36,8 @@ struct Rewriter<'a> {
     /// The space in which a value needs a twin.
     wanted: IdVec<Value, Option<Space>>,
     twins: HashMap<Value, Value>,
+    /// Addresses in constant memory that are better read as generic ones.
+    scattered: HashSet<Value>,
 }
 
 /// Only for accesses directly to a slot. Without this, each variable of unoptimised code has its address in a register.
@@ -49,9 +53,37 @@ pub fn of_whole_slots(_: Context, body: &mut Body) {
     }
 }
 
+/// The constant cache serves one address of a warp at a time, and is small. A generic load reads the same bytes through
+/// the ordinary cache, which suits an index that differs between threads, or runs over a large table.
+fn scattered_constants(context: Context, body: &Body, origins: &Origins) -> HashSet<Value> {
+    const SMALL: u64 = 16;
+    const LARGE: u64 = 16 << 10;
+    let size_of_table = |address: Value| match origins.of(address) {
+        Origin { object: Some(Object::Symbol(Symbol::Global(id))), space: Space::Constant, .. } => {
+            (!body[split_offset(body, address).0].op.is_leaf()).then(|| context.module.globals[id].size)
+        }
+        _ => None,
+    };
+    let loads =
+        body.all_values().filter(|&value| matches!(body[value].op, Op::Load(access) if access.space == Space::Generic));
+    let mut indexed: Vec<(Value, u64)> =
+        loads.filter_map(|load| Some((body[load].args[0], size_of_table(body[load].args[0])?))).collect();
+    if indexed.is_empty() || context.target.opt_level < 3 || context.target.arch.sm < 70 {
+        return HashSet::default();
+    }
+    let mut varies = body.value_table(false);
+    for value in body.reverse_postorder().into_iter().flat_map(|block| body.block_values(block)) {
+        let is_lane = |arg: Value| matches!(body[arg].op, Op::Special(Special::ThreadIdx(Axis::X) | Special::LaneId));
+        varies[value] = body[value].args.iter().any(|&arg| varies[arg] || is_lane(arg));
+    }
+    indexed.retain(|&(address, size)| size >= if varies[address] { SMALL + 1 } else { LARGE });
+    indexed.into_iter().map(|(address, _)| address).collect()
+}
+
 pub fn infer(context: Context, body: &mut Body, variants: &AsmVariants) -> bool {
     let origins = Origins::new(context, body);
-    let mut rewriter = Rewriter { origins, variants, wanted: body.value_table(None), twins: HashMap::default() };
+    let (wanted, scattered) = (body.value_table(None), scattered_constants(context, body, &origins));
+    let mut rewriter = Rewriter { origins, variants, wanted, twins: HashMap::default(), scattered };
     let mut pending = Vec::new();
     for value in body.all_values() {
         if let Some((operands, space, _)) =
@@ -94,6 +126,9 @@ impl Rewriter<'_> {
         let origin = self.origins.of(*inst.args.get(index)?);
         let space = Some(origin.space).filter(|&space| space != Space::Generic)?;
         let op = match inst.op {
+            Op::Load(access) if !access.volatile && self.scattered.contains(&inst.args[0]) => {
+                return Some((0..0, Space::Global, Op::Load(ir::Access { invariant: true, ..access })));
+            }
             Op::Load(access) if access.space == Space::Generic => {
                 let invariant = Place::read_by(body, value)
                     .is_some_and(|place| self.origins.is_invariant(&self.origins.footprint(body, place)));

@@ -78,7 +78,7 @@ fn parts_of(body: &Body, block: Block, stores: bool) -> (Vec<Value>, Vec<Part>) 
             (Op::Store(access), &[_, stored]) if stores => (body[stored].ty, Place::written_by(body, value)?, access),
             _ => return None,
         };
-        (!matches!(access.space, Space::Param | Space::Constant)).then_some(Part { value, ty, place, access, position })
+        (access.space != Space::Param).then_some(Part { value, ty, place, access, position })
     };
     let parts = effects.iter().enumerate().filter_map(part).collect();
     (effects, parts)

@@ -2,13 +2,17 @@
 
 use crate::analysis::facts::{Facts, fits};
 use crate::editor::Editor;
-use ir::{Binary, Cast, Compare, Flags, Inst, Op, Type, Value};
+use ir::{Binary, Cast, Compare, Flags, Inst, Op, Type, Unary, Value};
 
 pub fn binary(editor: &mut Editor, op: Binary, flags: Flags, a: Value, b: Value) -> Option<Value> {
     match op {
         Binary::Add => add(editor, flags, a, b),
         Binary::Sub => subtract(editor, flags, a, b),
-        Binary::Mul => multiply(editor, flags, a, editor.body.as_signed(b)?),
+        Binary::Mul if let Some(factor) = editor.body.as_signed(b) => multiply(editor, flags, a, factor),
+        Binary::Mul => [(a, b), (b, a)].into_iter().find_map(|(truth, other)| {
+            let (truth, zero) = (super::bits::as_truth(editor, truth)?, editor.int(editor.ty(a), 0));
+            Some(editor.select(truth, other, zero))
+        }),
         Binary::SDiv | Binary::SRem | Binary::UDiv | Binary::URem => divide(editor, op, a, b),
         Binary::SMin => extreme(editor, Compare::SLe, a, b),
         Binary::SMax => extreme(editor, Compare::SGe, a, b),
@@ -59,6 +63,12 @@ fn subtract(editor: &mut Editor, flags: Flags, a: Value, b: Value) -> Option<Val
         let flags = (flags & Flags::NSW).only_if(constant != Facts::unknown(ty).min);
         return Some(editor.flagged_with(Binary::Add, flags, a, constant.wrapping_neg()));
     }
+    let is_sign_of = |x| editor.as_shift(Binary::AShr, b) == Some((x, i64::from(ty.bits()) - 1));
+    if let Some((x, y)) = editor.as_binary(Binary::Xor, a)
+        && let Some((number, _)) = [(x, y), (y, x)].into_iter().find(|&(number, sign)| sign == b && is_sign_of(number))
+    {
+        return Some(editor.emit(Op::Unary(Unary::Abs), ty, Flags::NONE, &[number]));
+    }
     let terms = |value| editor.as_binary(Binary::Add, value).or_else(|| editor.as_binary(Binary::PtrAdd, value));
     match (terms(a), terms(b)) {
         (Some((x, y)), _) if x == b => Some(y),
@@ -92,6 +102,9 @@ fn divide(editor: &mut Editor, op: Binary, a: Value, b: Value) -> Option<Value> 
     let unsigned = if is_quotient { Binary::UDiv } else { Binary::URem };
     if editor.body.as_const(a) == Some(0) {
         return Some(a);
+    }
+    if let Some(simpler) = is_quotient.then(|| divide_multiple(editor, op, a, b)).flatten() {
+        return Some(simpler);
     }
     if signed && editor.is_non_negative(a) && editor.is_non_negative(b) {
         return Some(editor.binary(unsigned, a, b));
@@ -132,6 +145,19 @@ fn divide(editor: &mut Editor, op: Binary, a: Value, b: Value) -> Option<Value> 
         (true, _) => Some(editor.binary_with(if signed { Binary::AShr } else { Binary::LShr }, a, shift.into())),
         (false, _) => Some(editor.binary_with(Binary::And, a, divisor - 1)),
     }
+}
+
+/// `(x - x % n) / n` and `x * n / n`
+fn divide_multiple(editor: &mut Editor, op: Binary, a: Value, divisor: Value) -> Option<Value> {
+    let signed = op == Binary::SDiv;
+    if let Some((x, y)) = editor.as_binary(Binary::Mul, a).filter(|_| editor.is_exact(a, signed)) {
+        return [(x, y), (y, x)].into_iter().find(|&(_, factor)| factor == divisor).map(|(other, _)| other);
+    }
+    let (x, taken) = editor.as_binary(Binary::Sub, a)?;
+    let is_remainder = |op| editor.as_binary(op, taken) == Some((x, divisor));
+    let signs_agree = editor.is_non_negative(x) && editor.is_non_negative(divisor);
+    (is_remainder(Binary::URem) && (!signed || signs_agree) || is_remainder(Binary::SRem) && signed)
+        .then(|| editor.binary(op, x, divisor))
 }
 
 /// `first` says when the left operand is the answer.

@@ -1,5 +1,6 @@
 //! Conversions, and taking values apart and putting them together.
 
+use crate::analysis::fold::float_bits;
 use crate::editor::Editor;
 use ir::{Binary, Cast, Compare, Flags, Inst, Op, Type, Value};
 
@@ -10,6 +11,10 @@ pub fn cast(editor: &mut Editor, cast: Cast, inst: &Inst, operand: Value) -> Opt
         Cast::Trunc => truncate(editor, operand, to),
         Cast::ZExt | Cast::SExt => extend(editor, cast == Cast::SExt, operand, to),
         Cast::FloatToFloat => super::floats::narrow(editor, inst, operand),
+        Cast::SignedToFloat | Cast::UnsignedToFloat if let Some(truth) = as_truth(editor, operand, cast) => {
+            let [one, zero] = [1.0, 0.0].map(|number| editor.body.constant(to, float_bits(to, number)));
+            Some(editor.select(truth, one, zero))
+        }
         Cast::SignedToFloat | Cast::UnsignedToFloat => {
             let (narrow, signed) =
                 editor.as_extension(operand).filter(|&(narrow, _)| editor.ty(narrow) == Type::I32)?;
@@ -18,6 +23,11 @@ pub fn cast(editor: &mut Editor, cast: Cast, inst: &Inst, operand: Value) -> Opt
         }
         Cast::FloatToSigned | Cast::FloatToUnsigned => None,
     }
+}
+
+fn as_truth(editor: &Editor, operand: Value, cast: Cast) -> Option<Value> {
+    let is_plain = editor.ty(operand) == Type::I1 && cast == Cast::UnsignedToFloat;
+    if is_plain { Some(operand) } else { super::bits::as_truth(editor, operand) }
 }
 
 fn extend(editor: &mut Editor, signed: bool, operand: Value, to: Type) -> Option<Value> {
@@ -87,7 +97,7 @@ fn truncate(editor: &mut Editor, operand: Value, to: Type) -> Option<Value> {
             let (source, amount) = editor.as_shift(Binary::Shl, whole)?;
             Some(part(editor, source, first.checked_sub(amount as u32)?, to))
         }
-        _ if first == 0 && to == Type::I32 && is_narrowable(editor, whole, 3) => {
+        _ if first == 0 && matches!(to, Type::I8 | Type::I32) && is_narrowable(editor, whole, to, 3) => {
             let Op::Binary(op) = editor.body[whole].op else { return None };
             let (left, right) = (editor.body.arg(whole, 0), editor.body.arg(whole, 1));
             let left = editor.cast(Cast::Trunc, left, to);
@@ -98,11 +108,12 @@ fn truncate(editor: &mut Editor, operand: Value, to: Type) -> Option<Value> {
     }
 }
 
-/// Whether the low word of a 64-bit value comes from 32-bit values alone.
-fn is_narrowable(editor: &Editor, value: Value, depth: u32) -> bool {
-    let operand = |index| depth > 0 && is_narrowable(editor, editor.body.arg(value, index), depth - 1);
+/// Whether the low part of a value comes from values of that width alone.
+fn is_narrowable(editor: &Editor, value: Value, to: Type, depth: u32) -> bool {
+    let operand = |index| depth > 0 && is_narrowable(editor, editor.body.arg(value, index), to, depth - 1);
     match editor.body[value].op {
-        Op::Const(_) | Op::Cast(Cast::ZExt | Cast::SExt) => true,
+        Op::Const(_) => true,
+        Op::Cast(Cast::ZExt | Cast::SExt) => editor.ty(editor.body.arg(value, 0)).bits() <= to.bits(),
         Op::Binary(Binary::Add | Binary::Sub | Binary::Mul | Binary::And | Binary::Xor) => operand(0) && operand(1),
         Op::Binary(Binary::Shl) => operand(0),
         _ => false,

@@ -16,7 +16,9 @@ pub fn compare(editor: &mut Editor, op: Compare, a: Value, b: Value) -> Option<V
     {
         return Some(answer);
     }
-    let Some(constant) = editor.body.as_signed(b) else { return narrow(editor, op, a, b) };
+    let Some(constant) = editor.body.as_signed(b) else {
+        return is_equality.then(|| compare_parts(editor, op, a, b)).flatten().or_else(|| narrow(editor, op, a, b));
+    };
     if let Some((condition, arms)) = as_choice_of_constants(editor, a) {
         let [if_true, if_false] = arms.map(|arm| editor.compare(op, arm, b));
         return Some(editor.select(condition, if_true, if_false));
@@ -82,6 +84,31 @@ fn as_choice_of_constants(editor: &mut Editor, value: Value) -> Option<(Value, [
     (editor.ty(truth) == Type::I1).then(|| (truth, [if signed { -1 } else { 1 }, 0].map(|arm| editor.int(ty, arm))))
 }
 
+/// The word that a value is cut from, and the bits that it has there.
+fn as_field(editor: &Editor, value: Value) -> Option<(Value, i64, i64)> {
+    let masked = editor.as_binary_with(Binary::And, value).filter(|&(_, mask)| mask > 0);
+    let (shifted, mask) = masked.unwrap_or((value, -1));
+    let shift = editor.as_shift(Binary::LShr, shifted);
+    let (word, amount) = shift.unwrap_or((shifted, 0));
+    (editor.ty(word) == Type::I32 && (masked.is_some() || shift.is_some())).then_some((word, mask, amount))
+}
+
+/// Equality needs no sign, and no shift of two parts that lie alike in their words.
+fn compare_parts(editor: &mut Editor, op: Compare, a: Value, b: Value) -> Option<Value> {
+    if let (Some(x), Some(y)) = (editor.as_cast(Cast::SExt, a), editor.as_cast(Cast::SExt, b)) {
+        return (editor.ty(x) == editor.ty(y) && matches!(editor.ty(x), Type::I8 | Type::I16)).then(|| {
+            let [a, b] = [x, y].map(|narrow| editor.cast(Cast::ZExt, narrow, Type::I32));
+            editor.compare(op, a, b)
+        });
+    }
+    let ((first, mask, amount), second) = (as_field(editor, a)?, as_field(editor, b)?);
+    ((mask, amount) == (second.1, second.2)).then(|| {
+        let differences = editor.binary(Binary::Xor, first, second.0);
+        let own = editor.binary_with(Binary::And, differences, mask << amount);
+        editor.compare_with(op, own, 0)
+    })
+}
+
 /// Compares widened values in their own type.
 fn narrow(editor: &mut Editor, op: Compare, a: Value, b: Value) -> Option<Value> {
     let (source, signed) = editor.as_extension(a)?;
@@ -120,6 +147,10 @@ pub fn select(editor: &mut Editor, condition: Value, a: Value, b: Value) -> Opti
     };
     if (chosen(a, 1), chosen(b, 2)) != (a, b) {
         return Some(editor.select(condition, chosen(a, 1), chosen(b, 2)));
+    }
+    if editor.body[b].op == Op::Select && editor.body.arg(b, 1) == a {
+        let either = editor.binary(Binary::Or, condition, editor.body.arg(b, 0));
+        return Some(editor.select(either, a, editor.body.arg(b, 2)));
     }
     let ty = editor.ty(a);
     match (editor.body.as_const(a), editor.body.as_const(b)) {

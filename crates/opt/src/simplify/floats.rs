@@ -1,8 +1,10 @@
-//! Floating rewrites. Each gives the same number for every input.
+//! Floating rewrites. Each gives the same number for every input, unless the operations are only estimates.
 
-use crate::analysis::fold::{float_bits, float_value};
+use crate::analysis::facts::is_tracked;
+use crate::analysis::fold::{float_bits, float_value, unanimous};
 use crate::editor::Editor;
 use ir::{Binary, Cast, Compare, Flags, Inst, Op, Ternary, Type, Unary, Value};
+use std::cmp::Ordering;
 
 fn as_number(editor: &Editor, value: Value) -> Option<f64> {
     editor.body.as_const(value).map(|bits| float_value(editor.ty(value), bits))
@@ -28,6 +30,12 @@ pub fn arithmetic(editor: &mut Editor, inst: &Inst) -> Option<Value> {
         Op::Binary(Binary::FSub) if is(0.0) => unchanged,
         Op::Binary(Binary::FMul | Binary::FDiv) if is(1.0) => unchanged,
         Op::Binary(Binary::FMul) if is(-1.0) => Some(editor.emit(Op::Unary(Unary::FNeg), ty, flags & Flags::FTZ, &[a])),
+        Op::Unary(Unary::Floor | Unary::Ceil | Unary::FTrunc | Unary::RoundEven) => {
+            matches!(editor.body[a].op, Op::Cast(Cast::SignedToFloat | Cast::UnsignedToFloat)).then_some(a)
+        }
+        Op::Binary(Binary::FDiv) if let Some(square) = as_estimated_inverse_root(editor, inst) => {
+            Some(editor.emit(Op::Unary(Unary::Rsqrt), ty, editor.body[inst.args[1]].flags, &[square]))
+        }
         Op::Binary(Binary::FDiv) => {
             let reciprocal = exact_reciprocal(ty, number?)?;
             let factor = editor.body.constant(ty, reciprocal);
@@ -39,6 +47,19 @@ pub fn arithmetic(editor: &mut Editor, inst: &Inst) -> Option<Value> {
         }
         _ => None,
     }
+}
+
+fn as_estimated_inverse_root(editor: &Editor, quotient: &Inst) -> Option<Value> {
+    let root = &editor.body[quotient.args[1]];
+    let are_estimates = (quotient.flags & root.flags).intersects(Flags::APPROX);
+    (are_estimates && root.op == Op::Unary(Unary::Sqrt) && as_number(editor, quotient.args[0]) == Some(1.0))
+        .then(|| root.args[0])
+}
+
+/// The GPU's estimate is exact for a power of two, as it must be for `powf(2, x)` to lose its logarithm.
+pub fn estimated_reciprocal(editor: &mut Editor, operand: Value) -> Option<Value> {
+    let number = as_number(editor, operand).filter(|_| editor.ty(operand) == Type::F32)?;
+    Some(editor.body.constant(Type::F32, exact_reciprocal(Type::F32, number)?))
 }
 
 fn exact_reciprocal(ty: Type, number: f64) -> Option<u64> {
@@ -75,7 +96,63 @@ pub fn narrow(editor: &mut Editor, inst: &Inst, operand: Value) -> Option<Value>
     }
 }
 
+/// The least and the greatest that a constant or a converted integer can be. Rounding keeps numbers in their order.
+fn bounds(editor: &Editor, value: Value) -> Option<[f64; 2]> {
+    let (ty, operand) = (editor.ty(value), || editor.body.arg(value, 0));
+    match editor.body[value].op {
+        Op::Const(bits) => Some([float_value(ty, bits); 2]).filter(|[number, _]| !number.is_nan()),
+        Op::Cast(cast @ (Cast::SignedToFloat | Cast::UnsignedToFloat)) if is_tracked(editor.ty(operand())) => {
+            let (min, max) = editor.facts(operand()).bounds(editor.ty(operand()), cast == Cast::SignedToFloat);
+            Some([min, max].map(|end| if ty == Type::F32 { (end as f32).into() } else { end as f64 }))
+        }
+        Op::Unary(Unary::FAbs) if matches!(editor.body[operand()].op, Op::Cast(_)) => {
+            bounds(editor, operand()).map(|[min, max]| [min.max(-max).max(0.0), max.max(-min)])
+        }
+        _ => None,
+    }
+}
+
+fn decided_by_bounds(editor: &Editor, op: Compare, flags: Flags, a: Value, b: Value) -> Option<bool> {
+    let (x, y) = (bounds(editor, a)?, bounds(editor, b)?);
+    let may_flush = flags.intersects(Flags::FTZ) && x.iter().chain(&y).any(|&end| (end as f32).is_subnormal());
+    let possible = [
+        (x[0] < y[1], Ordering::Less),
+        (x[0] <= y[1] && y[0] <= x[1], Ordering::Equal),
+        (x[1] > y[0], Ordering::Greater),
+    ];
+    unanimous(op, possible).filter(|_| !may_flush)
+}
+
+/// Compares a converted integer with a small constant before its conversion, where more is known of it.
+fn compare_unconverted(editor: &mut Editor, op: Compare, a: Value, b: Value) -> Option<Value> {
+    use Compare::*;
+    let Op::Cast(cast @ (Cast::SignedToFloat | Cast::UnsignedToFloat)) = editor.body[a].op else { return None };
+    let (integer, signed) = (editor.body.arg(a, 0), cast == Cast::SignedToFloat);
+    let is_plain = |number: &f64| (0.0..f64::from(1 << 23)).contains(number) && !(*number as f32).is_subnormal();
+    let number =
+        as_number(editor, b).filter(is_plain).filter(|_| matches!(editor.ty(integer), Type::I32 | Type::I64))?;
+    let (op, bound) = match op {
+        FLt | FULt => (SLt, number.ceil()),
+        FGe | FUGe => (SGe, number.ceil()),
+        FLe | FULe => (SLt, number.floor() + 1.0),
+        FGt | FUGt => (SGe, number.floor() + 1.0),
+        FEq | FUEq if number.fract() == 0.0 => (Eq, number),
+        FNe | FUNe if number.fract() == 0.0 => (Ne, number),
+        _ => return None,
+    };
+    Some(match (op, bound as i64) {
+        (SLt | SGe, 1) if !signed => editor.compare_with(if op == SLt { Eq } else { Ne }, integer, 0),
+        (op, bound) => editor.compare_with(op.with_sign(signed), integer, bound),
+    })
+}
+
 pub fn compare(editor: &mut Editor, op: Compare, flags: Flags, a: Value, b: Value) -> Option<Value> {
+    if let Some(holds) = decided_by_bounds(editor, op, flags, a, b) {
+        return Some(editor.int(Type::I1, holds.into()));
+    }
+    if let Some(answer) = compare_unconverted(editor, op, a, b) {
+        return Some(answer);
+    }
     if let (Some(a), Some(b)) = (as_single(editor, a), as_single(editor, b)) {
         return Some(editor.compare(op, a, b));
     }

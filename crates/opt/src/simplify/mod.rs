@@ -14,7 +14,7 @@ use crate::analysis::facts::is_tracked;
 use crate::analysis::fold::fold;
 use crate::editor::Editor;
 pub use conditions::select_truth;
-use ir::{Binary, Cast, Inst, Op, Type, Value};
+use ir::{Binary, Cast, Effects, Inst, Op, Type, Value};
 use smallvec::SmallVec;
 
 /// Gives a value to use in place of `inst`, or puts `inst` in its usual form.
@@ -46,6 +46,9 @@ pub fn inst(editor: &mut Editor, inst: &mut Inst) -> Option<Value> {
         (Op::Binary(op), &[a, b]) if op.is_shift() => bits::shift(editor, op, inst.flags, a, b),
         (Op::Binary(op), &[a, b]) => arithmetic::binary(editor, op, inst.flags, a, b),
         (Op::Unary(ir::Unary::Abs), &[operand]) => editor.is_non_negative(operand).then_some(operand),
+        (Op::Asm(asm, Effects::NONE), &[operand]) if editor.context.module.asm_summaries[asm].estimates_reciprocal => {
+            floats::estimated_reciprocal(editor, operand)
+        }
         _ => pointers::access(editor, inst),
     }
 }

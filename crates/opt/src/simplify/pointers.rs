@@ -67,6 +67,8 @@ pub fn access(editor: &mut Editor, inst: &mut Inst) -> Option<Value> {
             raise(to, first);
             raise(from, inst.args[1]);
         }
+        // The variable has an object of its own, which must be seen to be kept in registers.
+        Op::Restrict if symbol_of(editor, strip_offsets(editor.body, first)).is_some() => return Some(first),
         Op::ToSpace(space) if editor.body[first].op == Op::ToGeneric(*space) => return Some(editor.body.arg(first, 0)),
         Op::IsSpace(space) if *space != Space::Param && *space != Space::Global => {
             let home = editor.context.module.space_of(symbol_of(editor, strip_offsets(editor.body, first))?);
