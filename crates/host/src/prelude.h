@@ -49,7 +49,7 @@ template <class T> struct passed { static const bool is_reference = false; stati
 template <class T> struct passed<T&> { static const bool is_reference = true; static const size bytes = sizeof(void*); };
 struct parameter { size address; bool is_reference; };
 // A kernel's marker starts with the address under which its stub was registered.
-static __attribute__((noinline, unused)) void launch(const char* marker, parameter* all, void** arguments, size count) {
+static __attribute__((noinline, unused, @UNOPTIMISED@)) void launch(const char* marker, parameter* all, void** arguments, size count) {
   for (size i = 0; i != count; ++i)
     arguments[i] = all[i].is_reference ? &all[i].address : reinterpret_cast<void*>(all[i].address);
   extent grid, block;
@@ -74,7 +74,7 @@ void register_managed(void**, void*, const char*, const char*, int, size, int, i
 void register_texture(void**, void*, const char*, const char*, int, int, int) __asm__("__cudaRegisterTexture");
 void register_surface(void**, void*, const char*, const char*, int, int) __asm__("__cudaRegisterSurface");
 static void** handle;
-static __attribute__((cold)) const entry* register_from(const entry* e, void** module) {
+static __attribute__((@UNOPTIMISED@)) const entry* register_from(const entry* e, void** module) {
   for (; e->what != end && e->what != part; ++e) {
     if (e->what == kernel) {
       __builtin_memcpy(e->slot, &e->host, sizeof e->host);
@@ -99,12 +99,12 @@ void** register_fatbin(void*) __asm__("__cudaRegisterFatBinary");
 void end_registration(void**) __asm__("__cudaRegisterFatBinaryEnd");
 void unregister_fatbin(void**) __asm__("__cudaUnregisterFatBinary");
 int at_exit(void (*)()) __asm__("atexit");
-static __attribute__((cold)) void stop() {
+static __attribute__((@UNOPTIMISED@)) void stop() {
   for (const entry* e = entries; e->what != end; ++e)
     if (e->what == part) unregister_fatbin(*static_cast<void***>(e->slot));
   unregister_fatbin(handle);
 }
-static __attribute__((constructor(@PRIORITY@))) void start() {
+static __attribute__((constructor(@PRIORITY@), @UNOPTIMISED@)) void start() {
   void** module = handle = register_fatbin(&wrapper);
   for (const entry* e = entries;; ++e) {
     e = register_from(e, module);

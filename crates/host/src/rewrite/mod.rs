@@ -393,6 +393,9 @@ impl Rewritten<'_> {
         // Microsoft's C runtime starts itself among the earlier priorities, and has `write` under another name.
         let (priority, write) = if is_microsofts { ("401", "_write") } else { ("101", "write") };
         let text = text.replace("@PRIORITY@", priority).replace("@WRITE@", write);
+        // Optimising these few functions would take a third of g++'s time for a small file.
+        let unoptimised = if options.family == HostCompilerFamily::Gcc { "optimize(\"O0\")" } else { "" };
+        let text = text.replace("@UNOPTIMISED@", unoptimised);
         crate::Syntax::of(self.tu.target.host.objects).adapt(text)
     }
 
