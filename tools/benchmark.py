@@ -10,6 +10,7 @@
 It builds warpcc, installs CUDA 13.0 (which brings nvcc and NVRTC) and fetches the sets. clang is timed if it is there:
 $CLANG, or clang++-22. Each figure is from the fastest of --runs builds. Memory is the peak of the whole process tree,
 sampled every 5 ms. NVRTC's time is that of its compile call alone, and it is left out where it cannot take the file.
+Each build by warpcc starts with a cache that holds only what an empty file leaves behind. time_edits.py times rebuilds.
 """
 
 import argparse
@@ -77,7 +78,17 @@ def tree_memory(process: int) -> int:
     return own + sum(tree_memory(int(child)) for children in lists for child in children.split())
 
 
-def measure(command: list[str], folder: Path) -> tuple[Cost, str] | None:
+def cold_cache(command: list[str], folder: Path, cache: str) -> dict[str, str]:
+    """The environment in which warpcc has compiled an empty file with the command's flags, and nothing else."""
+    environment, empty = os.environ | {"XDG_CACHE_HOME": cache}, Path(cache, "empty.cu")
+    empty.touch()
+    flags = [word for word in command if not word.endswith((".cu", ".cpp"))]
+    stage = [] if "-ptx" in flags or "--ptx" in flags else ["-c"]
+    subprocess.run([*flags, *stage, empty], cwd=folder, env=environment, stderr=subprocess.DEVNULL, check=True)
+    return environment
+
+
+def measure(command: list[str], folder: Path, is_warpcc: bool = True) -> tuple[Cost, str] | None:
     """Returns the cost and what the command printed, or None if it failed."""
     peak, done = 0, threading.Event()
 
@@ -86,9 +97,12 @@ def measure(command: list[str], folder: Path) -> tuple[Cost, str] | None:
         while not done.wait(0.005):
             peak = max(peak, tree_memory(process))
 
-    with tempfile.TemporaryFile("w+") as printed:
+    with tempfile.TemporaryFile("w+") as printed, tempfile.TemporaryDirectory() as cache:
+        environment = cold_cache(command, folder, cache) if is_warpcc else None
         gate, opener = os.pipe()
-        child = int(subprocess.check_output([*LAUNCHER, *command], cwd=folder, stdin=gate, stderr=printed))
+        child = int(
+            subprocess.check_output([*LAUNCHER, *command], cwd=folder, env=environment, stdin=gate, stderr=printed)
+        )
         os.close(gate)
         sampler = threading.Thread(target=sample, args=(child,))
         sampler.start()
@@ -106,7 +120,7 @@ def measure(command: list[str], folder: Path) -> tuple[Cost, str] | None:
 def best(name: str, command: list[str], folder: Path, runs: int) -> Cost | None:
     costs = []
     for _ in range(runs):
-        if not (measured := measure(command, folder)):
+        if not (measured := measure(command, folder, name == "warpcc")):
             return None
         cost, printed = measured
         costs.append(Cost(float(printed), float(printed), cost.memory) if name == "NVRTC" else cost)
