@@ -30,6 +30,7 @@ pub fn main(arguments: &[OsString]) -> ExitCode {
         Some((command, rest)) if command == "run" => return run::command(rest).unwrap_or(ExitCode::FAILURE),
         Some((command, rest)) if command == "toolkit" => show(toolkits::command(rest)),
         Some((command, rest)) if command == "cache" => show(cache::command(rest)),
+        Some((command, rest)) if command == "sccache" => sccache::command(rest),
         Some((command, rest)) if command == "clangd" => clangd::command(rest),
         Some((command, rest)) if command == "nvrtc" => show(nvrtc::command(rest)),
         Some((command, rest)) if command == "completions" => {

@@ -13,6 +13,7 @@ Usage:
   warpcc toolkit list [FLAGS]        show the CUDA toolkits on this machine, and which is used
   warpcc toolkit install [VERSION]   get a toolkit from NVIDIA's Python wheels
   warpcc cache [clear]               show or empty the build cache
+  warpcc sccache pack ARCHIVE        pack the tools for sccache's build servers
   warpcc nvrtc path [12|13]          print where the drop-in for libnvrtc.so is
   warpcc clangd BUILD                write compile_commands.json for clangd, from that of the folder BUILD
   warpcc completions bash|zsh|fish   print a completion script
@@ -104,10 +105,15 @@ pub fn warnings_page() -> String {
     FAMILIES.iter().map(line).fold(WARNINGS_INTRODUCTION.to_owned(), |page, line| page + &line)
 }
 
-const COMMANDS: &str = "run toolkit cache nvrtc clangd completions";
+const COMMANDS: &str = "run toolkit cache sccache nvrtc clangd completions";
 /// The words that may follow a command.
-const AFTER_COMMANDS: [(&str, &str); 4] =
-    [("toolkit", "list install"), ("cache", "clear"), ("nvrtc", "path"), ("completions", "bash zsh fish")];
+const AFTER_COMMANDS: [(&str, &str); 5] = [
+    ("toolkit", "list install"),
+    ("cache", "clear"),
+    ("sccache", "pack"),
+    ("nvrtc", "path"),
+    ("completions", "bash zsh fish"),
+];
 
 const ZSH_AS_BASH: &str = "\
 (( $+functions[compdef] )) || { autoload -Uz compinit && compinit -i -D; }

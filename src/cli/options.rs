@@ -214,6 +214,8 @@ pub struct Options {
     pub colour: Option<bool>,
     pub check_all: bool,
     pub default_device: bool,
+    /// Those that have been read.
+    pub argument_files: Vec<PathBuf>,
     pub no_prune: bool,
     pub one_fatbin: bool,
     pub verbose: bool,

@@ -33,7 +33,6 @@ struct Parser {
     rest: VecDeque<OsString>,
     /// A later flag may allow them.
     unknown: Vec<OsString>,
-    files_read: usize,
 }
 
 impl Parser {
@@ -117,8 +116,8 @@ impl Parser {
     }
 
     fn insert_file(&mut self, file: &Path, syntax: Syntax) -> Result<(), String> {
-        self.files_read += 1;
-        let is_endless = self.files_read > MAX_ARGUMENT_FILES;
+        self.options.argument_files.push(file.to_owned());
+        let is_endless = self.options.argument_files.len() > MAX_ARGUMENT_FILES;
         let words = if is_endless { Err("it includes itself".to_owned()) } else { files::read(file, syntax) };
         let words = words.map_err(|why| format!("cannot read arguments from {}: {why}", file.display()))?;
         words.into_iter().rev().for_each(|word| self.rest.push_front(word));

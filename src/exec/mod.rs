@@ -18,7 +18,7 @@ mod windows_limits;
 
 pub use jobs::Jobs;
 pub use process::Temporary;
-pub use settings::fingerprint;
+pub use settings::{fingerprint, probe};
 
 use crate::cli::Options;
 use crate::lock;

@@ -3,18 +3,20 @@
 use super::process;
 use crate::plan::{Markers, Settings};
 use hostcc::HostCompiler;
+use std::ffi::OsString;
+use std::path::Path;
 use std::process::{Command, Stdio};
 
+fn capture(command: &mut Command) -> Result<std::process::Output, String> {
+    process::run(command.stdout(Stdio::piped()).stderr(Stdio::piped())).map_err(|error| error.to_string())
+}
+
+pub fn probe<'a>(program: &'a Path, flags: &'a [OsString]) -> Result<HostCompiler<'a>, String> {
+    HostCompiler::probe(program, flags, toolkit::places::cache_in_use().as_deref(), &capture)
+}
+
 pub fn fingerprint(settings: &Settings) -> String {
-    let run = |command: &mut Command| {
-        process::run(command.stdout(Stdio::piped()).stderr(Stdio::piped())).map_err(|error| error.to_string())
-    };
-    let probed = HostCompiler::probe(
-        &settings.host_compiler,
-        &settings.host_flags,
-        toolkit::places::cache_in_use().as_deref(),
-        &run,
-    );
+    let probed = probe(&settings.host_compiler, &settings.host_flags);
     // A compiler for C alone has nothing to say here.
     store::digest([&settings.digest, &probed.map(|compiler| compiler.fingerprint()).unwrap_or_default()])
 }

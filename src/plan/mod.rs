@@ -41,7 +41,7 @@ struct Suffixes {
 }
 
 pub struct Planner<'a> {
-    options: &'a Options,
+    pub options: &'a Options,
     report: &'a Reporter,
     triple: Triple,
     pub toolkit: Option<Toolkit>,

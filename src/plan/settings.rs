@@ -37,7 +37,7 @@ impl Planner<'_> {
         (rest.inputs, rest.output, rest.output_dir, rest.stage) = Default::default();
         (rest.preprocessor, rest.dependencies, rest.toolkit.path, rest.library_dirs) = Default::default();
         (rest.keep, rest.keep_dir, rest.dry_run, rest.verbose, rest.threads, rest.colour) = Default::default();
-        (rest.time_trace, rest.time_table, rest.reproducer) = Default::default();
+        (rest.time_trace, rest.time_table, rest.reproducer, rest.argument_files) = Default::default();
         format!("{rest:?} {:?} {:?}", self.gpus, self.toolkit.as_ref().map(|toolkit| toolkit.version))
     }
 

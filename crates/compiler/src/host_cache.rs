@@ -54,6 +54,11 @@ pub(super) fn sight(flags: &[impl AsRef<OsStr>]) -> Sight {
     flags.iter().map(|flag| flag.as_ref().to_str().map_or(Sight::Unknown, of_flag)).max().unwrap_or(Sight::Tokens)
 }
 
+/// Whether the host compiler is known to use only its input and its output under these flags.
+pub fn uses_no_other_file(flags: &[impl AsRef<OsStr>]) -> bool {
+    sight(flags) != Sight::Unknown
+}
+
 /// The messages, and the files that they may quote, each with the digest of its contents.
 type Log = (Vec<u8>, Vec<(PathBuf, Option<u128>)>);
 

@@ -25,6 +25,7 @@ mod supplement;
 pub mod time_trace;
 
 pub use cache::{Cache, Step};
+pub use host_cache::uses_no_other_file;
 pub use macros::{Macros, Mode};
 pub use opt::Debugging;
 pub use passes::{Pass, Passes, PreprocessorOption};
@@ -87,10 +88,7 @@ pub fn compile(request: &Request, surroundings: Surroundings) -> Result<Compiled
         messages: Messages::default(),
         parts: Mutex::default(),
         passes: Passes::new(compiler, &request.source, &request.preprocessor, request.toolkit_version, request.now),
-        files: Files::new(session, files, compiler.dialect())
-            .with_charsets(compiler.charsets())
-            .with_keeper(cache.map(|cache| cache as _))
-            .with_own_headers(supplement::ONLY_GLIBCS),
+        files: files_for(session, files, compiler).with_keeper(cache.map(|cache| cache as _)),
         read: (0..=request.archs.len()).map(|_| OnceLock::new()).collect(),
         device_units: request.archs.iter().map(|_| OnceLock::new()).collect(),
         host_object: OnceLock::new(),
@@ -103,6 +101,21 @@ pub fn compile(request: &Request, surroundings: Surroundings) -> Result<Compiled
     };
     compilation.messages.pass_on(driver);
     Ok(Compiled { text: text?, objects: compiler.abi().objects, dependencies: compilation.dependencies() })
+}
+
+fn files_for<'a>(session: &'a Session, system: &'a dyn FileSystem, host: &HostCompiler) -> Files<'a> {
+    Files::new(session, system, host.dialect()).with_charsets(host.charsets()).with_own_headers(supplement::ONLY_GLIBCS)
+}
+
+/// Reads into `session` each file that compiling would. Gives a digest of the tokens, and the include folders.
+pub fn survey(request: &Request, session: &Session, host: &HostCompiler) -> (String, Vec<std::path::PathBuf>) {
+    let passes = Passes::new(host, &request.source, &request.preprocessor, request.toolkit_version, request.now);
+    let files = files_for(session, &preprocess::Disk, host);
+    let devices = request.archs.iter().map(|&arch| Pass::Device { arch, has_builtin: &sema::has_builtin });
+    // Compiling will report the errors.
+    let units = [Pass::Host].into_iter().chain(devices).filter_map(|pass| passes.preprocess(&files, pass, false).ok());
+    let tokens = units.flat_map(|unit| unit.tokens.tokens).map(|token| session.names.text(token.text));
+    (store::digest(tokens), passes.folders().map(Into::into).collect())
 }
 
 impl Compilation<'_> {

@@ -132,6 +132,10 @@ impl<'a> Passes<'a> {
         if removed.is_empty() { Ok(first) } else { self.preprocess_with(files, pass, text_only, removed) }
     }
 
+    pub(crate) fn folders(&self) -> impl Iterator<Item = &Path> {
+        self.folders.iter().map(|folder| &*folder.path)
+    }
+
     fn has_toolkit(&self) -> bool {
         self.includes.first().is_some_and(|first| first.ends_with("cuda_runtime.h"))
     }
