@@ -136,21 +136,26 @@ fn an_edit_rebuilds_only_its_side() -> Outcome {
 }
 
 fn host_code_knows_its_lines() -> Outcome {
-    let uses = [
+    let tabled = [
+        "tell(0, static_cast<unsigned>(__LINE__));",
+        "try { throw Error({0, static_cast<unsigned>(__LINE__)}); } catch (Error e) { tell(0, e.place.line); }",
+        "Stream() << \"at\" << __LINE__;",
+    ];
+    let others = [
         "tell(0, __builtin_LINE());",
         "tell(0, Number<__LINE__>::value);",
         "constexpr int line = same(__LINE__); tell(0, line);",
         "struct Local { static constexpr int tell(int x) { return x; } static constexpr int get() { return (0 ? 0 : tell(__LINE__)); } }; \
          ::tell(0, Number<Local::get()>::value);",
-        "tell(0, static_cast<unsigned>(__LINE__));",
     ];
-    for line in uses {
-        let helpers =
-            "template <int N> struct Number { enum { value = N }; }; constexpr int same(int x) { return x; } int main";
+    for line in tabled.into_iter().chain(others) {
+        let helpers = "template <int N> struct Number { enum { value = N }; }; constexpr int same(int x) { return x; } \
+             struct Place { int file; unsigned line; }; struct Error { Place place; Error(Place p) : place(p) {} }; \
+             struct Stream { Stream operator<<(const char*) { return *this; } void operator<<(int x) { tell(0, x); } }; int main";
         let project = Project::new(&SMALL.replace("tell(__FILE__, __LINE__);", line).replace("int main", helpers));
         project.rebuild_noting(&[])?;
         project.edit("*p = 1;", "*p = 1;\n");
-        project.rebuild_noting(&[])?;
+        project.rebuild_noting(&[if tabled.contains(&line) { "host code: reused" } else { "host code: built" }])?;
         project.prints("12 101")?;
     }
     let project = Project::new(&SMALL.replace("tell(__FILE__, __LINE__);", "tell(0, sizeof R\"(a\nb)\");"));

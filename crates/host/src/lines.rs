@@ -1,7 +1,8 @@
 //! Takes the values of `__LINE__` out of the host compiler's text, so that an edit to a kernel above them leaves it alone.
 //!
-//! That is done only where no constant can be needed: for an argument of a statement's call to a function that is not
-//! `constexpr`, as in `assert` and in macros that check a status. The code reads a table, which follows its assembly.
+//! That is done only where no constant can be needed, as in `assert` and in macros that check a status: in a statement's
+//! call to a function that is not `constexpr`, in what is thrown, and after text that goes to a stream. The code reads a
+//! table, which follows its assembly.
 
 use crate::edits::Edits;
 use crate::rewrite::Rewritten;
@@ -31,33 +32,60 @@ pub(crate) fn find(rewritten: &Rewritten, kept: &[Span]) -> Vec<(Pos, u16)> {
         (is_made && places.contains(&token.loc) && rewritten.edits.is_untouched(pos)).then_some(())?;
         let line =
             view.spelling(pos).parse::<u16>().ok().filter(|&line| line > 0 && u32::from(line) == view.line(pos).1)?;
-        let name = callee(view, pos)?;
-        is_plain.entry(name).or_insert_with(|| is_never_constant(rewritten.outline, name)).then_some((pos, line))
+        let is_streamed = view.token(pos.wrapping_sub(2)).kind == TokenKind::String
+            && view.before(pos) == sym::SHL
+            && matches!(view.text(pos + 1), sym::SHL | sym::SEMI);
+        let is_passed = list_around(view, pos).is_some_and(|open| {
+            let is_plain = |name| *is_plain.entry(name).or_insert_with(|| is_never_constant(rewritten.outline, name));
+            is_thrown(view, open) || callee(view, open).is_some_and(is_plain)
+        });
+        (is_streamed || is_passed).then_some((pos, line))
     };
     kept.iter().filter(|_| !places.is_empty()).flat_map(|span| span.range()).filter_map(value).collect()
 }
 
-/// The `f` of `f(…, LINE, …)` or `f(…, static_cast<T>(LINE), …)`, where that is a statement or a branch of `?:`.
-fn callee(view: View, line: Pos) -> Option<Name> {
-    let is_cast = view.before(line) == sym::L_PAREN && view.text(line.wrapping_sub(5)) == sym::STATIC_CAST;
-    let argument = if is_cast { span(line - 5, view.after(line - 1)) } else { span(line, line + 1) };
-    let is_whole = matches!(view.before(argument.start), sym::COMMA | sym::L_PAREN)
-        && matches!(view.text(argument.end), sym::COMMA | sym::R_PAREN)
-        && view.text(line + 1) == if is_cast { sym::R_PAREN } else { view.text(argument.end) };
-    let is_closer = |&pos: &Pos| matches!(view.text(pos), sym::R_PAREN | sym::R_BRACKET | sym::R_BRACE);
-    let mut rest = view.outermost(span(argument.end, view.tokens.end));
-    // A comma may also be one between template arguments.
-    let close = rest.find(|pos| is_closer(pos) || matches!(view.text(*pos), sym::GT | sym::SHR))?;
-    (is_whole && view.text(close) == sym::R_PAREN && matches!(view.text(close + 1), sym::SEMI | sym::R_PAREN))
-        .then_some(())?;
-    let name = view.partner(close).checked_sub(1).filter(|&name| view.is_identifier(name))?;
-    let mut start = name;
+/// The bracket that opens the list which `pos` is in. `None` if that may be one of template arguments, or a block.
+fn enclosing(view: View, pos: Pos) -> Option<Pos> {
+    let is_closer = |pos| matches!(view.text(pos), sym::R_PAREN | sym::R_BRACE);
+    let is_end =
+        |&pos: &Pos| is_closer(pos) || matches!(view.text(pos), sym::GT | sym::SHR | sym::SEMI | sym::R_BRACKET);
+    let close = view.outermost(span(pos, view.tokens.end)).find(is_end)?;
+    is_closer(close).then(|| view.partner(close))
+}
+
+/// The opening bracket of `(…, LINE, …)`, or of parentheses or braces that have `static_cast<T>(LINE)` in its place.
+fn list_around(view: View, line: Pos) -> Option<Pos> {
+    let is_cast = view.text(line.wrapping_sub(5)) == sym::STATIC_CAST
+        && (view.before(line), view.text(line + 1)) == (sym::L_PAREN, sym::R_PAREN);
+    let argument = if is_cast { span(line - 5, line + 2) } else { span(line, line + 1) };
+    let is_whole = matches!(view.before(argument.start), sym::COMMA | sym::L_PAREN | sym::L_BRACE)
+        && matches!(view.text(argument.end), sym::COMMA | sym::R_PAREN | sym::R_BRACE);
+    // In braces only a constant may narrow.
+    enclosing(view, argument.end).filter(|&open| is_whole && (is_cast || view.text(open) == sym::L_PAREN))
+}
+
+/// The token before the name, with any qualifiers, that the bracket at `open` follows.
+fn before_name(view: View, open: Pos) -> Option<Name> {
+    let mut start = open.checked_sub(1).filter(|&name| view.is_identifier(name))?;
     while view.before(start) == sym::COLON_COLON {
         start -= 1 + Pos::from(view.is_identifier(start.wrapping_sub(2)));
     }
-    let starts_statement =
-        matches!(view.before(start), sym::SEMI | sym::L_BRACE | sym::R_BRACE | sym::R_PAREN | sym::ELSE | sym::COLON);
-    starts_statement.then(|| view.text(name))
+    Some(view.before(start))
+}
+
+fn is_thrown(view: View, open: Pos) -> bool {
+    let mut lists = std::iter::successors(Some(open), |&inner| enclosing(view, view.after(inner)));
+    lists.any(|open| before_name(view, open) == Some(sym::THROW))
+}
+
+/// The `f` of `f(…)`, where that is a statement or the last branch of `?:`.
+fn callee(view: View, open: Pos) -> Option<Name> {
+    let starts = matches!(
+        before_name(view, open)?,
+        sym::SEMI | sym::L_BRACE | sym::R_BRACE | sym::R_PAREN | sym::ELSE | sym::COLON
+    );
+    let ends = matches!(view.text(view.after(open)), sym::SEMI | sym::R_PAREN);
+    (starts && ends && view.text(open) == sym::L_PAREN).then(|| view.before(open))
 }
 
 fn is_never_constant(outline: &Outline, name: Name) -> bool {
