@@ -5,6 +5,12 @@ use std::path::{Path, PathBuf};
 use target::{System, Triple};
 use toolkit::places::on_path;
 
+/// The machine to build for, which may show only in the name of the compiler in a folder.
+pub fn triple(target: Option<&str>, named: Option<&Path>) -> Triple {
+    let triple = Triple::of(target, named);
+    if named.is_some_and(Path::is_dir) { Triple::of(target, Some(&choose(named, &triple))) } else { triple }
+}
+
 /// What `-ccbin` names, or the first of the usual names in that folder or on `PATH`.
 pub fn choose(named: Option<&Path>, triple: &Triple) -> PathBuf {
     let gxx = if triple.is_cross() { format!("{}-g++", triple.multiarch()) } else { "g++".to_owned() };

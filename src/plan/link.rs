@@ -84,8 +84,8 @@ impl Planner<'_> {
         steps: &mut Vec<Step>,
     ) -> Result<Call, Failed> {
         let options = self.options;
-        if self.triple.is_msvc() {
-            return self.microsoft_link(inputs, output);
+        if self.links_for_microsofts_abi() {
+            return self.microsoft_link(inputs, output, steps);
         }
         let call =
             Call::new(&self.host.compiler).args(self.host.link_flags()).args(options.shared.then_some("-shared"));
@@ -128,7 +128,7 @@ impl Planner<'_> {
             return archive.into();
         }
         // `cudart.lib` is no import library.
-        let is_runtime = name == "cudart" && self.triple.system == System::Windows && !self.triple.is_msvc();
+        let is_runtime = name == "cudart" && self.triple.system == System::Windows;
         let toolkit = self.toolkit.as_ref().filter(|_| is_runtime);
         if let Some(library) = toolkit.and_then(|own| self.toolkit_with_libraries(own).dll("cudart")) {
             return library.into();

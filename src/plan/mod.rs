@@ -67,7 +67,7 @@ struct Source {
 
 impl<'a> Planner<'a> {
     pub fn new(options: &'a Options, report: &'a Reporter) -> Result<Self, Failed> {
-        let triple = Triple::of(options.target.as_deref(), options.host_compiler.as_deref());
+        let triple = crate::host_compiler::triple(options.target.as_deref(), options.host_compiler.as_deref());
         let host = host::Host::new(options, &triple).map_err(|why| report.error(why))?;
         let is_link = options.stage == Stage::Link || options.device_link;
         let mut survey = if is_link { Survey::of(options, triple.system) } else { Survey::default() };

@@ -15,6 +15,12 @@ const FROM_MICROSOFTS_LIBRARY: &str = include_str!("mingw.s");
 /// GNU ld loses functions of the static runtime, whose objects also ask for Microsoft's libraries.
 const FOR_STATIC_RUNTIME: [&str; 2] = ["-fuse-ld=lld", "-Wl,--Xlink=-nodefaultlib"];
 
+/// Says that a toolkit has no such file for Windows.
+pub(super) fn lacks(toolkit: &Toolkit, name: &str) -> String {
+    let (version, root) = (toolkit.version, toolkit.root.display());
+    format!("the toolkit at {root} has no {name}; `warpcc toolkit install {version} --target windows` gets it")
+}
+
 impl Planner<'_> {
     /// Its words for the link. `steps` gets what has to be there first.
     pub(super) fn foreign_runtime(&self, has_modules: bool, steps: &mut Vec<Step>) -> Result<Vec<OsString>, Failed> {
@@ -56,11 +62,8 @@ impl Planner<'_> {
         let Some(toolkit) = self.toolkit.as_ref().map(|own| self.toolkit_with_libraries(own)) else {
             return Ok(Vec::new());
         };
-        let (wanted, version, root) = (self.options.runtime, toolkit.version, toolkit.root.display());
-        let found = |file: Option<PathBuf>, name: &str| {
-            let advice = format!("`warpcc toolkit install {version} --target windows` gets it");
-            file.map(OsString::from).ok_or_else(|| format!("the toolkit at {root} has no {name}; {advice}"))
-        };
+        let wanted = self.options.runtime;
+        let found = |file: Option<PathBuf>, name: &str| file.map(OsString::from).ok_or_else(|| lacks(&toolkit, name));
         let archive = |name: &str| found(toolkit.library(name), name);
         let mut words = match wanted {
             Some(Runtime::None) => Vec::new(),
@@ -73,7 +76,7 @@ impl Planner<'_> {
         let device_runtime = self.device_runtime().filter(|_| has_modules);
         if device_runtime.is_some() || matches!(wanted, Some(Runtime::Hybrid | Runtime::Static)) {
             let file = self.scratch.join("a_runtime.s");
-            steps.push(Step::Write(file.clone(), FROM_MICROSOFTS_LIBRARY.as_bytes()));
+            steps.push(Step::Write(file.clone(), FROM_MICROSOFTS_LIBRARY.into()));
             words.splice(..0, device_runtime.into_iter().chain([file]).map(OsString::from));
         }
         Ok(words)

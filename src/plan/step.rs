@@ -26,7 +26,7 @@ pub enum Step {
     /// The call prints a host source's preprocessed text, which goes to the path.
     Preprocess(Call, PathBuf, Settings),
     /// Puts down a file of warpcc's own for the link.
-    Write(PathBuf, &'static [u8]),
+    Write(PathBuf, Vec<u8>),
     /// The same for a library that outlasts the build.
     Library(PathBuf, &'static [u8]),
     Cuda(Box<CudaJob>),

@@ -66,7 +66,7 @@ fn install_arguments<'a>(words: &[&'a str]) -> Result<(Option<&'a str>, Vec<&'a 
 
 fn list(arguments: &[OsString]) -> Result<String, String> {
     let options = crate::cli::read(arguments)?;
-    let triple = Triple::of(options.target.as_deref(), options.host_compiler.as_deref());
+    let triple = crate::host_compiler::triple(options.target.as_deref(), options.host_compiler.as_deref());
     let mut text = String::new();
     let mut winner = None;
     for candidate in toolkit::candidates(&options.toolkit, &triple) {

@@ -23,6 +23,7 @@ mod limits;
 mod linking;
 mod matrix;
 mod messages;
+mod microsoft;
 mod mistakes;
 mod nvidia;
 mod nvrtc;
@@ -56,6 +57,7 @@ fn main() -> ExitCode {
         limits::tests(),
         matrix::tests(),
         messages::tests(),
+        microsoft::tests(),
         mistakes::tests(),
         origins::tests(),
         points::tests(),

@@ -32,7 +32,7 @@ impl Triple {
     /// What `--target` says, or else the prefix of a cross compiler's name, or else this machine.
     pub fn of(target: Option<&str>, host_compiler: Option<&Path>) -> Triple {
         let name = host_compiler.and_then(Path::file_name).and_then(|name| name.to_str());
-        let is_cl = |name: &&str| name.contains("clang-cl") || name.eq_ignore_ascii_case("cl.exe");
+        let is_cl = |name: &&str| name.contains("clang-cl") || ["cl", "cl.exe"].contains(&&*name.to_lowercase());
         target
             .or(name.filter(is_cl).map(|_| "x86_64-pc-windows-msvc"))
             .or(name.filter(|name| Triple::parse(name).system != System::Other))

@@ -3,6 +3,7 @@
 use super::classes::{Hierarchy, SPECIAL_MEMBERS};
 use super::{pick, sometimes};
 use crate::in_process;
+use crate::microsoft::CLANG_CL;
 use crate::support::{Folder, Outcome, ensure, run};
 use base::Session;
 use compiler::{Pass, Passes};
@@ -11,7 +12,6 @@ use std::fmt::Write;
 use syntax::preprocess::{Disk, Files};
 use target::Target;
 
-pub const CLANG_CL: &str = "clang-cl-22";
 /// Each family has classes of its own, and a seed makes ten thousand in all.
 const FAMILIES: usize = 200;
 const CLASSES: usize = 50;

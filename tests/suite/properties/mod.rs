@@ -60,7 +60,7 @@ pub fn tests() -> Vec<Test> {
     let test = |seed, (name, property)| Test::new(format!("properties/{name}/{seed}"), move || check(property, seed));
     let first =
         seeds.clone().take(1).map(|seed| test(seed, ("microsoft_layout", microsoft::layouts_agree as Property)));
-    let first = first.map(|test| Test { tools: &[microsoft::CLANG_CL], ..test });
+    let first = first.map(|test| Test { tools: &[crate::microsoft::CLANG_CL], ..test });
     seeds.flat_map(|seed| properties.map(|property| test(seed, property))).chain(first).collect()
 }
 

@@ -170,14 +170,18 @@ fn repeats_library_definition(rewritten: &mut Rewritten, place: Place, function:
 /// The toolkit redeclares library functions to make them callable on the device, not always as the library has them.
 fn redeclares_library_function(rewritten: &mut Rewritten, place: Place, function: &Entry) -> bool {
     let (view, item) = (rewritten.view, place.item);
+    let namespaces = &rewritten.outline.namespaces;
+    let enclosing = std::iter::successors(Some(item.namespace), |&id| namespaces[id].parent);
+    let outermost = enclosing.take_while(|&id| id != Outline::GLOBAL).last();
+    let is_standard = outermost.is_some_and(|id| namespaces[id].name == sym::STD);
     // For Microsoft's library it leaves some of them unmarked.
-    let is_unmarked = rewritten.tu.target.host.is_microsofts() && view.origin(item.head) == base::Origin::Toolkit;
+    let is_unmarked = rewritten.tu.target.host.is_microsofts()
+        && view.origin(item.head) == Origin::Toolkit
+        && (is_standard || outermost.is_none());
     if place.class.is_some() || !is_unmarked && !view.has_attribute(place.head(), &["cudart_builtin", "device_builtin"])
     {
         return false;
     }
-    let mut namespaces = std::iter::successors(Some(item.namespace), |&id| rewritten.outline.namespaces[id].parent);
-    let is_standard = namespaces.any(|id| rewritten.outline.namespaces[id].name == sym::STD);
     if !function.is_definition && (is_standard || item.flags.contains(ItemFlags::TEMPLATE | ItemFlags::RESTATED)) {
         return true;
     }

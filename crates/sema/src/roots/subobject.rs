@@ -56,7 +56,8 @@ impl<'a> Decoder<'_, 'a> {
     /// Microsoft's names have the bases on the way too.
     fn base_named(&mut self, outer: &'a Expr<'a>, name: NodeId) -> Option<&'a Expr<'a>> {
         let (class, name) = (self.tu.class_of(outer.ty)?, self.tu.intern(self.symbol.identifier(name)?));
-        let index = self.tu.classes[class].bases.iter().position(|base| self.tu.classes[base.class].name == Some(name))?;
+        let index =
+            self.tu.classes[class].bases.iter().position(|base| self.tu.classes[base.class].name == Some(name))?;
         self.tu.target.host.is_microsofts().then(|| hierarchy::to_direct_base(self.tu, outer, (class, index as u32)))
     }
 
