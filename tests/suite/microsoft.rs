@@ -12,7 +12,7 @@ use std::path::PathBuf;
 use std::process::Command;
 
 pub const CLANG_CL: &str = "clang-cl-22";
-const TOOLS: &[&str] = &[CLANG_CL, "lld-link-22", wine::MINGW, wine::WINE, wine::WARPCC_EXE, "micromamba"];
+pub const TOOLS: &[&str] = &[CLANG_CL, "lld-link-22", wine::MINGW, wine::WINE, wine::WARPCC_EXE, "micromamba"];
 const HOST: [&str; 3] = ["-ccbin", CLANG_CL, "-fuse-ld=lld"];
 
 /// Thrust needs a whole C++ library.
@@ -48,8 +48,8 @@ fn libraries() -> PathBuf {
     let source = stand_ins().join("runtime.cpp");
     let script = format!(
         "{CLANG_CL} -c -O1 -Zl -imsvc '{}' -Foruntime.obj -- '{}'
-         ar x \"$({} -print-libgcc-file-name)\" _chkstk_ms.o
-         lld-link-22 /lib runtime.obj _chkstk_ms.o /out:libcmt.lib
+         ar x \"$({} -print-libgcc-file-name)\" _chkstk_ms.o _divdi3.o _moddi3.o _udivdi3.o _umoddi3.o
+         lld-link-22 /lib runtime.obj *.o /out:libcmt.lib
          for name in libcmt msvcrt oldnames uuid; do cp libcmt.lib $RESULT/$name.lib; done",
         stand_ins().join("c").display(),
         source.display(),
@@ -67,9 +67,9 @@ fn for_microsoft(mut command: Command) -> Command {
     command
 }
 
-fn builds(folder: &Folder, arguments: &str) -> Outcome {
+pub fn builds(folder: &Folder, arguments: &str) -> Outcome {
     let mut warpcc = for_microsoft(folder.command(WARPCC));
-    run(warpcc.args(HOST).arg("-arch=sm_90").args(shlex::split(arguments).unwrap())).succeeds().map(drop)
+    run(warpcc.args(HOST).arg("-arch=compute_90").args(shlex::split(arguments).unwrap())).succeeds().map(drop)
 }
 
 fn runs(case: &Case) -> Outcome {
@@ -132,8 +132,8 @@ fn links_device_code_from_a_library() -> Outcome {
              cudaDeviceSynchronize();
            }"#,
     );
-    builds(&folder, "-rdc=true -lib scale.cu -o scale.lib")?;
-    builds(&folder, "-rdc=true main.cu scale.lib -cudart shared -cudadevrt none")?;
+    builds(&folder, "-code=sm_90 -rdc=true -lib scale.cu -o scale.lib")?;
+    builds(&folder, "-code=sm_90 -rdc=true main.cu scale.lib -cudart shared -cudadevrt none")?;
     run(&mut wine::launch(&folder.path("a.exe"))).prints("45")
 }
 

@@ -20,6 +20,7 @@ void _initterm(const Action*, const Action*);
 int _fltused;
 uintptr_t __security_cookie;
 __declspec(safebuffers) void __security_check_cookie(uintptr_t) {}
+void __std_terminate() { abort(); }
 void __mingw_raise_matherr() {}
 int atexit(Action action) { return _crt_atexit(action); }
 

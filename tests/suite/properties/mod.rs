@@ -58,10 +58,15 @@ pub fn tests() -> Vec<Test> {
     ];
     let seeds = crate::support::seeds();
     let test = |seed, (name, property)| Test::new(format!("properties/{name}/{seed}"), move || check(property, seed));
-    let first =
-        seeds.clone().take(1).map(|seed| test(seed, ("microsoft_layout", microsoft::layouts_agree as Property)));
-    let first = first.map(|test| Test { tools: &[crate::microsoft::CLANG_CL], ..test });
-    seeds.flat_map(|seed| properties.map(|property| test(seed, property))).chain(first).collect()
+    let in_microsofts_abi: [(&str, Property); 2] = [
+        ("microsoft_dispatch", |rng, folder| sides_agree_under_wine(folder, &classes::dispatch(rng))),
+        ("microsoft_constants", |rng, folder| sides_agree_under_wine(folder, &constants::program(rng))),
+    ];
+    let under_wine = seeds.clone().step_by(4).flat_map(|seed| in_microsofts_abi.map(|property| test(seed, property)));
+    let under_wine = under_wine.map(|test| Test { tools: crate::microsoft::TOOLS, ..test });
+    let layouts = test(seeds.start, ("microsoft_layout", microsoft::layouts_agree));
+    let layouts = Test { tools: &[crate::microsoft::CLANG_CL], ..layouts };
+    seeds.flat_map(|seed| properties.map(|property| test(seed, property))).chain(under_wine).chain([layouts]).collect()
 }
 
 fn check(property: Property, seed: u64) -> Outcome {
@@ -79,6 +84,12 @@ fn sides_agree(folder: &Folder, program: &str) -> Outcome {
     let more = shlex::split(&std::env::var("WARPCC_PROPERTY_FLAGS").unwrap_or_default()).unwrap();
     run(folder.command(WARPCC).args(flags).args(more)).succeeds()?;
     folder.launch("random", &[]).prints("ok")
+}
+
+fn sides_agree_under_wine(folder: &Folder, program: &str) -> Outcome {
+    folder.write("random.cu", [PRELUDE, program, HARNESS].concat());
+    crate::microsoft::builds(folder, "-std=c++20 -w -cudart shared random.cu")?;
+    run(&mut crate::wine::launch(&folder.path("a.exe"))).prints("ok")
 }
 
 /// nvcc compiles one of the program's two files and warpcc the other, each way round.

@@ -59,6 +59,8 @@ _ACRTIMP float __cdecl _hypotf(float, float);
 __inline float __CRTDECL hypotf(float x, float y) { return _hypotf(x, y); }
 __inline long double __CRTDECL hypotl(long double x, long double y) { return _hypot((double)x, (double)y); }
 
+_ACRTIMP double __cdecl _j0(double), _j1(double), _jn(int, double), _y0(double), _y1(double), _yn(int, double);
+
 _ACRTIMP short __cdecl _dtest(double*);
 _ACRTIMP short __cdecl _fdtest(float*);
 _ACRTIMP short __cdecl _ldtest(long double*);

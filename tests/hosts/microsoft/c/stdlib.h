@@ -10,6 +10,9 @@ _ACRTIMP __declspec(noreturn) void __cdecl exit(int);
 int __cdecl abs(int);
 long __cdecl labs(long);
 long long __cdecl llabs(long long);
+unsigned short __cdecl _byteswap_ushort(unsigned short);
+unsigned long __cdecl _byteswap_ulong(unsigned long);
+unsigned long long __cdecl _byteswap_uint64(unsigned long long);
 _CRT_END_C_HEADER
 
 extern "C++" {
