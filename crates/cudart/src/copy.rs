@@ -267,6 +267,8 @@ both_ways! { call, when;
         run(call, bytes(to, from, count, DEVICE_TO_HOST), when);
     cuMemcpyDtoD_v2, cuMemcpyDtoDAsync_v2(to: u64, from: u64, count: usize) =>
         run(call, bytes(to, from, count, DEVICE_TO_DEVICE), when);
+    cudaMemcpyPeer, cudaMemcpyPeerAsync(to: u64, to_device: i32, from: u64, from_device: i32, count: usize) =>
+        run(call, between_devices(call, to, from, [to_device, from_device], count), when);
     cuMemcpyPeer, cuMemcpyPeerAsync(to: u64, to_context: u64, from: u64, from_context: u64, count: usize) =>
         run(call, between_contexts(call, to, from, [to_context, from_context], count), when);
 
@@ -318,16 +320,6 @@ both_ways! { call, when;
     };
 
     @
-    /// It follows all the work of both devices, and all their later work follows it.
-    fn cudaMemcpyPeer(to: u64, to_device: i32, from: u64, from_device: i32, count: usize) {
-        let request = between_devices(call, to, from, [to_device, from_device], count)?;
-        let wait_for = |ordinal| device::stream::synchronise_context(call, context::primary(call.machine, ordinal)?);
-        let wait = || [to_device, from_device, call.device() as i32].into_iter().try_for_each(wait_for);
-        wait().and_then(|()| run(call, Ok(request), Now)).and_then(|()| wait())
-    }
-    fn cudaMemcpyPeerAsync(to: u64, to_device: i32, from: u64, from_device: i32, count: usize, stream: u64) {
-        run(call, between_devices(call, to, from, [to_device, from_device], count), InStream(stream))
-    }
     fn [_ptds] cudaMemcpyArrayToArray(
         to: u64, to_x: usize, to_y: usize, from: u64, from_x: usize, from_y: usize, count: usize, kind: i32
     ) {

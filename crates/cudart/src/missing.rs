@@ -6,9 +6,14 @@ fn lacks(name: &str) -> ! {
     machine().lacks(format_args!("{name}; this program needs a GPU"))
 }
 
-/// NVIDIA's own libraries, and a static runtime without symbols, begin with this call.
-fn lacks_private_tables() -> ! {
-    let caller = device::calling_library().map_or("the program".into(), |file| file.display().to_string());
+/// NVIDIA's own libraries, and a static runtime without symbols, begin with this call. Its compilers can do without.
+fn refuse_private_tables() -> i32 {
+    let caller = device::calling_library();
+    #[cfg(target_os = "linux")]
+    if caller.as_deref().is_some_and(crate::redirect::is_compiler) {
+        return device::Error::NotSupported as i32;
+    }
+    let caller = caller.map_or("the program".into(), |file| file.display().to_string());
     machine().lacks(format_args!(
         "NVIDIA's private interfaces (cuGetExportTable), which {caller} needs\n  it is a closed library, or has the \
          static runtime linked in and its symbols stripped"
@@ -18,7 +23,7 @@ fn lacks_private_tables() -> ! {
 macro_rules! missing {
     ($($name:ident)*) => {
         plain! { ALL;
-            fn cuGetExportTable() { lacks_private_tables() }
+            fn cuGetExportTable() -> i32 { refuse_private_tables() }
             $(fn $name() { lacks(stringify!($name)) })*
         }
     };

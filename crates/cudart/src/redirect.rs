@@ -14,6 +14,8 @@ use system::code;
 
 use crate::lookup::runtime_function;
 
+type Elf<'a> = object::read::elf::ElfFile64<'a, object::Endianness, &'a ReadCache<File>>;
+
 static SEEN: Mutex<Vec<(PathBuf, usize)>> = Mutex::new(Vec::new());
 
 /// The start-up code of every program and library calls this hook of gprof's if it exists, before any constructor.
@@ -36,7 +38,7 @@ static AT_START: extern "C" fn() = {
 
 fn take_over(path: &Path, base: usize) -> Option<()> {
     let bytes = ReadCache::new(File::open(path).ok()?);
-    let file = object::read::elf::ElfFile64::<object::Endianness, _>::parse(&bytes).ok()?;
+    let file = Elf::parse(&bytes).ok()?;
     let mut functions = FxHashMap::default();
     for (symbols, table) in [(file.symbols(), ".strtab"), (file.dynamic_symbols(), ".dynstr")] {
         let names =
@@ -73,4 +75,12 @@ fn take_over(path: &Path, base: usize) -> Option<()> {
         runtime_function(name, release).map(|own| redirect(address, own));
     }
     Some(())
+}
+
+/// Whether a library has the interface of NVRTC, libNVVM or nvJitLink.
+pub fn is_compiler(path: &Path) -> bool {
+    let Ok(bytes) = File::open(path).map(ReadCache::new) else { return false };
+    let Ok(file) = Elf::parse(&bytes) else { return false };
+    let mut defined = file.dynamic_symbols().filter(|symbol| symbol.is_definition());
+    defined.any(|symbol| matches!(symbol.name(), Ok("nvrtcVersion" | "nvvmVersion" | "nvJitLinkVersion")))
 }

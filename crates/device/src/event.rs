@@ -108,7 +108,7 @@ pub fn milliseconds(call: Call, start: u64, end: u64) -> Status<f32> {
     let points = [point(start)?, point(end)?];
     let (start, end) = points[0].time().zip(points[1].time()).ok_or(Error::NotReady)?;
     call.machine.watch.learn(&Point::joined(&points));
-    Ok(1e3 * ((end - start).as_secs_f32() - (start - end).as_secs_f32()))
+    Ok(1e3 * (end.as_secs_f64() - start.as_secs_f64()) as f32)
 }
 
 /// Records the end of all the work that a context has been given.

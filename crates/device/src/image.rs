@@ -108,23 +108,26 @@ impl Code {
             let sm = entry.arch.sm;
             (sm > HOPPER, sm.abs_diff(HOPPER), is_specific(entry) != (wants_specific && sm == HOPPER))
         });
+        let text = best.as_ref().map(|best| String::from_utf8_lossy(&best.data).into_owned());
         match (&cubin, &best) {
-            (Some(cubin), best) if best.as_ref().is_none_or(|best| best.arch != cubin.arch) => {
-                if best.is_none() {
-                    self.texts.extend(ptx_in_cubin(&cubin.data));
-                } else if let Some(best) = best.as_ref().filter(|_| !machine.has_warned_of_code.swap(true, Relaxed)) {
+            (Some(cubin), None) => self.texts.extend(ptx_in_cubin(&cubin.data)),
+            (None, Some(best)) => _ = machine.architecture.fetch_max(best.arch.sm, Relaxed),
+            (Some(cubin), Some(best)) => {
+                // The emulator has its own device runtime, the only code that makes system calls.
+                let differs =
+                    best.arch != cubin.arch && text.as_ref().is_some_and(|it| !it.contains("__cuda_syscall_cnp"));
+                if differs && !machine.has_warned_of_code.swap(true, Relaxed) {
                     machine.console.complain(&format_args!(
-                        "warpcc: warning: a Hopper GPU would run machine code for {0}, which has no PTX beside it; the \
-                         CPU runs the PTX for {1}",
+                        "warpcc: warning: a Hopper GPU would run machine code for sm_{}, which has no PTX beside it; the \
+                         CPU runs the PTX for compute_{}",
                         cubin.arch, best.arch
                     ));
                 }
             }
-            (None, Some(best)) => _ = machine.architecture.fetch_max(best.arch.sm, Relaxed),
-            _ => {}
+            (None, None) => {}
         }
         cubin.and_then(|cubin| self.count_registers(&cubin.data));
-        self.texts.extend(best.map(|best| String::from_utf8_lossy(&best.data).into_owned()));
+        self.texts.extend(text);
         Ok(())
     }
 

@@ -25,6 +25,7 @@ mod schedule;
 pub mod stream;
 pub mod tensor_map;
 pub mod texture;
+mod time;
 pub mod transfer;
 pub mod watch;
 mod work;

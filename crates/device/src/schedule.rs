@@ -13,6 +13,7 @@ use rustc_hash::FxHashMap;
 use crate::context::Context;
 use crate::graph::executable::{Plan, Run};
 use crate::machine::{Machine, lock};
+use crate::time::Time;
 use crate::work::{self, Action};
 
 /// The emulator's own helpers inherit it.
@@ -24,11 +25,11 @@ const PATIENCE_AT_EXIT: Duration = Duration::from_secs(10);
 
 /// The end of some work: once it is over, all that is known to be over with it, and the time.
 #[derive(Clone, Default)]
-pub struct Point(Arc<OnceLock<(Clock, Instant)>>);
+pub struct Point(Arc<OnceLock<(Clock, Duration)>>);
 
 impl Point {
     pub(crate) fn passed() -> Point {
-        Point(Arc::new((Clock::default(), Instant::now()).into()))
+        Point(Arc::new((Clock::default(), Duration::ZERO).into()))
     }
 
     pub(crate) fn is_passed(&self) -> bool {
@@ -39,7 +40,7 @@ impl Point {
         self.0.get().map(|(clock, _)| clock)
     }
 
-    pub(crate) fn time(&self) -> Option<Instant> {
+    pub(crate) fn time(&self) -> Option<Duration> {
         self.0.get().map(|(_, time)| *time)
     }
 
@@ -47,6 +48,10 @@ impl Point {
         let mut all = Clock::default();
         points.iter().filter_map(Point::clock).for_each(|clock| all.join(clock));
         all
+    }
+
+    pub(crate) fn latest(points: &[Point]) -> Duration {
+        points.iter().filter_map(Point::time).max().unwrap_or_default()
     }
 
     fn key(&self) -> usize {
@@ -74,11 +79,12 @@ pub(crate) struct Job {
     pub setting: Setting,
     /// Whether the call that submits it also waits for it.
     pub is_awaited: bool,
+    pub submitted: Duration,
 }
 
 impl Job {
     pub fn new(action: Action, after: Vec<Point>, end: Point, setting: Setting) -> Job {
-        Job { action, bodies: Vec::new(), after, end, setting, is_awaited: false }
+        Job { action, bodies: Vec::new(), after, end, setting, is_awaited: false, submitted: Duration::ZERO }
     }
 }
 
@@ -86,6 +92,7 @@ impl Job {
 pub(crate) struct Schedule {
     inner: Mutex<Inner>,
     changed: Condvar,
+    pub time: Time,
 }
 
 #[derive(Default)]
@@ -159,6 +166,7 @@ impl Schedule {
 
 /// Gives the job's end.
 pub(crate) fn submit(machine: &'static Machine, job: Job) -> Point {
+    let job = Job { submitted: machine.schedule.time.now(), ..job };
     let (end, patience) = (job.end.clone(), job.action.patience());
     let Some(job) = lock(&machine.schedule.inner).file(job) else { return end };
     advance(machine, vec![job]);
@@ -166,6 +174,7 @@ pub(crate) fn submit(machine: &'static Machine, job: Job) -> Point {
         let has_stalled = |inner: &Inner| inner.running.get(&end.key()).is_some_and(Option::is_some);
         drop(machine.schedule.wait(patience, |inner| end.is_passed() || has_stalled(inner)));
     }
+    machine.schedule.time.skip();
     end
 }
 
@@ -194,9 +203,10 @@ fn advance(machine: &'static Machine, mut ready: Vec<Job>) {
 fn run(machine: &'static Machine, job: Job) -> Vec<Job> {
     let mut clock = Point::joined(&job.after);
     clock.join(&job.setting.known);
+    let (start, stopwatch) = (Point::latest(&job.after).max(job.submitted), Instant::now());
     let clock = work::perform(machine, &job, clock);
     let mut inner = lock(&machine.schedule.inner);
-    job.end.0.get_or_init(|| (clock, Instant::now()));
+    job.end.0.get_or_init(|| (clock, start + stopwatch.elapsed()));
     inner.running.remove(&job.end.key());
     let freed = inner.blocked.remove(&job.end.key()).unwrap_or_default();
     machine.schedule.changed.notify_all();

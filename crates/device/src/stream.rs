@@ -198,6 +198,7 @@ pub(crate) fn submit_and_wait(call: Call, stream: u64, action: Action) -> Status
 /// Waiting shows what kernels printed, and how they ended.
 pub(crate) fn wait(machine: &Machine, context: &Context, points: &[Point]) -> Status {
     machine.schedule.block_until(points);
+    machine.schedule.time.advance_to(Point::latest(points));
     machine.watch.learn(&Point::joined(points));
     machine.state().pools.shrink();
     machine.show_output();

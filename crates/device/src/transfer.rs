@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use emu::memory::Kind;
 
+use crate::context::{self, Context};
 use crate::error::{Error, Status, require};
 use crate::machine::Call;
 use crate::origin::Origin;
@@ -185,6 +186,13 @@ pub fn fill_node(call: Call, side: Side, value: u32, element: usize, size: [usiz
     Ok(Action::Fill(Arc::new(Fill::new(call, side, value, element, size, true)?)))
 }
 
+/// The owners of both sides of a copy from one device to another. It follows all their work, and that follows it.
+fn other_devices(call: Call, sides: [Rows; 2]) -> Vec<Arc<Context>> {
+    let owner = |side: &Rows| context::named(call.machine, memory::pointer(call, side.start)?.context).ok();
+    let owners: Vec<_> = sides.iter().filter(|side| side.is_on_device()).filter_map(owner).collect();
+    if matches!(&owners[..], [to, from] if to.device != from.device) { owners } else { Vec::new() }
+}
+
 /// The host waits where CUDA promises that it does, and no more, so that a program which counts on more is reported.
 pub fn copy(call: Call, sides: [Side; 2], size: [usize; 3], direction: i32, when: When) -> Status {
     let (stream, is_captured) = (when.stream(), capture::is_capturing(call, when.stream())?);
@@ -196,8 +204,10 @@ pub fn copy(call: Call, sides: [Side; 2], size: [usize; 3], direction: i32, when
     let mut copy = Copy::new(call, sides, size, direction, is_captured)?;
     let [to, from] = copy.rows;
     let is_on_host = |side: Rows| matches!(side.kind, None | Some(Kind::Pinned | Kind::Registered));
+    let peers = if when == When::Now && !is_captured { other_devices(call, copy.rows) } else { Vec::new() };
+    peers.iter().try_for_each(|peer| stream::wait_for_context(call.machine, peer))?;
     let waits = match when {
-        When::Now => !to.is_on_device() || !from.is_on_device(),
+        When::Now => !to.is_on_device() || !from.is_on_device() || !peers.is_empty(),
         When::InStream(_) => to.kind.is_none() || (is_on_host(to) && from.kind.is_none()),
     };
     if waits && !is_captured {
