@@ -164,7 +164,11 @@ impl<'a> Executor<'a> {
     fn capture(&self, command: &mut Command) -> Result<Output, Failed> {
         let program = Path::new(command.get_program()).to_owned();
         let _span = self.trace.span("tool", || program.file_name().unwrap_or_default().to_string_lossy().into());
-        command.envs(system::file::TEMPORARY_VARIABLES.iter().map(|name| (name, self.temporary_dir)));
+        for name in system::file::TEMPORARY_VARIABLES {
+            if command.get_envs().all(|(own, _)| own != *name) {
+                command.env(name, self.temporary_dir);
+            }
+        }
         command.stdout(Stdio::piped()).stderr(Stdio::piped());
         let program = program.display();
         let output =

@@ -48,7 +48,9 @@ impl Executor<'_> {
             };
         }
         self.produce(output, Writing::Staged, |staged| {
-            self.written(output, File::create(staged).and_then(|mut file| file.write_all(bytes)))
+            // On Windows the file is new, or a device that cannot be cut short.
+            let opened = File::options().write(true).create(true).truncate(cfg!(unix)).open(staged);
+            self.written(output, opened.and_then(|mut file| file.write_all(bytes)))
         })
     }
 }

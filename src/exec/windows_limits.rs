@@ -32,13 +32,20 @@ impl Executor<'_> {
         let longest =
             if call.program.extension().is_some_and(is_script) { LONGEST_FOR_SCRIPT } else { LONGEST_COMMAND };
         let is_long = command.get_args().map(|word| word.len() + 3).sum::<usize>() > longest;
-        if !is_long && !(call.is_nvidias && command.get_args().any(|word| !word.is_ascii())) {
+        let new_folder = || self.written(self.temporary_dir, Temporary::folder_in(self.temporary_dir));
+        if call.is_nvidias {
+            let is_ascii = command.get_args().chain([self.temporary_dir.as_os_str()]).all(OsStr::is_ascii);
+            let is_plain = is_ascii && !is_long;
+            return if is_plain {
+                self.capture(command).map(with_messages)
+            } else {
+                self.capture_with_aliases(call, new_folder()?.path())
+            };
+        }
+        if !is_long {
             return self.capture(command);
         }
-        let folder = self.written(self.temporary_dir, Temporary::folder_in(self.temporary_dir))?;
-        if call.is_nvidias {
-            return self.capture_with_aliases(call, folder.path());
-        }
+        let folder = new_folder()?;
         // Only clang-cl reads the file as Windows reads a command.
         let is_cl = hostcc::Style::of(&call.program) == hostcc::Style::Cl;
         let quote = |word| if is_cl { Shell::Windows } else { Shell::Posix }.quote(word) + "\n";
@@ -57,7 +64,8 @@ impl Executor<'_> {
         let lines: String = arguments.iter().map(|word| Shell::Windows.quote(word) + "\n").collect();
         self.write(&folder.join(ARGUMENT_FILE), lines.as_bytes())?;
         let mut command = Command::new(std::path::absolute(&call.program).unwrap_or_else(|_| call.program.clone()));
-        let mut ran = self.capture(command.args(["--options-file", ARGUMENT_FILE]).current_dir(folder))?;
+        command.args(["--options-file", ARGUMENT_FILE]).current_dir(folder).env("TEMP", ".");
+        let mut ran = with_messages(self.capture(&mut command)?);
         let mut messages = String::from_utf8_lossy(&ran.stderr).into_owned();
         for Alias { name, file, is_output } in &aliases {
             messages = messages.replace(name, &file.to_string_lossy());
@@ -68,6 +76,12 @@ impl Executor<'_> {
         ran.stderr = messages.into_bytes();
         Ok(ran)
     }
+}
+
+/// On Windows NVIDIA's tools write those to standard output.
+fn with_messages(mut ran: Output) -> Output {
+    ran.stderr.append(&mut ran.stdout);
+    ran
 }
 
 fn with_aliases(given: &[OsString]) -> (Vec<OsString>, Vec<Alias>) {

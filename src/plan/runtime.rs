@@ -2,7 +2,7 @@
 
 use super::Planner;
 use super::step::Step;
-use crate::cli::Runtime;
+use crate::cli::{Input, Runtime};
 use crate::run::stand_in;
 use compiler::Failed;
 use std::ffi::OsString;
@@ -74,7 +74,11 @@ impl Planner<'_> {
             }
         };
         let device_runtime = self.device_runtime().filter(|_| has_modules);
-        if device_runtime.is_some() || matches!(wanted, Some(Runtime::Hybrid | Runtime::Static)) {
+        let is_nvidias = |input: &Input| matches!(input, Input::Library(name) if archive(&format!("{}.lib", name.display())).is_ok());
+        if self.options.inputs.iter().any(is_nvidias)
+            || device_runtime.is_some()
+            || matches!(wanted, Some(Runtime::Hybrid | Runtime::Static))
+        {
             let file = self.scratch.join("a_runtime.s");
             steps.push(Step::Write(file.clone(), FROM_MICROSOFTS_LIBRARY.into()));
             words.splice(..0, device_runtime.into_iter().chain([file]).map(OsString::from));

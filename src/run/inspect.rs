@@ -1,5 +1,6 @@
 //! Tells beforehand why a program cannot run on the CPU.
 
+use std::collections::BTreeSet;
 use std::fs::File;
 use std::path::Path;
 use std::process::{Command, Stdio};
@@ -48,10 +49,17 @@ pub fn check_runs_on_cpu(program: &Path) -> Result<(), String> {
     listing.lines().filter_map(|line| line.split_whitespace().next()).try_for_each(|it| check_library(program, it, it))
 }
 
+/// Of a Windows program, in lower case.
+pub fn imported_libraries(program: &Path) -> BTreeSet<String> {
+    let Ok(bytes) = File::open(program).map(ReadCache::new) else { return BTreeSet::new() };
+    let Ok(file) = object::File::parse(&bytes) else { return BTreeSet::new() };
+    let imports = file.imports().into_iter().flatten().flatten();
+    imports.map(|import| String::from_utf8_lossy(import.library()).to_lowercase()).collect()
+}
+
 fn check_windows_program<'a>(program: &Path, file: &impl Object<'a>) -> Result<(), String> {
     let mut has_runtime = false;
-    for import in file.imports().into_iter().flatten().flatten() {
-        let library = String::from_utf8_lossy(import.library()).to_lowercase();
+    for library in imported_libraries(program) {
         check_library(program, &library, &format!("lib{library}"))?;
         has_runtime |= library.starts_with("cudart64_");
         let beside = program.with_file_name(&library);

@@ -18,17 +18,14 @@ pub fn linked_path(release: u32) -> io::Result<PathBuf> {
     Ok(cache()?.join(format!("{release}/libcudart{}", std::env::consts::DLL_SUFFIX)))
 }
 
-/// Brings the files up to date. Gives the folder that the program has to search, if it does not know it.
+/// Brings the files up to date, and gives those that a program has to search for. Windows takes two names of one file
+/// for one library, so each release's runtime shares its device with the driver beside it.
 #[cfg(not(target_os = "linux"))]
-pub fn place() -> io::Result<Option<PathBuf>> {
-    if cfg!(windows) {
-        let folder = cache()?.join(store::digest([BYTES]));
-        crate::carried::place(
-            &folder.join("cudart64_13.dll"),
-            BYTES,
-            &["cudart64_12.dll", "cudart64_110.dll", "nvcuda.dll"],
-        )?;
-        return Ok(Some(folder));
+pub fn place() -> io::Result<Vec<PathBuf>> {
+    if !cfg!(windows) {
+        return (11..=13).try_for_each(|it| crate::carried::place(&linked_path(it)?, BYTES, &[])).map(|()| Vec::new());
     }
-    (11..=13).try_for_each(|release| crate::carried::place(&linked_path(release)?, BYTES, &[])).map(|()| None)
+    let folder = cache()?.join(store::digest([BYTES]));
+    let files = ["13", "12", "110"].map(|release| folder.join(release).join(format!("cudart64_{release}.dll")));
+    files.iter().try_for_each(|file| crate::carried::place(file, BYTES, &["nvcuda.dll"])).map(|()| files.into())
 }

@@ -52,6 +52,8 @@ pub fn tests() -> Vec<Test> {
         cleans_up_after_ctrl_c,
         passes_on_the_programs_status,
         replaces_nvrtc,
+        shares_the_device_with_the_driver,
+        reads_the_flags_of_build_systems,
     ];
     if is_whole {
         tests.extend(tests![installs_a_toolkit]);
@@ -111,7 +113,8 @@ fn takes_awkward_paths() -> Outcome {
             .succeeds()
     };
     with_temporary(&["@more.txt", &source, "-o", "a b\\日本.obj"])?;
-    with_temporary(&["-dc", "callee.cu"])?;
+    with_temporary(&["-dc", "callee.cu", "-Xptxas", "-v"])?
+        .check(|ran| ran.stderr.contains("gmem"), "ptxas is silent")?;
     with_temporary(&["-dlink", "a b\\日本.obj", "callee.obj"])?;
     ensure(names_in(&temporary) == ["kept"], "temporary files are left")?;
     let rule = std::fs::read_to_string(folder.path("a b/out.d"))?;
@@ -147,9 +150,9 @@ fn names_its_outputs() -> Outcome {
     warpcc(&folder, "-ptx -rdc=true callee.cu -o NUL").succeeds()?;
     let names = names_in(folder.root());
     ensure(names == ["a.exe", "a.lib", "callee.cu", "callee.obj", "caller.cu", "caller.obj"], names.join(" "))?;
-    let local = wine::prefix().join("drive_c/users").join(&names_in(&wine::prefix().join("drive_c/users"))[1]);
     warpcc(&folder, "run --cpu a").prints("ok")?;
-    ensure(local.join("AppData/Local/warpcc/cache/cudart").is_dir(), "the cache is elsewhere")
+    let profiles = toolkit::children(&wine::prefix().join("drive_c/users"), "");
+    ensure(profiles.iter().any(|it| it.join("AppData/Local/warpcc/cache/cudart").is_dir()), "the cache is elsewhere")
 }
 
 fn builds_and_uses_a_dll() -> Outcome {
@@ -173,12 +176,12 @@ fn links_each_runtime() -> Outcome {
     let folder = Folder::new();
     folder.write("a.cu", format!("{KERNEL}{ASKS}"));
     warpcc(&folder, "-c a.cu").succeeds()?;
-    warpcc(&folder, "a.obj -cudart hybrid -o hybrid").succeeds()?;
+    warpcc(&folder, "a.obj -lcuda -cudart hybrid -o hybrid").succeeds()?;
     asks_for_a_driver(&folder, "hybrid.exe")?;
     launch(&folder, "hybrid.exe").fails_cleanly()?.says("-cudart shared")?;
     warpcc(&folder, "a.obj -cudart none").fails_cleanly()?.says("__cudaRegisterFatBinary")?;
     warpcc(&folder, "a.obj -cudart shared -run")
-        .check(|ran| ran.stdout.trim() == "35", "NVIDIA's DLL does not answer")?;
+        .check(|ran| ran.stdout.trim() == "801", "NVIDIA's DLL does not answer")?;
     std::fs::copy(wine::toolkit(DEFAULT_TOOLKIT).join("bin/x86_64/cudart64_13.dll"), folder.path("cudart64_13.dll"))?;
     launch(&folder, "a.exe").fails_cleanly()?.says("move it away").map(drop)
 }
@@ -189,7 +192,6 @@ fn links_from_linux() -> Outcome {
     folder.write("caller.cu", CALLER);
     folder.write("callee.cu", CALLEE);
     folder.write("a.cu", format!("{KERNEL}{ASKS}"));
-    folder.script("tools/ld.lld", "exec ld.lld-22 \"$@\"");
     wine::toolkit(DEFAULT_TOOLKIT);
     let cross = |arguments: &str| {
         let mut warpcc = folder.command(WARPCC);
@@ -199,7 +201,8 @@ fn links_from_linux() -> Outcome {
     cross("-lib -rdc=true callee.cu")?;
     cross("-rdc=true caller.cu a.lib")?;
     launch(&folder, "a.exe").prints("ok")?;
-    cross("a.cu -Btools -cudart static -o static")?;
+    // Debian's g++ for MinGW is tied to GNU ld.
+    cross("a.cu -ccbin clang++-22 --target x86_64-w64-mingw32 -cudart static -o static")?;
     asks_for_a_driver(&folder, "static.exe")
 }
 
@@ -255,8 +258,35 @@ fn passes_on_the_programs_status() -> Outcome {
     let folder = Folder::new();
     let body = "printf(\"a\\n\"); k<<<1, 1>>>(); cudaDeviceSynchronize(); printf(\"b\\n\"); return 256;";
     folder.write("a.cu", format!("{KERNEL}int main() {{ {body} }}\n"));
-    folder.write("run.bat", format!("@{} run --cpu a.cu\r\n@echo %errorlevel%\r\n", wine::path(WARPCC_EXE)));
+    folder.write("run.bat", format!("@{} run --cpu a.cu\r\n@echo %errorlevel%\r\n@exit 0\r\n", wine::path(WARPCC_EXE)));
     run(wine::program("cmd", folder.root()).args(["/c", "run.bat"])).prints("a\r\nok\r\nb\r\n256")
+}
+
+fn shares_the_device_with_the_driver() -> Outcome {
+    let folder = Folder::new();
+    let program = "#include <cstdio>\n#include <cuda.h>\n#include <windows.h>\nint main() {
+        auto copy = (decltype(&cuMemcpyDtoH))GetProcAddress(LoadLibraryA(\"nvcuda.dll\"), \"cuMemcpyDtoH_v2\");
+        int *on_device, value = 0;
+        cudaMalloc(&on_device, 4);
+        cudaMemset(on_device, 1, 4);
+        printf(\"%d \", copy(&value, (CUdeviceptr)on_device, 4));
+        printf(\"%x\", value);\n}\n";
+    folder.write("a.cu", program);
+    warpcc(&folder, "run --cpu a.cu").prints("0 1010101")
+}
+
+/// Those of MSBuild, CMake and PyTorch. What they mean to clang-cl is tested on Linux.
+fn reads_the_flags_of_build_systems() -> Outcome {
+    let folder = Folder::new();
+    let tools = folder.write("Visual Studio/VC/Tools/MSVC/14.44/bin/Hostx64/x64/cl.exe", "").with_file_name("");
+    folder.write("Visual Studio/VC/Tools/Llvm/x64/bin/clang-cl.exe", "");
+    let mut warpcc = command(&folder);
+    warpcc.args(["-###", "--use-local-env", "-ccbin", &wine::path(tools), "-Xcompiler", "/EHsc /MD /FS"]);
+    let flags = r"-x cu -maxrregcount=0 --machine 64 --compile -cudart hybrid --keep-dir x64\Debug -Xcompiler=-Fdout\a.dir\,-FS
+        -Xcudafe --diag_suppress=field_without_dll_interface --generate-dependencies-with-compile --dependency-output out\a.d
+        -forward-unknown-to-host-compiler -forward-slash-prefix-opts /bigobj -o out\a.obj a.cu";
+    let ran = run(warpcc.args(flags.split_whitespace())).succeeds()?.says(r"Llvm\x64")?;
+    [r"-Fdout\a.dir\ ", "/MD ", "/bigobj ", r"out\a.obj"].into_iter().try_fold(ran, Ran::says).map(drop)
 }
 
 fn replaces_nvrtc() -> Outcome {

@@ -113,6 +113,13 @@ cfg_select! {
             })
         }
 
+        /// Has this process and its children look there before the system's own folder.
+        pub fn search_for_dlls_in(folder: &Path) {
+            let name: Vec<u16> = std::os::windows::ffi::OsStrExt::encode_wide(folder.as_os_str()).chain([0]).collect();
+            // SAFETY: the name ends in a zero.
+            unsafe { windows_sys::Win32::System::LibraryLoader::SetDllDirectoryW(name.as_ptr()) };
+        }
+
         /// Unix's permissions, on the systems that have them.
         pub fn permissions(_: u32) -> Option<Permissions> {
             None
