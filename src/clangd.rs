@@ -55,7 +55,9 @@ fn convert(build: &Path, report: &Reporter) -> Result<(), String> {
     let headers = build.join("clangd-include");
     for entry in &mut entries {
         if let Some(command) = entry.command.as_deref().filter(|_| entry.arguments.is_empty()) {
-            entry.arguments = shlex::split(command).ok_or_else(|| unreadable(&"a command has unbalanced quotes"))?;
+            let words = words::NATIVE.split(command.as_bytes());
+            let words = words.ok_or_else(|| unreadable(&"a command has unbalanced quotes"))?;
+            entry.arguments = words.iter().map(|word| word.to_string_lossy().into_owned()).collect();
         }
         if entry.file.extension() == Some("cu".as_ref()) || entry.arguments.windows(2).any(|pair| pair == ["-x", "cu"])
         {

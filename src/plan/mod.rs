@@ -210,14 +210,15 @@ impl<'a> Planner<'a> {
         }
     }
 
-    fn source(&self, input: &Input, stems: &mut HashSet<PathBuf>, plan: &mut Plan) -> Option<Source> {
+    fn source(&self, input: &Input, stems: &mut HashSet<String>, plan: &mut Plan) -> Option<Source> {
         let Input::File(path, language) = input else { return None };
         let language = language_of(self.options, path, *language)?;
         // Every pass reads the source.
         let is_stdin = path == "-" && language == Language::Cuda;
         let path = if is_stdin { plan.stdin_file.insert(self.scratch.join("stdin")).clone() } else { path.clone() };
         let mut scratch = self.scratch.join(path.file_stem().unwrap_or_default());
-        while !stems.insert(scratch.clone()) {
+        // Windows and macOS ignore case.
+        while !stems.insert(scratch.to_string_lossy().to_lowercase()) {
             scratch = with_suffix(&scratch, &stems.len().to_string());
         }
         Some(Source { path, language, is_stdin, scratch })
@@ -382,7 +383,8 @@ fn has_device_source(options: &Options) -> bool {
 
 /// `None` for an input of the linker.
 fn language_of(options: &Options, path: &Path, named: Option<Language>) -> Option<Language> {
-    let by_suffix = match path.extension().and_then(|suffix| suffix.to_str()).unwrap_or_default() {
+    let suffix = path.extension().and_then(|suffix| suffix.to_str()).unwrap_or_default();
+    let by_suffix = match &*if cfg!(windows) { suffix.to_lowercase() } else { suffix.to_owned() } {
         suffix if LINK_SUFFIXES.contains(&suffix) => return None,
         "cubin" => return Some(Language::Cubin),
         "fatbin" => return Some(Language::Fatbin),

@@ -62,10 +62,21 @@ fn result(rule: &str, level: &str, message: &str, location: Option<Value>) -> Va
 fn artifact(path: &Path) -> Value {
     let absolute = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
     let escaped = absolute.as_os_str().as_encoded_bytes().iter().map(|&byte| match byte {
+        b'\\' if cfg!(windows) => "/".into(),
+        b':' if cfg!(windows) => ":".into(),
         _ if byte.is_ascii_alphanumeric() || b"/-._~".contains(&byte) => char::from(byte).to_string(),
         _ => format!("%{byte:02X}"),
     });
-    json!({ "uri": format!("file://{}", escaped.collect::<String>()) })
+    let path: String = escaped.collect();
+    // A drive goes after a slash, and a server in the place of the host.
+    let start = if !path.starts_with('/') {
+        "///"
+    } else if cfg!(windows) {
+        ""
+    } else {
+        "//"
+    };
+    json!({ "uri": format!("file:{start}{path}") })
 }
 
 fn place(sources: &Sources, loc: Loc, range: Option<std::ops::Range<u32>>) -> Value {

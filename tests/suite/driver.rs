@@ -85,7 +85,8 @@ fn each_stage_makes_its_file() -> Outcome {
     }
     folder.warpcc("-c k.s -o again.o").succeeds()?;
     folder.warpcc("-E k.cu").succeeds()?.says("kernel")?;
-    folder.warpcc("-c k.cu -Xptxas -v").succeeds()?.says("registers")?;
+    // MSBuild passes 0 for no limit.
+    folder.warpcc("-c k.cu -Xptxas -v -maxrregcount=0").succeeds()?.says("registers")?.never_says("warning")?;
     run(folder.command(WARPCC).args(["-x", "cu", "-", "-ptx", "-o", "-"]).stdin(fs::File::open(folder.path("k.cu"))?))
         .says(".entry")?;
     folder.warpcc("k.cu -o k.cu").fails_cleanly()?.says("also an input").map(drop)

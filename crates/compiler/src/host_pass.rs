@@ -191,7 +191,7 @@ fn respell_root_file(assembly: &mut Vec<u8>) {
     let after = |start: usize, text: &[u8]| Some(start + memchr::memmem::find(&assembly[start..], text)? + text.len());
     let line = after(0, b"\n\t.file\t0 \"");
     let name = line.and_then(|line| after(line, b"\" \"").filter(|&name| Some(name) < after(line, b"\n")));
-    if let Some(name) = name.filter(|&name| assembly[name] != b'/') {
+    if let Some(name) = name.filter(|&name| !matches!(assembly[name..], [b'/' | b'\\', ..] | [_, b':', ..])) {
         assembly.splice(name..name, *b"./");
     }
 }

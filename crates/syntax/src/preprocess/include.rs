@@ -131,7 +131,7 @@ impl<'a> Preprocessor<'a> {
         {
             return Ok(Some(frame));
         }
-        if is_quoted && from.is_none() && self.search.searches_beside || name.starts_with('/') {
+        if is_quoted && from.is_none() && self.search.searches_beside || Path::new(name).has_root() {
             // Microsoft also looks beside each file on the way here.
             let outer = self.includers.iter().rev().filter(|_| self.config.microsoft_extensions).map(|it| it.0.file.id);
             for includer in SmallVec::<[FileId; 1]>::from_iter([self.frame.file.id].into_iter().chain(outer)) {
