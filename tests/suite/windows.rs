@@ -88,7 +88,10 @@ fn utf_16(text: &str) -> Vec<u8> {
 }
 
 fn names_in(folder: &std::path::Path) -> Vec<String> {
-    toolkit::children(folder, "").iter().map(|path| path.file_name().unwrap().display().to_string()).collect()
+    let mut names: Vec<_> =
+        folder.read_dir().unwrap().map(|it| it.unwrap().file_name().display().to_string()).collect();
+    names.sort();
+    names
 }
 
 /// ptxas and nvlink cannot open a name outside the code page, and neither can this old linker.
@@ -151,8 +154,8 @@ fn names_its_outputs() -> Outcome {
     let names = names_in(folder.root());
     ensure(names == ["a.exe", "a.lib", "callee.cu", "callee.obj", "caller.cu", "caller.obj"], names.join(" "))?;
     warpcc(&folder, "run --cpu a").prints("ok")?;
-    let profiles = toolkit::children(&wine::prefix().join("drive_c/users"), "");
-    ensure(profiles.iter().any(|it| it.join("AppData/Local/warpcc/cache/cudart").is_dir()), "the cache is elsewhere")
+    let mut profiles = wine::prefix().join("drive_c/users").read_dir()?.flatten();
+    ensure(profiles.any(|it| it.path().join("AppData/Local/warpcc/cache/cudart").is_dir()), "the cache is elsewhere")
 }
 
 fn builds_and_uses_a_dll() -> Outcome {

@@ -19,7 +19,7 @@ pub const IGNORED: &[Flag] = &[
         "They steer how nvcc sets itself up", Ignore),
     plain("-force-cl-env-setup --force-cl-env-setup --no-align-double", "", "They concern Windows or 32-bit hosts", Ignore),
     plain("-idp --input-drive-prefix -ddp --dependency-drive-prefix -dp --drive-prefix", "PREFIX",
-        "paths are taken and written as they are", if cfg!(windows) { Warn } else { Ignore }),
+        "Paths are taken and written as they are", if cfg!(windows) { Warn } else { Ignore }),
     plain("-utf-8 --utf-8", "", "Sources are always read as UTF-8", Ignore),
     plain("-simt-only --simt-only", "", "warpcc makes no other code", Ignore),
     plain("-skip-ptx-semantics-check --skip-ptx-semantics-check", "", "Only PTX that is assembled is checked", Ignore),
