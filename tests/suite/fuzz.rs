@@ -7,7 +7,7 @@ use difftest::{fuzz::Fuzzer, mutate};
 use fastrand::Rng;
 use std::fs;
 use std::panic::{RefUnwindSafe, catch_unwind};
-use target::{HostAbi, Target};
+use target::{CxxAbi, HostAbi, Target};
 
 pub fn tests() -> Vec<Test> {
     tests![
@@ -169,10 +169,14 @@ fn mangled_names() -> Outcome {
         "_ZZN3cub6reduceINS_6policyILi128ELb1EEEPKfJiNSt5tupleIJdcEEEEEEvT0_DpT1_E6__wk17",
         "_ZZ1kIZ4mainEUliE0_XadL_Z1fvEEEDTcmplfp_fp0_cvv_EET_MS3_KFvRA3_iEE1x_1",
         "_Z1fITnDaLf3f800000EXtl1SLi1EEEQaa1CIT_EszT0_EvN12_GLOBAL__N_11AB5cxx11E",
+        "??$objects@$2UPoint@@H00MAEAAAAAAA@3D0GB@@0A@@@@$7TEither@@real@AEAIAAAAA@@$AEAKAAAAA@@@YAXPEAH@Z",
+        "??$any_member@$MP8Point@@EBAHXZ1?twice@1@QEBAHXZ$F7A@$C1?cells@@3PAHA01@$$YAlias@@@@YAXPEAH@Z",
+        "??0?$lambda@$02U?$traits@$00$$A6AHXZ@?A0xF1905850@@V<lambda_0>@?0??main@@9@@@QEAA@$$QEAV<lambda_0>@?0??main@@9@H@Z",
     ];
-    in_process(20_000, |rng| {
+    in_process(40_000, |rng| {
         let symbol = symbols[rng.usize(..symbols.len())];
         let damaged = mutate::pieces(rng, symbol.as_bytes(), |rng| rng.alphanumeric() as u8);
-        drop(cxx::demangle::decode(&String::from_utf8_lossy(&damaged), HostAbi::X86_64_GCC));
+        let cxx = if symbol.starts_with('?') { CxxAbi::Microsoft } else { CxxAbi::Itanium };
+        drop(cxx::demangle::decode(&String::from_utf8_lossy(&damaged), HostAbi { cxx, ..HostAbi::X86_64_GCC }));
     })
 }

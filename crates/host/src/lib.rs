@@ -7,6 +7,7 @@ mod edits;
 mod layouts;
 mod lines;
 mod messages;
+mod microsoft;
 mod object;
 mod overriders;
 mod parts;
