@@ -13,7 +13,7 @@
 //! // ptx-has: TEXT              with `compiles`, any number of times
 //! // ptx-lacks: TEXT
 //! // not-with-clang: REASON     other cases in `host` also run with clang++ as the host compiler
-//! // not-on-windows: REASON     `windows.rs` leaves it out
+//! // not-on-SYSTEM: REASON      `windows.rs` and `hosts.rs` leave it out for windows, freebsd or macos
 //! ```
 
 use crate::support::{DEFAULT_TOOLKIT, Folder, Outcome, Ran, Test, WARPCC, command, ensure, project, run, toolkit};

@@ -1,11 +1,10 @@
 //! Cases built for other systems than Linux. Windows programs run under wine; the others stop at an object.
+//!
+//! By default only the cases of the data model and a slice of the others are built. `WARPCC_HOSTS=all` gives all.
 
 use crate::cases::{Case, sources};
-use crate::support::{DEFAULT_TOOLKIT, Folder, Outcome, Test, WARPCC, downloaded, ensure, project, run, toolkit};
-use std::path::PathBuf;
-
-const MINGW: &str = "x86_64-w64-mingw32-g++-posix";
-const WINE: &str = "/usr/lib/wine/wine64";
+use crate::support::{DEFAULT_TOOLKIT, Folder, Outcome, Test, downloaded, ensure, project, run, toolkits_home};
+use crate::wine;
 
 struct System {
     name: &'static str,
@@ -24,15 +23,28 @@ const BUILT_ONLY: [System; 2] = [
     System { name: "macos", target: "arm64-apple-macosx15", headers: "any-darwin-any", magic: b"\xcf\xfa\xed\xfe" },
 ];
 
+const TOPICS: [&str; 4] = ["data_model", "core", "language", "libraries"];
+const SLICE: [&str; 2] = ["unicode_names.cu", "curand_device.cu"];
+
 pub fn tests() -> Vec<Test> {
+    let is_whole = std::env::var_os("WARPCC_HOSTS").is_some_and(|value| value == "all");
     let mut tests = Vec::new();
-    for case in sources(&project().join("tests/cases/data_model")) {
-        let name = |system| format!("hosts/{system}/{}", case.name());
-        for system in &BUILT_ONLY {
-            let case = case.clone();
-            tests.push(Test { tools: &["clang++-22"], ..Test::new(name(system.name), move || builds(&case, system)) });
+    for topic in TOPICS {
+        let is_wanted = |case: &Case| topic == "data_model" || is_whole || SLICE.contains(&case.name());
+        let cases = sources(&project().join("tests/cases").join(topic)).into_iter();
+        for case in cases.filter(|case| case.field("expect") == Some("run") && is_wanted(case)) {
+            let name = |system| format!("hosts/{system}/{}", case.name());
+            for system in BUILT_ONLY.iter().filter(|system| case.field(&format!("not-on-{}", system.name)).is_none()) {
+                let case = case.clone();
+                tests.push(Test {
+                    tools: &["clang++-22"],
+                    ..Test::new(name(system.name), move || builds(&case, system))
+                });
+            }
+            if case.field("not-on-windows").is_none() {
+                tests.push(Test { tools: wine::TOOLS, ..Test::new(name("mingw"), move || runs_under_wine(&case)) });
+            }
         }
-        tests.push(Test { tools: &[MINGW, WINE], ..Test::new(name("mingw"), move || runs_under_wine(&case)) });
     }
     tests
 }
@@ -48,24 +60,10 @@ fn builds(case: &Case, system: &System) -> Outcome {
     ensure(object.windows(6).any(|word| word == b".entry"), "the object has no kernel")
 }
 
-fn wine_prefix() -> PathBuf {
-    downloaded(
-        "wine-prefix",
-        "WINEPREFIX=$RESULT WINEDLLOVERRIDES=mscoree,mshtml= wine wineboot -i; WINEPREFIX=$RESULT wineserver -w",
-    )
-}
-
 fn runs_under_wine(case: &Case) -> Outcome {
-    let (folder, parts) = (Folder::new(), project().join("tests/hosts"));
-    let mut bridge = folder.command(MINGW);
-    bridge.args(["-shared", "-static", "-o", "bridge.dll", "-I"]).arg(toolkit(DEFAULT_TOOLKIT).join("include"));
-    run(bridge.arg(parts.join("bridge.cpp"))).succeeds()?;
-    run(folder.command("gcc").args(["-shared", "-fPIC", "-o", "lookup.so"]).arg(parts.join("lookup.c"))).succeeds()?;
+    let folder = Folder::new();
+    wine::toolkit(DEFAULT_TOOLKIT);
     let mut compiler = case.compiler(&folder.path("case.exe"));
-    compiler.args(["-ccbin", MINGW, "-cudart", "none", "-Xcompiler", "-static"]).arg(folder.path("bridge.dll"));
-    run(&mut compiler).succeeds()?;
-    let mut wine = folder.command(WARPCC);
-    wine.env("LD_PRELOAD", folder.path("lookup.so")).env("WINEPREFIX", wine_prefix()).env("WINEDEBUG", "-all");
-    run(wine.env("WINEDLLOVERRIDES", "mscoree,mshtml,winedbg.exe=").args(["run", "--cpu", WINE, "case.exe"]))
-        .prints("ok")
+    run(compiler.env("XDG_DATA_HOME", toolkits_home()).args(["-ccbin", wine::MINGW])).succeeds()?;
+    run(&mut wine::launch(&folder.path("case.exe"))).prints("ok")
 }

@@ -12,8 +12,7 @@ pub enum Deprecation {
 }
 
 /// Assembly and messages in the forms that warpcc reads.
-const FOR_MICROSOFTS_ABI: [&str; 4] =
-    ["-masm=att", "-fno-verbose-asm", "-fdiagnostics-format=clang", "-Wno-ignored-attributes"];
+const FOR_MICROSOFTS_ABI: [&str; 3] = ["-masm=att", "-fdiagnostics-format=clang", "-Wno-ignored-attributes"];
 
 /// The user's flags for the host compiler, changed so that it reports every use of a deprecated declaration.
 pub struct Flags {
@@ -45,6 +44,8 @@ impl Flags {
         let own: &[&str] = match host.family {
             HostCompilerFamily::Clang => &[
                 "-Qunused-arguments",
+                // Its comments name symbols in another spelling than its code.
+                "-fno-verbose-asm",
                 "-Wno-unknown-warning-option",
                 "-Wno-gnu-line-marker",
                 "-Wno-unused-private-field",

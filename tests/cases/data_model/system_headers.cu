@@ -15,6 +15,9 @@ __device__ char text[7] = "a\n\"\1";
 template <class T> __global__ void classify(T nan) {
   assert(threadIdx.x < 3);
   atomicAdd(&found, steps[threadIdx.x] * (isnan(nan) + std::isnan(nan) + !std::isinf(nan) + (std::sqrt(T(4)) == 2)));
+  float sine, cosine;
+  __sincosf(0, &sine, &cosine);
+  assert(sine == 0 && cosine == 1);
   if (text[2] != '"') printf("%s\n", text);
 }
 

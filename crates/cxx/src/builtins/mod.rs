@@ -161,7 +161,10 @@ impl Program<'_> {
                 && self.signature_of(id).variadic
                 && self.is_system(function.pos)
         };
-        function.builtin.is_some_and(|row| row.spelling == Spelling::Library)
+        // macOS has an inline `__sincosf` of its own.
+        let is_from_c_library = self.origin(function.pos) == base::Origin::System
+            && function.flags.contains(FunctionFlags::TOOLKIT_BUILTIN);
+        function.builtin.is_some_and(|row| row.spelling == Spelling::Library || is_from_c_library)
             && (function.flags.contains(FunctionFlags::EXTERN_C) || is_redefined())
             && first_statement.is_none_or(|statement| self.is_system(statement.pos))
     }

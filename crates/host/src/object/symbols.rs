@@ -31,16 +31,19 @@ pub(crate) fn names_symbols(line: &str) -> bool {
     ![".asci", ".string", ".file", ".ident", ".base64"].iter().any(|directive| line.starts_with(directive))
 }
 
-/// Cuts a line into words that may be symbols, each with the character after it. Microsoft's symbols stand in quotes.
+/// Cuts a line into words that may be symbols, each with the character after it. clang quotes Microsoft's symbols, and
+/// those that are not ASCII.
 pub(crate) fn symbols_in(mut line: &str) -> impl Iterator<Item = (&str, &str)> {
     let is_part =
         |character: char| character.is_ascii_alphanumeric() || matches!(character, '_' | '.') || !character.is_ascii();
+    let quoted = move |text: &str| {
+        let (name, _) = text.strip_prefix('"')?.split_once('"')?;
+        (name.starts_with('?') || !name.is_ascii() && name.chars().all(is_part)).then_some(name.len() + 2)
+    };
     std::iter::from_fn(move || {
-        let quoted = line.strip_prefix("\"?").and_then(|rest| Some(rest.find('"')? + 3));
         let (word, rest) =
-            line.split_at(quoted.or_else(|| line.find(|character| !is_part(character))).unwrap_or(line.len()));
-        let (after, rest) =
-            rest.split_at(usize::from(!rest.is_empty() && !(rest.starts_with("\"?") && !word.is_empty())));
+            line.split_at(quoted(line).or_else(|| line.find(|character| !is_part(character))).unwrap_or(line.len()));
+        let (after, rest) = rest.split_at(usize::from(!rest.is_empty() && (word.is_empty() || quoted(rest).is_none())));
         (!std::mem::replace(&mut line, rest).is_empty()).then_some((word, after))
     })
 }
