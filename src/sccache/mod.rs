@@ -109,7 +109,7 @@ impl Route {
             Route::Local => own,
             Route::Farm => own.join("farm"),
         };
-        let link = dir.join("cicc");
+        let link = dir.join("cicc").with_extension(env::consts::EXE_EXTENSION);
         if !link.read_link().is_ok_and(|target| target == program) {
             std::fs::create_dir_all(&dir)?;
             tempfile::Builder::new().make_in(dir, |name| system::file::link(&program, name))?.persist(&link)?;

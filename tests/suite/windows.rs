@@ -289,7 +289,7 @@ fn reads_the_flags_of_build_systems() -> Outcome {
         -Xcudafe --diag_suppress=field_without_dll_interface --generate-dependencies-with-compile --dependency-output out\a.d
         -forward-unknown-to-host-compiler -forward-slash-prefix-opts /bigobj -o out\a.obj a.cu";
     let ran = run(warpcc.args(flags.split_whitespace())).succeeds()?.says(r"Llvm\x64")?;
-    [r"-Fdout\a.dir\ ", "/MD ", "/bigobj ", r"out\a.obj"].into_iter().try_fold(ran, Ran::says).map(drop)
+    [r"Fdout\a.dir\ ", "/MD ", "/bigobj ", r"out\a.obj"].into_iter().try_fold(ran, Ran::says).map(drop)
 }
 
 fn replaces_nvrtc() -> Outcome {

@@ -1,5 +1,6 @@
 // about: std::complex on zeros, infinities, NaNs and huge numbers, against the host's C library; std::sqrtf and its kin.
 // flags: -std=c++14
+// not-on-windows: MinGW's complex functions, which would be the reference, are far off
 // expect: run
 #include <cmath>
 #include <complex>
