@@ -25,7 +25,10 @@ pub fn tests() -> Vec<Test> {
         .filter(|case| !BEYOND_THE_STAND_INS.contains(&case.name()))
         .map(|case| Test::new(format!("microsoft/{}", case.name()), move || runs(&case)))
         .collect();
-    let others: [(&str, fn() -> Outcome); 4] = [
+    let others: [(&str, fn() -> Outcome); 7] = [
+        ("builds_for_the_address_sanitiser", builds_for_the_address_sanitiser),
+        ("builds_and_uses_a_dll", builds_and_uses_a_dll),
+        ("names_the_line_of_what_it_lacks", names_the_line_of_what_it_lacks),
         ("links_with_what_was_built_without_it", links_with_what_was_built_without_it),
         ("links_device_code_from_a_library", links_device_code_from_a_library),
         ("takes_the_flags_of_build_systems", takes_the_flags_of_build_systems),
@@ -132,9 +135,51 @@ fn links_device_code_from_a_library() -> Outcome {
              cudaDeviceSynchronize();
            }"#,
     );
-    builds(&folder, "-code=sm_90 -rdc=true -lib scale.cu -o scale.lib")?;
-    builds(&folder, "-code=sm_90 -rdc=true main.cu scale.lib -cudart shared -cudadevrt none")?;
+    builds(&folder, "-code=sm_90,compute_90 -rdc=true -lib scale.cu -o scale.lib")?;
+    builds(&folder, "-code=sm_90,compute_90 -rdc=true main.cu scale.lib -cudart shared -cudadevrt none")?;
     run(&mut wine::launch(&folder.path("a.exe"))).prints("45")
+}
+
+fn builds_and_uses_a_dll() -> Outcome {
+    let folder = Folder::new();
+    let source = |name, factor| {
+        format!(
+            "#include <cstdio>
+             namespace {{ struct Factor {{ static constexpr long value = {factor}; }}; }}
+             template <class T> __global__ void show(long x) {{ printf(\"%ld \", x * T::value); }}
+             {name}(long x) {{ show<Factor><<<1, 1>>>(x); cudaDeviceSynchronize(); }}\n"
+        )
+    };
+    folder.write("library.cu", source("__declspec(dllexport) void theirs", 2));
+    let main = "__declspec(dllimport) void theirs(long); int main() { theirs(7); own(7); puts(\"ok\"); }";
+    folder.write("main.cu", source("void own", 3) + main);
+    builds(&folder, "-shared -g -G library.cu -cudart shared -o library.dll")?;
+    builds(&folder, "main.cu -L. -llibrary -cudart shared")?;
+    run(&mut wine::launch(&folder.path("a.exe"))).prints("14 21 ok")
+}
+
+fn builds_for_the_address_sanitiser() -> Outcome {
+    let folder = Folder::new();
+    folder.write(
+        "k.cu",
+        "template <class T> __global__ void k(T) {} int main() { struct Own { int x; }; k<<<1, 1>>>(Own()); }",
+    );
+    builds(&folder, "-c k.cu -Xcompiler /fsanitize=address")
+}
+
+fn names_the_line_of_what_it_lacks() -> Outcome {
+    let sources = [
+        "struct S { __device__ virtual int f() { return 1; } }; template <int (S::*F)()> __global__ void k() {}\n\
+         int main() { k<&S::f><<<1, 1>>>(); }",
+        "struct S { __device__ int get(); __declspec(property(get = get)) int x; };\n__global__ void k(S s, int* p) { *p = s.x; }",
+        "struct S { int* __ptr32 narrow; };\n__global__ void k(S s) { *s.narrow = 1; }",
+    ];
+    for source in sources {
+        let folder = Folder::new();
+        folder.write("k.cu", source);
+        run(for_microsoft(folder.command(WARPCC)).args(HOST).args(["-ptx", "k.cu"])).fails_cleanly()?.says("k.cu:")?;
+    }
+    Ok(())
 }
 
 /// What CMake's Ninja generator, MSBuild's rules for CUDA and PyTorch's extension builder write.

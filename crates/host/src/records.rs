@@ -58,7 +58,11 @@ impl<'t> Records<'t> {
     pub fn read(assembly: &'t [u8], symbols: &Symbols<'t>) -> Self {
         let (contents, mut records) = (contents(assembly), Records::default());
         let text = |symbol: &str, index: usize| Some(contents.get(symbol)?.get(index)?.trim_matches('"'));
-        for &(symbol, _) in &symbols.defined {
+        // The address sanitiser has entries of its own for the descriptors, which then have to stay.
+        let is_sanitisers = |symbol: &str| symbol.starts_with("\".L");
+        let listed = contents.iter().filter(|(symbol, _)| is_sanitisers(symbol));
+        let listed: HashSet<_> = listed.filter_map(|(_, words)| words.first()).collect();
+        for &(symbol, _) in symbols.defined.iter().filter(|(symbol, _)| !is_sanitisers(symbol)) {
             let words = contents.get(symbol).map_or(&[][..], Vec::as_slice);
             let Some(name) = words.first().and_then(|it| text(it, 2)).filter(|name| name.starts_with(TAG)) else {
                 continue;
@@ -67,7 +71,7 @@ impl<'t> Records<'t> {
                 [_, label, marker] => contents.get(label).map(|function| (function[0], marker)),
                 _ => None,
             };
-            records.symbols.extend([words[0], symbol]);
+            records.symbols.extend([words[0], symbol].into_iter().filter(|it| !listed.contains(it)));
             records.all.push(Record { name, kernel });
         }
         records

@@ -100,6 +100,9 @@ pub(crate) fn adjusted_type<'t>(
                 }
                 ty = tu.intern_type(TypeKind::Vector(ty.unqualified(), length as u32)).with(ty.qualifiers());
             }
+            ("__ptr32", _) => {
+                return unsupported!(tu, attribute.pos, "pointers of 32 bits are not supported in device code");
+            }
             ("mode", Some(open)) => ty = with_mode(tu, ty, open + 1)?.with(ty.qualifiers()),
             _ => {}
         }

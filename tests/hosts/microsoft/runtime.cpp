@@ -11,6 +11,8 @@ using Action = void (*)();
 IN_SECTION(".CRT$XCA") static const Action first_initialiser = nullptr;
 IN_SECTION(".CRT$XCZ") static const Action last_initialiser = nullptr;
 
+// A DLL has none.
+#pragma comment(linker, "/alternatename:main=_DllMainCRTStartup")
 int main(int, char**);
 
 extern "C" {
@@ -28,6 +30,12 @@ void mainCRTStartup() {
   _initterm(&first_initialiser, &last_initialiser);
   char name[] = "case", *arguments[] = {name, nullptr};
   exit(main(1, arguments));
+}
+
+int _DllMainCRTStartup(void*, unsigned long reason, void*) {
+  const unsigned long is_attached = 1;
+  if (reason == is_attached) _initterm(&first_initialiser, &last_initialiser);
+  return 1;
 }
 
 // The programs initialise no static variable on two threads.

@@ -49,8 +49,8 @@ inline cudaError_t __replace_handle(const void* __reference, unsigned long long 
   cudaError_t __status = cudaMemcpyFromSymbol(&__old, __reference, sizeof __old);
   if (__status == cudaSuccess && __old) __status = cudaDeviceSynchronize();
   if (__status == cudaSuccess) __status = cudaMemcpyToSymbol(__reference, &__handle, sizeof __handle);
-  unsigned long long __unused = __status == cudaSuccess ? __old : __handle;
-  if (__unused) __destroy(__unused);
+  unsigned long long __spare = __status == cudaSuccess ? __old : __handle;
+  if (__spare) __destroy(__spare);
   return __status;
 }
 

@@ -43,15 +43,10 @@ pub(crate) fn declare<'a>(tu: &mut Tu<'a>, class: ClassId, entry: &Entry, site: 
             "with '-funsigned-bitfields', device code can use only unsigned bit-fields"
         );
     }
-    if let Some(found) = ["property", "ptr32"].iter().find_map(|name| attribute::find(tu, site.attributes(), name))
+    if let Some(found) = attribute::find(tu, site.attributes(), "property")
         && tu.target.host.is_microsofts()
     {
-        return unsupported!(
-            tu,
-            found.pos,
-            "a member with Microsoft's '{}' is not supported in device code",
-            found.name
-        );
+        return unsupported!(tu, found.pos, "a class with a Microsoft property is not supported in device code");
     }
     let field = cxx::Field {
         access: home::access_of(site::item(tu, site.scope, entry)),

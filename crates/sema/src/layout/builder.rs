@@ -15,7 +15,7 @@ pub fn lay_out(tu: &mut Tu, class: ClassId) -> Sem<Layout> {
         return unsupported!(
             tu,
             tu.fields[field].pos,
-            "in Microsoft's layout, a bit-field that is packed, aligned, too wide or in a union is not supported in device code"
+            "in MinGW's layout, a bit-field that is packed, aligned, too wide or in a union is not supported in device code"
         );
     }
     let is_dynamic = class::is_polymorphic(tu, class) || class::has_virtual_bases(tu, class);
