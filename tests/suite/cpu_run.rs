@@ -14,6 +14,7 @@ pub fn tests() -> Vec<Test> {
         a_program_links_with_the_driver,
         devices_reach_each_other_only_as_peers,
         leaks_are_reported_on_request,
+        python_finds_the_driver_and_keeps_its_own_start_up_module,
         a_race_with_the_host_names_both_lines_and_can_be_silenced,
         machine_code_alone_is_refused,
         a_closed_library_is_refused,
@@ -133,6 +134,16 @@ fn devices_reach_each_other_only_as_peers() -> Outcome {
           cudaSetDevice(0), printf("errors %d %d\n", cudaDeviceSynchronize(), second);
         }"#;
     run_source(source, &["--devices", "2"]).says("sum 2")?.says("errors 0 700").map(drop)
+}
+
+fn python_finds_the_driver_and_keeps_its_own_start_up_module() -> Outcome {
+    let folder = Folder::new();
+    folder.write("sitecustomize.py", "print('own', end=' ')");
+    folder.write("cupy.py", "import os; print(os.environ['CUPY_CACHE_DIR'], end=' ')");
+    folder.write("app.py", "import ctypes, cupy; print(ctypes.CDLL('libcuda.so').cuInit(0))");
+    let mut python = folder.command(WARPCC);
+    python.env("PYTHONPATH", folder.root()).env("CUPY_CACHE_DIR", "kept").args(["run", "--cpu", "python3", "app.py"]);
+    run(&mut python).prints("own kept/warpcc-cpu 0")
 }
 
 fn leaks_are_reported_on_request() -> Outcome {

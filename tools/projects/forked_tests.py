@@ -30,7 +30,7 @@ def run(item: Any) -> str:
             os._exit(1 if failure else 2 if any(report.skipped for report in reports) else 0)
         status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
         output.seek(0)
-        return {0: "passed", 2: "skipped"}.get(status, f"failed: status {status}\n{output.read()[-2000:]}")
+        return {0: "passed", 2: "skipped"}.get(status, f"failed: status {status}\n{output.read()}")
 
 
 def pytest_runtestloop(session: Any) -> bool:

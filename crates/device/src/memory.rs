@@ -148,7 +148,10 @@ pub fn free(call: Call, start: u64, kinds: &[Kind]) -> Status {
     for user in [&owner, &context] {
         stream::wait_for_context(call.machine, user)?;
     }
-    release(&mut call.state(), start).map(|_| discard(call.machine, start))
+    release(&mut call.state(), start)?;
+    discard(call.machine, start);
+    call.machine.memory().blame_free(start, Arc::new(Origin::of(call)));
+    Ok(())
 }
 
 pub(crate) fn free_all(machine: &Machine, context: &Context) {

@@ -157,7 +157,7 @@ impl Schedule {
             self.changed.notify_all();
         }
         if inner.census.is_none_or(|(time, _)| time.elapsed() > CENSUS_PERIOD) {
-            let is_host_stuck = system::threads::are_all_blocked_but(WORKER).unwrap_or(true);
+            let is_host_stuck = system::threads::count_lively(WORKER, inner.waiting_threads) == 0;
             inner.census = Some((Instant::now(), is_host_stuck));
         }
         inner.waiting_threads > 0 && inner.is_all_stalled() && inner.census.is_some_and(|(_, is_stuck)| is_stuck)

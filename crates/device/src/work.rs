@@ -241,6 +241,7 @@ impl Turn<'_> {
     fn free(&self, block: &Block) -> Outcome {
         let outcome = self.machine.memory().touch(block.start, block.size, Use::Free, &self.operation);
         memory::discard(self.machine, block.start);
+        self.machine.memory().blame_free(block.start, self.operation.name.clone());
         outcome
     }
 

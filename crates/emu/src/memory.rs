@@ -161,11 +161,13 @@ impl Allocation {
     }
 }
 
+type Culprit = Arc<dyn std::fmt::Display + Send + Sync>;
+
 #[derive(Default)]
 struct Table {
     live: BTreeMap<u64, Arc<Allocation>>,
-    /// The start, size and label of the latest freed allocations.
-    freed: VecDeque<(u64, u64, String)>,
+    /// The start, size and label of the latest freed allocations, and what freed them.
+    freed: VecDeque<(u64, u64, String, Option<Culprit>)>,
     addresses_used: u64,
     bytes_used: u64,
     count: u64,
@@ -275,9 +277,16 @@ impl Memory {
         if table.freed.len() == REMEMBERED_FREES {
             table.freed.pop_front();
         }
-        table.freed.push_back((start, allocation.size, allocation.label.clone()));
+        table.freed.push_back((start, allocation.size, allocation.label.clone(), None));
         self.generation.fetch_add(1, Ordering::Release);
         Some(allocation.size)
+    }
+
+    /// Says for reports what has just freed an allocation.
+    pub fn blame_free(&self, start: u64, by: Culprit) {
+        if let Some(freed) = self.table_mut().freed.iter_mut().rfind(|freed| freed.0 == start) {
+            freed.3 = Some(by);
+        }
     }
 
     pub fn allocations(&self) -> Vec<Arc<Allocation>> {
@@ -333,18 +342,19 @@ impl Memory {
     }
 
     pub fn is_freed(&self, address: u64) -> bool {
-        self.table().freed.iter().any(|&(start, size, _)| (start..start + size).contains(&address))
+        self.table().freed.iter().any(|&(start, size, ..)| (start..start + size).contains(&address))
     }
 
     /// Says where an address lies with respect to the nearest allocation, live or freed.
     pub fn describe(&self, address: u64) -> String {
         let table = self.table();
-        let live = table.live.values().map(|found| (found.start, found.size, &found.label, ""));
-        let freed = table.freed.iter().map(|(start, size, label)| (*start, *size, label, ", which has been freed"));
+        let live = table.live.values().map(|found| (found.start, found.size, &found.label, None));
+        let freed = table.freed.iter().map(|(start, size, label, by)| (*start, *size, label, Some(by)));
         let distance = |start: u64, size: u64| start.saturating_sub(address).max(address.saturating_sub(start + size));
-        match live.chain(freed).min_by_key(|&(start, size, ..)| distance(start, size)) {
+        match live.chain(freed.rev()).min_by_key(|&(start, size, ..)| distance(start, size)) {
             Some((start, size, label, state)) if distance(start, size) <= size.max(GAP) => {
-                placement(address, start, size, label) + state
+                let by = state.and_then(Option::as_ref).map(|by| format!(" by {by}")).unwrap_or_default();
+                placement(address, start, size, label) + state.map_or("", |_| ", which has been freed") + &by
             }
             _ if address < GAP => "a null pointer, or close to one".to_owned(),
             _ if DEVICE_ADDRESSES.contains(&address) => "far from every allocation".to_owned(),
