@@ -68,11 +68,19 @@ pub fn store_at_end(body: &mut Body, block: Block, slot: Value, value: Value) {
 
 /// Replaces the block's terminator. Each target comes with the operands for its phis.
 pub fn set_branch(body: &mut Body, block: Block, condition: Value, targets: [(Block, &[Value]); 2]) {
+    set_terminator(body, block, Inst::new(Op::Branch, Type::Void, &[condition]), &targets);
+}
+
+pub fn set_jump(body: &mut Body, block: Block, target: Block, args: &[Value]) {
+    set_terminator(body, block, Inst::new(Op::Jump, Type::Void, &[]), &[(target, args)]);
+}
+
+fn set_terminator(body: &mut Body, block: Block, inst: Inst, targets: &[(Block, &[Value])]) {
     let old = std::mem::replace(&mut body[block].succs, targets.iter().map(|&(target, _)| target).collect());
     old.into_iter().for_each(|succ| body.remove_pred(succ, block));
-    targets.into_iter().for_each(|(target, args)| body.add_pred(target, block, args));
+    targets.iter().for_each(|&(target, args)| body.add_pred(target, block, args));
     let terminator = body.terminator(block);
-    body[terminator] = Inst { site: body[terminator].site, ..Inst::new(Op::Branch, Type::Void, &[condition]) };
+    body[terminator] = Inst { site: body[terminator].site, ..inst };
 }
 
 /// Phis of the types of `like`, still without operands.

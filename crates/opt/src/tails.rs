@@ -40,9 +40,17 @@ pub fn run(_: Context, body: &mut Body) -> bool {
 fn last_store(body: &Body, block: Block) -> Option<Value> {
     let (_, work) = body[block].insts.split_last().filter(|_| body[block].succs.len() == 1)?;
     let &last = work.iter().rfind(|&&value| body[value].op.effects() != Effects::NONE)?;
-    let (Op::Store(access), &[address, _]) = (body[last].op, &body[last].args[..]) else { return None };
-    let is_variable = matches!(body[strip_offsets(body, address)].op, Op::Address(Symbol::Slot(_), _));
-    (!access.volatile && !is_variable).then_some(last)
+    let (Op::Store(access), 2) = (body[last].op, body[last].args.len()) else { return None };
+    let is_in_memory = |&access: &Value| {
+        matches!(body[access].op, Op::Load(_) | Op::Store(_))
+            && !matches!(body[strip_offsets(body, body[access].args[0])].op, Op::Address(Symbol::Slot(_), _))
+    };
+    // Where loads and stores take turns, only one store of many would move, away from the work that it overlaps.
+    let takes_turns = || {
+        let is_load = |&value: &Value| matches!(body[value].op, Op::Load(_));
+        work.iter().copied().filter(is_in_memory).skip_while(is_load).any(|value| is_load(&value))
+    };
+    (!access.volatile && is_in_memory(&last) && !takes_turns()).then_some(last)
 }
 
 /// Looks through the empty blocks in which the inner branches of an `else if` meet.

@@ -94,6 +94,8 @@ pub const STATEMENTS: Forms = &[
     "{ Quad q = load<Quad>(in + 4 * (($n) % 32)); q.lane[1] += $e; memcpy(row + 4 * (($r) % 8), &q, sizeof q); }",
     "{ Quad& q = ((Quad*)row)[$m]; q.lane[0] = $e; q.lane[1] = $e; q.lane[3] += q.lane[2]; q.lane[2] = $e; }",
     "{ Pair& p = ((Pair*)out)[$a]; u32 low = p.low; $l = $e; p.low = p.high; p.high = low; }",
+    "for (int k = 0; k < t.n; k++) { short half[2]; memcpy(half, &s.v[3], 4); half[$m % 2] ^= half[0] >> 1; memcpy(&s.v[3], half, 4); }",
+    "{ u32 x = $e, y = $e; $l += x > y ? x / (y | 1) : y; $l ^= x > y ? x / (y | 1) : $?1 +? y; }",
     "{ u64 both = $w; memcpy(&s.pair, &both, 8); }", "memset(local + $m, $s, 4 * $m);",
     "atomicAdd(&totals->word[0], $e);", "atomicXor(&totals->word[1], $e);", "atomicMax(&totals->word[2], $e);",
     "atomicOr(&totals->word[3], 1u << $e % 32);", "atomicAdd(&totals->wide, $w);", "atomicAdd(&counts[$e % TOTALS], $e);",
@@ -118,6 +120,9 @@ pub const IDIOMS: Forms = &[
     "for (int a = 0; a < t.n; a++) for (int b = a; b < t.offset + $m; b++) out[a * 4 + b] += in[b * t.n + a] + out[b];",
     "{ u32 window[3] = {$e}; for (int k = 0; k < t.length; k++) { window[2] = window[1], window[1] = window[0], \
        window[0] = in[k + t.tid]; out[k] = window[0] - 2 * window[1] + window[2]; } }",
+    "for (int a = 0; a < t.n; a++) { int b = a; for (; b <= t.offset + a * $m; b += $m) if (in[a + b] & 1) s.v[2] += in[b]; $l ^= b; }",
+    "for (int a = 0; a < t.n; a++) { int b = -a; for (; b < t.offset; b++) if (b >= 0 && b + a < t.n) $l += in[b] * row[a]; $?$l ^= b;? }",
+    "for (int a = 0; a < t.offset; a++) { int b = t.n; do s.v[0] = s.v[0] * 5 + alias[b]; while (--b > a * $m); }",
     "for (int k = 0; k < t.length % 29; k++) row[k] = alias[k] * 3 + $s;",
     "for (u32 k = $m - 1; k < u32(t.length) % 29; k++) alias[k] += row[k] ^ s.v[$m - 1];",
     "for (int k = t.length % 28; k >= 0; k--) { row[k] ^= alias[k] + k; $?alias[k] += row[k + $m];? }",

@@ -45,8 +45,7 @@ pub fn run(context: Context, body: &mut Body) -> bool {
         return false;
     }
     let dominators = Dominators::new(body);
-    let homes = body.value_blocks();
-    let kinds = kinds(body, &dominators, &homes);
+    let kinds = kinds(body, &dominators);
     let (mut hoisted, mut groups) = (HashMap::default(), 0);
     // A preheader keeps its terminator until its own turn comes.
     for &first in dominators.order.iter().rev() {
@@ -81,43 +80,12 @@ pub fn run(context: Context, body: &mut Body) -> bool {
             groups += 1;
         }
     }
-    if groups > 0 {
-        rejoin_products(body, &homes);
-    }
     groups > 0
 }
 
-/// ptxas fuses a product that is only added within its block. One that is now cut off from its sum follows it.
-fn rejoin_products(body: &mut Body, old_homes: &IdVec<Value, Block>) {
-    let is_fusable = |inst: &Inst, ops: &[Binary]| {
-        inst.flags.intersects(Flags::CONTRACT) && ops.iter().any(|&op| inst.op == Op::Binary(op))
-    };
-    let (homes, mut is_kept) = (body.value_blocks(), body.value_table(false));
-    for user in body.all_values().filter(|&user| !is_fusable(&body[user], &[Binary::FAdd, Binary::FSub])) {
-        body[user].args.iter().for_each(|&arg| is_kept[arg] = true);
-    }
-    for block in body.blocks.ids() {
-        for value in std::mem::take(&mut body[block].insts) {
-            for index in 0..body[value].args.len() {
-                let arg = body[value].args[index];
-                if is_fusable(&body[arg], &[Binary::FMul])
-                    && !is_kept[arg]
-                    && homes[arg] != block
-                    && old_homes[arg] == old_homes[value]
-                {
-                    let copy = body.values.push(body[arg].clone());
-                    body[block].insts.push(copy);
-                    body[value].args[index] = copy;
-                }
-            }
-            body[block].insts.push(value);
-        }
-    }
-}
-
 /// The operations that have a quick form.
-fn kinds(body: &Body, dominators: &Dominators, homes: &IdVec<Value, Block>) -> HashMap<Value, Kind> {
-    let loops = Loops::new(body, dominators);
+fn kinds(body: &Body, dominators: &Dominators) -> HashMap<Value, Kind> {
+    let (loops, homes) = (Loops::new(body, dominators), body.value_blocks());
     let (mut kinds, mut hoisted) = (HashMap::default(), HashMap::<Block, HashSet<Value>>::default());
     for &block in &dominators.order {
         let slow = || body[block].insts.iter().copied().filter(|&value| is_rounded_slowly(&body[value]));
@@ -139,7 +107,7 @@ fn kinds(body: &Body, dominators: &Dominators, homes: &IdVec<Value, Block>) -> H
                         taken.extend((taken.len() < MOST_HOISTED).then_some(divisor));
                         taken.contains(&divisor)
                     };
-                    let outside = place_outside(body, dominators, &loops, homes, block, divisor).filter(has_room);
+                    let outside = place_outside(body, dominators, &loops, &homes, block, divisor).filter(has_room);
                     let is_shared = counts[&divisor] >= if ty == Type::F32 { 3 } else { 2 };
                     (outside.is_some() || is_shared).then_some(Kind::Quotient(outside))
                 }

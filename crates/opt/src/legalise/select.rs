@@ -5,7 +5,7 @@ use crate::Context;
 use crate::editor::{Editor, Mode, sweep};
 use crate::simplify::select_truth;
 use base::IdVec;
-use ir::{Binary, Body, Cast, Compare, Effects, Flags, Inst, Op, Space, Ternary, Type, Unary, Value};
+use ir::{Binary, Block, Body, Cast, Compare, Effects, Flags, Inst, Op, Space, Ternary, Type, Unary, Value};
 
 pub fn run(context: Context, body: &mut Body) {
     let claims = claims(body);
@@ -178,16 +178,49 @@ fn claims(body: &Body) -> IdVec<Value, Claim> {
     claims
 }
 
+/// Makes now the choice in each of these blocks' sums of two products, so that all copies of them round alike.
+pub fn choose_fusions(body: &mut Body, blocks: impl Iterator<Item = Block>) {
+    let mut known = None;
+    for block in blocks {
+        for sum in body[block].insts.clone() {
+            let Inst { op: Op::Binary(Binary::FAdd), flags, ref args, .. } = body[sum] else { continue };
+            let are_products =
+                args.iter().all(|&arg| is_fusable(body, &body[sum], arg) && body[block].insts.contains(&arg));
+            let Some(claims) =
+                (flags.intersects(Flags::CONTRACT) && are_products).then(|| known.get_or_insert_with(|| claims(body)))
+            else {
+                continue;
+            };
+            if let Some(args) = fused_operands(body, claims, [args[0], args[1]], |_| true) {
+                body[sum] = Inst {
+                    op: Op::Ternary(Ternary::Fma),
+                    flags: flags & Flags::FTZ,
+                    args: args.into_iter().collect(),
+                    ..body[sum]
+                };
+            }
+        }
+    }
+}
+
+fn is_fusable(body: &Body, sum: &Inst, term: Value) -> bool {
+    body[term].op == Op::Binary(Binary::FMul) && body[term].flags == sum.flags
+}
+
+fn fused_operands(
+    body: &Body,
+    claims: &IdVec<Value, Claim>,
+    [a, b]: [Value; 2],
+    is_product: impl Fn(Value) -> bool,
+) -> Option<[Value; 3]> {
+    let is_open = |&(product, _): &(Value, Value)| is_product(product) && claims[product].uses != u32::MAX;
+    let (product, addend) = [(a, b), (b, a)].into_iter().filter(is_open).min_by_key(|&(product, _)| claims[product])?;
+    Some([body.arg(product, 0), body.arg(product, 1), addend])
+}
+
 fn fuse(editor: &mut Editor, sum: &Inst, a: Value, b: Value, claims: &IdVec<Value, Claim>) -> Option<Value> {
-    let is_product = |&(product, _): &(Value, Value)| {
-        editor.body[product].op == Op::Binary(Binary::FMul)
-            && editor.body[product].flags == sum.flags
-            && editor.home(product) == editor.block
-            && claims[product].uses != u32::MAX
-    };
-    let (product, addend) =
-        [(a, b), (b, a)].into_iter().filter(is_product).min_by_key(|&(product, _)| claims[product])?;
-    let args = [editor.body.arg(product, 0), editor.body.arg(product, 1), addend];
+    let is_product = |term| is_fusable(editor.body, sum, term) && editor.home(term) == editor.block;
+    let args = fused_operands(editor.body, claims, [a, b], is_product)?;
     Some(editor.emit(Op::Ternary(Ternary::Fma), sum.ty, sum.flags & Flags::FTZ, &args))
 }
 

@@ -26,7 +26,7 @@ pub struct Guard {
     /// The bound for the first counter of a group.
     limit: Value,
     step: Value,
-    bound: Value,
+    pub bound: Value,
 }
 
 pub struct MainLoop {

@@ -1,12 +1,12 @@
 //! Unrolls a loop by a factor.
 
-use super::groups::{Course, Guard, LARGEST_FACTOR, add_main_loop, chain, guard, only_counter};
+use super::groups::{Course, Guard, LARGEST_FACTOR, add_main_loop, append, chain, guard, only_counter};
 use super::trips::Counter;
 use super::{Nest, Shape, choose_disjoint};
 use crate::Context;
 use crate::analysis::cost::cost_of_blocks;
-use crate::duplicate::{restore_ssa, route_through_slots};
-use ir::{Block, Body, Effects, Flags, Module, Op, Space, Unroll, Value};
+use crate::duplicate::{Duplicate, new_phis, restore_ssa, route_through_slots, set_branch, set_jump};
+use ir::{Binary, Block, Body, Effects, Flags, Inst, Module, Op, Space, Type, Unroll, Value};
 
 enum Plan {
     /// Each copy keeps its tests.
@@ -35,16 +35,18 @@ pub fn run(context: Context, body: &mut Body) -> bool {
                 let main = add_main_loop(body, shape, factor, course, guard, None, &slots);
                 body[main.header].unroll = if is_asked { Unroll::By(1) } else { Unroll::Auto };
                 if factor == 4 && often_runs_briefly(context.module, body, shape, course.counter) {
-                    let exit = shape.exits(body)[0].1;
-                    let last = replicate(body, shape, factor - 1, false);
                     if leaves_less_than_a_group(body, course.counter) {
-                        body.fold_branch(last, exit);
+                        separate_single_iteration(body, shape, course.counter, guard.bound);
+                        straighten(body, shape, factor - 1, course.counter, guard.bound);
+                    } else {
+                        replicate(body, shape, factor - 1, false);
                     }
                 }
             }
-            (plan, _) => _ = replicate(body, shape, factor, matches!(plan, Plan::Exact)),
+            (plan, _) => replicate(body, shape, factor, matches!(plan, Plan::Exact)),
         }
     }
+    body.sweep();
     restore_ssa(context, body);
     true
 }
@@ -102,15 +104,86 @@ fn loads_overlap(body: &Body, shape: Shape, cost: u32) -> bool {
 
 /// Else a counter that wraps or misses its bound may keep the original loop going.
 fn leaves_less_than_a_group(body: &Body, counter: Counter) -> bool {
-    counter.tests_next && counter.op.is_signed() && body[counter.next].flags.intersects(Flags::NSW)
+    counter.tests_next
+        && counter.op.is_signed()
+        && body[counter.next].args[0] == counter.phi
+        && body[counter.next].flags.intersects(Flags::NSW)
 }
 
-/// Returns the latch of the last copy.
-fn replicate(body: &mut Body, shape: Shape, factor: u32, drop_tests: bool) -> Block {
+/// A loop that runs once takes a copy of its own, and does not wait through the predicated ones of [`straighten`].
+fn separate_single_iteration(body: &mut Body, shape: Shape, counter: Counter, bound: Value) {
+    let (exit, preds) = (shape.exits(body)[0].1, &body[shape.header].preds);
+    let entry = body.split_edge(preds[usize::from(preds[0] == shape.latch)], shape.header);
+    let starts = body.edge_args(entry, shape.header);
+    let copy = Duplicate::new(body, shape.blocks, &starts);
+    body.fold_branch(copy.blocks[&shape.latch], exit);
+    let next = append(body, entry, body[counter.next].op, [copy.value(counter.phi), counter.step]);
+    body[next].flags = body[counter.next].flags;
+    let repeats = append(body, entry, Op::Compare(counter.op), [next, bound]);
+    set_branch(body, entry, repeats, [(shape.header, &starts), (copy.blocks[&shape.header], &[])]);
+}
+
+/// Replaces a loop of at most `most` iterations with its first, and a row of copies that each have their own guard.
+/// ptxas can predicate those, and then has all their loads in flight together.
+fn straighten(body: &mut Body, shape: Shape, most: u32, counter: Counter, bound: Value) {
+    let (exit, phis) = (shape.exits(body)[0].1, body[shape.header].phis.clone());
+    let results = [shape.header, exit].map(|to| body.edge_args(shape.latch, to)).concat();
+    let is_pure = |&value: &Value| body[value].op == Op::Branch || body[value].op.effects() == Effects::NONE;
+    let is_one_guard = matches!(shape.blocks, &[header, side, latch] if body[header].succs[..] == [side, latch])
+        && body[shape.header].insts.iter().all(is_pure);
+    let (mut states, mut joins) = (vec![results.clone()], Vec::new());
+    for last in 0..most as usize - 1 {
+        let join = body.new_block();
+        let mut state = new_phis(body, join, &results);
+        body.terminate(join, Inst::new(Op::Unreachable, Type::Void, &[]), &[]);
+        // A counter steps on past a copy that is skipped, since all later ones are skipped too.
+        for (index, &phi) in phis.iter().enumerate() {
+            if let Inst { op: op @ Op::Binary(Binary::Add | Binary::PtrAdd), flags, ref args, .. } =
+                body[results[index]]
+                && let (true, step) = (args[0] == phi && body.as_const(args[1]).is_some(), args[1])
+            {
+                state[index] = append(body, join, op, [states[last][index], step]);
+                body[state[index]].flags = flags;
+            }
+        }
+        joins.push((join, Duplicate::new(body, shape.blocks, &states[last])));
+        states.push(state);
+    }
+    let own = results.iter().position(|&result| result == counter.next).unwrap_or(0);
+    let (mut from, mut goes_on, mut given) = (shape.latch, body.constant(Type::I1, 1), results.clone());
+    for ((join, copy), state) in joins.into_iter().zip(&states) {
+        let passes = append(body, from, Op::Compare(counter.op), [state[own], bound]);
+        goes_on = append(body, from, Op::Binary(Binary::And), [goes_on, passes]);
+        let (mut fork, mut guarded) = (from, copy.blocks[&shape.header]);
+        if is_one_guard {
+            guarded = copy.blocks[&shape.latch];
+            fork = share_guard(body, from, copy.blocks[&shape.header], guarded, goes_on);
+        }
+        set_branch(body, fork, goes_on, [(guarded, &[]), (join, &given)]);
+        let computed: Vec<Value> = results.iter().map(|&result| copy.value(result)).collect();
+        set_jump(body, copy.blocks[&shape.latch], join, &computed);
+        (from, given) = (join, body[join].phis.clone());
+    }
+    set_jump(body, from, exit, &given[phis.len()..]);
+}
+
+/// ptxas predicates no branch inside another, so a copy that is one `if` takes `guard` into that condition. Returns
+/// the block before the copy's latch, which has yet to be guarded.
+fn share_guard(body: &mut Body, from: Block, header: Block, latch: Block, guard: Value) -> Block {
+    set_jump(body, from, header, &[]);
+    let branch = body.terminator(header);
+    body[branch].args[0] = append(body, header, Op::Binary(Binary::And), [guard, body[branch].args[0]]);
+    let before = body.merge_edges(&body[latch].preds.clone(), latch);
+    for phi in std::mem::take(&mut body[latch].phis) {
+        body.replace(phi, body[phi].args[0]);
+    }
+    before
+}
+
+fn replicate(body: &mut Body, shape: Shape, factor: u32, drop_tests: bool) {
     let copies = chain(body, shape, factor - 1, &body.edge_args(shape.latch, shape.header), drop_tests);
     if drop_tests {
         body.fold_branch(shape.latch, shape.header);
     }
     body.redirect(shape.latch, shape.header, copies[0].blocks[&shape.header], &[]);
-    copies[copies.len() - 1].blocks[&shape.latch]
 }

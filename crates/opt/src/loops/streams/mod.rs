@@ -12,6 +12,7 @@ use super::{Nest, Shape};
 use crate::Context;
 use crate::duplicate::{restore_ssa, route_through_slots};
 use crate::editor::{Editor, Mode, sweep};
+use crate::legalise::select::choose_fusions;
 use base::HashMap;
 use checks::Check;
 use ir::{Align, Asm, AsmId, Binary, Block, Body, Effects, Inst, Module, Op, Type, Unroll, Value};
@@ -27,6 +28,7 @@ pub fn declare_vote(module: &mut Module) -> AsmId {
 pub fn run(context: Context, body: &mut Body, vote: AsmId) -> bool {
     let Some(nest) = Nest::new(body) else { return false };
     let plans = plan::all(context, body, &nest);
+    choose_fusions(body, plans.iter().flat_map(|(shape, _)| shape.blocks).copied());
     if plans.iter().all(|(_, plan)| peel::leader(body, plan).is_none()) {
         return add_versions(context, body, &plans, vote);
     }

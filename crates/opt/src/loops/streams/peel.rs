@@ -1,7 +1,7 @@
 //! A loop that does not start at the beginning of its arrays first takes single steps up to an aligned address.
 
 use super::plan::{Plan, Stream};
-use crate::duplicate::{Duplicate, new_phis, set_branch};
+use crate::duplicate::{Duplicate, new_phis, set_branch, set_jump};
 use crate::editor::Editor;
 use crate::loops::Shape;
 use crate::loops::groups::{append, guard};
@@ -48,7 +48,6 @@ pub fn add_steps(body: &mut Body, shape: Shape, plan: &Plan, count: Value) {
     let next: Vec<Value> = results.iter().map(|&value| copy.value(value)).chain([left]).collect();
     set_branch(body, latch, goes_on, [(header, &next), (after, &next)]);
     set_branch(body, shape.preheader, is_needed, [(header, &starts), (after, &starts)]);
-    body.append(after, Inst::new(Op::Jump, Type::Void, &[]));
-    body[after].succs.push(shape.header);
-    body.add_pred(shape.header, after, &merged);
+    body.terminate(after, Inst::new(Op::Unreachable, Type::Void, &[]), &[]);
+    set_jump(body, after, shape.header, &merged);
 }
