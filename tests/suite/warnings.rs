@@ -61,7 +61,7 @@ fn system_headers_and_their_macros_are_quiet() -> Outcome {
     let folder = Folder::new();
     folder.write(
         "a.h",
-        "#pragma GCC system_header\n#define BIT(n) (1 << n)\n__attribute__((device)) void f() { int a; }",
+        "#pragma GCC system_header\n#define BIT(n) (1 << (n))\n__attribute__((device)) void f() { int a; }",
     );
     folder.write("k.cu", "#include \"a.h\"\n__attribute__((global)) void k(int* p) { f(); *p = BIT(40); }");
     folder.warpcc("-nocudainc -ptx k.cu -Werror all-warnings").succeeds()?.never_says("warning").map(drop)

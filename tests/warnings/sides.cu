@@ -33,6 +33,9 @@ int variables(int n) {
   { int limit = 1; limit += n; return limit; }
 }
 
+int returns() { return limit; }                                 // device-variable-on-host
+int& refers() { return limit; }
+
 __global__ void kernel(int* p) { *p = 1; }
 __global__ void takes_vector(std::vector<int>) {}               // host-memory-in-kernel
 

@@ -72,6 +72,10 @@ __global__ void numbers(int *failed_line, int three) {
 }
 
 int main() {
+#ifdef __CUDACC_DEBUG__
+    // Sorting is recursive, and its unoptimised frames overflow the default of 1 KiB.
+    cudaDeviceSetLimit(cudaLimitStackSize, 16384);
+#endif
     int *failed_line;
     cudaMallocManaged(&failed_line, sizeof *failed_line);
     *failed_line = 0;

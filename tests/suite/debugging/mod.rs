@@ -276,7 +276,7 @@ fn reports_show_chains_of_calls() -> Outcome {
     let source = folder.write("k.cu", NESTED).display().to_string();
     let calls = [3, 7, 11].map(|line| format!("  inlined at {source}:{line}\n")).concat();
     folder.warpcc("-std=c++20 --expt-relaxed-constexpr -G -cudart shared k.cu").succeeds()?;
-    folder.launch("a.out", &[]).says(&calls.replace("\n  ", ", ")[2..])?;
+    folder.launch("a.out", &[]).says(&calls.replace("inlined at", "called from"))?;
     folder.warpcc("-std=c++20 --expt-relaxed-constexpr -lineinfo -cudart shared k.cu").succeeds()?;
     let report = folder.launch("a.out", &[]).says(&format!("{source}:4: error: out-of-bounds write"))?;
     report.says("  within /")?.says(&calls).map(drop)

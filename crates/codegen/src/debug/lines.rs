@@ -45,13 +45,15 @@ impl Lines {
     }
 
     /// A debugger stops at a function's second entry, when the parameters are in their places. ptxas makes one entry of
-    /// all on a line, so where the code begins on the line of the function's name, the prologue borrows line 1.
+    /// all on a line, so where the code begins on the line of the function's name, the prologue borrows another.
     pub fn mark_prologue(&mut self, out: &mut String, unit: &mut Unit, body: &Body, loc: Loc) {
         let insts = body.all_values().map(|value| &body[value]);
         let first = insts.filter(|inst| !inst.op.is_description()).find_map(|inst| inst.site);
         let (file, line, _) = unit.debug.files.position(unit.sources, loc);
         match first.filter(|_| unit.target.debug == DebugInfo::Full) {
-            Some(first) if unit.sources.presumed(first.loc).1.line == line => put!(out, "\t.loc {file} 1 0\n"),
+            Some(first) if unit.sources.presumed(first.loc).1.line == line => {
+                put!(out, "\t.loc {file} {} 0\n", if line == 1 { 2 } else { 1 })
+            }
             _ => self.mark(out, unit, body, Site { loc, scope: None }),
         }
     }

@@ -125,10 +125,22 @@ impl<'a> Host<'_, 'a> {
             (sym::L_PAREN, sym::R_PAREN) => matches!(text(span.start - 2), sym::IF | sym::WHILE | sym::SWITCH),
             (sym::ASSIGN, sym::SEMI | sym::COMMA) => !is_reference(span.start - 3),
             (sym::RETURN, sym::SEMI) => {
-                !self.code.range().take_while(|&pos| text(pos) != sym::L_BRACE).any(is_reference)
+                let begins_lambda = |pos: Pos| text(pos) == sym::L_BRACE && is_reference(pos - 1);
+                self.returns_number() && !(self.code.start + 1..span.start).any(begins_lambda)
             }
             _ => false,
         }
+    }
+
+    /// Whether the head before the code plainly says so. A type's name may stand for a reference.
+    fn returns_number(&self) -> bool {
+        let text = |pos: Pos| self.tu.token(pos).text;
+        let is_in_head = |pos: &Pos| !matches!(text(*pos), sym::SEMI | sym::L_BRACE | sym::R_BRACE);
+        let parameters =
+            (2..self.code.start).rev().take_while(is_in_head).filter(|&pos| text(pos) == sym::L_PAREN).last();
+        parameters.is_some_and(|pos| {
+            matches!(text(pos - 2), sym::INT | sym::UNSIGNED | sym::LONG | sym::BOOL | sym::FLOAT | sym::DOUBLE)
+        })
     }
 
     /// `None` unless all overloads agree, and none is a template.
