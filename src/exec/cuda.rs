@@ -6,7 +6,7 @@ use super::time_table::Phase;
 use super::{Executor, Stack, Temporary, fault, rule, settings};
 use crate::cli::{Language, Stage};
 use crate::lock;
-use crate::plan::{CudaJob, STAMP_SECTION, cubin_arch};
+use crate::plan::{CudaJob, IR_SECTION, STAMP_SECTION, cubin_arch};
 use base::{Diagnostic, Session};
 use compiler::{Compiled, Driver, Failed, Surroundings, Task};
 use hostcc::HostCompiler;
@@ -80,7 +80,7 @@ impl Services<'_> {
             Stage::Fatbin => executor.publish(&job.output, &self.device_code().fatbin(entries, 0))?,
             _ if !is_cuda => self.make_module(entries)?,
             Stage::Assembly | Stage::Object | Stage::Archive | Stage::Link => {
-                self.finish_host_code(compiled.text, compiled.objects, &parts)?
+                self.finish_host_code(compiled.text, compiled.objects, &parts, &compiled.records)?
             }
         }
         let mut files = compiled.dependencies;
@@ -142,7 +142,12 @@ impl Services<'_> {
                 job.passes.iter().try_for_each(|pass| self.deliver_ptx(pass.arch, vec![text.to_string()]))?;
             }
         }
-        Ok(Compiled { text: Vec::new(), objects: ObjectFormat::Elf, dependencies: vec![(source.clone(), false)] })
+        Ok(Compiled {
+            text: Vec::new(),
+            objects: ObjectFormat::Elf,
+            records: Vec::new(),
+            dependencies: vec![(source.clone(), false)],
+        })
     }
 
     fn make_module(&self, entries: &[Entry]) -> Result<(), Failed> {
@@ -159,6 +164,7 @@ impl Services<'_> {
         mut assembly: Vec<u8>,
         objects: ObjectFormat,
         parts: &[Vec<Entry>],
+        records: &[u8],
     ) -> Result<(), Failed> {
         let (executor, job) = (self.executor, self.job);
         for (part, entries) in parts.iter().enumerate().filter(|_| !job.passes.is_empty()) {
@@ -173,6 +179,12 @@ impl Services<'_> {
         {
             let section = format!("{STAMP_SECTION},{flags}");
             assembly.extend(pack::section(&section, &pack::data(Contents::Bytes(stamp))).bytes());
+        }
+        if let Some(flags) = host::Syntax::of(objects).unlinked.filter(|_| !records.is_empty()) {
+            let file = job.packing.file.with_extension("ir");
+            executor.write(&file, records)?;
+            let contents = if job.stage == Stage::Assembly { Contents::Bytes(records) } else { Contents::File(&file) };
+            assembly.extend(pack::section(&format!("{IR_SECTION},{flags}"), &pack::data(contents)).bytes());
         }
         if job.stage == Stage::Assembly {
             return executor.publish(&job.output, &assembly);

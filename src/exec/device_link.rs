@@ -19,7 +19,12 @@ pub fn run(executor: &Executor, link: &DeviceLink) -> Result<(), Failed> {
         Preparation::Repack { .. } => unreachable!("nvlink.exe reads COFF"),
     })?;
     link.list_modules.iter().try_for_each(|call| executor.call(call))?;
-    let entries = executor.make_cubins(&link.cubins, &link.packing)?;
+    let (entries, optimised_modules) = match &link.link_time {
+        Some(plan) => {
+            super::link_time::run(executor, link, plan).map(|outcome| (outcome.entries, Some(outcome.ids)))?
+        }
+        None => (executor.make_cubins(&link.cubins, &link.packing)?, None),
+    };
     let fatbin = || pack::fatbin(&executor.trace, &link.packing, &entries);
     match link.stage {
         Stage::Cubin => return executor.publish(&link.output, &entries[0].data),
@@ -28,16 +33,23 @@ pub fn run(executor: &Executor, link: &DeviceLink) -> Result<(), Failed> {
     }
     let text = if link.is_incremental {
         pack::module_in_c(&link.packing, &store::digest(entries.iter().map(|entry| &entry.data)))
+    } else if let Some(modules) = optimised_modules {
+        registration(link, modules.iter())
     } else if link.cubins.is_empty() && link.list_modules.is_none() {
         let modules = link.unlisted.iter().flat_map(|input| Contents::of(input).modules);
         registration(link, modules.map(|id| String::from_utf8_lossy(&id).into_owned()))
     } else {
-        let listing = executor.read(&link.modules_file)?;
-        let listing = String::from_utf8_lossy(&listing);
-        registration(link, listing.lines().filter_map(|it| it.strip_prefix("DEFINE_REGISTER_FUNC(")?.strip_suffix(')')))
+        registration(link, listed_modules(executor, &link.modules_file)?.iter())
     };
     executor.write(&link.registration_file, text.as_bytes())?;
     executor.call(&link.compile)
+}
+
+/// From what nvlink has written.
+pub fn listed_modules(executor: &Executor, file: &std::path::Path) -> Result<Vec<String>, Failed> {
+    let listing = String::from_utf8_lossy(&executor.read(file)?).into_owned();
+    let ids = listing.lines().filter_map(|it| it.strip_prefix("DEFINE_REGISTER_FUNC(")?.strip_suffix(')'));
+    Ok(ids.map(Into::into).collect())
 }
 
 fn registration(link: &DeviceLink, modules: impl Iterator<Item = impl Display>) -> String {

@@ -5,6 +5,7 @@ mod device_code;
 mod device_link;
 pub mod fault;
 mod jobs;
+mod link_time;
 mod output;
 mod pack;
 pub mod process;

@@ -78,7 +78,7 @@ impl Planner<'_> {
         options.ptxas_flags.iter().cloned().chain(implied).collect()
     }
 
-    fn newer_flag(&self, name: &str, value: impl std::fmt::Display) -> Option<String> {
+    pub(super) fn newer_flag(&self, name: &str, value: impl std::fmt::Display) -> Option<String> {
         if !self.assembler.has_flag(name) {
             self.report.warning(format!("the ptxas of CUDA {} has no {name}", self.assembler.version));
             return None;

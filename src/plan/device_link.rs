@@ -52,7 +52,8 @@ impl Planner<'_> {
                 },
             )
         };
-        let modules: Vec<_> = inputs.enumerate().map(&mut prepare).collect();
+        let modules: Vec<_> = inputs.clone().enumerate().map(&mut prepare).collect();
+        let mut link_time = None;
         let (gpus, mut cubins, mut list_modules) = (self.linked_gpus(), Vec::new(), None);
         let has_tools = self.device_toolkit().is_none_or(|toolkit| toolkit.ptxas.is_some());
         let is_listed_here = !has_tools && gpus.real_archs().is_empty();
@@ -62,7 +63,14 @@ impl Planner<'_> {
                     System::Linux => "-lcudadevrt".into(),
                     _ => prepare((modules.len(), &Contents { path, is_archive: true, ..Contents::default() })),
                 });
-            let nvlink = self.nvlink(&modules)?.args(device_runtime);
+            let toolkit = self.device_toolkit().ok_or_else(|| self.missing_toolkit())?;
+            let linker = |modules| self.nvlink(toolkit, modules).map(|call| call.args(&device_runtime));
+            let inputs = inputs.map(|input| input.path.clone()).zip(modules.clone()).collect();
+            link_time = self.link_time(inputs, &gpus, linker(&[]))?;
+            let nvlink = match link_time {
+                Some(_) => Call::new("warpcc:lto").args(&modules),
+                None => linker(&modules).map_err(|why| self.report.error(why))?,
+            };
             let listing = words::join("--register-link-binaries=", &modules_file);
             for arch in gpus.real_archs() {
                 let file = with_suffix(&scratch, &format!("sm_{arch}.cubin"));
@@ -94,6 +102,7 @@ impl Planner<'_> {
         Ok(Step::DeviceLink(Box::new(DeviceLink {
             preparations,
             cubins,
+            link_time,
             list_modules,
             modules_file,
             unlisted: if is_listed_here { modules } else { Vec::new() },
@@ -136,14 +145,13 @@ impl Planner<'_> {
         call.args((self.triple.system != System::Windows).then_some("-fPIC")).args(["-x", "c"]).arg(file)
     }
 
-    fn nvlink(&self, modules: &[PathBuf]) -> Result<Call, Failed> {
-        let toolkit = self.device_toolkit().ok_or_else(|| self.missing_toolkit())?;
+    fn nvlink(&self, toolkit: &Toolkit, modules: &[PathBuf]) -> Result<Call, String> {
         let (options, version, root) = (self.options, toolkit.version, toolkit.root.display());
         let program = toolkit.nvlink.as_ref().ok_or_else(|| {
-            self.report.error(format!(
+            format!(
                 "separate compilation needs nvlink, and CUDA {version} at {root} has none (the wheels before 13.0 lack it); \
                  use a full toolkit, or run `warpcc toolkit install`"
-            ))
+            )
         })?;
         let switches = [(options.partial_link, "-r"), (self.device_debug() == DebugInfo::Full, "-g")];
         let call = Call::of_nvidias(program).arg("-m64").arg(format!("-cpu-arch={}", self.triple.nvlink_name()));

@@ -11,6 +11,8 @@ use toolkit::{Assembler, parse_arch};
 pub struct Codes {
     pub ptx: bool,
     pub cubins: BTreeSet<Arch>,
+    /// Whether a flag names an `sm_NN`, and not only an `lto_NN`.
+    pub names_cubin: bool,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -47,7 +49,7 @@ impl Selection {
     }
 
     pub fn with_cubin_and_ptx(arch: Arch) -> Selection {
-        let codes = Codes { ptx: true, cubins: [arch].into() };
+        let codes = Codes { ptx: true, cubins: [arch].into(), names_cubin: true };
         Selection { passes: [(arch, codes)].into(), wants_lto: false }
     }
 
@@ -67,6 +69,7 @@ impl Selection {
             Kind::Virtual => codes.ptx = true,
             Kind::Real | Kind::Lto => drop(codes.cubins.insert(code)),
         }
+        codes.names_cubin |= kind == Kind::Real;
         self.wants_lto |= kind == Kind::Lto;
     }
 
@@ -111,11 +114,7 @@ impl Selection {
         let (_, pass) = parse(name)?;
         for code_name in codes {
             let (kind, code) = parse(code_name)?;
-            let fits = match (kind, pass.suffix) {
-                (Kind::Virtual, _) | (_, ArchSuffix::Specific) => code == pass,
-                (_, ArchSuffix::Family) => code.sm >= pass.sm && family(code) == family(pass),
-                (_, ArchSuffix::None) => code.sm >= pass.sm,
-            };
+            let fits = if kind == Kind::Virtual { code == pass } else { pass.runs_on(code) };
             if !fits {
                 return Err(format!("{code_name} cannot be made from {name}"));
             }
@@ -151,11 +150,6 @@ fn parse(name: &str) -> Result<(Kind, Arch), String> {
     let kinds = [("sm_", Kind::Real), ("compute_", Kind::Virtual), ("lto_", Kind::Lto)];
     let parsed = kinds.iter().find_map(|&(prefix, kind)| Some((kind, parse_arch(name.strip_prefix(prefix)?)?)));
     parsed.ok_or_else(|| format!("'{name}' is no GPU architecture: expected a name such as sm_90 or compute_90"))
-}
-
-/// sm_101 is the earlier name of sm_110.
-fn family(arch: Arch) -> u32 {
-    if arch.sm == 101 { 11 } else { arch.sm / 10 }
 }
 
 fn native_archs(assembler: &Assembler, report: &Reporter) -> Vec<Arch> {

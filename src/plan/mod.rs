@@ -6,6 +6,7 @@ mod device_link;
 mod gpu;
 mod host;
 mod link;
+mod link_time;
 mod microsoft_link;
 pub mod objects;
 mod runtime;
@@ -14,9 +15,10 @@ mod source;
 mod step;
 mod survey;
 
-pub use objects::{Contents, STAMP_SECTION, cubin_arch};
+pub use objects::{Contents, IR_SECTION, STAMP_SECTION, cubin_arch};
 pub use step::{
-    Call, Cubin, CudaJob, DeviceLink, Markers, Packing, Pass, Plan, Preparation, Rule, Settings, Step, Writing,
+    Call, Cubin, CudaJob, DeviceLink, LinkTime, Markers, Packing, Pass, Plan, Preparation, Rule, Settings, Step,
+    Writing,
 };
 
 use crate::cli::{Input, Language, Options, Sides, Stage, words};
@@ -322,9 +324,6 @@ impl<'a> Planner<'a> {
                 "CUDA {version} at {root} is older than {}, which warpcc needs; {advice}",
                 Version::OLDEST
             )));
-        }
-        if (options.device_lto || self.gpus.wants_lto) && !options.policy.is_silent {
-            report.note("warpcc has no device link-time optimisation; the device code is linked in the ordinary way");
         }
         let choice = Choice { search: &options.toolkit, triple: &self.triple, objects: &self.objects };
         choice.check(toolkit, self.device_linker.as_ref().unwrap_or(toolkit), report)?;

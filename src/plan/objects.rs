@@ -12,6 +12,8 @@ use toolkit::Version;
 
 /// Holds a [`Stamp`] and a NUL, or several after `ld -r`. Linkers leave it out of programs.
 pub const STAMP_SECTION: &str = ".warpcc.toolkit";
+/// Holds the records of IR for link-time optimisation. Linkers leave it out too.
+pub const IR_SECTION: &str = ".warpcc.ir";
 const STAMP_FORMAT: u32 = 2;
 
 /// As JSON. Format 1 is the version, a newline and the toolkit's folder.
@@ -40,6 +42,8 @@ pub struct Contents {
     /// The ids of modules that need a device link, and of those that have had one.
     pub modules: Vec<Vec<u8>>,
     pub linked_modules: Vec<Vec<u8>>,
+    /// Whether a module has IR for link-time optimisation, ours or nvcc's.
+    pub has_ir: bool,
     /// Of the first module.
     pub archs: Selection,
 }
@@ -78,8 +82,16 @@ impl Contents {
         let section = |name| sections(name).unwrap_or_default();
         section(STAMP_SECTION).split(|&byte| byte == 0).for_each(|stamp| self.add_stamp(stamp));
         let device_code = sections("__nv_relfatbin");
+        let (has_own_ir, lto_archs) =
+            (sections(IR_SECTION).is_some(), device_code.map(fatbin::lto_archs).unwrap_or_default());
+        self.has_ir |= has_own_ir || !lto_archs.is_empty();
         if let Some(bytes) = device_code.filter(|_| self.modules.is_empty()) {
             fatbin::read(bytes).iter().flatten().for_each(|entry| self.add_entry(entry));
+            // The link makes the cubins that the compile has left out.
+            let own_archs: Vec<_> = self.archs.passes.keys().copied().filter(|_| has_own_ir).collect();
+            for arch in own_archs.into_iter().chain(lto_archs) {
+                self.archs.passes.entry(arch).or_default().cubins.insert(arch);
+            }
         }
         let is_relocatable = device_code.is_some();
         for id in section("__nv_module_id").split(|&byte| byte == 0).filter(|id| !id.is_empty()) {

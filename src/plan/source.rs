@@ -199,14 +199,16 @@ impl Planner<'_> {
         let wanted = gpus.passes.iter().filter(|_| self.options.sides != Sides::Host);
         let passes = wanted.map(|(&arch, codes)| {
             let ptx_file = source.scratch_file(&format!("compute_{arch}.ptx"));
-            let reals = codes.cubins.iter().filter(|_| is_assembled);
+            // In the place of cubins, a link that cannot use the IR has the PTX.
+            let waits_for_link = self.stores_ir(source.language) && (self.options.device_lto || !codes.names_cubin);
+            let reals = codes.cubins.iter().filter(|_| is_assembled && !waits_for_link);
             let cubins = reals.map(|&real| {
                 let file = source.scratch_file(&format!("compute_{arch}.sm_{real}.cubin"));
                 let input = if source.language == Language::Ptx { &source.path } else { &ptx_file };
                 let call = self.ptxas(arch, real, source.language).arg(input).arg("-o").arg(&file);
                 Cubin { arch: real, call: call.on_behalf_of(&source.path), file }
             });
-            Pass { arch, embeds_ptx: codes.ptx, cubins: cubins.collect(), ptx_file }
+            Pass { arch, embeds_ptx: codes.ptx || waits_for_link, cubins: cubins.collect(), ptx_file }
         });
         passes.collect()
     }
@@ -249,6 +251,7 @@ impl Planner<'_> {
             check_all: options.check_all,
             default_device: options.default_device,
             may_split: false,
+            link_time: self.stores_ir(source.language).then(|| self.assembling()),
             prune: !options.no_prune,
             debugging: Debugging::default(),
             shuffle: number_in("WARPCC_SHUFFLE"),
@@ -299,7 +302,7 @@ impl Planner<'_> {
     }
 }
 
-fn debugging(pass_limit: Option<u32>) -> Result<Debugging, String> {
+pub(super) fn debugging(pass_limit: Option<u32>) -> Result<Debugging, String> {
     let asked = Debugging::parse(&env::var("WARPCC_OPT").unwrap_or_default());
     let asked = asked.map_err(|why| format!("in WARPCC_OPT, {why}"))?;
     Ok(Debugging { stop: pass_limit.or(asked.stop), ..asked })

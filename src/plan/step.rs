@@ -191,12 +191,33 @@ impl Preparation {
     }
 }
 
+/// Which inputs have IR, and so which tools run, shows only when the link reads them.
+pub struct LinkTime {
+    /// Each file, and the copy of it that nvlink can read.
+    pub inputs: Vec<(PathBuf, PathBuf)>,
+    /// It still lacks its inputs, architecture and output. The error says why there is none.
+    pub nvlink: Result<Call, String>,
+    /// The same.
+    pub ptxas: Call,
+    pub has_ptxas_flags: bool,
+    /// The architectures for which the program's PTX is kept too.
+    pub with_ptx: Vec<Arch>,
+    pub ptx_version: (u32, u32),
+    pub libdevice: Option<PathBuf>,
+    pub debugging: compiler::Debugging,
+    pub nvvm_folder: PathBuf,
+    /// libnvvm, if it is not in that folder.
+    pub stray_nvvm: Option<PathBuf>,
+}
+
 pub struct DeviceLink {
     /// For the inputs that nvlink cannot read as they are.
     pub preparations: Vec<Preparation>,
     /// `-r`: the result is a module for a later device link.
     pub is_incremental: bool,
     pub cubins: Vec<Cubin>,
+    /// With it, the calls of the cubins only show what is done.
+    pub link_time: Option<LinkTime>,
     /// Lists the modules when there is no cubin to make, and so no other run of nvlink.
     pub list_modules: Option<Call>,
     pub modules_file: PathBuf,

@@ -35,6 +35,12 @@ pub fn tests() -> Vec<Test> {
         let name = format!("{}/clang", name(&case, &top));
         tests.push(Test { tools: &["clang++"], ..Test::new(name, move || case.check()) });
     }
+    // A debug build of warpcc also checks that the IR which it stores is read back the same.
+    let is_plain = |case: &Case| case.field("expect") == Some("run") && case.field("flags").is_none();
+    for mut case in sources(&top).into_iter().filter(is_plain).step_by(4) {
+        case.more_flags = &["-dlto"];
+        tests.push(Test::new(format!("{}/lto", name(&case, &top)), move || case.check()));
+    }
     let benchmarks = sources(&project().join("bench")).into_iter().filter(|case| case.text.contains("\"bench.h"));
     tests.extend(benchmarks.map(|case| Test::new(name(&case, project()), move || case.runs(&["--", "--small"]))));
     // These have no small size, and no reference but another compiler's result on a GPU.

@@ -170,7 +170,6 @@ fn separate_compilation_in_every_shape() -> Outcome {
             .try_for_each(|line| folder.warpcc(line).succeeds().map(drop))?;
         folder.launch("app", &[]).prints("ok")?;
     }
-    folder.warpcc("-dlto -gencode arch=compute_90,code=lto_90 a.o b.o").succeeds()?.says("note:")?;
     folder.write("launch.cu", include_str!("../projects/device_launch.cu"));
     folder.warpcc("-rdc=true launch.cu").succeeds()?;
     folder.warpcc("a.o").fails_cleanly()?.says("weigh").map(drop)

@@ -20,6 +20,7 @@ mod in_process;
 mod install;
 mod jobs;
 mod limits;
+mod link_time;
 mod linking;
 mod matrix;
 mod messages;
@@ -70,6 +71,7 @@ fn main() -> ExitCode {
         warnings::tests(),
         install::tests(),
         jobs::tests(),
+        link_time::tests(),
         linking::tests(),
         nvidia::tests(),
         nvrtc::tests(),

@@ -46,7 +46,7 @@ macro_rules! define_id {
     };
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct IdVec<I, T> {
     items: Vec<T>,
     id: PhantomData<I>,

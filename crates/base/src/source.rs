@@ -1,18 +1,20 @@
 //! Source files and places in them.
 
 use crate::trace::Trace;
+use serde::{Deserialize, Serialize};
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 use std::thread::ThreadId;
 
 crate::define_id! {
+    #[derive(Serialize, Deserialize)]
     pub struct FileId;
 }
 
 /// A place in a source file. A token that a macro made has the place of the outermost macro use, unless it was
 /// written in that use's arguments.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Loc {
     pub file: FileId,
     pub offset: u32,

@@ -7,7 +7,7 @@ use ir::{Module, Storage, Symbol};
 const SYSTEM_CALLS: &[&str] = &["vprintf", "malloc", "free", "__assertfail", "__cuda_syscall_aligned_malloc"];
 const SYSTEM_CALL_PREFIXES: &[&str] = &["__cuda_syscall_", "cudaGraph"];
 
-fn is_system_call(name: &str) -> bool {
+pub(crate) fn is_system_call(name: &str) -> bool {
     SYSTEM_CALLS.contains(&name) || SYSTEM_CALL_PREFIXES.iter().any(|prefix| name.starts_with(prefix))
 }
 
@@ -36,12 +36,13 @@ pub(crate) fn check(module: &Module, sources: &Sources) -> Result<(), Diagnostic
             .or_else(|| Some((module.references(Symbol::Global(id)).into_iter().find_map(undefined)?, global.loc)));
     }
     let Some(((name, declared), used)) = first else { return Ok(()) };
-    let name = cpp_demangle::Symbol::new(name.as_str())
-        .ok()
-        .filter(|_| name.starts_with("_Z"))
-        .and_then(|symbol| symbol.demangle().ok())
-        .unwrap_or(name.clone());
+    let name = demangled(name);
     let error =
         Diagnostic::error(used.or(declared), format!("device code uses '{name}', which this file does not define"));
     Err(error.with_note(declared, "a definition in another file needs -rdc=true"))
+}
+
+pub(crate) fn demangled(name: &str) -> String {
+    let symbol = cpp_demangle::Symbol::new(name).ok().filter(|_| name.starts_with("_Z"));
+    symbol.and_then(|symbol| symbol.demangle().ok()).unwrap_or_else(|| name.to_owned())
 }

@@ -28,6 +28,10 @@ fn back_end(compilation: &Compilation, index: usize, mut module: ir::Module, tar
     let run_jobs =
         |jobs: Vec<opt::Job<'_>>| compilation.driver.parallel(jobs.into_iter().map(as_task).collect()).is_ok();
     let options = opt::Options { target: &target, sources, libdevice, debug, run_jobs: Some(&run_jobs) };
+    if let Some(assembling) = &request.link_time {
+        let record = || super::link_time::record(&module, &target, sources, assembling);
+        compilation.records[index - 1].get_or_init(|| compilation.timed("store", record));
+    }
     optimise(&mut module, &options).map_err(fail)?;
     let may_split = request.may_split && target.host.objects == target::ObjectFormat::Elf;
     let parts = if may_split { parts::split(&module, sources) } else { Vec::new() };
@@ -69,7 +73,7 @@ fn optimise(module: &mut ir::Module, options: &opt::Options) -> Result<(), Diagn
     Ok(())
 }
 
-fn as_task(job: opt::Job<'_>) -> super::Task<'_> {
+pub fn as_task(job: opt::Job<'_>) -> super::Task<'_> {
     Box::new(move || {
         job();
         Ok(())

@@ -13,6 +13,7 @@ mod host_cache;
 mod host_callers;
 mod host_pass;
 mod layouts;
+pub mod link_time;
 mod local_memory;
 mod macros;
 mod messages;
@@ -25,9 +26,10 @@ mod supplement;
 pub mod time_trace;
 
 pub use cache::{Cache, Step};
+pub use device_pass::as_task;
 pub use host_cache::uses_no_other_file;
 pub use macros::{Macros, Mode};
-pub use opt::Debugging;
+pub use opt::{Debugging, Job};
 pub use passes::{Pass, Passes, PreprocessorOption};
 pub use request::{Compiled, Driver, FATBIN_LABEL, Failed, Goal, Request, Task};
 
@@ -55,6 +57,8 @@ struct Compilation<'a> {
     messages: Messages,
     /// The names of the kernels in each part, if the module has been split.
     parts: Mutex<Vec<Vec<String>>>,
+    /// The IR of each architecture, if it is wanted.
+    records: Vec<OnceLock<Vec<u8>>>,
     passes: Passes<'a>,
     files: Files<'a>,
     /// The files that each pass read: the host's, then each architecture's.
@@ -87,6 +91,7 @@ pub fn compile(request: &Request, surroundings: Surroundings) -> Result<Compiled
         cache,
         messages: Messages::default(),
         parts: Mutex::default(),
+        records: request.archs.iter().map(|_| OnceLock::new()).collect(),
         passes: Passes::new(compiler, &request.source, &request.preprocessor, request.toolkit_version, request.now),
         files: files_for(session, files, compiler).with_keeper(cache.map(|cache| cache as _)),
         read: (0..=request.archs.len()).map(|_| OnceLock::new()).collect(),
@@ -100,7 +105,8 @@ pub fn compile(request: &Request, surroundings: Surroundings) -> Result<Compiled
         Goal::Compile => compilation.build(),
     };
     compilation.messages.pass_on(driver);
-    Ok(Compiled { text: text?, objects: compiler.abi().objects, dependencies: compilation.dependencies() })
+    let records = compilation.records.iter().filter_map(OnceLock::get).flatten().copied().collect();
+    Ok(Compiled { text: text?, objects: compiler.abi().objects, records, dependencies: compilation.dependencies() })
 }
 
 fn files_for<'a>(session: &'a Session, system: &'a dyn FileSystem, host: &HostCompiler) -> Files<'a> {

@@ -66,6 +66,8 @@ pub struct Request {
     pub prune: bool,
     /// Whether the device code may come in several fatbins. Only for one architecture, with host code.
     pub may_split: bool,
+    /// Asks for [`Compiled::records`].
+    pub link_time: Option<crate::link_time::Assembling>,
     pub debugging: opt::Debugging,
     /// A seed by which declarations are analysed in another order, which must change nothing.
     pub shuffle: Option<u64>,
@@ -88,6 +90,8 @@ pub struct Compiled {
     pub text: Vec<u8>,
     /// That of the host compiler.
     pub objects: ObjectFormat,
+    /// The IR of each architecture, for link-time optimisation.
+    pub records: Vec<u8>,
     /// Every file that any pass read, the source first, and whether it is a system header.
     pub dependencies: Vec<(PathBuf, bool)>,
 }

@@ -67,8 +67,9 @@ impl Code {
             }
             let wrapper = start.cast::<Wrapper>().read_unaligned();
             code.add(machine, extent(wrapper.container))?;
-            if wrapper.version == 2 {
-                // The result of the link has the final count of registers, and its parts have the PTX.
+            if wrapper.version == 2 && code.texts.is_empty() {
+                // The result of the link has the final count of registers. Unless it is optimised as a whole, its parts
+                // have the PTX.
                 let linked = std::mem::take(&mut code).registers;
                 let mut parts = (0..).map(|index| *wrapper.linked.add(index)).take_while(|part| !part.is_null());
                 parts.try_for_each(|part| code.add(machine, extent(part)))?;

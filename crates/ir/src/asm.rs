@@ -2,14 +2,16 @@
 
 use crate::Type;
 use ptx::{Behaviour, Fragment, Opcode, Statement};
+use serde::{Deserialize, Serialize};
 
 base::define_id! {
+    #[derive(Serialize, Deserialize)]
     pub struct AsmId;
 }
 
 bitflags::bitflags! {
     /// What an operation does besides computing its results. One with no effects may be merged, moved and dropped.
-    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
     pub struct Effects: u8 {
         const READS = 1;
         const WRITES = 1 << 1;
@@ -39,7 +41,7 @@ impl Effects {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum AsmInput {
     Register,
     /// Must be a constant once optimised (`"n"`). If it is not, that is an error at the instruction's place.
@@ -53,7 +55,7 @@ pub enum AsmInput {
     Tied(u32),
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Asm {
     /// Whole statements. `%N` is an operand, outputs first; `%%` is `%`; `%=` is a number unique to each copy.
     pub template: String,

@@ -6,26 +6,30 @@
 use crate::debug::{Scope, ScopeData, Site};
 use crate::{Align, Flags, Op, Type};
 use base::{HashMap, IdVec};
+use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 use std::ops::{Index, IndexMut};
 
 base::define_id! {
     /// An instruction and its result.
+    #[derive(Serialize, Deserialize)]
     pub struct Value;
 }
 
 base::define_id! {
+    #[derive(Serialize, Deserialize)]
     pub struct Block;
 }
 
 base::define_id! {
     /// A piece of the stack frame.
+    #[derive(Serialize, Deserialize)]
     pub struct Slot;
 }
 
 pub type Args = SmallVec<[Value; 4]>;
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Inst {
     pub op: Op,
     pub ty: Type,
@@ -41,7 +45,7 @@ impl Inst {
 }
 
 /// `#pragma unroll`
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Unroll {
     #[default]
     Auto,
@@ -50,7 +54,7 @@ pub enum Unroll {
     By(u32),
 }
 
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct BlockData {
     pub phis: Vec<Value>,
     /// The last is the terminator. A removed block has none.
@@ -63,13 +67,13 @@ pub struct BlockData {
     pub unroll: Unroll,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct SlotData {
     pub size: u64,
     pub align: Align,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Body {
     pub values: IdVec<Value, Inst>,
     pub blocks: IdVec<Block, BlockData>,
@@ -80,6 +84,7 @@ pub struct Body {
     pub passes_pieces: bool,
     /// The optimiser's set of the kernel's pointers that are only used through `__restrict__` variables.
     pub restricted: u64,
+    #[serde(skip)]
     leaves: HashMap<(Op, Type), Value>,
 }
 
@@ -119,6 +124,11 @@ impl Body {
     /// The one value for a leaf operation.
     pub fn leaf(&mut self, op: Op, ty: Type) -> Value {
         *self.leaves.entry((op, ty)).or_insert_with(|| self.values.push(Inst::new(op, ty, &[])))
+    }
+
+    pub(crate) fn rebuild_leaves(&mut self) {
+        let leaves = self.values.iter().filter(|(_, inst)| inst.op.is_leaf());
+        self.leaves = leaves.map(|(value, inst)| ((inst.op, inst.ty), value)).collect();
     }
 
     pub fn find_leaf(&self, op: Op, ty: Type) -> Option<Value> {

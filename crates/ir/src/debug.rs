@@ -5,9 +5,11 @@
 
 use crate::{Body, FuncId};
 use base::{IdVec, Loc, Sources};
+use serde::{Deserialize, Serialize};
 
 base::define_id! {
     /// A block or an inlined call, within one body.
+    #[derive(Serialize, Deserialize)]
     pub struct Scope;
 }
 
@@ -16,17 +18,18 @@ base::define_id! {
 }
 
 base::define_id! {
+    #[derive(Serialize, Deserialize)]
     pub struct VariableId;
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Site {
     pub loc: Loc,
     /// `None` directly in the body's function.
     pub scope: Option<Scope>,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub enum ScopeData {
     Block { parent: Option<Scope> },
     Call { callee: FuncId, at: Site },

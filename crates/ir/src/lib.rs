@@ -13,10 +13,12 @@ mod cfg;
 pub mod debug;
 mod dominators;
 pub mod libdevice;
+mod link;
 mod loops;
 mod module;
 mod op;
 mod reach;
+pub mod stored;
 pub mod text;
 mod verify;
 
@@ -24,6 +26,7 @@ pub use asm::{Asm, AsmId, AsmInput, AsmSummary, Effects};
 pub use body::{Args, Block, BlockData, Body, Inst, Slot, SlotData, Unroll, Value};
 pub use builder::Builder;
 pub use dominators::Dominators;
+pub use link::{Conflict, link};
 pub use loops::{Loop, LoopId, Loops};
 pub use module::{
     FuncId, Function, Global, GlobalId, Initializer, Inlining, Kernel, Linkage, Module, Param, Passing, Relocation,

@@ -4,22 +4,27 @@ use crate::debug::{Declarations, EntityId, VariableId};
 use crate::{Align, Asm, AsmId, AsmSummary, Body, Effects, Space, Symbol, Type};
 use base::spelled_enum;
 use base::{HashMap, IdVec, Loc};
+use serde::{Deserialize, Serialize};
 
 base::define_id! {
+    #[derive(Serialize, Deserialize)]
     pub struct FuncId;
 }
 
 base::define_id! {
+    #[derive(Serialize, Deserialize)]
     pub struct GlobalId;
 }
 
 base::define_id! {
     /// The signature of an indirect call.
+    #[derive(Serialize, Deserialize)]
     pub struct SigId;
 }
 
 spelled_enum! {
     /// Without separate compilation, whatever no kernel reaches is dropped unless it is marked `keep`.
+    #[derive(Serialize, Deserialize)]
     Linkage {
         Internal "internal",
         /// Inline functions and templates: other files may hold an equivalent definition.
@@ -29,11 +34,12 @@ spelled_enum! {
 }
 
 spelled_enum! {
+    #[derive(Serialize, Deserialize)]
     Inlining { Auto "auto", Always "always_inline", Never "noinline", }
 }
 
 /// How a parameter or a result crosses a call.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Passing {
     /// The sign says how a type under 32 bits is extended.
     Scalar { ty: Type, signed: bool },
@@ -66,7 +72,7 @@ impl Passing {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Param {
     pub passing: Passing,
     /// A `__restrict__` pointer or reference.
@@ -92,7 +98,7 @@ impl From<Type> for Param {
 }
 
 /// A result in `Bytes` adds a last argument: the address of fresh storage for it. Such a call has no value.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Signature {
     pub params: Vec<Param>,
     pub result: Option<Passing>,
@@ -127,7 +133,7 @@ impl Signature {
     }
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Kernel {
     pub max_threads: Option<u32>,
     pub min_blocks: Option<u32>,
@@ -140,7 +146,7 @@ pub struct Kernel {
     pub explicit_cluster: bool,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Function {
     /// The PTX name.
     pub name: String,
@@ -155,6 +161,7 @@ pub struct Function {
     pub loc: Option<Loc>,
     /// What line tables call it where it is inlined, if `name` is a private one.
     pub symbol: Option<String>,
+    #[serde(skip)]
     pub entity: Option<EntityId>,
     /// `None` for a declaration: a function of libdevice, of the driver (`vprintf`, `malloc`) or of another file.
     pub body: Option<Body>,
@@ -180,6 +187,7 @@ impl Function {
 }
 
 spelled_enum! {
+    #[derive(Serialize, Deserialize)]
     Storage {
         Global "global", Managed "managed", Constant "constant", Shared "shared",
         /// `extern __shared__ T name[]`. All of these start at one address.
@@ -201,21 +209,21 @@ impl Storage {
 }
 
 /// Eight bytes that hold the generic address of a variable or function, plus `addend`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Relocation {
     pub offset: u64,
     pub target: Symbol,
     pub addend: i64,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Initializer {
     /// May be shorter than the variable: the rest is zero.
     pub bytes: Vec<u8>,
     pub relocations: Vec<Relocation>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Global {
     pub name: String,
     pub storage: Storage,
@@ -232,6 +240,7 @@ pub struct Global {
     pub keep: bool,
     pub loc: Option<Loc>,
     /// What a debugger sees in it, unless a function describes it.
+    #[serde(skip)]
     pub variable: Option<VariableId>,
 }
 
@@ -254,15 +263,19 @@ impl Global {
     }
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Module {
     pub functions: IdVec<FuncId, Function>,
     pub globals: IdVec<GlobalId, Global>,
     pub signatures: IdVec<SigId, Signature>,
     pub asms: IdVec<AsmId, Asm>,
+    #[serde(skip)]
     pub asm_summaries: IdVec<AsmId, AsmSummary>,
+    #[serde(skip)]
     pub debug: Declarations,
+    #[serde(skip)]
     function_names: HashMap<String, FuncId>,
+    #[serde(skip)]
     asm_ids: HashMap<Asm, AsmId>,
 }
 
@@ -270,6 +283,14 @@ impl Module {
     /// Adds `function`, unless there is one of that name already.
     pub fn declare(&mut self, function: Function) -> FuncId {
         *self.function_names.entry(function.name.clone()).or_insert_with(|| self.functions.push(function))
+    }
+
+    /// Derives what is not stored, or what a renumbering has left stale.
+    pub(crate) fn rebuild_indices(&mut self) {
+        self.function_names = self.functions.iter().map(|(id, function)| (function.name.clone(), id)).collect();
+        self.asm_ids = self.asms.iter().map(|(id, asm)| (asm.clone(), id)).collect();
+        self.asm_summaries = self.asms.values().map(Asm::summary).collect::<Vec<_>>().into();
+        self.functions.values_mut().flat_map(|function| &mut function.body).for_each(Body::rebuild_leaves);
     }
 
     pub fn function_named(&self, name: &str) -> Option<FuncId> {

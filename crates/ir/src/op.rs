@@ -3,9 +3,11 @@
 use crate::debug::VariableId;
 use crate::{AsmId, Effects, FuncId, GlobalId, SigId, Slot};
 use base::spelled_enum;
+use serde::{Deserialize, Serialize};
 
 spelled_enum! {
     /// Integers have no sign: operations do. `I1` is never loaded or stored.
+    #[derive(Serialize, Deserialize)]
     Type {
         Void "void", I1 "i1", I8 "i8", I16 "i16", I32 "i32", I64 "i64", I128 "i128", F32 "f32", F64 "f64",
         /// Several results, which [`Op::Result`] takes apart.
@@ -75,6 +77,7 @@ impl Type {
 
 spelled_enum! {
     /// A PTX state space.
+    #[derive(Serialize, Deserialize)]
     Space { Generic "generic", Global "global", Shared "shared", Constant "const", Local "local", Param "param", }
 }
 
@@ -86,7 +89,7 @@ impl Space {
 
 bitflags::bitflags! {
     /// Promises about an integer operation, and the mode of a floating one.
-    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
     pub struct Flags: u8 {
         /// No signed wrap.
         const NSW = 1;
@@ -115,6 +118,7 @@ impl Flags {
 
 spelled_enum! {
     /// The result has the operand's type, but for `Clz` and `Popcount`, which give `I32`.
+    #[derive(Serialize, Deserialize)]
     Unary {
         Abs "abs",
         /// The width, for zero.
@@ -129,6 +133,7 @@ spelled_enum! {
 spelled_enum! {
     /// Operands and result have one type, but a shift's amount is `I32`. As in PTX, a shift by the width or more
     /// shifts everything out, and a division by zero gives some value.
+    #[derive(Serialize, Deserialize)]
     Binary {
         Add "add", Sub "sub", Mul "mul", SDiv "sdiv", UDiv "udiv", SRem "srem", URem "urem",
         And "and", Or "or", Xor "xor", Shl "shl", LShr "lshr", AShr "ashr",
@@ -158,6 +163,7 @@ impl Binary {
 }
 
 spelled_enum! {
+    #[derive(Serialize, Deserialize)]
     Ternary {
         /// `a * b + c`, rounded once.
         Fma "fma",
@@ -172,6 +178,7 @@ spelled_enum! {
 
 spelled_enum! {
     /// Gives `I1`. Floating comparisons with a `U` are also true when either side is a NaN: C's `!=` is `FUNe`.
+    #[derive(Serialize, Deserialize)]
     Compare {
         Eq "eq", Ne "ne", SLt "slt", SLe "sle", SGt "sgt", SGe "sge", ULt "ult", ULe "ule", UGt "ugt", UGe "uge",
         FEq "feq", FNe "fne", FLt "flt", FLe "fle", FGt "fgt", FGe "fge",
@@ -226,6 +233,7 @@ impl Compare {
 
 spelled_enum! {
     /// Conversions to a floating type round to nearest. Those to an integer round toward zero.
+    #[derive(Serialize, Deserialize)]
     Cast {
         Trunc "trunc", ZExt "zext", SExt "sext", FloatToFloat "fconvert",
         SignedToFloat "stof", UnsignedToFloat "utof", FloatToSigned "ftos", FloatToUnsigned "ftou",
@@ -235,11 +243,12 @@ spelled_enum! {
 }
 
 spelled_enum! {
+    #[derive(Serialize, Deserialize)]
     Axis { X "x", Y "y", Z "z", }
 }
 
 /// An `I32` register that keeps its value while a thread runs. Others are read by an [`crate::Asm`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Special {
     ThreadIdx(Axis),
     BlockDim(Axis),
@@ -281,7 +290,7 @@ impl std::fmt::Display for Special {
 }
 
 /// A power of two, in bytes.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Align(u8);
 
 impl Align {
@@ -301,7 +310,7 @@ impl Align {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Access {
     /// May be less than the size: the access is then split.
     pub align: Align,
@@ -320,6 +329,7 @@ impl Access {
 spelled_enum! {
     /// The operands are the address and the value; `Load` has no value, and `CompareExchange` has the expected value
     /// and the new one. All but `Store` give the old value. `Add` also takes floating types.
+    #[derive(Serialize, Deserialize)]
     AtomicOp {
         Load "load", Store "store", Exchange "exch", CompareExchange "cas", Add "add", And "and", Or "or", Xor "xor",
         SMin "smin", SMax "smax", UMin "umin", UMax "umax", Increment "inc", Decrement "dec",
@@ -327,14 +337,16 @@ spelled_enum! {
 }
 
 spelled_enum! {
+    #[derive(Serialize, Deserialize)]
     Order { Relaxed "relaxed", Acquire "acquire", Release "release", AcqRel "acq_rel", SeqCst "seq_cst", }
 }
 
 spelled_enum! {
+    #[derive(Serialize, Deserialize)]
     Scope { Block "cta", Cluster "cluster", Device "gpu", System "sys", }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Atomic {
     pub op: AtomicOp,
     pub order: Order,
@@ -342,7 +354,7 @@ pub struct Atomic {
 }
 
 /// Something with an address.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub enum Symbol {
     Global(GlobalId),
     Function(FuncId),
@@ -351,7 +363,7 @@ pub enum Symbol {
     Param(u32),
 }
 
-#[derive(Clone, Copy, Debug, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Eq, Hash, Serialize, Deserialize)]
 #[allow(clippy::derived_hash_with_manual_eq)]
 #[repr(u8)]
 pub enum Op {

@@ -23,6 +23,17 @@ impl Arch {
     pub const fn plain(sm: u32) -> Self {
         Arch { sm, suffix: ArchSuffix::None }
     }
+
+    /// Whether PTX for this architecture can be assembled for `gpu`.
+    pub fn runs_on(self, gpu: Arch) -> bool {
+        // sm_101 is the earlier name of sm_110.
+        let family = |arch: Arch| if arch.sm == 101 { 11 } else { arch.sm / 10 };
+        match self.suffix {
+            ArchSuffix::None => self.sm <= gpu.sm,
+            ArchSuffix::Family => self.sm <= gpu.sm && family(self) == family(gpu),
+            ArchSuffix::Specific => self == gpu,
+        }
+    }
 }
 
 impl fmt::Display for Arch {

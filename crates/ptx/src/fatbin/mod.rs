@@ -5,7 +5,7 @@ mod read;
 mod tests;
 mod write;
 
-pub use read::{Error, read, read_only, size};
+pub use read::{Error, lto_archs, read, read_only, size};
 pub use write::{ZSTD_LEVEL, write};
 
 use target::Arch;

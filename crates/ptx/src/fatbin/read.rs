@@ -41,27 +41,49 @@ pub fn read(bytes: &[u8]) -> Result<Vec<Entry>, Error> {
 
 /// Unpacks only the entries that are wanted, by their kind and the number of their architecture.
 pub fn read_only(bytes: &[u8], is_wanted: impl Fn(Kind, u32) -> bool) -> Result<Vec<Entry>, Error> {
-    let mut rest = &slice(bytes, 0, size(bytes)?)?[HEADER_SIZE..];
     let mut entries = Vec::new();
-    while !rest.is_empty() {
-        let header = slice(rest, 0, number(rest, 4, 4)?.max(ENTRY_HEADER_SIZE))?;
-        let payload = slice(rest, header.len(), number(header, 8, 8)?)?;
+    for (header, payload) in parts(bytes)? {
         let (code, sm) = (number(header, 0, 2)?, number(header, 28, 4)? as u32);
         let kind = [Kind::Ptx, Kind::Cubin].into_iter().find(|&kind| kind as usize == code && is_wanted(kind, sm));
         entries.extend(kind.map(|kind| entry(kind, header, payload)).transpose()?);
-        rest = &rest[header.len() + payload.len()..];
     }
     Ok(entries)
+}
+
+/// The architectures for which the container holds nvcc's LTO-IR.
+pub fn lto_archs(bytes: &[u8]) -> Vec<Arch> {
+    let headers = parts(bytes).unwrap_or_default().into_iter().map(|(header, _)| header);
+    headers.filter(|header| number(header, 0, 2) == Ok(8)).filter_map(|header| arch(header).ok()).collect()
+}
+
+/// An entry's header and payload.
+type Part<'a> = (&'a [u8], &'a [u8]);
+
+fn parts(bytes: &[u8]) -> Result<Vec<Part<'_>>, Error> {
+    let mut rest = &slice(bytes, 0, size(bytes)?)?[HEADER_SIZE..];
+    let mut parts = Vec::new();
+    while !rest.is_empty() {
+        let header = slice(rest, 0, number(rest, 4, 4)?.max(ENTRY_HEADER_SIZE))?;
+        let payload = slice(rest, header.len(), number(header, 8, 8)?)?;
+        parts.push((header, payload));
+        rest = &rest[header.len() + payload.len()..];
+    }
+    Ok(parts)
+}
+
+fn arch(header: &[u8]) -> Result<Arch, Error> {
+    let flags = number(header, 40, 8)? as u64;
+    let suffix = match (flags & flag::SPECIFIC != 0, flags & flag::FAMILY != 0) {
+        (true, _) => ArchSuffix::Specific,
+        (false, true) => ArchSuffix::Family,
+        (false, false) => ArchSuffix::None,
+    };
+    Ok(Arch { sm: number(header, 28, 4)? as u32, suffix })
 }
 
 fn entry(kind: Kind, header: &[u8], payload: &[u8]) -> Result<Entry, Error> {
     let flags = number(header, 40, 8)? as u64;
     let has = |flag| flags & flag != 0;
-    let suffix = match (has(flag::SPECIFIC), has(flag::FAMILY)) {
-        (true, _) => ArchSuffix::Specific,
-        (false, true) => ArchSuffix::Family,
-        (false, false) => ArchSuffix::None,
-    };
     let compression = match (has(flag::ZSTD), has(flag::LZ4)) {
         (true, _) => Compression::Zstd,
         (false, true) => Compression::Lz4,
@@ -78,7 +100,7 @@ fn entry(kind: Kind, header: &[u8], payload: &[u8]) -> Result<Entry, Error> {
     };
     Ok(Entry {
         kind,
-        arch: Arch { sm: number(header, 28, 4)? as u32, suffix },
+        arch: arch(header)?,
         version: (number(header, 26, 2)? as u16, number(header, 24, 2)? as u16),
         data,
         compression,

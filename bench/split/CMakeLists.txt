@@ -1,0 +1,7 @@
+cmake_minimum_required(VERSION 3.25)
+project(split CUDA)
+set(CMAKE_CUDA_SEPARABLE_COMPILATION ON)
+set(CMAKE_INTERPROCEDURAL_OPTIMIZATION ON)
+add_library(parts STATIC vector.cu random.cu scene.cu)
+add_executable(app kernels.cu main.cu)
+target_link_libraries(app parts)

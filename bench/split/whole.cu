@@ -1,0 +1,5 @@
+#include "vector.cu"
+#include "random.cu"
+#include "scene.cu"
+#include "kernels.cu"
+#include "main.cu"
