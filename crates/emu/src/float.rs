@@ -13,6 +13,7 @@ pub enum Rounding {
 
 impl Rounding {
     /// Whether a directed rounding makes an inexact magnitude larger.
+    #[inline(always)]
     fn is_outward(self, negative: bool) -> bool {
         self == if negative { Rounding::Down } else { Rounding::Up }
     }
@@ -171,23 +172,67 @@ impl Format {
 }
 
 /// `a + b`, with the last bit set if it is inexact, so that rounding it to a narrower format rounds only once.
+#[inline(always)]
 pub fn sum_rounded_to_odd(a: f64, b: f64, rounding: Rounding) -> f64 {
     let sum = a + b;
-    if sum == 0.0 && rounding == Rounding::Down {
-        return -(-a - b);
-    }
     let from_b = sum - a;
     let error = (a - (sum - from_b)) + (b - from_b);
-    if error == 0.0 || !sum.is_finite() || sum.to_bits() & 1 == 1 {
-        sum
-    } else if error > 0.0 {
-        sum.next_up()
+    let (bits, is_inexact) = (sum.to_bits(), u64::from(error.abs() > 0.0));
+    let odd = f64::from_bits(bits.wrapping_sub((bits ^ error.to_bits()) >> 63 & is_inexact) | is_inexact);
+    if (sum == 0.0) & (rounding == Rounding::Down) { -(-a - b) } else { odd }
+}
+
+/// Rounds to single precision, in a form that vectorises. Ties do not go away from zero.
+#[inline(always)]
+pub fn narrowed(value: f64, rounding: Rounding) -> f32 {
+    let nearest = value as f32;
+    let (is_outward, near) = (rounding.is_outward(value < 0.0), f64::from(nearest).abs());
+    let is_inward = !is_outward & (rounding != Rounding::Nearest);
+    let steps = u32::from(is_outward & (near < value.abs())).wrapping_sub(u32::from(is_inward & (near > value.abs())));
+    f32::from_bits(nearest.to_bits().wrapping_add(steps))
+}
+
+#[inline(always)]
+pub fn narrowed_to_odd(value: f64) -> f32 {
+    let cut = narrowed(value, Rounding::Zero);
+    f32::from_bits(cut.to_bits() | u32::from(f64::from(cut).abs() < value.abs()))
+}
+
+#[inline(always)]
+pub fn half_to_single(half: u32) -> f32 {
+    // A subnormal is a difference of two normal values, which no processor is slow at.
+    let (magnitude, exponent) = (((half & 0x7fff) << 13) + (112 << 23), half & 0x7c00);
+    let small = (f32::from_bits(magnitude + (1 << 23)) - f32::from_bits(113 << 23)).to_bits();
+    let bits = if exponent == 0 {
+        small
+    } else if exponent == 0x7c00 {
+        magnitude | 0x7f80_0000
     } else {
-        sum.next_down()
-    }
+        magnitude
+    };
+    canonical(f32::from_bits(bits | (half & 0x8000) << 16))
+}
+
+/// Rounds to nearest.
+#[inline(always)]
+pub fn single_to_half(value: f32) -> u32 {
+    let magnitude = value.to_bits() & 0x7fff_ffff;
+    // Adding a half leaves a subnormal's bits at the end of the sum.
+    let small = (f32::from_bits(magnitude) + 0.5).to_bits().wrapping_sub(0.5f32.to_bits());
+    let normal = ((magnitude + 0xfff + (magnitude >> 13 & 1)).wrapping_sub(112 << 23) >> 13).min(0x7c00);
+    let bits = if magnitude < 113 << 23 { small } else { normal };
+    if value.is_nan() { 0x7fff } else { bits | value.to_bits() >> 16 & 0x8000 }
+}
+
+/// Rounds to nearest.
+#[inline(always)]
+pub fn single_to_bfloat(value: f32) -> u32 {
+    let bits = value.to_bits();
+    if value.is_nan() { 0x7fff } else { bits.wrapping_add(0x7fff + (bits >> 16 & 1)) >> 16 }
 }
 
 /// Clamps to [0, 1]; NaN gives 0.
+#[inline(always)]
 pub fn saturate(value: f64) -> f64 {
     if value > 0.0 { value.min(1.0) } else { 0.0 }
 }

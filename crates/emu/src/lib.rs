@@ -38,14 +38,16 @@ pub struct Device {
     /// The bytes that `malloc` in kernels may hand out.
     pub heap_limit: AtomicU64,
     heap_used: AtomicU64,
+    /// The addresses of the strings that the device runtime has handed out.
+    texts: Mutex<rustc_hash::FxHashMap<&'static str, u64>>,
     checks: bool,
 }
 
 impl Device {
     pub fn new(checks: bool) -> &'static Device {
-        let (textures, output, heap_used) = Default::default();
+        let (textures, output, heap_used, texts) = Default::default();
         let (memory, heap_limit) = (memory::Memory::new(checks), AtomicU64::new(8 << 20));
-        Box::leak(Box::new(Device { memory, textures, output, heap_limit, heap_used, checks }))
+        Box::leak(Box::new(Device { memory, textures, output, heap_limit, heap_used, texts, checks }))
     }
 
     /// Lets the program go on past the reports that some rules match. Only the first call counts.

@@ -95,6 +95,7 @@ opcodes! {
     Comparison, Computes: Set "set", Setp "setp", Selp "selp", Slct "slct", Testp "testp";
     Conversion, Computes: Cvt "cvt";
     Move, Computes: Mov "mov", Cvta "cvta", Isspacep "isspacep";
+    Move, Other: Mapa "mapa", Getctarank "getctarank";
     Video, Computes:
         Vadd "vadd", Vsub "vsub", Vabsdiff "vabsdiff", Vmin "vmin", Vmax "vmax", Vset "vset",
         Vshl "vshl", Vshr "vshr", Vmad "vmad";
@@ -108,7 +109,7 @@ opcodes! {
     Store, Stores: St "st";
     Stack, Other: Alloca "alloca", Stacksave "stacksave", Stackrestore "stackrestore";
     Atomic, Stores: Atom "atom", Red "red";
-    Copy, Stores: Cp "cp";
+    Copy, Stores: Cp "cp", Tensormap "tensormap";
     Control, Leaves: Bra "bra", Brx "brx", Ret "ret", Exit "exit", Trap "trap";
     Control, Stores: Call "call";
     Control, Other: Brkpt "brkpt";
@@ -116,7 +117,7 @@ opcodes! {
     Synchronisation, Stores: Mbarrier "mbarrier";
     Warp, AcrossLanes: Shfl "shfl", Vote "vote", Match "match", Redux "redux", Activemask "activemask", Elect "elect";
     Matrix, AcrossLanes: Mma "mma", Movmatrix "movmatrix";
-    Matrix, Other: Ldmatrix "ldmatrix";
+    Matrix, Other: Ldmatrix "ldmatrix", Wgmma "wgmma";
     Matrix, Stores: Stmatrix "stmatrix", Wmma "wmma";
     Texture, Loads: Tex "tex", Tld4 "tld4";
     Texture, Other: Txq "txq";
@@ -126,9 +127,8 @@ opcodes! {
     Hint, Other: Prefetch "prefetch", Prefetchu "prefetchu", Applypriority "applypriority", Createpolicy "createpolicy";
     Hint, Other: Pmevent "pmevent", Setmaxnreg "setmaxnreg", Griddepcontrol "griddepcontrol";
     Hint, Stores: Discard "discard";
-    Other, Other: Istypep "istypep", Mapa "mapa", Getctarank "getctarank", Wgmma "wgmma";
-    Other, Stores:
-        Multimem "multimem", Tensormap "tensormap", Tcgen05 "tcgen05", Clusterlaunchcontrol "clusterlaunchcontrol";
+    Other, Other: Istypep "istypep";
+    Other, Stores: Multimem "multimem", Tcgen05 "tcgen05", Clusterlaunchcontrol "clusterlaunchcontrol";
 }
 
 impl Opcode {

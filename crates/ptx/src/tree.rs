@@ -85,6 +85,8 @@ pub enum Linkage {
 pub struct Module<'a> {
     /// The number in `.target sm_NN`.
     pub sm: u32,
+    /// Whether the target names `debug`, under which ptxas does not optimise.
+    pub is_for_debugging: bool,
     /// The numbered source files of the line information.
     pub files: Vec<File>,
     pub variables: Vec<Variable<'a>>,

@@ -3,29 +3,39 @@
 //! Reading such memory is no fault: padding is copied, and libraries compute on lanes whose results they drop. So an
 //! uninitialised byte has two values, zero and [`DEFINED`], and whatever reads it is computed with both. A value is in
 //! doubt where the two differ, and that is a fault once it steers a branch, makes an address, is printed, or is a
-//! computed result stored in global memory. While no register is in doubt, none of this runs.
+//! computed result that goes to the host. While no register is in doubt, none of this runs.
 
 use std::ops::Range;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use crate::code::{Flow, Site};
+use crate::code::{Flow, Op};
 use crate::exec::Context;
 use crate::fault::{Fault, FaultKind, Outcome};
 use crate::lock;
 use crate::memory::{Allocation, Memory, window};
-use crate::registers::{Dst, Mask, Regs, Row, Src, first_lane, spread, truth};
+use crate::registers::{Dst, Mask, Regs, Row, Src, spread, truth};
 use crate::simd::true_lanes;
 
 /// The second value of uninitialised bytes: large as an integer and as a float. A shadow byte is this, exclusive-or
 /// the difference between the byte's two values, so untouched shadow pages mean "uninitialised".
 pub const DEFINED: u32 = 0x7f7f_7f7f;
 
-/// The load that brought a doubtful value into a register.
+/// The operation that brought a doubtful value into a register.
 #[derive(Clone, Copy)]
 pub struct Origin {
-    pub site: &'static Site,
-    pub address: u64,
+    pub op: &'static Op,
+    pub cause: Cause,
+}
+
+#[derive(Clone, Copy)]
+pub enum Cause {
+    /// Of memory at this address.
+    Read(u64),
+    /// A shuffle from a lane that takes no part.
+    AbsentLane,
+    /// The result of a `wgmma`, begun at this time and not yet waited for. It may only be moved.
+    InFlight(u32),
 }
 
 #[derive(Clone, Copy)]
@@ -59,8 +69,15 @@ impl Doubts {
     }
 
     pub fn clear(&mut self) {
-        self.rows.clear();
-        self.count = 0;
+        if std::mem::take(&mut self.count) > 0 {
+            self.rows.clear();
+        }
+    }
+
+    /// The matrix products that were begun before a time have ended.
+    pub fn land(&mut self, time: u32) {
+        let has_landed = |doubt: &mut Box<Doubt>| matches!(doubt.origin.cause, Cause::InFlight(begun) if begun < time);
+        self.count -= self.rows.iter_mut().filter_map(|row| row.take_if(has_landed)).count();
     }
 
     #[inline]
@@ -152,19 +169,34 @@ impl Context<'_> {
         }
     }
 
-    pub fn uninitialised(&self, mask: Mask, usage: &str, origin: Origin) -> Box<Fault> {
-        let fault = self.fault(FaultKind::Uninitialised, mask, &format!("{usage} uninitialised memory"));
-        let explain =
-            |start: &str, origin: Origin| format!("{start} at {}, {}", origin.site, self.describe(origin.address));
-        let earlier = self.block.first_stored_doubt.filter(|_| window::of(origin.address) >= window::SHARED);
-        let earlier = earlier.map(|earlier| explain("it may have been computed from the uninitialised read", earlier));
-        earlier.into_iter().fold(fault.note(explain("the value was read", origin)), Fault::note)
+    /// Reports the use of a doubtful value, unless that is silenced.
+    #[cold]
+    pub fn uninitialised(&mut self, mask: Mask, usage: &str, origin: Origin) -> Outcome {
+        let (kind, what) = match origin.cause {
+            Cause::Read(_) => (FaultKind::Uninitialised, "uninitialised memory"),
+            Cause::AbsentLane => (FaultKind::WarpMask, "a shuffle from a lane that has exited or is not in the mask"),
+            Cause::InFlight(_) => (FaultKind::Race, "a `wgmma` that nothing has waited for"),
+        };
+        let is_kept = matches!(origin.cause, Cause::Read(address) if window::of(address) >= window::SHARED);
+        let earlier = self.block.first_stored_doubt.filter(|_| is_kept);
+        let mut origins = [origin].into_iter().chain(earlier);
+        if origins.any(|origin| self.is_silenced(kind, Some(origin.op.info.number))) {
+            return Ok(());
+        }
+        let explain = |origin: Origin| match origin.cause {
+            Cause::Read(address) => format!("read at {}, {}", origin.op.info.site, self.describe(address)),
+            _ => format!("made at {}", origin.op.info.site),
+        };
+        let fault =
+            self.fault(kind, mask, &format!("{usage} {what}")).note(format!("the value was {}", explain(origin)));
+        let earlier = earlier.map(|earlier| format!("it may have been computed from a value {}", explain(earlier)));
+        Err(earlier.into_iter().fold(fault, Fault::note))
     }
 
     /// Faults if a row is in doubt in an active lane.
-    pub fn require_certain(&self, row: Dst, mask: Mask, usage: &str) -> Outcome {
+    pub fn require_certain(&mut self, row: Dst, mask: Mask, usage: &str) -> Outcome {
         match self.doubt(row.into()).map(|doubt| (doubt.bits.nonzero() & mask, doubt.origin)) {
-            Some((doubtful, origin)) if doubtful != 0 => Err(self.uninitialised(doubtful, usage, origin)),
+            Some((doubtful, origin)) if doubtful != 0 => self.uninitialised(doubtful, usage, origin),
             _ => Ok(()),
         }
     }
@@ -185,7 +217,7 @@ impl Context<'_> {
         mask: Mask,
         brought: Option<Doubt>,
         run: &dyn Fn(Regs, Mask, bool),
-    ) {
+    ) -> Outcome {
         let (op, regs) = (self.op, self.regs);
         let guard = op.guard.and_then(|guard| self.doubt(guard.predicate.into())).copied();
         let second_mask = mask ^ guard.map_or(0, |guard| true_lanes(&guard.bits) & active);
@@ -198,20 +230,32 @@ impl Context<'_> {
         }
         let Some(origin) = origin else {
             run(regs, mask, false);
-            return op.info.writes.iter().for_each(|&row| self.set_doubt(row, mask, None));
+            op.info.writes.iter().for_each(|&row| self.set_doubt(row, mask, None));
+            return Ok(());
         };
+        if op.info.flow != Flow::Moves && matches!(origin.cause, Cause::InFlight(_)) {
+            self.uninitialised(active, "missing wait: a result is computed from", origin)?;
+        }
         if op.info.flow != Flow::Moves || brought.is_some_and(|doubt| doubt.computed != 0) {
             computed = !0;
         }
         let second = self.second_values();
         run(regs, mask, false);
         run(second, second_mask, true);
-        let forced = if op.info.flow == Flow::Compares { unknown & mask } else { 0 };
+        let forced = match op.info.flow {
+            Flow::Compares => unknown & mask,
+            Flow::Multiplies => unknown & mask & if matches!(origin.cause, Cause::Read(_)) { !0 } else { 0 },
+            _ => 0,
+        };
         for &row in &op.info.writes {
             let differing = regs.row(row.into()).xor(&second.row(row.into()));
-            let bits = Row::from_fn(|lane| differing.0[lane] | spread(forced, lane));
+            let bits = Row::from_fn(|lane| match op.info.flow {
+                Flow::Multiplies if forced >> lane & 1 == 1 && differing.0[lane] == 0 => DEFINED,
+                _ => differing.0[lane] | spread(forced, lane) & truth(op.info.flow == Flow::Compares),
+            });
             self.set_doubt(row, mask | second_mask, Some(Doubt { bits, computed, origin }));
         }
+        Ok(())
     }
 
     /// A frame that holds the second values of the rows that the current operation touches.
@@ -224,19 +268,5 @@ impl Context<'_> {
         }
         // SAFETY: it is as large as the frame, and is resized only here.
         unsafe { Regs::new(&mut self.worker.second_frame) }
-    }
-
-    /// Faults if the memory that an atomic operation is about to update holds no initialised byte.
-    ///
-    /// # Safety
-    /// `shadow` must be the shadow of `size` bytes.
-    pub unsafe fn require_initialised_target(&self, mask: Mask, shadow: *const u8, size: usize, at: u64) -> Outcome {
-        // SAFETY: the caller's promise.
-        if unsafe { std::slice::from_raw_parts(shadow, size) }.iter().any(|&byte| byte != 0) {
-            return Ok(());
-        }
-        let lane = 1 << first_lane(mask);
-        let fault = self.fault(FaultKind::Uninitialised, lane, "an atomic operation updates uninitialised memory");
-        Err(fault.note(format!("it is {}", self.describe(at))))
     }
 }

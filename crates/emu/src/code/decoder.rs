@@ -9,6 +9,7 @@ use smallvec::SmallVec;
 
 use super::frame::{Frame, Home, TEMPORARIES};
 use super::operands::Output;
+use super::steering::Steering;
 use super::{Action, Code, Flow, Guard, Lines, Op, OpInfo, Pure, Site};
 use crate::exec::Context;
 use crate::fault::{Fault, FaultKind, Outcome};
@@ -37,6 +38,7 @@ pub struct Function<'a> {
     pub polls: bool,
     pub uses_heap: bool,
     pub prints: bool,
+    pub uses_rank: bool,
     pub(super) constants: FxHashMap<u64, Src>,
     lines: Arc<Lines>,
     ops: Vec<Op>,
@@ -61,6 +63,7 @@ impl<'a> Function<'a> {
             polls: false,
             uses_heap: false,
             prints: false,
+            uses_rank: false,
             constants,
             lines,
             ops,
@@ -106,15 +109,17 @@ impl<'a> Function<'a> {
     }
 
     pub fn finish(mut self, starts: &[usize]) -> Code {
-        let (mut end, mut atomic_follows) = (self.ops.len(), false);
+        // For global and for shared memory.
+        let (mut end, mut atomic_follows) = (self.ops.len(), [false; 2]);
         for (instruction, &start) in self.body.instructions.iter().zip(starts).rev() {
-            self.ops[start..end].iter_mut().for_each(|op| op.info.precedes_atomic = atomic_follows);
+            let space = instruction.modifiers.iter().find_map(|modifier| Space::named(modifier));
+            let reaches = [Space::Global, Space::Shared].map(|own| space.is_none_or(|space| space == own));
+            let precedes_atomic = (0..2).any(|own| reaches[own] && atomic_follows[own]);
+            self.ops[start..end].iter_mut().for_each(|op| op.info.precedes_atomic = precedes_atomic);
             end = start;
             atomic_follows = match instruction.opcode {
-                Opcode::Atom | Opcode::Red | Opcode::Call => {
-                    atomic_follows || !instruction.modifiers.contains(&"global")
-                }
-                Opcode::Bar | Opcode::Barrier => false,
+                Opcode::Atom | Opcode::Red | Opcode::Call => [0, 1].map(|own| atomic_follows[own] || reaches[own]),
+                Opcode::Bar | Opcode::Barrier => [false; 2],
                 _ => atomic_follows,
             };
         }
@@ -130,7 +135,10 @@ impl<'a> Function<'a> {
         let loops =
             self.ops.iter().enumerate().any(|(at, op)| matches!(op.action, Action::Jump(target) if target <= at));
         let polls = self.polls || self.body.instructions.iter().any(isa::can_poll_global_memory);
-        let Function { routine, ops, shared, callees, frame, uses_heap, prints, .. } = self;
+        let steering = loops.then(|| Steering::of(self.body, &self.frame, starts, &mut self.ops)).flatten();
+        let declared = self.body.variables.iter().filter(|variable| variable.space == Space::Local);
+        let declared_bytes = declared.map(|variable| variable.size).sum();
+        let Function { routine, ops, shared, callees, frame, uses_heap, prints, uses_rank, .. } = self;
         let Frame { rows, formals, locals, local_bytes, local_align, .. } = frame;
         let (source, rows) = (routine.source, rows as usize);
         Code {
@@ -147,6 +155,9 @@ impl<'a> Function<'a> {
             polls,
             uses_heap,
             prints,
+            uses_rank,
+            declared_bytes,
+            steering,
         }
     }
 }
@@ -226,7 +237,17 @@ impl Decoder<'_, '_> {
         let location = self.instruction.location.map(|index| index as u32);
         let site = Site { lines: self.function.lines.clone(), location, ptx_line: self.instruction.line };
         let (reads, writes) = (std::mem::take(&mut self.reads), std::mem::take(&mut self.writes));
-        let info = Box::new(OpInfo { site, number: 0, reads, writes, flow: self.flow, precedes_atomic: false });
+        let is_atomic = matches!(self.instruction.opcode, Opcode::Atom | Opcode::Red);
+        let info = Box::new(OpInfo {
+            site,
+            number: 0,
+            reads,
+            writes,
+            flow: self.flow,
+            precedes_atomic: false,
+            is_atomic,
+            steers: true,
+        });
         self.function.ops.push(Op { guard: self.guard, action, info });
     }
 
@@ -270,11 +291,17 @@ impl Decoder<'_, '_> {
     }
 
     pub fn map2<A: Lane, B: Lane, R: Lane>(&mut self, function: impl Fn(A, B) -> R + Send + Sync + 'static) -> Decoded {
-        self.map3(move |a, b, ()| function(a, b))
+        self.map3(
+            #[inline(always)]
+            move |a, b, ()| function(a, b),
+        )
     }
 
     pub fn map1<A: Lane, R: Lane>(&mut self, function: impl Fn(A) -> R + Send + Sync + 'static) -> Decoded {
-        self.map3(move |a, (), ()| function(a))
+        self.map3(
+            #[inline(always)]
+            move |a, (), ()| function(a),
+        )
     }
 
     /// Emits `d = function([a, b, ...])` lane by lane, for the rarer forms. Inputs are extended to 64 bits.

@@ -17,8 +17,10 @@ pub const SINK: Dst = Dst(0);
 pub const CARRY: Dst = Dst(4);
 /// The local address of the frame's first byte.
 pub const LOCAL_BASE: Dst = Dst(5);
+/// What names the block's own shared memory in its cluster.
+pub const RANK_TAG: Dst = Dst(6);
 /// Rows for values that live within one instruction.
-pub const TEMPORARIES: std::ops::Range<u32> = 6..18;
+pub const TEMPORARIES: std::ops::Range<u32> = 7..23;
 
 const MAX_LOCAL_BYTES: u64 = 512 << 10;
 /// Unused bytes after each local variable, so that an overrun is noticed.
@@ -49,6 +51,8 @@ pub struct Frame {
     pub registers: Vec<Dst>,
     /// For each register, whether more than one instruction names it.
     pub is_named_twice: Vec<bool>,
+    /// For each register that is live from one basic block to another, the instructions over which it may be.
+    pub lifetimes: Vec<Option<(usize, usize)>>,
     pub variables: Vec<Home>,
     pub formals: Vec<(Dst, u32)>,
     pub rows: u32,
@@ -63,6 +67,7 @@ struct Span {
     first: usize,
     last: usize,
     starts_with_write: bool,
+    crosses_blocks: bool,
 }
 
 impl Frame {
@@ -79,7 +84,10 @@ impl Frame {
             body.registers.iter().map(|&ty| rows_of(ty)).chain(body.variables.iter().map(variable_rows)).collect();
         let mut spans = spans(body, sizes.len());
         let is_named_twice = spans.iter().map(|span| span.is_some_and(|span| span.first != span.last)).collect();
-        let mut frame = Frame { is_named_twice, rows: TEMPORARIES.end, local_align: 16, ..Frame::default() };
+        let lifetime =
+            |span: &Option<Span>| span.filter(|span| span.crosses_blocks).map(|span| (span.first, span.last));
+        let lifetimes = spans.iter().map(lifetime).collect();
+        let mut frame = Frame { is_named_twice, lifetimes, rows: TEMPORARIES.end, local_align: 16, ..Frame::default() };
         let mut rows = vec![SINK; sizes.len()];
         for value in body.formals.iter().filter_map(|formal| value_index(body, formal)) {
             spans[value] = None;
@@ -182,10 +190,12 @@ fn addressed_variables(body: &Body) -> Vec<bool> {
 }
 
 /// Whether the instruction surely replaces the registers of its first operand.
-fn overwrites_first_operand(instruction: &Instruction) -> bool {
-    instruction.guard.is_none()
-        && instruction.opcode.writes_first_operand()
-        && !matches!(instruction.operands.first(), Some(Operand::Address(_)))
+pub(super) fn overwrites_first_operand(instruction: &Instruction) -> bool {
+    instruction.guard.is_none() && instruction.opcode != Opcode::Wgmma && has_result(instruction)
+}
+
+pub(super) fn has_result(instruction: &Instruction) -> bool {
+    instruction.opcode.writes_first_operand() && !matches!(instruction.operands.first(), Some(Operand::Address(_)))
 }
 
 fn spans(body: &Body, count: usize) -> Vec<Option<Span>> {
@@ -199,7 +209,9 @@ fn spans(body: &Body, count: usize) -> Vec<Option<Span>> {
                 if let Some(value) = value_index(body, part) {
                     // A call's parameters are written afresh for each call.
                     let starts_with_write = is_write || matches!(part, Operand::Variable(_));
-                    spans[value].get_or_insert(Span { first: at, last: at, starts_with_write }).last = at;
+                    spans[value]
+                        .get_or_insert(Span { first: at, last: at, starts_with_write, crosses_blocks: false })
+                        .last = at;
                 }
             });
         }
@@ -212,6 +224,7 @@ fn spans(body: &Body, count: usize) -> Vec<Option<Span>> {
     };
     for span in spans.iter_mut().flatten() {
         if !span.starts_with_write || block_of(span.first) != block_of(span.last) {
+            span.crosses_blocks = true;
             (span.first, span.last) = (loop_around(span.first).0, loop_around(span.last).1);
         }
     }

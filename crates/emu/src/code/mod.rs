@@ -2,8 +2,10 @@
 
 mod decoder;
 mod frame;
+mod fuse;
 mod operands;
 mod order;
+mod steering;
 
 use std::sync::Arc;
 
@@ -15,8 +17,8 @@ use crate::fault::{Fault, Outcome};
 use crate::program::{Linked, Routine};
 use crate::registers::{Dst, Mask, Regs, Row, Src};
 pub use decoder::{Decoded, Decoder, Undecodable};
-pub use frame::{CARRY, Frame, Home, LOCAL_BASE, LOCAL_GAP, Local};
-pub use operands::{Address, Addresses, Output};
+pub use frame::{CARRY, Frame, Home, LOCAL_BASE, LOCAL_GAP, Local, RANK_TAG};
+pub use operands::{Address, Addresses, Output, split_offset};
 
 /// Computes registers from registers.
 pub type Pure = Box<dyn Fn(Regs, Mask) + Send + Sync>;
@@ -29,6 +31,8 @@ pub struct Brought {
     pub value: [Row; 2],
     /// For each lane, the lanes that take part with it.
     pub members: Row,
+    /// The bits to flip in what is picked from any other lane.
+    pub absent: u32,
 }
 
 pub struct Code {
@@ -41,6 +45,11 @@ pub struct Code {
     pub locals: Vec<Local>,
     pub local_bytes: u32,
     pub local_align: u32,
+    /// Of its `.local` variables alone.
+    pub declared_bytes: u64,
+    pub uses_rank: bool,
+    /// Of a function that polls in a loop.
+    pub steering: Option<steering::Steering>,
     pub shared: Vec<&'static ptx::Variable<'static>>,
     pub callees: Vec<usize>,
     pub loops: bool,
@@ -73,6 +82,7 @@ pub enum Action {
     Exit,
     Barrier(Box<Barrier>),
     Collective(Box<Collective>),
+    ClusterWait,
 }
 
 pub struct Call {
@@ -89,7 +99,8 @@ pub enum Callee {
 }
 
 pub struct Barrier {
-    pub id: Src,
+    /// Without one, it is the warpgroup's.
+    pub id: Option<Src>,
     /// The number of threads, if not all.
     pub count: Option<Src>,
     pub waits: bool,
@@ -113,6 +124,8 @@ pub struct Collective {
     pub members: Option<Src>,
     pub value: [Src; 2],
     pub exchange: Option<Exchange>,
+    /// Whether a lane chooses whose value it gets.
+    pub picks_lanes: bool,
 }
 
 /// What only the checks and the reports need to know about an operation.
@@ -126,6 +139,9 @@ pub struct OpInfo {
     /// Whether an atomic operation may follow before the next barrier. A load then only peeks at what that will
     /// settle, as the first read of a compare-and-swap loop does, and does not race with other atomics.
     pub precedes_atomic: bool,
+    pub is_atomic: bool,
+    /// Whether its result may decide what the thread does, beyond how long it waits.
+    pub steers: bool,
 }
 
 /// What a pure operation makes of uninitialised bits.
@@ -136,6 +152,8 @@ pub enum Flow {
     Computes,
     /// It compares them, so its result is in doubt even where two trials agree.
     Compares,
+    /// Likewise, since a NaN survives a factor of zero.
+    Multiplies,
 }
 
 /// Where an instruction came from. It may outlive its program.
@@ -193,6 +211,9 @@ fn is_library(file: &File) -> bool {
 
 pub fn decode(program: &'static Linked, routine: &Routine) -> Outcome<Code> {
     let mut body: Body<'static> = routine.source.parse_body().map_err(Fault::unreadable)?;
+    if !program.modules[routine.module].is_for_debugging {
+        fuse::products_and_sums(&mut body);
+    }
     order::for_reconvergence(&mut body.instructions);
     let frame = Frame::lay_out(program, routine, &body)?;
     let locations = std::mem::take(&mut body.locations);

@@ -46,6 +46,16 @@ impl Address {
         self.window.is_none()
     }
 
+    pub fn is_shared(&self) -> bool {
+        self.window == Some(window::SHARED)
+    }
+
+    /// The lower word is all that a shared address has.
+    #[inline(always)]
+    pub fn lower_word(&self, regs: Regs, lane: usize) -> u32 {
+        regs.word(self.low, lane).wrapping_add(self.offset as u32)
+    }
+
     /// Lane 0's global address, if each active lane's is `step` bytes after the one before, as in most accesses.
     #[inline(always)]
     pub fn of_words(&self, regs: Regs, mask: Mask, step: u32) -> Option<u64> {
@@ -191,8 +201,7 @@ impl<'d> Decoder<'d, '_> {
     fn special(&mut self, name: &str, component: &str) -> Decoded<Src> {
         self.beforehand(|decoder| {
             let result = decoder.temporary()?;
-            decoder.writing(result, 2);
-            isa::read_special(decoder, result, name, component).map(|()| result.into())
+            isa::read_special(decoder, (result, 2), name, component).map(|()| result.into())
         })
     }
 
@@ -274,6 +283,10 @@ impl<'d> Decoder<'d, '_> {
 
     pub fn address(&mut self, index: usize, space: Option<Space>) -> Decoded<Address> {
         let (base, offset) = self.bracketed(index)?;
+        self.address_from(base, offset, space)
+    }
+
+    pub fn address_from(&mut self, base: &Operand<'static>, offset: i64, space: Option<Space>) -> Decoded<Address> {
         let window = space.and_then(|space| self.window_of(space));
         if let Some((first, rows)) = self.register(base) {
             let rows = if window.is_some() { 1 } else { rows };
@@ -315,7 +328,7 @@ impl<'d> Decoder<'d, '_> {
     }
 }
 
-fn split_offset<'o>(operand: &'o Operand<'static>) -> (&'o Operand<'static>, i64) {
+pub fn split_offset<'o>(operand: &'o Operand<'static>) -> (&'o Operand<'static>, i64) {
     match operand {
         Operand::Offset(base, offset) => (base, *offset),
         base => (base, 0),

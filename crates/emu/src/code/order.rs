@@ -12,7 +12,7 @@ fn ends_block(instruction: &Instruction) -> bool {
     instruction.opcode.behaviour() == ptx::Behaviour::Leaves
 }
 
-fn falls_through(instruction: &Instruction) -> bool {
+pub fn falls_through(instruction: &Instruction) -> bool {
     instruction.guard.is_some() || !ends_block(instruction)
 }
 
@@ -61,9 +61,13 @@ pub fn for_reconvergence(instructions: &mut Vec<Instruction<'static>>) {
             instructions.push(unguarded(Opcode::Bra, vec![Operand::Label(ends[block])], instructions.last()));
         }
     }
+    retarget(instructions, |at| moved_to[block_at(at)]);
+}
+
+pub fn retarget(instructions: &mut [Instruction], moved_to: impl Fn(usize) -> usize) {
     let retarget = |operand: &mut Operand| {
         if let Operand::Label(at) = operand {
-            *at = moved_to[block_at(*at)];
+            *at = moved_to(*at);
         }
     };
     for operand in instructions.iter_mut().filter_map(|instruction| instruction.operands.last_mut()) {

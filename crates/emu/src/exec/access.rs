@@ -5,32 +5,37 @@ use std::sync::atomic::fence;
 
 use ptx::Space;
 
-use super::Context;
 use super::region::{Place, Request, Span};
-use super::transfer::{Staging, are_equal, copy_whole, gather, scatter};
-use crate::check::races::{Access, Conflict, Order};
-use crate::check::uninitialised::{DEFINED, Doubt, Origin};
+use super::trace::Extent;
+use super::transfer::{Staging, copy_whole, gather, scatter};
+use super::{Context, Deed};
+use crate::check::races::{Entry, Manner};
+use crate::check::uninitialised::{Cause, DEFINED, Doubt, Origin};
 use crate::code::Addresses;
 use crate::fault::Outcome;
 use crate::registers::{ALL, Dst, LANES, Mask, Row, Src, first_lane, lanes};
+use crate::simd;
 
 pub const MAX_PIECES: usize = 8;
+static CERTAIN: [Row; MAX_PIECES] = [Row([DEFINED; LANES]); MAX_PIECES];
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Strength {
-    Plain,
-    /// Volatile or atomic: other threads may access the location at the same time, and it can serve as a flag.
-    Strong,
+/// How a strong access orders others.
+#[derive(Clone, Copy)]
+pub struct Flag {
+    pub acquires: bool,
+    pub releases: bool,
+    pub is_system: bool,
 }
 
 /// How one lane's access divides into rows.
 #[derive(Clone, Copy)]
 pub struct Shape {
     /// 1, 2 or 4 bytes.
-    pub(super) piece: u32,
+    pub piece: u32,
     pub pieces: usize,
     pub space: Option<Space>,
-    pub strength: Strength,
+    pub manner: Manner,
+    pub flag: Option<Flag>,
 }
 
 impl Shape {
@@ -38,19 +43,19 @@ impl Shape {
     pub fn new(bytes: u32, count: usize, space: Option<Space>) -> Option<Shape> {
         let (piece, pieces) = (bytes.min(4), count * bytes.div_ceil(4) as usize);
         let fits = bytes.is_power_of_two() && pieces.is_power_of_two() && pieces <= MAX_PIECES;
-        fits.then_some(Shape { piece, pieces, space, strength: Strength::Plain })
+        fits.then_some(Shape { piece, pieces, space, manner: Manner::Plain, flag: None })
     }
 
     pub fn is_plain_word(self) -> bool {
-        self.piece == 4 && self.pieces == 1 && self.strength == Strength::Plain
+        self.piece == 4 && self.pieces == 1 && self.manner == Manner::Plain
     }
 
-    pub(super) fn size(self) -> u32 {
+    pub fn size(self) -> u32 {
         self.piece * self.pieces as u32
     }
 
     /// The bits of a row that a piece fills.
-    fn bits(self) -> u32 {
+    pub fn bits(self) -> u32 {
         u32::MAX >> (32 - 8 * self.piece)
     }
 
@@ -81,10 +86,14 @@ impl Data {
         }
     }
 
-    /// Moves the first piece right, to store a narrow value from the middle of a register.
-    pub fn shift_first_piece(&mut self, bits: u32) {
-        for row in [&mut self.rows[0], &mut self.doubtful[0]] {
-            row.0 = row.0.map(|word| word >> bits);
+    /// Notes the doubt about a piece that is about to be stored by some lanes.
+    pub fn set_doubt(&mut self, piece: usize, doubt: &Doubt, mask: Mask) {
+        if doubt.bits.nonzero() & mask != 0 {
+            self.suspect(doubt.origin);
+            self.doubtful[piece] = doubt.bits;
+            // Bits that were shifted or flipped are no copy either.
+            let changed = Doubt::loaded(&self.rows[piece], doubt.bits, doubt.origin).computed;
+            self.computed |= doubt.bits.nonzero() & (doubt.computed | changed) & mask;
         }
     }
 
@@ -93,61 +102,54 @@ impl Data {
     }
 }
 
+/// Checked bytes, and their shadow if they have one.
+#[derive(Clone, Copy)]
+pub struct Bytes {
+    pub data: *mut u8,
+    pub shadow: *mut u8,
+}
+
+impl Bytes {
+    pub fn at(self, offset: usize) -> Bytes {
+        let shadow = if self.shadow.is_null() { self.shadow } else { self.shadow.wrapping_add(offset) };
+        Bytes { data: self.data.wrapping_add(offset), shadow }
+    }
+
+    /// # Safety
+    /// Both must be valid for the length.
+    pub unsafe fn copy_from(self, source: Bytes, length: usize) {
+        // SAFETY: the caller's promise.
+        unsafe {
+            match (self.shadow.is_null(), source.shadow.is_null()) {
+                (true, _) => {}
+                (false, true) => self.shadow.write_bytes(DEFINED as u8, length),
+                (false, false) => self.shadow.copy_from(source.shadow, length),
+            }
+            self.data.copy_from(source.data, length);
+        }
+    }
+}
+
 impl Context<'_> {
-    pub(super) fn race_access(&self, size: u32, strength: Strength) -> Access {
-        let strong = strength == Strength::Strong;
-        Access { site: &self.op.info.site, warp: self.warp.index, size: size as usize, strong }
-    }
-
-    /// Orders the warp's accesses through the flags at some addresses.
-    pub fn synchronise(&mut self, addresses: &Addresses, mask: Mask, step: fn(&mut Order, usize, u64)) {
-        if let Some(order) = self.block.order.as_mut().filter(|_| !self.block.shared.is_unused()) {
-            step(order, self.warp.index, lanes(mask).fold(0, |buckets, lane| buckets | Order::bucket(addresses[lane])));
-        }
-    }
-
-    /// The commonest load, in one step. Returns false if it needs the general path.
-    #[inline(always)]
-    pub fn load_row(&mut self, address: u64, dst: Dst, mask: Mask) -> bool {
-        let Some([data, shadow]) = self.global_words::<LANES>(address, false) else { return false };
-        self.prefetch_after(data.addr());
-        // SAFETY: the allocation holds the row, and its shadow is as long.
-        unsafe {
-            if !shadow.is_null() && shadow.read_unaligned().iter().fold(0, |any, word| any | word ^ DEFINED) != 0 {
-                return false;
-            }
-            self.regs.write(dst, mask, &Row(data.read_unaligned()));
-        }
-        true
-    }
-
-    /// Like [`Self::load_row`], for one word that all lanes read.
-    #[inline(always)]
-    pub fn load_for_all(&mut self, address: u64, dst: Dst, mask: Mask) -> bool {
-        let Some([data, shadow]) = self.global_words::<1>(address, false) else { return false };
-        // SAFETY: the allocation holds the word, and its shadow is as long.
-        let (word, is_certain) = unsafe { (data.read()[0], shadow.is_null() || shadow.read() == [DEFINED]) };
-        if is_certain {
-            self.regs.write(dst, mask, &Row::splat(word));
-        }
-        is_certain
-    }
-
-    /// The commonest store, by all lanes, in one step. Returns false if it needs the general path.
-    #[inline(always)]
-    pub fn store_row(&mut self, address: u64, src: Src) -> bool {
-        let Some([data, shadow]) = self.global_words::<LANES>(address, true).filter(|_| self.doubt(src).is_none())
-        else {
-            return false;
+    /// Checks one lane's access to a stretch of global or shared memory, which the caller then makes.
+    pub fn bytes(
+        &mut self,
+        lane: usize,
+        address: u64,
+        length: u32,
+        align: u64,
+        space: Option<Space>,
+        deed: Deed,
+    ) -> Outcome<Bytes> {
+        let request = Request { size: length, writes: deed.writes, space };
+        let region = self.region(address, request).filter(|region| region.place != Place::Local);
+        let Some(region) = region.filter(|_| address.is_multiple_of(align)) else {
+            return Err(self.bad_access(address, 1 << lane, request));
         };
-        // SAFETY: the allocation holds the row, and its shadow is as long.
-        unsafe {
-            if !shadow.is_null() {
-                shadow.write_unaligned([DEFINED; LANES]);
-            }
-            data.write_unaligned(self.regs.row(src).0);
-        }
-        true
+        let offset = address - region.start;
+        let entered = self.enter(&region, Extent::Run(lane, offset, length.into()), deed);
+        entered.or_else(|conflict| self.race(address, &conflict, deed))?;
+        Ok(Bytes { data: region.data, shadow: region.shadow }.at(offset as usize))
     }
 
     /// Loads into the worker's data.
@@ -157,24 +159,17 @@ impl Context<'_> {
         let mut rest = mask;
         while rest != 0 {
             let span = self.locate(addresses, rest, shape.request(false))?;
-            // Inactive lanes of the data mean nothing, and whole rows are faster to write.
-            let written = if rest == mask { ALL } else { span.lanes };
-            match shape.strength {
+            if shape.manner.is_strong() {
+                self.load_strong(addresses, &span, shape)?;
+            } else {
+                self.trace(addresses, &span, self.reading(shape))?;
+                // Inactive lanes of the data mean nothing, and whole rows are faster to write.
+                let written = if rest == mask { ALL } else { span.lanes };
                 // SAFETY: a span's offsets lie in its region.
-                Strength::Plain => unsafe {
-                    gather(span.region.data, &span.offsets, written, shape, &mut self.worker.data.rows);
-                },
-                Strength::Strong => self.load_strong(addresses, &span, shape),
+                unsafe { gather(span.region.data, &span.offsets, written, shape, &mut self.worker.data.rows) };
             }
             if !span.region.shadow.is_null() {
                 self.load_doubts(addresses, &span, shape);
-            }
-            if let (Place::Shared(piece), Some(order)) = (span.region.place, &self.block.order) {
-                let strength = if self.op.info.precedes_atomic { Strength::Strong } else { shape.strength };
-                let (access, offsets) =
-                    (self.race_access(shape.size(), strength), Row::from_fn(|lane| span.offsets[lane] as u32));
-                let read = self.block.shared.pieces[piece].history.read(order, access, span.lanes, offsets);
-                read.map_err(|conflict| self.race(addresses, &conflict, false))?;
             }
             rest &= !span.lanes;
         }
@@ -184,26 +179,29 @@ impl Context<'_> {
     /// [`Self::load`], compiled once for the instructions that are not worth a copy of it.
     #[inline(never)]
     pub fn load_slowly(&mut self, addresses: &Addresses, mask: Mask, shape: Shape) -> Outcome {
-        self.load(addresses, mask, shape)
+        simd::widened(
+            #[inline(always)]
+            || self.load(addresses, mask, shape),
+        )
     }
 
     #[inline(never)]
-    fn load_strong(&mut self, addresses: &Addresses, span: &Span, shape: Shape) {
+    fn load_strong(&mut self, addresses: &Addresses, span: &Span, shape: Shape) -> Outcome {
+        self.trace(addresses, span, Deed { entry: Entry::Observes, ..self.reading(shape) })?;
         let mut staging = Staging::new();
         // SAFETY: a span's offsets lie in its region and are aligned; the staging area has room for any access.
         unsafe {
             for lane in lanes(span.lanes) {
-                copy_whole(
-                    staging.0[lane].as_mut_ptr(),
-                    span.region.data.add(span.offsets[lane] as usize),
-                    shape.size(),
-                );
+                let from = span.region.data.add(span.offsets[lane] as usize);
+                copy_whole(staging.0[lane].as_mut_ptr(), from, shape.size());
             }
             gather(staging.0.as_ptr().cast(), &Staging::OFFSETS, span.lanes, shape, &mut self.worker.data.rows);
         }
         fence(Acquire);
         self.note_poll();
-        self.synchronise(addresses, span.lanes, Order::acquire);
+        self.observe(span, shape);
+        self.acquire(addresses, span, shape);
+        Ok(())
     }
 
     #[inline(always)]
@@ -225,7 +223,7 @@ impl Context<'_> {
     fn note_doubt(&mut self, addresses: &Addresses, mask: Mask, piece: usize, bits: &Row) {
         let doubtful = bits.nonzero() & mask;
         if doubtful != 0 {
-            self.worker.data.suspect(Origin { site: &self.op.info.site, address: addresses[first_lane(doubtful)] });
+            self.worker.data.suspect(Origin { op: self.op, cause: Cause::Read(addresses[first_lane(doubtful)]) });
             self.worker.data.doubtful[piece].assign(mask, bits);
         }
     }
@@ -246,43 +244,49 @@ impl Context<'_> {
         for (piece, &src) in sources.iter().enumerate() {
             self.worker.data.rows[piece] = self.regs.row(src);
             if let Some(doubt) = self.doubt(src).copied() {
-                self.stage_doubt(piece, &doubt, mask, shape);
+                let bits = Row(doubt.bits.0.map(|bits| bits & shape.bits()));
+                self.worker.data.set_doubt(piece, &Doubt { bits, ..doubt }, mask);
             }
         }
     }
 
-    /// Notes a doubt about a piece that is about to be stored.
-    #[cold]
-    fn stage_doubt(&mut self, piece: usize, doubt: &Doubt, mask: Mask, shape: Shape) {
-        let (bits, data) = (Row(doubt.bits.0.map(|bits| bits & shape.bits())), &mut self.worker.data);
-        if bits.nonzero() & mask != 0 {
-            data.suspect(doubt.origin);
-            data.doubtful[piece] = bits;
-            // Bits that were shifted or flipped are no copy either.
-            let changed = Doubt::loaded(&data.rows[piece], bits, doubt.origin).computed;
-            data.computed |= bits.nonzero() & (doubt.computed | changed) & mask;
+    /// The lanes whose store of the worker's data would change memory.
+    #[inline(always)]
+    pub(super) fn changing_lanes(&mut self, span: &Span, shape: Shape) -> Mask {
+        let (old, mut differences) = (&mut self.worker.shadows, Row::ZERO);
+        for (base, new) in [(span.region.data, &self.worker.data.rows), (span.region.shadow, &CERTAIN)] {
+            if !base.is_null() {
+                // SAFETY: a span's offsets lie in its region, and the shadow is as long.
+                unsafe { gather(base, &span.offsets, ALL, shape, old) };
+                for (old, new) in old.iter().zip(new).take(shape.pieces) {
+                    differences = Row::from_fn(|lane| differences.0[lane] | (old.0[lane] ^ new.0[lane]) & shape.bits());
+                }
+            }
         }
+        differences.nonzero()
     }
 
     /// Stores the worker's data.
     #[inline(always)]
     pub fn store(&mut self, addresses: &Addresses, mut mask: Mask, shape: Shape) -> Outcome {
-        if self.worker.data.origin.is_some() {
-            self.warp.local.keep_doubts();
-        }
+        self.warp.has_stored = true;
         while mask != 0 {
             let span = self.locate(addresses, mask, shape.request(true))?;
-            let is_raced = matches!(span.region.place, Place::Shared(_)) && self.block.order.is_some();
-            if is_raced || shape.strength == Strength::Strong || self.worker.data.origin.is_some() {
-                self.store_by_lane(addresses, &span, shape)?;
+            if self.is_traced(&span.region) {
+                self.trace_store(addresses, &span, shape)?;
+            }
+            // The shadow comes first, so that whoever sees a flag's value also sees that it is initialised.
+            if let Some(origin) = self.worker.data.origin {
+                self.store_doubts(&span, shape, origin)?;
+            } else if !span.region.shadow.is_null() {
+                // SAFETY: a span's offsets lie in its region, and the shadow is as long.
+                unsafe { scatter(span.region.shadow, &span.offsets, span.lanes, shape, &CERTAIN) };
+            }
+            if shape.manner.is_strong() {
+                self.store_strong(addresses, &span, shape);
             } else {
-                static CERTAIN: [Row; MAX_PIECES] = [Row([DEFINED; LANES]); MAX_PIECES];
-                for (base, rows) in [(span.region.shadow, &CERTAIN), (span.region.data, &self.worker.data.rows)] {
-                    if !base.is_null() {
-                        // SAFETY: a span's offsets lie in its region, and the shadow is as long.
-                        unsafe { scatter(base, &span.offsets, span.lanes, shape, rows) };
-                    }
-                }
+                // SAFETY: as above.
+                unsafe { scatter(span.region.data, &span.offsets, span.lanes, shape, &self.worker.data.rows) };
             }
             mask &= !span.lanes;
         }
@@ -292,63 +296,66 @@ impl Context<'_> {
     /// [`Self::store`], compiled once.
     #[inline(never)]
     pub fn store_slowly(&mut self, addresses: &Addresses, mask: Mask, shape: Shape) -> Outcome {
-        self.store(addresses, mask, shape)
+        simd::widened(
+            #[inline(always)]
+            || self.store(addresses, mask, shape),
+        )
+    }
+
+    #[cold]
+    fn store_doubts(&mut self, span: &Span, shape: Shape, origin: Origin) -> Outcome {
+        const USAGE: &str = "a stored result is computed from";
+        let (region, computed) = (span.region, self.worker.data.computed & span.lanes);
+        let is_global = region.place == Place::Global;
+        // Only the middle of device memory can be padding.
+        let may_be_padding = !region.shadow.is_null() && lanes(computed).all(|lane| span.offsets[lane] != 0);
+        match (origin.cause, region.book) {
+            _ if computed == 0 => {}
+            (Cause::Read(_), Some(_)) if may_be_padding => {
+                let suspicions = &self.device().memory.suspicions;
+                suspicions.add(region.start, || self.uninitialised(computed, USAGE, origin).err());
+            }
+            (Cause::Read(_) | Cause::AbsentLane, _) if !is_global => {
+                self.block.first_stored_doubt = self.block.first_stored_doubt.or(Some(origin));
+            }
+            _ => self.uninitialised(computed, USAGE, origin)?,
+        }
+        if !region.shadow.is_null() {
+            let shadows = self.worker.data.doubtful.map(|bits| bits.xor(&Row::splat(DEFINED)));
+            // SAFETY: a span's offsets lie in its region, and the shadow is as long.
+            unsafe { scatter(region.shadow, &span.offsets, span.lanes, shape, &shadows) };
+        }
+        Ok(())
     }
 
     #[inline(never)]
-    fn store_by_lane(&mut self, addresses: &Addresses, span: &Span, shape: Shape) -> Outcome {
-        let (data, region, size) = (&self.worker.data, span.region, shape.size());
-        let shadows = match data.origin {
-            Some(origin) if region.place == Place::Global && data.computed & span.lanes != 0 => {
-                return Err(self.uninitialised(data.computed & span.lanes, "a stored result is computed from", origin));
-            }
-            Some(_) => &Staging::of(&data.doubtful.map(|bits| bits.xor(&Row::splat(DEFINED))), shape),
-            None => const { &Staging([[DEFINED as u8; 32]; LANES]) },
-        };
-        if region.place != Place::Global && data.computed & span.lanes != 0 {
-            self.block.first_stored_doubt = self.block.first_stored_doubt.or(data.origin);
+    fn store_strong(&mut self, addresses: &Addresses, span: &Span, shape: Shape) {
+        if self.changing_lanes(span, shape) & span.lanes != 0 {
+            self.cluster.note_change();
         }
-        let (values, access) = (Staging::of(&data.rows, shape), self.race_access(size, shape.strength));
-        let mut raced = match (region.place, &self.block.order) {
-            (Place::Shared(piece), Some(order)) => Some((&mut self.block.shared.pieces[piece].history, order)),
-            _ => None,
-        };
-        raced.iter_mut().for_each(|(history, order)| history.begin_writes(order, size as usize));
+        self.release(addresses, span, shape, true);
+        let values = Staging::of(&self.worker.data.rows, shape);
         fence(Release);
-        let written: Result<(), Conflict> = lanes(span.lanes).try_for_each(|lane| {
-            let (offset, mut changed) = (span.offsets[lane] as usize, false);
-            // The shadow comes first, so that whoever sees a flag's value also sees that it is initialised.
-            for (base, from) in [(region.shadow, shadows.0[lane].as_ptr()), (region.data, values.0[lane].as_ptr())] {
-                // SAFETY: a span's offsets lie in its region and are aligned, and the shadow is as long.
-                unsafe {
-                    if !base.is_null() {
-                        changed |= !are_equal(base.add(offset), from, size);
-                        copy_whole(base.add(offset), from, size);
-                    }
-                }
-            }
-            match &mut raced {
-                Some((history, order)) if changed => history.write(order, access, lane, offset)?,
-                Some((history, order)) => history.rewrite(order, access, lane, offset),
-                None => {}
-            }
-            Ok(())
-        });
-        written.map_err(|conflict| self.race(addresses, &conflict, true))?;
-        if shape.strength == Strength::Strong {
-            self.synchronise(addresses, span.lanes, Order::release);
+        for lane in lanes(span.lanes) {
+            // SAFETY: a span's offsets lie in its region and are aligned.
+            unsafe {
+                copy_whole(span.region.data.add(span.offsets[lane] as usize), values.0[lane].as_ptr(), shape.size())
+            };
         }
-        Ok(())
     }
 
     /// Loads one lane's value of up to 8 bytes, which must be initialised.
     pub fn load_certain(&mut self, lane: usize, address: u64, bytes: u32, usage: &str) -> Outcome<u64> {
         let shape = Shape::new(bytes, 1, None).expect("a scalar's size");
         self.load_slowly(&[address; LANES], 1 << lane, shape)?;
-        let data = &self.worker.data;
-        match data.origin {
-            Some(origin) => Err(self.uninitialised(1 << lane, usage, origin)),
-            None => Ok(data.rows[..shape.pieces].iter().rfold(0, |value, row| value << 32 | u64::from(row.0[lane]))),
-        }
+        self.worker.data.origin.map_or(Ok(()), |origin| self.uninitialised(1 << lane, usage, origin))?;
+        let rows = &self.worker.data.rows[..shape.pieces];
+        Ok(rows.iter().rfold(0, |value, row| value << 32 | u64::from(row.0[lane])))
+    }
+
+    pub fn store_certain(&mut self, lane: usize, address: u64, bytes: u32, value: u64) -> Outcome {
+        self.worker.data.clear_doubts();
+        self.worker.data.rows[..2].copy_from_slice(&[value, value >> 32].map(|word| Row::splat(word as u32)));
+        self.store_slowly(&[address; LANES], 1 << lane, Shape::new(bytes, 1, None).expect("a scalar's size"))
     }
 }

@@ -1,28 +1,24 @@
 //! A block: its warps take turns, and meet at barriers.
 
+use super::cluster::Common;
 use super::grid::Grid;
-use super::shared::SharedMemory;
 use super::warp::{Status, Warp};
-use super::{Context, Worker, coordinates};
-use crate::check::races::Order;
+use super::{Context, Worker};
+use crate::check::races::Lanes;
 use crate::check::uninitialised::Origin;
 use crate::code::{Action, Barrier, Op, Reduction};
-use crate::fault::{Fault, FaultKind, Outcome};
+use crate::fault::{FaultKind, Outcome};
 use crate::registers::{ALL, LANES, Mask, Row, first_lane, lanes, truth};
 use crate::simd::true_lanes;
 
-const BARRIERS: usize = 16;
-const ROUNDS_PER_TURN: usize = 16;
+const NAMED_BARRIERS: usize = 16;
+const WARPS_IN_GROUP: usize = 4;
+/// Each warpgroup has one more.
+const BARRIERS: usize = NAMED_BARRIERS + LANES / WARPS_IN_GROUP;
 
-/// How a block's turn went, from the least lively to the most.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Turn {
-    /// It will repeat itself until something else writes to memory.
-    Stuck,
-    /// It read memory that it may be waiting for.
-    Polled,
-    Worked,
-    Finished,
+/// The race check's name for a barrier.
+fn meeting(rank: usize, id: usize) -> u64 {
+    (2 + rank * BARRIERS + id) as u64
 }
 
 #[derive(Clone, Copy, Default)]
@@ -32,20 +28,15 @@ struct Arrivals {
     expected_threads: Option<u32>,
     true_predicates: u32,
     /// The first arrival at an aligned barrier, and its thread.
-    first: Option<(&'static Op, [u32; 3])>,
+    first: Option<(&'static Op, usize)>,
 }
 
 /// What the warps of a block share.
 #[derive(Default)]
 pub struct State {
     pub id: [u32; 3],
-    pub index: u64,
-    pub shared: SharedMemory,
-    /// Kept only when races are checked.
-    pub order: Option<Order>,
-    /// Set when an instruction changes what another thread may be waiting for.
-    pub progressed: bool,
-    pub polled: bool,
+    /// In its cluster.
+    pub rank: usize,
     /// The source of the first result computed from uninitialised memory that went to shared or local memory. A later
     /// load of it knows only its own place.
     pub first_stored_doubt: Option<Origin>,
@@ -56,60 +47,71 @@ pub struct State {
 #[derive(Default)]
 pub struct Block {
     state: State,
-    warps: Vec<Warp>,
+    pub warps: Vec<Warp>,
+    /// The warps that have not exited.
+    live: Mask,
 }
 
 impl Block {
-    pub fn start(&mut self, grid: &Grid, index: u64) {
+    pub fn start(&mut self, grid: &Grid, cluster: [u32; 3], rank: usize) {
         let (launch, state) = (grid.launch, &mut self.state);
         let threads = launch.block.iter().product::<u32>() as usize;
         self.warps.resize_with(threads.div_ceil(LANES), Warp::default);
-        (state.id, state.index, state.first_stored_doubt) = (coordinates(index, launch.grid), index, None);
+        self.live = ALL >> (LANES - self.warps.len());
+        (state.id, state.rank, state.first_stored_doubt) = (grid.block_id(cluster, rank), rank, None);
         lanes(std::mem::take(&mut state.barriers_in_use)).for_each(|id| state.barriers[id] = Arrivals::default());
-        if launch.kernel.program.device.checks {
-            let histories_hold = state.order.get_or_insert_default().start_block(self.warps.len());
-            state.shared.forget_contents(histories_hold);
-        }
         for (index, warp) in self.warps.iter_mut().enumerate() {
-            warp.start(index, ALL >> LANES.saturating_sub(threads - index * LANES), launch.kernel.code);
+            warp.start(index, rank, ALL >> LANES.saturating_sub(threads - index * LANES), &launch.kernel);
         }
     }
 
-    fn context<'a>(&'a mut self, warp: usize, grid: &'a Grid, worker: &'a mut Worker) -> Context<'a> {
+    pub fn is_finished(&self) -> bool {
+        self.live == 0
+    }
+
+    #[inline]
+    pub(super) fn context<'a>(
+        &'a mut self,
+        warp: usize,
+        grid: &'a Grid,
+        cluster: &'a mut Common,
+        worker: &'a mut Worker,
+    ) -> Context<'a> {
         let warp = &mut self.warps[warp];
         let (frame, pc) = (warp.strands[0].frame.clone(), warp.strands[0].pc);
         let (regs, op) = (warp.registers(&frame), &frame.code.ops[pc]);
-        Context { grid, block: &mut self.state, warp, worker, frame, regs, op }
+        Context { grid, cluster, block: &mut self.state, warp, worker, frame, regs, op }
     }
 
-    pub fn run(&mut self, grid: &Grid, worker: &mut Worker) -> Outcome<Turn> {
-        self.state.polled = false;
-        for _ in 0..ROUNDS_PER_TURN {
-            let mut ran = false;
-            self.state.progressed = false;
-            for warp in 0..self.warps.len() {
-                if self.warps[warp].can_run() {
-                    self.context(warp, grid, worker).run_warp()?;
-                    lanes(self.state.barriers_in_use).for_each(|id| self.release_if_complete(id));
-                    ran = true;
-                }
+    /// Gives each warp a turn. Returns whether any could run.
+    pub fn run_round(&mut self, grid: &Grid, cluster: &mut Common, worker: &mut Worker) -> Outcome<bool> {
+        let mut ran = false;
+        for warp in lanes(self.live) {
+            if !self.warps[warp].can_run() {
+                continue;
             }
-            if self.warps.iter().all(|warp| warp.live == 0) {
-                return Ok(Turn::Finished);
-            } else if !ran {
-                return Err(self.deadlock(grid, worker));
-            } else if !self.state.progressed {
-                return Ok(Turn::Stuck);
+            let others = self.live & !(1 << warp);
+            let mut context = self.context(warp, grid, cluster, worker);
+            context.run_warp()?;
+            if context.warp.live == 0 {
+                context.end_warp(others == 0)?;
+                self.live = others;
             }
+            lanes(self.state.barriers_in_use).for_each(|id| self.release_if_complete(id, cluster));
+            ran = true;
         }
-        Ok(if self.state.polled { Turn::Polled } else { Turn::Worked })
+        Ok(ran)
     }
 
-    fn release_if_complete(&mut self, id: usize) {
+    fn release_if_complete(&mut self, id: usize, cluster: &mut Common) {
         let arrivals = &mut self.state.barriers[id];
-        let (mut live, mut arrived, mut threads): (Mask, Mask, u32) = (0, 0, 0);
+        // Most calls are for a barrier of the whole block that the last warp has not reached.
+        let (live, last) = (self.live, self.live.checked_ilog2().unwrap_or(0) as usize);
+        if arrivals.expected_threads.is_none() && self.warps[last].live & !arrivals.lanes[last] != 0 {
+            return;
+        }
+        let (mut arrived, mut threads): (Mask, u32) = (0, 0);
         for (index, (warp, &present)) in self.warps.iter().zip(&arrivals.lanes).enumerate() {
-            live |= Mask::from(warp.live != 0) << index;
             if present != 0 && warp.live & !present == 0 {
                 arrived |= 1 << index;
                 threads += present.count_ones();
@@ -132,43 +134,15 @@ impl Block {
         if arrivals.lanes.iter().all(|&present| present == 0) {
             self.state.barriers_in_use &= !(1 << id);
         }
-        self.state.progressed = true;
-        match &mut self.state.order {
-            Some(order) if live & !waited == 0 => order.block_barrier(),
-            Some(order) => order.partial_barrier(arrived, waited),
-            None => {}
+        cluster.progressed = true;
+        let (rank, Some(order)) = (self.state.rank, &mut cluster.order) else { return };
+        if live & !waited == 0 {
+            return order.block_barrier(rank);
         }
-    }
-
-    /// Reports where every group of threads waits. A thread that spins comes first, then one at a barrier.
-    pub fn deadlock(&mut self, grid: &Grid, worker: &mut Worker) -> Box<Fault> {
-        let mut places: Vec<(Status, &'static Op, usize, usize, u32)> = Vec::new();
-        for (warp, strands) in self.warps.iter().map(|warp| &warp.strands).enumerate() {
-            for (index, strand) in strands.iter().enumerate() {
-                match places.iter_mut().find(|place| std::ptr::eq(place.1, strand.op())) {
-                    Some(place) => place.4 += strand.lanes.count_ones(),
-                    None => places.push((strand.status, strand.op(), warp, index, strand.lanes.count_ones())),
-                }
-            }
-        }
-        places.sort_by_key(|place| place.0);
-        let (status, _, warp, index, _) = places[0];
-        self.warps[warp].strands.swap(0, index);
-        let mask = self.warps[warp].strands[0].lanes;
-        let headline = match status {
-            Status::Ready | Status::Yielded => "deadlock: a thread waits in a loop for a write that nothing will make",
-            Status::AtBarrier(_) => "deadlock: threads wait at a barrier that others never reach",
-            Status::AtCollective => "deadlock: lanes wait in a warp operation that others of its mask never reach",
-        };
-        let fault = self.context(warp, grid, worker).fault(FaultKind::Deadlock, mask, headline);
-        places.iter().fold(fault, |fault, (status, op, .., count)| {
-            let place = match status {
-                Status::Ready | Status::Yielded => "in a loop",
-                Status::AtBarrier(_) => "at the barrier",
-                Status::AtCollective => "in the warp operation",
-            };
-            fault.note(format!("{count} of the block's threads wait {place} at {}", op.info.site))
-        })
+        let waiters = || lanes(waited).map(|warp| Lanes { rank, warp, mask: ALL, are_all: true });
+        waiters().for_each(|who| order.arrive(who, meeting(rank, id), true));
+        order.complete(meeting(rank, id));
+        waiters().for_each(|who| order.leave(who, meeting(rank, id)));
     }
 }
 
@@ -199,16 +173,22 @@ impl Context<'_> {
     /// Counts lanes in at a barrier, and returns its number.
     pub(super) fn arrive(&mut self, barrier: &Barrier, mask: Mask) -> Outcome<u8> {
         let (regs, lane) = (self.regs, first_lane(mask));
-        let id = regs.word(barrier.id, lane) as usize;
-        if id >= BARRIERS {
-            return Err(self.fault(FaultKind::IllegalInstruction, mask, &format!("there is no barrier {id}")));
-        }
-        if barrier.aligned && barrier.count.is_none() && self.device().checks {
-            let thread = self.thread_id(lane);
-            let (first, other) = *self.block.barriers[id].first.get_or_insert((self.op, thread));
-            if !std::ptr::eq(first, self.op) && first.info.site.positions() != self.op.info.site.positions() {
-                return Err(self.barrier_mismatch(mask, first, other));
+        let id = match barrier.id.map(|id| regs.word(id, lane) as usize) {
+            Some(id @ NAMED_BARRIERS..) => {
+                return Err(self.fault(FaultKind::IllegalInstruction, mask, &format!("there is no barrier {id}")));
             }
+            Some(id) => id,
+            None => NAMED_BARRIERS + self.warp.index / WARPS_IN_GROUP,
+        };
+        if barrier.aligned && barrier.count.is_none() && self.device().checks {
+            let (first, other) =
+                *self.block.barriers[id].first.get_or_insert((self.op, self.warp.index * LANES + lane));
+            if !std::ptr::eq(first, self.op) && first.info.site.positions() != self.op.info.site.positions() {
+                self.barrier_mismatch(mask, first, other)?;
+            }
+        }
+        if !barrier.waits {
+            self.order(mask, |order, who| order.arrive(who, meeting(who.rank, id), true));
         }
         let arrivals = &mut self.block.barriers[id];
         arrivals.lanes[self.warp.index] |= mask;
@@ -220,8 +200,34 @@ impl Context<'_> {
         Ok(id as u8)
     }
 
-    fn barrier_mismatch(&self, mask: Mask, first: &Op, [x, y, z]: [u32; 3]) -> Box<Fault> {
-        self.fault(FaultKind::BarrierMismatch, mask, "barrier mismatch: threads of a block wait at different barriers")
-            .note(format!("thread ({x},{y},{z}) waits at {}", first.info.site))
+    #[cold]
+    fn barrier_mismatch(&mut self, mask: Mask, first: &Op, other: usize) -> Outcome {
+        if self.is_silenced(FaultKind::BarrierMismatch, Some(first.info.number)) {
+            return Ok(());
+        }
+        let [x, y, z] = super::coordinates(other as u64, self.grid.launch.block);
+        let message = "barrier mismatch: threads of a block wait at different barriers";
+        let fault = self.fault(FaultKind::BarrierMismatch, mask, message);
+        Err(fault.note(format!("thread ({x},{y},{z}) waits at {}", first.info.site)))
+    }
+
+    /// A block's shared memory ends with its last warp, and nothing may still be using it.
+    fn end_warp(&mut self, is_last: bool) -> Outcome {
+        if let Some((op, mask, _)) = self.warp.unawaited_bulk_read.take() {
+            self.op = op;
+            if !self.is_silenced(FaultKind::Race, None) {
+                let message = "missing wait: a thread exits while its bulk copy may still be reading shared memory";
+                return Err(self.fault(FaultKind::Race, mask, message));
+            }
+        }
+        let (rank, Some(order)) = (self.block.rank, self.cluster.order.as_ref().filter(|_| is_last)) else {
+            return Ok(());
+        };
+        let shared = &mut self.cluster.shared[rank];
+        shared.has_ended = true;
+        match shared.visitors.iter().copied().find(|&visitor| !order.block_has_heard(rank, visitor)) {
+            Some(visitor) => self.left_behind(visitor),
+            None => Ok(()),
+        }
     }
 }

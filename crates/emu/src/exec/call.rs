@@ -12,6 +12,7 @@ use crate::registers::{Mask, Row, first_lane};
 /// Limits on a thread's calls, in rows of registers and bytes of local memory.
 const MAX_ROWS: usize = 1 << 18;
 const MAX_LOCAL_BYTES: u32 = 1 << 20;
+const RETURN_ADDRESS_BYTES: u64 = 8;
 
 /// One call, shared by the lanes that made it together.
 pub struct Frame {
@@ -21,13 +22,26 @@ pub struct Frame {
     pub local_base: u32,
     /// What `alloca` has added to the function's local variables.
     allocated: RefCell<Vec<Local>>,
+    /// The least that the calls since the first recursive one take of a GPU's stack. The driver finds room for the rest.
+    recursive_bytes: u64,
     /// The frame and position of the call.
     pub caller: Option<(Rc<Frame>, usize)>,
 }
 
 impl Frame {
     pub fn of_kernel(code: &'static Code) -> Frame {
-        Frame { code, base: 0, local_base: code.local_align.max(256), allocated: RefCell::default(), caller: None }
+        Frame {
+            code,
+            base: 0,
+            local_base: code.local_align.max(256),
+            allocated: RefCell::default(),
+            recursive_bytes: 0,
+            caller: None,
+        }
+    }
+
+    pub fn free_allocations(&self) {
+        self.allocated.borrow_mut().clear();
     }
 
     pub fn local_end(&self) -> u32 {
@@ -79,7 +93,7 @@ impl Context<'_> {
         }
         let offset = start as u32 - self.frame.local_base;
         self.frame.allocated.borrow_mut().push(Local { name: "alloca", offset, size: size as u32 });
-        self.warp.local.reserve(self.frame.local_end());
+        self.warp.local.open(start as u32..self.frame.local_end(), mask, self.warp.checks);
         Ok(start as u32)
     }
 
@@ -115,7 +129,16 @@ impl Context<'_> {
         if base > MAX_ROWS || local_base > MAX_LOCAL_BYTES {
             return Err(self.fault(FaultKind::StackOverflow, mask, "stack overflow"));
         }
+        let recurs = caller.recursive_bytes > 0 || caller.chain().any(|frame| std::ptr::eq(frame.code, code));
+        let own_bytes = RETURN_ADDRESS_BYTES + code.declared_bytes;
+        let recursive_bytes = if recurs { caller.recursive_bytes + own_bytes } else { 0 };
+        let limit = self.grid.launch.stack_limit;
+        if recursive_bytes > limit && self.device().checks && !self.is_silenced(FaultKind::StackOverflow, None) {
+            let message = format!("stack overflow: recursion needs more than the {limit} bytes of cudaLimitStackSize");
+            return Err(self.fault(FaultKind::StackOverflow, mask, &message));
+        }
         let frame = Rc::new(Frame {
+            recursive_bytes,
             code,
             base,
             local_base,

@@ -7,7 +7,8 @@ use std::sync::atomic::Ordering;
 use ptx::Space;
 
 use super::Context;
-use crate::check::uninitialised::DEFINED;
+use super::shared::OFFSET_BITS;
+use crate::check::races::global::Book;
 use crate::code::Addresses;
 use crate::fault::Outcome;
 use crate::memory::{Allocation, Kind, window};
@@ -17,8 +18,7 @@ use crate::registers::{ALL, LANES, Mask, Row, first_lane, spread};
 pub enum Place {
     Global,
     Constant,
-    /// With the index of its piece.
-    Shared(usize),
+    Shared { rank: u32, piece: u32 },
     Local,
 }
 
@@ -26,11 +26,13 @@ pub enum Place {
 #[derive(Clone, Copy)]
 pub struct Region {
     pub place: Place,
-    start: u64,
-    size: u64,
+    pub start: u64,
+    pub size: u64,
     pub data: *mut u8,
     /// Null if every byte counts as initialised.
     pub shadow: *mut u8,
+    /// Of global memory whose races are checked. It lives as long as the launch.
+    pub book: Option<&'static Book>,
 }
 
 /// Lanes whose accesses lie wholly in one region.
@@ -55,7 +57,7 @@ const MAX_HELD: usize = 32;
 pub struct Cache {
     entries: [Option<Region>; CACHE_ENTRIES],
     /// Keeps the entries' memory alive, and spares most misses the lock that all workers share.
-    held: Vec<Arc<Allocation>>,
+    held: Vec<(Arc<Allocation>, Option<&'static Book>)>,
     /// The row that each instruction accessed last.
     rows: [usize; CACHE_ENTRIES],
     generation: u64,
@@ -71,29 +73,32 @@ impl Default for Cache {
 #[derive(Default)]
 pub struct LocalMemory {
     data: Vec<Row>,
-    /// Empty until a doubtful value is stored.
+    /// Empty without checks.
     shadow: Vec<Row>,
 }
 
 const LOCAL_UNIT: u64 = 16;
 
 impl LocalMemory {
-    pub fn reserve(&mut self, bytes: u32) {
-        let rows = bytes.next_multiple_of(LOCAL_UNIT as u32) as usize / 4;
-        if rows > self.data.len() {
-            self.data.resize(rows, Row::ZERO);
-            if !self.shadow.is_empty() {
-                self.keep_doubts();
+    /// Makes room for some lanes' new variables, which are uninitialised. The range starts at a unit.
+    pub fn open(&mut self, bytes: std::ops::Range<u32>, mask: Mask, checks: bool) {
+        let [first, end] = [bytes.start, bytes.end].map(|at| at.next_multiple_of(LOCAL_UNIT as u32) as usize / 4);
+        self.data.resize(self.data.len().max(end), Row::ZERO);
+        if !checks {
+            return;
+        }
+        self.shadow.resize(self.data.len(), Row::ZERO);
+        // A unit of each lane takes four rows in all.
+        let kept: [Row; 4] = std::array::from_fn(|row| Row::from_fn(|word| !spread(mask, 8 * row + word / 4)));
+        for rows in [&mut self.data, &mut self.shadow] {
+            if mask == ALL {
+                rows[first..end].fill(Row::ZERO);
+                continue;
+            }
+            for (row, kept) in rows[first..end].iter_mut().zip(kept.iter().cycle()) {
+                *row = Row::from_fn(|word| row.0[word] & kept.0[word]);
             }
         }
-    }
-
-    pub fn keep_doubts(&mut self) {
-        self.shadow.resize(self.data.len(), Row::splat(DEFINED));
-    }
-
-    pub fn forget_doubts(&mut self) {
-        self.shadow.clear();
     }
 
     pub fn bytes(&self) -> &[Row] {
@@ -105,9 +110,25 @@ fn pointer(rows: &mut [Row]) -> *mut u8 {
     if rows.is_empty() { null_mut() } else { rows.as_mut_ptr().cast() }
 }
 
+impl super::shared::Piece {
+    #[inline(always)]
+    pub fn region(&mut self, rank: usize, index: usize) -> Region {
+        let (place, start) = (Place::Shared { rank: rank as u32, piece: index as u32 }, self.start);
+        let (data, shadow) = (self.data.as_mut_ptr().cast(), pointer(&mut self.shadow));
+        Region {
+            place,
+            start: window::address(window::SHARED, start),
+            size: self.size.into(),
+            data,
+            shadow,
+            book: None,
+        }
+    }
+}
+
 impl Region {
     #[inline(always)]
-    fn holds(&self, address: u64, size: u64) -> bool {
+    pub fn holds(&self, address: u64, size: u64) -> bool {
         size <= self.size && address.wrapping_sub(self.start) <= self.size - size
     }
 }
@@ -145,17 +166,6 @@ impl Context<'_> {
         Ok(Span { region, lanes, offsets })
     }
 
-    /// The data and shadow of some words in global memory, if they are aligned and one allocation holds them.
-    #[inline(always)]
-    pub(super) fn global_words<const N: usize>(&mut self, address: u64, writes: bool) -> Option<[*mut [u32; N]; 2]> {
-        let is_plausible = window::of(address) < window::SHARED && address.is_multiple_of(4);
-        let region = is_plausible.then(|| self.global_region(address, 4 * N as u64))??;
-        let offset = address.wrapping_sub(region.start) as usize;
-        let at = |base: *mut u8| if base.is_null() { null_mut() } else { base.wrapping_add(offset).cast() };
-        let is_allowed = region.holds(address, 4 * N as u64) && !(writes && region.place == Place::Constant);
-        is_allowed.then(|| [at(region.data), at(region.shadow)])
-    }
-
     /// The region that holds the whole access and allows it.
     #[inline(always)]
     pub(super) fn region(&mut self, address: u64, request: Request) -> Option<Region> {
@@ -164,11 +174,11 @@ impl Context<'_> {
             0..window::SHARED => self.global_region(address, size)?,
             _ if matches!(request.space, Some(Space::Global | Space::Const)) => return None,
             window::SHARED => {
-                let index = self.block.shared.find(launch, address as u32)?;
-                let piece = &mut self.block.shared.pieces[index];
-                let (data, shadow) = (pointer(&mut piece.data), pointer(&mut piece.shadow));
-                let start = window::address(window::SHARED, piece.start);
-                Region { place: Place::Shared(index), start, size: piece.size.into(), data, shadow }
+                let (rank, offset) = (self.rank_of(address), address as u32 & OFFSET_BITS);
+                let shared = self.cluster.shared.get_mut(rank).filter(|shared| !shared.has_ended)?;
+                let index = shared.find(launch, offset)?;
+                let region = shared.pieces[index].region(rank, index);
+                Region { start: region.start | address & u64::from(!OFFSET_BITS), ..region }
             }
             window::LOCAL if size <= LOCAL_UNIT => {
                 let (start, local) = self.frame.local_at_or_below(address as u32)?;
@@ -180,6 +190,7 @@ impl Context<'_> {
                     size: size.into(),
                     data,
                     shadow,
+                    book: None,
                 }
             }
             window::PARAMETERS => Region {
@@ -188,6 +199,7 @@ impl Context<'_> {
                 size: launch.parameters.len() as u64,
                 data: launch.parameters.as_ptr().cast_mut(),
                 shadow: null_mut(),
+                book: None,
             },
             _ => return None,
         };
@@ -209,7 +221,7 @@ impl Context<'_> {
     }
 
     #[inline(always)]
-    fn global_region(&mut self, address: u64, size: u64) -> Option<Region> {
+    pub(super) fn global_region(&mut self, address: u64, size: u64) -> Option<Region> {
         self.warp.global_accesses = self.warp.global_accesses.wrapping_add(1);
         let index = self.cache_index();
         let generation = self.device().memory.generation.load(Ordering::Acquire);
@@ -229,15 +241,24 @@ impl Context<'_> {
             cache.entries.fill(None);
             cache.generation = generation;
         }
-        let allocation = match cache.held.iter().position(|held| held.holds(address, 1)) {
+        let &(ref allocation, book) = match cache.held.iter().position(|held| held.0.holds(address, 1)) {
             Some(at) => &cache.held[at],
-            None => cache.held.push_mut(device.memory.at_or_below(address)?),
+            None => {
+                let allocation = device.memory.at_or_below(address)?;
+                let devices = allocation.accessible_from.load(Ordering::Relaxed);
+                (devices.unbounded_shr(self.grid.launch.device) & 1 == 1).then_some(())?;
+                let is_traced = device.checks && allocation.kind != Kind::Constant;
+                let on_first = || device.memory.suspicions.note_read(&allocation, None);
+                let book = is_traced.then(|| self.grid.ledger.book(&allocation, on_first)).flatten();
+                // SAFETY: the worker, and every region, ends before the launch's ledger does.
+                cache.held.push_mut((allocation, book.map(|book| unsafe { &*std::ptr::from_ref(book) })))
+            }
         };
         let Allocation { start, size, kind, .. } = **allocation;
         let size = if device.checks { size } else { kind.padded(size) };
         let place = if kind == Kind::Constant { Place::Constant } else { Place::Global };
         let region =
-            Region { place, start, size, data: allocation.host_pointer(start), shadow: allocation.shadow(start) };
+            Region { place, start, size, data: allocation.host_pointer(start), shadow: allocation.shadow(start), book };
         cache.entries[index] = Some(region);
         Some(region)
     }

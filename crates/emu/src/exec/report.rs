@@ -3,10 +3,9 @@
 use ptx::Space;
 
 use super::region::Request;
-use super::{Context, coordinates, shared};
-use crate::check::races::Conflict;
-use crate::code::Addresses;
-use crate::fault::{Fault, FaultKind, bytes, demangled, placement, verb};
+use super::{Context, Deed, coordinates, shared};
+use crate::check::races::{Conflict, Manner, Stamp};
+use crate::fault::{Fault, FaultKind, Outcome, bytes, demangled, placement, verb};
 use crate::memory::window;
 use crate::registers::{Mask, first_lane};
 
@@ -36,9 +35,16 @@ impl Context<'_> {
 
     /// Says where an address lies with respect to the nearest allocation or variable.
     pub fn describe(&self, address: u64) -> String {
-        let (offset, launch) = (address as u32, self.grid.launch);
+        let is_shared = window::of(address) == window::SHARED;
+        let (offset, launch) = (address as u32 & if is_shared { shared::OFFSET_BITS } else { !0 }, self.grid.launch);
         let place = |start: u32, size: u32, object: &str| placement(offset.into(), start.into(), size.into(), object);
         match window::of(address) {
+            window::SHARED if self.rank_of(address) >= self.cluster.shared.len() => {
+                "outside the shared memory of the block and its cluster".to_owned()
+            }
+            window::SHARED if self.cluster.shared[self.rank_of(address)].has_ended => {
+                format!("in the shared memory of the cluster's block {}, which has exited", self.rank_of(address))
+            }
             window::SHARED => {
                 let shared::Object { start, size, name } = shared::nearest(launch, offset);
                 match name {
@@ -71,6 +77,8 @@ impl Context<'_> {
             (FaultKind::MisalignedAddress, "misaligned")
         } else if self.region(address, Request { writes: false, space: None, ..request }).is_some() {
             (FaultKind::IllegalAddress, "illegal")
+        } else if memory.find(address).is_some_and(|found| found.holds(address, request.size.into())) {
+            (FaultKind::IllegalAddress, "no peer access for a")
         } else if memory.is_freed(address) {
             (FaultKind::IllegalAddress, "use after free:")
         } else {
@@ -81,15 +89,50 @@ impl Context<'_> {
             .note(format!("the address {address:#x} is {}", self.describe(address)))
     }
 
+    fn whose(&self, stamp: Stamp) -> String {
+        let (grid, size) = (self.grid, self.grid.cluster_size() as u32);
+        let cluster = coordinates((stamp.block() / size).into(), grid.clusters);
+        let block = triple(grid.block_id(cluster, (stamp.block() % size) as usize));
+        let site = grid.launch.kernel.program.site(stamp.operation());
+        match stamp.manner() {
+            Manner::Tracked | Manner::Matrix => format!("by block {block} at {site}"),
+            _ => {
+                let thread = triple(coordinates(stamp.thread_in_block().into(), grid.launch.block));
+                format!("by thread {thread} of block {block} at {site}")
+            }
+        }
+    }
+
+    /// `address` is where the lane's access starts.
     #[cold]
-    pub(super) fn race(&self, addresses: &Addresses, conflict: &Conflict, writes: bool) -> Box<Fault> {
-        let (earlier, later) = (verb(conflict.earlier_wrote), verb(writes));
-        let other = triple(coordinates(conflict.earlier.thread.into(), self.grid.launch.block));
-        let site = conflict.earlier.site.map(ToString::to_string).unwrap_or_default();
-        let message =
-            format!("race on shared memory: no synchronisation orders this {later} and another thread's {earlier}");
-        self.fault(FaultKind::Race, 1 << conflict.lane, &message)
-            .note(format!("the other {earlier} is by thread {other} at {site}"))
-            .note(format!("the memory is {}", self.describe(addresses[conflict.lane])))
+    pub(super) fn race(&mut self, address: u64, conflict: &Conflict, deed: Deed) -> Outcome {
+        let other = conflict.earlier;
+        if self.is_silenced(FaultKind::Race, Some(other.operation())) {
+            return Ok(());
+        }
+        let space = if window::of(address) == window::SHARED { "shared" } else { "global" };
+        let (earlier, later) = (verb(other.writes()), verb(deed.writes));
+        let message = if conflict.lacks_proxy_fence {
+            "missing fence: no `fence.proxy.async` lies between a write and this asynchronous read".to_owned()
+        } else if other.manner().engine() != 0 {
+            format!("missing wait: no wait orders this {later} of {space} memory after an asynchronous {earlier}")
+        } else if other.manner().is_strong() && deed.manner.is_strong() {
+            format!("race on {space} memory: the scope of this {later} or of another thread's {earlier} is too narrow")
+        } else {
+            format!("race on {space} memory: no synchronisation orders this {later} and another thread's {earlier}")
+        };
+        Err(self
+            .fault(FaultKind::Race, 1 << conflict.lane, &message)
+            .note(format!("the other {earlier} is {}", self.whose(other)))
+            .note(format!("the memory is {}", self.describe(address + conflict.offset))))
+    }
+
+    #[cold]
+    pub(super) fn left_behind(&mut self, visitor: Stamp) -> Outcome {
+        if self.is_silenced(FaultKind::Race, Some(visitor.operation())) {
+            return Ok(());
+        }
+        let fault = self.fault(FaultKind::Race, 1, "race: a block exits while another may still use its shared memory");
+        Err(fault.note(format!("the {} is {}", verb(visitor.writes()), self.whose(visitor))))
     }
 }

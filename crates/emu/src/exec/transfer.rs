@@ -106,16 +106,3 @@ pub unsafe fn copy_whole(to: *mut u8, from: *const u8, size: u32) {
         }
     }
 }
-
-/// # Safety
-/// Both pointers must be valid for `size` bytes.
-#[inline(always)]
-pub unsafe fn are_equal(a: *const u8, b: *const u8, size: u32) -> bool {
-    // SAFETY: the caller's promise.
-    unsafe {
-        match size {
-            4 => a.cast::<u32>().read_unaligned() == b.cast::<u32>().read_unaligned(),
-            _ => std::slice::from_raw_parts(a, size as usize) == std::slice::from_raw_parts(b, size as usize),
-        }
-    }
-}

@@ -5,18 +5,27 @@ use std::sync::atomic::{AtomicU16, AtomicU32, AtomicU64, Ordering::SeqCst};
 
 use super::region::{Place, Span};
 use super::transfer::copy_whole;
-use super::{Context, Shape, Strength};
-use crate::check::races::Order;
+use super::{Context, Deed, Shape};
+use crate::check::races::Entry;
 use crate::check::uninitialised::DEFINED;
 use crate::code::Addresses;
-use crate::fault::Outcome;
+use crate::fault::{FaultKind, Outcome};
 use crate::registers::{Mask, lanes};
+
+/// What an update makes of the old value.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Reads {
+    Nothing,
+    /// Each bit by itself, so it may set or clear uninitialised ones.
+    Bits,
+    All,
+}
 
 /// Replaces a value atomically, and returns the old one.
 ///
 /// # Safety
 /// `at` must be valid for `size` bytes, and aligned to that.
-unsafe fn fetch_update(at: *mut u8, size: u32, update: &mut dyn FnMut(u128) -> u128) -> u128 {
+pub unsafe fn fetch_update(at: *mut u8, size: u32, update: &mut dyn FnMut(u128) -> u128) -> u128 {
     static WIDE: Mutex<()> = Mutex::new(());
     macro_rules! with {
         ($atomic:ty) => {{
@@ -43,55 +52,86 @@ unsafe fn fetch_update(at: *mut u8, size: u32, update: &mut dyn FnMut(u128) -> u
 
 impl Context<'_> {
     /// Updates memory atomically for each lane in turn. `update` is given a lane and the old value, perhaps more than
-    /// once. If it `reads`, the memory must be initialised. It releases, and leaves acquiring to the caller.
+    /// once. The thread `observes` if it looks at the old value.
     pub fn update(
         &mut self,
         addresses: &Addresses,
         mask: Mask,
         shape: Shape,
-        reads: bool,
+        (reads, observes): (Reads, bool),
         update: &mut dyn FnMut(usize, u128) -> u128,
     ) -> Outcome {
         let (size, mut rest) = (shape.size(), mask);
+        let entry = if observes { Entry::Observes } else { Entry::Records };
         while rest != 0 {
             let span = self.locate(addresses, rest, shape.request(true))?;
+            if span.region.place == Place::Local {
+                return Err(self.fault(
+                    FaultKind::InvalidAddressSpace,
+                    span.lanes,
+                    "an atomic operation on local memory",
+                ));
+            }
+            self.trace(addresses, &span, Deed { entry, ..Deed::new(shape.manner, true, Some(size)) })?;
+            self.release(addresses, &span, shape, false);
             let mut changed = 0;
             for lane in lanes(span.lanes) {
-                let (offset, mut new) = (span.offsets[lane] as usize, 0);
-                // SAFETY: a span's offsets lie in its region and are aligned, and the shadow is as long.
+                if !span.region.shadow.is_null() {
+                    self.update_shadow(addresses, &span, lane, size, reads, update)?;
+                }
+                let mut new = 0;
+                // SAFETY: a span's offsets lie in its region and are aligned.
                 let old = unsafe {
-                    if !span.region.shadow.is_null() {
-                        let shadow = span.region.shadow.add(offset);
-                        if reads {
-                            self.require_initialised_target(1 << lane, shadow, size as usize, addresses[lane])?;
-                        }
-                        shadow.write_bytes(DEFINED as u8, size as usize);
-                    }
-                    fetch_update(span.region.data.add(offset), size, &mut |old| {
+                    fetch_update(span.region.data.add(span.offsets[lane] as usize), size, &mut |old| {
                         new = update(lane, old) & (u128::MAX >> (128 - 8 * size));
                         new
                     })
                 };
                 changed |= Mask::from(old != new) << lane;
             }
-            self.check_updates(addresses, &span, size, changed)?;
+            self.note_updates(span.lanes, changed);
+            if observes {
+                self.observe(&span, shape);
+                self.acquire(addresses, &span, shape);
+            }
             rest &= !span.lanes;
         }
-        self.synchronise(addresses, mask, Order::release);
         Ok(())
     }
 
-    fn check_updates(&mut self, addresses: &Addresses, span: &Span, size: u32, changed: Mask) -> Outcome {
-        self.block.progressed |= changed != 0;
-        if changed != span.lanes {
+    #[inline(always)]
+    pub(super) fn note_updates(&mut self, mask: Mask, changed: Mask) {
+        if changed != 0 {
+            self.cluster.note_change();
+        }
+        if changed != mask {
             self.note_poll();
         }
-        let (Place::Shared(piece), Some(order)) = (span.region.place, &self.block.order) else { return Ok(()) };
-        let access = self.race_access(size, Strength::Strong);
-        let history = &mut self.block.shared.pieces[piece].history;
-        history.begin_writes(order, size as usize);
-        let written =
-            lanes(changed).try_for_each(|lane| history.write(order, access, lane, span.offsets[lane] as usize));
-        written.map_err(|conflict| self.race(addresses, &conflict, true))
+    }
+
+    fn update_shadow(
+        &mut self,
+        addresses: &Addresses,
+        span: &Span,
+        lane: usize,
+        size: u32,
+        reads: Reads,
+        update: &mut dyn FnMut(usize, u128) -> u128,
+    ) -> Outcome {
+        let defined = u128::from_ne_bytes([DEFINED as u8; 16]) >> (128 - 8 * size);
+        let (at, mut shadow) = (span.region.shadow.wrapping_add(span.offsets[lane] as usize), 0u128);
+        // SAFETY: a span's offsets lie in its region and are aligned, and the shadow is as long.
+        unsafe { copy_whole((&raw mut shadow).cast(), at, size) };
+        if shadow == defined {
+            return Ok(());
+        } else if reads == Reads::All && shadow == 0 && !self.is_silenced(FaultKind::Uninitialised, None) {
+            let fault =
+                self.fault(FaultKind::Uninitialised, 1 << lane, "an atomic operation updates uninitialised memory");
+            return Err(fault.note(format!("it is {}", self.describe(addresses[lane]))));
+        }
+        let kept = if reads == Reads::Bits { update(lane, 0) ^ update(lane, !0) } else { 0 };
+        // SAFETY: as above.
+        unsafe { fetch_update(at, size, &mut |shadow| defined ^ (shadow ^ defined) & kept) };
+        Ok(())
     }
 }

@@ -8,8 +8,9 @@ use super::Context;
 use super::call::Frame;
 use super::region::LocalMemory;
 use crate::check::uninitialised::Doubts;
-use crate::code::{Action, LOCAL_BASE, Op};
+use crate::code::{Action, LOCAL_BASE, Op, RANK_TAG};
 use crate::fault::{FaultKind, Outcome};
+use crate::program::Kernel;
 use crate::registers::{Dst, Mask, Regs, Row, Src, lanes};
 use crate::simd::true_lanes;
 
@@ -23,6 +24,7 @@ const TRIPS_PER_TURN: u32 = 1 << 14;
 const ACCESSES_PER_TURN: u32 = 16;
 /// Turns of that many trips, after which the warp's other lanes get to run too.
 const LONG_TURNS: u32 = 64;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Status {
     Ready,
@@ -30,6 +32,7 @@ pub enum Status {
     Yielded,
     AtBarrier(u8),
     AtCollective,
+    AtCluster,
 }
 
 pub struct Strand {
@@ -45,6 +48,22 @@ impl Strand {
     }
 }
 
+/// The last few fingerprints of a loop, which may have several ways round.
+#[derive(Default)]
+pub struct Recent([u64; 4]);
+
+impl Recent {
+    /// Returns whether it is new.
+    pub fn add(&mut self, fingerprint: u64) -> bool {
+        let is_new = !self.0.contains(&fingerprint);
+        if is_new {
+            self.0.rotate_right(1);
+            self.0[0] = fingerprint;
+        }
+        is_new
+    }
+}
+
 #[derive(Default)]
 pub struct Warp {
     pub index: usize,
@@ -54,32 +73,50 @@ pub struct Warp {
     pub local: LocalMemory,
     pub doubts: Doubts,
     pub global_accesses: u32,
+    pub checks: bool,
+    /// The lanes that have arrived at the cluster's barrier, until it completes.
+    pub at_cluster: Mask,
+    /// The latest bulk copy out of shared memory that no wait covers, with its lanes and its time.
+    pub unawaited_bulk_read: Option<(&'static Op, Mask, u32)>,
+    /// The latest read of memory that another thread may change, in its last turn.
+    pub last_poll: Option<&'static Op>,
+    rank: usize,
     rows: Vec<Row>,
+    kernel_frame: Option<Rc<Frame>>,
     /// Whether the current trip round a loop has read something that another thread may change.
     polled: bool,
     polls: u32,
     trips: u32,
     long_turns: u32,
+    /// Whether its last turn ended in a loop.
+    has_looped: bool,
     /// Whether this turn ended only for the sake of the caches.
     gave_way: bool,
-    /// A hash of the warp's state when it last gave way in a loop.
-    fingerprint: u64,
+    /// Whether it has stored to memory since it was last found to repeat itself or not.
+    pub has_stored: bool,
+    recent: Recent,
 }
 
 impl Warp {
-    pub fn start(&mut self, index: usize, live: Mask, kernel: &'static crate::code::Code) {
-        (self.index, self.live) = (index, live);
+    pub fn start(&mut self, index: usize, rank: usize, live: Mask, kernel: &Kernel) {
+        (self.index, self.rank, self.live, self.at_cluster) = (index, rank, live, 0);
+        (self.checks, self.recent) = (kernel.program.device.checks, Recent::default());
         self.doubts.clear();
-        self.local.forget_doubts();
-        self.enter(&Rc::new(Frame::of_kernel(kernel)), live);
+        let frame = self.kernel_frame.get_or_insert_with(|| Rc::new(Frame::of_kernel(kernel.code))).clone();
+        frame.free_allocations();
+        self.enter(&frame, live);
     }
 
     pub(super) fn enter(&mut self, frame: &Rc<Frame>, lanes: Mask) {
         self.rows.resize(self.rows.len().max(frame.base + frame.code.rows), Row::ZERO);
         if frame.code.local_bytes > 0 {
-            self.local.reserve(frame.local_base + frame.code.local_bytes);
-            self.registers(frame).write(LOCAL_BASE, lanes, &Row::splat(frame.local_base));
-            self.doubts.assign(frame.base + LOCAL_BASE.0 as usize, lanes, None);
+            self.local.open(frame.local_base..frame.local_base + frame.code.local_bytes, lanes, self.checks);
+        }
+        let wanted = [frame.code.local_bytes > 0, frame.code.uses_rank];
+        let values = [(LOCAL_BASE, frame.local_base), (RANK_TAG, super::shared::tag(self.rank))];
+        for (_, (row, value)) in wanted.into_iter().zip(values).filter(|(wanted, _)| *wanted) {
+            self.registers(frame).write(row, lanes, &Row::splat(value));
+            self.doubts.assign(frame.base + row.0 as usize, lanes, None);
         }
         self.park(frame, 0, lanes, Status::Ready);
     }
@@ -124,17 +161,52 @@ impl Warp {
         }
     }
 
-    /// Whether the warp differs from the last time this was asked.
-    fn has_changed(&mut self) -> bool {
+    /// A hash of what steers the warp. If it stores, that may be by way of memory and any register.
+    pub fn fingerprint(&self) -> u64 {
+        let mut fingerprint = 0u64;
+        for strand in &self.strands {
+            let mut hasher = rustc_hash::FxHasher::default();
+            (strand.pc, strand.lanes).hash(&mut hasher);
+            let callers = strand.frame.chain().filter_map(|frame| frame.caller.as_ref());
+            for (frame, pc) in callers.map(|(frame, pc)| (frame, *pc)).chain([(&strand.frame, strand.pc)]) {
+                let rows = &self.rows[frame.base..frame.base + frame.code.rows];
+                match frame.code.steering.as_ref().filter(|_| !self.has_stored) {
+                    Some(steering) => steering.rows_at(pc).for_each(|row| rows[row].hash(&mut hasher)),
+                    None => rows.hash(&mut hasher),
+                }
+            }
+            fingerprint = fingerprint.wrapping_add(hasher.finish());
+        }
         let mut hasher = rustc_hash::FxHasher::default();
-        let used = self.strands.iter().map(|strand| strand.frame.base + strand.frame.code.rows).max().unwrap_or(0);
-        self.rows[..used].hash(&mut hasher);
-        self.local.bytes().hash(&mut hasher);
-        let places =
-            self.strands.iter().fold(0, |sum, strand| sum ^ ((strand.pc as u64 + 1) * u64::from(strand.lanes)));
-        let fingerprint = hasher.finish() ^ places;
-        std::mem::replace(&mut self.fingerprint, fingerprint) != fingerprint
+        (fingerprint, self.local.bytes()).hash(&mut hasher);
+        hasher.finish()
     }
+
+    /// A loop that does not look at memory may be counting in registers that steer nothing else.
+    pub fn only_delays(&self) -> bool {
+        self.has_looped
+            && self.last_poll.is_none()
+            && self.strands.iter().any(|strand| strand.frame.code.steering.is_some())
+    }
+
+    fn has_changed(&mut self) -> bool {
+        let fingerprint = self.fingerprint();
+        self.has_stored = false;
+        self.recent.add(fingerprint)
+    }
+}
+
+/// Runs the first operations for as long as they only compute, and returns their number.
+#[inline(always)]
+fn run_pure(ops: &[Op], regs: Regs, mask: Mask) -> usize {
+    let run = |op: &Op| match (&op.action, op.guard) {
+        (Action::Pure(run), None) => {
+            run(regs, mask);
+            true
+        }
+        _ => false,
+    };
+    ops.iter().position(|op| !run(op)).unwrap_or(ops.len())
 }
 
 /// Whether the warp goes on after a strand has stopped.
@@ -145,9 +217,22 @@ enum Then {
 }
 
 impl Context<'_> {
-    /// Notes that an instruction read something which its thread may be waiting for.
+    /// Notes that an instruction read memory which its thread may be waiting for.
     pub fn note_poll(&mut self) {
-        (self.warp.polled, self.block.polled) = (true, true);
+        (self.warp.polled, self.cluster.polled, self.warp.last_poll) = (true, true, Some(self.op));
+    }
+
+    /// Notes that an instruction slept or read a clock. Time that steers a thread gets it somewhere.
+    pub fn note_time(&mut self) {
+        (self.warp.polled, self.cluster.polled) = (true, true);
+        if self.op.info.steers {
+            self.cluster.note_change();
+        }
+    }
+
+    /// Nothing will change until another thread runs, so the current trip round a loop is the last of this turn.
+    pub fn give_way(&mut self) {
+        self.warp.polls = POLLS_PER_TURN - 1;
     }
 
     pub(super) fn switch_to(&mut self, frame: &Rc<Frame>, pc: usize) {
@@ -159,7 +244,8 @@ impl Context<'_> {
         for strand in self.warp.strands.iter_mut().filter(|strand| strand.status == Status::Yielded) {
             strand.status = Status::Ready;
         }
-        (self.warp.global_accesses, self.warp.gave_way) = (0, false);
+        (self.warp.global_accesses, self.warp.gave_way, self.warp.last_poll) = (0, false, None);
+        self.warp.has_looped = false;
         while let Some(strand) = self.warp.take_hindmost() {
             self.switch_to(&strand.frame, strand.pc);
             if self.run_strand(strand.pc, strand.lanes)? == Then::NextWarp {
@@ -169,8 +255,9 @@ impl Context<'_> {
         if !self.warp.gave_way {
             (self.warp.polls, self.warp.trips) = (0, 0);
         }
-        if !self.block.progressed {
-            self.block.progressed = self.warp.gave_way || !self.warp.can_run() || self.warp.has_changed();
+        if !self.cluster.progressed {
+            let warp = &mut *self.warp;
+            self.cluster.progressed = warp.gave_way || !warp.can_run() || warp.only_delays() || warp.has_changed();
         }
         Ok(())
     }
@@ -186,12 +273,13 @@ impl Context<'_> {
         // Where the nearest other strand waits to be joined.
         let mut limit = self.warp.strands.iter().filter(ahead).map(|other| other.pc).min().unwrap_or(usize::MAX);
         while pc < limit {
-            let op = &ops[pc];
-            if let (Action::Pure(run), None, true) = (&op.action, op.guard, self.warp.doubts.is_empty()) {
-                run(regs, active);
-                pc += 1;
-                continue;
+            if self.warp.doubts.is_empty() {
+                pc += run_pure(&ops[pc..limit.min(ops.len())], regs, active);
+                if pc == limit {
+                    break;
+                }
             }
+            let op = &ops[pc];
             let guarded = |guard: crate::code::Guard| true_lanes(&regs.row(guard.predicate.into())) ^ guard.inverted;
             let mask = active & op.guard.map_or(!0, guarded);
             if !self.warp.doubts.is_empty() && self.step_with_doubts(op, active, mask)? || mask == 0 {
@@ -225,7 +313,7 @@ impl Context<'_> {
                     self.op = op;
                     if let Some(then) = self.control(pc, mask)? {
                         self.warp.park(&self.frame, pc + 1, active & !mask, Status::Ready);
-                        self.settle_after(op);
+                        self.settle_after(op)?;
                         return Ok(then);
                     }
                 }
@@ -240,7 +328,7 @@ impl Context<'_> {
     fn step_with_doubts(&mut self, op: &'static Op, active: Mask, mask: Mask) -> Outcome<bool> {
         self.op = op;
         if let Action::Pure(run) = &op.action {
-            self.run_with_doubts(active, mask, None, &|regs, mask, _| run(regs, mask));
+            self.run_with_doubts(active, mask, None, &|regs, mask, _| run(regs, mask))?;
             return Ok(true);
         }
         if let Some(guard) = op.guard {
@@ -271,6 +359,7 @@ impl Context<'_> {
         } else {
             return None;
         };
+        warp.has_looped = true;
         self.park(target, lanes, status);
         Some(then)
     }
@@ -283,7 +372,7 @@ impl Context<'_> {
             Action::Return if self.frame.caller.is_some() => self.return_to_caller(mask),
             Action::Return | Action::Exit => {
                 self.warp.live &= !mask;
-                self.block.progressed = true;
+                self.cluster.note_change();
             }
             Action::Barrier(barrier) => {
                 let id = self.arrive(barrier, mask)?;
@@ -293,19 +382,25 @@ impl Context<'_> {
                 }
                 self.park(pc, mask, Status::AtBarrier(id));
             }
-            Action::Collective(collective) if self.meet_at_once(collective, mask) => return Ok(None),
+            Action::Collective(collective) if self.meet_at_once(collective, mask)? => return Ok(None),
             Action::Collective(_) => self.park(pc, mask, Status::AtCollective),
+            Action::ClusterWait if mask & self.warp.at_cluster != 0 => self.park(pc, mask, Status::AtCluster),
+            Action::ClusterWait => {
+                self.order(mask, |order, who| order.leave(who, super::cluster::MEETING));
+                return Ok(None);
+            }
             Action::Pure(_) | Action::Effect(_) | Action::Jump(_) => unreachable!("run by the strand's loop"),
         }
         Ok(Some(Then::NextStrand))
     }
 
     /// Lanes that arrive at a warp operation, or exit, may be the last that others wait for.
-    fn settle_after(&mut self, op: &Op) {
+    fn settle_after(&mut self, op: &Op) -> Outcome {
         let may_release = matches!(op.action, Action::Collective(_) | Action::Return | Action::Exit);
         if may_release && self.warp.strands.iter().any(|strand| strand.status == Status::AtCollective) {
-            self.meet_waiting_lanes();
+            self.meet_waiting_lanes()?;
         }
+        Ok(())
     }
 
     fn switch(&mut self, pc: usize, index: Src, targets: &[usize], mask: Mask) -> Outcome {

@@ -5,17 +5,17 @@ use ptx::{Opcode, Space, Type};
 use super::float::extreme;
 use super::integer::widen;
 use super::{cache_hints, ordering};
-use crate::check::races::Order;
-use crate::code::{Decoded, Decoder, Undecodable};
-use crate::exec::Shape;
+use crate::code::{Action, Address, Decoded, Decoder, Effect, Undecodable};
+use crate::exec::{Reads, Shape};
 use crate::float::{Format, Rounding, canonical, flushed, sum_rounded_to_odd};
 use crate::memory::window;
-use crate::registers::{LANES, Regs, Row, Src, extend, rows_of};
+use crate::registers::{Dst, LANES, Regs, Row, Src, extend, rows_of};
+use crate::simd;
 
 /// Gives the new value from the old one, the operands, and whether the memory is global.
-type Update = Box<dyn Fn(u128, [u128; 2], bool) -> u128 + Send + Sync>;
+pub type Update = Box<dyn Fn(u128, [u128; 2], bool) -> u128 + Send + Sync>;
 
-fn update(name: &str, ty: Type) -> Option<Update> {
+pub fn update(name: &str, ty: Type) -> Option<Update> {
     let integer = |function: fn(i128, i128) -> i128| -> Update {
         let value = move |bits: u128| widen(extend(bits as u64, ty), ty);
         Box::new(move |old, [b, _], _| function(value(old), value(b)) as u128)
@@ -59,17 +59,17 @@ fn wide_value(regs: Regs, src: Src, rows: u32, lane: usize) -> u128 {
 }
 
 pub fn decode(d: &mut Decoder) -> Decoded {
-    ordering(d);
+    let (manner, flag) = ordering(d);
     cache_hints(d);
     d.has("noftz");
     let (space, count, ty) = (d.space(), d.vector(), d.ty()?);
     let name = d.take(Some).ok_or(Undecodable::Form)?;
     let shape = Shape::new(ty.bytes(), 1, space).filter(|_| ty.bytes() >= 2 && space != Some(Space::Const));
-    let (shape, rows) = (shape.ok_or(Undecodable::Form)?, rows_of(ty));
+    let (shape, rows) = (Shape { manner, flag, ..shape.ok_or(Undecodable::Form)? }, rows_of(ty));
     let at = usize::from(d.instruction.opcode == Opcode::Atom);
     let (address, update) = (d.address(at, space)?, update(name, ty).ok_or(Undecodable::Form)?);
     // A thread learns nothing from an atomic whose result it ignores.
-    let acquires = at == 1 && d.elements(0)?.iter().any(|result| d.is_used_elsewhere(result));
+    let observes = at == 1 && d.elements(0)?.iter().any(|result| d.is_used_elsewhere(result));
     let mut elements = Vec::new();
     for index in 0..count {
         let element = |operand| d.elements(operand)?.get(index).ok_or(Undecodable::Form);
@@ -78,15 +78,17 @@ pub fn decode(d: &mut Decoder) -> Decoded {
         let second = if name == "cas" { d.src(at + 2, ty)? } else { first };
         elements.push(([first, second], d.destination(result, ty)?));
     }
-    let reads = name != "exch";
-    d.effect(move |context, mask| {
+    let reads = match name {
+        "exch" => Reads::Nothing,
+        "and" | "or" => Reads::Bits,
+        _ => Reads::All,
+    };
+    let first = elements[0];
+    let general: Effect = Box::new(move |context, mask| {
         let (regs, mut addresses) = (context.regs, address.of_lanes(context.regs));
         for &(sources, dst) in &elements {
-            if acquires {
-                context.synchronise(&addresses, mask, Order::acquire);
-            }
             let mut olds = [0; LANES];
-            context.update(&addresses, mask, shape, reads, &mut |lane, old| {
+            context.update(&addresses, mask, shape, (reads, observes), &mut |lane, old| {
                 olds[lane] = old;
                 let operands = sources.map(|src| wide_value(regs, src, rows, lane));
                 update(old, operands, window::of(addresses[lane]) != window::SHARED)
@@ -98,5 +100,46 @@ pub fn decode(d: &mut Decoder) -> Decoded {
         }
         Ok(())
     });
+    let quick = (address, (shape, observes), first);
+    d.emit(Action::Effect(match (name, ty) {
+        _ if !address.is_shared() || count > 1 => general,
+        ("add", Type::U32 | Type::S32) => on_shared_words(quick, general, |old, b, _| old.wrapping_add(b)),
+        _ => match word_update(name, ty) {
+            Some(update) => on_shared_words(quick, general, update),
+            None => general,
+        },
+    }));
     Ok(())
+}
+
+fn word_update(name: &str, ty: Type) -> Option<fn(u32, u32, u32) -> u32> {
+    Some(match (name, ty) {
+        ("add", Type::F32) => |old, b, _| canonical(f32::from_bits(old) + f32::from_bits(b)).to_bits(),
+        ("min", Type::U32) => |old, b, _| old.min(b),
+        ("max", Type::U32) => |old, b, _| old.max(b),
+        ("min", Type::S32) => |old, b, _| (old as i32).min(b as i32) as u32,
+        ("max", Type::S32) => |old, b, _| (old as i32).max(b as i32) as u32,
+        ("or", Type::B32) => |old, b, _| old | b,
+        ("cas", Type::B32) => |old, b, c| if old == b { c } else { old },
+        _ => return None,
+    })
+}
+
+fn on_shared_words(
+    (address, manner, ([b, c], dst)): (Address, (Shape, bool), ([Src; 2], Dst)),
+    general: Effect,
+    update: impl Fn(u32, u32, u32) -> u32 + Send + Sync + 'static,
+) -> Effect {
+    simd::effect(
+        #[inline(always)]
+        move |context, mask| {
+            let regs = context.regs;
+            let step = |lane: usize, old| update(old, regs.word(b, lane), regs.word(c, lane));
+            match context.update_shared_words(&address, mask, manner, step) {
+                Some(olds) => regs.write(dst, mask, &olds),
+                None => general(context, mask)?,
+            }
+            Ok(())
+        },
+    )
 }

@@ -2,7 +2,7 @@
 
 use ptx::{Opcode, Operand, Type};
 
-use super::library;
+use super::{library, nested};
 use crate::code::{Action, Call, Callee, Decoded, Decoder, Home, Undecodable};
 use crate::fault::FaultKind;
 use crate::program::Symbol;
@@ -56,12 +56,14 @@ fn call(d: &mut Decoder) -> Decoded {
     }
     let callee = match (callee, d.home(callee)) {
         (Operand::Register(_), _) => Callee::Indirect(d.source(callee, Type::U64)?),
+        (Operand::Symbol(name), home) if home.is_err() || nested::function(name, arguments.len()).is_some() => {
+            let missing = if let Err(Undecodable::Because(reason)) = home { reason } else { String::new() };
+            library::call(d, name, &arguments, &results, missing);
+            return Ok(());
+        }
         (_, Ok(Home::Symbol(Symbol::Routine(routine)))) => {
             d.function.callees.push(routine);
             Callee::Direct(routine)
-        }
-        (Operand::Symbol(name), Err(undefined)) => {
-            return library::call(d, name, &arguments, &results).ok_or(undefined);
         }
         _ => return Err(Undecodable::Form),
     };

@@ -5,7 +5,7 @@ use ptx::Type::{self, F16, F32, F64, S32, U32};
 use super::float::Finish;
 use super::integer::widen;
 use crate::code::{Decoded, Decoder, Flow, Undecodable};
-use crate::float::{Format, Rounding, canonical, flushed};
+use crate::float::{Format, Rounding, canonical, flushed, half_to_single, saturate, single_to_bfloat, single_to_half};
 use crate::registers::{Src, truth};
 use crate::simd;
 
@@ -82,10 +82,21 @@ fn integer_to_float(d: &mut Decoder, to: Type, format: Format, from: Type, finis
     }
 }
 
+/// `as`, in a form that vectorises.
+#[inline(always)]
+fn whole(value: f32) -> i32 {
+    let is_inside = value.abs() < 2f32.powi(31);
+    // SAFETY: the value that is converted lies in the range.
+    let inside = unsafe { if is_inside { value } else { 0.0 }.to_int_unchecked() };
+    if is_inside | value.is_nan() { inside } else { i32::MAX ^ (value.to_bits() as i32 >> 31) }
+}
+
 fn float_to_integer(d: &mut Decoder, to: Type, from: Type, format: Format, finish: Finish) -> Decoded {
     let fills_register = d.target(d.operand(0)?, to)?.1 == 1;
     if (to, from, finish.rounding) == (S32, F32, Rounding::Zero) && fills_register {
-        return d.map1(|a: f32| a as i32);
+        return d.map1(whole);
+    } else if (to, from, finish.rounding) == (S32, F32, Rounding::Nearest) && fills_register {
+        return d.map1(|a: f32| whole(a.round_ties_even()));
     }
     let (low, high) = range(to);
     let from_nan = if from == F64 || to.bits() == 64 { 1 << (to.bits() - 1) } else { 0 };
@@ -95,19 +106,17 @@ fn float_to_integer(d: &mut Decoder, to: Type, from: Type, format: Format, finis
     })
 }
 
-#[inline(always)]
-fn half_to_single(half: u32) -> f32 {
-    let magnitude = f32::from_bits((half & 0x7fff) << 13) * 2f32.powi(112);
-    let bits = magnitude.to_bits() | truth(half & 0x7c00 == 0x7c00) & 0x7f80_0000;
-    canonical(f32::from_bits(bits | (half & 0x8000) << 16))
-}
-
 fn float_to_float(d: &mut Decoder, to: Type, from: Type, integral: Option<Rounding>, finish: Finish) -> Decoded {
     let stays_finite = d.has("satfinite");
     let flush = move |value| if finish.flushes { flushed(value) } else { value };
     let plain = !finish.saturates && finish.rounding == Rounding::Nearest;
     match (to, from, integral) {
-        _ if !plain => {}
+        (F32, F32, None) if finish.saturates => return d.map1(move |a| saturate(flush(a).into()) as f32),
+        _ if !plain || finish.relu || stays_finite => {}
+        (F16, F32, None) => return d.map1(|a| single_to_half(a) as u16),
+        (Type::Bf16, F32, None) if !finish.flushes => return d.map1(|a| single_to_bfloat(a) as u16),
+        (Type::F16x2, F32, None) => return d.map2(|a, b| single_to_half(a) << 16 | single_to_half(b)),
+        (Type::Bf16x2, F32, None) => return d.map2(|a, b| single_to_bfloat(a) << 16 | single_to_bfloat(b)),
         (F64, F32, None) => return d.map1(move |a| f64::from(flush(a))),
         (F32, F64, None) => return d.map1(move |a: f64| flush(a as f32)),
         (F32, F16, None) => return d.map1(half_to_single),

@@ -1,11 +1,12 @@
-//! Floating-point arithmetic. Rounding to nearest runs on the vector units; the rest goes lane by lane through `f64`.
+//! Floating-point arithmetic. The common forms run on the vector units; the rest goes lane by lane through `f64`.
 
 use ptx::{Opcode, Type};
 use rustc_apfloat::ieee::Double;
 use rustc_apfloat::{Float, Round};
 
-use crate::code::{Decoded, Decoder, Undecodable};
-use crate::float::{Format, Rounding, canonical, flushed, saturate, sum_rounded_to_odd};
+use super::{approximate, half};
+use crate::code::{Decoded, Decoder, Flow, Undecodable};
+use crate::float::{Format, Rounding, canonical, flushed, narrowed, saturate, sum_rounded_to_odd};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Operation {
@@ -65,7 +66,22 @@ pub fn decode(d: &mut Decoder) -> Decoded {
         _ => return transcendental(d, ty, finish),
     };
     let plain = finish.rounding == Rounding::Nearest && !finish.saturates;
+    let multiplies = matches!(operation, Operation::Multiply | Operation::Fma);
+    if multiplies && matches!(ty, Type::F32 | Type::F64) {
+        d.flow = Flow::Multiplies;
+    }
+    let is_sum = multiplies || matches!(operation, Operation::Add | Operation::Subtract);
     match ty {
+        Type::F16 | Type::F16x2 | Type::Bf16 | Type::Bf16x2 if is_sum && plain && !finish.flushes && !finish.relu => {
+            half::multiply_add(d, ty, [multiplies, operation != Operation::Multiply, operation == Operation::Subtract])
+        }
+        Type::F32 if operation == Operation::Fma && !plain && !finish.flushes && !finish.saturates => d.map3(
+            #[inline(always)]
+            move |a: f32, b: f32, c: f32| {
+                let sum = sum_rounded_to_odd(f64::from(a) * f64::from(b), c.into(), finish.rounding);
+                canonical(narrowed(sum, finish.rounding))
+            },
+        ),
         Type::F32 if plain && finish.flushes => single::<true>(d, operation),
         Type::F32 if plain => single::<false>(d, operation),
         Type::F64 if plain => double(d, operation),
@@ -202,14 +218,25 @@ fn upper_word_estimate(d: &mut Decoder, finish: Finish) -> Decoded {
 }
 
 fn transcendental(d: &mut Decoder, ty: Type, finish: Finish) -> Decoded {
+    let flush = move |value| if finish.flushes { flushed(value) } else { value };
+    macro_rules! single {
+        ($function:path) => {
+            return d.map1(
+                #[inline(always)]
+                move |a| canonical(flush($function(flush(a)))),
+            )
+        };
+    }
     let function: fn(f64) -> f64 = match d.instruction.opcode {
+        Opcode::Sin if ty == Type::F32 => single!(approximate::sin),
+        Opcode::Cos if ty == Type::F32 => single!(approximate::cos),
+        Opcode::Lg2 if ty == Type::F32 => single!(approximate::log2),
+        Opcode::Ex2 if ty == Type::F32 => single!(approximate::exp2),
+        Opcode::Tanh if ty == Type::F32 => single!(approximate::tanh),
         Opcode::Rsqrt if ty == Type::F32 => {
-            return d.map1(move |a: f32| canonical((if finish.flushes { flushed(a) } else { a }).sqrt().recip()));
+            return d.map1(move |a: f32| canonical(flush(a).sqrt().recip()));
         }
         Opcode::Rsqrt => |value| value.sqrt().recip(),
-        Opcode::Sin => f64::sin,
-        Opcode::Cos => f64::cos,
-        Opcode::Lg2 => f64::log2,
         Opcode::Ex2 => f64::exp2,
         Opcode::Tanh => f64::tanh,
         _ => return Err(Undecodable::Form),

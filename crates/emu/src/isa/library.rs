@@ -2,26 +2,46 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::printf;
+use super::{nested, printf};
 use crate::code::Decoder;
 use crate::exec::Context;
 use crate::fault::{Fault, FaultKind, Outcome};
 use crate::memory::Kind;
 use crate::registers::{Dst, Src, lanes};
 
-/// Runs for one lane, given its arguments.
-type Function = fn(&mut Context, usize, &[u64]) -> Outcome<u64>;
+/// One lane's arguments, each of up to 16 bytes.
+pub struct Arguments(Vec<u128>);
 
-/// Emits a call of a provided function, if there is one with this name and these parameters.
-pub fn call(d: &mut Decoder, name: &str, arguments: &[Vec<Src>], results: &[Vec<Dst>]) -> Option<()> {
-    let function: Function = match (name, arguments.len()) {
-        ("vprintf", 2) => |context, lane, arguments| printf::print(context, lane, arguments[0], arguments[1]),
-        ("malloc", 1) | ("__cuda_syscall_aligned_malloc", 2) => malloc,
+impl Arguments {
+    pub fn word(&self, index: usize) -> u64 {
+        self.0.get(index).map_or(0, |&value| value as u64)
+    }
+
+    pub fn triple(&self, index: usize) -> [u32; 3] {
+        [0, 32, 64].map(|shift| (self.0[index] >> shift) as u32)
+    }
+}
+
+/// Runs for one lane.
+pub type Function = fn(&mut Context, usize, &Arguments) -> Outcome<u64>;
+
+fn provided(name: &str, arguments: usize) -> Option<Function> {
+    Some(match (name, arguments) {
+        ("vprintf", 2) => |context, lane, given| printf::print(context, lane, given.word(0), given.word(1)),
+        ("malloc", 1) | ("__cuda_syscall_aligned_malloc", 2) => {
+            |context, _, given| Ok(allocate(context, given.word(0), given.word(1)))
+        }
         ("free", 1) => free,
         ("__assertfail", 5) => assertion_failed,
-        _ => return None,
-    };
-    d.function.uses_heap |= name.ends_with("malloc");
+        _ => return nested::function(name, arguments),
+    })
+}
+
+/// Emits a call of a function that the program does not define, or of the device runtime's. The host is asked for one
+/// that the emulator lacks, and `missing` is the report if it cannot help.
+pub fn call(d: &mut Decoder, name: &'static str, arguments: &[Vec<Src>], results: &[Vec<Dst>], missing: String) {
+    let function = provided(name, arguments.len());
+    d.function.uses_heap |= function.is_some() && (name.ends_with("malloc") || name.ends_with("Malloc"));
     d.function.prints |= name == "vprintf";
     let (arguments, result) = (arguments.to_vec(), results.first().cloned().unwrap_or_default());
     arguments.iter().flatten().for_each(|&src| _ = d.reading(src, 1));
@@ -30,28 +50,35 @@ pub fn call(d: &mut Decoder, name: &str, arguments: &[Vec<Src>], results: &[Vec<
         let regs = context.regs;
         for lane in lanes(mask) {
             let value =
-                |rows: &Vec<Src>| rows.iter().rfold(0, |value, &src| value << 32 | u64::from(regs.word(src, lane)));
-            let returned = function(context, lane, &arguments.iter().map(value).collect::<Vec<_>>())?;
+                |rows: &Vec<Src>| rows.iter().rfold(0, |value, &src| value << 32 | u128::from(regs.word(src, lane)));
+            let given = Arguments(arguments.iter().map(value).collect());
+            let returned = match function {
+                Some(function) => function(context, lane, &given)?,
+                None => {
+                    let words: Vec<u64> = (0..given.0.len()).map(|index| given.word(index)).collect();
+                    let answer = context.grid.host.call(name, &words);
+                    answer.ok_or_else(|| context.fault(FaultKind::Unsupported, 1 << lane, &missing))?
+                }
+            };
             result.iter().zip([returned, returned >> 32]).for_each(|(&dst, word)| regs.set(dst, lane, word as u32));
         }
         Ok(())
     });
-    Some(())
 }
 
-fn malloc(context: &mut Context, _: usize, arguments: &[u64]) -> Outcome<u64> {
-    let (device, size) = (context.device(), arguments[0]);
-    let align = arguments.get(1).and_then(|align| align.checked_next_power_of_two()).unwrap_or(1);
+/// Returns 0 if the heap is full.
+pub fn allocate(context: &Context, size: u64, align: u64) -> u64 {
+    let (device, align) = (context.device(), align.checked_next_power_of_two().unwrap_or(1));
     let limit = device.heap_limit.load(Relaxed);
     let reserved = device.heap_used.fetch_update(Relaxed, Relaxed, |used| {
         used.checked_add(Kind::Heap.padded(size.min(u64::MAX / 2))).filter(|&sum| sum <= limit)
     });
     let allocation = reserved.ok().and_then(|_| device.memory.allocate_on_heap(size, align));
-    Ok(allocation.map_or(0, |allocation| allocation.start))
+    allocation.map_or(0, |allocation| allocation.start)
 }
 
-fn free(context: &mut Context, lane: usize, arguments: &[u64]) -> Outcome<u64> {
-    let (device, address) = (context.device(), arguments[0]);
+pub fn free(context: &mut Context, lane: usize, given: &Arguments) -> Outcome<u64> {
+    let (device, address) = (context.device(), given.word(0));
     match device.memory.free(address, &[Kind::Heap]) {
         Some(size) => Ok(device.heap_used.fetch_sub(Kind::Heap.padded(size), Relaxed)),
         None if address == 0 => Ok(0),
@@ -62,12 +89,12 @@ fn free(context: &mut Context, lane: usize, arguments: &[u64]) -> Outcome<u64> {
 }
 
 /// The message is worded as the driver words it, since programs' tests look for it.
-fn assertion_failed(context: &mut Context, lane: usize, arguments: &[u64]) -> Outcome<u64> {
+fn assertion_failed(context: &mut Context, lane: usize, given: &Arguments) -> Outcome<u64> {
     let mut text = |index: usize| {
-        let bytes = printf::string(context, lane, arguments[index], usize::MAX);
+        let bytes = printf::string(context, lane, given.word(index), usize::MAX);
         bytes.map(|bytes| String::from_utf8_lossy(&bytes).into_owned())
     };
-    let (condition, file, line, function) = (text(0)?, text(1)?, arguments[2] as u32, text(3)?);
+    let (condition, file, line, function) = (text(0)?, text(1)?, given.word(2) as u32, text(3)?);
     let [block, thread] = [context.block.id, context.thread_id(lane)].map(|[x, y, z]| format!("[{x},{y},{z}]"));
     let headline =
         format!("{file}:{line}: {function}: block: {block}, thread: {thread} Assertion `{condition}` failed.");

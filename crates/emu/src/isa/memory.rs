@@ -6,7 +6,7 @@ use super::convert::Extension;
 use super::moves::{Field, copy_rows};
 use super::{cache_hints, ordering};
 use crate::code::{Action, Address, Decoded, Decoder, Flow, Home, Undecodable};
-use crate::exec::{Shape, Strength};
+use crate::exec::Shape;
 use crate::fault::FaultKind;
 use crate::registers::{ALL, Dst, Row, Src, first_lane, lanes, rows_of, truth};
 use crate::simd;
@@ -14,13 +14,11 @@ use crate::simd;
 /// The type and shape of an access, and the operands that hold its data.
 fn describe<'d>(d: &mut Decoder<'d, '_>, data: usize) -> Decoded<(Type, Shape, &'d [Operand<'static>])> {
     cache_hints(d);
-    let strength = if ordering(d) { Strength::Strong } else { Strength::Plain };
+    let (manner, flag) = ordering(d);
     let (space, count, ty, elements) = (d.space(), d.vector(), d.ty()?, d.elements(data)?);
-    let mut shape =
-        Shape::new(ty.bytes(), count, space).filter(|_| elements.len() == count).ok_or(Undecodable::Form)?;
-    shape.strength = strength;
+    let shape = Shape::new(ty.bytes(), count, space).filter(|_| elements.len() == count).ok_or(Undecodable::Form)?;
     d.flow = Flow::Moves;
-    Ok((ty, shape, elements))
+    Ok((ty, Shape { manner, flag, ..shape }, elements))
 }
 
 /// The parameter that an address names, and the offset in it.
@@ -70,7 +68,7 @@ pub fn load(d: &mut Decoder) -> Decoded {
 
 fn load_rows(d: &mut Decoder, address: Address, shape: Shape, rows: Vec<Dst>) {
     rows.iter().for_each(|&row| _ = d.writing(row, 1));
-    let first_row = rows[0];
+    let (first_row, all_rows) = (rows[0], rows.clone());
     let general = simd::effect(
         #[inline(always)]
         move |context, mask| {
@@ -81,21 +79,25 @@ fn load_rows(d: &mut Decoder, address: Address, shape: Shape, rows: Vec<Dst>) {
             Ok(())
         },
     );
-    if !shape.is_plain_word() || !address.may_be_global() {
-        return d.emit(Action::Effect(general));
-    }
-    d.emit(Action::Effect(simd::effect(
-        #[inline(always)]
-        move |context, mask| {
-            let done = match address.of_words(context.regs, mask, 4) {
-                Some(first) => context.load_row(first, first_row, mask),
-                None => address
-                    .of_words(context.regs, mask, 0)
-                    .is_some_and(|only| context.load_for_all(only, first_row, mask)),
-            };
-            if done { Ok(()) } else { general(context, mask) }
-        },
-    )));
+    d.emit(Action::Effect(if shape.is_plain_word() && address.may_be_global() {
+        simd::effect(
+            #[inline(always)]
+            move |context, mask| match context.load_global_words(&address, first_row, mask, shape) {
+                true => Ok(()),
+                false => general(context, mask),
+            },
+        )
+    } else if shape.piece == 4 && shape.flag.is_none() && address.is_shared() {
+        simd::effect(
+            #[inline(always)]
+            move |context, mask| match context.load_shared_words(&address, &all_rows, mask, shape) {
+                true => Ok(()),
+                false => general(context, mask),
+            },
+        )
+    } else {
+        general
+    }));
 }
 
 fn load_kernel_parameter(d: &mut Decoder, start: usize, piece: usize, rows: Vec<Dst>) {
@@ -106,8 +108,11 @@ fn load_kernel_parameter(d: &mut Decoder, start: usize, piece: usize, rows: Vec<
             let Some(bytes) = context.grid.launch.parameters.get(start..start + piece * rows.len()) else {
                 return Err(context.fault(FaultKind::IllegalAddress, mask, "out-of-bounds read of a parameter"));
             };
-            for (bytes, &dst) in bytes.chunks_exact(piece).zip(&rows) {
-                let word = bytes.iter().rfold(0, |word, &byte| word << 8 | u32::from(byte));
+            for (index, &dst) in rows.iter().enumerate() {
+                let word = match bytes[index * piece..][..piece] {
+                    [a, b, c, d] => u32::from_le_bytes([a, b, c, d]),
+                    ref narrow => narrow.iter().rfold(0, |word, &byte| word << 8 | u32::from(byte)),
+                };
                 context.regs.write(dst, mask, &Row::splat(word));
             }
             Ok(())
@@ -152,19 +157,22 @@ pub fn store(d: &mut Decoder) -> Decoded {
 }
 
 fn store_rows(d: &mut Decoder, address: Address, shape: Shape, rows: Vec<Src>) {
-    d.emit(Action::Effect(simd::effect(
+    let first_row = rows[0];
+    let general = simd::effect(
         #[inline(always)]
         move |context, mask| {
-            if shape.is_plain_word()
-                && mask == ALL
-                && address.may_be_global()
-                && let Some(first) = address.of_words(context.regs, mask, 4)
-                && context.store_row(first, rows[0])
-            {
-                return Ok(());
-            }
             context.stage(&rows, mask, shape);
             context.store(&address.of_lanes(context.regs), mask, shape)
+        },
+    );
+    if !shape.is_plain_word() || !(address.may_be_global() || address.is_shared()) {
+        return d.emit(Action::Effect(general));
+    }
+    d.emit(Action::Effect(simd::effect(
+        #[inline(always)]
+        move |context, mask| match mask == ALL && context.store_words(&address, first_row) {
+            true => Ok(()),
+            false => general(context, mask),
         },
     )));
 }

@@ -1,5 +1,6 @@
 //! The meaning of each PTX instruction, one module for each family.
 
+mod approximate;
 mod atomic;
 mod bits;
 mod compare;
@@ -7,11 +8,14 @@ mod control;
 mod convert;
 mod copy;
 mod float;
+mod half;
 mod integer;
 mod library;
 mod matrix;
+mod mbarrier;
 mod memory;
 mod moves;
+mod nested;
 mod printf;
 mod special;
 mod surface;
@@ -22,7 +26,9 @@ mod warp;
 
 use ptx::{Family, Opcode, Type};
 
+use crate::check::races::Manner;
 use crate::code::{Decoded, Decoder, Undecodable};
+use crate::exec::Flag;
 use crate::float::Format;
 pub use memory::spill;
 pub use special::read as read_special;
@@ -91,6 +97,7 @@ pub fn decode(d: &mut Decoder) -> Decoded {
         Family::Conversion => convert::decode(d),
         Family::Move => moves::decode(d),
         Family::Video => video::decode(d),
+        Family::Store | Family::Atomic if d.has("async") => copy::send(d),
         Family::Load => memory::load(d),
         Family::Store => memory::store(d),
         Family::Stack => memory::stack(d),
@@ -132,10 +139,31 @@ fn cache_hints(d: &mut Decoder) {
     while d.take(|name| is_hint(name).then_some(())).is_some() {}
 }
 
-/// Takes the modifiers of memory ordering, and returns whether they make an access strong. The emulator gives every
-/// strong access the widest scope.
-fn ordering(d: &mut Decoder) -> bool {
-    d.any_of(&["cta", "cluster", "gpu", "sys"]);
+/// Takes the modifiers of memory ordering. The access is strong if it has any, or is atomic.
+///
+/// CUDA's classic patterns put no fence after the read of a flag, so volatile reads and atomics that do not say otherwise
+/// acquire. A release always needs its fence.
+fn ordering(d: &mut Decoder) -> (Manner, Option<Flag>) {
+    let scope = d.any_of(&["cta", "cluster", "gpu", "sys"]);
     d.any_of(&["mmio", "weak"]);
-    d.any_of(&["volatile", "relaxed", "acquire", "release", "acq_rel"]).is_some()
+    let (semantics, opcode) =
+        (d.any_of(&["volatile", "relaxed", "acquire", "release", "acq_rel"]), d.instruction.opcode);
+    let manner = match scope {
+        _ if semantics.is_none() && opcode.family() != Family::Atomic => return (Manner::Plain, None),
+        Some("cta") => Manner::Block,
+        Some("cluster") => Manner::Cluster,
+        _ => Manner::Device,
+    };
+    let acquires = match semantics {
+        // `atomicAdd_block` and `atomicAdd_system` may be written in this way too.
+        Some("relaxed") => opcode == Opcode::Atom && scope != Some("gpu"),
+        other => other != Some("release"),
+    };
+    let releases = matches!(semantics, Some("release" | "acq_rel"));
+    (manner, Some(Flag { acquires, releases, is_system: scope == Some("sys") }))
+}
+
+/// Where a swizzle over rows of some width puts a byte of shared memory. `base` is the row at which the pattern starts.
+fn swizzled(address: u64, width: usize, base: u64) -> u64 {
+    address ^ ((address >> 7).wrapping_sub(base) & (width as u64 / 16 - 1)) << 4
 }

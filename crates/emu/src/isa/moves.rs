@@ -2,7 +2,8 @@
 
 use ptx::{Opcode, Operand, Space, Type};
 
-use crate::code::{Decoded, Decoder, Flow, Undecodable};
+use crate::code::{Decoded, Decoder, Flow, RANK_TAG, Undecodable};
+use crate::exec::shared::{OFFSET_BITS, RANK_SHIFT, tag};
 use crate::memory::{Kind, window};
 use crate::registers::{Dst, Row, Src, lanes, rows_of};
 use crate::simd;
@@ -12,8 +13,29 @@ pub fn decode(d: &mut Decoder) -> Decoded {
     match d.instruction.opcode {
         Opcode::Mov => copy(d),
         Opcode::Cvta => convert_address(d),
+        Opcode::Mapa => {
+            d.space();
+            let in_block = |address: u32, rank: u32| address & OFFSET_BITS | tag(rank as usize % 128);
+            match d.ty()? {
+                Type::U32 => d.map2(in_block),
+                _ => d.map2(move |[low, high]: [u32; 2], rank| [in_block(low, rank), high]),
+            }
+        }
+        Opcode::Getctarank => {
+            let (_, _, own) = (d.space(), d.ty()?, own_tag(d));
+            let (address, dst) = (d.src(1, Type::U32)?, d.dst(0, Type::U32)?);
+            let rank =
+                |address: u32, own: u32, ()| (if address > OFFSET_BITS { address } else { own } >> RANK_SHIFT) - 1;
+            d.pure(simd::map(dst, [address, own, own], rank));
+            Ok(())
+        }
         _ => test_space(d),
     }
+}
+
+fn own_tag(d: &mut Decoder) -> Src {
+    d.function.uses_rank = true;
+    d.reading(RANK_TAG.into(), 1)
 }
 
 pub fn set_zero(d: &mut Decoder) -> Decoded {
@@ -68,6 +90,12 @@ fn copy(d: &mut Decoder) -> Decoded {
     let parts = targets.len().max(sources.len()) as u32;
     let part = [Type::B8, Type::B16, Type::B32, Type::B64].into_iter().find(|part| part.bits() * parts == ty.bits());
     match (targets, sources, part) {
+        ([target], [Operand::Component(register, axis)], _)
+            if ty.bits() == 32
+                && let Operand::Symbol(name) = **register =>
+        {
+            super::read_special(d, (d.target(target, ty)?.0, 1), name, axis)
+        }
         _ if targets.len() == count && sources.len() == count => {
             targets.iter().zip(sources).try_for_each(|(to, from)| {
                 let (src, (dst, _)) = (d.value(from, ty)?, d.target(to, ty)?);
@@ -111,14 +139,26 @@ fn convert_address(d: &mut Decoder) -> Decoded {
         return Ok(());
     };
     let (src, dst) = (d.reading(src, 1), d.writing(dst, 2));
-    let upper = if from_generic { 0 } else { window };
-    d.pure(simd::map(dst, [src; 3], move |offset: u32, (), ()| window::address(upper, offset)));
+    let own = if space == Space::Shared { own_tag(d) } else { Src::zero() };
+    d.pure(match from_generic {
+        true => simd::map(dst, [src, own, own], |low: u32, own: u32, ()| {
+            [if low ^ own <= OFFSET_BITS { low ^ own } else { low }, 0]
+        }),
+        false => simd::map(dst, [src, own, own], move |low: u32, own: u32, ()| {
+            [if low <= OFFSET_BITS { low | own } else { low }, window]
+        }),
+    });
     Ok(())
 }
 
 fn test_space(d: &mut Decoder) -> Decoded {
     let space = d.space().ok_or(Undecodable::Form)?;
-    if let Some(window) = if space == Space::Param { Some(window::PARAMETERS) } else { d.window_of(space) } {
+    if space == Space::Shared && !d.instruction.modifiers.contains(&"shared::cluster") {
+        let (address, own, dst) = (d.src(1, Type::U64)?, own_tag(d), d.dst(0, Type::Pred)?);
+        let is_own = |[low, high]: [u32; 2], own: u32, ()| high == window::SHARED && low.min(low ^ own) <= OFFSET_BITS;
+        d.pure(simd::map(dst, [address, own, own], is_own));
+        return Ok(());
+    } else if let Some(window) = if space == Space::Param { Some(window::PARAMETERS) } else { d.window_of(space) } {
         return d.map1(move |address: u64| window::of(address) == window);
     }
     let (src, dst) = (d.src(1, Type::U64)?, d.dst(0, Type::Pred)?);

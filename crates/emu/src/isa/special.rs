@@ -4,28 +4,39 @@ use std::sync::LazyLock;
 use std::time::Instant;
 
 use crate::MULTIPROCESSORS;
-use crate::code::{Decoded, Decoder, Undecodable};
-use crate::exec::{Context, shared};
-use crate::registers::{Dst, LANES, Row};
+use crate::code::{Action, Decoded, Decoder, Undecodable};
+use crate::exec::{Context, WARP_SLOTS, shared};
+use crate::registers::{Dst, LANES, Row, truth};
+use crate::simd;
 
 /// The clock ticks once a nanosecond, which is the rate that the device claims.
 fn nanoseconds(context: &mut Context) -> u64 {
     static START: LazyLock<Instant> = LazyLock::new(Instant::now);
-    context.note_poll();
+    context.note_time();
     START.elapsed().as_nanos() as u64 + 1
 }
 
 fn uniform(name: &str) -> Option<fn(&mut Context, usize) -> u64> {
     Some(match name {
         "%ntid" => |context, axis| context.grid.launch.block[axis].into(),
-        "%ctaid" | "%clusterid" => |context, axis| context.block.id[axis].into(),
-        "%nctaid" | "%nclusterid" => |context, axis| context.grid.launch.grid[axis].into(),
-        "%warpid" => |context, _| context.warp.index as u64,
-        "%nwarpid" => |_, _| 64,
-        "%smid" => |context, _| context.block.index % u64::from(MULTIPROCESSORS),
+        "%ctaid" => |context, axis| context.block.id[axis].into(),
+        "%nctaid" => |context, axis| context.grid.launch.grid[axis].into(),
+        "%clusterid" => |context, axis| context.cluster.id[axis].into(),
+        "%nclusterid" => |context, axis| context.grid.clusters[axis].into(),
+        "%cluster_ctaid" => |context, axis| (context.block.id[axis] % context.grid.cluster[axis]).into(),
+        "%cluster_nctaid" => |context, axis| context.grid.cluster[axis].into(),
+        "%cluster_ctarank" => |context, _| context.block.rank as u64,
+        "%cluster_nctarank" => |context, _| context.grid.cluster_size() as u64,
+        "%is_explicit_cluster" => |context, _| truth(context.grid.launch.cluster_shape().is_some()).into(),
+        "%warpid" => |context, _| {
+            u64::from(context.slot() / MULTIPROCESSORS) * context.grid.thread_ids.len() as u64
+                + context.warp.index as u64
+        },
+        "%nwarpid" => |_, _| WARP_SLOTS.into(),
+        "%smid" => |context, _| (context.slot() % MULTIPROCESSORS).into(),
         "%nsmid" => |_, _| MULTIPROCESSORS.into(),
-        "%gridid" | "%cluster_nctaid" | "%cluster_nctarank" => |_, _| 1,
-        "%cluster_ctaid" | "%cluster_ctarank" | "%is_explicit_cluster" | "%current_graph_exec" => |_, _| 0,
+        "%gridid" => |_, _| 1,
+        "%current_graph_exec" => |_, _| 0,
         "%clock" | "%clock64" | "%globaltimer" | "%globaltimer_lo" => |context, _| nanoseconds(context),
         "%clock_hi" | "%globaltimer_hi" => |context, _| nanoseconds(context) >> 32,
         "%dynamic_smem_size" => |context, _| context.grid.launch.dynamic_shared_bytes.into(),
@@ -57,27 +68,36 @@ fn of_lane(name: &str) -> Option<fn(usize) -> u32> {
     })
 }
 
-/// Emits the reading of a special register into two rows.
-pub fn read(d: &mut Decoder, dst: Dst, name: &str, component: &str) -> Decoded {
+/// Emits the reading of a special register into one row or two.
+pub fn read(d: &mut Decoder, (dst, rows): (Dst, u32), name: &str, component: &str) -> Decoded {
+    d.writing(dst, rows);
     let axis = "xyz".find(component).ok_or(Undecodable::Form)?;
     if let Some(value) = of_lane(name) {
         let row = Row::from_fn(value);
         d.pure(Box::new(move |regs, mask| regs.write(dst, mask, &row)));
     } else if name == "%tid" {
-        d.effect(move |context, mask| {
-            context.regs.write(dst, mask, &context.grid.thread_ids[context.warp.index][axis]);
-            Ok(())
-        });
+        d.emit(Action::Effect(simd::effect(
+            #[inline(always)]
+            move |context, mask| {
+                context.regs.write(dst, mask, &context.grid.thread_ids[context.warp.index][axis]);
+                Ok(())
+            },
+        )));
     } else {
         let missing = || Undecodable::Because(format!("the CPU run does not support the special register `{name}`"));
         let value = uniform(name).ok_or_else(missing)?;
         d.function.polls |= name.starts_with("%clock") || name.starts_with("%globaltimer");
-        d.effect(move |context, mask| {
-            let value = value(context, axis);
-            context.regs.write(dst, mask, &Row([value as u32; LANES]));
-            context.regs.write(dst.nth(1), mask, &Row([(value >> 32) as u32; LANES]));
-            Ok(())
-        });
+        d.emit(Action::Effect(simd::effect(
+            #[inline(always)]
+            move |context, mask| {
+                let value = value(context, axis);
+                context.regs.write(dst, mask, &Row([value as u32; LANES]));
+                if rows > 1 {
+                    context.regs.write(dst.nth(1), mask, &Row([(value >> 32) as u32; LANES]));
+                }
+                Ok(())
+            },
+        )));
     }
     Ok(())
 }

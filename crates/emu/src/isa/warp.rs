@@ -4,7 +4,7 @@ use ptx::{Opcode, Type};
 
 use crate::code::{Action, Brought, Collective, Decoded, Decoder, Flow, Undecodable};
 use crate::registers::{LANES, Mask, Regs, Row, Src, first_lane, lanes, truth};
-use crate::simd::true_lanes;
+use crate::simd::{self, true_lanes};
 
 pub fn decode(d: &mut Decoder) -> Decoded {
     let opcode = d.instruction.opcode;
@@ -35,7 +35,8 @@ pub fn decode(d: &mut Decoder) -> Decoded {
         regs.write(result, mask, &first);
         regs.write(predicate, mask, &second);
     });
-    d.emit(Action::Collective(Box::new(Collective { name: opcode.name(), members, value, exchange: Some(exchange) })));
+    let (name, picks_lanes) = (opcode.name(), opcode == Opcode::Shfl);
+    d.emit(Action::Collective(Box::new(Collective { name, members, value, exchange: Some(exchange), picks_lanes })));
     Ok(())
 }
 
@@ -50,16 +51,25 @@ fn shuffle(d: &mut Decoder) -> Decoded<Compute> {
         up: bool,
     ) -> Compute {
         Box::new(move |regs, _, brought| {
-            let (mut from, mut valid) = (Row::ZERO, Row::ZERO);
-            for lane in 0..LANES {
-                let (own, amount, bounds) =
-                    (lane as i32, regs.get::<i32>(amounts, lane), regs.get::<i32>(bounds, lane));
-                let segment = bounds >> 8 & 31;
-                let (other, limit) = (source(own, amount & 31, segment), own & segment | bounds & 31 & !segment);
-                let inside = if up { other >= limit } else { other <= limit };
-                (from.0[lane], valid.0[lane]) = (if inside { other } else { own } as u32, truth(inside));
-            }
-            [Row(from.0.map(|lane| brought.value[0].0[lane as usize % LANES])), valid]
+            simd::widened(
+                #[inline(always)]
+                || {
+                    let (mut from, mut valid) = (Row::ZERO, Row::ZERO);
+                    for lane in 0..LANES {
+                        let (own, amount, bounds) =
+                            (lane as i32, regs.get::<i32>(amounts, lane), regs.get::<i32>(bounds, lane));
+                        let segment = bounds >> 8 & 31;
+                        let (other, limit) =
+                            (source(own, amount & 31, segment), own & segment | bounds & 31 & !segment);
+                        let inside = if up { other >= limit } else { other <= limit };
+                        (from.0[lane], valid.0[lane]) = (if inside { other } else { own } as u32, truth(inside));
+                    }
+                    let flips = Row::from_fn(|lane| {
+                        brought.absent & truth(brought.members.0[lane] >> (from.0[lane] % 32) & 1 == 0)
+                    });
+                    [simd::permute(&brought.value[0], &from).xor(&flips), valid]
+                },
+            )
         })
     }
     d.flow = Flow::Moves;
@@ -87,7 +97,7 @@ fn vote(d: &mut Decoder) -> Decoded<Compute> {
 
 fn matching(d: &mut Decoder) -> Decoded<Compute> {
     let needs_all = d.one_of(&["any", "all"])? == "all";
-    Ok(Box::new(move |_, _, Brought { value: [low, high], members }| {
+    Ok(Box::new(move |_, _, Brought { value: [low, high], members, .. }| {
         let peers = Row::from_fn(|lane| {
             let differing = Row::from_fn(|other| (low.0[other] ^ low.0[lane]) | (high.0[other] ^ high.0[lane]));
             members.0[lane] & !differing.nonzero()

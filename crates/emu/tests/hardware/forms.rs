@@ -4,8 +4,8 @@ use std::fmt::Write;
 
 use crate::inputs::{self, EDGES, Random};
 
-pub const BLOCK: usize = 64;
-pub const HEADER: &str = ".version 8.4\n.target sm_90\n.address_size 64\n";
+const BLOCK: usize = 64;
+pub const HEADER: &str = ".version 8.5\n.target sm_90a\n.address_size 64\n";
 
 pub struct Form {
     pub family: &'static str,
@@ -80,9 +80,13 @@ impl Form {
         digest(self.text.bytes())
     }
 
+    pub fn block(&self) -> usize {
+        if self.family == "wgmma" { 2 * BLOCK } else { BLOCK }
+    }
+
     /// Enough for every pair of edge values, unless the results are many or are all kept.
     pub fn threads(&self) -> usize {
-        if self.outputs.len() > 3 || (self.tolerance.is_some() && self.inputs.len() == 1) {
+        if self.outputs.len() > 3 || self.family == "wgmma" || (self.tolerance.is_some() && self.inputs.len() == 1) {
             4 * BLOCK
         } else {
             24 * BLOCK
@@ -110,12 +114,13 @@ impl Form {
     /// A kernel that takes the addresses of its inputs, its outputs and its scratch memory.
     pub fn kernel(&self, name: &str) -> String {
         let (inputs, outputs) = (8 * self.inputs.len(), 8 * self.outputs.len());
+        let block = self.block();
         let mut ptx = format!(
             ".visible .entry {name}(.param .u64 inputs, .param .u64 outputs, .param .u64 scratch) {{
-             .shared .align 1024 .b8 tiles[6144];
+             .shared .align 1024 .b8 tiles[16384];
              .reg .b32 a<8>, b<8>, c<8>, own, tile; .reg .b64 d<6>, from, to, far; .reg .pred p<2>;
              mov.u32 a0, %tid.x; mov.u32 a1, tiles; mad.lo.u32 own, a0, 32, a1; and.b32 tile, own, -1024;
-             mov.u32 a1, %ctaid.x; mad.lo.u32 a0, a1, {BLOCK}, a0;
+             mov.u32 a1, %ctaid.x; mad.lo.u32 a0, a1, {block}, a0;
              ld.param.u64 from, [inputs]; mad.wide.u32 from, a0, {inputs}, from;
              ld.param.u64 to, [outputs]; mad.wide.u32 to, a0, {outputs}, to;
              ld.param.u64 far, [scratch]; mad.wide.u32 far, a0, 32, far;\n"

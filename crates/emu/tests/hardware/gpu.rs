@@ -2,7 +2,7 @@
 
 use std::ffi::{CString, c_char, c_void};
 
-use crate::forms::{BLOCK, Form, HEADER};
+use crate::forms::{Form, HEADER};
 
 /// Calls a function of the driver, which must succeed.
 macro_rules! driver {
@@ -22,6 +22,8 @@ pub fn module_text(forms: &[Form]) -> String {
 /// Returns the outputs of all the forms in turn.
 pub fn run(forms: &[Form]) -> Vec<u64> {
     const BUFFER: usize = 1 << 20;
+    // For a look by ptxas before the GPU is needed.
+    std::env::var_os("FORMS_PTX").inspect(|path| std::fs::write(path, module_text(forms)).unwrap());
     // SAFETY: loading the driver has no preconditions.
     let cuda = unsafe { libloading::Library::new("libcuda.so.1") }.expect("recording needs NVIDIA's driver");
     let (mut context, mut module, mut buffers, mut all) = (0usize, 0usize, [0u64; 3], Vec::new());
@@ -40,7 +42,7 @@ pub fn run(forms: &[Form]) -> Vec<u64> {
         driver!(cuda, cuMemcpyHtoD_v2(buffers[0] => u64, inputs.as_ptr() => *const u64, 8 * inputs.len() => usize));
         driver!(cuda, cuMemsetD8_v2(buffers[1] => u64, 0 => u8, BUFFER => usize));
         driver!(cuda, cuLaunchKernel(
-            kernel => usize, (form.threads() / BLOCK) as u32 => u32, 1 => u32, 1 => u32, BLOCK as u32 => u32, 1 => u32, 1 => u32,
+            kernel => usize, (form.threads() / form.block()) as u32 => u32, 1 => u32, 1 => u32, form.block() as u32 => u32, 1 => u32, 1 => u32,
             0 => u32, 0 => usize, arguments.as_ptr().cast() => *const c_void, 0 => usize
         ));
         driver!(cuda, cuMemcpyDtoH_v2(outputs.as_mut_ptr() => *mut u64, buffers[1] => u64, 8 * outputs.len() => usize));

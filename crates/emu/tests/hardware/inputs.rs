@@ -116,14 +116,15 @@ impl Float {
 pub fn register_type(kind: &str) -> String {
     let name = kind.rsplit(':').next().unwrap();
     match (name, Float::named(name)) {
-        ("small" | "bits", _) => "b32".to_owned(),
+        ("small" | "bits" | "pairs" | "halves", _) => "b32".to_owned(),
         ("angle", _) => "f32".to_owned(),
         ("f32" | "f64", _) | (_, None) => name.to_owned(),
         (_, Some(float)) => format!("b{}", float.width() * float.count),
     }
 }
 
-/// A value of a kind: a PTX type, `pred`, `small` (a count), `bits` (uniform), `angle`, or a floating type behind
+/// A value of a kind: a PTX type, `pred`, `small` (a count), `bits` (uniform), `angle`, `pairs` and
+/// `halves` (a sparse matrix's metadata), or a floating type behind
 /// `whole:` (values whose sums of products are exact) or `real:` (values near one).
 pub fn sample(kind: &str, edge: Option<usize>, random: &mut Random) -> u64 {
     let (style, name) = kind.split_once(':').unwrap_or(("", kind));
@@ -137,6 +138,8 @@ pub fn sample(kind: &str, edge: Option<usize>, random: &mut Random) -> u64 {
         "pred" => random.below(2),
         "small" => edge.map_or_else(|| random.below(80), |index| (index as u64 * 8 + 7 * (index as u64 % 3)) % 67),
         "bits" => random.bits(),
+        "pairs" => (0..8).map(|at| [4, 8, 9, 12, 13, 14][random.below(6) as usize] << (4 * at)).sum(),
+        "halves" => (0..8).map(|at| [4, 14][random.below(2) as usize] << (4 * at)).sum(),
         "angle" => (random.below(6_283_184) as f32 / 1e6 - std::f32::consts::PI).to_bits().into(),
         _ => {
             let top = 1u64 << (name[1..].parse::<u32>().unwrap() - 1);

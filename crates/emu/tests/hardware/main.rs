@@ -10,7 +10,7 @@ mod inputs;
 use std::collections::HashMap;
 use std::fs;
 
-use forms::{BLOCK, Form, HEADER, digest};
+use forms::{Form, HEADER, digest};
 use inputs::Float;
 use warpcc_emu::memory::Kind;
 use warpcc_emu::{Device, Launch, Operation, Program};
@@ -29,9 +29,9 @@ fn emulate(form: &Form) -> Vec<u64> {
     let [from, to] = [(inputs.as_ptr(), inputs.len()), (outputs.as_mut_ptr(), outputs.len())]
         .map(|(start, count)| device.memory.register(start as u64, 8 * count as u64).unwrap().start);
     let launch = Program::load(device, vec![format!("{HEADER}{}", form.kernel("form"))]).and_then(|program| {
-        let (kernel, grid) = (program.kernel("form")?.unwrap(), [(form.threads() / BLOCK) as u32, 1, 1]);
+        let (kernel, grid) = (program.kernel("form")?.unwrap(), [(form.threads() / form.block()) as u32, 1, 1]);
         let parameters = [from, to, scratch].map(u64::to_le_bytes).concat();
-        Launch::new(kernel, grid, [BLOCK as u32, 1, 1], parameters).run(&Operation::unordered(), &|| true)
+        Launch::new(kernel, grid, [form.block() as u32, 1, 1], parameters).run(&Operation::unordered(), &|| true)
     });
     launch.unwrap_or_else(|fault| panic!("{}\n{fault}", form.text));
     outputs
@@ -85,14 +85,18 @@ impl Form {
     }
 }
 
-fn check(family: &str) {
-    let (file, mut answers) = (fs::read(ANSWERS).unwrap(), HashMap::new());
-    let mut rest = &file[..];
+fn answers() -> HashMap<u32, &'static [u8]> {
+    let (mut rest, mut answers) = (&include_bytes!("hopper.bin")[..], HashMap::new());
     while let Some((header, after)) = rest.split_first_chunk::<6>() {
         let (answer, after) = after.split_at(words(&header[4..], 2)[0] as usize);
         answers.insert(words(&header[..4], 4)[0] as u32, answer);
         rest = after;
     }
+    answers
+}
+
+fn check(family: &str) {
+    let answers = answers();
     let forms: Vec<Form> = forms::all().into_iter().filter(|form| form.family == family).collect();
     let problem = |form: &Form| match (answers.get(&(form.key() as u32)), emulate(form)) {
         (None, _) => Some(format!("{} has no recorded answer", form.text)),
@@ -112,25 +116,28 @@ macro_rules! families {
     )*};
 }
 
-families!(integer bits video float approximate half compare convert memory barrier warp matrix wmma);
+families!(integer bits video float approximate half compare convert memory barrier warp matrix wmma sparse wgmma fusion bulk);
 
-/// Rewrites the answers, and shows the inputs on which the emulator differs. `GPU_RESULTS` may name a file that keeps
-/// the GPU's whole output, so that later runs need no GPU.
+/// Adds the answers of new forms, and shows the inputs on which the emulator differs. `GPU_RESULTS` may name a file that
+/// keeps the GPU's whole output, so that later runs need no GPU.
 #[test]
 #[ignore = "needs a Hopper GPU"]
 fn record() {
-    let (forms, kept) = (forms::all(), std::env::var_os("GPU_RESULTS"));
-    let results =
-        kept.as_ref().and_then(|path| fs::read(path).ok()).map_or_else(|| gpu::run(&forms), |bytes| words(&bytes, 8));
+    let (answers, kept) = (answers(), std::env::var_os("GPU_RESULTS"));
+    let is_new = |form: &Form| !answers.contains_key(&(form.key() as u32));
+    let run = || gpu::run(&forms::all().into_iter().filter(is_new).collect::<Vec<_>>());
+    let results = kept.as_ref().and_then(|path| fs::read(path).ok()).map_or_else(run, |bytes| words(&bytes, 8));
     if let Some(path) = kept {
         fs::write(path, results.iter().flat_map(|word| word.to_le_bytes()).collect::<Vec<u8>>()).unwrap();
     }
     let (mut file, mut problems, mut rest) = (Vec::new(), Vec::new(), &results[..]);
-    for form in &forms {
-        let wanted = rest.split_off(..form.threads() * form.outputs.len()).unwrap();
-        let answer = form.answer(wanted);
+    for form in &forms::all() {
+        let answer = answers.get(&(form.key() as u32)).map(|answer| answer.to_vec()).unwrap_or_else(|| {
+            let wanted = rest.split_off(..form.threads() * form.outputs.len()).unwrap();
+            problems.extend(form.differences(&emulate(form), wanted));
+            form.answer(wanted)
+        });
         file.extend([&form.key().to_le_bytes()[..4], &answer.len().to_le_bytes()[..2], &answer].concat());
-        problems.extend(form.differences(&emulate(form), wanted));
     }
     fs::write(ANSWERS, file).unwrap();
     assert!(problems.is_empty(), "{}", problems.join("\n"));

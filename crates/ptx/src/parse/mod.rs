@@ -45,7 +45,7 @@ fn item<'a>(cursor: &mut Cursor<'a>, module: &mut Module<'a>) -> Result<()> {
         Some("version") => drop(cursor.advance()),
         Some("address_size") if cursor.count()? == 64 => {}
         Some("address_size") => return cursor.error("only 64-bit addresses are supported"),
-        Some("target") => module.sm = target(cursor)?,
+        Some("target") => target(cursor, module)?,
         Some("file") => module.files.push(file(cursor)?),
         Some("pragma") => cursor.skip_past(";")?,
         Some("section") => {
@@ -68,13 +68,13 @@ fn item<'a>(cursor: &mut Cursor<'a>, module: &mut Module<'a>) -> Result<()> {
     Ok(())
 }
 
-fn target(cursor: &mut Cursor) -> Result<u32> {
-    let mut sm = 0;
+fn target(cursor: &mut Cursor, module: &mut Module) -> Result<()> {
     loop {
-        let digits = cursor.name()?.trim_matches(|letter: char| !letter.is_ascii_digit());
-        sm = sm.max(digits.parse().unwrap_or(0));
+        let name = cursor.name()?;
+        module.sm = module.sm.max(name.trim_matches(|letter: char| !letter.is_ascii_digit()).parse().unwrap_or(0));
+        module.is_for_debugging |= name == "debug";
         if !cursor.eat(",") {
-            return Ok(sm);
+            return Ok(());
         }
     }
 }

@@ -24,7 +24,9 @@ impl Dimensions {
         let parse = |name: &str| {
             let (m, rest) = name.strip_prefix('m')?.split_once('n')?;
             let (n, k) = rest.split_once('k')?;
-            let side = |digits: &str| digits.parse().ok().filter(|size: &usize| size.is_power_of_two() && *size <= 256);
+            let side = |digits: &str| {
+                digits.parse().ok().filter(|size: &usize| size.is_multiple_of(4) && (4..=256).contains(size))
+            };
             Some(Dimensions { m: side(m)?, n: side(n)?, k: side(k)? })
         };
         d.take(parse).filter(|size| size.m >= 8 && size.n >= 8).ok_or(Undecodable::Form)
@@ -57,7 +59,7 @@ impl Fragment {
         // A matrix is cut into tiles of 8 lines. Four neighbouring lanes share a line, each with a run of elements.
         let run = if role == Role::Accumulator { 2 } else { per_register };
         // The widest shape is computed as the transpose of the tallest.
-        let is_transposed = size.n == 32;
+        let is_transposed = (size.m, size.n) == (8, 32);
         let by_columns = role == Role::B || (role == Role::Accumulator && is_transposed);
         let (lines, length) = if by_columns { (columns, rows) } else { (rows, columns) };
         let (distinct, held) = (rows * columns / LANES, registers * per_register);

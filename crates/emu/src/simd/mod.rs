@@ -7,39 +7,89 @@ use crate::fault::Outcome;
 use crate::registers::{Dst, LANES, Lane, Mask, Regs, Row, Src};
 
 #[cfg(target_arch = "x86_64")]
-macro_rules! try_version {
-    ($run:ident($($argument:ident: $ty:ty),*) -> $result:ty, $boxed:ty, $($feature:tt)*) => {
-        if $(is_x86_feature_detected!($feature))&&* {
+mod x86;
+
+/// Evaluates an expression in a function that has the features of the processor's widest vector unit.
+macro_rules! versioned {
+    ([$($generics:tt)*] $run:ident: $bound:ty => $result:ty, $body:expr) => {{
+        #[cfg(target_arch = "x86_64")]
+        {
             // A closure inherits the features of the function that defines it.
-            $(#[target_feature(enable = $feature)])*
-            #[allow(clippy::redundant_closure)]
-            fn widened<F: Fn($($ty),*) -> $result + Send + Sync + 'static>(run: F) -> $boxed {
-                Box::new(move |$($argument: $ty),*| run($($argument),*))
+            #[target_feature(enable = "avx512f,avx512vl,avx512bw,avx512dq,avx512cd,bmi1,bmi2,lzcnt,popcnt")]
+            fn widest<$($generics)*>($run: $bound) -> $result {
+                $body
+            }
+            #[target_feature(enable = "avx2,fma,f16c,bmi1,bmi2,lzcnt,popcnt")]
+            fn wide<$($generics)*>($run: $bound) -> $result {
+                $body
             }
             // SAFETY: the processor has the features.
-            return unsafe { widened($run) };
-        }
-    };
-}
-
-macro_rules! versioned {
-    ($name:ident $parameters:tt -> $result:ty, $boxed:ty, $($types:ty),*) => {
-        /// `run` must be marked `#[inline(always)]` to gain from this.
-        #[allow(clippy::unused_unit, reason = "the result type is a parameter")]
-        pub fn $name<F: Fn($($types),*) -> $result + Send + Sync + 'static>(run: F) -> $boxed {
-            #[cfg(target_arch = "x86_64")]
-            {
-                try_version!(run $parameters -> $result, $boxed,
-                    "avx512f" "avx512vl" "avx512bw" "avx512dq" "avx512cd" "bmi1" "bmi2");
-                try_version!(run $parameters -> $result, $boxed, "avx2" "fma" "bmi1" "bmi2" "lzcnt" "popcnt");
+            match x86::width() {
+                x86::Width::Avx512 => return unsafe { widest($run) },
+                x86::Width::Avx2 => return unsafe { wide($run) },
+                x86::Width::Sse => {}
             }
-            Box::new(run)
+        }
+        $body
+    }};
+}
+
+/// `run` must be marked `#[inline(always)]` to gain from this, and from the next two.
+#[inline(always)]
+pub fn widened<T>(run: impl FnOnce() -> T) -> T {
+    versioned!([T, F: FnOnce() -> T] run: F => T, run())
+}
+
+#[allow(clippy::redundant_closure, reason = "the closure has the features")]
+pub fn pure(run: impl Fn(Regs, Mask) + Send + Sync + 'static) -> Pure {
+    versioned!([F: Fn(Regs, Mask) + Send + Sync + 'static] run: F => Pure, Box::new(move |regs, mask| run(regs, mask)))
+}
+
+#[allow(clippy::redundant_closure, reason = "the closure has the features")]
+pub fn effect(run: impl Fn(&mut Context, Mask) -> Outcome + Send + Sync + 'static) -> Effect {
+    versioned!(
+        [F: Fn(&mut Context, Mask) -> Outcome + Send + Sync + 'static] run: F => Effect,
+        Box::new(move |context: &mut Context, mask| run(context, mask))
+    )
+}
+
+/// Returns from the caller with the result of one of `x86`'s functions, if the processor can run it.
+macro_rules! on_x86 {
+    ($($width:ident => $function:ident $arguments:tt),*) => {
+        #[cfg(target_arch = "x86_64")]
+        match x86::width() {
+            // SAFETY: the processor has the features.
+            $(x86::Width::$width => return unsafe { x86::$function $arguments },)*
+            _ => {}
         }
     };
 }
 
-versioned!(pure(regs: Regs, mask: Mask) -> (), Pure, Regs, Mask);
-versioned!(effect(context: &mut Context, mask: Mask) -> Outcome, Effect, &mut Context, Mask);
+/// Each lane's word of a table. Indices wrap round.
+#[inline(always)]
+pub fn permute(table: &Row, indices: &Row) -> Row {
+    on_x86!(Avx512 => permute(table, indices));
+    Row::from_fn(|lane| table.0[indices.0[lane] as usize % LANES])
+}
+
+/// The two halves of each lane, the lower first.
+#[inline(always)]
+pub fn widen_halves(row: &Row) -> [f32; 2 * LANES] {
+    on_x86!(Avx512 => widen_halves(row));
+    let mut values = [0.0; 2 * LANES];
+    for (at, value) in values.iter_mut().enumerate() {
+        *value = crate::float::half_to_single(row.0[at / 2] >> (16 * (at % 2)));
+    }
+    values
+}
+
+/// Rounds to nearest. NaNs must be the GPU's.
+#[inline(always)]
+pub fn narrow_halves(values: &[f32; 2 * LANES]) -> Row {
+    on_x86!(Avx512 => narrow_halves(values));
+    let half = |at: usize| crate::float::single_to_half(values[at]);
+    Row::from_fn(|lane| half(2 * lane + 1) << 16 | half(2 * lane))
+}
 
 /// Asks for the cache lines of a row that may soon be read. The address need not be valid.
 #[inline(always)]
