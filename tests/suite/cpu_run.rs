@@ -16,6 +16,7 @@ pub fn tests() -> Vec<Test> {
         leaks_are_reported_on_request,
         python_finds_the_driver_and_keeps_its_own_start_up_module,
         a_race_with_the_host_names_both_lines_and_can_be_silenced,
+        reports_from_kernels_name_both_lines_and_can_be_silenced,
         machine_code_alone_is_refused,
         a_closed_library_is_refused,
         a_missing_call_is_named,
@@ -158,6 +159,14 @@ fn a_race_with_the_host_names_both_lines_and_can_be_silenced() -> Outcome {
     let name = "host/host_reads_pinned_before_sync";
     fault_case(name, &[]).fails_cleanly()?.says("sync.cu:15: error: race")?.says("sync.cu:14")?;
     fault_case(name, &["--silence", "race:host_reads_pinned_before_sync.cu:15"]).prints("1010101")
+}
+
+fn reports_from_kernels_name_both_lines_and_can_be_silenced() -> Outcome {
+    let name = "races/missing_threadfence";
+    let elsewhere = fault_case(name, &["--silence", "race:missing_threadfence.cu:13", "--silence", "mask"]);
+    elsewhere.fails_cleanly()?.says("threadfence.cu:11")?.says("threadfence.cu:14")?;
+    fault_case(name, &["--silence", "race:missing_threadfence.cu:11"]).prints("finished")?;
+    fault_case("values/uninitialised_local_array", &["--silence", "uninitialised:tally"]).prints("finished")
 }
 
 fn machine_code_alone_is_refused() -> Outcome {

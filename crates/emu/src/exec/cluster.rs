@@ -100,7 +100,8 @@ impl Cluster {
                 return Ok(Turn::Stuck);
             }
         }
-        Ok(match self.common.polled {
+        let has_polled = self.common.polled;
+        Ok(match has_polled {
             false => Turn::Worked,
             true if self.common.changed || self.has_changed() => Turn::Polled,
             true => Turn::Stuck,
