@@ -105,6 +105,19 @@ fn without_foreign_addresses(text: Vec<u8>, shadows: &HashSet<&str>, defined: &H
     out
 }
 
+/// For MinGW clang names a section after a symbol, and then cannot read that name back unless it is ASCII.
+fn with_quoted_sections(text: Vec<u8>) -> Vec<u8> {
+    let quote = |line: &[u8]| {
+        let (name, rest) = str::from_utf8(line).ok()?.strip_prefix("\t.section\t.")?.split_once(',')?;
+        (!name.is_ascii() && rest.trim_end().ends_with('"'))
+            .then(|| format!("\t.section\t\".{name}\",{rest}").into_bytes())
+    };
+    if text.is_ascii() {
+        return text;
+    }
+    text.split_inclusive(|&byte| byte == b'\n').flat_map(|line| quote(line).unwrap_or_else(|| line.into())).collect()
+}
+
 fn is_group(assembly: &[u8], symbol: &str) -> bool {
     memchr::memmem::find(assembly, format!(",{symbol},comdat").as_bytes()).is_some()
 }
@@ -226,7 +239,8 @@ impl Rewritten<'_> {
                 let is_gone = |symbol: &str| registrar.private.contains(symbol) || records.symbols.contains(symbol);
                 with_own_namespace(&without_directives(&text, is_gone), &self.options.module)
             }
-            _ => text,
+            ObjectFormat::Coff => with_quoted_sections(text),
+            ObjectFormat::MachO => text,
         };
         let kernels = registrar.crossing.kernels.len();
         let place = |(label, is_kernel, index)| (label, if is_kernel { index } else { kernels + index });
