@@ -30,7 +30,7 @@ warpcc takes nvcc's flags and clang's CUDA flags, in any mix. This page is made 
   not take is kept: `-DA=1,2`, `-DX=f(a,b)`, `-Xcompiler -Wl,-z,now`, or a folder that exists with a comma in its name.
 - `-WNAME`, `-Wno-NAME`, `-Werror=NAME`, `-Wall` and `-Wextra` steer [warnings](warnings.md) in device code and host code.
 - Other flags that begin with `-W`, `-f` or `-m` go to the host compiler. Any other unknown flag is an error.
-- In an options file, double quotes group words and a backslash escapes. A single quote groups only at the start of a word.
+- In an options file, double quotes group words and a backslash escapes, though [on Windows](systems.md#windows) only a quote. A single quote groups only at the start of a word.
   `@FILE` follows GCC, for which both quotes group anywhere.
 - `NVCC_PREPEND_FLAGS` and `NVCC_APPEND_FLAGS` go before and after the arguments.
 ";
