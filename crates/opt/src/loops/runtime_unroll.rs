@@ -119,8 +119,9 @@ fn separate_single_iteration(body: &mut Body, shape: Shape, counter: Counter, bo
     body.fold_branch(copy.blocks[&shape.latch], exit);
     let next = append(body, entry, body[counter.next].op, [copy.value(counter.phi), counter.step]);
     body[next].flags = body[counter.next].flags;
-    let repeats = append(body, entry, Op::Compare(counter.op), [next, bound]);
-    set_branch(body, entry, repeats, [(shape.header, &starts), (copy.blocks[&shape.header], &[])]);
+    // The true side is laid out first, and ptxas only predicates the other's last copy if no jump follows it.
+    let is_last = append(body, entry, Op::Compare(counter.op.negated()), [next, bound]);
+    set_branch(body, entry, is_last, [(copy.blocks[&shape.header], &[]), (shape.header, &starts)]);
 }
 
 /// Replaces a loop of at most `most` iterations with its first, and a row of copies that each have their own guard.
