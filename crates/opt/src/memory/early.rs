@@ -128,8 +128,12 @@ impl Planner<'_> {
         }
         let footprint = self.origins.footprint(body, place);
         landing.words += place.size.unwrap_or(0).div_ceil(4);
-        let is_free = landing.words <= MOST_WORDS
-            && (access.invariant || !landing.writes.iter().any(|write| write.may_reach(&footprint)));
+        let is_in_the_way = |write: &Touch| match write {
+            // Old code lets a warp's threads read their neighbours' elements without a barrier.
+            Touch::Only(written) if access.space == Space::Shared => written.may_share_object(&footprint),
+            _ => write.may_reach(&footprint),
+        };
+        let is_free = landing.words <= MOST_WORDS && (access.invariant || !landing.writes.iter().any(is_in_the_way));
         let is_address =
             |&value: &Value| body[value].op.is_arithmetic() && body[value].ty.is_int() && body[value].ty != Type::I128;
         let operands =
