@@ -53,6 +53,7 @@ pub fn kernel_body(f: &mut Frame, statements: &[Stmt]) {
         {
             let restricted = f.b.inst(ir::Op::Restrict, ir::Type::PTR, ir::Flags::NONE, &[pointer]);
             f.locals.insert(id, Local::Value(restricted));
+            f.aligned.extend(f.aligned.get(&pointer).map(|&align| (restricted, align)));
         }
     }
 }
