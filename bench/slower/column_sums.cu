@@ -10,7 +10,7 @@ __global__ void weigh(const float* __restrict__ weights, const float* __restrict
 }
 
 int main(int argc, char** argv) {
-  Bench bench("column_sums", argc, argv);
+  Bench bench("long_columns", argc, argv);
   const int rows = bench.size(16384, 37), columns = bench.size(2048, 70);
   auto small = [] { return float(random_bits() % 4); };
   Buffer<float> weights(rows, small), table(size_t(rows) * columns, small), out(columns);

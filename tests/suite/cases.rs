@@ -41,7 +41,9 @@ pub fn tests() -> Vec<Test> {
         case.more_flags = &["-dlto"];
         tests.push(Test::new(format!("{}/lto", name(&case, &top)), move || case.check()));
     }
-    let benchmarks = sources(&project().join("bench")).into_iter().filter(|case| case.text.contains("\"bench.h"));
+    let has_small_size =
+        |case: &Case| case.text.contains("\"bench.h") || case.path.starts_with(project().join("bench/slower"));
+    let benchmarks = sources(&project().join("bench")).into_iter().filter(has_small_size);
     tests.extend(benchmarks.map(|case| Test::new(name(&case, project()), move || case.runs(&["--", "--small"]))));
     // These have no small size, and no reference but another compiler's result on a GPU.
     let typical = sources(&project().join("bench/typical"));
