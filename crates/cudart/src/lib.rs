@@ -58,6 +58,8 @@ mod graph;
 mod launch;
 mod lookup;
 mod memory;
+#[cfg(all(windows, target_env = "gnu"))]
+mod mingw;
 mod missing;
 mod module;
 mod pool;

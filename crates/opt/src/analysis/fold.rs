@@ -131,8 +131,9 @@ fn floating(op: Op, flags: Flags, source: Type, ty: Type, args: &[u64]) -> Optio
         Op::Cast(_) => a,
         Op::Unary(op) => floating_unary(op, a)?,
         Op::Binary(op) => floating_binary(op, a, b)?,
-        Op::Ternary(_) if ty == Type::F32 => (a as f32).mul_add(b as f32, c as f32).into(),
-        Op::Ternary(_) => a.mul_add(b, c),
+        // `mul_add` calls the C library, and MinGW's rounds wrongly.
+        Op::Ternary(_) if ty == Type::F32 => libm::fmaf(a as f32, b as f32, c as f32).into(),
+        Op::Ternary(_) => libm::fma(a, b, c),
         _ => return None,
     };
     (!result.is_nan() && !may_flush(result)).then(|| float_bits(ty, result))
