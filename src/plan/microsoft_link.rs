@@ -79,7 +79,8 @@ impl Planner<'_> {
 }
 
 fn names_linker(flag: &OsStr) -> bool {
-    words::starts_with_any(hostcc::unmarked(flag).unwrap_or(flag), &["-fuse-ld=", "--ld-path=", "-B"])
+    let value = |name| words::strip_prefix(hostcc::unmarked(flag).unwrap_or(flag), name);
+    ["-fuse-ld=", "--ld-path=", "-B", "/vctoolsdir"].into_iter().filter_map(value).any(|value| !value.is_empty())
 }
 
 /// C source that defines the functions of a DLL.
