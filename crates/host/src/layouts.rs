@@ -141,7 +141,8 @@ impl Describer<'_> {
     fn width(&self, field: &Entry, next: Option<&Entry>) -> String {
         let (view, start) = (self.view, field.declarator.end + 1);
         let ends = |&pos: &syntax::Pos| match view.text(pos) {
-            sym::COMMA => next.is_some_and(|next| next.declarator.start == pos + 1),
+            // An anonymous class's unnamed bit-fields are not listed.
+            sym::COMMA => view.text(pos + 1) == sym::COLON || next.is_some_and(|next| next.declarator.start == pos + 1),
             sym::L_BRACE => view.token(pos - 1).kind != TokenKind::Keyword,
             text => matches!(text, sym::SEMI | sym::ASSIGN | sym::ATTRIBUTE),
         };
