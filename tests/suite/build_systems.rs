@@ -15,6 +15,7 @@ pub fn tests() -> Vec<Test> {
         ccaches_depend_mode["ccache"],
         debians_sccache["sccache", "g++-11"],
         a_later_sccache["g++-11"],
+        a_packed_toolchain_gets_bundles["g++-11"],
     ]
 }
 
@@ -195,6 +196,41 @@ fn debians_sccache() -> Outcome {
 fn a_later_sccache() -> Outcome {
     let fetch = "python3 -m pip install -q --target . sccache==0.16.0; cp bin/sccache \"$RESULT\"";
     sccache(&downloaded("sccache-0.16", fetch).join("sccache"))
+}
+
+/// `tools/sccache_farm.py` tries the server's side, which needs root.
+fn a_packed_toolchain_gets_bundles() -> Outcome {
+    let folder = Folder::new();
+    folder.write("k.cu", "#include \"h.h\"\n__global__ void k(int* p) { *p = VALUE; }\n");
+    let warpcc =
+        |line: &str| run(folder.command(WARPCC).env("XDG_CACHE_HOME", folder.path("cache")).args(line.split(' ')));
+    let script = |flag: &str| warpcc(&format!("{flag} -c k.cu -o k.o --dryrun --keep")).succeeds();
+    script("-O2")?.never_says("farm/cicc")?;
+    warpcc("sccache pack tools.tar.gz").succeeds()?.says("type = \"path_override\"")?.says("farm/cicc")?;
+    run(folder.command("tar").args(["tf", "tools.tar.gz"])).says("cc1plus")?.says("ptxas")?.says("libc.so")?;
+    for local in ["-Xcompiler=-march=native", "-Xcompiler=--coverage", "-ccbin=g++-11"] {
+        script(local)?.never_says("farm/cicc")?;
+    }
+    let script = script("-O2")?.says("farm/cicc")?.stderr;
+    let lines: Vec<_> = script.lines().filter_map(|line| line.strip_prefix("#$ ")).collect();
+    let [.., variable, bundle, compile] = lines[..] else { return Err(script.into()) };
+    let (name, value) = variable.split_once('=').unwrap_or_default();
+    let step = |line: &str| {
+        run(folder.command("sh").args(["-c", line]).env(name, value).env("XDG_CACHE_HOME", folder.path("cache")))
+            .succeeds()
+    };
+    let mut inputs = Vec::new();
+    for (value, time) in [(1, "1 hour ago"), (1, "now"), (2, "now")] {
+        folder.write("h.h", format!("#define VALUE {value}\n"));
+        run(folder.command("touch").args(["-d", time, "h.h"])).succeeds()?;
+        step(bundle)?;
+        inputs.push(std::fs::read(folder.path("source.cpp1.ii"))?);
+    }
+    ensure(inputs[0] == inputs[1] && inputs[1] != inputs[2], "a bundle does not follow the contents alone")?;
+    step(compile)?;
+    let stepwise = std::fs::read(folder.path("k.o"))?;
+    warpcc("-O2 -c k.cu -o k.o").succeeds()?;
+    ensure(stepwise == std::fs::read(folder.path("k.o"))?, "the steps give another object")
 }
 
 fn sccache(program: &Path) -> Outcome {
