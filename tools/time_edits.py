@@ -10,6 +10,7 @@
 
 `own` is this project's three programs, each of which gets a small kernel to edit after its last #include. In the objects of
 a set of corpus.py the edits go to a copy of their own kernels, which may be in a header: `kernel` edits the first one.
+An object that has none gets the small kernel too.
 The status is 1 if a rebuilt object differs from the one that a build without the cache gives.
 """
 
@@ -44,24 +45,28 @@ class Copy:
         (name,) = (word for word in unit.arguments if word.endswith(".cu"))
         self.source, self.flags = self.folder / name, [word for word in unit.arguments if word != name]
         self.warpcc = [str(options.warpcc.resolve()), f"--cuda-path={options.nvcc.parent.parent}"]
-        text = self.source.read_text()
-        if is_own:
-            start = list(re.finditer(r"^#include.*\n", text, re.M))[-1].end()
-            text = text[:start] + ADDED_KERNEL + text[start:]
-        self.texts = {self.source: text}
-        self.kernels: list[tuple[Path, int]] = []
-        self.write(self.source)
-        self.build([*self.warpcc, "-MMD", "-MF", str(scratch / "rule")], self.source, WARPCC_CACHE="off")
-        symbols = (scratch / "output").read_bytes()
-        for word in (scratch / "rule").read_text().replace("\\\n", " ").split()[1:]:
-            file = Path(os.path.normpath(self.folder / word))
-            if file.is_relative_to(scratch):
-                text = self.texts.setdefault(file, file.read_text())
-                for head in re.finditer(r"__global__[^;{]*\{", text):
-                    if any(f"{len(name)}{name}".encode() in symbols for name in re.findall(r"(\w+)\s*\(", head[0])):
-                        self.kernels.append((file, head.end()))
+        self.texts: dict[Path, str] = {}
+        self.kernels = [] if is_own else self.find_kernels()
         if not self.kernels:
-            sys.exit(f"{unit.name} has no kernel to edit")
+            text = self.source.read_text()
+            start = list(re.finditer(r"^#include.*\n", text, re.M))[-1].end()
+            self.texts[self.source] = text[:start] + ADDED_KERNEL + text[start:]
+            self.kernels = [(self.source, start + ADDED_KERNEL.index("{") + 1)]
+        self.write(self.source)
+
+    def find_kernels(self) -> list[tuple[Path, int]]:
+        """Where the bodies of those start that are in the object."""
+        rule, kernels = self.scratch / "rule", []
+        self.build([*self.warpcc, "-MMD", "-MF", str(rule)], self.source, WARPCC_CACHE="off")
+        symbols = (self.scratch / "output").read_bytes()
+        for word in rule.read_text().replace("\\\n", " ").split()[1:]:
+            file = Path(os.path.normpath(self.folder / word))
+            if file.is_relative_to(self.scratch):
+                text = self.texts.setdefault(file, file.read_text())
+                for head in re.finditer(r"^[^/\n]*__global__[^;{]*\{", text, re.M):
+                    if any(f"{len(name)}{name}".encode() in symbols for name in re.findall(r"(\w+)\s*\(", head[0])):
+                        kernels.append((file, head.end()))
+        return kernels
 
     def write(self, source: Path, kernels: int = 0, lines: int = 0, constant: int = 0) -> None:
         """Adds lines to the first kernels, and a host function to the source."""
