@@ -139,10 +139,12 @@ fn host_code_knows_its_lines() -> Outcome {
     let tabled = [
         "tell(0, static_cast<unsigned>(__LINE__));",
         "try { throw Error({0, static_cast<unsigned>(__LINE__)}); } catch (Error e) { tell(0, e.place.line); }",
+        "(p == 0 ? void(0) : tell(__builtin_FILE(), __builtin_LINE()));",
+        "printf(\"%d \", __LINE__);",
         "Stream() << \"at\" << __LINE__;",
     ];
     let others = [
-        "tell(0, __builtin_LINE());",
+        "struct Here { static int get(int line = __builtin_LINE()) { return line; } }; tell(0, Here::get());",
         "tell(0, Number<__LINE__>::value);",
         "constexpr int line = same(__LINE__); tell(0, line);",
         "struct Local { static constexpr int tell(int x) { return x; } static constexpr int get() { return (0 ? 0 : tell(__LINE__)); } }; \

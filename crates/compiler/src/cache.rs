@@ -80,7 +80,11 @@ impl<'a> Step<'a> {
             let Some(last) = cache.load(record) else { return "this warpcc has not built it before".into() };
             let pairs = self.parts.iter().zip(&digests).zip(last.as_chunks().0);
             let changed: Vec<_> = pairs.filter(|((_, new), old)| new != old).map(|((part, _), _)| part.0).collect();
-            if changed.is_empty() { "no usable entry is left".into() } else { changed.join(" and ") + " changed" }
+            if changed.is_empty() {
+                "its entry has gone or shows lines that have changed".into()
+            } else {
+                changed.join(" and ") + " changed"
+            }
         };
         drop(
             self.trace

@@ -15,33 +15,50 @@ use syntax::{Pos, Provenance, TokenKind};
 pub(crate) const DECLARATION: &str =
     "extern \"C\" const unsigned short __warpcc_lines[] __attribute__((visibility(\"hidden\")));\n";
 
-/// The tokens to replace, with their values.
-pub(crate) fn find(rewritten: &Rewritten, kept: &[Span]) -> Vec<(Pos, u16)> {
+/// Tokens that stand for a line's number.
+pub(crate) struct Use {
+    tokens: Span,
+    line: u16,
+    /// Whether device code comes before it in its file. If not, the number is simply written out.
+    may_move: bool,
+}
+
+pub(crate) fn find(rewritten: &Rewritten, kept: &[Span]) -> Vec<Use> {
     let view = rewritten.view;
     let mut first_device_code = HashMap::<FileId, u32>::default();
-    let files: HashSet<FileId> = rewritten.unit.line_macros.iter().map(|loc| loc.file).collect();
-    for loc in rewritten.spaces.iter().map(|&pos| view.token(pos).loc).filter(|loc| files.contains(&loc.file)) {
+    for loc in rewritten.spaces.iter().map(|&pos| view.token(pos).loc) {
         first_device_code.entry(loc.file).or_insert(loc.offset);
     }
-    let may_move = |loc: &&base::Loc| first_device_code.get(&loc.file).is_some_and(|&first| first < loc.offset);
-    let places: HashSet<_> = rewritten.unit.line_macros.iter().filter(may_move).collect();
+    let may_move = |loc: base::Loc| first_device_code.get(&loc.file).is_some_and(|&first| first < loc.offset);
+    let places: HashSet<_> = rewritten.unit.line_macros.iter().copied().filter(|&loc| may_move(loc)).collect();
+    // Newer releases of glibc have it in `assert`. Outside a default argument it is `__LINE__`.
+    let builtin = view.session.names.intern("__builtin_LINE");
     let mut is_plain = HashMap::<Name, bool>::default();
-    let value = |pos: Pos| {
+    let found = |pos: Pos| {
         let token = view.token(pos);
-        let is_made = token.kind == TokenKind::Number && token.provenance != Provenance::Written;
-        (is_made && places.contains(&token.loc) && rewritten.edits.is_untouched(pos)).then_some(())?;
-        let line =
-            view.spelling(pos).parse::<u16>().ok().filter(|&line| line > 0 && u32::from(line) == view.line(pos).1)?;
+        let is_macro = token.kind == TokenKind::Number && token.provenance != Provenance::Written;
+        let tokens = match () {
+            () if is_macro && places.contains(&token.loc) => span(pos, pos + 1),
+            () if token.text == builtin && view.text(pos + 2) == sym::R_PAREN => span(pos, pos + 3),
+            () => return None,
+        };
+        let line = u16::try_from(view.line(pos).1).ok().filter(|&line| line > 0)?;
+        if is_macro && view.spelling(pos).parse() != Ok(line)
+            || !tokens.range().all(|at| rewritten.edits.is_untouched(at))
+        {
+            return None;
+        }
         let is_streamed = view.token(pos.wrapping_sub(2)).kind == TokenKind::String
             && view.before(pos) == sym::SHL
             && matches!(view.text(pos + 1), sym::SHL | sym::SEMI);
-        let is_passed = list_around(view, pos).is_some_and(|open| {
+        let is_passed = list_around(view, tokens).is_some_and(|open| {
             let is_plain = |name| *is_plain.entry(name).or_insert_with(|| is_never_constant(rewritten.outline, name));
             is_thrown(view, open) || callee(view, open).is_some_and(is_plain)
         });
-        (is_streamed || is_passed).then_some((pos, line))
+        (is_streamed || is_passed).then(|| Use { tokens, line, may_move: may_move(token.loc) })
     };
-    kept.iter().filter(|_| !places.is_empty()).flat_map(|span| span.range()).filter_map(value).collect()
+    let may_be_one = |&pos: &Pos| view.text(pos) == builtin || view.token(pos).kind == TokenKind::Number;
+    kept.iter().flat_map(|span| span.range()).filter(may_be_one).filter_map(found).collect()
 }
 
 /// The bracket that opens the list which `pos` is in. `None` if that may be one of template arguments, or a block.
@@ -54,10 +71,10 @@ fn enclosing(view: View, pos: Pos) -> Option<Pos> {
 }
 
 /// The opening bracket of `(…, LINE, …)`, or of parentheses or braces that have `static_cast<T>(LINE)` in its place.
-fn list_around(view: View, line: Pos) -> Option<Pos> {
-    let is_cast = view.text(line.wrapping_sub(5)) == sym::STATIC_CAST
-        && (view.before(line), view.text(line + 1)) == (sym::L_PAREN, sym::R_PAREN);
-    let argument = if is_cast { span(line - 5, line + 2) } else { span(line, line + 1) };
+fn list_around(view: View, line: Span) -> Option<Pos> {
+    let is_cast = view.text(line.start.wrapping_sub(5)) == sym::STATIC_CAST
+        && (view.before(line.start), view.text(line.end)) == (sym::L_PAREN, sym::R_PAREN);
+    let argument = if is_cast { span(line.start - 5, line.end + 1) } else { line };
     let is_whole = matches!(view.before(argument.start), sym::COMMA | sym::L_PAREN | sym::L_BRACE)
         && matches!(view.text(argument.end), sym::COMMA | sym::R_PAREN | sym::R_BRACE);
     // In braces only a constant may narrow.
@@ -89,19 +106,27 @@ fn callee(view: View, open: Pos) -> Option<Name> {
 }
 
 fn is_never_constant(outline: &Outline, name: Name) -> bool {
-    let mut entries = outline.namespaces.values().flat_map(|namespace| namespace.names.get(name)).peekable();
+    let entries = outline.namespaces.values().flat_map(|namespace| namespace.names.get(name));
+    // What a using-declaration names is among the others.
+    let mut entries = entries.filter(|entry| entry.kind != EntryKind::Using).peekable();
     let is_constexpr = |item| outline.items[item].flags.contains(ItemFlags::CONSTEXPR);
     entries.peek().is_some() && entries.all(|entry| entry.kind == EntryKind::Function && !is_constexpr(entry.item))
 }
 
-pub(crate) fn replace(edits: &mut Edits, lines: &[(Pos, u16)]) {
-    for (index, &(pos, _)) in lines.iter().enumerate() {
-        edits.replace(span(pos, pos + 1), format!("+::__warpcc_lines[{index}]"));
+pub(crate) fn replace(edits: &mut Edits, uses: &[Use], family: target::HostCompilerFamily) {
+    let mut tabled = 0;
+    for &Use { tokens, line, may_move } in uses {
+        let is_unsigned = tokens.range().len() > 1 && family == target::HostCompilerFamily::Clang;
+        let value = if may_move { format!("::__warpcc_lines[{tabled}]") } else { line.to_string() };
+        edits.replace(tokens, format!("{}+{value}", if is_unsigned { "0u" } else { "" }));
+        if may_move {
+            tabled += 1;
+        }
     }
 }
 
 /// Assembly for an ELF object.
-pub(crate) fn table(lines: &[(Pos, u16)]) -> String {
-    let values: String = lines.iter().map(|(_, line)| format!("\t.short {line}\n")).collect();
-    if lines.is_empty() { values } else { format!("\t.section .rodata\n\t.balign 2\n__warpcc_lines:\n{values}") }
+pub(crate) fn table(uses: &[Use]) -> String {
+    let values: String = uses.iter().filter(|it| it.may_move).map(|it| format!("\t.short {}\n", it.line)).collect();
+    if values.is_empty() { values } else { format!("\t.section .rodata\n\t.balign 2\n__warpcc_lines:\n{values}") }
 }

@@ -296,7 +296,7 @@ impl Rewritten<'_> {
         let mut prelude = self.prelude(description, if module.is_some() { ANY_MODULE } else { &self.options.module });
         let lines = if is_steady { lines::find(self, &kept) } else { Vec::new() };
         if !lines.is_empty() {
-            lines::replace(edits.to_mut(), &lines);
+            lines::replace(edits.to_mut(), &lines, self.options.family);
             prelude.push_str(lines::DECLARATION);
         }
         let bytes = edits.print(self.view, self.unit, self.options.dialect, &prelude, &kept);
