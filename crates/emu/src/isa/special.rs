@@ -36,7 +36,7 @@ fn uniform(name: &str) -> Option<fn(&mut Context, usize) -> u64> {
         "%smid" => |context, _| (context.slot() % MULTIPROCESSORS).into(),
         "%nsmid" => |_, _| MULTIPROCESSORS.into(),
         "%gridid" => |_, _| 1,
-        "%current_graph_exec" => |_, _| 0,
+        "%current_graph_exec" => |context, _| context.grid.host.call("cudaGetCurrentGraphExec", &[]).unwrap_or(0),
         "%clock" | "%clock64" | "%globaltimer" | "%globaltimer_lo" => |context, _| nanoseconds(context),
         "%clock_hi" | "%globaltimer_hi" => |context, _| nanoseconds(context) >> 32,
         "%dynamic_smem_size" => |context, _| context.grid.launch.dynamic_shared_bytes.into(),
