@@ -46,17 +46,23 @@ impl Analysis<'_> {
         }
     }
 
-    /// Whether the ways on from a branch reach different instructions that matter.
-    fn decides(&self, branch: usize) -> bool {
-        let (mut queue, mut seen, mut reached) = (vec![branch], FxHashSet::from_iter([branch]), 0);
-        while let Some(at) = queue.pop().filter(|_| reached < 2) {
-            let instruction = &self.instructions[at];
-            let next = targets(instruction).into_iter().chain(falls_through(instruction).then_some(at + 1));
-            for at in next.filter(|&at| seen.insert(at)) {
-                if self.matters[at] { reached += 1 } else { queue.push(at) }
+    /// The first instructions that matter, on every way from some place.
+    fn reached_from(&self, start: usize) -> FxHashSet<usize> {
+        let (mut queue, mut seen) = (vec![start], FxHashSet::from_iter([start]));
+        while let Some(at) = queue.pop() {
+            if !self.matters[at] {
+                let instruction = &self.instructions[at];
+                let next = targets(instruction).into_iter().chain(falls_through(instruction).then_some(at + 1));
+                queue.extend(next.filter(|&at| seen.insert(at)));
             }
         }
-        reached > 1
+        seen.retain(|&at| self.matters[at]);
+        seen
+    }
+
+    fn decides(&self, branch: usize) -> bool {
+        let onward = self.reached_from(branch + 1);
+        targets(&self.instructions[branch]).into_iter().any(|target| self.reached_from(target) != onward)
     }
 }
 

@@ -19,13 +19,16 @@ pub enum Work {
 /// The buffer for a launch's parameters, and the launch if it is known.
 pub type Prepared = (Arc<Allocation>, Option<Launch>);
 
+/// The coordinates of a block, and of a thread in it.
+pub type Thread = ([u32; 3], [u32; 3]);
+
 #[derive(Default)]
 pub struct Nest {
     /// Ordinary work, and that of the tail.
     pub queues: Mutex<[Vec<Work>; 2]>,
     pub prepared: Mutex<FxHashMap<u64, Prepared>>,
     /// The last error of each thread that has had one.
-    pub errors: Mutex<FxHashMap<([u32; 3], [u32; 3]), u64>>,
+    pub errors: Mutex<FxHashMap<Thread, u64>>,
     /// Of the work that has run while the grid was running.
     pub trace: Mutex<Trace>,
 }

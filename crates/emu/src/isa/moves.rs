@@ -24,8 +24,9 @@ pub fn decode(d: &mut Decoder) -> Decoded {
         Opcode::Getctarank => {
             let (_, _, own) = (d.space(), d.ty()?, own_tag(d));
             let (address, dst) = (d.src(1, Type::U32)?, d.dst(0, Type::U32)?);
-            let rank =
-                |address: u32, own: u32, ()| (if address > OFFSET_BITS { address } else { own } >> RANK_SHIFT) - 1;
+            let rank = |address: u32, own: u32, ()| {
+                (if address > OFFSET_BITS { address } else { own } >> RANK_SHIFT).wrapping_sub(1)
+            };
             d.pure(simd::map(dst, [address, own, own], rank));
             Ok(())
         }

@@ -1,7 +1,7 @@
 //! The device runtime: the calls by which a kernel launches others.
 
 use super::library::{self, Arguments, Function};
-use crate::exec::nested::Work;
+use crate::exec::nested::{Thread, Work};
 use crate::exec::{Context, Launch};
 use crate::fault::{Fault, FaultKind, Outcome};
 use crate::lock;
@@ -84,7 +84,7 @@ pub fn function(name: &str, arguments: usize) -> Option<Function> {
     })
 }
 
-fn thread(context: &Context, lane: usize) -> ([u32; 3], [u32; 3]) {
+fn thread(context: &Context, lane: usize) -> Thread {
     (context.block.id, context.thread_id(lane))
 }
 

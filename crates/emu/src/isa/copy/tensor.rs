@@ -47,7 +47,9 @@ struct Tile {
 }
 
 impl Tile {
-    fn new(map: &TensorMap, size: usize, corner: [i64; 5]) -> Tile {
+    fn new(map: &TensorMap, size: usize, corner: [i64; 5], loads: bool) -> Tile {
+        // A store writes whole chunks, even past the end of a row.
+        let width = map.sizes[0].next_multiple_of(if loads { 1 } else { (CHUNK / size) as u64 });
         let counts = [0, 1, 2, 3, 4].map(|axis| match axis {
             0 => map.box_sizes[0],
             _ if axis < usize::from(map.rank) => map.box_sizes[axis].div_ceil(map.steps[axis].max(1)),
@@ -55,7 +57,7 @@ impl Tile {
         });
         let (row_bytes, rows) = (counts[0] as usize * size, counts[1..].iter().product::<u32>() as usize);
         let pitch = row_bytes.max(CHUNK << map.swizzle);
-        let [first, end] = [0, counts[0].into()].map(|at: i64| (corner[0] + at).clamp(0, map.sizes[0] as i64));
+        let [first, end] = [0, counts[0].into()].map(|at: i64| (corner[0] + at).clamp(0, width as i64));
         let row = |index: usize| {
             let (mut rest, mut address) = (index as u32, map.address + first as u64 * size as u64);
             for axis in 1..usize::from(map.rank) {
@@ -136,7 +138,7 @@ impl Copy {
         } else if !address.is_multiple_of(BOX_ALIGNMENT) {
             return refuse(FaultKind::MisalignedAddress, "a tensor copy's shared memory is not aligned to 128 bytes");
         }
-        let (reduction, mut tile) = (reduction.flatten(), Tile::new(&map, ty.bytes() as usize, corner));
+        let (reduction, mut tile) = (reduction.flatten(), Tile::new(&map, ty.bytes() as usize, corner, self.loads));
         let (delivery, ranks) = self.completion.of_lane(context, lane, reduction.as_ref());
         if self.loads {
             load(context, &map, ty, &mut tile, delivery, (address, ranks))

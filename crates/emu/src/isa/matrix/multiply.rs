@@ -62,7 +62,9 @@ impl Matrix {
     #[inline(always)]
     fn write(&self, regs: Regs, mask: Mask, bits: &[u32]) {
         for (index, src) in self.registers.iter().enumerate() {
-            src.register().inspect(|&dst| regs.write(dst, mask, &self.register(index, bits)));
+            if let Some(dst) = src.register() {
+                regs.write(dst, mask, &self.register(index, bits));
+            }
         }
     }
 }
