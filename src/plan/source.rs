@@ -166,6 +166,7 @@ impl Planner<'_> {
         Ok(CudaJob {
             ptxas: match () {
                 () if !is_cuda => Err("the source is PTX"),
+                () if self.options.device_debug != DebugInfo::None => Err("ptxas records the times of the sources"),
                 () if !self.has_plain_ptxas_flags() => Err("a flag of ptxas may read or write other files"),
                 () => self.assembler.exact_identity(),
             },

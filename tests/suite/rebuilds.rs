@@ -16,6 +16,7 @@ pub fn tests() -> Vec<Test> {
         an_edit_rebuilds_only_its_side,
         host_code_knows_its_lines,
         messages_quote_the_source_as_it_is,
+        line_tables_have_the_time_of_the_source,
         a_large_module_comes_in_parts,
         kernels_that_share_stay_together,
         a_changed_tool_is_noticed["g++-11"],
@@ -175,6 +176,14 @@ fn messages_quote_the_source_as_it_is() -> Outcome {
     project.edit("first", "other");
     let (built, _) = project.rebuild()?;
     ensure(built.messages.contains("// other"), built.messages)
+}
+
+fn line_tables_have_the_time_of_the_source() -> Outcome {
+    let mut project = Project::new(SMALL);
+    project.flags.push("-lineinfo".into());
+    project.rebuild_noting(&[])?;
+    run(project.folder.command("touch").args(["-d", "1 hour ago", "k.cu"])).succeeds()?;
+    project.rebuild_noting(&["host code: reused"])
 }
 
 /// A kernel that is large enough for a part of its own. It adds `seed` to a number.
