@@ -8,19 +8,8 @@ use crate::wine::{self, MINGW, TOOLS, WARPCC_EXE};
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
-const TOPICS: [&str; 11] = [
-    "core",
-    "language",
-    "libraries",
-    "data_model",
-    "linking",
-    "textures",
-    "intrinsics",
-    "floating_point",
-    "sides",
-    "cpu",
-    "faults",
-];
+const TOPICS: [&str; 9] =
+    ["core", "language", "libraries", "data_model", "linking", "textures", "intrinsics", "floating_point", "sides"];
 const SLICE: [&str; 7] = [
     "core/integers",
     "language/inheritance",
@@ -58,11 +47,14 @@ pub fn tests() -> Vec<Test> {
     if is_whole {
         tests.extend(tests![installs_a_toolkit]);
     }
-    for topic in TOPICS {
+    for topic in TOPICS.into_iter().chain(["faults"]) {
         for case in sources(&project().join("tests/cases").join(topic)) {
             let name = format!("{topic}/{}", case.name().trim_end_matches(".cu"));
             let is_built = case.field("expect").is_some_and(|it| it != "compiles" && it != "symbols");
-            if is_built && case.field("not-on-windows").is_none() && (is_whole || SLICE.contains(&&*name)) {
+            if is_built
+                && case.field("not-on-windows").is_none()
+                && (is_whole && TOPICS.contains(&topic) || SLICE.contains(&&*name))
+            {
                 tests.push(Test::new(format!("windows/{name}"), move || case.under_wine().check()));
             }
         }

@@ -46,7 +46,7 @@ const TOOLKIT_ASSUMPTIONS: &str = "\
 ";
 
 /// The toolkit includes these whatever the system. They are found only where it has none.
-pub(crate) const ONLY_GLIBCS: &[(&str, &str)] = &[("features.h", "")];
+pub(crate) const ONLY_GLIBCS: &[(&str, &str)] = &[("features.h", "#define __GLIBC_PREREQ(major, minor) 0\n")];
 
 /// The same for what it takes NVRTC to have.
 pub(crate) const ONLY_NVRTCS: &[(&str, &str)] = &[("nvrtc_device_runtime.h", ""), ("target", "#include <nv/target>\n")];
