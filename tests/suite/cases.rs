@@ -13,6 +13,7 @@
 //! // ptx-has: TEXT              with `compiles`, any number of times
 //! // ptx-lacks: TEXT
 //! // not-with-clang: REASON     other cases in `host` also run with clang++ as the host compiler
+//! // not-with-rdc: REASON       a quarter of the other cases that run are also built with -dlto
 //! // not-on-SYSTEM: REASON      `windows.rs` and `hosts.rs` leave it out for windows, freebsd or macos
 //! ```
 
@@ -36,8 +37,13 @@ pub fn tests() -> Vec<Test> {
         tests.push(Test { tools: &["clang++"], ..Test::new(name, move || case.check()) });
     }
     // A debug build of warpcc also checks that the IR which it stores is read back the same.
-    let is_plain = |case: &Case| case.field("expect") == Some("run") && case.field("flags").is_none();
-    for mut case in sources(&top).into_iter().filter(is_plain).step_by(4) {
+    let is_plain = |case: &Case| {
+        case.field("expect") == Some("run")
+            && case.field("not-with-rdc").is_none()
+            && case.flags().iter().all(|flag| flag.starts_with("-std="))
+    };
+    // A quarter, which stays the same as cases are added.
+    for mut case in sources(&top).into_iter().filter(|case| is_plain(case) && case.name().len().is_multiple_of(4)) {
         case.more_flags = &["-dlto"];
         tests.push(Test::new(format!("{}/lto", name(&case, &top)), move || case.check()));
     }

@@ -1,4 +1,5 @@
 // expect: run
+// not-with-rdc: variables that point to each other then need external linkage
 #include <cstdio>
 struct Node { const Node* next; int value; };
 extern __device__ const Node second;
