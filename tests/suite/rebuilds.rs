@@ -297,7 +297,7 @@ fn a_kill_or_damage_costs_only_time() -> Outcome {
             if random.bool() {
                 bytes.truncate(at)
             } else {
-                bytes.iter_mut().nth(at).into_iter().for_each(|byte| *byte ^= 1)
+                bytes.get_mut(at).into_iter().for_each(|byte| *byte ^= 1)
             }
             fs::write(entry, bytes)?;
         }

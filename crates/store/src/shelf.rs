@@ -66,11 +66,9 @@ impl Shelf {
     pub fn clear(folder: &Path) -> io::Result<()> {
         let files = entries(folder).into_iter().map(|(.., path)| path).chain([folder.join(TALLY)]);
         let remove = |path: PathBuf| if path.is_dir() { fs::remove_dir_all(path) } else { fs::remove_file(path) };
-        files
-            .filter_map(|path| remove(path).err())
-            .filter(|it| it.kind() != io::ErrorKind::NotFound)
-            .last()
-            .map_or(Ok(()), Err)
+        let is_failure =
+            |result: &io::Result<()>| result.as_ref().is_err_and(|it| it.kind() != io::ErrorKind::NotFound);
+        files.map(remove).filter(is_failure).fold(Ok(()), Result::and)
     }
 
     fn place(&self, key: u128) -> (u128, PathBuf) {

@@ -9,7 +9,7 @@ use super::{Config, Preprocessor};
 use base::{FileId, Origin};
 
 /// Less header text than this is read faster than a snapshot is found.
-const BYTES_BETWEEN_STOPS: usize = if cfg!(test) { 0 } else { 16 << 10 };
+const BYTES_BETWEEN_STOPS: usize = if cfg!(test) { 1 } else { 16 << 10 };
 /// A further snapshot has to hold this part more than the one that was used.
 const LEAST_GROWTH: usize = 16;
 
