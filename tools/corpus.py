@@ -188,6 +188,8 @@ def build_set(name: str, members: list[Unit], out: Path, options: argparse.Names
 
 
 def build(manifest: Json, options: argparse.Namespace) -> int:
+    # An earlier run must not shorten the times.
+    os.environ.setdefault("WARPCC_CACHE_SIZE", "0")
     sets = options.sets or list(manifest["sets"])
     if missing := [name for name, root in packages(manifest, sets).items() if not root.exists()]:
         sys.exit(f"corpus: not fetched yet: {', '.join(missing)}; run the fetch command first")
