@@ -42,6 +42,16 @@ def hide_linker(module: Any) -> None:
     warnings.filterwarnings("ignore", "(?s).*nvJitLink.*driver APIs", RuntimeWarning)
 
 
+def adapt_cupy(module: Any) -> None:
+    """Its other compiler is nvcc, whose cubin keeps its PTX if it has line information."""
+    original = module._run_cc
+
+    def run(command: list[str], *rest: Any, **named: Any) -> Any:
+        return original([*command, "-lineinfo"] if "--cubin" in command else command, *rest, **named)
+
+    module._run_cc = run
+
+
 def adapt_triton(module: Any) -> None:
     module.CUDABackend.make_cubin = lambda backend, ptx, *rest: ptx.encode() + b"\0"
 
@@ -58,6 +68,7 @@ def adapt_pycuda(module: Any) -> None:
 ADAPTERS: dict[str, Callable[[Any], None]] = {
     "cuda.bindings.cyruntime": adapt_runtime,
     "cuda.bindings._internal.nvjitlink": hide_linker,
+    "cupy.cuda.compiler": adapt_cupy,
     "triton.backends.nvidia.compiler": adapt_triton,
     "pycuda.compiler": adapt_pycuda,
 }
