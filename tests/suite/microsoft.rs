@@ -4,7 +4,7 @@
 
 use crate::cases::{Case, sources};
 use crate::support::{
-    DEFAULT_TOOLKIT, Folder, Outcome, Test, WARPCC, downloaded, ensure, on_path, project, run, toolkits_home,
+    DEFAULT_TOOLKIT, Folder, Outcome, Test, WARPCC, downloaded, ensure, on_path, project, run, tests, toolkits_home,
 };
 use crate::wine;
 use std::ffi::OsString;
@@ -20,22 +20,18 @@ const BEYOND_THE_STAND_INS: &[&str] = &["system_headers.cu"];
 
 pub fn tests() -> Vec<Test> {
     let cases = [project().join("tests/cases/data_model"), stand_ins()].map(|folder| sources(&folder)).concat();
-    let mut tests: Vec<_> = cases
-        .into_iter()
-        .filter(|case| !BEYOND_THE_STAND_INS.contains(&case.name()))
-        .map(|case| Test::new(format!("microsoft/{}", case.name()), move || runs(&case)))
-        .collect();
-    let others: [(&str, fn() -> Outcome); 7] = [
-        ("builds_for_the_address_sanitiser", builds_for_the_address_sanitiser),
-        ("builds_and_uses_a_dll", builds_and_uses_a_dll),
-        ("names_the_line_of_what_it_lacks", names_the_line_of_what_it_lacks),
-        ("links_with_what_was_built_without_it", links_with_what_was_built_without_it),
-        ("links_device_code_from_a_library", links_device_code_from_a_library),
-        ("takes_the_flags_of_build_systems", takes_the_flags_of_build_systems),
-        ("finds_clang_cl_for_cl", finds_clang_cl_for_cl),
+    let cases = cases.into_iter().filter(|case| !BEYOND_THE_STAND_INS.contains(&case.name()));
+    let cases = cases.map(|case| Test::new(format!("microsoft/{}", case.name()), move || runs(&case)));
+    let others = tests![
+        builds_and_uses_a_dll,
+        builds_for_the_address_sanitiser,
+        finds_clang_cl_for_cl,
+        links_device_code_from_a_library,
+        links_with_what_was_built_without_it,
+        names_the_line_of_what_it_lacks,
+        takes_the_flags_of_build_systems,
     ];
-    tests.extend(others.map(|(name, body)| Test::new(format!("microsoft/{name}"), body)));
-    tests.into_iter().map(|test| Test { tools: TOOLS, ..test }).collect()
+    cases.chain(others).map(|test| Test { tools: TOOLS, ..test }).collect()
 }
 
 fn stand_ins() -> PathBuf {

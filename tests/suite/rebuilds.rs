@@ -296,8 +296,8 @@ fn a_kill_or_damage_costs_only_time() -> Outcome {
             let at = random.usize(..bytes.len().max(1));
             if random.bool() {
                 bytes.truncate(at)
-            } else {
-                bytes.get_mut(at).into_iter().for_each(|byte| *byte ^= 1)
+            } else if let Some(byte) = bytes.get_mut(at) {
+                *byte ^= 1
             }
             fs::write(entry, bytes)?;
         }

@@ -1,6 +1,6 @@
 use base::Sources;
 use emu::memory::Kind;
-use emu::{Device, Launch, Program};
+use emu::{Device, Launch, Operation, Program};
 use ir::Module;
 use target::{FloatMode, Target};
 use warpcc_opt::{Debugging, Options};
@@ -35,15 +35,8 @@ pub fn run(ptx: &str, threads: u32, buffers: &mut [Vec<u8>]) -> Result<(), Strin
         unsafe { device.memory.copy(address, buffer.as_ptr() as u64, buffer.len() as u64) }.unwrap();
     }
     let parameters = addresses.iter().flat_map(|address| address.to_le_bytes()).collect();
-    let launch = Launch {
-        kernel,
-        grid: [1; 3],
-        block: [threads, 1, 1],
-        dynamic_shared_bytes: 0,
-        parameters,
-        cooperative: false,
-    };
-    launch.run(&|| true).map_err(|fault| fault.to_string())?;
+    let launch = Launch::new(kernel, [1; 3], [threads, 1, 1], parameters);
+    launch.run(&Operation::unordered(), &|| true).map_err(|fault| fault.to_string())?;
     for (buffer, &address) in buffers.iter_mut().zip(&addresses) {
         // SAFETY: likewise.
         unsafe { device.memory.copy(buffer.as_mut_ptr() as u64, address, buffer.len() as u64) }.unwrap();
