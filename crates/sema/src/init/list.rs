@@ -192,12 +192,12 @@ fn initializer_list<'a>(
     let array = tu.array_of(element.with(Qualifiers::CONST), Some(elements.len() as u64));
     let array = tu.prvalue(ExprKind::Array { elements: tu.list(&initializers), filler: None }, array, pos);
     let first = tu.rvalue(array);
-    match tu.class_of(ty).map_or(Ok(&[][..]), |class| class::fields(tu, class, pos))? {
-        &[_, length] if tu.is_integral(tu.fields[length].ty) => {
+    match *tu.class_of(ty).map_or(Ok(&[][..]), |class| class::fields(tu, class, pos))? {
+        [_, length] if tu.is_integral(tu.fields[length].ty) => {
             let length = tu.int(elements.len() as i128, tu.fields[length].ty, pos);
             Ok(tu.prvalue(ExprKind::Aggregate(tu.list(&[first, length])), ty, pos))
         }
-        &[start, end] if tu.fields[end].ty == first.ty => {
+        [start, end] if tu.fields[end].ty == first.ty => {
             let object = tu.this_object(ty.unqualified(), pos);
             let pointer = tu.rvalue(tu.lvalue(ExprKind::Field(object, start), first.ty, pos));
             let index = tu.int(elements.len() as i128, tu.ptrdiff_type(), pos);

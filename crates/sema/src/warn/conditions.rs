@@ -46,15 +46,16 @@ fn truth_value<'a>(c: &mut Checker<'_, 'a>, test: &'a Expr<'a>) {
         ExprKind::Binary(BinaryOp::ShiftLeft, ..) if e.ty == Type::INT && c.constant(e).is_none() => {
             flag!(c, ShiftAsCondition, e, "the condition is a shift; '<' compares")
         }
-        ExprKind::Binary(BinaryOp::Or, left, right) if c.constant(e).is_none() => {
-            if [left, right].into_iter().any(|it| c.literal(it).is_some_and(|bits| bits != 0)) {
-                flag!(c, DecidedByBits, e, "this is never zero; '&' tests bits");
-            }
+        ExprKind::Binary(BinaryOp::Or, left, right)
+            if c.constant(e).is_none()
+                && [left, right].into_iter().any(|it| c.literal(it).is_some_and(|bits| bits != 0)) =>
+        {
+            flag!(c, DecidedByBits, e, "this is never zero; '&' tests bits")
         }
-        ExprKind::Conditional(_, then, otherwise) => {
-            if [then, otherwise].into_iter().all(|it| c.literal(it).is_some_and(|value| value != 0)) {
-                flag!(c, DecidedByBits, e, "both arms are true as a condition");
-            }
+        ExprKind::Conditional(_, then, otherwise)
+            if [then, otherwise].into_iter().all(|it| c.literal(it).is_some_and(|value| value != 0)) =>
+        {
+            flag!(c, DecidedByBits, e, "both arms are true as a condition")
         }
         ExprKind::This => flag!(c, AddressAsCondition, e, "'this' is never null"),
         ExprKind::AddressOf(&Expr { kind: ExprKind::Variable(id), .. }) => {

@@ -11,10 +11,11 @@ pub(super) fn check<'a>(c: &mut Checker<'_, 'a>, e: &'a Expr<'a>, usage: &Usage)
         ExprKind::PointerOffset { pointer, index, subtract, .. } if c.syntax(e).is_some() => {
             offset(c, e, pointer, index, subtract)
         }
-        ExprKind::AddressOf(element) if let Some((index, length)) = constant_index(c, element) => {
-            if !(0..=length.into()).contains(&index) {
-                out_of_bounds(c, element, index, length);
-            }
+        ExprKind::AddressOf(element)
+            if let Some((index, length)) = constant_index(c, element)
+                && !(0..=length.into()).contains(&index) =>
+        {
+            out_of_bounds(c, element, index, length)
         }
         ExprKind::Delete(delete) => deletion(c, e, delete, usage),
         _ => {}
