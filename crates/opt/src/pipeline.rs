@@ -110,6 +110,9 @@ impl Passes<'_> {
         }
         self.run("vector-loads", vectorise::loads);
         self.run("vector-stores", vectorise::stores);
+        while self.run("halves", halves::of_wide_values) {
+            self.run("simplify", simplify_all);
+        }
         self.run("short-division", division::shorten);
         if self.run("reciprocals", reciprocals::run) {
             self.run("dead-code", dead_code::run);
