@@ -35,7 +35,7 @@ __device__ int measure(shapes::Point point,  // is point: shapes::Point in local
                        const int& scale,  // is scale: &const int in local
                        int step) {
   static int calls;  // is calls: int in global
-  int sum = twice(same(step)) + ++calls * 0;
+  int sum = twice(same(step)) + (step == 0 ? ++calls * 0 : 0);
   return sum + point.norm() * scale + *guard.log * 0;  // sees point guard scale step calls sum measure()
 }
 

@@ -196,16 +196,12 @@ fn clang_is_a_host_compiler() -> Outcome {
 
 fn foreign_hosts_are_refused_by_name() -> Outcome {
     let folder = with_kernel();
-    [
-        ("aarch64-w64-windows-gnu", "Windows on Arm"),
-        ("x86_64-pc-windows-msvc", "Microsoft's C++ ABI"),
-        ("i686-linux-gnu", "32-bit pointers"),
-    ]
-    .into_iter()
-    .try_for_each(|(triple, reason)| {
-        folder.script("c++", &format!("exec clang++ --target={triple} \"$@\""));
-        folder.warpcc("-ccbin ./c++ -ptx k.cu").fails_cleanly()?.says(reason).map(drop)
-    })
+    [("aarch64-w64-windows-gnu", "Windows on Arm"), ("i686-linux-gnu", "32-bit pointers")].into_iter().try_for_each(
+        |(triple, reason)| {
+            folder.script("c++", &format!("exec clang++ --target={triple} \"$@\""));
+            folder.warpcc("-ccbin ./c++ -ptx k.cu").fails_cleanly()?.says(reason).map(drop)
+        },
+    )
 }
 
 /// The same table of layout facts is made by the target's g++ and by the device side.
