@@ -150,7 +150,7 @@ fn outcome(world: &World, keeper: Option<&dyn Keeper>) -> (Result<String, String
     let describe = |unit: Preprocessed| {
         let tokens = unit.tokens.tokens.iter().map(|it| {
             let (text, is_keyword) = (session.names.text(it.text), base::sym::is_keyword(it.text));
-            format!("{:?}\n", (text, is_keyword, it.kind, it.space_before, it.provenance, place(it.loc)))
+            format!("{:?}\n", (text, is_keyword, it.kind, it.space_before, it.provenance, it.shown, place(it.loc)))
         });
         let changes = unit.file_changes.iter().map(|it| {
             format!("{:?}\n", (it.before, it.pragmas_before, it.kind.map(place), place(it.loc), it.is_system))
