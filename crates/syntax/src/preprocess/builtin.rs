@@ -45,7 +45,7 @@ pub(super) fn initial_macros<'a>(config: &Config, interner: &mut Interner) -> Ta
     let operators = config.features.operators().iter().map(|operator| (operator.as_str(), Builtin::Feature));
     let operators = operators.chain(config.microsoft_extensions.then_some(("__pragma", Builtin::Pragma)));
     for (name, builtin) in BUILTINS.iter().copied().chain(operators) {
-        table.define(interner.intern(name), Definition::Builtin(builtin));
+        table.define(interner.intern(name), Definition::Builtin(builtin), true);
     }
     table
 }

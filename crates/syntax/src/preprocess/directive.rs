@@ -83,8 +83,9 @@ impl<'a> Preprocessor<'a> {
                 self.diagnostics.push(warning.with_note(earlier[0].loc, "the earlier definition is here"));
             }
         }
-        self.kept.note(Change::Define(self.frame.file.id, directive as u32), Some(name));
-        self.macros.define(name, Definition::Written(written));
+        let is_systems = self.frame.is_system;
+        self.kept.note(Change::Define(self.frame.file.id, directive as u32, is_systems), Some(name));
+        self.macros.define(name, Definition::Written(written), is_systems);
         Ok(())
     }
 

@@ -164,7 +164,7 @@ impl Preprocessor<'_> {
             &Definition::Written(written) => {
                 let mut body = macros::analyse(written, &self.words)?;
                 let is_systems = self.session.sources.file(written[0].loc.file).origin.is_system()
-                    || self.output.has_become_system(written[0].loc);
+                    || self.macros.all[index].is_systems;
                 body.parts
                     .iter_mut()
                     .for_each(|part| part.flags |= if is_systems { FROM_SYSTEM_MACRO } else { FROM_MACRO });

@@ -67,7 +67,7 @@ pub struct Milestone {
 #[derive(Clone, Copy)]
 pub(super) enum Change {
     /// By the index of the directive in its file.
-    Define(FileId, u32),
+    Define(FileId, u32, bool),
     Undefine(Name),
     Push(Name),
     Pop(Name),
@@ -243,10 +243,10 @@ impl<'a> Preprocessor<'a> {
         self.kept.is_followed = false;
         for &change in &recording.changes {
             match change {
-                Change::Define(file, directive) => {
+                Change::Define(file, directive, is_systems) => {
                     let lexed = &files[&file].lexed;
                     let written = lexed.operands(lexed.directives[directive as usize]);
-                    self.macros.define(written[0].text, Definition::Written(written));
+                    self.macros.define(written[0].text, Definition::Written(written), is_systems);
                 }
                 Change::Undefine(name) => self.macros.bind(name, None),
                 Change::Push(name) => self.push_macro(name),

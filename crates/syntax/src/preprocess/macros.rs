@@ -19,6 +19,8 @@ pub(super) struct Macro<'a> {
     pub definition: Definition<'a>,
     /// Set while its expansion is being read.
     pub is_active: bool,
+    /// Whether it was defined in what counts as a system header.
+    pub is_systems: bool,
 }
 
 impl<'a> Macro<'a> {
@@ -69,14 +71,14 @@ impl<'a> Table<'a> {
         self.by_name[name.index()] = index.map_or(0, |index| index as u32 + 1);
     }
 
-    pub fn define(&mut self, name: Name, definition: Definition<'a>) {
+    pub fn define(&mut self, name: Name, definition: Definition<'a>, is_systems: bool) {
         self.bind(name, Some(self.all.len()));
-        self.add(definition);
+        self.add(definition, is_systems);
     }
 
     /// No name stands for it yet.
-    pub fn add(&mut self, definition: Definition<'a>) {
-        self.all.push(Macro { definition, is_active: false });
+    pub fn add(&mut self, definition: Definition<'a>, is_systems: bool) {
+        self.all.push(Macro { definition, is_active: false, is_systems });
     }
 
     pub fn definitions(&self, session: &Session) -> Vec<String> {

@@ -189,15 +189,6 @@ impl Output {
         self.result.file_changes.push(FileChange { before, pragmas_before, kind, loc, is_system });
     }
 
-    /// Whether a pragma has made a system header of the file by that place. Only its first reading counts, so that the
-    /// answer is the same whenever it is asked for.
-    pub fn has_become_system(&self, loc: Loc) -> bool {
-        let mut changes = self.result.file_changes.iter().filter(|it| it.loc.file == loc.file);
-        let first = changes.next();
-        let rest = changes.take_while(|it| !matches!(it.kind, FileChangeKind::Start | FileChangeKind::Enter(_)));
-        first.into_iter().chain(rest).any(|it| it.is_system && it.loc.offset <= loc.offset)
-    }
-
     pub fn mark(&self) -> Mark {
         let Preprocessed { tokens, file_changes, .. } = &self.result;
         Mark {

@@ -35,7 +35,8 @@ struct Head {
     spelling_lengths: Vec<u32>,
     /// For the output, the words of pragmas and the macros: each file in turn, and how many tokens it has in a row.
     runs: [Vec<(u32, u32)>; 3],
-    macro_lengths: Vec<u32>,
+    /// The length of each, and whether it is a system header's.
+    macros: Vec<(u32, bool)>,
     bindings: Vec<(u32, u32)>,
     pushed: Vec<(u32, Vec<Option<usize>>)>,
     pragmas: Vec<(Pos, Place, Pos, Pos)>,
@@ -155,7 +156,8 @@ impl<'a> Preprocessor<'a> {
         let mut head = std::mem::take(&mut writer.head);
         let (place, number) = (|loc| writer.place(loc), |file: &FileId| writer.file_numbers[file]);
         (head.bindings, head.pushed) = (bindings, pushed);
-        head.macro_lengths = macros().map(|written| written.len() as u32).collect();
+        head.macros =
+            self.macros.all.iter().filter_map(|it| Some((it.written()?.len() as u32, it.is_systems))).collect();
         let pragma = |it: &Pragma| (it.before, place(it.loc), it.words.start, it.words.end);
         head.pragmas = result.tokens.pragmas.iter().map(pragma).collect();
         let change = |it: &FileChange| (it.before, it.pragmas_before, it.kind.map(place), place(it.loc), it.is_system);
@@ -215,8 +217,8 @@ impl<'a> Preprocessor<'a> {
         result.dependencies = head.dependencies.iter().map(file).collect();
         result.main_file = open.first().map(|(frame, _)| frame.file.id);
 
-        for length in head.macro_lengths {
-            self.macros.add(Definition::Written(written.split_off(..length as usize).unwrap_or_default()));
+        for (length, is_systems) in head.macros {
+            self.macros.add(Definition::Written(written.split_off(..length as usize).unwrap_or_default()), is_systems);
         }
         self.macros.by_name.clear();
         for (name, binding) in head.bindings {
