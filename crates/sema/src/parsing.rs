@@ -116,6 +116,11 @@ pub(crate) fn class_outline<'a>(tu: &mut Tu<'a>, spec: &ast::ClassSpec, open: Po
     skimmed
 }
 
+/// For callers that do not ask for access. It is not kept, since its members start as public whatever the class's key.
+pub(crate) fn members_without_access(tu: &Tu, class: outline::ClassBody) -> ClassOutline {
+    outline::skim_class(tu.tokens, &tu.session.names, tu.outline, class.open, class.name, outline::Access::Public)
+}
+
 fn run<'a, T>(
     tu: &mut Tu<'a>,
     scope: ScopeId,

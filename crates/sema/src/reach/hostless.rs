@@ -178,14 +178,7 @@ fn refuse_host_members(tu: &mut Tu, class: syntax::outline::ClassBody) -> Sem<()
     if !may_be_hosts {
         return Ok(());
     }
-    let members = syntax::outline::skim_class(
-        tu.tokens,
-        &tu.session.names,
-        tu.outline,
-        class.open,
-        class.name,
-        syntax::outline::Access::Public,
-    );
+    let members = crate::parsing::members_without_access(tu, class);
     for (id, item) in members.items.iter() {
         // A friend without a body is declared elsewhere too.
         let is_declared_here = !item.flags.contains(ItemFlags::FRIEND) || item.body.is_some();

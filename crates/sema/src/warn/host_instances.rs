@@ -79,14 +79,7 @@ fn unchecked_templates(tu: &Tu, bodies: &[Span]) -> HashSet<Name> {
                 names.insert(entry.name);
             }
             (Some(_), None, Some(class)) => {
-                let members = syntax::outline::skim_class(
-                    tu.tokens,
-                    &tu.session.names,
-                    tu.outline,
-                    class.open,
-                    class.name,
-                    syntax::outline::Access::Public,
-                );
+                let members = crate::parsing::members_without_access(tu, class);
                 for entry in members.items.entries() {
                     let Item { flags, body, .. } = members.items[entry.item];
                     if flags.contains(BOTH) && body.is_some_and(|body| !tu.warn.checked.contains(&body.start)) {
