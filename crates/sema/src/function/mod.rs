@@ -295,11 +295,15 @@ pub(crate) fn instantiate<'a>(tu: &mut Tu<'a>, instance: Instance, site: Site<'a
         return fail!(tu, pos, "the constructor would take its own class by value");
     }
     let function = create(tu, site, name, parent, ty, pos)?;
-    let template::Info { access, flags, .. } = tu.template_info[instance.template];
+    let template::Info { access, flags, home, .. } = tu.template_info[instance.template];
     let is_internal = has_internal_argument(tu, instance.args);
+    // The device runtime's header restates some of the runtime's `__host__` templates, to let kernels call them.
+    let sides = tu.functions[function].flags & (FunctionFlags::HOST | FunctionFlags::DEVICE);
+    let is_restated = sides == FunctionFlags::HOST
+        && site::entries(tu, home, name).iter().any(|entry| home::restates_template(tu, home, entry));
     let declared = &mut tu.functions[function];
     declared.instance = Some(instance);
-    declared.flags |= flags;
+    declared.flags |= flags | if is_restated { FunctionFlags::DEVICE } else { FunctionFlags::empty() };
     if is_internal {
         declared.linkage = Linkage::Internal;
     }

@@ -111,6 +111,10 @@ fn hides_library_template(tu: &Tu, home: ScopeId, entry: &Entry, earlier: &[Over
         && earlier.iter().any(is_librarys)
 }
 
+pub(crate) fn restates_template(tu: &Tu, home: ScopeId, entry: &Entry) -> bool {
+    entry.is_template && !entry.is_definition && site::item(tu, home, entry).flags.contains(ItemFlags::RESTATED)
+}
+
 pub(crate) fn is_being_declared(tu: &Tu, home: ScopeId, entry: &Entry) -> bool {
     matches!(tu.names.declared.get(&(home, entry.pos)), Some(Memo::Running))
 }
@@ -165,13 +169,7 @@ fn declare_anew<'a>(tu: &mut Tu<'a>, home: ScopeId, entry: &'a Entry) -> Sem<Opt
             types::alias(tu, Env::at(home), site)?
         }
         // The toolkit restates the library's templates as some older version had them.
-        EntryKind::Function
-            if entry.is_template
-                && !entry.is_definition
-                && site::item(tu, home, entry).flags.contains(ItemFlags::RESTATED) =>
-        {
-            return Ok(None);
-        }
+        EntryKind::Function if restates_template(tu, home, entry) => return Ok(None),
         EntryKind::Function | EntryKind::Variable | EntryKind::Field => return declarator(tu, home, entry).map(Some),
         EntryKind::AnonymousMember => return class::fields::anonymous_member(tu, home, entry),
         EntryKind::NamespaceAlias | EntryKind::Using | EntryKind::UsingType => {
