@@ -17,6 +17,7 @@ pub fn tests() -> Vec<Test> {
         python_finds_the_driver_and_keeps_its_own_start_up_module,
         a_race_with_the_host_names_both_lines_and_can_be_silenced,
         reports_from_kernels_name_both_lines_and_can_be_silenced,
+        each_fault_of_one_program_is_reported_at_its_line,
         machine_code_alone_is_refused,
         a_closed_library_is_refused,
         a_missing_call_is_named,
@@ -167,6 +168,19 @@ fn reports_from_kernels_name_both_lines_and_can_be_silenced() -> Outcome {
     elsewhere.fails_cleanly()?.says("threadfence.cu:11")?.says("threadfence.cu:14")?;
     fault_case(name, &["--silence", "race:missing_threadfence.cu:11"]).prints("finished")?;
     fault_case("values/uninitialised_local_array", &["--silence", "uninitialised:tally"]).prints("finished")
+}
+
+fn each_fault_of_one_program_is_reported_at_its_line() -> Outcome {
+    let (folder, source) = (Folder::new(), std::fs::read_to_string(project().join("tests/cases/faults/by_name.cu"))?);
+    folder.write("app.cu", &source);
+    let mut builder = folder.command(WARPCC);
+    run(builder.args("run --cpu app.cu -rdc=true -lcudadevrt -lcuda -o app -- none".split(' '))).prints("finished")?;
+    for (line, number) in source.lines().zip(1..) {
+        if let Some((name, words)) = line.split_once(";  // ").and_then(|(_, remark)| remark.split_once(": ")) {
+            folder.launch("app", &[name]).fails_cleanly()?.says(words)?.says(&format!("app.cu:{number}"))?;
+        }
+    }
+    Ok(())
 }
 
 fn machine_code_alone_is_refused() -> Outcome {

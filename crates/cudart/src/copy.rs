@@ -141,6 +141,7 @@ impl Driver3D {
             Ok(Side { array, address, pitch, height, position })
         };
         let direction = match (self.to.place.kind == DEVICE, self.from.place.kind == DEVICE) {
+            _ if side(self.to)?.array != 0 || side(self.from)?.array != 0 => INFERRED,
             (true, true) => DEVICE_TO_DEVICE,
             (true, false) => HOST_TO_DEVICE,
             (false, true) => DEVICE_TO_HOST,
@@ -224,6 +225,12 @@ fn in_flat_array(call: Call, array: u64, x: usize, y: usize) -> Status<u64> {
     let image = array::get(call, array)?.image;
     require(x <= image.pitch && y <= image.size[1], Error::InvalidValue)
         .map(|()| image.start + (y * image.pitch + x) as u64)
+}
+
+/// A `cudaMemcpyAttributes` starts with when the source may be read.
+fn check_hints(hints: In<[u32; 6]>, kinds: usize, copies: usize) -> Status {
+    let are_orders = hints.all(kinds)?.iter().all(|[order, ..]| (1..=3).contains(order));
+    require(are_orders && (kinds > 0 || copies == 0), Error::InvalidValue)
 }
 
 fn batch(call: Call, to: In<u64>, from: In<u64>, sizes: In<usize>, count: usize, stream: u64) -> Status {
@@ -337,16 +344,18 @@ both_ways! { call, when;
     }
     /// The attributes are hints, and the oldest form also has a place for the index of a failure.
     fn [_ptsz] cudaMemcpyBatchAsync_v2 @ 13000 | cuMemcpyBatchAsync_v2 @ 13000(
-        to: In<u64>, from: In<u64>, sizes: In<usize>, count: usize, _hints: u64, _indices: u64, _kinds: usize,
+        to: In<u64>, from: In<u64>, sizes: In<usize>, count: usize, hints: In<[u32; 6]>, _indices: u64, kinds: usize,
         stream: u64
     ) {
+        check_hints(hints, kinds, count)?;
         batch(call, to, from, sizes, count, stream)
     }
     fn [_ptsz] cudaMemcpyBatchAsync_v1 | cuMemcpyBatchAsync(
-        to: In<u64>, from: In<u64>, sizes: In<usize>, count: usize, _hints: u64, _indices: u64, _kinds: usize,
+        to: In<u64>, from: In<u64>, sizes: In<usize>, count: usize, hints: In<[u32; 6]>, _indices: u64, kinds: usize,
         _failed: u64,
         stream: u64
     ) {
+        check_hints(hints, kinds, count)?;
         batch(call, to, from, sizes, count, stream)
     }
 }

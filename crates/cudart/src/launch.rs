@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use std::mem::ManuallyDrop;
 use std::sync::Mutex;
 
+use device::graph::updatable;
 use device::launch::{self, Attribute, COOPERATIVE, Configuration};
 use device::{Action, Call, Error, Status, function, lock, require};
 
@@ -36,6 +37,16 @@ impl<Size: Into<u64>> Given<Size> {
         let (attributes, shape) =
             (self.attributes.all(self.count as usize)?, shaped(self.grid, self.block, self.shared_bytes));
         Ok((Configuration { attributes, ..shape }, self.stream))
+    }
+
+    /// The program's attributes get the handle of a node that kernels may update.
+    fn read_for_launch(self, call: Call) -> Status<(Configuration, u64)> {
+        let given = self.attributes;
+        let (mut configuration, stream) = self.read()?;
+        if configuration.attributes.iter_mut().any(|attribute| updatable::assign_handle(call, attribute)) {
+            given.as_out().set_all(configuration.attributes.iter().copied())?;
+        }
+        Ok((configuration, stream))
     }
 }
 
@@ -84,7 +95,8 @@ thread_local! {
 static PREPARED: Mutex<BTreeMap<u64, (Configuration, Vec<u8>)>> = Mutex::new(BTreeMap::new());
 
 pub fn shaped(grid: [u32; 3], block: [u32; 3], shared_bytes: impl Into<u64>) -> Configuration {
-    Configuration { grid, block, shared_bytes: shared_bytes.into(), attributes: Vec::new() }
+    // The runtime hands the driver only the lower word.
+    Configuration { grid, block, shared_bytes: shared_bytes.into() & u64::from(u32::MAX), attributes: Vec::new() }
 }
 
 fn cooperative(configuration: Configuration) -> Configuration {
@@ -147,7 +159,7 @@ api! { ALL, call;
         start(call, handle, (cooperative(shaped(grid.0, block.0, shared_bytes)), stream), Arguments::listed(arguments))
     }
     fn [_ptsz] cudaLaunchKernelExC(given: In<RuntimeConfiguration>, handle: u64, arguments: In<u64>) {
-        start(call, handle, given.get()?.read()?, Arguments::listed(arguments))
+        start(call, handle, given.get()?.read_for_launch(call)?, Arguments::listed(arguments))
     }
     fn [_ptsz] cuLaunchKernel(
         handle: u64, x: u32, y: u32, z: u32, width: u32, height: u32, depth: u32, shared_bytes: u32, stream: u64,
@@ -164,7 +176,7 @@ api! { ALL, call;
         start(call, handle, (configuration, stream), Arguments::listed(arguments))
     }
     fn [_ptsz] cuLaunchKernelEx(given: In<DriverConfiguration>, handle: u64, arguments: In<u64>, extra: In<u64>) {
-        start(call, handle, given.get()?.read()?, Arguments(arguments, extra))
+        start(call, handle, given.get()?.read_for_launch(call)?, Arguments(arguments, extra))
     }
 
     fn cuFuncSetBlockShape(handle: u64, x: u32, y: u32, z: u32) { set_up(call, handle, |it, _| it.block = [x, y, z]) }

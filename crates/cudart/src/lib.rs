@@ -76,3 +76,4 @@ mod tensor_map;
 mod texture;
 #[cfg(not(target_os = "linux"))]
 mod versioned;
+mod virtual_memory;

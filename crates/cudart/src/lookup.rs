@@ -42,7 +42,7 @@ static FORMS: LazyLock<FxHashMap<&str, Vec<Export>>> = LazyLock::new(|| {
         ALL, array::ALL, array::PLAIN, context::ALL, copy::ALL, error::ALL, error::PLAIN, function::ALL, graph::ALL,
         graph::executable::ALL, graph::node::ALL, launch::ALL, memory::ALL, missing::ALL, module::ALL, pool::ALL,
         properties::ALL, reference::ALL, registration::ALL, registration::PLAIN, stream::ALL, tensor_map::ALL,
-        texture::ALL,
+        texture::ALL, virtual_memory::ALL,
     ];
     let mut forms = FxHashMap::<_, Vec<_>>::default();
     for export in lists.into_iter().flatten().copied().flatten().copied().flatten() {

@@ -7,9 +7,9 @@ use crate::ffi::{In, Out};
 
 #[repr(C)]
 #[derive(Clone, Copy)]
-struct Access {
-    location: Location,
-    flags: i32,
+pub struct Access {
+    pub location: Location,
+    pub flags: i32,
 }
 
 api! { ALL, call;

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use device::launch::Attribute;
-use device::transfer::{self, Side, When};
-use device::{Action, Call, Error, HostCall, Status, Wait, capture, event, memory, require, stream};
+use device::values::{self, Step, WAIT_32, WAIT_64, WRITE_32, WRITE_64};
+use device::{Action, Call, Error, HostCall, Status, capture, event, stream};
 
 use crate::ffi::{In, Out};
 use crate::graph::dependencies;
@@ -34,23 +34,8 @@ fn information(call: Call, stream: u64, status: Out<i32>, results: [Out<u64>; 5]
     status.set(1 + i32::from(found.is_spoilt))
 }
 
-fn wait_for_value(call: Call, stream: u64, wait: Wait) -> Status {
-    let is_valid = memory::pointer(call, wait.address).is_some() && wait.address.is_multiple_of(wait.bytes);
-    require(is_valid, Error::InvalidValue)
-        .and_then(|()| stream::submit(call, stream, Action::WaitForValue(wait)))
-        .map(drop)
-}
-
-fn write_value(call: Call, stream: u64, address: u64, words: &[u32]) -> Status {
-    let write = |(&word, at)| transfer::fill(call, Side::at(at), word, 4, [1; 3], When::InStream(stream));
-    words.iter().zip((address..).step_by(4)).try_for_each(write)?;
-    // A thread of the host may be watching the value, as it might the effect of a host function.
-    let is_visible = memory::pointer(call, address).is_some_and(|found| found.kind.is_host_visible());
-    if is_visible {
-        stream::submit(call, stream, Action::Host(host_call([0; 2], false, |_| ()))).map(drop)
-    } else {
-        Ok(())
-    }
+fn submit_values(call: Call, stream: u64, steps: Vec<Step>, flags: u32) -> Status {
+    stream::submit(call, stream, values::batch(call, steps, flags)?).map(drop)
 }
 
 api! { ALL, call;
@@ -110,16 +95,19 @@ api! { ALL, call;
         stream::submit(call, stream, Action::Host(host_call([0; 2], true, function))).map(drop)
     }
     fn [_ptsz] cuStreamWaitValue32 | cuStreamWaitValue32_v2(stream: u64, address: u64, value: u32, test: u32) {
-        wait_for_value(call, stream, Wait { address, value: value.into(), bytes: 4, test })
+        submit_values(call, stream, vec![Step::new(WAIT_32, address, value.into(), test)], 0)
     }
     fn [_ptsz] cuStreamWaitValue64 | cuStreamWaitValue64_v2(stream: u64, address: u64, value: u64, test: u32) {
-        wait_for_value(call, stream, Wait { address, value, bytes: 8, test })
+        submit_values(call, stream, vec![Step::new(WAIT_64, address, value, test)], 0)
     }
     fn [_ptsz] cuStreamWriteValue32 | cuStreamWriteValue32_v2(stream: u64, address: u64, value: u32) {
-        write_value(call, stream, address, &[value])
+        submit_values(call, stream, vec![Step::new(WRITE_32, address, value.into(), 0)], 0)
     }
     fn [_ptsz] cuStreamWriteValue64 | cuStreamWriteValue64_v2(stream: u64, address: u64, value: u64) {
-        write_value(call, stream, address, &[value as u32, (value >> 32) as u32])
+        submit_values(call, stream, vec![Step::new(WRITE_64, address, value, 0)], 0)
+    }
+    fn [_ptsz] cuStreamBatchMemOp | cuStreamBatchMemOp_v2(stream: u64, count: u32, steps: In<Step>, flags: u32) {
+        submit_values(call, stream, steps.all(count as usize)?, flags)
     }
 
     fn [_ptsz] cudaStreamBeginCapture | cuStreamBeginCapture_v2(stream: u64, mode: u32) {

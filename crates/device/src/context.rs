@@ -13,6 +13,7 @@ const HEAP_LIMIT: usize = 2;
 const DEPTH_LIMIT: usize = 3;
 const PENDING_LIMIT: usize = 4;
 const FETCH_LIMIT: usize = 5;
+const PERSISTING_LIMIT: usize = 6;
 const MAP_HOST: u32 = 8;
 
 pub struct Context {
@@ -251,6 +252,7 @@ pub fn set_limit(call: Call, which: u32, value: u64) -> Status {
         DEPTH_LIMIT => return Err(Error::UnsupportedLimit),
         PENDING_LIMIT => Some(value.max(32)),
         FETCH_LIMIT => (value <= 128).then_some(value),
+        PERSISTING_LIMIT => (value <= 32 << 20).then_some(value),
         _ => (which < inner.limits.len()).then_some(value),
     };
     let granted = granted.ok_or(Error::InvalidValue)?;

@@ -7,17 +7,21 @@ use emu::{Launch, MULTIPROCESSORS};
 use crate::context::STACK_LIMIT;
 use crate::error::{Error, Status, require};
 use crate::function::{self, Loaded, product, shape};
+use crate::graph::updatable;
 use crate::machine::Call;
 use crate::properties::limits;
 use crate::work::Action;
 use crate::{capture, event, stream};
 
-/// The numbers of `cudaLaunchAttributeID` that do more than tune scheduling and caches.
+/// The numbers of `cudaLaunchAttributeID`.
+const WINDOW: u32 = 1;
 pub const COOPERATIVE: u32 = 2;
 const SYNCHRONISATION_POLICY: u32 = 3;
 const CLUSTER: u32 = 4;
 const EVENTS: [u32; 2] = [7, 12];
-const UPDATABLE_FROM_DEVICE: u32 = 13;
+pub(crate) const UPDATABLE_FROM_DEVICE: u32 = 13;
+/// A `cudaAccessProperty`.
+const PERSISTING: u32 = 2;
 
 #[repr(C)]
 #[derive(Clone, Copy)]
@@ -33,7 +37,27 @@ impl Attribute {
     }
 
     pub fn check(&self) -> Status {
-        require(matches!(self.id, 0..=14 | 16..=18) && self.id != SYNCHRONISATION_POLICY, Error::InvalidValue)
+        require(matches!(self.id, 0..=14 | 16..=18) && self.id != SYNCHRONISATION_POLICY, Error::InvalidValue)?;
+        self.check_value()
+    }
+
+    pub(crate) fn check_value(&self) -> Status {
+        let [policy, _, low, high, share, _, on_miss, ..] = self.value;
+        let is_valid = match self.id {
+            WINDOW => {
+                (u64::from(high) << 32 | u64::from(low)) <= limits::ACCESS_WINDOW
+                    && (0.0..=1.0).contains(&f32::from_bits(share))
+                    && on_miss != PERSISTING
+            }
+            SYNCHRONISATION_POLICY => (1..=4).contains(&policy),
+            _ => true,
+        };
+        require(is_valid, Error::InvalidValue)
+    }
+
+    /// The others belong to a stream or to an edge. One more can be set than read.
+    pub fn check_for_node(id: u32, is_set: bool) -> Status {
+        require(matches!(id, 1 | 2 | 4 | 5 | 8..=10 | 13 | 14 | 17..) || (id == 16 && is_set), Error::InvalidValue)
     }
 }
 
@@ -96,9 +120,6 @@ pub fn prepare(
     let (context, loaded) = (call.context()?, function::loaded(call, function)?);
     let Configuration { grid, block, shared_bytes, .. } = configuration;
     configuration.attributes.iter().try_for_each(Attribute::check)?;
-    if configuration.attribute(UPDATABLE_FROM_DEVICE)[0] != 0 {
-        call.machine.lacks("kernel nodes that the device updates");
-    }
     let is_allowed = configuration.is_possible()
         && product(&block) <= loaded.threads_by_bounds()
         && shape(&loaded.kernel, "reqntid").is_none_or(|required| required == block)
@@ -131,6 +152,10 @@ pub fn submit(call: Call, stream: u64, prepared: Status<Action>) -> Status {
     let action = prepared.inspect_err(|_| _ = capture::forbid_in_stream(call, stream))?;
     let Action::Kernel(work) = action.clone() else { return Err(Error::InvalidValue) };
     require(stream::context(call, stream)?.device == work.launch.device as usize, Error::InvalidHandle)?;
+    require(
+        updatable::handle(&work.configuration).is_none() || capture::is_capturing(call, stream)?,
+        Error::NotSupported,
+    )?;
     stream::submit(call, stream, action)?;
     // These events may come before the kernel ends, but need not.
     let events = EVENTS.map(|id| work.configuration.attribute(id)).map(|it| u64::from(it[1]) << 32 | u64::from(it[0]));

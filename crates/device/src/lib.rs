@@ -27,6 +27,8 @@ pub mod tensor_map;
 pub mod texture;
 mod time;
 pub mod transfer;
+pub mod values;
+pub mod virtual_memory;
 pub mod watch;
 mod work;
 
@@ -34,4 +36,4 @@ pub use error::{Error, Status, require};
 pub use machine::{Call, Machine, Settings, Thread, lock};
 pub use origin::calling_library;
 pub use report::Console;
-pub use work::{Action, HostCall, Wait};
+pub use work::{Action, HostCall};

@@ -13,7 +13,7 @@ use crate::error::{Error, Status};
 use crate::report::Console;
 use crate::schedule::Schedule;
 use crate::watch::Watch;
-use crate::{array, capture, event, function, graph, image, memory, module, pool, stream, texture};
+use crate::{array, capture, event, function, graph, image, memory, module, pool, stream, texture, virtual_memory};
 
 pub struct Settings {
     pub checks: bool,
@@ -45,6 +45,7 @@ pub(crate) struct State {
     pub functions: Table<Arc<function::Function>>,
     pub allocations: BTreeMap<u64, memory::Record>,
     pub pools: pool::Pools,
+    pub space: virtual_memory::Space,
     pub arrays: Table<array::Array>,
     /// The arrays that are the levels of each.
     pub mipmaps: Table<Vec<u64>>,

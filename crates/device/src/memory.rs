@@ -31,6 +31,7 @@ pub(crate) enum Source {
     Context,
     Pool(u64),
     Graph,
+    Mapping,
 }
 
 impl Record {
@@ -48,6 +49,7 @@ pub struct Pointer {
     pub context: u64,
     pub pool: u64,
     pub flags: u32,
+    pub is_mapping: bool,
 }
 
 /// Also knows of a graph's memory that is allocated in the order of calls, but not yet in time.
@@ -64,6 +66,7 @@ pub fn pointer(call: Call, address: u64) -> Option<Pointer> {
         context: context.handle,
         pool: if let Some((_, Record { source: Source::Pool(pool), .. })) = record { *pool } else { 0 },
         flags: record.map_or(0, |(_, it)| it.flags) | MAPPED,
+        is_mapping: record.is_some_and(|(_, it)| it.source == Source::Mapping),
     })
 }
 
@@ -81,6 +84,7 @@ fn set_access(machine: &Machine, state: &State, allocation: &Allocation, record:
             Source::Context => record.context.inner().accessible_from,
             Source::Pool(pool) => state.pools.accessible_from(pool),
             Source::Graph => !0,
+            Source::Mapping => return,
         };
         allocation.accessible_from.store(mask, Relaxed);
     }
@@ -124,9 +128,9 @@ pub fn allocate_rows(call: Call, width: usize, rows: usize) -> Status<(u64, usiz
 pub(crate) fn release(state: &mut State, start: u64) -> Status<Record> {
     let record = state.allocations.remove(&start).ok_or(Error::InvalidValue)?;
     match record.source {
-        Source::Pool(pool) => pool::give_back(state, pool, record.size),
+        Source::Pool(pool) => pool::give_back(state, pool, start..start + record.size),
         Source::Graph => graph::memory::give_back(state, &record),
-        Source::Context => {}
+        Source::Context | Source::Mapping => {}
     }
     Ok(record)
 }
@@ -143,7 +147,8 @@ pub fn free(call: Call, start: u64, kinds: &[Kind]) -> Status {
     if start == 0 {
         return Ok(());
     }
-    require(pointer(call, start).is_some_and(|found| kinds.contains(&found.kind)), Error::InvalidValue)?;
+    let is_own = |found: Pointer| kinds.contains(&found.kind) && !found.is_mapping;
+    require(pointer(call, start).is_some_and(is_own), Error::InvalidValue)?;
     let owner = call.state().allocations.get(&start).ok_or(Error::InvalidValue)?.context.clone();
     for user in [&owner, &context] {
         stream::wait_for_context(call.machine, user)?;

@@ -1,5 +1,7 @@
 //! Stream-ordered memory. No address is used twice, so that stale pointers are noticed: a pool only keeps accounts.
 
+use std::collections::VecDeque;
+use std::ops::Range;
 use std::sync::Arc;
 
 use emu::memory::Kind;
@@ -16,6 +18,7 @@ use crate::{capture, stream};
 
 /// The step in which the real pools grow.
 pub(crate) const CHUNK: u64 = 32 << 20;
+const REMEMBERED_FREES: usize = 4096;
 pub const PINNED: i32 = 1;
 const MANAGED: i32 = 2;
 const READ_AND_WRITE: i32 = 3;
@@ -77,9 +80,15 @@ pub(crate) struct Pools {
     all: Table<Pool>,
     /// The default and the current pool of each place, and of whether it is managed.
     chosen: FxHashMap<(i32, bool), [u64; 2]>,
+    freed: VecDeque<Range<u64>>,
 }
 
 impl Pools {
+    /// A real pool keeps such memory mapped, so no call refuses it.
+    pub fn has_freed(&self, address: u64) -> bool {
+        self.freed.iter().any(|bytes| bytes.contains(&address))
+    }
+
     fn add(&mut self, machine: &Machine, (kind, ordinal): (Kind, i32), max_size: u64) -> u64 {
         let accessible_from = u32::try_from(ordinal).map_or(0, |device| 1 << device);
         self.all
@@ -183,8 +192,10 @@ pub fn set_access(call: Call, pool: u64, location: Location, flags: i32) -> Stat
     Ok(())
 }
 
-pub(crate) fn give_back(state: &mut State, pool: u64, size: u64) {
-    state.pools.all.get_mut(&pool).into_iter().for_each(|pool| pool.attributes[USED] -= size);
+pub(crate) fn give_back(state: &mut State, pool: u64, bytes: Range<u64>) {
+    state.pools.all.get_mut(&pool).into_iter().for_each(|pool| pool.attributes[USED] -= bytes.end - bytes.start);
+    state.pools.freed.truncate(REMEMBERED_FREES - 1);
+    state.pools.freed.push_front(bytes);
 }
 
 /// Without a pool, from the current one of the stream's device.
@@ -222,7 +233,7 @@ pub fn free(call: Call, start: u64, stream: u64) -> Status {
     let found = memory::pointer(call, start).ok_or(Error::InvalidValue)?;
     if found.pool == 0 && found.start == start {
         require(found.kind != Kind::Managed, Error::NotSupported)?;
-        require(found.kind == Kind::Device, Error::InvalidValue)?;
+        require(found.kind == Kind::Device && !found.is_mapping, Error::InvalidValue)?;
     }
     let size = memory::release(&mut call.state(), start)?.size;
     stream::submit(call, stream, Action::Free(Arc::new(Block { start, size, origin: Origin::of(call) }))).map(drop)

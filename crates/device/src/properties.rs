@@ -18,6 +18,7 @@ pub mod limits {
     pub const RESERVED_SHARED: u64 = 1 << 10;
     pub const THREADS_PER_MULTIPROCESSOR: u64 = 2048;
     pub const BLOCKS_PER_MULTIPROCESSOR: u64 = 32;
+    pub const ACCESS_WINDOW: u64 = 128 << 20;
     pub const TEXTURE_ALIGNMENT: u64 = 512;
     pub const TEXTURE_PITCH_ALIGNMENT: u64 = 32;
     pub const LINEAR_TEXTURE: u64 = 1 << 28;
@@ -53,7 +54,7 @@ pub fn attribute(machine: &Machine, device: usize, number: u32) -> Status<u64> {
         37 => 512,
         38 => 4 << 20,
         108 => 2 << 20,
-        109 => 128 << 20,
+        109 => ACCESS_WINDOW,
         39 => THREADS_PER_MULTIPROCESSOR,
         // Copy engines, and the speed of single precision over double.
         40 | 87 => 2,
@@ -80,8 +81,8 @@ pub fn attribute(machine: &Machine, device: usize, number: u32) -> Status<u64> {
         // Overlapping copies, mapped and registered host memory, concurrent kernels, unified addresses, gathering,
         // priorities, L1 caches, managed memory, preemption and cooperative launches.
         15 | 19 | 31 | 41 | 44 | 78..=80 | 83 | 89..=91 | 95 | 99 | 113 => 1,
-        // Memory pools on the device and the host, clusters, waits for values, and tensor maps.
-        115 | 142 | 144 | 120 | 122 | 123 | 127 => 1,
+        // Memory pools on the device and the host, clusters, waits for values, tensor maps and virtual memory.
+        115 | 142 | 144 | 120 | 122 | 123 | 127 | 102 => 1,
         _ => 0,
     })
 }

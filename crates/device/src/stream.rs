@@ -131,7 +131,7 @@ pub fn attribute(call: Call, stream: u64, id: u32) -> Status<[u32; 16]> {
 }
 
 pub fn set_attribute(call: Call, stream: u64, attribute: Attribute) -> Status {
-    require(ATTRIBUTES.contains(&attribute.id), Error::InvalidValue)?;
+    require(ATTRIBUTES.contains(&attribute.id), Error::InvalidValue).and(attribute.check_value())?;
     with(call, stream, |stream| {
         stream.attributes.retain(|old| old.id != attribute.id);
         stream.attributes.push(attribute);

@@ -49,7 +49,11 @@ impl Resource {
         let (width, height, pitch) = match self.kind {
             Resource::ARRAY => return Ok(vec![image(self.object)?]),
             Resource::MIPMAPPED => return array::levels(call, self.object)?.into_iter().map(image).collect(),
-            Resource::LINEAR => (self.width / self.format.channels(call.machine)?.texel_bytes(), 1, self.width),
+            Resource::LINEAR => {
+                let texels = self.width / self.format.channels(call.machine)?.texel_bytes();
+                require(texels as u64 <= limits::LINEAR_TEXTURE, Error::InvalidValue)?;
+                (texels.max(1), 1, self.width)
+            }
             Resource::PITCHED if self.pitch.is_multiple_of(limits::TEXTURE_PITCH_ALIGNMENT as usize) => {
                 (self.width, self.height, self.pitch)
             }

@@ -7,9 +7,10 @@ use emu::memory::Kind;
 use crate::context::{self, Context};
 use crate::error::{Error, Status, require};
 use crate::machine::Call;
+use crate::memory::Pointer;
 use crate::origin::Origin;
 use crate::work::Action;
-use crate::{array, capture, graph, memory, stream};
+use crate::{array, capture, graph, memory, stream, virtual_memory};
 
 /// The numbers of `cudaMemcpyKind`.
 pub const HOST_TO_DEVICE: i32 = 1;
@@ -89,12 +90,18 @@ impl Side {
         rows.start = rows.address(self.position);
         let (start, length) = (rows.start, rows.extent(size));
         let planned = || graph::memory::planned(call, start).filter(|_| is_for_graph);
-        let found = memory::pointer(call, start).map(|it| (it.start + it.size, it.kind));
+        let end = |it: &Pointer| {
+            if it.is_mapping { virtual_memory::usable_end(call.machine, start) } else { it.start + it.size }
+        };
+        let found = memory::pointer(call, start).map(|it| (end(&it), it.kind));
         match found.or_else(|| planned().map(|end| (end, Kind::Device))) {
             Some((end, kind)) => {
                 require(length <= end - start, Error::InvalidValue).map(|()| rows.kind = Some(kind))?
             }
-            None => _ = call.machine.memory().resolve(start, length).or(Err(Error::InvalidValue))?,
+            None if call.machine.memory().resolve(start, length).is_ok() => {}
+            // It is reported when its turn comes.
+            None if call.state().pools.has_freed(start) => rows.kind = Some(Kind::Device),
+            None => return Err(Error::InvalidValue),
         }
         Ok(rows)
     }
@@ -143,8 +150,10 @@ impl Copy {
     fn new(call: Call, [to, from]: [Side; 2], size: [usize; 3], direction: i32, is_for_graph: bool) -> Status<Copy> {
         require((0..=INFERRED).contains(&direction), Error::InvalidMemcpyDirection)?;
         require(!size.contains(&0), Error::InvalidValue)?;
-        let rows = [to.rows(call, size, is_for_graph)?, from.rows(call, size, is_for_graph)?];
         let is_claimed = [HOST_TO_DEVICE, DEVICE_TO_HOST].map(|it| direction == it || direction == DEVICE_TO_DEVICE);
+        let suits = |(side, is_claimed): (&Side, bool)| side.array == 0 || is_claimed || direction == INFERRED;
+        require([&to, &from].into_iter().zip(is_claimed).all(suits), Error::InvalidMemcpyDirection)?;
+        let rows = [to.rows(call, size, is_for_graph)?, from.rows(call, size, is_for_graph)?];
         require((0..2).all(|side| !is_claimed[side] || rows[side].kind.is_some()), Error::InvalidValue)?;
         Ok(Copy { to, from, size, direction, rows, origin: Origin::of(call), staged: Vec::new() })
     }

@@ -6,17 +6,19 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::SeqCst;
 use std::time::Duration;
 
-use emu::{Clock, Fault, FaultKind, Operation, Use};
+use emu::{Clock, Fault, FaultKind, Kernel, Operation, Question, Use};
 
-use crate::error::Status;
+use crate::error::{Error, Status};
+use crate::function::{Function, Loaded};
 use crate::graph::conditional::{self, Conditional};
-use crate::graph::executable;
+use crate::graph::{executable, updatable};
 use crate::launch::KernelWork;
 use crate::machine::Machine;
-use crate::memory;
 use crate::origin::Origin;
 use crate::schedule::Job;
 use crate::transfer::{Copy, Fill, Rows, each_row};
+use crate::values::{Batch, Step};
+use crate::{memory, properties};
 
 #[derive(Clone)]
 pub enum Action {
@@ -27,7 +29,7 @@ pub enum Action {
     Host(HostCall),
     Allocate(Arc<Block>),
     Free(Arc<Block>),
-    WaitForValue(Wait),
+    Values(Arc<Batch>),
     /// These four are only nodes. Each has the handle of its event or graph.
     Record(u64),
     Wait(u64),
@@ -54,15 +56,6 @@ pub struct Block {
     pub(crate) origin: Origin,
 }
 
-#[derive(Clone, Copy)]
-pub struct Wait {
-    pub address: u64,
-    pub value: u64,
-    pub bytes: u64,
-    /// A `CUstreamWaitValue_flags`.
-    pub test: u32,
-}
-
 type Outcome<T = ()> = Result<T, Box<Fault>>;
 
 impl Action {
@@ -76,7 +69,8 @@ impl Action {
     }
 
     pub(crate) fn can_stall(&self) -> bool {
-        matches!(self, Action::Kernel(work) if work.launch.kernel.may_wait) || matches!(self, Action::WaitForValue(_))
+        matches!(self, Action::Kernel(work) if work.launch.kernel.may_wait)
+            || matches!(self, Action::Values(batch) if batch.steps.iter().any(Step::waits))
     }
 }
 
@@ -115,7 +109,8 @@ pub(crate) fn perform(machine: &'static Machine, job: &Job, mut clock: Clock) ->
             return clock;
         }
         Action::TailLaunches => return executable::run_tail_launches(machine, setting, clock),
-        Action::Kernel(_) | Action::WaitForValue(_) => Arc::new(setting.place.clone()),
+        Action::Kernel(_) => Arc::new(setting.place.clone()),
+        Action::Values(batch) => named(&batch.origin),
         Action::Copy(copy) => named(&copy.origin),
         Action::Fill(fill) => named(&fill.origin),
         Action::Allocate(block) | Action::Free(block) => named(&block.origin),
@@ -129,7 +124,7 @@ pub(crate) fn perform(machine: &'static Machine, job: &Job, mut clock: Clock) ->
         Action::Fill(fill) => turn.fill(fill),
         Action::Allocate(block) => turn.allocate(block),
         Action::Free(block) => turn.free(block),
-        Action::WaitForValue(wait) => turn.wait(wait),
+        Action::Values(batch) => batch.steps.iter().try_for_each(|step| turn.step(step)),
         _ => Ok(()),
     };
     outcome.unwrap_or_else(|fault| machine.report(&setting.context, &fault));
@@ -155,6 +150,10 @@ impl emu::Host for Turn<'_> {
             _ => None,
         }
     }
+
+    fn answer(&self, question: Question) -> Option<Result<u64, u32>> {
+        Some(self.reply(question).map_err(|error| error as u32))
+    }
 }
 
 fn fault(kind: FaultKind, place: String, message: impl Display) -> Box<Fault> {
@@ -162,8 +161,44 @@ fn fault(kind: FaultKind, place: String, message: impl Display) -> Box<Fault> {
 }
 
 impl Turn<'_> {
+    fn reply(&self, question: Question) -> Status<u64> {
+        let (machine, context) = (self.machine, &self.job.setting.context);
+        match question {
+            Question::Devices => Ok(machine.devices() as u64),
+            Question::Attribute(which, ordinal) => properties::attribute(machine, machine.device(ordinal)?, which),
+            Question::Limit(which) => context.limit(which),
+            Question::CacheConfiguration => Ok(context.inner().cache_configuration as u64),
+            Question::KernelAttribute(kernel, which) => {
+                self.loaded(kernel)?.attribute(machine, which).map(|it| it as u64)
+            }
+            Question::BlocksPerMultiprocessor(kernel, threads, shared) => {
+                self.loaded(kernel)?.blocks_per_multiprocessor(threads, shared)
+            }
+            Question::Update(node, update) => updatable::update(machine, node, update).map(|()| 0),
+        }
+    }
+
+    /// Another kernel of the running one's module, with the attributes that the host has set.
+    fn loaded(&self, kernel: &Kernel) -> Status<Loaded> {
+        let (Action::Kernel(work), state) = (&self.job.action, self.machine.state()) else {
+            return Err(Error::InvalidValue);
+        };
+        let module = state.functions.at(work.function)?.module.clone();
+        let is_it =
+            |it: &&Arc<Function>| Arc::ptr_eq(&it.module, &module) && it.name.to_bytes() == kernel.name().as_bytes();
+        let known = state.functions.values().find(is_it).cloned();
+        drop(state);
+        let function = known.unwrap_or_else(|| Arc::new(Function::new(0, module, kernel.name())));
+        function.loaded(self.machine, &self.job.setting.context)
+    }
+
     fn launch(&mut self, work: &KernelWork) -> Outcome {
-        let trace = work.launch.run(&self.operation, self)?;
+        let changed = |handle| Some(self.machine.state().graphs.changes.get(&handle)?.applied_to(&work.launch));
+        let trace = match updatable::handle(&work.configuration).and_then(changed) {
+            Some(Some(launch)) => launch.run(&self.operation, self)?,
+            Some(None) => return Ok(()),
+            None => work.launch.run(&self.operation, self)?,
+        };
         if trace.signals_host {
             self.machine.watch.learn(&self.operation.clock);
         }
@@ -245,22 +280,35 @@ impl Turn<'_> {
         outcome
     }
 
-    fn wait(&mut self, wait: &Wait) -> Outcome {
-        let (mut seen, spare, mut stalls) = (0u64, 64 - 8 * wait.bytes, 0);
+    fn step(&mut self, step: &Step) -> Outcome {
+        let (Some(bytes), memory) = (step.bytes(), self.machine.memory()) else { return Ok(()) };
+        if step.waits() {
+            return self.wait(step, bytes);
+        }
+        memory.touch(step.address, bytes, Use::Write, &self.operation)?;
+        // A thread of the host may be watching the value, as it might the effect of a host function.
+        if memory.find(step.address).is_some_and(|found| found.kind.is_host_visible()) {
+            self.machine.watch.learn(&self.operation.clock);
+        }
+        // SAFETY: the source is the step's value, and `copy` checks the target.
+        unsafe { memory.copy(step.address, &raw const step.value as u64, bytes) }.unwrap_or(());
+        Ok(())
+    }
+
+    fn wait(&mut self, step: &Step, bytes: u64) -> Outcome {
+        let (mut seen, mut stalls) = (0u64, 0);
+        self.machine.memory().watch(step.address);
         loop {
             // SAFETY: the target is the variable, and `copy` checks the source.
-            unsafe { self.machine.memory().copy(&raw mut seen as u64, wait.address, wait.bytes) }.unwrap_or(());
-            let (seen, value) = (seen << spare, wait.value << spare);
-            let tests =
-                [seen.wrapping_sub(value) as i64 >= 0, seen == value, seen & value != 0, !(seen | value) >> spare != 0];
-            if tests[wait.test as usize & 3] {
+            unsafe { self.machine.memory().copy(&raw mut seen as u64, step.address, bytes) }.unwrap_or(());
+            if step.is_met_by(seen) {
                 // Anything may have written the value.
                 self.operation.clock.join(&self.machine.schedule.everything());
                 return Ok(());
             }
             stalls = if emu::Host::is_stalled(self) { stalls + 1 } else { 0 };
             if stalls == 3000 {
-                let message = format!("deadlock: {} waits for a value that nothing can write", self.operation.name);
+                let message = format!("deadlock: {}, waits for a value that nothing can write", self.operation.name);
                 return Err(fault(FaultKind::Deadlock, "warpcc".into(), message));
             }
             std::thread::sleep(Duration::from_millis(1));

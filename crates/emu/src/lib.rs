@@ -21,7 +21,7 @@ use std::sync::{Mutex, MutexGuard};
 
 pub use check::silence::Silenced;
 pub use check::streams::{Clock, Operation, Use};
-pub use exec::{Host, Launch, Touched, Trace};
+pub use exec::{Host, Launch, NodeUpdate, Question, Touched, Trace};
 pub use fault::{Fault, FaultKind, demangled};
 pub use program::{Kernel, Program};
 pub use tensor_map::TensorMap;

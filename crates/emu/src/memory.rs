@@ -20,6 +20,7 @@ use crate::fault::placement;
 pub(crate) const PADDING: u64 = 512;
 const HEAP_PADDING: u64 = 32;
 const GAP: u64 = 1 << 16;
+const WATCHED_BUCKETS: usize = 4093;
 const REMEMBERED_FREES: usize = 1 << 14;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -63,6 +64,8 @@ enum Source {
     /// A block of the heap, in which the bytes start at a cache line.
     Heap(*mut u8, Layout),
     Pages(Pages),
+    /// The bytes are another allocation's, which this keeps alive.
+    Borrowed(#[allow(dead_code, reason = "it is only held")] Arc<Allocation>),
 }
 
 // SAFETY: the bytes are plain data, and the emulated program answers for its own races.
@@ -114,6 +117,8 @@ pub struct Allocation {
     pub kind: Kind,
     /// The ordinals of the devices whose kernels may use it, as a mask.
     pub accessible_from: AtomicU32,
+    /// Those among them that may not write.
+    pub(crate) read_only_from: AtomicU32,
     /// How a report names it.
     pub(crate) label: String,
     pub(crate) visits: Mutex<Visits>,
@@ -144,9 +149,19 @@ impl Allocation {
         address >= self.start && length <= self.size && address - self.start <= self.size - length
     }
 
+    /// Whether it comes from [`Memory::map`].
+    pub fn is_mapping(&self) -> bool {
+        matches!(self.storage, Some(Storage { source: Source::Borrowed(_), .. }))
+    }
+
+    /// The bytes that it adds to the device's use.
+    fn cost(&self) -> u64 {
+        if self.is_mapping() { 0 } else { self.size }
+    }
+
     /// Records that the host wrote a range, with the shadow of its source if that has one.
     fn mark_written(&self, address: u64, length: u64, source: *const u8) {
-        if source.is_null() && length == self.size {
+        if source.is_null() && length == self.size && !self.is_mapping() {
             self.wholly_defined.store(true, Ordering::Relaxed);
         }
         let shadow = self.shadow(address);
@@ -181,6 +196,9 @@ pub struct Memory {
     pub(crate) signals: Mutex<Signals>,
     pub(crate) suspicions: Suspicions,
     pub(crate) checks: bool,
+    /// For each bucket of words, whether anything has polled one.
+    watched: [AtomicBool; WATCHED_BUCKETS],
+    has_mappings: AtomicBool,
     capacity: u64,
 }
 
@@ -192,7 +210,8 @@ impl Memory {
     pub(crate) fn new(checks: bool) -> Memory {
         let capacity = system::memory::physical_bytes();
         let (table, generation, silenced, signals, suspicions) = Default::default();
-        Memory { table, generation, silenced, signals, suspicions, checks, capacity }
+        let (watched, has_mappings) = ([const { AtomicBool::new(false) }; WATCHED_BUCKETS], AtomicBool::new(false));
+        Memory { table, generation, silenced, signals, suspicions, checks, watched, has_mappings, capacity }
     }
 
     fn table(&self) -> RwLockReadGuard<'_, Table> {
@@ -213,9 +232,41 @@ impl Memory {
         self.place(None, size, kind, numbered(call))
     }
 
-    /// Sets device addresses aside for [`Self::allocate_at`].
-    pub fn reserve(&self, size: u64) -> Option<u64> {
-        self.table_mut().fresh_addresses(size.checked_next_multiple_of(PADDING)?, GAP)
+    /// Sets device addresses aside for [`Self::allocate_at`] or [`Self::map`].
+    pub fn reserve(&self, size: u64, align: u64) -> Option<u64> {
+        self.table_mut().fresh_addresses(size.checked_next_multiple_of(PADDING)?, align.max(GAP))
+    }
+
+    /// Shows all of some device memory at reserved addresses too. No device has access yet.
+    pub fn map(&self, start: u64, memory: &Arc<Allocation>, call: &str) -> Arc<Allocation> {
+        let borrow = |own: &Storage| Storage { bytes: own.bytes, source: Source::Borrowed(memory.clone()) };
+        let ([storage, shadow], mut table) =
+            ([&memory.storage, &memory.shadow].map(|own| own.as_ref().map(borrow)), self.table_mut());
+        let label = numbered(call)(&mut table.count);
+        self.has_mappings.store(true, Ordering::Relaxed);
+        let mapping = table.insert(start, memory.size, memory.kind, label, storage, shadow);
+        mapping.accessible_from.store(0, Ordering::Relaxed);
+        mapping
+    }
+
+    /// The masks are of the devices that may read, and of those that may also write.
+    pub fn set_access(&self, allocation: &Allocation, [readers, writers]: [u32; 2]) {
+        allocation.accessible_from.store(readers, Ordering::Relaxed);
+        allocation.read_only_from.store(readers & !writers, Ordering::Relaxed);
+        self.generation.fetch_add(1, Ordering::Release);
+    }
+
+    /// Notes that something may wait for a word to change.
+    #[inline]
+    pub fn watch(&self, address: u64) {
+        if !self.is_watched(address) {
+            self.watched[(address >> 2) as usize % WATCHED_BUCKETS].store(true, Ordering::Relaxed);
+        }
+    }
+
+    #[inline]
+    pub(crate) fn is_watched(&self, address: u64) -> bool {
+        self.watched[(address >> 2) as usize % WATCHED_BUCKETS].load(Ordering::Relaxed)
     }
 
     /// Allocates device memory at reserved addresses, unless they are in use.
@@ -273,7 +324,7 @@ impl Memory {
         let mut table = self.table_mut();
         accepted.contains(&table.live.get(&start)?.kind).then_some(())?;
         let allocation = table.live.remove(&start)?;
-        table.bytes_used -= allocation.size;
+        table.bytes_used -= allocation.cost();
         if table.freed.len() == REMEMBERED_FREES {
             table.freed.pop_front();
         }
@@ -302,10 +353,33 @@ impl Memory {
         self.at_or_below(address).filter(|allocation| allocation.holds(address, 1))
     }
 
-    /// The allocation that holds a range, or nothing if the range is ordinary host memory.
+    /// Where an allocation ends, or else the last of the mappings that follow it without a gap.
+    pub fn end_of(&self, allocation: &Allocation) -> u64 {
+        let next = |&end: &u64| self.find(end).filter(|next| next.is_mapping()).map(|next| end + next.size);
+        let end = allocation.start + allocation.size;
+        std::iter::successors(allocation.is_mapping().then_some(end), next).last().unwrap_or(end)
+    }
+
+    /// Cuts ranges of one length wherever one of them goes from a mapping to the next.
+    pub(crate) fn pieces<const N: usize>(
+        &self,
+        starts: [u64; N],
+        length: u64,
+    ) -> impl Iterator<Item = ([u64; N], u64)> {
+        let (mut done, has_mappings) = (0, self.has_mappings.load(Ordering::Relaxed));
+        std::iter::from_fn(move || {
+            let starts = (done < length).then(|| starts.map(|start| start + done))?;
+            let room = |&at: &u64| self.find(at).filter(|it| it.is_mapping()).map(|it| it.start + it.size - at);
+            let piece = starts.iter().filter(|_| has_mappings).filter_map(room).fold(length - done, u64::min);
+            done += piece;
+            Some((starts, piece))
+        })
+    }
+
+    /// The allocation that holds a range, or nothing if the range is ordinary host memory. Mappings may hold it together.
     pub fn resolve(&self, address: u64, length: u64) -> Result<Option<Arc<Allocation>>, BadRange> {
         match self.find(address) {
-            Some(allocation) if allocation.holds(address, length) => Ok(Some(allocation)),
+            Some(allocation) if length <= self.end_of(&allocation) - address => Ok(Some(allocation)),
             Some(allocation) if allocation.kind == Kind::Registered => Ok(None),
             None if address != 0 && !DEVICE_ADDRESSES.contains(&address) => Ok(None),
             _ => Err(BadRange),
@@ -317,6 +391,12 @@ impl Memory {
     /// # Safety
     /// A range outside every allocation must be valid host memory.
     pub unsafe fn copy(&self, to: u64, from: u64, length: u64) -> Result<(), BadRange> {
+        // SAFETY: the caller's promise.
+        self.pieces([to, from], length)
+            .try_for_each(|([to, from], length)| unsafe { self.copy_piece(to, from, length) })
+    }
+
+    unsafe fn copy_piece(&self, to: u64, from: u64, length: u64) -> Result<(), BadRange> {
         let (target, source) = (self.resolve(to, length)?, self.resolve(from, length)?);
         let pointer = |allocation: &Option<Arc<Allocation>>, address| {
             allocation.as_ref().map_or(address as *mut u8, |allocation| allocation.host_pointer(address))
@@ -334,10 +414,12 @@ impl Memory {
     }
 
     pub fn fill(&self, to: u64, byte: u8, length: u64) -> Result<(), BadRange> {
-        let target = self.resolve(to, length)?.ok_or(BadRange)?;
-        // SAFETY: the allocation holds the range.
-        unsafe { target.host_pointer(to).write_bytes(byte, length as usize) };
-        target.mark_written(to, length, null_mut());
+        for ([to], length) in self.pieces([to], length) {
+            let target = self.resolve(to, length)?.ok_or(BadRange)?;
+            // SAFETY: the allocation holds the range.
+            unsafe { target.host_pointer(to).write_bytes(byte, length as usize) };
+            target.mark_written(to, length, null_mut());
+        }
         Ok(())
     }
 
@@ -388,10 +470,20 @@ impl Table {
         storage: Option<Storage>,
         shadow: Option<Storage>,
     ) -> Arc<Allocation> {
-        let (wholly_defined, accessible_from, visits) = (AtomicBool::new(false), AtomicU32::new(!0), Mutex::default());
-        let allocation =
-            Arc::new(Allocation { start, size, kind, accessible_from, label, visits, storage, shadow, wholly_defined });
-        self.bytes_used += size;
+        let ((wholly_defined, read_only_from, visits), accessible_from) = (Default::default(), AtomicU32::new(!0));
+        let allocation = Arc::new(Allocation {
+            start,
+            size,
+            kind,
+            accessible_from,
+            read_only_from,
+            label,
+            visits,
+            storage,
+            shadow,
+            wholly_defined,
+        });
+        self.bytes_used += allocation.cost();
         self.live.insert(start, allocation.clone());
         allocation
     }

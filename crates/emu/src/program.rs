@@ -119,6 +119,7 @@ impl Program {
             sm: program.modules[routine.module].sm,
             shared_bytes: shared.iter().filter(|variable| variable.linkage != Linkage::Extern).fold(0, end),
             local_bytes,
+            polls,
             may_wait: loops && polls,
             uses_heap,
             prints,
@@ -295,6 +296,7 @@ pub struct Kernel {
     /// Its static shared memory.
     pub shared_bytes: u64,
     pub local_bytes: u64,
+    pub(crate) polls: bool,
     /// Whether it can wait in a loop, for time to pass or for something outside the kernel to write to memory.
     pub may_wait: bool,
     pub uses_heap: bool,

@@ -1,10 +1,14 @@
 //! Instantiating, updating and launching graphs.
 
-use device::graph::executable::{self, UPLOAD};
+use device::graph::executable::{self, FOR_KERNELS, UPLOAD};
 use device::graph::update;
 use device::{Call, Error, Status, stream};
 
 use crate::ffi::{In, Out};
+
+/// The numbers of `cudaGraphInstantiateResult`.
+const FAILED: i32 = 1;
+const UNSUPPORTED_NODE: i32 = 3;
 
 #[repr(C)]
 #[derive(Clone, Copy)]
@@ -42,7 +46,8 @@ api! { ALL, call;
     ) {
         let parameters = given.get()?;
         let outcome = handle.fill(|| executable::instantiate(call, graph, parameters.flags & !UPLOAD));
-        given.as_out().set(Parameters { failed_node: 0, result: outcome.is_err().into(), ..parameters }).and(outcome)
+        let result = outcome.map_or(if parameters.flags & FOR_KERNELS == 0 { FAILED } else { UNSUPPORTED_NODE }, |()| 0);
+        given.as_out().set(Parameters { failed_node: 0, result, ..parameters }).and(outcome)
     }
     fn cudaGraphExecGetFlags | cuGraphExecGetFlags(handle: u64, flags: Out<u64>) {
         flags.set(executable::flags(call, handle)?)

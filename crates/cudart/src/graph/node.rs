@@ -1,9 +1,10 @@
 //! The parameters of each type of node: adding one, changing it, and reading it back.
 
-use device::graph::{self, conditional, kind, memory, update};
+use device::graph::{self, conditional, kind, memory, updatable, update};
 use device::launch::{self, Attribute};
 use device::pool::Properties;
 use device::transfer::{self, Side};
+use device::values::{self, Step};
 use device::{Action, Call, Error, Status, event, require};
 
 use super::dependencies;
@@ -78,6 +79,19 @@ struct ConditionalNode {
     bodies: *const u64,
 }
 
+#[repr(C)]
+#[derive(Clone, Copy)]
+struct BatchNode {
+    context: u64,
+    count: u32,
+    steps: In<Step>,
+    flags: u32,
+}
+
+fn batch(call: Call, node: BatchNode) -> Status<Action> {
+    values::batch(call, node.steps.all(node.count as usize)?, node.flags)
+}
+
 fn kernel(call: Call, node: KernelNode) -> Status<Action> {
     prepare(
         call,
@@ -142,7 +156,8 @@ fn any(call: Call, given: In<i32>, is_kept: bool) -> Status<Action> {
                 .set(ConditionalNode { bodies: node.bodies.as_ptr(), ..given })
                 .map(|()| Action::Conditional(node))
         }
-        8 | 9 | kind::VALUES => call.machine.lacks("nodes for semaphores or batches of memory operations"),
+        kind::VALUES => batch(call, In::at(at).get()?),
+        8 | 9 => call.machine.lacks("nodes for external semaphores"),
         _ => Err(Error::InvalidValue),
     }
 }
@@ -231,6 +246,9 @@ node_types! { call;
     [cudaGraphExecHostNodeSetParams | cuGraphExecHostNodeSetParams]
     (given: In<HostNode>) => host(given.get()?);
 
+    [cuGraphAddBatchMemOpNode] [cuGraphBatchMemOpNodeSetParams] [cuGraphExecBatchMemOpNodeSetParams]
+    (given: In<BatchNode>) => batch(call, given.get()?);
+
     [cudaGraphAddEventRecordNode | cuGraphAddEventRecordNode]
     [cudaGraphEventRecordNodeSetEvent | cuGraphEventRecordNodeSetEvent]
     [cudaGraphExecEventRecordNodeSetEvent | cuGraphExecEventRecordNodeSetEvent]
@@ -303,6 +321,10 @@ node_types! { call;
     fn cudaGraphHostNodeGetParams | cuGraphHostNodeGetParams(node: u64, out: Out<[u64; 2]>) {
         out.set(of_type!(call, node, Action::Host(host) => host.given)?)
     }
+    fn cuGraphBatchMemOpNodeGetParams(node: u64, out: Out<BatchNode>) {
+        let (batch, context) = (of_type!(call, node, Action::Values(batch) => batch)?, call.context()?.handle);
+        out.set(BatchNode { context, count: batch.steps.len() as u32, steps: In::at(batch.steps.as_ptr() as u64), flags: 0 })
+    }
     fn cudaGraphChildGraphNodeGetGraph | cuGraphChildGraphNodeGetGraph(node: u64, out: Out<u64>) {
         out.set(of_type!(call, node, Action::Child(graph) => graph)?)
     }
@@ -321,10 +343,16 @@ node_types! { call;
         out.set(of_type!(call, node, Action::Free(block) => block.start)?)
     }
     fn cudaGraphKernelNodeGetAttribute | cuGraphKernelNodeGetAttribute(node: u64, id: u32, value: Out<[u32; 16]>) {
+        Attribute::check_for_node(id, false)?;
         value.set(attributes(call, node)?.attribute(id))
     }
     fn cudaGraphKernelNodeSetAttribute | cuGraphKernelNodeSetAttribute(node: u64, id: u32, value: In<[u32; 16]>) {
-        add_attributes(call, node, &[Attribute::new(id, value.get()?)])
+        Attribute::check_for_node(id, true)?;
+        let mut attribute = Attribute::new(id, value.get()?);
+        if updatable::assign_handle(call, &mut attribute) {
+            value.as_out().set(attribute.value)?;
+        }
+        add_attributes(call, node, &[attribute])
     }
     fn cudaGraphKernelNodeCopyAttributes | cuGraphKernelNodeCopyAttributes(to: u64, from: u64) {
         add_attributes(call, to, &attributes(call, from)?.attributes)

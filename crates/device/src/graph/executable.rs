@@ -19,7 +19,7 @@ use crate::{capture, stream};
 
 const FREES_ON_LAUNCH: u64 = 1;
 pub const UPLOAD: u64 = 2;
-const FOR_KERNELS: u64 = 4;
+pub const FOR_KERNELS: u64 = 4;
 const TAIL_STREAM: u64 = 1 << 56;
 
 #[derive(Clone)]
@@ -27,7 +27,7 @@ pub(crate) struct Step {
     pub node: u64,
     pub action: Action,
     pub context: Arc<Context>,
-    /// Indices of other steps.
+    /// Indices of other steps, in order.
     pub after: Vec<usize>,
     pub is_enabled: bool,
     pub bodies: Vec<Plan>,
@@ -95,6 +95,7 @@ pub(super) fn plan(graphs: &Graphs, handle: u64) -> Status<Plan> {
         all[indices[&edge.to]].after.push(indices[&edge.from]);
         followers[indices[&edge.from]].push(indices[&edge.to]);
     }
+    all.iter_mut().for_each(|step| step.after.sort_unstable());
     let mut missing: Vec<usize> = all.iter().map(|step| step.after.len()).collect();
     let (mut order, mut done) = ((0..all.len()).filter(|&index| missing[index] == 0).collect::<Vec<_>>(), 0);
     while let Some(&index) = order.get(done) {
@@ -126,9 +127,10 @@ pub fn instantiate(call: Call, graph: u64, flags: u64) -> Status<u64> {
         graphs.actions(graph)?.any(Action::is_unique) && graphs.executables.values().any(|it| it.graph == graph);
     require(!is_taken && !conditional::is_body(graphs, graph), Error::NotSupported)?;
     let mut conditionals = plan.every_step().into_iter().filter(|step| step.action.kind() == kind::CONDITIONAL);
+    let has_empty_node = plan.all.iter().any(|step| step.action.kind() == kind::EMPTY);
     let is_valid = conditionals.all(|step| step.bodies.iter().all(|body| is_for_device(body)))
         && plan.conditions.iter().all(|condition| condition.is_used())
-        && (flags & FOR_KERNELS == 0 || is_for_device(&plan));
+        && (flags & FOR_KERNELS == 0 || (is_for_device(&plan) && !plan.all.is_empty() && !has_empty_node));
     require(is_valid, Error::InvalidValue)?;
     Ok(graphs.executables.add(call.machine, Executable { plan, graph, flags: flags & both, latest: Point::passed() }))
 }

@@ -38,7 +38,7 @@ impl Usage {
 
 pub(crate) fn reserve(call: Call, size: u64) -> Status<Arc<Block>> {
     let memory = call.machine.memory();
-    let start = (size <= memory.usage().1).then(|| memory.reserve(size)).flatten().ok_or(Error::MemoryAllocation)?;
+    let start = (size <= memory.usage().1).then(|| memory.reserve(size, 1)).flatten().ok_or(Error::MemoryAllocation)?;
     call.state().graphs.memory.insert(start, Planned { size, is_freed_by_owner: false });
     Ok(Arc::new(Block { start, size, origin: Origin::of(call) }))
 }

@@ -4,6 +4,7 @@ pub mod conditional;
 pub mod executable;
 pub mod memory;
 pub mod object;
+pub mod updatable;
 pub mod update;
 
 use std::collections::BTreeMap;
@@ -52,6 +53,7 @@ pub(crate) struct Graphs {
     nodes: Table<Node>,
     executables: Table<executable::Executable>,
     pub conditions: Table<Arc<conditional::Condition>>,
+    pub changes: Table<updatable::Changes>,
     objects: Table<object::Counted>,
     memory: BTreeMap<u64, memory::Planned>,
     usage: FxHashMap<usize, memory::Usage>,
@@ -86,7 +88,7 @@ impl Action {
             Action::Record(_) => kind::RECORD,
             Action::Allocate(_) => kind::ALLOCATE,
             Action::Free(_) => kind::FREE,
-            Action::WaitForValue(_) => kind::VALUES,
+            Action::Values(_) => kind::VALUES,
             Action::Conditional(_) => kind::CONDITIONAL,
         }
     }
@@ -101,7 +103,12 @@ impl Action {
 
     /// A graph that has such a node cannot be copied, and has one executable at a time.
     fn is_unique(&self) -> bool {
-        matches!(self.kind(), kind::ALLOCATE | kind::FREE | kind::CONDITIONAL)
+        matches!(self.kind(), kind::ALLOCATE | kind::FREE | kind::CONDITIONAL) || self.updatable().is_some()
+    }
+
+    /// The handle by which kernels may change the node.
+    fn updatable(&self) -> Option<u64> {
+        if let Action::Kernel(work) = self { updatable::handle(&work.configuration) } else { None }
     }
 }
 
@@ -139,6 +146,18 @@ impl Graphs {
         let mut seen = FxHashSet::default();
         let is_valid = |&(node, _): &Dependency| self.node(node).is_ok_and(|it| it.graph == graph) && seen.insert(node);
         self.graph(graph).and(require(after.iter().all(is_valid), Error::InvalidValue))
+    }
+
+    /// Only a kernel has more than one port to start an edge from, and only another may start early.
+    fn check_edge_data(&self, (from, data): Dependency, to: &Action) -> Status {
+        let [is_from_kernel, is_to_kernel] = [&self.node(from)?.action, to].map(|action| action.kind() == kind::KERNEL);
+        let is_valid = match data.to_le_bytes() {
+            [0, 0, 0, ..] => true,
+            [2, 0, 0, ..] => is_from_kernel,
+            [1 | 2, 0, 1, ..] => is_from_kernel && is_to_kernel,
+            _ => false,
+        };
+        require(is_valid, Error::InvalidValue)
     }
 
     pub fn add_node(
@@ -235,13 +254,15 @@ pub fn child(call: Call, graph: u64, moves: bool) -> Status<Action> {
 
 pub fn add(call: Call, graph: u64, after: &[Dependency], action: Action) -> Status<u64> {
     let context = call.current().unwrap_or_else(|| call.machine.primaries[call.device()].clone());
-    call.state().graphs.add_node(call.machine, graph, after, action, context)
+    let graphs = &mut call.state().graphs;
+    after.iter().try_for_each(|&edge| graphs.check_edge_data(edge, &action))?;
+    graphs.add_node(call.machine, graph, after, action, context)
 }
 
 pub fn destroy_node(call: Call, node: u64) -> Status {
     let graphs = &mut call.state().graphs;
     let graph = graphs.node(node)?.graph;
-    graphs.allow_removal(graph)?;
+    graphs.allow_removal(graph).and(require(graphs.node(node)?.action.updatable().is_none(), Error::NotSupported))?;
     let Graph { nodes, edges, .. } = graphs.graph_mut(graph)?;
     nodes.retain(|&other| other != node);
     edges.retain(|edge| edge.from != node && edge.to != node);
@@ -261,7 +282,7 @@ pub fn owner(call: Call, node: u64) -> Status<u64> {
 pub fn set_action(call: Call, node: u64, mut new: Action, has_attributes: bool) -> Status {
     let graphs = &mut call.state().graphs;
     let old = &mut graphs.nodes.at_mut(node).or(Err(Error::InvalidValue))?.action;
-    require(old.kind() == new.kind() && !new.is_unique(), Error::InvalidValue)?;
+    require(old.kind() == new.kind() && (has_attributes || !new.is_unique()), Error::InvalidValue)?;
     if !has_attributes {
         update::keep_attributes(old, &mut new);
     }
@@ -299,6 +320,7 @@ pub fn roots(call: Call, graph: u64) -> Status<Vec<u64>> {
 pub fn change_edge(call: Call, graph: u64, edge: Edge, adds: bool) -> Status {
     let graphs = &mut call.state().graphs;
     graphs.check_dependencies(graph, &[(edge.from, 0), (edge.to, 0)])?;
+    graphs.check_edge_data((edge.from, edge.data), &graphs.node(edge.to)?.action)?;
     if !adds {
         graphs.allow_removal(graph)?;
     }

@@ -7,6 +7,7 @@ use super::kind;
 use crate::error::{Error, Status, require};
 use crate::launch::KernelWork;
 use crate::machine::Call;
+use crate::transfer::Rows;
 use crate::work::Action;
 
 /// The numbers of `cudaGraphExecUpdateResult`.
@@ -15,6 +16,7 @@ pub enum Refusal {
     Topology = 2,
     NodeType = 3,
     Parameters = 5,
+    Attributes = 8,
 }
 
 /// With the node at fault in the new graph, or 0.
@@ -30,10 +32,13 @@ pub(super) fn keep_attributes(old: &Action, new: &mut Action) {
     }
 }
 
-/// A fill of several rows keeps its shape, and a conditional node its type.
+/// A fill of several rows keeps its shape, a copy its direction, and a conditional node its type.
 fn may_become(old: &Action, new: &Action) -> bool {
     match (old, new) {
         (Action::Fill(old), Action::Fill(new)) => old.size == new.size || (old.size[1], new.size[1]) == (1, 1),
+        (Action::Copy(old), Action::Copy(new)) => {
+            old.direction == new.direction || old.rows.map(Rows::is_on_device) == new.rows.map(Rows::is_on_device)
+        }
         (Action::Conditional(old), Action::Conditional(new)) => old.kind == new.kind,
         _ => true,
     }
@@ -53,6 +58,11 @@ fn adopt(old: &Plan, new: &mut Plan) -> Verdict {
             }
             (before, after) if before.kind() != after.kind() => return Err((Refusal::NodeType, new.node)),
             (before, after) if !may_become(before, after) => return Err((Refusal::Parameters, new.node)),
+            (Action::Kernel(before), Action::Kernel(after))
+                if before.launch.cooperative != after.launch.cooperative =>
+            {
+                return Err((Refusal::Attributes, new.node));
+            }
             _ => old.bodies.iter().zip(&mut new.bodies).try_for_each(|(old, new)| adopt(old, new))?,
         }
         (new.node, new.is_enabled) = (old.node, old.is_enabled);
@@ -63,6 +73,8 @@ fn adopt(old: &Plan, new: &mut Plan) -> Verdict {
 pub fn whole(call: Call, executable: u64, graph: u64) -> Status<Verdict> {
     let graphs = &mut call.state().graphs;
     let (mut new, old) = (executable::plan(graphs, graph)?, &mut executable::get(graphs, executable)?.plan);
+    let is_fixed = [&new, &*old].iter().flat_map(|plan| &plan.all).any(|step| step.action.updatable().is_some());
+    require(!is_fixed, Error::NotSupported)?;
     Ok(adopt(old, &mut new).map(|()| *old = new))
 }
 
@@ -82,7 +94,7 @@ fn with_step<R>(call: Call, executable: u64, node: u64, use_it: impl FnOnce(&mut
 /// The graph of a child node is the program's own, and is only read.
 pub fn node(call: Call, executable: u64, node: u64, mut new: Action) -> Status {
     let body = new.nested().first().map(|&graph| executable::plan(&call.state().graphs, graph)).transpose()?;
-    with_step(call, executable, node, |step| {
+    let updatable = with_step(call, executable, node, |step| {
         require(
             step.action.kind() == new.kind() && !new.is_unique() && may_become(&step.action, &new),
             Error::InvalidValue,
@@ -93,8 +105,10 @@ pub fn node(call: Call, executable: u64, node: u64, mut new: Action) -> Status {
         }
         keep_attributes(&step.action, &mut new);
         step.action = new;
-        Ok(())
-    })
+        Ok(step.action.updatable())
+    })?;
+    call.state().graphs.changes.extend(updatable.map(|handle| (handle, Default::default())));
+    Ok(())
 }
 
 /// Gives what the node was before. Without a value, it only asks.

@@ -5,12 +5,13 @@ use std::fmt::Display;
 use std::ops::Range;
 use std::sync::Arc;
 
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::code::Site;
 use crate::fault::{Fault, FaultKind, Outcome, demangled, placement, verb};
-use crate::lock;
 use crate::memory::{Allocation, Memory};
+use crate::{Kernel, lock};
 
 /// An allocation forgets the operations before these.
 const REMEMBERED_VISITS: usize = 64;
@@ -65,7 +66,11 @@ pub struct Operation {
 impl Operation {
     /// One that takes no part in the check.
     pub fn unordered() -> Operation {
-        Operation { actor: 0, clock: Clock::default(), name: Arc::new("") }
+        Operation::named("")
+    }
+
+    pub(crate) fn named(name: &'static str) -> Operation {
+        Operation { actor: 0, clock: Clock::default(), name: Arc::new(name) }
     }
 
     fn takes_part(&self) -> bool {
@@ -95,6 +100,7 @@ pub(crate) struct Stretch {
 }
 
 /// What one operation did to one allocation. Each list is in the order of its starts.
+#[derive(Clone)]
 pub(crate) struct Visit {
     pub operation: Operation,
     /// A kernel's symbol, and its instructions.
@@ -102,6 +108,8 @@ pub(crate) struct Visit {
     pub reads: Vec<Stretch>,
     pub writes: Vec<Stretch>,
     pub frees: bool,
+    /// Whether the kernel raised a flag.
+    pub signals: bool,
 }
 
 pub(crate) type Visits = Vec<Visit>;
@@ -148,10 +156,23 @@ fn overlapping<'a>(a: &'a [Stretch], b: &'a [Stretch]) -> impl Iterator<Item = (
 }
 
 impl Visit {
-    fn of_range(operation: Operation, bytes: Range<u64>, usage: Use) -> Visit {
+    pub fn of_range(operation: Operation, bytes: Range<u64>, usage: Use) -> Visit {
         let all = vec![Stretch { bytes, strong: false, site: 0 }];
         let (reads, writes) = if usage == Use::Read { (all, Vec::new()) } else { (Vec::new(), all) };
-        Visit { operation, kernel: None, reads, writes, frees: usage == Use::Free }
+        Visit { operation, kernel: None, reads, writes, frees: usage == Use::Free, signals: false }
+    }
+
+    /// The stretches' sites are the numbers of the kernel's operations.
+    pub fn of_kernel(kernel: &Kernel, operation: &Operation, [mut reads, mut writes]: [Vec<Stretch>; 2]) -> Visit {
+        let (mut numbers, mut sites) = (FxHashMap::default(), Vec::new());
+        for stretch in reads.iter_mut().chain(&mut writes) {
+            stretch.site = *numbers.entry(stretch.site).or_insert_with(|| {
+                sites.push(kernel.program.site(stretch.site).clone());
+                sites.len() as u32 - 1
+            });
+        }
+        let kernel = Some((kernel.name().into(), sites));
+        Visit { operation: operation.clone(), kernel, reads, writes, frees: false, signals: false }
     }
 
     fn list(&self, writes: bool) -> &[Stretch] {
@@ -189,8 +210,10 @@ impl Visit {
 impl Memory {
     /// Records a range that a copy, fill or free is about to use, and reports a race on it.
     pub fn touch(&self, address: u64, length: u64, usage: Use, operation: &Operation) -> Outcome {
-        let Some(allocation) = self.find(address).filter(|_| self.checks && length > 0) else { return Ok(()) };
-        self.record(&allocation, Visit::of_range(operation.clone(), address..address.saturating_add(length), usage))
+        self.pieces([address], length).filter(|_| self.checks).try_for_each(|([start], length)| {
+            let visit = Visit::of_range(operation.clone(), start..start.saturating_add(length), usage);
+            self.find(start).map_or(Ok(()), |allocation| self.record(&allocation, visit))
+        })
     }
 
     /// Describes a recorded access that the host's would race with. The host may well be using flags and atomics.
@@ -221,15 +244,16 @@ impl Memory {
         raising.extend(is_running.then(|| operation.clone()));
     }
 
-    /// Orders a kernel that can wait, and all that follows it, after whatever may have raised its flags.
-    pub(crate) fn note_wait(&self, waiter: &Operation, watched: &[(Arc<Allocation>, Visit)]) {
+    /// Orders a kernel that looks at flags, and all that follows it, after whatever may have raised them. One that
+    /// `loops` may wait for any write.
+    pub(crate) fn note_wait(&self, waiter: &Operation, loops: bool, watched: &[(Arc<Allocation>, Visit)]) {
         let mut learnt = Clock::default();
         let is_other = |other: &&Operation| !other.is(waiter);
         lock(&self.signals).raising.iter().filter(is_other).for_each(|other| learnt.join(&other.clock));
         for (allocation, visit) in watched {
             for other in lock(&allocation.visits).iter().filter(|other| !waiter.clock.follows(&other.operation)) {
                 let mut pairs = [false, true].into_iter().flat_map(|list| overlapping(visit.list(list), &other.writes));
-                if pairs.any(|(own, _)| own.strong) {
+                if (loops || other.signals) && pairs.any(|(own, _)| own.strong) {
                     learnt.join(&other.operation.clock);
                 }
             }
@@ -259,11 +283,23 @@ impl Memory {
             return Ok(());
         }
         visit.operation.clock = self.with_learnt(&visit.operation.clock);
-        let (own, mut visits) = (&visit.operation, lock(&allocation.visits));
+        self.record_among(&mut lock(&allocation.visits), allocation, visit)
+    }
+
+    /// `parent` holds the accesses that the thread which queued some work had not heard of.
+    pub(crate) fn check_parent(&self, allocation: &Allocation, parent: &Visit, child: &Visit) -> Outcome {
+        let message = "race with a child: nothing orders this access before the launch or copy that uses its memory";
+        let sides = parent.conflicts(child).find(|sides| !self.silences(sides));
+        sides.map_or(Ok(()), |sides| Err(report(allocation, sides, message)))
+    }
+
+    pub(crate) fn record_among(&self, visits: &mut Visits, allocation: &Allocation, visit: Visit) -> Outcome {
+        let own = &visit.operation;
         let is_unordered = |other: &&Visit| !own.clock.follows(&other.operation) && !other.operation.clock.follows(own);
         let conflicts = visits.iter().rev().filter(is_unordered).flat_map(|other| visit.conflicts(other));
         if let Some(sides) = { conflicts }.find(|sides| !self.silences(sides)) {
-            return Err(report(allocation, sides));
+            let message = "race between streams: no event or wait orders two uses of the same memory";
+            return Err(report(allocation, sides, message));
         }
         if !visits.last_mut().is_some_and(|last| last.absorbs(&visit)) {
             let repeats = |old: &Visit| old.reads == visit.reads && old.writes == visit.writes;
@@ -277,11 +313,11 @@ impl Memory {
     }
 }
 
-fn report(allocation: &Allocation, sides: [Side; 2]) -> Box<Fault> {
+fn report(allocation: &Allocation, sides: [Side; 2], race: &str) -> Box<Fault> {
     let place = sides.iter().find_map(Side::site).map_or("warpcc".to_owned(), Site::own_position);
     let (kind, message) = match sides.iter().any(|side| side.visit.frees) {
         true => (FaultKind::IllegalAddress, "use after free: nothing orders a use of memory before its free"),
-        false => (FaultKind::Race, "race between streams: no event or wait orders two uses of the same memory"),
+        false => (FaultKind::Race, race),
     };
     let address = sides[0].stretch.bytes.start.max(sides[1].stretch.bytes.start);
     Fault::new(kind, place, message)

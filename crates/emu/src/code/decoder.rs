@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 use super::frame::{Frame, Home, TEMPORARIES};
 use super::operands::Output;
 use super::steering::Steering;
-use super::{Action, Code, Flow, Guard, Lines, Op, OpInfo, Pure, Site};
+use super::{Action, Code, Flow, Guard, Lines, Op, OpInfo, Pure, Site, peeks};
 use crate::exec::Context;
 use crate::fault::{Fault, FaultKind, Outcome};
 use crate::float::Rounding;
@@ -109,19 +109,9 @@ impl<'a> Function<'a> {
     }
 
     pub fn finish(mut self, starts: &[usize]) -> Code {
-        // For global and for shared memory.
-        let (mut end, mut atomic_follows) = (self.ops.len(), [false; 2]);
-        for (instruction, &start) in self.body.instructions.iter().zip(starts).rev() {
-            let space = instruction.modifiers.iter().find_map(|modifier| Space::named(modifier));
-            let reaches = [Space::Global, Space::Shared].map(|own| space.is_none_or(|space| space == own));
-            let precedes_atomic = (0..2).any(|own| reaches[own] && atomic_follows[own]);
-            self.ops[start..end].iter_mut().for_each(|op| op.info.precedes_atomic = precedes_atomic);
-            end = start;
-            atomic_follows = match instruction.opcode {
-                Opcode::Atom | Opcode::Red | Opcode::Call => [0, 1].map(|own| atomic_follows[own] || reaches[own]),
-                Opcode::Bar | Opcode::Barrier => [false; 2],
-                _ => atomic_follows,
-            };
+        let ends = starts.iter().skip(1).copied().chain([self.ops.len()]);
+        for ((&start, end), _) in starts.iter().zip(ends).zip(peeks::find(self.body)).filter(|(_, peeks)| *peeks) {
+            self.ops[start..end].iter_mut().for_each(|op| op.info.peeks = true);
         }
         let first = self.program.operations.fetch_add(self.ops.len() as u32, Relaxed);
         for (number, op) in (first..).zip(&mut self.ops) {
@@ -244,7 +234,8 @@ impl Decoder<'_, '_> {
             reads,
             writes,
             flow: self.flow,
-            precedes_atomic: false,
+            peeks: false,
+            is_uncached: self.instruction.modifiers.iter().any(|name| matches!(*name, "cg" | "cv" | "L1::no_allocate")),
             is_atomic,
             steers: true,
         });

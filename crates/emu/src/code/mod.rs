@@ -5,6 +5,7 @@ mod frame;
 mod fuse;
 mod operands;
 mod order;
+mod peeks;
 mod steering;
 
 use std::sync::Arc;
@@ -136,9 +137,10 @@ pub struct OpInfo {
     pub reads: SmallVec<[Dst; 4]>,
     pub writes: SmallVec<[Dst; 2]>,
     pub flow: Flow,
-    /// Whether an atomic operation may follow before the next barrier. A load then only peeks at what that will
-    /// settle, as the first read of a compare-and-swap loop does, and does not race with other atomics.
-    pub precedes_atomic: bool,
+    /// Whether it is a load that an atomic operation follows.
+    pub peeks: bool,
+    /// Whether it asks not to be served by the multiprocessor's own cache.
+    pub is_uncached: bool,
     pub is_atomic: bool,
     /// Whether its result may decide what the thread does, beyond how long it waits.
     pub steers: bool,

@@ -9,10 +9,11 @@ use super::region::{Place, Request, Span};
 use super::trace::Extent;
 use super::transfer::{Staging, copy_whole, gather, scatter};
 use super::{Context, Deed};
-use crate::check::races::{Entry, Manner};
+use crate::check::races::{Acquires, Entry, Manner};
 use crate::check::uninitialised::{Cause, DEFINED, Doubt, Origin};
 use crate::code::Addresses;
 use crate::fault::Outcome;
+use crate::memory::window;
 use crate::registers::{ALL, Dst, LANES, Mask, Row, Src, first_lane, lanes};
 use crate::simd;
 
@@ -22,7 +23,9 @@ static CERTAIN: [Row; MAX_PIECES] = [Row([DEFINED; LANES]); MAX_PIECES];
 /// How a strong access orders others.
 #[derive(Clone, Copy)]
 pub struct Flag {
-    pub acquires: bool,
+    pub acquires: Acquires,
+    /// Whether it may be a ticket: an atomic that counts its thread in. If it changes memory, it acquires all.
+    pub counts: bool,
     pub releases: bool,
     pub is_system: bool,
 }
@@ -94,6 +97,19 @@ impl Data {
             // Bits that were shifted or flipped are no copy either.
             let changed = Doubt::loaded(&self.rows[piece], doubt.bits, doubt.origin).computed;
             self.computed |= doubt.bits.nonzero() & (doubt.computed | changed) & mask;
+        }
+    }
+
+    /// A copy of what a thread never wrote is no padding if it fills an element of an array: the neighbouring lanes have
+    /// the neighbouring elements. It then counts as a result.
+    fn suspect_elements(&mut self, span: &Span, shape: Shape) {
+        let follows = |lane: usize| span.offsets[lane + 1] == span.offsets[lane] + u64::from(shape.size());
+        let firsts = lanes(span.lanes & span.lanes >> 1).filter(|&lane| follows(lane));
+        for lane in lanes(firsts.fold(0, |mask, lane| mask | 3 << lane)) {
+            if self.doubtful[..shape.pieces].iter().all(|bits| bits.0[lane] == DEFINED & shape.bits()) {
+                self.doubtful[0].0[lane] ^= 1;
+                self.computed |= 1 << lane;
+            }
         }
     }
 
@@ -199,8 +215,7 @@ impl Context<'_> {
         }
         fence(Acquire);
         self.note_poll();
-        self.observe(span, shape);
-        self.acquire(addresses, span, shape);
+        self.observe(addresses, span, shape, false);
         Ok(())
     }
 
@@ -305,8 +320,11 @@ impl Context<'_> {
     #[cold]
     fn store_doubts(&mut self, span: &Span, shape: Shape, origin: Origin) -> Outcome {
         const USAGE: &str = "a stored result is computed from";
-        let (region, computed) = (span.region, self.worker.data.computed & span.lanes);
-        let is_global = region.place == Place::Global;
+        let (region, is_global) = (span.region, span.region.place == Place::Global);
+        if is_global && matches!(origin.cause, Cause::Read(address) if window::of(address) == window::LOCAL) {
+            self.worker.data.suspect_elements(span, shape);
+        }
+        let computed = self.worker.data.computed & span.lanes;
         // Only the middle of device memory can be padding.
         let may_be_padding = !region.shadow.is_null() && lanes(computed).all(|lane| span.offsets[lane] != 0);
         match (origin.cause, region.book) {

@@ -49,6 +49,11 @@ impl Frame {
         self.local_base + last.unwrap_or(self.code.local_bytes)
     }
 
+    /// What counts against the limit of the stack.
+    fn stack_bytes(&self) -> u64 {
+        self.recursive_bytes + self.allocated.borrow().iter().map(|local| u64::from(local.size)).sum::<u64>()
+    }
+
     /// The local variable of a live call that starts at an address or closest below it, and where it starts.
     #[inline]
     pub fn local_at_or_below(&self, address: u32) -> Option<(u32, Local)> {
@@ -85,12 +90,22 @@ impl Drop for Frame {
 }
 
 impl Context<'_> {
+    fn check_stack(&mut self, mask: Mask, user: &str, bytes: u64) -> Outcome {
+        let limit = self.grid.launch.stack_limit;
+        if bytes <= limit || !self.device().checks || self.is_silenced(FaultKind::StackOverflow, None) {
+            return Ok(());
+        }
+        let message = format!("stack overflow: {user} needs more than the {limit} bytes of cudaLimitStackSize");
+        Err(self.fault(FaultKind::StackOverflow, mask, &message))
+    }
+
     /// Returns the local address of the new bytes.
     pub fn allocate_on_stack(&mut self, mask: Mask, size: u64, align: u32) -> Outcome<u32> {
         let start = u64::from(self.frame.local_end()).next_multiple_of(align.max(16).into());
         if start.saturating_add(size) > MAX_LOCAL_BYTES.into() {
             return Err(self.fault(FaultKind::StackOverflow, mask, "stack overflow"));
         }
+        self.check_stack(mask, "alloca", self.frame.stack_bytes() + size)?;
         let offset = start as u32 - self.frame.local_base;
         self.frame.allocated.borrow_mut().push(Local { name: "alloca", offset, size: size as u32 });
         self.warp.local.open(start as u32..self.frame.local_end(), mask, self.warp.checks);
@@ -132,11 +147,7 @@ impl Context<'_> {
         let recurs = caller.recursive_bytes > 0 || caller.chain().any(|frame| std::ptr::eq(frame.code, code));
         let own_bytes = RETURN_ADDRESS_BYTES + code.declared_bytes;
         let recursive_bytes = if recurs { caller.recursive_bytes + own_bytes } else { 0 };
-        let limit = self.grid.launch.stack_limit;
-        if recursive_bytes > limit && self.device().checks && !self.is_silenced(FaultKind::StackOverflow, None) {
-            let message = format!("stack overflow: recursion needs more than the {limit} bytes of cudaLimitStackSize");
-            return Err(self.fault(FaultKind::StackOverflow, mask, &message));
-        }
+        self.check_stack(mask, "recursion", recursive_bytes)?;
         let frame = Rc::new(Frame {
             recursive_bytes,
             code,

@@ -6,6 +6,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use super::grid::Grid;
 use super::nested::Work;
+use crate::check::family::Lineage;
 use crate::check::streams::{Stretch, Visit};
 use crate::fault::Outcome;
 use crate::memory::Allocation;
@@ -53,61 +54,85 @@ impl Launch {
 
     pub fn run(&self, operation: &Operation, host: &dyn Host) -> Outcome<Trace> {
         let mut trace = Trace::default();
-        let queued = self.run_grid(operation, host, &mut trace)?;
-        run_all(queued, operation, host, &mut trace).map(|()| trace)
+        let queued = self.run_grid(operation, &Lineage::default(), host, &mut trace)?;
+        self.run_all(queued, operation, host, &mut trace).map(|()| trace)
     }
 
     /// Returns the work that the grid has queued.
-    fn run_grid(&self, operation: &Operation, host: &dyn Host, trace: &mut Trace) -> Outcome<Vec<Work>> {
+    pub(super) fn run_grid(
+        &self,
+        operation: &Operation,
+        lineage: &Lineage,
+        host: &dyn Host,
+        trace: &mut Trace,
+    ) -> Outcome<Vec<(Work, Lineage)>> {
         let (mut grid, memory) = (Grid::new(self, operation, host), &self.kernel.program.device.memory);
         let ran = grid.run();
-        let ([signals, signals_host], touched) = (grid.signals.map(|flag| flag.load(Relaxed)), grid.ledger.close());
-        let recorded = ran.and_then(|()| self.record(touched, operation, trace));
+        let ([signals, signals_host], nest) = (grid.signals.map(|flag| flag.load(Relaxed)), grid.nest);
+        let mut visits = Vec::new();
+        for (allocation, stretches) in grid.ledger.summary(!nest.has_work()) {
+            let mut visit = Visit::of_kernel(&self.kernel, operation, stretches);
+            visit.signals = signals;
+            visits.push((allocation, visit));
+        }
+        let recorded = ran.and_then(|()| self.record(visits, operation, lineage, trace));
         if signals {
             memory.note_signal(operation, false);
         }
         trace.add(Trace { spans: Vec::new(), signals_host });
-        trace.add(std::mem::take(&mut lock(&grid.nest.trace)));
-        let queues = std::mem::take(&mut *lock(&grid.nest.queues));
-        recorded.map(|()| queues.into_iter().flatten().collect())
+        trace.add(std::mem::take(&mut lock(&nest.trace)));
+        nest.family.parent.get_or_init(|| (self.kernel.clone(), grid.ledger));
+        recorded.map(|()| nest.take_work(lineage, true))
     }
 
     /// Holds what the launch touched against other streams' work.
-    fn record(&self, touched: Vec<(Arc<Allocation>, [Vec<Stretch>; 2])>, by: &Operation, trace: &mut Trace) -> Outcome {
-        let (program, name, mut visits) = (self.kernel.program, Arc::<str>::from(self.kernel.name()), Vec::new());
-        for (allocation, [mut reads, mut writes]) in touched {
-            let (mut numbers, mut sites) = (rustc_hash::FxHashMap::default(), Vec::new());
-            for stretch in reads.iter_mut().chain(&mut writes) {
-                stretch.site = *numbers.entry(stretch.site).or_insert_with(|| {
-                    sites.push(program.site(stretch.site).clone());
-                    sites.len() as u32 - 1
-                });
-            }
+    fn record(
+        &self,
+        visits: Vec<(Arc<Allocation>, Visit)>,
+        by: &Operation,
+        lineage: &Lineage,
+        trace: &mut Trace,
+    ) -> Outcome {
+        let memory = &self.kernel.program.device.memory;
+        if self.kernel.polls {
+            memory.note_wait(by, self.kernel.may_wait, &visits);
+        }
+        if visits.iter().any(|(_, visit)| visit.signals) {
+            lineage.excuse();
+        }
+        for (allocation, visit) in visits {
             if allocation.kind.is_host_visible() {
                 let span = |list: &[Stretch]| list.first().zip(list.last()).map(|(a, b)| a.bytes.start..b.bytes.end);
-                let [read, written] = [&reads, &writes].map(|list| span(list).unwrap_or_default());
+                let [read, written] = [&visit.reads, &visit.writes].map(|list| span(list).unwrap_or_default());
                 trace.spans.push(Touched { allocation: allocation.clone(), read, written });
             }
-            let kernel = Some((name.clone(), sites));
-            visits.push((allocation, Visit { operation: by.clone(), kernel, reads, writes, frees: false }));
+            lineage.record(memory, &allocation, &visit)?;
+            memory.record(&allocation, visit)?;
         }
-        if self.kernel.may_wait {
-            program.device.memory.note_wait(by, &visits);
-        }
-        visits.into_iter().try_for_each(|(allocation, visit)| program.device.memory.record(&allocation, visit))
+        Ok(())
     }
 }
 
-/// Each launch is followed by all that it queues.
-pub(super) fn run_all(mut queue: Vec<Work>, operation: &Operation, host: &dyn Host, trace: &mut Trace) -> Outcome {
-    queue.reverse();
-    while let Some(work) = queue.pop() {
-        match work {
-            Work::Launch(launch) => queue.extend(launch.run_grid(operation, host, trace)?.into_iter().rev()),
-            Work::Other(run) => run()?,
-        }
-    }
-    Ok(())
+/// What a kernel may ask the device runtime. The numbers are those of the driver's enumerations.
+pub enum Question<'a> {
+    Devices,
+    /// The attribute, and the device.
+    Attribute(u32, i32),
+    Limit(u32),
+    CacheConfiguration,
+    KernelAttribute(&'a Kernel, i32),
+    /// Given the threads and the dynamic shared memory of a block.
+    BlocksPerMultiprocessor(&'a Kernel, u64, u64),
+    /// With the node's handle. The answer has no value.
+    Update(u64, NodeUpdate),
+}
+
+/// A change that a kernel makes to a kernel node of a graph.
+pub enum NodeUpdate {
+    Enabled(bool),
+    Grid([u32; 3]),
+    /// With the offset.
+    Parameters(usize, Vec<u8>),
 }
 
 /// What lies outside a launch.
@@ -118,6 +143,11 @@ pub trait Host: Sync {
 
     /// Runs a device function that neither the program nor the emulator defines, for one thread.
     fn call(&self, _name: &str, _arguments: &[u64]) -> Option<u64> {
+        None
+    }
+
+    /// Gives the value, or else the runtime's code for the failure.
+    fn answer(&self, _question: Question) -> Option<Result<u64, u32>> {
         None
     }
 }

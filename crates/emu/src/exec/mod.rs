@@ -26,7 +26,7 @@ use crate::code::Op;
 use crate::fault::FaultKind;
 use crate::registers::{LANES, Regs, Row};
 pub use access::{Bytes, Data, Flag, Shape};
-pub use launch::{Host, Launch, Touched, Trace, WARP_SLOTS};
+pub use launch::{Host, Launch, NodeUpdate, Question, Touched, Trace, WARP_SLOTS};
 pub use trace::Deed;
 pub use update::{Reads, fetch_update};
 

@@ -247,16 +247,16 @@ impl Context<'_> {
                 let allocation = device.memory.at_or_below(address)?;
                 let devices = allocation.accessible_from.load(Ordering::Relaxed);
                 (devices.unbounded_shr(self.grid.launch.device) & 1 == 1).then_some(())?;
-                let is_traced = device.checks && allocation.kind != Kind::Constant;
                 let on_first = || device.memory.suspicions.note_read(&allocation, None);
-                let book = is_traced.then(|| self.grid.ledger.book(&allocation, on_first)).flatten();
+                let book = device.checks.then(|| self.grid.ledger.book(&allocation, on_first)).flatten();
                 // SAFETY: the worker, and every region, ends before the launch's ledger does.
                 cache.held.push_mut((allocation, book.map(|book| unsafe { &*std::ptr::from_ref(book) })))
             }
         };
         let Allocation { start, size, kind, .. } = **allocation;
         let size = if device.checks { size } else { kind.padded(size) };
-        let place = if kind == Kind::Constant { Place::Constant } else { Place::Global };
+        let is_read_only = allocation.read_only_from.load(Ordering::Relaxed) >> self.grid.launch.device & 1 == 1;
+        let place = if kind == Kind::Constant || is_read_only { Place::Constant } else { Place::Global };
         let region =
             Region { place, start, size, data: allocation.host_pointer(start), shadow: allocation.shadow(start), book };
         cache.entries[index] = Some(region);

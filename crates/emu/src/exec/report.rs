@@ -4,7 +4,7 @@ use ptx::Space;
 
 use super::region::Request;
 use super::{Context, Deed, coordinates, shared};
-use crate::check::races::{Conflict, Manner, Stamp};
+use crate::check::races::{Conflict, Lack, Manner, Stamp};
 use crate::fault::{Fault, FaultKind, Outcome, bytes, demangled, placement, verb};
 use crate::memory::window;
 use crate::registers::{Mask, first_lane};
@@ -77,8 +77,12 @@ impl Context<'_> {
             (FaultKind::MisalignedAddress, "misaligned")
         } else if self.region(address, Request { writes: false, space: None, ..request }).is_some() {
             (FaultKind::IllegalAddress, "illegal")
-        } else if memory.find(address).is_some_and(|found| found.holds(address, request.size.into())) {
-            (FaultKind::IllegalAddress, "no peer access for a")
+        } else if let Some(found) = memory.find(address).filter(|found| found.holds(address, request.size.into())) {
+            (FaultKind::IllegalAddress, if found.is_mapping() { "no access for a" } else { "no peer access for a" })
+        } else if memory.find(address).is_some()
+            && memory.resolve(address, request.size.into()).is_ok_and(|it| it.is_some())
+        {
+            (FaultKind::Unsupported, "the CPU run does not support crossing the end of a mapping, in a")
         } else if memory.is_freed(address) {
             (FaultKind::IllegalAddress, "use after free:")
         } else {
@@ -107,12 +111,15 @@ impl Context<'_> {
     #[cold]
     pub(super) fn race(&mut self, address: u64, conflict: &Conflict, deed: Deed) -> Outcome {
         let other = conflict.earlier;
-        if self.is_silenced(FaultKind::Race, Some(other.operation())) {
+        let is_fresh = conflict.lacks == Lack::ReadersFence && self.op.info.is_uncached;
+        if is_fresh || self.is_silenced(FaultKind::Race, Some(other.operation())) {
             return Ok(());
         }
         let space = if window::of(address) == window::SHARED { "shared" } else { "global" };
         let (earlier, later) = (verb(other.writes()), verb(deed.writes));
-        let message = if conflict.lacks_proxy_fence {
+        let message = if conflict.lacks == Lack::ReadersFence {
+            "missing fence: this read may be stale, since no fence follows the look at the writer's flag".to_owned()
+        } else if conflict.lacks == Lack::ProxyFence {
             "missing fence: no `fence.proxy.async` lies between a write and this asynchronous read".to_owned()
         } else if other.manner().engine() != 0 {
             format!("missing wait: no wait orders this {later} of {space} memory after an asynchronous {earlier}")
@@ -132,7 +139,11 @@ impl Context<'_> {
         if self.is_silenced(FaultKind::Race, Some(visitor.operation())) {
             return Ok(());
         }
-        let fault = self.fault(FaultKind::Race, 1, "race: a block exits while another may still use its shared memory");
+        let message = match visitor.manner() {
+            Manner::Tracked => "missing wait: a block exits while a copy may still be writing its shared memory",
+            _ => "race: a block exits while another may still use its shared memory",
+        };
+        let fault = self.fault(FaultKind::Race, 1, message);
         Err(fault.note(format!("the {} is {}", verb(visitor.writes()), self.whose(visitor))))
     }
 }

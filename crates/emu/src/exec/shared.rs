@@ -128,7 +128,7 @@ pub struct Piece {
 #[derive(Default)]
 pub struct SharedMemory {
     pub pieces: Vec<Piece>,
-    /// The latest access of each warp of another block, since the cluster's last barrier.
+    /// The latest access of each warp of another block and each copy, since the cluster's last barrier.
     pub visitors: Vec<Stamp>,
     /// Whether the block has exited. It is noted only for the checks.
     pub has_ended: bool,

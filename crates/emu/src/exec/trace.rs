@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 
 use super::region::{Place, Region, Span};
 use super::{Context, Shape};
-use crate::check::races::{Access, Conflict, Entry, Lanes, Manner, Order, Stamp};
+use crate::check::races::{Access, Acquires, Conflict, Entry, Lanes, Manner, Order, Stamp};
 use crate::code::Addresses;
 use crate::fault::{FaultKind, Outcome};
 use crate::registers::{LANES, Mask, Row, first_lane, lanes};
@@ -67,7 +67,7 @@ impl Context<'_> {
     /// A plain load that an atomic operation follows only peeks.
     #[inline(always)]
     pub(super) fn reading(&self, shape: Shape) -> Deed {
-        let peeks = shape.manner == Manner::Plain && self.op.info.precedes_atomic;
+        let peeks = shape.manner == Manner::Plain && self.op.info.peeks;
         Deed::new(if peeks { Manner::Peek } else { shape.manner }, false, Some(shape.size()))
     }
 
@@ -97,6 +97,9 @@ impl Context<'_> {
                     && (!deed.manner.is_strong() || self.op.info.is_atomic)
                 {
                     memory.note_visitor(stamp.of_lane(first_lane(mask)));
+                }
+                if deed.manner == Manner::Tracked && deed.writes {
+                    memory.note_visitor(stamp);
                 }
                 let history = &mut memory.pieces[piece as usize].history;
                 match extent {
@@ -162,13 +165,6 @@ impl Context<'_> {
         }
     }
 
-    /// A strong read has seen the strong writes before it, even those that another core recorded a moment later.
-    pub(super) fn observe(&mut self, span: &Span, shape: Shape) {
-        if span.region.book.is_some() && self.grid.has_helpers() {
-            _ = self.enter_span(span, Deed { entry: Entry::OnlyObserves, ..self.reading(shape) });
-        }
-    }
-
     /// The flags of a span, and whether they and the scope reach beyond the cluster.
     fn flags(&self, addresses: &Addresses, span: &Span, shape: Shape) -> (SmallVec<[u64; LANES]>, bool) {
         let is_shared = matches!(span.region.place, Place::Shared { .. });
@@ -194,13 +190,21 @@ impl Context<'_> {
         }
     }
 
-    /// Comes after a strong read.
+    /// Comes after a strong read, which `changes` memory if it is an update.
     #[inline(always)]
-    pub(super) fn acquire(&mut self, addresses: &Addresses, span: &Span, shape: Shape) {
+    pub(super) fn observe(&mut self, addresses: &Addresses, span: &Span, shape: Shape, changes: bool) {
+        if span.region.place == Place::Global {
+            lanes(span.lanes).for_each(|lane| self.device().memory.watch(addresses[lane]));
+        }
+        // It has seen the strong writes before it, even those that another core recorded a moment later.
+        if span.region.book.is_some() && self.grid.has_helpers() {
+            _ = self.enter_span(span, Deed { entry: Entry::OnlyObserves, ..self.reading(shape) });
+        }
         let (Some(order), Some(flag), device) = (&self.cluster.order, shape.flag, &self.grid.flags) else { return };
         if order.has_releases(device) {
             let (flags, is_wide) = self.flags(addresses, span, shape);
-            self.order(span.lanes, |order, who| order.acquire(who, &flags, flag.acquires, is_wide.then_some(device)));
+            let acquires = if flag.counts && changes { Acquires::All } else { flag.acquires };
+            self.order(span.lanes, |order, who| order.acquire(who, &flags, acquires, is_wide.then_some(device)));
         }
     }
 

@@ -89,10 +89,14 @@ impl Context<'_> {
                 };
                 changed |= Mask::from(old != new) << lane;
             }
-            self.note_updates(span.lanes, changed);
+            // A loop gets nowhere by counting its trips where nothing looks.
+            let is_private = span.region.book.is_some_and(|book| !book.allocation.kind.is_host_visible());
+            let is_seen = |lane: usize| self.device().memory.is_watched(addresses[lane]);
+            if observes || !is_private || lanes(span.lanes).any(is_seen) {
+                self.note_updates(span.lanes, changed);
+            }
             if observes {
-                self.observe(&span, shape);
-                self.acquire(addresses, &span, shape);
+                self.observe(addresses, &span, shape, changed != 0);
             }
             rest &= !span.lanes;
         }

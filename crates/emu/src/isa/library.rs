@@ -2,6 +2,8 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
+use smallvec::SmallVec;
+
 use super::{nested, printf};
 use crate::code::Decoder;
 use crate::exec::Context;
@@ -9,16 +11,25 @@ use crate::fault::{Fault, FaultKind, Outcome};
 use crate::memory::Kind;
 use crate::registers::{Dst, Src, lanes};
 
-/// One lane's arguments, each of up to 16 bytes.
-pub struct Arguments(Vec<u128>);
+/// One lane's arguments, by their 32-bit words.
+pub struct Arguments(Vec<SmallVec<[u32; 4]>>);
 
 impl Arguments {
     pub fn word(&self, index: usize) -> u64 {
-        self.0.get(index).map_or(0, |&value| value as u64)
+        self.members::<1>(index)[0]
+    }
+
+    /// Of a structure whose members have 64 bits.
+    pub fn members<const N: usize>(&self, index: usize) -> [u64; N] {
+        std::array::from_fn(|at| u64::from(self.part(index, 2 * at + 1)) << 32 | u64::from(self.part(index, 2 * at)))
     }
 
     pub fn triple(&self, index: usize) -> [u32; 3] {
-        [0, 32, 64].map(|shift| (self.0[index] >> shift) as u32)
+        [0, 1, 2].map(|at| self.part(index, at))
+    }
+
+    fn part(&self, index: usize, at: usize) -> u32 {
+        self.0.get(index).and_then(|words| words.get(at)).copied().unwrap_or(0)
     }
 }
 
@@ -49,8 +60,7 @@ pub fn call(d: &mut Decoder, name: &'static str, arguments: &[Vec<Src>], results
     d.effect(move |context, mask| {
         let regs = context.regs;
         for lane in lanes(mask) {
-            let value =
-                |rows: &Vec<Src>| rows.iter().rfold(0, |value, &src| value << 32 | u128::from(regs.word(src, lane)));
+            let value = |rows: &Vec<Src>| rows.iter().map(|&src| regs.word(src, lane)).collect();
             let given = Arguments(arguments.iter().map(value).collect());
             let returned = match function {
                 Some(function) => function(context, lane, &given)?,

@@ -26,7 +26,7 @@ mod warp;
 
 use ptx::{Family, Opcode, Type};
 
-use crate::check::races::Manner;
+use crate::check::races::{Acquires, Manner};
 use crate::code::{Decoded, Decoder, Undecodable};
 use crate::exec::Flag;
 use crate::float::Format;
@@ -108,17 +108,18 @@ pub fn decode(d: &mut Decoder) -> Decoded {
         Family::Warp => warp::decode(d),
         Family::Matrix => matrix::decode(d),
         Family::Texture => texture::decode(d),
-        Family::Surface if d.instruction.opcode != Opcode::Sured => surface::decode(d),
+        Family::Surface => surface::decode(d),
         // Launches run one after the other, and there is no cache to have a policy for.
         Family::Hint if d.instruction.opcode == Opcode::Createpolicy => hint(d).and_then(|()| moves::set_zero(d)),
         Family::Hint => hint(d),
-        Family::Surface | Family::Other => Err(Undecodable::Form),
+        Family::Other => Err(Undecodable::Form),
     }
 }
 
 pub fn can_poll_global_memory(instruction: &ptx::Instruction) -> bool {
     let ptx::Instruction { opcode, modifiers, .. } = instruction;
-    let is_strong = *opcode == Opcode::Atom || *opcode == Opcode::Ld && ptx::is_strong(modifiers);
+    let is_strong =
+        *opcode == Opcode::Atom || *opcode == Opcode::Ld && ptx::is_strong(modifiers) || rereads_word(instruction);
     *opcode == Opcode::Nanosleep
         || is_strong && !modifiers.iter().any(|&modifier| matches!(modifier, "shared" | "shared::cta"))
 }
@@ -142,25 +143,39 @@ fn cache_hints(d: &mut Decoder) {
 /// Takes the modifiers of memory ordering. The access is strong if it has any, or is atomic.
 ///
 /// CUDA's classic patterns put no fence after the read of a flag, so volatile reads and atomics that do not say otherwise
-/// acquire. A release always needs its fence.
+/// acquire as much as a GPU lets them. A release always needs its fence.
 fn ordering(d: &mut Decoder) -> (Manner, Option<Flag>) {
     let scope = d.any_of(&["cta", "cluster", "gpu", "sys"]);
     d.any_of(&["mmio", "weak"]);
     let (semantics, opcode) =
         (d.any_of(&["volatile", "relaxed", "acquire", "release", "acq_rel"]), d.instruction.opcode);
     let manner = match scope {
-        _ if semantics.is_none() && opcode.family() != Family::Atomic => return (Manner::Plain, None),
+        _ if semantics.is_none() && opcode.family() != Family::Atomic && !rereads_word(d.instruction) => {
+            return (Manner::Plain, None);
+        }
         Some("cta") => Manner::Block,
         Some("cluster") => Manner::Cluster,
         _ => Manner::Device,
     };
     let acquires = match semantics {
+        Some("acquire" | "acq_rel") => Acquires::All,
         // `atomicAdd_block` and `atomicAdd_system` may be written in this way too.
-        Some("relaxed") => opcode == Opcode::Atom && scope != Some("gpu"),
-        other => other != Some("release"),
+        Some("relaxed") if opcode == Opcode::Atom && scope != Some("gpu") => Acquires::Nearby,
+        Some("relaxed" | "release") => Acquires::AtNextFence,
+        _ => Acquires::Nearby,
     };
-    let releases = matches!(semantics, Some("release" | "acq_rel"));
-    (manner, Some(Flag { acquires, releases, is_system: scope == Some("sys") }))
+    let locks = d.instruction.modifiers.iter().any(|name| matches!(*name, "cas" | "exch"));
+    let (counts, releases) = (acquires == Acquires::Nearby && !locks, matches!(semantics, Some("release" | "acq_rel")));
+    (manner, Some(Flag { acquires, counts, releases, is_system: scope == Some("sys") }))
+}
+
+/// Code from before PTX had a memory model polls a flag by loads that go past the cache. They count as volatile.
+fn rereads_word(instruction: &ptx::Instruction) -> bool {
+    let has = |names: &[&str]| instruction.modifiers.iter().any(|modifier| names.contains(modifier));
+    instruction.opcode == Opcode::Ld
+        && has(&["cg", "cv"])
+        && has(&["u32", "s32", "b32", "u64", "s64", "b64"])
+        && !has(&["v2", "v4", "v8", "nc"])
 }
 
 /// Where a swizzle over rows of some width puts a byte of shared memory. `base` is the row at which the pattern starts.

@@ -2,14 +2,15 @@
 
 use std::sync::Arc;
 
-use ptx::{Opcode, Operand, Type};
+use ptx::{Opcode, Operand, Space, Type};
 
+use crate::check::races::Manner;
 use crate::code::{Decoded, Decoder, Undecodable};
-use crate::exec::Context;
+use crate::exec::{Context, Deed};
 use crate::fault::{FaultKind, Outcome};
 use crate::float::{Format, Rounding};
 use crate::registers::{Dst, Mask, Regs, Src, lanes};
-use crate::texture::{Geometry, Texel, Texture, cube_face};
+use crate::texture::{Fetched, Geometry, Texel, Texture, cube_face};
 
 /// The `[handle, {coordinates}]` of a texture or surface instruction.
 pub struct Place {
@@ -39,10 +40,10 @@ impl Place {
 
 /// Runs a function for each lane, with the texture or surface that the lane names.
 pub fn for_each_lane(
-    context: &Context,
+    context: &mut Context,
     handle: Src,
     mask: Mask,
-    mut run: impl FnMut(usize, &Texture) -> Outcome,
+    mut run: impl FnMut(&mut Context, usize, &Texture) -> Outcome,
 ) -> Outcome {
     let (device, mut last) = (context.device(), None::<(u64, Arc<Texture>)>);
     for lane in lanes(mask) {
@@ -62,7 +63,7 @@ pub fn for_each_lane(
                 texture
             }
         };
-        run(lane, &texture)?;
+        run(context, lane, &texture)?;
         last = Some((handle, texture));
     }
     Ok(())
@@ -87,7 +88,7 @@ struct Instruction {
 }
 
 impl Instruction {
-    fn run(&self, regs: Regs, lane: usize, texture: &Texture) -> Texel {
+    fn run(&self, regs: Regs, lane: usize, texture: &Texture, fetched: &Fetched) -> Texel {
         let (place, image) = (&self.place, &texture.levels[0]);
         let floats = |sources: &[Src]| words(regs, sources, lane).map(f32::from_bits);
         let direction = floats(&place.coordinates);
@@ -101,11 +102,12 @@ impl Instruction {
             slice: layer.min((image.size[2] / faces).saturating_sub(1)) * faces + face,
             is_cube: place.is_cube,
             offset: words(regs, &self.offset, lane).map(|offset| offset as i32),
+            fetched,
         };
         match &self.fetch {
             Fetch::Element => {
                 let [x, y, z] = words(regs, &place.coordinates, lane).map(|at| i64::from(at as i32));
-                texture.texel(image, [x, y, z + geometry.slice as i64]).unwrap_or_default()
+                texture.texel(image, [x, y, z + geometry.slice as i64], fetched).unwrap_or_default()
             }
             Fetch::Level(level) => texture.sample(geometry, coordinates, regs.get(*level, lane)),
             Fetch::Gradients(gradients) => {
@@ -158,8 +160,15 @@ pub fn decode(d: &mut Decoder) -> Decoded {
     let (resident, instruction) = (d.destination(resident, Type::Pred)?, Instruction { place, fetch, offset });
     d.effect(move |context, mask| {
         let regs = context.regs;
-        for_each_lane(context, instruction.place.handle, mask, |lane, texture| {
-            let texel = instruction.run(regs, lane, texture);
+        for_each_lane(context, instruction.place.handle, mask, |context, lane, texture| {
+            let (fetched, size) = (Fetched::default(), texture.levels[0].channels.texel_bytes() as u32);
+            let texel = instruction.run(regs, lane, texture, &fetched);
+            if context.device().checks {
+                for run in fetched.borrow().chunk_by(|a, b| a + u64::from(size) == *b) {
+                    let deed = Deed::new(Manner::Plain, false, None);
+                    context.bytes(lane, run[0], size * run.len() as u32, 1, Some(Space::Global), deed)?;
+                }
+            }
             let half = |index: usize| Format::F16.encode(f32::from_bits(texel[index]).into(), Rounding::Nearest) as u32;
             let texel = match result {
                 Type::F16 => [0, 1, 2, 3].map(half),
@@ -187,7 +196,7 @@ pub fn query(d: &mut Decoder) -> Decoded {
     let (ty, (handle, _)) = (d.ty()?, d.bracketed(1)?);
     let (handle, dst) = (d.source(handle, Type::U64)?, d.dst(0, ty)?);
     d.effect(move |context, mask| {
-        for_each_lane(context, handle, mask, |lane, texture| {
+        for_each_lane(context, handle, mask, |context, lane, texture| {
             context.regs.set(dst, lane, answer(texture) as u32);
             Ok(())
         })

@@ -11,8 +11,8 @@ type Operation = Box<dyn Fn(i64, i64) -> i64 + Send + Sync>;
 /// The width of a lane and the digits, of a selector such as `b3210` or `h1`.
 type Selector = (u32, Vec<u32>);
 
-fn selected<'d>(d: &Decoder<'d, '_>, index: usize) -> Decoded<(&'d Operand<'static>, Option<Selector>)> {
-    let Operand::Component(inner, selector) = d.operand(index)? else { return Ok((d.operand(index)?, None)) };
+fn selected<'d>(operand: &'d Operand<'static>) -> Decoded<(&'d Operand<'static>, Option<Selector>)> {
+    let Operand::Component(inner, selector) = operand else { return Ok((operand, None)) };
     let width = if selector.starts_with('b') { 8 } else { 16 };
     let digits = selector.chars().skip(1).map(|digit| digit.to_digit(8).ok_or(Undecodable::Form));
     Ok((inner, Some((width, digits.collect::<Decoded<_>>()?))))
@@ -72,14 +72,51 @@ fn operation(d: &mut Decoder) -> Decoded<Operation> {
     })
 }
 
+fn multiply_and_add(d: &mut Decoder) -> Decoded {
+    let (_, types, plus_one, saturates) = (d.ty()?, [d.ty()?, d.ty()?], d.has("po"), d.has("sat"));
+    let shift = d.any_of(&["shr7", "shr15"]).map_or(0, |name| if name == "shr7" { 7 } else { 15 });
+    let (mut sources, mut fields, mut negated) = (Vec::new(), [(32, 0); 3], [false; 3]);
+    for index in 0..3 {
+        let operand;
+        (operand, negated[index]) = match d.operand(index + 1)? {
+            Operand::Negated(inner) => (&**inner, true),
+            plain => (plain, false),
+        };
+        let (operand, selector) = selected(operand)?;
+        fields[index] = selector.map_or((32, 0), |(width, digits)| (width, digits.iter().sum()));
+        sources.push((d.source(operand, Type::B32)?, Type::B32));
+    }
+    let (negates_product, negates_addend) = (negated[0] != negated[1], negated[2]);
+    let is_signed = types.iter().any(|ty| ty.is_signed()) || negates_product || negates_addend;
+    let result = if is_signed { Type::S32 } else { Type::U32 };
+    // ptxas takes every whole word as signed, whatever the ISA says.
+    let function = move |words: [u64; 4]| {
+        let part = |index: usize| {
+            let (width, at) = fields[index];
+            field(words[index], width, at, if width == 32 { Type::S32 } else { types[index % 2] })
+        };
+        let signed = |value: i64, negates| if negates { -value } else { value };
+        let sum = signed(part(0) * part(1), negates_product) + signed(part(2), negates_addend) + i64::from(plus_one);
+        let scaled = if is_signed { sum >> shift } else { (sum as u64 >> shift) as i64 };
+        [if saturates { saturated(scaled, 32, result) } else { scaled } as u64, 0]
+    };
+    let output = d.output(d.operand(0)?, Type::B32)?;
+    d.lanewise(vec![output], sources, Box::new(function));
+    Ok(())
+}
+
 pub fn decode(d: &mut Decoder) -> Decoded {
+    if d.instruction.opcode == Opcode::Vmad {
+        return multiply_and_add(d);
+    }
     let count = fields_in_word(d.instruction.opcode);
     let operation = operation(d)?;
     let result =
         if matches!(d.instruction.opcode, Opcode::Vset | Opcode::Vset2 | Opcode::Vset4) { Type::U32 } else { d.ty()? };
     let (types, saturates) = ([d.ty()?, d.ty()?], d.has("sat"));
     let second = d.any_of(&["add", "min", "max"]);
-    let [(target, written), (a, a_fields), (b, b_fields)] = [selected(d, 0)?, selected(d, 1)?, selected(d, 2)?];
+    let [(target, written), (a, a_fields), (b, b_fields)] =
+        [selected(d.operand(0)?)?, selected(d.operand(1)?)?, selected(d.operand(2)?)?];
     let c = if d.instruction.operands.len() > 3 { d.src(3, Type::B32)? } else { Src::zero() };
     let sources = [d.source(a, Type::B32)?, d.source(b, Type::B32)?, c].map(|src| (src, Type::B32));
     // Selectors list fields from the most significant. Those of a packed form count through both operands.

@@ -68,14 +68,14 @@ macro_rules! on_x86 {
 /// Each lane's word of a table. Indices wrap round.
 #[inline(always)]
 pub fn permute(table: &Row, indices: &Row) -> Row {
-    on_x86!(Avx512 => permute(table, indices));
+    on_x86!(Avx512 => permute(table, indices), Avx2 => permute_by_eights(table, indices));
     Row::from_fn(|lane| table.0[indices.0[lane] as usize % LANES])
 }
 
 /// The two halves of each lane, the lower first.
 #[inline(always)]
 pub fn widen_halves(row: &Row) -> [f32; 2 * LANES] {
-    on_x86!(Avx512 => widen_halves(row));
+    on_x86!(Avx512 => widen_halves(row), Avx2 => widen_halves_by_eights(row));
     let mut values = [0.0; 2 * LANES];
     for (at, value) in values.iter_mut().enumerate() {
         *value = crate::float::half_to_single(row.0[at / 2] >> (16 * (at % 2)));
@@ -86,7 +86,7 @@ pub fn widen_halves(row: &Row) -> [f32; 2 * LANES] {
 /// Rounds to nearest. NaNs must be the GPU's.
 #[inline(always)]
 pub fn narrow_halves(values: &[f32; 2 * LANES]) -> Row {
-    on_x86!(Avx512 => narrow_halves(values));
+    on_x86!(Avx512 => narrow_halves(values), Avx2 => narrow_halves_by_eights(values));
     let half = |at: usize| crate::float::single_to_half(values[at]);
     Row::from_fn(|lane| half(2 * lane + 1) << 16 | half(2 * lane))
 }

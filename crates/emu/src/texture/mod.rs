@@ -5,7 +5,7 @@ mod sample;
 use std::sync::{Arc, RwLock};
 
 use crate::memory::Allocation;
-pub(crate) use sample::{Geometry, Texel, cube_face};
+pub(crate) use sample::{Fetched, Geometry, Texel, cube_face};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ChannelKind {
@@ -41,13 +41,13 @@ pub struct Image {
 }
 
 impl Image {
-    /// The bytes at an offset in a row, if the image has them.
-    pub(crate) fn bytes(&self, offset: i64, length: usize, y: i64, z: i64) -> Option<*mut u8> {
+    /// The address of the bytes at an offset in a row, if the image has them.
+    pub(crate) fn address(&self, offset: i64, length: usize, y: i64, z: i64) -> Option<u64> {
         let within = |at: i64, end: usize| usize::try_from(at).ok().filter(|&at| at < end);
         let starts = (self.size[0] * self.channels.texel_bytes() + 1).saturating_sub(length);
         let row = within(z, self.size[2])? * self.size[1] + within(y, self.size[1])?;
         let address = self.start + (row * self.pitch + within(offset, starts)?) as u64;
-        self.allocation.holds(address, length as u64).then(|| self.allocation.host_pointer(address))
+        self.allocation.holds(address, length as u64).then_some(address)
     }
 }
 

@@ -1,5 +1,9 @@
 //! Addressing and filtering, in the fixed-point arithmetic of a GPU's texture units.
 
+use std::cell::RefCell;
+
+use smallvec::SmallVec;
+
 use super::{Addressing, ChannelKind, Image, Texture};
 use crate::float::{Format, Rounding, flushed};
 
@@ -9,15 +13,19 @@ pub type Texel = [u32; 4];
 /// Weights and positions between texels have eight bits.
 const ONE: i64 = 256;
 
+/// The address of each texel that has been read.
+pub type Fetched = RefCell<SmallVec<[u64; 16]>>;
+
 /// The part of an image that a fetch addresses.
 #[derive(Clone, Copy)]
-pub struct Geometry {
+pub struct Geometry<'a> {
     pub dimensions: usize,
     /// The layer or face, for fewer than three dimensions.
     pub slice: usize,
     /// Coordinates on a cube's face are always normalised.
     pub is_cube: bool,
     pub offset: [i32; 3],
+    pub fetched: &'a Fetched,
 }
 
 /// The face that a direction points at, and the normalised coordinates on it.
@@ -118,10 +126,12 @@ impl Texture {
     }
 
     /// The texel at a position, or nothing outside the image.
-    pub(crate) fn texel(&self, image: &Image, [x, y, z]: [i64; 3]) -> Option<Texel> {
+    pub(crate) fn texel(&self, image: &Image, [x, y, z]: [i64; 3], fetched: &Fetched) -> Option<Texel> {
         let size = image.channels.texel_bytes();
+        let address = image.address(x * size as i64, size, y, z)?;
+        fetched.borrow_mut().push(address);
         // SAFETY: the image has checked the range against its allocation, which it keeps alive.
-        let bytes = unsafe { std::slice::from_raw_parts(image.bytes(x * size as i64, size, y, z)?, size) };
+        let bytes = unsafe { std::slice::from_raw_parts(image.allocation.host_pointer(address), size) };
         let mut texel = [0; 4];
         for (index, channel) in bytes.chunks_exact(image.channels.bytes).enumerate() {
             texel[index] = self.decode(channel.iter().rfold(0, |word, &byte| word << 8 | u32::from(byte)), index);
@@ -149,7 +159,7 @@ impl Texture {
                 Addressing::Clamp => at.clamp(0, size - 1),
             };
         }
-        self.texel(image, inside).unwrap_or_else(|| self.border())
+        self.texel(image, inside, geometry.fetched).unwrap_or_else(|| self.border())
     }
 
     fn scale(&self, image: &Image, geometry: Geometry, axis: usize) -> Option<f64> {

@@ -118,6 +118,16 @@ macro_rules! families {
 
 families!(integer bits video float approximate half compare convert memory barrier warp matrix wmma sparse wgmma fusion bulk);
 
+/// Most machines would otherwise never run the code for the narrower units.
+#[test]
+fn narrower_vector_units_agree() {
+    for bits in ["128", "256"] {
+        let mut others = std::process::Command::new(std::env::current_exe().unwrap());
+        let ran = others.args(["--skip", "narrower"]).env("WARPCC_VECTOR_BITS", bits).output().unwrap();
+        assert!(ran.status.success(), "with {bits} bits: {}", String::from_utf8_lossy(&ran.stdout));
+    }
+}
+
 /// Adds the answers of new forms, and shows the inputs on which the emulator differs. `GPU_RESULTS` may name a file that
 /// keeps the GPU's whole output, so that later runs need no GPU.
 #[test]

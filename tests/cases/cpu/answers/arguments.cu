@@ -357,9 +357,95 @@ static void after_a_fault() {
   ROW(cudaFreeHost(pinned));
 }
 
+static void more_copies() {
+  allocate(), cudaStreamCreate(&stream), cudaMallocArray(&array, &bytes, 16, 4);
+  cudaArray_t second;
+  cudaExtent extent;
+  cudaMallocArray(&second, &bytes, 8, 2);
+  ROW(THEN(cudaArrayGetInfo(nullptr, &extent, nullptr, array), 100 * extent.width + 10 * extent.height + extent.depth));
+  ROW(cudaArrayGetInfo(nullptr, &extent, nullptr, nullptr));
+  UP_TO(5, cudaMemcpy2DFromArray(device, 16, array, 0, 0, 16, 4, cudaMemcpyKind(x)));
+  UP_TO(5, cudaMemcpy2DToArray(array, 0, 0, own, 16, 16, 4, cudaMemcpyKind(x)));
+  EACH((0, 8, 16), cudaMemcpy2DFromArray(own, x, array, 0, 0, 16, 4, cudaMemcpyDefault));
+  EACH((0, 8, 9), cudaMemcpy2DFromArray(own, 16, array, x, 0, 8, 4, cudaMemcpyDefault));
+  EACH((0, 2, 3), cudaMemcpy2DArrayToArray(second, 0, 0, array, 0, 0, 8, x));
+  EACH((0, 16, 20, 64, 65), cudaMemcpyToArray(array, 0, 0, own, x, cudaMemcpyDefault));
+  EACH((4096, 4097), cudaMemcpyAsync(device, own, x, cudaMemcpyDefault, stream));
+  EACH((4096, 4097), cudaMemsetAsync(pinned, 0, x, stream));
+  EACH((8, 9), cudaMemcpyToSymbolAsync(table, own, x, 8, cudaMemcpyDefault, stream));
+  EACH((256, 257), cudaMemset2DAsync(device, 16, 0, 16, x, stream));
+  EACH((1ll << 31, 1ll << 40), cudaMemcpy2D(device, x, own, 16, 16, 1, cudaMemcpyDefault));
+  EACH((-1, 0, 1), cudaMemcpyPeerAsync(device, 0, (char*)device + 64, x, 8, stream));
+  void *targets[] = {device}, *sources[] = {pinned};
+  size_t sizes[] = {8}, first[] = {0};
+  cudaMemcpyAttributes how = {};
+  UP_TO(4, (how.srcAccessOrder = cudaMemcpySrcAccessOrder(x), cudaMemcpyBatchAsync(targets, sources, sizes, 1, &how, first, 1, stream)));
+  how.srcAccessOrder = cudaMemcpySrcAccessOrderStream;
+  ROW(cudaMemcpyBatchAsync(targets, sources, sizes, 1, &how, first, 1, nullptr));
+  ROW(cudaMemcpyBatchAsync(targets, sources, sizes, 0, &how, first, 1, stream));
+  ROW(cudaMemcpyBatchAsync(targets, sources, sizes, 1, &how, first, 0, stream));
+  cudaResourceDesc resource = {cudaResourceTypeArray};
+  cudaTextureDesc description = {};
+  cudaSurfaceObject_t surface;
+  cudaTextureObject_t texture;
+  resource.res.array.array = array;
+  ROW(cudaCreateSurfaceObject(&surface, &resource));
+  ROW(cudaDestroySurfaceObject(0));
+  resource = {cudaResourceTypeLinear};
+  EACH((0, 8, 256, 512), (resource.res.linear = {(char*)device + x, bytes, 64}, cudaCreateTextureObject(&texture, &resource, &description, nullptr)));
+  EACH((0, 4096, 8192, 1ll << 40), (resource.res.linear = {device, bytes, size_t(x)}, cudaCreateTextureObject(&texture, &resource, &description, nullptr)));
+  resource = {cudaResourceTypePitch2D};
+  EACH((0, 16, 32, 48, 64), (resource.res.pitch2D = {device, bytes, 40, 2, size_t(x)}, cudaCreateTextureObject(&texture, &resource, &description, nullptr)));
+}
+
+__global__ void large_static(int* out) {
+  __shared__ int cells[10000];
+  cells[threadIdx.x] = 1, __syncthreads(), *out = cells[*out] - 1;
+}
+
+static void more_launches() {
+  allocate(), cudaStreamCreate(&stream), cudaMemset(device, 0, 4);
+  void* arguments[] = {&device};
+  EACH((0, 65535, 65536), LAUNCH(nothing<<<dim3(1, x), 1>>>()));
+  EACH((0, 64, 65), LAUNCH(nothing<<<1, dim3(1, 1, x)>>>()));
+  EACH((49152, 49153, 1ll << 32), LAUNCH(nothing<<<1, 1, x>>>()));
+  EACH((9152, 9153), LAUNCH(large_static<<<1, 1, x>>>((int*)device)));
+  EACH((192448, 192449), cudaFuncSetAttribute(large_static, cudaFuncAttributeMaxDynamicSharedMemorySize, x));
+  EACH((192448, 192449), LAUNCH(large_static<<<1, 1, x>>>((int*)device)));
+  ROW((cudaFuncSetAttribute(nothing, cudaFuncAttributeMaxDynamicSharedMemorySize, 100), LAUNCH(nothing<<<1, 1, 101>>>())));
+  EACH((0, 1, 100000), cudaLaunchCooperativeKernel(large_static, x, 1, arguments));
+  ROW((nothing<<<0, 1>>>(), cudaMalloc(&p, 8), 100 * cudaPeekAtLastError() + cudaDeviceSynchronize()));
+  ROW(cudaGetLastError());
+  cudaLaunchAttributeValue value = {};
+  auto window = [&](size_t bytes, float share, int hit, int miss) {
+    value.accessPolicyWindow = {device, bytes, share, cudaAccessProperty(hit), cudaAccessProperty(miss)};
+    return cudaStreamSetAttribute(stream, cudaLaunchAttributeAccessPolicyWindow, &value);
+  };
+  EACH((0, 4096, 1ll << 40), window(x, 1, 2, 1));
+  EACH((-1, 0, 2), window(4096, x, 2, 1));
+  UP_TO(3, window(4096, 1, x, 1));
+  UP_TO(3, window(4096, 1, 2, x));
+  UP_TO(5, (value = {}, value.syncPolicy = cudaSynchronizationPolicy(x), cudaStreamSetAttribute(stream, cudaLaunchAttributeSynchronizationPolicy, &value)));
+  EACH((0, 1ll << 40), cudaDeviceSetLimit(cudaLimitPersistingL2CacheSize, x));
+  ROW(THEN(cudaStreamGetDevice(stream, &number), number));
+  ROW(cudaStreamCreate(nullptr));
+  ROW(cudaEventCreate(nullptr));
+  const char* name;
+  ROW(THEN(cudaFuncGetName(&name, (const void*)nothing), strlen(name)));
+  cudaKernel_t handle;
+  ROW(cudaGetKernel(&handle, (const void*)own));
+  cudaEvent_t timeless, unrecorded;
+  float time;
+  cudaEventCreate(&event), cudaEventCreate(&unrecorded), cudaEventCreateWithFlags(&timeless, cudaEventDisableTiming);
+  cudaEventRecord(event), cudaEventRecord(timeless), cudaDeviceSynchronize();
+  UP_TO(1, cudaEventElapsedTime(&time, event, x ? timeless : unrecorded));
+  ROW(cudaEventQuery(unrecorded));
+}
+
 int main(int argc, char**) {
   const char* expected =
 #include "arguments.inc"
       ;
-  return run_sections(argc, expected, {allocation, advice, copies, arrays, devices, streams, pools, kernels, libraries, after_a_fault});
+  return run_sections(argc, expected, {allocation, advice, copies, arrays, devices, streams, pools, kernels, libraries, after_a_fault,
+                                       more_copies, more_launches});
 }

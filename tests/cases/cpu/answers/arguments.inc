@@ -233,4 +233,50 @@ cudaStreamDestroy(stream): 719
 cudaFree(nullptr): 719
 cudaFree(device): 719
 cudaFreeHost(pinned): 719
+THEN(cudaArrayGetInfo(nullptr, &extent, nullptr, array), 100 * extent.width + 10 * extent.height + extent.dept: 1640
+cudaArrayGetInfo(nullptr, &extent, nullptr, nullptr): 400
+cudaMemcpy2DFromArray(device, 16, array, 0, 0, 16, 4, cudaMemcpyKind(x)): 21 21 0 0 0 21
+cudaMemcpy2DToArray(array, 0, 0, own, 16, 16, 4, cudaMemcpyKind(x)): 21 0 21 1 0 21
+cudaMemcpy2DFromArray(own, x, array, 0, 0, 16, 4, cudaMemcpyDefault): 12 12 0
+cudaMemcpy2DFromArray(own, 16, array, x, 0, 8, 4, cudaMemcpyDefault): 0 0 1
+cudaMemcpy2DArrayToArray(second, 0, 0, array, 0, 0, 8, x): 0 0 1
+cudaMemcpyToArray(array, 0, 0, own, x, cudaMemcpyDefault): 0 0 0 0 1
+cudaMemcpyAsync(device, own, x, cudaMemcpyDefault, stream): 0 1
+cudaMemsetAsync(pinned, 0, x, stream): 0 1
+cudaMemcpyToSymbolAsync(table, own, x, 8, cudaMemcpyDefault, stream): 0 1
+cudaMemset2DAsync(device, 16, 0, 16, x, stream): 0 1
+cudaMemcpy2D(device, x, own, 16, 16, 1, cudaMemcpyDefault): 0 0
+cudaMemcpyPeerAsync(device, 0, (char*)device + 64, x, 8, stream): 101 0 101
+(how.srcAccessOrder = cudaMemcpySrcAccessOrder(x), cudaMemcpyBatchAsync(targets, sources, sizes, 1, &how, firs: 1 0 0 0 1
+cudaMemcpyBatchAsync(targets, sources, sizes, 1, &how, first, 1, nullptr): 1
+cudaMemcpyBatchAsync(targets, sources, sizes, 0, &how, first, 1, stream): 1
+cudaMemcpyBatchAsync(targets, sources, sizes, 1, &how, first, 0, stream): 1
+cudaCreateSurfaceObject(&surface, &resource): 0
+cudaDestroySurfaceObject(0): 0
+(resource.res.linear = {(char*)device + x, bytes, 64}, cudaCreateTextureObject(&texture, &resource, &descripti: 0 1 1 0
+(resource.res.linear = {device, bytes, size_t(x)}, cudaCreateTextureObject(&texture, &resource, &description, : 0 0 0 1
+(resource.res.pitch2D = {device, bytes, 40, 2, size_t(x)}, cudaCreateTextureObject(&texture, &resource, &descr: 0 1 0 1 0
+LAUNCH(nothing<<<dim3(1, x), 1>>>()): 1 0 1
+LAUNCH(nothing<<<1, dim3(1, 1, x)>>>()): 1 0 1
+LAUNCH(nothing<<<1, 1, x>>>()): 0 1 0
+LAUNCH(large_static<<<1, 1, x>>>((int*)device)): 0 1
+cudaFuncSetAttribute(large_static, cudaFuncAttributeMaxDynamicSharedMemorySize, x): 0 1
+LAUNCH(large_static<<<1, 1, x>>>((int*)device)): 0 1
+(cudaFuncSetAttribute(nothing, cudaFuncAttributeMaxDynamicSharedMemorySize, 100), LAUNCH(nothing<<<1, 1, 101>>: 1
+cudaLaunchCooperativeKernel(large_static, x, 1, arguments): 1 0 720
+(nothing<<<0, 1>>>(), cudaMalloc(&p, 8), 100 * cudaPeekAtLastError() + cudaDeviceSynchronize()): 100
+cudaGetLastError(): 1
+window(x, 1, 2, 1): 0 0 1
+window(4096, x, 2, 1): 1 0 1
+window(4096, 1, x, 1): 0 0 0 0
+window(4096, 1, 2, x): 0 0 1 0
+(value = {}, value.syncPolicy = cudaSynchronizationPolicy(x), cudaStreamSetAttribute(stream, cudaLaunchAttribu: 1 0 0 0 0 1
+cudaDeviceSetLimit(cudaLimitPersistingL2CacheSize, x): 0 1
+THEN(cudaStreamGetDevice(stream, &number), number): 0
+cudaStreamCreate(nullptr): 1
+cudaEventCreate(nullptr): 1
+THEN(cudaFuncGetName(&name, (const void*)nothing), strlen(name)): 11
+cudaGetKernel(&handle, (const void*)own): 98
+cudaEventElapsedTime(&time, event, x ? timeless : unrecorded): 400 400
+cudaEventQuery(unrecorded): 0
 )answers"

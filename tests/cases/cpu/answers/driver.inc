@@ -102,4 +102,80 @@ THEN(DRIVER(cuGetProcAddress)("cuMemAlloc_v2", &p, 13000, 0, &found), found): 1
 (t.rank = 3, t.interleave = x / 4, t.swizzle = x % 4, encode()): 0 0 0 0 0 0 0 0 0 0 0 0
 (t.rank = 3, t.interleave = x, t.swizzle = 1, t.offset = 16, encode()): 0 0 1
 (t.promotion = x, encode()): 0 0 0 0 1
+(c.rank = x, encode()): 1 1 1 0 0 0 1
+(c.channels = x, encode()): 1 1 0 0 1
+(c.pixels = x, encode()): 1 0 0 1
+(c.channels = 256, c.pixels = x, encode()): 0 0 1 1
+(c.rank = rank, c.lower[0] = x, encode()): 1 0 0 0 0 0
+(c.rank = rank, c.lower[0] = x, encode()): 1 1 1 0 0 0
+(c.rank = rank, c.lower[0] = x, encode()): 1 1 1 1 1 0
+(c.rank = rank, c.upper[0] = x, encode()): 0 0 0 0 0 1
+(c.rank = rank, c.upper[0] = x, encode()): 0 0 0 1 1 1
+(c.rank = rank, c.upper[0] = x, encode()): 0 1 1 1 1 1
+(c.lower[axis] = 1, c.upper[axis] = 1 - x, encode()): 0 0 0 1 1
+(c.lower[axis] = 1, c.upper[axis] = 1 - x, encode()): 0 1 1 1 1
+(c.step[1] = x, encode()): 1 0 1
+(c.channels = channels, c.swizzle = x, encode()): 0 0 0 0 1
+(c.channels = channels, c.swizzle = x, encode()): 0 1 0 0 1
+(c.channels = channels, c.swizzle = x, encode()): 0 1 1 1 1
+(c.channels = channels, c.interleave = 1 + x / 4, c.swizzle = x % 4, encode()): 1 1 1 1 1 1 1 1
+(c.channels = channels, c.interleave = 1 + x / 4, c.swizzle = x % 4, encode()): 0 0 0 0 0 0 0 0
+(c.channels = channels, c.interleave = 1 + x / 4, c.swizzle = x % 4, encode()): 0 0 0 0 0 0 0 0
+(c.channels = channels, c.interleave = 1 + x / 4, c.swizzle = x % 4, encode()): 0 0 0 0 0 0 0 0
+(encode(), DRIVER(cuTensorMapReplaceAddress)(&map, (char*)device + 64)): 0
+THEN(DRIVER(cuDeviceGetAttribute)(&number, CU_DEVICE_ATTRIBUTE_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED, 0), number: 1
+THEN(DRIVER(cuMemGetAllocationGranularity)(&size, &usual, CUmemAllocationGranularity_flags(x)), size): 2097152 2097152 -1
+DRIVER(cuMemAddressReserve)(&address, x, 0, 0, 0): 1 1 1 0
+THEN(DRIVER(cuMemAddressReserve)(&address, PAGE, x, 0, 0), address % x + address % PAGE): 0 -1 0 -1 0
+DRIVER(cuMemAddressReserve)(&address, PAGE, 0, x, 0): 1 1
+DRIVER(cuMemAddressReserve)(&address, PAGE, 0, 0, 1): 1
+DRIVER(cuMemCreate)(&small, x, &usual, 0): 1 1 2
+DRIVER(cuMemCreate)(&small, PAGE, &usual, 1): 1
+(wish = usual, wish.type = CUmemAllocationType(x), DRIVER(cuMemCreate)(&small, PAGE, &wish, 0)): 1 1
+(wish = usual, wish.location.id = x, DRIVER(cuMemCreate)(&small, PAGE, &wish, 0)): 101 101
+(wish = usual, wish.location.type = CU_MEM_LOCATION_TYPE_INVALID, DRIVER(cuMemCreate)(&small, PAGE, &wish, 0)): 1
+THEN(DRIVER(cuMemGetAllocationPropertiesFromHandle)(&wish, small), 10 * wish.type + wish.location.type): 11
+DRIVER(cuMemMap)(address, x, 0, large, 0): 1 801 801 801
+DRIVER(cuMemMap)(address, PAGE, PAGE, large, 0): 801
+DRIVER(cuMemMap)(address, PAGE, 0, small, 1): 1
+DRIVER(cuMemMap)(address, PAGE, 0, 0, 0): 1
+DRIVER(cuMemMap)(address + x, 2 * PAGE, 0, large, 0): 1 0 1
+DRIVER(cuMemMap)(address + x, PAGE, 0, small, 0): 0 0
+access_at(address + x): 0 0 -1
+DRIVER(cuMemsetD8)(address, 1, 8): 1
+DRIVER(cuMemcpyDtoH)(own, address, 8): 1
+allow(address, x, 3): 1 1 1 1 0
+allow(address + 2 * PAGE, PAGE, 3): 1
+allow(address, PAGE, 3, x): 1 1
+THEN(allow(address + 5 * PAGE, PAGE, x), access_at(address + 5 * PAGE)): 0 1 -1 3 -1
+DRIVER(cuMemsetD8)(address + PAGE - 4, 7, 8): 0
+THEN(DRIVER(cuMemcpyDtoH)(own, address + PAGE - 2, 4), own[0] + own[3]): 14
+THEN(DRIVER(cuMemcpyDtoH)(own, address + 6 * PAGE - 1, 1), own[0]): 7
+DRIVER(cuMemsetD8)(address + 3 * PAGE - 4, 7, 8): 1
+THEN(DRIVER(cuMemGetAddressRange)(&device, &size, address + 2 * PAGE), (device - address + 10 * size) / PAGE): 21
+THEN(DRIVER(cuPointerGetAttribute)(&number, CU_POINTER_ATTRIBUTE_MEMORY_TYPE, address), number): 2
+DRIVER(cuMemFree)(address): 1
+DRIVER(cuMemRelease)(large): 0
+THEN(DRIVER(cuMemRetainAllocationHandle)(&other, (char*)address + PAGE + 8), other == large): 1
+DRIVER(cuMemRetainAllocationHandle)(&other, (char*)address + 4 * PAGE): 1
+DRIVER(cuMemRelease)(large): 0
+DRIVER(cuMemAddressFree)(address, 8 * PAGE): 1
+DRIVER(cuMemUnmap)(address + PAGE, x): 1 1 1
+DRIVER(cuMemUnmap)(address + 4 * PAGE, PAGE): 0
+DRIVER(cuMemUnmap)(address, 3 * PAGE): 0
+DRIVER(cuMemsetD8)(address, 1, 8): 1
+THEN(DRIVER(cuMemcpyDtoH)(own, address + 6 * PAGE - 1, 1), own[0]): 7
+DRIVER(cuMemUnmap)(address + 4 * PAGE, 3 * PAGE): 0
+DRIVER(cuMemUnmap)(address + 5 * PAGE, PAGE): 0
+DRIVER(cuMemAddressFree)(address, x): 1 0 1
+DRIVER(cuMemRelease)(0): 1
+run(x): 0 1099511627776
+run(3, 1): -1
+THEN(DRIVER(cuGraphAddBatchMemOpNode)(&node, graph, nullptr, 0, &given), DRIVER(cuGraphNodeGetType)(node, &typ: 12
+THEN(DRIVER(cuGraphBatchMemOpNodeGetParams)(node, &got), 10 * got.count + got.paramArray[2].writeValue.value): 36
+THEN(DRIVER(cuGraphInstantiateWithFlags)(&executable, graph, 0), launch()): 6
+(set(2, CU_STREAM_MEM_OP_WRITE_VALUE_64, 8, 7), THEN(DRIVER(cuGraphExecBatchMemOpNodeSetParams)(executable, no: 7
+THEN(DRIVER(cuStreamEndCapture)(stream, &graph), size = 1, DRIVER(cuGraphGetNodes)(graph, &node, &size), DRIVE: 12
+(set(0, x, 0, 0), run(1)): -1 -801 7 -1
+(set(0, CU_STREAM_MEM_OP_WRITE_VALUE_64, x, 0), run(1)): -1 -1
 )answers"

@@ -347,9 +347,89 @@ static void conditionals() {
   ROW(cudaGraphInstantiate(&replay, body));
 }
 
+static void parameters_of_nodes() {
+  prepare();
+  cudaEvent_t found;
+  cudaHostNodeParams call;
+  cudaMemsetParams pattern;
+  cudaMemAllocNodeParams block;
+  cudaLaunchAttributeValue value = {};
+  auto start = [](int type) { add(graph, type), cudaGraphInstantiate(&replay, graph); };
+  UP_TO(8, (add(graph, x), cudaGraphEventRecordNodeGetEvent(node, &found)));
+  UP_TO(8, (add(graph, x), cudaGraphEventWaitNodeSetEvent(node, event)));
+  UP_TO(8, (add(graph, x), cudaGraphHostNodeGetParams(node, &call)));
+  UP_TO(8, (add(graph, x), cudaGraphMemsetNodeGetParams(node, &pattern)));
+  UP_TO(8, (add(graph, x), THEN(cudaGraphMemAllocNodeGetParams(node, &block), block.bytesize)));
+  UP_TO(8, (add(graph, x), cudaGraphMemcpyNodeSetParams1D(node, device, own, 8, cudaMemcpyDefault)));
+  UP_TO(8, (add(graph, x), cudaGraphKernelNodeGetAttribute(node, cudaLaunchAttributePriority, &value)));
+  UP_TO(8, (start(x), cudaGraphExecEventRecordNodeSetEvent(replay, node, event)));
+  UP_TO(8, (start(x), cudaGraphExecHostNodeSetParams(replay, node, &host)));
+  UP_TO(16, (add(graph, 0), cudaGraphKernelNodeGetAttribute(node, cudaLaunchAttributeID(x), &value)));
+  UP_TO(16, (add(graph, 0), value = {}, cudaGraphKernelNodeSetAttribute(node, cudaLaunchAttributeID(x), &value)));
+  EACH((0, 8, 16, 17), cudaGraphAddMemcpyNodeToSymbol(&node, graph, 0, 0, table, own, x, 0, cudaMemcpyDefault));
+  UP_TO(4, cudaGraphAddMemcpyNodeFromSymbol(&node, graph, 0, 0, device, table, 8, 0, cudaMemcpyKind(x)));
+  ROW((start(1), cudaGraphExecMemcpyNodeSetParams1D(replay, node, pinned, device, 8, cudaMemcpyDeviceToHost)));
+  ROW((start(1), cudaGraphExecMemcpyNodeSetParamsToSymbol(replay, node, table, pinned, 8, 0, cudaMemcpyDefault)));
+  ROW((start(0), cudaGraphDestroyNode(node), cudaGraphLaunch(replay, stream)));
+  ROW((start(4), cudaGraphDestroy(graph), cudaGraphLaunch(replay, stream)));
+  ROW((start(0), cudaGraphUpload(replay, stream)));
+  ROW(cudaGraphUpload(nullptr, stream));
+  ROW((add(graph, 0), first = node, cudaGraphAddEmptyNode(&last, graph, &first, 1), THEN(cudaGraphNodeGetDependencies(last, nodes, nullptr, &(count = 4)), count)));
+  ROW(THEN(cudaGraphNodeGetDependentNodes(first, nullptr, nullptr, &(count = 0)), count));
+  ROW(cudaGraphKernelNodeCopyAttributes(last, first));
+  ROW(cudaGraphDebugDotPrint(graph, "/no/such/folder/graph.dot", 0));
+  cudaGraphInstantiateParams wishes = {};
+  EACH((0, 1, 2, 4, 8, 16), (wishes = {(unsigned long long)x, stream}, 10 * cudaGraphInstantiateWithParams(&replay, graph, &wishes) + wishes.result_out));
+  ROW((add(graph, 3), wishes = {cudaGraphInstantiateFlagDeviceLaunch}, 10 * cudaGraphInstantiateWithParams(&replay, graph, &wishes) + wishes.result_out));
+  ROW((cudaGraphCreate(&graph, 0), cudaGraphInstantiate(&replay, graph, cudaGraphInstantiateFlagDeviceLaunch)));
+  auto connect = [](int from, int to, cudaGraphEdgeData data) {
+    add(graph, from), first = node;
+    to == 0 ? cudaGraphAddKernelNode(&last, graph, 0, 0, &kernel) : cudaGraphAddEmptyNode(&last, graph, 0, 0);
+    return cudaGraphAddDependencies(graph, &first, &last, &data, 1);
+  };
+  for (int to : {0, 5}) for (int from : {0, 2}) UP_TO(7, connect(from, to, {(unsigned char)(x % 4), 0, (unsigned char)(x / 4)}));
+  ROW(connect(0, 0, {0, 1, 0}));
+  ROW((connect(0, 0, {1, 0, 1}), cudaGraphGetEdges(graph, &first, &last, nullptr, &(count = 1))));
+  unsigned long long bytes = 0;
+  UP_TO(4, cudaDeviceSetGraphMemAttribute(0, cudaGraphMemAttributeType(x), &bytes));
+  ROW((bytes = 1, cudaDeviceSetGraphMemAttribute(0, cudaGraphMemAttrUsedMemHigh, &bytes)));
+  cudaUserObject_t object;
+  cudaUserObjectCreate(&object, own, host.fn, 2, cudaUserObjectNoDestructorSync);
+  EACH((0, 1, 1ll << 31), cudaUserObjectRetain(object, x));
+  EACH((0, 1), cudaUserObjectRelease(object, x));
+  UP_TO(2, cudaGraphRetainUserObject(graph, object, 1, x));
+  EACH((0, 1), cudaGraphReleaseUserObject(graph, object, x));
+}
+
+static void updates_of_attributes() {
+  prepare();
+  cudaGraphExecUpdateResultInfo outcome;
+  auto update = [&] { int code = cudaGraphExecUpdate(replay, other, &outcome); return 100 * code + outcome.result; };
+  auto with = [](cudaGraph_t& to, int id, int setting) {
+    cudaLaunchAttributeValue value = {};
+    value.clusterDim = {unsigned(setting), id == cudaLaunchAttributeClusterDimension, id == cudaLaunchAttributeClusterDimension};
+    kernel.gridDim = 4, add(to, 0), cudaGraphKernelNodeSetAttribute(node, cudaLaunchAttributeID(id), &value);
+  };
+  for (int id : {cudaLaunchAttributeCooperative, cudaLaunchAttributeClusterDimension, cudaLaunchAttributePriority}) {
+    int values[] = {id == cudaLaunchAttributeClusterDimension, id == cudaLaunchAttributePriority ? -1 : id == cudaLaunchAttributeCooperative ? 1 : 2};
+    UP_TO(3, (with(graph, id, values[x / 2]), cudaGraphInstantiate(&replay, graph), with(other, id, values[x % 2]), update()));
+  }
+  void* places[] = {device, pinned, managed, own};
+  auto copy = [&](cudaGraph_t& to, int target, int source) {
+    cudaGraphCreate(&to, 0), cudaGraphAddMemcpyNode1D(&node, to, 0, 0, places[target], (char*)places[source] + 64, 8, cudaMemcpyDefault);
+  };
+  for (int before : {0, 1, 3}) UP_TO(15, (copy(graph, 0, before), cudaGraphInstantiate(&replay, graph), copy(other, x / 4, x % 4), update()));
+  auto pair = [](cudaGraph_t& to, bool swaps) {
+    add(to, 0), first = node, cudaGraphAddKernelNode(&last, to, 0, 0, &kernel);
+    nodes[swaps] = first, nodes[!swaps] = last, cudaGraphAddEmptyNode(&node, to, nodes, 2);
+  };
+  UP_TO(1, (pair(graph, false), cudaGraphInstantiate(&replay, graph), pair(other, x), update()));
+}
+
 int main(int argc, char**) {
   const char* expected =
 #include "graphs.inc"
       ;
-  return run_sections(argc, expected, {memory_calls_in_captures, stream_calls_in_captures, captures, building, updates, allocations, conditionals});
+  return run_sections(argc, expected, {memory_calls_in_captures, stream_calls_in_captures, captures, building, updates, allocations, conditionals,
+                                       parameters_of_nodes, updates_of_attributes});
 }

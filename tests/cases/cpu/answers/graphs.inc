@@ -188,4 +188,49 @@ cudaGraphInstantiate(&replay, graph): 1
 cudaGraphInstantiate(&replay, graph): 0 801
 (cudaGraphCreate(&other, 0), cudaGraphAddChildGraphNode(&first, other, 0, 0, graph)): 801
 cudaGraphInstantiate(&replay, body): 801
+(add(graph, x), cudaGraphEventRecordNodeGetEvent(node, &found)): 1 1 1 1 1 1 1 0 1
+(add(graph, x), cudaGraphEventWaitNodeSetEvent(node, event)): 1 1 1 1 1 1 0 1 1
+(add(graph, x), cudaGraphHostNodeGetParams(node, &call)): 1 1 1 0 1 1 1 1 1
+(add(graph, x), cudaGraphMemsetNodeGetParams(node, &pattern)): 1 1 0 1 1 1 1 1 1
+(add(graph, x), THEN(cudaGraphMemAllocNodeGetParams(node, &block), block.bytesize)): -1 -1 -1 -1 -1 -1 -1 -1 64
+(add(graph, x), cudaGraphMemcpyNodeSetParams1D(node, device, own, 8, cudaMemcpyDefault)): 1 0 1 1 1 1 1 1 1
+(add(graph, x), cudaGraphKernelNodeGetAttribute(node, cudaLaunchAttributePriority, &value)): 0 1 1 1 1 1 1 1 1
+(start(x), cudaGraphExecEventRecordNodeSetEvent(replay, node, event)): 1 1 1 1 1 1 1 0 1
+(start(x), cudaGraphExecHostNodeSetParams(replay, node, &host)): 1 1 1 0 1 1 1 1 1
+(add(graph, 0), cudaGraphKernelNodeGetAttribute(node, cudaLaunchAttributeID(x), &value)): 1 0 0 1 0 0 1 1 0 0 0 1 1 0 0 1 1
+(add(graph, 0), value = {}, cudaGraphKernelNodeSetAttribute(node, cudaLaunchAttributeID(x), &value)): 1 0 0 1 0 0 1 1 0 0 0 1 1 0 0 1 0
+cudaGraphAddMemcpyNodeToSymbol(&node, graph, 0, 0, table, own, x, 0, cudaMemcpyDefault): 1 0 0 1
+cudaGraphAddMemcpyNodeFromSymbol(&node, graph, 0, 0, device, table, 8, 0, cudaMemcpyKind(x)): 21 21 0 0 0
+(start(1), cudaGraphExecMemcpyNodeSetParams1D(replay, node, pinned, device, 8, cudaMemcpyDeviceToHost)): 1
+(start(1), cudaGraphExecMemcpyNodeSetParamsToSymbol(replay, node, table, pinned, 8, 0, cudaMemcpyDefault)): 0
+(start(0), cudaGraphDestroyNode(node), cudaGraphLaunch(replay, stream)): 0
+(start(4), cudaGraphDestroy(graph), cudaGraphLaunch(replay, stream)): 0
+(start(0), cudaGraphUpload(replay, stream)): 0
+cudaGraphUpload(nullptr, stream): 1
+(add(graph, 0), first = node, cudaGraphAddEmptyNode(&last, graph, &first, 1), THEN(cudaGraphNodeGetDependencie: 1
+THEN(cudaGraphNodeGetDependentNodes(first, nullptr, nullptr, &(count = 0)), count): 1
+cudaGraphKernelNodeCopyAttributes(last, first): 1
+cudaGraphDebugDotPrint(graph, "/no/such/folder/graph.dot", 0): 304
+(wishes = {(unsigned long long)x, stream}, 10 * cudaGraphInstantiateWithParams(&replay, graph, &wishes) + wish: 0 0 0 13 0 11
+(add(graph, 3), wishes = {cudaGraphInstantiateFlagDeviceLaunch}, 10 * cudaGraphInstantiateWithParams(&replay, : 13
+(cudaGraphCreate(&graph, 0), cudaGraphInstantiate(&replay, graph, cudaGraphInstantiateFlagDeviceLaunch)): 1
+connect(from, to, {(unsigned char)(x % 4), 0, (unsigned char)(x / 4)}): 0 1 0 1 1 0 0 1
+connect(from, to, {(unsigned char)(x % 4), 0, (unsigned char)(x / 4)}): 0 1 1 1 1 1 1 1
+connect(from, to, {(unsigned char)(x % 4), 0, (unsigned char)(x / 4)}): 0 1 0 1 1 1 1 1
+connect(from, to, {(unsigned char)(x % 4), 0, (unsigned char)(x / 4)}): 0 1 1 1 1 1 1 1
+connect(0, 0, {0, 1, 0}): 1
+(connect(0, 0, {1, 0, 1}), cudaGraphGetEdges(graph, &first, &last, nullptr, &(count = 1))): 402
+cudaDeviceSetGraphMemAttribute(0, cudaGraphMemAttributeType(x), &bytes): 1 0 1 0 1
+(bytes = 1, cudaDeviceSetGraphMemAttribute(0, cudaGraphMemAttrUsedMemHigh, &bytes)): 1
+cudaUserObjectRetain(object, x): 1 0 1
+cudaUserObjectRelease(object, x): 1 0
+cudaGraphRetainUserObject(graph, object, 1, x): 0 0 1
+cudaGraphReleaseUserObject(graph, object, x): 1 0
+(with(graph, id, values[x / 2]), cudaGraphInstantiate(&replay, graph), with(other, id, values[x % 2]), update(: 0 91008 91008 0
+(with(graph, id, values[x / 2]), cudaGraphInstantiate(&replay, graph), with(other, id, values[x % 2]), update(: 0 0 0 0
+(with(graph, id, values[x / 2]), cudaGraphInstantiate(&replay, graph), with(other, id, values[x % 2]), update(: 0 0 0 0
+(copy(graph, 0, before), cudaGraphInstantiate(&replay, graph), copy(other, x / 4, x % 4), update()): 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0
+(copy(graph, 0, before), cudaGraphInstantiate(&replay, graph), copy(other, x / 4, x % 4), update()): 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0
+(copy(graph, 0, before), cudaGraphInstantiate(&replay, graph), copy(other, x / 4, x % 4), update()): 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0
+(pair(graph, false), cudaGraphInstantiate(&replay, graph), pair(other, x), update()): 0 0
 )answers"

@@ -28,6 +28,22 @@ __global__ void parent(int* cells) {
   cells[3] = cudaGetLastError();
 }
 
+// Children may use what the block wrote before a barrier, and what another stream wrote before an event.
+__global__ void hand_over(int* cells) {
+  cells[threadIdx.x] = 1;
+  __syncthreads();
+  if (threadIdx.x != 0) return;
+  cudaStream_t first, second;
+  cudaEvent_t done;
+  cudaStreamCreateWithFlags(&first, cudaStreamNonBlocking), cudaStreamCreateWithFlags(&second, cudaStreamNonBlocking);
+  cudaEventCreateWithFlags(&done, cudaEventDisableTiming);
+  relay<<<1, 1, 0, first>>>(cells + 39);
+  cudaEventRecord(done, first), cudaStreamWaitEvent(second, done, 0);
+  apply<<<1, 1, 0, second>>>(cells + 39, {2, 0});
+  cells[0] = 2;
+  cudaEventDestroy(done), cudaStreamDestroy(first), cudaStreamDestroy(second);
+}
+
 int main() {
   int *cells, host[48];
   CHECK(cudaMalloc(&cells, sizeof host));
@@ -36,5 +52,8 @@ int main() {
   CHECK(cudaMemcpy(host, cells, sizeof host, cudaMemcpyDeviceToHost));
   HOLDS(host[0] == 70 && host[1] == 7 && host[8] == 39 && host[47] == 0);
   HOLDS(host[2] == cudaSuccess && host[3] != cudaSuccess);
+  hand_over<<<1, 40>>>(cells);
+  CHECK(cudaMemcpy(host, cells, sizeof host, cudaMemcpyDeviceToHost));
+  HOLDS(host[0] == 2 && host[39] == 8);
   puts("ok");
 }

@@ -38,6 +38,23 @@ __global__ void one_fence_after_the_barrier(int* sum, int* cells) {
   atomicAdd(sum, cells[ALL - 1 - blockIdx.x * THREADS - threadIdx.x]);
 }
 
+// A GPU keeps these in order without a fence of the reader's, since they go past its multiprocessor's cache.
+__global__ void uncached_reads_after_a_flag(int* sum, int* cells) {
+  float* floats = (float*)cells + ALL + 8;
+  cells[blockIdx.x * THREADS + threadIdx.x] = 1;
+  if (threadIdx.x == 0) floats[blockIdx.x] = 1;
+  __threadfence();
+  __syncthreads();
+  if (threadIdx.x == 0) for (atomicAdd(&cells[ALL], 1); __ldcg(&cells[ALL]) < BLOCKS;) __threadfence_block();
+  __syncthreads();
+  atomicAdd(sum, ((volatile int*)cells)[ALL - 1 - blockIdx.x * THREADS - threadIdx.x] * int(__ldcg(floats + threadIdx.x % BLOCKS)));
+}
+
+__global__ void tested_before_the_atomic(int* sum, int* cells) {
+  if (threadIdx.x > cells[0]) atomicMax(&cells[0], threadIdx.x);
+  if (cells[1 + threadIdx.x % 4] < ALL) atomicAdd(&cells[1 + threadIdx.x % 4], 1), atomicAdd(sum, 1);
+}
+
 __global__ void relaxed_between_fences(int* sum, int* cells) {
   if (threadIdx.x != 0) return;
   while (Flag(cells[1]).load(cuda::memory_order_relaxed) != blockIdx.x) __nanosleep(20);
@@ -105,7 +122,7 @@ __global__ void wait_with_a_time_limit(int* sum, int* cells) {
 int main() {
   void (*kernels[])(int*, int*) = {last_block_sums_and_resets, one_fence_after_the_barrier, relaxed_between_fences, under_a_semaphore,
                                    within_block_and_warp, block_scope_in_own_block, neighbouring_bytes, clamped_duplicates,
-                                   tiles_of_eight, wait_with_a_time_limit};
+                                   uncached_reads_after_a_flag, tested_before_the_atomic, tiles_of_eight, wait_with_a_time_limit};
   int *sum, *cells, got, index = 0;
   CHECK(cudaMalloc(&sum, sizeof *sum));
   CHECK(cudaMalloc(&cells, 2 * ALL * sizeof *cells));

@@ -99,7 +99,7 @@ impl Stamp {
     }
 
     #[inline(always)]
-    fn shift(self) -> u32 {
+    pub(super) fn shift(self) -> u32 {
         match self.how >> 7 & 7 {
             ENDLESS => 63,
             shift => shift,
@@ -107,7 +107,7 @@ impl Stamp {
     }
 
     #[inline(always)]
-    fn at(self, offset: u64) -> Stamp {
+    pub(super) fn at(self, offset: u64) -> Stamp {
         Stamp { thread: self.thread + (offset >> self.shift()) as u32, ..self }
     }
 
@@ -175,8 +175,16 @@ pub struct Conflict {
     pub earlier: Stamp,
     /// From where the lane's access starts.
     pub offset: u64,
-    /// They are ordered, but an engine needs a proxy fence as well.
-    pub lacks_proxy_fence: bool,
+    pub lacks: Lack,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Lack {
+    Order,
+    /// They are ordered, but an engine needs this as well.
+    ProxyFence,
+    /// The reader has seen the writer's flag, but has not acquired it.
+    ReadersFence,
 }
 
 /// A strong read is ordered after the strong accesses that it observes, fences or not. It takes their place.
@@ -319,7 +327,7 @@ impl Access<'_> {
         if S::IS_SHARED && matches!(new.manner(), Manner::BulkRead | Manner::Matrix) {
             let earlier = cell.write;
             if earlier.time >= since && earlier.manner() == Manner::Plain && !self.view.is_behind_proxy_fence(earlier) {
-                return Err(Conflict { lane, earlier, offset: 0, lacks_proxy_fence: true });
+                return Err(Conflict { lane, earlier, offset: 0, lacks: Lack::ProxyFence });
             }
         }
         for earlier in cell.others {
@@ -376,8 +384,13 @@ impl Access<'_> {
         let shift = self.stamp.shift();
         (0..width).step_by(1 << earlier.shift().min(shift).min(DIGIT)).find_map(|offset| {
             let (earlier, lane) = (earlier.at(offset), lane + (offset >> shift) as usize);
-            let conflict = Conflict { lane, earlier, offset: offset & ((1 << shift) - 1), lacks_proxy_fence: false };
-            (!self.view.has_heard(earlier, lane)).then_some(conflict)
+            if self.view.has_heard(earlier, lane) {
+                return None;
+            }
+            let lacks = if self.view.has_glimpsed(earlier) { Lack::ReadersFence } else { Lack::Order };
+            let is_plain_read = !self.stamp.writes() && self.stamp.manner() <= Manner::Peek;
+            let conflict = Conflict { lane, earlier, offset: offset & ((1 << shift) - 1), lacks };
+            (lacks == Lack::Order || is_plain_read).then_some(conflict)
         })
     }
 }

@@ -1,11 +1,13 @@
 //! The history of global memory during one launch. At its end, that becomes a visit to each allocation.
 
+use std::ops::Range;
 use std::sync::atomic::{AtomicIsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 
 use rustc_hash::FxHashMap;
 
 use super::cells::{Access, Cell, Conflict, Manner, SECTOR, Sector, Sectors, Stamp};
+use super::order::Heard;
 use crate::check::streams::Stretch;
 use crate::lock;
 use crate::memory::{Allocation, Kind};
@@ -104,7 +106,7 @@ impl Ledger {
             book.chapters = (0..book.pages().div_ceil(PAGES)).map(|_| OnceLock::new()).collect();
             Arc::new(book)
         });
-        // SAFETY: only `close`, which takes the ledger, removes a book.
+        // SAFETY: no book is ever removed.
         Some(unsafe { &*Arc::as_ptr(book) })
     }
 
@@ -121,11 +123,32 @@ impl Ledger {
     }
 
     /// What was read and written of each allocation, in the order of their addresses. A stretch's site is an operation.
-    pub fn close(self) -> Vec<(Arc<Allocation>, [Vec<Stretch>; 2])> {
-        let books = std::mem::take(&mut *lock(&self.books)).into_values();
-        let mut closed: Vec<_> = books.map(|book| (book.allocation.clone(), book.summary())).collect();
-        closed.sort_by_key(|(allocation, _)| allocation.start);
-        closed
+    pub fn summary(&self, empties: bool) -> Vec<(Arc<Allocation>, [Vec<Stretch>; 2])> {
+        let mut all: Vec<_> =
+            lock(&self.books).values().map(|it| (it.allocation.clone(), it.summary(empties))).collect();
+        all.sort_by_key(|(allocation, _)| allocation.start);
+        all
+    }
+
+    /// The reads and writes within some stretches that a thread had not heard of.
+    pub fn unheard<'a>(
+        &self,
+        allocation: &Arc<Allocation>,
+        within: impl Iterator<Item = &'a Stretch>,
+        heard: &Heard,
+    ) -> [Vec<Stretch>; 2] {
+        let mut lists: [Vec<Stretch>; 2] = Default::default();
+        if let Some(book) = lock(&self.books).get(&Arc::as_ptr(allocation).addr()) {
+            for stretch in within {
+                book.each_stamp(stretch.bytes.clone(), |address, length, stamp| {
+                    if !heard.covers(stamp) {
+                        extend(&mut lists[usize::from(stamp.writes() && !stamp.is_idle())], address, length, stamp);
+                    }
+                });
+            }
+        }
+        lists.iter_mut().for_each(|list| list.sort_by_key(|stretch| stretch.bytes.start));
+        lists
     }
 }
 
@@ -155,14 +178,35 @@ impl Book {
         self.length().div_ceil(PAGE) as usize
     }
 
-    /// Empties the book. A write that changed nothing counts as a strong read.
-    fn summary(&self) -> [Vec<Stretch>; 2] {
+    /// Gives each thread's stamps within some addresses, with the start and length of its bytes.
+    fn each_stamp(&self, bytes: Range<u64>, mut visit: impl FnMut(u64, u64, Stamp)) {
+        let (origin, mut address) = (self.allocation.start - self.skew(), bytes.start);
+        while address < bytes.end {
+            let (offset, page) = (address - origin, ((address - origin) / PAGE) as usize);
+            let mut sectors = self.chapters[page / PAGES].get().map(|chapter| lock(&chapter[page % PAGES]));
+            let Some(sector) = sectors.as_mut().and_then(|it| it.get_mut((offset % PAGE / SECTOR) as usize)) else {
+                address += PAGE - offset % PAGE;
+                continue;
+            };
+            let cells = sector.cells();
+            let width = SECTOR / cells.len() as u64;
+            let Cell { write, others: [latest, kept] } = cells[(offset % SECTOR / width) as usize];
+            let stamps = [write, latest, kept].into_iter().filter(|stamp| stamp.time != 0);
+            let step = stamps.clone().fold(width, |step, stamp| step.min(1 << stamp.shift()));
+            let length = (step - offset % step).min(bytes.end - address);
+            stamps.for_each(|stamp| visit(address, length, stamp.at(offset % width)));
+            address += length;
+        }
+    }
+
+    /// A write that changed nothing counts as a strong read.
+    fn summary(&self, empties: bool) -> [Vec<Stretch>; 2] {
         let [mut reads, mut writes]: [Vec<Stretch>; 2] = Default::default();
         let chapters = self.chapters.iter().enumerate().filter_map(|(index, chapter)| Some((index, chapter.get()?)));
         for (page, sectors) in chapters.flat_map(|(index, chapter)| (index * PAGES..).zip(chapter)) {
-            let mut sectors = std::mem::take(&mut *lock(sectors));
+            let mut sectors = lock(sectors);
             let mut address = self.allocation.start - self.skew() + page as u64 * PAGE;
-            for sector in &mut sectors {
+            for sector in sectors.iter_mut() {
                 let cells = sector.cells();
                 let width = SECTOR >> cells.len().trailing_zeros();
                 for &mut Cell { write, others: [latest, kept] } in cells {
@@ -184,7 +228,8 @@ impl Book {
                     address += width;
                 }
             }
-            if sectors.len() == SECTORS {
+            if empties && sectors.len() == SECTORS {
+                let mut sectors = std::mem::take(&mut *sectors);
                 sectors.clear();
                 let mut spare = lock(&SPARE_PAGES);
                 let has_room = spare.len() < MAX_SPARE_PAGES;

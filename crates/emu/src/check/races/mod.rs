@@ -11,5 +11,5 @@ mod known;
 mod order;
 pub mod shared;
 
-pub use cells::{Access, Conflict, Entry, Manner, Stamp};
-pub use order::{Flags, Group, Lanes, Order};
+pub use cells::{Access, Conflict, Entry, Lack, Manner, Stamp};
+pub use order::{Acquires, Flags, Group, Heard, Lanes, Order};

@@ -41,6 +41,26 @@ pub enum Group {
     Matrices,
 }
 
+/// What a strong read makes of the releases that it sees.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Acquires {
+    AtNextFence,
+    /// Those from beyond the cluster it only glimpses, until a fence. A GPU then keeps the order too, but for the reads
+    /// that a multiprocessor's cache may serve.
+    Nearby,
+    All,
+}
+
+/// All that a thread has done or heard of.
+#[derive(Default)]
+pub struct Heard(Known, u32);
+
+impl Heard {
+    pub(super) fn covers(&self, stamp: Stamp) -> bool {
+        self.0.covers(key(stamp.thread, stamp.manner()), self.1, stamp.time)
+    }
+}
+
 #[derive(Default)]
 struct WarpOrder {
     /// When all lanes last met.
@@ -48,19 +68,21 @@ struct WarpOrder {
     /// For each lane, the same about each other lane. It is made when only some meet.
     pairs: Option<Box<[[u32; LANES]; LANES]>>,
     known: Known,
-    /// What relaxed reads have seen, and a fence will acquire.
-    pending: Known,
+    glimpsed: Known,
+    /// What relaxed reads have seen in the cluster and beyond it, and a fence will acquire.
+    pending: [Known; 2],
     /// The operations that lanes have waited for, which the other lanes do not yet know.
     waited: Known,
     commits: [VecDeque<(Mask, u32)>; 3],
-    /// The last flag's clock that was acquired, which a loop sees again and again.
-    last_seen: Known,
+    /// The last flag's clock that was acquired and that was glimpsed, which a loop sees again and again.
+    last_seen: [Known; 2],
 }
 
 #[derive(Default)]
 struct BlockOrder {
     barrier: u32,
     known: Known,
+    glimpsed: Known,
     /// What fences have readied for the cluster, and for the device. Any later strong write of the block releases it.
     fenced: [Known; 2],
     proxy_fence: u32,
@@ -161,6 +183,7 @@ impl Order {
         for warp in block.warps.iter_mut().filter(|_| block.is_eventful) {
             block.known.join(&std::mem::take(&mut warp.known));
             block.known.join(&std::mem::take(&mut warp.waited));
+            block.glimpsed.join(&std::mem::take(&mut warp.glimpsed));
         }
     }
 
@@ -199,8 +222,14 @@ impl Order {
         let mut of_block = of_warp.under(key >> DIGIT, 1);
         of_block.join(&Known::before(block.barrier));
         let mut known = of_block.under(key >> THREAD_BITS, self.digits - 2);
-        [&block.known, &warp.known, &warp.waited].into_iter().for_each(|other| known.join(other));
+        for other in [&block.known, &warp.known, &warp.waited, &block.glimpsed, &warp.glimpsed] {
+            known.join(other);
+        }
         known
+    }
+
+    pub fn heard(&mut self, who: Lanes) -> Heard {
+        Heard(self.snapshot(who), self.digits)
     }
 
     /// What an engine did for some lanes before a time.
@@ -210,8 +239,13 @@ impl Order {
     }
 
     pub fn fence(&mut self, who: Lanes, is_wide: bool) {
-        let warp = self.warp_mut(who);
-        warp.known.join(&std::mem::take(&mut warp.pending));
+        let (glimpsed, warp) = (self.blocks[who.rank].glimpsed.clone(), self.warp_mut(who));
+        let [near, wide] = std::mem::take(&mut warp.pending);
+        warp.known.join(&near);
+        warp.glimpsed.join(&wide);
+        if is_wide {
+            [glimpsed, std::mem::take(&mut warp.glimpsed)].iter().for_each(|glimpsed| warp.known.join(glimpsed));
+        }
         let known = self.snapshot(who);
         self.blocks[who.rank].fenced[..=usize::from(is_wide)].iter_mut().for_each(|fenced| fenced.join(&known));
     }
@@ -261,16 +295,17 @@ impl Order {
     }
 
     /// Comes after strong reads.
-    pub fn acquire(&mut self, who: Lanes, addresses: &[u64], acquires: bool, device: Option<&Flags>) {
+    pub fn acquire(&mut self, who: Lanes, addresses: &[u64], acquires: Acquires, device: Option<&Flags>) {
         for bucket in addresses.iter().map(|&address| bucket(address)) {
             let wide = device.and_then(|flags| flags.0.get()).map(|flags| lock(&flags[bucket as usize]).clone());
-            for seen in self.flags.get(&bucket).cloned().into_iter().chain(wide).filter(|seen| !seen.is_empty()) {
-                let warp = self.warp_mut(who);
-                if !acquires {
-                    warp.pending.join(&seen);
-                } else if !warp.last_seen.is_same(&seen) {
-                    warp.known.join(&seen);
-                    warp.last_seen = seen;
+            for (is_wide, seen) in [(false, self.flags.get(&bucket).cloned()), (true, wide)] {
+                let Some(seen) = seen.filter(|seen| !seen.is_empty()) else { continue };
+                let (warp, glimpses) = (self.warp_mut(who), is_wide && acquires == Acquires::Nearby);
+                if acquires == Acquires::AtNextFence {
+                    warp.pending[usize::from(is_wide)].join(&seen);
+                } else if !warp.last_seen[usize::from(glimpses)].is_same(&seen) {
+                    if glimpses { &mut warp.glimpsed } else { &mut warp.known }.join(&seen);
+                    warp.last_seen[usize::from(glimpses)] = seen;
                 }
             }
         }
@@ -365,6 +400,13 @@ impl View<'_> {
         earlier.manner().engine() == 0
             && apart >> THREAD_BITS == 0
             && (earlier.time < self.barrier || (apart >> DIGIT == 0 && earlier.time < self.warp.met))
+    }
+
+    pub(super) fn has_glimpsed(&self, earlier: Stamp) -> bool {
+        let key = key(earlier.thread, earlier.manner());
+        [&self.block.glimpsed, &self.warp.glimpsed]
+            .iter()
+            .any(|known| known.covers(key, self.order.digits, earlier.time))
     }
 
     /// Whether an access by one thread is ordered before what a lane does now.

@@ -35,17 +35,25 @@ pub struct Delivery<'a> {
     pub reduction: Option<&'a Reduction>,
     /// The `mbarrier` that counts them, if they go to shared memory.
     pub barrier: Option<u64>,
+    /// The blocks of a multicast.
+    pub ranks: Option<Mask>,
 }
 
 impl Delivery<'_> {
+    /// The access of the agent that the barrier tracks.
+    fn tracked(self, context: &Context, writes: bool) -> Deed {
+        let found = context.cluster.order.as_ref().zip(self.barrier);
+        let agent = found.map(|(order, barrier)| order.agent(context.block.rank, context.with_rank(barrier)));
+        Deed { agent, ..Deed::new(Manner::Tracked, writes, None) }
+    }
+
     /// # Safety
     /// `source` must be valid for the length.
     pub unsafe fn write(self, context: &mut Context, address: u64, align: u64, source: Bytes, length: u32) -> Outcome {
         let (rank, barrier) = (context.block.rank, self.barrier.map(|barrier| context.with_rank(barrier)));
-        let agent = context.cluster.order.as_ref().zip(barrier).map(|(order, barrier)| order.agent(rank, barrier));
         let deed = match (self.reduction, barrier) {
             (Some(_), _) => Deed::new(Manner::Device, true, None),
-            (None, Some(_)) => Deed { agent, ..Deed::new(Manner::Tracked, true, None) },
+            (None, Some(_)) => self.tracked(context, true),
             (None, None) => Deed::new(Manner::BulkWrite, true, None),
         };
         let space = if barrier.is_some() { Space::Shared } else { Space::Global };
@@ -76,17 +84,10 @@ impl Delivery<'_> {
     ///
     /// # Safety
     /// As for [`Self::write`].
-    pub unsafe fn spread(
-        self,
-        context: &mut Context,
-        to: (u64, Option<Mask>),
-        align: u64,
-        source: Bytes,
-        length: u32,
-    ) -> Outcome {
-        let (address, Some(ranks)) = to else {
+    pub unsafe fn spread(self, context: &mut Context, address: u64, align: u64, source: Bytes, length: u32) -> Outcome {
+        let Some(ranks) = self.ranks else {
             // SAFETY: the caller's promise.
-            return unsafe { self.write(context, to.0, align, source, length) };
+            return unsafe { self.write(context, address, align, source, length) };
         };
         lanes(ranks).try_for_each(|rank| {
             let there =
@@ -105,13 +106,19 @@ impl Delivery<'_> {
     }
 }
 
-/// Checks the source of a bulk copy. One in shared memory must stay until a wait for the copy's group, if it has one.
+/// Checks the source of a bulk copy. It must stay until a wait for the copy's group, or for its one barrier.
 pub fn source(context: &mut Context, delivery: Delivery, address: u64, align: u64, length: u32) -> Outcome<Bytes> {
     let is_grouped = delivery.barrier.is_none();
     if let Some(order) = context.cluster.order.as_ref().filter(|_| is_grouped) {
         context.warp.unawaited_bulk_read = Some((context.op, 1 << delivery.lane, order.now()));
     }
-    let deed = Deed::new(if is_grouped { Manner::BulkRead } else { Manner::Plain }, false, None);
+    let deed = match delivery {
+        _ if is_grouped => Deed::new(Manner::BulkRead, false, None),
+        Delivery { reduction: None, ranks: None, .. } if window::of(address) != window::SHARED => {
+            delivery.tracked(context, false)
+        }
+        _ => Deed::new(Manner::Plain, false, None),
+    };
     context.bytes(delivery.lane, address, length, align, None, deed)
 }
 
@@ -123,22 +130,22 @@ pub struct Completion {
 }
 
 impl Completion {
-    pub fn decode(d: &mut Decoder, first: usize) -> Decoded<Completion> {
+    /// Takes the places of the two operands.
+    pub fn decode(d: &mut Decoder, barrier: usize, ranks: usize) -> Decoded<Completion> {
         let signals = d.one_of(&["bulk_group", "mbarrier::complete_tx::bytes"])? != "bulk_group";
-        let barrier = signals.then(|| d.address(first, Some(Space::Shared))).transpose()?;
-        let multicast = d.has("multicast::cluster").then(|| d.src(first + 1, Type::B16)).transpose()?;
+        let barrier = signals.then(|| d.address(barrier, Some(Space::Shared))).transpose()?;
+        let multicast = d.has("multicast::cluster").then(|| d.src(ranks, Type::B16)).transpose()?;
         Ok(Completion { barrier, multicast })
     }
 
-    /// A lane's delivery, and the ranks of its multicast.
-    pub fn of_lane<'a>(
-        self,
-        context: &Context,
-        lane: usize,
-        reduction: Option<&'a Reduction>,
-    ) -> (Delivery<'a>, Option<Mask>) {
+    pub fn of_lane<'a>(self, context: &Context, lane: usize, reduction: Option<&'a Reduction>) -> Delivery<'a> {
         let barrier = self.barrier.map(|barrier| barrier.of_lanes(context.regs)[lane]);
-        (Delivery { lane, reduction, barrier }, self.multicast.map(|ranks| context.regs.word(ranks, lane) & 0xffff))
+        Delivery {
+            lane,
+            reduction,
+            barrier,
+            ranks: self.multicast.map(|ranks| context.regs.word(ranks, lane) & 0xffff),
+        }
     }
 }
 
@@ -153,19 +160,18 @@ pub fn decode(d: &mut Decoder, to: Space, from: Space) -> Decoded {
         return tensor::decode(d, to == Space::Shared, operation);
     }
     let (target, from, size) = (d.address(0, Some(to))?, d.address(1, Some(from))?, d.src(2, Type::U32)?);
-    let (reduction, completion) = (reduction(d, operation)?, Completion::decode(d, 3)?);
+    let (reduction, completion) = (reduction(d, operation)?, Completion::decode(d, 3, 4)?);
     d.effect(move |context, mask| {
         let (regs, targets, sources) = (context.regs, target.of_lanes(context.regs), from.of_lanes(context.regs));
         for lane in lanes(mask & regs.row(size).nonzero()) {
-            let (length, (delivery, ranks)) =
-                (regs.word(size, lane), completion.of_lane(context, lane, reduction.as_ref()));
+            let (length, delivery) = (regs.word(size, lane), completion.of_lane(context, lane, reduction.as_ref()));
             if !length.is_multiple_of(16) {
                 let message = format!("the size of a bulk copy is {length} bytes, which is no multiple of 16");
                 return Err(context.fault(FaultKind::IllegalInstruction, 1 << lane, &message));
             }
             let bytes = source(context, delivery, sources[lane], 16, length)?;
             // SAFETY: the source has been checked.
-            unsafe { delivery.spread(context, (targets[lane], ranks), 16, bytes, length) }?;
+            unsafe { delivery.spread(context, targets[lane], 16, bytes, length) }?;
         }
         Ok(())
     });
@@ -195,7 +201,7 @@ pub fn send(d: &mut Decoder) -> Decoded {
         lanes(mask).try_for_each(|lane| {
             let mut words: Vec<u32> = rows.iter().map(|&row| regs.word(row, lane)).collect();
             let source = Bytes { data: words.as_mut_ptr().cast(), shadow: std::ptr::null_mut() };
-            let delivery = Delivery { lane, reduction: reduction.as_ref(), barrier: Some(barriers[lane]) };
+            let delivery = Delivery { lane, reduction: reduction.as_ref(), barrier: Some(barriers[lane]), ranks: None };
             // SAFETY: the words have that length.
             unsafe { delivery.write(context, targets[lane], length.into(), source, length) }
         })

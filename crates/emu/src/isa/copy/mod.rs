@@ -3,6 +3,7 @@
 
 mod bulk;
 mod tensor;
+mod walk;
 
 use ptx::{Opcode, Operand, Space, Type};
 
@@ -87,7 +88,7 @@ fn arrive(d: &mut Decoder) -> Decoded {
 fn small_copy(d: &mut Decoder, to: Space, from: Space) -> Decoded {
     let (target, source, size) = (d.address(0, Some(to))?, d.address(1, Some(from))?, d.integer(2)? as u32);
     let loaded = Shape::new(size, 1, Some(from)).filter(|_| size >= 4).ok_or(Undecodable::Form)?;
-    let stored = Shape { space: Some(to), manner: Manner::Copy, ..loaded };
+    let [loaded, stored] = [from, to].map(|space| Shape { space: Some(space), manner: Manner::Copy, ..loaded });
     let has_policy = d.instruction.modifiers.contains(&"L2::cache_hint");
     let limit = d.instruction.operands.get(3).filter(|_| d.instruction.operands.len() > 4 || !has_policy);
     let skips = limit.is_some_and(|limit| match *limit {
@@ -106,7 +107,7 @@ fn small_copy(d: &mut Decoder, to: Space, from: Space) -> Decoded {
         for lane in lanes(mask & !whole) {
             let (mut words, length) = ([0u32; 8], lengths.0[lane]);
             if length > 0 {
-                let deed = Deed::new(Manner::Plain, false, None);
+                let deed = Deed::new(Manner::Copy, false, None);
                 let part = context.bytes(lane, sources[lane], length, size.into(), Some(from), deed)?;
                 // SAFETY: the bytes have been checked, and no access is longer than the words.
                 unsafe { part.data.copy_to(words.as_mut_ptr().cast(), length as usize) };

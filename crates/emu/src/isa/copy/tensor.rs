@@ -3,6 +3,7 @@
 use ptx::{Operand, Space, Type};
 
 use super::bulk::{self, Completion, Delivery, Reduction};
+use super::walk::{Position, Walk};
 use crate::TensorMap;
 use crate::check::races::Manner;
 use crate::check::uninitialised::DEFINED;
@@ -10,8 +11,9 @@ use crate::code::{Decoded, Decoder, Undecodable, split_offset};
 use crate::exec::{Bytes, Context, Deed};
 use crate::fault::{FaultKind, Outcome};
 use crate::float::{Format, Rounding};
+use crate::isa::texture::words;
 use crate::isa::{hint, swizzled};
-use crate::registers::{Mask, Src, lanes};
+use crate::registers::{Src, lanes};
 
 /// A swizzle moves pieces of this size.
 const CHUNK: usize = 16;
@@ -28,7 +30,7 @@ fn map_bytes(context: &mut Context, lane: usize, address: u64, writes: bool) -> 
 fn read_map(context: &mut Context, lane: usize, address: u64) -> Outcome<(TensorMap, Type)> {
     // SAFETY: the bytes have been checked.
     let map = TensorMap::decode(unsafe { &*map_bytes(context, lane, address, false)?.data.cast() });
-    let is_sound = |map: &TensorMap| (1..=5).contains(&map.rank) && map.swizzle <= 3;
+    let is_sound = |map: &TensorMap| (1..=5).contains(&map.rank) && map.swizzle <= 3 && map.interleave <= 2;
     map.filter(is_sound).and_then(|map| Some((map, map.element_type()?))).ok_or_else(|| {
         let fault = context.fault(FaultKind::IllegalInstruction, 1 << lane, "the tensor map is not a valid one");
         fault.note(format!("it is {}", context.describe(address)))
@@ -41,41 +43,30 @@ struct Tile {
     shadow: Vec<u8>,
     /// For each row that is partly inside the tensor: the offset and length of that part, and its global address.
     inside: Vec<(usize, u32, u64)>,
+    /// Without what rounds it up to the swizzle's width.
+    length: usize,
     /// The bytes of a row that the box fills, and from one row to the next.
     row_bytes: usize,
     pitch: usize,
 }
 
 impl Tile {
-    fn new(map: &TensorMap, size: usize, corner: [i64; 5], loads: bool) -> Tile {
+    fn new(map: &TensorMap, walk: &Walk, loads: bool) -> Tile {
+        let (unit, row_bytes, span) = (walk.unit, walk.row_units * walk.unit, CHUNK << map.swizzle);
         // A store writes whole chunks, even past the end of a row.
-        let width = map.sizes[0].next_multiple_of(if loads { 1 } else { (CHUNK / size) as u64 });
-        let counts = [0, 1, 2, 3, 4].map(|axis| match axis {
-            0 => map.box_sizes[0],
-            _ if axis < usize::from(map.rank) => map.box_sizes[axis].div_ceil(map.steps[axis].max(1)),
-            _ => 1,
-        });
-        let (row_bytes, rows) = (counts[0] as usize * size, counts[1..].iter().product::<u32>() as usize);
-        let pitch = row_bytes.max(CHUNK << map.swizzle);
-        let [first, end] = [0, counts[0].into()].map(|at: i64| (corner[0] + at).clamp(0, width as i64));
-        let row = |index: usize| {
-            let (mut rest, mut address) = (index as u32, map.address + first as u64 * size as u64);
-            for axis in 1..usize::from(map.rank) {
-                let at = corner[axis] + i64::from(rest % counts[axis] * map.steps[axis].max(1));
+        let width = map.sizes[0].next_multiple_of(if loads { 1 } else { CHUNK.div_ceil(unit) as u64 });
+        let pitch = if map.interleave == 0 { row_bytes.max(span) } else { row_bytes };
+        let row = |(index, position): (usize, Position)| {
+            let [first, end] = [0, walk.row_units as i64].map(|at| (position[0] + at).clamp(0, width as i64));
+            let mut address = (first < end).then_some(map.address + first as u64 * unit as u64)?;
+            for (axis, &at) in position.iter().enumerate().take(map.rank.into()).skip(1) {
                 address += u64::try_from(at).ok().filter(|&at| at < map.sizes[axis])? * map.strides[axis - 1];
-                rest /= counts[axis];
             }
-            Some((index * pitch + (first - corner[0]) as usize * size, (end - first) as u32 * size as u32, address))
+            Some((index * pitch + (first - position[0]) as usize * unit, (end - first) as u32 * unit as u32, address))
         };
-        let inside = (0..rows).filter(|_| first < end).filter_map(row).collect();
-        let fill = if map.fills_nan { NAN_FILL } else { 0 }.to_le_bytes();
-        Tile {
-            data: fill.repeat(rows * pitch / 2),
-            shadow: vec![DEFINED as u8; rows * pitch],
-            inside,
-            row_bytes,
-            pitch,
-        }
+        let (inside, length) = (walk.positions().enumerate().filter_map(row).collect(), walk.rows * pitch);
+        let (fill, room) = (if map.fills_nan { NAN_FILL } else { 0 }.to_le_bytes(), length.next_multiple_of(span));
+        Tile { data: fill.repeat(room / 2), shadow: vec![DEFINED as u8; room], inside, length, row_bytes, pitch }
     }
 
     fn bytes(&mut self) -> Bytes {
@@ -95,10 +86,10 @@ impl Tile {
 
     /// The offsets and lengths that the box takes in shared memory. Rows narrower than the swizzle leave gaps.
     fn pieces(&self, address: u64, mode: u8) -> Vec<(usize, u32)> {
-        if self.pitch == self.row_bytes {
+        if self.pitch == self.row_bytes && self.length == self.data.len() {
             return vec![(0, self.data.len() as u32)];
         }
-        let filled = (0..self.data.len()).step_by(CHUNK).filter(|offset| offset % self.pitch < self.row_bytes);
+        let filled = (0..self.length).step_by(CHUNK).filter(|offset| offset % self.pitch < self.row_bytes);
         filled
             .map(|offset| ((swizzled(address + offset as u64, CHUNK << mode, 0) - address) as usize, CHUNK as u32))
             .collect()
@@ -115,6 +106,8 @@ fn convert(ty: Type, bytes: &mut [u8]) {
 struct Copy {
     loads: bool,
     corner: Vec<Src>,
+    /// Of an im2col copy. A store has none.
+    offsets: Option<Vec<Src>>,
     operation: Option<&'static str>,
     completion: Completion,
 }
@@ -126,22 +119,19 @@ impl Copy {
         let corner =
             std::array::from_fn(|axis| self.corner.get(axis).map_or(0, |&at| context.regs.get::<i32>(at, lane).into()));
         let reduction = self.operation.map(|name| Reduction::new(name, if ty == Type::Tf32 { Type::F32 } else { ty }));
-        if map.interleave != 0 {
-            return refuse(FaultKind::Unsupported, "the CPU run does not support interleaved tensor maps");
-        } else if usize::from(map.rank) != self.corner.len() || matches!(reduction, Some(None)) {
-            return refuse(FaultKind::IllegalInstruction, "a tensor copy does not suit its map's rank or type");
-        } else if !(corner[0] * i64::from(ty.bytes())).unsigned_abs().is_multiple_of(CHUNK as u64) {
-            return refuse(
-                FaultKind::IllegalInstruction,
-                "a tensor copy's box does not start at a multiple of 16 bytes",
-            );
+        let is_of_mode = map.corners.is_some() == self.offsets.is_some();
+        if usize::from(map.rank) != self.corner.len() || !is_of_mode || matches!(reduction, Some(None)) {
+            return refuse(FaultKind::IllegalInstruction, "a tensor copy does not suit its map's rank, mode or type");
         } else if !address.is_multiple_of(BOX_ALIGNMENT) {
             return refuse(FaultKind::MisalignedAddress, "a tensor copy's shared memory is not aligned to 128 bytes");
         }
-        let (reduction, mut tile) = (reduction.flatten(), Tile::new(&map, ty.bytes() as usize, corner, self.loads));
-        let (delivery, ranks) = self.completion.of_lane(context, lane, reduction.as_ref());
+        let offsets = words(context.regs, self.offsets.as_deref().unwrap_or_default(), lane);
+        let walk = Walk::new(&map, ty.bytes() as usize, corner, offsets, self.loads);
+        let walk = walk.map_err(|why| context.fault(FaultKind::IllegalInstruction, 1 << lane, why))?;
+        let (reduction, mut tile) = (reduction.flatten(), Tile::new(&map, &walk, self.loads));
+        let delivery = self.completion.of_lane(context, lane, reduction.as_ref());
         if self.loads {
-            load(context, &map, ty, &mut tile, delivery, (address, ranks))
+            load(context, &map, ty, &mut tile, delivery, address)
         } else {
             store(context, &map, &mut tile, delivery, address)
         }
@@ -154,7 +144,7 @@ fn load(
     ty: Type,
     tile: &mut Tile,
     delivery: Delivery,
-    (address, ranks): (u64, Option<Mask>),
+    address: u64,
 ) -> Outcome {
     for (offset, length, from) in std::mem::take(&mut tile.inside) {
         let source = bulk::source(context, delivery, from, 1, length)?;
@@ -165,7 +155,7 @@ fn load(
     tile.swizzle(address, map.swizzle);
     tile.pieces(address, map.swizzle).into_iter().try_for_each(|(offset, length)| {
         // SAFETY: the tile holds its pieces.
-        unsafe { delivery.spread(context, (address + offset as u64, ranks), 1, tile.bytes().at(offset), length) }
+        unsafe { delivery.spread(context, address + offset as u64, 1, tile.bytes().at(offset), length) }
     })
 }
 
@@ -183,13 +173,19 @@ fn store(context: &mut Context, map: &TensorMap, tile: &mut Tile, delivery: Deli
 }
 
 pub fn decode(d: &mut Decoder, loads: bool, operation: Option<&'static str>) -> Decoded {
-    let (_, _) = (d.one_of(&["1d", "2d", "3d", "4d", "5d"])?, d.has("tile"));
+    d.one_of(&["1d", "2d", "3d", "4d", "5d"])?;
+    let offsets = match d.any_of(&["tile", "im2col", "im2col_no_offs"]) {
+        Some("im2col") => Some(d.elements(3)?.iter().map(|at| d.source(at, Type::U16)).collect::<Decoded<_>>()?),
+        Some("im2col_no_offs") => Some(Vec::new()),
+        _ => None,
+    };
     let Operand::Address(parts) = d.operand(usize::from(loads))? else { return Err(Undecodable::Form) };
     let [map, Operand::List(corner)] = &parts[..] else { return Err(Undecodable::Form) };
     let ((map, offset), shared) = (split_offset(map), d.address(usize::from(!loads), Some(Space::Shared))?);
     let map = d.address_from(map, offset, None)?;
     let corner = corner.iter().map(|at| d.source(at, Type::S32)).collect::<Decoded<_>>()?;
-    let copy = Copy { loads, corner, operation, completion: Completion::decode(d, 2)? };
+    let completion = Completion::decode(d, 2, 3 + usize::from(offsets.is_some()))?;
+    let copy = Copy { loads, corner, offsets, operation, completion };
     d.effect(move |context, mask| {
         let (maps, addresses) = (map.of_lanes(context.regs), shared.of_lanes(context.regs));
         lanes(mask).try_for_each(|lane| copy.run(context, lane, maps[lane], addresses[lane]))
