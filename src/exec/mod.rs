@@ -149,7 +149,9 @@ impl<'a> Executor<'a> {
         let name = call.program.file_name().unwrap_or_default();
         let output = named.and_then(Path::file_name).unwrap_or_default().as_ref();
         let phase = Phase { source: &call.source, name, output, arch: call.arch };
-        self.times.measure(phase, || self.capture_within_limits(call, &mut hostcc::command(&call.program, &call.args)))
+        let mut command = hostcc::command(&call.program, &call.args);
+        command.envs(call.is_nvidias.then(toolkit::Assembler::allocator_setting));
+        self.times.measure(phase, || self.capture_within_limits(call, &mut command))
     }
 
     fn check(&self, call: &Call, ran: &Output) -> Result<(), Failed> {

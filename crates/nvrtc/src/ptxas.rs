@@ -3,7 +3,6 @@
 use crate::log::Log;
 use crate::options::Options;
 use crate::status::Status;
-use std::ffi::OsString;
 use std::fs;
 use std::io;
 use std::process::{Command, Stdio};
@@ -23,11 +22,7 @@ fn run(assembler: &Assembler, options: &Options, ptx: &str, log: &mut Log) -> io
     fs::write(folder.path().join("program.ptx"), ptx)?;
     let mut command = Command::new(&assembler.path);
     command.args(flags(assembler, options)).args(&options.ptxas).args(["program.ptx", "-o", "program.cubin"]);
-    // Page faults are a third of a short run's time, and huge pages spare most of them.
-    let mut tunables =
-        OsString::from("glibc.malloc.hugetlb=1:glibc.malloc.top_pad=4194304:glibc.malloc.mmap_threshold=33554432:");
-    tunables.push(std::env::var_os("GLIBC_TUNABLES").unwrap_or_default());
-    command.env("GLIBC_TUNABLES", tunables);
+    command.envs([Assembler::allocator_setting()]);
     let output = command.current_dir(folder.path()).env_remove("LD_PRELOAD").stdin(Stdio::null()).output()?;
     log.text.extend([&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes)));
     if !output.status.success() {

@@ -1,6 +1,7 @@
 //! What a ptxas says about itself. Asking takes as long as a small compile, so the answer is cached.
 
 use super::release::{Version, parse_arch};
+use std::ffi::OsString;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -20,6 +21,14 @@ pub struct Assembler {
 impl Assembler {
     /// What it needs for code that a debugger steps through.
     pub const DEBUGGING_FLAGS: &str = "-g --dont-merge-basicblocks --return-at-end";
+
+    /// A variable for it, with its value. Page faults are a third of a short run's time, and huge pages spare most of them.
+    pub fn allocator_setting() -> (&'static str, OsString) {
+        let mut tunables =
+            OsString::from("glibc.malloc.hugetlb=1:glibc.malloc.top_pad=4194304:glibc.malloc.mmap_threshold=33554432:");
+        tunables.push(std::env::var_os("GLIBC_TUNABLES").unwrap_or_default());
+        ("GLIBC_TUNABLES", tunables)
+    }
 
     /// What ptxas leaves unsaid is taken from the facts known of `version`.
     pub fn ask(path: &Path, version: Version) -> Assembler {
