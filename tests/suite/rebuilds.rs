@@ -15,6 +15,7 @@ pub fn tests() -> Vec<Test> {
     let others = tests![
         an_edit_rebuilds_only_its_side,
         host_code_knows_its_lines,
+        calls_across_sides_are_judged_on_their_new_lines,
         messages_quote_the_source_as_it_is,
         line_tables_have_the_time_of_the_source,
         a_large_module_comes_in_parts,
@@ -166,6 +167,22 @@ fn host_code_knows_its_lines() -> Outcome {
     project.edit("a\nb", "a\n\nb");
     project.rebuild_noting(&[])?;
     project.prints("5 101")
+}
+
+fn calls_across_sides_are_judged_on_their_new_lines() -> Outcome {
+    let named = "__device__ int one() { return 1; }\ntemplate <int (*F)()> __global__ void with(int* p) { *p += F(); }\n\
+                 template <class T> void start(T* p) { with<one><<<1, 1>>>(p); }\nint main";
+    let mut project = Project::new(&SMALL.replace("int main", named).replace("cudaDev", "start(p); cudaDev"));
+    project.flags.push("-fcolor-diagnostics".into());
+    project.rebuild_noting(&[])?;
+    project.edit("*p = 1;", "*p = 1;\n");
+    project.rebuild_noting(&["host code: reused"])?;
+    project.prints("15 102")?;
+    project.edit("with<one><<<1, 1>>>(p);", "*p = one();");
+    project.rebuild()?;
+    project.edit("*p = 1;", "*p = 1;\n");
+    let (built, notes) = project.rebuild()?;
+    ensure(notes.contains("host code: reused") && built.messages.contains("k.cu:10:"), notes + &built.messages)
 }
 
 fn messages_quote_the_source_as_it_is() -> Outcome {
@@ -380,7 +397,7 @@ fn random_part(random: &mut Rng, file: &str) -> String {
     ];
     let (name, most) = (format!("n{}", random.u32(..)), if random.u8(..3) == 0 { values.len() } else { 5 });
     let value = format!("~{} + {}", random.u8(..10), values[random.usize(..most)]);
-    match random.u8(..14) {
+    match random.u8(..16) {
         0..=2 => format!("__global__ void {name}(int* p) {{\n  *p += {value};\n}}\n"),
         3 | 4 => format!("int {name}(int x) {{\n  assert(x != ~1);\n  return x * ({value});\n}}\n"),
         5 => format!("void {name}() {{ check(__FILE__, __LINE__); check(0, {value}); }}\n"),
@@ -394,6 +411,13 @@ fn random_part(random: &mut Rng, file: &str) -> String {
         10 if !file.ends_with("deep.h") => "#include \"deep.h\" // ~0\n".into(),
         11 => format!("#undef VALUE\n#define VALUE ~{}\n", random.u8(..10)),
         12 => format!("void {name}() {{ asm volatile(\"nop\" : : \"i\"(~1)); }}\n"),
+        13 => format!(
+            "__device__ int {name}() {{ return {value}; }}\ntemplate <int (*F)()> __global__ void with_{name}(int* p) {{\n  \
+             *p = F();\n}}\nvoid use_{name}(int* p) {{\n  with_{name}<{name}><<<1, ~1>>>(p);\n}}\n"
+        ),
+        14 if random.u8(..8) == 0 => {
+            format!("__device__ int {name}();\nint call_{name}() {{ return {name}() + ~1; }}\n")
+        }
         _ => format!("{}// ~0\n", "\n".repeat([1, 2, 60][random.usize(..3)])),
     }
 }

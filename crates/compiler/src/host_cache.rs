@@ -5,6 +5,7 @@
 use super::{Compilation, Failed, Step};
 use base::HashMap;
 use memchr::memmem;
+use std::cell::LazyCell;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
@@ -62,6 +63,9 @@ pub fn uses_no_other_file(flags: &[impl AsRef<OsStr>]) -> bool {
 /// The messages, and the files that they may quote, each with the digest of its contents.
 type Log = (Vec<u8>, Vec<(PathBuf, Option<u128>)>);
 
+/// Lines of a log that only warpcc reads: the ordinal of the line that each speaks of, and what follows its number.
+type Notices = Vec<(usize, String)>;
+
 /// `run` carries out `command`, whose input is `text`.
 pub(super) fn reuse_or_run(
     compilation: &Compilation,
@@ -84,26 +88,31 @@ pub(super) fn reuse_or_run(
         .only_with("the flags", flags)
         .only_with("the host compiler", || compilation.compiler.identity())
         .with("the working folder", || (sight == Sight::Lines).then_some(sources.working_folder.as_os_str()));
-    let exact = step.clone().with("the text or its lines", || text);
+    let exact = LazyCell::new(|| step.clone().with("the text or its lines", || text));
     let is_movable =
         compilation.cache.is_some() && sight == Sight::Tokens && !reads_lines(text, compilation.compiler.family());
-    let movable = is_movable.then(|| step.with("the text", || without_line_numbers(text)));
+    let movable =
+        is_movable.then(|| Lines::of(text)).map(|lines| (step.clone().with("the text", || lines.digest), lines));
+    let moved = |(step, lines): &(Step, Lines)| step.load().map(|(stdout, notices)| (stdout, lines.log(notices)));
     let is_current = |(_, (_, quoted)): &(Vec<u8>, Log)| quoted.iter().all(|(path, digest)| contents(path) == *digest);
-    if let Some((stdout, (stderr, _))) = movable.iter().chain([&exact]).find_map(|step| step.load().filter(is_current))
-    {
-        exact.note_reuse();
+    let unmoved = || exact.load().filter(is_current).map(|(stdout, (stderr, _))| (stdout, stderr));
+    let named = movable.as_ref().map_or_else(|| &*exact, |(step, _)| step);
+    if let Some((stdout, stderr)) = movable.as_ref().and_then(moved).or_else(unmoved) {
+        named.note_reuse();
         return Ok(Output { status: Default::default(), stdout, stderr });
     }
-    movable.as_ref().unwrap_or(&exact).note_run();
+    named.note_run();
     let output = run(command)?;
-    if compilation.cache.is_some()
-        && output.status.success()
-        && !is_passing(&output.stderr)
-        && let Some(quoted) = quoted_files(compilation, text, &output.stderr)
+    if compilation.cache.is_none() || !output.status.success() || is_passing(&output.stderr) {
+        return Ok(output);
+    }
+    // g++ marks inline assembly with its line.
+    if let Some((step, lines)) = movable.as_ref().filter(|_| memmem::find(&output.stdout, b"\" 1\n").is_none())
+        && let Some(notices) = lines.notices(&output.stderr)
     {
-        // g++ marks inline assembly with its line.
-        let shows_lines = !output.stderr.is_empty() || memmem::find(&output.stdout, b"\" 1\n").is_some();
-        movable.filter(|_| !shows_lines).unwrap_or(exact).save(&output.stdout, &(&output.stderr, quoted));
+        step.save(&output.stdout, &notices);
+    } else if let Some(quoted) = quoted_files(compilation, text, &output.stderr) {
+        exact.save(&output.stdout, &(&output.stderr, quoted));
     }
     Ok(output)
 }
@@ -155,31 +164,60 @@ fn marker(line: &[u8]) -> Option<Marker<'_>> {
     Some(Marker { line: str::from_utf8(number).ok()?.parse().ok()?, file, flags: &flags[1..] })
 }
 
-/// The digest of the text with its lines numbered as they come. Which tokens share a line shows in unoptimised code.
-fn without_line_numbers(text: &[u8]) -> u128 {
-    let mut files = HashMap::<&[u8], usize>::default();
-    let mut numbers = HashMap::<(usize, u64), usize>::default();
-    let (mut kept, mut file, mut number, mut is_system) = (Vec::with_capacity(text.len()), 0, 1, false);
-    let mut start = 0;
-    for end in memchr::memchr_iter(b'\n', text).chain([text.len()]) {
-        let line = &text[std::mem::replace(&mut start, end + 1)..end];
-        if let Some(marker) = marker(line) {
-            let count = files.len();
-            (file, number) = (*files.entry(marker.file).or_insert(count), marker.line);
-            is_system = marker.flags.ends_with(b"3");
-            if file == count || !matches!(marker.flags, b"" | b" 3") {
-                kept.extend([b"#", marker.file, b"\"", marker.flags, b"\n"].concat());
+/// The text's lines, numbered as they come.
+struct Lines<'t> {
+    /// Of the text with those ordinals. Which tokens share a line shows in unoptimised code.
+    digest: u128,
+    /// The file and the number of each.
+    places: Vec<(&'t [u8], u64)>,
+}
+
+impl<'t> Lines<'t> {
+    fn of(text: &'t [u8]) -> Self {
+        let (mut files, mut places) = (HashMap::<&[u8], usize>::default(), Vec::new());
+        let mut ordinals = HashMap::with_capacity_and_hasher(text.len() / 32, Default::default());
+        let (mut hasher, mut file, mut number, mut is_system) = (store::Hasher::new(), (0, &text[..0]), 1, false);
+        let mut start = 0;
+        for end in memchr::memchr_iter(b'\n', text).chain([text.len()]) {
+            let line = &text[std::mem::replace(&mut start, end + 1)..end];
+            if let Some(marker) = marker(line) {
+                let count = files.len();
+                (file, number) = ((*files.entry(marker.file).or_insert(count), marker.file), marker.line);
+                is_system = marker.flags.ends_with(b"3");
+                if file.0 == count || !matches!(marker.flags, b"" | b" 3") {
+                    hasher.update(&[b"#", marker.file, b"\"", marker.flags, b"\n"].concat());
+                }
+                continue;
             }
-            continue;
+            if !line.is_empty() {
+                let ordinal = *ordinals.entry((file.0 as u32, number as u32)).or_insert(places.len() as u32);
+                places.extend((ordinal as usize == places.len()).then_some((file.1, number)));
+                let head = [u32::from(is_system), file.0 as u32, ordinal, line.len() as u32];
+                hasher.update(head.map(u32::to_le_bytes).as_flattened());
+                hasher.update(line);
+            }
+            number += 1;
         }
-        if !line.is_empty() {
-            let count = numbers.len();
-            let ordinal = *numbers.entry((file, number)).or_insert(count);
-            kept.push(u8::from(is_system));
-            kept.extend_from_slice([file, ordinal, line.len()].map(|it| (it as u32).to_le_bytes()).as_flattened());
-            kept.extend_from_slice(line);
-        }
-        number += 1;
+        Lines { digest: hasher.digest128(), places }
     }
-    store::key(kept)
+
+    /// `None` if the log has more, or speaks of a line that is not among these.
+    fn notices(&self, log: &[u8]) -> Option<Notices> {
+        let ordinals = LazyCell::new(|| self.places.iter().copied().zip(0..).collect::<HashMap<_, usize>>());
+        let split = |line: &String| {
+            let (path, number) = hostcc::place(line)?;
+            let path = path.to_str()?;
+            let rest = line.strip_prefix(&format!("{path}:{number}"))?;
+            Some((*ordinals.get(&(path.as_bytes(), number.into()))?, rest.to_owned()))
+        };
+        host::only_notices(log)?.iter().map(split).collect()
+    }
+
+    fn log(&self, notices: Notices) -> Vec<u8> {
+        let line = |(ordinal, rest): (usize, String)| {
+            let (file, number) = self.places[ordinal];
+            [file, format!(":{number}{rest}").as_bytes()].concat()
+        };
+        notices.into_iter().flat_map(line).collect()
+    }
 }

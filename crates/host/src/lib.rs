@@ -19,7 +19,7 @@ mod view;
 
 pub use assembly::HostObject;
 pub use layouts::Description;
-pub use messages::Messages;
+pub use messages::{Messages, only_notices};
 pub use object::Syntax;
 pub use parts::fatbin_label;
 pub use rewrite::{Amendments, Form, Options, Rewritten, Text, rewrite};

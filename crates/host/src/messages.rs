@@ -31,6 +31,27 @@ impl Messages {
     }
 }
 
+/// With what follows its marker.
+fn notice_in(headline: &str) -> Option<(Notice, &str)> {
+    Notice::ALL.into_iter().find_map(|notice| Some((notice, headline.split_once(notice.marker())?.1)))
+}
+
+/// The lines that say where a message's templates were instantiated from, and its headline.
+fn telling_lines(text: &str, headline: &str) -> Vec<String> {
+    let lines = text.split_inclusive('\n').filter(|line| !line.starts_with(' ')).map(without_colour);
+    lines.filter(|line| line == headline || is_requirement(line) && place(line).is_some()).collect()
+}
+
+/// All that the filter reads of a log that has nothing for the user. Each line starts with a place.
+pub fn only_notices(log: &[u8]) -> Option<Vec<String>> {
+    let read = |Group { text, headline }: Group| {
+        let is_notice =
+            headline.contains(": warning: ") && notice_in(&headline).is_some() && place(&headline).is_some();
+        (is_notice || text.is_empty()).then(|| telling_lines(&text, &headline))
+    };
+    Some(groups(str::from_utf8(log).ok()?).into_iter().map(read).collect::<Option<Vec<_>>>()?.concat())
+}
+
 impl Rewritten<'_> {
     pub fn filter(&mut self, log: &[u8], flags: &Flags) -> Messages {
         let (mut messages, mut judged) = (Messages::default(), HashSet::default());
@@ -41,8 +62,6 @@ impl Rewritten<'_> {
                 || place(&headline).and_then(|line| by_pragmas.get(&line).copied()).filter(|_| !flags.is_silent);
             let deprecation =
                 headline.contains("[-Wdeprecated-declarations]").then(|| asked().unwrap_or(flags.deprecation));
-            let notice =
-                Notice::ALL.into_iter().find_map(|notice| Some((notice, headline.split_once(notice.marker())?.1)));
             if !headline.contains(": warning: ") {
                 let lines = text
                     .lines()
@@ -52,12 +71,12 @@ impl Rewritten<'_> {
                     .error_places
                     .extend(lines.filter_map(|line| place(&line).map(|(path, number)| (path.into(), number))));
                 messages.text.push_str(&text);
-            } else if let (Some((notice, rest)), Some(spot)) = (notice, place(&headline)) {
+            } else if let (Some((notice, rest)), Some(spot)) = (notice_in(&headline), place(&headline)) {
                 let name = rest.split(" [-W").next().unwrap_or(rest);
                 if !judged.insert((spot.0.to_owned(), spot.1, notice, name.to_owned())) {
                     continue;
                 }
-                let lines: Vec<_> = text.lines().filter(|line| !line.starts_with(' ')).map(without_colour).collect();
+                let lines = telling_lines(&text, &headline);
                 let required_at =
                     lines.iter().filter(|line| is_requirement(line)).filter_map(|line| place(line)).collect();
                 match self.judge(&Choice { notice, name, spot, required_at }) {

@@ -6,12 +6,11 @@ mod shelf;
 
 pub use cache::{Entry, Watch, version_of};
 pub use shelf::{Shelf, Usage};
-
-use xxhash_rust::xxh3::Xxh3;
+pub use xxhash_rust::xxh3::Xxh3 as Hasher;
 
 /// Sixteen hexadecimal digits that are the same on every machine and in every release, so they may go into symbols.
 pub fn digest(parts: impl IntoIterator<Item = impl AsRef<[u8]>>) -> String {
-    let mut hasher = Xxh3::new();
+    let mut hasher = Hasher::new();
     for part in parts {
         hasher.update(&(part.as_ref().len() as u64).to_le_bytes());
         hasher.update(part.as_ref());
@@ -21,7 +20,7 @@ pub fn digest(parts: impl IntoIterator<Item = impl AsRef<[u8]>>) -> String {
 
 /// A digest for this build of warpcc alone. Paths that compare equal have one digest, however they are spelled.
 pub fn key(parts: impl std::hash::Hash) -> u128 {
-    let mut hasher = Xxh3::new();
+    let mut hasher = Hasher::new();
     parts.hash(&mut hasher);
     hasher.digest128()
 }
