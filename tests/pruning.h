@@ -385,3 +385,24 @@ template <> int Box<char>::count{1};
 // source
 extern int zero __asm__("_Z6numberIcE"), one __asm__("_ZN3BoxIcE5countE");
 int main() { registered = zero + one; }
+
+// case using_declarations_of_operators
+struct Unnamed {};
+inline int operator~(Unnamed) { return 0; }
+namespace own {
+inline namespace v1 { struct Other {}; template <class T> struct Box {}; template <class T> int operator-(Box<T>); }
+namespace inner { inline int operator+(Other) { return 0; } }
+}
+namespace alias = own::inner;
+namespace user { using ::operator~; using own::operator-; using alias::operator+; }
+// source
+int main() { enrol(); }
+
+// case function_of_another_namespace_with_a_members_name
+namespace own { struct Key {}; inline int visit(Key) { return enrol(); } }
+template <class T> int visit(T) { return 0; }
+struct Visitor { template <class T> int operator()(T key) { return ::Visitor::pass(key); } template <class T> static int pass(T); };
+template <class T> int Visitor::pass(T key) { return visit(key); }
+struct Other { int visit(int) { return 0; } };
+// source
+int main() { Other other; (&other)->visit(Visitor()(own::Key())); }

@@ -24,14 +24,18 @@ pub fn tests() -> Vec<Test> {
     cases.chain([Test { tools: &["python3", "objdump"], ..comparison }, small]).collect()
 }
 
-/// These headers have operators for `__half` and `std::error_code`, whose operands may all come by conversion.
+/// These headers have operators for `__half` and `std::error_code`, whose operands may all come by conversion. A
+/// using-declaration of an operator needs only those of its own namespace.
 fn leaves_little_of_device_libraries() -> Outcome {
     let folder = Folder::new();
-    folder.write("case.cu", "#include <cooperative_groups.h>\n#include <cuda/std/type_traits>\nint main() {}\n");
+    let own = "namespace a { struct A; bool operator!=(A&, A&); }\nusing a::operator!=;\nint main() {}\n";
+    let includes = "#include <cooperative_groups.h>\n#include <cuda/std/type_traits>\n#include <unordered_map>\n";
+    folder.write("case.cu", [includes, own].concat());
     run(folder.command(WARPCC).args(["-c", "-std=c++17", "--cuda-host-only", "--keep", "case.cu"])).succeeds()?;
     let text = std::fs::read_to_string(folder.path("case.host.ii"))?;
-    let kept = ["class error_code", "class basic_string", "__half"].map(|name| text.contains(name));
-    ensure(kept == [false; 3], format!("of the three classes, these stay: {kept:?}"))
+    let kept =
+        ["class error_code", "class basic_string", "__half", "class unordered_map"].map(|name| text.contains(name));
+    ensure(kept == [false; 4], format!("of the four classes, these stay: {kept:?}"))
 }
 
 fn acts_as_under_gcc(header: &str, source: &str) -> Outcome {

@@ -95,6 +95,18 @@ impl<'a> View<'a> {
             .take_while(move |&pos| pos < span.end)
     }
 
+    /// The positions in `span`, at any depth, whose texts are wanted.
+    #[inline]
+    pub fn search(self, span: Span, is_wanted: impl Fn(Name) -> bool) -> impl Iterator<Item = Pos> {
+        let tokens = self.tokens.tokens.get(span.start as usize..span.end as usize).unwrap_or_default();
+        tokens.iter().zip(span.start..).filter(move |(token, _)| is_wanted(token.text)).map(|(_, pos)| pos)
+    }
+
+    #[inline]
+    pub fn has(self, span: Span, is_wanted: impl Fn(Name) -> bool) -> bool {
+        self.search(span, is_wanted).next().is_some()
+    }
+
     pub fn find(self, span: Span, text: Name) -> Option<Pos> {
         self.outermost(span).find(|&pos| self.text(pos) == text)
     }

@@ -116,16 +116,18 @@ fn operand_conditions(classes: Classes, item: &Item, operator: &Entry) -> Vec<Co
     let parameters = classes::parameters(view, operator).unwrap_or_default();
     let operands: Vec<_> =
         parameters.into_iter().map(|parameter| operand(classes, item, operator, parameter)).collect();
+    // Only a using-declaration mentions an operator with a namespace.
+    let root = classes.namespaces.root[item.namespace];
     let needed = operands.iter().take(unbraced).flatten().filter(|operand| !operand.may_be_scalar);
     let mut conditions: Vec<Condition> =
-        needed.map(|operand| [&operand.names[..], &[(operator.name, BYPASSES_DEDUCTION)]].concat()).collect();
+        needed.map(|operand| [&operand.names[..], &[(operator.name, BYPASSES_DEDUCTION | root)]].concat()).collect();
     // Unless it is called by name, an operator for classes is no candidate without an operand of some class.
     if conditions.is_empty()
         && operator.name != sym::OP_CO_AWAIT
         && let Some(operands) = operands.into_iter().collect::<Option<Vec<_>>>().filter(|all| !all.is_empty())
     {
         let names = operands.into_iter().flat_map(|operand| operand.names);
-        conditions.push(names.chain([(operator.name, FUNCTIONS)]).collect());
+        conditions.push(names.chain([(operator.name, FUNCTIONS | root)]).collect());
     }
     conditions
 }

@@ -8,6 +8,7 @@ use super::emission::{has_emitting_attribute, initializer, is_arithmetic, is_lit
 use super::is_library;
 use crate::view::{View, span};
 use base::{HashSet, Name, sym};
+use syntax::Pos;
 use syntax::outline::{Entry, EntryKind, Item, ItemFlags, ItemId, ItemKind, NamespaceId, Span};
 
 const DEEPEST_CLASS: usize = 64;
@@ -87,9 +88,10 @@ fn has_device_template(view: View, item: &Item, entries: &[Entry]) -> bool {
     let is_stored = item.flags.intersects(ItemFlags::DEVICE | ItemFlags::CONSTANT | ItemFlags::MANAGED)
         && !item.flags.contains(ItemFlags::CONSTEXPR)
         && entries.iter().any(|entry| is_variable(entry) && entry.is_template);
-    let marks_kernel = |pos| view.text(pos) == sym::GLOBAL && view.is_attribute(pos.saturating_sub(3));
+    let marks_kernel = |pos: Pos| view.is_attribute(pos.saturating_sub(3));
     let has_kernel = item.flags.contains(ItemFlags::GLOBAL)
-        || entries.iter().any(|entry| entry.key.is_some()) && item.span.range().any(marks_kernel);
+        || entries.iter().any(|entry| entry.key.is_some())
+            && view.search(item.span, |text| text == sym::GLOBAL).any(marks_kernel);
     is_stored
         || has_kernel
             && is_instantiable(view, span(item.span.start, item.body.map_or(item.span.end, |body| body.start)))
@@ -100,15 +102,15 @@ fn key_of(function: &Entry, namespace: NamespaceId) -> Function {
 }
 
 fn is_instantiable(view: View, tokens: Span) -> bool {
-    tokens.range().any(|pos| matches!(view.text(pos), sym::TEMPLATE | sym::AUTO))
+    view.has(tokens, |text| matches!(text, sym::TEMPLATE | sym::AUTO))
 }
 
 impl Survey<'_> {
     /// Looks at the members of `class`, if it is one. It stands in the namespace's item `outermost`.
     fn class(&mut self, outermost: ItemId, item: &Item, class: &Entry, in_template: bool) {
         let Classes { view, outline, .. } = self.classes;
-        let may_act = |pos| matches!(view.text(pos), sym::INLINE | sym::FRIEND);
-        if class.key.is_none() || !item.span.range().any(may_act) {
+        let may_act = |text| matches!(text, sym::INLINE | sym::FRIEND);
+        if class.key.is_none() || !view.has(item.span, may_act) {
             return;
         }
         if self.enclosing.len() == DEEPEST_CLASS {
@@ -117,7 +119,7 @@ impl Survey<'_> {
         let Some(members) = classes::body(view, outline, class) else { return };
         self.enclosing.push(class.name);
         for (id, member) in members.items.iter() {
-            if member.kind == ItemKind::Unknown && member.span.range().any(may_act) {
+            if member.kind == ItemKind::Unknown && view.has(member.span, may_act) {
                 self.note(outermost, true);
             }
             for entry in members.items.entries_of(id) {

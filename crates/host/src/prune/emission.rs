@@ -125,7 +125,7 @@ pub(super) fn is_literal(view: View, initializer: Span) -> bool {
 
 /// Whether a class can do without this member if nothing names it. A virtual function stays, and so names its overriders.
 pub(super) fn is_optional_member(view: View, item: &Item, member: &Entry) -> bool {
-    let has = |text| item.span.range().any(|pos| view.text(pos) == text);
+    let has = |text| view.has(item.span, |other| other == text);
     // A class's closures and unnamed types are numbered in mangled names, which all files must agree on.
     let may_go = match member.kind {
         EntryKind::Function => !item.flags.contains(ItemFlags::VIRTUAL),
@@ -150,7 +150,7 @@ fn has_closure(view: View, initializer: Span) -> bool {
 
 pub(super) fn has_emitting_attribute(view: View, tokens: Span) -> bool {
     let emits = |at: Pos| EMITTING_ATTRIBUTES.contains(&view.spelling(at).trim_matches('_'));
-    tokens.range().any(|pos| match view.text(pos) {
+    view.search(tokens, |text| matches!(text, sym::ATTRIBUTE | sym::L_BRACKET)).any(|pos| match view.text(pos) {
         sym::ATTRIBUTE => view.attributes(span(pos, pos + 1)).any(emits),
         sym::L_BRACKET if view.text(pos + 1) == sym::L_BRACKET => view.outermost(view.inside(pos + 1)).any(emits),
         _ => false,

@@ -33,11 +33,15 @@ struct Use {
     item: ItemId,
     reach: Reach,
     left: Left,
+    /// One more than the index of the use of this name before it.
+    earlier: u32,
 }
 
-/// Every mention in the items that it was made from, by name.
+/// Every mention in the items that it was made from.
 struct Uses<'a> {
-    by_name: HashMap<Name, Vec<Use>>,
+    all: Vec<Use>,
+    /// By the index of a name: one more than that of its last use.
+    last: Vec<u32>,
     conditions_of: Conditions<'a>,
 }
 
@@ -55,7 +59,7 @@ pub(super) fn to_effects(
     if sources.is_empty() {
         return Some(Leading::default());
     }
-    Uses { by_name: uses_by_name(classes, mentions, |_| true), conditions_of }.follow(sources)
+    uses(classes, mentions, conditions_of, |_| true).follow(sources)
 }
 
 /// The items that may instantiate a kernel or a device variable. A template that nothing uses instantiates none.
@@ -90,8 +94,7 @@ pub(super) fn to_device_code(
     } else {
         // A specialisation's arguments are often tags that much else names too.
         let conditions_of = &|id| conditions_of(id).into_iter().take(1).collect();
-        let uses =
-            Uses { by_name: uses_by_name(classes, mentions, |item| !is_library(view, item.head)), conditions_of };
+        let uses = uses(classes, mentions, conditions_of, |item| !is_library(view, item.head));
         uses.follow(own.into_iter().map(|id| (id, false)).collect())
     };
     let leads = |&(id, item): &(ItemId, &Item)| match item.body {
@@ -100,11 +103,10 @@ pub(super) fn to_device_code(
             leading.as_ref().is_none_or(|leading| leading.items.contains(&id))
                 || !toolkit.is_empty() && names_library(id)
         }
-        Some(body) if !toolkit.is_empty() => body.range().any(|pos| toolkit.contains(&view.text(pos))),
+        Some(body) if !toolkit.is_empty() => view.has(body, |text| toolkit.contains(&text)),
         _ => false,
     };
-    let has_code =
-        |(_, item): &(ItemId, &Item)| item.span.range().any(|pos| matches!(view.text(pos), sym::L_BRACE | sym::ASSIGN));
+    let has_code = |(_, item): &(ItemId, &Item)| view.has(item.span, |text| matches!(text, sym::L_BRACE | sym::ASSIGN));
     items.iter().filter(leads).filter(has_code).map(|(id, _)| id).collect()
 }
 
@@ -124,7 +126,9 @@ fn names_in_toolkit_namespaces(classes: Classes) -> HashMap<Name, Reach> {
 
 impl Uses<'_> {
     fn of(&self, (name, reach): (Name, Reach)) -> impl Iterator<Item = &Use> {
-        self.by_name.get(&name).into_iter().flatten().filter(move |used| used.reach & reach != 0)
+        let linked = |link: u32| self.all.get((link as usize).wrapping_sub(1));
+        let last = self.last.get(name.index()).and_then(|&link| linked(link));
+        std::iter::successors(last, move |used| linked(used.earlier)).filter(move |used| used.reach & reach != 0)
     }
 
     /// Each source says whether it acts only by being completed.
@@ -150,9 +154,14 @@ impl Uses<'_> {
     }
 }
 
-fn uses_by_name(classes: Classes, mentions: &Mentions, counts: impl Fn(&Item) -> bool) -> HashMap<Name, Vec<Use>> {
+fn uses<'a>(
+    classes: Classes,
+    mentions: &Mentions,
+    conditions_of: Conditions<'a>,
+    counts: impl Fn(&Item) -> bool,
+) -> Uses<'a> {
     let (view, items) = (classes.view, &classes.outline.items);
-    let mut uses: HashMap<Name, Vec<Use>> = HashMap::default();
+    let (mut all, mut last) = (Vec::<Use>::new(), vec![0u32; view.session.names.count()]);
     for (id, item) in items.iter().filter(|(_, item)| counts(item)) {
         let class = items.entries_of(id).iter().find(|entry| entry.key.is_some() && !entry.is_template);
         let bases = class.map_or(Vec::new(), |class| bases(view, class));
@@ -172,14 +181,17 @@ fn uses_by_name(classes: Classes, mentions: &Mentions, counts: impl Fn(&Item) ->
                 Some(body) if body.contains(pos) => Left::Nothing,
                 _ => Left::Anything,
             };
-            let uses = uses.entry(name).or_default();
-            match uses.last_mut() {
-                Some(last) if last.item == id && last.left == left => last.reach |= reach,
-                _ => uses.push(Use { item: id, reach, left }),
+            if last.len() <= name.index() {
+                last.resize(name.index() + 1, 0);
+            }
+            let link = &mut last[name.index()];
+            match all.get_mut((*link as usize).wrapping_sub(1)) {
+                Some(used) if used.item == id && used.left == left => used.reach |= reach,
+                _ => all.push(Use { item: id, reach, left, earlier: std::mem::replace(link, all.len() as u32 + 1) }),
             }
         });
     }
-    uses
+    Uses { all, last, conditions_of }
 }
 
 /// The body of a function that is no template and does not deduce its result.

@@ -5,9 +5,10 @@ use super::conditions::Condition;
 use super::emission;
 use super::mentions::Mentions;
 use super::pragmas::Pragmas;
-use super::reach::{MEMBERS, Reach};
+use super::reach::{FUNCTIONS, MEMBERS, Reach};
 use crate::view::span;
 use base::{HashSet, Name};
+use syntax::Pos;
 use syntax::outline::{Entry, EntryKind, Item, ItemFlags, Span};
 
 /// A declaration that may be left out.
@@ -15,6 +16,8 @@ struct Candidate {
     span: Span,
     /// The class that it defines, if that can do without some members.
     class: Option<Entry>,
+    /// The name of the function that it declares.
+    function: Option<Pos>,
     /// Its outermost namespace.
     root: Reach,
     /// How many of its conditions are not met yet.
@@ -101,8 +104,15 @@ impl<'a> Liveness<'a> {
 
     /// All of `tokens` stay.
     pub fn keep(&mut self, tokens: Span, root: Reach) {
+        self.keep_declaration(tokens, root, None);
+    }
+
+    /// A function's own name looks like a call, but has nothing to do with those of other namespaces.
+    fn keep_declaration(&mut self, tokens: Span, root: Reach, function: Option<Pos>) {
         let mentions = self.mentions;
-        mentions.each(tokens, root, |name, reach, _| self.mention(name, reach));
+        mentions.each(tokens, root, |name, reach, pos| {
+            self.mention(name, if Some(pos) == function { reach & !FUNCTIONS } else { reach })
+        });
     }
 
     /// The item stays once all of `conditions` are met.
@@ -122,7 +132,10 @@ impl<'a> Liveness<'a> {
             self.conditions.push(Some(candidate as u32));
         }
         let class = entries.iter().find(|entry| self.may_lose_members(item, entry)).copied();
-        self.candidates.push(Candidate { span: item.span, class, root, missing });
+        let is_function =
+            |entry: &&Entry| entry.kind == EntryKind::Function && self.classes.view.is_identifier(entry.pos);
+        let function = entries.iter().find(is_function).map(|entry| entry.pos);
+        self.candidates.push(Candidate { span: item.span, class, function, root, missing });
         self.ready.extend((missing == 0).then_some(candidate));
     }
 
@@ -146,16 +159,18 @@ impl<'a> Liveness<'a> {
 
     fn make_live(&mut self, index: usize) {
         let Classes { view, outline, .. } = self.classes;
-        let Candidate { span: whole, class, root, .. } = self.candidates[index];
+        let Candidate { span: whole, class, function, root, .. } = self.candidates[index];
         let Some((open, class)) = class.and_then(|class| class.open.zip(classes::body(view, outline, &class))) else {
-            return self.keep(whole, root);
+            return self.keep_declaration(whole, root, function);
         };
         self.keep(span(whole.start, open), root);
         self.keep(span(view.after(open), whole.end), root);
         for (id, item) in class.items.iter() {
             match class.items.entries_of(id) {
-                [member] if emission::is_optional_member(view, item, member) && !self.pragmas.need(item.span) => {
-                    self.add(item, &[], root, &[vec![(member.name, MEMBERS)]]);
+                entries @ [member]
+                    if emission::is_optional_member(view, item, member) && !self.pragmas.need(item.span) =>
+                {
+                    self.add(item, entries, root, &[vec![(member.name, MEMBERS)]]);
                 }
                 entries => self.add(item, entries, root, &[]),
             }

@@ -46,7 +46,8 @@ impl<'a> Mentions<'a> {
                 _ if self.edits.is_deleted(pos) => {}
                 TokenKind::Identifier => mention(token.text, self.namespaces.reach(view, pos, &mut lookup), pos),
                 TokenKind::Keyword if token.text == sym::OPERATOR => {
-                    self.operator(pos).into_iter().for_each(|(name, reach)| mention(name, reach, pos))
+                    let qualifier = self.namespaces.before_operator(view, pos, &mut lookup);
+                    self.operator(pos, qualifier).into_iter().for_each(|(name, reach)| mention(name, reach, pos))
                 }
                 TokenKind::Keyword | TokenKind::Punctuator => {
                     let Some(names) = self.implied(pos, &mut lookup) else { continue };
@@ -89,14 +90,14 @@ impl<'a> Mentions<'a> {
     }
 
     /// The `operator` at `pos` matters if it is a literal's, if it is called by name, or if it converts to any type.
-    fn operator(&self, pos: Pos) -> Option<(Name, Reach)> {
+    fn operator(&self, pos: Pos, qualifier: Reach) -> Option<(Name, Reach)> {
         let view = self.view;
         match outline::operator_name(view.tokens, &view.session.names, pos) {
             Some((name, _)) if !sym::is_operator_function(name) => Some((name, EVERYWHERE)),
             // The libraries call an operator by name only on their own classes, or to ask whether a class has one.
             Some(_) if super::is_library(view, pos) => None,
             // A using-declaration has to find one, whether any is called or not.
-            Some((name, end)) if view.text(end) == sym::SEMI && self.follows_namespace(pos) => Some((name, EVERYWHERE)),
+            Some((name, end)) if view.text(end) == sym::SEMI && self.follows_namespace(pos) => Some((name, qualifier)),
             Some((name, end)) => {
                 let is_friend = || self.declaration_before(pos).any(|at| view.text(at) == sym::FRIEND);
                 let bypasses = super::reach::call_form(view, end) & BYPASSES_DEDUCTION != 0

@@ -122,6 +122,14 @@ impl Namespaces {
         Lookup { visible: self.visible_from(root), qualified: None }
     }
 
+    /// What the qualifier before the `operator` at `pos` leads to.
+    pub fn before_operator(&self, view: View, pos: Pos, lookup: &mut Lookup) -> Reach {
+        match lookup.qualified.take() {
+            _ if !view.is_identifier(pos.wrapping_sub(2)) => self.with_nominated(GLOBAL),
+            qualified => qualified.unwrap_or(EVERYWHERE),
+        }
+    }
+
     /// What the identifier at `pos` reaches. The identifiers of a name must be given in order.
     #[inline]
     pub fn reach(&self, view: View, pos: Pos, lookup: &mut Lookup) -> Reach {
@@ -131,6 +139,8 @@ impl Namespaces {
             (sym::COLON_COLON, Some(qualified)) => qualified,
             (sym::COLON_COLON, None) => self.with_nominated(GLOBAL),
             (sym::DOT, _) if next != sym::COLON_COLON && next != sym::LT => 0,
+            // It may be a type, but it is no function of a namespace.
+            (sym::DOT | sym::ARROW, _) => lookup.visible,
             _ if matches!(next, sym::L_PAREN | sym::LT) => lookup.visible | FUNCTIONS,
             _ => lookup.visible,
         };
