@@ -148,6 +148,8 @@ fn mentions<const N: usize>(tokens: &[Token], names: &Names, groups: [&[&str]; N
             group_of[index] = Some(group as u8);
         }
     }
+    // With a place for every name, the test below is the only one that depends on the token.
+    group_of.resize(names.count(), None);
     let mut found = [const { Vec::new() }; N];
     for (at, token) in tokens.iter().enumerate().take(tokens.len().saturating_sub(1)).skip(1) {
         if let Some(&Some(group)) = group_of.get(token.text.index()) {

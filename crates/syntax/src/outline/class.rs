@@ -19,6 +19,7 @@ pub fn skim_class(
 ) -> ClassOutline {
     let items = Body { tokens, names, roles: &outline.roles, name, depth: 0 }.items(open, access);
     let mut class = ClassOutline::default();
+    class.names.0.reserve(items.entries.len());
     for (id, item) in items.iter() {
         match item.kind {
             ItemKind::StaticAssert => class.static_asserts.push(id),

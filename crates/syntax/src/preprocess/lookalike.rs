@@ -19,9 +19,9 @@ pub(super) fn find(session: &Session, unit: &Preprocessed) -> Option<Diagnostic>
     };
     let files: Vec<FileId> = unit.dependencies.iter().copied().chain(unit.main_file).filter(may_have_one).collect();
     let tokens = if files.is_empty() { &[][..] } else { &unit.tokens.tokens[..unit.tokens.end as usize] };
-    let words = tokens
-        .iter()
-        .filter(|it| matches!(it.kind, TokenKind::Identifier | TokenKind::Number) && files.contains(&it.loc.file));
+    let runs =
+        tokens.chunk_by(|one, next| one.loc.file == next.loc.file).filter(|run| files.contains(&run[0].loc.file));
+    let words = runs.flatten().filter(|it| matches!(it.kind, TokenKind::Identifier | TokenKind::Number));
     words.into_iter().find_map(|token| {
         let text = session.names.text(token.text);
         let (at, character) = text.char_indices().find(|&(_, character)| is_lookalike(character))?;

@@ -291,6 +291,21 @@ fn end_token(loc: Loc) -> Token {
     }
 }
 
+/// The positions of the brackets and of the stray characters. No branch depends on a token, since none could be predicted.
+fn brackets_and_strays(tokens: &[Token], range: std::ops::Range<Pos>) -> impl Iterator<Item = Pos> {
+    const RUN: usize = 256;
+    let runs = tokens[range.start as usize..range.end as usize].chunks(RUN).zip(range.step_by(RUN));
+    runs.flat_map(|(run, start)| {
+        let (mut found, mut count) = ([0u8; RUN], 0);
+        for (index, token) in run.iter().enumerate() {
+            found[count % RUN] = index as u8;
+            count +=
+                usize::from((sym::L_PAREN..=sym::R_BRACE).contains(&token.text) | (token.kind == TokenKind::Stray));
+        }
+        found.into_iter().take(count).map(move |index| start + Pos::from(index))
+    })
+}
+
 fn pair_brackets(
     session: &Session,
     tokens: &[Token],
@@ -299,7 +314,7 @@ fn pair_brackets(
 ) -> Fallible<()> {
     let spelling = |pos: Pos| session.names.text(tokens[pos as usize].text);
     let mut open: Vec<(Pos, Name)> = Vec::new();
-    for pos in range {
+    for pos in brackets_and_strays(tokens, range) {
         let token = &tokens[pos as usize];
         match token.text {
             sym::L_PAREN => open.push((pos, sym::R_PAREN)),

@@ -113,10 +113,10 @@ impl Reader<'_> {
         Loc { file: self.files[file as usize], offset }
     }
 
-    /// With room for what the source will add.
-    fn tokens<T>(&mut self, runs: &[(u32, u32)], make: impl Fn(Name, u8, Loc) -> T) -> Vec<T> {
+    /// `room` times their number is reserved.
+    fn tokens<T>(&mut self, runs: &[(u32, u32)], room: usize, make: impl Fn(Name, u8, Loc) -> T) -> Vec<T> {
         let count: usize = runs.iter().map(|&(_, count)| count as usize).sum();
-        let mut all = Vec::with_capacity(2 * count);
+        let mut all = Vec::with_capacity(room * count);
         for &(file, count) in runs {
             let (file, run) = (self.files[file as usize], self.tokens.split_off(..count as usize).unwrap_or_default());
             all.extend(run.iter().map(|&packed| {
@@ -203,9 +203,9 @@ impl<'a> Preprocessor<'a> {
         let written =
             |text, tag: u8, loc| PpToken { text, loc, kind: WRITTEN_KINDS[usize::from(tag & 7)], flags: tag >> 3 };
         let result = &mut self.output.result;
-        result.tokens.tokens = reader.tokens(&head.runs[0], token);
-        self.output.pragma_words = reader.tokens(&head.runs[1], token);
-        let mut written = self.files.keep_tokens(reader.tokens(&head.runs[2], written));
+        result.tokens.tokens = reader.tokens(&head.runs[0], 2, token);
+        self.output.pragma_words = reader.tokens(&head.runs[1], 2, token);
+        let mut written = self.files.keep_tokens(reader.tokens(&head.runs[2], 1, written));
         let (loc, file) = (|place| reader.loc(place), |&number: &u32| reader.files[number as usize]);
         let pragma = |(before, place, start, end)| Pragma { before, loc: loc(place), words: start..end };
         result.tokens.pragmas = head.pragmas.into_iter().map(pragma).collect();
