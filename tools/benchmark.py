@@ -251,10 +251,10 @@ def print_summary(results: dict[str, list[Row]]) -> None:
 
 
 def chart(results: dict[str, list[Row]]) -> str:
-    pairs = [(f"{name}, {peer}", speedups(rows, peer, "wall")) for name, rows in results.items() for peer in PEERS]
-    bars = [(label, geometric_mean(walls)) for label, walls in pairs if walls]
+    pairs = [(f"{name}, {peer}", speedups(rows, peer, "cpu")) for name, rows in results.items() for peer in PEERS]
+    bars = [(label, geometric_mean(ratios)) for label, ratios in pairs if ratios]
     scale = 380 / max(1, *(value for _, value in bars))
-    parts = ['<text x="10" y="22" font-weight="bold">How many times as long as warpcc each compiler takes</text>']
+    parts = ['<text x="10" y="22" font-weight="bold">How many times the CPU time of warpcc each compiler takes</text>']
     for index, (label, value) in enumerate(bars):
         top, width = 40 + 26 * index, value * scale
         parts.append(f'<text x="150" y="{top + 14}" text-anchor="end">{label}</text>')
