@@ -11,6 +11,7 @@ use target::Target;
 pub fn tests() -> Vec<Test> {
     tests![
         included_constants_reach_other_files,
+        equal_literals_are_merged_as_by_gcc,
         private_variables_do_not_clash,
         errors_keep_their_column_after_a_launch,
         every_library_function_could_hold_a_lambda,
@@ -29,6 +30,17 @@ fn included_constants_reach_other_files() -> Outcome {
     folder.write("main.cu", main);
     folder.warpcc("main.cu table.cu -cudart shared -o program").succeeds()?;
     folder.launch("program", &[]).prints("42")
+}
+
+fn equal_literals_are_merged_as_by_gcc() -> Outcome {
+    let folder = Folder::new();
+    let kernel = "namespace { template <class T> __global__ void k(T) {} }\nvoid start() { k<<<1, 1>>>(1); }";
+    folder.write("k.cu", format!("const char* text() {{ return \"text\"; }}\n{kernel}\n"));
+    for (flags, is_merged) in [("-O2", true), ("-O0", false), ("-O2 -Xcompiler=-fno-merge-constants", false)] {
+        folder.warpcc(&format!("-S k.cu -o k.s -Xcompiler=-Wall,-Werror {flags}")).succeeds()?;
+        ensure(std::fs::read_to_string(folder.path("k.s"))?.contains("\"aMS\"") == is_merged, flags)?;
+    }
+    Ok(())
 }
 
 /// Without separate compilation each file has its own device variables, and its own instances of kernel templates.

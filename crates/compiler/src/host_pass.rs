@@ -67,6 +67,7 @@ fn options(compilation: &Compilation, module: String) -> Options {
         dialect: compiler.dialect(),
         family: compiler.family(),
         compiler_version: compiler.major_version(),
+        merges_constants: compiler.merges_constants(),
         toolkit_version: request.toolkit_version,
         registers: !request.archs.is_empty(),
         relocatable: request.relocatable,

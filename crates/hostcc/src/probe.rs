@@ -241,6 +241,11 @@ impl<'a> HostCompiler<'a> {
         self.setting(flag).unwrap_or(false)
     }
 
+    /// Whether it lets the linker merge equal literals.
+    pub fn merges_constants(&self) -> bool {
+        self.setting("-fmerge-constants").unwrap_or(self.defines("__OPTIMIZE__"))
+    }
+
     pub fn charsets(&self) -> Charsets {
         let named = |flag: &str| self.probe.flags.iter().rev().find_map(|given| given.to_str()?.strip_prefix(flag));
         let unless_utf8 = |flag: &str| named(flag).filter(|name| !name.eq_ignore_ascii_case("UTF-8")).map(Charset::new);

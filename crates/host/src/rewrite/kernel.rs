@@ -73,12 +73,13 @@ pub(super) fn rewrite(rewritten: &mut Rewritten, place: Place, function: &Entry)
         ),
         false => String::new(),
     };
+    let end = rewritten.options.after_unoptimised(&marker);
     let stub = format!(
         "{request} static char {marker}[{size}] __attribute__((used{exact})); {record} \
          ::__warpcc::parameter __warpcc_all[] = {{{listed}{{0, false}}}}; \
          const ::__warpcc::size __warpcc_count = sizeof __warpcc_all / sizeof *__warpcc_all; \
          void* __warpcc_arguments[__warpcc_count]; \
-         ::__warpcc::launch({marker}, __warpcc_all, __warpcc_arguments, __warpcc_count);"
+         ::__warpcc::launch({marker}, __warpcc_all, __warpcc_arguments, __warpcc_count); {end}"
     );
     rewritten.edits.replace_body(body, &stub);
     // The device pass refuses this in better words than the host compiler would.

@@ -40,6 +40,7 @@ pub struct Options {
     pub dialect: Dialect,
     pub family: HostCompilerFamily,
     pub compiler_version: u32,
+    pub merges_constants: bool,
     pub toolkit_version: (u32, u32),
     /// Whether the object carries device code.
     pub registers: bool,
@@ -66,6 +67,14 @@ impl Options {
     /// Whether other files may use this one's device variables and kernel templates.
     pub(crate) fn shares_device_symbols(&self) -> bool {
         self.relocatable && !self.extensible
+    }
+
+    /// g++ merges the whole file's literals or not as the last `optimize` attribute implies, so this follows each `O0`.
+    fn after_unoptimised(&self, marker: &str) -> String {
+        match self.family == HostCompilerFamily::Gcc && self.merges_constants {
+            true => format!("void {marker}_end() __attribute__((optimize(\"O1\")));"),
+            false => String::new(),
+        }
     }
 }
 
@@ -395,7 +404,7 @@ impl Rewritten<'_> {
         let text = text.replace("@PRIORITY@", priority).replace("@WRITE@", write);
         // Optimising these few functions would take a third of g++'s time for a small file.
         let unoptimised = if options.family == HostCompilerFamily::Gcc { "optimize(\"O0\")" } else { "" };
-        let text = text.replace("@UNOPTIMISED@", unoptimised);
+        let text = text.replace("@UNOPTIMISED@", unoptimised) + &options.after_unoptimised("__warpcc_prelude");
         crate::Syntax::of(self.tu.target.host.objects).adapt(text)
     }
 
