@@ -123,7 +123,10 @@ def best(name: str, command: list[str], folder: Path, runs: int) -> Cost | None:
         if not (measured := measure(command, folder, name == "warpcc")):
             return None
         cost, printed = measured
-        costs.append(Cost(float(printed), float(printed), cost.memory) if name == "NVRTC" else cost)
+        if name == "NVRTC":
+            wall, cpu = map(float, printed.split())
+            cost = Cost(wall, cpu, cost.memory)
+        costs.append(cost)
     return min(costs)
 
 

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Compiles one file to PTX with NVRTC and prints the seconds of that call: nvrtc_compile.py TOOLKIT NVCC_ARGUMENTS"""
+"""Compiles one file to PTX with NVRTC and prints the wall and CPU seconds of that call: nvrtc_compile.py TOOLKIT FLAGS"""
 
 import ctypes
 import sys
@@ -15,10 +15,10 @@ def main(toolkit: Path, arguments: list[str]) -> int:
     nvrtc = ctypes.CDLL(str(min(toolkit.glob("lib*/libnvrtc.so.*"))))
     program = ctypes.c_void_p()
     words = (ctypes.c_char_p * len(flags))(*(flag.encode() for flag in flags))
-    start = time.perf_counter()
+    start, used = time.perf_counter(), time.process_time()
     status = nvrtc.nvrtcCreateProgram(ctypes.byref(program), source.read_bytes(), bytes(source), 0, None, None)
     status = status or nvrtc.nvrtcCompileProgram(program, len(flags), words)
-    print(time.perf_counter() - start)
+    print(time.perf_counter() - start, time.process_time() - used)
     return int(status != 0)
 
 
