@@ -69,7 +69,9 @@ pub fn emit<'a>(out: &mut String, unit: &mut Unit<'a>, id: FuncId, body: &'a Bod
     let mut emitter = Emitter { unit, function, body, registers, code, id, lines, scopes };
     emitter.prologue();
     let switches = if emitter.unit.target.opt_level > 1 { Switches::new(body, &order) } else { Switches::default() };
-    let written: Vec<Block> = order.iter().copied().filter(|block| !switches.replaced.contains(block)).collect();
+    let mut written =
+        if emitter.unit.target.opt_level > 1 { layout::likely_first(body, &order) } else { order.clone() };
+    written.retain(|block| !switches.replaced.contains(block));
     for (index, &block) in written.iter().enumerate() {
         emitter.block(block, switches.by_root.get(&block), written.get(index + 1).copied())?;
     }
@@ -97,7 +99,10 @@ impl Emitter<'_, '_> {
         if let Some(loc) = self.function.loc.filter(|_| self.unit.target.debug != DebugInfo::None) {
             self.lines.mark_prologue(&mut self.code, self.unit, self.body, loc);
         }
-        for (value, inst) in self.body.values.iter() {
+        let mut leaves: Vec<_> = self.body.values.iter().filter(|(_, inst)| inst.op.is_leaf()).collect();
+        // Of two factors, ptxas keeps the earlier uniform. `blockDim` then costs no load through the memory pipeline.
+        leaves.sort_by_key(|(_, inst)| !matches!(inst.op, Op::Special(ir::Special::BlockDim(_))));
+        for (value, inst) in leaves {
             match inst.op {
                 _ if !self.registers.is_read[value] => {}
                 Op::Param(index) => self.read_param(value, index),

@@ -215,8 +215,11 @@ impl<'a> Batch<'a> {
             command.arg(build.to_string());
         }
         command.args(["-o", "batch", "-cudart", "shared"]).args(&self.setup.flags);
-        // The verifier runs after each pass, whatever other switches are set.
-        run(command.env("WARPCC_OPT", format!("verify,{}", std::env::var("WARPCC_OPT").unwrap_or_default())))
+        // The verifier runs after each pass, whatever other switches are set. Unoptimised code has the device's own values
+        // for functions of constants.
+        let folds = self.setup.generator != Generator::Library || self.setup.nvcc.is_some();
+        let own = if folds { "verify" } else { "verify,skip=library" };
+        run(command.env("WARPCC_OPT", format!("{own},{}", std::env::var("WARPCC_OPT").unwrap_or_default())))
     }
 
     fn launch(&self, device: Device, skipped: usize) -> io::Result<Ran> {

@@ -65,6 +65,9 @@ pub struct BlockData {
     pub succs: SmallVec<[Block; 2]>,
     /// For the loop that this block heads.
     pub unroll: Unroll,
+    /// It seldom runs, so it goes to the end of the text.
+    #[serde(skip)]
+    pub is_rare: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

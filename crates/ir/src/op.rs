@@ -400,8 +400,11 @@ pub enum Op {
     ToGeneric(Space),
     ToSpace(Space),
     IsSpace(Space),
-    /// The pointer, as the value of a `__restrict__` variable that lives as long as the kernel runs and never changes.
+    /// The pointer, as the first value of a `__restrict__` variable. The optimiser adds as operands the other such
+    /// variables that this one stays clear of. It keeps its place, since each execution is a promise of its own.
     Restrict,
+    /// The block of that `Restrict` ends. A kernel's outermost block has none.
+    Release,
 
     Load(Access),
     /// So many consecutive values of a type, as a tuple.
@@ -479,7 +482,7 @@ impl Op {
             (CallIndirect(a), CallIndirect(b)) => a == b,
             (Describe(a), Describe(b)) => a == b,
             (Asm(a, x), Asm(b, y)) => (a, x) == (b, y),
-            (Undef | Phi | Select | Concat | Low | High | Restrict | Forget, _) => true,
+            (Undef | Phi | Select | Concat | Low | High | Restrict | Release | Forget, _) => true,
             (Jump | Branch | Return | Unreachable | Trap | Replaced | Removed, _) => true,
             _ => false,
         }
@@ -518,6 +521,8 @@ impl Op {
             Op::Store(access) | Op::Fill(access) => Effects::WRITES | volatile(access),
             Op::Copy { to, from, .. } => Effects::READS | Effects::WRITES | volatile(to) | volatile(from),
             Op::Forget => Effects::WRITES,
+            Op::Restrict => Effects::PARTIAL,
+            Op::Release => Effects::VOLATILE,
             Op::Atomic(..) | Op::Fence(..) => Effects::READS | Effects::WRITES | Effects::VOLATILE,
             Op::CallIndirect(_) => Effects::ALL,
             Op::Call(_, effects) | Op::Asm(_, effects) => effects,

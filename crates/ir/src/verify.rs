@@ -108,14 +108,14 @@ fn is_well_typed(module: &Module, own: &Signature, body: &Body, inst: &Inst) -> 
         (Op::ToGeneric(space), &[a]) => a == space.address_type() && ty == I64,
         (Op::ToSpace(space), [I64]) => ty == space.address_type(),
         (Op::IsSpace(_), [I64]) => ty == I1,
-        (Op::Restrict, [I64]) => ty == I64,
+        (Op::Restrict, [I64, ..]) => ty == I64,
         (Op::Load(access), &[a]) => a == access.space.address_type() && is_stored(ty),
         (Op::LoadVector(access, ..), &[a]) => a == access.space.address_type() && ty == Tuple,
         (Op::Store(access), &[a, first, ref rest @ ..]) => {
             a == access.space.address_type() && is_stored(first) && rest.iter().all(|&other| other == first)
         }
         (Op::Copy { .. }, [I64, I64, I64]) | (Op::Fill(_), [I64, I8, I64]) | (Op::Forget, [I64]) => ty == Void,
-        (Op::Describe(_), [_]) => ty == Void,
+        (Op::Describe(_), [_]) | (Op::Release, [I64]) => ty == Void,
         (Op::Atomic(atomic, space), &[a, ref values @ ..]) => {
             let count = usize::from(atomic.op != AtomicOp::Load) + usize::from(atomic.op == AtomicOp::CompareExchange);
             a == space.address_type() && values.len() == count && values.iter().all(|&value| ty == Void || value == ty)

@@ -5,7 +5,7 @@ use crate::frame::Frame;
 use crate::initialize::Destination;
 use crate::place::Place;
 use cxx::Type;
-use ir::{Align, Block, Inst, Op};
+use ir::{Align, Block, Flags, Inst, Op, Value};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Lifetime {
@@ -18,9 +18,15 @@ pub enum Lifetime {
 }
 
 #[derive(Clone, Copy)]
+enum Action {
+    Destroy(Destination, Type),
+    /// Ends the promise of a `__restrict__` variable.
+    Release(Value),
+}
+
+#[derive(Clone, Copy)]
 pub struct Cleanup {
-    object: Destination,
-    ty: Type,
+    action: Action,
     lifetime: Lifetime,
     /// For an object that is made on some paths only: a byte that is set while it lives.
     flag: Option<Place>,
@@ -37,7 +43,20 @@ pub struct Cleanups {
 pub fn push(f: &mut Frame, object: Destination, ty: Type, lifetime: Lifetime) {
     if class::destructor(f.p, ty).is_some() {
         let flag = (f.cleanups.is_conditional && lifetime != Lifetime::Part).then(|| raised_flag(f));
-        f.cleanups.stack.push(Cleanup { object, ty, lifetime, flag });
+        f.cleanups.stack.push(Cleanup { action: Action::Destroy(object, ty), lifetime, flag });
+    }
+}
+
+pub fn push_release(f: &mut Frame, mark: Value) {
+    f.cleanups.stack.push(Cleanup { action: Action::Release(mark), lifetime: Lifetime::Scope, flag: None });
+}
+
+impl Action {
+    fn perform(self, f: &mut Frame) {
+        match self {
+            Action::Destroy(object, ty) => class::destroy(f, object, ty),
+            Action::Release(mark) => _ = f.b.inst(Op::Release, ir::Type::Void, Flags::NONE, &[mark]),
+        }
     }
 }
 
@@ -58,13 +77,13 @@ pub fn run(f: &mut Frame, cleanups: &[Cleanup]) {
     }
     for cleanup in cleanups.iter().rev() {
         let Some(flag) = cleanup.flag else {
-            class::destroy(f, cleanup.object, cleanup.ty);
+            cleanup.action.perform(f);
             continue;
         };
         let byte = f.read(flag, ir::Type::I8);
         let is_alive = f.is_nonzero(byte);
         f.when(is_alive, |f| {
-            class::destroy(f, cleanup.object, cleanup.ty);
+            cleanup.action.perform(f);
             let clear = f.like(byte, 0);
             f.write(flag, clear);
         });

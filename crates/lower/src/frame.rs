@@ -33,6 +33,8 @@ pub struct Frame<'u, 'a> {
     pub this: Option<Value>,
     /// The results of `__builtin_assume_aligned`.
     pub aligned: HashMap<Value, Align>,
+    /// The `__restrict__` variables that are in memory: the mark and the address of each.
+    pub stepped_pointers: Vec<(Value, Value)>,
     pub variadic_arguments: Option<Value>,
     pub returned: Returned,
     pub named_result: Option<VariableId>,
@@ -55,6 +57,7 @@ impl<'u, 'a> Frame<'u, 'a> {
             locals: HashMap::default(),
             this: None,
             aligned: HashMap::default(),
+            stepped_pointers: Vec::new(),
             variadic_arguments: None,
             returned: Returned::Nothing,
             named_result: None,

@@ -7,7 +7,7 @@ use crate::debug::{self, Home};
 use crate::frame::{Frame, Local, Returned};
 use crate::place::{self, Place};
 use crate::unit::{Definition, Unit, Variant};
-use crate::{allocation, builtins, cleanup, statement};
+use crate::{allocation, builtins, cleanup, restrict, statement};
 use cxx::{Body, FunctionId, FunctionKind, VariableId, VirtualTarget};
 use ir::{FuncId, Value};
 
@@ -37,7 +37,8 @@ pub fn define(unit: &mut Unit, id: FuncId, definition: &Definition) {
             }
         }
     }
-    let body = f.b.finish();
+    let mut body = f.b.finish();
+    restrict::unmark_reassigned(&mut body, &f.stepped_pointers);
     unit.module.functions[id].body = Some(body);
 }
 
@@ -89,11 +90,7 @@ fn user_body(f: &mut Frame, function: FunctionId, variant: Variant, body: &Body,
                 _ => {}
             }
         }
-        if abi::is_kernel(p, function) && p.target.opt_level > 0 {
-            statement::kernel_body(f, body.statements);
-        } else {
-            statement::sequence(f, body.statements);
-        }
+        statement::block_statements(f, body.statements, abi::is_kernel(p, function));
         f.b.loc = Some(p.loc(body.end));
     });
     statement::finish(f, None);

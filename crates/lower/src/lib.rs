@@ -20,6 +20,7 @@ mod global;
 mod initialize;
 mod member_pointer;
 mod place;
+mod restrict;
 mod statement;
 mod unit;
 mod wide;

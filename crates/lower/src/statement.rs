@@ -6,7 +6,7 @@ use crate::expression::{self, evaluate, scalar};
 use crate::frame::{Frame, Local, Returned};
 use crate::initialize::initialize;
 use crate::place::{Place, place};
-use crate::{abi, asm, global};
+use crate::{abi, asm, global, restrict};
 use base::{HashMap, Name, sym};
 use cxx::{Expr, ExprKind, Loop, Stmt, StmtKind, Storage, Type, VariableId};
 use ir::{Atomic, AtomicOp, Binary, Block, Compare, Order, Scope};
@@ -34,26 +34,17 @@ pub struct Jumps {
 }
 
 pub fn sequence(f: &mut Frame, statements: &[Stmt]) {
+    block_statements(f, statements, false);
+}
+
+pub fn block_statements(f: &mut Frame, statements: &[Stmt], is_whole_kernel: bool) {
     for next in statements {
         // A jump may pass a declaration and still use its variable.
         if !f.b.is_terminated() || matches!(next.kind, StmtKind::Declare(_)) || next.has_label() {
             statement(f, next);
         }
-    }
-}
-
-/// The promise of a `__restrict__` variable in this block covers all that the kernel does.
-pub fn kernel_body(f: &mut Frame, statements: &[Stmt]) {
-    for next in statements {
-        sequence(f, std::slice::from_ref(next));
-        if let StmtKind::Declare(id) = next.kind
-            && let Some(&Local::Value(pointer)) = f.locals.get(&id)
-            && abi::is_restrict_pointer(f.p, f.p.variables[id].ty)
-            && !f.b.is_terminated()
-        {
-            let restricted = f.b.inst(ir::Op::Restrict, ir::Type::PTR, ir::Flags::NONE, &[pointer]);
-            f.locals.insert(id, Local::Value(restricted));
-            f.aligned.extend(f.aligned.get(&pointer).map(|&align| (restricted, align)));
+        if let StmtKind::Declare(id) = next.kind {
+            restrict::begin(f, id, !is_whole_kernel);
         }
     }
 }

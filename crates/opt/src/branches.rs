@@ -27,7 +27,7 @@ pub fn simplify(module: &Module, body: &mut Body, stage: Stage) -> bool {
     }
     let mut made_work = false;
     let order = body.reverse_postorder();
-    let is_header = body.cycle_headers(&order);
+    let mut is_header = body.cycle_headers(&order);
     for &block in &order {
         if !is_header[block] {
             body[block].unroll = Unroll::Auto;
@@ -41,6 +41,9 @@ pub fn simplify(module: &Module, body: &mut Body, stage: Stage) -> bool {
                 || convert_to_selects(module, body, block, stage)
                 || join_conditions(module, body, block);
             made_work |= converted;
+            while is_header.len() < body.blocks.len() {
+                is_header.push(false);
+            }
             if !(merged || converted) {
                 if !is_header[block] {
                     skip_if_empty(body, block, body[block].succs.first().is_some_and(|&succ| is_header[succ]));
@@ -104,8 +107,13 @@ fn discard(body: &mut Body, block: Block) {
 /// Whether only `pred` leads to the block, and its work may as well be done there.
 fn is_cheap_side(module: &Module, body: &Body, side: Block, pred: Block) -> bool {
     let work = &body[side].insts[..body[side].insts.len() - 1];
+    // A comparison can combine its result with another, and a predicate takes no ordinary register.
+    let only_tests = work.iter().all(|&value| body[value].ty == Type::I1);
+    let budget = if only_tests { 2 * SPECULATION_BUDGET } else { SPECULATION_BUDGET };
     let add = |total: u32, &value: &Value| {
-        Some(total + speculation_cost(module, body, value)?).filter(|&total| total <= SPECULATION_BUDGET)
+        let is_free = body[value].ty == Type::I1 && matches!(body[value].op, Op::Binary(_));
+        let cost = if is_free { 0 } else { speculation_cost(module, body, value)? };
+        Some(total + cost).filter(|&total| total <= budget)
     };
     body[side].preds[..] == [pred]
         && side != pred
@@ -167,20 +175,34 @@ fn convert_to_selects(module: &Module, body: &mut Body, block: Block, stage: Sta
     true
 }
 
+/// Where an edge ends, seen through an empty block, and what it brings to the phis there.
+fn destination(body: &Body, from: Block, to: Block) -> (Block, Vec<Value>) {
+    let is_empty = only_op(body, to) == Some(Op::Jump) && body[to].phis.is_empty();
+    let (from, to) = if is_empty { (to, body[to].succs[0]) } else { (from, to) };
+    (to, body.edge_args(from, to))
+}
+
 /// Two branches in a row that share a target become one, on `&&` or `||` of their conditions.
 fn join_conditions(module: &Module, body: &mut Body, block: Block) -> bool {
     let [a, b] = body[block].succs[..] else { return false };
-    let is_joinable = |&(second, shared): &(Block, Block)| {
-        body[second].succs.len() == 2
-            && body[second].succs.contains(&shared)
-            && is_cheap_side(module, body, second, block)
-            && body.edge_args(block, shared) == body.edge_args(second, shared)
+    let joinable = |(second, shared): (Block, Block)| {
+        (body[second].succs.len() == 2 && is_cheap_side(module, body, second, block)).then_some(())?;
+        let wanted = destination(body, block, shared);
+        let index = body[second].succs.iter().position(|&succ| destination(body, second, succ) == wanted)?;
+        Some((second, shared, index))
     };
-    let Some((second, shared)) = [(a, b), (b, a)].into_iter().find(is_joinable) else { return false };
-    let other = body[second].succs[usize::from(body[second].succs[0] == shared)];
+    let Some((second, shared, index)) = [(a, b), (b, a)].into_iter().find_map(joinable) else { return false };
+    let (bypassed, mut other) = (body[second].succs[index], body[second].succs[1 - index]);
+    if other == shared {
+        other = body.split_edge(second, other);
+    }
     let args = body.edge_args(second, other);
-    let tests = [block, second].map(|from| (body.arg(body.terminator(from), 0), body[from].succs[0] == shared));
+    let tests = [(block, a == shared), (second, index == 0)]
+        .map(|(from, is_inverted)| (body.arg(body.terminator(from), 0), is_inverted));
     speculate(body, second, block);
+    if body[bypassed].preds.is_empty() {
+        discard(body, bypassed);
+    }
     let one = body.constant(Type::I1, 1);
     let goes_on = tests.map(|(condition, is_inverted)| match is_inverted {
         true => insert(body, block, Op::Binary(Binary::Xor), Type::I1, &[condition, one]),

@@ -4,18 +4,19 @@
 
 use crate::analysis::origins::Origins;
 use crate::calls::specialise::{self, Argument};
-use crate::calls::{effects, tail};
+use crate::calls::{effects, library, tail};
 use crate::legalise::wide;
 use crate::loops::streams;
 use crate::memory::spaces::AsmVariants;
 use crate::pipeline::{Passes, Progress};
 use crate::{Context, Debugging, Job, Options, has_open_immediate, inline, restrict, tables};
 use base::{Diagnostic, HashMap, HashSet};
-use ir::{AsmId, Body, FuncId, Function, Inlining, Linkage, Module, Op, Space, Storage, Symbol};
+use ir::{AsmId, Body, Effects, FuncId, Function, Inlining, Linkage, Module, Op, Space, Storage, Symbol};
 use std::collections::BTreeMap;
 
 /// A function of this size may be too large to inline everywhere.
 const LARGE: usize = 2000;
+const TINY: usize = 50;
 
 #[derive(Clone, Copy, Default)]
 struct Summary {
@@ -28,10 +29,12 @@ struct Summary {
     height: u32,
     /// It has calls that are to be inlined only once it is known to be needed.
     has_postponed_calls: bool,
+    /// One of [`library`]'s functions.
+    is_inlined_last: bool,
 }
 
 /// Which of the calls that are worth inlining to inline now.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
 enum Reach {
     /// Not those with `__restrict__` parameters, which the caller may inherit.
     Unrestricted,
@@ -39,6 +42,8 @@ enum Reach {
     /// the whole chain below it; this way links merge like the digits of a binary counter.
     Balanced,
     All,
+    /// Only [`library`]'s functions, which the others leave.
+    Library,
 }
 
 struct Walk<'a> {
@@ -67,7 +72,10 @@ pub fn run(module: &mut Module, options: &Options) -> Result<(), Diagnostic> {
                 Symbol::Function(id) => {
                     walk.prepare(id)?;
                     walk.inline_postponed_calls(id);
-                    wave.extend(walk.module.functions[id].body.clone().map(|body| (id, body)));
+                    if let Some(mut body) = walk.module.functions[id].body.clone() {
+                        walk.inline_library_calls(id, &mut body);
+                        wave.push((id, body));
+                    }
                 }
                 _ => pending.extend(walk.module.references(symbol)),
             }
@@ -159,6 +167,7 @@ impl Walk<'_> {
             for callee in callees(&body).filter(|&callee| callee != id) {
                 self.prepare(callee)?;
             }
+            self.mark_library_calls(&mut body);
             if optimise
                 && body.all_values().any(|value| restrict::promises(self.module, body[value].op))
                 && !self.options.debug.skips("restrict")
@@ -181,10 +190,18 @@ impl Walk<'_> {
         }
         let calls_itself = callees(&body).any(|callee| callee == id);
         self.summaries.entry(id).or_default().is_recursive |= calls_itself;
-        self.find_effects(id, &body);
+        let size = body.values.len() + self.library_callees(&body).map(|callee| callee.size).sum::<usize>();
+        let is_inlined_last = is_library
+            && size > TINY
+            && self.options.target.opt_level > 0
+            && library::is_function_of_numbers(&self.module.functions[id]);
+        if is_inlined_last {
+            self.module.functions[id].effects = Effects::NONE;
+        }
+        self.find_effects(id, &body, size);
         let needs_constants = has_open_immediates(self.module, &body);
         let summary = self.summaries.entry(id).or_default();
-        *summary = Summary { is_prepared: true, needs_constants, size: body.values.len(), ..*summary };
+        *summary = Summary { is_prepared: true, needs_constants, size, is_inlined_last, ..*summary };
         self.module.functions[id].body = Some(body);
         Ok(())
     }
@@ -203,10 +220,9 @@ impl Walk<'_> {
     }
 
     /// Only of a function that may well stay a call.
-    fn find_effects(&mut self, id: FuncId, body: &Body) {
+    fn find_effects(&mut self, id: FuncId, body: &Body, size: usize) {
         let function = &self.module.functions[id];
-        let may_stay =
-            function.inlining == Inlining::Never || function.inlining == Inlining::Auto && body.values.len() > LARGE;
+        let may_stay = function.inlining == Inlining::Never || function.inlining == Inlining::Auto && size > LARGE;
         if may_stay
             && function.kernel.is_none()
             && self.options.target.opt_level > 1
@@ -282,6 +298,27 @@ impl Walk<'_> {
         self.module.functions[id].body = Some(body);
     }
 
+    fn library_callees(&self, body: &Body) -> impl Iterator<Item = &Summary> {
+        callees(body).filter_map(|callee| self.summaries.get(&callee)).filter(|summary| summary.is_inlined_last)
+    }
+
+    fn mark_library_calls(&self, body: &mut Body) {
+        for inst in body.values.values_mut() {
+            if let Op::Call(callee, effects) = &mut inst.op
+                && self.summaries.get(callee).is_some_and(|summary| summary.is_inlined_last)
+            {
+                *effects = Effects::NONE;
+            }
+        }
+    }
+
+    fn inline_library_calls(&mut self, id: FuncId, body: &mut Body) {
+        self.passes(id, body, self.options.target.opt_level > 0).fold_library_calls();
+        if self.library_callees(body).next().is_some() {
+            self.inline_into(id, body, Reach::Library);
+        }
+    }
+
     fn inline_into(&mut self, id: FuncId, body: &mut Body, reach: Reach) {
         while self.options.debug.admits("inline") && self.inline_one_level(id, body, reach) {}
     }
@@ -289,7 +326,6 @@ impl Walk<'_> {
     /// Returns whether that brought in postponed calls.
     fn inline_one_level(&mut self, id: FuncId, body: &mut Body, reach: Reach) -> bool {
         const LONG_CHAIN: u32 = 48;
-        const TINY: usize = 50;
         /// What the copies of one callee may add to one caller, and the size at which a caller is full.
         const GROWTH: usize = 20_000;
         const FULL: usize = 100_000;
@@ -307,6 +343,7 @@ impl Walk<'_> {
                     summary.size <= TINY || level > 1 && summary.size * (counts[&callee] - 1) <= GROWTH && size < FULL;
                 let is_wanted = match function.inlining {
                     _ if summary.is_recursive || function.kernel.is_some() => false,
+                    _ if summary.is_inlined_last != (reach == Reach::Library) => false,
                     _ if reach == Reach::Unrestricted && restrict::promises(module, body[value].op) => false,
                     Inlining::Never => false,
                     Inlining::Always if keeps_frame(module, function, self.options) && !summary.needs_constants => {
@@ -317,7 +354,7 @@ impl Walk<'_> {
                 };
                 let callee = function.body.as_ref().filter(|_| is_wanted)?;
                 own.height = own.height.max(summary.height + 1);
-                if reach != Reach::All && summary.height > LONG_CHAIN && summary.size > size && !summary.needs_constants
+                if reach < Reach::All && summary.height > LONG_CHAIN && summary.size > size && !summary.needs_constants
                 {
                     own.has_postponed_calls = true;
                     return None;

@@ -26,10 +26,7 @@ pub fn route_through_slots<'a>(
         let region = region_of[*homes.get(value)?].filter(|_| !body[value].op.is_leaf())?;
         let ty = body[value].ty;
         (region_of[block] != Some(region)).then(|| {
-            let address = *slots[value].get_or_insert_with(|| {
-                let slot = body.slots.push(SlotData { size: ty.size(), align: access.align });
-                body.leaf(Op::Address(Symbol::Slot(slot), Space::Generic), Type::PTR)
-            });
+            let address = *slots[value].get_or_insert_with(|| new_slot(body, ty).0);
             body.values.push(Inst::new(Op::Load(access), ty, &[address]))
         })
     };
@@ -59,6 +56,13 @@ pub fn route_through_slots<'a>(
         routed.into_iter().for_each(|[slot, value]| store_at_end(body, block, slot, value));
     }
     slots
+}
+
+/// The address of a slot for one value, and how to reach it.
+pub fn new_slot(body: &mut Body, ty: Type) -> (Value, Access) {
+    let access = Access::aligned(Align::new(16));
+    let slot = body.slots.push(SlotData { size: ty.size(), align: access.align });
+    (body.leaf(Op::Address(Symbol::Slot(slot), Space::Generic), Type::PTR), access)
 }
 
 pub fn store_at_end(body: &mut Body, block: Block, slot: Value, value: Value) {
@@ -110,7 +114,7 @@ impl Duplicate {
         let mut copy = Duplicate { blocks, values };
         let first_new = body.values.len();
         for &block in region {
-            let BlockData { mut phis, mut insts, mut preds, succs, unroll } = body[block].clone();
+            let BlockData { mut phis, mut insts, mut preds, succs, unroll, is_rare } = body[block].clone();
             if block == header {
                 (phis, preds) = Default::default();
             }
@@ -120,7 +124,7 @@ impl Duplicate {
             }
             preds.iter_mut().for_each(|pred| *pred = copy.blocks[pred]);
             let unroll = if block == header { Default::default() } else { unroll };
-            body[copy.blocks[&block]] = BlockData { phis, insts, preds, succs, unroll };
+            body[copy.blocks[&block]] = BlockData { phis, insts, preds, succs, unroll, is_rare };
         }
         for value in (first_new..body.values.len()).map(Value::new) {
             body[value].args.iter_mut().for_each(|arg| *arg = copy.value(*arg));

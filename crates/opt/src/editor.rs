@@ -341,12 +341,25 @@ impl Editor<'_> {
             return false;
         }
         let common = self.dominators.common(home, self.block);
-        let is_near = [home, self.block].iter().all(|&block| self.headers_before[block] == self.headers_before[common]);
+        // No thread would compute it in both arms of one branch.
+        let is_in_arm = |block| {
+            let mut arms = self.body[common].succs.iter();
+            arms.any(|&arm| self.body[arm].preds.len() == 1 && self.dominators.dominates(arm, block))
+        };
+        let is_near = [home, self.block].iter().all(|&block| self.headers_before[block] == self.headers_before[common])
+            && !(is_in_arm(home) && is_in_arm(self.block));
         if is_near {
             self.body.insert_before_terminator(common, value);
             *self.entry(value) = Some(Known { facts: self.facts(value), home: common });
         }
         is_near
+    }
+
+    /// Adds a phi to a block that the sweep has come to.
+    pub fn add_phi_to(&mut self, block: Block, phi: Inst) -> Value {
+        let (facts, phi) = (Facts::unknown(phi.ty), self.body.append(block, phi));
+        *self.entry(phi) = Some(Known { facts, home: block });
+        phi
     }
 
     /// Adds a phi to the current block, which must not have reached its other instructions yet.

@@ -12,6 +12,7 @@ mod debugging;
 mod duplicate;
 mod editor;
 mod inline;
+mod joins;
 mod legalise;
 mod loops;
 mod memory;

@@ -1,12 +1,15 @@
 //! The passes, in their order.
 
 use crate::branches::{self, Stage};
+use crate::calls::library;
 use crate::editor::simplify_all;
 use crate::legalise::{abi, blocks, division, quotients, reciprocals, select, wide};
-use crate::loops::{carry, guards, halves, hoist, ranges, rotate, runtime_unroll, streams, strength, unroll, unswitch};
+use crate::loops::{
+    bounds, carry, guards, halves, hoist, peel, ranges, rotate, runtime_unroll, streams, strength, unroll, unswitch,
+};
 use crate::memory::spaces::{self, AsmVariants};
 use crate::memory::{addresses, early, forward, frame, scalars, slots, vectorise};
-use crate::{Context, Debugging, common, dead_code, repeats, restrict, sink, tails};
+use crate::{Context, Debugging, common, dead_code, joins, repeats, restrict, sink, tails};
 use ir::{AsmId, Body, Op};
 use std::sync::atomic::{AtomicU32, Ordering};
 use target::DebugInfo;
@@ -48,13 +51,20 @@ impl Passes<'_> {
         indirect_calls > 0 && count(self.body) < indirect_calls
     }
 
+    /// Before the calls of libdevice's functions of numbers are inlined.
+    pub fn fold_library_calls(&mut self) {
+        self.run("library", library::fold_calls);
+    }
+
     pub fn finish(&mut self, variants: &AsmVariants, vote: AsmId) {
         const GUARDED_CALLS: usize = 8;
         const UNSWITCHED_TESTS: usize = 2;
         self.drop_descriptions();
         self.require("abi", abi::pass_in_pieces);
         self.clean_up(Stage::Early);
-        self.require("restrict-variables", restrict::absorb_variables);
+        if self.require("restrict-variables", restrict::variables::resolve) {
+            self.clean_up(Stage::Early);
+        }
         self.unroll_nests(Stage::Early);
         if self.run("slots", slots::forward_copies) {
             self.clean_up(Stage::Early);
@@ -76,6 +86,9 @@ impl Passes<'_> {
         if self.run("promote", hoist::promote_memory) {
             self.follow_up(Stage::Late);
         }
+        if self.context.target.opt_level > 2 && self.run("peel", peel::run) {
+            self.follow_up(Stage::Late);
+        }
         for _ in 0..UNSWITCHED_TESTS {
             if self.context.target.opt_level < 3 || !self.run("unswitch", unswitch::run) {
                 break;
@@ -84,11 +97,13 @@ impl Passes<'_> {
         }
         self.unroll_nests(Stage::Late);
         if self.run("carry", carry::run) {
+            self.follow_up(Stage::Late);
             self.run("forward", forward::run);
         }
         if self.run("halves", halves::run) | self.run("ranges", ranges::run) {
             self.run("simplify", simplify_all);
         }
+        self.run("bounds", bounds::run);
         self.run("division", division::by_constants);
         self.run("spaces", |context, body| spaces::infer(context, body, variants));
         self.run("align", frame::align_slots);
@@ -120,6 +135,9 @@ impl Passes<'_> {
         }
         self.run("dead-code", dead_code::run);
         self.run("branches", |context, body| branches::simplify(context.module, body, Stage::Late));
+        if self.run("joins", joins::run) {
+            self.run("dead-code", dead_code::run);
+        }
         self.run("frame", frame::share_slots);
         self.run("sink", sink::run);
         if self.context.target.debug == DebugInfo::Full {
@@ -128,6 +146,7 @@ impl Passes<'_> {
         self.require("select", select::run);
         // These come last, since the order of loads and the ends of blocks decide which products are fused.
         self.run("early-loads", early::run);
+        self.require("select", restrict::variables::remove_all);
         if self.context.target.opt_level > 2 {
             self.run("quotients", quotients::run);
         }
@@ -216,10 +235,8 @@ impl Passes<'_> {
         true
     }
 
-    fn require<T>(&mut self, name: &'static str, pass: impl FnOnce(Context, &mut Body) -> T) {
-        if self.debug.admits(name) {
-            self.perform(name, pass);
-        }
+    fn require<T: Default>(&mut self, name: &'static str, pass: impl FnOnce(Context, &mut Body) -> T) -> T {
+        if self.debug.admits(name) { self.perform(name, pass) } else { T::default() }
     }
 
     fn perform<T>(&mut self, name: &'static str, pass: impl FnOnce(Context, &mut Body) -> T) -> T {

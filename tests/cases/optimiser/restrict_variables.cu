@@ -24,3 +24,15 @@ __global__ void either(const float* __restrict__ a, const float* __restrict__ b,
 }
 
 __global__ void tests_alignment(const float* __restrict__ in, float* out) { out[0] = size_t(in) % 16 ? in[0] : in[1] + in[2]; }
+
+__global__ void in_the_only_block(const float* a, float* b, int n) {
+  if (threadIdx.x < n) {
+    const float* __restrict__ in = a + threadIdx.x;
+    b[0] = in[0], b[n] = in[n];
+  }
+}
+
+__global__ void stepped(const float* a, float* b, int n) {
+  const float* __restrict__ in = a;
+  for (int i = 0; i < n; i++, in += n) b[i] = *in;
+}

@@ -28,3 +28,20 @@ __global__ void waits_for_another_kernel(const float* in, const volatile int* is
   while (!*is_ready) {}
   out[0] = in[0];
 }
+
+// The second time round, the two may have changed places.
+__global__ void block_runs_again(float* a, float* b, int n) {
+  for (int i = 0; i < n; i++) {
+    const float* __restrict__ in = a + 64 * i;
+    float* __restrict__ out = b + 64 * i;
+    out[0] = in[0];
+  }
+}
+
+__global__ void reads_before_the_block(const float* a, float* b, int n) {
+  const float old = a[0];
+  if (n) {
+    float* __restrict__ out = b;
+    out[0] = 1, out[1] = old;
+  }
+}

@@ -29,7 +29,8 @@ pub const WORDS: Forms = &[
     "($e % (t.keys[0] >> $s | 1))", "($e / (t.keys[1] | 1))", "u32(int($e) / (t.offset - 6))", "u32(int($e) % (t.length + 1))",
     "u32(int($e >> 1) % int($e | 1))", "whole_parts<u32>($e, $e | 1)", "u32(whole_parts<int>($e, $e >> 1 | 1))", "magnitude($e)",
     "($e * u32($c))", "u32((signed char)((signed char)$e * $m + (unsigned char)$e))", "u32((signed char)($e >> 8 * ($m - 1)))",
-    "($c ? s.v[0] : $c ? s.v[0] : $e)",
+    "($c ? s.v[0] : $c ? s.v[0] : $e)", "($c ? $c ? $e : s.v[1] : s.v[1])", "u32($c && !($c || $c || $c))",
+    "u32(pow($m.5, 3.0) + 0.3)", "u32(expf($m.f) * logf(1$m.f))", "u32(atan2($m.0, cos(-$m.0)) * 100)",
 ];
 
 #[rustfmt::skip]
@@ -80,6 +81,7 @@ pub const COMPARISONS: Forms = &[
     "(i64($w) < i64($w))", "($i < $i)", "($i >= 0)", "($i + $m > $i)", "(int(@) == $m)", "($f < $f)", "(!($f >= $f))", "($g != $g)",
     "((signed char)$e == (signed char)$e)", "((signed char)($l >> 8) != (signed char)($l >> 8))", "(short($l >> 16) == short($l >> 16))",
     "(float($e % 32) < $s)", "(fabsf(float($i)) >= $m - 1)", "(($w & 0xffffffff) < $w >> 32)", "(i64($w) >> 32 <= $i)",
+    "(($c ? t.n - 1 : t.n) < t.n)", "(t.tid == ($c ? t.tid + $m : t.tid))",
 ];
 
 pub const CONNECTIVES: Forms = &["($c && $c)", "($c || $c)", "(!$c)", "($c != $c)"];
@@ -137,6 +139,22 @@ pub const IDIOMS: Forms = &[
     "for (int k = 0; k < t.length; k++) s.v[2] += in[3 * k] * in[3 * k + 1] - in[3 * k + 2];",
     "for (u32 k = 0; k < u32(t.length); k++) s.v[3] = s.v[3] * 31 + ((const unsigned char*)alias)[k + 4u * t.n];",
     "for (u32 k = 0 - u32(t.n); k != u32(t.length) / 2; k++) s.v[0] += in[k + u32(t.n) $?+ t.offset?];",
+    "for (int k = t.offset; k < t.length % 29; k++) { if ($?!?(k == t.offset)) alias[k % 8] = $e; $l += k; }",
+    "for ($?unsigned? int k = 0; k < t.length % 29; k++) { if (k > 0) s.v[0] += row[k - 1]; row[k] ^= $e; }",
+    "for (int k = t.n; k >= 0; k--) { if (k < t.n) out[k] += out[k + 1]; else $l = $e; $?if ($c) break;? }",
+    "{ bool first = true; for (int k = 0; k < t.n; k++) { if (!first) out[k] = $e; first = false; $l ^= k; } }",
+    "for (int a = 0; a < t.n; a++) { u32 x = in[a]; for (int b = 0; b < t.offset; b++) x ^= row[a + b]; out[a] += x; }",
+    "for (int k = -3; k < t.length; k++) if (k - t.n >= 0 && t.tid > $s && k - t.n < t.offset - 1 $?&& t.n != $m?) $l += k;",
+    "for (int k = -3; k < t.n; k++) { int at = k + $i; if (at < 0 || t.n > $m || at >= t.length - 20) continue; $l ^= in[at]; }",
+    "{ u32* p = row; for (int k = 0; k < t.length % 8; k++) { p = (u32*)((char*)p + 4 * (t.offset - 1) * (t.offset > 0)); *p += $e; } }",
+    "{ row[t.n] = $e; for (int k = 0; k < t.length; k++) { if ($c) row[t.n] = row[t.n] * 3 + k; $?if (k == $m) alias[$m] = k;? } }",
+    "{ struct { u32 items[4], at; } q = {{$e}, 4}; for (int k = 0; k < t.length; k++) { if (q.at >= 4) q.items[2] += k, q.at = $m - 1; \
+       out[k] += q.items[q.at++ % 4]; $?if ($c) memset(&q, 0, 4 * (t.n % 6));? } $l += q.at; }",
+    "{ u32 *__restrict__ a = row + t.n, *__restrict__ b = alias + 16; for (int k = 0; k < t.offset; k++) a[k] += b[$m] + b[k], b[0]++; }",
+    "for (int k = 0; k < t.n; k++) { u32 *__restrict__ a = row + k % 2 * 8; const u32* __restrict__ b = row + (k + 1) % 2 * 8; \
+       a[0] += b[0]; a[1] ^= b[1] + b[0]; for (int j = 0; j < t.offset; j++) $?*a++ += *b++,? a[2] += b[j]; }",
+    "{ u32* kept; { u32 *__restrict__ a = row, *__restrict__ b = alias; a[$m] += 1; kept = b; } *kept += 2; $l ^= row[0]; }",
+    "{ u32* __restrict__ a = row + 16; a[1] = $s; { u32* __restrict__ b = t.n > 9 ? row : a + t.offset; b[0] += 3; } s.v[0] += a[1]; }",
 ];
 
 /// These use the program's own classes and templates.
@@ -156,6 +174,8 @@ pub const BRANCHES: Forms = &[
     "{ bool taken = $c; if (taken) $b $b if (!taken) $b }", "do { $b if ($c) break; $b } while (false);",
     "if ($c) out[t.n] = $e; else if ($c) out[t.n] = s.v[0] + 1; else if ($c) { $b out[t.n] = s.v[0] + 1; }",
     "if (t.n == $m) row[t.n] = alias[1]; else if (t.offset == 1) { $?alias[1]++;? row[t.n] = alias[1]; }",
+    "{ u32 old = row[t.n]; if ($c) row[t.n] = $e; else if ($c) { $?alias[$m] = old;? $l += row[t.n]; } s.v[1] += row[t.n]; }",
+    "{ u32 x = $e; Pair p = s.pair; if ($c) { if (x > p.low || (x == p.low && $c)) p = {x, s.v[0]}; } s.pair = p; }",
     "if ($c) { $b alias[row[0] % 8] = $e; } else { $l = $e; alias[row[0] % 8] = $e; }",
 ];
 

@@ -35,6 +35,7 @@ const PLAIN_OPS: &[(Op, &str)] = &[
     (Op::MulWide { signed: true }, "smulwide"),
     (Op::MulWide { signed: false }, "umulwide"),
     (Op::Restrict, "restrict"),
+    (Op::Release, "release"),
     (Op::Forget, "forget"),
     (Op::Jump, "jump"),
     (Op::Branch, "branch"),

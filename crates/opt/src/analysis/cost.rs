@@ -14,6 +14,7 @@ pub fn cost(module: &Module, body: &Body, value: Value) -> u32 {
     match inst.op {
         Op::Binary(Binary::PtrAdd) if has_constant() => 0,
         Op::Cast(Cast::Bits | Cast::Trunc) | Op::Result(_) | Op::Phi | Op::Forget | Op::Jump | Op::Low | Op::High => 0,
+        Op::Restrict | Op::Release => 0,
         Op::Cast(Cast::ZExt | Cast::SExt) if inst.ty == Type::I64 => 0,
         op if is_division(op) && has_constant() => DIVISION_BY_CONSTANT,
         op if is_division(op) => 20,

@@ -21,10 +21,21 @@ pub struct Origin {
     pub space: Space,
     /// It may also be null or uninitialised.
     pub may_be_null: bool,
+    /// The number of the last [`Op::Restrict`] that it comes through.
+    mark: Option<u8>,
+}
+
+pub const MOST_MARKS: usize = u32::BITS as usize;
+
+/// Sets of [`Op::Restrict`], with a bit for each.
+#[derive(Clone, Copy, Default)]
+struct Promise {
+    comes_from: u32,
+    clear_of: u32,
 }
 
 impl Origin {
-    const UNKNOWN: Origin = Origin { object: None, space: Space::Generic, may_be_null: true };
+    const UNKNOWN: Origin = Origin { object: None, space: Space::Generic, may_be_null: true, mark: None };
 
     fn in_space(space: Space) -> Origin {
         Origin { space, ..Origin::UNKNOWN }
@@ -43,6 +54,7 @@ impl Origin {
             },
             space: if self.space == other.space { self.space } else { Space::Generic },
             may_be_null: self.may_be_null || other.may_be_null,
+            mark: self.mark.filter(|_| self.mark == other.mark),
         }
     }
 }
@@ -133,6 +145,7 @@ pub struct Origins<'a> {
     escaped: Objects,
     written: Objects,
     restricted: u64,
+    marks: Vec<(Value, Promise)>,
     /// Something may change global memory other than through `__restrict__` pointers, or wait for another to.
     writes_freely: bool,
 }
@@ -181,7 +194,7 @@ impl<'a> Origins<'a> {
         let (escaped, written) = Default::default();
         let (origins, restricted) = (body.value_table(None), declared_restrict(context.function) | body.restricted);
         let writes_freely = context.function.kernel.is_none();
-        let mut this = Origins { context, origins, escaped, written, restricted, writes_freely };
+        let mut this = Origins { context, origins, escaped, written, restricted, marks: Vec::new(), writes_freely };
         for (value, _) in body.values.iter().filter(|(_, inst)| inst.op.is_leaf()) {
             this.origins[value] = this.derive(body, value);
         }
@@ -190,6 +203,8 @@ impl<'a> Origins<'a> {
         let is_pointer = |value: Value| matches!(body[value].ty, Type::I32 | Type::I64);
         let phis: Vec<Value> =
             values.iter().copied().filter(|&value| is_pointer(value) && body[value].op == Op::Phi).collect();
+        let marks = values.iter().filter(|&&value| body[value].op == Op::Restrict).take(MOST_MARKS);
+        this.marks = marks.map(|&mark| (mark, Promise::default())).collect();
         let update = |this: &mut Origins, value: Value| {
             let origin = union(this.origins[value], this.derive(body, value));
             std::mem::replace(&mut this.origins[value], origin) != origin
@@ -200,15 +215,32 @@ impl<'a> Origins<'a> {
                 break;
             }
         }
+        (0..this.marks.len()).for_each(|index| this.marks[index].1 = this.promise_of_mark(body, index));
         values.into_iter().for_each(|value| this.note_uses(body, value));
         this.writes_freely |= this.written.params & this.escaped.params != 0;
         this
     }
 
+    fn promise(&self, origin: Origin) -> Promise {
+        origin.mark.map_or_else(Promise::default, |mark| self.marks[usize::from(mark)].1)
+    }
+
+    /// Its operands come earlier in the list.
+    fn promise_of_mark(&self, body: &Body, index: usize) -> Promise {
+        let args = &body[self.marks[index].0].args;
+        let Promise { comes_from, clear_of } = self.promise(self.of(args[0]));
+        let others = args[1..].iter().filter_map(|&other| self.number_of_mark(other));
+        Promise { comes_from: comes_from | 1 << index, clear_of: others.fold(clear_of, |set, other| set | 1 << other) }
+    }
+
+    fn number_of_mark(&self, value: Value) -> Option<u8> {
+        self.marks.iter().position(|&(mark, _)| mark == value).map(|index| index as u8)
+    }
+
     fn derive(&self, body: &Body, value: Value) -> Option<Origin> {
         let inst = &body[value];
         let (is_kernel, first) = (self.context.function.kernel.is_some(), || self.origins[inst.args[0]]);
-        let known = |object, space| Some(Origin { object: Some(object), space, may_be_null: false });
+        let known = |object, space| Some(Origin { object: Some(object), space, may_be_null: false, mark: None });
         match inst.op {
             Op::Const(0) | Op::Undef => None,
             Op::Address(Symbol::Global(id), _) if self.context.module.globals[id].storage == Storage::DynamicShared => {
@@ -218,13 +250,13 @@ impl<'a> Origins<'a> {
             // The host can only hand a kernel addresses in global memory.
             Op::Param(index) if inst.ty == Type::PTR => {
                 let space = if is_kernel { Space::Global } else { Space::Generic };
-                Some(Origin { object: Object::params(1u64.unbounded_shl(index)), space, may_be_null: true })
+                Some(Origin { object: Object::params(1u64.unbounded_shl(index)), ..Origin::in_space(space) })
             }
             Op::Load(_) if is_kernel && inst.ty == Type::PTR && first()?.space == Space::Param => Some(Origin {
                 object: Object::params(self.loaded_member(body, value)),
                 ..Origin::in_space(Space::Global)
             }),
-            Op::Restrict => first(),
+            Op::Restrict => Some(Origin { mark: self.number_of_mark(value), ..first()? }),
             Op::ToGeneric(space) => Some(Origin::in_space(space)),
             // An offset from null is an address that was computed as an integer.
             Op::Binary(Binary::PtrAdd) if body[inst.args[0]].op != Op::Const(0) => first(),
@@ -289,6 +321,8 @@ impl<'a> Origins<'a> {
             }
             match (inst.op, index) {
                 (Op::Load(_) | Op::LoadVector(..) | Op::Compare(_) | Op::IsSpace(_) | Op::Forget, _)
+                | (Op::Release, _)
+                | (Op::Restrict, 1..)
                 | (Op::Copy { .. }, 1) => {}
                 (Op::Store(_) | Op::Copy { .. } | Op::Fill(_) | Op::Atomic(..), 0) => self.written.insert(object),
                 (Op::Binary(Binary::PtrAdd), 0) | (Op::Phi | Op::Select | Op::Restrict, _)
@@ -316,11 +350,11 @@ impl<'a> Origins<'a> {
 
     /// Also looks through offsets that are newer than the analysis.
     pub fn footprint(&self, body: &Body, place: Place) -> Footprint {
-        let Origin { object, space, .. } = self.of(strip_offsets(body, place.base));
+        let origin @ Origin { object, space, .. } = self.of(strip_offsets(body, place.base));
         let is_restrict = object.is_some_and(|object| self.is_restrict(object));
         let is_private = object.is_some_and(|object| (object.is_slot() || is_restrict) && !self.has_escaped(object));
         let space = if place.space == Space::Generic { space } else { place.space };
-        Footprint { place, object, space, is_restrict, is_private }
+        Footprint { place, object, space, is_restrict, is_private, promise: self.promise(origin) }
     }
 
     pub fn has_escaped(&self, object: Object) -> bool {
@@ -382,6 +416,7 @@ pub struct Footprint {
     is_restrict: bool,
     /// Only pointers that are known to come from the object can reach it.
     is_private: bool,
+    promise: Promise,
 }
 
 /// The memory that an instruction reads, or writes.
@@ -434,6 +469,9 @@ impl Footprint {
     /// Whether the two may overlap for some values of their bases, as in different iterations of a loop.
     pub fn may_share_object(&self, other: &Footprint) -> bool {
         if self.space != other.space && self.space != Space::Generic && other.space != Space::Generic {
+            return false;
+        }
+        if self.promise.comes_from & other.promise.clear_of | self.promise.clear_of & other.promise.comes_from != 0 {
             return false;
         }
         match (self.object, other.object) {

@@ -17,7 +17,7 @@ pub fn of_function(context: Context, body: &Body) -> Effects {
     };
     let is_unnoticed = |place: Place| is_own(place) || origins.is_invariant(&origins.footprint(body, place));
     let of_inst = |value: Value| match body[value].op {
-        Op::Jump | Op::Branch | Op::Return | Op::Unreachable => Effects::NONE,
+        Op::Jump | Op::Branch | Op::Return | Op::Unreachable | Op::Release => Effects::NONE,
         Op::Trap => Effects::ALL,
         Op::Call(callee, _) => {
             let callee = &context.module.functions[callee];

@@ -295,6 +295,7 @@ impl Writer<'_> {
             results[1..].iter().fold(results[0][1], |all, &[_, is_right]| self.binary(Binary::And, all, is_right));
         let (body, site) = (self.body, self.site);
         let [slow, rest] = [(); 2].map(|()| body.new_block());
+        body[slow].is_rare = true;
         body.move_succs(self.block, rest);
         body.terminate(self.block, Inst { site, ..Inst::new(Op::Branch, Type::Void, &[all_right]) }, &[rest, slow]);
         for (&value, &[quick, _]) in group.iter().zip(results) {

@@ -5,9 +5,9 @@ use super::{Nest, Shape, choose_disjoint};
 use crate::Context;
 use crate::analysis::distance::are_apart;
 use crate::analysis::origins::{Origins, Place, Touch};
-use crate::duplicate::restore_ssa;
+use crate::duplicate::{new_slot, restore_ssa};
 use base::IdVec;
-use ir::{Access, Binary, Block, Body, Effects, Inst, Op, SlotData, Space, Symbol, Type, Value};
+use ir::{Access, Binary, Block, Body, Effects, Inst, Op, Space, Symbol, Type, Value};
 
 /// In a loop with more writes than this, only memory that never changes is known to be steady.
 const MOST_WRITES: usize = 256;
@@ -147,8 +147,7 @@ fn accumulators(context: Context, body: &Body, shape: Shape, origins: &Origins) 
 fn promote(body: &mut Body, Accumulator { store, accesses }: &Accumulator, preheader: Block, exits: &[Block]) {
     let Inst { op: Op::Store(access), ref args, site, .. } = body[*store] else { return };
     let (address, ty) = (args[0], body[args[1]].ty);
-    let slot = body.slots.push(SlotData { size: ty.size(), align: access.align });
-    let slot = body.leaf(Op::Address(Symbol::Slot(slot), Space::Generic), Type::PTR);
+    let slot = new_slot(body, ty).0;
     let mut copy = |block, from, to| {
         let value =
             body.values.push(Inst { site, ..Inst::new(Op::Load(Access { invariant: false, ..access }), ty, &[from]) });

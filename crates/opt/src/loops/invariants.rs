@@ -63,7 +63,8 @@ impl Invariants {
         let tests = shape.blocks.iter().map(|&block| &body[body.terminator(block)]);
         pending.extend(tests.flat_map(|test| &test.args).filter(|&&condition| self.contains(condition)).take(2));
         let steps = body[shape.header].phis.iter().map(|&phi| &body[shape.incoming(body, phi).1]);
-        pending.extend(steps.filter(|next| next.op == Op::Binary(Binary::Add)).flat_map(|next| &next.args));
+        let steps = steps.filter(|next| matches!(next.op, Op::Binary(Binary::Add | Binary::PtrAdd)));
+        pending.extend(steps.flat_map(|next| &next.args));
         // A place that is stored to can only be kept in a register once its address is outside.
         let stores = shape.insts(body).filter(|&value| matches!(body[value].op, Op::Store(_)));
         pending.extend(

@@ -1,12 +1,14 @@
 //! Passes over loops.
 
 mod affine;
+pub mod bounds;
 pub mod carry;
 mod groups;
 pub mod guards;
 pub mod halves;
 pub mod hoist;
 mod invariants;
+pub mod peel;
 pub mod ranges;
 pub mod rotate;
 pub mod runtime_unroll;

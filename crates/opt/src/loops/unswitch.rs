@@ -40,15 +40,24 @@ pub fn run(context: Context, body: &mut Body) -> bool {
 /// Threads may disagree on the condition, so a loop that they must run together stays one.
 fn steady_condition(context: Context, body: &Body, shape: Shape) -> Option<Value> {
     let loops = &shape.nest.loops;
-    let is_slow_path =
-        |block: Block| block == shape.header || !loops.is_header(block) || body[block].unroll == Unroll::By(1);
+    let is_inner_loop =
+        |block: Block| block != shape.header && loops.is_header(block) && body[block].unroll != Unroll::By(1);
+    // One of the two copies then has no inner loops.
+    let guards_inner_loops = |&side: &Block| {
+        let mut headers = shape.blocks.iter().copied().filter(|&block| is_inner_loop(block));
+        headers.all(|header| body[side].preds.len() == 1 && shape.nest.dominators.dominates(side, header))
+    };
     let condition = |&block: &Block| {
         let &condition = body[body.terminator(block)].args.first().filter(|_| body[block].succs.len() == 2)?;
-        (!shape.defines(condition) && shape.nest.dominators.dominates(block, shape.latch)).then_some(condition)
+        let is_steady = !shape.defines(condition) && shape.nest.dominators.dominates(block, shape.latch);
+        // A test that no outer loop changes nearly always lets the inner ones run.
+        let may_skip = || {
+            loops.innermost(shape.nest.homes[condition]).is_some()
+                || !shape.blocks.iter().any(|&block| is_inner_loop(block))
+        };
+        (is_steady && body[block].succs.iter().any(guards_inner_loops) && may_skip()).then_some(condition)
     };
     shape.blocks.iter().find_map(condition).filter(|_| {
-        shape.blocks.iter().all(|&block| is_slow_path(block))
-            && !shape.has(body, Effects::CONVERGENT)
-            && cost_of_blocks(context.module, body, shape.blocks) <= LARGEST
+        !shape.has(body, Effects::CONVERGENT) && cost_of_blocks(context.module, body, shape.blocks) <= LARGEST
     })
 }

@@ -5,10 +5,12 @@ use crate::Context;
 use crate::analysis::origins::{Footprint, Origins, Place, Touch};
 use crate::editor::{Editor, Hooks, Mode, sweep};
 use base::{HashMap, IdVec};
-use ir::{Block, Body, Effects, Op, Space, Value};
+use ir::{Block, Body, Effects, Inst, Op, Space, Type, Value};
 
 /// How many writes, blocks or stores are looked through before giving up.
 const REACH: usize = 96;
+/// How many earlier accesses to a place, and how many blocks, are searched for its value.
+const SEARCH: usize = 12;
 
 /// The writes that may have happened so far, as the last node of a list in [`Forwarder::history`].
 type State = usize;
@@ -19,14 +21,23 @@ struct Known {
     state: State,
 }
 
+/// Where a load's value can be had.
+enum Source {
+    Value(Value),
+    /// From each predecessor of this block.
+    Join(Block, Vec<Source>),
+}
+
 struct Forwarder<'a> {
     origins: Origins<'a>,
     writes_in: IdVec<Block, Vec<Touch>>,
     /// A write, or `None` for any, and the state before it.
     history: Vec<(Option<Touch>, State)>,
     state: State,
+    state_before: IdVec<Block, State>,
     state_after: IdVec<Block, State>,
-    known: HashMap<(Value, i64, Space), Known>,
+    /// The latest comes last.
+    known: HashMap<(Value, i64, Space), Vec<Known>>,
     /// The current block's stores that nothing may have read.
     unread: Vec<(Value, Footprint)>,
     changed: bool,
@@ -43,6 +54,7 @@ pub fn run(context: Context, body: &mut Body) -> bool {
         writes_in,
         history: vec![(None, 0)],
         state: 0,
+        state_before: body.block_table(0),
         state_after: body.block_table(0),
         known: HashMap::default(),
         unread: Vec::new(),
@@ -58,24 +70,24 @@ impl Forwarder<'_> {
         self.state = self.history.len() - 1;
     }
 
-    fn is_unchanged_since(&self, body: &Body, state: State, place: Place) -> bool {
-        let mut nodes = std::iter::successors(Some(self.state), |&node| Some(self.history[node].1)).take(REACH);
-        let footprint = self.origins.footprint(body, place);
-        let may_change = |node: State| self.history[node].0.as_ref().is_none_or(|write| write.may_reach(&footprint));
-        self.origins.is_invariant(&footprint) || nodes.find(|&node| node == state || may_change(node)) == Some(state)
+    fn is_unchanged(&self, from: State, to: State, footprint: &Footprint) -> bool {
+        let mut nodes = std::iter::successors(Some(to), |&node| Some(self.history[node].1)).take(REACH);
+        let may_change = |node: State| self.history[node].0.as_ref().is_none_or(|write| write.may_reach(footprint));
+        self.origins.is_invariant(footprint) || nodes.find(|&node| node == from || may_change(node)) == Some(from)
     }
 
     fn remember(&mut self, editor: &Editor, place: Place, value: Value) {
-        self.known
-            .insert((place.base, place.offset, place.space), Known { value, block: editor.block, state: self.state });
+        let known = Known { value, block: editor.block, state: self.state };
+        self.known.entry((place.base, place.offset, place.space)).or_default().push(known);
     }
 
-    fn recall(&self, editor: &Editor, place: Place) -> Option<Value> {
+    fn recall(&self, editor: &mut Editor, place: Place, ty: Type) -> Option<Value> {
         let known = self.known.get(&(place.base, place.offset, place.space))?;
-        let is_usable =
-            editor.dominators.dominates(known.block, editor.block) && Some(editor.ty(known.value).size()) >= place.size;
-        (is_usable && self.is_unchanged_since(editor.body, known.state, place))
-            .then(|| editor.body.resolve(known.value))
+        let footprint = self.origins.footprint(editor.body, place);
+        let search =
+            Search { forwarder: self, editor, known: &known[known.len().saturating_sub(SEARCH)..], footprint, ty };
+        let source = search.at(editor.block, self.state, &mut { SEARCH })?;
+        Some(source.emit(editor, ty))
     }
 
     fn store(&mut self, editor: &mut Editor, store: Value, place: Place) {
@@ -89,9 +101,66 @@ impl Forwarder<'_> {
     }
 }
 
-impl Hooks for Forwarder<'_> {
+struct Search<'a, 'e> {
+    forwarder: &'a Forwarder<'a>,
+    editor: &'a Editor<'e>,
+    known: &'a [Known],
+    footprint: Footprint,
+    ty: Type,
+}
+
+impl Search<'_, '_> {
+    /// For a point after all that is known in `block`.
+    fn at(&self, block: Block, state: State, blocks_left: &mut usize) -> Option<Source> {
+        let (Editor { body, dominators, .. }, forwarder) = (self.editor, self.forwarder);
+        if let Some(known) = self.known.iter().rfind(|known| dominators.dominates(known.block, block))
+            && forwarder.is_unchanged(known.state, state, &self.footprint)
+        {
+            let (value, is_own) = (body.resolve(known.value), block == self.editor.block);
+            // A phi needs the very type.
+            let fits = body[value].ty == self.ty || is_own && body[value].ty.size() >= self.ty.size();
+            return fits.then_some(Source::Value(value));
+        }
+        let mut join = block;
+        loop {
+            *blocks_left = blocks_left.checked_sub(1)?;
+            let is_clear = forwarder.is_unchanged(forwarder.state_before[join], state, &self.footprint);
+            (is_clear && join != Block::ENTRY).then_some(())?;
+            let preds = &body[join].preds;
+            // Unless an arm touches the place, the value comes from above the branch.
+            let above = dominators.parent(join);
+            let is_touched = |known: &Known| {
+                known.block != above
+                    && dominators.dominates(above, known.block)
+                    && dominators.position(known.block) < dominators.position(join)
+            };
+            if preds.len() > 1 && self.known.iter().any(is_touched) {
+                let from = |&pred: &Block| {
+                    let leads_on = dominators.position(pred) < dominators.position(join);
+                    leads_on.then(|| self.at(pred, forwarder.state_after[pred], blocks_left))?
+                };
+                return Some(Source::Join(join, preds.iter().map(from).collect::<Option<_>>()?));
+            }
+            join = above;
+        }
+    }
+}
+
+impl Source {
+    fn emit(self, editor: &mut Editor, ty: Type) -> Value {
+        match self {
+            Source::Value(value) => value,
+            Source::Join(block, ways) => {
+                let args: ir::Args = ways.into_iter().map(|way| way.emit(editor, ty)).collect();
+                editor.add_phi_to(block, Inst::new(Op::Phi, ty, &args))
+            }
+        }
+    }
+}
+
+impl Forwarder<'_> {
     /// Starts from the immediate dominator's state, and adds the writes on all ways from there.
-    fn enter(&mut self, editor: &mut Editor) {
+    fn arrive(&mut self, editor: &mut Editor) {
         let parent = editor.dominators.parent(editor.block);
         self.state = self.state_after[parent];
         self.unread.clear();
@@ -117,6 +186,13 @@ impl Hooks for Forwarder<'_> {
             writes.into_iter().for_each(|write| self.record(Some(write)))
         }
     }
+}
+
+impl Hooks for Forwarder<'_> {
+    fn enter(&mut self, editor: &mut Editor) {
+        self.arrive(editor);
+        self.state_before[editor.block] = self.state;
+    }
 
     fn visit(&mut self, editor: &mut Editor, value: Value) {
         let op = editor.body[value].op;
@@ -128,7 +204,10 @@ impl Hooks for Forwarder<'_> {
             return;
         }
         if let (Op::Load(_), Some(place)) = (op, Place::read_by(editor.body, value)) {
-            if let Some(known) = self.recall(editor, place) {
+            if let Some(known) = self.recall(editor, place, editor.ty(value)) {
+                if editor.body[known].op == Op::Phi {
+                    self.remember(editor, place, known);
+                }
                 let known = editor.extract(known, 0, editor.ty(value));
                 self.changed = true;
                 return editor.body.replace(value, known);

@@ -17,7 +17,10 @@ pub fn compare(editor: &mut Editor, op: Compare, a: Value, b: Value) -> Option<V
         return Some(answer);
     }
     let Some(constant) = editor.body.as_signed(b) else {
-        return is_equality.then(|| compare_parts(editor, op, a, b)).flatten().or_else(|| narrow(editor, op, a, b));
+        return compare_choice(editor, op, a, b)
+            .or_else(|| compare_choice(editor, op.swapped(), b, a))
+            .or_else(|| is_equality.then(|| compare_parts(editor, op, a, b))?)
+            .or_else(|| narrow(editor, op, a, b));
     };
     if let Some((condition, arms)) = as_choice_of_constants(editor, a) {
         let [if_true, if_false] = arms.map(|arm| editor.compare(op, arm, b));
@@ -59,6 +62,14 @@ fn known_order(editor: &Editor, op: Compare, a: Value, b: Value) -> Option<Order
     };
     let ((a, first), (b, second)) = (split(a), split(b));
     (a == b).then(|| first.cmp(&second))
+}
+
+/// A choice between two values at known distances from `other`.
+fn compare_choice(editor: &mut Editor, op: Compare, choice: Value, other: Value) -> Option<Value> {
+    (editor.body[choice].op == Op::Select).then_some(())?;
+    let [first, second] = [1, 2].map(|index| known_order(editor, op, editor.body.arg(choice, index), other));
+    let [if_true, if_false] = [first?, second?].map(|order| editor.int(Type::I1, holds(op, Some(order)).into()));
+    Some(editor.select(editor.body.arg(choice, 0), if_true, if_false))
 }
 
 /// The answer, if a branch above has tested the same operands in other words.
@@ -151,6 +162,10 @@ pub fn select(editor: &mut Editor, condition: Value, a: Value, b: Value) -> Opti
     if editor.body[b].op == Op::Select && editor.body.arg(b, 1) == a {
         let either = editor.binary(Binary::Or, condition, editor.body.arg(b, 0));
         return Some(editor.select(either, a, editor.body.arg(b, 2)));
+    }
+    if editor.body[a].op == Op::Select && editor.body.arg(a, 2) == b {
+        let both = editor.binary(Binary::And, condition, editor.body.arg(a, 0));
+        return Some(editor.select(both, editor.body.arg(a, 1), b));
     }
     let ty = editor.ty(a);
     match (editor.body.as_const(a), editor.body.as_const(b)) {

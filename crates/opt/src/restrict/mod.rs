@@ -3,12 +3,18 @@
 //! A kernel is often a thin wrapper around a device function that has the `__restrict__` parameters. Inlining would
 //! lose them, so the wrapper's parameters inherit the promise where it covers all that the wrapper does.
 
+pub mod variables;
+
 use crate::Context;
 use crate::analysis::origins::{Object, Origins};
 use ir::{Binary, Block, Body, Effects, Module, Op, Value};
 
 pub fn promises(module: &Module, op: Op) -> bool {
     matches!(op, Op::Call(callee, _) if module.functions[callee].signature.params.iter().any(|param| param.restrict))
+}
+
+pub fn is_mark(op: Op) -> bool {
+    matches!(op, Op::Restrict | Op::Release)
 }
 
 /// The parameters that are restrict in effect. That takes a body which only reads until it makes one such call,
@@ -30,7 +36,9 @@ pub fn inherited(context: Context, body: &Body) -> Vec<usize> {
     };
     for &block in &order {
         let mut has_called = is_after_call[block];
-        for &value in body[block].insts.iter().filter(|&&value| !body[value].op.is_terminator()) {
+        for &value in
+            body[block].insts.iter().filter(|&&value| !body[value].op.is_terminator() && !is_mark(body[value].op))
+        {
             let effects = body[value].op.effects();
             let is_allowed = if has_called {
                 effects == Effects::NONE
@@ -55,7 +63,7 @@ pub fn inherited(context: Context, body: &Body) -> Vec<usize> {
                     params.get(position).is_some_and(|param| param.restrict) && positions.next().is_none()
                 }
                 (Op::Binary(Binary::PtrAdd) | Op::Phi | Op::Select | Op::Restrict, _) => is_own(value),
-                (op, _) => matches!(op, Op::Compare(_)),
+                (op, _) => matches!(op, Op::Compare(_) | Op::Release),
             }
         })
     };
@@ -64,34 +72,4 @@ pub fn inherited(context: Context, body: &Body) -> Vec<usize> {
         .filter(|&index| matches!(params[index].passing, ir::Passing::Scalar { .. }))
         .filter(is_passed_as_restrict)
         .collect()
-}
-
-/// Takes out each [`Op::Restrict`]. A pointer of the kernel's is restrict if all its uses go through one. Variables
-/// that come from the same pointer may still overlap.
-pub fn absorb_variables(context: Context, body: &mut Body) {
-    let marks: Vec<Value> = body.all_values().filter(|&value| body[value].op == Op::Restrict).collect();
-    if marks.is_empty() {
-        return;
-    }
-    let origins = Origins::new(context, body);
-    let mut is_unmarked = body.value_table(false);
-    let (mut used_unmarked, mut pending) = (0, Vec::new());
-    let hands_on = |op| matches!(op, Op::Binary(Binary::PtrAdd) | Op::Phi | Op::Select);
-    for user in body.all_values() {
-        if !hands_on(body[user].op) && !matches!(body[user].op, Op::Restrict | Op::Compare(_)) {
-            pending.extend(&body[user].args);
-        }
-    }
-    while let Some(value) = pending.pop() {
-        if !std::mem::replace(&mut is_unmarked[value], true) && body[value].op != Op::Restrict {
-            if hands_on(body[value].op) {
-                pending.extend(&body[value].args);
-            } else {
-                used_unmarked |= origins.of(value).params();
-            }
-        }
-    }
-    body.restricted = marks.iter().fold(0, |bits, &mark| bits | origins.of(mark).params()) & !used_unmarked;
-    marks.into_iter().for_each(|mark| body.replace(mark, body[mark].args[0]));
-    body.sweep();
 }
