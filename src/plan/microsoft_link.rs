@@ -22,7 +22,8 @@ impl Planner<'_> {
                 .output()
         };
         let is_msvc = |said: Output| Triple::of(Some(String::from_utf8_lossy(&said.stdout).trim()), None).is_msvc();
-        self.triple.system == System::Windows && ask().map_or(self.triple.is_msvc(), is_msvc)
+        self.triple.system == System::Windows
+            && (target::is_like_cl(&self.host.compiler) || ask().map_or(self.triple.is_msvc(), is_msvc))
     }
 
     pub(super) fn microsoft_link(

@@ -28,10 +28,8 @@ pub fn unmarked(word: &OsStr) -> Option<&OsStr> {
 }
 
 impl Style {
-    /// By the program's name, as clang itself chooses.
     pub fn of(program: &Path) -> Style {
-        let name = program.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
-        if matches!(&*name, "cl" | "cl.exe") || name.contains("clang-cl") { Style::Cl } else { Style::Gnu }
+        if target::is_like_cl(program) { Style::Cl } else { Style::Gnu }
     }
 
     pub fn spell(self, word: &OsStr) -> OsString {

@@ -14,4 +14,4 @@ pub use data::{DataModel, IntKind, LongDouble, POINTER_SIZE};
 pub use device::{DebugInfo, Dialect, FloatMode, HostOnly, Target};
 pub use gpu::{Arch, ArchSuffix};
 pub use releases::Counted;
-pub use triple::{Cpu, System, Triple};
+pub use triple::{Cpu, System, Triple, is_like_cl};

@@ -28,13 +28,18 @@ pub struct Triple {
     pub system: System,
 }
 
+/// Whether a compiler takes cl's flags and builds for Microsoft's ABI. clang itself tells that by its name.
+pub fn is_like_cl(compiler: &Path) -> bool {
+    let name = compiler.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+    matches!(&*name, "cl" | "cl.exe") || name.contains("clang-cl")
+}
+
 impl Triple {
     /// What `--target` says, or else the prefix of a cross compiler's name, or else this machine.
     pub fn of(target: Option<&str>, host_compiler: Option<&Path>) -> Triple {
         let name = host_compiler.and_then(Path::file_name).and_then(|name| name.to_str());
-        let is_cl = |name: &&str| name.contains("clang-cl") || ["cl", "cl.exe"].contains(&&*name.to_lowercase());
         target
-            .or(name.filter(is_cl).map(|_| "x86_64-pc-windows-msvc"))
+            .or(host_compiler.filter(|it| is_like_cl(it)).map(|_| "x86_64-pc-windows-msvc"))
             .or(name.filter(|name| Triple::parse(name).system != System::Other))
             .map_or_else(Triple::native, Triple::parse)
     }
