@@ -1,3 +1,4 @@
+#include <array>
 #include <cstdio>
 #include <cstdlib>
 #include <vector>
@@ -39,7 +40,10 @@ int& refers() { return limit; }
 __global__ void kernel(int* p) { *p = 1; }
 __global__ void takes_vector(std::vector<int>) {}               // host-memory-in-kernel
 
-void launches(int* parameter) {
+__global__ void refers_to_vector(const std::vector<char>&) {}   // host-memory-in-kernel
+
+void launches(int* parameter, std::vector<int>& given, std::array<int, 4>& anywhere) {
+  std::array<int, 4> fixed_size;
   int scalar, array[4], *device;
   int* heap = (int*)malloc(16);
   int* replaced = new int[4];
@@ -51,6 +55,10 @@ void launches(int* parameter) {
   kernel<<<1, 1>>>(heap);                                       // host-memory-in-kernel
   kernel<<<1, 1>>>(vector.data());                              // host-memory-in-kernel
   kernel<<<1, 1>>>(table);                                      // host-memory-in-kernel
+  kernel<<<1, 1>>>(heap + 1);                                   // host-memory-in-kernel
+  kernel<<<1, 1>>>(given.data());                               // host-memory-in-kernel
+  kernel<<<1, 1>>>(fixed_size.data());                          // host-memory-in-kernel
+  kernel<<<1, 1>>>(anywhere.data());
   kernel<<<1, 1>>>(&device[1]);
   kernel<<<1, 1>>>(replaced);
   kernel<<<1, 1>>>(parameter);
@@ -73,3 +81,7 @@ void addresses(int* host) {
   takes_reference(*&tile);                                      // device-variable-on-host
   cudaMemcpy(host, table, 16, cudaMemcpyDeviceToHost);          // device-variable-on-host
 }
+
+__host__ __device__ int reads_on_both() { return limit; }       // device-variable-on-host
+__shared__ int row[4];
+int* shared_address() { return row; }                           // device-variable-on-host

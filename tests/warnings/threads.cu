@@ -19,12 +19,22 @@ __global__ void barriers(int n) {
   __syncthreads();                                              // divergent-barrier
 }
 
+D int own_index() { return blockIdx.x * blockDim.x + threadIdx.x; }
+__global__ void through_calls(int n) {
+  auto block = cooperative_groups::this_thread_block();
+  if (block.thread_rank() < 16) block.sync();                   // divergent-barrier
+  if (own_index() < n) __syncthreads();                         // divergent-barrier
+  if (block.size() > 32) block.sync();
+}
+
 __global__ void masks(int* p) {
   const int lane = threadIdx.x % warpSize;
   *p = __shfl_sync(0xfffffff, *p, 0);                           // warp-mask
   *p = __ballot_sync(0, *p);                                    // warp-mask
   if (lane < 16) *p = __shfl_down_sync(0xffffffff, *p, 1);      // warp-mask
   if (lane < 16) __syncwarp(0xff);                              // warp-mask
+  if (lane == 0) __syncwarp();                                  // warp-mask
+  *p = __shfl_sync(0xf, *p, 4);                                 // warp-mask
   if (lane < 16) *p = __shfl_down_sync(0xffff, *p, 1);
   if (threadIdx.x < 32) *p = __shfl_xor_sync(~0u, *p, 1);
   if (lane & 1) *p = __shfl_xor_sync(~0u, p[1], 1); else *p = __shfl_xor_sync(~0u, p[2], 1);

@@ -390,8 +390,9 @@ pub(crate) fn initializer<'a>(tu: &mut Tu<'a>, variable: VariableId) -> Sem<Opti
         pos,
         |tu| &mut tu.variable_info[variable].initializer,
         |tu| {
-            let initialize =
-                |tu: &mut Tu<'a>| init::from_syntax(tu, Env::at(site.scope), ty, initializer_at(site), pos);
+            let env = Env::at(site.scope);
+            let analyse = |tu: &mut Tu<'a>| init::from_syntax(tu, env, ty, initializer_at(site), pos);
+            let initialize = |tu: &mut Tu<'a>| crate::warn::initializer(tu, (env, pos), analyse);
             let value = point::declaring(tu, point::of_site(tu, site), initialize)?;
             set_initializer(tu, variable, value);
             Ok(Some(value))

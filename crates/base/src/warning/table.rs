@@ -51,11 +51,11 @@ use Tier::{All, Default, Extra, OnRequest};
 
 warnings! {
     true => {
-        "unused-variable unused", "A local variable, or a device variable that only the source file can name, is never used" {
+        "unused-variable unused", "A local variable, or a constant or device variable that only the source file can name, is never used" {
             UnusedVariable = nvcc(177, "declared_but_not_referenced"),
             OtherUnusedVariable = clang(Default).even_in_macros(),
         }
-        "unused-but-set-variable unused", "A local variable is only assigned to or stepped" {
+        "unused-but-set-variable unused", "A local variable, or a device variable that only the source file can name, is only assigned to or stepped" {
             UnreadVariable = nvcc(550, "set_but_not_used"),
             OtherUnreadVariable = clang(Default),
         }
@@ -67,6 +67,9 @@ warnings! {
         }
         "unused-label unused", "No `goto` names a label" {
             UnusedLabel = nvcc(177, "declared_but_not_referenced"),
+        }
+        "unused-local-typedefs unused-local-typedef unused", "A type's name in a block is never used" {
+            UnusedAlias = clang(All),
         }
         "unused-function unused", "A kernel or device function that only the source file can name is never used" {
             UnusedFunction = nvcc(177, "declared_but_not_referenced"),
@@ -84,7 +87,7 @@ warnings! {
             UnusedResult = nvcc(1650, "call_result_should_be_used"),
             DiscardedConstruction = nvcc(3002, ""),
         }
-        "uninitialized uninitialized-const-reference", "A variable or a member is read before anything can have set it" {
+        "uninitialized uninitialized-const-reference static-self-init", "A variable or a member is read before anything can have set it" {
             UsedBeforeSet = nvcc(549, "used_before_set"),
             SurelyUnset = clang(Default).even_in_macros(),
         }
@@ -98,6 +101,7 @@ warnings! {
             InvalidConversion = nvcc(226, "bad_printf_format_string"),
             UnfinishedConversion = clang(Default),
             OtherIntegerType = clang(All),
+            IgnoredFormatPart = clang(Default),
         }
         "format-extra-args", "`printf` has more arguments than conversions" {
             ExtraArgument = nvcc(225, "too_many_printf_args"),
@@ -108,12 +112,14 @@ warnings! {
         "narrowing c++11-narrowing", "A value that is no constant narrows in braces" {
             Narrowing = nvcc(2361, ""),
         }
-        "overflow constant-conversion integer-overflow literal-range bitfield-constant-conversion",
+        "overflow constant-conversion integer-overflow literal-range bitfield-constant-conversion single-bit-bitfield-constant-conversion",
         "A constant does not fit in its type or its bit-field" {
             Truncation = nvcc(69, "integer_truncated"),
             FloatOutOfRange = nvcc(173, "float_to_integer_conversion"),
             IntegerOverflow = nvcc(61, ""),
             LiteralRange = clang(Default),
+            FloatUnderflow = nvcc(221, "float_to_float_conversion"),
+            CharacterOutOfRange = nvcc(27, "bad_character_value"),
             BitFieldTruncation = clang(Default).even_in_macros(),
         }
         "sign-conversion", "The conversion of a decimal constant changes its sign" {
@@ -123,6 +129,7 @@ warnings! {
         "A literal changes its value between a floating type and an integer type" {
             LostFraction = clang(Default),
             RoundedInteger = clang(Default),
+            RoundedMacro = clang(All),
         }
         "double-promotion", "A `float` is converted to `double` for arithmetic, which most GPUs do slowly" {
             DoublePromotion = clang(OnRequest),
@@ -166,23 +173,40 @@ warnings! {
         "null-dereference", "A null pointer constant is read or written through" {
             NullDereference = clang(Default),
         }
-        "pointer-arith", "A number is added to a `void*`" {
-            VoidArithmetic = nvcc(1143, "nonobject_pointer_arithmetic"),
+        "nonnull", "A null pointer constant is passed for a `nonnull` parameter" {
+            NullArgument = nvcc(1622, "call_with_null_argument"),
         }
-        "parentheses shift-op-parentheses logical-op-parentheses bitwise-op-parentheses logical-not-parentheses",
-        "`=` stands for `==`, or operators group otherwise than they seem to" {
+        "pointer-arith null-pointer-arithmetic null-pointer-subtraction", "A number is added to a `void*`, or a null pointer is computed with" {
+            VoidArithmetic = nvcc(1143, "nonobject_pointer_arithmetic"),
+            NullArithmetic = clang(Extra),
+        }
+        "address-of-packed-member", "A pointer to a member of a packed class is misaligned, which a GPU faults on" {
+            PackedAddress = clang(Default).even_in_macros(),
+        }
+        "free-nonheap-object", "The address of a variable is freed or deleted" {
+            FreedVariable = clang(Default),
+        }
+        "invalid-offsetof", "`offsetof` is applied to a class that has no standard layout" {
+            InvalidOffsetof = nvcc(1427, "offset_in_non_POD_nonstandard"),
+        }
+        "cast-function-type cast-function-type-mismatch", "A pointer to a function is cast to one with another result or other parameters" {
+            FunctionCast = clang(Extra),
+        }
+        "parentheses shift-op-parentheses logical-op-parentheses bitwise-op-parentheses logical-not-parentheses parentheses-equality bitwise-conditional-parentheses",
+        "`=` stands for `==` or the reverse, or operators group otherwise than they seem to" {
             AssignedConstantAsCondition = nvcc(187, "assign_where_compare_meant"),
             AssignmentAsCondition = clang(Default),
             Precedence = clang(Default),
             MixedOperators = clang(All),
             ReversedAssignment = clang(Default),
+            ParenthesisedEquality = clang(All),
         }
         "type-limits tautological-constant-out-of-range-compare", "The range of a type decides a comparison" {
             UnsignedAgainstZero = nvcc(186, "unsigned_compare_with_zero"),
             UnsignedAgainstNegative = nvcc(514, "unsigned_compare_with_negative"),
             ComparisonOutOfRange = clang(Default),
         }
-        "tautological-compare tautological-overlap-compare tautological-bitwise-compare",
+        "tautological-compare tautological-overlap-compare tautological-bitwise-compare tautological-negation-compare",
         "A condition has the same result for all values, as when an integer is compared with itself" {
             SelfComparison = clang(Default),
             OverlappingComparisons = clang(Default),
@@ -191,8 +215,9 @@ warnings! {
         "sign-compare", "A signed value is compared with an unsigned one" {
             SignCompare = clang(Extra).remark(1873, ""),
         }
-        "enum-compare", "Values of two enumerations are compared" {
+        "enum-compare enum-compare-switch", "Values of two enumerations are compared, also by a switch" {
             DifferentEnumerations = clang(Default).remark(2551, ""),
+            CaseOfOtherEnumeration = clang(Default),
         }
         "address pointer-bool-conversion string-compare array-compare tautological-pointer-compare",
         "An address that is never null is tested, or those of arrays or string literals are compared" {
@@ -227,12 +252,16 @@ warnings! {
         "switch-bool", "A switch is over a `bool`" {
             SwitchOnBool = clang(Default),
         }
-        "empty-body", "A stray `;` is the body of an `if` or a loop" {
+        "empty-body empty-init-stmt", "A stray `;` is the body of an `if` or a loop, or stands before a condition" {
+            EmptyInitStatement = clang(Extra),
             EmptyIf = clang(Default).remark(1813, ""),
             EmptyLoop = clang(Default),
         }
         "misleading-indentation", "A statement is indented as if an `if` or a loop held it" {
             MisleadingIndentation = clang(Default),
+        }
+        "comment", "A comment in a device function holds `/*`, or a backslash makes it swallow the next line" {
+            OddComment = clang(All),
         }
         "dangling-else", "An `else` follows two `if`s without braces" {
             DanglingElse = clang(All),
@@ -244,10 +273,28 @@ warnings! {
         "reorder reorder-ctor", "Member initialisers are written out of order" {
             Reordered = clang(All).remark(1719, "out_of_order_ctor_init"),
         }
-        "pessimizing-move", "`std::move` keeps a returned local from being made in place" {
+        "pessimizing-move", "`std::move` keeps a returned local or a temporary from being made in place" {
             PessimizingMove = clang(All),
         }
-        "missing-field-initializers", "Braces give values to only some members of an aggregate" {
+        "redundant-move", "A returned parameter would be moved without `std::move` too" {
+            RedundantMove = clang(Extra),
+        }
+        "range-loop-construct", "The variable of a range-based `for` copies each element without need, or refers to a converted copy" {
+            CopiedElement = clang(All),
+        }
+        "deprecated-copy deprecated-copy-with-user-provided-copy", "An implicit copy constructor or assignment is used, and the class defines the other itself" {
+            HalfDefinedCopy = clang(Extra),
+        }
+        "mismatched-tags", "A class with device code is declared with both `struct` and `class`" {
+            MismatchedTags = clang(All),
+        }
+        "class-conversion", "A conversion function gives its own class, so it is never called" {
+            ConversionToSelf = nvcc(554, "conversion_function_not_usable"),
+        }
+        "missing-braces", "An aggregate within another is initialised without braces of its own" {
+            MissingBraces = clang(All),
+        }
+        "missing-field-initializers missing-designated-field-initializers", "Braces give values to only some members of an aggregate" {
             MissingMember = clang(Extra),
         }
         "overloaded-virtual", "A member function hides a virtual one that it does not override" {
@@ -263,20 +310,30 @@ warnings! {
         "deprecated-declarations", "Something deprecated is used" {
             Deprecated = nvcc(1215, "deprecated_entity"),
             DeprecatedWithReason = nvcc(1444, "deprecated_entity_with_custom_message"),
+            DeprecatedType = clang(Default).even_in_macros(),
         }
         "unknown-pragmas", "A pragma in a device function is unknown, or `unroll` has no loop or no positive count" {
-            MisspeltPragma = nvcc(20199, ""),
+            UnrecognizedPragma = nvcc(20199, ""),
+            MisspeltPragma = clang(Default),
             UnrollWithoutLoop = nvcc(20058, ""),
             UnrollCount = nvcc(20168, ""),
             UnknownPragma = clang(All),
         }
-        "ignored-qualifiers", "A result that is a number or a pointer is declared `const` or `volatile`" {
+        "ignored-qualifiers duplicate-decl-specifier", "A qualifier is repeated, or stands on a result or a cast that is no object" {
+            QualifiedCast = nvcc(191, "cast_to_qualified_type"),
+            RepeatedQualifier = nvcc(83, "dupl_type_qualifier"),
             QualifiedResult = nvcc(815, "useless_type_qualifier_on_return_type"),
         }
-        "attributes ignored-attributes", "A memory space stands on a parameter or a data member, a side on a defaulted function, or `inline` on a kernel" {
+        "attributes ignored-attributes unknown-attributes",
+        "An attribute is misspelt or has no effect, as a memory space on a parameter, a side on a defaulted function or `inline` on a kernel" {
+            UnknownAttribute = clang(Default).even_in_macros(),
+            NothingToDiscard = nvcc(2811, "nodiscard_doesnt_apply"),
             IgnoredSpace = nvcc(1835, ""),
             SidesOfDefaulted = nvcc(20012, "esa_on_defaulted_function_ignored"),
             InlineKernel = nvcc(20050, ""),
+        }
+        "endif-labels extra-tokens", "A directive has text after its operand" {
+            ExtraTokens = UNNUMBERED,
         }
         "cpp #warnings", "`#warning` or `#pragma GCC warning`" {
             Directive = UNNUMBERED,
@@ -299,8 +356,9 @@ warnings! {
         "noreturn-returns invalid-noreturn", "A `noreturn` function can return" {
             NoreturnReturns = nvcc(1305, "noreturn_function_does_return"),
         }
-        "returned-local return-local-addr return-stack-address dangling-field",
-        "A function returns the address of its own local or temporary, or a member keeps that of a parameter" {
+        "returned-local return-local-addr return-stack-address dangling-field dangling",
+        "A function returns the address of its own local or temporary, or a variable keeps one that has ended" {
+            DanglingLocal = clang(Default),
             ReturnedPointerToLocal = nvcc(1056, "returning_ptr_to_local_variable"),
             ReturnedReferenceToLocal = nvcc(836, "returning_ref_to_local_variable"),
             ReturnedTemporary = nvcc(430, ""),
@@ -324,8 +382,17 @@ warnings! {
         "unknown-escape unknown-escape-sequence", "A backslash in a literal starts no escape sequence" {
             UnknownEscape = nvcc(192, "unrecognized_char_escape"),
         }
-        "string-plus-number string-plus-int", "A number is added to a string literal" {
+        "string-plus-number string-plus-int string-plus-char", "A number is added to a string literal, or a character to a string" {
             StringPlusInteger = clang(Default),
+        }
+        "missing-comma string-concatenation", "One element of an array of strings is two literals" {
+            MissingComma = clang(Extra),
+        }
+        "braced-number braced-scalar-init", "A number or a pointer within an aggregate has braces of its own" {
+            BracedScalar = nvcc(991, "nonstd_extra_braces"),
+        }
+        "small-allocation alloc-size", "`malloc` is asked for less than one object of the type that its result is cast to" {
+            SmallAllocation = clang(Default),
         }
         "xor-as-power xor-used-as-pow", "`2 ^ N` or `10 ^ N` stands for a power" {
             XorAsPower = clang(Default),
@@ -337,7 +404,8 @@ warnings! {
             EmptyDeclaration = nvcc(64, "useless_decl"),
             VexingParse = clang(Default),
         }
-        "odd-bit-field bitfield-width", "A bit-field is signed and has one bit, or is wider than its type" {
+        "odd-bit-field bitfield-width", "A bit-field is signed and has one bit, is wider than its type, or is too narrow for its enumeration" {
+            NarrowEnumField = nvcc(229, "enum_bit_field_too_small"),
             SignedBit = nvcc(108, "signed_one_bit_field"),
             WideBitField = nvcc(959, ""),
         }
@@ -374,6 +442,10 @@ warnings! {
         }
         "cross-execution-space-call", "A `__host__ __device__` function that no kernel reaches calls a host function" {
             CrossSpaceCall = nvcc(20011, ""),
+        }
+        "redeclared-sides", "A function for one side is declared again for both" {
+            HostRedeclaredForBoth = nvcc(20040, ""),
+            DeviceRedeclaredForBoth = nvcc(20036, ""),
         }
         "device-variable-on-host", "Host code reads, writes or copies a `__device__`, `__constant__` or `__shared__` variable" {
             HostReadsDeviceVariable = nvcc(20091, ""),

@@ -176,7 +176,8 @@ pub(crate) fn default_initializer<'a>(tu: &mut Tu<'a>, field: FieldId, object: C
         pos,
         |tu| tu.instances.field_defaults.entry(key).or_default(),
         |tu| {
-            let initialize = |tu: &mut Tu<'a>| init::from_syntax(tu, env, ty, Some(initializer), pos).map(Some);
+            let analyse = |tu: &mut Tu<'a>| init::from_syntax(tu, env, ty, Some(initializer), pos);
+            let initialize = |tu: &mut Tu<'a>| crate::warn::initializer(tu, (env, pos), analyse).map(Some);
             point::declaring(tu, point::of_body(tu, scope, pos), initialize)
         },
     )

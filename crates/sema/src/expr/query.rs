@@ -142,6 +142,12 @@ pub(super) fn offset<'a>(
     designators: &[ast::Designator<'a>],
 ) -> Sem<&'a Expr<'a>> {
     let (mut ty, mut offset, pos) = (types::of_id(tu, env, id)?, 0, id.span.start);
+    if !tu.is_system(pos)
+        && types::require_complete(tu, ty, pos).is_ok()
+        && matches!(crate::traits::representation::is_standard_layout(tu, ty), Ok(false))
+    {
+        warning!(Warning::InvalidOffsetof, tu, pos, "{} has no standard layout, which 'offsetof' asks for", ty);
+    }
     for &designator in designators {
         match (designator, tu.class_of(ty), tu.element(ty)) {
             (ast::Designator::Field(name), Some(class), _) => {

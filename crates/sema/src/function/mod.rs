@@ -380,6 +380,7 @@ pub(crate) fn default_argument<'a>(
     let check = |tu: &mut Tu<'a>| {
         expr::check(tu, env, default).and_then(|operand| crate::init::copy(tu, env, parameters[index], operand))
     };
+    let check = |tu: &mut Tu<'a>| crate::warn::initializer(tu, (env, default.span.start), check);
     let checked = tu.nested(pos, |tu| point::at(tu, point, check));
     checked.map_err(|fail| {
         let context = problem!(tu, pos, "in a default argument of {}, required here", function);

@@ -36,7 +36,7 @@ pub(crate) fn is_move(tu: &Tu, function: FunctionId) -> bool {
 }
 
 /// The copy and move operations that the class declares itself.
-pub(super) fn declared<'a>(tu: &mut Tu<'a>, class: ClassId) -> Sem<&'a [(Special, FunctionId)]> {
+pub(crate) fn declared<'a>(tu: &mut Tu<'a>, class: ClassId) -> Sem<&'a [(Special, FunctionId)]> {
     if let Some(known) = tu.class_info[class].special.declared {
         return Ok(known);
     }

@@ -10,7 +10,7 @@ pub(crate) use crate::expr::new::deallocator;
 pub(crate) use analyze::{
     Defaulted, analyze, is_elided, is_trivial, may_throw_trivially, require_destructible, usable_destructor,
 };
-pub(crate) use declare::{destructor, destructor_of, implicit_members, inheriting, is_move};
+pub(crate) use declare::{declared, destructor, destructor_of, implicit_members, inheriting, is_move, kind_of};
 pub(crate) use define::define;
 pub(crate) use property::*;
 

@@ -55,7 +55,9 @@ pub(crate) fn specified<'a>(tu: &mut Tu<'a>, env: Env, specs: &ast::DeclSpecs<'a
             }
             entity => {
                 alignment = named_alignment(tu, env, entity, &path.last)?;
-                lookup::type_of(tu, env, entity, &path.last)?
+                let ty = lookup::type_of(tu, env, entity, &path.last)?;
+                crate::warn::note_type(tu, path.last.pos, ty);
+                ty
             }
         },
         TypeSpec::Auto { decltype: true, .. } => Type::DECLTYPE_AUTO,

@@ -4,6 +4,7 @@ use super::Record;
 use crate::consteval;
 use crate::prelude::*;
 use base::HashMap;
+use base::warning::Peer;
 use cxx::Body;
 use cxx::builtins::Builtin;
 
@@ -13,8 +14,10 @@ macro_rules! flag {
     ($c:expr, ($warning:expr), $place:expr, $($message:tt)*) => {{
         let place = $place;
         let (pos, span) = ($crate::warn::checker::Place::pos(place, $c), $crate::warn::checker::Place::span(place, $c));
-        let problem = problem!($c.tu, pos, $($message)*);
-        $c.tu.warn_about(span, $warning, problem);
+        if $c.wants($warning) {
+            let problem = problem!($c.tu, pos, $($message)*);
+            $c.tu.warn_about(span, $warning, problem);
+        }
     }};
 }
 
@@ -57,13 +60,16 @@ impl<'a> Place<'a> for &'a Expr<'a> {
 
 pub(super) struct Checker<'t, 'a> {
     pub tu: &'t mut Tu<'a>,
-    pub function: FunctionId,
+    /// `None` for an initialiser outside functions.
+    pub function: Option<FunctionId>,
     pub body: &'a Body<'a>,
-    /// The body's braces.
+    /// The body's braces, or the ends of an initialiser.
     pub open: Pos,
     pub close: Pos,
     /// What looks pointless in one instance of a template may be needed in another.
     pub is_instance: bool,
+    /// A constant condition or a jump keeps the statement at hand from running.
+    pub is_dead: bool,
     pub record: Record<'a>,
     syntax: HashMap<*const Expr<'a>, &'a ast::Expr<'a>>,
     /// The constants as they were before conversions were folded into them.
@@ -73,8 +79,14 @@ pub(super) struct Checker<'t, 'a> {
 }
 
 impl<'t, 'a> Checker<'t, 'a> {
-    pub fn new(tu: &'t mut Tu<'a>, function: FunctionId, body: &'a Body<'a>, open: Pos) -> Self {
+    pub fn of_function(tu: &'t mut Tu<'a>, function: FunctionId, body: &'a Body<'a>, open: Pos) -> Self {
         let record = tu.warn.records.remove(&function).unwrap_or_default();
+        let is_instance = tu.function_info[function].sites.iter().any(|site| tu.scopes[site.scope].in_template);
+        let span = ast::Span { start: open, end: tu.tokens.partners[open as usize] };
+        Checker { function: Some(function), is_instance, ..Checker::new(tu, record, body, span) }
+    }
+
+    pub fn new(tu: &'t mut Tu<'a>, record: Record<'a>, body: &'a Body<'a>, span: ast::Span) -> Self {
         let written = record.expressions.iter();
         let constants = written.clone().filter(|it| matches!(it.typed.kind, ExprKind::Constant(_)));
         Checker {
@@ -82,14 +94,21 @@ impl<'t, 'a> Checker<'t, 'a> {
             written_constants: constants.map(|it| (it.typed.pos, it.typed)).collect(),
             values: HashMap::default(),
             truths: HashMap::default(),
-            is_instance: tu.function_info[function].sites.iter().any(|site| tu.scopes[site.scope].in_template),
-            close: tu.tokens.partners[open as usize],
+            is_instance: false,
+            is_dead: false,
+            function: None,
+            open: span.start,
+            close: span.end,
             record,
-            function,
             body,
-            open,
             tu,
         }
+    }
+
+    /// In code that cannot run, only nvcc still warns. An instance may be kept from running just for its values.
+    pub fn wants(&self, warning: Warning) -> bool {
+        let is_about_text = || matches!(warning.family().name(), "format" | "format-extra-args");
+        !self.is_dead || warning.row().peer == Peer::Nvcc && (!self.is_instance || is_about_text())
     }
 
     /// With its parentheses. `None` for what analysis has added, such as an implicit conversion.
@@ -124,9 +143,18 @@ impl<'t, 'a> Checker<'t, 'a> {
         match e.kind {
             ExprKind::Constant(&value) => Some(value).filter(|_| !e.is_glvalue()),
             ExprKind::Load(object) => self.constant(object),
-            ExprKind::Variable(id) => {
-                self.tu.fixed_value(id).filter(|_| !self.tu.is_reference(self.tu.variables[id].ty))
-            }
+            ExprKind::Variable(id) => match self.tu.variables[id] {
+                cxx::Variable { ty, .. } if self.tu.is_reference(ty) => None,
+                // It is no constant expression, and still has only this value.
+                cxx::Variable { ty, initializer: Some(value), storage: cxx::Storage::Automatic, .. }
+                    if ty.qualifiers() == Qualifiers::CONST
+                        && self.tu.is_floating(ty)
+                        && find(value, &|it| matches!(it.kind, ExprKind::Variable(_))).is_none() =>
+                {
+                    self.constant(value)
+                }
+                _ => self.tu.fixed_value(id),
+            },
             ExprKind::Binary(..) if let Some(&known) = self.values.get(&std::ptr::from_ref(e)) => known,
             _ => {
                 let value = self.computed(e, &mut Self::constant);

@@ -1,5 +1,6 @@
 //! The definitions of the user's classes that have device code.
 
+use super::conditions::enumerators;
 use crate::class::{self, Definition};
 use crate::lookup::home;
 use crate::prelude::*;
@@ -12,11 +13,16 @@ pub(super) fn check(tu: &mut Tu, class: ClassId) {
     if definition.outline.items.iter().any(|(_, item)| item.flags.contains(ItemFlags::DEVICE)) {
         _ = overriders(tu, class, definition);
         unused_members(tu, definition);
+        mismatched_tags(tu, class, definition);
     }
 }
 
 fn bit_field(tu: &mut Tu, id: FieldId) {
     let cxx::Field { name: Some(name), bit_width: Some(width), ty, pos, .. } = tu.fields[id] else { return };
+    let is_lost = |&(_, value): &(Name, i128)| width < 64 && !(-1 << (width - 1)..1 << width).contains(&value);
+    if let Some((lost, _)) = tu.enum_of(ty).and_then(|id| enumerators(tu, id).into_iter().find(is_lost)) {
+        warning!(Warning::NarrowEnumField, tu, pos, "{} has too few bits for the enumerator {}", name, lost);
+    }
     match tu.int_format(ty).filter(|_| tu.is_integral(ty)) {
         Some((_, true)) if width == 1 => {
             warning!(Warning::SignedBit, tu, pos, "{} is signed and has one bit, so it is 0 or -1", name)
@@ -25,6 +31,27 @@ fn bit_field(tu: &mut Tu, id: FieldId) {
             warning!(Warning::WideBitField, tu, pos, "{} is wider than {}, so the other bits are padding", name, ty)
         }
         _ => {}
+    }
+}
+
+fn mismatched_tags(tu: &mut Tu, class: ClassId, Definition { spec, .. }: Definition) {
+    let cxx::Class { name: Some(name), parent: Parent::Namespace(namespace), .. } = tu.classes[class] else { return };
+    let declarations = site::entries(tu, ScopeId::of_namespace(namespace), name).iter();
+    let keys: Vec<_> =
+        declarations.filter(|it| it.kind == EntryKind::Class && !it.is_definition).filter_map(|it| it.key).collect();
+    for key in keys {
+        let (own, defined) = (tu.token(key).text, tu.token(spec.pos).text);
+        if own != defined && !tu.is_from_macro(key) && !tu.is_system(spec.pos) {
+            warning!(
+                Warning::MismatchedTags,
+                tu,
+                key,
+                "{} is declared with {} here, and defined with {}",
+                name,
+                own,
+                defined
+            );
+        }
     }
 }
 

@@ -26,6 +26,12 @@ pub(super) fn of_statement<'a>(c: &mut Checker<'_, 'a>, test: &'a Expr<'a>) {
         (ExprKind::Modify { op: BinaryOp::Or, .. }, Some(ast::ExprKind::Binary(..))) => {
             flag!(c, AssignmentAsCondition, e, "the condition is an assignment; write '!=' to compare")
         }
+        (ExprKind::Compare(CompareOp::Equal, left, _), Some(ast::ExprKind::Paren(_))) if !c.is_instance => {
+            let target = c.as_written(left);
+            if target.category == cxx::Category::Lvalue && !target.ty.is_const() {
+                flag!(c, ParenthesisedEquality, e, "double parentheses suggest an assignment, but this compares");
+            }
+        }
         _ => {}
     }
     truth_value(c, test);
@@ -78,6 +84,8 @@ fn logical_operands<'a>(c: &mut Checker<'_, 'a>, e: &'a Expr<'a>, left: &'a Expr
             written,
             "a logical operator takes this number as 'true'; '&' and '|' work on bits"
         );
+    } else if is_negation(c, left, right) || is_negation(c, right, left) {
+        flag!(c, OverlappingComparisons, e, "with its own negation, this is always {}", spelled(!is_and));
     } else if let Some((first, second)) = bound(c, left).zip(bound(c, right))
         && first.variable == second.variable
     {
@@ -87,6 +95,10 @@ fn logical_operands<'a>(c: &mut Checker<'_, 'a>, e: &'a Expr<'a>, left: &'a Expr
             flag!(c, OverlappingComparisons, e, "together, these comparisons are always {}", spelled(!is_and));
         }
     }
+}
+
+fn is_negation<'a>(c: &Checker<'_, 'a>, negation: &'a Expr<'a>, of: &'a Expr<'a>) -> bool {
+    matches!(negation.kind, ExprKind::Unary(UnaryOp::Not, operand) if c.is_written_twice(operand, of))
 }
 
 fn spelled(truth: bool) -> &'static str {
@@ -243,18 +255,35 @@ pub(super) fn of_switch<'a>(c: &mut Checker<'_, 'a>, value: &'a Expr<'a>, cases:
         flag!(c, SwitchOnBool, value, "the switch is over a 'bool'");
     }
     let Some(id) = c.tu.enum_of(ty) else { return };
-    let value_of = |&name: &Name| match enumeration::enumerator(c.tu, id, name) {
-        Some(Entity::Value(Arg::Value(_, value))) if let Const::Int(value) = c.tu.constant(value) => {
-            Some((name, value))
-        }
-        _ => None,
-    };
-    let enumerators: Vec<_> = c.tu.enum_info[id].enumerators.iter().filter_map(value_of).collect();
+    let enumerators = enumerators(c.tu, id);
     let is_unhandled = |&&(_, value): &&(Name, i128)| !cases.iter().any(|&(low, high)| (low..=high).contains(&value));
     let is_stray = |&&(low, _): &&(i128, i128)| enumerators.iter().all(|&(_, value)| value != low);
     if let Some(&(name, _)) = enumerators.iter().filter(|_| !has_default).find(is_unhandled) {
         flag!(c, UnhandledEnumerator, value, "the switch has no case for {}, and no default", name);
     } else if let Some(&(stray, _)) = cases.iter().filter(|_| !enumerators.is_empty()).find(is_stray) {
         flag!(c, UnhandledEnumerator, value, "the switch has a case for {}, which is no enumerator of {}", stray, ty);
+    }
+}
+
+pub(super) fn enumerators(tu: &Tu, id: cxx::EnumId) -> Vec<(Name, i128)> {
+    let value_of = |&name: &Name| match enumeration::enumerator(tu, id, name) {
+        Some(Entity::Value(Arg::Value(_, value))) if let Const::Int(value) = tu.constant(value) => Some((name, value)),
+        _ => None,
+    };
+    tu.enum_info[id].enumerators.iter().filter_map(value_of).collect()
+}
+
+/// The labels that stand directly in the body of a switch.
+pub(super) fn of_cases<'a>(c: &mut Checker<'_, 'a>, value: &'a Expr<'a>, body: &Stmt<'a>) {
+    let (ty, StmtKind::Block(statements)) = (c.as_written(value).ty.unqualified(), body.kind) else { return };
+    let is_named = |c: &Checker, ty: Type| c.tu.enum_of(ty).is_some_and(|id| c.tu.enums[id].name.is_some());
+    for label in statements.iter().filter(|it| matches!(it.kind, StmtKind::Case(_))) {
+        if !is_named(c, ty) || c.is_instance {
+            return;
+        }
+        let written = c.record.expressions.iter().rfind(|it| it.syntax.span.start == label.pos + 1);
+        if let Some(other) = written.map(|it| it.typed).filter(|it| is_named(c, it.ty) && it.ty.unqualified() != ty) {
+            flag!(c, CaseOfOtherEnumeration, other, "the switch is over {}, and this is of {}", ty, other.ty);
+        }
     }
 }

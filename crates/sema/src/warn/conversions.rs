@@ -1,6 +1,7 @@
 //! Conversions that lose a value.
 
 use super::checker::{Checker, Place};
+use super::memory;
 use crate::init;
 use crate::prelude::*;
 use cxx::{BinaryOp, UnaryOp};
@@ -12,6 +13,8 @@ pub(super) fn check<'a>(c: &mut Checker<'_, 'a>, e: &'a Expr<'a>) {
             let is_braced = c.record.braced.contains(&(from.pos, e.ty));
             if is_braced && init::list::may_narrow(c.tu, from.ty, e.ty) && varies(c.tu, from) {
                 flag!(c, Narrowing, from, "converting {} to {} in braces narrows", from.ty, e.ty);
+            } else if c.tu.is_floating(from.ty) && c.tu.is_floating(e.ty) {
+                between_floating(c, from, e.ty);
             } else if c.syntax(e).is_none() && e.ty == Type::BOOL {
                 to_bool(c, from);
             } else if c.syntax(e).is_none() && c.tu.is_floating(e.ty) {
@@ -20,41 +23,52 @@ pub(super) fn check<'a>(c: &mut Checker<'_, 'a>, e: &'a Expr<'a>) {
                 constant(c, from, e.ty, c.syntax(e).is_some());
             }
         }
-        ExprKind::Convert(Conversion::Reinterpret, from) => pointer_and_integer(c, e, from),
+        ExprKind::Convert(Conversion::Reinterpret, from) => reinterpreted(c, e, from),
+        ExprKind::Convert(Conversion::VoidPointer, from) => memory::allocation(c, e, from),
         ExprKind::Convert(Conversion::Identity, from) if c.syntax(e).is_none() => {
             let is_writable = c.tu.pointee(e.ty).is_some_and(|pointee| pointee == Type::CHAR);
             if is_writable && matches!(c.as_written(from).kind, ExprKind::String(_)) {
                 flag!(c, WritableString, from, "a string literal is constant, and is converted to {}", e.ty);
             }
         }
-        ExprKind::Aggregate(parts) if !c.is_instance => missing_member(c, e, parts),
         _ => {}
     }
 }
 
-/// `{}` and `{0}` are the usual ways to zero all members.
-fn missing_member<'a>(c: &mut Checker<'_, 'a>, e: &'a Expr<'a>, parts: &[&'a Expr<'a>]) {
-    let Some(class) =
-        c.tu.class_of(e.ty).map(|id| &c.tu.classes[id]).filter(|it| it.bases.is_empty() && !it.is_closure)
-    else {
-        return;
+pub(super) fn qualified_cast<'a>(c: &mut Checker<'_, 'a>, ty: &ast::TypeId<'a>, typed: &'a Expr<'a>) {
+    let qualifiers = match *ty.derivations {
+        [] => ty.specs.qualifiers,
+        [.., ast::Derivation::Pointer(qualifiers)] => qualifiers,
+        _ => return,
     };
-    let Some(given @ 1..) =
-        parts.iter().position(|part| matches!(part.kind, ExprKind::Zero) && part.pos <= parts[0].pos)
-    else {
-        return;
-    };
-    let (missing, before) = (c.tu.fields[class.fields[given]].name, c.tu.token(parts[0].pos(c) - 1).text);
-    if let Some(name) = missing.filter(|_| before == sym::L_BRACE && !(given == 1 && c.is_zero(parts[0]))) {
-        flag!(c, MissingMember, parts[given - 1], "the member {} gets no value here, and becomes zero", name);
+    if !qualifiers.is_empty() && c.tu.is_scalar(typed.ty) && !typed.is_glvalue() {
+        flag!(c, QualifiedCast, ty.span, "a qualifier means nothing on a cast to a number or a pointer");
+    }
+}
+
+fn between_floating<'a>(c: &mut Checker<'_, 'a>, from: &'a Expr<'a>, to: Type) {
+    if let (Type::DOUBLE, Type::FLOAT, Some(format)) = (from.ty, to, c.tu.float_format(from.ty))
+        && let Some(Const::Float(bits)) = c.constant(from)
+        && format.to_f64(bits) != 0.0
+        && format.to_f64(bits) as f32 == 0.0
+    {
+        flag!(c, FloatUnderflow, from, "this value is too small for 'float', and becomes zero");
     }
 }
 
 fn to_floating<'a>(c: &mut Checker<'_, 'a>, from: &'a Expr<'a>, to: Type) {
-    if let (Some(value), Some(format), false) = (c.literal(from), c.tu.float_format(to), c.is_instance)
+    let is_macro = c.tu.is_from_macro(from.pos) && matches!(from.kind, ExprKind::Constant(_));
+    let value = if is_macro { c.integer(from) } else { c.literal(from) };
+    if let (Some(value), Some(format), false) = (value, c.tu.float_format(to), c.is_instance)
         && let Some(rounded) = format.to_int(format.from_int(value, true), 128, true).filter(|&it| it != value)
     {
-        flag!(c, RoundedInteger, from, "converting {} to {} gives {}", number(c.tu, value), to, number(c.tu, rounded));
+        // The operator before a macro tells whether the user has put it here.
+        let (warning, place) = if is_macro {
+            (Warning::RoundedMacro, from.span(c).start - 1)
+        } else {
+            (Warning::RoundedInteger, from.pos)
+        };
+        flag!(c, (warning), place, "converting {} to {} gives {}", number(c.tu, value), to, number(c.tu, rounded));
     }
 }
 
@@ -78,7 +92,7 @@ fn constant<'a>(c: &mut Checker<'_, 'a>, from: &'a Expr<'a>, to: Type, is_cast: 
             let (value, result) = (number(c.tu, value), number(c.tu, result));
             if fits_in_bits && is_decimal(c.tu, from) {
                 flag!(c, ChangedSign, from, "converting {} to {} changes its sign, and gives {}", value, to, result);
-            } else if !fits_in_bits && !is_mask(c.tu, from) {
+            } else if !fits_in_bits && (matches!(from.kind, ExprKind::Unary(..)) || !is_mask(c.tu, from)) {
                 flag!(c, Truncation, from, "{} does not fit in {}, and becomes {}", value, to, result);
             }
         }
@@ -110,6 +124,9 @@ pub(super) fn number<'a>(tu: &Tu<'a>, value: i128) -> &'a str {
 /// Other ways to write a number give a pattern of bits, whose sign does not matter.
 fn is_decimal(tu: &Tu, e: &Expr) -> bool {
     match e.kind {
+        ExprKind::Binary(BinaryOp::ShiftLeft, left @ &Expr { kind: ExprKind::Unary(UnaryOp::Negate, _), .. }, _) => {
+            is_decimal(tu, left)
+        }
         ExprKind::Unary(UnaryOp::Negate, &Expr { kind: ExprKind::Constant(_), pos, .. }) => {
             tu.token(pos).kind == syntax::TokenKind::Number
         }
@@ -158,12 +175,31 @@ fn to_bool<'a>(c: &mut Checker<'_, 'a>, from: &'a Expr<'a>) {
     }
 }
 
-fn pointer_and_integer<'a>(c: &mut Checker<'_, 'a>, e: &'a Expr<'a>, from: &'a Expr<'a>) {
+fn reinterpreted<'a>(c: &mut Checker<'_, 'a>, e: &'a Expr<'a>, from: &'a Expr<'a>) {
     let is_short =
         |ty: Type| ty != Type::BOOL && c.tu.is_integral(ty) && c.tu.size_of(ty) < c.tu.size_of(c.tu.size_type());
     if c.tu.is_pointer(from.ty) && is_short(e.ty) {
         flag!(c, PointerToShortInteger, e, "{} is too small for a pointer", e.ty);
     } else if c.tu.is_pointer(e.ty) && is_short(from.ty) && c.constant(from).is_none() {
         flag!(c, ShortIntegerToPointer, e, "{} is too small to have held a pointer", from.ty);
+    } else if let [Some(own), Some(other)] = [from.ty, e.ty].map(|ty| c.tu.signature(c.tu.pointee(ty)?))
+        && !are_called_alike(c.tu, own, other)
+    {
+        flag!(c, FunctionCast, e, "a call through this pointer does not fit the function, which is {}", from.ty);
     }
+}
+
+/// `void (*)()` stands for any function.
+fn are_called_alike(tu: &Tu, first: &Signature, second: &Signature) -> bool {
+    let is_any = |it: &Signature| it.result.is_void() && it.parameters.is_empty();
+    let is_address = |ty: Type| tu.is_pointer(ty) || tu.is_reference(ty);
+    let width = |ty: Type| tu.int_format(ty).map(|(bits, _)| bits);
+    let are_alike = |(&one, &other): (&Type, &Type)| {
+        one == other || is_address(one) && is_address(other) || width(one).is_some() && width(one) == width(other)
+    };
+    is_any(first)
+        || is_any(second)
+        || are_alike((&first.result, &second.result))
+            && first.parameters.len() == second.parameters.len()
+            && first.parameters.iter().zip(second.parameters).all(are_alike)
 }

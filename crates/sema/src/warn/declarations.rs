@@ -1,18 +1,20 @@
 //! A function's result type, parameters, member initialisers, locals and pragmas.
 
 use super::checker::{Checker, find};
-use super::marks;
 use super::memory::own_variable;
+use super::{copies, marks};
 use crate::prelude::*;
+use crate::{function, special, types};
 use base::Origin;
 use cxx::{Storage, Subobject, VariableFlags};
 
-pub(super) fn check(c: &mut Checker) {
-    initializer_order(c);
+pub(super) fn check(c: &mut Checker, function: FunctionId) {
+    initializer_order(c, function);
     c.body.initializers.iter().for_each(|initializer| member_initializer(c, initializer));
-    qualified_result(c);
+    result(c, function);
+    redeclared_sides(c, function);
     pragmas(c);
-    if c.tu.functions[c.function].flags.contains(FunctionFlags::GLOBAL) {
+    if c.tu.functions[function].flags.contains(FunctionFlags::GLOBAL) {
         c.body.parameters.iter().for_each(|&id| kernel_parameter(c, id));
     }
 }
@@ -20,6 +22,7 @@ pub(super) fn check(c: &mut Checker) {
 pub(super) fn local(c: &mut Checker, id: VariableId) {
     let cxx::Variable { ty, pos, storage, flags, .. } = c.tu.variables[id];
     marks::type_of_local(c, id);
+    copies::dangling(c, id);
     if storage == Storage::Shared
         && !flags.contains(VariableFlags::UNDEFINED)
         && let Some(warning) = skipped_work(c.tu, ty)
@@ -52,9 +55,28 @@ fn skipped_work(tu: &Tu, ty: Type) -> Option<Warning> {
     }
 }
 
-fn qualified_result(c: &mut Checker) {
-    let (cxx::Function { pos, ty, .. }, sites) =
-        (c.tu.functions[c.function].clone(), &c.tu.function_info[c.function].sites);
+fn redeclared_sides(c: &mut Checker, id: FunctionId) {
+    let both = FunctionFlags::HOST | FunctionFlags::DEVICE;
+    let [first, .., last] = c.tu.function_info[id].sites[..] else { return };
+    let ([before, after], pos) = ([first, last].map(|site| function::flags_at(c.tu, site) & both), c.body.name);
+    if after == both
+        && before != both
+        && !c.is_instance
+        && !c.tu.is_system(first.declaration.span.start)
+        && last.body().is_some()
+    {
+        let (warning, side) = match before.contains(FunctionFlags::DEVICE) {
+            true => (Warning::DeviceRedeclaredForBoth, "device"),
+            false => (Warning::HostRedeclaredForBoth, "host"),
+        };
+        flag!(c, (warning), pos, "{} was declared only for the {}, and is now for both sides", id, side);
+    }
+}
+
+fn result(c: &mut Checker, id: FunctionId) {
+    let (cxx::Function { pos, name, kind, parent, .. }, sites) =
+        (c.tu.functions[id].clone(), &c.tu.function_info[id].sites);
+    let result = c.tu.signature_of(id).result;
     let is_qualified = |(specs, declared): (&ast::DeclSpecs, &ast::InitDeclarator)| {
         let qualifiers = match *declared.declarator.derivations {
             [_] if !matches!(specs.ty, ast::TypeSpec::Auto { .. }) => specs.qualifiers,
@@ -63,9 +85,16 @@ fn qualified_result(c: &mut Checker) {
         };
         qualifiers.intersects(Qualifiers::CONST | Qualifiers::VOLATILE)
     };
-    let is_plain = c.tu.signature(ty).is_some_and(|it| c.tu.is_arithmetic(it.result) || c.tu.is_pointer(it.result));
-    if is_plain && !c.is_instance && sites.first().and_then(|site| site.declarator()).is_some_and(is_qualified) {
-        flag!(c, QualifiedResult, pos, "a qualifier means nothing on a result that is a number or a pointer");
+    let is_plain = c.tu.is_arithmetic(result) || c.tu.is_pointer(result) || result.is_void();
+    if c.is_instance {
+    } else if is_plain && sites.first().and_then(|site| site.declarator()).is_some_and(is_qualified) {
+        flag!(c, QualifiedResult, pos, "a qualifier means nothing on a result that is no object");
+    } else if name == sym::CONVERSION && c.tu.class_of(c.tu.non_reference(result)).map(Parent::Class) == Some(parent) {
+        flag!(c, ConversionToSelf, pos, "{} gives its own class, so no conversion calls it", id);
+    } else if let Some(mark) =
+        marks::of_function(c.tu, id, "nodiscard").filter(|_| result.is_void() && kind != FunctionKind::Constructor)
+    {
+        flag!(c, NothingToDiscard, mark.pos, "{} has no result, so 'nodiscard' means nothing on it", id);
     }
 }
 
@@ -100,8 +129,8 @@ fn member_initializer<'a>(c: &mut Checker<'_, 'a>, &cxx::Initializer { target, v
     }
 }
 
-fn initializer_order(c: &mut Checker) {
-    let range = c.tu.functions[c.function].pos..c.open;
+fn initializer_order(c: &mut Checker, function: FunctionId) {
+    let range = c.tu.functions[function].pos..c.open;
     let is_written = |pos: Pos| range.contains(&pos) && pos > range.start;
     let fields = c.body.initializers.iter().filter_map(|initializer| match initializer.target {
         Subobject::Field(&[field]) if is_written(initializer.value.pos) => Some((field, initializer.value)),
@@ -120,8 +149,11 @@ fn initializer_order(c: &mut Checker) {
 /// A launch copies an argument's bytes, and not what it owns.
 fn kernel_parameter(c: &mut Checker, id: VariableId) {
     let cxx::Variable { ty, pos, .. } = c.tu.variables[id];
-    let Some(class) = c.tu.class_of(c.tu.non_reference(ty)).map(|class| &c.tu.classes[class]) else { return };
-    let is_hosts = |destructor: FunctionId| match c.tu.origin(class.pos) {
+    let Some(class) = c.tu.class_of(c.tu.non_reference(ty)) else { return };
+    let cxx::Class { ty: own, pos: declared, .. } = c.tu.classes[class];
+    let is_complete = c.tu.is_system(declared) && types::require_complete(c.tu, own, pos).is_ok();
+    let Some(Ok(Some(destructor))) = is_complete.then(|| special::destructor(c.tu, own, pos)) else { return };
+    let is_hosts = match c.tu.origin(declared) {
         Origin::StandardLibrary => true,
         Origin::Toolkit => {
             let flags = c.tu.functions[destructor].flags;
@@ -131,7 +163,7 @@ fn kernel_parameter(c: &mut Checker, id: VariableId) {
         }
         _ => false,
     };
-    if class.destructor.is_some_and(is_hosts) {
+    if is_hosts {
         flag!(
             c,
             ContainerAsParameter,
@@ -142,24 +174,10 @@ fn kernel_parameter(c: &mut Checker, id: VariableId) {
     }
 }
 
-/// The first words of pragmas that some compiler obeys in a function.
+/// The first words of pragmas that warpcc obeys, or that nvcc takes in silence on some host.
 fn is_known_pragma(word: &str) -> bool {
-    let others = [
-        "nounroll",
-        "omp",
-        "acc",
-        "GCC",
-        "clang",
-        "STDC",
-        "pack",
-        "message",
-        "warning",
-        "region",
-        "endregion",
-        "mark",
-        "ivdep",
-    ];
-    others.contains(&word) || ["nv_", "diag", "hd_", "push", "pop"].iter().any(|start| word.starts_with(start))
+    "nounroll omp GCC clang STDC pack message ident warning region endregion".split(' ').any(|known| known == word)
+        || ["nv_", "diag", "hd_"].iter().any(|start| word.starts_with(start))
 }
 
 fn pragmas(c: &mut Checker) {
@@ -171,11 +189,15 @@ fn pragmas(c: &mut Checker) {
                 (Warning::UnrollWithoutLoop, problem!(c.tu, pos, "'#pragma unroll' does not stand before a loop"))
             }
             word if is_known_pragma(word) => continue,
+            // nvcc does not look into templates for them.
             word if strsim::osa_distance(word, "unroll") <= 2 => (
-                Warning::MisspeltPragma,
+                if c.is_instance { Warning::MisspeltPragma } else { Warning::UnrecognizedPragma },
                 problem!(c.tu, pos, "the pragma '{}' is unknown; did you mean 'unroll'?", word),
             ),
-            word => (Warning::UnknownPragma, problem!(c.tu, pos, "the pragma '{}' is unknown", word)),
+            word => (
+                if c.is_instance { Warning::UnknownPragma } else { Warning::UnrecognizedPragma },
+                problem!(c.tu, pos, "the pragma '{}' is unknown", word),
+            ),
         };
         c.tu.warn_as_at(pragma.before, warning, problem);
     }

@@ -1,8 +1,8 @@
 //! Expressions whose value is thrown away.
 
 use super::checker::{Checker, is_pure};
-use super::marks;
 use super::unused::only_gives_values;
+use super::{marks, memory};
 use crate::prelude::*;
 use cxx::{Callee, CompareOp};
 
@@ -25,7 +25,9 @@ pub(super) fn check<'a>(c: &mut Checker<'_, 'a>, discarded: &'a Expr<'a>, follow
         ExprKind::Compare(CompareOp::Equal, ..) if is_pure(e) => {
             flag!(c, (warning), e, "the comparison has no effect; '=' assigns")
         }
-        _ if c.is_instance && !matches!(e.kind, ExprKind::Binary(..) | ExprKind::Compare(..)) => {}
+        _ if c.is_instance
+            && !matches!(e.kind, ExprKind::Binary(..) | ExprKind::Compare(..))
+            && !is_own_variable(c, e) => {}
         _ if is_pure(e) && !c.tu.is_class(e.ty) => flag!(c, (warning), e, "the expression has no effect"),
         ExprKind::Aggregate(_) if only_gives_values(e) => flag!(c, UnusedValue, e, "the object is not used"),
         ExprKind::Binary(..) | ExprKind::Compare(..) | ExprKind::Unary(..) | ExprKind::Deref(_)
@@ -35,6 +37,10 @@ pub(super) fn check<'a>(c: &mut Checker<'_, 'a>, discarded: &'a Expr<'a>, follow
         }
         _ => {}
     }
+}
+
+fn is_own_variable<'a>(c: &Checker<'_, 'a>, e: &'a Expr<'a>) -> bool {
+    matches!(e.kind, ExprKind::Variable(_)) && memory::own_variable(c, e).is_some()
 }
 
 fn result<'a>(c: &mut Checker<'_, 'a>, e: &'a Expr<'a>, callee: FunctionId) {

@@ -27,11 +27,11 @@ pub(super) fn check(tu: &mut Tu) {
             let defaults = (item.span.start..).zip(tokens).filter(|(_, token)| token.text == sym::DEFAULT);
             defaults.for_each(|(pos, _)| defaulted_function(tu, pos - 1));
         }
-        if tu.loc(item.head).file == main_file && is_private(tu, item) {
+        if tu.loc(item.head).file == main_file && is_private(tu, id, item) {
             let is_plain = |entry: &&Entry| {
                 let token = tu.token(entry.pos);
                 matches!(entry.kind, EntryKind::Function | EntryKind::Variable)
-                    && entry.is_definition
+                    && (entry.is_definition || entry.kind == EntryKind::Function)
                     && entry.qualifier.is_none()
                     && token.text == entry.name
                     && token.provenance != Provenance::SystemMacro
@@ -42,53 +42,85 @@ pub(super) fn check(tu: &mut Tu) {
     unused(tu, private);
 }
 
-/// Whether it declares something for the device that no other file can name.
-fn is_private(tu: &Tu, item: &Item) -> bool {
+/// Whether it declares a constant, or something for the device, that no other file can name.
+fn is_private(tu: &Tu, id: ItemId, item: &Item) -> bool {
     let namespace = Parent::Namespace(NamespaceId::new(item.namespace.index()));
     let is_unnamed =
         |outer| matches!(outer, Parent::Namespace(id) if id != NamespaceId::GLOBAL && tu.namespaces[id].name.is_none());
-    let is_pointer = || item.span.range().any(|pos| matches!(tu.token(pos).text, sym::STAR | sym::AMP));
-    let is_constant = item.flags & (ItemFlags::CONST | ItemFlags::EXTERN | ItemFlags::EXTERN_C | ItemFlags::INLINE)
-        == ItemFlags::CONST
-        && item.body.is_none()
-        && !is_pointer();
+    let entries = tu.outline.items.entries_of(id);
+    let is_pointer =
+        |entry: &Entry| entry.declarator.range().any(|pos| matches!(tu.token(pos).text, sym::STAR | sym::AMP));
+    let is_constant = item.flags.intersects(ItemFlags::CONST | ItemFlags::CONSTEXPR)
+        && !item.flags.intersects(ItemFlags::EXTERN | ItemFlags::EXTERN_C | ItemFlags::INLINE)
+        && entries.iter().all(|entry| entry.kind == EntryKind::Variable && !is_pointer(entry));
     let is_hidden = || !item.flags.contains(ItemFlags::EXTERN_C) && tu.ancestors(namespace).any(is_unnamed);
-    item.flags.intersects(ItemFlags::GLOBAL | ItemFlags::MEMORY_SPACES)
+    (is_constant || item.flags.intersects(ItemFlags::GLOBAL | ItemFlags::MEMORY_SPACES))
         && !item.flags.intersects(ItemFlags::TEMPLATE | ItemFlags::SPECIALIZATION | ItemFlags::INSTANTIATION)
         && (item.flags.contains(ItemFlags::STATIC) || is_constant || is_hidden())
 }
 
-/// Those of the source file's private functions and variables whose names occur nowhere else.
+/// Those of the source file's private functions and variables whose names occur nowhere else, or only to be assigned to.
 fn unused<'a>(tu: &mut Tu<'a>, private: HashMap<Name, (ItemId, &'a Entry)>) {
     let Some(first) = private.values().map(|(_, entry)| entry.pos).min() else { return };
-    let is_use = |&pos: &Pos| private.get(&tu.token(pos).text).is_some_and(|(_, entry)| entry.pos != pos);
-    let mut used: HashSet<Name> = (first..tu.tokens.end).filter(is_use).map(|pos| tu.token(pos).text).collect();
-    if used.len() == private.len() {
-        return;
-    }
     // A template before it may call it, or a function after an earlier declaration.
     let is_users = |(_, item): &(ItemId, &Item)| item.head < first && !tu.is_system(item.head);
     let earlier = tu.outline.items.iter().filter(is_users).flat_map(|(_, item)| item.span.range());
-    used.extend(
-        earlier.chain(tu.tokens.end..tu.tokens.tokens.len() as Pos).filter(is_use).map(|pos| tu.token(pos).text),
-    );
-    for (name, (id, entry)) in private.into_iter().filter(|(name, _)| !used.contains(name)) {
+    let (mut read, mut written) = (HashSet::default(), HashSet::default());
+    for pos in (first..tu.tokens.tokens.len() as Pos).chain(earlier) {
+        let name = tu.token(pos).text;
+        if private.get(&name).is_some_and(|(_, entry)| entry.pos != pos) {
+            if is_only_assigned(tu, pos) { &mut written } else { &mut read }.insert(name);
+            if read.len() == private.len() {
+                return;
+            }
+        }
+    }
+    let is_constant = |name: Name| private.get(&name).is_some_and(|(_, entry)| entry.kind == EntryKind::Variable);
+    for (&name, &(id, entry)) in private.iter().filter(|(name, _)| !read.contains(*name)) {
         let home = ScopeId::of_namespace(NamespaceId::new(tu.outline.items[id].namespace.index()));
         let Ok(site) = crate::site::of_entry(tu, home, entry) else { continue };
-        let is_number = |specs: &ast::DeclSpecs| {
-            matches!(specs.ty, ast::TypeSpec::Fundamental(_)) && !specs.qualifiers.contains(Qualifiers::VOLATILE)
-        };
         if is_excused(tu, site.attributes()) {
         } else if entry.kind == EntryKind::Function {
             warning!(Warning::UnusedFunction, tu, entry.pos, "the function {} is never used", name);
-        } else if site.specs().is_some_and(is_number) {
+        } else if !is_plain_number(tu, site, &is_constant) {
+        } else if written.contains(&name) {
+            warning!(Warning::UnreadVariable, tu, entry.pos, "{} is set, but never used", name);
+        } else {
             warning!(Warning::UnusedVariable, tu, entry.pos, "{} is never used", name);
         }
     }
 }
 
+/// Whether the name starts a statement that assigns to it or to an element.
+fn is_only_assigned(tu: &Tu, pos: Pos) -> bool {
+    let mut next = pos + 1;
+    while next < tu.tokens.end && tu.token(next).text == sym::L_BRACKET {
+        next = tu.tokens.partners[next as usize] + 1;
+    }
+    next < tu.tokens.end
+        && tu.token(next).text == sym::ASSIGN
+        && matches!(tu.token(pos - 1).text, sym::SEMI | sym::L_BRACE | sym::R_BRACE)
+}
+
+/// A number or an array of them, whose initialiser has no effect.
+fn is_plain_number<'a>(tu: &mut Tu<'a>, site: Site<'a>, is_constant: &dyn Fn(Name) -> bool) -> bool {
+    let Some((specs, declared)) = site.declarator() else { return false };
+    let is_constexpr = specs.specifiers.contains(ast::Specifiers::CONSTEXPR);
+    let has_space = site.attributes().any(|it| matches!(it.name, sym::DEVICE | sym::CONSTANT | sym::SHARED));
+    let may_call = |pos: Pos| tu.token(pos).kind == syntax::TokenKind::Identifier && !is_constant(tu.token(pos).text);
+    let is_inert =
+        is_constexpr || has_space || !(declared.declarator.span.end..site.declaration.span.end).any(may_call);
+    let is_number = |tu: &mut Tu<'a>| {
+        let ty = crate::reach::quietly(tu, |tu| crate::types::of_specs(tu, Env::at(site.scope), specs));
+        ty.is_ok_and(|ty| !ty.is_volatile() && (tu.is_arithmetic(ty) || is_constexpr && ty.unqualified() == Type::AUTO))
+    };
+    is_inert
+        && declared.declarator.derivations.iter().all(|it| matches!(it, ast::Derivation::Array(_)))
+        && is_number(tu)
+}
+
 /// The positions before `end`, last first, without what closed brackets hold.
-fn backwards<'t>(tu: &'t Tu, end: Pos) -> impl Iterator<Item = Pos> + 't {
+pub(super) fn backwards<'t>(tu: &'t Tu, end: Pos) -> impl Iterator<Item = Pos> + 't {
     let step = |&pos: &Pos| match tu.token(pos).text {
         sym::R_PAREN | sym::R_BRACKET | sym::R_BRACE => tu.tokens.partners[pos as usize].checked_sub(1),
         _ => pos.checked_sub(1),

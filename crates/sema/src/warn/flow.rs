@@ -1,8 +1,11 @@
 //! The walk over a body in the order of execution. It finds what can be reached and which variables have no value yet,
-//! and hands each expression that can be reached to the other checks.
+//! and hands each expression to the other checks.
 
 use super::checker::{Checker, complete_object, container, is_pure};
-use super::{calls, conditions, conversions, declarations, discarded, indentation, marks, memory, operators, returns};
+use super::{
+    braces, calls, conditions, conversions, copies, declarations, discarded, indentation, marks, memory, operators,
+    returns,
+};
 use crate::prelude::*;
 use base::HashMap;
 use cxx::{Callee, Rewriter, Storage};
@@ -94,11 +97,21 @@ struct Flow<'c, 't, 'a> {
     jumps: u32,
     /// Reads in loops of variables that an earlier round may have set.
     doubtful: Vec<(VariableId, Pos)>,
+    /// The operand at hand is one that `&&`, `||` or `?:` may leave out.
+    is_optional: bool,
 }
 
 pub(super) fn check(c: &mut Checker) -> Usage {
     let (body, path) = (c.body, Some(SmallVec::new()));
-    let mut flow = Flow { c, usage: Usage::default(), path, frames: Vec::new(), jumps: 0, doubtful: Vec::new() };
+    let mut flow = Flow {
+        c,
+        usage: Usage::default(),
+        path,
+        frames: Vec::new(),
+        jumps: 0,
+        doubtful: Vec::new(),
+        is_optional: false,
+    };
     flow.usage.locals.extend(body.parameters.iter().map(|&id| (id, Local::default())));
     body.initializers.iter().for_each(|initializer| flow.value(initializer.value));
     flow.statements(body.statements);
@@ -269,6 +282,7 @@ impl<'a> Flow<'_, '_, 'a> {
         let constant = self.c.integer(value);
         if constant.is_none() {
             conditions::of_switch(self.c, value, cases, has_default);
+            conditions::of_cases(self.c, value, body);
         }
         self.enter(Frame::default());
         let entry = self.path.take();
@@ -297,7 +311,11 @@ impl<'a> Flow<'_, '_, 'a> {
         let cxx::Variable { storage, ty, pos, initializer, .. } = self.c.tu.variables[id];
         self.usage.locals.insert(id, Local { depth: self.frames.len(), ..Local::default() });
         self.usage.mentions.insert(pos, (id, Use::Write));
-        if storage == Storage::Automatic && !self.c.tu.innermost_element(ty).is_volatile() && has_data(self.c.tu, ty) {
+        let may_read_itself = storage == Storage::Static && initializer.is_some_and(|value| !leaves_unset(value));
+        if (storage == Storage::Automatic || may_read_itself)
+            && !self.c.tu.innermost_element(ty).is_volatile()
+            && has_data(self.c.tu, ty)
+        {
             // A constructor may be given the address of its own object.
             let is_tracked = self.c.tu.is_scalar(ty) || initializer.is_none_or(leaves_unset);
             self.path
@@ -337,25 +355,42 @@ impl<'a> Flow<'_, '_, 'a> {
         self.evaluate(e, false);
     }
 
+    fn optional(&mut self, e: &'a Expr<'a>) {
+        let outer = std::mem::replace(&mut self.is_optional, true);
+        self.value(e);
+        self.is_optional = outer;
+    }
+
     /// Each kind goes only to the checks that know it.
     fn check(&mut self, e: &'a Expr<'a>) {
         use ExprKind::*;
         let c = &mut *self.c;
         match e.kind {
-            Constant(_) | Convert(..) | Aggregate(_) => conversions::check(c, e),
-            Binary(..) | Assign { .. } | Modify { .. } => operators::check(c, e),
+            Constant(_) | Convert(..) => conversions::check(c, e),
+            Aggregate(parts) | Array { elements: parts, .. } => braces::check(c, e, parts),
+            Binary(..) | Modify { .. } => operators::check(c, e),
+            Assign { .. } => {
+                operators::check(c, e);
+                copies::check(c, e);
+            }
+            Load(_) => copies::check(c, e),
             Compare(..) | Unary(..) => {
                 operators::check(c, e);
                 conditions::check(c, e);
             }
             And(..) | Or(..) | Conditional(..) => conditions::check(c, e),
-            PointerOffset { .. } | AddressOf(_) | Delete(_) => memory::check(c, e, &self.usage),
+            PointerOffset { .. } | PointerDifference(..) | AddressOf(_) | Delete(_) => memory::check(c, e, &self.usage),
             Call(_) | Builtin(_) => {
                 operators::check(c, e);
                 marks::check(c, e);
                 calls::check(c, e);
+                copies::check(c, e);
             }
-            Construct { .. } | Function(_) | Variable(_) | Field(..) => marks::check(c, e),
+            Construct { .. } => {
+                marks::check(c, e);
+                copies::check(c, e);
+            }
+            Function(_) | Variable(_) | Field(..) => marks::check(c, e),
             _ => {}
         }
     }
@@ -391,8 +426,10 @@ impl<'a> Flow<'_, '_, 'a> {
 
     fn evaluate(&mut self, e: &'a Expr<'a>, is_discarded: bool) {
         use ExprKind::*;
-        if self.path.is_some() {
+        if self.path.is_some() || !self.is_optional {
+            self.c.is_dead = self.path.is_none();
             self.check(e);
+            self.c.is_dead = false;
         }
         match e.kind {
             Variable(id) => self.variable(id, Use::Other, e.pos),
@@ -411,11 +448,11 @@ impl<'a> Flow<'_, '_, 'a> {
             }
             And(left, right) | Or(left, right) => self.branch(left, &mut |this, is_true| {
                 if is_true == matches!(e.kind, And(..)) {
-                    this.value(right);
+                    this.optional(right);
                 }
             }),
             Conditional(test, then, otherwise) => {
-                self.branch(test, &mut |this, is_true| this.value(if is_true { then } else { otherwise }))
+                self.branch(test, &mut |this, is_true| this.optional(if is_true { then } else { otherwise }))
             }
             Comma(first, second) => {
                 self.discarded(first);
@@ -443,7 +480,7 @@ impl<'a> Flow<'_, '_, 'a> {
     fn called(&mut self, e: &'a Expr<'a>, call: &cxx::Call) {
         let Callee::Direct(callee) = call.callee else { return };
         let is_certain = self.path.is_some() && self.frames.is_empty() && self.jumps == 0;
-        if callee == self.c.function && is_certain && !self.c.is_instance {
+        if Some(callee) == self.c.function && is_certain && !self.c.is_instance {
             flag!(self.c, EndlessRecursion, e, "{} always calls itself", callee);
         }
         if calls::never_returns(self.c, e) {

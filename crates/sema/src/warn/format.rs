@@ -28,6 +28,9 @@ pub(super) fn check<'a>(c: &mut Checker<'_, 'a>, format: &'a Expr<'a>, arguments
     };
     let units = c.tu.strings[id].units.iter().take_while(|&&unit| unit != 0);
     let text: String = units.map(|&unit| if unit < 0x80 { char::from(unit as u8) } else { '?' }).collect();
+    if c.tu.strings[id].units.iter().skip(text.len()).any(|&unit| unit != 0) {
+        flag!(c, IgnoredFormatPart, format, "the format ends at its first '\\0'");
+    }
     let (mut rest, mut arguments) = (text.as_str(), arguments.iter().copied());
     while let Some(start) = rest.find('%') {
         let after_width = rest[start + 1..].trim_start_matches(|c: char| c.is_ascii_digit() || "-+ #'.*".contains(c));
@@ -52,6 +55,16 @@ pub(super) fn check<'a>(c: &mut Checker<'_, 'a>, format: &'a Expr<'a>, arguments
             }
             _ => return flag!(c, InvalidConversion, format, "'{}' in the format is no conversion", conversion),
         };
+        if let Some(ignored) = ignored_flag(conversion) {
+            flag!(
+                c,
+                IgnoredFormatPart,
+                format,
+                "the flag '{}' means nothing in the format's '{}'",
+                ignored,
+                conversion
+            );
+        }
         let stars = conversion.matches('*').map(|_| Wanted::Integer(Type::INT));
         for wanted in stars.chain([wanted]) {
             match arguments.next() {
@@ -64,6 +77,17 @@ pub(super) fn check<'a>(c: &mut Checker<'_, 'a>, format: &'a Expr<'a>, arguments
     if let Some(extra) = arguments.next() {
         flag!(c, ExtraArgument, extra, "the format has no conversion for this argument");
     }
+}
+
+fn ignored_flag(conversion: &str) -> Option<&str> {
+    let flags = &conversion[1..conversion.len() - conversion[1..].trim_start_matches(['-', '+', ' ', '#', '0']).len()];
+    let is_ignored = |flag: &&str| match *flag {
+        "+" | " " => conversion.ends_with(['u', 'o', 'x', 'X', 'c', 's', 'p']),
+        "#" => conversion.ends_with(['d', 'i', 'u', 'c', 's', 'p']),
+        "0" => conversion.ends_with(['c', 's', 'p']) || flags.contains('-'),
+        _ => false,
+    };
+    flags.split_inclusive(|_| true).find(is_ignored)
 }
 
 fn check_argument<'a>(c: &mut Checker<'_, 'a>, conversion: &'a str, wanted: Wanted, argument: &'a Expr<'a>) {
@@ -82,14 +106,19 @@ fn check_argument<'a>(c: &mut Checker<'_, 'a>, conversion: &'a str, wanted: Want
         Wanted::Pointer => (is_address || c.integer(argument) == Some(0), "a pointer"),
     };
     let written = c.as_written(argument).ty.unqualified();
-    let is_long = matches!(ty, Type::LONG | Type::UNSIGNED_LONG);
-    if fits && is_long && conversion.contains("ll") && !c.is_instance {
+    let meant = match ty {
+        Type::LONG | Type::UNSIGNED_LONG if conversion.contains("ll") => Some("long long"),
+        Type::LONG_LONG | Type::UNSIGNED_LONG_LONG if conversion.matches('l').count() == 1 => Some("long"),
+        _ => None,
+    };
+    if let Some(meant) = meant.filter(|_| fits && !c.is_instance) {
         flag!(
             c,
             OtherIntegerType,
             argument,
-            "the format's '{}' is for a 'long long', and the argument is {}",
+            "the format's '{}' is for a '{}', and the argument is {}",
             conversion,
+            meant,
             written
         );
     } else if !fits {

@@ -1,5 +1,6 @@
 //! Host code that takes one side's memory for the other's. It has no typed tree, so only plain forms are seen.
 
+use super::file::backwards;
 use crate::lookup::{self, Want};
 use crate::prelude::*;
 use crate::problem::ProblemId;
@@ -126,20 +127,23 @@ impl<'a> Host<'_, 'a> {
             (sym::ASSIGN, sym::SEMI | sym::COMMA) => !is_reference(span.start - 3),
             (sym::RETURN, sym::SEMI) => {
                 let begins_lambda = |pos: Pos| text(pos) == sym::L_BRACE && is_reference(pos - 1);
-                self.returns_number() && !(self.code.start + 1..span.start).any(begins_lambda)
+                self.returns_value() && !(self.code.start + 1..span.start).any(begins_lambda)
             }
             _ => false,
         }
     }
 
     /// Whether the head before the code plainly says so. A type's name may stand for a reference.
-    fn returns_number(&self) -> bool {
+    fn returns_value(&self) -> bool {
         let text = |pos: Pos| self.tu.token(pos).text;
-        let is_in_head = |pos: &Pos| !matches!(text(*pos), sym::SEMI | sym::L_BRACE | sym::R_BRACE);
-        let parameters =
-            (2..self.code.start).rev().take_while(is_in_head).filter(|&pos| text(pos) == sym::L_PAREN).last();
-        parameters.is_some_and(|pos| {
-            matches!(text(pos - 2), sym::INT | sym::UNSIGNED | sym::LONG | sym::BOOL | sym::FLOAT | sym::DOUBLE)
+        let head = backwards(self.tu, self.code.start)
+            .take_while(|&pos| !matches!(text(pos), sym::SEMI | sym::L_BRACE | sym::R_BRACE));
+        let opens = head.filter(|&pos| text(pos) == sym::R_PAREN).map(|pos| self.tu.tokens.partners[pos as usize]);
+        opens.filter(|&pos| pos > 1 && text(pos - 1) != sym::ATTRIBUTE).last().is_some_and(|pos| {
+            matches!(
+                text(pos - 2),
+                sym::INT | sym::UNSIGNED | sym::LONG | sym::BOOL | sym::FLOAT | sym::DOUBLE | sym::STAR
+            )
         })
     }
 
@@ -307,20 +311,36 @@ impl<'a> Host<'_, 'a> {
             .filter(|_| matches!(self.tu.variables[id].storage, Storage::Automatic | Storage::Static))
     }
 
-    fn is_standard_vector(&mut self, e: &'a ast::Expr<'a>) -> bool {
-        let class = self.variable_type(e).and_then(|ty| self.tu.class_of(ty));
+    /// Whether it is a `std::vector`, or a `std::array` that is a variable of its own.
+    fn keeps_elements_on_host(&mut self, e: &'a ast::Expr<'a>) -> bool {
+        let (own, parameter) = (self.variable_type(e), self.parameter_type(e));
+        let class = own.or(parameter).and_then(|ty| self.tu.class_of(self.tu.non_reference(ty)));
         let is_standard = |tu: &Tu, class: ClassId| tu.origin(tu.classes[class].pos) == Origin::StandardLibrary;
-        class.filter(|&class| is_standard(self.tu, class)).and_then(|class| self.tu.classes[class].instance).is_some_and(|it| {
+        let instance =
+            class.filter(|&class| is_standard(self.tu, class)).and_then(|class| self.tu.classes[class].instance);
+        instance.is_some_and(|it| match (self.tu.text(self.tu.templates[it.template].name), self.tu.args(it.args)) {
             // Another allocator may give pinned or managed memory.
-            matches!(self.tu.args(it.args), &[_, Arg::Type(allocator)] if self.tu.class_of(allocator).is_some_and(|class| is_standard(self.tu, class)))
-                && self.tu.text(self.tu.templates[it.template].name) == "vector"
+            ("vector", &[_, Arg::Type(allocator)]) => {
+                self.tu.class_of(allocator).is_some_and(|it| is_standard(self.tu, it))
+            }
+            ("array", _) => own.is_some_and(|ty| !self.tu.is_reference(ty)),
+            _ => false,
         })
+    }
+
+    /// Without its declarator, if that makes at most a reference of it.
+    fn parameter_type(&mut self, e: &ast::Expr) -> Option<Type> {
+        let Syntax::Path(path) = e.kind else { return None };
+        let Local { source: Source::Parameter(parameter), scope, .. } = self.local(path)? else { return None };
+        let is_plain = matches!(parameter.declarator.derivations, [] | [ast::Derivation::LvalueReference(_)]);
+        let ty = |tu: &mut Tu<'a>| crate::types::of_specs(tu, Env::at(scope), parameter.specs).ok();
+        is_plain.then(|| crate::reach::quietly(self.tu, ty))?
     }
 
     fn is_on_host(&mut self, object: &'a ast::Expr<'a>) -> bool {
         match object.kind {
             Syntax::Paren(inner) => self.is_on_host(inner),
-            Syntax::Index(array, _) => self.points_to_host(array) || self.is_standard_vector(array),
+            Syntax::Index(array, _) => self.points_to_host(array) || self.keeps_elements_on_host(array),
             _ => self.variable_type(object).is_some_and(|ty| !self.tu.is_reference(ty)),
         }
     }
@@ -328,7 +348,10 @@ impl<'a> Host<'_, 'a> {
     fn points_to_host(&mut self, e: &'a ast::Expr<'a>) -> bool {
         if let Syntax::Call(&ast::Expr { kind: Syntax::Member { object, arrow: false, member }, .. }, []) = e.kind {
             return member.identifier().is_some_and(|name| self.tu.text(name) == "data")
-                && self.is_standard_vector(object);
+                && self.keeps_elements_on_host(object);
+        }
+        if let Syntax::Binary(sym::PLUS, pointer, _) = e.kind {
+            return self.points_to_host(without_casts(pointer));
         }
         let Some((_, declared)) = self.declaration(e) else {
             return self.variable_type(e).is_some_and(|ty| self.tu.is_array(ty));

@@ -1,6 +1,7 @@
 //! Uses of what is marked `deprecated` or `nodiscard`.
 
 use super::checker::Checker;
+use super::unused::is_excused;
 use crate::prelude::*;
 use crate::{attribute, expr};
 use cxx::Callee;
@@ -26,12 +27,47 @@ pub(crate) fn note_marks<'a>(
 }
 
 pub(crate) fn note_alias<'a>(tu: &mut Tu<'a>, site: Site<'a>, ty: Type) {
-    match (site.declaration.kind, site.path(EntryKind::Alias).and_then(ast::Path::identifier)) {
-        (ast::DeclarationKind::Alias { name, attributes, .. }, _) => {
-            note_marks(tu, Marked::Named(name, ty), attributes)
+    let (name, pos, own) = match (site.declaration.kind, site.path(EntryKind::Alias)) {
+        (ast::DeclarationKind::Alias { name, pos, attributes, .. }, _) => (name, pos, attributes),
+        (_, Some(path)) if let Some(name) = path.identifier() => (name, path.last.pos, &[][..]),
+        _ => return,
+    };
+    note_marks(tu, Marked::Named(name, ty), site.attributes().chain(own));
+    if matches!(tu.scopes[site.scope].kind, ScopeKind::Block) && !is_excused(tu, site.attributes().chain(own)) {
+        super::record(tu, Env::at(site.scope), pos).into_iter().for_each(|record| record.aliases.push(pos));
+    }
+}
+
+/// For the last name of a type's specifier.
+#[inline]
+pub(crate) fn note_type(tu: &mut Tu, pos: Pos, ty: Type) {
+    if !tu.is_system(pos) {
+        tu.warn.named_types.push((pos, ty.unqualified()));
+    }
+}
+
+/// A class's attributes are known only once it has been completed.
+pub(super) fn find_deprecated_types(tu: &mut Tu) {
+    for (pos, ty) in std::mem::take(&mut tu.warn.named_types) {
+        if let Some(mark) = of_type_name(tu, tu.token(pos).text, ty) {
+            tu.warn.deprecated_types.insert(pos, mark);
         }
-        (_, Some(name)) => note_marks(tu, Marked::Named(name, ty), site.attributes()),
-        _ => {}
+    }
+}
+
+fn of_type_name<'a>(tu: &Tu<'a>, name: Name, ty: Type) -> Option<&'a ast::Attribute> {
+    match tu.class_of(ty) {
+        Some(class) if tu.classes[class].name == Some(name) => of_type(tu, ty, "deprecated"),
+        _ => deprecation(tu, Marked::Named(name, ty)),
+    }
+}
+
+/// Those that the function names from `start` on. nvcc sees only the types of locals, which have had their warning.
+pub(super) fn types(c: &mut Checker, start: Pos) {
+    let named: Vec<_> = c.tu.warn.deprecated_types.extract_if(start..c.close, |_, _| true).collect();
+    for (pos, mark) in named {
+        let name = c.tu.token(pos).text;
+        say(c, mark, (Warning::DeprecatedType, Warning::DeprecatedType), name.into(), pos);
     }
 }
 
@@ -74,34 +110,35 @@ pub(super) fn enumerator(c: &mut Checker, path: &ast::Path, ty: Type) {
 /// The name of the type in a local's declaration.
 pub(super) fn type_of_local(c: &mut Checker, id: VariableId) {
     let Some(span) = c.tu.variable_info[id].type_span else { return };
-    let declared = c.tu.non_reference(c.tu.variables[id].ty);
-    let types = std::iter::successors(Some(declared), |&ty| c.tu.pointee(ty).or(c.tu.element(ty)));
-    let types: SmallVec<[Type; 2]> = types.map(Type::unqualified).collect();
-    for pos in
-        span.range().filter(|&pos| c.tu.token(pos).kind == syntax::TokenKind::Identifier).collect::<SmallVec<[_; 4]>>()
-    {
-        let name = c.tu.token(pos).text;
-        let mark = types.iter().find_map(|&ty| match c.tu.class_of(ty) {
-            Some(class) if c.tu.classes[class].name == Some(name) => of_type(c.tu, ty, "deprecated"),
-            _ => deprecation(c.tu, Marked::Named(name, ty)),
-        });
-        deprecated(c, mark, name.into(), pos);
-    }
+    let named: Vec<_> = c.tu.warn.deprecated_types.extract_if(span.range(), |_, _| true).collect();
+    named.into_iter().for_each(|(pos, mark)| deprecated(c, Some(mark), c.tu.token(pos).text.into(), pos));
 }
 
 fn deprecated<'a>(c: &mut Checker<'_, 'a>, mark: Option<&ast::Attribute>, what: Detail<'a>, pos: Pos) {
-    let Some(mark) = mark.filter(|mark| mark.pos < pos) else { return };
-    let in_deprecated = |outer| match outer {
+    if let Some(mark) = mark.filter(|_| (c.open..c.close).contains(&pos)) {
+        say(c, mark, (Warning::Deprecated, Warning::DeprecatedWithReason), what, pos);
+    }
+}
+
+fn say<'a>(
+    c: &mut Checker<'_, 'a>,
+    mark: &ast::Attribute,
+    (bare, with_reason): (Warning, Warning),
+    what: Detail<'a>,
+    pos: Pos,
+) {
+    let is_deprecated = |outer| match outer {
         Parent::Function(id) => of_function(c.tu, id, "deprecated").is_some(),
         Parent::Class(id) => of_type(c.tu, c.tu.classes[id].ty, "deprecated").is_some(),
         Parent::Namespace(_) => false,
     };
-    if c.tu.ancestors(Parent::Function(c.function)).any(in_deprecated) || !(c.open..c.close).contains(&pos) {
+    // Nothing tells whether an initialiser is of something that is deprecated itself.
+    if mark.pos >= pos || c.function.is_none_or(|id| c.tu.ancestors(Parent::Function(id)).any(is_deprecated)) {
         return;
     }
     let reason = mark.arguments.map(|open| ast::Span { start: open + 1, end: c.tu.tokens.partners[open as usize] });
     match reason.filter(|it| it.start < it.end).and_then(|it| expr::literal::text(c.tu, it).ok()) {
-        Some(reason) if !reason.is_empty() => flag!(c, DeprecatedWithReason, pos, "{} is deprecated: {}", what, reason),
-        _ => flag!(c, Deprecated, pos, "{} is deprecated", what),
+        Some(reason) if !reason.is_empty() => flag!(c, (with_reason), pos, "{} is deprecated: {}", what, reason),
+        _ => flag!(c, (bare), pos, "{} is deprecated", what),
     }
 }

@@ -145,7 +145,7 @@ fn assignment<'a>(c: &mut Checker<'_, 'a>, e: &'a Expr<'a>, target: &'a Expr<'a>
     if let ExprKind::Field(_, field) = target.kind
         && let Some(width @ 1..64) = c.tu.fields[field].bit_width
         && let Some(number) = c.integer(value).filter(|_| !c.is_instance && target.ty.unqualified() != Type::BOOL)
-        && !(-1 << (width - 1)..1 << width).contains(&number)
+        && (!(-1 << (width - 1)..1 << width).contains(&number) || (width, number) == (1, 1) && is_signed(c, target))
     {
         flag!(c, BitFieldTruncation, value, "{} does not fit in a bit-field of {} bits", number, u64::from(width));
     } else if c.tu.is_arithmetic(target.ty) && c.is_null_macro(value) {
@@ -155,6 +155,10 @@ fn assignment<'a>(c: &mut Checker<'_, 'a>, e: &'a Expr<'a>, target: &'a Expr<'a>
     } else {
         self_move(c, e, target, value);
     }
+}
+
+fn is_signed(c: &Checker, e: &Expr) -> bool {
+    c.tu.is_integral(e.ty) && c.tu.int_format(e.ty).is_some_and(|(_, is_signed)| is_signed)
 }
 
 fn self_move<'a>(c: &mut Checker<'_, 'a>, e: &'a Expr<'a>, target: &'a Expr<'a>, value: &'a Expr<'a>) {

@@ -42,6 +42,13 @@ pub(super) fn check<'a>(c: &mut Checker<'_, 'a>, syntax: &'a ast::Expr<'a>, type
         {
             flag!(c, Precedence, condition.span, "{} binds more tightly than '?:'; add parentheses", operator)
         }
+        (Syntax::Conditional { condition, .. }, ExprKind::Conditional(test, ..))
+            if let Syntax::Binary(operator @ (sym::AMP | sym::PIPE), ..) = condition.kind
+                && let ExprKind::Binary(_, first, last) = c.as_written(test).kind
+                && [first, last].map(|it| c.as_written(it).ty.unqualified() == Type::BOOL) == [false, true] =>
+        {
+            flag!(c, Precedence, condition.span, "{} binds more tightly than '?:'; add parentheses", operator)
+        }
         _ => {}
     }
 }

@@ -7,7 +7,7 @@ use crate::prelude::*;
 use cxx::VariableFlags;
 
 pub(super) fn end_is_reached(c: &mut Checker) {
-    let id = c.function;
+    let Some(id) = c.function else { return };
     if marks::of_function(c.tu, id, "noreturn").is_some() {
         flag!(c, NoreturnReturns, c.close, "{} is marked 'noreturn', and can return here", id);
     } else if !c.tu.signature_of(id).result.is_void() && c.tu.global_name(id) != Some("main") {
@@ -16,7 +16,7 @@ pub(super) fn end_is_reached(c: &mut Checker) {
 }
 
 pub(super) fn value<'a>(c: &mut Checker<'_, 'a>, value: &'a Expr<'a>) {
-    let result = c.tu.signature_of(c.function).result;
+    let Some(result) = c.function.map(|id| c.tu.signature_of(id).result) else { return };
     match (value.plain().kind, c.tu.class_of(result)) {
         (_, None) if c.tu.is_reference(result) || c.tu.is_pointer(result) => {
             address(c, value, c.tu.is_reference(result), true)
@@ -36,10 +36,18 @@ pub(super) fn value<'a>(c: &mut Checker<'_, 'a>, value: &'a Expr<'a>) {
             if let ExprKind::Variable(id) = moved.plain().kind
                 && own_variable(c, moved).is_some()
                 && moved.ty == result
-                && !c.tu.variables[id].flags.contains(VariableFlags::PARAMETER)
                 && !c.is_instance
             {
-                flag!(c, PessimizingMove, source, "without this move, {} would be made in the result's place", id);
+                match c.tu.variables[id].flags.contains(VariableFlags::PARAMETER) {
+                    true => flag!(c, RedundantMove, source, "a return moves the parameter {} anyway", id),
+                    false => flag!(
+                        c,
+                        PessimizingMove,
+                        source,
+                        "without this move, {} would be made in the result's place",
+                        id
+                    ),
+                }
             }
         }
         _ => {}

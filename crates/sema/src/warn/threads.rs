@@ -1,6 +1,6 @@
 //! Barriers and warp operations under conditions that differ between the threads of a block.
 
-use super::checker::Checker;
+use super::checker::{Checker, find};
 use super::flow::Usage;
 use crate::prelude::*;
 use base::HashMap;
@@ -34,6 +34,8 @@ struct Threads<'c, 't, 'a> {
     has_departures: bool,
     has_jumped: bool,
     dependent: HashMap<VariableId, bool>,
+    /// The functions whose results are being looked into.
+    callers: Vec<FunctionId>,
 }
 
 pub(super) fn check(c: &mut Checker, usage: &Usage) {
@@ -45,6 +47,7 @@ pub(super) fn check(c: &mut Checker, usage: &Usage) {
         has_departures: false,
         has_jumped: false,
         dependent: HashMap::default(),
+        callers: Vec::new(),
     };
     statements.iter().for_each(|statement| _ = threads.statement(statement));
 }
@@ -90,8 +93,30 @@ impl<'a> Threads<'_, '_, 'a> {
             ExprKind::Binary(BinaryOp::Divide, left, right) => {
                 self.c.integer(right).is_some_and(|it| it <= WARP_SIZE.into()) && self.depends_on_thread(left)
             }
+            ExprKind::Call(&cxx::Call { callee: Callee::Direct(callee), arguments, .. }) => {
+                self.call_depends(callee, arguments)
+            }
             ExprKind::Deref(_) | ExprKind::Conditional(..) | ExprKind::Comma(..) => false,
             kind => kind.operands().into_iter().any(|operand| self.depends_on_thread(operand)),
+        }
+    }
+
+    /// A function that only returns such arithmetic, or one of the toolkit's that makes a number of all of `threadIdx`.
+    fn call_depends(&mut self, callee: FunctionId, arguments: &[&'a Expr<'a>]) -> bool {
+        let is_index = |e: &Expr| self.built_in(e) == Some(SpecialVariable::ThreadIdx);
+        let cxx::Function { body, pos, .. } = self.c.tu.functions[callee];
+        match (arguments, body.map(|it| it.statements)) {
+            ([], Some(&[Stmt { kind: StmtKind::Return(Some(value)), .. }])) if !self.callers.contains(&callee) => {
+                self.callers.push(callee);
+                let depends = self.depends_on_thread(value);
+                self.callers.pop();
+                depends
+            }
+            ([first, ..], _) if self.c.tu.origin(pos) == base::Origin::Toolkit => match first.plain().kind {
+                ExprKind::Construct { arguments: &[source], .. } => find(source, &is_index).is_some(),
+                _ => false,
+            },
+            _ => false,
         }
     }
 
@@ -144,8 +169,14 @@ impl<'a> Threads<'_, '_, 'a> {
         flag!(self.c, (warning), call, "{} waits for all threads of the block, but {}", callee, why);
     }
 
-    fn warp_operation(&mut self, mask: &'a Expr<'a>) {
-        let Some(named) = self.c.integer(mask).map(|value| value as u32) else { return };
+    fn warp_operation(&mut self, call: &'a Expr<'a>, callee: FunctionId, arguments: &[&'a Expr<'a>]) {
+        let Some(named) = self.c.integer(arguments[0]).map(|value| value as u32) else { return };
+        let is_default = |it: &Expr| self.c.tu.is_system(it.pos);
+        let mask = if is_default(arguments[0]) { call } else { arguments[0] };
+        let source = match (self.c.tu.global_name(callee), arguments) {
+            (Some("__shfl_sync"), &[_, _, source, width]) if is_default(width) => self.c.integer(source),
+            _ => None,
+        };
         let (mut running, mut is_exact) = (u32::MAX, !self.has_jumped);
         for guard in self.guards.clone().into_iter().filter(|guard| !guard.is_loop) {
             // The lanes may meet from both arms.
@@ -156,13 +187,17 @@ impl<'a> Threads<'_, '_, 'a> {
                 _ => is_exact = false,
             }
         }
-        let is_kernel = self.c.tu.functions[self.c.function].flags.contains(FunctionFlags::GLOBAL);
+        let is_kernel = self.c.function.is_some_and(|id| self.c.tu.functions[id].flags.contains(FunctionFlags::GLOBAL));
         // A block may have fewer threads than a warp.
         let is_whole_block =
             running == u32::MAX && named.count_ones().is_power_of_two() && named & named.wrapping_add(1) == 0;
         let shown = |tu: &Tu<'a>, lanes: u32| &*tu.arena.alloc_str(&format!("{lanes:#010x}"));
         if named == 0 {
             flag!(self.c, WarpMask, mask, "the mask names no lane, not even the one that runs the operation");
+        } else if let Some(lane) =
+            source.map(|it| it.rem_euclid(WARP_SIZE.into())).filter(|lane| named >> lane & 1 == 0)
+        {
+            flag!(self.c, WarpMask, mask, "the mask does not name lane {}, which the shuffle reads from", lane);
         } else if running != 0 && named & !running != 0 {
             flag!(
                 self.c,
@@ -206,7 +241,7 @@ impl<'a> Rewriter<'a> for Threads<'_, '_, 'a> {
     fn expr(&mut self, e: &'a Expr<'a>) -> Result<&'a Expr<'a>, Infallible> {
         match e.kind {
             ExprKind::Call(&cxx::Call { callee: Callee::Direct(callee), arguments, .. }) => match arguments.first() {
-                Some(mask) if is_warp_operation(self.c.tu, callee) => self.warp_operation(mask),
+                Some(_) if is_warp_operation(self.c.tu, callee) => self.warp_operation(e, callee, arguments),
                 _ => self.barrier(e, callee),
             },
             ExprKind::Conditional(test, ..) | ExprKind::And(test, _) | ExprKind::Or(test, _) => {

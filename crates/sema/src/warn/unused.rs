@@ -1,4 +1,4 @@
-//! Variables, parameters, labels and captures that nothing uses.
+//! Variables, parameters, types, labels and captures that nothing uses.
 
 use super::Declared;
 use super::checker::{Checker, is_pure};
@@ -22,6 +22,7 @@ pub(super) fn variables(c: &mut Checker, usage: &Usage) {
         let cxx::Variable { ty, flags, storage, initializer, value, .. } = c.tu.variables[id];
         let element = c.tu.innermost_element(ty);
         let is_plain = value.is_some() || initializer.is_none_or(only_gives_values);
+        let is_result = initializer.is_some_and(|value| matches!(value.plain().kind, ExprKind::Call(_)));
         // nvcc knows that another instance may construct an object here.
         let is_nvccs = is_plain
             && !is_element
@@ -36,7 +37,7 @@ pub(super) fn variables(c: &mut Checker, usage: &Usage) {
             }
             (true, true) => {}
             (false, true) if local.updates > 0 && (!c.tu.is_scalar(ty) || storage == Storage::Shared) => {}
-            (false, _) if c.tu.is_class(element) && !is_plain && storage != Storage::Shared => {}
+            (false, _) if c.tu.is_class(element) && !is_plain && !is_result && storage != Storage::Shared => {}
             // Before fold expressions, this was the way to evaluate each element of a pack.
             (false, false) if c.tu.is_array(ty) && !is_plain => {}
             (false, true) if is_nvccs => flag!(c, UnreadVariable, pos, "{} is set, but never used", id),
@@ -91,6 +92,15 @@ fn bindings(c: &mut Checker, names: &[(Name, Pos)]) {
         let is_in_loop = c.tu.token(last + 2).text == sym::COLON;
         let warning = if c.is_instance || is_in_loop { Warning::OtherUnusedVariable } else { Warning::UnusedVariable };
         flag!(c, (warning), pos, "neither {} nor the other names of the binding are used", first);
+    }
+}
+
+pub(super) fn aliases(c: &mut Checker) {
+    for pos in std::mem::take(&mut c.record.aliases) {
+        let name = c.tu.token(pos).text;
+        if !(c.open..c.close).any(|at| at != pos && c.tu.token(at).text == name) {
+            flag!(c, UnusedAlias, pos, "the type {} is never used", name);
+        }
     }
 }
 

@@ -24,18 +24,25 @@ impl<'a> Preprocessor<'a> {
             }
             Elif | Elifdef | Elifndef | Else => {
                 while directive.kind != Endif {
+                    self.check_end(directive);
                     directive = lexed.directives[directive.next_branch as usize];
                 }
+                self.check_end(directive);
                 self.frame.at = directive.end as usize;
             }
-            Endif | Ignored => {}
+            Endif => self.check_end(directive),
+            Ignored => {}
             Define => self.define(operands, hash.index(), loc)?,
             Undef => {
                 let name = macro_name(operands, loc)?;
+                self.check_end(directive);
                 self.kept.note(Change::Undefine(name), Some(name));
                 self.macros.bind(name, None);
             }
-            Include | IncludeNext | Import => self.include(operands, directive.kind, loc, self.after(directive))?,
+            Include | IncludeNext | Import => {
+                self.check_end(directive);
+                self.include(operands, directive.kind, loc, self.after(directive))?
+            }
             Line => {
                 let expanded = self.expand_all(operands, loc)?;
                 self.renumber(&expanded, directive, loc)?;
@@ -49,6 +56,22 @@ impl<'a> Preprocessor<'a> {
         Ok(None)
     }
 
+    /// Warns of text after all that the directive takes.
+    #[inline]
+    fn check_end(&mut self, directive: Directive) {
+        use DirectiveKind::*;
+        if self.frame.is_system {
+            return;
+        }
+        let extra = match (directive.kind, self.frame.file.lexed.operands(directive)) {
+            (Else | Endif, [extra, ..]) | (Ifdef | Ifndef | Elifdef | Elifndef | Undef, [_, extra, ..]) => extra,
+            (Include, [name, extra, ..]) if matches!(name.kind, Kind::HeaderName | Kind::String) => extra,
+            _ => return,
+        };
+        let message = "the directive ends before this, which is ignored";
+        self.diagnostics.push(Diagnostic::warning(base::Warning::ExtraTokens, extra.loc, message));
+    }
+
     /// The start of the line after a directive.
     fn after(&self, directive: Directive) -> Loc {
         let file = self.frame.file.id;
@@ -59,6 +82,7 @@ impl<'a> Preprocessor<'a> {
         use DirectiveKind::*;
         let lexed = &self.frame.file.lexed;
         let (operands, loc) = (lexed.operands(directive), lexed.tokens[directive.start as usize].loc);
+        self.check_end(directive);
         Ok(match directive.kind {
             If | Elif => self.condition(operands, loc)?,
             Ifdef | Elifdef => self.macros.find(macro_name(operands, loc)?).is_some(),
