@@ -147,3 +147,11 @@ D void copies(Owner* owners, Large (&large)[2], int (&numbers)[2], int* out) {
   for (const int each : numbers) *out += each + gone.x + kept.x;
   use(&made);
 }
+
+constexpr const char* pattern = "%f";
+D __attribute__((format(printf, 2, 3))) void report(int, const char*, ...);
+D void other_formats(int i) {
+  printf(pattern, i);                                                    // format
+  report(1, "%f", i);                                                    // format
+  report(1, "%d", i);
+}

@@ -85,3 +85,21 @@ void addresses(int* host) {
 __host__ __device__ int reads_on_both() { return limit; }       // device-variable-on-host
 __shared__ int row[4];
 int* shared_address() { return row; }                           // device-variable-on-host
+
+__device__ int* pointer;
+int copied_at_start = limit;                                    // device-variable-on-host
+size_t returns_alias() { return limit; }                        // device-variable-on-host
+auto returns_deduced() { return limit; }                        // device-variable-on-host
+typedef int& Reference;
+Reference returns_reference() { return limit; }
+void objects(Settings own) {
+  settings = own;                                               // device-variable-on-host
+  Settings copy = settings;                                     // device-variable-on-host
+  pointer[0] = copy.count;                                      // device-variable-on-host
+  int direct(limit);                                            // device-variable-on-host
+  int element = table[1];                                       // device-variable-on-host
+  int listed[] = {limit, direct, element};                      // device-variable-on-host
+  for (; limit;) takes_reference(*listed);                      // device-variable-on-host
+  Settings& bound = settings;
+  takes_reference(bound.count);
+}

@@ -50,3 +50,17 @@ __global__ void constructors(float* out) {
   __shared__ Idle idle;
   *out = sums[0].value + defaulted.n + idle.n;
 }
+
+struct Argued { int n; D Argued(int n = 1) : n(n) {} };
+struct Outside { int n; D Outside(); };
+D Outside::Outside() : n(1) {}
+struct IdleOutside { int n; D IdleOutside(); };
+D IdleOutside::IdleOutside() {}
+struct Ends { int n; D ~Ends() { n = 0; } };
+__global__ void other_constructors(int* out) {
+  __shared__ Argued argued;                                     // shared-constructor
+  __shared__ Outside outside;                                   // shared-constructor
+  __shared__ Ends ends;                                         // shared-constructor
+  __shared__ IdleOutside idle;
+  *out = argued.n + outside.n + ends.n + idle.n;
+}

@@ -436,7 +436,7 @@ warnings! {
         "warp-mask", "The constant mask of a warp operation is not the set of lanes that run it" {
             WarpMask = own(Default),
         }
-        "shared-constructor", "The constructor of a `__shared__` variable has work to do, and does not run" {
+        "shared-constructor", "The constructor or destructor of a `__shared__` variable has work to do, and does not run" {
             SkippedSharedConstructor = nvcc(20054, ""),
             SkippedSharedInitializer = own(Default),
         }

@@ -10,6 +10,9 @@ use cxx::builtins::{Builtin, System};
 pub(super) fn check<'a>(c: &mut Checker<'_, 'a>, e: &'a Expr<'a>) {
     if let ExprKind::Call(&cxx::Call { callee: Callee::Direct(callee), object: None, arguments, .. }) = e.kind {
         null_arguments(c, callee, arguments);
+        if c.tu.signature_of(callee).variadic && c.builtin_call(e).is_none() {
+            format::of_marked(c, callee, arguments);
+        }
     }
     match (c.builtin_call(e), e.kind) {
         (Some((Builtin::System(System::Print(0)), [text, arguments @ ..])), _) => format::check(c, text, arguments),

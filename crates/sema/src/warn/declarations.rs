@@ -2,11 +2,11 @@
 
 use super::checker::{Checker, find};
 use super::memory::own_variable;
-use super::{copies, marks};
+use super::{copies, marks, shared};
 use crate::prelude::*;
 use crate::{function, special, types};
 use base::Origin;
-use cxx::{Storage, Subobject, VariableFlags};
+use cxx::Subobject;
 
 pub(super) fn check(c: &mut Checker, function: FunctionId) {
     initializer_order(c, function);
@@ -20,39 +20,9 @@ pub(super) fn check(c: &mut Checker, function: FunctionId) {
 }
 
 pub(super) fn local(c: &mut Checker, id: VariableId) {
-    let cxx::Variable { ty, pos, storage, flags, .. } = c.tu.variables[id];
     marks::type_of_local(c, id);
     copies::dangling(c, id);
-    if storage == Storage::Shared
-        && !flags.contains(VariableFlags::UNDEFINED)
-        && let Some(warning) = skipped_work(c.tu, ty)
-    {
-        flag!(c, (warning), pos, "no constructor runs for the __shared__ variable {}, so it starts with no value", id);
-    }
-}
-
-/// The warning, if default initialisation would set anything. nvcc sees only what is not constant. This goes by the
-/// outline, since analysing the constructor could instantiate what the program does not need.
-fn skipped_work(tu: &Tu, ty: Type) -> Option<Warning> {
-    let id = tu.class_of(tu.innermost_element(ty))?;
-    let (class, items) = (&tu.classes[id], &tu.class_info[id].definition?.outline.items);
-    let acts = |entry: &&Entry| {
-        let item = &items[entry.item];
-        let has_initializers = (entry.pos..item.span.end).any(|pos| tu.token(pos).text == sym::COLON);
-        (entry.name, tu.token(entry.pos + 2).text, entry.is_template) == (sym::CONSTRUCTOR, sym::R_PAREN, false)
-            && item.body.is_some()
-            && (has_initializers || tu.token(item.span.end - 2).text != sym::L_BRACE)
-    };
-    let fields = class.fields.iter().map(|&field| &tu.fields[field]);
-    let parts = fields.clone().map(|field| field.ty).filter(|_| !class.is_union);
-    let mut parts = parts.chain(class.bases.iter().map(|base| tu.classes[base.class].ty));
-    match items.entries().iter().find(acts) {
-        Some(entry) if !items[entry.item].flags.contains(ItemFlags::CONSTEXPR) => {
-            Some(Warning::SkippedSharedConstructor)
-        }
-        None if !fields.into_iter().any(|field| field.has_initializer) => parts.find_map(|part| skipped_work(tu, part)),
-        _ => Some(Warning::SkippedSharedInitializer),
-    }
+    shared::check(c, id);
 }
 
 fn redeclared_sides(c: &mut Checker, id: FunctionId) {

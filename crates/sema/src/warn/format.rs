@@ -1,6 +1,7 @@
 //! `printf`'s arguments against its format. The device reads each from a buffer by the size that the format gives it.
 
 use super::checker::Checker;
+use super::marks;
 use crate::prelude::*;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -12,7 +13,7 @@ enum Wanted {
 }
 
 pub(super) fn check<'a>(c: &mut Checker<'_, 'a>, format: &'a Expr<'a>, arguments: &[&'a Expr<'a>]) {
-    let ExprKind::String(id) = c.as_written(format).kind else {
+    let Some(id) = text_of(c, format) else {
         if arguments.is_empty()
             && !c.is_instance
             && matches!(c.as_written(format).kind, ExprKind::Variable(id) if c.body.parameters.contains(&id))
@@ -76,6 +77,29 @@ pub(super) fn check<'a>(c: &mut Checker<'_, 'a>, format: &'a Expr<'a>, arguments
     }
     if let Some(extra) = arguments.next() {
         flag!(c, ExtraArgument, extra, "the format has no conversion for this argument");
+    }
+}
+
+/// A literal, or a `constexpr` pointer to one.
+fn text_of<'a>(c: &mut Checker<'_, 'a>, format: &'a Expr<'a>) -> Option<cxx::StringId> {
+    match c.as_written(format).kind {
+        ExprKind::String(id) => Some(id),
+        ExprKind::Variable(id) if c.tu.variables[id].flags.contains(cxx::VariableFlags::CONSTEXPR) => match c.tu.fixed_value(id)? {
+            Const::Address(&cxx::Address { base: cxx::AddressBase::String(id), offset: 0, .. }) => Some(id),
+            _ => None,
+        },
+        _ => None,
+    }
+}
+
+/// A call of a function that is marked `format(printf, 1, 2)`.
+pub(super) fn of_marked<'a>(c: &mut Checker<'_, 'a>, callee: FunctionId, arguments: &[&'a Expr<'a>]) {
+    let Some(open) = marks::of_function(c.tu, callee, "format").and_then(|mark| mark.arguments) else { return };
+    let word = |offset: Pos| c.tu.text(c.tu.token(open + offset).text);
+    if let ("printf", Ok(format @ 1..), Ok(first @ 1..)) = (word(1).trim_matches('_'), word(3).parse::<usize>(), word(5).parse::<usize>())
+        && let (Some(format), Some(rest)) = (arguments.get(format - 1), arguments.get(first - 1..))
+    {
+        check(c, format, rest);
     }
 }
 

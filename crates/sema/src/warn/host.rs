@@ -61,6 +61,12 @@ fn is_assignment(operator: Name) -> bool {
         || matches!(operator, sym::SHL_ASSIGN | sym::SHR_ASSIGN)
 }
 
+/// Whether a type that ends with this token is surely no reference.
+fn ends_plain_type(last: Name) -> bool {
+    use sym::*;
+    matches!(last, INT | UNSIGNED | LONG | SHORT | CHAR | BOOL | FLOAT | DOUBLE | STAR)
+}
+
 fn without_casts<'a>(e: &'a ast::Expr<'a>) -> &'a ast::Expr<'a> {
     match e.kind {
         Syntax::Paren(inner) | Syntax::Cast(_, _, inner) => without_casts(inner),
@@ -81,6 +87,10 @@ impl<'a> Host<'_, 'a> {
             Syntax::Binary(operator, left, right) if is_assignment(operator) => {
                 self.access(left, true);
                 self.access(right, false);
+                if operator == sym::ASSIGN {
+                    self.object(left, Warning::HostWritesDeviceVariable, true);
+                    self.object(right, Warning::HostMayUseDeviceVariable, false);
+                }
             }
             Syntax::Binary(sym::COMMA, ..) => {}
             // The other operand may be an object that takes a reference, as a stream does.
@@ -91,8 +101,23 @@ impl<'a> Host<'_, 'a> {
             }
             Syntax::Prefix(sym::AMP, operand) => self.address(operand),
             Syntax::Prefix(sym::MINUS | sym::BANG | sym::TILDE | sym::STAR, operand)
-            | Syntax::Conditional { condition: operand, .. }
-            | Syntax::Index(_, [operand]) => self.access(operand, false),
+            | Syntax::Conditional { condition: operand, .. } => self.access(operand, false),
+            Syntax::Index(base, [index]) => {
+                self.access(index, false);
+                if self.designated(base).is_some_and(|(_, ty)| self.tu.is_pointer(ty)) {
+                    self.access(base, false);
+                } else if self.is_value_of_statement(e.span) {
+                    self.copy(e);
+                }
+            }
+            // An element may be for a reference.
+            Syntax::Braced(elements) => {
+                for element in elements {
+                    if let Some((id, _)) = self.designated(element).filter(|&(_, ty)| self.tu.is_arithmetic(ty)) {
+                        self.tell(element, id, Warning::HostMayUseDeviceVariable, false);
+                    }
+                }
+            }
             Syntax::Cast(_, ty, operand)
                 if ty.derivations.is_empty() && self.tu.token(ty.span.start).text != sym::VOID =>
             {
@@ -101,30 +126,37 @@ impl<'a> Host<'_, 'a> {
             Syntax::Call(callee, arguments) => {
                 for (index, argument) in arguments.iter().enumerate() {
                     if self.designated(argument).is_some() && self.takes_reference(callee, index) == Some(false) {
-                        self.access(argument, false);
+                        self.copy(argument);
                     }
                     self.copied(callee, argument);
                 }
             }
             Syntax::Launch { kernel, configuration, arguments } => {
-                configuration.iter().chain(arguments).for_each(|it| self.access(it, false));
+                configuration.iter().chain(arguments).for_each(|it| self.copy(it));
                 for (index, argument) in arguments.iter().enumerate() {
                     let is_bound = self.takes_reference(kernel, index) == Some(true);
                     self.kernel_argument(argument, is_bound);
                 }
             }
-            _ if self.is_value_of_statement(e.span) => self.access(e, false),
+            _ if self.is_value_of_statement(e.span) => self.copy(e),
             _ => {}
         }
     }
 
     /// Whether it is a whole condition, or initialises or is returned as what is no reference.
-    fn is_value_of_statement(&self, span: ast::Span) -> bool {
-        let text = |pos: Pos| self.tu.token(pos).text;
+    fn is_value_of_statement(&mut self, span: ast::Span) -> bool {
+        let tokens = &self.tu.program.tokens.tokens;
+        let text = |pos: Pos| tokens[pos as usize].text;
         let is_reference = |pos: Pos| matches!(text(pos), sym::AMP | sym::AMP_AMP | sym::DECLTYPE);
         match (text(span.start - 1), text(span.end)) {
-            (sym::L_PAREN, sym::R_PAREN) => matches!(text(span.start - 2), sym::IF | sym::WHILE | sym::SWITCH),
-            (sym::ASSIGN, sym::SEMI | sym::COMMA) => !is_reference(span.start - 3),
+            (sym::L_PAREN, sym::R_PAREN) => {
+                matches!(text(span.start - 2), sym::IF | sym::WHILE | sym::SWITCH) || ends_plain_type(text(span.start - 3))
+            }
+            (sym::SEMI, sym::SEMI) => {
+                let open = backwards(self.tu, span.start).find(|&pos| matches!(text(pos), sym::L_PAREN | sym::L_BRACE));
+                open.is_some_and(|pos| text(pos - 1) == sym::FOR)
+            }
+            (sym::ASSIGN, sym::SEMI | sym::COMMA) => !is_reference(span.start - 3) && text(span.start - 2) != sym::R_BRACKET,
             (sym::RETURN, sym::SEMI) => {
                 let begins_lambda = |pos: Pos| text(pos) == sym::L_BRACE && is_reference(pos - 1);
                 self.returns_value() && !(self.code.start + 1..span.start).any(begins_lambda)
@@ -133,18 +165,25 @@ impl<'a> Host<'_, 'a> {
         }
     }
 
-    /// Whether the head before the code plainly says so. A type's name may stand for a reference.
-    fn returns_value(&self) -> bool {
-        let text = |pos: Pos| self.tu.token(pos).text;
+    /// Whether the head before the code says that the result is no reference.
+    fn returns_value(&mut self) -> bool {
+        let tokens = &self.tu.program.tokens.tokens;
+        let text = |pos: Pos| tokens[pos as usize].text;
         let head = backwards(self.tu, self.code.start)
             .take_while(|&pos| !matches!(text(pos), sym::SEMI | sym::L_BRACE | sym::R_BRACE));
         let opens = head.filter(|&pos| text(pos) == sym::R_PAREN).map(|pos| self.tu.tokens.partners[pos as usize]);
-        opens.filter(|&pos| pos > 1 && text(pos - 1) != sym::ATTRIBUTE).last().is_some_and(|pos| {
-            matches!(
-                text(pos - 2),
-                sym::INT | sym::UNSIGNED | sym::LONG | sym::BOOL | sym::FLOAT | sym::DOUBLE | sym::STAR
-            )
-        })
+        let Some(open) = opens.filter(|&pos| pos > 2 && text(pos - 1) != sym::ATTRIBUTE).last() else { return false };
+        match text(open - 2) {
+            sym::AUTO => text(self.code.start - 1) == sym::R_PAREN,
+            last if ends_plain_type(last) => true,
+            _ if text(open - 3) == sym::COLON_COLON => false,
+            last => {
+                let segment = ast::Segment { pos: open - 2, id: ast::Id::Identifier(last), arguments: None };
+                let env = self.env;
+                let found = crate::reach::quietly(self.tu, |tu| lookup::require_segment(tu, env, None, &segment, Want::Any));
+                matches!(found, Ok(Entity::Type(ty)) if !self.tu.is_reference(ty))
+            }
+        }
     }
 
     /// `None` unless all overloads agree, and none is a template.
@@ -194,36 +233,53 @@ impl<'a> Host<'_, 'a> {
         }
     }
 
+    /// A number or a pointer that is read or written, or an array that decays.
     fn access(&mut self, e: &'a ast::Expr<'a>, is_written: bool) {
-        let Some((id, ty)) = self.designated(e) else { return };
-        let cxx::Variable { storage, ty: whole, .. } = self.tu.variables[id];
-        if self.tu.is_array(ty) {
-            return self.address(e);
+        let warning = if is_written { Warning::HostWritesDeviceVariable } else { Warning::HostReadsDeviceVariable };
+        match self.designated(e) {
+            Some((_, ty)) if self.tu.is_array(ty) => self.address(e),
+            Some((id, ty)) if self.tu.is_scalar(ty) => self.tell(e, id, warning, is_written),
+            _ => {}
         }
+    }
+
+    /// An object of a class that is copied as bytes.
+    fn object(&mut self, e: &'a ast::Expr<'a>, warning: Warning, is_written: bool) {
+        let Some((id, class)) = self.designated(e).and_then(|(id, ty)| Some((id, self.tu.class_of(ty)?))) else { return };
+        let is_plain = |tu: &mut Tu<'a>| {
+            crate::types::require_complete(tu, tu.classes[class].ty, e.span.start)?;
+            // Another operator may take the right operand.
+            let has_assignment = tu.class_info[class].definition.is_some_and(|it| !it.outline.names.get(sym::OP_ASSIGN).is_empty());
+            Sem::Ok(!has_assignment && crate::special::is_trivially_copyable(tu, class)?)
+        };
+        if matches!(crate::reach::quietly(self.tu, is_plain), Ok(true)) {
+            self.tell(e, id, warning, is_written);
+        }
+    }
+
+    /// A value of any type. An object may be for a constructor that takes a reference.
+    fn copy(&mut self, e: &'a ast::Expr<'a>) {
+        self.access(e, false);
+        self.object(e, Warning::HostMayUseDeviceVariable, false);
+    }
+
+    fn tell(&mut self, e: &'a ast::Expr<'a>, id: VariableId, warning: Warning, is_written: bool) {
+        let cxx::Variable { storage, ty, .. } = self.tu.variables[id];
         // The host's copy of a constant has the same value.
-        if !self.tu.is_scalar(ty) || self.tu.innermost_element(whole).is_const() {
+        if self.tu.innermost_element(ty).is_const() {
             return;
         }
         let space = crate::verify::spaces::spelling(storage);
-        let (warning, verb, advice) = match is_written {
-            true => (Warning::HostWritesDeviceVariable, "writes", "cudaMemcpyToSymbol"),
-            false => (Warning::HostReadsDeviceVariable, "reads", "cudaMemcpyFromSymbol"),
-        };
-        let problem = problem!(
-            self.tu,
-            e.span.start,
-            "host code {} only its own copy of the {} variable {}; use {}",
-            verb,
-            space,
-            id,
-            advice
-        );
+        let (verb, advice) = if is_written { ("writes", "cudaMemcpyToSymbol") } else { ("reads", "cudaMemcpyFromSymbol") };
+        let problem =
+            problem!(self.tu, e.span.start, "host code {} only its own copy of the {} variable {}; use {}", verb, space, id, advice);
         self.give(e.span, warning, problem);
     }
 
-    /// nvcc says nothing of a template until it is instantiated.
+    /// nvcc says nothing outside functions, or of a template until it is instantiated.
     fn give(&mut self, span: Span, warning: Warning, problem: ProblemId) {
-        let is_sure = !self.tu.scopes[self.env.scope].in_template;
+        let is_in_function = self.tu.enclosing(self.env.scope).any(|(_, scope)| matches!(scope.kind, ScopeKind::Block));
+        let is_sure = is_in_function && !self.tu.scopes[self.env.scope].in_template;
         self.tu.warn_about(span, if is_sure { warning } else { Warning::HostMayUseDeviceVariable }, problem);
     }
 

@@ -27,6 +27,7 @@ mod memory;
 mod operators;
 mod precedence;
 mod returns;
+mod shared;
 mod sizes;
 mod spelling;
 mod threads;
