@@ -84,10 +84,12 @@ pub(super) fn check<'a>(c: &mut Checker<'_, 'a>, format: &'a Expr<'a>, arguments
 fn text_of<'a>(c: &mut Checker<'_, 'a>, format: &'a Expr<'a>) -> Option<cxx::StringId> {
     match c.as_written(format).kind {
         ExprKind::String(id) => Some(id),
-        ExprKind::Variable(id) if c.tu.variables[id].flags.contains(cxx::VariableFlags::CONSTEXPR) => match c.tu.fixed_value(id)? {
-            Const::Address(&cxx::Address { base: cxx::AddressBase::String(id), offset: 0, .. }) => Some(id),
-            _ => None,
-        },
+        ExprKind::Variable(id) if c.tu.variables[id].flags.contains(cxx::VariableFlags::CONSTEXPR) => {
+            match c.tu.fixed_value(id)? {
+                Const::Address(&cxx::Address { base: cxx::AddressBase::String(id), offset: 0, .. }) => Some(id),
+                _ => None,
+            }
+        }
         _ => None,
     }
 }
@@ -96,7 +98,8 @@ fn text_of<'a>(c: &mut Checker<'_, 'a>, format: &'a Expr<'a>) -> Option<cxx::Str
 pub(super) fn of_marked<'a>(c: &mut Checker<'_, 'a>, callee: FunctionId, arguments: &[&'a Expr<'a>]) {
     let Some(open) = marks::of_function(c.tu, callee, "format").and_then(|mark| mark.arguments) else { return };
     let word = |offset: Pos| c.tu.text(c.tu.token(open + offset).text);
-    if let ("printf", Ok(format @ 1..), Ok(first @ 1..)) = (word(1).trim_matches('_'), word(3).parse::<usize>(), word(5).parse::<usize>())
+    if let ("printf", Ok(format @ 1..), Ok(first @ 1..)) =
+        (word(1).trim_matches('_'), word(3).parse::<usize>(), word(5).parse::<usize>())
         && let (Some(format), Some(rest)) = (arguments.get(format - 1), arguments.get(first - 1..))
     {
         check(c, format, rest);

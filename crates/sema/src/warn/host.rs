@@ -150,13 +150,16 @@ impl<'a> Host<'_, 'a> {
         let is_reference = |pos: Pos| matches!(text(pos), sym::AMP | sym::AMP_AMP | sym::DECLTYPE);
         match (text(span.start - 1), text(span.end)) {
             (sym::L_PAREN, sym::R_PAREN) => {
-                matches!(text(span.start - 2), sym::IF | sym::WHILE | sym::SWITCH) || ends_plain_type(text(span.start - 3))
+                matches!(text(span.start - 2), sym::IF | sym::WHILE | sym::SWITCH)
+                    || ends_plain_type(text(span.start - 3))
             }
             (sym::SEMI, sym::SEMI) => {
                 let open = backwards(self.tu, span.start).find(|&pos| matches!(text(pos), sym::L_PAREN | sym::L_BRACE));
                 open.is_some_and(|pos| text(pos - 1) == sym::FOR)
             }
-            (sym::ASSIGN, sym::SEMI | sym::COMMA) => !is_reference(span.start - 3) && text(span.start - 2) != sym::R_BRACKET,
+            (sym::ASSIGN, sym::SEMI | sym::COMMA) => {
+                !is_reference(span.start - 3) && text(span.start - 2) != sym::R_BRACKET
+            }
             (sym::RETURN, sym::SEMI) => {
                 let begins_lambda = |pos: Pos| text(pos) == sym::L_BRACE && is_reference(pos - 1);
                 self.returns_value() && !(self.code.start + 1..span.start).any(begins_lambda)
@@ -180,7 +183,8 @@ impl<'a> Host<'_, 'a> {
             last => {
                 let segment = ast::Segment { pos: open - 2, id: ast::Id::Identifier(last), arguments: None };
                 let env = self.env;
-                let found = crate::reach::quietly(self.tu, |tu| lookup::require_segment(tu, env, None, &segment, Want::Any));
+                let found =
+                    crate::reach::quietly(self.tu, |tu| lookup::require_segment(tu, env, None, &segment, Want::Any));
                 matches!(found, Ok(Entity::Type(ty)) if !self.tu.is_reference(ty))
             }
         }
@@ -245,11 +249,14 @@ impl<'a> Host<'_, 'a> {
 
     /// An object of a class that is copied as bytes.
     fn object(&mut self, e: &'a ast::Expr<'a>, warning: Warning, is_written: bool) {
-        let Some((id, class)) = self.designated(e).and_then(|(id, ty)| Some((id, self.tu.class_of(ty)?))) else { return };
+        let Some((id, class)) = self.designated(e).and_then(|(id, ty)| Some((id, self.tu.class_of(ty)?))) else {
+            return;
+        };
         let is_plain = |tu: &mut Tu<'a>| {
             crate::types::require_complete(tu, tu.classes[class].ty, e.span.start)?;
             // Another operator may take the right operand.
-            let has_assignment = tu.class_info[class].definition.is_some_and(|it| !it.outline.names.get(sym::OP_ASSIGN).is_empty());
+            let has_assignment =
+                tu.class_info[class].definition.is_some_and(|it| !it.outline.names.get(sym::OP_ASSIGN).is_empty());
             Sem::Ok(!has_assignment && crate::special::is_trivially_copyable(tu, class)?)
         };
         if matches!(crate::reach::quietly(self.tu, is_plain), Ok(true)) {
@@ -270,9 +277,17 @@ impl<'a> Host<'_, 'a> {
             return;
         }
         let space = crate::verify::spaces::spelling(storage);
-        let (verb, advice) = if is_written { ("writes", "cudaMemcpyToSymbol") } else { ("reads", "cudaMemcpyFromSymbol") };
-        let problem =
-            problem!(self.tu, e.span.start, "host code {} only its own copy of the {} variable {}; use {}", verb, space, id, advice);
+        let (verb, advice) =
+            if is_written { ("writes", "cudaMemcpyToSymbol") } else { ("reads", "cudaMemcpyFromSymbol") };
+        let problem = problem!(
+            self.tu,
+            e.span.start,
+            "host code {} only its own copy of the {} variable {}; use {}",
+            verb,
+            space,
+            id,
+            advice
+        );
         self.give(e.span, warning, problem);
     }
 

@@ -25,7 +25,9 @@ fn skipped_work(tu: &Tu, ty: Type, member: Name) -> Option<Warning> {
     let definition = own.and_then(|entry| match &outline.items[entry.item] {
         item if item.body.is_some() => Some((entry, item)),
         _ => {
-            let is_its = |other: &&Entry| other.qualifier == class.name && has_no_parameter(tu, other) && has_no_parameter(tu, entry);
+            let is_its = |other: &&Entry| {
+                other.qualifier == class.name && has_no_parameter(tu, other) && has_no_parameter(tu, entry)
+            };
             let mut outside = tu.outline.qualified.get(member).iter().filter(is_its);
             let found = outside.next().filter(|_| outside.next().is_none())?;
             Some((found, &tu.outline.items[found.item]))
@@ -48,7 +50,8 @@ fn has_no_parameter(tu: &Tu, entry: &Entry) -> bool {
 
 /// Only the first parameter has to be looked at for a default.
 fn needs_no_argument(tu: &Tu, entry: &Entry) -> bool {
-    let words = entry.open.into_iter().flat_map(|open| open..tu.tokens.partners[open as usize]).map(|pos| tu.token(pos).text);
+    let words =
+        entry.open.into_iter().flat_map(|open| open..tu.tokens.partners[open as usize]).map(|pos| tu.token(pos).text);
     has_no_parameter(tu, entry) || words.take_while(|&word| word != sym::COMMA).any(|word| word == sym::ASSIGN)
 }
 
