@@ -293,7 +293,7 @@ impl<'a> Host<'_, 'a> {
 
     /// nvcc says nothing outside functions, or of a template until it is instantiated.
     fn give(&mut self, span: Span, warning: Warning, problem: ProblemId) {
-        let is_in_function = self.tu.enclosing(self.env.scope).any(|(_, scope)| matches!(scope.kind, ScopeKind::Block));
+        let is_in_function = matches!(self.tu.token(self.code.start).text, sym::L_BRACE | sym::COLON | sym::TRY);
         let is_sure = is_in_function && !self.tu.scopes[self.env.scope].in_template;
         self.tu.warn_about(span, if is_sure { warning } else { Warning::HostMayUseDeviceVariable }, problem);
     }
