@@ -40,6 +40,11 @@ __global__ void counter_read_early(int* total, int* counter) {
   else atomicAdd(total, *counter);  // counter_read_early: race on global memory
 }
 
+__global__ void vote_is_no_barrier(int* cells, int* out) {
+  cells[threadIdx.x] = 1;
+  if (__all_sync(__activemask(), *out == 0)) out[1 + threadIdx.x] = cells[31 - threadIdx.x];  // vote_is_no_barrier: race
+}
+
 __global__ void source_overwritten(int* data, int* out) {
   __shared__ int staged;
   __pipeline_memcpy_async(&staged, data + blockIdx.x, 4), __pipeline_commit();
@@ -116,6 +121,7 @@ int main(int, char** arguments) {
   KERNEL(reader_lacks_fence) KERNEL(lock_lacks_fence) KERNEL(readers_fence_is_narrow) KERNEL(counter_read_early)
   KERNEL(source_overwritten) KERNEL(exit_during_load) KERNEL(wait_counts_its_trips) KERNEL(large_alloca)
   KERNEL(two_children) KERNEL(parent_reads_early) KERNEL(child_beside_other_block)
+  if (name == "vote_is_no_barrier") vote_is_no_barrier<<<1, 32>>>(first, second);
   if (name == "local_is_copied_out") local_is_copied_out<<<1, 32>>>(first, second);
   if (name == "constant_refilled_early") {
     weigh<<<1, 32, 0, stream>>>(first);

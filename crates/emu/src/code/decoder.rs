@@ -110,8 +110,10 @@ impl<'a> Function<'a> {
 
     pub fn finish(mut self, starts: &[usize]) -> Code {
         let ends = starts.iter().skip(1).copied().chain([self.ops.len()]);
-        for ((&start, end), _) in starts.iter().zip(ends).zip(peeks::find(self.body)).filter(|(_, peeks)| *peeks) {
-            self.ops[start..end].iter_mut().for_each(|op| op.info.peeks = true);
+        for ((&start, end), role) in starts.iter().zip(ends).zip(peeks::find(self.body)) {
+            for op in &mut self.ops[start..end] {
+                (op.info.peeks, op.info.sets_bits) = (role.peeks, role.sets_bits);
+            }
         }
         let first = self.program.operations.fetch_add(self.ops.len() as u32, Relaxed);
         for (number, op) in (first..).zip(&mut self.ops) {
@@ -235,6 +237,7 @@ impl Decoder<'_, '_> {
             writes,
             flow: self.flow,
             peeks: false,
+            sets_bits: false,
             is_uncached: self.instruction.modifiers.iter().any(|name| matches!(*name, "cg" | "cv" | "L1::no_allocate")),
             is_atomic,
             steers: true,

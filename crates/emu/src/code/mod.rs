@@ -127,6 +127,8 @@ pub struct Collective {
     pub exchange: Option<Exchange>,
     /// Whether a lane chooses whose value it gets.
     pub picks_lanes: bool,
+    /// Whether the race check takes it for a barrier of its lanes.
+    pub orders: bool,
 }
 
 /// What only the checks and the reports need to know about an operation.
@@ -139,6 +141,8 @@ pub struct OpInfo {
     pub flow: Flow,
     /// Whether it is a load that an atomic operation follows.
     pub peeks: bool,
+    /// Whether it is the load or the swap of a loop that sets some bits of a word, whatever the others are.
+    pub sets_bits: bool,
     /// Whether it asks not to be served by the multiprocessor's own cache.
     pub is_uncached: bool,
     pub is_atomic: bool,

@@ -15,6 +15,12 @@ const DEPTH: u32 = 5;
 /// For global and for shared memory, a bit for each address that an atomic may update before the next barrier.
 type Updated = [u64; 2];
 
+/// See [`super::OpInfo`].
+pub struct Role {
+    pub peeks: bool,
+    pub sets_bits: bool,
+}
+
 struct Addresses<'a> {
     /// Of each register that only one instruction writes.
     definitions: Vec<Option<&'a Instruction<'static>>>,
@@ -50,9 +56,25 @@ impl<'a> Addresses<'a> {
         }
     }
 
-    fn used_by(&self, instruction: &Instruction) -> Updated {
+    fn address(&self, instruction: &Instruction) -> u64 {
         let address = instruction.operands.iter().find(|operand| matches!(operand, Operand::Address(_)));
-        let bit = 1 << (address.map_or(0, |address| self.digest(address, DEPTH)) % 61);
+        address.map_or(0, |address| self.digest(address, DEPTH))
+    }
+
+    fn merges_bits(&self, value: Option<&Operand>, depth: u32) -> bool {
+        let Some(&Operand::Register(index)) = value.filter(|_| depth > 0) else { return false };
+        self.definitions[index].is_some_and(|found| match found.opcode {
+            Opcode::Mov | Opcode::Cvt => self.merges_bits(found.operands.get(1), depth - 1),
+            opcode => matches!(opcode, Opcode::Or | Opcode::Bfi | Opcode::Lop3),
+        })
+    }
+
+    fn swaps_bits_in(&self, instruction: &Instruction) -> bool {
+        instruction.modifiers.contains(&"cas") && self.merges_bits(instruction.operands.get(3), DEPTH)
+    }
+
+    fn used_by(&self, instruction: &Instruction) -> Updated {
+        let bit = 1 << (self.address(instruction) % 61);
         // A sum is tested only against a limit. What other atomics and calls update may be read in any roundabout way.
         let is_exact = instruction.opcode == Opcode::Ld || instruction.modifiers.contains(&"add");
         let space = instruction.modifiers.iter().find_map(|modifier| Space::named(modifier));
@@ -61,12 +83,12 @@ impl<'a> Addresses<'a> {
     }
 }
 
-/// For each instruction, whether it is such a load.
-pub fn find(body: &Body<'static>) -> Vec<bool> {
+/// The role of each instruction, if any may have one.
+pub fn find(body: &Body<'static>) -> Vec<Role> {
     let instructions = &body.instructions[..];
     let updates = |found: &Instruction| matches!(found.opcode, Opcode::Atom | Opcode::Red | Opcode::Call);
     if !instructions.iter().any(updates) {
-        return vec![false; instructions.len()];
+        return Vec::new();
     }
     let (addresses, mut ahead) = (Addresses::of(body), vec![Updated::default(); instructions.len() + 1]);
     // The second pass goes round the loops.
@@ -76,8 +98,12 @@ pub fn find(body: &Body<'static>) -> Vec<bool> {
         let is_barrier = matches!(instruction.opcode, Opcode::Bar | Opcode::Barrier);
         ahead[at] = all.filter(|_| !is_barrier).fold([0; 2], |[a, b], [c, d]| [a | c, b | d]);
     }
-    let peeks = |(found, ahead): (&Instruction, Updated)| {
-        found.opcode == Opcode::Ld && addresses.used_by(found).iter().zip(ahead).any(|(own, ahead)| own & ahead != 0)
+    let swaps = instructions.iter().filter(|found| addresses.swaps_bits_in(found));
+    let words: Vec<u64> = swaps.map(|swap| addresses.address(swap)).collect();
+    let role = |(found, ahead): (&Instruction, Updated)| {
+        let is_ahead = || addresses.used_by(found).iter().zip(ahead).any(|(own, ahead)| own & ahead != 0);
+        let peeks = found.opcode == Opcode::Ld && is_ahead();
+        Role { peeks, sets_bits: peeks && words.contains(&addresses.address(found)) || addresses.swaps_bits_in(found) }
     };
-    instructions.iter().zip(ahead).map(peeks).collect()
+    instructions.iter().zip(ahead).map(role).collect()
 }

@@ -237,7 +237,7 @@ impl Context<'_> {
     #[cold]
     fn note_doubt(&mut self, addresses: &Addresses, mask: Mask, piece: usize, bits: &Row) {
         let doubtful = bits.nonzero() & mask;
-        if doubtful != 0 {
+        if doubtful != 0 && !self.op.info.sets_bits {
             self.worker.data.suspect(Origin { op: self.op, cause: Cause::Read(addresses[first_lane(doubtful)]) });
             self.worker.data.doubtful[piece].assign(mask, bits);
         }

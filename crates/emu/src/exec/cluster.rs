@@ -97,7 +97,7 @@ impl Cluster {
             } else if !ran {
                 return Err(self.deadlock(grid, worker));
             } else if !self.common.progressed {
-                return Ok(Turn::Stuck);
+                return Ok(if self.common.changed { Turn::Polled } else { Turn::Stuck });
             }
         }
         let has_polled = self.common.polled;

@@ -106,7 +106,7 @@ impl Context<'_> {
                     self.bring(collective, mask, &mut meeting);
                     self.exchange(collective, mask, &meeting)?;
                 }
-                self.order_members(&members, mask);
+                self.order_members(&members, if collective.orders { mask } else { 0 });
                 Ok(true)
             },
         )

@@ -126,6 +126,7 @@ impl Context<'_> {
         let (at, mut shadow) = (span.region.shadow.wrapping_add(span.offsets[lane] as usize), 0u128);
         // SAFETY: a span's offsets lie in its region and are aligned, and the shadow is as long.
         unsafe { copy_whole((&raw mut shadow).cast(), at, size) };
+        let reads = if reads == Reads::All && self.op.info.sets_bits { Reads::Nothing } else { reads };
         if shadow == defined {
             return Ok(());
         } else if reads == Reads::All && shadow == 0 && !self.is_silenced(FaultKind::Uninitialised, None) {

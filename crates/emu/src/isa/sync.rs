@@ -64,8 +64,14 @@ fn memory_fence(d: &mut Decoder) -> Decoded {
 
 /// Makes lanes wait for each other.
 pub fn meet(d: &mut Decoder, name: &'static str, members: Src) {
-    let collective =
-        Collective { name, members: Some(members), value: [Src::zero(); 2], exchange: None, picks_lanes: false };
+    let collective = Collective {
+        name,
+        members: Some(members),
+        value: [Src::zero(); 2],
+        exchange: None,
+        picks_lanes: false,
+        orders: true,
+    };
     d.emit(Action::Collective(Box::new(collective)));
 }
 

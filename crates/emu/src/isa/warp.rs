@@ -36,8 +36,22 @@ pub fn decode(d: &mut Decoder) -> Decoded {
         regs.write(predicate, mask, &second);
     });
     let (name, picks_lanes) = (opcode.name(), opcode == Opcode::Shfl);
-    d.emit(Action::Collective(Box::new(Collective { name, members, value, exchange: Some(exchange), picks_lanes })));
+    let orders = !(opcode == Opcode::Vote && asks_whoever_is_there(d));
+    d.emit(Action::Collective(Box::new(Collective {
+        name,
+        members,
+        value,
+        exchange: Some(exchange),
+        picks_lanes,
+        orders,
+    })));
     Ok(())
+}
+
+/// An optimiser adds such votes to choose between versions of a loop. They wait for no lane.
+fn asks_whoever_is_there(d: &Decoder) -> bool {
+    let mut masks = d.function.body.instructions.iter().filter(|other| other.opcode == Opcode::Activemask);
+    masks.any(|mask| mask.operands.first() == d.instruction.operands.last())
 }
 
 /// Gives the result and the predicate beside it.

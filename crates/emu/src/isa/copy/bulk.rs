@@ -10,7 +10,7 @@ use crate::fault::{FaultKind, Outcome};
 use crate::isa::atomic::{self, Update};
 use crate::isa::{mbarrier, ordering};
 use crate::memory::window;
-use crate::registers::{Mask, Src, lanes, rows_of};
+use crate::registers::{Mask, Row, Src, first_lane, lanes, rows_of};
 
 pub const OPERATIONS: [&str; 8] = ["add", "min", "max", "inc", "dec", "and", "or", "xor"];
 
@@ -122,6 +122,13 @@ pub fn source(context: &mut Context, delivery: Delivery, address: u64, align: u6
     context.bytes(delivery.lane, address, length, align, None, deed)
 }
 
+/// Leaves out the lanes that repeat the first one's store, which would write what is there.
+pub fn distinct_stores(context: &Context, mask: Mask) -> Mask {
+    let (regs, first) = (context.regs, mask & mask.wrapping_neg());
+    let differing = |row: Src| regs.row(row).xor(&Row::splat(regs.word(row, first_lane(mask)))).nonzero();
+    mask & context.op.info.reads.iter().fold(first, |all, &row| all | differing(row.into()))
+}
+
 /// The operands that follow the places and the size.
 #[derive(Clone, Copy)]
 pub struct Completion {
@@ -163,6 +170,7 @@ pub fn decode(d: &mut Decoder, to: Space, from: Space) -> Decoded {
     let (reduction, completion) = (reduction(d, operation)?, Completion::decode(d, 3, 4)?);
     d.effect(move |context, mask| {
         let (regs, targets, sources) = (context.regs, target.of_lanes(context.regs), from.of_lanes(context.regs));
+        let mask = if to == Space::Global && reduction.is_none() { distinct_stores(context, mask) } else { mask };
         for lane in lanes(mask & regs.row(size).nonzero()) {
             let (length, delivery) = (regs.word(size, lane), completion.of_lane(context, lane, reduction.as_ref()));
             if !length.is_multiple_of(16) {

@@ -188,6 +188,7 @@ pub fn decode(d: &mut Decoder, loads: bool, operation: Option<&'static str>) -> 
     let copy = Copy { loads, corner, offsets, operation, completion };
     d.effect(move |context, mask| {
         let (maps, addresses) = (map.of_lanes(context.regs), shared.of_lanes(context.regs));
+        let mask = if loads || operation.is_some() { mask } else { bulk::distinct_stores(context, mask) };
         lanes(mask).try_for_each(|lane| copy.run(context, lane, maps[lane], addresses[lane]))
     });
     Ok(())
