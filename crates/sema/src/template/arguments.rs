@@ -352,7 +352,7 @@ fn template_argument(tu: &mut Tu, head: &ast::TemplateHead, argument: Written, p
         _ => return fail!(tu, pos, "the template argument must be a template"),
     };
     if fits(tu, head.parameters, template)? {
-        Ok(Arg::Template(template))
+        Ok(Arg::Template(super::underlying(tu, template)))
     } else {
         fail!(tu, pos, "{} has different template parameters", template)
     }

@@ -295,6 +295,21 @@ fn alias_instance(tu: &mut Tu, instance: Instance, pos: Pos) -> Sem<Type> {
     )
 }
 
+/// As a template argument, g++ takes an alias template that only renames another template for that one (CWG 1286).
+fn underlying(tu: &mut Tu, template: TemplateId) -> TemplateId {
+    let mut renamed = || {
+        (tu.target.host.is_gcc() && tu.templates[template].kind == TemplateKind::Alias).then_some(())?;
+        let (site, own) = (site(tu, template).ok()?, parameters(tu, template).ok()?);
+        own.iter().all(|parameter| parameter.default.is_none()).then_some(())?;
+        let args = identities(tu, own, tu.scopes[site.scope].depth);
+        let (args, pos) = (tu.intern_args(&args), tu.templates[template].pos);
+        let ty = crate::reach::quietly(tu, |tu| alias_instance(tu, Instance { template, args }, pos).ok())?;
+        let TypeKind::Specialization(Arg::Template(other), given) = tu.kind(ty) else { return None };
+        (given == args && ty == ty.unqualified() && other != template).then_some(other)
+    };
+    renamed().unwrap_or(template)
+}
+
 /// The alignment that an alias template's own attributes give its specialisation. clang ignores them.
 pub(crate) fn alias_alignment<'a>(
     tu: &mut Tu<'a>,
