@@ -32,13 +32,15 @@ pub fn likely_first(body: &Body, order: &[Block]) -> Vec<Block> {
     let mut order = order.to_vec();
     if body.values.len() >= 2 * LONG {
         let dominators = Dominators::new(body);
-        let mut sizes = body.block_table(0);
+        let (loops, mut sizes) = (Loops::new(body, &dominators), body.block_table(0));
         for &block in dominators.order[1..].iter().rev() {
             sizes[block] += body[block].insts.len();
             sizes[dominators.parent(block)] += sizes[block];
         }
         for &block in &dominators.order {
-            let is_long = |&side: &Block| body[side].preds.len() == 1 && sizes[side] >= LONG;
+            let is_long = |&side: &Block| {
+                body[side].preds.len() == 1 && sizes[side] >= LONG && loops.innermost(side) == loops.innermost(block)
+            };
             let [first, second] = body[block].succs[..] else { continue };
             if [first, second].iter().all(is_long) {
                 let end = order.iter().rposition(|&other| dominators.dominates(second, other)).unwrap_or(0);

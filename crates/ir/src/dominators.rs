@@ -87,17 +87,19 @@ impl Dominators {
 fn find_parents(body: &Body, order: &[Block], position: &IdVec<Block, u32>) -> Vec<u32> {
     let mut parent = vec![UNREACHED; order.len()];
     parent[0] = 0;
-    let (mut changed, mut preds) = (true, Vec::new());
+    let (mut changed, mut has_cycles, mut preds) = (true, false, Vec::new());
     while std::mem::take(&mut changed) {
         for (index, &block) in order.iter().enumerate().skip(1) {
             preds.clear();
             let positions = body[block].preds.iter().map(|&pred| position[pred]);
             preds.extend(positions.filter(|&pred| pred != UNREACHED && parent[pred as usize] != UNREACHED));
+            has_cycles |= preds.len() < body[block].preds.len();
             // From the last to the first, a long chain of exits to one block is climbed once.
             preds.sort_unstable();
             let found = preds.iter().rev().copied().reduce(|a, b| meet(&parent, a, b)).unwrap_or(0);
             changed |= std::mem::replace(&mut parent[index], found) != found;
         }
+        changed &= has_cycles;
     }
     parent
 }

@@ -57,8 +57,6 @@ impl Passes<'_> {
     }
 
     pub fn finish(&mut self, variants: &AsmVariants, vote: AsmId) {
-        const GUARDED_CALLS: usize = 8;
-        const UNSWITCHED_TESTS: usize = 2;
         self.drop_descriptions();
         self.require("abi", abi::pass_in_pieces);
         self.clean_up(Stage::Early);
@@ -75,6 +73,55 @@ impl Passes<'_> {
         self.run("common", common::run);
         let has_merged = self.run("tails", tails::run);
         self.settle(Stage::Late, !has_merged);
+        if self.has_loops() {
+            self.improve_loops();
+        }
+        self.run("division", division::by_constants);
+        self.run("spaces", |context, body| spaces::infer(context, body, variants));
+        self.run("align", frame::align_slots);
+        self.improve_addresses();
+        if self.has_loops() {
+            self.group_iterations(vote);
+        }
+        self.run("vector-loads", vectorise::loads);
+        self.run("vector-stores", vectorise::stores);
+        while self.run("halves", halves::of_wide_values) {
+            self.run("simplify", simplify_all);
+        }
+        self.run("short-division", division::shorten);
+        if self.run("reciprocals", reciprocals::run) {
+            self.run("dead-code", dead_code::run);
+            self.run("hoist", hoist::run);
+        }
+        self.run("dead-code", dead_code::run);
+        self.run("branches", |context, body| branches::simplify(context.module, body, Stage::Late));
+        if self.run("joins", joins::run) {
+            self.run("dead-code", dead_code::run);
+        }
+        self.run("frame", frame::share_slots);
+        self.run("sink", sink::run);
+        if self.context.target.debug == DebugInfo::Full {
+            self.require("spaces", spaces::of_whole_slots);
+        }
+        self.require("select", select::run);
+        // These come last, since the order of loads and the ends of blocks decide which products are fused.
+        self.run("early-loads", early::run);
+        // As part of `select`, which leaves only what PTX has.
+        self.require("select", restrict::variables::remove_all);
+        if self.context.target.opt_level > 2 {
+            self.run("quotients", quotients::run);
+        }
+        self.body.compact();
+    }
+
+    /// Each pass over loops would have to find that out for itself.
+    fn has_loops(&self) -> bool {
+        self.body.blocks.len() > 1 && self.body.cycle_headers(&self.body.reverse_postorder()).values().any(|&is| is)
+    }
+
+    fn improve_loops(&mut self) {
+        const GUARDED_CALLS: usize = 8;
+        const UNSWITCHED_TESTS: usize = 2;
         self.run("hoist", hoist::run);
         for _ in 0..GUARDED_CALLS {
             if !self.run("guards", guards::run) {
@@ -104,10 +151,9 @@ impl Passes<'_> {
             self.run("simplify", simplify_all);
         }
         self.run("bounds", bounds::run);
-        self.run("division", division::by_constants);
-        self.run("spaces", |context, body| spaces::infer(context, body, variants));
-        self.run("align", frame::align_slots);
-        self.improve_addresses();
+    }
+
+    fn group_iterations(&mut self, vote: AsmId) {
         if self.context.target.opt_level > 2 && self.run("streams", |context, body| streams::run(context, body, vote)) {
             self.run("forward", forward::run);
             self.follow_up(Stage::Late);
@@ -123,34 +169,6 @@ impl Passes<'_> {
             self.follow_up(Stage::Late);
             self.improve_addresses();
         }
-        self.run("vector-loads", vectorise::loads);
-        self.run("vector-stores", vectorise::stores);
-        while self.run("halves", halves::of_wide_values) {
-            self.run("simplify", simplify_all);
-        }
-        self.run("short-division", division::shorten);
-        if self.run("reciprocals", reciprocals::run) {
-            self.run("dead-code", dead_code::run);
-            self.run("hoist", hoist::run);
-        }
-        self.run("dead-code", dead_code::run);
-        self.run("branches", |context, body| branches::simplify(context.module, body, Stage::Late));
-        if self.run("joins", joins::run) {
-            self.run("dead-code", dead_code::run);
-        }
-        self.run("frame", frame::share_slots);
-        self.run("sink", sink::run);
-        if self.context.target.debug == DebugInfo::Full {
-            self.require("spaces", spaces::of_whole_slots);
-        }
-        self.require("select", select::run);
-        // These come last, since the order of loads and the ends of blocks decide which products are fused.
-        self.run("early-loads", early::run);
-        self.require("select", restrict::variables::remove_all);
-        if self.context.target.opt_level > 2 {
-            self.run("quotients", quotients::run);
-        }
-        self.body.compact();
     }
 
     /// Under `-G` too a body is optimised if some operand has to become a constant. Its variables then have no homes.

@@ -8,13 +8,15 @@ use crate::analysis::origins::{Origins, Place, Touch};
 use crate::duplicate::{new_slot, restore_ssa};
 use base::IdVec;
 use ir::{Access, Binary, Block, Body, Effects, Inst, Op, Space, Symbol, Type, Value};
+use std::cell::{LazyCell, OnceCell};
 
 /// In a loop with more writes than this, only memory that never changes is known to be steady.
 const MOST_WRITES: usize = 256;
 
 pub fn run(context: Context, body: &mut Body) -> bool {
     let Some(nest) = Nest::new(body) else { return false };
-    let (origins, mut homes) = (Origins::new(context, body), nest.homes.clone());
+    // Most loops have no load from a fixed place.
+    let (origins, mut homes) = (OnceCell::new(), nest.homes.clone());
     for shape in nest.shapes(body) {
         hoist(context, body, shape, &origins, &mut homes);
     }
@@ -28,22 +30,31 @@ pub(super) fn certain_blocks<'a>(body: &Body, shape: Shape<'a>) -> impl Fn(Block
     move |block| dominators.dominates(block, last)
 }
 
-fn hoist(context: Context, body: &mut Body, shape: Shape, origins: &Origins, homes: &mut IdVec<Value, Block>) {
+fn hoist<'a>(
+    context: Context<'a>,
+    body: &mut Body,
+    shape: Shape,
+    origins: &OnceCell<Origins<'a>>,
+    homes: &mut IdVec<Value, Block>,
+) {
     let own_blocks =
         || shape.blocks.iter().copied().filter(|&block| shape.nest.loops.innermost(block) == Some(shape.id));
-    let writes: Vec<Touch> = shape.insts(body).filter_map(|value| origins.write_of(body, value)).collect();
+    let origins = || origins.get_or_init(|| Origins::new(context, body));
+    let writes: LazyCell<Vec<Touch>, _> =
+        LazyCell::new(|| shape.insts(body).filter_map(|value| origins().write_of(body, value)).collect());
     let (is_certain, mut invariants) = (certain_blocks(body, shape), Invariants::default());
-    let only_reads = std::cell::LazyCell::new(|| {
+    let only_reads = LazyCell::new(|| {
         let mut ops = shape.insts(body).map(|value| body[value].op).filter(|op| !op.is_terminator());
         ops.all(|op| op.effects().difference(Effects::READS | Effects::PARTIAL) == Effects::NONE)
     });
     for (block, &value) in own_blocks().flat_map(|block| body[block].insts.iter().map(move |value| (block, value))) {
         let is_steady = |place: Place| {
-            let footprint = origins.footprint(body, place);
-            let is_unwritten =
-                || writes.len() <= MOST_WRITES && !writes.iter().any(|write| write.may_reach(&footprint));
+            let is_unchanged = |footprint| {
+                origins().is_invariant(&footprint)
+                    || writes.len() <= MOST_WRITES && !writes.iter().any(|write| write.may_reach(&footprint))
+            };
             (is_certain(block) || is_always_there(context, body, place))
-                && (origins.is_invariant(&footprint) || is_unwritten())
+                && (place.space == Space::Param || is_unchanged(origins().footprint(body, place)))
         };
         let is_invariant = body[value].args.iter().all(|&arg| !shape.contains(homes[arg]) || invariants.contains(arg))
             && match body[value].op {
@@ -55,6 +66,9 @@ fn hoist(context: Context, body: &mut Body, shape: Shape, origins: &Origins, hom
         if is_invariant {
             invariants.push(value);
         }
+    }
+    if invariants.is_empty() {
+        return;
     }
     let chosen = invariants.choose(context.module, body, shape);
     for block in own_blocks() {

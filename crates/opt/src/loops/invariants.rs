@@ -40,14 +40,17 @@ impl Invariants {
         self.uses.insert(value, 0);
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.order.is_empty()
+    }
+
     pub fn contains(&self, value: Value) -> bool {
         self.uses.contains_key(&value)
     }
 
     pub fn choose(mut self, module: &Module, body: &Body, shape: Shape) -> HashSet<Value> {
         let (mut frontier, mut pending) = (Vec::new(), Vec::new());
-        for value in shape.blocks.iter().flat_map(|&block| body.block_values(block)).filter(|_| !self.order.is_empty())
-        {
+        for value in shape.blocks.iter().flat_map(|&block| body.block_values(block)) {
             let is_varying = !self.contains(value);
             for &arg in &body[value].args {
                 let Some(uses) = self.uses.get_mut(&arg) else { continue };

@@ -8,6 +8,7 @@ use crate::duplicate::{Duplicate, new_phis, restore_ssa, route_through_slots, se
 use ir::{Block, Body, Effects, Inst, Op, Type, Unroll, Value};
 
 const LARGEST: u32 = 300;
+const SMALL_NEST: u32 = 24;
 
 pub fn run(context: Context, body: &mut Body) -> bool {
     let Some(nest) = Nest::new(body) else { return false };
@@ -47,17 +48,17 @@ fn steady_condition(context: Context, body: &Body, shape: Shape) -> Option<Value
         let mut headers = shape.blocks.iter().copied().filter(|&block| is_inner_loop(block));
         headers.all(|header| body[side].preds.len() == 1 && shape.nest.dominators.dominates(side, header))
     };
+    let cost = std::cell::LazyCell::new(|| cost_of_blocks(context.module, body, shape.blocks));
+    // A test that no outer loop changes nearly always lets the inner ones run, so all that it saves is itself.
+    let is_worthwhile = |condition: Value| {
+        loops.innermost(shape.nest.homes[condition]).is_some()
+            || !shape.blocks.iter().any(|&block| is_inner_loop(block))
+            || *cost <= SMALL_NEST
+    };
     let condition = |&block: &Block| {
         let &condition = body[body.terminator(block)].args.first().filter(|_| body[block].succs.len() == 2)?;
         let is_steady = !shape.defines(condition) && shape.nest.dominators.dominates(block, shape.latch);
-        // A test that no outer loop changes nearly always lets the inner ones run.
-        let may_skip = || {
-            loops.innermost(shape.nest.homes[condition]).is_some()
-                || !shape.blocks.iter().any(|&block| is_inner_loop(block))
-        };
-        (is_steady && body[block].succs.iter().any(guards_inner_loops) && may_skip()).then_some(condition)
+        (is_steady && body[block].succs.iter().any(guards_inner_loops) && is_worthwhile(condition)).then_some(condition)
     };
-    shape.blocks.iter().find_map(condition).filter(|_| {
-        !shape.has(body, Effects::CONVERGENT) && cost_of_blocks(context.module, body, shape.blocks) <= LARGEST
-    })
+    shape.blocks.iter().find_map(condition).filter(|_| !shape.has(body, Effects::CONVERGENT) && *cost <= LARGEST)
 }
