@@ -25,6 +25,18 @@ __global__ void last_block_sums_and_resets(int* sum, int* cells) {
   if (threadIdx.x == 0) tickets = 0;
 }
 
+__global__ void full_count_is_swapped_for_zero(int* sum, int* cells) {
+  cells[blockIdx.x * THREADS + threadIdx.x] = 1;
+  __syncthreads();
+  if (threadIdx.x == 0) __threadfence(), atomicAdd(&cells[ALL], 1);
+  if (blockIdx.x != BLOCKS - 1) return;
+  while (threadIdx.x == 0 && atomicCAS(&cells[ALL], BLOCKS, 0) != BLOCKS) {}
+  __syncthreads();
+  int own = 0;
+  for (int i = threadIdx.x; i < ALL; i += THREADS) own += cells[i];
+  atomicAdd(sum, own);
+}
+
 __global__ void one_fence_after_the_barrier(int* sum, int* cells) {
   cells[blockIdx.x * THREADS + threadIdx.x] = 1;
   __syncthreads();
@@ -122,7 +134,8 @@ __global__ void wait_with_a_time_limit(int* sum, int* cells) {
 int main() {
   void (*kernels[])(int*, int*) = {last_block_sums_and_resets, one_fence_after_the_barrier, relaxed_between_fences, under_a_semaphore,
                                    within_block_and_warp, block_scope_in_own_block, neighbouring_bytes, clamped_duplicates,
-                                   uncached_reads_after_a_flag, tested_before_the_atomic, tiles_of_eight, wait_with_a_time_limit};
+                                   uncached_reads_after_a_flag, tested_before_the_atomic, tiles_of_eight, wait_with_a_time_limit,
+                                   full_count_is_swapped_for_zero};
   int *sum, *cells, got, index = 0;
   CHECK(cudaMalloc(&sum, sizeof *sum));
   CHECK(cudaMalloc(&cells, 2 * ALL * sizeof *cells));
