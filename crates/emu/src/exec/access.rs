@@ -24,8 +24,8 @@ static CERTAIN: [Row; MAX_PIECES] = [Row([DEFINED; LANES]); MAX_PIECES];
 #[derive(Clone, Copy)]
 pub struct Flag {
     pub acquires: Acquires,
-    /// Whether it may be a ticket: an atomic that counts its thread in. If it changes memory, it acquires all.
-    pub counts: bool,
+    /// Whether it puts a given value in the old one's place, as a lock does. Other atomics count.
+    pub swaps: bool,
     pub releases: bool,
     pub is_system: bool,
 }

@@ -190,9 +190,9 @@ impl Context<'_> {
         }
     }
 
-    /// Comes after a strong read, which `changes` memory if it is an update.
+    /// Comes after a strong read. An update that `draws` a ticket needs no fence after it.
     #[inline(always)]
-    pub(super) fn observe(&mut self, addresses: &Addresses, span: &Span, shape: Shape, changes: bool) {
+    pub(super) fn observe(&mut self, addresses: &Addresses, span: &Span, shape: Shape, draws: bool) {
         if span.region.place == Place::Global {
             lanes(span.lanes).for_each(|lane| self.device().memory.watch(addresses[lane]));
         }
@@ -203,7 +203,7 @@ impl Context<'_> {
         let (Some(order), Some(flag), device) = (&self.cluster.order, shape.flag, &self.grid.flags) else { return };
         if order.has_releases(device) {
             let (flags, is_wide) = self.flags(addresses, span, shape);
-            let acquires = if flag.counts && changes { Acquires::All } else { flag.acquires };
+            let acquires = if draws && flag.acquires == Acquires::Nearby { Acquires::All } else { flag.acquires };
             self.order(span.lanes, |order, who| order.acquire(who, &flags, acquires, is_wide.then_some(device)));
         }
     }

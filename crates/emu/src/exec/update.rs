@@ -74,7 +74,7 @@ impl Context<'_> {
             }
             self.trace(addresses, &span, Deed { entry, ..Deed::new(shape.manner, true, Some(size)) })?;
             self.release(addresses, &span, shape, false);
-            let mut changed = 0;
+            let (mut changed, mut draws) = (0, false);
             for lane in lanes(span.lanes) {
                 if !span.region.shadow.is_null() {
                     self.update_shadow(addresses, &span, lane, size, reads, update)?;
@@ -88,6 +88,8 @@ impl Context<'_> {
                     })
                 };
                 changed |= Mask::from(old != new) << lane;
+                // A swap of a full count for zero draws the last ticket, as in CUTLASS's stream-K.
+                draws |= old != new && (new == 0 || !shape.flag.is_some_and(|flag| flag.swaps));
             }
             // A loop gets nowhere by counting its trips where nothing looks.
             let is_private = span.region.book.is_some_and(|book| !book.allocation.kind.is_host_visible());
@@ -96,7 +98,7 @@ impl Context<'_> {
                 self.note_updates(span.lanes, changed);
             }
             if observes {
-                self.observe(addresses, &span, shape, changed != 0);
+                self.observe(addresses, &span, shape, draws);
             }
             rest &= !span.lanes;
         }

@@ -164,11 +164,9 @@ fn ordering(d: &mut Decoder) -> (Manner, Option<Flag>) {
         Some("relaxed" | "release") => Acquires::AtNextFence,
         _ => Acquires::Nearby,
     };
-    // A swap of a full count for zero draws the last ticket, as in CUTLASS's stream-K.
-    let resets = matches!(d.instruction.operands.get(3), Some(ptx::Operand::Literal(ptx::Literal::Integer(0))));
-    let locks = d.instruction.modifiers.iter().any(|name| matches!(*name, "cas" | "exch")) && !resets;
-    let (counts, releases) = (acquires == Acquires::Nearby && !locks, matches!(semantics, Some("release" | "acq_rel")));
-    (manner, Some(Flag { acquires, counts, releases, is_system: scope == Some("sys") }))
+    let swaps = d.instruction.modifiers.iter().any(|name| matches!(*name, "cas" | "exch"));
+    let releases = matches!(semantics, Some("release" | "acq_rel"));
+    (manner, Some(Flag { acquires, swaps, releases, is_system: scope == Some("sys") }))
 }
 
 /// Code from before PTX had a memory model polls a flag by loads that go past the cache. They count as volatile.
