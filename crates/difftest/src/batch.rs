@@ -215,10 +215,9 @@ impl<'a> Batch<'a> {
             command.arg(build.to_string());
         }
         command.args(["-o", "batch", "-cudart", "shared"]).args(&self.setup.flags);
-        // The verifier runs after each pass, whatever other switches are set. Unoptimised code has the device's own values
-        // for functions of constants.
-        let folds = self.setup.generator != Generator::Library || self.setup.nvcc.is_some();
-        let own = if folds { "verify" } else { "verify,skip=library" };
+        // The verifier runs after each pass, whatever other switches are set. The library's references have the device's
+        // own values for functions of constants.
+        let own = if self.setup.generator == Generator::Library { "verify,skip=library" } else { "verify" };
         run(command.env("WARPCC_OPT", format!("{own},{}", std::env::var("WARPCC_OPT").unwrap_or_default())))
     }
 
