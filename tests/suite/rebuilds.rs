@@ -383,7 +383,7 @@ const VARIABLES: [(&str, &[&str]); 5] = [
 ];
 
 /// A declaration or a directive on lines of its own. Each has a digit after `~` that another edit may change.
-fn random_part(random: &mut Rng, file: &str) -> String {
+fn random_part(random: &mut Rng, file: &str, may_be_refused: bool) -> String {
     let values = [
         "1",
         "VALUE",
@@ -415,7 +415,7 @@ fn random_part(random: &mut Rng, file: &str) -> String {
             "__device__ int {name}() {{ return {value}; }}\ntemplate <int (*F)()> __global__ void with_{name}(int* p) {{\n  \
              *p = F();\n}}\nvoid use_{name}(int* p) {{\n  with_{name}<{name}><<<1, ~1>>>(p);\n}}\n"
         ),
-        14 if random.u8(..8) == 0 => {
+        14 if random.u8(..8) == 0 && may_be_refused => {
             format!("__device__ int {name}();\nint call_{name}() {{ return {name}() + ~1; }}\n")
         }
         _ => format!("{}// ~0\n", "\n".repeat([1, 2, 60][random.usize(..3)])),
@@ -439,7 +439,7 @@ fn edits(seed: u64) -> Outcome {
     project.folder.write("base.h", base);
     let mut files = BTreeMap::new();
     for file in &FILES[..3] {
-        files.insert(*file, (0..3).map(|_| random_part(&mut random, file)).collect::<Vec<_>>());
+        files.insert(*file, (0..3).map(|_| random_part(&mut random, file, false)).collect::<Vec<_>>());
         project.folder.write(file, file_text(file, &files[file]));
     }
     let (mut flags, mut reused, mut built) = (FLAGS.map(|choices| choices[0]), 0, 0);
@@ -466,7 +466,7 @@ fn edits(seed: u64) -> Outcome {
             }
             (7 | 8, Some(part)) => *part = part.replacen(";\n", ";\n\n", 1),
             (9 | 10, Some(_)) => drop(parts.remove(at)),
-            _ => parts.insert(at, random_part(&mut random, file)),
+            _ => parts.insert(at, random_part(&mut random, file, true)),
         }
         project.folder.write(file, file_text(file, parts));
         if let Some(time) = time.filter(|_| random.bool()) {

@@ -2,11 +2,11 @@
 
 #[rustfmt::skip]
 pub const PASSES: &[&str] = &[
-    "abi", "addresses", "align", "blocks", "bounds", "branches", "carry", "common", "dead-code", "division", "early-loads",
-    "forward", "frame", "guards", "halves", "hoist", "inline", "joins", "library", "peel", "promote", "quotients", "ranges", "reciprocals", "repeats", "restrict",
-    "restrict-variables", "rotate", "runtime-unroll", "scalars", "select", "short-division", "simplify", "sink", "slots",
-    "spaces", "specialise", "streams", "strength", "tables", "tail-calls", "tails", "thread", "unmerge", "unroll",
-    "unswitch", "vector-loads", "vector-stores", "wide",
+    "abi", "addresses", "align", "blocks", "bounds", "branches", "carry", "common", "counters", "dead-code", "division",
+    "early-loads", "forward", "frame", "guards", "halves", "hoist", "inline", "joins", "library", "limits", "peel", "promote",
+    "quotients", "ranges", "reciprocals", "repeats", "restrict", "restrict-variables", "rotate", "runtime-unroll", "scalars",
+    "select", "short-division", "simplify", "sink", "slots", "spaces", "specialise", "streams", "strength", "tables",
+    "tail-calls", "tails", "thread", "unmerge", "unroll", "unswitch", "vector-loads", "vector-stores", "wide",
 ];
 
 #[derive(Clone, Debug, Default)]

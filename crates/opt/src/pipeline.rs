@@ -5,7 +5,8 @@ use crate::calls::library;
 use crate::editor::simplify_all;
 use crate::legalise::{abi, blocks, division, quotients, reciprocals, select, wide};
 use crate::loops::{
-    bounds, carry, guards, halves, hoist, peel, ranges, rotate, runtime_unroll, streams, strength, unroll, unswitch,
+    bounds, carry, counters, guards, halves, hoist, limits, peel, ranges, rotate, runtime_unroll, streams, strength,
+    unroll, unswitch,
 };
 use crate::memory::spaces::{self, AsmVariants};
 use crate::memory::{addresses, early, forward, frame, scalars, slots, vectorise};
@@ -143,6 +144,12 @@ impl Passes<'_> {
             self.follow_up(Stage::Late);
         }
         self.unroll_nests(Stage::Late);
+        if self.run("counters", counters::run) {
+            self.clean_up(Stage::Late);
+        }
+        if self.run("limits", limits::run) {
+            self.follow_up(Stage::Late);
+        }
         if self.run("carry", carry::run) {
             self.follow_up(Stage::Late);
             self.run("forward", forward::run);

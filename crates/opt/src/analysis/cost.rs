@@ -37,5 +37,8 @@ pub fn cost_of_blocks(module: &Module, body: &Body, blocks: &[Block]) -> u32 {
 
 /// `None` if the instruction may not run where the program would not have run it.
 pub fn speculation_cost(module: &Module, body: &Body, value: Value) -> Option<u32> {
-    (body[value].op.effects() == Effects::NONE).then(|| cost(module, body, value))
+    let inst = &body[value];
+    // A unit for `double` has half the rate at best, and each word of a choice is an instruction.
+    let is_wide = inst.ty == Type::F64 || inst.args.first().is_some_and(|&arg| body[arg].ty == Type::F64);
+    (inst.op.effects() == Effects::NONE).then(|| cost(module, body, value) << u32::from(is_wide))
 }

@@ -3,11 +3,13 @@
 mod affine;
 pub mod bounds;
 pub mod carry;
+pub mod counters;
 mod groups;
 pub mod guards;
 pub mod halves;
 pub mod hoist;
 mod invariants;
+pub mod limits;
 pub mod peel;
 pub mod ranges;
 pub mod rotate;

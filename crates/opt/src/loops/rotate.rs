@@ -1,11 +1,13 @@
 //! Moves a loop's test from its top to its bottom, behind a copy of the test. The body then runs at least once,
 //! which lets loads be hoisted, and each iteration takes one branch.
 
+use super::trips::step_of;
 use super::{Nest, Shape};
 use crate::Context;
 use crate::analysis::cost::cost_of_blocks;
 use crate::duplicate::{Duplicate, restore_ssa, route_through_slots};
-use ir::{Binary, Block, Body, Effects, Flags, Inst, Module, Op, Ternary, Unary, Value};
+use base::HashMap;
+use ir::{Binary, Block, Body, Cast, Effects, Flags, Inst, Module, Op, Ternary, Unary, Value};
 
 const LARGEST_TEST: u32 = 24;
 
@@ -19,7 +21,10 @@ pub fn run(context: Context, body: &mut Body) -> bool {
     if chosen.is_empty() {
         return false;
     }
-    chosen.iter().for_each(|&(shape, _)| fuse_carried_products(body, shape));
+    for &(shape, first) in &chosen {
+        fuse_carried_products(body, shape);
+        recompute_indices(body, shape, first);
+    }
     route_through_slots(body, chosen.iter().map(|(shape, _)| &shape.blocks[..1]));
     for (shape, first) in chosen {
         body[first].unroll = std::mem::take(&mut body[shape.header].unroll);
@@ -37,6 +42,36 @@ fn new_header(module: &Module, body: &Body, shape: Shape) -> Option<Block> {
     let tests_at_top =
         shape.contains(a) != shape.contains(b) && body[shape.latch].succs.iter().all(|&succ| shape.contains(succ));
     (tests_at_top && !is_convergent && cost_of_blocks(module, body, &[shape.header]) <= LARGEST_TEST).then_some(inside)
+}
+
+/// An index that the test computes from a counter would come round as a phi, which hides that addresses move steadily.
+fn recompute_indices(body: &mut Body, shape: Shape, first: Block) {
+    let is_counter = |&&phi: &&Value| {
+        step_of(body, shape, phi).is_some() && shape.nest.homes[shape.incoming(body, phi).1] != shape.header
+    };
+    let mut twins: HashMap<Value, Value> =
+        body[shape.header].phis.iter().filter(is_counter).map(|&phi| (phi, phi)).collect();
+    let mut added = Vec::new();
+    for value in body[shape.header].insts.clone() {
+        use Binary::{Add, Mul, Shl, Sub};
+        let mut twin = body[value].clone();
+        let is_index = matches!(twin.op, Op::Binary(Add | Sub | Mul | Shl) | Op::Cast(Cast::SExt | Cast::ZExt));
+        let mut varying = twin.args.iter_mut().filter(|arg| shape.defines(**arg));
+        if let (true, Some(arg), None) = (is_index, varying.next(), varying.next())
+            && let Some(&known) = twins.get(arg)
+        {
+            *arg = known;
+            added.push(body.values.push(twin));
+            twins.insert(value, added[added.len() - 1]);
+        }
+    }
+    if added.is_empty() {
+        return;
+    }
+    for user in shape.blocks[1..].iter().flat_map(|&block| &body[block].insts).copied().collect::<Vec<_>>() {
+        body[user].args.iter_mut().for_each(|arg| *arg = *twins.get(arg).unwrap_or(arg));
+    }
+    body[first].insts.splice(..0, added);
 }
 
 /// A product in the test that the body also adds would come round as a phi, where it can no longer be fused.

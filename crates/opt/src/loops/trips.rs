@@ -4,7 +4,7 @@ use super::Shape;
 use crate::Context;
 use crate::analysis::facts::Facts;
 use base::{HashMap, HashSet};
-use ir::{Binary, Block, Body, Compare, Effects, Flags, Op, Type, Value};
+use ir::{Binary, Block, Body, Cast, Compare, Effects, Flags, Op, Type, Value};
 
 /// A loop that goes on while `counter op bound`, where the counter changes by the same step in each iteration.
 #[derive(Clone, Copy)]
@@ -20,7 +20,7 @@ pub struct Counter {
 }
 
 /// The condition of a branch out of the loop, and the value of it that stays in.
-fn exit_test(body: &Body, shape: Shape, block: Block) -> (Value, bool) {
+pub fn exit_test(body: &Body, shape: Shape, block: Block) -> (Value, bool) {
     (body[body.terminator(block)].args[0], shape.contains(body[block].succs[0]))
 }
 
@@ -32,23 +32,64 @@ pub fn regular_exits(body: &Body, shape: Shape) -> Vec<Block> {
     shape.exits(body).into_iter().map(|(from, _)| from).filter(is_regular).collect()
 }
 
+/// A comparison of integers that lets a loop go on while `tested op bound`. The loop does not change the bound.
+#[derive(Clone, Copy)]
+pub struct Test {
+    pub comparison: Value,
+    pub op: Compare,
+    pub tested: Value,
+    pub bound: Value,
+}
+
+impl Test {
+    fn of(body: &Body, shape: Shape, comparison: Value, stays: bool) -> Option<Test> {
+        let (Op::Compare(op), &[a, b]) = (body[comparison].op, &body[comparison].args[..]) else { return None };
+        let op = if stays { op } else { op.negated() };
+        let (op, tested, bound) = if shape.defines(b) { (op.swapped(), b, a) } else { (op, a, b) };
+        let is_suited = !op.is_float() && shape.defines(tested) && !shape.defines(bound);
+        is_suited.then_some(Test { comparison, op, tested, bound })
+    }
+}
+
+/// The one or two tests that decide at a loop's end whether it goes on. There are none if anything else has a say.
+pub fn last_tests(body: &Body, shape: Shape) -> Vec<Test> {
+    if body[shape.latch].succs.iter().all(|&succ| shape.contains(succ)) {
+        return Vec::new();
+    }
+    let (condition, stays) = exit_test(body, shape, shape.latch);
+    let is_pair = body[condition].op == Op::Binary(if stays { Binary::And } else { Binary::Or });
+    let parts = if is_pair { &body[condition].args[..] } else { &[condition] };
+    parts.iter().map(|&part| Test::of(body, shape, part, stays)).collect::<Option<_>>().unwrap_or_default()
+}
+
+/// What each iteration adds to a phi of the header, if that is always the same.
+pub fn step_of(body: &Body, shape: Shape, phi: Value) -> Option<Value> {
+    let next = &body[shape.incoming(body, phi).1];
+    let step = match (next.op, &next.args[..]) {
+        (Op::Binary(Binary::Add | Binary::PtrAdd), &[left, step]) if left == phi => step,
+        (Op::Binary(Binary::Add), &[step, right]) if right == phi => step,
+        _ => return None,
+    };
+    (!shape.defines(step)).then_some(step)
+}
+
+/// The 32 bits that a 64-bit value extends, and whether by their sign.
+pub fn extended(body: &Body, value: Value) -> Option<(Value, bool)> {
+    let Op::Cast(cast @ (Cast::SExt | Cast::ZExt)) = body[value].op else { return None };
+    let narrow = body.arg(value, 0);
+    (body[value].ty == Type::I64 && body[narrow].ty == Type::I32).then_some((narrow, cast == Cast::SExt))
+}
+
 impl Counter {
     pub fn of_exit(body: &Body, shape: Shape, exit: Block) -> Option<Counter> {
         let (condition, stays) = exit_test(body, shape, exit);
-        let (Op::Compare(op), &[a, b]) = (body[condition].op, &body[condition].args[..]) else { return None };
-        let op = if stays { op } else { op.negated() };
-        let (op, tested, bound) = if shape.defines(b) { (op.swapped(), b, a) } else { (op, a, b) };
+        let Test { op, tested, bound, .. } = Test::of(body, shape, condition, stays)?;
         let counter = |&phi: &Value| {
             let (start, next) = shape.incoming(body, phi);
-            let step = match (body[next].op, &body[next].args[..]) {
-                (Op::Binary(Binary::Add | Binary::PtrAdd), &[left, step]) if left == phi => step,
-                (Op::Binary(Binary::Add), &[step, right]) if right == phi => step,
-                _ => return None,
-            };
-            let counter = Counter { phi, start, step, next, tests_next: tested == next, op, bound };
-            ((tested == phi || tested == next) && !shape.defines(step) && !shape.defines(bound)).then_some(counter)
+            let step = step_of(body, shape, phi).filter(|_| tested == phi || tested == next)?;
+            Some(Counter { phi, start, step, next, tests_next: tested == next, op, bound })
         };
-        body[shape.header].phis.iter().find_map(counter).filter(|_| !op.is_float())
+        body[shape.header].phis.iter().find_map(counter)
     }
 
     /// The most iterations, when the start and the bound are a constant apart.
