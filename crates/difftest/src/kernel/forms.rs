@@ -29,6 +29,8 @@ pub const WORDS: Forms = &[
     "($e % (t.keys[0] >> $s | 1))", "($e / (t.keys[1] | 1))", "u32(int($e) / (t.offset - 6))", "u32(int($e) % (t.length + 1))",
     "u32(int($e >> 1) % int($e | 1))", "whole_parts<u32>($e, $e | 1)", "u32(whole_parts<int>($e, $e >> 1 | 1))", "magnitude($e)",
     "($e * u32($c))", "u32((signed char)((signed char)$e * $m + (unsigned char)$e))", "u32((signed char)($e >> 8 * ($m - 1)))",
+    "u32([](int x) { return x <$?=? $?-?$s ? $?-?$s : x > 9 ? 9 : x; }($i))", "u32([](int x) { return x < -3 ? -3 : x > $s ? $s : x; }($i))",
+    "u32([](int x) { return x >$?=? 7 ? 7 : x < $?-?8 ? -8 : x; }($i))", "u32((unsigned char)(255 - (unsigned char)$e))",
     "($c ? s.v[0] : $c ? s.v[0] : $e)", "($c ? $c ? $e : s.v[1] : s.v[1])", "u32($c && !($c || $c || $c))",
     "u32(pow($m.5, 3.0) + 0.3)", "u32(expf($m.f) * logf(1$m.f))", "u32(atan2($m.0, cos(-$m.0)) * 100)",
 ];

@@ -63,6 +63,10 @@ fn subtract(editor: &mut Editor, flags: Flags, a: Value, b: Value) -> Option<Val
         let flags = (flags & Flags::NSW).only_if(constant != Facts::unknown(ty).min);
         return Some(editor.flagged_with(Binary::Add, flags, a, constant.wrapping_neg()));
     }
+    // The GPU has no subtraction of bytes.
+    if ty.size() < 4 && editor.body.as_signed(a) == Some(-1) {
+        return Some(editor.not(b));
+    }
     let is_sign_of = |x| editor.as_shift(Binary::AShr, b) == Some((x, i64::from(ty.bits()) - 1));
     if let Some((x, y)) = editor.as_binary(Binary::Xor, a)
         && let Some((number, _)) = [(x, y), (y, x)].into_iter().find(|&(number, sign)| sign == b && is_sign_of(number))

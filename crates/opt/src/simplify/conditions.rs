@@ -216,6 +216,18 @@ fn extreme(editor: &mut Editor, condition: Value, a: Value, b: Value) -> Option<
     if op.is_signed() && is_zero(right) && positive == left && negates(negative) {
         return Some(editor.emit(Op::Unary(Unary::Abs), editor.ty(a), Flags::NONE, &[left]));
     }
+    // In `x < low ? low : min(x, high)` the minimum can stand for `x`, and so on the other side.
+    let (inner, order) = match op {
+        Compare::SLt | Compare::SLe => (Binary::SMin, Ordering::Greater),
+        _ => (Binary::SMax, Ordering::Less),
+    };
+    let is_clamp = |(x, far): (Value, i64)| {
+        op.is_signed()
+            && x == left
+            && a == right
+            && editor.body.as_signed(a).is_some_and(|near| far.cmp(&near) == order)
+    };
+    let left = if editor.as_binary_with(inner, b).is_some_and(is_clamp) { b } else { left };
     // The minimum of two pointers stays a selection, through which their origin can be followed.
     let op = [(op, left, right), (op.swapped(), right, left)].into_iter().find(|&(_, x, y)| (x, y) == (a, b))?.0;
     let op = match op {
