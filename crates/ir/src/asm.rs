@@ -1,7 +1,7 @@
 //! PTX that the IR does not look into: builtins' instructions and the user's inline assembly.
 
 use crate::Type;
-use ptx::{Behaviour, Fragment, Opcode, Statement};
+use ptx::{Behaviour, Family, Fragment, Opcode, Statement};
 use serde::{Deserialize, Serialize};
 
 base::define_id! {
@@ -87,12 +87,14 @@ impl Asm {
     /// An `asm` statement. Its effects are what it declares and what its instructions can do, since much code
     /// leaves out the `"memory"` clobber.
     pub fn inline(template: String, outputs: Vec<Type>, inputs: Vec<AsmInput>, volatile: bool, memory: bool) -> Asm {
-        let declared = Effects::ALL.only_if(memory) | Effects::WARP.only_if(volatile || outputs.is_empty());
-        let mut effects = declared | effects_of_text(&template);
+        let fragment = Fragment::scan(&template);
+        let is_pinned = volatile && !only_reads_unchanging_memory(&fragment) || outputs.is_empty();
+        let mut effects = Effects::ALL.only_if(memory) | Effects::WARP.only_if(is_pinned) | effects_of_text(&fragment);
         if effects.intersects(Effects::VOLATILE) && effects.intersects(Effects::READS) {
             // A volatile load may be an acquire.
             effects = Effects::ALL;
         }
+        effects.remove(Effects::CONVERGENT.only_if(concerns_one_thread(&fragment)));
         Asm { template, outputs, inputs, effects }
     }
 
@@ -124,8 +126,23 @@ impl Asm {
     }
 }
 
-fn effects_of_text(template: &str) -> Effects {
-    let Fragment { statements, is_open, reads_fixed_register } = Fragment::scan(template);
+/// As `__ldg` does. Nothing can be waited for in that way, and ptxas moves and merges such loads whatever their `asm` said.
+fn only_reads_unchanging_memory(fragment: &Fragment) -> bool {
+    let mut accesses =
+        fragment.statements.iter().filter(|statement| statement.behaviour() != Behaviour::Computes).peekable();
+    accesses.peek().is_some() && accesses.all(|access| access.opcode() == Some(Opcode::Ld) && access.has("nc"))
+}
+
+fn concerns_one_thread(fragment: &Fragment) -> bool {
+    let is_own = |statement: &Statement| {
+        let family = statement.opcode().map(Opcode::family);
+        statement.behaviour() == Behaviour::Computes
+            || matches!(family, Some(Family::Load | Family::Store | Family::Atomic))
+    };
+    !fragment.is_open && !fragment.reads_fixed_register && fragment.statements.iter().all(is_own)
+}
+
+fn effects_of_text(&Fragment { ref statements, is_open, reads_fixed_register }: &Fragment) -> Effects {
     let effects = statements.iter().map(|statement| match statement.behaviour() {
         Behaviour::Computes => Effects::NONE,
         // The carry flag outlives the statement.

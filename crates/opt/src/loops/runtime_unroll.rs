@@ -72,8 +72,9 @@ fn plan(module: &Module, body: &Body, shape: Shape) -> Option<(u32, Plan)> {
     let is_promising =
         |counter: &Counter| is_asked || may_gain(counter) && (factor > 2 || body.as_const(counter.start).is_some());
     match (trips, counter.filter(is_promising).and_then(|counter| Course::of(body, shape, counter))) {
-        (Some(trips), _) if trips.is_multiple_of(factor.into()) => {
-            Some((if is_asked { factor } else { exact_factor(body, shape, cost, trips).max(factor) }, Plan::Exact))
+        (Some(trips), _) if is_asked && trips.is_multiple_of(factor.into()) => Some((factor, Plan::Exact)),
+        (Some(trips), _) if !is_asked && let Some(factor) = exact_factor(body, shape, cost, trips, factor) => {
+            Some((factor, Plan::Exact))
         }
         (_, Some(course)) => Some((factor, Plan::WithRemainder(course))),
         _ => is_asked.then_some((factor, Plan::Replicate)),
@@ -81,12 +82,18 @@ fn plan(module: &Module, body: &Body, shape: Shape) -> Option<(u32, Plan)> {
 }
 
 /// ptxas does not unroll such a loop further, so one that only waits for memory gets all its loads in flight here.
-fn exact_factor(body: &Body, shape: Shape, cost: u32, trips: u64) -> u32 {
+fn exact_factor(body: &Body, shape: Shape, cost: u32, trips: u64, least: u32) -> Option<u32> {
     const BUDGET: u32 = 160;
-    let loads =
-        shape.insts(body).any(|value| matches!(body[value].op, Op::Load(access) if access.space == Space::Global));
-    let fits = |&factor: &u32| loads && factor * cost <= BUDGET && trips.is_multiple_of(factor.into());
-    [32, 16, 8].into_iter().find(fits).unwrap_or(1)
+    let loads = shape.insts(body).any(|value| match body[value].op {
+        Op::Load(access) => access.space == Space::Global,
+        op => matches!(op, Op::Asm(_, Effects::READS)),
+    });
+    let divides = |&factor: &u32| trips.is_multiple_of(factor.into());
+    [32, 16, 8, 28, 20, 12, 10]
+        .into_iter()
+        .filter(|factor| loads && factor * cost <= BUDGET)
+        .chain([least])
+        .find(divides)
 }
 
 /// A small inner loop is often over a filter's taps or a point's coordinates, and then its remainder is all that runs.
