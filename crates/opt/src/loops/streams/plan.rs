@@ -172,9 +172,7 @@ fn plan(
     let early = || streams.iter().filter(|stream| !stream.is_fixed()).flat_map(|stream| &stream.accesses);
     let bytes: u64 = early().filter(|access| access.is_early).map(|access| access.size.max(2) as u64).sum();
     let cost = cost_of_blocks(context.module, body, shape.blocks);
-    // A function's registers come on top of its callers'.
-    let words = if context.function.kernel.is_some() { MOST_WORDS } else { MOST_WORDS / 2 };
-    let fits = |factor: u32| factor * cost <= COSTLIEST_GROUP && u64::from(factor) * bytes <= 4 * words;
+    let fits = |factor: u32| factor * cost <= COSTLIEST_GROUP && u64::from(factor) * bytes <= 4 * MOST_WORDS;
     let widest = steps.iter().flatten().map(|step| 16 >> step.trailing_zeros().min(4)).max();
     let is_streamed =
         |value: Value| streams.iter().flat_map(|stream| &stream.accesses).any(|access| access.value == value);
