@@ -33,10 +33,17 @@ impl Names {
     pub const FIXED: usize = 2 * crate::sym::SPELLINGS.len();
 
     pub fn intern(&self, text: &str) -> Name {
-        let hash = FxBuildHasher.hash_one(text);
+        self.interner()(text)
+    }
+
+    /// Other threads wait while it lives, which for many names costs less than taking turns.
+    pub fn interner(&self) -> impl FnMut(&str) -> Name {
         let mut table = self.table.lock().unwrap_or_else(PoisonError::into_inner);
-        let entry = table.entry(hash, |&name| self.text(name) == text, |&name| FxBuildHasher.hash_one(self.text(name)));
-        *entry.or_insert_with(|| Name::new(self.texts.push(text.into()))).get()
+        move |text| {
+            let hash = |text: &str| FxBuildHasher.hash_one(text);
+            let entry = table.entry(hash(text), |&name| self.text(name) == text, |&name| hash(self.text(name)));
+            *entry.or_insert_with(|| Name::new(self.texts.push(text.into()))).get()
+        }
     }
 
     /// A second name with the spelling of `keyword`, for dialects in which that word is an ordinary identifier.

@@ -131,6 +131,8 @@ pub struct Files<'a> {
     pub(super) keeper: Option<&'a dyn Keeper>,
     restored_macros: boxcar::Vec<Vec<PpToken>>,
     is_lacking: Mutex<HashMap<OsString, bool>>,
+    /// Passes that followed their trails side by side would wait for each other at every file.
+    pub(super) following: Mutex<()>,
 }
 
 impl<'a> Files<'a> {
@@ -148,6 +150,7 @@ impl<'a> Files<'a> {
             keeper: None,
             restored_macros: Default::default(),
             is_lacking: Mutex::default(),
+            following: Mutex::default(),
         }
     }
 

@@ -188,10 +188,11 @@ impl<'a> Preprocessor<'a> {
         let spelled = head.spelling_lengths.iter().map(|&length| {
             let spelling;
             (spelling, rest) = rest.split_at(length as usize);
-            self.session.names.intern(spelling)
+            spelling
         });
+        let names = (0..Names::FIXED).map(Name::new).chain(spelled.map(self.session.names.interner())).collect();
         let mut reader = Reader {
-            names: (0..Names::FIXED).map(Name::new).chain(spelled).collect(),
+            names,
             files: found.iter().map(|(_, text)| text.id).chain(state.own.iter().copied()).collect(),
             tokens: tokens.as_chunks().0,
         };

@@ -188,6 +188,7 @@ impl<'a> Trail<'a> {
 
     /// Makes the observations of an earlier trail for as long as they come out the same. The error says which did not.
     pub fn follow(&mut self, mut earlier: &[u8]) -> Result<(), String> {
+        let _turn = self.files.following.lock();
         while let Ok((step, rest)) = postcard::take_from_bytes::<Step>(earlier) {
             let (start, stops) = (self.steps.len(), self.stops.len());
             self.repeat(&step);
