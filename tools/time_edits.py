@@ -5,7 +5,7 @@
 
     cold      nothing is cached but what an empty file leaves behind
     kernel    a line is added to a kernel
-    host      a constant in a host function changes
+    host      a constant in a host function changes, as it has twice before
     new       another file with the same includes, and other code in each kernel
 
 `own` is this project's three programs, each of which gets a small kernel to edit after its last #include. In the objects of
@@ -116,9 +116,9 @@ def ratios(unit: Unit, options: argparse.Namespace) -> list[float]:
         copy = Copy(unit, Path(scratch), options)
         theirs = min(copy.build([str(options.nvcc)], copy.source) for _ in rounds)
         cold = min(copy.cold(f"cold{number}") for number in rounds)
-        # Headers go into a snapshot when they come a second time.
-        for lines in 0, 1:
-            copy.rebuild(lines, 0)
+        # Headers go into a snapshot when they come a second time, and are precompiled on the third.
+        for lines, constant in (0, -2), (1, -1), (1, 0):
+            copy.rebuild(lines, constant)
         kernel = min(copy.rebuild(1 + number, 0) for number in rounds)
         host = min(copy.rebuild(1 + options.runs, number) for number in rounds)
         rebuilt = (copy.scratch / "output").read_bytes()

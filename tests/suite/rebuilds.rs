@@ -18,6 +18,8 @@ pub fn tests() -> Vec<Test> {
         calls_across_sides_are_judged_on_their_new_lines,
         messages_quote_the_source_as_it_is,
         line_tables_have_the_time_of_the_source,
+        headers_are_precompiled_for_repeated_edits,
+        what_a_precompiled_header_loses_is_kept_out,
         a_large_module_comes_in_parts,
         kernels_that_share_stay_together,
         a_changed_tool_is_noticed["g++-11"],
@@ -135,6 +137,70 @@ fn an_edit_rebuilds_only_its_side() -> Outcome {
         project.prints("12 203")?;
     }
     Ok(())
+}
+
+/// Gives the notes of all builds.
+fn edit_host_code(project: &Project, numbers: std::ops::Range<u32>) -> Result<String, libtest_mimic::Failed> {
+    let rebuild = |number: u32| {
+        project.edit(&format!("+ {number}"), &format!("+ {}", number + 1));
+        project.rebuild().map(|(_, notes)| notes)
+    };
+    numbers.map(rebuild).collect()
+}
+
+fn headers_are_precompiled_for_repeated_edits() -> Outcome {
+    let early = "struct Early { Early() { kernel<<<1, 1>>>(&cell()); } static int& cell(); };\n\
+                 int& Early::cell() { static int* p; cudaMallocManaged(&p, 4); return *p; }\n\
+                 Early early __attribute__((unused));\nstatic void spare() {}\nint main";
+    for flags in ["-Xcompiler=-Wall", "-rdc=true", "-O0"] {
+        let mut project = Project::new(&format!("#include <vector>\n{}", SMALL.replace("int main", early)));
+        project.variables.insert("XDG_CACHE_HOME", project.folder.path("a \"b\" \\n").display().to_string());
+        project.flags.push(flags.into());
+        project.edit("*p + 100", "std::vector<int>(2, *p).at(1) + 100");
+        let notes = edit_host_code(&project, 100..105)?;
+        ensure(notes.matches("header: made").count() == 1 && notes.matches("header: used").count() == 2, notes)?;
+        project.prints("16 106")?;
+        fs::copy(project.folder.path("k.cu"), project.folder.path("other.cu"))?;
+        project.flags[3] = "other.cu".into();
+        project.rebuild_noting(&["header: used"])?;
+        project.flags[3] = "k.cu".into();
+
+        // The messages are those of the whole text, with its includes and lines.
+        project.edit("tell(__FILE__,", "int shifted = 1 << 40; tell(__FILE__,");
+        ensure(project.rebuild()?.0.messages.contains("k.cu:16"), "no warning")?;
+        project.edit("int shifted = 1 << 40;", "std::vector<void> refused;");
+        ensure(project.rebuild()?.0.code != Some(0), "no error")?;
+        project.edit("std::vector<void> refused;", "");
+        ensure(edit_host_code(&project, 105..107)?.contains("header: used"), "the header is no longer used")?;
+    }
+    Ok(())
+}
+
+fn what_a_precompiled_header_loses_is_kept_out() -> Outcome {
+    let headers = [
+        "inline __attribute__ ((constructor (200))) void sometimes() {}",
+        "#pragma GCC diagnostic error \"-Wshadow\"",
+        "#pragma GCC visibility push(hidden)",
+        "#pragma pack(2)",
+        "#pragma GCC optimize(\"O1\")",
+        "#pragma weak tell",
+    ];
+    for header in headers {
+        let project = Project::new(&SMALL.replace("<cstdio>", "<cstdio>\n#include \"k.h\"\n#include <cstdlib>"));
+        project.folder.write("k.h", format!("{header}\nint declared();\n"));
+        let notes = edit_host_code(&project, 100..104)?;
+        ensure(!notes.contains("precompiled"), format!("{header}\n{notes}"))?;
+    }
+    let project = Project::new(SMALL);
+    ensure(edit_host_code(&project, 100..103)?.contains("header: made"), "there is no header to damage")?;
+    for entry in project.entries() {
+        let mut bytes = fs::read(&entry)?;
+        if bytes.starts_with(b"gpch") {
+            bytes.iter_mut().skip(100_000).take(1000).for_each(|byte| *byte ^= 1);
+            fs::write(entry, bytes)?;
+        }
+    }
+    ensure(!edit_host_code(&project, 103..104)?.contains("header: used"), "a damaged header was used")
 }
 
 fn host_code_knows_its_lines() -> Outcome {

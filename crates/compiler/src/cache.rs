@@ -2,7 +2,7 @@
 
 use base::trace::Trace;
 use std::hash::Hash;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use store::Shelf;
 use syntax::preprocess::Keeper;
 
@@ -66,6 +66,19 @@ impl<'a> Step<'a> {
         if let (Ok(cache), Ok(details)) = (self.cache, postcard::to_allocvec(details)) {
             cache.save(store::key(&self.parts), &[output, &details, &(output.len() as u64).to_le_bytes()]);
         }
+    }
+
+    pub fn is_kept(&self) -> bool {
+        self.cache.is_ok()
+    }
+
+    /// For a result that a tool reads from the cache's folder. Other bytes follow it there.
+    pub fn save_file(&self, bytes: &[u8]) {
+        self.cache.iter().for_each(|cache| cache.save(store::key(&self.parts), &[bytes]));
+    }
+
+    pub fn file(&self) -> Option<PathBuf> {
+        self.cache.ok()?.shelf.file(store::key(&self.parts))
     }
 
     pub fn note_reuse(&self) {

@@ -66,12 +66,12 @@ type Log = (Vec<u8>, Vec<(PathBuf, Option<u128>)>);
 /// Lines of a log that only warpcc reads: the ordinal of the line that each speaks of, and what follows its number.
 type Notices = Vec<(usize, String)>;
 
-/// `run` carries out `command`, whose input is `text`.
+/// `run` carries out `command`, whose input is `text`. It is given all else that the result depends on.
 pub(super) fn reuse_or_run(
     compilation: &Compilation,
-    command: &mut Command,
+    command: &Command,
     text: &[u8],
-    run: impl FnOnce(&mut Command) -> Result<Output, Failed>,
+    run: impl FnOnce(&Step) -> Result<Output, Failed>,
 ) -> Result<Output, Failed> {
     let (request, sources) = (compilation.request, &compilation.session.sources);
     let (sight, scratch) = (sight(&request.host_flags), request.scratch.as_os_str().as_encoded_bytes());
@@ -102,7 +102,7 @@ pub(super) fn reuse_or_run(
         return Ok(Output { status: Default::default(), stdout, stderr });
     }
     named.note_run();
-    let output = run(command)?;
+    let output = run(&step)?;
     if compilation.cache.is_none() || !output.status.success() || is_passing(&output.stderr) {
         return Ok(output);
     }
@@ -151,13 +151,13 @@ fn reads_lines(text: &[u8], family: HostCompilerFamily) -> bool {
         || memmem::find_iter(text, b"R\"").any(is_raw)
 }
 
-struct Marker<'t> {
-    line: u64,
-    file: &'t [u8],
-    flags: &'t [u8],
+pub(super) struct Marker<'t> {
+    pub line: u64,
+    pub file: &'t [u8],
+    pub flags: &'t [u8],
 }
 
-fn marker(line: &[u8]) -> Option<Marker<'_>> {
+pub(super) fn marker(line: &[u8]) -> Option<Marker<'_>> {
     let rest = line.strip_prefix(b"# ")?;
     let (number, rest) = rest.split_at(memchr::memchr(b' ', rest)?);
     let (file, flags) = rest.get(2..)?.split_at(memchr::memrchr(b'"', rest)?.checked_sub(2)?);

@@ -1,6 +1,6 @@
 //! The host pass: rewrite, host compiler, registration.
 
-use super::{Compilation, FATBIN_LABEL, Failed, captures, exposure, host_cache, module_id};
+use super::{Compilation, FATBIN_LABEL, Failed, captures, exposure, host_cache, module_id, precompiled};
 use base::{Diagnostic, Warning};
 use host::{Description, Form, HostObject, Messages, Options, Rewritten};
 use hostcc::Flags;
@@ -156,13 +156,14 @@ fn run_host_compiler(
         command.args(["-Xclang", "-main-file-name", "-Xclang"]).arg(&input);
     }
     command.args(only_checks.then_some("-fsyntax-only"));
+    let option_count = command.get_args().len();
     command.args(["-S", "-o"]).arg(assembly_file.unwrap_or("-".as_ref()));
     // Microsoft's name for an unnamed namespace has a hash of the input's path, which is a passing one.
     command.args(if is_microsofts { ["-x", "c++-cpp-output", "-"].map(Path::new).to_vec() } else { vec![&*input] });
     let unreadable = |file: &Path, error| {
         compilation.fail(&[Diagnostic::error(None, format!("cannot read '{}': {error}", file.display()))])
     };
-    let mut output = host_cache::reuse_or_run(compilation, &mut command, &text.bytes, |command| {
+    let whole = || {
         let mut command = hostcc::command(&request.host_compiler, command.get_args());
         if is_microsofts {
             command.stdin(File::open(&input).map_err(|error| unreadable(&input, error))?);
@@ -174,6 +175,15 @@ fn run_host_compiler(
                 std::fs::read(file).map(system::from_text_stream).map_err(|error| unreadable(file, error))?;
         }
         Ok(output)
+    };
+    let mut output = host_cache::reuse_or_run(compilation, &command, &text.bytes, |step| {
+        let options = command.get_args().take(option_count).collect();
+        let compile = precompiled::Compile { compilation, text: &text.bytes, options, whole: &whole };
+        if form.is_steady && !is_clang && !only_checks {
+            compile.run(step, || rewritten.sets_priorities())
+        } else {
+            whole()
+        }
     })?;
     text.complete(&mut output.stdout);
     if is_clang {

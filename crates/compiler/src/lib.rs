@@ -20,6 +20,7 @@ mod messages;
 mod module_id;
 mod parts;
 mod passes;
+mod precompiled;
 mod request;
 pub mod run_time;
 mod supplement;

@@ -94,6 +94,11 @@ static __attribute__((@UNOPTIMISED@)) const entry* register_from(const entry* e,
   return e;
 }
 
+//? listed_start
+// As `constructor(101)` would, which g++ loses in a precompiled header.
+static void start() __asm__("__warpcc_start");
+__asm__(".pushsection .init_array.00101,\"aw\"; .balign 8; .quad __warpcc_start; .popsection");
+
 //? whole
 void** register_fatbin(void*) __asm__("__cudaRegisterFatBinary");
 void end_registration(void**) __asm__("__cudaRegisterFatBinaryEnd");
@@ -104,7 +109,7 @@ static __attribute__((@UNOPTIMISED@)) void stop() {
     if (e->what == part) unregister_fatbin(*static_cast<void***>(e->slot));
   unregister_fatbin(handle);
 }
-static __attribute__((constructor(@PRIORITY@), @UNOPTIMISED@)) void start() {
+static __attribute__((@START@, @UNOPTIMISED@)) void start() {
   void** module = handle = register_fatbin(&wrapper);
   for (const entry* e = entries;; ++e) {
     e = register_from(e, module);
@@ -119,7 +124,7 @@ static __attribute__((constructor(@PRIORITY@), @UNOPTIMISED@)) void start() {
 void register_linked(void (*)(void**), void*, const char*, void (*)(void*)) __asm__("__cudaRegisterLinkedBinary@MODULE@");
 static void register_entries(void** module) { register_from(entries, handle = module); }
 static void keep(void*) {}
-static __attribute__((constructor(@PRIORITY@))) void start() { register_linked(register_entries, &wrapper, "@MODULE@", keep); }
+static __attribute__((@START@)) void start() { register_linked(register_entries, &wrapper, "@MODULE@", keep); }
 
 //? managed
 char load_module(void**) __asm__("__cudaInitModule");

@@ -4,13 +4,13 @@
 //! last use. Each save makes a tally file one byte longer for each block, and whoever finds it too long counts afresh.
 
 use std::fs::{self, File};
-use std::io::{self, Read, Write};
+use std::io::{self, BufReader, Read, Take, Write};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 use xxhash_rust::xxh3::Xxh3;
 
-/// Starts an entry. Its checksum follows, and then its bytes.
-const FORMAT: &[u8; 16] = b"warpcc cache 1\n\0";
+/// Follows an entry's bytes, and its checksum follows this. So another program can read the bytes where they lie.
+const FORMAT: &[u8; 16] = b"warpcc cache 2\n\0";
 const TALLY: &str = "tally";
 const BLOCK: u64 = 4096;
 /// What is left free on the disk, for the build's own files.
@@ -29,11 +29,14 @@ pub struct Usage {
     pub bytes: u64,
 }
 
-fn checksum(name: u128, parts: &[&[u8]]) -> [u8; 16] {
+fn hasher_for(name: u128) -> Xxh3 {
     let mut hasher = Xxh3::new();
     hasher.update(&name.to_le_bytes());
-    parts.iter().for_each(|part| hasher.update(part));
-    hasher.digest128().to_le_bytes()
+    hasher
+}
+
+fn seal(hasher: &Xxh3) -> [[u8; 16]; 2] {
+    [*FORMAT, hasher.digest128().to_le_bytes()]
 }
 
 /// With the time of last use and the blocks of each. What a killed build has left counts too.
@@ -77,14 +80,30 @@ impl Shelf {
     }
 
     pub fn load(&self, key: u128) -> Option<Vec<u8>> {
+        let mut bytes = Vec::new();
+        self.read(key, |entry, hasher| {
+            bytes.reserve_exact(entry.limit() as usize);
+            entry.read_to_end(&mut bytes).map(|_| hasher.update(&bytes))
+        })?;
+        Some(bytes)
+    }
+
+    /// The file of an entry that is whole. It may be gone before it is opened.
+    pub fn file(&self, key: u128) -> Option<PathBuf> {
+        self.read(key, |entry, hasher| io::copy(&mut BufReader::with_capacity(1 << 17, entry), hasher).map(drop))
+    }
+
+    /// `take` gives all the entry's bytes to the hasher.
+    fn read(&self, key: u128, take: impl FnOnce(&mut Take<&File>, &mut Xxh3) -> io::Result<()>) -> Option<PathBuf> {
         let (name, path) = self.place(key);
         let status = path.metadata().ok().filter(|status| status.is_file() && status.len() <= self.limit)?;
         // Windows sets the time only through a handle for writing.
         let mut file = File::options().read(true).write(true).open(&path).or_else(|_| File::open(&path)).ok()?;
-        let (mut head, mut bytes) = ([[0; 16]; 2], Vec::with_capacity(status.len() as usize));
-        file.read_exact(head.as_flattened_mut()).and_then(|()| file.read_to_end(&mut bytes)).ok()?;
+        let (mut hasher, mut end) = (hasher_for(name), [[0; 16]; 2]);
+        take(&mut (&file).take(status.len().checked_sub(size_of_val(&end) as u64)?), &mut hasher).ok()?;
+        file.read_exact(end.as_flattened_mut()).ok()?;
         let _ = file.set_modified(SystemTime::now());
-        (head == [*FORMAT, checksum(name, &[&bytes])]).then_some(bytes)
+        (end == seal(&hasher)).then_some(path)
     }
 
     /// The entry is the parts, end to end.
@@ -105,8 +124,9 @@ impl Shelf {
         }
         tally.write_all(&vec![0; bytes.div_ceil(BLOCK) as usize])?;
         let mut staged = tempfile::NamedTempFile::new_in(&self.folder)?;
-        staged.write_all([*FORMAT, checksum(name, parts)].as_flattened())?;
-        parts.iter().try_for_each(|part| staged.write_all(part))?;
+        let mut hasher = hasher_for(name);
+        parts.iter().try_for_each(|part| staged.write_all(part).map(|()| hasher.update(part)))?;
+        staged.write_all(seal(&hasher).as_flattened())?;
         // The file system's own clock is too coarse to order entries.
         staged.as_file().set_modified(SystemTime::now())?;
         staged.persist(path)?;
@@ -149,12 +169,13 @@ mod tests {
         assert_eq!(Shelf { writer: 2, ..self::shelf(&folder, 100) }.load(7), None);
         let (path, other) = (shelf.place(7).1, shelf.place(8).1);
         let whole = fs::read(&path).unwrap();
+        assert!(whole.starts_with(b"two parts") && shelf.file(7).as_ref() == Some(&path));
         fs::write(other, &whole).unwrap();
         assert_eq!(shelf.load(8), None);
         for at in 0..whole.len() {
             for damaged in [whole[..at].to_vec(), [&whole[..at], &[whole[at] ^ 1], &whole[at + 1..]].concat()] {
                 fs::write(&path, damaged).unwrap();
-                assert_eq!(shelf.load(7), None);
+                assert_eq!((shelf.load(7), shelf.file(7)), (None, None));
             }
         }
     }

@@ -22,7 +22,7 @@ use crate::layouts::{self, Description};
 use crate::lines;
 use crate::overriders::Members;
 use crate::view::{View, span};
-use base::{Diagnostic, HashMap, HashSet, Name};
+use base::{Diagnostic, HashMap, HashSet, Name, sym};
 use parse::ast;
 use sema::Tu;
 use sema::survey::{HostSite, Launch};
@@ -344,6 +344,19 @@ impl Rewritten<'_> {
         })
     }
 
+    /// Whether an attribute may give a constructor a priority. g++ loses those in a precompiled header.
+    pub fn sets_priorities(&self) -> bool {
+        let view = self.view;
+        let spellings =
+            ["constructor", "destructor", "init_priority"].map(|name| [name.to_owned(), format!("__{name}__")]);
+        let names: Vec<Name> = spellings.iter().flatten().map(|name| view.session.names.intern(name)).collect();
+        view.search(span(0, view.tokens.end), |name| names.contains(&name)).any(|pos| {
+            matches!(view.before(pos), sym::L_PAREN | sym::L_BRACKET | sym::COMMA | sym::COLON_COLON | sym::COLON)
+                && view.text(pos + 1) == sym::L_PAREN
+                && view.text(pos + 2) != sym::R_PAREN
+        })
+    }
+
     pub(crate) fn is_in_host_code(&self, name: &str) -> bool {
         let name = self.view.session.names.intern(name);
         let mut tokens = self.host_code.iter().flat_map(|code| code.span.range());
@@ -359,6 +372,8 @@ impl Rewritten<'_> {
     fn prelude(&self, description: Description, module: &str) -> String {
         let (options, describes) = (self.options, description != Description::None);
         let is_microsofts = self.tu.target.host.is_microsofts();
+        let lists_start =
+            options.family == HostCompilerFamily::Gcc && self.tu.target.host.objects == target::ObjectFormat::Elf;
         let has = |kinds: &[ShadowKind]| self.shadows.iter().any(|(_, shadow)| kinds.contains(&shadow.kind));
         let is_wanted = |part| match part {
             "launches" => !self.launches.is_empty(),
@@ -380,6 +395,7 @@ impl Rewritten<'_> {
             "itanium_described" => describes && !is_microsofts,
             "microsoft_described" => describes && is_microsofts,
             "gcc" => options.family == HostCompilerFamily::Gcc,
+            "listed_start" => options.registers && lists_start,
             "eager" => description == Description::Eager,
             "cautious" => description == Description::Cautious,
             "undescribed" => self.requests_layouts && !describes,
@@ -400,8 +416,12 @@ impl Rewritten<'_> {
         let bases = if options.family == HostCompilerFamily::Gcc { ", __direct_bases(T)..." } else { "" };
         let text = text.replace("@BASES@", bases).replace("@LAUNCH@", launch).replace("@MODULE@", module);
         // Microsoft's C runtime starts itself among the earlier priorities, and has `write` under another name.
-        let (priority, write) = if is_microsofts { ("401", "_write") } else { ("101", "write") };
-        let text = text.replace("@PRIORITY@", priority).replace("@WRITE@", write);
+        let (start, write) = match () {
+            _ if is_microsofts => ("constructor(401)", "_write"),
+            _ if lists_start => ("used", "write"),
+            _ => ("constructor(101)", "write"),
+        };
+        let text = text.replace("@START@", start).replace("@WRITE@", write);
         // Optimising these few functions would take a third of g++'s time for a small file.
         let unoptimised = if options.family == HostCompilerFamily::Gcc { "optimize(\"O0\")" } else { "" };
         let text = text.replace("@UNOPTIMISED@", unoptimised) + &options.after_unoptimised("__warpcc_prelude");
