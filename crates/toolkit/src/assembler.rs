@@ -24,9 +24,10 @@ impl Assembler {
 
     /// A variable for it, with its value. Page faults are a third of a short run's time, and huge pages spare most of them.
     pub fn allocator_setting() -> (&'static str, OsString) {
-        let mut tunables =
-            OsString::from("glibc.malloc.hugetlb=1:glibc.malloc.top_pad=4194304:glibc.malloc.mmap_threshold=33554432:");
-        tunables.push(std::env::var_os("GLIBC_TUNABLES").unwrap_or_default());
+        const OWN: &str = "glibc.malloc.hugetlb=1:glibc.malloc.top_pad=4194304:glibc.malloc.mmap_threshold=33554432";
+        // A recent glibc prints a warning for an empty entry.
+        let users = std::env::var_os("GLIBC_TUNABLES").filter(|tunables| !tunables.is_empty());
+        let tunables = [OWN.into()].into_iter().chain(users).collect::<Vec<OsString>>().join(":".as_ref());
         ("GLIBC_TUNABLES", tunables)
     }
 
