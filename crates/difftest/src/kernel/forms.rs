@@ -83,7 +83,7 @@ pub const COMPARISONS: Forms = &[
     "(i64($w) < i64($w))", "($i < $i)", "($i >= 0)", "($i + $m > $i)", "(int(@) == $m)", "($f < $f)", "(!($f >= $f))", "($g != $g)",
     "((signed char)$e == (signed char)$e)", "((signed char)($l >> 8) != (signed char)($l >> 8))", "(short($l >> 16) == short($l >> 16))",
     "(float($e % 32) < $s)", "(fabsf(float($i)) >= $m - 1)", "(($w & 0xffffffff) < $w >> 32)", "(i64($w) >> 32 <= $i)",
-    "(($c ? t.n - 1 : t.n) < t.n)", "(t.tid == ($c ? t.tid + $m : t.tid))",
+    "(($e >> $s & $m) != 0)", "(($i >> $s & $k) == 0)", "(($c ? t.n - 1 : t.n) < t.n)", "(t.tid == ($c ? t.tid + $m : t.tid))",
 ];
 
 pub const CONNECTIVES: Forms = &["($c && $c)", "($c || $c)", "(!$c)", "($c != $c)"];

@@ -106,7 +106,13 @@ fn often_runs_briefly(module: &Module, body: &Body, shape: Shape, counter: Count
 
 fn loads_overlap(body: &Body, shape: Shape, cost: u32) -> bool {
     let is_steady = |value: Value| if let Op::Load(access) = body[value].op { access.invariant } else { true };
-    !shape.has(body, Effects::WRITES) || cost <= 25 && shape.insts(body).all(is_steady)
+    // As in a histogram.
+    let only_counts = |value: Value| match body[value].op {
+        Op::Store(access) => access.space == Space::Local,
+        op => matches!(op, Op::Atomic(_, Space::Shared)) || !op.effects().intersects(Effects::WRITES),
+    };
+    !shape.has(body, Effects::WRITES)
+        || cost <= 25 && (shape.insts(body).all(is_steady) || shape.insts(body).all(only_counts))
 }
 
 /// Else a counter that wraps or misses its bound may keep the original loop going.

@@ -30,6 +30,16 @@ pub fn compare(editor: &mut Editor, op: Compare, a: Value, b: Value) -> Option<V
     if let Some((whole, _)) = editor.as_binary_with(Binary::And, a).filter(is_sign) {
         return Some(editor.compare_with(if op == Compare::Ne { Compare::SLt } else { Compare::SGe }, whole, 0));
     }
+    // One instruction tests bits where they stand, and ptxas turns a row of such tests into one.
+    if let Some((shifted, mask)) = editor.as_binary_with(Binary::And, a).filter(|_| is_equality && constant == 0)
+        && let Some((whole, amount)) =
+            editor.as_shift(Binary::LShr, shifted).or_else(|| editor.as_shift(Binary::AShr, shifted))
+        && editor.ty(a) == Type::I32
+        && (mask as u32).leading_zeros() >= amount as u32
+    {
+        let bits = editor.binary_with(Binary::And, whole, mask << amount);
+        return Some(editor.compare(op, bits, b));
+    }
     let is_mask =
         |&(_, divisor): &(Value, i64)| is_equality && constant == 0 && divisor > 0 && divisor.count_ones() == 1;
     if let Some((dividend, divisor)) = editor.as_binary_with(Binary::SRem, a).filter(is_mask) {
