@@ -82,3 +82,13 @@ D int all_set(int n) {
   asm("mov.u32 %0, 1;" : "=r"(jumped));
   return total + filled[0] + both + chosen + jumped;
 }
+
+template <class T> D void set_in_template(T* p) {
+  bool found = false;            // unused-but-set-variable
+  if (*p) found = true;
+}
+struct Tile { static const int count = 2; int cells[count]; };
+D void static_members(Tile* tiles, int i) {
+  set_in_template(&i);
+  for (int t = 0; t < tiles[i].count; t++) tiles[i + 1].cells[t] = (*tiles).count;
+}

@@ -40,7 +40,9 @@ pub(super) fn variables(c: &mut Checker, usage: &Usage) {
             (false, _) if c.tu.is_class(element) && !is_plain && !is_result && storage != Storage::Shared => {}
             // Before fold expressions, this was the way to evaluate each element of a pack.
             (false, false) if c.tu.is_array(ty) && !is_plain => {}
-            (false, true) if is_nvccs => flag!(c, UnreadVariable, pos, "{} is set, but never used", id),
+            (false, true) if is_nvccs && !c.is_instance => {
+                flag!(c, UnreadVariable, pos, "{} is set, but never used", id)
+            }
             (false, true) => flag!(c, OtherUnreadVariable, pos, "{} is set, but never used", id),
             (false, false) if is_nvccs => flag!(c, UnusedVariable, pos, "{} is never used", id),
             (false, false) => flag!(c, OtherUnusedVariable, pos, "{} is never used", id),
