@@ -92,3 +92,4 @@ D void static_members(Tile* tiles, int i) {
   set_in_template(&i);
   for (int t = 0; t < tiles[i].count; t++) tiles[i + 1].cells[t] = (*tiles).count;
 }
+D int after_comma(int* p) { return (*p + 1, *p); }  // unused-value

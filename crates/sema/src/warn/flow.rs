@@ -338,19 +338,19 @@ impl<'a> Flow<'_, '_, 'a> {
         self.discarded_after(e, false);
     }
 
-    /// Analysis adds commas too, as for the object in `tiles[i].static_member`.
-    fn before_comma(&mut self, comma: &'a Expr<'a>, first: &'a Expr<'a>, follows_effect: bool) {
-        if self.c.tu.token(comma.pos).text == sym::COMMA {
-            self.discarded_after(first, follows_effect);
-        } else {
+    /// A comma that analysis has added, as in `tiles[i].static_member`, stands where its second operand does.
+    fn before_comma(&mut self, comma: &'a Expr<'a>, [first, second]: [&'a Expr<'a>; 2], follows_effect: bool) {
+        if comma.pos == second.pos {
             self.evaluate(first, true);
+        } else {
+            self.discarded_after(first, follows_effect);
         }
     }
 
     fn discarded_after(&mut self, e: &'a Expr<'a>, follows_effect: bool) {
         match e.kind {
             ExprKind::Comma(first, second) => {
-                self.before_comma(e, first, follows_effect);
+                self.before_comma(e, [first, second], follows_effect);
                 self.discarded_after(second, follows_effect || !is_pure(first));
             }
             _ => {
@@ -464,7 +464,7 @@ impl<'a> Flow<'_, '_, 'a> {
                 self.branch(test, &mut |this, is_true| this.optional(if is_true { then } else { otherwise }))
             }
             Comma(first, second) => {
-                self.before_comma(e, first, false);
+                self.before_comma(e, [first, second], false);
                 self.value(second);
             }
             Statements(statements, value) => {
