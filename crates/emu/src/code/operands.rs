@@ -7,7 +7,7 @@ use super::frame::{Home, LOCAL_BASE, SINK, TEMPORARIES};
 use crate::fault::demangled;
 use crate::memory::window;
 use crate::program::Symbol;
-use crate::registers::{ALL, Dst, LANES, Mask, Regs, Row, Src, first_lane, rows_of, spread, truth};
+use crate::registers::{Dst, LANES, Mask, Regs, Row, Src, first_lane, rows_of, spread, truth};
 use crate::{isa, simd};
 
 /// A destination, which may be wider than the instruction's type.
@@ -62,12 +62,13 @@ impl Address {
         let lane = first_lane(mask);
         let (low, high) = (regs.word(self.low, lane).checked_sub(step * lane as u32)?, regs.word(self.high, lane));
         low.checked_add(step * LANES as u32)?;
-        let stray = Row::from_fn(|lane| {
-            regs.word(self.low, lane) ^ (low + step * lane as u32) | regs.word(self.high, lane) ^ high
-        });
-        let any = |kept: Mask| (0..LANES).fold(0, |any, lane| any | stray.0[lane] & spread(kept, lane));
-        let is_regular = if mask == ALL { any(ALL) == 0 } else { any(mask) == 0 };
-        is_regular.then(|| (u64::from(high) << 32 | u64::from(low)).wrapping_add_signed(self.offset))
+        // A plain loop, since a closure or a fold may stay a call, which would not use the wide vectors.
+        let mut stray = 0;
+        for lane in 0..LANES {
+            let own = regs.word(self.low, lane) ^ (low + step * lane as u32) | regs.word(self.high, lane) ^ high;
+            stray |= own & spread(mask, lane);
+        }
+        (stray == 0).then(|| (u64::from(high) << 32 | u64::from(low)).wrapping_add_signed(self.offset))
     }
 
     pub fn local(offset: u32) -> Address {

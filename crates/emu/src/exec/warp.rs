@@ -146,7 +146,11 @@ impl Warp {
         }
     }
 
+    #[inline(always)]
     fn take_hindmost(&mut self) -> Option<Strand> {
+        if self.strands.len() < 2 {
+            return self.strands.pop_if(|only| only.status == Status::Ready);
+        }
         let ready = self.strands.iter().enumerate().filter(|(_, strand)| strand.status == Status::Ready);
         let (at, _) = ready.min_by_key(|(_, strand)| (std::cmp::Reverse(strand.frame.base), strand.pc))?;
         Some(self.strands.swap_remove(at))

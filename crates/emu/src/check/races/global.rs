@@ -205,6 +205,8 @@ impl Book {
         let chapters = self.chapters.iter().enumerate().filter_map(|(index, chapter)| Some((index, chapter.get()?)));
         for (page, sectors) in chapters.flat_map(|(index, chapter)| (index * PAGES..).zip(chapter)) {
             let mut sectors = lock(sectors);
+            // The page has long left the caches, and is too short for the processor to see the pattern.
+            sectors.iter().step_by(3).for_each(|sector| crate::simd::prefetch_row(std::ptr::from_ref(sector).addr()));
             let mut address = self.allocation.start - self.skew() + page as u64 * PAGE;
             for sector in sectors.iter_mut() {
                 let cells = sector.cells();
