@@ -2,14 +2,14 @@
 //!
 //! Reading such memory is no fault: padding is copied, and libraries compute on lanes whose results they drop. So an
 //! uninitialised byte has two values, zero and [`DEFINED`], and whatever reads it is computed with both. A value is in
-//! doubt where the two differ, and that is a fault once it steers a branch, makes an address, is printed, or is a
-//! computed result that goes to the host. While no register is in doubt, none of this runs.
+//! doubt where the two differ, and that is a fault once it steers a branch to an effect or a loop, makes an address,
+//! is printed, or is a computed result that goes to the host. While no register is in doubt, none of this runs.
 
 use std::ops::Range;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use crate::code::{Flow, Op};
+use crate::code::{Action, Flow, Op};
 use crate::exec::Context;
 use crate::fault::{Fault, FaultKind, Outcome};
 use crate::lock;
@@ -156,6 +156,20 @@ impl Memory {
     }
 }
 
+/// Where the ways from a forward branch meet, if there are only pure operations and forward branches until then.
+fn end_of_pure_ways(ops: &[Op], branch: usize) -> Option<usize> {
+    let mut end = branch + 1;
+    for (at, op) in ops.iter().enumerate().skip(branch) {
+        match op.action {
+            _ if at == end => return Some(end),
+            Action::Pure(_) => {}
+            Action::Jump(target) if target > at => end = end.max(target),
+            _ => break,
+        }
+    }
+    None
+}
+
 impl Context<'_> {
     #[inline]
     pub fn doubt(&self, src: Src) -> Option<&Doubt> {
@@ -218,9 +232,54 @@ impl Context<'_> {
         brought: Option<Doubt>,
         run: &dyn Fn(Regs, Mask, bool),
     ) -> Outcome {
+        self.run_twice(active, [mask, mask ^ self.doubtful_guard() & active], brought, run)
+    }
+
+    /// The lanes in which the current operation's guard has another second value.
+    fn doubtful_guard(&self) -> Mask {
+        self.op.guard.and_then(|guard| self.doubt(guard.predicate.into())).map_or(0, |doubt| true_lanes(&doubt.bits))
+    }
+
+    /// Follows a doubtful branch with both values if its ways only compute until they meet, which makes it a selection.
+    /// Returns where they meet.
+    pub fn select_between_ways(&mut self, pc: usize, active: Mask) -> Outcome<Option<usize>> {
+        let ops: &'static [Op] = &self.frame.code.ops;
+        let (Action::Jump(_), Some(guard)) = (&ops[pc].action, ops[pc].guard) else { return Ok(None) };
+        let doubt = self.doubt(guard.predicate.into()).filter(|doubt| doubt.bits.nonzero() & active != 0).copied();
+        let Some((doubt, end)) = doubt.and_then(|doubt| Some((doubt, end_of_pure_ways(ops, pc)?))) else {
+            return Ok(None);
+        };
+        // The lanes that reach each operation, by their first and by their second values.
+        let mut reaching = vec![[0; 2]; end - pc + 1];
+        reaching[0] = [active; 2];
+        for (at, op) in ops[pc..end].iter().enumerate() {
+            self.op = op;
+            let [first, second] = reaching[at];
+            let guarded = op.guarded_lanes(self.regs);
+            let masks = [first & guarded, second & (guarded ^ self.doubtful_guard())];
+            if let Action::Pure(run) = &op.action {
+                self.run_twice(first | second, masks, Some(Doubt { computed: 0, ..doubt }), &|regs, mask, _| {
+                    run(regs, mask)
+                })?;
+            }
+            let next = if let Action::Jump(target) = op.action { target - pc } else { at + 1 };
+            for (value, lanes) in [first, second].into_iter().enumerate() {
+                reaching[next][value] |= masks[value];
+                reaching[at + 1][value] |= lanes & !masks[value];
+            }
+        }
+        Ok(Some(end))
+    }
+
+    fn run_twice(
+        &mut self,
+        active: Mask,
+        [mask, second_mask]: [Mask; 2],
+        brought: Option<Doubt>,
+        run: &dyn Fn(Regs, Mask, bool),
+    ) -> Outcome {
         let (op, regs) = (self.op, self.regs);
         let guard = op.guard.and_then(|guard| self.doubt(guard.predicate.into())).copied();
-        let second_mask = mask ^ guard.map_or(0, |guard| true_lanes(&guard.bits) & active);
         let inputs = op.info.reads.iter().filter_map(|&row| self.doubt(row.into())).chain(&guard);
         let (mut origin, mut computed, mut unknown) = (brought.map(|doubt| doubt.origin), mask ^ second_mask, 0);
         for doubt in inputs.filter(|doubt| doubt.bits.nonzero() & active != 0) {

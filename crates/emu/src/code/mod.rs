@@ -17,6 +17,7 @@ use crate::exec::Context;
 use crate::fault::{Fault, Outcome};
 use crate::program::{Linked, Routine};
 use crate::registers::{Dst, Mask, Regs, Row, Src};
+use crate::simd::true_lanes;
 pub use decoder::{Decoded, Decoder, Undecodable};
 pub use frame::{CARRY, Frame, Home, LOCAL_BASE, LOCAL_GAP, Local, RANK_TAG};
 pub use operands::{Address, Addresses, Output, split_offset};
@@ -64,6 +65,14 @@ pub struct Op {
     pub guard: Option<Guard>,
     pub action: Action,
     pub info: Box<OpInfo>,
+}
+
+impl Op {
+    /// The lanes that the guard lets through.
+    #[inline(always)]
+    pub fn guarded_lanes(&self, regs: Regs) -> Mask {
+        self.guard.map_or(!0, |guard| true_lanes(&regs.row(guard.predicate.into())) ^ guard.inverted)
+    }
 }
 
 #[derive(Clone, Copy)]

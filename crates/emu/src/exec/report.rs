@@ -112,7 +112,9 @@ impl Context<'_> {
     pub(super) fn race(&mut self, address: u64, conflict: &Conflict, deed: Deed) -> Outcome {
         let other = conflict.earlier;
         let is_fresh = conflict.lacks == Lack::ReadersFence && self.op.info.is_uncached;
-        if is_fresh || self.is_silenced(FaultKind::Race, Some(other.operation())) {
+        let order = self.cluster.order.as_ref().filter(|_| window::of(address) != window::SHARED);
+        let is_over = order.is_some_and(|order| order.may_overwrite(self.block.rank, other, &self.grid.flags));
+        if is_fresh || is_over || self.is_silenced(FaultKind::Race, Some(other.operation())) {
             return Ok(());
         }
         let space = if window::of(address) == window::SHARED { "shared" } else { "global" };

@@ -184,6 +184,9 @@ impl Context<'_> {
         {
             self.grid.note_signal(book.allocation.kind.is_host_visible());
         }
+        if is_store && shape.manner == Manner::Device && span.region.place == Place::Global {
+            order.note_flag_store(self.block.rank, &self.grid.flags);
+        }
         if flag.releases || is_fenced {
             let ((flags, is_wide), device) = (self.flags(addresses, span, shape), &self.grid.flags);
             self.order(span.lanes, |order, who| order.release(who, &flags, flag.releases, is_wide.then_some(device)));
@@ -200,7 +203,10 @@ impl Context<'_> {
         if span.region.book.is_some() && self.grid.has_helpers() {
             _ = self.enter_span(span, Deed { entry: Entry::OnlyObserves, ..self.reading(shape) });
         }
-        let (Some(order), Some(flag), device) = (&self.cluster.order, shape.flag, &self.grid.flags) else { return };
+        let (Some(order), Some(flag), device) = (&mut self.cluster.order, shape.flag, &self.grid.flags) else { return };
+        if shape.manner == Manner::Device && span.region.place == Place::Global {
+            order.note_flag_read(self.block.rank);
+        }
         if order.has_releases(device) {
             let (flags, is_wide) = self.flags(addresses, span, shape);
             let acquires = if draws && flag.acquires == Acquires::Nearby { Acquires::All } else { flag.acquires };

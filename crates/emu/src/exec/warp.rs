@@ -12,7 +12,6 @@ use crate::code::{Action, LOCAL_BASE, Op, RANK_TAG};
 use crate::fault::{FaultKind, Outcome};
 use crate::program::Kernel;
 use crate::registers::{Dst, Mask, Regs, Row, Src, lanes};
-use crate::simd::true_lanes;
 
 /// Trips round a loop that polls, after which other lanes get to run. It is enough for 32 lanes to win a
 /// compare-and-swap in turn and stay together.
@@ -282,10 +281,12 @@ impl Context<'_> {
                 if pc == limit {
                     break;
                 }
+            } else if let Some(meeting) = self.select_between_ways(pc, active)? {
+                pc = meeting;
+                continue;
             }
             let op = &ops[pc];
-            let guarded = |guard: crate::code::Guard| true_lanes(&regs.row(guard.predicate.into())) ^ guard.inverted;
-            let mask = active & op.guard.map_or(!0, guarded);
+            let mask = active & op.guarded_lanes(regs);
             if !self.warp.doubts.is_empty() && self.step_with_doubts(op, active, mask)? || mask == 0 {
                 pc += 1;
                 continue;

@@ -4,6 +4,7 @@
 //! way counts for its warp. Asynchronous operations are made by engines, whose accesses nobody knows until a wait.
 
 use std::collections::VecDeque;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::sync::{Mutex, OnceLock};
 
 use rustc_hash::FxHashMap;
@@ -21,7 +22,11 @@ const ENGINE_BITS: u32 = 3;
 
 /// What has been released through flags to the whole device.
 #[derive(Default)]
-pub struct Flags(OnceLock<Box<[Mutex<Known>]>>);
+pub struct Flags {
+    released: OnceLock<Box<[Mutex<Known>]>>,
+    /// For each bucket of blocks, the time of the last barrier before a store to a flag, fenced or not.
+    barriers: OnceLock<Box<[AtomicU32]>>,
+}
 
 /// Some lanes of one warp.
 #[derive(Clone, Copy)]
@@ -86,6 +91,8 @@ struct BlockOrder {
     /// What fences have readied for the cluster, and for the device. Any later strong write of the block releases it.
     fenced: [Known; 2],
     proxy_fence: u32,
+    /// Whether it has read a flag of the whole device.
+    has_polled: bool,
     warps: Vec<WarpOrder>,
     /// Whether any warp has more than its time of meeting.
     is_eventful: bool,
@@ -148,7 +155,7 @@ impl Order {
                 *block = BlockOrder::default();
             }
             block.warps.resize_with(warps, WarpOrder::default);
-            block.barrier = self.start;
+            (block.barrier, block.has_polled) = (self.start, false);
         }
         self.flags.clear();
         self.meetings.clear();
@@ -268,11 +275,35 @@ impl Order {
         }
         let [near, wide] = &released;
         let device = device.filter(|_| !wide.is_empty());
-        let device = device.map(|flags| flags.0.get_or_init(|| (0..BUCKETS).map(|_| Mutex::default()).collect()));
+        let device =
+            device.map(|flags| flags.released.get_or_init(|| (0..BUCKETS).map(|_| Mutex::default()).collect()));
         for bucket in addresses.iter().map(|&address| bucket(address)) {
             self.flags.entry(bucket).or_default().join(near);
             device.inspect(|flags| lock(&flags[bucket as usize]).join(wide));
         }
+    }
+
+    /// Comes before a store to a flag of the whole device.
+    pub fn note_flag_store(&self, rank: usize, device: &Flags) {
+        let barriers = device.barriers.get_or_init(|| (0..BUCKETS).map(|_| AtomicU32::default()).collect());
+        let block = self.first_thread(rank, 0) >> THREAD_BITS;
+        barriers[block as usize % barriers.len()].fetch_max(self.blocks[rank].barrier, Relaxed);
+    }
+
+    pub fn note_flag_read(&mut self, rank: usize) {
+        self.blocks[rank].has_polled = true;
+    }
+
+    /// Whether a block may overwrite what another has read. A read is over at its block's next barrier, so a flag
+    /// after that needs no fence.
+    pub fn may_overwrite(&self, rank: usize, read: Stamp, device: &Flags) -> bool {
+        let is_over =
+            |barriers: &[AtomicU32]| read.time < barriers[read.block() as usize % barriers.len()].load(Relaxed);
+        self.blocks[rank].has_polled
+            && read.block() != self.first_thread(rank, 0) >> THREAD_BITS
+            && !read.writes()
+            && read.manner().engine() == 0
+            && device.barriers.get().is_some_and(|barriers| is_over(barriers))
     }
 
     pub fn now(&self) -> u32 {
@@ -291,13 +322,13 @@ impl Order {
 
     #[inline]
     pub fn has_releases(&self, device: &Flags) -> bool {
-        self.has_near_releases() || device.0.get().is_some()
+        self.has_near_releases() || device.released.get().is_some()
     }
 
     /// Comes after strong reads.
     pub fn acquire(&mut self, who: Lanes, addresses: &[u64], acquires: Acquires, device: Option<&Flags>) {
         for bucket in addresses.iter().map(|&address| bucket(address)) {
-            let wide = device.and_then(|flags| flags.0.get()).map(|flags| lock(&flags[bucket as usize]).clone());
+            let wide = device.and_then(|flags| flags.released.get()).map(|flags| lock(&flags[bucket as usize]).clone());
             for (is_wide, seen) in [(false, self.flags.get(&bucket).cloned()), (true, wide)] {
                 let Some(seen) = seen.filter(|seen| !seen.is_empty()) else { continue };
                 let (warp, glimpses) = (self.warp_mut(who), is_wide && acquires == Acquires::Nearby);
